@@ -1,0 +1,1 @@
+"""The browser as the bridge sees it: the link to the extension, tabs, pages and launching."""

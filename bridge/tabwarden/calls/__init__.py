@@ -1,0 +1,1 @@
+"""The one path that every call takes, from its arguments to its reply."""

@@ -1,0 +1,1 @@
+"""Who may do what: modes, cards and allowed sites. No I/O."""

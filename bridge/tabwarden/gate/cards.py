@@ -1,0 +1,79 @@
+"""What the operator is asked, and what they answer."""
+
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field, computed_field
+
+from tabwarden.gate.modes import CallClass
+from tabwarden.model import Model
+from tabwarden.reply import Dialog, Hit
+from tabwarden.text import inert, quote
+
+
+class Fact(Model):
+    """One line of a card: something that the bridge measured, or an argument that will be used."""
+
+    label: str
+    text: str
+    language: str | None = None
+    """Set when the text is source code, to be shown whole."""
+
+
+class Intent(Model):
+    """What a call is about to do."""
+
+    verb: str
+    """Such as "click" or "browse"."""
+    subject: str = ""
+    """Such as: button "Refund"."""
+    call_class: CallClass
+    tab_id: int | None = None
+    url: str | None = None
+    """The page on which it happens."""
+    target: Hit | None = None
+    facts: list[Fact] = Field(default_factory=list)
+    why: str | None = None
+    """The agent's own words, which nobody has checked."""
+    arguments: dict[str, Any] = Field(default_factory=dict)
+    """As the agent sent them, but with secrets masked."""
+
+
+class Card(Intent):
+    """A card never changes: new content gets a new id."""
+
+    id: str
+    kind: Literal["action", "dialog"]
+    agent: str
+    tool: str
+    step: int
+    opened_at: float
+    expires_at: float | None = None
+    dialog: Dialog | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def summary(self) -> str:
+        if self.dialog:
+            heading = f"The page opened a {self.dialog.type} dialog: {quote(self.dialog.message, None)}"
+        else:
+            heading = f"{self.agent} wants to {self.verb} {self.subject}".rstrip() + f" ({self.call_class})"
+        lines = [heading, *([f"on {self.url}"] if self.url else [])]
+        lines += [f"{fact.label}: {fact.text}" for fact in self.facts]
+        if self.why:
+            lines.append(f"the agent says: {quote(self.why, None)}")
+        return inert("\n".join(lines))
+
+
+class Decision(Model):
+    model_config = ConfigDict(extra="forbid")
+
+    decision: Literal["approve", "deny"]
+    note: str | None = Field(default=None, max_length=1000)
+    value: str | None = None
+    """A prompt's text, or "user:password" for a login."""
+    arguments: dict[str, Any] | None = None
+    """Arguments to change before the call runs; null drops one."""
+
+    @property
+    def approved(self) -> bool:
+        return self.decision == "approve"

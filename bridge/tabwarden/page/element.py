@@ -1,0 +1,95 @@
+"""One element of a page, as the extension reports it."""
+
+import re
+from typing import Final, NamedTuple
+
+
+class Flag:
+    """Bits of `Element.flags`, the same as in extension/page/record.js. Plain ints, for speed."""
+
+    VISIBLE: Final = 1 << 0
+    BLOCK: Final = 1 << 1
+    TRANSPARENT: Final = 1 << 2
+    PREFORMATTED: Final = 1 << 3
+    INTERACTIVE: Final = 1 << 4
+    FOCUSABLE: Final = 1 << 5
+    FIELD: Final = 1 << 6
+    EDITABLE: Final = 1 << 7
+    SECRET: Final = 1 << 8
+    DISABLED: Final = 1 << 9
+    READONLY: Final = 1 << 10
+    CHECKED: Final = 1 << 11
+    MIXED: Final = 1 << 12
+    SELECTED: Final = 1 << 13
+    EXPANDED: Final = 1 << 14
+    COLLAPSED: Final = 1 << 15
+    PRESSED: Final = 1 << 16
+    REQUIRED: Final = 1 << 17
+    INVALID: Final = 1 << 18
+    MODAL: Final = 1 << 19
+
+
+_STATES = {
+    "disabled": Flag.DISABLED,
+    "readonly": Flag.READONLY,
+    "checked": Flag.CHECKED,
+    "mixed": Flag.MIXED,
+    "selected": Flag.SELECTED,
+    "expanded": Flag.EXPANDED,
+    "collapsed": Flag.COLLAPSED,
+    "pressed": Flag.PRESSED,
+    "required": Flag.REQUIRED,
+    "invalid": Flag.INVALID,
+    "modal": Flag.MODAL,
+}
+
+UNRENDERED_TAGS = frozenset({"head", "script", "style", "link", "meta", "template", "noscript", "base"})
+
+
+class Element(NamedTuple):
+    id: int
+    tag: str
+    role: str
+    name: str
+    flags: int
+    content: list[int | str]
+    """Runs of own text and the ids of children, in the order in which they render."""
+    attrs: dict[str, str]
+    value: str | None
+
+    @property
+    def ref(self) -> str:
+        return f"e{self.id}"
+
+    @property
+    def visible(self) -> bool:
+        return bool(self.flags & Flag.VISIBLE)
+
+    @property
+    def interactive(self) -> bool:
+        return bool(self.flags & Flag.INTERACTIVE)
+
+    @property
+    def kind(self) -> str:
+        """The word for this element: its role, or failing that how it behaves, or its tag."""
+        if self.role not in ("generic", "none"):
+            return self.role
+        return "clickable" if self.interactive else self.tag
+
+    @property
+    def own_text(self) -> str:
+        return " ".join(" ".join(part for part in self.content if isinstance(part, str)).split())
+
+    @property
+    def child_ids(self) -> list[int]:
+        return [part for part in self.content if isinstance(part, int)]
+
+    @property
+    def states(self) -> list[str]:
+        return [state for state, flag in _STATES.items() if self.flags & flag]
+
+
+def parse_ref(text: str) -> int | None:
+    """The element id in "e41" (or "@e41"), or None if the text is no ref."""
+    match = re.fullmatch(r"@?[eE]([0-9]{1,15})", text.strip())
+    return int(match[1]) if match else None

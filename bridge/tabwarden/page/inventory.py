@@ -1,0 +1,149 @@
+"""Every element of a tab, kept current by patches."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from pydantic import Field
+
+from tabwarden.model import Model
+from tabwarden.page.element import Element
+
+TOP_FRAME = 0
+
+
+class Frame(Model):
+    id: int
+    document: str
+    url: str
+    origin: str
+    root: int
+    host: int | None = None
+    """The iframe element that shows it."""
+
+
+class Patch(Model):
+    """What changed in a tab. With `reset` it replaces all that came before."""
+
+    reset: bool = False
+    frames: list[Frame]
+    elements: list[Element] = Field(default_factory=list)
+    removed: list[int] = Field(default_factory=list)
+
+
+class Inventory:
+    def __init__(self) -> None:
+        self.elements: dict[int, Element] = {}
+        self.parents: dict[int, int] = {}
+        self.frames: dict[int, Frame] = {}
+        self.hosted: dict[int, Frame] = {}
+        """Frames by the id of their iframe element."""
+        self.version = 0
+        self._touched: dict[int, int] = {}
+        self._reset_at = 0
+        self._caches: defaultdict[str, dict[int, Any]] = defaultdict(dict)
+        self._positions: dict[int, int] | None = None
+
+    def __len__(self) -> int:
+        return len(self.elements)
+
+    @property
+    def top(self) -> Frame | None:
+        return self.frames.get(TOP_FRAME)
+
+    @property
+    def url(self) -> str:
+        return self.top.url if self.top else ""
+
+    def apply(self, patch: Patch) -> None:
+        self.version += 1
+        if patch.reset:
+            self.elements, self.parents, self._touched = {}, {}, {}
+            self._caches.clear()
+            self._reset_at = self.version
+        if patch.reset or self._reshapes(patch):
+            self._positions = None
+        for gone in patch.removed:
+            for table in (self.elements, self.parents, self._touched, *self._caches.values()):
+                table.pop(gone, None)
+        for element in patch.elements:
+            self.elements[element.id] = element
+            for part in element.content:
+                if type(part) is int:
+                    self.parents[part] = element.id
+        self.frames = {frame.id: frame for frame in patch.frames}
+        self.hosted = {frame.host: frame for frame in patch.frames if frame.host}
+        self.parents.update((frame.root, host) for host, frame in self.hosted.items())
+        if not patch.reset:
+            self._touch(element.id for element in patch.elements)
+
+    def _reshapes(self, patch: Patch) -> bool:
+        return patch.frames != list(self.frames.values()) or any(
+            new.id not in self.elements or new.child_ids != self.elements[new.id].child_ids
+            for new in patch.elements
+        )
+
+    def _touch(self, ids: Iterable[int]) -> None:
+        for touched in self.with_ancestors(ids):
+            self._touched[touched] = self.version
+            for cache in self._caches.values():
+                cache.pop(touched, None)
+
+    def touched_at(self, element: Element) -> int:
+        """The version at which the element, or anything in it, last changed."""
+        return self._touched.get(element.id, self._reset_at)
+
+    def cache(self, purpose: str) -> dict[int, Any]:
+        """A memo by element id. An entry goes when its element, or anything in it, changes."""
+        return self._caches[purpose]
+
+    def parent(self, element: Element) -> Element | None:
+        return self.elements.get(self.parents.get(element.id, 0))
+
+    def ancestors(self, element: Element) -> Iterator[Element]:
+        """Nearest first, on through the frames that hold it."""
+        current = self.parent(element)
+        while current:
+            yield current
+            current = self.parent(current)
+
+    def with_ancestors(self, ids: Iterable[int]) -> set[int]:
+        found: set[int] = set()
+        for current in ids:
+            while current and current not in found:
+                found.add(current)
+                current = self.parents.get(current, 0)
+        return found
+
+    def children(self, element: Element) -> list[Element]:
+        ids = [self.hosted[element.id].root] if element.id in self.hosted else element.child_ids
+        return [self.elements[child] for child in ids]
+
+    def walk(self, start: Element | None = None) -> Iterator[Element]:
+        """`start` and all in it, or the whole tab, in document order."""
+        if start is None and self.top is None:
+            return
+        stack = [start.id if start else self.frames[TOP_FRAME].root]
+        while stack:
+            element = self.elements[stack.pop()]
+            yield element
+            if element.id in self.hosted:
+                stack.append(self.hosted[element.id].root)
+            stack.extend([part for part in reversed(element.content) if type(part) is int])
+
+    @property
+    def positions(self) -> dict[int, int]:
+        """Each element's place in document order; the keys are in that order."""
+        if self._positions is None:
+            self._positions = {element.id: position for position, element in enumerate(self.walk())}
+        return self._positions
+
+    def frame_of(self, element: Element) -> Frame:
+        for ancestor in self.ancestors(element):
+            if ancestor.id in self.hosted:
+                return self.hosted[ancestor.id]
+        return self.frames[TOP_FRAME]
+
+    def ids_in_frames(self, frame_ids: Collection[int]) -> set[int]:
+        roots = (self.elements[self.frames[frame_id].root] for frame_id in frame_ids)
+        return {element.id for root in roots for element in self.walk(root)}

@@ -1,0 +1,127 @@
+"""What a call answers."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from tabwarden.model import Model
+
+MAX_TEXT = 8000
+"""Characters in a reply's text."""
+BODY_BUDGET = 6400
+"""What a tool may fill of that. The rest is for its heading and for news since the last call."""
+MAX_WAIT = 45.0
+"""Seconds for which a call blocks. Several MCP clients give up at 60."""
+
+Status = Literal["done", "pending", "denied", "refused", "failed", "unknown"]
+Effect = Literal["confirmed", "suspected_noop", "unverifiable", "failed"]
+Reason = Literal[
+    "invalid", "not_found", "ambiguous", "stale", "changed", "covered", "disabled", "hidden", "dialog_open",
+    "no_browser", "no_tab", "unavailable", "unresponsive", "expired", "busy", "too_large", "not_recorded",
+]  # fmt: skip
+
+
+class Hit(Model):
+    """An element: what it is and where."""
+
+    ref: str
+    role: str
+    name: str
+    tag: str
+    label: str | None = None
+    """For a control with no name, what its surroundings call it."""
+    value: str | None = None
+    states: list[str] = Field(default_factory=list)
+    visible: bool = True
+    interactive: bool = False
+    href: str | None = None
+    row: str | None = None
+    region: str | None = None
+    ancestors: list[str] | None = None
+    frame_id: int = 0
+    frame: str | None = None
+    """The origin of the frame, unless it is the top one."""
+    index: int | None = None
+
+
+class Navigation(Model):
+    from_: str = Field(alias="from")
+    to: str
+
+
+class Dialog(Model):
+    type: Literal["alert", "confirm", "prompt", "beforeunload", "login"]
+    message: str
+    url: str = ""
+    default: str = ""
+    ticket: str = ""
+
+
+class Change(Model):
+    """One line of a diff."""
+
+    kind: Literal["added", "removed", "shown", "hidden", "changed", "moved", "rebuilt", "scrolled"]
+    ref: str
+    role: str
+    name: str
+    field: str | None = None
+    """What changed: text, value, state, name, role, order, or an attribute as `@name`."""
+    before: str | None = None
+    after: str | None = None
+    where: str | None = None
+    controls: list[Hit] | None = None
+    """The controls inside something that was added or shown."""
+
+
+class Diff(Model):
+    handle: str = ""
+    mutated: bool = False
+    structure: list[Change] = Field(default_factory=list)
+    content: list[Change] = Field(default_factory=list)
+    visual: list[Change] = Field(default_factory=list)
+    viewport: list[Change] = Field(default_factory=list)
+    ambient: list[Change] = Field(default_factory=list)
+    """What the page changed by itself meanwhile. It never counts as the action's effect."""
+    counts: dict[str, int] = Field(default_factory=dict)
+    """The true size of each group: a reply's lists may be cut short."""
+
+
+class Image(Model):
+    data: str
+    mime_type: str
+    width: int
+    height: int
+
+
+class Reply(Model):
+    """The answer to one call. `text` is what an agent reads; the other fields say the same for programs."""
+
+    status: Status = "done"
+    text: str = ""
+    reason: Reason | None = None
+    effect: Effect | None = None
+    ticket: str | None = None
+    tab_id: int | None = None
+    url: str | None = None
+    title: str | None = None
+    hits: list[Hit] | None = None
+    matched: int | None = None
+    cursor: str | None = None
+    diff: Diff | None = None
+    navigation: Navigation | None = None
+    dialog: Dialog | None = None
+    value: Any = None
+    """A field's value as read back, or a tool's result."""
+    records: list[dict[str, Any]] | None = None
+    tabs: list[dict[str, Any]] | None = None
+    downloads: list[dict[str, Any]] | None = None
+    counts: dict[str, int] | None = None
+    image: Image | None = None
+    note: str | None = None
+    """The operator's note."""
+    edit: dict[str, Any] | None = None
+    """The arguments that the operator changed."""
+
+    @property
+    def is_error(self) -> bool:
+        return self.status not in ("done", "pending")

@@ -1,0 +1,157 @@
+"""Everything that happens in a session. The journal stores these, and the console draws from them.
+
+They are the recording's format: a change that an older file would not satisfy needs a new
+`FORMAT_VERSION` and a migration in journal.py.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from tabwarden.gate.cards import Card, Intent
+from tabwarden.gate.modes import Mode
+from tabwarden.model import Model
+from tabwarden.page.inventory import Patch
+from tabwarden.reply import Diff, Reply
+
+
+class Tab(Model):
+    id: int
+    window_id: int
+    index: int = 0
+    opener_id: int | None = None
+    title: str = ""
+    url: str = ""
+    active: bool = False
+    loading: bool = False
+    discarded: bool = False
+    holder: str | None = None
+    """The agent that works in it, or "operator"."""
+
+
+class LogEntry(Model):
+    kind: Literal["network", "console"]
+    at: float
+    text: str
+    """A message, or a request's URL."""
+    level: str | None = None
+    method: str | None = None
+    status: int | None = None
+    error: str | None = None
+    resource: str | None = None
+    duration_ms: int | None = None
+
+
+class BaseEvent(Model):
+    seq: int = 0
+    at: float = 0.0
+
+
+class SessionStarted(BaseEvent):
+    kind: Literal["session_started"] = "session_started"
+    version: str
+    recording: str
+    mode: Mode
+
+
+class LinkChanged(BaseEvent):
+    kind: Literal["link_changed"] = "link_changed"
+    state: Literal["connected", "lost", "stopped"]
+    """`stopped`: the person pressed the extension's stop button."""
+    browser: str = ""
+
+
+class ModeChanged(BaseEvent):
+    kind: Literal["mode_changed"] = "mode_changed"
+    mode: Mode
+
+
+class AgentJoined(BaseEvent):
+    kind: Literal["agent_joined"] = "agent_joined"
+    agent: str
+
+
+class TabsChanged(BaseEvent):
+    kind: Literal["tabs_changed"] = "tabs_changed"
+    changed: list[Tab] = Field(default_factory=list)
+    removed: list[int] = Field(default_factory=list)
+
+
+class PagePatched(BaseEvent):
+    kind: Literal["page_patched"] = "page_patched"
+    tab_id: int
+    patch: Patch
+
+
+class Logged(BaseEvent):
+    kind: Literal["logged"] = "logged"
+    tab_id: int
+    entries: list[LogEntry]
+
+
+class StepPlanned(BaseEvent):
+    """A call is understood. It comes again when the call moves on to another intent."""
+
+    kind: Literal["step_planned"] = "step_planned"
+    step: int
+    agent: str
+    tool: str
+    intent: Intent
+
+
+class CardOpened(BaseEvent):
+    kind: Literal["card_opened"] = "card_opened"
+    card: Card
+
+
+CardOutcome = Literal["approved", "denied", "expired", "withdrawn"]
+
+
+class CardClosed(BaseEvent):
+    kind: Literal["card_closed"] = "card_closed"
+    card_id: str
+    step: int
+    outcome: CardOutcome
+    note: str | None = None
+
+
+class StepDispatched(BaseEvent):
+    """On disk before anything reaches the browser."""
+
+    kind: Literal["step_dispatched"] = "step_dispatched"
+    step: int
+    allowed_by: str
+    """"operator", or the mode, as in "mode auto"."""
+
+
+class StepFinished(BaseEvent):
+    kind: Literal["step_finished"] = "step_finished"
+    step: int
+    reply: Reply
+    outcome: str
+    """A word or two for the timeline: "confirmed", "3 hits", "refused: stale"."""
+    diff: Diff | None = None
+    """In full; the reply's may be cut short."""
+    elapsed_ms: int
+    """Without the time spent waiting for the operator."""
+
+
+Event = Annotated[
+    SessionStarted
+    | LinkChanged
+    | ModeChanged
+    | AgentJoined
+    | TabsChanged
+    | PagePatched
+    | Logged
+    | StepPlanned
+    | CardOpened
+    | CardClosed
+    | StepDispatched
+    | StepFinished,
+    Field(discriminator="kind"),
+]
+EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+
+CAUGHT_UP = '{"kind":"caught_up"}'
+"""On the events socket, what separates the past from live events. It is no event itself."""

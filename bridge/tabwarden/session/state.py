@@ -1,0 +1,116 @@
+"""A session's state as a fold over its events, the same for a live session and a recorded one."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import assert_never
+
+from tabwarden.gate.cards import Card, Intent
+from tabwarden.gate.modes import Mode
+from tabwarden.page.inventory import Inventory
+from tabwarden.session import events
+from tabwarden.session.events import CardOutcome, Event, LogEntry, StepFinished, Tab
+
+MAX_LOG = 1000
+
+
+@dataclass
+class Step:
+    """One row of the timeline."""
+
+    id: int
+    at: float
+    agent: str
+    tool: str
+    intent: Intent
+    seq: int
+    """The step's latest event: the moment at which to redraw the panes."""
+    tabs: dict[int, Tab]
+    """The tabs at that moment."""
+    card: Card | None = None
+    decision: CardOutcome | None = None
+    note: str | None = None
+    allowed_by: str | None = None
+    result: StepFinished | None = None
+
+    @property
+    def tab_id(self) -> int | None:
+        return (self.result and self.result.reply.tab_id) or self.intent.tab_id
+
+
+@dataclass
+class SessionState:
+    recording: str = ""
+    mode: Mode = "ask"
+    link: events.LinkChanged | None = None
+    agents: list[str] = field(default_factory=list)
+    tabs: dict[int, Tab] = field(default_factory=dict)
+    """Replaced, never changed in place, so that steps can share it."""
+    pages: dict[int, Inventory] = field(default_factory=dict)
+    logs: defaultdict[int, deque[LogEntry]] = field(
+        default_factory=lambda: defaultdict(lambda: deque(maxlen=MAX_LOG))
+    )
+    steps: dict[int, Step] = field(default_factory=dict)
+    cards: dict[str, Card] = field(default_factory=dict)
+    """Those that wait, oldest first."""
+
+    def apply(self, event: Event) -> None:
+        match event:
+            case events.SessionStarted():
+                self.recording, self.mode = event.recording, event.mode
+            case events.LinkChanged():
+                self.link = event
+            case events.ModeChanged():
+                self.mode = event.mode
+            case events.AgentJoined():
+                self.agents.append(event.agent)
+            case events.TabsChanged():
+                self._change_tabs(event)
+            case events.PagePatched():
+                self.pages.setdefault(event.tab_id, Inventory()).apply(event.patch)
+            case events.Logged():
+                self.logs[event.tab_id].extend(event.entries)
+            case _:
+                self._advance_step(event)
+
+    def _change_tabs(self, event: events.TabsChanged) -> None:
+        self.tabs = self.tabs | {tab.id: tab for tab in event.changed}
+        for tab_id in event.removed:
+            for table in (self.tabs, self.pages, self.logs):
+                table.pop(tab_id, None)
+
+    def _advance_step(
+        self,
+        event: events.StepPlanned
+        | events.CardOpened
+        | events.CardClosed
+        | events.StepDispatched
+        | events.StepFinished,
+    ) -> None:
+        step_id = event.card.step if isinstance(event, events.CardOpened) else event.step
+        if isinstance(event, events.StepPlanned) and step_id not in self.steps:
+            self.steps[step_id] = Step(step_id, event.at, event.agent, event.tool, event.intent, 0, {})
+        step = self.steps[step_id]
+        step.seq, step.tabs = event.seq, self.tabs
+        match event:
+            case events.StepPlanned():
+                step.intent = event.intent
+            case events.CardOpened():
+                self.cards[event.card.id] = step.card = event.card
+                step.decision = None
+            case events.CardClosed():
+                self.cards.pop(event.card_id, None)
+                step.decision, step.note = event.outcome, event.note
+            case events.StepDispatched():
+                step.allowed_by = event.allowed_by
+            case events.StepFinished():
+                step.result = event
+            case _:
+                assert_never(event)
+
+
+def fold(history: Iterable[Event]) -> SessionState:
+    state = SessionState()
+    for event in history:
+        state.apply(event)
+    return state
