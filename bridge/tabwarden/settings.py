@@ -30,6 +30,10 @@ class Settings(BaseSettings):
     browser_args: list[str] = Field(default_factory=list)
     ticket_seconds: float = Field(default=600, gt=0)
     """How long a card waits before it expires."""
+    theme: str | None = None
+    """The console's theme at start. Without it, the one last chosen there."""
+    keys: dict[str, str | list[str]] = Field(default_factory=dict)
+    """The console's keys, by command."""
 
 
 def load_settings(home: Home, **flags: Any) -> Settings:
