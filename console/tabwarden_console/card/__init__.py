@@ -1,0 +1,1 @@
+"""The card: what waits for the operator, and how they decide it."""

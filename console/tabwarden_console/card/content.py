@@ -1,0 +1,111 @@
+"""What a card says. The bridge's measurements come first, and the agent's own words are set apart."""
+
+import re
+from collections.abc import Sequence
+
+from pygments.lexers import get_lexer_by_name
+from pygments.token import Token, is_token_subtype
+from pygments.util import ClassNotFound
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from tabwarden.gate.cards import Card, Fact, Intent
+from tabwarden.page.hits import title_of
+from tabwarden.text import quote
+from tabwarden_console.ink import ink
+from tabwarden_console.typed.json_text import pretty_json
+
+_ADDRESS = re.compile(r"(\w+://(?:[^/?#@]*@)*)([^/?#]*)(.*)", re.DOTALL)
+_LABEL_WIDTH = 18
+_SYNTAX = (
+    (Token.Keyword, "structure"),
+    (Token.Literal.String, "added"),
+    (Token.Literal, "changed"),
+    (Token.Name.Tag, "accent"),
+    (Token.Name.Builtin, "accent"),
+    (Token.Comment, "italic"),
+)
+Line = tuple[str, RenderableType]
+
+
+def headline(card: Card) -> str:
+    if card.dialog:
+        return f"The page opened {'an' if card.dialog.type == 'alert' else 'a'} {card.dialog.type} dialog"
+    return f"{card.agent} wants to {card.verb.upper()}"
+
+
+def address(url: str) -> Text:
+    """A URL with its true host standing out, whatever comes before an @."""
+    if not (parts := _ADDRESS.fullmatch(url)):
+        return ink(url)
+    return ink((parts[1], "muted"), (parts[2], "bold"), parts[3])
+
+
+def labelled(lines: Sequence[Line]) -> Table:
+    """Values wrap in their own column, so a newline in one cannot pass for another line."""
+    table = Table.grid(padding=(0, 2), expand=True)
+    table.add_column(justify="right", max_width=_LABEL_WIDTH, overflow="fold")
+    table.add_column(ratio=1, overflow="fold")
+    for label, value in lines:
+        table.add_row(ink((label, "muted")), value)
+    return table
+
+
+def code(source: str, language: str) -> Text:
+    """Highlighted in the theme's colours. Comments are not dimmed: they may only look like comments."""
+    try:
+        lexer = get_lexer_by_name(language, stripnl=False, ensurenl=False)
+    except ClassNotFound:
+        return ink(source, lines=True)
+    tokens = lexer.get_tokens(ink(source, lines=True).plain)
+    styled = (
+        (text, next((s for kind, s in _SYNTAX if is_token_subtype(token, kind)), ""))
+        for token, text in tokens
+    )
+    return ink(*styled, lines=True)
+
+
+def _fact(fact: Fact) -> RenderableType:
+    if fact.language:
+        return code(fact.text, fact.language)
+    return address(fact.text) if _ADDRESS.fullmatch(fact.text) else ink(fact.text, lines=True)
+
+
+def _subject(intent: Intent) -> list[Line]:
+    dialog = intent.dialog if isinstance(intent, Card) else None
+    if dialog:
+        lines: list[Line] = [("message", ink((dialog.message, "bold"), lines=True))]
+        return lines + ([("answer", ink(quote(dialog.default, None)))] if dialog.type == "prompt" else [])
+    if not (target := intent.target):
+        shown = (
+            address(intent.subject) if _ADDRESS.fullmatch(intent.subject) else ink((intent.subject, "bold"))
+        )
+        return [(intent.verb, shown)] if intent.subject else []
+    subject = intent.subject.replace(title_of(target), title_of(target, None), 1) or title_of(target, None)
+    place = f" in {target.region}" if target.region else ""
+    lines = [(intent.verb, ink((subject, "bold"), (f"  {target.ref}{place}", "muted")))]
+    said = " ".join(f"{fact.label} {fact.text}" for fact in intent.facts)
+    if target.row and not any("row" in fact.label.split() for fact in intent.facts):
+        lines.append(("in row", ink(target.row)))
+    if target.frame and target.frame not in said:
+        lines.append(("in frame", address(target.frame)))
+    return lines
+
+
+def intent_lines(intent: Intent) -> list[Line]:
+    lines = _subject(intent)
+    url = (intent.dialog.url if isinstance(intent, Card) and intent.dialog else None) or intent.url
+    if url:
+        lines.append(("on", address(url)))
+    lines += [(fact.label, _fact(fact)) for fact in intent.facts]
+    if intent.why:
+        lines.append(("agent says", ink((f"“{intent.why}”", "said"), ("  unverified", "doubtful"))))
+    return lines
+
+
+def whole_intent(intent: Intent, more: list[Line] | None = None) -> RenderableType:
+    lines = intent_lines(intent)
+    if intent.arguments:
+        lines.append(("arguments", code(pretty_json(intent.arguments), "json")))
+    return labelled(lines + (more or []))

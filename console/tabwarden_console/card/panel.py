@@ -1,0 +1,216 @@
+"""The card on show, and the commands that decide it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Vertical
+
+from tabwarden.errors import TabwardenError
+from tabwarden.gate.cards import Card, Decision
+from tabwarden.text import MASK, count
+from tabwarden_console.card.content import Line, headline, intent_lines, labelled, whole_intent
+from tabwarden_console.card.edits import changes, main_argument
+from tabwarden_console.commands import COMMANDS
+from tabwarden_console.desk import Desk
+from tabwarden_console.ink import ink, minutes, spread
+from tabwarden_console.panes.steps import step_summary
+from tabwarden_console.screens.boxes import JsonEditor, Reader
+from tabwarden_console.widgets.bar import Bar, fit
+from tabwarden_console.widgets.field import Field
+from tabwarden_console.widgets.sheet import Sheet
+
+MAX_NOTE = 1000
+_DIALOG_WORDS = {"approve": "accept", "deny": "dismiss", "edit": "type an answer"}
+_SHORT_WORDS = {"deny_with_note": "note", "show_target": "show", "read_card": "all"}
+
+
+class CardPanel(Vertical):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(id="card")
+        self._desk = desk
+        self.card: Card | None = None
+        """The one drawn. Keys decide this one, never one that has arrived since."""
+        self._body, self._field = Sheet(), Field()
+        self._keys = Bar(self._paint_keys)
+        self._edges = Text(), Text()
+        self.display = False
+
+    def compose(self) -> ComposeResult:
+        yield self._body
+        yield self._field
+        yield self._keys
+
+    def draw(self) -> None:
+        view = self._desk.view
+        # While the operator types about a card it stays, even if it has expired: were the field to
+        # vanish, the rest of their sentence would arrive as commands.
+        if not self._field.is_open:
+            self.card = view.card
+        card = self.card
+        self.display = card is not None
+        self._desk.guard.show(card.id if card and self.screen.is_active else None)
+        if not card:
+            return
+        self.set_classes(card.call_class if card.kind == "action" else "dialog")
+        before = view.last_finished if view.state.mode == "step" else None
+        earlier: list[Line] = [("last result", step_summary(before))] if before else []
+        self._body.show(
+            (card, before and before.id),
+            lambda width: labelled(intent_lines(card) + earlier),
+        )
+        title = ink(headline(card), "" if card.dialog else f" · {card.call_class}")
+        if (edges := (title, ink(self._timing(card)))) != self._edges:
+            self._edges = self.border_title, self.border_subtitle = edges
+        self._keys.update()
+
+    def limit_height(self, lines: int) -> None:
+        self._body.styles.max_height = max(1, lines - 3 - self._field.is_open)
+
+    def _timing(self, card: Card) -> str:
+        waiting, now = [other.id for other in self._desk.view.cards], self._desk.now()
+        if card.id not in waiting:
+            return "no longer waiting"
+        parts = [f"{waiting.index(card.id) + 1} of {len(waiting)}"] if len(waiting) > 1 else []
+        parts.append(f"waiting {minutes(now - card.opened_at)}")
+        if card.expires_at and card.expires_at - now < 120:
+            parts.append(f"expires in {minutes(card.expires_at - now)}")
+        return " · ".join(parts)
+
+    def _paint_keys(self, width: int) -> Text:
+        if not self.card:
+            return Text()
+        keymap, below = self._desk.keymap, self._body.lines_below
+        if self._field.is_open:
+            return ink(("enter", "key"), " send   ", ("esc", "key"), " back")
+        more = (
+            keymap.hint("read_card", f"↓ {count(below, 'more line')}", "doubtful.badge") if below else Text()
+        )
+        words = (_SHORT_WORDS if width < 110 else {}) | (_DIALOG_WORDS if self.card.dialog else {})
+        hints = []
+        for command in COMMANDS:
+            if command.scope == "card" and command.hint and self.can(command.name):
+                word = words.get(command.name, command.hint)
+                if command.guarded and not self._desk.guard.settled:
+                    hints.append(ink((f"{'·' * len(keymap.label(command.name))} {word}", "muted")))
+                elif not (below and command.name == "read_card"):
+                    hints.append(keymap.hint(command.name, word))
+        return spread(fit(hints, width - more.cell_len - 1, "  " if width < 110 else "    "), more, width)
+
+    def can(self, name: str) -> bool:
+        if not (card := self.card):
+            return False
+        return {
+            "edit": not card.dialog or card.dialog.type in ("prompt", "login"),
+            "edit_arguments": not card.dialog,
+            "deny_with_note": not card.dialog,
+            "run_on": not card.dialog and self._desk.view.state.mode == "step",
+            "show_target": card.tab_id is not None,
+            "next_card": len(self._desk.view.cards) > 1,
+            "previous_card": len(self._desk.view.cards) > 1,
+        }.get(name, True)
+
+    @property
+    def _shown(self) -> Card:
+        assert self.card, "`can` lets no command through without a card"
+        return self.card
+
+    def _decide(self, card: Card, decision: Decision) -> None:
+        if card.id in self._desk.view.state.cards:
+            self._desk.attempt(lambda controls: controls.decide(card.id, decision))
+        else:
+            self._desk.say("That card no longer waits, so nothing was sent.", "doubtful")
+
+    def _ask(self, label: str, submit: Callable[[str], None], value: str = "", secret: bool = False) -> None:
+        self._field.open(label, value=value, secret=secret, submit=submit)
+
+    def do_approve(self) -> None:
+        card = self._shown
+        if card.dialog and card.dialog.type == "login":
+            self._ask_for_login(card)
+        elif card.dialog and card.dialog.type == "prompt":
+            self._decide(card, Decision(decision="approve", value=card.dialog.default))
+        else:
+            self._decide(card, Decision(decision="approve"))
+
+    def do_deny(self) -> None:
+        self._decide(self._shown, Decision(decision="deny"))
+
+    def do_deny_with_note(self, draft: str = "") -> None:
+        card = self._shown
+
+        def submit(note: str) -> None:
+            if len(note) > MAX_NOTE:
+                self.do_deny_with_note(note)
+                self._desk.say(f"A note holds {MAX_NOTE:,} characters, and this has {len(note):,}.", "bad")
+            else:
+                self._decide(card, Decision(decision="deny", note=note.strip() or None))
+
+        self._ask("deny, and tell the agent:", submit, draft)
+
+    def do_run_on(self) -> None:
+        card = self._shown
+        self._desk.attempt(lambda controls: controls.run_on(card.id))
+
+    def _ask_for_login(self, card: Card) -> None:
+        def with_user(user: str) -> None:
+            def submit(password: str) -> None:
+                self._decide(card, Decision(decision="approve", value=f"{user}:{password}"))
+
+            self._ask("password:", submit, secret=True)
+
+        self._ask("user name:", with_user)
+
+    async def do_edit(self) -> None:
+        card = self._shown
+        if card.dialog and card.dialog.type == "login":
+            self._ask_for_login(card)
+        elif card.dialog:
+            self._ask(
+                "accept with:",
+                lambda text: self._decide(card, Decision(decision="approve", value=text)),
+                card.dialog.default,
+            )
+        elif name := main_argument(card):
+            self._edit_one(card, name)
+        else:
+            await self.do_edit_arguments()
+
+    def _edit_one(self, card: Card, name: str) -> None:
+        def submit(text: str) -> None:
+            try:
+                self._approve_edited(card, card.arguments | {name: text})
+            except TabwardenError as error:
+                self._desk.say(str(error), "bad")
+
+        secret = card.arguments[name] == MASK
+        self._ask(f"approve with {name}:", submit, "" if secret else card.arguments[name], secret)
+
+    async def do_edit_arguments(self) -> None:
+        card = self._shown
+        editor = JsonEditor(headline(card), card.arguments, lambda edited: self._approve_edited(card, edited))
+        await self.app.push_screen(editor)
+
+    def _approve_edited(self, card: Card, edited: dict[str, Any]) -> None:
+        self._decide(card, Decision(decision="approve", arguments=changes(card.arguments, edited) or None))
+
+    def do_show_target(self) -> None:
+        tab_id, target = self._shown.tab_id, self._shown.target
+        if tab_id is not None:
+            self._desk.attempt(lambda controls: controls.show(tab_id, target.ref if target else None))
+
+    async def do_read_card(self) -> None:
+        card = self._shown
+        await self.app.push_screen(Reader(headline(card), whole_intent(card)))
+
+    def _turn(self, places: int) -> None:
+        waiting = [card.id for card in self._desk.view.cards]
+        here = waiting.index(self._shown.id) if self._shown.id in waiting else 0
+        self._desk.view.picked_card = waiting[(here + places) % len(waiting)]
+
+    def do_next_card(self) -> None:
+        self._turn(1)
+
+    def do_previous_card(self) -> None:
+        self._turn(-1)

@@ -1,0 +1,85 @@
+"""The one table of commands. Keys, the footer, help and the palette all come from it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Scope = Literal["card", "tabs", "inventory", "diff", "log", "view", "timeline", "pane", "anywhere"]
+SCOPE_TITLES: dict[Scope, str] = {
+    "card": "While a card waits",
+    "tabs": "In Tabs",
+    "inventory": "In Inventory",
+    "diff": "In Diff",
+    "log": "In Log",
+    "view": "In View",
+    "timeline": "In Timeline",
+    "pane": "In every pane",
+    "anywhere": "Anywhere",
+}
+
+
+@dataclass(frozen=True)
+class Command:
+    """The first part of the screen that has a method `do_<name>`, and `can` run it, does."""
+
+    name: str
+    scope: Scope
+    keys: str
+    """Textual's names for them, separated by spaces."""
+    help: str
+    hint: str = ""
+    """Its word in the footer or on the card. With none, it appears only in help and the palette."""
+    guarded: bool = False
+    """It decides something, so a key that may have been meant for something else must not run it."""
+
+
+COMMANDS = (
+    Command("approve", "card", "a", "Approve the call, or accept the dialog", "approve", guarded=True),
+    Command("deny", "card", "d", "Deny the call, or dismiss the dialog", "deny", guarded=True),
+    Command(
+        "deny_with_note", "card", "n", "Deny, with a note to the agent", "deny with a note", guarded=True
+    ),
+    Command("edit", "card", "e", "Edit the text, or answer a prompt, then approve", "edit", guarded=True),
+    Command("edit_arguments", "card", "E", "Edit all the arguments as JSON, then approve", guarded=True),
+    Command("run_on", "card", "r", "Approve, and run on to the next mutation", "run on", guarded=True),
+    Command("show_target", "card", "o", "Show the card's element in the browser", "show in browser"),
+    Command("read_card", "card", "v", "View the whole card, with its arguments", "view all"),
+    Command("next_card", "card", "greater_than_sign", "Go to the next waiting card", "next"),
+    Command("previous_card", "card", "less_than_sign", "Go to the previous waiting card"),
+    Command("open_tab", "tabs", "enter", "Open the tab in the console, or fold the window", "open"),
+    Command("close_tab", "tabs", "x", "Close the tab in the browser", "close"),
+    Command("element_actions", "inventory", "enter", "Act on the element", "act"),
+    Command("element_record", "inventory", "i", "Inspect the element's full record", "inspect"),
+    Command("open_change", "diff", "enter", "Fold the group, or view the whole change", "fold / open"),
+    Command("open_entry", "log", "enter", "View the whole entry", "details"),
+    Command("magnify", "view", "enter", "Switch between the whole page and the target", "magnify"),
+    Command("retake", "view", "R", "Take the picture again", "retake"),
+    Command("open_step", "timeline", "enter", "View the step's card, decision and reply", "details"),
+    Command("down", "pane", "down j", "Move down"),
+    Command("up", "pane", "up k", "Move up"),
+    Command("page_down", "pane", "pagedown ctrl+d", "Move down a page"),
+    Command("page_up", "pane", "pageup ctrl+u", "Move up a page"),
+    Command("top", "pane", "home", "Move to the first row"),
+    Command("bottom", "pane", "G", "Move to the last row"),
+    Command("next_view", "pane", "right_square_bracket right l", "Switch to the pane's next view", "view"),
+    Command("previous_view", "pane", "left_square_bracket left h", "Switch to the pane's previous view"),
+    Command("filter", "pane", "slash", "Filter the pane as you type", "filter"),
+    Command("copy", "pane", "y", "Copy a ref, selector, URL, diff or reply", "copy"),
+    Command("show_in_browser", "pane", "O", "Show the selected tab or element in the browser"),
+    Command("command_line", "anywhere", "colon", "Type a command, such as: browse example.org", "command"),
+    Command("go_live", "anywhere", "end", "Return to live, and follow the agent", "live"),
+    Command("back", "anywhere", "escape", "Clear the filter, leave the zoom, or return to live"),
+    Command("pause", "anywhere", "space", "Pause agents (step mode), or resume", "pause"),
+    Command("mode", "anywhere", "m", "Choose the mode", "mode"),
+    Command("zoom", "anywhere", "z", "Zoom the pane, or show all panes again", "zoom"),
+    Command("next_pane", "anywhere", "tab", "Go to the next pane"),
+    Command("previous_pane", "anywhere", "shift+tab", "Go to the previous pane"),
+    Command("tabs", "anywhere", "1", "Go to Tabs"),
+    Command("inventory", "anywhere", "2", "Go to Inventory"),
+    Command("result", "anywhere", "3", "Go to Diff; again for Reply, Log and View"),
+    Command("timeline", "anywhere", "4", "Go to Timeline"),
+    Command("theme", "anywhere", "T", "Choose the theme"),
+    Command("help", "anywhere", "question_mark f1", "List the keys and commands", "help"),
+    Command("palette", "anywhere", "ctrl+p", "Search all commands", "palette"),
+    Command("quit", "anywhere", "ctrl+q ctrl+c", "Quit", "quit"),
+)
+BY_NAME = {command.name: command for command in COMMANDS}

@@ -1,0 +1,64 @@
+"""The one way by which text reaches the screen.
+
+Textual reads a plain string as markup, in which `[@click=…]` runs an action, and it passes escape
+and bidi characters on to the terminal. So widgets are given only what `ink` returns.
+"""
+
+import time
+from typing import Literal
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from tabwarden.text import inert
+
+Part = str | tuple[str, str] | Text
+"""Text, text with the name of a style from the theme, or something already inked."""
+
+_ONE_LINE = str.maketrans({"\n": "⏎", "\t": " "})
+
+
+def ink(*parts: Part, lines: bool = False) -> Text:
+    """Joins parts into text that is never markup and drives no terminal. One line, unless `lines`."""
+    joined = Text(end="\n" if lines else "", overflow="fold", tab_size=4)
+    for part in parts:
+        if isinstance(part, Text):
+            joined.append_text(part)
+            continue
+        words, style = (part, "") if isinstance(part, str) else part
+        joined.append(inert(words if lines else words.translate(_ONE_LINE)), style or None)
+    return joined
+
+
+def column(part: Part, width: int, align: Literal["left", "right"] = "left") -> Text:
+    """Exactly `width` cells, with an ellipsis where something was cut."""
+    if width <= 0:
+        return Text()
+    text = ink(part)
+    text.truncate(width, overflow="ellipsis")
+    gap = " " * (width - cell_len(text.plain))
+    return ink(gap, text) if align == "right" else ink(text, gap)
+
+
+def spread(left: Text, right: Text, width: int) -> Text:
+    """One part at each end of a line. The left gives way."""
+    return ink(column(left, width - right.cell_len - 1), " ", right) if right else column(left, width)
+
+
+def clickable(text: Text, command: str) -> Text:
+    """A click on the text runs the named command."""
+    text.apply_meta({"command": command})
+    return text
+
+
+def clock_time(at: float) -> str:
+    return time.strftime("%H:%M:%S", time.localtime(at))
+
+
+def duration(milliseconds: int) -> str:
+    return f"{milliseconds} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
+
+
+def minutes(seconds: float) -> str:
+    whole, rest = divmod(max(0, int(seconds)), 60)
+    return f"{whole}:{rest:02}"

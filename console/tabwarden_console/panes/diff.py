@@ -1,0 +1,122 @@
+"""What the selected step changed, and the reply that its agent got."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rich.console import Group
+from rich.text import Text
+
+from tabwarden.reply import Change, Diff
+from tabwarden.session.state import Step
+from tabwarden.text import count, fold
+from tabwarden_console.desk import Desk
+from tabwarden_console.ink import ink
+from tabwarden_console.panes.changes import GROUPS, change_line, change_lines, diff_as_text
+from tabwarden_console.panes.pane import Pane
+from tabwarden_console.panes.steps import reply_text, step_summary
+from tabwarden_console.screens.boxes import Reader
+from tabwarden_console.typed.filters import parse_filter
+
+_NOTES = {"visual": "only class or style", "viewport": "only position", "ambient": "the page's own doing"}
+_MAX_LAID_OUT = 100
+"""Later changes of a group take one line each, worked out only when it is in view."""
+
+
+class Entry(NamedTuple):
+    """A change, a group's heading, or with neither a remark."""
+
+    group: str = ""
+    change: Change | None = None
+    text: Text | None = None
+
+
+def _diff_of(step: Step | None) -> Diff | None:
+    return (step.result.diff or step.result.reply.diff) if step and step.result else None
+
+
+class DiffPane(Pane[Entry]):
+    label = "Diff"
+    filter_hint = "words in a change"
+    enter = "open_change"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._folded = frozenset(_NOTES)
+        self._listed: tuple[object, ...] = (None,)
+        self._entries: list[Entry] = []
+
+    def draw(self) -> None:
+        step = self.view.step
+        if not step:
+            self.show_empty("What each action changes on the page appears here.")
+            return
+        diff, self.status = _diff_of(step), f"step {step.id}"
+        if not diff or not any(getattr(diff, group) for group in GROUPS):
+            self.show_text((step.id, step.seq), Group(step_summary(step), "", "", reply_text(step)))
+            return
+        cursor = None if self._listed[0] == step.id else 0
+        if (listed := (step.id, self._folded, self.typed, self.size.width)) != self._listed:
+            self._listed, self._entries = listed, list(self._list(step, diff))
+        self.show_rows(self._entries, cursor)
+
+    def _list(self, step: Step, diff: Diff) -> Iterator[Entry]:
+        yield Entry(text=step_summary(step))
+        reply, wanted = step.result.reply if step.result else None, parse_filter(self.typed)
+        if reply and reply.navigation:
+            yield Entry(text=ink(("→ ", "visit"), reply.navigation.to))
+        for group in GROUPS:
+            changes: list[Change] = getattr(diff, group)
+            total = max(len(changes), diff.counts.get(group, 0))
+            if self.typed:
+                changes = [
+                    c
+                    for c in changes
+                    if wanted.matches(fold(f"{c.role} {c.name} {c.before or ''} {c.after or ''}"))
+                ]
+            if not changes:
+                continue
+            folded = group in self._folded and not self.typed
+            heading = (f"{'▸' if folded else '▾'} {group}", f"{group}.strong")
+            size = f"{len(changes):,} of {total:,}" if len(changes) < total else f"{total:,}"
+            yield Entry(group, text=ink(heading, (f"  {size}  {_NOTES.get(group, '')}", "muted")))
+            for place, change in enumerate(() if folded else changes):
+                lines = change_lines(change, self.size.width - 5) if place < _MAX_LAID_OUT else [None]
+                yield from (Entry(group, change, line) for line in lines)
+
+    def paint(self, item: Entry, width: int) -> Text:
+        return ink("  ", item.text or change_line(item.change)) if item.change else item.text or Text()
+
+    def copies(self) -> dict[str, str]:
+        diff, entry = _diff_of(self.view.step), self.rows.current
+        copies = {"diff": diff_as_text(diff) if diff else ""}
+        if entry and entry.change:
+            copies |= {"ref": entry.change.ref, "change": change_line(entry.change, whole=True).plain}
+        return copies | _reply_copy(self.view.step)
+
+    async def do_open_change(self) -> None:
+        entry = self.rows.current
+        if entry and entry.change:
+            await self.app.push_screen(Reader(entry.group, change_line(entry.change, whole=True)))
+        elif entry and entry.group:
+            self._folded ^= {entry.group}
+        elif step := self.view.step:
+            await self.app.push_screen(Reader(f"Step {step.id}", reply_text(step)))
+
+
+def _reply_copy(step: Step | None) -> dict[str, str]:
+    return {"reply": step.result.reply.text} if step and step.result else {}
+
+
+class ReplyPane(Pane[None]):
+    label = "Reply"
+
+    def draw(self) -> None:
+        step = self.view.step
+        if not step or not step.result:
+            self.show_empty("The exact text that the agent receives appears here once a call has ended.")
+            return
+        self.status = f"step {step.id}, {count(len(step.result.reply.text), 'character')}"
+        self.show_text((step.id, step.seq), reply_text(step))
+
+    def copies(self) -> dict[str, str]:
+        return _reply_copy(self.view.step)

@@ -1,0 +1,203 @@
+"""The selected tab's page, live: its controls, its regions, or every element."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from urllib.parse import urljoin
+
+from rich.text import Text
+
+from tabwarden.page.context import region_label, row_of, row_text, text_of
+from tabwarden.page.element import Element
+from tabwarden.page.hits import hit_for, title_of
+from tabwarden.page.inventory import Inventory
+from tabwarden.text import count, quote, shorten
+from tabwarden_console.commands import BY_NAME
+from tabwarden_console.desk import Desk
+from tabwarden_console.ink import column, ink
+from tabwarden_console.panes.element_actions import actions_for
+from tabwarden_console.panes.listing import STYLES, TERMS, Listing, Style, label_of
+from tabwarden_console.panes.pane import Pane
+from tabwarden_console.panes.record import record_of, selector_for
+from tabwarden_console.panes.welcome import first_steps
+from tabwarden_console.screens.boxes import Choice, Picker, Reader
+from tabwarden_console.typed.filters import parse_filter
+
+_NOUNS = {"controls": "control", "regions": "region", "all": "element"}
+_MAX_INDENT = 16
+
+
+class InventoryPane(Pane[int]):
+    label = "Inventory"
+    filter_hint = "words, role:button, region:nav, tag:a, attr:href, is:checked"
+    enter = "element_actions"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.style: Style = "controls"
+        self._listing: Listing | None = None
+        self._listed: object = None
+        self._found: list[int] = []
+        self._items: list[int] = []
+        self._target: int | None = None
+        self._words: tuple[str, ...] = ()
+        self._ref_width = 4
+
+    def draw(self) -> None:
+        page = self.view.page
+        if not page:
+            self._listing = self._listed = None
+            self._explain_absence()
+            return
+        if not (self._listing and self._listing.describes(page)):
+            self._listing, self._ref_width = Listing(page), len(str(max(page.elements))) + 1
+            self.desk.start("prepare", partial(_prepare, self._listing))
+        if (listed := (self._listing, self.style, self.typed)) != self._listed:
+            self._listed, self._found = listed, self._listing.find(self.style, self.typed)
+            self._items = (
+                self._listing.with_headings(self._found) if self.style == "controls" else self._found
+            )
+            self._words = parse_filter(self.typed, TERMS).words
+        if not self._found:
+            what = "Nothing matches" if self.typed else f"No {self.style}"
+            self.show_empty(f"{what} here. ", self.key("next_view"), " switches to controls, regions or all.")
+            return
+        self._target = self.view.target
+        self.status = count(len(self._found), "hit" if self.typed else _NOUNS[self.style])
+        self.status += "" if self.style == "all" else f" of {count(len(page), 'element')}"
+        if (room := self.size.width - len(self.status) - len(self.typed) - 12) > 12:
+            self.status = f"{shorten(page.url.partition('://')[2] or page.url, room)} · {self.status}"
+        self.show_rows(self._items, self._place_of(self.view.picked_element or self._target))
+
+    def _place_of(self, element_id: int | None) -> int:
+        items, cursor = self._items, self.rows.cursor
+        if cursor < len(items) and abs(items[cursor]) == element_id:
+            return cursor
+        with suppress(ValueError):
+            return items.index(element_id or -1)
+        return cursor if items is self.rows.items else int(items[0] <= 0)
+
+    def _explain_absence(self) -> None:
+        view, tab = self.view, self.view.tab
+        if view.page_to_recall:
+            self.show_empty("Fetching the page as it was…")
+        elif view.past:
+            self.show_empty("No page was open at this step. ", self.key("go_live"), " returns to live.")
+        elif not view.state.steps and view.picked_tab is None and self.desk.controls:
+            self.show_empty(first_steps(view.state, self.desk.keymap))
+        elif tab and not tab.holder:
+            self.show_empty(
+                ink((tab.url[:200], "bold")),
+                "\n\nNobody holds this tab, so Tabwarden has not looked at it. ",
+                self.key("open_tab"), " on it in Tabs opens it here.",
+            )  # fmt: skip
+        else:
+            self.show_empty(
+                "No page yet. Open one with ", self.key("command_line"), ("browse example.org", "key")
+            )
+
+    def paint(self, item: int, width: int) -> Text:
+        listing = self._listing
+        element = listing.page.elements.get(abs(item)) if listing else None
+        # The page may have changed since the last draw; the next one is already due.
+        if not listing or (not listing.describes(listing.page) and not element):
+            return Text()
+        if item <= 0 or not element:
+            path = [*listing.regions_around(-item), element] if element else []
+            return ink((" › ".join(map(region_label, path[-3:])) or "page", "structure"))
+        ref = ink(
+            ("▶" if item == self._target else " ", "waiting"), column((element.ref, "muted"), self._ref_width)
+        )
+        words = self._describe(listing, element, width)
+        words.highlight_words(self._words, "match", case_sensitive=False)
+        return ink(ref, " ", words)
+
+    def _describe(self, listing: Listing, element: Element, width: int) -> Text:
+        page, label = listing.page, label_of(listing.page, element)[:200]
+        if self.style == "regions":
+            indent = "  " * len(listing.regions_around(element.id))
+            name = label or (text_of(page, element)[:200] if element.role == "heading" else "")
+            return ink(
+                indent, (element.kind, "muted" if element.role == "heading" else "structure"), " ", name
+            )
+        states = element.states + ([] if element.visible else ["hidden"])
+        said = ink(
+            (label, "" if element.visible and (element.name or not element.interactive) else "said"),
+            (f" = {quote(element.value, 60)}" if element.value else "", "content"),
+            (f" [{', '.join(states)}]" if states else "", "doubtful"),
+        )
+        if self.style == "all":
+            depth = 0 if self.typed else sum(1 for _ in islice(page.ancestors(element), _MAX_INDENT))
+            role = f" {element.kind}" if element.kind != element.tag else ""
+            return ink(" " * depth, (element.tag, "structure"), (role, "accent"), " ", said)
+        row = row_of(page, element)
+        context = row_text(page, row) if row else element.attrs.get("href", "")
+        said = column(said, max(said.cell_len, min(20, width // 4)))
+        return ink(column((element.kind, "accent"), 10), " ", said, "  ", (context[:200], "muted"))
+
+    def moved(self, item: int) -> None:
+        tab = self.view.tab
+        self.view.picked_tab, self.view.picked_element = tab.id if tab else None, abs(item) or None
+
+    def _move(self, lines: int) -> None:
+        """Headings are passed over."""
+        super()._move(lines)
+        if self.rows.current is not None and self.rows.current <= 0:
+            self.rows.move(1 if lines > 0 or self.rows.cursor == 0 else -1)
+            if self.rows.cursor == 1:
+                self.rows.scroll_to(y=0, animate=False)
+
+    @property
+    def selected(self) -> tuple[Inventory, Element] | None:
+        page, item = self.view.page, self.rows.current
+        element = page.elements.get(abs(item)) if page and item else None
+        return (page, element) if page and element else None
+
+    def copies(self) -> dict[str, str]:
+        if not self.selected:
+            return {}
+        page, element = self.selected
+        copies = {"ref": element.ref, "selector": selector_for(page, element)}
+        if href := element.attrs.get("href"):
+            with suppress(ValueError):
+                href = urljoin(page.frame_of(element).url, href)
+            copies["link"] = href
+        return copies | {"text": element.value or text_of(page, element) or element.name}
+
+    def can(self, name: str) -> bool:
+        return bool(self.selected) if name in (self.enter, "element_record") else super().can(name)
+
+    def do_next_view(self, places: int = 1) -> None:
+        self.style = STYLES[(STYLES.index(self.style) + places) % len(STYLES)]
+
+    def do_previous_view(self) -> None:
+        self.do_next_view(-1)
+
+    async def do_element_actions(self) -> None:
+        if not self.selected or not (tab := self.view.tab):
+            return
+        page, element = self.selected
+        self.moved(element.id)
+        if self.style == "regions" and element.role != "heading":
+            self.style, self.typed = "controls", f"region:{element.ref} "
+            return
+        live = self.desk.can_act and not self.view.past
+        choices = actions_for(self.desk, tab.id, page, element) if live else []
+        for name, label in (("element_record", "Inspect"), ("show_in_browser", "Show"), ("copy", "Copy…")):
+            run = partial(self.desk.run, name)
+            choices.append(Choice(label, run, BY_NAME[name].help, self.desk.keymap.label(name)))
+        await self.app.push_screen(Picker(f"{element.ref} {title_of(hit_for(page, element), 50)}", choices))
+
+    async def do_element_record(self) -> None:
+        if self.selected:
+            await self.app.push_screen(
+                Reader(title_of(hit_for(*self.selected), 50), record_of(*self.selected))
+            )
+
+
+async def _prepare(listing: Listing) -> None:
+    for _ in listing.prepare():
+        await asyncio.sleep(0.001)
+        if not listing.describes(listing.page):
+            return

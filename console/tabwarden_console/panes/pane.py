@@ -1,0 +1,128 @@
+"""What all panes have in common: a frame, a list or a sheet, a filter, and the keys that move in them."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Generic, TypeVar
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Vertical
+
+from tabwarden_console.desk import Desk
+from tabwarden_console.ink import Part, ink
+from tabwarden_console.widgets.field import Field
+from tabwarden_console.widgets.rows import Rows
+from tabwarden_console.widgets.sheet import Painter, Sheet
+
+Item = TypeVar("Item")
+_FAR = 10**9
+
+
+class Pane(Vertical, Generic[Item]):
+    label: ClassVar[str]
+    filter_hint: ClassVar[str] = ""
+    """What the empty filter field suggests. A pane with none has no filter."""
+    enter: ClassVar[str] = ""
+    """The command that a double click runs."""
+
+    def __init__(self, desk: Desk) -> None:
+        self.scope = self.label.lower()
+        super().__init__(id=self.scope)
+        self.desk, self.view = desk, desk.view
+        self.rows = Rows(self.paint, self._moved_by_operator, self._double_clicked)
+        self.sheet, self.field = Sheet(), Field()
+        self.typed = ""
+        """The filter."""
+        self.status = ""
+        """A few words for the frame's lower edge."""
+
+    def compose(self) -> ComposeResult:
+        yield self.field
+        yield self.rows
+        yield self.sheet
+
+    def on_resize(self) -> None:
+        self.desk.redraw()
+
+    def draw(self) -> None:
+        """Brings the pane up to date. Called after every key and event, so cheap when nothing changed."""
+        raise NotImplementedError
+
+    def paint(self, item: Item, width: int) -> Text:
+        raise NotImplementedError
+
+    def moved(self, item: Item) -> None:
+        """The operator put the cursor on `item`."""
+
+    def copies(self) -> dict[str, str]:
+        """What can be copied from here, by name."""
+        return {}
+
+    def _moved_by_operator(self, item: Item) -> None:
+        self.moved(item)
+        self.desk.redraw()
+
+    async def _double_clicked(self) -> None:
+        if self.enter:
+            await self.desk.run(self.enter)
+
+    def show_rows(self, items: Sequence[Item], cursor: int | None = None) -> None:
+        self.rows.display, self.sheet.display = True, False
+        self.rows.show(items, cursor)
+
+    def show_sheet(self, subject: object, painter: Painter) -> None:
+        self.rows.display, self.sheet.display = False, True
+        self.rows.show(())
+        self.sheet.show(subject, painter)
+
+    def show_text(self, subject: object, content: RenderableType) -> None:
+        self.show_sheet(subject, lambda width: Padding(content, (0, 1)))
+
+    def show_empty(self, *advice: Part) -> None:
+        """An empty pane says what to do next."""
+        text = ink(*((part, "muted") if isinstance(part, str) else part for part in advice), lines=True)
+        self.status = ""
+        self.show_sheet(text, lambda width: Padding(text, (1 if self.size.height > 5 else 0, 2, 0, 2)))
+
+    def show_no_match(self) -> None:
+        self.show_empty("Nothing matches. ", self.key("back"), " clears the filter.")
+
+    def key(self, command: str) -> Part:
+        return self.desk.keymap.label(command), "key"
+
+    def can(self, name: str) -> bool:
+        if name == self.enter:
+            return self.rows.current is not None
+        return name != "filter" or bool(self.filter_hint)
+
+    def do_filter(self) -> None:
+        self.field.open(
+            "/", value=self.typed, placeholder=self.filter_hint, change=self.set_filter,
+            cancel=lambda _: self.set_filter(""),
+        )  # fmt: skip
+        self.field.special_keys = {"down": self.do_down, "up": self.do_up}
+
+    def set_filter(self, typed: str) -> None:
+        self.typed = typed
+
+    def _move(self, lines: int) -> None:
+        (self.rows if self.rows.display else self.sheet).move(lines)
+
+    def do_down(self) -> None:
+        self._move(1)
+
+    def do_up(self) -> None:
+        self._move(-1)
+
+    def do_page_down(self) -> None:
+        self._move(max(1, self.size.height - 1))
+
+    def do_page_up(self) -> None:
+        self._move(-max(1, self.size.height - 1))
+
+    def do_top(self) -> None:
+        self._move(-_FAR)
+
+    def do_bottom(self) -> None:
+        self._move(_FAR)

@@ -1,0 +1,70 @@
+"""How a step is put into words, wherever it appears."""
+
+from rich.console import Group, RenderableType
+from rich.rule import Rule
+from rich.text import Text
+
+from tabwarden.session.state import Step
+from tabwarden.text import quote
+from tabwarden_console.card.content import Line, whole_intent
+from tabwarden_console.ink import clock_time, duration, ink
+
+_MARKS = {"good": "✓", "doubtful": "?", "bad": "✗", "waiting": "…", "muted": "·"}
+
+
+def verdict_of(step: Step) -> tuple[str, str]:
+    """Its words and their style."""
+    if not step.result:
+        return "waiting" if step.card and not step.decision else "running", "waiting"
+    reply = step.result.reply
+    if reply.status == "unknown" or reply.effect in ("suspected_noop", "unverifiable"):
+        return step.result.outcome, "doubtful"
+    if reply.is_error or reply.effect == "failed":
+        return step.result.outcome, "bad"
+    return step.result.outcome, "good" if reply.effect == "confirmed" else "muted"
+
+
+def marked_verdict(step: Step) -> Text:
+    words, style = verdict_of(step)
+    return ink((f"{_MARKS[style]} {words}", style))
+
+
+def authority_of(step: Step) -> str:
+    """Who or what allowed the step, or stopped it."""
+    if step.decision in (None, "approved") and step.allowed_by not in (None, "operator"):
+        return step.allowed_by or ""
+    if step.decision == "approved" and step.result and step.result.reply.edit:
+        return "approved, edited"
+    decision = step.decision or ("by hand" if step.allowed_by else "")
+    return f"{decision}: {step.note}" if step.note else decision
+
+
+def subject_of(step: Step) -> Text:
+    intent, edit = step.intent, step.result.reply.edit if step.result else None
+    subject = intent.subject.removeprefix("https://").removeprefix("http://")[:300]
+    text = (intent.arguments | (edit or {})).get("text") if intent.target else None
+    typed = f" ← {quote(text, 60)}" if isinstance(text, str) and quote(text, 60) not in subject else ""
+    row = f"  {intent.target.row}" if intent.target and intent.target.row and not typed else ""
+    return ink(subject, (typed, "content"), (row, "muted"))
+
+
+def step_summary(step: Step) -> Text:
+    subject = subject_of(step)
+    subject.truncate(50, overflow="ellipsis")
+    return ink(marked_verdict(step), "  ", (step.intent.verb, step.intent.call_class), " ", subject)
+
+
+def reply_text(step: Step) -> Text:
+    """Exactly what the agent received."""
+    text = ink(step.result.reply.text if step.result else "", lines=True)
+    text.highlight_regex(r"(?m)^</?page-content>$", "muted")
+    return text
+
+
+def step_in_full(step: Step) -> RenderableType:
+    when = clock_time(step.at) + (f", took {duration(step.result.elapsed_ms)}" if step.result else "")
+    more: list[Line] = [("agent", ink(step.agent)), ("when", ink(when)), ("verdict", marked_verdict(step))]
+    if authority := authority_of(step):
+        more.append(("decision", ink(authority)))
+    rule = Rule(ink(("what the agent received", "muted")), style="border")
+    return Group(whole_intent(step.card or step.intent, more=more), "", rule, reply_text(step))

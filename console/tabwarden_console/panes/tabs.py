@@ -1,0 +1,152 @@
+"""The browser as a tree: windows, tabs under their openers, and frames."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rich.text import Text
+
+from tabwarden.page.inventory import TOP_FRAME, Frame
+from tabwarden.session.events import Tab
+from tabwarden.text import count, fold
+from tabwarden_console.desk import Desk
+from tabwarden_console.ink import Part, column, ink, spread
+from tabwarden_console.panes.pane import Pane
+from tabwarden_console.screens.boxes import Choice, Picker
+from tabwarden_console.typed.filters import parse_filter
+from tabwarden_console.viewpoint import OPERATOR
+
+
+class Node(NamedTuple):
+    window: int
+    depth: int = 0
+    tab: Tab | None = None
+    frame: Frame | None = None
+    size: int = 0
+    number: int = 0
+
+    @property
+    def key(self) -> tuple[int, int | None, int | None]:
+        return self.window, self.tab.id if self.tab else None, self.frame.id if self.frame else None
+
+
+def under_openers(tabs: list[Tab]) -> Iterator[tuple[Tab, int]]:
+    """Each tab with its depth. Openers can form a ring, whose tabs must not get lost."""
+    opened: defaultdict[int | None, list[Tab]] = defaultdict(list)
+    ids = {tab.id for tab in tabs}
+    for tab in tabs:
+        opened[tab.opener_id if tab.opener_id in ids else None].append(tab)
+    stack = [(tab, 0) for tab in reversed(opened[None] + tabs)]
+    while stack:
+        tab, depth = stack.pop()
+        if tab.id in ids:
+            ids.remove(tab.id)
+            yield tab, depth
+            stack += [(child, depth + 1) for child in reversed(opened[tab.id])]
+
+
+def title_of_tab(tab: Tab) -> str:
+    return tab.title or tab.url or "New tab"
+
+
+class TabsPane(Pane[Node]):
+    label = "Tabs"
+    filter_hint = "title or address"
+    enter = "open_tab"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._folded: set[int] = set()
+        self._shown_tab: int | None = None
+
+    def draw(self) -> None:
+        view = self.view
+        if not view.tabs:
+            self.show_empty("The browser's tabs appear here once it is connected.")
+            return
+        nodes = list(self._tree())
+        if not nodes:
+            self.show_no_match()
+            return
+        keys, tab, current = [node.key for node in nodes], view.tab, self.rows.current
+        wanted = current.key if current else None
+        if tab and (tab.id != self._shown_tab or wanted not in keys):
+            self._shown_tab = tab.id
+            if not (current and current.tab and current.tab.id == tab.id and wanted in keys):
+                wanted = tab.window_id, tab.id, None
+        self.status = count(len(view.tabs), "tab")
+        self.show_rows(nodes, keys.index(wanted) if wanted in keys else None)
+
+    def _tree(self) -> Iterator[Node]:
+        view, wanted = self.view, parse_filter(self.typed)
+        windows: defaultdict[int, list[Tab]] = defaultdict(list)
+        for tab in sorted(view.tabs.values(), key=lambda tab: (tab.window_id, tab.index)):
+            windows[tab.window_id].append(tab)
+        for number, (window, tabs) in enumerate(windows.items(), 1):
+            found = [tab for tab in tabs if wanted.matches(fold(f"{tab.title} {tab.url} {tab.holder or ''}"))]
+            if found:
+                yield Node(window, size=len(tabs), number=number)
+            for tab, depth in () if window in self._folded and not self.typed else under_openers(found):
+                yield Node(window, depth, tab)
+                page = (view.page if tab == view.tab else None) if view.past else view.state.pages.get(tab.id)
+                frames = page.frames.values() if page and tab.holder else ()
+                yield from (Node(window, depth + 1, tab, frame) for frame in frames if frame.id != TOP_FRAME)
+
+    def paint(self, item: Node, width: int) -> Text:
+        tab, indent = item.tab, "  " * min(item.depth, 4)
+        if not tab:
+            arrow = "▸" if item.window in self._folded else "▾"
+            return ink((f"{arrow} Window {item.number}", "muted.strong"), (f"  {item.size}", "muted"))
+        if item.frame:
+            return ink(
+                (f" {indent}└ frame {item.frame.origin.partition('://')[2] or item.frame.origin}", "muted")
+            )
+        mark: Part = ("◌", "doubtful") if tab.loading else ("●", "accent") if tab.holder else ("○", "muted")
+        style = "muted" if tab.discarded else "bold" if tab.active else ""
+        holder = ink(("you" if tab.holder == OPERATOR else tab.holder or "", "accent"))
+        if any(card.dialog and card.tab_id == tab.id for card in self.view.cards) and not self.view.past:
+            holder = ink(("! dialog", "waiting.strong"))
+        elif tab.loading:
+            holder = ink(("loading", "doubtful"))
+        left = ink(" ", indent, mark, " ", (title_of_tab(tab)[:200], style))
+        if width > 60:
+            left = ink(left, "  ", (tab.url[:200], "muted"))
+        return spread(left, column(holder, min(holder.cell_len, width // 2 - 3)), width)
+
+    def moved(self, item: Node) -> None:
+        if item.tab:
+            self.view.picked_tab = item.tab.id
+            self.view.picked_element = item.frame.root if item.frame else None
+
+    def copies(self) -> dict[str, str]:
+        node = self.rows.current
+        if not node or not node.tab:
+            return {}
+        return {"URL": (node.frame or node.tab).url, "title": node.tab.title, "tab id": str(node.tab.id)}
+
+    def can(self, name: str) -> bool:
+        if name == "close_tab":
+            return (
+                bool(self.rows.current and self.rows.current.tab) and self.desk.can_act and not self.view.past
+            )
+        return super().can(name)
+
+    async def do_open_tab(self) -> None:
+        if not (node := self.rows.current):
+            return
+        if not node.tab:
+            self._folded ^= {node.window}
+            return
+        if not node.tab.holder and not self.view.past:
+            self.desk.call("tabs", {"action": "bind", "tabId": node.tab.id})
+        self.moved(node)
+        await self.desk.run("inventory")
+
+    async def do_close_tab(self) -> None:
+        if (node := self.rows.current) and (tab := node.tab):
+            close = {"action": "close", "tabId": tab.id}
+            choices = [
+                Choice("Keep it", lambda: None),
+                Choice("Close it", lambda: self.desk.call("tabs", close), tab.url),
+            ]
+            await self.app.push_screen(Picker(f"Close {title_of_tab(tab)[:60]}?", choices))

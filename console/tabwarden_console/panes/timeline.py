@@ -1,0 +1,118 @@
+"""Every call of the session. The cursor chooses the moment that all panes show."""
+
+from bisect import bisect_left
+from typing import NamedTuple
+
+from rich.text import Text
+
+from tabwarden.session.state import Step
+from tabwarden.text import count, fold
+from tabwarden_console.desk import Desk
+from tabwarden_console.ink import clock_time, column, duration, ink
+from tabwarden_console.panes.pane import Pane
+from tabwarden_console.panes.steps import authority_of, marked_verdict, step_in_full, subject_of, verdict_of
+from tabwarden_console.screens.boxes import Reader
+from tabwarden_console.typed.filters import parse_filter
+from tabwarden_console.viewpoint import OPERATOR
+
+TERMS = ("agent", "verdict")
+
+
+class _Searchable(NamedTuple):
+    seq: int
+    agent: str
+    verdict: str
+    everything: str
+
+
+def _searchable(step: Step) -> _Searchable:
+    intent, reply = step.intent, step.result.reply if step.result else None
+    agent = fold(f"{step.agent} you" if step.agent == OPERATOR else step.agent)
+    verdict = fold(f"{verdict_of(step)[0]} {reply.status if reply else ''} {step.decision or ''}")
+    said = f"{intent.arguments.get('text', '')} {intent.target.row or '' if intent.target else ''}"
+    rest = fold(f"{step.tool} {intent.verb} {intent.subject} {said} {intent.url or ''} {step.note or ''}")
+    return _Searchable(step.seq, agent, verdict, f"{agent} {verdict} {rest}")
+
+
+class TimelinePane(Pane[Step]):
+    label = "Timeline"
+    filter_hint = "words, agent:claude, verdict:denied"
+    enter = "open_step"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._listed: object = None
+        self._steps: list[Step] = []
+        self._searchable: dict[int, _Searchable] = {}
+
+    def draw(self) -> None:
+        view = self.view
+        if (listed := (view.revision, self.typed)) != self._listed:
+            self._listed, self._steps = listed, self._matching()
+        if not view.state.steps:
+            self.show_empty(
+                "Each call is listed here, an agent's or your own. Try ",
+                self.key("command_line"),
+                ("browse example.org", "key"),
+            )
+        elif not self._steps:
+            self.show_no_match()
+        else:
+            total = count(len(view.state.steps), "step")
+            self.status = f"{len(self._steps):,} of {total}" if self.typed else total
+            place = (
+                bisect_left(self._steps, view.past.id, key=lambda s: s.id) if view.past else len(self._steps)
+            )
+            self.show_rows(self._steps, place)
+
+    def _matching(self) -> list[Step]:
+        steps = sorted(self.view.state.steps.values(), key=lambda step: step.id)
+        wanted, known = parse_filter(self.typed, TERMS), self._searchable
+        if not wanted.words and not wanted.terms:
+            return steps
+        for step in steps:
+            if step.id not in known or known[step.id].seq != step.seq:
+                known[step.id] = _searchable(step)
+        agent, verdict = (fold(wanted.terms.get(term, "")) for term in TERMS)
+        steps = [s for s in steps if agent in known[s.id].agent and verdict in known[s.id].verdict]
+        for word in wanted.words:
+            steps = [step for step in steps if word in known[step.id].everything]
+        return steps
+
+    def paint(self, item: Step, width: int) -> Text:
+        wide, intent = width >= 110, item.intent
+        took = duration(item.result.elapsed_ms) if item.result else ""
+        agent = column("you" if item.agent == OPERATOR else item.agent, 13 if wide else 7)
+        left = ink(
+            column((str(item.id), "muted"), len(str(len(self.view.state.steps))), "right"),
+            (f"  {clock_time(item.at)}  " if wide else " ", "muted"), agent, " ",
+            column((intent.verb, intent.call_class), 8 if wide else 7), " ",
+        )  # fmt: skip
+        right = ink(
+            " ", column(marked_verdict(item), 22 if wide else 16),
+            ink(column((took, "muted"), 8, "right"), "  ") if wide else " ",
+            column((authority_of(item)[:100], "muted"), 22 if wide else 9),
+        )  # fmt: skip
+        return ink(left, column(subject_of(item), width - left.cell_len - right.cell_len), right)
+
+    def moved(self, item: Step) -> None:
+        self.view.go_to(item)
+
+    def do_down(self) -> None:
+        """Below the last step is the present."""
+        if self.rows.cursor == len(self._steps) - 1:
+            self.view.go_live()
+        else:
+            super().do_down()
+
+    def copies(self) -> dict[str, str]:
+        if not (step := self.rows.current):
+            return {}
+        target = step.intent.target
+        reply = step.result.reply.text if step.result else ""
+        return {"reply": reply, "ref": target.ref if target else "", "URL": step.intent.url or ""}
+
+    async def do_open_step(self) -> None:
+        if step := self.rows.current:
+            content = step_in_full(step)
+            await self.app.push_screen(Reader(f"Step {step.id}", content))

@@ -1,0 +1,75 @@
+"""A picture of the selected tab, with the target outlined. It is taken only while this pane is on show."""
+
+import asyncio
+from functools import partial
+
+from PIL import Image
+
+from tabwarden.errors import TabwardenError
+from tabwarden_console.desk import Desk
+from tabwarden_console.panes import picture
+from tabwarden_console.panes.pane import Pane
+from tabwarden_console.source import Controls, Picture
+
+_CALM_SECONDS = 0.15
+"""A cursor that is still moving asks for no picture."""
+
+
+class ViewPane(Pane[None]):
+    label = "View"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._wanted: object = None
+        self._taken: tuple[int, str | None, Picture, Image.Image] | None = None
+        self._failure: str | None = None
+        self._magnified = False
+
+    def draw(self) -> None:
+        view, tab, controls = self.view, self.view.tab, self.desk.controls
+        if view.past or not controls:
+            self.show_empty("Pictures are not recorded. ", self.key("go_live"), " returns to live.")
+            return
+        if not tab or not tab.holder or not self.desk.can_act:
+            self.show_empty(
+                "A tab is pictured once it is open. ", self.key("open_tab"), " in Tabs opens one."
+            )
+            return
+        element = view.picked_element or view.target
+        ref = f"e{element}" if view.page and element in view.page.elements else None
+        wanted = tab.id, ref, tab.url, tab.loading, view.last_finished and view.last_finished.id
+        if wanted != self._wanted:
+            self._wanted = wanted
+            self.desk.start("picture", partial(self._take, controls, tab.id, ref))
+        if self._failure:
+            self.show_empty(f"{self._failure}\n\n", self.key("retake"), " tries again.")
+        elif self._taken and self._taken[0] == tab.id:
+            self._show(*self._taken[1:])
+        else:
+            self.show_empty("Taking a picture…")
+
+    def _show(self, ref: str | None, shot: Picture, image: Image.Image) -> None:
+        self.status = "" if not ref else f"{ref} outlined" if shot.box else f"{ref} is out of view"
+        console, rows = self.app.console, max(1, self.size.height)
+        colour = console.get_style("bad").color
+        has_colour = not self.app.no_color and console.color_system in ("truecolor", "256")
+        outline = colour.get_truecolor() if colour and has_colour else None
+        self.show_sheet(
+            (shot, rows, self._magnified, outline),
+            partial(picture.draw, shot, image, rows=rows, outline=outline, magnified=self._magnified),
+        )
+
+    async def _take(self, controls: Controls, tab_id: int, ref: str | None) -> None:
+        await asyncio.sleep(_CALM_SECONDS)
+        try:
+            shot = await controls.picture(tab_id, ref)
+            self._taken, self._failure = (tab_id, ref, shot, picture.decode(shot)), None
+        except TabwardenError as error:
+            self._failure = str(error)
+        self.desk.redraw()
+
+    def do_magnify(self) -> None:
+        self._magnified = not self._magnified
+
+    def do_retake(self) -> None:
+        self._wanted = self._failure = None

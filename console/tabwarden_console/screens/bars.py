@@ -1,0 +1,67 @@
+"""The lines at the top and the foot of the screen."""
+
+from collections.abc import Callable
+
+from rich.text import Text
+
+from tabwarden_console.commands import COMMANDS, Command
+from tabwarden_console.desk import Desk
+from tabwarden_console.ink import clickable, clock_time, ink, spread
+from tabwarden_console.source import Link
+from tabwarden_console.viewpoint import OPERATOR
+from tabwarden_console.widgets.bar import fit
+
+_MODE_STYLES = {"auto": "bad.badge", "step": "doubtful.badge"}
+_BRIDGE_TROUBLE = {
+    Link.CONNECTING: ("Connecting to the bridge…", "muted"),
+    Link.LOST: ("Link to the bridge lost, reconnecting… What you see may be out of date.", "bad.badge"),
+    Link.REJECTED: ("Another bridge now has this port. Quit, and start tabwarden again.", "bad.badge"),
+}
+_BROWSER_TROUBLE = {
+    "lost": ("Link to the browser lost, reconnecting… Is Chrome still open?", "bad.badge"),
+    "stopped": ("Stopped from the browser. Resume in the Tabwarden extension's popup.", "doubtful.badge"),
+}
+_ALWAYS_IN_FOOTER = ("help", "quit")
+
+
+def header(desk: Desk, width: int) -> Text:
+    view, state = desk.view, desk.view.state
+    up = view.link is Link.UP
+    browser = ink(("○ no browser", "muted"))
+    if up and state.link and state.link.state == "connected":
+        browser = ink(("● ", "good"), state.link.browser[:24] or "browser")
+    agents = [agent[:20] for agent in dict.fromkeys(state.agents) if agent != OPERATOR]
+    names = ", ".join(agents[-2:]) + (f" +{len(agents) - 2}" if len(agents) > 2 else "")
+    badge = _MODE_STYLES.get(state.mode)
+    mode = ink((f" mode: {state.mode} ", badge)) if badge else ink(("mode: ", "muted"), (state.mode, "bold"))
+    parts = [
+        ink((" tabwarden", "key")),
+        clickable(mode, "mode"),
+        browser,
+        ink(names or ("no agent", "muted")),
+    ]
+    if state.recording and up and desk.controls:
+        parts.append(ink(("● ", "bad"), ("recording", "muted")))
+    right = ink((f" {len(view.cards)} waiting ", "waiting.badge")) if view.cards else Text()
+    if view.past:
+        moment = ink((f" ◀ step {view.past.id}, {clock_time(view.past.at)} ", "accent.badge"))
+        right = ink(clickable(moment, "go_live"), " " if right else "", right)
+    return spread(fit(parts, width - right.cell_len - 1), right, width)
+
+
+def notice(desk: Desk, banner: str | None) -> tuple[str, str] | None:
+    """The line under the header and its style: a broken link, or else the banner."""
+    link = desk.view.state.link
+    trouble = _BRIDGE_TROUBLE.get(desk.view.link) or (_BROWSER_TROUBLE.get(link.state) if link else None)
+    return trouble or ((banner, "accent") if banner else None)
+
+
+def footer(desk: Desk, available: Callable[[Command], bool], paused: bool, width: int) -> Text:
+    """The focused pane's keys first. Help and quit never give way."""
+    hinted = [c for c in COMMANDS if c.hint and c.scope != "card" and c.name not in _ALWAYS_IN_FOOTER]
+    words = {"pause": "resume"} if paused else {}
+    hints = [desk.keymap.hint(c.name, words.get(c.name)) for c in hinted if available(c)]
+    if width < 110:
+        hints.sort(key=lambda hint: not hint.plain.endswith((" command", " live", " resume")))
+    right = ink(fit(map(desk.keymap.hint, _ALWAYS_IN_FOOTER), width), " ")
+    return spread(ink(" ", fit(hints, width - right.cell_len - 4)), right, width)

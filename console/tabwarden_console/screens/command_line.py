@@ -1,0 +1,141 @@
+"""The line on which the operator drives by hand, with history and completion."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Vertical
+
+from tabwarden.errors import TabwardenError
+from tabwarden_console.desk import Desk
+from tabwarden_console.ink import ink
+from tabwarden_console.source import Tool
+from tabwarden_console.typed.completion import Offer, complete
+from tabwarden_console.typed.grammar import parse_call, properties_of, verbs_of
+from tabwarden_console.viewpoint import OPERATOR
+from tabwarden_console.widgets.bar import Bar, fit
+from tabwarden_console.widgets.field import Field
+
+_SAFE_TO_KEEP = frozenset({"browse", "find", "read", "page_slice", "tabs", "guide"})
+"""Lines for any other tool may hold a password."""
+
+
+class OwnCommand(NamedTuple):
+    """One that the console runs itself."""
+
+    choices: Sequence[str]
+    run: Callable[[str], object]
+
+
+class CommandLine(Vertical):
+    def __init__(self, desk: Desk, own: dict[str, OwnCommand]) -> None:
+        super().__init__(id="command-line")
+        self._desk, self._own = desk, own
+        self.field, self._help = Field(), Bar(self._paint_help)
+        self.field.special_keys = {
+            "tab": partial(self._complete, 1),
+            "shift+tab": partial(self._complete, -1),
+            "up": partial(self._recall, 1),
+            "down": partial(self._recall, -1),
+        }
+        self._draft = ""
+        """What was typed, as opposed to completed or recalled."""
+        self._offers: list[Offer] = []
+        self._offer: int | None = None
+        self._recalled = 0
+        self._tab_id: int | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._help
+        yield self.field
+
+    def draw(self) -> None:
+        self.display = self.field.is_open
+        self._help.update()
+
+    def open(self, beginning: str = "") -> None:
+        # The agent may move to another tab while the line is typed; the command must not follow it.
+        tab = self._desk.view.tab
+        self._tab_id = tab.id if tab and tab.holder else None
+        self.display = True
+        self.field.open(":", value=beginning, change=self._typed, submit=self._run)
+        self._typed(beginning)
+
+    def _typed(self, line: str) -> None:
+        self._draft, self._offer, self._recalled = line, None, 0
+        own = {name: command.choices for name, command in self._own.items()}
+        self._offers = complete(line, verbs_of(self._desk.tools), own, self._desk.view.page)
+
+    def _complete(self, places: int) -> None:
+        if not self._offers:
+            return
+        self._offer = (min(places, 0) if self._offer is None else self._offer + places) % len(self._offers)
+        word = self._offers[self._offer].text
+        self.field.value = self._draft[: self._draft.rfind(" ") + 1] + word
+        if len(self._offers) == 1:
+            self.field.value += "" if word.endswith("=") else " "
+            self._typed(self.field.value)
+
+    def _recall(self, places: int) -> None:
+        """Earlier lines that begin as the draft does."""
+        lines = [
+            self._draft,
+            *(old for old in reversed(self._desk.memory.history) if old.startswith(self._draft)),
+        ]
+        self._recalled = max(0, min(len(lines) - 1, self._recalled + places))
+        self.field.value, self._offers = lines[self._recalled], []
+
+    def _paint_help(self, width: int) -> Text:
+        verb = verbs_of(self._desk.tools).get(self.field.value.lstrip().partition(" ")[0].lower())
+        usage = ink(" ", (f"{verb.usage}   ", "accent") if verb else "")
+        if not self._offers:
+            about = verb.tool.description.partition(". ")[0] if verb and not verb.fixed else ""
+            return ink(usage, (about, "muted"))
+        offers = [
+            ink(
+                (offer.text, "accent.badge" if place == self._offer else ""),
+                (f" {offer.about}".rstrip(), "muted"),
+            )
+            for place, offer in enumerate(self._offers)
+        ]
+        shown = offers[max(0, (self._offer or 0) - 1) :]
+        return ink(usage, ("tab ", "key"), fit(shown, width - usage.cell_len - 5, "  "))
+
+    def _run(self, line: str) -> None:
+        if not line.strip():
+            return
+        name, _, rest = line.strip().partition(" ")
+        private = True
+        try:
+            if name in self._own:
+                private = False
+                self._run_own(name, rest.strip())
+            elif not self._desk.tools:
+                raise TabwardenError("No bridge is connected, so there are no tools to call.")
+            else:
+                tool, arguments = parse_call(line, verbs_of(self._desk.tools))
+                private = tool.name not in _SAFE_TO_KEEP
+                self._desk.call(tool.name, self._aim(tool, arguments))
+        except TabwardenError as error:
+            self._desk.say(str(error), "bad")
+        try:
+            self._desk.memory.remember_command(line, private=private)
+        except TabwardenError as error:
+            self._desk.say(str(error), "doubtful")
+
+    def _run_own(self, name: str, word: str) -> None:
+        command = self._own[name]
+        if command.choices and word not in command.choices:
+            raise TabwardenError(f"{name} takes one of: {', '.join(command.choices)}.")
+        command.run(word)
+
+    def _aim(self, tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
+        """A command is for the tab on show. But an address never replaces an agent's page."""
+        tab = self._desk.view.state.tabs.get(self._tab_id or 0)
+        if not tab or "tabId" not in properties_of(tool) or arguments.get("newTab"):
+            return arguments
+        if "url" in arguments and tool.name == "browse" and tab.holder != OPERATOR:
+            return arguments if "tabId" in arguments else {"newTab": True} | arguments
+        return {"tabId": tab.id} | arguments

@@ -1,0 +1,172 @@
+"""The main screen: puts the parts together, and hands each command to the part that runs it."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from inspect import isawaitable
+from typing import Protocol
+
+from rich.padding import Padding
+from textual import events
+from textual.app import ComposeResult
+from textual.message import Message
+from textual.screen import Screen
+from textual.timer import Timer
+
+from tabwarden_console.card.panel import CardPanel
+from tabwarden_console.commands import BY_NAME, COMMANDS, Command
+from tabwarden_console.desk import Desk
+from tabwarden_console.ink import ink
+from tabwarden_console.screens import bars
+from tabwarden_console.screens.boxes import Choice, Picker
+from tabwarden_console.screens.command_line import CommandLine
+from tabwarden_console.screens.layout import ROOMY, Layout
+from tabwarden_console.screens.menus import Menus
+from tabwarden_console.themes import Theme
+from tabwarden_console.typed.grammar import verbs_of
+from tabwarden_console.widgets.bar import Bar
+from tabwarden_console.widgets.sheet import Sheet
+
+_TICK_SECONDS = 0.1
+_MESSAGE_SECONDS = 5
+
+
+class Performer(Protocol):
+    def can(self, name: str) -> bool: ...
+
+
+@dataclass
+class CommandClicked(Message):
+    command: Command
+
+
+class MainScreen(Screen[None], inherit_bindings=False):
+    AUTO_FOCUS = ""
+
+    def __init__(
+        self, desk: Desk, themes: dict[str, Theme], wear: Callable[[str], None], banner: str | None
+    ) -> None:
+        super().__init__()
+        self._desk, self._banner = desk, banner
+        self.panes, self.card = Layout(desk), CardPanel(desk)
+        self.menus = Menus(desk, self.panes, themes, wear)
+        self._command_line = CommandLine(desk, self.menus.own_commands())
+        self._header = Bar(partial(bars.header, desk), id="header")
+        self._strip = Bar(self.panes.paint_strip, id="strip")
+        self._footer = Bar(
+            lambda width: bars.footer(desk, self.offers, self.menus.paused, width), id="footer"
+        )
+        self._notice, self._message = Sheet(id="notice"), Sheet(id="message")
+        self._message_since: tuple[object, float] = None, 0
+        self._ticker: Timer | None = None
+        desk.run, desk.prompt = self.run, self._command_line.open
+
+    def compose(self) -> ComposeResult:
+        yield from (self._header, self._notice, self._strip)
+        yield from self.panes.compose()
+        yield from (self.card, self.panes.timeline, self._message, self._command_line, self._footer)
+
+    def on_mount(self) -> None:
+        self._ticker = self.set_interval(_TICK_SECONDS, self._tick)
+
+    def on_resize(self) -> None:
+        self._desk.redraw()
+
+    on_screen_resume = on_screen_suspend = on_resize
+
+    def draw(self) -> None:
+        size, desk = self.app.size, self._desk
+        self.panes.cramped = size.width < ROOMY.width or size.height < ROOMY.height
+        if self.panes.single != self.has_class("single"):
+            self.toggle_class("single")
+            # With one pane on show, the card is always below it.
+            pair = (self.panes.timeline, self.card) if self.panes.single else (self.card, self.panes.timeline)
+            self.move_child(pair[0], before=pair[1])
+        self._strip.display = self.panes.single
+        self._command_line.draw()
+        self._footer.display = not self._command_line.display
+        notice, message = bars.notice(desk, self._banner), desk.message
+        self._notice.display, self._message.display = bool(notice), bool(message)
+        if notice:
+            line = ink((f" {notice[0]} ", notice[1]))
+            self._notice.show(notice, lambda width: line)
+        if message:
+            text = ink((message[0], message[1]), lines=True)
+            self._message.show(message, lambda width: Padding(text, (0, 1)))
+        self.panes.draw()
+        self.card.draw()
+        around = sum(part.display for part in (self._notice, self._message, self._command_line))
+        self.card.limit_height(size.height - around - 6 if self.panes.cramped else size.height // 2)
+        for bar in (self._header, self._strip, self._footer):
+            bar.update()
+        if self._ticker:
+            (self._ticker.resume if self.card.display or message else self._ticker.pause)()
+
+    def _tick(self) -> None:
+        """Runs the card's clock, and takes good news down. Bad news stays until the next key."""
+        self.card.draw()
+        message, now = self._desk.message, time.monotonic()
+        if message is not self._message_since[0]:
+            self._message_since = message, now
+        elif message and message[1] == "good" and now - self._message_since[1] > _MESSAGE_SECONDS:
+            self._desk.message = None
+            self._desk.redraw()
+
+    @property
+    def scopes(self) -> tuple[str, ...]:
+        return "card", self.panes.focused.scope, "pane", "anywhere"
+
+    def _handler(self, name: str) -> Callable[[], object] | None:
+        performers: list[Performer] = [self.card, self.panes.focused, self.panes, self.menus, self]
+        for performer in performers:
+            handler: Callable[[], object] | None = getattr(performer, f"do_{name}", None)
+            if handler and performer.can(name):
+                return handler
+        return None
+
+    def offers(self, command: Command) -> bool:
+        return command.scope in self.scopes and self._handler(command.name) is not None
+
+    async def run(self, name: str) -> None:
+        if (handler := self._handler(name)) and isawaitable(outcome := handler()):
+            await outcome
+        self._desk.redraw()
+
+    def can(self, name: str) -> bool:
+        return True
+
+    def do_command_line(self) -> None:
+        self._command_line.open()
+
+    async def do_palette(self) -> None:
+        card, seen = self.card.card, self._desk.guard.settled
+
+        async def choose(command: Command) -> None:
+            if command.guarded and not (seen and self.card.card is card):
+                self._desk.say("Ignored: the card changed. Look at it again.", "doubtful")
+            else:
+                await self.run(command.name)
+
+        # What decides comes last, so that Enter on an untouched palette decides nothing.
+        offered = sorted(filter(self.offers, COMMANDS), key=lambda c: (c.guarded, c.scope == "pane"))
+        label = self._desk.keymap.label
+        choices = [
+            Choice(c.help, partial(choose, c), key=label(c.name)) for c in offered if c.name != "palette"
+        ]
+        for verb in verbs_of(self._desk.tools).values():
+            choices.append(Choice(f":{verb.usage}", partial(self._command_line.open, f"{verb.name} ")))
+        await self.app.push_screen(Picker("Commands", choices))
+
+    async def on_click(self, event: events.Click) -> None:
+        if self.focused:
+            return
+        name = event.style.meta.get("command", "")
+        for pane in self.panes.panes:
+            if event.widget and pane in event.widget.ancestors_with_self:
+                self.panes.focus(pane)
+        if name.startswith("="):
+            self.panes.switch_to(name[1:])
+        elif name in BY_NAME:
+            self.post_message(CommandClicked(BY_NAME[name]))
+        self._desk.redraw()

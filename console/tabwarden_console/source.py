@@ -1,0 +1,64 @@
+"""What the console needs from a session: its events and, while it runs, a way to act on it."""
+
+from collections.abc import AsyncIterator
+from enum import Enum, auto
+from typing import Any, Protocol
+
+from tabwarden.gate.cards import Decision
+from tabwarden.gate.modes import Mode
+from tabwarden.model import Model
+from tabwarden.page.inventory import Inventory
+from tabwarden.reply import Reply
+from tabwarden.session.events import Event
+from tabwarden.session.state import SessionState
+
+
+class Link(Enum):
+    """The console's own link to the session, as opposed to the bridge's link to the browser."""
+
+    CONNECTING = auto()
+    UP = auto()
+    LOST = auto()
+    REJECTED = auto()
+    """A bridge answers, but not to this console's key."""
+
+
+class Tool(Model):
+    name: str
+    description: str
+    input_schema: dict[str, Any]
+
+
+class Picture(Model):
+    data: str
+    """A JPEG in base64."""
+    width: int
+    height: int
+    box: tuple[float, float, float, float] | None = None
+    """The target's x, y, width and height, in the units of `width` and `height`."""
+
+
+class Source(Protocol):
+    def updates(self) -> AsyncIterator[SessionState | Event | Link]:
+        """The state so far, then each event. After a broken link it starts again with a new state."""
+
+    async def page_at(self, tab_id: int, seq: int) -> Inventory: ...
+
+
+class Controls(Protocol):
+    """A recorded session has none. Each raises TabwardenError with a message for the operator."""
+
+    async def decide(self, card_id: str, decision: Decision) -> None: ...
+
+    async def run_on(self, card_id: str) -> None:
+        """Approves a card, and lets its agent go on unasked until it would change something."""
+
+    async def set_mode(self, mode: Mode) -> None: ...
+
+    async def tools(self) -> list[Tool]: ...
+
+    async def call(self, tool: str, arguments: dict[str, Any]) -> Reply: ...
+
+    async def show(self, tab_id: int, ref: str | None) -> None: ...
+
+    async def picture(self, tab_id: int, ref: str | None) -> Picture: ...

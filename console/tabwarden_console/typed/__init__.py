@@ -1,0 +1,1 @@
+"""What the operator types: commands, their completion, and filters. No I/O."""

@@ -1,0 +1,145 @@
+"""Turns a typed line, such as `type e12 hello` or `find refund role=button`, into a call.
+
+Tools and their arguments come from the bridge's own declarations, so a new tool needs nothing here.
+"""
+
+import difflib
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from tabwarden.errors import TabwardenError
+from tabwarden.page.element import parse_ref
+from tabwarden_console.source import Tool
+from tabwarden_console.typed.json_text import parse_json, parse_json_object
+
+_TOKEN = re.compile(r'(?:(\w+)([=:]))?("(?:[^"\\]|\\.)*"(?=\s|$)|\S*)')
+_FREE_TEXT = ("text", "value", "query", "question")
+"""As a verb's last argument, each takes all the words that are left."""
+_POSITIONS = {
+    "type": ("ref", "text"),
+    "form": ("ref", "value"),
+    "key": ("ref", "key"),
+    "scroll": ("ref", "direction", "amount"),
+    "upload": ("ref", "filePath"),
+    "drag": ("fromRef", "toRef"),
+    "dialog": ("accept", "value"),
+    "act": ("action", "ref", "text"),
+    "browse": ("url",),
+    "find": ("query",),
+    "read": ("ref",),
+    "wait": ("text",),
+    "page_slice": ("query",),
+    "tabs": ("action", "tabId"),
+}
+_NEED_NO_TARGET = ("key", "scroll")
+_BOOLEANS = {"true": True, "yes": True, "accept": True, "false": False, "no": False, "dismiss": False}
+
+
+@dataclass(frozen=True)
+class Verb:
+    """A first word: a tool, or a tool with one argument already chosen, as `click` is `act`."""
+
+    name: str
+    tool: Tool
+    positions: tuple[str, ...]
+    fixed: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def usage(self) -> str:
+        return " ".join([self.name, *(name.upper() for name in self.positions)])
+
+
+def properties_of(tool: Tool) -> dict[str, dict[str, Any]]:
+    return dict(tool.input_schema.get("properties", {}))
+
+
+def _forms(schema: dict[str, Any]) -> list[dict[str, Any]]:
+    return list(schema.get("anyOf", [schema]))
+
+
+def _types(schema: dict[str, Any]) -> set[str]:
+    kinds = [form.get("type", "object") for form in _forms(schema)]
+    return {kind for entry in kinds for kind in ([entry] if isinstance(entry, str) else entry)}
+
+
+def choices_of(schema: dict[str, Any]) -> list[str]:
+    named = [str(value) for form in _forms(schema) for value in form.get("enum", ())]
+    return named or (["true", "false"] if _types(schema) - {"null"} == {"boolean"} else [])
+
+
+def verbs_of(tools: list[Tool]) -> dict[str, Verb]:
+    verbs: dict[str, Verb] = {}
+    for tool in tools:
+        properties = properties_of(tool)
+        positions = _POSITIONS.get(tool.name, tuple(properties)[:1])
+        verbs[tool.name] = Verb(tool.name, tool, tuple(name for name in positions if name in properties))
+        if argument := {"act": "action", "browse": "history"}.get(tool.name):
+            for choice in choices_of(properties.get(argument, {})):
+                positions = _POSITIONS.get(choice, ("ref",)) if tool.name == "act" else ()
+                verbs[choice] = Verb(choice, tool, positions, {argument: choice})
+    return verbs
+
+
+def parse_call(line: str, verbs: dict[str, Verb]) -> tuple[Tool, dict[str, Any]]:
+    name, _, rest = line.lstrip().partition(" ")
+    if not (verb := verbs.get(name.lower())):
+        close = difflib.get_close_matches(name.lower(), verbs, n=1)
+        fix = f"Did you mean {close[0]}?" if close else "Tab lists them."
+        raise TabwardenError(f"There is no command {name}. {fix}")
+    given = parse_json_object(rest) if rest.lstrip().startswith("{") else _read_arguments(verb, rest)
+    return verb.tool, {**verb.fixed, **given}
+
+
+def _read_arguments(verb: Verb, rest: str) -> dict[str, Any]:
+    properties, places = properties_of(verb.tool), list(verb.positions)
+    written: dict[str, str] = {}
+    for token in filter(lambda token: token[0], _TOKEN.finditer(rest)):
+        places = [place for place in places if place not in written or place == "query"]
+        if token[1] in properties and (token[2] == "=" or places == ["query"]):
+            written[token[1]] = _unquote(token[3])
+            continue
+        if places[:1] == ["ref"] and verb.name in _NEED_NO_TARGET and not _is_target(token[0]):
+            places.pop(0)
+        if not places:
+            raise TabwardenError(_complain(verb, token))
+        if places == ["query"]:
+            written["query"] = f"{written.get('query', '')} {_unquote(token[0])}".lstrip()
+        elif len(places) == 1 and places[0] in _FREE_TEXT and not _is_quoted(token[0]):
+            written[places[0]] = rest[token.start() :]
+            break
+        else:
+            written[places.pop(0)] = _unquote(token[0])
+    return {name: _convert(text, properties.get(name, {})) for name, text in written.items()}
+
+
+def _complain(verb: Verb, token: re.Match[str]) -> str:
+    if token[2] == "=":
+        return f"{verb.name} has no argument {token[1]}. It has: {', '.join(properties_of(verb.tool))}."
+    return f"{token[0]} is one word too many. Write: {verb.usage}, with quotes around what has spaces."
+
+
+def _is_target(word: str) -> bool:
+    return parse_ref(word) is not None or (len(word) > 1 and word[0] in "#.[")
+
+
+def _is_quoted(word: str) -> bool:
+    return len(word) > 1 and word[0] == word[-1] == '"'
+
+
+def _unquote(word: str) -> str:
+    return str(parse_json(word)) if _is_quoted(word) else word
+
+
+def _convert(text: str, schema: dict[str, Any]) -> Any:
+    """Text stays text wherever the tool takes it. Otherwise the bridge judges what does not convert."""
+    types = _types(schema)
+    if types & {"array", "object"} and schema and text.startswith(("[", "{")):
+        return parse_json(text)
+    if "string" in types or not schema:
+        return text
+    if "boolean" in types and text.lower() in _BOOLEANS:
+        return _BOOLEANS[text.lower()]
+    if "array" in types:
+        return [int(item) if item.isdecimal() else item for item in text.split(",")]
+    return parse_json(text) if re.fullmatch(r"-?(0|[1-9][0-9]{0,15})(\.[0-9]+)?", text) else text

@@ -1,0 +1,143 @@
+"""What the operator is looking at: which moment, which tab, which element and which card."""
+
+from dataclasses import dataclass, field
+
+from tabwarden.gate.cards import Card, Intent
+from tabwarden.page.element import parse_ref
+from tabwarden.page.inventory import Inventory
+from tabwarden.session.events import Event, LogEntry, PagePatched, StepFinished, Tab
+from tabwarden.session.state import SessionState, Step
+from tabwarden_console.source import Link
+
+OPERATOR = "operator"
+"""The name under which the console's own calls appear."""
+
+
+@dataclass
+class Viewpoint:
+    state: SessionState = field(default_factory=SessionState)
+    link: Link = Link.CONNECTING
+    past: Step | None = None
+    """The step chosen in the timeline. None is live."""
+    picked_tab: int | None = None
+    """None follows the agent, as does `picked_element`."""
+    picked_element: int | None = None
+    picked_card: str | None = None
+    last_finished: Step | None = None
+    revision: int = 0
+    """Goes up with every event but a page's, so that panes can tell when to rebuild."""
+    _patched_at: dict[int, int] = field(default_factory=dict)
+    _caught_up_at: int = 0
+    _recalled: tuple[tuple[int, int], Inventory] | None = None
+
+    def start(self, state: SessionState) -> None:
+        finished = [step for step in state.steps.values() if step.result]
+        self.state, self.link = state, Link.UP
+        self.last_finished = max(finished, key=lambda step: step.seq, default=None)
+        self._caught_up_at = max((step.seq for step in state.steps.values()), default=0)
+        self._patched_at, self._recalled, self.picked_card = {}, None, None
+        self.revision += 1
+        self.go_live()
+
+    def apply(self, event: Event) -> None:
+        self.state.apply(event)
+        if isinstance(event, PagePatched):
+            self._patched_at[event.tab_id] = event.seq
+            return
+        self.revision += 1
+        if isinstance(event, StepFinished):
+            self.last_finished = self.state.steps[event.step]
+
+    def go_live(self) -> None:
+        self.go_to(None)
+
+    def go_to(self, step: Step | None) -> None:
+        self.past, self.picked_tab, self.picked_element = step, None, None
+
+    @property
+    def following(self) -> bool:
+        return self.past is None and self.picked_tab is None and self.picked_element is None
+
+    @property
+    def cards(self) -> list[Card]:
+        """With the link down, nobody knows what still waits."""
+        return list(self.state.cards.values()) if self.link is Link.UP else []
+
+    @property
+    def card(self) -> Card | None:
+        cards = self.cards
+        return next((card for card in cards if card.id == self.picked_card), cards[0] if cards else None)
+
+    @property
+    def step(self) -> Step | None:
+        """The step whose result is on show."""
+        return self.past or self.last_finished
+
+    @property
+    def _leading_step(self) -> Step | None:
+        if self.past:
+            return self.past
+        if card := self.card:
+            return self.state.steps[card.step]
+        return next(reversed(self.state.steps.values()), None)
+
+    @property
+    def tabs(self) -> dict[int, Tab]:
+        return self.past.tabs if self.past else self.state.tabs
+
+    @property
+    def tab(self) -> Tab | None:
+        tabs = self.tabs
+        steps = (self._leading_step, self.step)
+        for tab_id in (self.picked_tab, *(step.tab_id for step in steps if step)):
+            if tab_id is not None and tab_id in tabs:
+                return tabs[tab_id]
+        return max(tabs.values(), key=lambda tab: (bool(tab.holder), tab.active), default=None)
+
+    @property
+    def target(self) -> int | None:
+        """The element that the leading step is about, if it is in the tab on show."""
+        step, tab = self._leading_step, self.tab
+        if not step or not tab or step.tab_id != tab.id:
+            return None
+        intent: Intent = step.intent
+        hits = step.result.reply.hits if step.result and step.tool == "find" else None
+        hit = intent.target or (hits[0] if hits else None)
+        return parse_ref(hit.ref) if hit else None
+
+    @property
+    def _moment(self) -> tuple[int, int] | None:
+        """The tab and event at which the page is wanted, unless the live page is that page."""
+        tab = self.tab
+        if not self.past or not tab or not tab.holder:
+            return None
+        last_change = self._patched_at.get(tab.id, self._caught_up_at + 1)
+        return (
+            None if tab.id in self.state.pages and last_change <= self.past.seq else (tab.id, self.past.seq)
+        )
+
+    @property
+    def page_to_recall(self) -> tuple[int, int] | None:
+        """The past page that must be fetched before `page` can give it."""
+        moment = self._moment
+        return None if self._recalled and self._recalled[0] == moment else moment
+
+    def recall(self, moment: tuple[int, int], page: Inventory) -> None:
+        self._recalled = moment, page
+
+    @property
+    def page(self) -> Inventory | None:
+        tab = self.tab
+        if not tab or not tab.holder or self.page_to_recall:
+            return None
+        page = self._recalled[1] if self._recalled and self._moment else self.state.pages.get(tab.id)
+        return page if page and page.top else None
+
+    @property
+    def log(self) -> list[LogEntry]:
+        tab = self.tab
+        entries = self.state.logs.get(tab.id, ()) if tab else ()
+        if not self.past:
+            return list(entries)
+        until = self.past.result.at if self.past.result else self.past.at
+        return [entry for entry in entries if entry.at <= until]

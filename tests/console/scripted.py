@@ -1,0 +1,184 @@
+"""A session whose events a test writes, and which notes what the console asks of it."""
+
+import asyncio
+import base64
+import io
+
+from PIL import Image
+
+from tabwarden.gate.cards import Card, Fact, Intent
+from tabwarden.page.hits import hit_for, title_of
+from tabwarden.page.inventory import Inventory
+from tabwarden.reply import Change, Dialog, Diff, Reply
+from tabwarden.session import events
+from tabwarden.session.events import LogEntry, Tab
+from tabwarden.session.state import fold
+from tabwarden_console.source import Picture, Tool
+from tests.console import pages
+
+NOW = 1_790_000_000.0
+AGENT = "claude-code"
+_ACT = {
+    "action": {"enum": ["click", "type", "key", "form"]},
+    "ref": {"type": "string"},
+    "tabId": {"type": "integer"},
+}
+TOOLS = [Tool(name="act", description="Acts.", input_schema={"properties": _ACT})]
+
+
+class ScriptedSession:
+    def __init__(self):
+        self.history, self.requests = [], []
+        self.queue = None
+        self.page = Inventory()
+        self._steps = 0
+        self.emit(events.SessionStarted(version="0", recording="session.sqlite", mode="ask"))
+
+    def emit(self, event):
+        event.seq = len(self.history) + 1
+        event.at = NOW - 60 + event.seq
+        self.history.append(event)
+        if self.queue:
+            self.queue.put_nowait(event)
+
+    async def updates(self):
+        self.queue = asyncio.Queue()
+        yield fold(self.history)
+        while True:
+            yield await self.queue.get()
+
+    async def page_at(self, tab_id, seq):
+        page = Inventory()
+        for event in self.history[:seq]:
+            if isinstance(event, events.PagePatched) and event.tab_id == tab_id:
+                page.apply(event.patch)
+        return page
+
+    async def decide(self, card_id, decision):
+        self.requests.append((card_id, decision.model_dump(exclude_none=True)))
+        self.close(card_id, "approved" if decision.approved else "denied")
+
+    async def run_on(self, card_id):
+        self.requests.append(("run_on", card_id))
+
+    async def set_mode(self, mode):
+        self.emit(events.ModeChanged(mode=mode))
+
+    async def tools(self):
+        return TOOLS
+
+    async def call(self, tool, arguments):
+        self.requests.append((tool, arguments))
+        return Reply(text="done")
+
+    async def show(self, tab_id, ref):
+        self.requests.append(("show", tab_id, ref))
+
+    async def picture(self, tab_id, ref):
+        jpeg = io.BytesIO()
+        Image.new("RGB", (800, 600), "white").save(jpeg, "JPEG")
+        box = (300, 200, 200, 100) if ref else None
+        return Picture(data=base64.b64encode(jpeg.getvalue()).decode(), width=800, height=600, box=box)
+
+    def connect(self):
+        self.emit(events.LinkChanged(state="connected", browser="Chrome 156"))
+
+    def show_page(self, patch, title="Orders", agent=AGENT):
+        tab = Tab(id=1, window_id=1, title=title, url=patch.frames[0].url, holder=agent, active=True)
+        self.emit(events.TabsChanged(changed=[tab]))
+        self.emit(events.PagePatched(tab_id=1, patch=patch))
+        self.page = pages.inventory_of(patch)
+
+    def hit(self, name, nth=0):
+        named = [element for element in self.page.walk() if element.name == name and element.interactive]
+        return hit_for(self.page, named[nth])
+
+    def plan(self, verb, call_class="input", *, agent=AGENT, target=None, **more):
+        self._steps += 1
+        more.setdefault("subject", title_of(target) if target else "")
+        intent = Intent(
+            verb=verb, call_class=call_class, tab_id=1, url=self.page.url or None, target=target, **more
+        )
+        tool = verb if verb in ("browse", "find", "read") else "act"
+        self.emit(events.StepPlanned(step=self._steps, agent=agent, tool=tool, intent=intent))
+        return intent
+
+    def finish(self, outcome, reply=None, diff=None, allowed_by="mode ask"):
+        if allowed_by:
+            self.emit(events.StepDispatched(step=self._steps, allowed_by=allowed_by))
+        reply = reply or Reply(text=outcome)
+        self.emit(
+            events.StepFinished(step=self._steps, reply=reply, outcome=outcome, diff=diff, elapsed_ms=61)
+        )
+
+    def ask(self, verb="click", call_class="commit", *, agent=AGENT, dialog=None, **more):
+        intent = self.plan(verb, call_class, agent=agent, **more)
+        card = Card(
+            **dict(intent),
+            id=f"c{self._steps}",
+            kind="dialog" if dialog else "action",
+            agent=agent,
+            tool="act",
+            step=self._steps,
+            opened_at=NOW - 12,
+            expires_at=NOW + 588,
+            dialog=dialog,
+        )
+        self.emit(events.CardOpened(card=card))
+        return card.id
+
+    def ask_dialog(self, type, message, default=""):
+        return self.ask("answer", dialog=Dialog(type=type, message=message, default=default, url=pages.SHOP))
+
+    def ask_refund(self):
+        facts = [
+            Fact(label="submits", text="POST http://shop.localhost:8400/orders/1042/refund"),
+            Fact(label="with", text='amount = "84.00", reason = "damaged in transit"'),
+        ]
+        target = self.hit("Refund", 1)
+        arguments = {"action": "click", "ref": target.ref}
+        return self.ask(target=target, facts=facts, why="the parcel arrived broken", arguments=arguments)
+
+    def close(self, card_id, outcome):
+        self.emit(events.CardClosed(card_id=card_id, step=int(card_id[1:]), outcome=outcome))
+
+
+def shop_session():
+    """An agent has browsed, searched and typed."""
+    session = ScriptedSession()
+    session.connect()
+    session.emit(events.AgentJoined(agent=AGENT))
+    others = [
+        Tab(
+            id=2, window_id=1, index=1, opener_id=1, title="Invoice", url="http://shop.localhost:8400/invoice"
+        ),
+        Tab(id=3, window_id=1, index=2, title="Mail", url="http://mail.localhost/", loading=True),
+        Tab(id=4, window_id=2, title="Calendar", url="http://calendar.localhost/"),
+    ]
+    session.emit(events.TabsChanged(changed=others))
+    session.plan("browse", "visit", subject=pages.SHOP)
+    session.show_page(pages.shop())
+    request = LogEntry(kind="network", at=NOW - 55, text=pages.SHOP, method="GET", status=200, duration_ms=18)
+    message = LogEntry(kind="console", at=NOW - 55, text="Stock is not defined", level="error")
+    session.emit(events.Logged(tab_id=1, entries=[request, message]))
+    session.finish("32 elements")
+    session.plan("find", "read", subject='"refund"')
+    session.finish("3 hits", Reply(text='3 hits\n<page-content>\ne20 button "Refund"\n</page-content>'))
+    reason = session.hit("Reason")
+    session.close(
+        session.ask("type", "input", target=reason, arguments={"text": "damaged in transit"}), "approved"
+    )
+    typed = Change(
+        kind="changed",
+        ref=reason.ref,
+        role="textbox",
+        name="Reason",
+        field="value",
+        before="lost in transit",
+        after="damaged in transit",
+    )
+    added = Change(kind="added", ref="e40", role="status", name="Draft saved")
+    moved = Change(kind="moved", ref="e14", role="table", name="Open orders")
+    diff = Diff(handle="d3", mutated=True, structure=[added], content=[typed], viewport=[moved])
+    session.finish("confirmed", Reply(text="confirmed: type", effect="confirmed"), diff, "operator")
+    return session
