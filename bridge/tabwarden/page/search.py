@@ -36,7 +36,7 @@ class Filters:
 def search(page: Inventory, filters: Filters) -> list[Element]:
     """Best match first, ties in document order."""
     pool = [page.elements[element_id] for element_id in page.positions]
-    for keep in _tests(page, filters):
+    for keep in tests_for(page, filters):
         pool = list(filter(keep, pool))
     if not filters.query or not filters.query.strip():
         return sorted(pool, key=lambda element: not element.flags & Flag.VISIBLE)
@@ -57,7 +57,7 @@ def near_matches(page: Inventory, query: str, without: Collection[int]) -> list[
     return [by_text[text] for text in list(dict.fromkeys([*close, *islice(sharing, 5)]))[:5]]
 
 
-def _tests(page: Inventory, filters: Filters) -> list[Callable[[Element], bool]]:
+def tests_for(page: Inventory, filters: Filters) -> list[Callable[[Element], bool]]:
     tests: list[Callable[[Element], bool]] = []
     if (within := filters.within) is not None:
         tests.append(lambda element: element.id in within)
