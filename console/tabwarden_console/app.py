@@ -1,6 +1,7 @@
 """The console's Textual app: it follows a session, and keeps the screen up to date."""
 
 import asyncio
+import gc
 import time
 from contextlib import aclosing
 from functools import partial
@@ -12,8 +13,6 @@ from textual.timer import Timer
 
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home
-from tabwarden.page.inventory import Inventory
-from tabwarden.session.state import SessionState
 from tabwarden.settings import Settings
 from tabwarden_console.attention import Attention
 from tabwarden_console.desk import Desk
@@ -82,6 +81,8 @@ class ConsoleApp(App[None], inherit_bindings=False):
         self._keyboard, self.attention = Keyboard(desk, self.main), Attention(self._write_to_terminal)
         self._due: Timer | None = None
         self._draw_seconds = 0.0
+        self._in_key = False
+        """One draw follows each key, however many parts of the screen ask for it."""
         self._recalling: tuple[int, int] | None = None
 
     def get_default_screen(self) -> MainScreen:
@@ -98,6 +99,9 @@ class ConsoleApp(App[None], inherit_bindings=False):
             self._driver.write(sequence)
 
     def on_mount(self) -> None:
+        if not self.is_headless:
+            # With a large page in memory, the default's frequent full collections stall the keyboard.
+            gc.set_threshold(20_000, 10, 200)
         self.run_worker(self._follow())
         self._redraw()
 
@@ -106,8 +110,13 @@ class ConsoleApp(App[None], inherit_bindings=False):
         super().exit(*arguments, **options)
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and not event.is_forwarded and await self._keyboard.press(event):
-            return
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            self._in_key = True
+            used = await self._keyboard.press(event)
+            self._in_key = False
+            self._redraw()
+            if used:
+                return
         if isinstance(event, events.Paste) and not event.is_forwarded and self._keyboard.paste(event.text):
             return
         await super().on_event(event)
@@ -121,7 +130,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
     async def _follow(self) -> None:
         view = self.desk.view
         async for update in self.desk.source.updates():
-            if isinstance(update, SessionState):
+            if isinstance(update, list):
                 view.start(update)
                 if self.desk.controls:
                     self.desk.attempt(self._learn_tools)
@@ -141,7 +150,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
         if self._due:
             self._due.stop()
         self._due, started = None, time.perf_counter()
-        if not self.main.is_mounted or not self.is_running or self._exit:
+        if self._in_key or not self.main.is_mounted or not self.is_running or self._exit:
             return
         self.main.draw()
         self.attention.update(self.desk.view.cards)
@@ -152,8 +161,8 @@ class ConsoleApp(App[None], inherit_bindings=False):
     async def _recall(self, moment: tuple[int, int]) -> None:
         await asyncio.sleep(_SCRUB_SECONDS)
         try:
-            page = await self.desk.source.page_at(*moment)
+            patches = await self.desk.source.page_at(*moment)
         except TabwardenError as error:
-            page, self.desk.message = Inventory(), (str(error), "bad")
-        self.desk.view.recall(moment, page)
+            patches, self.desk.message = [], (str(error), "bad")
+        self.desk.view.recall(*moment, patches)
         self._redraw()

@@ -38,6 +38,9 @@ COMMANDS = (
     Command(
         "deny_with_note", "card", "n", "Deny, with a note to the agent", "deny with a note", guarded=True
     ),
+    Command(
+        "dismiss_rest", "card", "D", "Dismiss the dialog and all that follow it", "dismiss all", guarded=True
+    ),
     Command("edit", "card", "e", "Edit the text, or answer a prompt, then approve", "edit", guarded=True),
     Command("edit_arguments", "card", "E", "Edit all the arguments as JSON, then approve", guarded=True),
     Command("run_on", "card", "r", "Approve, and run on to the next mutation", "run on", guarded=True),

@@ -7,27 +7,28 @@ and bidi characters on to the terminal. So widgets are given only what `ink` ret
 import time
 from typing import Literal
 
-from rich.cells import cell_len
-from rich.text import Text
+from rich.text import Span, Text
 
 from tabwarden.text import inert
 
 Part = str | tuple[str, str] | Text
 """Text, text with the name of a style from the theme, or something already inked."""
 
-_ONE_LINE = str.maketrans({"\n": "⏎", "\t": " "})
-
 
 def ink(*parts: Part, lines: bool = False) -> Text:
     """Joins parts into text that is never markup and drives no terminal. One line, unless `lines`."""
-    joined = Text(end="\n" if lines else "", overflow="fold", tab_size=4)
+    plain, spans = "", []
     for part in parts:
+        start = len(plain)
         if isinstance(part, Text):
-            joined.append_text(part)
+            plain += part.plain
+            spans += [Span(span.start + start, span.end + start, span.style) for span in part.spans]
             continue
         words, style = (part, "") if isinstance(part, str) else part
-        joined.append(inert(words if lines else words.translate(_ONE_LINE)), style or None)
-    return joined
+        plain += inert(words if lines else words.replace("\n", "⏎").replace("\t", " "))
+        if style and words:
+            spans.append(Span(start, len(plain), style))
+    return Text(plain, spans=spans, end="\n" if lines else "", overflow="fold", tab_size=4)
 
 
 def column(part: Part, width: int, align: Literal["left", "right"] = "left") -> Text:
@@ -36,8 +37,8 @@ def column(part: Part, width: int, align: Literal["left", "right"] = "left") -> 
         return Text()
     text = ink(part)
     text.truncate(width, overflow="ellipsis")
-    gap = " " * (width - cell_len(text.plain))
-    return ink(gap, text) if align == "right" else ink(text, gap)
+    (text.pad_left if align == "right" else text.pad_right)(width - text.cell_len)
+    return text
 
 
 def spread(left: Text, right: Text, width: int) -> Text:

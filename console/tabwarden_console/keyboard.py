@@ -25,7 +25,7 @@ class Keyboard:
 
     @property
     def _field(self) -> Field | None:
-        return next((field for field in self._desk.app.screen.query(Field) if field.is_open), None)
+        return next((field for field in self._desk.app.screen.walk_children(Field) if field.is_open), None)
 
     async def press(self, event: events.Key) -> bool:
         """Whether the key was used."""
@@ -47,7 +47,6 @@ class Keyboard:
         elif command:
             await self._run(command, event.key, lag)
         desk.guard.pressed(event.key, typing=typing, lag=lag)
-        desk.redraw()
         return used
 
     def _is_held_enter(self, key: str, lag: float) -> bool:

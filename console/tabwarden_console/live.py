@@ -12,11 +12,9 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 from tabwarden.client import explaining_failures, http_options, payload_of
 from tabwarden.gate.cards import Decision
 from tabwarden.gate.modes import Mode
-from tabwarden.page.inventory import Inventory
 from tabwarden.reply import Reply
 from tabwarden.session.events import CAUGHT_UP, EVENT, Event, PagePatched
-from tabwarden.session.state import SessionState
-from tabwarden_console.source import Link, Picture, Tool
+from tabwarden_console.source import Link, Picture, Tool, Update
 
 RETRY_SECONDS = 0.5
 
@@ -29,7 +27,7 @@ class LiveBridge:
     async def aclose(self) -> None:
         await self._http.aclose()
 
-    async def updates(self) -> AsyncIterator[SessionState | Event | Link]:
+    async def updates(self) -> AsyncIterator[Update]:
         while True:
             ending = Link.LOST
             try:
@@ -42,15 +40,15 @@ class LiveBridge:
             yield ending
             await asyncio.sleep(RETRY_SECONDS)
 
-    async def _listen(self) -> AsyncIterator[SessionState | Event]:
+    async def _listen(self) -> AsyncIterator[Update]:
         headers = {"Authorization": self._http.headers["Authorization"]}
         async with connect(
             self._events_url, additional_headers=headers, max_size=None, proxy=None, compression=None
         ) as socket:
-            state = SessionState()
+            past: list[Event] = []
             while (frame := await socket.recv()) != CAUGHT_UP:
-                state.apply(EVENT.validate_json(frame))
-            yield state
+                past.append(EVENT.validate_json(frame))
+            yield past
             async for frame in socket:
                 yield EVENT.validate_json(frame)
 
@@ -58,11 +56,9 @@ class LiveBridge:
         with explaining_failures():
             return payload_of(await self._http.request(method, path, **options))
 
-    async def page_at(self, tab_id: int, seq: int) -> Inventory:
-        page = Inventory()
-        for event in await self._request("GET", f"/api/pages/{tab_id}", params={"at": seq}):
-            page.apply(PagePatched.model_validate(event).patch)
-        return page
+    async def page_at(self, tab_id: int, seq: int) -> list[PagePatched]:
+        patches = await self._request("GET", f"/api/pages/{tab_id}", params={"at": seq})
+        return [PagePatched.model_validate(patch) for patch in patches]
 
     async def decide(self, card_id: str, decision: Decision) -> None:
         # Not `to_json`: a null among the arguments means "drop this one".

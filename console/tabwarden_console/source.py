@@ -7,10 +7,8 @@ from typing import Any, Protocol
 from tabwarden.gate.cards import Decision
 from tabwarden.gate.modes import Mode
 from tabwarden.model import Model
-from tabwarden.page.inventory import Inventory
 from tabwarden.reply import Reply
-from tabwarden.session.events import Event
-from tabwarden.session.state import SessionState
+from tabwarden.session.events import Event, PagePatched
 
 
 class Link(Enum):
@@ -21,6 +19,9 @@ class Link(Enum):
     LOST = auto()
     REJECTED = auto()
     """A bridge answers, but not to this console's key."""
+
+
+Update = list[Event] | Event | Link
 
 
 class Tool(Model):
@@ -39,10 +40,11 @@ class Picture(Model):
 
 
 class Source(Protocol):
-    def updates(self) -> AsyncIterator[SessionState | Event | Link]:
-        """The state so far, then each event. After a broken link it starts again with a new state."""
+    def updates(self) -> AsyncIterator[Update]:
+        """The past as one list, then each event. After a broken link it starts again with the past."""
 
-    async def page_at(self, tab_id: int, seq: int) -> Inventory: ...
+    async def page_at(self, tab_id: int, seq: int) -> list[PagePatched]:
+        """The patches that add up to a tab's page as it was at an event."""
 
 
 class Controls(Protocol):

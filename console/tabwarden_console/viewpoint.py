@@ -1,8 +1,9 @@
 """What the operator is looking at: which moment, which tab, which element and which card."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
 
-from tabwarden.gate.cards import Card, Intent
+from tabwarden.gate.cards import Card
 from tabwarden.page.element import parse_ref
 from tabwarden.page.inventory import Inventory
 from tabwarden.session.events import Event, LogEntry, PagePatched, StepFinished, Tab
@@ -11,6 +12,14 @@ from tabwarden_console.source import Link
 
 OPERATOR = "operator"
 """The name under which the console's own calls appear."""
+
+
+@dataclass(frozen=True)
+class _PastPage:
+    tab_id: int
+    seqs: range
+    """The events during which it looked like this."""
+    page: Inventory
 
 
 @dataclass
@@ -26,23 +35,22 @@ class Viewpoint:
     last_finished: Step | None = None
     revision: int = 0
     """Goes up with every event but a page's, so that panes can tell when to rebuild."""
-    _patched_at: dict[int, int] = field(default_factory=dict)
-    _caught_up_at: int = 0
-    _recalled: tuple[tuple[int, int], Inventory] | None = None
+    _patch_seqs: dict[int, list[int]] = field(default_factory=dict)
+    """When each tab's page changed, as far back as the source has told."""
+    _recalled: _PastPage | None = None
 
-    def start(self, state: SessionState) -> None:
-        finished = [step for step in state.steps.values() if step.result]
-        self.state, self.link = state, Link.UP
-        self.last_finished = max(finished, key=lambda step: step.seq, default=None)
-        self._caught_up_at = max((step.seq for step in state.steps.values()), default=0)
-        self._patched_at, self._recalled, self.picked_card = {}, None, None
+    def start(self, past: list[Event]) -> None:
+        self.state, self.link, self._patch_seqs = SessionState(), Link.UP, {}
+        self.last_finished = self._recalled = self.picked_card = None
         self.revision += 1
+        for event in past:
+            self.apply(event)
         self.go_live()
 
     def apply(self, event: Event) -> None:
         self.state.apply(event)
         if isinstance(event, PagePatched):
-            self._patched_at[event.tab_id] = event.seq
+            self._patch_seqs.setdefault(event.tab_id, []).append(event.seq)
             return
         self.revision += 1
         if isinstance(event, StepFinished):
@@ -100,9 +108,8 @@ class Viewpoint:
         step, tab = self._leading_step, self.tab
         if not step or not tab or step.tab_id != tab.id:
             return None
-        intent: Intent = step.intent
         hits = step.result.reply.hits if step.result and step.tool == "find" else None
-        hit = intent.target or (hits[0] if hits else None)
+        hit = step.intent.target or (hits[0] if hits else None)
         return parse_ref(hit.ref) if hit else None
 
     @property
@@ -111,26 +118,30 @@ class Viewpoint:
         tab = self.tab
         if not self.past or not tab or not tab.holder:
             return None
-        last_change = self._patched_at.get(tab.id, self._caught_up_at + 1)
-        return (
-            None if tab.id in self.state.pages and last_change <= self.past.seq else (tab.id, self.past.seq)
-        )
+        changes = self._patch_seqs.get(tab.id, [])
+        before = bisect_right(changes, self.past.seq)
+        if before == len(changes) and tab.id in self.state.pages:
+            return None
+        return tab.id, changes[before - 1] if before else self.past.seq
 
     @property
     def page_to_recall(self) -> tuple[int, int] | None:
         """The past page that must be fetched before `page` can give it."""
-        moment = self._moment
-        return None if self._recalled and self._recalled[0] == moment else moment
+        moment, held = self._moment, self._recalled
+        return None if moment and held and held.tab_id == moment[0] and moment[1] in held.seqs else moment
 
-    def recall(self, moment: tuple[int, int], page: Inventory) -> None:
-        self._recalled = moment, page
+    def recall(self, tab_id: int, seq: int, patches: list[PagePatched]) -> None:
+        page = Inventory()
+        for event in patches:
+            page.apply(event.patch)
+        self._recalled = _PastPage(tab_id, range(patches[-1].seq if patches else seq, seq + 1), page)
 
     @property
     def page(self) -> Inventory | None:
         tab = self.tab
         if not tab or not tab.holder or self.page_to_recall:
             return None
-        page = self._recalled[1] if self._recalled and self._moment else self.state.pages.get(tab.id)
+        page = self._recalled.page if self._recalled and self._moment else self.state.pages.get(tab.id)
         return page if page and page.top else None
 
     @property

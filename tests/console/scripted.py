@@ -12,7 +12,6 @@ from tabwarden.page.inventory import Inventory
 from tabwarden.reply import Change, Dialog, Diff, Reply
 from tabwarden.session import events
 from tabwarden.session.events import LogEntry, Tab
-from tabwarden.session.state import fold
 from tabwarden_console.source import Picture, Tool
 from tests.console import pages
 
@@ -43,19 +42,15 @@ class ScriptedSession:
 
     async def updates(self):
         self.queue = asyncio.Queue()
-        yield fold(self.history)
+        yield list(self.history)
         while True:
             yield await self.queue.get()
 
     async def page_at(self, tab_id, seq):
-        page = Inventory()
-        for event in self.history[:seq]:
-            if isinstance(event, events.PagePatched) and event.tab_id == tab_id:
-                page.apply(event.patch)
-        return page
+        return [e for e in self.history[:seq] if isinstance(e, events.PagePatched) and e.tab_id == tab_id]
 
     async def decide(self, card_id, decision):
-        self.requests.append((card_id, decision.model_dump(exclude_none=True)))
+        self.requests.append((card_id, decision.model_dump(exclude_defaults=True)))
         self.close(card_id, "approved" if decision.approved else "denied")
 
     async def run_on(self, card_id):

@@ -22,7 +22,7 @@ from tabwarden_console.widgets.field import Field
 from tabwarden_console.widgets.sheet import Sheet
 
 MAX_NOTE = 1000
-_DIALOG_WORDS = {"approve": "accept", "deny": "dismiss", "edit": "type an answer"}
+_DIALOG_WORDS = {"approve": "accept", "deny": "dismiss", "deny_with_note": "note", "edit": "answer"}
 _SHORT_WORDS = {"deny_with_note": "note", "show_target": "show", "read_card": "all"}
 
 
@@ -104,7 +104,7 @@ class CardPanel(Vertical):
         return {
             "edit": not card.dialog or card.dialog.type in ("prompt", "login"),
             "edit_arguments": not card.dialog,
-            "deny_with_note": not card.dialog,
+            "dismiss_rest": card.dialog is not None,
             "run_on": not card.dialog and self._desk.view.state.mode == "step",
             "show_target": card.tab_id is not None,
             "next_card": len(self._desk.view.cards) > 1,
@@ -129,13 +129,14 @@ class CardPanel(Vertical):
         card = self._shown
         if card.dialog and card.dialog.type == "login":
             self._ask_for_login(card)
-        elif card.dialog and card.dialog.type == "prompt":
-            self._decide(card, Decision(decision="approve", value=card.dialog.default))
         else:
             self._decide(card, Decision(decision="approve"))
 
     def do_deny(self) -> None:
         self._decide(self._shown, Decision(decision="deny"))
+
+    def do_dismiss_rest(self) -> None:
+        self._decide(self._shown, Decision(decision="deny", rest=True))
 
     def do_deny_with_note(self, draft: str = "") -> None:
         card = self._shown

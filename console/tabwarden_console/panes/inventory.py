@@ -46,6 +46,10 @@ class InventoryPane(Pane[int]):
 
     def draw(self) -> None:
         page = self.view.page
+        if self.view.page_to_recall and self.rows.items:
+            # The old rows stay meanwhile, or the pane would flash at every step.
+            self.status = "fetching the page as it was…"
+            return
         if not page:
             self._listing = self._listed = None
             self._explain_absence()
@@ -68,7 +72,7 @@ class InventoryPane(Pane[int]):
         self.status += "" if self.style == "all" else f" of {count(len(page), 'element')}"
         if (room := self.size.width - len(self.status) - len(self.typed) - 12) > 12:
             self.status = f"{shorten(page.url.partition('://')[2] or page.url, room)} · {self.status}"
-        self.show_rows(self._items, self._place_of(self.view.picked_element or self._target))
+        self.show_rows(self._items, self._place_of(self.view.picked_element or self._target), self._target)
 
     def _place_of(self, element_id: int | None) -> int:
         items, cursor = self._items, self.rows.cursor
@@ -110,7 +114,8 @@ class InventoryPane(Pane[int]):
             ("▶" if item == self._target else " ", "waiting"), column((element.ref, "muted"), self._ref_width)
         )
         words = self._describe(listing, element, width)
-        words.highlight_words(self._words, "match", case_sensitive=False)
+        if self._words:
+            words.highlight_words(self._words, "match", case_sensitive=False)
         return ink(ref, " ", words)
 
     def _describe(self, listing: Listing, element: Element, width: int) -> Text:
@@ -145,8 +150,6 @@ class InventoryPane(Pane[int]):
         super()._move(lines)
         if self.rows.current is not None and self.rows.current <= 0:
             self.rows.move(1 if lines > 0 or self.rows.cursor == 0 else -1)
-            if self.rows.cursor == 1:
-                self.rows.scroll_to(y=0, animate=False)
 
     @property
     def selected(self) -> tuple[Inventory, Element] | None:

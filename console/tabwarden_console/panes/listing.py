@@ -1,14 +1,17 @@
 """A page as the inventory lists it, built so that a keystroke in the filter costs one pass over strings."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
+from itertools import chain
 from typing import Literal, get_args
 
 from tabwarden.page.context import guess_label, is_region, row_of, row_text
 from tabwarden.page.element import Element, Flag, parse_ref
 from tabwarden.page.inventory import Inventory
-from tabwarden.page.search import Filters, search
+from tabwarden.page.search import Filters, tests_for
 from tabwarden.text import fold
-from tabwarden_console.typed.filters import parse_filter
+from tabwarden_console.typed.filters import Sieve, parse_filter
 
 Style = Literal["controls", "regions", "all"]
 STYLES: tuple[Style, ...] = get_args(Style)
@@ -29,7 +32,11 @@ class Listing:
         self._region: dict[int, int] = {}
         """The nearest region around each element, or 0."""
         self._styles: dict[Style, list[int]] = {"controls": [], "regions": [], "all": list(page.positions)}
-        self._pools: dict[object, list[int]] = {}
+        self._sieves = {
+            style: (Sieve(ids, self._own_text), Sieve(ids, self._full_text))
+            for style, ids in self._styles.items()
+        }
+        self._met: tuple[object, set[int]] = None, set()
         self._own: dict[int, str] = page.cache("listing.own")
         self._row_ids: dict[int, int] = page.cache("listing.row_id")
         self._row_texts: dict[int, str] = page.cache("listing.row")
@@ -63,6 +70,10 @@ class Listing:
             self._full_text(element_id)
             if done % _CHUNK == 0:
                 yield
+        for sieve in chain.from_iterable(self._sieves.values()):
+            sieve.find(())
+            yield
+        self._meeting({})
 
     def _own_text(self, element_id: int) -> str:
         if element_id not in self._own:
@@ -85,35 +96,44 @@ class Listing:
             self._with_row[element_id] = f"{self._own_text(element_id)} {self._row_texts.get(row_id, '')}"
         return self._with_row[element_id]
 
-    def _pool(self, style: Style, terms: dict[str, str]) -> list[int]:
-        """A term that names a kind of element looks at all of them, as `find` does."""
-        if not terms:
-            return self._styles[style]
-        key = style, *sorted(terms.items())
-        if key not in self._pools:
+    @cached_property
+    def _by_kind(self) -> list[list[int]]:
+        """Ids grouped so that one member answers `role:` and `tag:` for all of its group."""
+        groups: defaultdict[object, list[int]] = defaultdict(list)
+        for element in self.page.elements.values():
+            groups[element.role, element.tag, element.flags & Flag.INTERACTIVE].append(element.id)
+        return list(groups.values())
+
+    def _meeting(self, terms: dict[str, str]) -> set[int]:
+        key, elements = tuple(sorted(terms.items())), self.page.elements
+        if key != self._met[0]:
+            kinds = tests_for(self.page, Filters(role=terms.get("role"), tag=terms.get("tag")))
+            groups = (ids for ids in self._by_kind if all(keep(elements[ids[0]]) for keep in kinds))
+            found: Iterable[int] = chain.from_iterable(groups)
             attr, has_value, value = terms.get("attr", "").partition("=")
-            filters = Filters(
-                role=terms.get("role"), tag=terms.get("tag"), region=terms.get("region"), attr=attr or None,
-                attr_value=value if has_value else None,
-            )  # fmt: skip
-            found = search(self.page, filters) if terms.keys() - {"is"} else self.page.elements.values()
-            ids = {element.id for element in found if "is" not in terms or _is(element, terms["is"].lower())}
-            among = self._styles[style if terms.keys() == {"region"} else "all"]
-            self._pools[key] = [element_id for element_id in among if element_id in ids]
-        return self._pools[key]
+            others = Filters(region=terms.get("region"), attr=attr, attr_value=value if has_value else None)
+            for keep in tests_for(self.page, others) + (
+                [partial(_is, terms["is"].lower())] if "is" in terms else []
+            ):
+                found = [element_id for element_id in found if keep(elements[element_id])]
+            self._met = key, set(found)
+        return self._met[1]
 
     def find(self, style: Style, typed: str) -> list[int]:
         """In document order. A row's text counts only when no element says all the words itself."""
-        wanted = parse_filter(typed, TERMS)
-        pool = self._pool(style, wanted.terms)
-        if not wanted.words:
-            return pool
         if (element_id := parse_ref(typed) or 0) in self._region:
             return [element_id]
-        for known, text_of in ((self._own, self._own_text), (self._with_row, self._full_text)):
-            found = pool
-            for word in wanted.words:
-                found = [i for i in found if word in (known.get(i) or text_of(i))]
+        wanted = parse_filter(typed, TERMS)
+        # A term that names a kind of element looks at all of them, as `find` does.
+        among = style if wanted.terms.keys() <= {"region"} else "all"
+        for sieve in self._sieves[among]:
+            found = sieve.find(wanted.words) if wanted.words else self._styles[among]
+            if wanted.terms:
+                found = (
+                    list(filter(meeting.__contains__, found))
+                    if (meeting := self._meeting(wanted.terms))
+                    else []
+                )
             if found:
                 return found
         return []
@@ -128,7 +148,7 @@ class Listing:
         return rows
 
 
-def _is(element: Element, quality: str) -> bool:
+def _is(quality: str, element: Element) -> bool:
     flags = {"interactive": Flag.INTERACTIVE, "focusable": Flag.FOCUSABLE, "field": Flag.FIELD}
     if quality in ("visible", "hidden"):
         return element.visible == (quality == "visible")

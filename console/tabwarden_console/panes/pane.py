@@ -67,9 +67,9 @@ class Pane(Vertical, Generic[Item]):
         if self.enter:
             await self.desk.run(self.enter)
 
-    def show_rows(self, items: Sequence[Item], cursor: int | None = None) -> None:
+    def show_rows(self, items: Sequence[Item], cursor: int | None = None, stamp: object = None) -> None:
         self.rows.display, self.sheet.display = True, False
-        self.rows.show(items, cursor)
+        self.rows.show(items, cursor, stamp)
 
     def show_sheet(self, subject: object, painter: Painter) -> None:
         self.rows.display, self.sheet.display = False, True

@@ -8,6 +8,7 @@ from tabwarden.session.state import Step
 from tabwarden.text import quote
 from tabwarden_console.card.content import Line, whole_intent
 from tabwarden_console.ink import clock_time, duration, ink
+from tabwarden_console.viewpoint import OPERATOR
 
 _MARKS = {"good": "✓", "doubtful": "?", "bad": "✗", "waiting": "…", "muted": "·"}
 
@@ -31,11 +32,11 @@ def marked_verdict(step: Step) -> Text:
 
 def authority_of(step: Step) -> str:
     """Who or what allowed the step, or stopped it."""
-    if step.decision in (None, "approved") and step.allowed_by not in (None, "operator"):
-        return step.allowed_by or ""
+    if step.decision != "approved" and step.allowed_by and step.allowed_by != OPERATOR:
+        return step.allowed_by
     if step.decision == "approved" and step.result and step.result.reply.edit:
         return "approved, edited"
-    decision = step.decision or ("by hand" if step.allowed_by else "")
+    decision = step.decision or ("by hand" if step.agent == OPERATOR else "")
     return f"{decision}: {step.note}" if step.note else decision
 
 

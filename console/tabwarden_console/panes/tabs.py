@@ -75,7 +75,9 @@ class TabsPane(Pane[Node]):
             if not (current and current.tab and current.tab.id == tab.id and wanted in keys):
                 wanted = tab.window_id, tab.id, None
         self.status = count(len(view.tabs), "tab")
-        self.show_rows(nodes, keys.index(wanted) if wanted in keys else None)
+        stamp = view.past is None and [card.id for card in view.cards], sorted(self._folded)
+        same = self.rows.items if nodes == self.rows.items else nodes
+        self.show_rows(same, keys.index(wanted) if wanted in keys else None, stamp)
 
     def _tree(self) -> Iterator[Node]:
         view, wanted = self.view, parse_filter(self.typed)

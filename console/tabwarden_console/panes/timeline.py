@@ -1,37 +1,38 @@
 """Every call of the session. The cursor chooses the moment that all panes show."""
 
+import asyncio
+import re
 from bisect import bisect_left
-from typing import NamedTuple
 
 from rich.text import Text
 
 from tabwarden.session.state import Step
-from tabwarden.text import count, fold
+from tabwarden.text import count, fold, inert
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import clock_time, column, duration, ink
 from tabwarden_console.panes.pane import Pane
 from tabwarden_console.panes.steps import authority_of, marked_verdict, step_in_full, subject_of, verdict_of
 from tabwarden_console.screens.boxes import Reader
-from tabwarden_console.typed.filters import parse_filter
+from tabwarden_console.typed.filters import Sieve, parse_filter
 from tabwarden_console.viewpoint import OPERATOR
 
-TERMS = ("agent", "verdict")
+_MARKS = {"agent": "\x01", "verdict": "\x02"}
+_WORD = re.compile(r"^.|(?<=[\W_])\w")
 
 
-class _Searchable(NamedTuple):
-    seq: int
-    agent: str
-    verdict: str
-    everything: str
-
-
-def _searchable(step: Step) -> _Searchable:
+def _searchable(step: Step) -> str:
+    """A term's words carry its mark, so that `agent:x` is a search for text like any other."""
     intent, reply = step.intent, step.result.reply if step.result else None
-    agent = fold(f"{step.agent} you" if step.agent == OPERATOR else step.agent)
-    verdict = fold(f"{verdict_of(step)[0]} {reply.status if reply else ''} {step.decision or ''}")
+    agent = f"{step.agent} you" if step.agent == OPERATOR else step.agent
+    verdict = f"{verdict_of(step)[0]} {reply.status if reply else ''} {step.decision or ''}"
+    marked = [
+        _MARKS[term] + text[word.start() :]
+        for term, text in (("agent", agent), ("verdict", verdict))
+        for word in _WORD.finditer(text)
+    ]
     said = f"{intent.arguments.get('text', '')} {intent.target.row or '' if intent.target else ''}"
-    rest = fold(f"{step.tool} {intent.verb} {intent.subject} {said} {intent.url or ''} {step.note or ''}")
-    return _Searchable(step.seq, agent, verdict, f"{agent} {verdict} {rest}")
+    rest = f"{step.tool} {intent.verb} {intent.subject} {said} {intent.url or ''} {step.note or ''}"
+    return fold(f"{' '.join(marked)} {inert(rest)}")
 
 
 class TimelinePane(Pane[Step]):
@@ -43,7 +44,9 @@ class TimelinePane(Pane[Step]):
         super().__init__(desk)
         self._listed: object = None
         self._steps: list[Step] = []
-        self._searchable: dict[int, _Searchable] = {}
+        self._all: list[Step] = []
+        self._sieve, self._sieved_at = Sieve(self._all, str), -1
+        self._texts: dict[tuple[int, float], str] = {}
 
     def draw(self) -> None:
         view = self.view
@@ -66,18 +69,29 @@ class TimelinePane(Pane[Step]):
             self.show_rows(self._steps, place)
 
     def _matching(self) -> list[Step]:
-        steps = sorted(self.view.state.steps.values(), key=lambda step: step.id)
-        wanted, known = parse_filter(self.typed, TERMS), self._searchable
-        if not wanted.words and not wanted.terms:
-            return steps
-        for step in steps:
-            if step.id not in known or known[step.id].seq != step.seq:
-                known[step.id] = _searchable(step)
-        agent, verdict = (fold(wanted.terms.get(term, "")) for term in TERMS)
-        steps = [s for s in steps if agent in known[s.id].agent and verdict in known[s.id].verdict]
-        for word in wanted.words:
-            steps = [step for step in steps if word in known[step.id].everything]
-        return steps
+        if self._sieved_at != self.view.revision:
+            self._sieved_at = self.view.revision
+            self._all = sorted(self.view.state.steps.values(), key=lambda step: step.id)
+            self._sieve = Sieve(self._all, self._text_of)
+        wanted = parse_filter(self.typed, _MARKS)
+        words = (*wanted.words, *(_MARKS[term] + fold(value) for term, value in wanted.terms.items()))
+        return self._sieve.find(words) if words else self._all
+
+    def _text_of(self, step: Step) -> str:
+        key = step.seq, step.at
+        if key not in self._texts:
+            self._texts[key] = _searchable(step)
+        return self._texts[key]
+
+    def do_filter(self) -> None:
+        super().do_filter()
+        self.desk.start("prepare steps", self._prepare)
+
+    async def _prepare(self) -> None:
+        for done, step in enumerate(self._all):
+            self._text_of(step)
+            if done % 200 == 0:
+                await asyncio.sleep(0.001)
 
     def paint(self, item: Step, width: int) -> Text:
         wide, intent = width >= 110, item.intent

@@ -60,7 +60,11 @@ def footer(desk: Desk, available: Callable[[Command], bool], paused: bool, width
     """The focused pane's keys first. Help and quit never give way."""
     hinted = [c for c in COMMANDS if c.hint and c.scope != "card" and c.name not in _ALWAYS_IN_FOOTER]
     words = {"pause": "resume"} if paused else {}
-    hints = [desk.keymap.hint(c.name, words.get(c.name)) for c in hinted if available(c)]
+    hints = [
+        desk.keymap.hint(c.name, words.get(c.name))
+        for c in hinted
+        if available(c) and desk.keymap.labels(c.name)
+    ]
     if width < 110:
         hints.sort(key=lambda hint: not hint.plain.endswith((" command", " live", " resume")))
     right = ink(fit(map(desk.keymap.hint, _ALWAYS_IN_FOOTER), width), " ")

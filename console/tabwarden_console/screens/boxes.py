@@ -111,7 +111,7 @@ class Reader(Box):
         self._sheet.show(self, lambda width: self._content)
 
     async def take(self, event: events.Key) -> bool:
-        page, whole = self._sheet.size.height - 1, self._sheet.virtual_size.height
+        page, whole = self._sheet.size.height - 1, self._sheet.length
         moves = {"down": 1, "j": 1, "up": -1, "k": -1, "pagedown": page, "space": page, "pageup": -page}
         if event.key in ("escape", "q", "enter", "question_mark", "ctrl+c"):
             self.close()

@@ -1,11 +1,14 @@
 """Reads what is typed after `/`: words, and terms such as role:button or region:"Open orders"."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from itertools import compress
+from typing import Generic, TypeVar
 
 from tabwarden.text import fold
 
+Item = TypeVar("Item")
 _TOKEN = re.compile(r'(?:(\w+):)?(?:"([^"]*)"?|(\S*))')
 
 
@@ -17,6 +20,27 @@ class Filter:
 
     def matches(self, text: str) -> bool:
         return all(word in text for word in self.words)
+
+
+class Sieve(Generic[Item]):
+    """Filters one long list again and again. A longer filter starts from what the shorter one found."""
+
+    def __init__(self, items: list[Item], text_of: Callable[[Item], str]) -> None:
+        self._items, self._text_of = items, text_of
+        self._trail: list[tuple[tuple[str, ...], list[Item], list[str]]] = []
+
+    def find(self, words: tuple[str, ...]) -> list[Item]:
+        if not self._trail:
+            self._trail.append(((), self._items, list(map(self._text_of, self._items))))
+        while not all(any(old in word for word in words) for old in self._trail[-1][0]):
+            self._trail.pop()
+        applied, items, texts = self._trail[-1]
+        if fresh := [word for word in words if word not in applied]:
+            for word in fresh:
+                kept = [word in text for text in texts]
+                items, texts = list(compress(items, kept)), list(compress(texts, kept))
+            self._trail.append((words, items, texts))
+        return items
 
 
 def parse_filter(typed: str, names: Collection[str] = ()) -> Filter:

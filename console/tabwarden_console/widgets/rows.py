@@ -3,23 +3,21 @@
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
+from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 from textual import events
-from textual.geometry import Size
-from textual.scroll_view import ScrollView
-from textual.strip import Strip
 
-from tabwarden_console.ink import column, ink
+from tabwarden_console.ink import column
+from tabwarden_console.widgets.scroller import Scroller
 
 Item = TypeVar("Item")
+_MAX_KEPT = 400
 _MARGIN = 2
 """Rows kept in view beyond the cursor."""
 
 
-class Rows(ScrollView, Generic[Item], can_focus=False):
-    ALLOW_SELECT = False
-
+class Rows(Scroller, Generic[Item]):
     def __init__(
         self,
         paint: Callable[[Item, int], Text],
@@ -32,55 +30,72 @@ class Rows(ScrollView, Generic[Item], can_focus=False):
         self.items: Sequence[Item] = ()
         self.cursor = 0
         self.active = False
+        self._stamp: object = None
+        self._drawn_cursor = 0, False
+        self._painted: dict[object, list[Segment]] = {}
+
+    @property
+    def length(self) -> int:
+        return len(self.items)
 
     @property
     def current(self) -> Item | None:
         return self.items[self.cursor] if self.items else None
 
-    def show(self, items: Sequence[Item], cursor: int | None = None) -> None:
-        """Scrolls only if the cursor moves, so that the mouse wheel is not fought."""
-        before = self.cursor, len(self.items) > 0
-        self.items = items
-        self.cursor = max(0, min(len(items) - 1, self.cursor if cursor is None else cursor))
-        self.virtual_size = Size(0, len(items))
-        if before != (self.cursor, len(items) > 0) or self.scroll_offset.y > self.max_scroll_y:
+    def show(self, items: Sequence[Item], cursor: int | None = None, stamp: object = None) -> None:
+        """Rows are painted again only for another list, or another `stamp`: all else that they depend on."""
+        before, stamp = (self.cursor, len(self.items) > 0), (stamp, self.app.theme)
+        if items is not self.items or stamp != self._stamp:
+            self.items, self._stamp, self._painted = items, stamp, {}
+            self.refresh()
+        self._place_cursor(self.cursor if cursor is None else cursor)
+        # Otherwise the list stays where the mouse wheel left it.
+        if before != (self.cursor, len(items) > 0):
             self._reveal_cursor()
-        self.refresh()
 
     def move(self, rows: int) -> None:
         if self.items:
-            self.show(self.items, self.cursor + rows)
+            self._place_cursor(self.cursor + rows)
             self._reveal_cursor()
             self._moved(self.items[self.cursor])
 
+    def _place_cursor(self, row: int) -> None:
+        self.cursor = max(0, min(len(self.items) - 1, row))
+        if self._drawn_cursor != (self.cursor, self.active):
+            self._drawn_cursor = self.cursor, self.active
+            self.refresh()
+
     def _reveal_cursor(self) -> None:
-        height = self.size.height
-        margin = min(_MARGIN, max(0, height - 1) // 2)
-        top = min(max(self.scroll_offset.y, self.cursor + margin + 1 - height), self.cursor - margin)
-        self.scroll_to(y=max(0, top), animate=False, force=True)
+        if height := self.size.height:
+            margin = min(_MARGIN, (height - 1) // 2)
+            self.top = min(max(self.top, self.cursor + margin + 1 - height), self.cursor - margin)
 
     def on_resize(self) -> None:
         self._reveal_cursor()
 
-    async def on_click(self, event: events.Click) -> None:
-        offset = event.get_content_offset(self)
-        if offset is not None and (row := offset.y + self.scroll_offset.y) < len(self.items):
-            if event.chain > 1:
-                self.app.call_later(self._opened)
-            else:
-                self.cursor = row
-                self.refresh()
-                self._moved(self.items[row])
+    def on_click(self, event: events.Click) -> None:
+        if (row := event.y + self.top) >= len(self.items) or event.x == self.size.width - 1:
+            return
+        if event.chain == 2:
+            self.app.call_later(self._opened)
+        else:
+            self._place_cursor(row)
+            self._moved(self.items[row])
 
-    def render_line(self, y: int) -> Strip:
-        width, row = self.scrollable_content_region.width, y + self.scroll_offset.y
-        style = self.rich_style
-        if row >= len(self.items):
-            return Strip.blank(width, style)
-        mark = " "
+    def line(self, row: int, width: int, style: Style) -> list[Segment]:
+        key = row, width, style, self.active if row == self.cursor else None
+        if key not in self._painted:
+            if len(self._painted) > _MAX_KEPT:
+                self._painted.clear()
+            self._painted[key] = self._draw(row, width, style)
+        return self._painted[key]
+
+    def _draw(self, row: int, width: int, style: Style) -> list[Segment]:
+        console, mark = self.app.console, " "
         if row == self.cursor:
             mark = "▌" if self.active else "▏"
-            style += self.app.console.get_style("cursor" if self.active else "cursor.resting")
+            style += console.get_style("cursor" if self.active else "cursor.resting")
             style += Style(reverse=self.active and self.app.no_color)
-        text = ink((mark, "accent"), column(self._paint(self.items[row], width - 2), width - 2), " ")
-        return Strip(text.render(self.app.console)).apply_style(style)
+        text = column(self._paint(self.items[row], width - 1), width - 1)
+        cells = [Segment(mark, console.get_style("accent")), *text.render(console)]
+        return list(Segment.apply_style(cells, style))

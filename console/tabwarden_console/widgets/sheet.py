@@ -3,55 +3,50 @@
 from collections.abc import Callable
 
 from rich.console import RenderableType
+from rich.segment import Segment
+from rich.style import Style
 from textual.geometry import Size
-from textual.scroll_view import ScrollView
-from textual.strip import Strip
+
+from tabwarden_console.widgets.scroller import Scroller
 
 Painter = Callable[[int], RenderableType]
 """Gives what to show at a width."""
 
 
-class Sheet(ScrollView, can_focus=False):
-    ALLOW_SELECT = False
-
+class Sheet(Scroller):
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
         self._painter: Painter = lambda width: ""
         self._subject: object = None
-        self._laid_out: tuple[object, list[Strip]] = None, []
+        self._laid_out: tuple[object, list[list[Segment]]] = None, []
 
     def show(self, subject: object, painter: Painter) -> None:
         """Does nothing while `subject`, which stands for all that is painted, stays the same."""
         if subject != self._subject:
-            self._subject, self._painter, self._laid_out = subject, painter, (None, [])
-            self.scroll_to(y=0, animate=False)
-            self.refresh(layout=True)
-            self.on_resize()
+            self._subject, self._painter, self._laid_out, self._top = subject, painter, (None, []), 0
+            self.refresh(layout=self.styles.is_auto_height)
 
-    def lines_at(self, width: int) -> list[Strip]:
+    def _lines(self, width: int) -> list[list[Segment]]:
         conditions = width, self.app.theme
         if width > 0 and self._laid_out[0] != conditions:
             console = self.app.console
             options = console.options.update(width=width, height=None, highlight=False, markup=False)
-            lines = console.render_lines(self._painter(width), options, pad=False)
-            self._laid_out = conditions, [Strip(line) for line in lines]
+            self._laid_out = conditions, console.render_lines(self._painter(width), options, pad=False)
         return self._laid_out[1]
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self.lines_at(width))
+        return len(self._lines(width - 1))
 
-    def on_resize(self) -> None:
-        self.virtual_size = Size(0, len(self.lines_at(self.scrollable_content_region.width)))
-
-    def render_line(self, y: int) -> Strip:
-        width = self.scrollable_content_region.width
-        lines, row = self.lines_at(width), y + self.scroll_offset.y
-        line = lines[row] if row < len(lines) else Strip([])
-        return line.adjust_cell_length(width).apply_style(self.rich_style)
+    @property
+    def length(self) -> int:
+        return len(self._lines(self.size.width - 1))
 
     @property
     def lines_below(self) -> int:
-        return max(0, self.virtual_size.height - self.scroll_offset.y - self.size.height)
+        return max(0, self.length - self.top - self.size.height)
+
+    def line(self, row: int, width: int, style: Style) -> list[Segment]:
+        return list(Segment.apply_style(Segment.adjust_line_length(self._lines(width)[row], width), style))
 
     def move(self, lines: int) -> None:
-        self.scroll_to(y=self.scroll_offset.y + lines, animate=False)
+        self.top += lines

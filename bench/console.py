@@ -1,0 +1,110 @@
+"""Key-to-paint time of the console, with 35,001 elements and 10,000 timeline rows.
+
+The console runs in a 160x45 pseudo-terminal. Each figure is the time from writing a key to reading the
+last byte that it causes. Run from the top of the checkout: python -m bench.console
+"""
+
+import fcntl
+import os
+import pty
+import select
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+import termios
+import time
+from pathlib import Path
+
+from tabwarden.home import Home
+from tabwarden.page.hits import hit_for
+from tabwarden.settings import Settings
+from tabwarden_console.app import ConsoleApp
+from tests.console import pages
+from tests.console.scripted import ScriptedSession
+
+ELEMENTS, STEPS, LIMIT_MS = 35_001, 10_000, 50
+QUIET_SECONDS = 0.15
+DOWN, UP, PAGE_DOWN, PAGE_UP, BACKSPACE, ENTER = "\x1b[B", "\x1b[A", "\x1b[6~", "\x1b[5~", "\x7f", "\r"
+
+
+def typed_and_erased(*texts: str) -> list[str]:
+    return [key for text in texts for key in [*text, *[BACKSPACE] * len(text)]]
+
+
+# A name, the keys that lead there, and the keys that are timed.
+SCENES = [
+    ("inventory, scroll controls", [], [DOWN] * 30 + [PAGE_DOWN] * 30),
+    (
+        "inventory, filter controls",
+        ["/"],
+        typed_and_erased("codec.item10", "gzip module enum", "role:link 77"),
+    ),
+    ("inventory, scroll all", [ENTER, "["], [DOWN] * 30 + [PAGE_DOWN] * 30),
+    ("inventory, filter all", ["/"], typed_and_erased("codec.item10", "gzip module enum", "tag:li heapq")),
+    ("timeline, scroll", [ENTER, "4"], [UP] * 30 + [PAGE_UP] * 30),
+    ("timeline, filter", ["/"], typed_and_erased("codec.item10", "agent:two click", "verdict:conf")),
+]
+
+
+def run_console() -> None:
+    session = ScriptedSession()
+    session.connect()
+    session.show_page(pages.long_index(ELEMENTS))
+    assert len(session.page) == ELEMENTS
+    links = [element for element in session.page.walk() if element.interactive]
+    for step in range(STEPS):
+        session.plan("click", agent=("one", "two")[step % 2], target=hit_for(session.page, links[step]))
+        session.finish("confirmed" if step % 3 else "suspected_noop")
+    # The page has changed since, so a step back in time must fetch it as it was.
+    session.show_page(pages.long_index(ELEMENTS))
+    with tempfile.TemporaryDirectory() as home:
+        ConsoleApp(session, session, Home.at(Path(home)), Settings()).run()
+
+
+def press(terminal: int, key: str, patience: float = 1) -> float | None:
+    """Milliseconds until the screen is still, or None if the key changed nothing on it."""
+    started, painted = time.perf_counter(), None
+    os.write(terminal, key.encode())
+    while select.select([terminal], [], [], patience if painted is None else QUIET_SECONDS)[0]:
+        os.read(terminal, 1 << 16)
+        painted = (time.perf_counter() - started) * 1000
+    return painted
+
+
+def measure(terminal: int) -> bool:
+    seen = b""
+    while b"35,001 elements" not in seen:
+        seen += os.read(terminal, 1 << 16)
+    press(terminal, "")
+    print(f"{'':28}{'keys':>6}{'p50 ms':>8}{'p95 ms':>8}{'max ms':>8}")
+    worst = 0.0
+    for name, approach, keys in SCENES:
+        for key in approach:
+            press(terminal, key)
+        times = [took for key in keys if (took := press(terminal, key)) is not None]
+        p95 = statistics.quantiles(times, n=20, method="inclusive")[-1]
+        print(f"{name:28}{len(times):6}{statistics.median(times):8.1f}{p95:8.1f}{max(times):8.1f}")
+        worst = max(worst, p95)
+    return worst < LIMIT_MS
+
+
+def main() -> int:
+    terminal, inner = pty.openpty()
+    fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("HHHH", 45, 160, 0, 0))
+    environment = os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
+    command = [sys.executable, "-m", "bench.console", "--inner"]
+    with subprocess.Popen(command, stdin=inner, stdout=inner, stderr=inner, env=environment) as console:
+        os.close(inner)
+        try:
+            return 0 if measure(terminal) else 1
+        finally:
+            console.kill()
+
+
+if __name__ == "__main__":
+    if "--inner" in sys.argv:
+        run_console()
+    else:
+        sys.exit(main())

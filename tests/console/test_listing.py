@@ -1,0 +1,70 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tabwarden.page.inventory import Patch
+from tabwarden.session.events import Tab
+from tabwarden_console.panes.changes import word_difference
+from tabwarden_console.panes.listing import Listing
+from tabwarden_console.panes.record import selector_for
+from tabwarden_console.panes.tabs import under_openers
+from tabwarden_console.typed.filters import Sieve
+from tests.console import pages
+
+
+@pytest.mark.parametrize(
+    ("typed", "ids"),
+    [
+        ("réfund", [20, 26, 32]),
+        ("refund kay", [26]),
+        ("role:button 1043", [32]),
+        ("region:nav", [4, 5, 6]),
+        ('region:"Open orders" ada', [20]),
+        ("tag:h1", [8]),
+        ("attr:href=/settings", [6]),
+        ("is:field", [10, 11]),
+        ("role: reason", [10]),
+        ("e17", [17]),
+        ("role:button orders", []),
+    ],
+)
+def test_filters(typed, ids):
+    assert Listing(pages.inventory_of(pages.shop())).find("controls", typed) == ids
+
+
+def test_a_changed_row_is_found_by_its_new_text():
+    page = pages.inventory_of(pages.shop())
+    assert Listing(page).find("controls", "kay") == [26]
+    renamed = page.elements[23]._replace(content=["Grace Hopper"])
+    page.apply(Patch(frames=list(page.frames.values()), elements=[renamed]))
+    assert Listing(page).find("controls", "kay") == []
+    assert Listing(page).find("controls", "hopper") == [26]
+
+
+@given(
+    st.lists(st.text("ab ", max_size=6)),
+    st.lists(st.lists(st.text("ab", min_size=1, max_size=3), max_size=3)),
+)
+def test_a_sieve_finds_the_same_whatever_was_typed_before(texts, filters):
+    sieve = Sieve(texts, str)
+    for words in filters:
+        assert sieve.find(tuple(words)) == [text for text in texts if all(word in text for word in words)]
+
+
+def test_a_selector_counts_its_way_down_where_nothing_has_a_name():
+    page = pages.inventory_of(pages.shop())
+    assert selector_for(page, page.elements[26]) == (
+        "body > main > table > tr:nth-of-type(2) > td:nth-of-type(4) > button"
+    )
+
+
+def test_tabs_whose_openers_form_a_ring_are_all_listed():
+    tabs = [Tab(id=own, window_id=1, opener_id=opener) for own, opener in ((1, 2), (2, 1), (3, 9), (4, 3))]
+    assert [(tab.id, depth) for tab, depth in under_openers(tabs)] == [(3, 0), (4, 1), (1, 0), (2, 1)]
+
+
+def test_a_change_deep_in_a_long_text_is_brought_into_view():
+    start = "Nothing here has changed at all. " * 3
+    before, after = word_difference(f"{start}Pay 10 now", f"{start}Pay 900 now")
+    assert (before.plain, after.plain) == ("…ged at all. Pay 10 now", "…ged at all. Pay 900 now")
+    assert [after.plain[span.start : span.end] for span in after.spans] == ["900"]
