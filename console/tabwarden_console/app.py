@@ -101,7 +101,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
     def on_mount(self) -> None:
         if not self.is_headless:
             # With a large page in memory, the default's frequent full collections stall the keyboard.
-            gc.set_threshold(20_000, 10, 200)
+            gc.set_threshold(700, 10, 300)
         self.run_worker(self._follow())
         self._redraw()
 

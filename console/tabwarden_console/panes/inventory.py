@@ -40,7 +40,6 @@ class InventoryPane(Pane[int]):
         self._listed: object = None
         self._found: list[int] = []
         self._items: list[int] = []
-        self._target: int | None = None
         self._words: tuple[str, ...] = ()
         self._ref_width = 4
 
@@ -63,16 +62,20 @@ class InventoryPane(Pane[int]):
                 self._listing.with_headings(self._found) if self.style == "controls" else self._found
             )
             self._words = parse_filter(self.typed, TERMS).words
-        if not self._found:
-            what = "Nothing matches" if self.typed else f"No {self.style}"
-            self.show_empty(f"{what} here. ", self.key("next_view"), " switches to controls, regions or all.")
+        if not self._found and self.typed:
+            self.show_no_match()
             return
-        self._target = self.view.target
+        if not self._found:
+            self.show_empty(
+                f"No {self.style} here. ", self.key("next_view"), " switches to controls, regions or all."
+            )
+            return
+        self.rows.mark(self.view.target)
         self.status = count(len(self._found), "hit" if self.typed else _NOUNS[self.style])
         self.status += "" if self.style == "all" else f" of {count(len(page), 'element')}"
         if (room := self.size.width - len(self.status) - len(self.typed) - 12) > 12:
             self.status = f"{shorten(page.url.partition('://')[2] or page.url, room)} · {self.status}"
-        self.show_rows(self._items, self._place_of(self.view.picked_element or self._target), self._target)
+        self.show_rows(self._items, self._place_of(self.view.picked_element or self.view.target))
 
     def _place_of(self, element_id: int | None) -> int:
         items, cursor = self._items, self.rows.cursor
@@ -111,7 +114,8 @@ class InventoryPane(Pane[int]):
             path = [*listing.regions_around(-item), element] if element else []
             return ink((" › ".join(map(region_label, path[-3:])) or "page", "structure"))
         ref = ink(
-            ("▶" if item == self._target else " ", "waiting"), column((element.ref, "muted"), self._ref_width)
+            ("▶" if item == self.rows.marked else " ", "waiting"),
+            column((element.ref, "muted"), self._ref_width),
         )
         words = self._describe(listing, element, width)
         if self._words:

@@ -86,7 +86,10 @@ class Pane(Vertical, Generic[Item]):
         self.show_sheet(text, lambda width: Padding(text, (1 if self.size.height > 5 else 0, 2, 0, 2)))
 
     def show_no_match(self) -> None:
-        self.show_empty("Nothing matches. ", self.key("back"), " clears the filter.")
+        """In the list itself: swapping it for the sheet would cost a new layout in mid-word."""
+        self.rows.excuse = ink((" No match. ", "muted"), self.key("back"), (" clears.", "muted"))
+        self.status = "no match"
+        self.show_rows(())
 
     def key(self, command: str) -> Part:
         return self.desk.keymap.label(command), "key"

@@ -39,7 +39,7 @@ class Box(ModalScreen[None], inherit_bindings=False):
             self.app.pop_screen()
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self:
+        if not self.query_one(".box").region.contains(event.screen_x, event.screen_y):
             self.close()
 
 
@@ -60,7 +60,7 @@ class Picker(Box):
         self._label_width = max(ink(choice.label).cell_len for choice in choices)
         self.field = Field()
         self._rows = Rows[Choice](self._paint, opened=self._choose)
-        self._rows.active = True
+        self._rows.active, self._rows.excuse = True, ink((" No match.", "muted"))
 
     def compose(self) -> ComposeResult:
         with self.frame(self.heading, "enter choose · esc cancel"):

@@ -163,7 +163,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
             return
         name = event.style.meta.get("command", "")
         for pane in self.panes.panes:
-            if event.widget and pane in event.widget.ancestors_with_self:
+            if pane.display and pane.region.contains(event.screen_x, event.screen_y):
                 self.panes.focus(pane)
         if name.startswith("="):
             self.panes.switch_to(name[1:])

@@ -28,6 +28,9 @@ class Rows(Scroller, Generic[Item]):
         super().__init__()
         self._paint, self._moved, self._opened = paint, moved, opened
         self.items: Sequence[Item] = ()
+        self.excuse = Text()
+        """Stands in for the rows while there are none."""
+        self.marked: Item | None = None
         self.cursor = 0
         self.active = False
         self._stamp: object = None
@@ -36,7 +39,7 @@ class Rows(Scroller, Generic[Item]):
 
     @property
     def length(self) -> int:
-        return len(self.items)
+        return len(self.items) or int(bool(self.excuse))
 
     @property
     def current(self) -> Item | None:
@@ -52,6 +55,12 @@ class Rows(Scroller, Generic[Item]):
         # Otherwise the list stays where the mouse wheel left it.
         if before != (self.cursor, len(items) > 0):
             self._reveal_cursor()
+
+    def mark(self, item: Item | None) -> None:
+        """Singles out one item for `paint`, without painting the others again."""
+        if item != self.marked:
+            self.marked = item
+            self.refresh()
 
     def move(self, rows: int) -> None:
         if self.items:
@@ -83,7 +92,10 @@ class Rows(Scroller, Generic[Item]):
             self._moved(self.items[row])
 
     def line(self, row: int, width: int, style: Style) -> list[Segment]:
-        key = row, width, style, self.active if row == self.cursor else None
+        if not self.items:
+            return list(Segment.apply_style(column(self.excuse, width).render(self.app.console), style))
+        cursor = self.active if row == self.cursor else None
+        key = row, width, style, cursor, self.items[row] == self.marked
         if key not in self._painted:
             if len(self._painted) > _MAX_KEPT:
                 self._painted.clear()
