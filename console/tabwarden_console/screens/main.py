@@ -26,6 +26,7 @@ from tabwarden_console.screens.menus import Menus
 from tabwarden_console.themes import Theme
 from tabwarden_console.typed.grammar import verbs_of
 from tabwarden_console.widgets.bar import Bar
+from tabwarden_console.widgets.field import Field
 from tabwarden_console.widgets.sheet import Sheet
 
 _TICK_SECONDS = 0.1
@@ -158,8 +159,11 @@ class MainScreen(Screen[None], inherit_bindings=False):
             choices.append(Choice(f":{verb.usage}", partial(self._command_line.open, f"{verb.name} ")))
         await self.app.push_screen(Picker("Commands", choices))
 
-    async def on_click(self, event: events.Click) -> None:
-        if self.focused:
+    def on_click(self, event: events.Click) -> None:
+        # A click leaves a filter as Enter would. Other fields hold words that it must not throw away.
+        if self.panes.focused.field.is_open:
+            self.panes.focused.field.close()
+        if any(field.is_open for field in self.walk_children(Field)):
             return
         name = event.style.meta.get("command", "")
         for pane in self.panes.panes:
