@@ -33,7 +33,8 @@ class Attention:
 
 
 def _brief(card: Card) -> str:
-    return shorten(ink(headline(card), " ", card.dialog.message if card.dialog else card.subject).plain, 100)
+    about = card.dialog.message if card.dialog else card.subject
+    return shorten(ink(headline(card).removesuffix(f" {about}"), " ", about).plain, 100)
 
 
 def _notification(message: str) -> str:

@@ -128,7 +128,8 @@ class ScriptedSession:
     def ask_refund(self):
         facts = [
             Fact(label="submits", text="POST http://shop.localhost:8400/orders/1042/refund"),
-            Fact(label="with", text='amount = "84.00", reason = "damaged in transit"'),
+            Fact(label="with", text='"Amount" = "84.00"'),
+            Fact(label="with", text='"Reason" = "damaged in transit"'),
         ]
         target = self.hit("Refund", 1)
         arguments = {"action": "click", "ref": target.ref}

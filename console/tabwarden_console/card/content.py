@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Token, is_token_subtype
 from pygments.util import ClassNotFound
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -16,7 +17,7 @@ from tabwarden.text import quote
 from tabwarden_console.ink import ink
 from tabwarden_console.typed.json_text import pretty_json
 
-_ADDRESS = re.compile(r"(\w+://(?:[^/?#@]*@)*)([^/?#]*)(.*)", re.DOTALL)
+_ADDRESS = re.compile(r"((?:[A-Z]+ )?\w+://(?:[^/?#@\\\s]*@)*)([^/?#\\\s]*)(.*)", re.DOTALL)
 _LABEL_WIDTH = 18
 _SYNTAX = (
     (Token.Keyword, "structure"),
@@ -29,17 +30,21 @@ _SYNTAX = (
 Line = tuple[str, RenderableType]
 
 
+def _is_batch(intent: Intent) -> bool:
+    return "steps" in intent.arguments and intent.verb == "do"
+
+
 def headline(card: Card) -> str:
     if card.dialog:
         return f"The page opened {'an' if card.dialog.type == 'alert' else 'a'} {card.dialog.type} dialog"
-    return f"{card.agent} wants to {card.verb.upper()}"
+    return f"{card.agent} wants to {card.verb.upper()}" + (f" {card.subject}" if _is_batch(card) else "")
 
 
-def address(url: str) -> Text:
+def address(url: str, otherwise: str = "") -> Text:
     """A URL with its true host standing out, whatever comes before an @."""
     if not (parts := _ADDRESS.fullmatch(url)):
-        return ink(url)
-    return ink((parts[1], "muted"), (parts[2], "bold"), parts[3])
+        return ink((url, otherwise), lines=True)
+    return ink(parts[1], (parts[2], "accent.strong"), parts[3], lines=True)
 
 
 def labelled(lines: Sequence[Line]) -> Table:
@@ -69,7 +74,7 @@ def code(source: str, language: str) -> Text:
 def _fact(fact: Fact) -> RenderableType:
     if fact.language:
         return code(fact.text, fact.language)
-    return address(fact.text) if _ADDRESS.fullmatch(fact.text) else ink(fact.text, lines=True)
+    return address(fact.text)
 
 
 def _subject(intent: Intent) -> list[Line]:
@@ -77,18 +82,21 @@ def _subject(intent: Intent) -> list[Line]:
     if dialog:
         lines: list[Line] = [("message", ink((dialog.message, "bold"), lines=True))]
         return lines + ([("answer", ink(quote(dialog.default, None)))] if dialog.type == "prompt" else [])
+    if _is_batch(intent):
+        return []
     if not (target := intent.target):
-        shown = (
-            address(intent.subject) if _ADDRESS.fullmatch(intent.subject) else ink((intent.subject, "bold"))
-        )
-        return [(intent.verb, shown)] if intent.subject else []
+        # A long address is cut short in the subject, and whole among the facts.
+        if not intent.subject or any(
+            f.text.startswith(intent.subject.removesuffix("…")) for f in intent.facts
+        ):
+            return []
+        return [(intent.verb, address(intent.subject, otherwise="bold"))]
     subject = intent.subject.replace(title_of(target), title_of(target, None), 1) or title_of(target, None)
     place = f" in {target.region}" if target.region else ""
     lines = [(intent.verb, ink((subject, "bold"), (f"  {target.ref}{place}", "muted")))]
-    said = " ".join(f"{fact.label} {fact.text}" for fact in intent.facts)
-    if target.row and not any("row" in fact.label.split() for fact in intent.facts):
+    if target.row:
         lines.append(("in row", ink(target.row)))
-    if target.frame and target.frame not in said:
+    if target.frame:
         lines.append(("in frame", address(target.frame)))
     return lines
 
@@ -98,7 +106,8 @@ def intent_lines(intent: Intent) -> list[Line]:
     url = (intent.dialog.url if isinstance(intent, Card) and intent.dialog else None) or intent.url
     if url:
         lines.append(("on", address(url)))
-    lines += [(fact.label, _fact(fact)) for fact in intent.facts]
+    for label, facts in groupby(intent.facts, key=lambda fact: fact.label):
+        lines.append((label, Group(*map(_fact, facts))))
     if intent.why:
         lines.append(("agent says", ink((f"“{intent.why}”", "said"), ("  unverified", "doubtful"))))
     return lines

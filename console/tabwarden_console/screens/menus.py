@@ -52,7 +52,7 @@ class Menus:
         view, can_act = self._view, self._desk.can_act
         return {
             "mode": can_act,
-            "pause": can_act and (self.paused or view.state.mode != "step"),
+            "pause": can_act,
             "go_live": not view.following,
             "copy": view.tab is not None or view.step is not None,
             "show_in_browser": can_act and view.tab is not None and view.tab.id in view.state.tabs,
@@ -86,7 +86,11 @@ class Menus:
             self._set_mode(self._paused_from)
             return
         before = self._view.state.mode
+        # In step mode already, this still stops an agent that was told to run on.
         self._set_mode("step")
+        if before == "step":
+            self._desk.say("Every call waits.")
+            return
         self._paused_from = before
         self._desk.say(
             f"Paused: every call waits. {self._desk.keymap.label('pause')} returns to {before}.", "doubtful"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tabwarden.page.inventory import Inventory
 from tabwarden.text import fold, shorten
-from tabwarden_console.typed.grammar import Verb, choices_of, properties_of
+from tabwarden_console.typed.grammar import FREE_TEXT, Verb, choices_of, properties_of
 
 MAX_OFFERS = 40
 
@@ -42,7 +42,8 @@ def _arguments(verb: Verb, before: list[str], word: str, page: Inventory | None)
         yield from _values(verb, "direction", word, page)
     if places:
         yield from _values(verb, places[0], word, page)
-    if word or not places:
+    types_text = len(verb.positions) > 1 and verb.positions[-1] in FREE_TEXT and len(places) <= 1
+    if (word or not places) and not types_text:
         unused = (name for name in properties if name not in verb.fixed and name not in verb.positions)
         yield from (Offer(f"{name}=") for name in unused if name.startswith(word))
 

@@ -14,7 +14,7 @@ from tabwarden_console.source import Tool
 from tabwarden_console.typed.json_text import parse_json, parse_json_object
 
 _TOKEN = re.compile(r'(?:(\w+)([=:]))?("(?:[^"\\]|\\.)*"(?=\s|$)|\S*)')
-_FREE_TEXT = ("text", "value", "query", "question")
+FREE_TEXT = ("text", "value", "question")
 """As a verb's last argument, each takes all the words that are left."""
 _POSITIONS = {
     "type": ("ref", "text"),
@@ -23,7 +23,7 @@ _POSITIONS = {
     "scroll": ("ref", "direction", "amount"),
     "upload": ("ref", "filePath"),
     "drag": ("fromRef", "toRef"),
-    "dialog": ("accept", "value"),
+    "dialog": ("accept", "text"),
     "act": ("action", "ref", "text"),
     "browse": ("url",),
     "find": ("query",),
@@ -92,25 +92,33 @@ def parse_call(line: str, verbs: dict[str, Verb]) -> tuple[Tool, dict[str, Any]]
 
 
 def _read_arguments(verb: Verb, rest: str) -> dict[str, Any]:
-    properties, places = properties_of(verb.tool), list(verb.positions)
+    properties = properties_of(verb.tool)
     written: dict[str, str] = {}
     for token in filter(lambda token: token[0], _TOKEN.finditer(rest)):
-        places = [place for place in places if place not in written or place == "query"]
-        if token[1] in properties and (token[2] == "=" or places == ["query"]):
+        places = _open_places(verb, written, token[0])
+        is_text = len(places) == 1 and places[0] in FREE_TEXT
+        # After a target, "x=5" is what to type.
+        may_be_named = token[2] == "=" and not (is_text and len(verb.positions) > 1)
+        if token[1] in properties and (may_be_named or places == ["query"]):
             written[token[1]] = _unquote(token[3])
-            continue
-        if places[:1] == ["ref"] and verb.name in _NEED_NO_TARGET and not _is_target(token[0]):
-            places.pop(0)
-        if not places:
-            raise TabwardenError(_complain(verb, token))
-        if places == ["query"]:
+        elif places == ["query"]:
             written["query"] = f"{written.get('query', '')} {_unquote(token[0])}".lstrip()
-        elif len(places) == 1 and places[0] in _FREE_TEXT and not _is_quoted(token[0]):
+        elif is_text and not _is_quoted(token[0]):
             written[places[0]] = rest[token.start() :]
             break
+        elif places:
+            written[places[0]] = _unquote(token[0])
         else:
-            written[places.pop(0)] = _unquote(token[0])
+            raise TabwardenError(_complain(verb, token))
     return {name: _convert(text, properties.get(name, {})) for name, text in written.items()}
+
+
+def _open_places(verb: Verb, written: dict[str, str], word: str) -> list[str]:
+    places = [place for place in verb.positions if place not in written or place == "query"]
+    has_target = "selector" in written or {"x", "y"} <= written.keys()
+    if has_target or (verb.name in _NEED_NO_TARGET and not _is_target(word)):
+        return [place for place in places if place != "ref"]
+    return places
 
 
 def _complain(verb: Verb, token: re.Match[str]) -> str:
