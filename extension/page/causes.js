@@ -1,0 +1,217 @@
+/** Tells what an action changed from what the page changed by itself meanwhile. */
+const Causes = (() => {
+  const INPUT_EVENTS = `pointerover pointermove pointerdown mouseover mouseenter mousemove mousedown pointerup
+    mouseup click dblclick contextmenu auxclick keydown keypress keyup beforeinput input change submit reset
+    paste wheel dragstart dragenter dragover drop dragend focusin focusout toggle`.split(/\s+/);
+  /** Work that a framework schedules with no timer lands within this many milliseconds. */
+  const PROMPT = 150;
+  /** A change this soon after an answer from the server is taken to show that answer. */
+  const AFTER_ANSWER = 100;
+  const QUIET = 25;
+  const SAME_BEAT = 12;
+  const KEPT_BEATS = 12;
+
+  /**
+   * Changes that share an element form one stream, as the slides of a carousel do.
+   * @type {WeakMap<Element, Stream>}
+   */
+  const streams = new WeakMap();
+  let watchingSince = 0;
+  /** @type {ActionWindow | null} */
+  let action = null;
+
+  /** Ids of timers and frame requests count up, so a jump shows that the page asked for some. */
+  function takeIds() {
+    const ids = { timer: window.setTimeout(() => {}), frame: requestAnimationFrame(() => {}) };
+    clearTimeout(ids.timer);
+    cancelAnimationFrame(ids.frame);
+    return ids;
+  }
+
+  /** @param {ActionWindow} current */
+  function closeEvent(current) {
+    if (!current.ids) return;
+    const ids = takeIds();
+    current.setTimer ||= ids.timer > current.ids.timer + 1;
+    current.askedFrame ||= ids.frame > current.ids.frame + 1;
+    current.ids = null;
+  }
+
+  /** @param {ActionWindow} current @param {Event} event */
+  function openEvent(current, event) {
+    if (current.event?.eventPhase) return;
+    closeEvent(current);
+    current.event = event;
+    current.ids = takeIds();
+    current.lastInputAt = Date.now();
+    // The page may stop the event before it bubbles back up to us.
+    scheduler.postTask(() => closeEvent(current), { priority: "user-blocking" });
+  }
+
+  /** A script can set a field's value with no mutation and no event. @param {ActionWindow} current */
+  function noteValues(current) {
+    const changed = new Set();
+    for (const [field, value] of current.values) {
+      if (field.value === value) continue;
+      current.values.set(field, field.value);
+      changed.add(field);
+    }
+    if (changed.size) noteBeat(changed);
+  }
+
+  /** Called once for each batch of mutations. @param {Set<Element>} elements */
+  function noteBeat(elements) {
+    const now = Date.now();
+    // Observers run between an event's listeners, so an event still in flight made these changes.
+    if (action?.event?.eventPhase) {
+      for (const element of elements) action.direct.add(element);
+      action.lastDirectAt = now;
+      return;
+    }
+    const stream = [...elements].map((element) => streams.get(element)).find(Boolean) ?? { beats: [] };
+    if (now - (stream.beats.at(-1) ?? 0) > SAME_BEAT) stream.beats.push(now);
+    // The oldest beats stay during an action: they show that the stream is older than it.
+    if (stream.beats.length > KEPT_BEATS) stream.beats.splice(action ? KEPT_BEATS / 2 : 0, 1);
+    for (const element of elements) {
+      streams.set(element, stream);
+      action?.indirect.set(element, stream);
+    }
+  }
+
+  /** Starts a window in which changes are traced to their cause. @param {number} startedAt */
+  function begin(startedAt) {
+    action?.listening.abort();
+    const fields = /** @type {HTMLInputElement[]} */ (Inventory.select("input, textarea"));
+    /** @type {ActionWindow} */
+    const current = {
+      startedAt,
+      lastInputAt: startedAt,
+      lastDirectAt: 0,
+      lastScrollAt: 0,
+      listening: new AbortController(),
+      event: null,
+      ids: null,
+      setTimer: false,
+      askedFrame: false,
+      direct: new Set(),
+      indirect: new Map(),
+      values: new Map(fields.map((field) => [field, field.value])),
+      scrolled: new Set(),
+    };
+    const { signal } = current.listening;
+    /** @param {Event} event */
+    const finishEvent = (event) => {
+      if (event !== current.event) return;
+      if (!/move|over/.test(event.type)) noteValues(current);
+      closeEvent(current);
+    };
+    for (const type of INPUT_EVENTS) {
+      addEventListener(type, (event) => openEvent(current, event), { capture: true, passive: true, signal });
+      addEventListener(type, finishEvent, { passive: true, signal });
+    }
+    /** @param {Event} event */
+    const noteScroll = ({ target }) => {
+      current.lastScrollAt = Date.now();
+      current.scrolled.add(target instanceof Element ? target : document.documentElement);
+    };
+    addEventListener("scroll", noteScroll, { capture: true, passive: true, signal });
+    action = current;
+  }
+
+  /**
+   * @param {ActionWindow} current @param {Stream} stream @param {number[]} answeredAt
+   * @returns {"caused" | "ambient" | "doubtful" | "unsure"}
+   */
+  function judge(current, stream, answeredAt) {
+    const { startedAt } = current;
+    const explained = current.setTimer || current.askedFrame || answeredAt.length > 0;
+    const rhythm = Rhythm.of(
+      stream.beats.map((beat) => beat - startedAt),
+      { now: Date.now() - startedAt, watched: startedAt - watchingSince, explained },
+    );
+    if (rhythm === "ticking") return "ambient";
+    const beats = stream.beats.filter((beat) => beat >= startedAt);
+    if (answeredAt.some((at) => beats.some((beat) => Math.abs(beat - at) < AFTER_ANSWER))) return "caused";
+    if (rhythm === "unsure") return "unsure";
+    return explained || beats[0] < current.lastInputAt + PROMPT ? "caused" : "doubtful";
+  }
+
+  /** @param {ActionWindow} current @param {number[]} answeredAt */
+  function judgeAll(current, answeredAt) {
+    const distinct = new Set(current.indirect.values());
+    return new Map([...distinct].map((stream) => [stream, judge(current, stream, answeredAt)]));
+  }
+
+  /** Whether something that the action changed is still fading or sliding. @param {ActionWindow} current */
+  function isAnimating(current) {
+    return document.getAnimations().some((animation) => {
+      const { effect } = animation;
+      if (!(effect instanceof KeyframeEffect) || animation.playState !== "running") return false;
+      if (animation instanceof CSSTransition && /color|shadow/.test(animation.transitionProperty))
+        return false;
+      const isBrief = Number(effect.getComputedTiming().endTime) <= 1000;
+      return isBrief && Tree.lineage(effect.target).some((element) => current.direct.has(element));
+    });
+  }
+
+  /** How the page stands now. @param {number[]} answeredAt When the action's own requests were answered. */
+  function poll(answeredAt) {
+    if (!action) begin(Date.now());
+    const current = /** @type {ActionWindow} */ (action);
+    noteValues(current);
+    const judged = [...judgeAll(current, answeredAt)].filter(([, cause]) => cause !== "ambient");
+    const changedAt = Math.max(current.lastDirectAt, ...judged.map(([stream]) => stream.beats.at(-1) ?? 0));
+    // What the event's own handlers did is over by the next frame; anything else may be mid-way.
+    const lastBeatAt = changedAt > current.lastDirectAt ? changedAt : 0;
+    return {
+      changedAt,
+      busy: Date.now() - Math.max(lastBeatAt, current.lastScrollAt) < QUIET || isAnimating(current),
+      unsure: judged.some(([, cause]) => cause === "unsure"),
+      setTimer: current.setTimer,
+    };
+  }
+
+  /** The cause of each element's change, and what was scrolled. @param {number[]} answeredAt */
+  function report(answeredAt) {
+    /** @type {Record<number, string>} */
+    const causes = {};
+    if (!action) return { causes, scrolled: [] };
+    const judged = judgeAll(action, answeredAt);
+    for (const [element, stream] of action.indirect) {
+      if (Inventory.has(element)) causes[Inventory.idOf(element)] = judged.get(stream) ?? "doubtful";
+    }
+    for (const element of action.direct)
+      if (Inventory.has(element)) causes[Inventory.idOf(element)] = "caused";
+    const scrolled = [...action.scrolled].filter(Inventory.has).map((element) => ({
+      node: Inventory.idOf(element),
+      ...Aim.scrollPosition(element),
+    }));
+    return { causes, scrolled };
+  }
+
+  function end() {
+    action?.listening.abort();
+    action = null;
+  }
+
+  /** Whether an element keeps changing with nobody acting on it. @param {Element} element */
+  function isTicking(element) {
+    const now = Date.now();
+    const beats = streams.get(element)?.beats.map((beat) => beat - now - 1) ?? [];
+    return (
+      beats.length > 2 && Rhythm.of(beats, { now: 0, watched: Infinity, explained: false }) === "ticking"
+    );
+  }
+
+  return {
+    begin,
+    poll,
+    report,
+    end,
+    noteBeat,
+    isTicking,
+    startWatching() {
+      watchingSince = Date.now();
+    },
+  };
+})();

@@ -1,0 +1,92 @@
+/** Notes what may have changed since the inventory last looked. */
+const Changes = (() => {
+  /** Attributes that can change what the elements below them are. */
+  const INHERITED = /^(disabled|aria-disabled|role|contenteditable|open)$/;
+  const STIRRING_EVENTS = [
+    "input",
+    "change",
+    "focusin",
+    "pointerover",
+    "toggle",
+    "transitionend",
+    "animationend",
+  ];
+
+  /** @returns {Pending} */
+  const nothing = () => ({ elements: new Set(), subtrees: new Set(), restyled: new Set(), stirred: false });
+  let pending = nothing();
+  /** @type {AbortController | null} */
+  let watching = null;
+  const observer = new MutationObserver(absorb);
+
+  function stir() {
+    if (pending.stirred) return;
+    pending.stirred = true;
+    // The id is gone once the extension has been reloaded or removed.
+    if (chrome.runtime?.id) chrome.runtime.sendMessage("stirred").catch(stop);
+    else stop();
+  }
+
+  /** @param {Node | null} node @returns {Element | null} */
+  function ownerOf(node) {
+    if (node instanceof ShadowRoot) return node.host;
+    return node && (node instanceof Element ? node : ownerOf(node.parentNode));
+  }
+
+  /** @param {MutationRecord[]} records */
+  function absorb(records) {
+    const touched = new Set();
+    for (const record of records) {
+      const element = ownerOf(record.target);
+      if (!element) continue;
+      touched.add(element);
+      pending.elements.add(element);
+      if (record.attributeName) {
+        if (record.attributeName === "type" && record.oldValue === "password") Secrets.mark(element);
+        (INHERITED.test(record.attributeName) ? pending.subtrees : pending.restyled).add(element);
+      }
+      for (const added of record.addedNodes) if (added instanceof Element) pending.subtrees.add(added);
+    }
+    if (!records.length) return;
+    Causes.noteBeat(touched);
+    stir();
+  }
+
+  /** @param {Document | ShadowRoot} root */
+  function observe(root) {
+    observer.observe(root, {
+      subtree: true,
+      childList: true,
+      characterData: true,
+      attributes: true,
+      attributeOldValue: true,
+    });
+  }
+
+  function start() {
+    if (watching) return;
+    watching = new AbortController();
+    const options = { capture: true, passive: true, signal: watching.signal };
+    for (const type of [...STIRRING_EVENTS, "resize", "hashchange"]) addEventListener(type, stir, options);
+    document.addEventListener("load", stir, options);
+    observe(document);
+    Causes.startWatching();
+  }
+
+  function stop() {
+    watching?.abort();
+    watching = null;
+    observer.disconnect();
+    pending = nothing();
+    Inventory.forget();
+  }
+
+  function take() {
+    absorb(observer.takeRecords());
+    const taken = pending;
+    pending = nothing();
+    return taken;
+  }
+
+  return { start, stop, observe, take };
+})();

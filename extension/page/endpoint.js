@@ -1,0 +1,99 @@
+/** Everything that the worker can ask of a page. */
+const Endpoint = (() => {
+  const { elementOf, idOf } = Inventory;
+
+  /** @type {Record<string, (args: any) => unknown>} */
+  const operations = {
+    sync({ answeredAt, ...request }) {
+      const delta = Inventory.sync(request);
+      return answeredAt ? { ...delta, ...Causes.report(answeredAt) } : delta;
+    },
+    ticking: ({ nodes }) =>
+      nodes.filter((/** @type {number} */ node) => {
+        const entry = Inventory.entries.get(node);
+        return entry && Causes.isTicking(entry.element);
+      }),
+    rest: Changes.stop,
+
+    matching: ({ selector }) => Queries.matching(selector),
+    inView: ({ controlsOnly }) => Queries.inView(controlsOnly),
+    box: ({ node }) => Queries.boxOf(elementOf(node)),
+    place({ node }) {
+      const [x, y] = Queries.boxOf(elementOf(node));
+      const boxes = Tree.lineage(elementOf(node)).slice(1);
+      return boxes.reduce(([left, top], box) => [left + box.scrollLeft, top + box.scrollTop], [x, y]);
+    },
+    scrollPosition: ({ node }) => Aim.scrollPosition(elementOf(node)),
+    at: ({ point }) => Queries.at(point),
+    focused: () => idOf(Tree.focused() ?? document.documentElement),
+    viewport: Queries.viewport,
+    inspect: ({ node, ...request }) => Queries.inspect(elementOf(node), request),
+    tryValue: ({ node, value }) => Fields.tryValue(/** @type {HTMLInputElement} */ (elementOf(node)), value),
+
+    introduce: Frames.introduce,
+    expectToken: Frames.expectToken,
+    token: Frames.token,
+    frameGeometry: ({ node }) => Aim.frameGeometry(elementOf(node)),
+
+    aim: ({ node }) => Queries.aim(elementOf(node)),
+    throughFrame: ({ node, point }) => Queries.wireSpot(Aim.throughFrame(elementOf(node), point)),
+    isHovered: ({ node }) => Aim.surfacesOf(elementOf(node)).some((surface) => surface.matches(":hover")),
+    wheelSpot({ node, sideways }) {
+      const { box, point } = Aim.wheelSpot(node ? elementOf(node) : null, sideways);
+      return { node: idOf(box), point, position: Aim.scrollPosition(box) };
+    },
+    nextFrame: Tree.nextFrame,
+
+    begin({ startedAt, guarded, isTarget }) {
+      if (startedAt) Causes.begin(startedAt);
+      if (guarded) Guard.raise(isTarget);
+    },
+    clear: Guard.clear,
+    async poll({ answeredAt, paint }) {
+      const delivery = Guard.lower();
+      if (paint) await Tree.nextFrame();
+      return { delivery, ...Causes.poll(answeredAt) };
+    },
+    end: Causes.end,
+
+    focus: ({ node }) => Fields.focus(elementOf(node)),
+    prepareField: ({ node }) => Fields.prepare(elementOf(node)),
+    paste: ({ text }) => Fields.paste(text),
+    readBack: ({ expected }) => Fields.readBack(expected),
+    choose: ({ node, options }) =>
+      Fields.choose(/** @type {HTMLSelectElement} */ (elementOf(node)), options.map(elementOf)),
+    setValue: ({ node, value }) => Fields.setValue(/** @type {HTMLInputElement} */ (elementOf(node)), value),
+    giveFiles: ({ node, files }) => Fields.giveFiles(elementOf(node), files),
+
+    syntheticClick: ({ node, ...gesture }) => Synthetic.click(elementOf(node), gesture),
+    syntheticHover: ({ node }) => Synthetic.hover(elementOf(node)),
+    syntheticPress: ({ node, stroke }) => Synthetic.press(elementOf(node), stroke),
+    syntheticInsert: ({ text }) => Synthetic.insert(text),
+    syntheticScroll({ node, deltaX, deltaY }) {
+      const box = elementOf(node);
+      (box === document.documentElement ? window : box).scrollBy({
+        left: deltaX,
+        top: deltaY,
+        behavior: "instant",
+      });
+    },
+  };
+
+  /** @param {{op: string, args: unknown}} message */
+  async function answer({ op, args }) {
+    try {
+      Changes.start();
+      return { result: (await operations[op](args)) ?? null };
+    } catch (error) {
+      const code = error instanceof PageFault ? error.code : "error";
+      return { fault: { code, message: error instanceof Error ? error.message : String(error) } };
+    }
+  }
+
+  chrome.runtime.onMessage.addListener((message, _sender, respond) => {
+    answer(message).then(respond);
+    return true;
+  });
+
+  return { operations };
+})();

@@ -1,0 +1,110 @@
+/** Prepares, sets and reads back form controls and editors. */
+const Fields = (() => {
+  /** The field that took the text, which is not the target if that was remounted. @type {Element | null} */
+  let typedInto = null;
+
+  /** @param {Element | null} element @returns {element is HTMLElement} */
+  const takesText = (element) =>
+    element instanceof HTMLElement && (Records.isTextField(element) || element.isContentEditable);
+
+  /** @param {Element} element */
+  function focus(element) {
+    if (Tree.focused() !== element && (element instanceof HTMLElement || element instanceof SVGElement))
+      element.focus();
+  }
+
+  /** Focuses a field and selects its text, so that typing replaces it. @param {Element} target */
+  async function prepare(target) {
+    focus(target);
+    await Tree.nextFrame();
+    let field = Tree.focused();
+    if (!target.isConnected && !takesText(field)) {
+      field =
+        Inventory.select("input, textarea, [contenteditable]").find((other) => !Inventory.has(other)) ?? null;
+      if (field) focus(field);
+    }
+    // Focus that went to some other field that was already there is no remount.
+    if (!takesText(field) || (field !== target && Inventory.has(field) && Tree.isVisible(target))) {
+      throw new PageFault("unavailable", "The field would not take the focus. Click it first, then type.");
+    }
+    if (Secrets.holdsOne(target)) Secrets.mark(field);
+    typedInto = field;
+    if (Records.isTextField(field)) field.select();
+    else getSelection()?.selectAllChildren(field);
+    return { rich: !Records.isTextField(field), empty: !Records.shownValue(field) };
+  }
+
+  /** Editors keep their own model, and take several lines into it best as a paste. @param {string} text */
+  function paste(text) {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", text);
+    const event = new ClipboardEvent("paste", {
+      clipboardData,
+      bubbles: true,
+      cancelable: true,
+      composed: true,
+    });
+    return !typedInto?.dispatchEvent(event);
+  }
+
+  /** @param {string} expected Compared here, because a password's value must not leave. */
+  function readBack(expected) {
+    const field = typedInto?.isConnected ? typedInto : Tree.focused();
+    if (!takesText(field)) return null;
+    if (typedInto && Secrets.holdsOne(typedInto)) Secrets.mark(field);
+    const value = Records.shownValue(field) ?? "";
+    return { value, matches: (Records.isTextField(field) ? field.value : value) === expected };
+  }
+
+  /** @param {Element} field */
+  function announce(field) {
+    field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+    field.dispatchEvent(new Event("change", { bubbles: true }));
+  }
+
+  /** @param {HTMLSelectElement} select @param {Element[]} chosen */
+  function choose(select, chosen) {
+    focus(select);
+    for (const option of select.options) option.selected = chosen.includes(option);
+    announce(select);
+  }
+
+  /** @param {HTMLInputElement} input @param {string} value */
+  function setValue(input, value) {
+    focus(input);
+    input.value = value;
+    announce(input);
+  }
+
+  /** What the browser would make of a value, tried on a copy. @param {HTMLInputElement} input @param {string} value */
+  function tryValue(input, value) {
+    const copy = document.createElement("input");
+    for (const name of ["type", "min", "max", "step"]) {
+      const setting = input.getAttribute(name);
+      if (setting !== null) copy.setAttribute(name, setting);
+    }
+    copy.value = value;
+    return { value: copy.value, problem: copy.validationMessage };
+  }
+
+  /** DataTransfer needs no file access. @param {Element} target A file input or a drop zone. @param {Upload[]} files */
+  function giveFiles(target, files) {
+    const dataTransfer = new DataTransfer();
+    for (const { name, type, data } of files) {
+      const bytes = Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0));
+      dataTransfer.items.add(new File([bytes], name, { type }));
+    }
+    if (target instanceof HTMLInputElement) {
+      target.files = dataTransfer.files;
+      announce(target);
+      return;
+    }
+    for (const type of ["dragenter", "dragover", "drop"]) {
+      target.dispatchEvent(
+        new DragEvent(type, { dataTransfer, bubbles: true, cancelable: true, composed: true }),
+      );
+    }
+  }
+
+  return { focus, prepare, paste, readBack, choose, setValue, tryValue, giveFiles };
+})();

@@ -1,0 +1,80 @@
+/**
+ * The last check before input lands. The bridge compares the page with what was approved, and this
+ * closes the few milliseconds between that and the event: input that would reach something else, or
+ * something changed, is swallowed.
+ */
+const Guard = (() => {
+  const EVENTS =
+    "pointerdown mousedown pointerup mouseup click dblclick contextmenu auxclick keydown keypress keyup beforeinput".split(
+      " ",
+    );
+  const LIFETIME = 5000;
+
+  /** @type {{element: Element, fingerprint: () => string, expected: string} | null} */
+  let armed = null;
+  /** @type {AbortController | null} */
+  let listening = null;
+  /** @type {Delivery} */
+  let delivery = "unseen";
+
+  /**
+   * @param {Element} element @param {Element | null} row @param {() => unknown} stakes
+   * @param {string} ignored A pattern for text whose changes do not count.
+   */
+  function arm(element, row, stakes, ignored) {
+    const pattern = new RegExp(ignored, "gi");
+    const fingerprint = () => {
+      const texts = [
+        element.ariaLabel,
+        element.getAttribute("value"),
+        (row ?? element).textContent?.slice(0, 5000),
+      ];
+      return JSON.stringify([texts.join().replace(pattern, ""), stakes()]);
+    };
+    armed = { element, fingerprint, expected: fingerprint() };
+  }
+
+  const isUnchanged = () => !!armed?.element.isConnected && armed.fingerprint() === armed.expected;
+
+  /** @param {Event} event @returns {Delivery} */
+  function examine(event) {
+    if (!armed) return "missed";
+    const hit =
+      event instanceof MouseEvent ? Tree.at({ x: event.clientX, y: event.clientY }) : Tree.focused();
+    const surfaces = Aim.surfacesOf(armed.element);
+    if (!Tree.lineage(hit).some((element) => surfaces.includes(element))) return "missed";
+    return isUnchanged() ? "delivered" : "changed";
+  }
+
+  /** @param {boolean} isTargetFrame In every other frame, any input is a miss. */
+  function raise(isTargetFrame) {
+    listening?.abort();
+    listening = new AbortController();
+    if (!isTargetFrame) armed = null;
+    delivery = "unseen";
+    const signal = AbortSignal.any([listening.signal, AbortSignal.timeout(LIFETIME)]);
+    /** @param {Event} event */
+    const check = (event) => {
+      if (!event.isTrusted) return;
+      if (delivery === "unseen") delivery = examine(event);
+      if (delivery === "delivered") return;
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    };
+    for (const type of EVENTS) addEventListener(type, check, { capture: true, signal });
+  }
+
+  /** For input that is not one event on one element: checks now, and lets all that follows pass. */
+  function clear() {
+    if (!isUnchanged())
+      throw new PageFault("changed", "The element changed just before the action. Find it again.");
+    delivery = "delivered";
+  }
+
+  function lower() {
+    listening?.abort();
+    return delivery;
+  }
+
+  return { arm, raise, clear, lower };
+})();

@@ -1,0 +1,243 @@
+/** Walks the page once, then reports only the elements that changed. */
+const Inventory = (() => {
+  const { Flag } = Records;
+  /** Up to this size, a sweep costs about a frame, so every sync makes a full one. */
+  const SMALL_PAGE = 3000;
+  const MAX_ELEMENTS = 500_000;
+
+  /** An id lasts as long as its element, even while that is out of the page. @type {WeakMap<Element, number>} */
+  const ids = new WeakMap();
+  /** @type {Map<number, Entry>} */
+  const entries = new Map();
+  /** Entries that can change with no mutation of their own: fields, slots, and what others name. @type {Set<Entry>} */
+  const volatile = new Set();
+  /** @type {Set<ShadowRoot>} */
+  const shadowRoots = new Set();
+  /** @type {Entry | null} */
+  let root = null;
+  let lastId = 0;
+  let version = 0;
+
+  /** @param {Element} element */
+  function idOf(element) {
+    let id = ids.get(element);
+    if (!id) {
+      id = ++lastId;
+      ids.set(element, id);
+    }
+    return id;
+  }
+
+  /** @param {Element} element */
+  const entryOf = (element) => entries.get(ids.get(element) ?? 0);
+
+  /** @param {Element} element @returns {Entry} */
+  function enter(element) {
+    const id = idOf(element);
+    let entry = entries.get(id);
+    if (!entry) {
+      entry = {
+        id,
+        element,
+        parent: null,
+        children: [],
+        shadow: null,
+        look: 0,
+        json: "",
+        readsContent: false,
+        notable: false,
+      };
+      entries.set(id, entry);
+    }
+    return entry;
+  }
+
+  /** @param {Entry} entry @param {ShadowRoot | null} shadow */
+  function trackShadow(entry, shadow) {
+    if (!shadow || entry.shadow) return;
+    entry.shadow = shadow;
+    shadowRoots.add(shadow);
+    Changes.observe(shadow);
+  }
+
+  /** Describes one entry again and returns the children that it did not have before. @param {Entry} entry @param {Pass} pass */
+  function refresh(entry, pass) {
+    const { element } = entry;
+    trackShadow(entry, entry.shadow ?? Tree.shadowOf(element));
+    entry.look = Records.lookOf(element);
+    /** @type {(string | number)[]} */
+    const content = [];
+    const children = [];
+    for (const node of Tree.childrenOf(element, entry.shadow)) {
+      if (node.nodeType === Node.ELEMENT_NODE) {
+        const child = enter(/** @type {Element} */ (node));
+        children.push(child);
+        content.push(child.id);
+      } else if (node.nodeType === Node.TEXT_NODE) {
+        const run = Records.textRun(element, entry.look, node.nodeValue ?? "");
+        if (run) content.push(run);
+      }
+    }
+    const adopted = children.filter((child) => child.parent !== entry);
+    for (const child of entry.children) {
+      if (child.parent !== entry) continue;
+      child.parent = null;
+      pass.orphans.push(child);
+    }
+    for (const child of children) child.parent = entry;
+    entry.children = children;
+
+    const about = Records.describe(element, entry.look, entry.parent?.look ?? 0);
+    entry.readsContent = about.readsContent;
+    entry.notable =
+      !!(about.flags & Flag.INTERACTIVE) || about.role === "heading" || element.localName === "iframe";
+    if (about.volatile || entry.shadow || element.localName === "slot") volatile.add(entry);
+    else volatile.delete(entry);
+    const record = [
+      entry.id,
+      element.localName,
+      about.role,
+      about.name,
+      about.flags,
+      content,
+      about.attrs,
+      about.value,
+    ];
+    let json = JSON.stringify(record);
+    // Half of a surrogate pair is no valid UTF-8.
+    if (json.includes("\\ud")) json = JSON.stringify(record, (_, value) => value?.toWellFormed?.() ?? value);
+    if (json !== entry.json) pass.changed.add(entry);
+    entry.json = json;
+    return adopted;
+  }
+
+  /** @param {Entry} start @param {boolean} deep Also what was already under it. @param {Pass} pass */
+  function visit(start, deep, pass) {
+    const adopted = refresh(start, pass);
+    const stack = (deep ? start.children : adopted).toReversed();
+    for (let entry = stack.pop(); entry; entry = stack.pop()) {
+      refresh(entry, pass);
+      pass.walked.add(entry);
+      for (let index = entry.children.length; index--; ) stack.push(entry.children[index]);
+    }
+  }
+
+  /** @param {Entry} start */
+  function* subtree(start) {
+    const stack = [start];
+    for (let entry = stack.pop(); entry; entry = stack.pop()) {
+      yield entry;
+      for (const child of entry.children) if (child.parent === entry) stack.push(child);
+    }
+  }
+
+  /** Finds what CSS alone changed, and shadow roots attached since. @param {Pending} pending @param {boolean} sweep */
+  function noteRestyled(pending, sweep) {
+    /** @param {Entry} entry */
+    const check = (entry) => {
+      if (entry.look === Records.lookOf(entry.element)) return;
+      pending.elements.add(entry.element);
+      // A child's pointer cursor counts only where its parent has none.
+      for (const child of entry.children) pending.elements.add(child.element);
+    };
+    const small = entries.size <= SMALL_PAGE;
+    if (small || sweep || pending.stirred) {
+      for (const entry of entries.values()) {
+        const { element } = entry;
+        if (small || Tree.isVisible(element) !== !!(entry.look & Flag.VISIBLE)) check(entry);
+        const mayHost = !entry.shadow && (small || element.localName.includes("-"));
+        if (mayHost && Tree.shadowOf(element)) pending.subtrees.add(element);
+      }
+    }
+    for (const element of small ? [] : pending.restyled) {
+      const entry = entryOf(element);
+      if (entry) for (const inner of subtree(entry)) check(inner);
+    }
+  }
+
+  /** @param {Pending} pending @param {Pass} pass */
+  function update(pending, pass) {
+    for (const entry of volatile) pending.elements.add(entry.element);
+    const due = new Set([...pending.subtrees, ...pending.elements].map(entryOf));
+    for (const entry of due) {
+      if (!entry?.element.isConnected || entry.element.ownerDocument !== document) continue;
+      if (!pass.walked.has(entry)) visit(entry, pending.subtrees.has(entry.element), pass);
+      // Names come from content, so they follow it. The set takes these up later in this loop.
+      for (let above = entry.parent; above; above = above.parent) if (above.readsContent) due.add(above);
+    }
+  }
+
+  /** @param {Pass} pass */
+  function dropOrphans(pass) {
+    const removed = [];
+    for (const orphan of pass.orphans) {
+      if (orphan.parent || orphan === root || !entries.has(orphan.id)) continue;
+      for (const entry of subtree(orphan)) {
+        entries.delete(entry.id);
+        volatile.delete(entry);
+        pass.changed.delete(entry);
+        if (entry.shadow) shadowRoots.delete(entry.shadow);
+        removed.push(entry.id);
+      }
+    }
+    return removed;
+  }
+
+  /**
+   * What changed since version `since`, or everything if the caller has some other version.
+   * @param {{since?: number, fresh?: boolean, sweep?: boolean}} request
+   */
+  function sync({ since, fresh, sweep = false }) {
+    const top = document.documentElement;
+    if (!top) throw new PageFault("unavailable", "The page has no content yet. Wait, then try again.");
+    if (document.getElementsByTagName("*").length > MAX_ELEMENTS) {
+      throw new PageFault("too_large", `The page has more than ${MAX_ELEMENTS} elements, too many to map.`);
+    }
+    const pending = Changes.take();
+    Names.forgetLabels();
+    /** @type {Pass} */
+    const pass = { changed: new Set(), walked: new Set(), orphans: [] };
+    const walked = !!fresh || root?.element !== top;
+    const full = walked || since !== version;
+    if (walked) {
+      forget();
+      root = enter(top);
+      visit(root, true, pass);
+    } else {
+      noteRestyled(pending, sweep);
+      update(pending, pass);
+    }
+    const removed = dropOrphans(pass);
+    const reported = full ? [...entries.values()] : [...pass.changed];
+    if (reported.length || removed.length) version++;
+    // One string crosses to the worker much faster than as many objects.
+    const elements = `[${reported.map((entry) => entry.json).join()}]`;
+    return { version, full, walked, root: idOf(top), lastId, elements, removed, url: location.href, origin };
+  }
+
+  function forget() {
+    root = null;
+    for (const collection of [entries, volatile, shadowRoots]) collection.clear();
+  }
+
+  /** @param {number} id */
+  function elementOf(id) {
+    const element = entries.get(id)?.element;
+    if (!element?.isConnected) throw new PageFault("stale", "The element has left the page. Find it again.");
+    return element;
+  }
+
+  /** @param {string} selector */
+  const select = (selector) =>
+    [document, ...shadowRoots].flatMap((scope) => [...scope.querySelectorAll(selector)]);
+
+  return {
+    sync,
+    forget,
+    idOf,
+    elementOf,
+    select,
+    entries,
+    /** @param {Element} element */ has: (element) => !!entryOf(element),
+  };
+})();

@@ -1,0 +1,125 @@
+/** ARIA roles, explicit and implicit, after HTML-AAM. */
+const Roles = (() => {
+  /** @param {string} words */
+  const setOf = (words) => new Set(words.trim().split(/\s+/));
+
+  const WIDGETS = setOf(`button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option
+    radio searchbox slider spinbutton switch tab textbox treeitem`);
+  const FIELDS = setOf("checkbox combobox listbox radio searchbox slider spinbutton switch textbox");
+  const KNOWN = setOf(`${[...WIDGETS].join(" ")} alert alertdialog application article banner blockquote
+    caption cell code columnheader complementary contentinfo definition deletion dialog document emphasis feed
+    figure form generic grid gridcell group heading image insertion list listitem log main mark marquee math
+    menu menubar meter navigation none note paragraph progressbar radiogroup region row rowgroup rowheader
+    scrollbar search separator status strong subscript superscript table tablist tabpanel term time timer
+    toolbar tooltip tree treegrid`);
+  /** @type {Record<string, string>} */
+  const SYNONYMS = { img: "image", presentation: "none", directory: "list" };
+
+  const BY_TAG = new Map(
+    `address:group article:article blockquote:blockquote button:button caption:caption code:code
+    datalist:listbox dd:definition del:deletion details:group dfn:term dialog:dialog dt:term em:emphasis
+    fieldset:group figure:figure form:form h1:heading h2:heading h3:heading h4:heading h5:heading h6:heading
+    hgroup:group hr:separator ins:insertion li:listitem main:main mark:mark math:math menu:list meter:meter
+    nav:navigation ol:list optgroup:group option:option output:status p:paragraph progress:progressbar
+    s:deletion search:search strong:strong sub:subscript summary:button sup:superscript table:table
+    tbody:rowgroup textarea:textbox tfoot:rowgroup thead:rowgroup time:time tr:row ul:list`
+      .split(/\s+/)
+      .map((pair) => /** @type {[string, string]} */ (pair.split(":"))),
+  );
+  /** @type {Record<string, string>} */
+  const BY_INPUT_TYPE = {
+    button: "button",
+    checkbox: "checkbox",
+    file: "button",
+    hidden: "none",
+    image: "button",
+    number: "spinbutton",
+    radio: "radio",
+    range: "slider",
+    reset: "button",
+    search: "searchbox",
+    submit: "button",
+  };
+
+  /** @param {Element} element */
+  const isLabelled = (element) =>
+    ["aria-label", "aria-labelledby", "title"].some((name) => element.getAttribute(name)?.trim());
+
+  /** @param {Element} element @param {string} selector */
+  const isInside = (element, selector) => !!element.parentElement?.closest(selector);
+
+  /** @param {Element} element */
+  const isEditingHost = (element) =>
+    element instanceof HTMLElement &&
+    element.hasAttribute("contenteditable") &&
+    element.isContentEditable &&
+    !element.parentElement?.isContentEditable;
+
+  /** @param {HTMLInputElement} input */
+  function inputRole(input) {
+    const role = BY_INPUT_TYPE[input.type] ?? "textbox";
+    return input.list && (role === "textbox" || role === "searchbox") ? "combobox" : role;
+  }
+
+  /** @param {Element} cell */
+  function headerRole(cell) {
+    const scope = cell.getAttribute("scope") ?? "";
+    if (scope) return scope.startsWith("row") ? "rowheader" : "columnheader";
+    return cell.parentElement?.querySelector(":scope > td") && !isInside(cell, "thead")
+      ? "rowheader"
+      : "columnheader";
+  }
+
+  /** @param {Element} element */
+  function implicitRole(element) {
+    if (element instanceof HTMLInputElement) return inputRole(element);
+    if (element instanceof HTMLSelectElement)
+      return element.multiple || element.size > 1 ? "listbox" : "combobox";
+    if (isEditingHost(element)) return "textbox";
+    switch (element.localName) {
+      case "a":
+      case "area":
+        return element.hasAttribute("href") || element.hasAttribute("xlink:href") ? "link" : "generic";
+      case "img":
+        return element.getAttribute("alt") === "" && !isLabelled(element) ? "none" : "image";
+      case "svg":
+        return "image";
+      case "header":
+      case "footer":
+        if (isInside(element, "article, aside, main, nav, section")) return "generic";
+        return element.localName === "header" ? "banner" : "contentinfo";
+      case "aside":
+        return isInside(element, "article, aside, nav, section") && !isLabelled(element)
+          ? "generic"
+          : "complementary";
+      case "section":
+        return isLabelled(element) ? "region" : "generic";
+      case "td":
+        return isInside(element, "[role=grid], [role=treegrid]") ? "gridcell" : "cell";
+      case "th":
+        return headerRole(element);
+      default:
+        return BY_TAG.get(element.localName) ?? "generic";
+    }
+  }
+
+  /** @param {Element} element */
+  function isFocusable(element) {
+    if (element.hasAttribute("tabindex") || isEditingHost(element)) return true;
+    if (element.localName === "a" || element.localName === "area") return element.hasAttribute("href");
+    if (element instanceof HTMLInputElement) return element.type !== "hidden";
+    return /^(button|select|textarea|summary|iframe)$/.test(element.localName);
+  }
+
+  /** @param {Element} element @returns {string} */
+  function of(element) {
+    for (const token of element.getAttribute("role")?.toLowerCase().split(/\s+/) ?? []) {
+      const role = Object.hasOwn(SYNONYMS, token) ? SYNONYMS[token] : token;
+      if (role === "none" && (isFocusable(element) || element.hasAttribute("aria-label"))) break;
+      if (KNOWN.has(role)) return role;
+    }
+    return implicitRole(element);
+  }
+
+  return { of, isFocusable, isEditingHost, WIDGETS, FIELDS };
+})();

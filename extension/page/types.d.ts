@@ -1,0 +1,93 @@
+interface Point {
+  x: number;
+  y: number;
+}
+
+/** Where a pointer reaches an element, or else what is in the way. */
+interface Spot {
+  point?: Point;
+  cover?: Element;
+  scrolled?: boolean;
+  untried?: boolean;
+}
+
+interface Stroke {
+  key: string;
+  code: string;
+  keyCode: number;
+  modifiers: number;
+  text: string;
+}
+
+interface Upload {
+  name: string;
+  type: string;
+  data: string;
+}
+
+interface Description {
+  role: string;
+  name: string;
+  flags: number;
+  attrs: Record<string, string>;
+  value: string | null;
+  /** Whether a change below it can change its name. */
+  readsContent: boolean;
+  /** Whether it can change with no mutation in it. */
+  volatile: boolean;
+}
+
+/** What the inventory keeps of an element. */
+interface Entry {
+  id: number;
+  element: Element;
+  parent: Entry | null;
+  children: Entry[];
+  shadow: ShadowRoot | null;
+  look: number;
+  /** The record as last reported. */
+  json: string;
+  readsContent: boolean;
+  /** A control, a heading or a frame. */
+  notable: boolean;
+}
+
+/** The working state of one sync. */
+interface Pass {
+  changed: Set<Entry>;
+  walked: Set<Entry>;
+  orphans: Entry[];
+}
+
+/** What to look at again in the next sync. */
+interface Pending {
+  elements: Set<Element>;
+  subtrees: Set<Element>;
+  restyled: Set<Element>;
+  stirred: boolean;
+}
+
+/** The times at which a group of elements changed, outside any input event. */
+interface Stream {
+  beats: number[];
+}
+
+interface ActionWindow {
+  startedAt: number;
+  lastInputAt: number;
+  lastDirectAt: number;
+  lastScrollAt: number;
+  listening: AbortController;
+  /** The latest input event. */
+  event: Event | null;
+  ids: { timer: number; frame: number } | null;
+  setTimer: boolean;
+  askedFrame: boolean;
+  /** Changed while an input event was in flight. */
+  direct: Set<Element>;
+  indirect: Map<Element, Stream>;
+  values: Map<HTMLInputElement, string>;
+  scrolled: Set<Element>;
+}
+
+type Delivery = "unseen" | "delivered" | "missed" | "changed";

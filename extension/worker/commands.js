@@ -1,0 +1,80 @@
+/** Everything that the bridge can ask of the browser. */
+import { answerDialog } from "./dialogs.js";
+import { Fault, ignore } from "./fault.js";
+import { perform } from "./gestures.js";
+import { held, hold } from "./held.js";
+import { navigate } from "./navigation.js";
+import { ask, sync } from "./pages.js";
+import { aim } from "./pointer.js";
+import { endWatch, settle } from "./settle.js";
+import { announceTab, announceWindow } from "./tabs.js";
+
+/** @typedef {import("./held.js").HeldTab} HeldTab */
+
+/** @param {number} tabId */
+const existing = (tabId) =>
+  chrome.tabs.get(tabId).catch(() => Promise.reject(new Fault("no_tab", "The tab was closed.")));
+
+/** Naming a tab in one of these commands takes hold of it. @param {(tab: HeldTab, args: any) => unknown} command */
+const onTab = (command) => async (/** @type {{tabId: number}} */ args) => {
+  if (!held.has(args.tabId)) await existing(args.tabId);
+  return command(hold(args.tabId), args);
+};
+
+/** A dialog that opens before the debugger attaches can never be answered, so tabs start blank. */
+async function open() {
+  const blank = { url: "about:blank" };
+  const windows = await chrome.windows.getAll({ windowTypes: ["normal"] });
+  const tab = windows.length
+    ? await chrome.tabs.create({ ...blank, active: false })
+    : (await chrome.windows.create({ ...blank, focused: false }))?.tabs?.[0];
+  const id = tab?.id ?? -1;
+  const opened = hold(id);
+  await opened.attach();
+  while ((await existing(id)).status === "loading") await opened.nextChange(10);
+  await announceTab(id);
+  return id;
+}
+
+/** Answers when the tab is gone, or when its page asks whether to leave. @param {HeldTab} tab */
+async function close(tab) {
+  await tab.attach();
+  chrome.tabs.remove(tab.id).catch(ignore);
+  const { dialog } = tab;
+  const deadline = Date.now() + 8000;
+  while (held.has(tab.id) && (!tab.dialog || tab.dialog === dialog) && Date.now() < deadline)
+    await tab.nextChange(100);
+  return !held.has(tab.id);
+}
+
+/** @param {{tabId: number, window: boolean}} request With `window`, also raises the tab's window. */
+async function activate({ tabId, window }) {
+  const { windowId } = await existing(tabId);
+  await chrome.tabs.update(tabId, { active: true });
+  if (window) await chrome.windows.update(windowId, { focused: true });
+  await announceWindow(windowId);
+}
+
+/** @type {Record<string, (args: any) => unknown>} */
+export const commands = {
+  ping: () => true,
+  open,
+  close: onTab(close),
+  activate,
+  release: ({ tabId }) => held.get(tabId)?.release(),
+  navigate: onTab(navigate),
+  sync: onTab(async (tab, request) => {
+    await tab.attach();
+    return sync(tab, request);
+  }),
+  ask: onTab((tab, { document, op, args }) => ask(tab, document, op, args)),
+  debuggerProblem: onTab((tab) => (tab.attached ? "" : tab.debuggerProblem)),
+  aim: onTab(aim),
+  perform: onTab(perform),
+  settle: onTab(settle),
+  endWatch: ({ tabId }) => {
+    const tab = held.get(tabId);
+    if (tab) endWatch(tab);
+  },
+  answerDialog: onTab(answerDialog),
+};

@@ -1,0 +1,80 @@
+/** Routes what the debugger reports about held tabs. */
+import { dialogClosed, dialogOpened } from "./dialogs.js";
+import { ignore } from "./fault.js";
+import { held, remember, restored } from "./held.js";
+import { log, pageReplaced, requestEnded, requestSent, responseReceived, showValue } from "./traffic.js";
+
+/** @type {Record<string, (tab: import("./held.js").HeldTab, params: any, sessionId?: string) => unknown>} */
+const HANDLERS = {
+  "Page.javascriptDialogOpening": (tab, { type, message, url, defaultPrompt }) =>
+    dialogOpened(tab, { type, message, url, default: defaultPrompt ?? "" }),
+  "Page.javascriptDialogClosed": (tab, { result, userInput }) => dialogClosed(tab, result, userInput),
+  "Fetch.authRequired": (tab, { requestId, authChallenge: { origin, realm } }, sessionId) =>
+    dialogOpened(tab, {
+      type: "login",
+      message: realm,
+      url: origin,
+      default: "",
+      login: { requestId, sessionId },
+    }),
+  "Fetch.requestPaused": (tab, { requestId }, sessionId) =>
+    tab.send("Fetch.continueRequest", { requestId }, sessionId),
+
+  "Network.requestWillBeSent": requestSent,
+  "Network.responseReceived": responseReceived,
+  "Network.loadingFinished": requestEnded,
+  "Network.loadingFailed": requestEnded,
+  "Network.webSocketFrameReceived": (tab) => tab.watch?.sentFrame && tab.watch.answeredAt.push(Date.now()),
+  "Network.webSocketFrameSent": (tab) => tab.watch?.noteSocketWrite(),
+  "Page.frameNavigated"(tab, { frame }, sessionId) {
+    if (frame.parentId || sessionId) return;
+    pageReplaced(tab, frame.loaderId);
+    // Leaving the page withdraws a login that was never answered.
+    if (tab.dialog?.login) dialogClosed(tab, false);
+  },
+  "Runtime.consoleAPICalled": (tab, { type, args }) =>
+    log(tab, { kind: "console", level: type, text: args.map(showValue).join(" ") }),
+  "Runtime.exceptionThrown": (tab, { exceptionDetails: { exception, text } }) =>
+    log(tab, { kind: "console", level: "error", text: exception ? `${text} ${showValue(exception)}` : text }),
+
+  "Page.downloadWillBegin": (tab, { guid, url, suggestedFilename }) =>
+    tab.watch?.downloads.set(guid, { url, name: suggestedFilename, bytes: 0, state: "inProgress" }),
+  "Page.downloadProgress"(tab, { guid, receivedBytes, state }) {
+    Object.assign(tab.watch?.downloads.get(guid) ?? {}, { bytes: receivedBytes, state });
+    tab.changed();
+  },
+  "Page.fileChooserOpened"(tab, { backendNodeId }, sessionId) {
+    if (tab.watch) tab.watch.fileChooser = { backendNodeId, sessionId };
+  },
+  "Input.dragIntercepted": (tab, { data }) => tab.dispatchEvent(new CustomEvent("drag", { detail: data })),
+  "Page.screencastFrame": (tab, { sessionId }) => tab.send("Page.screencastFrameAck", { sessionId }),
+  "Target.attachedToTarget": (tab, { sessionId }) => tab.enable(sessionId),
+  "Inspector.targetCrashed"(tab, _params, sessionId) {
+    if (sessionId) return;
+    tab.gone = "The tab crashed. Browse to an address to revive it, or bind another tab.";
+    tab.changed();
+  },
+};
+
+export function followDebugger() {
+  chrome.debugger.onEvent.addListener(async ({ tabId, sessionId }, method, params) => {
+    await restored;
+    const tab = held.get(tabId ?? -1);
+    // Commands fail when their tab or frame has just gone, and then nothing is left to do.
+    if (tab && method in HANDLERS)
+      await Promise.resolve(HANDLERS[method](tab, params, sessionId)).catch(ignore);
+  });
+  chrome.debugger.onDetach.addListener(async ({ tabId }, reason) => {
+    await restored;
+    const tab = held.get(tabId ?? -1);
+    if (!tab) return;
+    tab.declined = reason === "canceled_by_user";
+    tab.detached(
+      tab.declined
+        ? "the person closed Chrome's debugging bar"
+        : "Chrome withdrew the debugger from this tab",
+    );
+    dialogClosed(tab, false);
+    await remember();
+  });
+}

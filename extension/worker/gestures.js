@@ -1,0 +1,197 @@
+/** Each kind of input: trusted through the debugger, or as DOM events where there is none. */
+import { Fault, ignore } from "./fault.js";
+import { ask, askAll } from "./pages.js";
+import { inTab, locate, mouse, paint } from "./pointer.js";
+import { settle } from "./settle.js";
+import { Watch } from "./watch.js";
+
+/**
+ * @typedef {import("./held.js").HeldTab} HeldTab
+ * @typedef {import("./pointer.js").Target} Target
+ * @typedef {import("./pointer.js").Point} Point
+ * @typedef {{key: string, code: string, keyCode: number, modifiers: number, text: string, commands: string[]}} Stroke
+ * @typedef {(tab: HeldTab, target: Target, gesture: any) => Promise<any>} Gesture
+ */
+
+const DRAG_STEPS = 8;
+const INPUT_MS = 20_000;
+
+/** @param {HeldTab} tab @param {Target} target @param {string} op @param {object} args */
+const tell = (tab, target, op, args = {}) => ask(tab, target.document, op, { node: target.node, ...args });
+
+/** @param {HeldTab} tab @param {Stroke} stroke */
+async function press(tab, { key, code, keyCode, modifiers, text, commands }) {
+  const common = { key, code, modifiers, windowsVirtualKeyCode: keyCode };
+  await tab.send("Input.dispatchKeyEvent", {
+    ...common,
+    type: text ? "keyDown" : "rawKeyDown",
+    text,
+    commands,
+  });
+  await tab.send("Input.dispatchKeyEvent", { ...common, type: "keyUp" });
+}
+
+/** @type {Gesture} */
+async function click(tab, target, { point, button, count, modifiers }) {
+  if (!tab.attached)
+    return tell(tab, target, "clear").then(() =>
+      tell(tab, target, "syntheticClick", { button, count, modifiers }),
+    );
+  for (let clickCount = 1; clickCount <= count; clickCount++) {
+    await mouse(tab, "mousePressed", point, { button, clickCount, modifiers });
+    await mouse(tab, "mouseReleased", point, { button, clickCount, modifiers });
+  }
+}
+
+/** @type {Gesture} */
+const hover = (tab, target, { point }) =>
+  tab.attached ? mouse(tab, "mouseMoved", point) : tell(tab, target, "syntheticHover");
+
+/** @type {Gesture} */
+async function key(tab, target, { strokes }) {
+  await tell(tab, target, tab.attached ? "focus" : "clear");
+  for (const stroke of strokes)
+    await (tab.attached ? press(tab, stroke) : tell(tab, target, "syntheticPress", { stroke }));
+}
+
+/** Some of the text goes in as keys, for fields that listen for them. The rest is inserted at once. @type {Gesture} */
+async function type(tab, target, { text, inserted, strokes, selectAll, backspace }) {
+  await tell(tab, target, "clear");
+  const { rich, empty } = await tell(tab, target, "prepareField");
+  if (rich && tab.attached) {
+    // An editor may draw only part of its text, and must itself select the rest.
+    await press(tab, selectAll);
+    await tell(tab, target, "nextFrame");
+  }
+  if (rich && text.includes("\n") && (await tell(tab, target, "paste", { text }))) return;
+  if (!tab.attached) return tell(tab, target, "syntheticInsert", { text });
+  if (!text && !empty) await press(tab, backspace);
+  if (rich ? text : inserted) await tab.send("Input.insertText", { text: rich ? text : inserted });
+  for (const stroke of rich ? [] : strokes) await press(tab, stroke);
+}
+
+/** @type {Gesture} */
+async function scroll(tab, target, { deltaX, deltaY }) {
+  const { node, point, position } = await tell(tab, target, "wheelSpot", { sideways: deltaX !== 0 });
+  const spot = await inTab(tab, target.document, { point });
+  if (spot.scrolled) await paint(tab);
+  if (tab.attached && spot.point) await mouse(tab, "mouseWheel", spot.point, { deltaX, deltaY });
+  else await tell(tab, target, "syntheticScroll", { node, deltaX, deltaY });
+  await paint(tab);
+  return { node, ...position };
+}
+
+/** Serves both kinds: a page that follows the pointer, and HTML5 drag and drop. @type {Gesture} */
+async function drag(tab, _target, { point, to, modifiers }) {
+  if (!tab.attached) throw new Fault("unavailable", `Dragging needs the debugger: ${tab.debuggerProblem}`);
+  const held = { button: "left", buttons: 1, modifiers };
+  const listening = new AbortController();
+  /** @type {unknown} */
+  let data;
+  const noteDrag = (/** @type {Event} */ event) => {
+    data = /** @type {CustomEvent} */ (event).detail;
+  };
+  tab.addEventListener("drag", noteDrag, { signal: listening.signal });
+  /** @param {string} type @param {Point} at */
+  const dragEvent = (type, at) => tab.send("Input.dispatchDragEvent", { type, ...at, data, modifiers });
+  try {
+    await tab.send("Input.setInterceptDrags", { enabled: true });
+    await mouse(tab, "mousePressed", point, { ...held, clickCount: 1 });
+    // The drop point is measured before the page starts to move things out of the pointer's way.
+    const end = (await locate(tab, to)).point ?? point;
+    for (let step = 1; step <= DRAG_STEPS && !data; step++) {
+      const share = step / DRAG_STEPS;
+      await mouse(
+        tab,
+        "mouseMoved",
+        { x: point.x + (end.x - point.x) * share, y: point.y + (end.y - point.y) * share },
+        held,
+      );
+    }
+    await paint(tab);
+    if (data) for (const type of ["dragEnter", "dragOver", "drop"]) await dragEvent(type, end);
+    else await mouse(tab, "mouseMoved", end, held);
+    await mouse(tab, "mouseReleased", end, { ...held, buttons: 0, clickCount: 1 });
+  } finally {
+    listening.abort();
+    await tab.send("Input.setInterceptDrags", { enabled: false });
+  }
+}
+
+/** Runs in the page, since the input behind a chooser may be in no document. @this {HTMLInputElement} @param {{name: string, type: string, data: string}[]} files */
+function fillChooser(files) {
+  const transfer = new DataTransfer();
+  for (const { name, type, data } of files) {
+    transfer.items.add(
+      new File([Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0))], name, { type }),
+    );
+  }
+  this.files = transfer.files;
+  for (const type of ["input", "change"]) this.dispatchEvent(new Event(type, { bubbles: true }));
+}
+
+/** Into the file chooser that the action has opened, or else into the target. @type {Gesture} */
+async function upload(tab, target, { files }) {
+  const { watch } = tab;
+  if (!watch?.fileChooser) return tell(tab, target, "giveFiles", { files });
+  const { backendNodeId, sessionId } = watch.fileChooser;
+  watch.fileChooser = null;
+  const { object } = await tab.send("DOM.resolveNode", { backendNodeId }, sessionId);
+  const call = {
+    objectId: object.objectId,
+    functionDeclaration: String(fillChooser),
+    arguments: [{ value: files }],
+  };
+  await tab.send("Runtime.callFunctionOn", call, sessionId);
+}
+
+/** @param {string} op @returns {Gesture} */
+const inPage = (op) => (tab, target, gesture) =>
+  tell(tab, target, "clear").then(() => tell(tab, target, op, gesture));
+
+/** @type {Record<string, Gesture>} */
+const GESTURES = {
+  click,
+  hover,
+  key,
+  type,
+  scroll,
+  drag,
+  upload,
+  choose: inPage("choose"),
+  setValue: inPage("setValue"),
+};
+const UNGUARDED = new Set(["hover", "scroll", "upload"]);
+
+/**
+ * Does one gesture and waits for the page to settle.
+ * @param {HeldTab} tab
+ * @param {{target: Target, gesture: {kind: string}, first: boolean, verify: boolean}} request
+ *   An action of several gestures has one window of causes, which the `first` opens.
+ */
+export async function perform(tab, { target, gesture, first, verify }) {
+  if (await tab.wake()) await paint(tab);
+  const watch = (!first && tab.watch) || new Watch();
+  const startedAt = watch === tab.watch ? null : watch.startedAt;
+  Object.assign(watch, { document: target.document, delivery: "unseen" });
+  tab.watch = watch;
+  tab.send("Page.setInterceptFileChooserDialog", { enabled: true }).catch(ignore);
+  const guarded = !UNGUARDED.has(gesture.kind);
+  await askAll(tab, "begin", (frame) => ({
+    startedAt,
+    guarded,
+    isTarget: frame.documentId === target.document,
+  }));
+  watch.inputAt = Number.POSITIVE_INFINITY;
+  let result;
+  try {
+    result = await tab.bounded(GESTURES[gesture.kind](tab, target, gesture), INPUT_MS);
+  } catch (error) {
+    // Input that opened a dialog, closed the tab or hung the page did land. Settling says which.
+    const landed = error instanceof Fault && /^(dialog_open|no_tab|unresponsive)$/.test(error.code);
+    if (!landed && !watch.loads.size) throw error;
+  } finally {
+    watch.inputAt = Date.now();
+  }
+  return { ...(await settle(tab, { hasty: !verify })), result };
+}

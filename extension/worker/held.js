@@ -1,0 +1,192 @@
+/** The tabs that an agent or the operator holds. No other tab gets a debugger or a script. */
+import { Fault, ignore, messageOf } from "./fault.js";
+
+const ANSWER_MS = 8000;
+/** The screencast that keeps a background tab painting costs CPU, so it lapses. */
+const AWAKE_MS = 5000;
+
+/**
+ * @typedef {object} Dialog
+ * @property {string} type
+ * @property {string} message
+ * @property {string} url
+ * @property {string} default
+ * @property {{requestId: string, sessionId?: string}} [login]
+ */
+
+/** @type {Map<number, HeldTab>} */
+export const held = new Map();
+
+/** Dispatches "change" whenever something that settling waits for may have happened. */
+export class HeldTab extends EventTarget {
+  /** @type {Promise<void> | null} */
+  #attaching = null;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #lapse;
+  #awake = false;
+  attached = false;
+  /** Why the debugger is not attached. */
+  debuggerProblem = "";
+  /** The person closed the debugging bar, which is their answer for this tab. */
+  declined = false;
+  /** Why the page can never answer: the tab closed or crashed. */
+  gone = "";
+  /** @type {Dialog | null} */
+  dialog = null;
+  /** Set while the operator has the rest of a run of dialogs dismissed. @type {{until: number, count: number} | null} */
+  dismissing = null;
+  /** @type {import("./watch.js").Watch | null} */
+  watch = null;
+  /** For each frame's document, the iframe element that shows it. @type {Map<string, number>} */
+  hosts = new Map();
+
+  /** @param {number} id */
+  constructor(id) {
+    super();
+    this.id = id;
+  }
+
+  changed() {
+    this.dispatchEvent(new Event("change"));
+  }
+
+  /** Resolves at the next change, or after `ms`. @param {number} ms */
+  nextChange(ms) {
+    return new Promise((resolve) => {
+      const finish = () => {
+        clearTimeout(timer);
+        this.removeEventListener("change", finish);
+        resolve(undefined);
+      };
+      const timer = setTimeout(finish, ms);
+      this.addEventListener("change", finish);
+    });
+  }
+
+  /** @param {string} method @param {Record<string, unknown>} [params] @param {string} [sessionId] @returns {Promise<any>} */
+  send(method, params, sessionId) {
+    return chrome.debugger.sendCommand({ tabId: this.id, sessionId }, method, params);
+  }
+
+  /** What stops the page from answering now, if anything. */
+  get obstacle() {
+    if (this.gone) return new Fault("no_tab", this.gone);
+    return this.dialog && new Fault("dialog_open", "A dialog is open.");
+  }
+
+  /**
+   * A page answers nothing while a dialog is open or a script is stuck, so no wait on it is bare.
+   * @template T @param {Promise<T>} promise @returns {Promise<T>}
+   */
+  async bounded(promise, ms = ANSWER_MS) {
+    const { promise: interrupted, reject } = Promise.withResolvers();
+    const check = () => this.obstacle && reject(this.obstacle);
+    const advice = "The page does not answer. A script may be stuck: browse to it again, or close the tab.";
+    const timer = setTimeout(() => reject(new Fault("unresponsive", advice)), ms);
+    this.addEventListener("change", check);
+    check();
+    try {
+      return /** @type {T} */ (await Promise.race([promise, interrupted]));
+    } finally {
+      clearTimeout(timer);
+      this.removeEventListener("change", check);
+    }
+  }
+
+  /** Turns on what is needed of the tab, or of a cross-origin frame in it. @param {string} [sessionId] */
+  enable(sessionId) {
+    const patterns = ["Document", "XHR", "Fetch"].map((resourceType) => ({ resourceType }));
+    const autoAttach = {
+      autoAttach: true,
+      flatten: true,
+      waitForDebuggerOnStart: false,
+      filter: [{ type: "iframe" }],
+    };
+    return Promise.all([
+      this.send("Page.enable", {}, sessionId),
+      this.send("Runtime.enable", {}, sessionId),
+      this.send("Network.enable", { maxTotalBufferSize: 0, maxResourceBufferSize: 0 }, sessionId),
+      this.send("Fetch.enable", { patterns, handleAuthRequests: true }, sessionId),
+      this.send("Target.setAutoAttach", autoAttach, sessionId),
+    ]);
+  }
+
+  /** Attaches the debugger if it can. Without it the page can still be read. */
+  async attach() {
+    if (this.attached || this.declined) return;
+    this.#attaching ??= this.#attach().finally(() => {
+      this.#attaching = null;
+    });
+    await this.#attaching;
+  }
+
+  async #attach() {
+    try {
+      // An attachment outlives the worker that made it.
+      await chrome.debugger.attach({ tabId: this.id }, "1.3").catch((error) => {
+        if (!/already attached/.test(messageOf(error))) throw error;
+      });
+      this.attached = true;
+      await this.bounded(
+        Promise.all([this.enable(), this.send("Emulation.setFocusEmulationEnabled", { enabled: true })]),
+      );
+    } catch (error) {
+      if (error instanceof Fault) return;
+      this.detached(messageOf(error));
+    }
+  }
+
+  /** @param {string} problem */
+  detached(problem) {
+    this.attached = this.#awake = false;
+    this.debuggerProblem = problem;
+    this.changed();
+  }
+
+  /** Input to a tab that is not painting is lost, or takes seconds. A tiny screencast makes it paint. */
+  async wake() {
+    await this.attach();
+    if (!this.attached) return false;
+    clearTimeout(this.#lapse);
+    this.#lapse = setTimeout(() => {
+      this.#awake = false;
+      this.send("Page.stopScreencast").catch(ignore);
+    }, AWAKE_MS);
+    if (this.#awake) return false;
+    const start = this.send("Page.startScreencast", { maxWidth: 16, maxHeight: 16, everyNthFrame: 1000 });
+    this.#awake = await this.bounded(start.then(() => true).catch(() => false));
+    return true;
+  }
+
+  async release() {
+    held.delete(this.id);
+    clearTimeout(this.#lapse);
+    chrome.tabs.sendMessage(this.id, { op: "rest" }).catch(ignore);
+    await Promise.all([chrome.debugger.detach({ tabId: this.id }).catch(ignore), remember()]);
+  }
+}
+
+/** The worker can die at any time, so what cannot be asked again of Chrome is kept in storage. */
+export function remember() {
+  const tabs = [...held.values()].map(({ id, dialog, declined }) => ({ id, dialog, declined }));
+  return chrome.storage.session.set({ held: tabs });
+}
+
+export const restored = chrome.storage.session.get("held").then((stored) => {
+  for (const { id, ...state } of /** @type {{id: number}[]} */ (stored.held ?? [])) {
+    held.set(id, Object.assign(new HeldTab(id), state));
+  }
+});
+
+/** @param {number} tabId */
+export function hold(tabId) {
+  let tab = held.get(tabId);
+  if (!tab) {
+    tab = new HeldTab(tabId);
+    held.set(tabId, tab);
+    remember();
+  }
+  return tab;
+}
+
+export const releaseAll = () => Promise.all([...held.values()].map((tab) => tab.release()));

@@ -1,0 +1,134 @@
+/** The WebSocket to the bridge: pairing, requests, events, and coming back after a loss. */
+import { Fault, ignore, messageOf } from "./fault.js";
+import { proof, readPairing } from "./pairing.js";
+
+/** Chrome ends a worker whose socket has been silent for 30 seconds. */
+const PING_MS = 20_000;
+const RETRY_MS = 1000;
+const REJECTED_RETRY_MS = 5000;
+const HANDSHAKE_MS = 5000;
+const STOPPED = 4000;
+
+/**
+ * @typedef {"connected" | "searching" | "unpaired" | "rejected" | "stopped"} LinkState
+ * @typedef {object} Handlers
+ * @property {Record<string, (args: any) => unknown>} commands
+ * @property {(session: string) => Promise<object>} greet What the bridge should know from the start.
+ * @property {(stopped: boolean) => void} lost
+ */
+
+/** @type {Handlers} */
+let handlers;
+/** @type {WebSocket | null} */
+let socket = null;
+let paired = false;
+let connecting = false;
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let retry;
+
+/** The popup draws itself from this. @param {LinkState} state @param {string} detail */
+async function publish(state, detail = "") {
+  await chrome.storage.session.set({ link: { state, detail } });
+  await chrome.action.setBadgeText({
+    text: { connected: "on", stopped: "off" }[/** @type {string} */ (state)] ?? "",
+  });
+}
+
+/** Half of a surrogate pair is no valid UTF-8. @param {object} message */
+const encode = (message) =>
+  JSON.stringify(message, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
+
+/** @param {string} event @param {object} details */
+export function notify(event, details) {
+  if (paired) socket?.send(encode({ event, ...details }));
+}
+
+/** @param {WebSocket} from @param {{id: number, op: string, args: unknown}} request */
+async function serve(from, { id, op, args }) {
+  let answer;
+  try {
+    answer = { result: (await handlers.commands[op](args)) ?? null };
+  } catch (error) {
+    answer = { fault: { code: error instanceof Fault ? error.code : "error", message: messageOf(error) } };
+  }
+  if (from.readyState === WebSocket.OPEN) from.send(encode({ id, ...answer }));
+}
+
+/** @param {{port: number, secret: string}} pairing */
+function open(pairing) {
+  const current = new WebSocket(`ws://127.0.0.1:${pairing.port}/extension`);
+  const nonce = crypto.randomUUID();
+  const ping = setInterval(() => notify("ping", {}), PING_MS);
+  const patience = setTimeout(() => current.close(), HANDSHAKE_MS);
+  let refusal = "";
+  socket = current;
+  current.onopen = () => current.send(encode({ nonce, version: chrome.runtime.getManifest().version }));
+  current.onmessage = async ({ data }) => {
+    const challenge = JSON.parse(data);
+    const nonces = [nonce, challenge.nonce];
+    if (challenge.proof !== (await proof(pairing, "bridge", nonces))) {
+      refusal = "The bridge on this port has another pairing secret. Run `tabwarden setup` again.";
+      return current.close();
+    }
+    clearTimeout(patience);
+    const ownProof = await proof(pairing, "extension", nonces);
+    const greeting = await handlers.greet(challenge.session);
+    current.onmessage = (message) => serve(current, JSON.parse(message.data));
+    current.send(encode({ proof: ownProof, ...greeting }));
+    paired = true;
+    await publish("connected", `127.0.0.1:${pairing.port}`);
+  };
+  current.onclose = ({ code, reason }) => {
+    clearInterval(ping);
+    clearTimeout(patience);
+    socket = null;
+    if (paired && code !== STOPPED) handlers.lost(false);
+    paired = false;
+    if (code > STOPPED) refusal = reason;
+    if (refusal) publish("rejected", refusal);
+    retryIn(refusal ? REJECTED_RETRY_MS : RETRY_MS / 10);
+  };
+}
+
+/** @param {number} delay */
+function retryIn(delay) {
+  clearTimeout(retry);
+  retry = setTimeout(connect, delay);
+}
+
+/** Safe to call at any time. */
+export async function connect() {
+  if (socket || connecting) return;
+  connecting = true;
+  try {
+    if ((await chrome.storage.local.get("stopped")).stopped) return await publish("stopped");
+    const pairing = await readPairing();
+    // A failed WebSocket is logged as an extension error, and Chrome delays the next. A fetch is neither.
+    const address = `http://127.0.0.1:${pairing?.port}/extension`;
+    const probe =
+      pairing && (await fetch(address, { signal: AbortSignal.timeout(HANDSHAKE_MS) }).catch(ignore));
+    if (pairing && probe?.headers.get("server") === "tabwarden") return open(pairing);
+    await publish(pairing ? "searching" : "unpaired", pairing ? `127.0.0.1:${pairing.port}` : "");
+    retryIn(RETRY_MS);
+  } finally {
+    connecting = false;
+  }
+}
+
+/** @param {Handlers} given */
+export function startLink(given) {
+  handlers = given;
+  chrome.storage.local.onChanged.addListener(({ stopped }) => {
+    if (stopped?.newValue) {
+      paired = false;
+      socket?.close(STOPPED, "stopped");
+      handlers.lost(true);
+    }
+    connect();
+  });
+  // Timers die with the worker. These wake it.
+  chrome.alarms.create("reconnect", { periodInMinutes: 0.5 });
+  chrome.alarms.onAlarm.addListener(connect);
+  chrome.runtime.onStartup.addListener(connect);
+  connect();
+}

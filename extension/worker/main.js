@@ -1,0 +1,58 @@
+/** The service worker. Chrome may end it at any time, so every listener is added as it starts. */
+import { commands } from "./commands.js";
+import { followDebugger } from "./debugger-events.js";
+import { held, releaseAll, restored } from "./held.js";
+import { notify, startLink } from "./link.js";
+import { followNavigation } from "./navigation.js";
+import { allTabs, followTabs } from "./tabs.js";
+
+/** Detaching loses an open dialog, so tabs are kept through a short loss of the link. */
+const RELEASE_MS = 10_000;
+
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let releasing;
+
+function browserName() {
+  /** @type {{brand: string, version: string}[]} */
+  const brands = Reflect.get(navigator, "userAgentData").brands;
+  const named = brands.filter(({ brand }) => !/^Not.*Brand$/.test(brand));
+  const { brand, version } = named.find(({ brand }) => brand !== "Chromium") ?? named[0];
+  return `${brand} ${version}`;
+}
+
+/** @param {string} session The bridge's. A new bridge inherits no tabs from the last. */
+async function greet(session) {
+  clearTimeout(releasing);
+  await restored;
+  const stored = await chrome.storage.session.get(["session", "run"]);
+  if (stored.session !== session) await releaseAll();
+  // Session storage ends with the browser, so `run` tells the bridge when tab ids start over.
+  const run = stored.run ?? crypto.randomUUID();
+  await chrome.storage.session.set({ session, run });
+  const dialogs = [...held.values()]
+    .filter((tab) => tab.dialog)
+    .map((tab) => ({ tabId: tab.id, dialog: tab.dialog }));
+  return {
+    browser: browserName(),
+    platform: (await chrome.runtime.getPlatformInfo()).os,
+    run,
+    dialogs,
+    tabs: await allTabs(),
+  };
+}
+
+/** @param {boolean} stopped */
+function lost(stopped) {
+  clearTimeout(releasing);
+  releasing = setTimeout(releaseAll, stopped ? 0 : RELEASE_MS);
+}
+
+chrome.runtime.onMessage.addListener((message, { tab }) => {
+  if (message === "stirred" && tab) notify("stirred", { tabId: tab.id });
+});
+followTabs();
+followNavigation();
+followDebugger();
+// A new worker has no link yet, and must not keep its predecessor's tabs if none comes.
+lost(false);
+startLink({ commands, greet, lost });

@@ -1,0 +1,114 @@
+/** Takes a held tab to an address, and follows every load in it. */
+import { Fault, ignore, messageOf } from "./fault.js";
+import { held, hold, restored } from "./held.js";
+import { notify } from "./link.js";
+import { settle } from "./settle.js";
+import { announceTab } from "./tabs.js";
+import { Watch } from "./watch.js";
+
+/** @typedef {import("./held.js").HeldTab} HeldTab */
+
+/** @param {HeldTab} tab @param {"back" | "forward"} direction */
+async function travel(tab, direction) {
+  const none = new Fault("not_found", `This tab has no page to go ${direction} to.`);
+  if (!tab.attached) {
+    return (direction === "back" ? chrome.tabs.goBack(tab.id) : chrome.tabs.goForward(tab.id)).catch(() =>
+      Promise.reject(none),
+    );
+  }
+  // tabs.goBack skips the pages on which no person did anything.
+  const { currentIndex, entries } = await tab.send("Page.getNavigationHistory");
+  const entry = entries[currentIndex + (direction === "back" ? -1 : 1)];
+  if (!entry || entry.url === "about:blank") throw none;
+  await tab.send("Page.navigateToHistoryEntry", { entryId: entry.id });
+}
+
+/** @param {HeldTab} tab @param {{url?: string, history?: "back" | "forward" | "reload"}} request */
+export async function navigate(tab, { url, history }) {
+  tab.gone = "";
+  await tab.attach();
+  const watch = new Watch();
+  watch.loads.set(0, { stage: "requested", since: Date.now() });
+  tab.watch = watch;
+  if (history === "reload") await chrome.tabs.reload(tab.id);
+  else if (history) await travel(tab, history);
+  else if (!tab.attached) await chrome.tabs.update(tab.id, { url });
+  else {
+    // Not awaited: it answers only once the server has. tabs.update would take the keyboard focus.
+    tab.send("Page.navigate", { url }).catch((error) => {
+      watch.loadError = messageOf(error);
+      watch.loads.delete(0);
+      tab.changed();
+    });
+  }
+  const outcome = await settle(tab);
+  // Left alone, the page would arrive at some later time and surprise everyone.
+  if (outcome.loading === "requested" && !tab.dialog) await tab.send("Page.stopLoading").catch(ignore);
+  return outcome;
+}
+
+/**
+ * @template {{tabId: number, frameId: number}} Details
+ * @param {{addListener(listener: (details: Details) => void): void}} event
+ * @param {(watch: Watch, details: Details) => void} note
+ */
+function follow(event, note) {
+  event.addListener(async (details) => {
+    await restored;
+    const tab = held.get(details.tabId);
+    if (!tab || Reflect.get(details, "documentLifecycle") === "prerender") return;
+    if (tab.watch) note(tab.watch, details);
+    tab.changed();
+    notify("stirred", { tabId: tab.id });
+  });
+}
+
+/** @param {Watch} watch @param {number} tabId @param {number} frameId */
+async function endIfIdle(watch, tabId, frameId) {
+  const load = watch.loads.get(frameId);
+  const { pendingUrl } = (await chrome.tabs.get(tabId).catch(ignore)) ?? {};
+  if (!pendingUrl && watch.loads.get(frameId) === load) watch.loads.delete(frameId);
+  held.get(tabId)?.changed();
+}
+
+export function followNavigation() {
+  const events = chrome.webNavigation;
+  /** @param {Watch} watch @param {{frameId: number}} details */
+  const stayed = (watch, { frameId }) =>
+    watch.loads.get(frameId)?.stage === "requested" && watch.loads.delete(frameId);
+  /** @param {Watch} watch @param {number} frameId */
+  const hasCommitted = (watch, frameId) => /^(committed|parsed)$/.test(watch.loads.get(frameId)?.stage ?? "");
+
+  follow(events.onBeforeNavigate, (watch, { frameId }) =>
+    watch.loads.set(frameId, { stage: "requested", since: Date.now() }),
+  );
+  follow(events.onCommitted, (watch, { frameId }) => watch.noteCommit(frameId));
+  follow(events.onDOMContentLoaded, (watch, { frameId }) => {
+    if (hasCommitted(watch, frameId)) watch.loads.set(frameId, { stage: "parsed", since: Date.now() });
+  });
+  follow(
+    events.onCompleted,
+    (watch, { frameId }) => hasCommitted(watch, frameId) && watch.loads.delete(frameId),
+  );
+  follow(events.onReferenceFragmentUpdated, stayed);
+  follow(events.onHistoryStateUpdated, stayed);
+  follow(events.onErrorOccurred, (watch, { tabId, frameId, error }) => {
+    // A load is aborted when it turns into a download, or when another takes its place. Which of
+    // the two it was shows in whether the tab stops loading.
+    if (error === "net::ERR_ABORTED") return void endIfIdle(watch, tabId, frameId);
+    watch.loads.delete(frameId);
+    if (!frameId) watch.loadError = error;
+  });
+
+  events.onCreatedNavigationTarget.addListener(async ({ sourceTabId, tabId }) => {
+    await restored;
+    const opener = held.get(sourceTabId);
+    // A tab that the person opens from a held one is theirs.
+    if (!opener?.watch) return;
+    opener.watch.popups.push(tabId);
+    hold(tabId).attach();
+    await announceTab(tabId);
+    notify("popup", { tabId, openerId: sourceTabId });
+    opener.changed();
+  });
+}

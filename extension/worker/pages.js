@@ -1,0 +1,122 @@
+/** Talks to the scripts in a held tab's frames, and puts them there first if need be. */
+import { Fault, ignore, messageOf } from "./fault.js";
+
+/** @typedef {import("./held.js").HeldTab} HeldTab */
+
+/** In the order in which they load. */
+const PAGE_SCRIPTS =
+  "fault tree roles secrets names record rhythm causes changes inventory aim stakes guard fields synthetic frames queries endpoint"
+    .split(" ")
+    .map((name) => `page/${name}.js`);
+const WALK_MS = 30_000;
+/** A stuck advertisement must not hold up the page around it. */
+const SUBFRAME_MS = 2000;
+
+/** @param {HeldTab} tab @param {string} document @param {object} message */
+async function deliver(tab, document, message) {
+  const send = () => chrome.tabs.sendMessage(tab.id, message, { documentId: document });
+  try {
+    return await send();
+  } catch (error) {
+    if (!/Receiving end does not exist/.test(messageOf(error))) throw error;
+    const target = { tabId: tab.id, documentIds: [document] };
+    await chrome.scripting.executeScript({ target, files: PAGE_SCRIPTS, injectImmediately: true });
+    return send();
+  }
+}
+
+/**
+ * Addressed by document, so that a request can never reach the page that replaced the one meant.
+ * @param {HeldTab} tab @param {string} document @param {string} op @param {object} args @param {number} [ms]
+ * @returns {Promise<any>}
+ */
+export async function ask(tab, document, op, args = {}, ms) {
+  if (tab.obstacle) throw tab.obstacle;
+  let answer;
+  try {
+    answer = await tab.bounded(deliver(tab, document, { op, args }), ms);
+  } catch (error) {
+    if (error instanceof Fault) throw error;
+    if (/Cannot access|cannot be scripted|error page/.test(messageOf(error))) {
+      throw new Fault("unavailable", "Chrome lets no extension read this page. Browse to a web address.");
+    }
+  }
+  if (!answer) throw new Fault("stale", "The page was replaced meanwhile. Look at it again.");
+  if (answer.fault) throw new Fault(answer.fault.code, answer.fault.message);
+  return answer.result;
+}
+
+/** The frames that the tab shows now, the top one first. @param {HeldTab} tab */
+export async function framesOf(tab) {
+  const all = await chrome.webNavigation.getAllFrames({ tabId: tab.id });
+  const frames = all?.filter((frame) => frame.documentLifecycle === "active" && frame.documentId) ?? [];
+  if (!frames.length)
+    throw tab.obstacle ?? new Fault("unavailable", "The tab has no page. Browse to an address.");
+  return frames
+    .filter((frame) => !frame.frameId || /^(https?|about|blob|data|file):/.test(frame.url))
+    .sort((one, other) => one.frameId - other.frameId);
+}
+
+/**
+ * Asks every frame. One below the top that fails or is slow is left out.
+ * @param {HeldTab} tab @param {string} op @param {(frame: Frame) => object} argsFor @param {number} [ms]
+ */
+export async function askAll(tab, op, argsFor, ms) {
+  const asked = (await framesOf(tab)).map(async (frame) => {
+    const answer = ask(tab, frame.documentId, op, argsFor(frame), frame.frameId ? SUBFRAME_MS : ms);
+    return { frame, result: await (frame.frameId ? answer.catch(ignore) : answer) };
+  });
+  const answers = await Promise.all(asked);
+  if (tab.obstacle) throw tab.obstacle;
+  return answers.filter(({ result }) => result !== undefined);
+}
+
+/** @typedef {chrome.webNavigation.GetAllFrameResultDetails} Frame */
+
+/** @param {HeldTab} tab @param {Frame[]} frames */
+async function learnHosts(tab, frames) {
+  const strangers = frames.filter((frame) => frame.frameId && !tab.hosts.has(frame.documentId));
+  for (const [parent, children] of Map.groupBy(strangers, (frame) => frame.parentDocumentId ?? "")) {
+    await Promise.all(children.map((child) => ask(tab, child.documentId, "expectToken").catch(ignore)));
+    const hosts = await ask(tab, parent, "introduce").catch(ignore);
+    const learnt = children.map(async (child) => {
+      const token = await ask(tab, child.documentId, "token").catch(ignore);
+      tab.hosts.set(child.documentId, hosts?.[token] ?? 0);
+    });
+    await Promise.all(learnt);
+  }
+  const current = new Set(frames.map((frame) => frame.documentId));
+  for (const document of tab.hosts.keys()) if (!current.has(document)) tab.hosts.delete(document);
+}
+
+/**
+ * What changed in each frame.
+ * @param {HeldTab} tab
+ * @param {{known: Record<string, number>, fresh: boolean, sweep: boolean, trace: boolean}} request
+ *   `known` is the version that the bridge has of each document. `trace` asks for the changes' causes.
+ */
+export async function sync(tab, { known, fresh, sweep, trace }) {
+  const answeredAt = trace ? (tab.watch?.answeredAt ?? []) : null;
+  const [top] = await framesOf(tab);
+  // A quick question first, so that a stuck page is not given the time that a huge one needs.
+  const mustWalk = fresh || !(top.documentId in known);
+  if (mustWalk) await ask(tab, top.documentId, "focused");
+  const request = (/** @type {Frame} */ frame) => ({
+    since: known[frame.documentId],
+    fresh,
+    sweep,
+    answeredAt,
+  });
+  const answers = await askAll(tab, "sync", request, mustWalk ? WALK_MS : undefined);
+  await learnHosts(
+    tab,
+    answers.map(({ frame }) => frame),
+  );
+  return answers.map(({ frame, result }) => ({
+    ...result,
+    frameId: frame.frameId,
+    document: frame.documentId,
+    parent: frame.parentDocumentId,
+    host: tab.hosts.get(frame.documentId),
+  }));
+}

@@ -1,0 +1,78 @@
+/** Brings the pointer onto an element, through any frames around it. */
+import { ask, framesOf } from "./pages.js";
+
+/**
+ * @typedef {import("./held.js").HeldTab} HeldTab
+ * @typedef {{x: number, y: number}} Point
+ * @typedef {{document: string, node: number, point?: Point}} Target `point`, if given, is in its own frame.
+ * @typedef {{point?: Point, cover?: number, document?: string, scrolled?: boolean, revealing?: boolean}} Spot
+ */
+
+const ATTEMPTS = 20;
+
+/** The iframes around a document, innermost first. @param {HeldTab} tab @param {string} document */
+export async function hostsAround(tab, document) {
+  const hosts = [];
+  const frames = tab.hosts.has(document) ? await framesOf(tab) : [];
+  for (let current = document; tab.hosts.has(current); ) {
+    const parent = frames.find((frame) => frame.documentId === current)?.parentDocumentId ?? "";
+    hosts.push({ document: parent, node: tab.hosts.get(current) });
+    current = parent;
+  }
+  return hosts;
+}
+
+/** A spot in a frame as a spot in the tab. @param {HeldTab} tab @param {string} document @param {Spot} inner @returns {Promise<Spot>} */
+export async function inTab(tab, document, inner) {
+  let spot = { ...inner, document };
+  for (const host of await hostsAround(tab, document)) {
+    if (!spot.point) break;
+    const outer = await ask(tab, host.document, "throughFrame", { node: host.node, point: spot.point });
+    spot = {
+      ...spot,
+      point: undefined,
+      ...outer,
+      scrolled: spot.scrolled || outer.scrolled,
+      document: host.document,
+    };
+  }
+  return spot;
+}
+
+/** @param {HeldTab} tab @param {Target} target */
+export async function locate(tab, { document, node, point }) {
+  return inTab(tab, document, point ? { point } : await ask(tab, document, "aim", { node }));
+}
+
+/** Input is routed by the last painted frame, so a tab must paint before it gets any. @param {HeldTab} tab */
+export async function paint(tab) {
+  const [top] = await framesOf(tab);
+  await ask(tab, top.documentId, "nextFrame");
+  await ask(tab, top.documentId, "nextFrame");
+}
+
+/** @param {HeldTab} tab @param {string} type @param {Point} point @param {object} more */
+export const mouse = (tab, type, point, more = {}) =>
+  tab.send("Input.dispatchMouseEvent", { type, ...point, ...more });
+
+/**
+ * Scrolls the target clear and, with `hover`, moves onto it until it holds still under the pointer.
+ * @param {HeldTab} tab @param {{target: Target, hover: boolean}} request @returns {Promise<Spot>}
+ */
+export async function aim(tab, { target, hover }) {
+  if (await tab.wake()) await paint(tab);
+  let spot = await locate(tab, target);
+  for (let attempt = 0; attempt < ATTEMPTS && spot.point && tab.attached; attempt++) {
+    if (spot.scrolled) await paint(tab);
+    if (!hover && !spot.revealing) break;
+    const { point, revealing } = spot;
+    await tab.bounded(mouse(tab, "mouseMoved", point));
+    spot = await locate(tab, target);
+    if (revealing && spot.revealing) return {};
+    const isStill = spot.point && Math.hypot(spot.point.x - point.x, spot.point.y - point.y) < 1;
+    // Chrome picks the frame that gets an event from data that can lag behind the page.
+    const inFrame = tab.hosts.has(target.document);
+    if (isStill && (!inFrame || (await ask(tab, target.document, "isHovered", target)))) break;
+  }
+  return spot.revealing ? {} : spot;
+}

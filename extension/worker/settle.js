@@ -1,0 +1,138 @@
+/** Waits for a page to finish reacting, by evidence and under a cap, never for a fixed time. */
+import { Fault, ignore } from "./fault.js";
+import { held } from "./held.js";
+import { askAll } from "./pages.js";
+import { Watch } from "./watch.js";
+
+/** @typedef {import("./held.js").HeldTab} HeldTab */
+
+/** How long each stage of a load may last before the reply says that it is unfinished. */
+const LOAD_MS = { requested: 20_000, committed: 8000, parsed: 2500 };
+const FRAME_LOAD_MS = 2500;
+const REQUEST_MS = 5000;
+const BUSY_MS = 1200;
+const UNSURE_MS = 3500;
+const TOTAL_MS = 30_000;
+/** For an action that has shown no effect: longer if it set a timer, since then one may be coming. */
+const GRACE_MS = 350;
+const TIMER_GRACE_MS = 2200;
+const POLL_MS = 25;
+
+/** @param {Watch} watch */
+const isLoading = (watch) =>
+  [...watch.loads].some(
+    ([frameId, load]) => Date.now() < load.since + (frameId ? FRAME_LOAD_MS : LOAD_MS[load.stage]),
+  );
+
+/** @param {HeldTab} tab @param {Watch} watch */
+async function poll(tab, watch) {
+  const answers = await askAll(tab, "poll", (frame) => ({
+    answeredAt: watch.answeredAt,
+    paint: frame.frameId === 0,
+  }));
+  const state = { busy: false, unsure: false };
+  for (const { frame, result } of answers) {
+    const isNews = result.delivery !== "unseen" && watch.delivery === "unseen";
+    if (isNews && (frame.documentId === watch.document || result.delivery === "missed"))
+      watch.delivery = result.delivery;
+    watch.setTimer ||= result.setTimer;
+    watch.changedAt = Math.max(watch.changedAt, result.changedAt);
+    state.busy ||= result.busy;
+    state.unsure ||= result.unsure;
+  }
+  return state;
+}
+
+/** @param {HeldTab} tab @param {Watch} watch @param {boolean} grace */
+async function waitForCalm(tab, watch, grace) {
+  const start = Date.now();
+  const seen = () =>
+    `${watch.changedAt} ${watch.answeredAt.length} ${watch.popups} ${watch.downloads.size} ${watch.committed}`;
+  const seenAtStart = seen();
+  let loadedAt = start;
+  let answeredAt = start;
+  while (Date.now() < start + TOTAL_MS && !tab.obstacle) {
+    await tab.wake();
+    const awaitsNetwork = () =>
+      (watch.inFlight.length > 0 || watch.downloading) && Date.now() < loadedAt + REQUEST_MS;
+    if (isLoading(watch)) {
+      await tab.nextChange(100);
+      loadedAt = answeredAt = Date.now();
+      continue;
+    }
+    if (watch.loadError) return;
+    const state = await poll(tab, watch).catch((error) => {
+      if (error instanceof Fault && error.code === "stale") return { busy: true, unsure: false };
+      throw error;
+    });
+    if (awaitsNetwork()) {
+      await tab.nextChange(100);
+      answeredAt = Date.now();
+      continue;
+    }
+    const now = Date.now();
+    const hopeful =
+      grace &&
+      seen() === seenAtStart &&
+      now < watch.inputAt + (watch.setTimer || watch.sentFrame ? TIMER_GRACE_MS : GRACE_MS);
+    const unsure = state.unsure && !watch.committed && now < answeredAt + UNSURE_MS;
+    const busy = state.busy && now < answeredAt + BUSY_MS;
+    if (!hopeful && !unsure && !busy && !isLoading(watch)) return;
+    if (!busy) await tab.nextChange(POLL_MS);
+  }
+}
+
+/** @param {Watch} watch */
+async function locateDownloads(watch) {
+  for (const download of watch.downloads.values()) {
+    const recent = await chrome.downloads.search({
+      startedAfter: new Date(watch.startedAt - 1000).toISOString(),
+    });
+    download.path = recent.find((item) => [item.url, item.finalUrl].includes(download.url))?.filename;
+  }
+}
+
+/** A popup starts out blank, and its address is the news. @param {number} tabId */
+async function waitForAddress(tabId) {
+  const deadline = Date.now() + FRAME_LOAD_MS;
+  while (Date.now() < deadline) {
+    const popup = await chrome.tabs.get(tabId).catch(ignore);
+    if (!popup || (popup.status === "complete" && !popup.pendingUrl)) return;
+    await held.get(tabId)?.nextChange(POLL_MS);
+  }
+}
+
+/**
+ * @param {HeldTab} tab
+ * @param {{grace?: boolean, hasty?: boolean}} options With `grace`, also waits a while for something to
+ *   happen at all. A `hasty` one only checks that the input arrived.
+ */
+export async function settle(tab, { grace = false, hasty = false } = {}) {
+  tab.watch ??= new Watch();
+  const { watch } = tab;
+  const before = JSON.stringify([watch.changedAt, watch.report()]);
+  let unresponsive = false;
+  try {
+    await (hasty ? poll(tab, watch) : waitForCalm(tab, watch, grace));
+  } catch (error) {
+    if (!(error instanceof Fault)) throw error;
+    unresponsive = error.code === "unresponsive";
+  }
+  await Promise.all([locateDownloads(watch), ...watch.popups.map(waitForAddress)]);
+  const stirred = before !== JSON.stringify([watch.changedAt, watch.report()]);
+  return {
+    ...watch.report(),
+    stirred,
+    unresponsive,
+    gone: tab.gone,
+    debuggerProblem: tab.attached ? "" : tab.debuggerProblem,
+  };
+}
+
+/** Ends the action's window, and gives the file chooser back to the person. @param {HeldTab} tab */
+export function endWatch(tab) {
+  if (tab.dialog) return;
+  tab.watch = null;
+  tab.send("Page.setInterceptFileChooserDialog", { enabled: false }).catch(ignore);
+  chrome.tabs.sendMessage(tab.id, { op: "end" }).catch(ignore);
+}
