@@ -34,8 +34,12 @@ def explaining_failures() -> Iterator[None]:
         ) from None
 
 
+def is_from_bridge(response: httpx.Response) -> bool:
+    return bool(response.headers.get("server") == "tabwarden")
+
+
 def payload_of(response: httpx.Response) -> Any:
-    if response.headers.get("server") != "tabwarden":
+    if not is_from_bridge(response):
         raise NoBridgeError
     if response.is_error:
         raise TabwardenError(response.json()["error"])

@@ -73,6 +73,8 @@ class Decision(Model):
     """A prompt's text, or "user:password" for a login."""
     arguments: dict[str, Any] | None = None
     """Arguments to change before the call runs; null drops one."""
+    rest: bool = False
+    """For a dialog: also dismiss those that follow it in a run."""
 
     @property
     def approved(self) -> bool:

@@ -21,5 +21,10 @@ def must_ask(mode: Mode, call_class: CallClass, *, allowed_before: bool = False)
     return call_class in _ASKS[mode] and not (allowed_before and mode != "step")
 
 
+def agent_may_answer(mode: Mode, dialog_type: str) -> bool:
+    """An alert offers no choice. Any other dialog is the operator's, except in `auto`."""
+    return mode == "auto" or dialog_type == "alert"
+
+
 def gravest(classes: list[CallClass]) -> CallClass:
     return max(classes, key=_ORDER.index)

@@ -110,7 +110,9 @@ def _looks_like_row(page: Inventory, element: Element) -> bool:
 def row_of(page: Inventory, element: Element) -> Element | None:
     """The record that an element belongs to: a table row, a list item, a card or a dialog."""
     for ancestor in islice(page.ancestors(element), _ROW_REACH):
-        if ancestor.tag == "body" or (ancestor.role in _REGIONS - DIALOGS and ancestor.tag != "form"):
+        if ancestor.tag in ("body", "iframe") or (
+            ancestor.role in _REGIONS - DIALOGS and ancestor.tag != "form"
+        ):
             break
         is_row = ancestor.role in _ROWS or ancestor.role in DIALOGS or _looks_like_row(page, ancestor)
         if is_row and row_text(page, ancestor).rstrip(":") not in ("", element.name.rstrip(":")):

@@ -63,8 +63,9 @@ class Inventory:
             self._reset_at = self.version
         if patch.reset or self._reshapes(patch):
             self._positions = None
+        tables: list[dict[int, Any]] = [self.elements, self.parents, self._touched, *self._caches.values()]
         for gone in patch.removed:
-            for table in (self.elements, self.parents, self._touched, *self._caches.values()):
+            for table in tables:
                 table.pop(gone, None)
         for element in patch.elements:
             self.elements[element.id] = element
@@ -143,6 +144,12 @@ class Inventory:
             if ancestor.id in self.hosted:
                 return self.hosted[ancestor.id]
         return self.frames[TOP_FRAME]
+
+    def ancestry_of_frame(self, frame_id: int | None) -> list[Frame]:
+        """From the top frame down to this one."""
+        frame = self.frames[frame_id or TOP_FRAME]
+        above = self.ancestry_of_frame(self.frame_of(self.elements[frame.host]).id) if frame.host else []
+        return [*above, frame]
 
     def ids_in_frames(self, frame_ids: Collection[int]) -> set[int]:
         roots = (self.elements[self.frames[frame_id].root] for frame_id in frame_ids)

@@ -131,7 +131,7 @@ class StepFinished(BaseEvent):
     outcome: str
     """A word or two for the timeline: "confirmed", "3 hits", "refused: stale"."""
     diff: Diff | None = None
-    """In full; the reply's may be cut short."""
+    """In full. The reply is recorded without its own, shorter copy."""
     elapsed_ms: int
     """Without the time spent waiting for the operator."""
 

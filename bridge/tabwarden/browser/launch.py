@@ -1,0 +1,162 @@
+"""Finds a browser and runs it with a dedicated profile and the extension loaded."""
+
+import asyncio
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from tabwarden.errors import TabwardenError
+from tabwarden.settings import Settings
+
+_COMMANDS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "msedge")
+_INSTALLED = (
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "%ProgramFiles%/Google/Chrome/Application/chrome.exe",
+    "%ProgramFiles(x86)%/Google/Chrome/Application/chrome.exe",
+    "%LocalAppData%/Google/Chrome/Application/chrome.exe",
+)
+_PLAYWRIGHT_CACHES = (
+    "~/.cache/ms-playwright",
+    "~/Library/Caches/ms-playwright",
+    "~/AppData/Local/ms-playwright",
+)
+_PLAYWRIGHT_BUILDS = ("chrome-linux*/chrome", "chrome-mac*/*.app/Contents/MacOS/*", "chrome-win*/chrome.exe")
+_FLAGS = (
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--enable-features=WebMCP",
+    # Branded Chrome ignores --load-extension, so every browser loads it over this pipe instead.
+    # The browser also exits when the pipe closes, even if the bridge is killed.
+    "--remote-debugging-pipe",
+    "--enable-unsafe-extension-debugging",
+    # The pipe would set navigator.webdriver, at which some sites refuse the person's own login.
+    "--disable-blink-features=AutomationControlled",
+)
+_START_SECONDS = 60
+_EXIT_SECONDS = 5
+
+
+def find_browser(wanted: str | None = None) -> str:
+    if wanted:
+        if found := shutil.which(str(Path(wanted).expanduser())):
+            return found
+        raise TabwardenError(
+            f"There is no browser at {wanted}. Give --browser the path of Chrome or Chromium."
+        )
+    caches = [os.environ.get("PLAYWRIGHT_BROWSERS_PATH"), *_PLAYWRIGHT_CACHES]
+    downloaded = (
+        str(path)
+        for cache in filter(None, caches)
+        for build in _PLAYWRIGHT_BUILDS
+        for path in sorted(Path(cache).expanduser().glob(f"chromium-*/{build}"), reverse=True)
+    )
+    for candidate in (*_COMMANDS, *map(os.path.expandvars, _INSTALLED), *downloaded):
+        if found := shutil.which(candidate):
+            return found
+    raise TabwardenError("No Chrome or Chromium was found. Install one, or name it with --browser PATH.")
+
+
+def _command(settings: Settings, profile: Path) -> list[str]:
+    command = [find_browser(settings.browser), f"--user-data-dir={profile}", *_FLAGS]
+    has_display = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    if settings.headless or not has_display:
+        command += ["--headless", "--window-size=1280,900"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        command.append("--no-sandbox")
+    return [*command, *settings.browser_args, "about:blank"]
+
+
+def _spawn(command: list[str], log: IO[bytes]) -> "subprocess.Popen[bytes]":
+    """The process's stdin and stdout are the browser's debugging pipe."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        (browser_reads, we_write), (we_read, browser_writes) = os.pipe(), os.pipe()
+        handles = [msvcrt.get_osfhandle(end) for end in (browser_reads, browser_writes)]
+        for handle in handles:
+            os.set_handle_inheritable(handle, True)
+        process = subprocess.Popen(
+            [*command, f"--remote-debugging-io-pipes={handles[0]},{handles[1]}"],
+            stderr=log,
+            startupinfo=subprocess.STARTUPINFO(lpAttributeList={"handle_list": handles}),
+        )
+        os.close(browser_reads)
+        os.close(browser_writes)
+        process.stdin, process.stdout = os.fdopen(we_write, "wb", 0), os.fdopen(we_read, "rb", 0)
+        return process
+    onto_descriptors_3_and_4 = ["/bin/sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >&2', "sh"]
+    return subprocess.Popen(
+        onto_descriptors_3_and_4 + command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=log,
+        bufsize=0,
+        start_new_session=True,
+    )
+
+
+def _load_extension(process: "subprocess.Popen[bytes]", extension: Path) -> str | None:
+    """Returns what went wrong, if anything did."""
+    assert process.stdin and process.stdout
+    request = {"id": 1, "method": "Extensions.loadUnpacked", "params": {"path": str(extension)}}
+    with suppress(OSError):
+        process.stdin.write(json.dumps(request).encode() + b"\0")
+    answer = b""
+    while not answer.endswith(b"\0"):
+        if not (chunk := process.stdout.read(4096)):
+            return "it exited at once (another Tabwarden may be using the same profile)"
+        answer += chunk
+    error = json.loads(answer[:-1]).get("error")
+    return f"it would not load the extension: {error['message']}" if error else None
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    assert process.stdin
+    with suppress(OSError):
+        process.stdin.write(b'{"id":2,"method":"Browser.close"}\0')
+        process.stdin.close()
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(_EXIT_SECONDS)
+    if sys.platform == "win32":
+        process.kill()
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+@asynccontextmanager
+async def launched(
+    settings: Settings, profile: Path, extension: Path, connected: asyncio.Event
+) -> AsyncIterator[None]:
+    """Enters once the browser's extension has `connected`, and ends the browser on leaving."""
+    command = _command(settings, profile)
+    log_path = profile.parent / "browser.log"
+    with log_path.open("wb") as log:
+        process = _spawn(command, log)
+    try:
+        try:
+            async with asyncio.timeout(_START_SECONDS):
+                problem = await asyncio.to_thread(_load_extension, process, extension)
+                if not problem:
+                    await connected.wait()
+        except TimeoutError:
+            problem = f"its extension did not connect within {_START_SECONDS} seconds"
+        if problem:
+            raise TabwardenError(
+                f"{command[0]} could not be used: {problem}. See {log_path}, or name another with --browser."
+            )
+        yield
+    finally:
+        await asyncio.to_thread(_stop, process)

@@ -1,0 +1,103 @@
+"""The bridge's end of the link to the extension: requests out, answers and events in."""
+
+import asyncio
+import itertools
+import json
+import logging
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from pydantic.alias_generators import to_camel
+
+from tabwarden.errors import Failed, LinkLost, Refused
+from tabwarden.text import inert
+
+ANSWER_SECONDS = 90
+"""A backstop: the extension bounds each of its own waits well below this."""
+RECONNECT_SECONDS = 3
+
+Message = dict[str, Any]
+Send = Callable[[str], Awaitable[None]]
+
+log = logging.getLogger(__name__)
+
+
+class Link:
+    def __init__(self) -> None:
+        self.connected = asyncio.Event()
+        self.stopped = False
+        """The person pressed the extension's stop button."""
+        self._send: Send | None = None
+        self._was_connected = False
+        self._ids = itertools.count(1)
+        self._awaited: dict[int, asyncio.Future[Message]] = {}
+        self._handlers: defaultdict[str, list[Callable[[Message], None]]] = defaultdict(list)
+
+    def on(self, event: str, handler: Callable[[Message], None]) -> None:
+        """Besides the extension's events there are "up" (with its greeting), "down" and "tabClosed"."""
+        self._handlers[event].append(handler)
+
+    def announce(self, event: str, message: Message) -> None:
+        for handler in self._handlers[event]:
+            try:
+                handler(message)
+            except Exception:
+                log.exception("The browser's %s event could not be handled", event)
+
+    def up(self, send: Send, greeting: Message) -> None:
+        self._send, self.stopped, self._was_connected = send, False, True
+        self.connected.set()
+        self.announce("up", greeting)
+
+    def down(self, *, stopped: bool = False) -> None:
+        self._send, self.stopped = None, stopped
+        self.connected.clear()
+        for answer in self._awaited.values():
+            if not answer.done():
+                answer.set_exception(LinkLost("The link to the browser dropped."))
+        self.announce("down", {})
+
+    def receive(self, text: str) -> None:
+        message = json.loads(text)
+        if "event" in message:
+            self.announce(message["event"], message)
+        elif (answer := self._awaited.get(message["id"])) and not answer.done():
+            answer.set_result(message)
+
+    async def require(self) -> Send:
+        """Waits a moment for an extension that was here before: its worker may be restarting."""
+        if not self._send and self._was_connected and not self.stopped:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.connected.wait(), RECONNECT_SECONDS)
+        if self._send:
+            return self._send
+        if self.stopped:
+            raise Refused(
+                "no_browser", "The person pressed Stop in the extension's popup. Only they can resume."
+            )
+        raise Refused(
+            "no_browser",
+            "No browser is connected. Open Chrome with the extension that `tabwarden setup` writes, "
+            "or start the bridge with --launch.",
+        )
+
+    async def request(self, op: str, /, **arguments: object) -> Any:
+        """Sent once, and never again: what gets no answer may still have happened."""
+        send = await self.require()
+        request_id = next(self._ids)
+        self._awaited[request_id] = answer = asyncio.get_running_loop().create_future()
+        args = {to_camel(name): value for name, value in arguments.items()}
+        try:
+            await send(json.dumps({"id": request_id, "op": op, "args": args}))
+            message = await asyncio.wait_for(answer, ANSWER_SECONDS)
+        except TimeoutError:
+            raise LinkLost("The browser did not answer.") from None
+        finally:
+            del self._awaited[request_id]
+        if fault := message.get("fault"):
+            if fault["code"] == "error":
+                raise Failed(f"The browser reported an error: {inert(fault['message'])}")
+            raise Refused(fault["code"], inert(fault["message"]))
+        return message["result"]

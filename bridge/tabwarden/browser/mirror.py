@@ -1,0 +1,147 @@
+"""The bridge's copy of one held tab's page, and the way to ask that page about its elements."""
+
+import asyncio
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+from weakref import WeakSet
+
+from pydantic.alias_generators import to_camel
+
+from tabwarden.browser.documents import Document, IdSource
+from tabwarden.browser.link import Link, Message
+from tabwarden.errors import Refused
+from tabwarden.gate.sites import origin_of
+from tabwarden.page.changes import ChangeLog
+from tabwarden.page.element import Element
+from tabwarden.page.inventory import TOP_FRAME, Frame, Inventory, Patch
+from tabwarden.session.events import PagePatched
+from tabwarden.session.recorder import Recorder
+
+_SYNC_ATTEMPTS = 3
+
+
+@dataclass
+class Trace:
+    """What the page saw during an action, by element id."""
+
+    causes: dict[int, str] = field(default_factory=dict)
+    scrolled: dict[int, Message] = field(default_factory=dict)
+
+
+class Mirror:
+    def __init__(self, tab_id: int, link: Link, recorder: Recorder, ids: IdSource) -> None:
+        self.tab_id = tab_id
+        self.page = Inventory()
+        self.turn = asyncio.Lock()
+        """Held by the one call that is working in the tab."""
+        self.stirred = asyncio.Event()
+        """Set when the page says that it may have changed since the last sync."""
+        self.traffic: Counter[str] = Counter()
+        """Full walks of the top document, and elements received."""
+        self._link, self._recorder, self._ids = link, recorder, ids
+        self._documents: dict[str, Document] = {}
+        self._logs: WeakSet[ChangeLog] = WeakSet()
+        self._syncing = asyncio.Lock()
+
+    def change_log(self) -> ChangeLog:
+        """Follows the page from now, for as long as the caller keeps it."""
+        log = ChangeLog(self.page)
+        self._logs.add(log)
+        return log
+
+    async def request(self, op: str, /, **arguments: object) -> Any:
+        return await self._link.request(op, tab_id=self.tab_id, **arguments)
+
+    async def sync(self, *, sweep: bool = False, fresh: bool = False, trace: bool = False) -> Trace:
+        """`sweep` also looks for what CSS changed with no event to show for it. `fresh` walks anew."""
+        async with self._syncing:
+            self.stirred.clear()
+            for attempts_left in reversed(range(_SYNC_ATTEMPTS)):
+                known = {name: document.version for name, document in self._documents.items()}
+                try:
+                    deltas = await self.request("sync", known=known, sweep=sweep, fresh=fresh, trace=trace)
+                    break
+                except Refused as refusal:
+                    if refusal.reason in ("unavailable", "too_large"):
+                        self._absorb([])
+                    if refusal.reason != "stale" or not attempts_left:
+                        raise
+            self._absorb(deltas)
+            return self._trace(deltas)
+
+    def _absorb(self, deltas: list[Message]) -> None:
+        top = self.page.top
+        patch = Patch(frames=[], reset=(top and top.document) != (deltas[0]["document"] if deltas else None))
+        if patch.reset:
+            self._documents = {}
+        placed: dict[str, Frame] = {}
+        # Frames come in the order of their ids, and a parent's id is lower than its children's.
+        for delta in deltas:
+            if frame := self._absorb_frame(delta, placed, patch):
+                placed[frame.document] = frame
+        for name in self._documents.keys() - placed.keys():
+            patch.removed += self._documents.pop(name).nodes
+        patch.frames = list(placed.values())
+        if patch.reset or patch.elements or patch.removed or patch.frames != list(self.page.frames.values()):
+            for log in self._logs:
+                log.note(patch)
+            self.page.apply(patch)
+            self._recorder.emit(PagePatched.model_construct(tab_id=self.tab_id, patch=patch))
+
+    def _absorb_frame(self, delta: Message, placed: dict[str, Frame], patch: Patch) -> Frame | None:
+        host, origin = None, origin_of(delta["origin"]) or origin_of(delta["url"])
+        if delta["frameId"] != TOP_FRAME:
+            parent = placed.get(delta["parent"])
+            host = self._documents[parent.document].id_of(delta.get("host")) if parent else 0
+            if not parent or host not in self._documents[parent.document].nodes:
+                return None
+            origin = origin or parent.origin
+        document = self._documents.setdefault(delta["document"], Document(self._ids))
+        elements, removed = document.absorb(delta)
+        patch.elements += elements
+        patch.removed += removed
+        self.traffic.update(walks=delta["walked"] and host is None, received=len(elements))
+        return Frame(
+            id=delta["frameId"],
+            document=delta["document"],
+            url=delta["url"],
+            origin=origin or delta["url"],
+            root=document.id_of(delta["root"]),
+            host=host,
+        )
+
+    def _trace(self, deltas: list[Message]) -> Trace:
+        trace = Trace()
+        for delta in deltas:
+            if document := self._documents.get(delta["document"]):
+                trace.causes |= {
+                    document.id_of(int(n)): cause for n, cause in delta.get("causes", {}).items()
+                }
+                trace.scrolled |= {document.id_of(box["node"]): box for box in delta.get("scrolled", [])}
+        return trace
+
+    def address(self, element: Element) -> Message:
+        """How the extension names an element."""
+        for name, document in self._documents.items():
+            if element.id in document.nodes:
+                return {"document": name, "node": document.nodes[element.id]}
+        raise Refused("stale", f"{element.ref} has left the page. Find it again.")
+
+    def element(self, document: str, node: int | None) -> Element | None:
+        known = self._documents.get(document)
+        return self.page.elements.get(known.id_of(node)) if known else None
+
+    async def ask(self, frame: Frame, op: str, **arguments: object) -> Any:
+        args = {to_camel(name): value for name, value in arguments.items()}
+        return await self.request("ask", document=frame.document, op=op, args=args)
+
+    async def ask_about(self, element: Element, op: str, **arguments: object) -> Any:
+        node = self.address(element)["node"]
+        return await self.ask(self.page.frame_of(element), op, node=node, **arguments)
+
+    async def ask_for_elements(self, frames: list[Frame], op: str, **arguments: object) -> list[Element]:
+        """For a question that each frame answers with a list of its nodes."""
+        answers = await asyncio.gather(*(self.ask(frame, op, **arguments) for frame in frames))
+        found = (self.element(f.document, n) for f, nodes in zip(frames, answers, strict=True) for n in nodes)
+        return [element for element in found if element]

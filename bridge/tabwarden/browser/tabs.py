@@ -1,0 +1,120 @@
+"""The browser's tabs, kept current by its events, and a mirror of each one that is held."""
+
+import asyncio
+import time
+from collections import defaultdict, deque
+from contextlib import suppress
+
+from tabwarden.browser.documents import IdSource
+from tabwarden.browser.link import Link, Message
+from tabwarden.browser.mirror import Mirror
+from tabwarden.errors import CallError, Refused
+from tabwarden.session.events import LinkChanged, LogEntry, Logged, Tab, TabsChanged
+from tabwarden.session.recorder import Recorder
+from tabwarden.session.state import MAX_LOG
+
+_FOLLOW_SECONDS = 0.3
+
+
+class Browser:
+    def __init__(self, link: Link, recorder: Recorder) -> None:
+        self.link = link
+        self.name = ""
+        self.platform = ""
+        self.tabs: dict[int, Tab] = {}
+        self.mirrors: dict[int, Mirror] = {}
+        self.logs: defaultdict[int, deque[LogEntry]] = defaultdict(lambda: deque(maxlen=MAX_LOG))
+        self.ids = IdSource()
+        self.run = ""
+        """Names one run of the browser. Tab ids from another run mean nothing."""
+        self._recorder = recorder
+        self._followers: dict[int, asyncio.Task[None]] = {}
+        link.on("up", self._connected)
+        link.on("down", self._disconnected)
+        link.on("tabs", lambda event: self._update(event.get("changed", []), event.get("removed", [])))
+        link.on("stirred", self._stirred)
+        link.on("log", self._logged)
+
+    def tab(self, tab_id: int) -> Tab:
+        if tab_id not in self.tabs:
+            advice = "Browse to an address, or list the tabs and bind one."
+            raise Refused("no_tab", f"Tab {tab_id} is closed, or never existed. {advice}")
+        return self.tabs[tab_id]
+
+    def hold(self, tab_id: int, holder: str) -> Mirror:
+        """The first holder's name stays on a tab when the operator merely looks in."""
+        tab = self.tab(tab_id)
+        if tab.holder != holder and (tab.holder is None or holder != "operator"):
+            self._emit([tab.model_copy(update={"holder": holder})], [])
+        if tab_id not in self.mirrors:
+            self.mirrors[tab_id] = mirror = Mirror(tab_id, self.link, self._recorder, self.ids)
+            self._followers[tab_id] = asyncio.create_task(_follow(mirror))
+        return self.mirrors[tab_id]
+
+    def may_resubmit(self, tab_id: int, history: str) -> bool:
+        """Whether a reload would post a form again. Going back or forward never does: Chrome asks first."""
+        loads = [entry for entry in self.logs[tab_id] if entry.resource == "Document"]
+        here = [entry for entry in loads if entry.text == self.tab(tab_id).url.partition("#")[0]]
+        # With no record of how the page was loaded, it may have been by a form.
+        return history == "reload" and (not here or here[-1].method != "GET")
+
+    def close(self) -> None:
+        for follower in self._followers.values():
+            follower.cancel()
+
+    def _connected(self, greeting: Message) -> None:
+        self.name, self.platform = greeting["browser"], greeting["platform"]
+        self._recorder.emit(LinkChanged(state="connected", browser=self.name))
+        surviving = {tab["id"] for tab in greeting["tabs"]} if greeting["run"] == self.run else set()
+        self.run = greeting["run"]
+        self._update([], [tab_id for tab_id in self.tabs if tab_id not in surviving])
+        self._update(greeting["tabs"], [])
+
+    def _disconnected(self, _: Message) -> None:
+        self._recorder.emit(LinkChanged(state="stopped" if self.link.stopped else "lost", browser=self.name))
+
+    def _update(self, reported: list[Message], removed: list[int]) -> None:
+        changed = []
+        for tab in map(Tab.model_validate, reported):
+            if known := self.tabs.get(tab.id):
+                # Chrome forgets a tab's opener as soon as the person switches tabs.
+                tab.holder, tab.opener_id = known.holder, known.opener_id or tab.opener_id
+            if tab != known:
+                changed.append(tab)
+        self._emit(changed, [tab_id for tab_id in removed if tab_id in self.tabs])
+
+    def _emit(self, changed: list[Tab], removed: list[int]) -> None:
+        if not changed and not removed:
+            return
+        self.tabs |= {tab.id: tab for tab in changed}
+        for tab_id in removed:
+            for table in (self.tabs, self.mirrors, self.logs):
+                table.pop(tab_id, None)
+            if follower := self._followers.pop(tab_id, None):
+                follower.cancel()
+        self._recorder.emit(TabsChanged(changed=changed, removed=removed))
+        for tab_id in removed:
+            self.link.announce("tabClosed", {"tabId": tab_id})
+
+    def _stirred(self, event: Message) -> None:
+        if mirror := self.mirrors.get(event["tabId"]):
+            mirror.stirred.set()
+
+    def _logged(self, event: Message) -> None:
+        logged = Logged.model_validate(event)
+        if logged.tab_id in self.tabs:
+            self.logs[logged.tab_id].extend(logged.entries)
+            self._recorder.emit(logged)
+
+
+async def _follow(mirror: Mirror) -> None:
+    """Keeps the console's picture of a page live between calls, using a tenth of the time at most."""
+    pause = _FOLLOW_SECONDS
+    while True:
+        await mirror.stirred.wait()
+        await asyncio.sleep(pause)
+        if mirror.stirred.is_set() and not mirror.turn.locked():
+            started = time.monotonic()
+            with suppress(CallError):
+                await mirror.sync()
+            pause = min(max(_FOLLOW_SECONDS, 10 * (time.monotonic() - started)), 5)

@@ -1,0 +1,66 @@
+"""What the bridge keeps for each agent."""
+
+from dataclasses import dataclass, field
+
+from tabwarden.browser.link import Message
+from tabwarden.browser.tabs import Browser
+from tabwarden.page.changes import ChangeLog
+from tabwarden.page.memory import Memory
+from tabwarden.session.events import AgentJoined
+from tabwarden.session.recorder import Recorder
+from tabwarden.text import inert, shorten, squeeze
+
+OPERATOR = "operator"
+
+
+@dataclass(eq=False)
+class Agent:
+    name: str
+    tab_id: int | None = None
+    """The tab that its calls use unless they name another."""
+    tabs: set[int] = field(default_factory=set)
+    """Those that it opened or was given."""
+    steps: set[int] = field(default_factory=set)
+    """Its own steps that have a diff."""
+    may_list_tabs: bool = False
+    memory: Memory = field(default_factory=Memory)
+    unheard: dict[int, ChangeLog] = field(default_factory=dict)
+    """By tab: what has changed since the agent's last reply about it."""
+
+    @property
+    def is_operator(self) -> bool:
+        return self.name == OPERATOR
+
+
+class Agents:
+    def __init__(self, browser: Browser, recorder: Recorder) -> None:
+        self.operator = Agent(OPERATOR)
+        self._browser, self._recorder = browser, recorder
+        self._by_name = {OPERATOR: self.operator}
+        browser.link.on("popup", self._adopt_popup)
+        browser.link.on("tabClosed", self._forget_tab)
+
+    def named(self, label: str | None) -> Agent:
+        """A name is a label that the caller chose, so it never makes one the operator."""
+        name = shorten(inert(squeeze(label or "")), 40) or "agent"
+        if name.lower() == OPERATOR:
+            name = f"{name} (agent)"
+        if name not in self._by_name:
+            self._by_name[name] = Agent(name)
+            self._recorder.emit(AgentJoined(agent=name))
+        return self._by_name[name]
+
+    def holder_of(self, tab_id: int) -> Agent:
+        tab = self._browser.tabs.get(tab_id)
+        return self._by_name[(tab and tab.holder) or OPERATOR]
+
+    def _adopt_popup(self, event: Message) -> None:
+        if event["tabId"] in self._browser.tabs:
+            agent = self.holder_of(event["openerId"])
+            agent.tabs.add(event["tabId"])
+            self._browser.hold(event["tabId"], agent.name).stirred.set()
+
+    def _forget_tab(self, event: Message) -> None:
+        for agent in self._by_name.values():
+            agent.tabs.discard(event["tabId"])
+            agent.unheard.pop(event["tabId"], None)

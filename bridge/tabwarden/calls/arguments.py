@@ -1,0 +1,90 @@
+"""Tool arguments: their base model, their validation, and their schema."""
+
+import difflib
+from typing import Any, TypeVar
+
+from pydantic import ConfigDict, Field, ValidationError
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import ErrorDetails, core_schema
+
+from tabwarden.errors import Refused
+from tabwarden.model import Model
+from tabwarden.text import MASK, inert, quote, shorten
+
+_MAYBE_SECRET = ("text", "value")
+
+
+class Arguments(Model):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def waits_for(self) -> str | None:
+        """The ticket that this call only waits for, if that is all that it does."""
+        return None
+
+
+class PageArguments(Arguments):
+    tab_id: int | None = Field(None, description="Tab to use instead of your bound one.")
+    frame_id: int | None = Field(None, description="Only this frame; also asks to open one from a new site.")
+
+
+A = TypeVar("A", bound=Arguments)
+
+
+def validate(model: type[A], tool: str, raw: dict[str, Any]) -> A:
+    try:
+        return model.model_validate({name: value for name, value in raw.items() if value is not None})
+    except ValidationError as error:
+        problems = dict.fromkeys(_explain(model, problem) for problem in error.errors()[:5])
+        raise Refused("invalid", f"Wrong arguments for {tool}: {' '.join(problems)}") from None
+
+
+def _explain(model: type[Arguments], problem: ErrorDetails) -> str:
+    place = inert(shorten(".".join(map(str, problem["loc"])), 60))
+    if problem["type"] == "extra_forbidden":
+        names = [field.alias or name for name, field in model.model_fields.items()]
+        close = difflib.get_close_matches(str(problem["loc"][-1]), names, n=1)
+        advice = f"Did you mean `{close[0]}`?" if close else f"It takes: {', '.join(names) or 'none'}."
+        return f"there is no argument {quote(place)}. {advice}"
+    if problem["type"] == "missing":
+        return f"`{place}` is required."
+    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    return f"`{place}`: {message}." if place else f"{message}."
+
+
+def masked(arguments: dict[str, Any]) -> dict[str, Any]:
+    """For a call that failed before anyone knew whether it was typing a password."""
+
+    def mask(name: str, value: Any, depth: int) -> Any:
+        if isinstance(value, dict) and depth:
+            return {key: mask(key, inner, depth - 1) for key, inner in value.items()}
+        if isinstance(value, list) and depth:
+            return [mask(name, inner, depth - 1) for inner in value[:100]]
+        if name in _MAYBE_SECRET or isinstance(value, dict | list):
+            return MASK
+        return shorten(value, 2000) if isinstance(value, str) else value
+
+    return dict(mask("", arguments, 4))
+
+
+class _CompactSchema(GenerateJsonSchema):
+    """Agents pay for every byte of the tool list, so it holds no titles and no "or null"."""
+
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        generated = super().default_schema(schema)
+        if generated.get("default") is None or generated["default"] is False:
+            generated.pop("default", None)
+        return generated
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+def schema_of(model: type[Arguments]) -> dict[str, Any]:
+    properties = model.model_json_schema(schema_generator=_CompactSchema)
+    return {key: properties[key] for key in ("type", "properties", "required") if key in properties}

@@ -1,0 +1,150 @@
+"""Native dialogs. Each is a step of its own, with a ticket and a card, and nothing answers it by itself."""
+
+import asyncio
+import time
+from dataclasses import dataclass, field
+
+from tabwarden.browser.link import Message
+from tabwarden.calls.agents import OPERATOR
+from tabwarden.calls.call import Call
+from tabwarden.calls.endings import explain
+from tabwarden.calls.hub import Hub
+from tabwarden.calls.observation import Observation
+from tabwarden.calls.plans import Result
+from tabwarden.calls.tickets import Ticket
+from tabwarden.calls.view import View
+from tabwarden.errors import Refused
+from tabwarden.gate.cards import Card, Decision, Fact, Intent
+from tabwarden.reply import Dialog
+from tabwarden.session.events import StepDispatched
+from tabwarden.text import count, quote
+
+IN_BROWSER = "person at the browser"
+
+
+@dataclass
+class OpenDialog:
+    call: Call
+    tab_id: int
+    dialog: Dialog
+    card_id: str = ""
+    proposed_text: str | None = None
+    answer: asyncio.Future[tuple[Decision, str]] = field(default_factory=asyncio.Future)
+    """The decision, and who made it."""
+
+    def propose(self, facts: list[Fact], text: str | None = None, why: str | None = None) -> None:
+        """Shows the card. An agent's proposal is new content, so it comes on a new one."""
+        self.proposed_text = text
+        prefilled = text if text and self.dialog.type == "prompt" else self.dialog.default
+        call, desk = self.call, self.call.hub.desk
+        assert call.intent
+        outdated, self.card_id = self.card_id, call.next_card_id()
+        desk.close(outdated, "withdrawn")
+        card = Card(
+            **dict(call.intent.model_copy(update={"facts": facts, "why": why})),
+            id=self.card_id,
+            kind="dialog",
+            agent=call.agent.name,
+            tool=call.tool,
+            step=call.step,
+            opened_at=time.time(),
+            dialog=self.dialog.model_copy(update={"default": prefilled}),
+        )
+        desk.open(card, self.check).add_done_callback(self._decided)
+
+    def check(self, decision: Decision) -> None:
+        if self.dialog.type == "login" and decision.approved and ":" not in self.text_for(decision):
+            raise Refused("invalid", 'A login needs a `value` of the form "user:password".')
+
+    def _decided(self, card: asyncio.Future[Decision | None]) -> None:
+        if decision := card.result():
+            self.settle(decision, OPERATOR)
+
+    def settle(self, decision: Decision, by: str) -> None:
+        self.call.hub.desk.close(self.card_id, "withdrawn")
+        if not self.answer.done():
+            self.answer.set_result((decision, by))
+
+    def text_for(self, decision: Decision) -> str:
+        return next(t for t in (decision.value, self.proposed_text, self.dialog.default) if t is not None)
+
+
+class DialogListener:
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+        hub.link.on("dialog", self._opened)
+        hub.link.on("dialogClosed", self._closed)
+        hub.link.on("tabClosed", self._closed)
+        hub.link.on("up", self._reconcile)
+
+    def _opened(self, event: Message) -> None:
+        hub, tab_id = self._hub, event["tabId"]
+        if tab_id not in hub.browser.tabs:
+            return
+        self._closed({"tabId": tab_id})
+        ticket = Ticket(hub.agents.holder_of(tab_id), None, tab_id=tab_id, phase="operator")
+        dialog = Dialog.model_validate(event["dialog"] | {"ticket": ticket.id})
+        call = Call(hub, ticket, "dialog", next(hub.step_ids))
+        subject = quote(dialog.message)
+        call.announce(
+            Intent(verb=dialog.type, subject=subject, call_class="commit", tab_id=tab_id, url=dialog.url)
+        )
+        self._hub.open_dialogs[tab_id] = opened = OpenDialog(call, tab_id, dialog)
+        view = View(hub.browser.hold(tab_id, call.agent.name), call.agent, hub.desk)
+        hub.tickets.start(ticket, _see_through(opened, Observation(call, view)))
+        opened.propose([])
+
+    def _closed(self, event: Message) -> None:
+        if opened := self._hub.open_dialogs.pop(event["tabId"], None):
+            decision = Decision(
+                decision="approve" if event.get("accepted") else "deny", value=event.get("text")
+            )
+            opened.settle(decision, IN_BROWSER)
+
+    def _reconcile(self, greeting: Message) -> None:
+        """Dialogs may have come and gone while the link was down."""
+        still_open = {event["tabId"]: event for event in greeting["dialogs"]}
+        for tab_id in self._hub.open_dialogs.keys() - still_open.keys():
+            self._closed({"tabId": tab_id})
+        for tab_id, event in still_open.items():
+            if tab_id not in self._hub.open_dialogs or self._hub.open_dialogs[tab_id].answer.done():
+                self._opened(event)
+
+
+async def _see_through(opened: OpenDialog, observation: Observation) -> None:
+    call = opened.call
+    decision, by = await opened.answer
+    call.started, call.note = time.monotonic(), decision.note
+    call.ticket.enter("running")
+    try:
+        result = await _answer(opened, observation, decision, by)
+    except Exception as error:
+        result = explain(call, error)
+    await observation.end()
+    call.finish(result)
+
+
+async def _answer(opened: OpenDialog, observation: Observation, decision: Decision, by: str) -> Result:
+    call, dialog, mirror = opened.call, opened.dialog, observation.view.mirror
+    text = opened.text_for(decision)
+    if opened.tab_id in call.hub.browser.tabs:
+        await call.take_turn(call.hub.browser.tabs[opened.tab_id])
+    call.hub.recorder.emit(StepDispatched(step=call.step, allowed_by=by), durable=True)
+    call.dispatched = True
+    if opened.tab_id not in call.hub.browser.tabs:
+        observation.settled.gone = "The tab was closed."
+    elif by == IN_BROWSER:
+        await observation.absorb(mirror.request("settle"))
+    else:
+        answering = mirror.request("answerDialog", accept=decision.approved, text=text, rest=decision.rest)
+        await observation.absorb(answering)
+    verb = "accepted" if decision.approved else "dismissed"
+    who = f"the {by}" if by in (OPERATOR, IN_BROWSER) else "you"
+    action = f"{who} {verb} the {dialog.type} dialog {quote(dialog.message, 200)}"
+    if decision.approved and dialog.type == "prompt":
+        action += f" with {quote(text, 200)}"
+    if observation.settled.result:
+        action += f", and dismissed {count(observation.settled.result, 'more dialog')}"
+    result = await observation.conclude(action)
+    result.outcome = verb
+    return result

@@ -1,0 +1,54 @@
+"""Tells an agent, at the top of a reply, what its page did since the last one."""
+
+from tabwarden.calls.view import View
+from tabwarden.page.diff import compute_diff
+from tabwarden.page.diff_text import line_of, mutation_count
+from tabwarden.page.element import parse_ref
+from tabwarden.reply import Diff
+from tabwarden.text import count, fitting, quote
+
+_BUDGET = 600
+_MAX_COMPARED = 2000
+
+
+def remember_newcomers(view: View, diff: Diff) -> None:
+    """Binds the refs that a diff introduces, as `find` binds those of its hits."""
+    for change in (diff.structure + diff.content)[:50]:
+        for ref in (change.ref, *(hit.ref for hit in change.controls or ())):
+            element = view.page.elements.get(parse_ref(ref) or 0)
+            if element and not view.agent.memory.identity(element.id):
+                view.agent.memory.see(view.page, element)
+
+
+def mark_heard(view: View) -> None:
+    view.agent.unheard[view.tab_id] = view.mirror.change_log()
+
+
+async def take_news(view: View) -> list[str]:
+    log = view.agent.unheard.get(view.tab_id)
+    mark_heard(view)
+    if log is None:
+        return []
+    if log.replaced:
+        return [f"Since your last call the tab loaded {quote(view.page.url, 200)}. Older refs are void."]
+    lines = [f"~ address {quote(view.page.url, 200)}"] if log.url != view.page.url else []
+    view.agent.memory.note_changes(view.page, log.before, own=False)
+    if len(log.before) > _MAX_COMPARED:
+        return [f"Since your last call {count(len(log.before), 'element')} changed."]
+    if log.before:
+        diff = compute_diff(log, {}, view.veiled | await _ticking(view, list(log.before)))
+        remember_newcomers(view, diff)
+        told = fitting([line_of(change, 60) for change in (diff.structure + diff.content)[:6]], _BUDGET)
+        untold = mutation_count(diff) - len(told)
+        lines += told + ([f"(and {count(untold, 'more change')})"] if untold else [])
+    return ["Since your last call:", *lines] if lines else []
+
+
+async def _ticking(view: View, ids: list[int]) -> set[int]:
+    """A clock is no news."""
+    ticking: set[int] = set()
+    changed = [view.mirror.address(view.page.elements[i]) for i in ids if i in view.page.elements]
+    for frame in view.frames:
+        if nodes := [address["node"] for address in changed if address["document"] == frame.document]:
+            ticking |= {e.id for e in await view.mirror.ask_for_elements([frame], "ticking", nodes=nodes)}
+    return ticking

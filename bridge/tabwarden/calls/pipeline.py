@@ -1,0 +1,127 @@
+"""The way of a call. Every call takes it, whoever makes it and by whatever route."""
+
+import asyncio
+import json
+from typing import Any
+
+from tabwarden.calls.agents import Agent
+from tabwarden.calls.arguments import Arguments, masked, validate
+from tabwarden.calls.call import Call
+from tabwarden.calls.endings import explain
+from tabwarden.calls.gatekeeper import pass_gate
+from tabwarden.calls.hub import Hub
+from tabwarden.calls.plans import Plan, Resolver, Result, Tool, VisitNeeded
+from tabwarden.calls.tickets import Ticket
+from tabwarden.errors import Failed, LinkLost, Refused
+from tabwarden.gate.cards import Intent
+from tabwarden.reply import Reply
+from tabwarden.session.events import StepDispatched
+
+
+class Pipeline:
+    def __init__(self, hub: Hub, resolve: Resolver) -> None:
+        self._hub, self._resolve = hub, resolve
+
+    async def submit(self, agent: Agent, name: str, raw: dict[str, Any], wait: float) -> Reply:
+        """Starts the call, or joins it if it is already open, and attends it for `wait` seconds."""
+        hub = self._hub
+        try:
+            tool, raw = self._resolve(name, raw)
+            arguments = validate(tool.arguments, name, raw)
+            if ticket_id := arguments.waits_for():
+                return await hub.tickets.get(agent, ticket_id).attend(wait)
+            request = json.dumps([tool.name, arguments.given() | {"why": None}], sort_keys=True)
+            if open_ticket := hub.tickets.to_join(
+                agent, request, getattr(arguments, "tab_id", None) or agent.tab_id
+            ):
+                return await open_ticket.attend(wait)
+            hub.tickets.check_room()
+        except Refused as refusal:
+            call = Call(hub, Ticket(agent, name), name, next(hub.step_ids), masked(raw))
+            _conclude(call, explain(call, refusal))
+            return await call.ticket.result()
+        call = Call(hub, Ticket(agent, request), tool.name, next(hub.step_ids), arguments.given())
+        hub.tickets.start(call.ticket, _run_to_its_end(call, tool, arguments))
+        return await call.ticket.attend(wait)
+
+
+async def _run(call: Call, tool: Tool[Any], arguments: Arguments) -> Result:
+    """Plan, pass the gate, check again, record the intent, dispatch."""
+    outcome: Plan | Result = await _plan(call, tool, arguments)
+    while isinstance(outcome, Plan):
+        plan = outcome
+        call.announce(plan.intent)
+        allowed_by, edited = await pass_gate(call, plan, tool, arguments)
+        await _recheck(plan)
+        if edited:
+            arguments, call.arguments = edited, edited.given()
+            plan = await _plan_edit(call, tool, arguments)
+        changes_things = plan.intent.call_class not in ("free", "read")
+        call.hub.recorder.emit(StepDispatched(step=call.step, allowed_by=allowed_by), durable=changes_things)
+        call.ticket.repeatable &= not changes_things
+        call.dispatched |= changes_things
+        call.ticket.enter("running")
+        try:
+            outcome = await plan.run()
+        except VisitNeeded as visit:
+            # Planning again would repeat the call, which is harmless only if it merely reads.
+            if plan.intent.call_class != "read":
+                raise Failed("The tab moved to a site that is not allowed yet. Browse it to ask.") from None
+            outcome = _visit_first(call, tool, arguments, visit)
+    return outcome
+
+
+async def _plan(call: Call, tool: Tool[Any], arguments: Arguments) -> Plan:
+    try:
+        return await tool.plan(call, arguments)
+    except VisitNeeded as visit:
+        return _visit_first(call, tool, arguments, visit)
+
+
+def _visit_first(call: Call, tool: Tool[Any], arguments: Arguments, visit: VisitNeeded) -> Plan:
+    async def plan_again() -> Plan:
+        call.dispatched = False
+        call.ticket.enter("planning")
+        return await _plan(call, tool, arguments)
+
+    visit.intent.arguments = masked(arguments.given())
+    return visit.then(plan_again)
+
+
+async def _plan_edit(call: Call, tool: Tool[Any], arguments: Arguments) -> Plan:
+    """The operator wrote these arguments, so their plan needs no card of its own."""
+    plan = await _plan(call, tool, arguments)
+    call.announce(plan.intent)
+    call.approved = True
+    call.edit = {name: plan.intent.arguments.get(name) for name in call.edit or ()}
+    await _recheck(plan)
+    return plan
+
+
+async def _recheck(plan: Plan) -> None:
+    try:
+        if plan.recheck:
+            await plan.recheck()
+    except VisitNeeded:
+        raise Refused("changed", "The tab moved to another site meanwhile. Browse it again.") from None
+
+
+async def _run_to_its_end(call: Call, tool: Tool[Any], arguments: Arguments) -> None:
+    try:
+        result = await _run(call, tool, arguments)
+    except asyncio.CancelledError:
+        _conclude(call, explain(call, LinkLost("The bridge is shutting down.")))
+        raise
+    except Exception as error:
+        result = explain(call, error)
+    _conclude(call, result)
+
+
+def _conclude(call: Call, result: Result) -> None:
+    if call.intent is None:
+        verb = call.arguments.get("action") if call.tool == "act" else None
+        intent = Intent(verb=str(verb or call.tool), call_class="free", tab_id=call.ticket.tab_id)
+        call.arguments = masked(call.arguments)
+        call.announce(intent)
+    call.news[:0] = [reply.text for reply in call.hub.tickets.take_dialog_news(call.agent)[-3:]]
+    call.finish(result)

@@ -1,0 +1,91 @@
+"""A tab's page as one agent may see it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tabwarden.browser.mirror import Mirror
+from tabwarden.calls.agents import Agent
+from tabwarden.calls.desk import Desk
+from tabwarden.page.element import Element
+from tabwarden.page.hits import hit_for
+from tabwarden.page.inventory import TOP_FRAME, Frame, Inventory
+from tabwarden.page.outline import SMALL_PAGE, controls_of, outline, vocabulary
+from tabwarden.reply import Hit
+from tabwarden.text import count
+
+
+@dataclass
+class View:
+    mirror: Mirror
+    agent: Agent
+    desk: Desk
+    frame_id: int | None = None
+    """The one frame that the call is about, if it named one."""
+
+    @property
+    def page(self) -> Inventory:
+        return self.mirror.page
+
+    @property
+    def tab_id(self) -> int:
+        return self.mirror.tab_id
+
+    @property
+    def root(self) -> Element:
+        return self.page.elements[self.page.frames[self.frame_id or TOP_FRAME].root]
+
+    @property
+    def title(self) -> str:
+        parts = self.page.children(self.page.elements[self.page.frames[TOP_FRAME].root])
+        return next((e.own_text for part in parts for e in self.page.children(part) if e.tag == "title"), "")
+
+    def may_see(self, frame: Frame) -> bool:
+        return self.agent.is_operator or self.desk.lets_in(frame.origin)
+
+    @property
+    def veiled(self) -> set[int]:
+        """The ids of the elements in frames whose sites the agent has not been allowed."""
+        return self.page.ids_in_frames([f.id for f in self.page.frames.values() if not self.may_see(f)])
+
+    @property
+    def frames(self) -> list[Frame]:
+        """Those in which the call may look."""
+        veiled = self.veiled
+        open_frames = [frame for frame in self.page.frames.values() if frame.root not in veiled]
+        return [frame for frame in open_frames if self.frame_id in (None, frame.id)]
+
+    def show(self, elements: Iterable[Element], branch_depth: int = 0) -> list[Hit]:
+        """Describes elements to the agent, which binds their refs to what they mean now."""
+        hits = []
+        for element in elements:
+            self.agent.memory.see(self.page, element)
+            hits.append(hit_for(self.page, element, branch_depth))
+        return hits
+
+    async def select(self, selector: str) -> list[Element]:
+        found = await self.mirror.ask_for_elements(self.frames, "matching", selector=selector)
+        return sorted(found, key=lambda element: self.page.positions[element.id]) if found[1:] else found
+
+    async def in_view(self, *, controls_only: bool = False) -> list[Element]:
+        found = await self.mirror.ask_for_elements(self.frames, "inView", controls_only=controls_only)
+        if len(self.page.frames) == 1 or self.frame_id:
+            return found
+        ids = {element.id for element in found}
+        hosted = self.page.hosted
+        return [e for e in found if all(up.id in ids for up in self.page.ancestors(e) if up.id in hosted)]
+
+    async def overview(self, budget: int, *, with_vocabulary: bool) -> str:
+        veiled = self.veiled
+        listed = everything = controls_of(self.page, veiled)
+        heading = f"{count(len(self.page), 'element')}, {count(len(everything), 'control')}"
+        if len(everything) > SMALL_PAGE:
+            in_view = {element.id for element in await self.in_view(controls_only=True)}
+            everything = controls_of(self.page, veiled)
+            listed = [control for control in everything if control.id in in_view]
+            heading += "; those in view are listed"
+        if with_vocabulary:
+            heading += f"\n{vocabulary(self.page, veiled)}"
+        drawn = outline(self.page, listed, len(everything), veiled, budget - len(heading))
+        for element in drawn.shown:
+            self.agent.memory.see(self.page, element)
+        return "\n".join([heading, *drawn.lines])

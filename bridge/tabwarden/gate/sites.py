@@ -1,0 +1,68 @@
+"""Addresses: which an agent may use at all, and which site each belongs to."""
+
+import ipaddress
+import re
+
+import httpx
+
+from tabwarden.errors import Denied, Refused
+from tabwarden.text import quote
+
+BLANK = "about:blank"
+_HOST_AND_PORT = re.compile(r"[^/:?#]+:\d+(?:[/?#]|$)")
+_SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+def _is_loopback(host: str) -> bool:
+    host = host.rstrip(".")
+    if host == "localhost" or host.endswith(".localhost"):
+        return True
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        # Chrome also reads 127.1, 2130706433 and 0x7f000001 as addresses.
+        return bool(re.fullmatch(r"(?:(?:0x[0-9a-f]*|\d+)\.?)+", host))
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_loopback or address.is_unspecified
+
+
+def origin_of(url: str) -> str | None:
+    """None for what is no web address."""
+    try:
+        parsed = httpx.URL(url.removeprefix("blob:"))
+    except httpx.InvalidURL:
+        return None
+    if parsed.scheme not in _DEFAULT_PORTS or not parsed.raw_host:
+        return None
+    return f"{parsed.scheme}://{parsed.netloc.decode()}"
+
+
+def complete_url(text: str) -> str:
+    """What a person would mean by it: "example.org" is https, and "localhost:8000" is http."""
+    # Chrome reads a backslash as a slash, so the site on the card must be worked out the same way.
+    address, mark, rest = re.sub(r"[\t\r\n]", "", text.strip()).partition("?")
+    url = address.replace("\\", "/") + mark + rest
+    if _SCHEME.match(url) and not _HOST_AND_PORT.match(url):
+        return url
+    origin = origin_of(f"http://{url.removeprefix('//')}")
+    if origin is None:
+        raise Refused("invalid", f"{quote(text)} is no web address. Give one such as https://example.org.")
+    host = httpx.URL(origin).host
+    is_plain = _is_loopback(host) or "." not in host
+    return f"{'http' if is_plain else 'https'}://{url.removeprefix('//')}"
+
+
+def site_of(url: str, bridge_port: int) -> str:
+    """The origin of an address that agents may visit."""
+    if url.startswith(BLANK):
+        return BLANK
+    origin = origin_of(url)
+    if origin is None and url.lower().startswith(("http:", "https:")):
+        raise Refused("invalid", f"{quote(url)} is no web address. Give one such as https://example.org.")
+    if origin is None:
+        raise Denied(f"Agents may use only http and https addresses, and {quote(url)} is neither.")
+    parsed = httpx.URL(origin)
+    if (parsed.port or _DEFAULT_PORTS[parsed.scheme]) == bridge_port and _is_loopback(parsed.host):
+        raise Denied("That is the bridge's own address, which agents may not open in the browser.")
+    return origin

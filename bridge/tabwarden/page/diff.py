@@ -1,0 +1,188 @@
+"""Turns a change log into a diff that a person or an agent can read."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from itertools import islice
+from typing import Literal
+
+from tabwarden.page import twins
+from tabwarden.page.changes import ChangeLog
+from tabwarden.page.context import Lookup, is_region, region_label, row_of, row_text, text_under
+from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
+from tabwarden.page.hits import hit_for
+from tabwarden.reply import Change, Diff
+from tabwarden.text import quote, shorten
+
+Group = Literal["structure", "content", "visual", "viewport", "ambient"]
+GROUPS: tuple[Group, ...] = ("structure", "content", "visual", "viewport", "ambient")
+Kind = Literal["added", "removed", "shown", "hidden", "changed", "moved", "rebuilt"]
+
+MAX_CHANGES = 5000
+"""In one group. Beyond it changes are only counted."""
+_MAX_TEXT = 500
+_MAX_DEPTH = 40
+_LISTED_CONTROLS = 12
+_SHORT_LINE = 120
+
+_COSMETIC_ATTRS = re.compile(r"class|style|tabindex|data-.*(focus|hover|ripple).*|data-headlessui-state")
+_STATE_ATTRS = re.compile(
+    r"aria-(checked|selected|expanded|pressed|disabled|invalid|valuenow)|disabled|checked|selected|hidden|open"
+)
+_DECORATION = re.compile("ripple|focus-ring", re.IGNORECASE)
+
+
+def _shows(element: Element) -> bool:
+    return element.flags & (Flag.VISIBLE | Flag.TRANSPARENT) == Flag.VISIBLE
+
+
+class _Differ:
+    def __init__(self, log: ChangeLog, causes: Mapping[int, str]) -> None:
+        self.log, self.page, self.causes = log, log.page, causes
+        self.new: Lookup = log.page.elements.__getitem__
+        self.diff = Diff()
+        self.told_lines: set[tuple[int, bool]] = set()
+
+    def is_ambient(self, anchor: int) -> bool:
+        """`anchor` is the lasting element on which the page's observer saw the change."""
+        return self.causes.get(anchor, "caused") != "caused"
+
+    def add(self, group: Group, anchor: int, kind: Kind, element: Element, **details: str | None) -> Change:
+        is_decoration = element.tag in UNRENDERED_TAGS or (
+            kind != "changed" and _DECORATION.search(element.attrs.get("class", "")) and not element.own_text
+        )
+        group = "ambient" if self.is_ambient(anchor) else "visual" if is_decoration else group
+        lookup = self.log.old if kind == "removed" else self.new
+        name = element.name or text_under(lookup, element)
+        clipped = {key: text and shorten(text, _MAX_TEXT) for key, text in details.items()}
+        change = Change.model_validate(
+            {"kind": kind, "ref": element.ref, "role": element.kind, "name": shorten(name, 200), **clipped}
+        )
+        self.diff.counts[group] = self.diff.counts.get(group, 0) + 1
+        if self.diff.counts[group] <= MAX_CHANGES:
+            getattr(self.diff, group).append(change)
+        return change
+
+    def where(self, element: Element, *, inside: bool = False) -> str | None:
+        row = None if inside or element.role in ("row", "listitem") else row_of(self.page, element)
+        if row:
+            return f"row {quote(row_text(self.page, row), 60)}"
+        around = [element] if inside else []
+        region = next(filter(is_region, [*around, *self.page.ancestors(element)]), None)
+        return region_label(region) if region else None
+
+    def appeared(self, anchor: int, kind: Kind, element: Element) -> None:
+        change = self.add("structure", anchor, kind, element, where=self.where(element))
+        if len(self.diff.structure) <= _LISTED_CONTROLS * 2:
+            inside = (e for e in self.page.walk(element) if e.interactive and e.visible and e is not element)
+            frame = self.page.frame_of(element)
+            own = (e for e in inside if e.tag != "option" and self.page.frame_of(e) is frame)
+            change.controls = [hit_for(self.page, e) for e in islice(own, _LISTED_CONTROLS)] or None
+
+    def compare(self, old: Element, new: Element, anchor: int, depth: int = 0) -> None:
+        self.compare_visibility(old, new, anchor)
+        self.compare_text(old, new, anchor)
+        for group, field, before, after in _field_changes(old, new):
+            where = self.where(new) if group != "visual" else None
+            self.add(group, anchor, "changed", new, field=field, before=before, after=after, where=where)
+        if old.child_ids != new.child_ids:
+            self.compare_children(old, new, anchor, depth)
+
+    def compare_visibility(self, old: Element, new: Element, anchor: int) -> None:
+        if _shows(old) == _shows(new):
+            return
+        parent = self.page.parent(new)
+        if parent and not self.log.is_new(parent.id) and self.log.old(parent.id).visible != parent.visible:
+            return
+        lineage = [anchor, *(ancestor.id for ancestor in self.page.ancestors(new))]
+        anchor = next((link for link in lineage if link in self.causes), anchor)
+        if _shows(new):
+            self.appeared(anchor, "shown", new)
+        else:
+            self.add("structure", anchor, "hidden", new, where=self.where(new))
+
+    def compare_text(self, old: Element, new: Element, anchor: int) -> None:
+        if old.own_text == new.own_text or old.value != new.value:
+            return
+        line = self.line_around(new) if old.id == new.id else new
+        if (line.id, self.is_ambient(anchor)) in self.told_lines:
+            return
+        self.told_lines.add((line.id, self.is_ambient(anchor)))
+        before = text_under(self.log.old, self.log.old(line.id) if old.id == new.id else old)
+        after = text_under(self.new, line)
+        if before == after or len(after) > _SHORT_LINE:
+            line, before, after = new, old.own_text, new.own_text
+        self.add("content", anchor, "changed", line, field="text", before=before, after=after)
+
+    def line_around(self, element: Element) -> Element:
+        """A number in bold means little without the rest of its line."""
+        for parent in self.page.ancestors(element):
+            stands_alone = element.flags & Flag.BLOCK or element.interactive or not element.visible
+            if stands_alone or self.log.is_new(parent.id) or not (parent.own_text or parent.name):
+                break
+            element = parent
+        return element
+
+    def compare_children(self, old: Element, new: Element, anchor: int, depth: int) -> None:
+        gone = [child for child in old.child_ids if child not in self.page.elements]
+        came = [child for child in new.child_ids if self.log.is_new(child)]
+        paired = twins.pair(self.log.old, gone, self.new, came if depth < _MAX_DEPTH else [])
+        former = paired.identical | paired.similar
+        replaced, old_children = set(former.values()), set(old.child_ids)
+        # An editor's inner markup is already told as its value.
+        if old.value != new.value and new.flags & Flag.EDITABLE:
+            return
+        for child in (child for child in gone if child not in replaced):
+            self.add("structure", anchor, "removed", self.log.old(child), where=self.where(new, inside=True))
+        for child in new.child_ids:
+            if child in paired.similar:
+                self.compare(self.log.old(former[child]), self.new(child), anchor, depth + 1)
+            elif self.log.is_new(child) and child not in former:
+                self.appeared(anchor, "added", self.new(child))
+            elif child not in former and child not in old_children:
+                self.add("structure", anchor, "moved", self.new(child), where=self.where(self.new(child)))
+        if paired.identical:
+            self.add("visual", anchor, "rebuilt", new)
+        staying = [former.get(child, child) for child in new.child_ids]
+        staying = [child for child in staying if child in old_children]
+        if staying != list(filter(set(staying).__contains__, old.child_ids)):
+            before = text_under(self.log.old, old)
+            self.add("structure", anchor, "changed", new, field="order", before=before)
+
+
+def _field_changes(old: Element, new: Element) -> Iterator[tuple[Group, str, str | None, str | None]]:
+    if old.role != new.role:
+        yield "structure", "role", old.role, new.role
+    if old.value != new.value:
+        yield "content", "value", old.value, new.value
+    restated = old.states != new.states and old.interactive == new.interactive
+    # A select's own value says which option is chosen.
+    if restated and new.tag != "option":
+        yield "content", "state", " ".join(old.states), " ".join(new.states)
+    if old.attrs == new.attrs:
+        return
+    already_told = restated or old.visible != new.visible
+    for name in dict.fromkeys([*old.attrs, *new.attrs]):
+        before, after = old.attrs.get(name), new.attrs.get(name)
+        is_echo = (already_told and _STATE_ATTRS.fullmatch(name)) or (name == "value" and after == new.value)
+        if before != after and not is_echo:
+            yield "visual" if _COSMETIC_ATTRS.fullmatch(name) else "structure", f"@{name}", before, after
+
+
+def compute_diff(log: ChangeLog, causes: Mapping[int, str], veiled: Collection[int] = ()) -> Diff:
+    """`causes` says for some elements who changed them. `veiled` elements may not be told of."""
+    differ, page = _Differ(log, causes), log.page
+    if log.replaced and page.top:
+        differ.add(
+            "structure", 0, "added", page.elements[page.top.root]._replace(content=[], role="document")
+        )
+    lasting = [(old, page.elements.get(old.id)) for old in log.before.values() if old]
+    for old, new in lasting:
+        if new and new != old and new.id not in veiled:
+            differ.compare(old, new, new.id)
+    for host, frame in page.hosted.items():
+        if not log.replaced and log.frame_roots.get(host, frame.root) != frame.root and host not in veiled:
+            address = frame.origin if frame.root in veiled else frame.url
+            differ.add("structure", host, "changed", page.elements[host], field="document", after=address)
+    diff = differ.diff
+    diff.mutated = bool(diff.structure or diff.content)
+    return diff

@@ -1,0 +1,59 @@
+"""What one agent last saw of each element that it was shown."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from tabwarden.page.element import Element
+from tabwarden.page.identity import Identity, differences, identity_of, relocate
+from tabwarden.page.inventory import Inventory
+
+MAX_REMEMBERED = 20_000
+
+
+@dataclass
+class Sighting:
+    identity: Identity
+    own_change: Identity | None = None
+    """What the agent's own actions have made of it since, as their diffs told."""
+    outdated: bool = False
+    """Something else has changed it, so no later diff tells the whole story."""
+
+
+class Memory:
+    def __init__(self) -> None:
+        self._sightings: dict[int, Sighting] = {}
+
+    def see(self, page: Inventory, element: Element) -> None:
+        self._sightings.pop(element.id, None)
+        self._sightings[element.id] = Sighting(identity_of(page, element))
+        if len(self._sightings) > MAX_REMEMBERED:
+            del self._sightings[next(iter(self._sightings))]
+
+    def identity(self, element_id: int) -> Identity | None:
+        sighting = self._sightings.get(element_id)
+        return sighting.identity if sighting else None
+
+    def resolve(self, page: Inventory, element_id: int) -> Element | None:
+        """What the agent means by a ref, if that is still on the page."""
+        sighting = self._sightings.get(element_id)
+        if sighting is None:
+            return page.elements.get(element_id)
+        found = relocate(page, sighting.identity)
+        return found or (relocate(page, sighting.own_change) if sighting.own_change else None)
+
+    def note_changes(self, page: Inventory, changed: Collection[int], *, own: bool) -> None:
+        """`own` changes are those that the agent's action made and its reply spelled out."""
+        touched = page.with_ancestors(changed)
+        affected = [
+            (sighting, identity_of(page, page.elements[element_id]))
+            for element_id, sighting in self._sightings.items()
+            if (element_id in touched or sighting.identity.row_id in touched) and element_id in page.elements
+        ]
+        # In a list drawn by position, removing a row gives its button to the next row.
+        seen_rows = {sighting.identity.meaning["row"]: sighting.identity.row_id for sighting, _ in affected}
+        for sighting, now in affected:
+            took_over = now.row_id and seen_rows.get(now.meaning["row"], now.row_id) != now.row_id
+            if own and not sighting.outdated and not took_over:
+                sighting.own_change = now
+            elif differences(sighting.own_change or sighting.identity, now):
+                sighting.outdated = True

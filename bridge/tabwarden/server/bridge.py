@@ -1,0 +1,161 @@
+"""Starts a bridge, with a browser if one is wanted, and takes it all down again."""
+
+import asyncio
+import errno
+import secrets
+import socket
+import tempfile
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager, suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route, WebSocketRoute
+from starlette.types import ASGIApp
+
+from tabwarden.browser.launch import find_browser, launched
+from tabwarden.browser.pairing import write_extension
+from tabwarden.calls.dialogs import DialogListener
+from tabwarden.calls.hub import Hub
+from tabwarden.calls.pipeline import Pipeline
+from tabwarden.errors import NoBridgeError, TabwardenError
+from tabwarden.home import Address, Home, write_private
+from tabwarden.server import console_routes, public_routes
+from tabwarden.server.access import AccessControl, Keys, error_response
+from tabwarden.server.extension_route import ExtensionRoute
+from tabwarden.server.mcp_http import McpRoute
+from tabwarden.session.events import SessionStarted
+from tabwarden.session.journal import Journal
+from tabwarden.session.recorder import Recorder
+from tabwarden.settings import Settings
+from tabwarden.tools.registry import resolve
+
+_MAX_LINK_MESSAGE = 256 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Bridge:
+    url: str
+    agent_key: str
+    operator_key: str
+    session: str
+    """The recording's path."""
+
+
+@asynccontextmanager
+async def running_bridge(home: Home, settings: Settings, *, attachable: bool) -> AsyncIterator[Bridge]:
+    """An `attachable` bridge leaves the operator's key in an owner-only file, for a console to find."""
+    if settings.launch:
+        find_browser(settings.browser)
+    async with AsyncExitStack() as stack:
+        listener = stack.enter_context(_listen(settings.port))
+        port = listener.getsockname()[1]
+        # A launched browser has a secret of its own, which keeps the person's Chrome out of this session.
+        pairing = secrets.token_urlsafe(32) if settings.launch else home.key("pairing")
+        keys = Keys(agent=home.key("agent"), operator=secrets.token_urlsafe(32), pairing=pairing)
+        recording = (
+            home.folder("sessions") / f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.sqlite"
+        )
+        recorder = Recorder(stack.enter_context(closing(Journal.create(recording))))
+        recorder.emit(
+            SessionStarted(version=version("tabwarden"), recording=str(recording), mode=settings.mode)
+        )
+
+        hub = Hub(home, settings, recorder, port)
+        DialogListener(hub)
+        pipeline = Pipeline(hub, resolve)
+        mcp = McpRoute(hub, pipeline)
+        await stack.enter_async_context(_serving(_build_app(hub, pipeline, mcp, keys), listener))
+        stack.push_async_callback(mcp.close)
+        if settings.launch:
+            copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tabwarden-extension-")))
+            write_extension(copy, port, pairing)
+            await stack.enter_async_context(
+                launched(settings, home.folder("profile"), copy, hub.link.connected)
+            )
+        elif home.extension.exists():
+            write_extension(home.extension, port, pairing)
+        stack.push_async_callback(hub.close)
+
+        url = f"http://127.0.0.1:{port}"
+        stack.enter_context(
+            _published(home, Address(url=url, operator_key=keys.operator if attachable else None))
+        )
+        yield Bridge(url, keys.agent, keys.operator, str(recording))
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        problem = (
+            "is already in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({error.strerror})"
+        )
+        raise TabwardenError(
+            f"Port {port} {problem}. If another Tabwarden has it, `tabwarden` attaches to that one; "
+            "otherwise choose a port with --port (0 takes any free one)."
+        ) from None
+    # Accepted sockets inherit this. Without it, small replies wait 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _build_app(hub: Hub, pipeline: Pipeline, mcp: McpRoute, keys: Keys) -> ASGIApp:
+    def as_json(_: Request, error: Exception) -> Response:
+        assert isinstance(error, HTTPException)
+        return error_response(error.status_code, error.detail)
+
+    extension = WebSocketRoute("/extension", ExtensionRoute(hub, keys.pairing).serve)
+    routes = [Route("/mcp", mcp), extension, *public_routes.ROUTES, *console_routes.ROUTES]
+    app = Starlette(routes=routes, exception_handlers={HTTPException: as_json})
+    app.state.hub, app.state.pipeline = hub, pipeline
+    return AccessControl(app, keys, hub.port)
+
+
+class _EmbeddedServer(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals belong to whoever runs the bridge, which has more than this server to stop."""
+        yield
+
+
+@asynccontextmanager
+async def _serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        headers=[("server", "tabwarden")],
+        ws="websockets-sansio",
+        ws_max_size=_MAX_LINK_MESSAGE,
+        ws_per_message_deflate=False,
+        timeout_keep_alive=120,
+        timeout_graceful_shutdown=1,
+    )
+    server = _EmbeddedServer(config)
+    serving = asyncio.create_task(server.serve([listener]))
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        await serving
+
+
+@contextmanager
+def _published(home: Home, address: Address) -> Iterator[None]:
+    write_private(home.address_file, address.model_dump_json(exclude_none=True))
+    try:
+        yield
+    finally:
+        # A later bridge may have taken the file over.
+        with suppress(NoBridgeError):
+            if home.address() == address:
+                home.address_file.unlink()

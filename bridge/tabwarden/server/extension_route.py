@@ -1,0 +1,81 @@
+"""The extension's WebSocket: each side proves that it knows the pairing secret, and then it is the link."""
+
+import asyncio
+import hmac
+import secrets
+from contextlib import suppress
+from importlib.metadata import version
+
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from tabwarden.browser.link import Message
+from tabwarden.browser.pairing import proof
+from tabwarden.calls.hub import Hub
+from tabwarden.errors import LinkLost
+
+_HANDSHAKE_SECONDS = 5
+_STOPPED = 4000
+_REJECTED = 4001
+
+
+class ExtensionRoute:
+    def __init__(self, hub: Hub, secret: str) -> None:
+        self._hub, self._secret = hub, secret
+        self._session = secrets.token_hex(8)
+        self._current: WebSocket | None = None
+
+    async def serve(self, socket: WebSocket) -> None:
+        await socket.accept()
+        try:
+            async with asyncio.timeout(_HANDSHAKE_SECONDS):
+                greeting = await self._shake_hands(socket)
+        except (TimeoutError, WebSocketDisconnect, ValueError, KeyError, TypeError):
+            greeting = "The handshake failed. Run `tabwarden setup` again."
+        if isinstance(greeting, str):
+            with suppress(RuntimeError, WebSocketDisconnect):
+                await socket.close(_REJECTED, greeting)
+        else:
+            await self._be_the_link(socket, greeting)
+
+    async def _shake_hands(self, socket: WebSocket) -> Message | str:
+        """The extension's greeting, or why it is turned away."""
+        hub = self._hub
+        hello = await socket.receive_json()
+        nonces = [hello["nonce"], secrets.token_hex(16)]
+        challenge = {"nonce": nonces[1], "session": self._session}
+        await socket.send_json(challenge | {"proof": proof(self._secret, hub.port, "bridge", nonces)})
+        greeting: Message = await socket.receive_json()
+        if not hmac.compare_digest(greeting["proof"], proof(self._secret, hub.port, "extension", nonces)):
+            return "This copy is not paired with this bridge. Run `tabwarden setup` again."
+        if hello["version"] != version("tabwarden"):
+            return (
+                f"The bridge is version {version('tabwarden')}. Reload this extension in chrome://extensions."
+            )
+        if self._current and greeting["run"] != hub.browser.run:
+            return "Another browser is already connected to the bridge."
+        return greeting
+
+    async def _be_the_link(self, socket: WebSocket, greeting: Message) -> None:
+        link = self._hub.link
+
+        async def send(text: str) -> None:
+            try:
+                await socket.send_text(text)
+            except (RuntimeError, WebSocketDisconnect):
+                raise LinkLost("The link to the browser dropped.") from None
+
+        # The same browser is back before its old socket was seen to close.
+        if self._current:
+            link.down()
+        self._current = socket
+        link.up(send, greeting)
+        stopped = False
+        try:
+            while self._current is socket:
+                link.receive(await socket.receive_text())
+        except WebSocketDisconnect as closing:
+            stopped = closing.code == _STOPPED
+        finally:
+            if self._current is socket:
+                self._current = None
+                link.down(stopped=stopped)

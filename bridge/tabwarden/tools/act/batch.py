@@ -1,0 +1,156 @@
+"""Several actions on one card."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from tabwarden.calls.arguments import masked
+from tabwarden.calls.call import Call
+from tabwarden.calls.endings import explain
+from tabwarden.calls.observation import DIFF_BUDGET
+from tabwarden.calls.plans import Plan, Result, VisitNeeded
+from tabwarden.calls.view import View
+from tabwarden.errors import CallError, Refused
+from tabwarden.gate.cards import Fact, Intent
+from tabwarden.gate.modes import gravest
+from tabwarden.page.diff_text import merge
+from tabwarden.page.identity import differences
+from tabwarden.reply import Diff, Effect
+from tabwarden.text import MASK, count, quote, shorten
+from tabwarden.tools.act.action import Action
+from tabwarden.tools.act.arguments import ActArguments, Step
+from tabwarden.tools.act.planning import get_ready, perform, prepare
+
+_CURABLE = ("not_found", "hidden", "covered", "disabled", "ambiguous")
+"""Refusals that an earlier step may yet put right."""
+_STEP_LINE = 110
+
+
+@dataclass
+class Batch:
+    call: Call
+    arguments: ActArguments
+    steps: list[Step]
+    results: list[Result] = field(default_factory=list)
+    shown: dict[int, Action] = field(default_factory=dict)
+    """By position: the steps that the latest card could describe."""
+    own_nodes: set[int] = field(default_factory=set)
+    """The fields that steps of this batch have set."""
+
+    async def _view(self) -> View:
+        return await self.call.view(self.call.ticket.tab_id or self.arguments.tab_id, self.arguments.frame_id)
+
+    async def plan(self) -> Plan:
+        """For the steps that have not run yet."""
+        view, first = await self._view(), len(self.results)
+        self.shown = {}
+        for position in range(first, len(self.steps)):
+            try:
+                self.shown[position] = await prepare(self.call, view, self.steps[position])
+            except Refused as refusal:
+                if position == first or refusal.reason not in _CURABLE:
+                    raise Refused(
+                        refusal.reason, f"Step {position + 1}: {refusal}", refusal.candidates
+                    ) from None
+        pending = range(first, len(self.steps))
+        intent = Intent(
+            verb="do",
+            subject=count(len(pending), "more step" if first else "step"),
+            call_class=gravest([self.shown[p].call_class if p in self.shown else "input" for p in pending]),
+            tab_id=view.tab_id,
+            url=view.page.url,
+            target=self.shown[first].target.hit,
+            facts=[fact for position in pending for fact in self._facts(position)],
+            why=self.arguments.why or "; ".join(filter(None, (step.why for step in self.steps))) or None,
+            arguments=self.arguments.given()
+            | {"steps": [self._shown_arguments(p) for p in range(len(self.steps))]},
+        )
+        return Plan(intent, self._run, self._recheck)
+
+    def _shown_arguments(self, position: int) -> dict[str, Any]:
+        action = self.shown.get(position)
+        return action.shown_arguments() if action else masked(self.steps[position].given())
+
+    def _facts(self, position: int) -> list[Fact]:
+        step, action, label = self.steps[position], self.shown.get(position), f"step {position + 1}"
+        if action is None:
+            details = [step.target, step.key, MASK if step.text else None, step.value and str(step.value)]
+            told = " ".join(quote(detail, None) for detail in details if isinstance(detail, str))
+            return [Fact(label=label, text=f"{step.action} {told} (not on the page yet)")]
+        row = f" in row {quote(action.target.hit.row, None)}" if action.target.hit.row else ""
+        return [Fact(label=label, text=f"{step.action} {action.subject}{row}"), *action.facts()]
+
+    async def _recheck(self) -> None:
+        await self._view()
+        for action in self.shown.values() if self.call.approved else ():
+            await action.target.verify(stakes_too=True)
+
+    def _was_shown(self, position: int, action: Action) -> bool:
+        """Whether the card covers this step as it now stands."""
+        shown = self.shown.get(position)
+        if shown is None:
+            # The card could not tell what it would type into, so it could not show the text.
+            return action.call_class != "commit" and (action.step.text is None or action.is_secret)
+        was, now = shown.target, action.target
+        if was.identity.document != now.identity.document:
+            return False
+        if action.call_class != "commit":
+            return was.element.id == now.element.id or not differences(was.identity, now.identity)
+        is_same = not differences(was.identity, now.identity) and shown.call_class == "commit"
+        return is_same and not was.stakes.differences(now.stakes, self.own_nodes)
+
+    async def _run(self) -> Result | Plan:
+        call, first = self.call, len(self.results)
+        for position in range(first, len(self.steps)):
+            try:
+                action = await prepare(call, await self._view(), self.steps[position])
+                if position > first and not self._was_shown(position, action):
+                    return await self.plan()
+                await get_ready(action)
+                self.own_nodes |= _fields_set_by(action)
+                result = await perform(action, DIFF_BUDGET // len(self.steps))
+            except VisitNeeded as visit:
+                visit.intent.arguments = masked(self.arguments.given())
+                return visit.then(self.plan)
+            except CallError as error:
+                if not self.results:
+                    raise
+                result = explain(call, error)
+                result.reply.status = "failed" if result.reply.status == "refused" else result.reply.status
+            self.results.append(result)
+            call.progress.append(
+                f"step {position + 1} {shorten(result.reply.text.splitlines()[0], _STEP_LINE)}"
+            )
+            if result.reply.status != "done" or result.reply.dialog:
+                break
+        return self._conclude()
+
+    def _conclude(self) -> Result:
+        self.call.progress.clear()
+        last = self.results[-1]
+        handle = f"full diff: d{self.call.step}"
+        room = (DIFF_BUDGET * 2) // len(self.results)
+        texts = [shorten(result.reply.text.replace(f"\n{handle}", ""), room) for result in self.results]
+        effects = {result.reply.effect for result in self.results}
+        order: tuple[Effect, ...] = ("failed", "confirmed", "unverifiable", "suspected_noop")
+        effect = "failed" if last.reply.is_error else next(effect for effect in order if effect in effects)
+        done = sum(not result.reply.is_error for result in self.results)
+        approval = ", approved by the operator" if self.call.approved else ""
+        lines = [f"{effect}: {done} of {count(len(self.steps), 'step')} done{approval}"]
+        lines += [f"{number}. {text.replace(approval, '', 1)}" for number, text in enumerate(texts, 1)]
+        reply = last.reply.model_copy(update={"text": "\n".join([*lines, handle]), "effect": effect})
+        reply.navigation = next(
+            (r.reply.navigation for r in reversed(self.results) if r.reply.navigation), None
+        )
+        return Result(reply, effect, merge([result.diff or Diff() for result in self.results]))
+
+
+def _fields_set_by(action: Action) -> set[int]:
+    """A radio takes its group's other members with it."""
+    page, element = action.view.page, action.target.element
+    name = element.attrs.get("name")
+    group = (
+        [e for e in page.elements.values() if e.attrs.get("name") == name]
+        if name and element.role == "radio"
+        else [element]
+    )
+    return {action.view.mirror.address(member)["node"] for member in group}

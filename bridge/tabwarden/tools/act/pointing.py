@@ -1,0 +1,112 @@
+"""Actions of the mouse: clicks, hovering, dragging and the wheel."""
+
+from tabwarden.gate.cards import Fact
+from tabwarden.page.element import Element
+from tabwarden.page.hits import hit_for, title_of
+from tabwarden.page.verdict import ReadBack
+from tabwarden.tools.act.action import Action
+from tabwarden.tools.act.binding import Binding, Needs
+from tabwarden.tools.act.hand import Hand
+from tabwarden.tools.act.keys import bits_of
+from tabwarden.tools.targets import resolve, resolve_point
+
+_PIXELS_PER_TICK = 100
+_DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
+
+
+class Click(Action):
+    def needs(self, element: Element) -> Needs:
+        return Needs(use="other" if self.step.action == "rightclick" else "press")
+
+    def facts(self) -> list[Fact]:
+        target, page = self.target, self.view.page
+        taker = self.view.mirror.element(target.identity.document, target.stakes.activated)
+        is_other = taker and taker.interactive and taker.id != target.element.id
+        return [
+            *([Fact(label="lands on", text=title_of(hit_for(page, taker)))] if taker and is_other else []),
+            *super().facts(),
+        ]
+
+    async def perform(self, hand: Hand) -> ReadBack | None:
+        button = "right" if self.step.action == "rightclick" else "left"
+        count = 2 if self.step.action == "doubleclick" else 1
+        settled = await hand.click(self.target, button, count, bits_of(self.step.modifiers))
+        hand.observation.evidence.delivered = settled.delivery == "delivered"
+        return None
+
+
+class Hover(Action):
+    base_class = "read"
+
+    def needs(self, element: Element) -> Needs:
+        return Needs(hover=False, enabled=False)
+
+    async def perform(self, hand: Hand) -> ReadBack | None:
+        await hand.do(self.target, "hover")
+        return None
+
+
+class Drag(Action):
+    destination: Binding
+
+    def needs(self, element: Element) -> Needs:
+        # Pressing and releasing on one element is also a click on it.
+        return Needs(use="press")
+
+    async def prepare(self) -> None:
+        step = self.step
+        if step.to_ref:
+            element, point = await resolve(self.view, step.to_ref), None
+        else:
+            element, point = await resolve_point(self.view, step.to_x or 0, step.to_y or 0)
+        self.destination = await Binding.of(self.view, element, Needs(enabled=False), point)
+
+    @property
+    def detail(self) -> str:
+        step = self.step
+        return f"to {self.destination.title}" + ("" if step.to_ref else f" at {step.to_x:g}, {step.to_y:g}")
+
+    def facts(self) -> list[Fact]:
+        row = self.destination.hit.row
+        return [
+            Fact(label="drop on", text=self.destination.title + (f" in row {row}" if row else "")),
+            *super().facts(),
+        ]
+
+    async def perform(self, hand: Hand) -> ReadBack | None:
+        await self.destination.verify(stakes_too=False)
+        mirror = self.view.mirror
+        before = await mirror.ask_about(self.target.element, "place")
+        await hand.do(
+            self.target, "drag", to=self.destination.address, modifiers=bits_of(self.step.modifiers)
+        )
+        # A thing dragged about by its style alone has moved, though no content changed.
+        if (element := await hand.look(self.target)) and await mirror.ask_about(element, "place") != before:
+            return ReadBack("confirmed")
+        return None
+
+
+class Scroll(Action):
+    base_class = "read"
+
+    def needs(self, element: Element) -> Needs:
+        return Needs(pointer=False, enabled=False)
+
+    @property
+    def subject(self) -> str:
+        where = "the page" if self.target.element.tag == "html" else self.target.title
+        return f"{where} {self.step.direction} {self.step.amount:g} ticks"
+
+    async def perform(self, hand: Hand) -> ReadBack | None:
+        across, down = (
+            sign * self.step.amount * _PIXELS_PER_TICK for sign in _DIRECTIONS[self.step.direction]
+        )
+        before = (await hand.do(self.target, "scroll", deltaX=across, deltaY=down)).result
+        box = before and self.view.mirror.element(self.target.identity.document, before["node"])
+        if not box or hand.observation.interrupted:
+            return None
+        after = await self.view.mirror.ask_about(box, "scrollPosition")
+        if (after["x"], after["y"]) != (before["x"], before["y"]):
+            return ReadBack("confirmed")
+        hand.observation.evidence.noop_remark = f"It cannot scroll further {self.step.direction}."
+        return None

@@ -1,0 +1,101 @@
+"""The `upload` action."""
+
+import base64
+import hashlib
+import mimetypes
+from dataclasses import dataclass
+from pathlib import Path
+
+from tabwarden.errors import Denied, Refused
+from tabwarden.gate.cards import Fact
+from tabwarden.home import Home
+from tabwarden.page.element import Element
+from tabwarden.page.verdict import ReadBack
+from tabwarden.text import quote
+from tabwarden.tools.act.action import Action
+from tabwarden.tools.act.binding import Needs
+from tabwarden.tools.act.hand import Hand
+
+MAX_BYTES = 32 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    path: Path
+    """With links followed: the file that would really be sent."""
+    size: int
+    digest: bytes
+
+
+def _read(given: str, home: Home) -> tuple[Upload, bytes]:
+    try:
+        named = Path(given).expanduser()
+        path = named.resolve()
+        if any(path.is_relative_to(folder.resolve()) for folder in (home.config_dir, home.data_dir)):
+            raise Denied("Tabwarden's own files, which hold its keys and recordings, may not be uploaded.")
+        if not path.is_file():
+            raise Refused("not_found", f"There is no file at {quote(str(path), 300)}. Give an absolute path.")
+        if path.stat().st_size > MAX_BYTES:
+            raise Refused("too_large", f"{quote(named.name)} is over the limit of {MAX_BYTES >> 20} MB.")
+        content = path.read_bytes()
+    except (OSError, ValueError, RuntimeError) as error:
+        raise Refused("invalid", f"{quote(given, 300)} cannot be read: {quote(str(error), 200)}.") from None
+    return Upload(named.name, path, len(content), hashlib.sha256(content).digest()), content
+
+
+def _is_file_input(element: Element) -> bool:
+    return element.tag == "input" and element.attrs.get("type", "").lower() == "file"
+
+
+class UploadFiles(Action):
+    """To a file input, hidden or not; to a button that opens a file chooser; or to a drop zone."""
+
+    base_class = "commit"
+    uploads: list[Upload]
+
+    @property
+    def paths(self) -> list[str]:
+        given = self.step.file_path or []
+        return [given] if isinstance(given, str) else given
+
+    def choose_element(self, named: Element) -> Element:
+        inputs = list(filter(_is_file_input, self.view.page.walk(named)))
+        return inputs[0] if len(inputs) == 1 else named
+
+    def needs(self, element: Element) -> Needs:
+        return Needs(pointer=False) if _is_file_input(element) else Needs(use="press")
+
+    async def prepare(self) -> None:
+        element = self.target.element
+        if _is_file_input(element) and len(self.paths) > 1 and "multiple" not in element.attrs:
+            raise Refused("invalid", f"{self.target.title} takes one file.")
+        self.uploads = [_read(path, self.call.hub.home)[0] for path in self.paths]
+        if sum(upload.size for upload in self.uploads) > MAX_BYTES:
+            raise Refused("too_large", f"Together the files are over the limit of {MAX_BYTES >> 20} MB.")
+
+    @property
+    def detail(self) -> str:
+        return f"← {', '.join(quote(upload.name) for upload in self.uploads)}"
+
+    def facts(self) -> list[Fact]:
+        files = [Fact(label="file", text=f"{upload.path} ({upload.size:,} bytes)") for upload in self.uploads]
+        return files + super().facts()
+
+    async def perform(self, hand: Hand) -> ReadBack | None:
+        files = []
+        for path, planned in zip(self.paths, self.uploads, strict=True):
+            upload, content = _read(path, self.call.hub.home)
+            if upload != planned:
+                raise Refused("changed", f"{quote(planned.name)} changed on disk while the call waited.")
+            kind = mimetypes.guess_type(upload.name)[0] or "application/octet-stream"
+            files.append({"name": upload.name, "type": kind, "data": base64.b64encode(content).decode()})
+        if not _is_file_input(self.target.element):
+            await hand.click(self.target)
+            await hand.wait_until(lambda: hand.observation.settled.file_chooser)
+        has_chooser = hand.observation.settled.file_chooser
+        await hand.do(self.target, "upload", files=files)
+        names = ", ".join(upload.name for upload in self.uploads)
+        field = await hand.look(self.target)
+        # Many pages empty the input once they have taken its files, and then the diff must tell.
+        return ReadBack("confirmed", value=names) if has_chooser or (field and field.value == names) else None

@@ -1,0 +1,156 @@
+"""browse: go to a page and map it."""
+
+from typing import Literal, Self
+from urllib.parse import urldefrag, urljoin
+
+from pydantic import Field, model_validator
+
+from tabwarden.browser.mirror import Mirror
+from tabwarden.calls.arguments import PageArguments
+from tabwarden.calls.call import Call
+from tabwarden.calls.endings import dialog_notice
+from tabwarden.calls.hub import Hub
+from tabwarden.calls.plans import Plan, Result, Tool, VisitNeeded
+from tabwarden.calls.settled import Settled
+from tabwarden.calls.view import View
+from tabwarden.errors import Failed
+from tabwarden.gate.cards import Fact, Intent
+from tabwarden.gate.sites import complete_url, site_of
+from tabwarden.reply import BODY_BUDGET, Navigation, Reply
+from tabwarden.text import count, inert, quote, shorten
+
+
+class BrowseArguments(PageArguments):
+    url: str | None = Field(None, max_length=8000, description="Where to go. Omit to map the current page.")
+    new_tab: bool = Field(False, description="Open url in a new background tab and bind it.")
+    fresh: bool = Field(False, description="Walk the page anew. Rarely needed: the map follows changes.")
+    history: Literal["back", "forward", "reload"] | None = Field(None, description="Use instead of url.")
+
+    @model_validator(mode="after")
+    def _one_destination(self) -> Self:
+        if self.url and self.history:
+            raise ValueError("give `url` or `history`, not both")
+        if self.new_tab and not self.url:
+            raise ValueError("`newTab` needs a `url`")
+        return self
+
+
+async def plan_browse(call: Call, arguments: BrowseArguments) -> Plan:
+    if arguments.url:
+        return await _plan_visit(call, arguments, complete_url(arguments.url))
+    if not arguments.history:
+        return await call.plan_reading(arguments, "browse", "this page", lambda view: _map(view, arguments))
+    tab = await call.tab(arguments.tab_id)
+    intent = Intent(verb="browse", subject=arguments.history, call_class="visit", tab_id=tab.id, url=tab.url)
+    if call.hub.browser.may_resubmit(tab.id, arguments.history):
+        intent.call_class = "commit"
+        intent.facts = [Fact(label="resubmits", text="if a form led to this page, it is sent again")]
+
+    async def run() -> Result | Plan:
+        return await _navigate(call, arguments, await call.take_turn(call.hub.browser.tab(tab.id)), None)
+
+    return Plan(intent, run, allowed_before=True)
+
+
+async def _plan_visit(call: Call, arguments: BrowseArguments, url: str) -> Plan:
+    hub, agent = call.hub, call.agent
+    site = site_of(url, hub.port)
+    await hub.link.require()
+    reuses_tab = not arguments.new_tab and (arguments.tab_id is not None or agent.tab_id in hub.browser.tabs)
+    tab = await call.tab(arguments.tab_id) if reuses_tab else None
+    if tab:
+        call.refuse_if_dialog(tab.id)
+    facts = [Fact(label="address", text=url)]
+    if site not in hub.desk.sites:
+        facts.append(Fact(label="new site", text=f"{site} stays allowed for this session"))
+    elif "?" in url and not _was_offered(hub, url):
+        facts.append(Fact(label="query string", text="no page offered it, and it can act or carry data away"))
+
+    async def run() -> Result | Plan:
+        hub.desk.sites.add(site)
+        hub.desk.addresses.add(urldefrag(url).url)
+        tab_id = tab.id if tab else await hub.link.request("open")
+        agent.tabs.add(tab_id)
+        agent.tab_id = call.ticket.tab_id = tab_id
+        return await _navigate(call, arguments, await call.take_turn(hub.browser.tab(tab_id)), url)
+
+    subject = inert(shorten(url, 200))
+    intent = Intent(
+        verb="browse", subject=subject, call_class="visit", tab_id=tab.id if tab else None, facts=facts
+    )
+    return Plan(intent, run, allowed_before=len(facts) == 1)
+
+
+def _was_offered(hub: Hub, url: str) -> bool:
+    """Whether a held page is at this address or links to it, or the operator has allowed it before."""
+    wanted = urldefrag(url).url
+    query = wanted.partition("?")[2]
+    if wanted in hub.desk.addresses or not query:
+        return True
+    for page in (mirror.page for mirror in hub.browser.mirrors.values()):
+        links = (e for e in page.elements.values() if query in e.attrs.get("href", ""))
+        offered = [page.url, *(urljoin(page.frame_of(link).url, link.attrs["href"]) for link in links)]
+        if wanted in (urldefrag(address).url for address in offered):
+            return True
+    return False
+
+
+async def _navigate(call: Call, arguments: BrowseArguments, mirror: Mirror, url: str | None) -> Result | Plan:
+    call.refuse_if_dialog(mirror.tab_id)
+    origin = mirror.page.url or call.hub.browser.tab(mirror.tab_id).url
+    try:
+        settled = Settled.model_validate(await mirror.request("navigate", url=url, history=arguments.history))
+    finally:
+        await mirror.request("endWatch")
+    call.agent.unheard.pop(mirror.tab_id, None)
+    if dialog := call.hub.dialog_in(mirror.tab_id):
+        text = dialog_notice(dialog, call.hub.desk.mode)
+        return Result(Reply(text=text, dialog=dialog, ticket=dialog.ticket), dialog.type)
+    if settled.downloads:
+        lines = [download.line() for download in settled.downloads]
+        return Result(
+            Reply(text="\n".join(lines), downloads=[d.to_json() for d in settled.downloads]), "download"
+        )
+    if settled.load_error or settled.loading == "requested" or settled.gone:
+        problem = settled.load_error or settled.gone or "the server did not answer in time"
+        raise Failed(f"{quote(url or origin, 200)} could not be loaded: {inert(problem)}. Check the address.")
+
+    async def map_it() -> Result | Plan:
+        try:
+            view = await call.view(mirror.tab_id, arguments.frame_id)
+        except VisitNeeded as redirect:
+            return redirect.then(map_it)
+        result = await _map(view, arguments, *settled.load_lines())
+        result.reply.navigation = Navigation.model_validate({"from": origin, "to": view.page.url})
+        return result
+
+    return await map_it()
+
+
+async def _map(view: View, arguments: BrowseArguments, *remarks: str) -> Result:
+    if arguments.fresh:
+        await view.mirror.sync(fresh=True)
+    page = view.page
+    heading = f"tab {view.tab_id}: {quote(view.title, 120)} at {quote(page.url, 300)}"
+    overview = await view.overview(BODY_BUDGET - 600, with_vocabulary=True)
+    reply = Reply(
+        text="\n".join([heading, *remarks, overview]),
+        url=page.url,
+        title=view.title,
+        counts={"elements": len(page), "frames": len(page.frames), **view.mirror.traffic},
+    )
+    return Result(reply, count(len(page), "element"))
+
+
+BROWSE = Tool(
+    name="browse",
+    title="Open and map a page",
+    description=(
+        "Go to a URL in your own background tab, or map the page that it shows. Start here. Returns counts, "
+        "the roles and tags in use, a region outline, and the controls in view with refs for act. "
+        "Navigating leaves the current page; a new site may wait for the operator."
+    ),
+    arguments=BrowseArguments,
+    plan=plan_browse,
+    classes="visit; read with no url; commit when it would send a form again",
+)

@@ -1,0 +1,57 @@
+"""find: search the inventory."""
+
+from tabwarden.calls.call import Call
+from tabwarden.calls.plans import Plan, Result, Tool
+from tabwarden.calls.view import View
+from tabwarden.page.hits import hit_for, line_for
+from tabwarden.page.search import near_matches
+from tabwarden.reply import BODY_BUDGET, Reply
+from tabwarden.text import count, fitting
+from tabwarden.tools.filtering import FilterArguments, continuation, matching, start_of, veil_notice
+
+_MAX_HITS = 400
+
+
+async def _find(view: View, arguments: FilterArguments) -> Result:
+    found = await matching(view, arguments)
+    start = start_of(arguments.cursor, len(found))
+    wanted = found[start : start + min(arguments.limit, _MAX_HITS)]
+    lines = fitting(
+        [line_for(hit_for(view.page, e, arguments.branch_depth)) for e in wanted], BODY_BUDGET - 400
+    )
+    hits = view.show(wanted[: len(lines)], arguments.branch_depth)
+    for hit, element in zip(hits, wanted, strict=False):
+        hit.index = view.page.positions[element.id]
+    cursor, more = continuation(start + len(hits), len(found), "hits")
+    if (
+        not found
+        and arguments.query
+        and (near := view.show(near_matches(view.page, arguments.query, view.veiled)))
+    ):
+        lines = ["Near matches:", *map(line_for, near)]
+    elif not found:
+        lines = ["Try fewer words or filters, or browse for the page's outline."]
+    summary = count(len(found), "hit")
+    text = "\n".join([summary, *lines, *more, *([] if found else veil_notice(view))])
+    return Result(Reply(text=text, hits=hits, matched=len(found), cursor=cursor), summary)
+
+
+async def plan_find(call: Call, arguments: FilterArguments) -> Plan:
+    return await call.plan_reading(
+        arguments, "find", arguments.in_words(), lambda view: _find(view, arguments)
+    )
+
+
+FIND = Tool(
+    name="find",
+    title="Find elements",
+    description=(
+        "Search the whole page, off-screen parts and frames included, for elements to act on. Changes "
+        "nothing. Filters combine. Returns the best matches first, each with its ref, row and region, and "
+        "the true total."
+    ),
+    arguments=FilterArguments,
+    plan=plan_find,
+    classes="read",
+    read_only=True,
+)

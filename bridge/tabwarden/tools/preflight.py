@@ -1,0 +1,95 @@
+"""preflight: walks from the bridge to the page, and stops at the first broken link."""
+
+from collections.abc import AsyncIterator
+
+from pydantic import Field
+
+from tabwarden.calls.arguments import Arguments
+from tabwarden.calls.call import Call
+from tabwarden.calls.endings import dialog_notice
+from tabwarden.calls.plans import Plan, Result, Tool
+from tabwarden.errors import CallError, Refused
+from tabwarden.gate.cards import Intent
+from tabwarden.reply import Reply
+from tabwarden.text import count
+
+_LINKS = ("bridge", "extension", "tab", "page")
+
+
+class PreflightArguments(Arguments):
+    repair: bool = Field(False, description="Reload your tab if it has crashed or is stuck, and map it anew.")
+
+
+def check_line(link: str, healthy: bool, detail: str) -> str:
+    return f"{'ok    ' if healthy else 'BROKEN'} {link:<9} {detail}"
+
+
+async def _walk(call: Call) -> AsyncIterator[str]:
+    """Says how each link is, in turn, and raises at one that is broken."""
+    hub = call.hub
+    yield f"http://127.0.0.1:{hub.port}, in {hub.desk.mode} mode"
+    await hub.link.request("ping")
+    yield f"connected, in {hub.browser.name}"
+    # For a caller with no tab of its own, any held tab shows whether the browser can be driven.
+    tab_id = call.agent.tab_id or next(reversed(hub.browser.mirrors), None)
+    if tab_id is None:
+        yield "none yet, which is fine: browse opens one"
+        return
+    mirror = hub.browser.mirrors.get(hub.browser.tab(tab_id).id)
+    assert mirror
+    if dialog := hub.dialog_in(tab_id):
+        is_own = tab_id in call.agent.tabs
+        raise Refused(
+            "dialog_open",
+            dialog_notice(dialog, hub.desk.mode) if is_own else "A dialog waits for its answer.",
+        )
+    problem = await mirror.request("debuggerProblem")
+    yield f"tab {tab_id}, " + (f"with DOM events only: {problem}" if problem else "with trusted input")
+    await mirror.sync()
+    yield f"answers, with {count(len(mirror.page), 'element')}"
+
+
+async def _examine(call: Call) -> Result:
+    lines: list[str] = []
+    try:
+        async for detail in _walk(call):
+            lines.append(check_line(_LINKS[len(lines)], True, detail))
+    except CallError as error:
+        broken = _LINKS[len(lines)]
+        lines.append(check_line(broken, False, str(error)))
+        return Result(Reply(status="failed", text="\n".join(lines)), f"broken: {broken}")
+    return Result(Reply(text="\n".join(lines)), "healthy")
+
+
+async def plan_preflight(call: Call, arguments: PreflightArguments) -> Plan:
+    agent, browser = call.agent, call.hub.browser
+
+    async def repair() -> Result:
+        if agent.tab_id not in browser.tabs:
+            agent.tab_id = None
+        elif agent.tab_id not in call.hub.open_dialogs:
+            mirror = await call.take_turn(browser.tabs[agent.tab_id])
+            try:
+                await mirror.sync(fresh=True)
+            except Refused:
+                await mirror.request("navigate", history="reload")
+                await mirror.request("endWatch")
+        return await _examine(call)
+
+    if arguments.repair:
+        subject = "its tab, reloading it if it does not answer"
+        return Plan(Intent(verb="repair", subject=subject, call_class="commit"), repair)
+    return Plan(Intent(verb="preflight", call_class="free"), lambda: _examine(call))
+
+
+PREFLIGHT = Tool(
+    name="preflight",
+    title="Check the link to the browser",
+    description=(
+        "Check bridge, extension, tab and page in turn, and name the fix for the first that is broken. Use "
+        "it when calls keep being refused. Changes nothing unless `repair` is set."
+    ),
+    arguments=PreflightArguments,
+    plan=plan_preflight,
+    classes="never asks; commit with repair",
+)

@@ -1,0 +1,61 @@
+"""Every tool, by name."""
+
+import difflib
+from typing import Any
+
+from tabwarden.calls.arguments import schema_of
+from tabwarden.calls.plans import Tool
+from tabwarden.text import quote
+from tabwarden.tools.act.tool import ACT
+from tabwarden.tools.browse import BROWSE
+from tabwarden.tools.find import FIND
+from tabwarden.tools.guide import guide_tool
+from tabwarden.tools.page_slice import PAGE_SLICE
+from tabwarden.tools.preflight import PREFLIGHT
+from tabwarden.tools.read import READ
+from tabwarden.tools.tabs import TABS
+from tabwarden.tools.wait import WAIT
+
+_LISTED: list[Tool[Any]] = [
+    BROWSE,
+    FIND,
+    ACT,
+    READ,
+    WAIT,
+    PAGE_SLICE,
+    TABS,
+    PREFLIGHT,
+    guide_tool(lambda: TOOLS.values()),
+]
+TOOLS: dict[str, Tool[Any]] = {tool.name: tool for tool in _LISTED}
+
+
+def resolve(name: str, arguments: dict[str, Any]) -> tuple[Tool[Any], dict[str, Any]]:
+    return TOOLS[name], arguments
+
+
+def why_unknown(name: str) -> str | None:
+    """None for a name that can be called."""
+    if name in TOOLS:
+        return None
+    close = difflib.get_close_matches(name, TOOLS, n=1)
+    advice = f"Did you mean {close[0]}?" if close else f"The tools are: {', '.join(TOOLS)}."
+    return f"There is no tool {quote(name)}. {advice}"
+
+
+def listing() -> list[dict[str, Any]]:
+    """The tools as MCP lists them."""
+    return [
+        {
+            "name": tool.name,
+            "description": tool.description,
+            "inputSchema": schema_of(tool.arguments),
+            "annotations": {
+                "title": tool.title,
+                "readOnlyHint": tool.read_only,
+                "destructiveHint": tool.destructive,
+                "openWorldHint": tool.name != "guide",
+            },
+        }
+        for tool in TOOLS.values()
+    ]

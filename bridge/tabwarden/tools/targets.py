@@ -1,0 +1,86 @@
+"""From a ref, a selector or a point to exactly one element, or to a refusal that offers candidates."""
+
+from tabwarden.calls.view import View
+from tabwarden.errors import Refused
+from tabwarden.page.element import Element, parse_ref
+from tabwarden.page.identity import Identity, lookalikes, what_became_of
+from tabwarden.page.inventory import TOP_FRAME
+from tabwarden.reply import Hit
+from tabwarden.text import quote
+
+MAX_CANDIDATES = 10
+
+Point = dict[str, float]
+
+
+async def resolve(view: View, ref_or_css: str) -> Element:
+    element_id = parse_ref(ref_or_css)
+    return await _by_selector(view, ref_or_css) if element_id is None else _by_ref(view, element_id)
+
+
+def candidates_for(view: View, identity: Identity) -> list[Hit]:
+    """What is now in the element's place, and what looks like it."""
+    page, veiled = view.page, view.veiled
+    found = [page.elements.get(identity.element_id), *lookalikes(page, identity)]
+    unique = {element.id: element for element in found if element and element.id not in veiled}
+    return view.show(list(unique.values())[:MAX_CANDIDATES])
+
+
+def _by_ref(view: View, element_id: int) -> Element:
+    page, memory = view.page, view.agent.memory
+    identity = memory.identity(element_id)
+    # The operator reads refs off a live inventory, so has always just seen what they mean.
+    element = page.elements.get(element_id) if view.agent.is_operator else memory.resolve(page, element_id)
+    if element and element.id not in view.veiled:
+        return element
+    if identity is None or element:
+        raise Refused("not_found", f"There is no element e{element_id} in this tab. Use find to get a ref.")
+    reason = what_became_of(page, identity)
+    candidates = candidates_for(view, identity)
+    advice = "Check which of these you mean:" if candidates else "Use find to get a new ref."
+    raise Refused("stale", f"e{element_id} is not what you last saw: {reason}. {advice}", candidates)
+
+
+async def _by_selector(view: View, selector: str) -> Element:
+    found = await view.select(selector)
+    matches = [element for element in found if element.visible] or found
+    if not matches:
+        raise Refused("not_found", f"Nothing matches {quote(selector)}. Use find to get a ref.")
+    if len(matches) > 1:
+        message = f"{quote(selector)} matches {len(matches)} elements. Act on one by its ref:"
+        raise Refused("ambiguous", message, view.show(matches[:MAX_CANDIDATES]))
+    return matches[0]
+
+
+def _into_frame(view: View, element: Element | None) -> int | None:
+    """The frame that an iframe element shows, once the agent may use it."""
+    frame = view.page.hosted.get(element.id) if element else None
+    if frame and not view.may_see(frame):
+        raise Refused(
+            "unavailable", f"That is in a frame from {frame.origin}. Ask for it with frameId {frame.id}."
+        )
+    return frame.id if frame else None
+
+
+async def resolve_point(view: View, x: float, y: float) -> tuple[Element, Point]:
+    """The element at a point of the tab's viewport, and that point in the element's own frame."""
+    frame_id, point = TOP_FRAME, {"x": x, "y": y}
+    while True:
+        frame = view.page.frames[frame_id]
+        found = await view.mirror.ask(frame, "at", point=point)
+        element = view.mirror.element(frame.document, found["node"]) if found else None
+        if element is None:
+            raise Refused("not_found", f"Nothing is at {x:g}, {y:g}. Points are CSS pixels in the viewport.")
+        if (inner := _into_frame(view, element)) is None:
+            return element, point
+        frame_id, point = inner, found["point"]
+
+
+async def resolve_focus(view: View) -> Element:
+    frame_id = view.frame_id or TOP_FRAME
+    while True:
+        frame = view.page.frames[frame_id]
+        element = view.mirror.element(frame.document, await view.mirror.ask(frame, "focused"))
+        if (inner := _into_frame(view, element)) is None:
+            return element or view.page.elements[frame.root]
+        frame_id = inner

@@ -1,0 +1,110 @@
+"""wait: for a ticket, or for the page."""
+
+import asyncio
+import fnmatch
+import time
+from contextlib import suppress
+from typing import Annotated, Self
+
+from pydantic import Field, WithJsonSchema, model_validator
+
+from tabwarden.calls.arguments import PageArguments
+from tabwarden.calls.call import Call
+from tabwarden.calls.news import take_news
+from tabwarden.calls.plans import Plan, Result, Tool
+from tabwarden.calls.view import View
+from tabwarden.errors import Failed
+from tabwarden.page import reading
+from tabwarden.page.element import parse_ref
+from tabwarden.reply import Reply
+from tabwarden.text import fold, quote, squeeze
+
+_RECHECK_SECONDS = 0.5
+"""CSS can reveal something with no event at all."""
+_PAUSE_SECONDS = 0.03
+
+
+class WaitArguments(PageArguments):
+    ticket: str | None = Field(None, description="From a pending reply or a dialog. Gives the final reply.")
+    text: str | None = Field(None, description="Until this text is visible.")
+    selector: str | None = Field(None, description="Until this CSS selector or ref is visible.")
+    url: str | None = Field(None, description="Until the address contains this; * matches anything.")
+    gone: Annotated[bool | str, WithJsonSchema({"type": "boolean"})] = Field(
+        False, union_mode="left_to_right", description="Until the text, selector or url is no longer there."
+    )
+    timeout: int = Field(10_000, ge=0, le=600_000, description="Milliseconds. Alone, just a pause.")
+
+    @model_validator(mode="after")
+    def _has_a_purpose(self) -> Self:
+        if isinstance(self.gone, str):
+            is_selector = self.gone.startswith(("#", ".", "[")) or parse_ref(self.gone)
+            self.selector, self.text = (self.gone, self.text) if is_selector else (self.selector, self.gone)
+            self.gone = True
+        if not (self.ticket or self.conditions or "timeout" in self.model_fields_set):
+            raise ValueError("give a `ticket`, or a `text`, `selector` or `url` to wait for")
+        return self
+
+    @property
+    def conditions(self) -> list[str]:
+        named = {"text": self.text, "selector": self.selector, "url": self.url}
+        return [f"{name} {quote(value)}" for name, value in named.items() if value]
+
+    def waits_for(self) -> str | None:
+        return self.ticket
+
+
+async def _holds(view: View, arguments: WaitArguments) -> bool:
+    present = []
+    if arguments.url:
+        pattern = arguments.url.replace("[", "[[]").replace("?", "[?]")
+        present.append(fnmatch.fnmatchcase(view.page.url, f"*{pattern}*"))
+    if arguments.text:
+        text = reading.read(view.page, view.root, view.veiled, markdown=False)
+        present.append(fold(squeeze(arguments.text)) in fold(squeeze(text)))
+    if arguments.selector:
+        ref = parse_ref(arguments.selector)
+        found = [view.page.elements.get(ref)] if ref else await view.select(arguments.selector)
+        present.append(any(element and element.visible for element in found))
+    return not any(present) if arguments.gone else all(present)
+
+
+async def _wait(call: Call, view: View, arguments: WaitArguments) -> Result:
+    started = time.monotonic()
+    deadline = started + arguments.timeout / 1000
+    awaited = " and ".join(arguments.conditions)
+    while not (met := bool(awaited) and await _holds(view, arguments)) and time.monotonic() < deadline:
+        call.end_turn()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(
+                view.mirror.stirred.wait(), min(_RECHECK_SECONDS, deadline - time.monotonic())
+            )
+        await asyncio.sleep(_PAUSE_SECONDS)
+        view = await call.view(view.tab_id, view.frame_id, sweep=True, with_news=False)
+    call.news += await take_news(view)
+    elapsed = f"{(time.monotonic() - started) * 1000:.0f} ms"
+    if not awaited:
+        return Result(Reply(text=f"Waited {elapsed}."), "waited")
+    if not met:
+        state = "was still there" if arguments.gone else "had not appeared"
+        raise Failed(f"Timed out: after {elapsed}, {awaited} {state}. Look at the page, or wait longer.")
+    state = "gone" if arguments.gone else "there"
+    return Result(Reply(text=f"After {elapsed}, {awaited} is {state}."), state)
+
+
+async def plan_wait(call: Call, arguments: WaitArguments) -> Plan:
+    subject = " and ".join(arguments.conditions) or f"{arguments.timeout} ms"
+    return await call.plan_reading(arguments, "wait", subject, lambda view: _wait(call, view, arguments))
+
+
+WAIT = Tool(
+    name="wait",
+    title="Wait for a ticket or the page",
+    description=(
+        "Wait for the final reply of a pending call or a dialog (`ticket`), or until the page shows or "
+        "drops something. Call it at once after `pending`: an approved action runs only while you wait."
+    ),
+    arguments=WaitArguments,
+    plan=plan_wait,
+    classes="read; waiting on a ticket never asks",
+    read_only=True,
+)

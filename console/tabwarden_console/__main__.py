@@ -1,0 +1,3 @@
+from tabwarden_console.cli import main
+
+main()

@@ -1,0 +1,131 @@
+"""The `tabwarden` command. Each subcommand imports what it needs only when it runs, to start fast."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from tabwarden_console.cli.options import Browser, BrowserArgs, Headless, Launch, Mode, Port, configure
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"tabwarden {version('tabwarden')}")
+        raise typer.Exit
+
+
+@app.callback(invoke_without_command=True)
+def console(
+    context: typer.Context,
+    launch: Launch = None,
+    headless: Headless = None,
+    browser: Browser = None,
+    browser_args: BrowserArgs = None,
+    port: Port = None,
+    mode: Mode = None,
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Supervise an AI agent in your real Chrome.
+
+    With no command, opens the console: on the running bridge, or on one that ends with the console.
+    """
+    if context.invoked_subcommand is None:
+        from tabwarden_console.cli.console import open_console
+
+        open_console(*configure(context), mode_given=mode is not None)
+
+
+@app.command()
+def serve(
+    context: typer.Context,
+    launch: Launch = None,
+    headless: Headless = None,
+    browser: Browser = None,
+    browser_args: BrowserArgs = None,
+    port: Port = None,
+    mode: Mode = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print one line when ready: url, agent_key, operator_key, session.")
+    ] = False,
+    owned: Annotated[bool, typer.Option("--owned", hidden=True)] = False,
+) -> None:
+    """Run the bridge alone."""
+    from tabwarden_console.cli.serve import run_bridge
+
+    run_bridge(*configure(context), as_json=as_json, owned=owned)
+
+
+@app.command()
+def mcp() -> None:
+    """Speak MCP over stdio, forwarding calls to the running bridge."""
+    import asyncio
+
+    from tabwarden.home import Home
+    from tabwarden.server.mcp_stdio import serve_stdio
+
+    asyncio.run(serve_stdio(Home.locate()))
+
+
+@app.command()
+def call(
+    tool: Annotated[str, typer.Argument(help="Such as browse, find or act.")],
+    arguments: Annotated[
+        str, typer.Argument(metavar="[JSON]", help="Its arguments; - reads them from stdin.")
+    ] = "{}",
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the whole reply, not only its text.")
+    ] = False,
+) -> None:
+    """Make one tool call. Exits 1 if it is denied, refused, failed or unknown."""
+    from tabwarden_console.cli.call import call_once
+
+    raise typer.Exit(call_once(tool, arguments, as_json=as_json))
+
+
+@app.command()
+def setup(
+    context: typer.Context,
+    client: Annotated[
+        str | None, typer.Argument(help="claude-code, claude-desktop, codex, cursor, vscode or http.")
+    ] = None,
+    port: Port = None,
+) -> None:
+    """Write your paired copy of the extension, and print your MCP client's config."""
+    from tabwarden_console.cli.setup import set_up
+
+    set_up(*configure(context), client)
+
+
+@app.command()
+def doctor(
+    context: typer.Context,
+    launch: Launch = None,
+    headless: Headless = None,
+    browser: Browser = None,
+    browser_args: BrowserArgs = None,
+    port: Port = None,
+    mode: Mode = None,
+) -> None:
+    """Check browser, bridge, extension, tab and page, and name the fix for the first that is broken."""
+    from tabwarden_console.cli.doctor import examine
+
+    raise typer.Exit(examine(*configure(context)))
+
+
+def main() -> None:
+    try:
+        app(prog_name="tabwarden")
+    except Exception as error:
+        from tabwarden.errors import TabwardenError
+
+        # An OSError names its file, and is the user's to fix: a read-only home, a full disk.
+        if not isinstance(error, TabwardenError | OSError):
+            raise
+        typer.echo(f"tabwarden: {error}", err=True)
+        sys.exit(2)

@@ -1,0 +1,40 @@
+"""`tabwarden` with no command."""
+
+import sys
+from contextlib import ExitStack
+
+import httpx
+
+from tabwarden.client import Operator, explaining_failures, http_options, is_from_bridge
+from tabwarden.errors import NoBridgeError, TabwardenError
+from tabwarden.home import Address, Home
+from tabwarden.settings import Settings
+from tabwarden_console.app import run_console
+from tabwarden_console.cli.owned import owned_bridge
+
+
+def _running_bridge(home: Home) -> Address | None:
+    try:
+        address = home.address()
+        with explaining_failures(), httpx.Client(**http_options(address.url, "none")) as http:
+            answer = http.get("/", timeout=5)
+    except NoBridgeError:
+        return None
+    # A bridge that was killed leaves its address behind, and the port may have a new owner.
+    return address if is_from_bridge(answer) else None
+
+
+def open_console(home: Home, settings: Settings, *, mode_given: bool) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise TabwardenError("The console needs a terminal. For a bridge without one, run `tabwarden serve`.")
+    with ExitStack() as stack:
+        if address := _running_bridge(home):
+            # This says so if the bridge belongs to another console.
+            with Operator(address.url, address.operator_key) as operator:
+                if mode_given:
+                    operator.set_mode(settings.mode)
+            url, key = address.url, address.operator_key or ""
+        else:
+            bridge = stack.enter_context(owned_bridge(home, settings))
+            url, key = bridge.url, bridge.operator_key
+        run_console(url, key, home, settings)

@@ -1,0 +1,40 @@
+"""The flags that every command with a browser shares."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from tabwarden.home import Home
+    from tabwarden.settings import Settings
+
+Launch = Annotated[
+    bool | None, typer.Option("--launch", help="Start a browser with a dedicated profile and the extension.")
+]
+Headless = Annotated[
+    bool | None, typer.Option("--headless", help="Show no window. Automatic with no display.")
+]
+Browser = Annotated[str | None, typer.Option("--browser", metavar="PATH", help="The browser to launch.")]
+BrowserArgs = Annotated[
+    list[str] | None,
+    typer.Option("--browser-arg", metavar="ARG", help="A flag for that browser. Repeatable."),
+]
+Port = Annotated[int | None, typer.Option("--port", metavar="N", help="Default 38417; 0 takes any free one.")]
+Mode = Annotated[str | None, typer.Option("--mode", metavar="MODE", help="step, ask (the default) or auto.")]
+
+_SETTINGS = ("launch", "headless", "browser", "browser_args", "port", "mode")
+
+
+def configure(context: typer.Context) -> "tuple[Home, Settings]":
+    """The flags may stand before or after the subcommand."""
+    from tabwarden.home import Home
+    from tabwarden.settings import load_settings
+
+    flags = {
+        name: value
+        for level in filter(None, (context.parent, context))
+        for name, value in level.params.items()
+        if name in _SETTINGS and value not in (None, (), [])
+    }
+    home = Home.locate()
+    return home, load_settings(home, **flags)

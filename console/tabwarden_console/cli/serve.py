@@ -1,0 +1,61 @@
+"""`tabwarden serve`."""
+
+import asyncio
+import dataclasses
+import json
+import logging
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+
+import typer
+
+from tabwarden.home import Home
+from tabwarden.server.bridge import Bridge, running_bridge
+from tabwarden.settings import Settings
+
+
+def run_bridge(home: Home, settings: Settings, *, as_json: bool, owned: bool) -> None:
+    """An `owned` bridge keeps the operator's key off the disk, and ends when its stdin closes."""
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    # A refused request is the caller's news, and uvicorn's own errors at shutdown are no news at all.
+    logging.getLogger("uvicorn.error").addFilter(_is_our_fault)
+    with suppress(asyncio.CancelledError, KeyboardInterrupt):
+        asyncio.run(_serve(home, settings, as_json=as_json, owned=owned))
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    return bool(record.exc_info and isinstance(record.exc_info[1], Exception))
+
+
+async def _serve(home: Home, settings: Settings, *, as_json: bool, owned: bool) -> None:
+    loop, task = asyncio.get_running_loop(), asyncio.current_task()
+    assert task
+
+    def stop(*_: object) -> None:
+        # A second signal must not cut the cleaning up short.
+        with suppress(RuntimeError):
+            loop.call_soon_threadsafe(lambda: task.cancelling() or task.cancel())
+
+    def stop_with_owner() -> None:
+        while os.read(sys.stdin.fileno(), 1024):
+            pass
+        stop()
+
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), stop)
+    if owned:
+        threading.Thread(target=stop_with_owner, daemon=True).start()
+    async with running_bridge(home, settings, attachable=not owned) as bridge:
+        typer.echo(json.dumps(dataclasses.asdict(bridge)) if as_json else _greeting(bridge, settings))
+        await asyncio.Future()
+
+
+def _greeting(bridge: Bridge, settings: Settings) -> str:
+    return (
+        f"The bridge is at {bridge.url}, in {settings.mode} mode, recording to {bridge.session}\n"
+        "Run `tabwarden` in another terminal to supervise it. Ctrl+C stops it."
+    )

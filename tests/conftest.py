@@ -1,0 +1,52 @@
+import itertools
+import re
+
+import pytest
+from hypothesis import settings
+
+from tests.support.bridge import RunningBridge
+from tests.support.site import Site
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("seeded")
+
+_numbers = itertools.count(1)
+
+
+@pytest.fixture(scope="session")
+def shared_bridge(tmp_path_factory):
+    with RunningBridge(tmp_path_factory.mktemp("home"), "--launch", "--headless", "--mode", "auto") as bridge:
+        yield bridge
+
+
+@pytest.fixture
+def bridge(shared_bridge):
+    """A bridge with a real Chromium, in auto mode. It must end the test with no error in its log."""
+    logged = shared_bridge.log.stat().st_size
+    yield shared_bridge
+    shared_bridge.reset()
+    assert not re.search(r"ERROR|Traceback", shared_bridge.log.read_text()[logged:])
+
+
+@pytest.fixture
+def agent(bridge):
+    with bridge.agent(f"agent-{next(_numbers)}") as agent:
+        yield agent
+
+
+@pytest.fixture
+def operator(bridge):
+    return bridge.operator
+
+
+@pytest.fixture
+def site():
+    site = Site()
+    yield site
+    site.close()
+
+
+@pytest.fixture
+def visit(agent, site):
+    """Serves some HTML and has the agent browse to it."""
+    return lambda html, path=None: agent.browse(site.page(html, path))

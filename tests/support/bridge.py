@@ -1,0 +1,140 @@
+"""A real `tabwarden serve` in a process of its own, and an agent and an operator to use it."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+
+from tabwarden import Client, Operator
+from tabwarden.client import http_options
+from tabwarden.session.journal import Journal
+from tabwarden.session.state import fold
+from tests.support.waiting import eventually
+
+TABWARDEN = [sys.executable, "-m", "tabwarden_console"]
+
+
+def environment_for(home, **variables):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("TABWARDEN_")}
+    browser = {name: os.environ[name] for name in ["TABWARDEN_BROWSER"] if name in os.environ}
+    return inherited | browser | {"TABWARDEN_HOME": str(home)} | variables
+
+
+def run_cli(home, *arguments, **variables):
+    return subprocess.run(
+        [*TABWARDEN, *arguments],
+        env=environment_for(home, **variables),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+
+
+class Agent(Client):
+    """A client with the tests' shorthand."""
+
+    def browse(self, url=None, **arguments):
+        reply = self.call("browse", url=url, **arguments)
+        assert reply.status == "done", reply.text
+        return reply
+
+    def find(self, query=None, **arguments):
+        reply = self.call("find", query=query, **arguments)
+        assert reply.status == "done", reply.text
+        return reply
+
+    def ref(self, query=None, **arguments):
+        """The best match's ref."""
+        reply = self.find(query, **arguments)
+        assert reply.hits, reply.text
+        return reply.hits[0].ref
+
+    def act(self, action, ref=None, **arguments):
+        return self.call("act", action=action, ref=ref, **arguments)
+
+    def ask(self, tool, **arguments):
+        """Makes a call that must wait for the operator, and returns its ticket."""
+        reply = self.call(tool, wait=0, **arguments)
+        assert reply.status == "pending", reply.text
+        return reply.ticket
+
+    def wait(self, ticket):
+        return self.call("wait", ticket=ticket)
+
+
+class Person(Operator):
+    def card(self):
+        """The one card that waits."""
+        [card] = eventually(self.approvals)
+        return card
+
+
+class RunningBridge:
+    def __init__(self, home, *flags, **variables):
+        self.home = Path(home)
+        self.log = self.home.with_name(f"{self.home.name}.log")
+        self.environment = environment_for(home, **variables)
+        with self.log.open("wb") as log:
+            self.process = subprocess.Popen(
+                [*TABWARDEN, "serve", "--json", "--port", "0", *flags],
+                env=self.environment,
+                stdout=subprocess.PIPE,
+                stderr=log,
+            )
+        line = self.process.stdout.readline()
+        assert line, self.log.read_text()
+        ready = json.loads(line)
+        self.url, self.agent_key, self.operator_key = ready["url"], ready["agent_key"], ready["operator_key"]
+        self.session = Path(ready["session"])
+        self.operator = Person(self.url, self.operator_key)
+        self.console = httpx.Client(**http_options(self.url, self.operator_key))
+
+    def agent(self, name=None):
+        return Agent(self.url, self.agent_key, agent=name)
+
+    def as_operator(self, tool, **arguments):
+        return self.console.post(f"/api/operator/tools/{tool}", json=arguments).json()
+
+    def events(self):
+        journal = Journal.open(self.session)
+        try:
+            return list(journal.events())
+        finally:
+            journal.close()
+
+    def state(self):
+        return fold(self.events())
+
+    def reset(self):
+        """Back to auto mode, with nothing waiting and no tab held."""
+        self.operator.set_mode("auto")
+
+        def is_clear():
+            cards = self.operator.approvals()
+            for card in cards:
+                # Accepting is what lets a page that asks before leaving close.
+                leaves = card.get("dialog", {}).get("type") == "beforeunload"
+                decision = {"decision": "approve" if leaves else "deny", "rest": card["kind"] == "dialog"}
+                self.console.post(f"/api/approvals/{card['id']}", json=decision)
+            held = [tab for tab in self.as_operator("tabs", all=True)["tabs"] if "holder" in tab]
+            for tab in held:
+                self.as_operator("tabs", action="close", tabId=tab["tabId"])
+            return not cards and not held
+
+        eventually(is_clear)
+
+    def stop(self):
+        self.operator.close()
+        self.console.close()
+        self.process.terminate()
+        self.process.communicate(timeout=30)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
