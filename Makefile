@@ -31,6 +31,7 @@ browser: .venv/.installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable . --group dev
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps miniwob==1.1.0
 	@touch $@
 
 node_modules/.installed: package-lock.json
