@@ -65,9 +65,6 @@ class LiveBridge:
         body = decision.model_dump(mode="json", exclude_unset=True)
         await self._request("POST", f"/api/approvals/{quote(card_id, safe='')}", json=body)
 
-    async def run_on(self, card_id: str) -> None:
-        await self._request("POST", f"/api/approvals/{quote(card_id, safe='')}/run-on")
-
     async def set_mode(self, mode: Mode) -> None:
         await self._request("PUT", "/api/mode", json={"mode": mode})
 

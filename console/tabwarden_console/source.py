@@ -52,9 +52,6 @@ class Controls(Protocol):
 
     async def decide(self, card_id: str, decision: Decision) -> None: ...
 
-    async def run_on(self, card_id: str) -> None:
-        """Approves a card, and lets its agent go on unasked until it would change something."""
-
     async def set_mode(self, mode: Mode) -> None: ...
 
     async def tools(self) -> list[Tool]: ...

@@ -53,9 +53,6 @@ class ScriptedSession:
         self.requests.append((card_id, decision.model_dump(exclude_defaults=True)))
         self.close(card_id, "approved" if decision.approved else "denied")
 
-    async def run_on(self, card_id):
-        self.requests.append(("run_on", card_id))
-
     async def set_mode(self, mode):
         self.emit(events.ModeChanged(mode=mode))
 

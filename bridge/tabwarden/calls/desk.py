@@ -29,6 +29,8 @@ class Desk:
         self.sites = {BLANK}
         self.addresses: set[str] = set()
         """Whole addresses that have been allowed, which matters for those with a query string."""
+        self.running_on: set[str] = set()
+        """The agents that the operator has told to run on to their next mutation."""
         self._recorder = recorder
         self._waiting: dict[str, _Waiting] = {}
 
@@ -39,6 +41,7 @@ class Desk:
     def set_mode(self, mode: Mode) -> None:
         """Cards that already wait go on waiting: a change of mode decides nothing."""
         self.mode = mode
+        self.running_on.clear()
         self._recorder.emit(ModeChanged(mode=mode))
 
     def lets_in(self, site: str) -> bool:
@@ -62,6 +65,8 @@ class Desk:
             self._waiting[card_id].check(decision)
         except Refused as refusal:
             raise TabwardenError(f"{refusal} The card is still waiting.") from None
+        if decision.approved and decision.run_on and self.mode == "step":
+            self.running_on.add(self._waiting[card_id].card.agent)
         self.close(card_id, "approved" if decision.approved else "denied", decision)
 
     def close(self, card_id: str, outcome: CardOutcome, decision: Decision | None = None) -> None:

@@ -23,6 +23,10 @@ async def pass_gate(
         return OPERATOR, None
     if not must_ask(desk.mode, plan.intent.call_class, allowed_before=plan.allowed_before):
         return f"mode {desk.mode}", None
+    if call.agent.name in desk.running_on:
+        if not must_ask("ask", plan.intent.call_class, allowed_before=plan.allowed_before):
+            return "run on", None
+        desk.running_on.discard(call.agent.name)
 
     def edit_in(decision: Decision) -> dict[str, Any]:
         # A masked secret that comes back unchanged is no edit.

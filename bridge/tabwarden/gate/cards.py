@@ -75,6 +75,8 @@ class Decision(Model):
     """Arguments to change before the call runs; null drops one."""
     rest: bool = False
     """For a dialog: also dismiss those that follow it in a run."""
+    run_on: bool = False
+    """In `step` mode: treat this agent as in `ask` mode until it next needs a card."""
 
     @property
     def approved(self) -> bool:

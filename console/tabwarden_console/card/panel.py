@@ -151,8 +151,7 @@ class CardPanel(Vertical):
         self._ask("deny, and tell the agent:", submit, draft)
 
     def do_run_on(self) -> None:
-        card = self._shown
-        self._desk.attempt(lambda controls: controls.run_on(card.id))
+        self._decide(self._shown, Decision(decision="approve", run_on=True))
 
     def _ask_for_login(self, card: Card) -> None:
         def with_user(user: str) -> None:
