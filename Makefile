@@ -2,14 +2,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format docs browser
+.PHONY: demo test lint format browser test-tools
 
 demo: browser
-	@$(BIN)/tabwarden demo
+	@$(BIN)/tabwarden demo $(ARGS)
 
-test: browser node_modules/.installed
-	@scripts/install-test-tools
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+test: browser test-tools node_modules/.installed
+	$(BIN)/pytest -n 2 --dist loadfile -ra $(ARGS)
 
 lint: .venv/.installed node_modules/.installed
 	$(BIN)/ruff check
@@ -27,13 +26,20 @@ format: .venv/.installed node_modules/.installed
 browser: .venv/.installed
 	@scripts/install-browser
 
-.venv/.installed: pyproject.toml
+test-tools:
+	@scripts/install-test-tools
+
+# Debian ships venv's pip as a package of its own.
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Tabwarden needs Python 3.11+. Name one: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/install-debian python3-venv || true
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet uv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+
+.venv/.installed: pyproject.toml | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable . --group dev
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps miniwob==1.1.0
 	@touch $@
 
-node_modules/.installed: package-lock.json
-	npm ci --silent
-	@touch $@
+node_modules/.installed: package-lock.json | test-tools
+	@if command -v npm >/dev/null; then npm ci --silent && touch $@; \
+	else echo "npm is missing. The linters and some tests need it: install Node.js 20+." >&2; fi
