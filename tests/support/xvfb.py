@@ -1,0 +1,19 @@
+"""A virtual screen, for tests that need a headed browser."""
+
+import os
+import subprocess
+from contextlib import contextmanager
+
+
+@contextmanager
+def virtual_display():
+    """Yields a value for DISPLAY."""
+    reading, writing = os.pipe()
+    command = ["Xvfb", "-displayfd", str(writing), "-screen", "0", "1400x1000x24", "-nolisten", "tcp"]
+    with subprocess.Popen(command, pass_fds=[writing], stderr=subprocess.DEVNULL) as server:
+        os.close(writing)
+        try:
+            with os.fdopen(reading) as announcement:
+                yield f":{announcement.readline().strip()}"
+        finally:
+            server.terminate()
