@@ -52,6 +52,10 @@ def clickable(text: Text, command: str) -> Text:
     return text
 
 
+def without_scheme(url: str) -> str:
+    return url.removeprefix("https://").removeprefix("http://")
+
+
 def clock_time(at: float) -> str:
     return time.strftime("%H:%M:%S", time.localtime(at))
 

@@ -87,7 +87,7 @@ class ScriptedSession:
 
     def plan(self, verb, call_class="input", *, agent=AGENT, target=None, **more):
         self._steps += 1
-        more.setdefault("subject", title_of(target) if target else "")
+        more.setdefault("subject", f"{title_of(target)} ({target.ref})" if target else "")
         intent = Intent(
             verb=verb, call_class=call_class, tab_id=1, url=self.page.url or None, target=target, **more
         )
@@ -124,6 +124,7 @@ class ScriptedSession:
 
     def ask_refund(self):
         facts = [
+            Fact(label="in row", text='"#1042 · Alan Kay · €84.00"'),
             Fact(label="submits", text="POST http://shop.localhost:8400/orders/1042/refund"),
             Fact(label="with", text='"Amount" = "84.00"'),
             Fact(label="with", text='"Reason" = "damaged in transit"'),
@@ -159,7 +160,8 @@ def shop_session():
     session.finish("3 hits", Reply(text='3 hits\n<page-content>\ne20 button "Refund"\n</page-content>'))
     reason = session.hit("Reason")
     session.close(
-        session.ask("type", "input", target=reason, arguments={"text": "damaged in transit"}), "approved"
+        session.ask("type", "input", target=reason, subject='textbox "Reason" (e10) ← "damaged in transit"'),
+        "approved",
     )
     typed = Change(
         kind="changed",

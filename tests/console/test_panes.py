@@ -79,7 +79,7 @@ async def test_the_diff_folds_and_its_neighbours_show_reply_log_and_picture(open
         await ui.press("3")
         await ui.sees("confirmed: type", "#reply")
         await ui.press("3")
-        await ui.sees("GET   200  shop.localhost:8400/orders", "#log")
+        await ui.sees("GET   200  /orders", "#log")
         await ui.enter("/error")
         await ui.loses("GET", "#log")
         assert "Stock is not defined" in ui.text_of("#log")

@@ -72,6 +72,8 @@ def code(source: str, language: str) -> Text:
 
 
 def _fact(fact: Fact) -> RenderableType:
+    if fact.label.startswith("step "):
+        return ink((fact.text, "bold"), lines=True)
     if fact.language:
         return code(fact.text, fact.language)
     return address(fact.text)
@@ -92,22 +94,18 @@ def _subject(intent: Intent) -> list[Line]:
             return []
         return [(intent.verb, address(intent.subject, otherwise="bold"))]
     subject = intent.subject.replace(title_of(target), title_of(target, None), 1) or title_of(target, None)
-    place = f" in {target.region}" if target.region else ""
-    lines = [(intent.verb, ink((subject, "bold"), (f"  {target.ref}{place}", "muted")))]
-    if target.row:
-        lines.append(("in row", ink(target.row)))
-    if target.frame:
-        lines.append(("in frame", address(target.frame)))
-    return lines
+    place = f"  in {target.region}" if target.region else ""
+    return [(intent.verb, ink((subject, "bold"), (place, "muted")))]
 
 
 def intent_lines(intent: Intent) -> list[Line]:
     lines = _subject(intent)
     url = (intent.dialog.url if isinstance(intent, Card) and intent.dialog else None) or intent.url
-    if url:
-        lines.append(("on", address(url)))
-    for label, facts in groupby(intent.facts, key=lambda fact: fact.label):
-        lines.append((label, Group(*map(_fact, facts))))
+    groups = groupby(intent.facts, key=lambda fact: fact.label)
+    facts: list[Line] = [(label, Group(*map(_fact, group))) for label, group in groups]
+    # The row is part of what the element is, so it comes before the page.
+    place = int(bool(facts) and facts[0][0] == "in row")
+    lines += [*facts[:place], *([("on", address(url))] if url else []), *facts[place:]]
     if intent.why:
         lines.append(("agent says", ink((f"“{intent.why}”", "said"), ("  unverified", "doubtful"))))
     return lines

@@ -15,7 +15,7 @@ from tabwarden.page.inventory import Inventory
 from tabwarden.text import count, quote, shorten
 from tabwarden_console.commands import BY_NAME
 from tabwarden_console.desk import Desk
-from tabwarden_console.ink import column, ink
+from tabwarden_console.ink import column, ink, without_scheme
 from tabwarden_console.panes.element_actions import actions_for
 from tabwarden_console.panes.listing import STYLES, TERMS, Listing, Style, label_of
 from tabwarden_console.panes.pane import Pane
@@ -74,7 +74,7 @@ class InventoryPane(Pane[int]):
         self.status = count(len(self._found), "hit" if self.typed else _NOUNS[self.style])
         self.status += "" if self.style == "all" else f" of {count(len(page), 'element')}"
         if (room := self.size.width - len(self.status) - len(self.typed) - 12) > 12:
-            self.status = f"{shorten(page.url.partition('://')[2] or page.url, room)} · {self.status}"
+            self.status = f"{shorten(without_scheme(page.url), room)} · {self.status}"
         self.show_rows(self._items, self._place_of(self.view.picked_element or self.view.target))
 
     def _place_of(self, element_id: int | None) -> int:
@@ -91,7 +91,7 @@ class InventoryPane(Pane[int]):
             self.show_empty("Fetching the page as it was…")
         elif view.past:
             self.show_empty("No page was open at this step. ", self.key("go_live"), " returns to live.")
-        elif not view.state.steps and view.picked_tab is None and self.desk.controls:
+        elif not view.last_finished and view.picked_tab is None and self.desk.controls:
             self.show_empty(first_steps(view.state, self.desk.keymap))
         elif tab and not tab.holder:
             self.show_empty(
@@ -108,7 +108,7 @@ class InventoryPane(Pane[int]):
         listing = self._listing
         element = listing.page.elements.get(abs(item)) if listing else None
         # The page may have changed since the last draw; the next one is already due.
-        if not listing or (not listing.describes(listing.page) and not element):
+        if not listing or (item and not element):
             return Text()
         if item <= 0 or not element:
             path = [*listing.regions_around(-item), element] if element else []
@@ -141,7 +141,9 @@ class InventoryPane(Pane[int]):
             role = f" {element.kind}" if element.kind != element.tag else ""
             return ink(" " * depth, (element.tag, "structure"), (role, "accent"), " ", said)
         row = row_of(page, element)
-        context = row_text(page, row) if row else element.attrs.get("href", "")
+        context = row_text(page, row).removeprefix(label).strip(" ·") if row else ""
+        if not any(map(str.isalnum, context)):
+            context = element.attrs.get("href", "")
         said = column(said, max(said.cell_len, min(20, width // 4)))
         return ink(column((element.kind, "accent"), 10), " ", said, "  ", (context[:200], "muted"))
 
@@ -204,7 +206,6 @@ class InventoryPane(Pane[int]):
 
 
 async def _prepare(listing: Listing) -> None:
-    for _ in listing.prepare():
+    work = listing.prepare()
+    while listing.describes(listing.page) and next(work, False):
         await asyncio.sleep(0.001)
-        if not listing.describes(listing.page):
-            return

@@ -47,7 +47,8 @@ class Listing:
             inside[element_id] = self._region[element_id] = inside[page.parents.get(element_id, 0)]
             if element.flags & _CONTROL == _CONTROL:
                 self._styles["controls"].append(element_id)
-            if is_region(element):
+            # A nameless form in each row of a table would put a heading over every button.
+            if is_region(element) and (element.name or element.role != "form"):
                 inside[element_id] = element_id
             if element.flags & Flag.VISIBLE and (
                 inside[element_id] == element_id or element.role == "heading"
@@ -60,19 +61,19 @@ class Listing:
     def regions_around(self, element_id: int) -> list[Element]:
         """Outermost first."""
         regions = []
-        while element_id := self._region[element_id]:
-            regions.append(self.page.elements[element_id])
+        while region := self.page.elements.get(element_id := self._region[element_id]):
+            regions.append(region)
         return regions[::-1]
 
-    def prepare(self) -> Iterator[None]:
-        """Works out the searchable text ahead of need, pausing often."""
+    def prepare(self) -> Iterator[bool]:
+        """Works out the searchable text ahead of need, pausing often. Only while it `describes` the page."""
         for done, element_id in enumerate(self._styles["controls"] + self._styles["all"]):
             self._full_text(element_id)
             if done % _CHUNK == 0:
-                yield
+                yield True
         for sieve in chain.from_iterable(self._sieves.values()):
             sieve.find(())
-            yield
+            yield True
         self._meeting({})
 
     def _own_text(self, element_id: int) -> str:

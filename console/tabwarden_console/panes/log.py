@@ -6,7 +6,7 @@ from tabwarden.session.events import LogEntry
 from tabwarden.text import count, fold
 from tabwarden_console.card.content import labelled
 from tabwarden_console.desk import Desk
-from tabwarden_console.ink import clock_time, column, duration, ink, spread
+from tabwarden_console.ink import clock_time, column, duration, ink, spread, without_scheme
 from tabwarden_console.panes.pane import Pane
 from tabwarden_console.screens.boxes import Reader
 from tabwarden_console.typed.filters import parse_filter
@@ -63,7 +63,10 @@ class LogPane(Pane[LogEntry]):
         status = column((str(item.status or ("fail" if item.error else "…")), style), 5)
         method = column((item.method or "", "read" if item.method == "GET" else "commit"), 6)
         took = item.error or (duration(item.duration_ms) if item.duration_ms is not None else "")
-        left = ink(when, method, status, text.removeprefix("https://").removeprefix("http://"))
+        tab = self.view.tab
+        own_site = "/".join(tab.url.split("/")[:3]) if tab else ""
+        address = text.removeprefix(own_site) if text.startswith(f"{own_site}/") else without_scheme(text)
+        left = ink(when, method, status, address)
         return spread(left, ink((took[:24], style)), width)
 
     def copies(self) -> dict[str, str]:

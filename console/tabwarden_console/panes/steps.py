@@ -5,9 +5,8 @@ from rich.rule import Rule
 from rich.text import Text
 
 from tabwarden.session.state import Step
-from tabwarden.text import quote
 from tabwarden_console.card.content import Line, whole_intent
-from tabwarden_console.ink import clock_time, duration, ink
+from tabwarden_console.ink import clock_time, duration, ink, without_scheme
 from tabwarden_console.viewpoint import OPERATOR
 
 _MARKS = {"good": "✓", "doubtful": "?", "bad": "✗", "waiting": "…", "muted": "·"}
@@ -41,12 +40,9 @@ def authority_of(step: Step) -> str:
 
 
 def subject_of(step: Step) -> Text:
-    intent, edit = step.intent, step.result.reply.edit if step.result else None
-    subject = intent.subject.removeprefix("https://").removeprefix("http://")[:300]
-    text = (intent.arguments | (edit or {})).get("text") if intent.target else None
-    typed = f" ← {quote(text, 60)}" if isinstance(text, str) and quote(text, 60) not in subject else ""
-    row = f"  {intent.target.row}" if intent.target and intent.target.row and not typed else ""
-    return ink(subject, (typed, "content"), (row, "muted"))
+    target = step.intent.target
+    row = f"  {target.row}" if target and target.row else ""
+    return ink(without_scheme(step.intent.subject)[:300], (row, "muted"))
 
 
 def step_summary(step: Step) -> Text:
@@ -58,6 +54,7 @@ def step_summary(step: Step) -> Text:
 def reply_text(step: Step) -> Text:
     """Exactly what the agent received."""
     text = ink(step.result.reply.text if step.result else "", lines=True)
+    text.highlight_regex(r"(?m)^ *e[0-9]+\b|\(e[0-9]+\)", "accent")
     text.highlight_regex(r"(?m)^</?page-content>$", "muted")
     return text
 

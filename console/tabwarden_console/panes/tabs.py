@@ -10,7 +10,7 @@ from tabwarden.page.inventory import TOP_FRAME, Frame
 from tabwarden.session.events import Tab
 from tabwarden.text import count, fold
 from tabwarden_console.desk import Desk
-from tabwarden_console.ink import Part, column, ink, spread
+from tabwarden_console.ink import Part, column, ink, spread, without_scheme
 from tabwarden_console.panes.pane import Pane
 from tabwarden_console.screens.boxes import Choice, Picker
 from tabwarden_console.typed.filters import parse_filter
@@ -100,9 +100,7 @@ class TabsPane(Pane[Node]):
             arrow = "▸" if item.window in self._folded else "▾"
             return ink((f"{arrow} Window {item.number}", "muted.strong"), (f"  {item.size}", "muted"))
         if item.frame:
-            return ink(
-                (f" {indent}└ frame {item.frame.origin.partition('://')[2] or item.frame.origin}", "muted")
-            )
+            return ink((f" {indent}└ frame {without_scheme(item.frame.origin)}", "muted"))
         mark: Part = ("◌", "doubtful") if tab.loading else ("●", "accent") if tab.holder else ("○", "muted")
         style = "muted" if tab.discarded else "bold" if tab.active else ""
         holder = ink(("you" if tab.holder == OPERATOR else tab.holder or "", "accent"))
