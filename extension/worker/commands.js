@@ -5,6 +5,7 @@ import { perform } from "./gestures.js";
 import { held, hold } from "./held.js";
 import { navigate } from "./navigation.js";
 import { ask, sync } from "./pages.js";
+import { highlight, picture } from "./pictures.js";
 import { aim } from "./pointer.js";
 import { endWatch, settle } from "./settle.js";
 import { announceTab, announceWindow } from "./tabs.js";
@@ -69,6 +70,7 @@ export const commands = {
   }),
   ask: onTab((tab, { document, op, args }) => ask(tab, document, op, args)),
   debuggerProblem: onTab((tab) => (tab.attached ? "" : tab.debuggerProblem)),
+  loadedBy: ({ tabId }) => held.get(tabId)?.loadedBy,
   aim: onTab(aim),
   perform: onTab(perform),
   settle: onTab(settle),
@@ -77,4 +79,6 @@ export const commands = {
     if (tab) endWatch(tab);
   },
   answerDialog: onTab(answerDialog),
+  picture: onTab(picture),
+  highlight: onTab(highlight),
 };

@@ -27,7 +27,7 @@ from tabwarden.calls.hub import Hub
 from tabwarden.calls.pipeline import Pipeline
 from tabwarden.errors import NoBridgeError, TabwardenError
 from tabwarden.home import Address, Home, write_private
-from tabwarden.server import console_routes, public_routes
+from tabwarden.server import console_routes, picture_routes, public_routes
 from tabwarden.server.access import AccessControl, Keys, error_response
 from tabwarden.server.extension_route import ExtensionRoute
 from tabwarden.server.mcp_http import McpRoute
@@ -114,6 +114,7 @@ def _build_app(hub: Hub, pipeline: Pipeline, mcp: McpRoute, keys: Keys) -> ASGIA
 
     extension = WebSocketRoute("/extension", ExtensionRoute(hub, keys.pairing).serve)
     routes = [Route("/mcp", mcp), extension, *public_routes.ROUTES, *console_routes.ROUTES]
+    routes += picture_routes.ROUTES
     app = Starlette(routes=routes, exception_handlers={HTTPException: as_json})
     app.state.hub, app.state.pipeline = hub, pipeline
     return AccessControl(app, keys, hub.port)

@@ -1,0 +1,134 @@
+/** Pictures of a held tab, blanked on the image itself, and pointing an element out to the person. */
+import { boxOf, overlap, place } from "./boxes.js";
+import { Fault, ignore } from "./fault.js";
+import { ask, askAll, framesOf } from "./pages.js";
+import { paint } from "./pointer.js";
+
+/**
+ * @typedef {import("./held.js").HeldTab} HeldTab
+ * @typedef {import("./boxes.js").Box} Box
+ * @typedef {import("./pointer.js").Target} Target
+ */
+
+const BLANK_COLOUR = "#808080";
+const HIGHLIGHT = { color: { r: 255, g: 170, b: 0, a: 0.35 }, outlineColor: { r: 220, g: 90, b: 0, a: 1 } };
+const HIGHLIGHT_MS = 4000;
+
+/** @type {WeakMap<HeldTab, ReturnType<typeof setTimeout>>} */
+const highlights = new WeakMap();
+
+/** @param {HeldTab} tab @param {string} purpose */
+export async function needDebugger(tab, purpose) {
+  if (tab.obstacle) throw tab.obstacle;
+  await tab.attach();
+  if (!tab.attached)
+    throw new Fault(
+      "unavailable",
+      `${purpose} needs the debugger, but ${tab.debuggerProblem}. Try a new tab.`,
+    );
+}
+
+/**
+ * What to blank, in the top frame's pixels. A frame is shown only if it is open and has answered.
+ * @param {HeldTab} tab @param {string[]} open The documents that may be seen, the top one first.
+ */
+async function survey(tab, open) {
+  const answers = (await askAll(tab, "scene", () => ({}))).filter(({ frame }) =>
+    open.includes(frame.documentId),
+  );
+  if (answers[0]?.frame.documentId !== open[0])
+    throw new Fault("stale", "The page was replaced meanwhile. Look at it again.");
+  /** @param {(typeof answers)[number]} answer @returns {Box[]} */
+  const blanksIn = ({ frame: { documentId }, result }) => [
+    ...result.concealed,
+    ...result.frames.flatMap((/** @type {any} */ host) => {
+      const inner = answers.find(
+        ({ frame }) => frame.parentDocumentId === documentId && tab.hosts.get(frame.documentId) === host.node,
+      );
+      if (!inner) return [host.box];
+      return blanksIn(inner)
+        .map((box) => overlap(place(box, host), host.box))
+        .filter(Boolean);
+    }),
+  ];
+  return { ...answers[0].result, blanks: blanksIn(answers[0]) };
+}
+
+/** @param {Blob} blob @returns {Promise<string>} */
+const base64Of = (blob) =>
+  new Promise((resolve) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(String(reader.result).split(",")[1]);
+    reader.readAsDataURL(blob);
+  });
+
+/**
+ * @param {HeldTab} tab
+ * @param {{open: string[], target: Target | null, longestEdge: number, mimeType: string, quality: number}} request
+ */
+export async function picture(tab, { open, target, longestEdge, mimeType, quality }) {
+  await needDebugger(tab, "A screenshot");
+  await Promise.all([tab.wake(), tab.bounded(endHighlight(tab))]);
+  await paint(tab);
+  const before = await survey(tab, open);
+  const shot = await tab.bounded(
+    tab.send("Page.captureScreenshot", { format: "png", optimizeForSpeed: true }),
+  );
+  // The page may move while it is captured, so both places are blanked.
+  const after = await survey(tab, open);
+  const bitmap = await createImageBitmap(await (await fetch(`data:image/png;base64,${shot.data}`)).blob());
+  const shrink = Math.min(before.width / bitmap.width, longestEdge / Math.max(bitmap.width, bitmap.height));
+  const [width, height] = [bitmap.width, bitmap.height].map((edge) => Math.max(1, Math.round(edge * shrink)));
+  const canvas = new OffscreenCanvas(width, height);
+  const context = /** @type {OffscreenCanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  context.imageSmoothingQuality = "high";
+  context.drawImage(bitmap, 0, 0, width, height);
+  bitmap.close();
+
+  const scale = (width / before.width) * before.pinch.scale;
+  const placement = { x: -before.pinch.x * scale, y: -before.pinch.y * scale, scale };
+  const inPicture = (/** @type {Box} */ box) => overlap(place(box, placement), [0, 0, width, height]);
+  context.fillStyle = BLANK_COLOUR;
+  for (const box of [...before.blanks, ...after.blanks].map(inPicture))
+    if (box)
+      context.fillRect(
+        Math.floor(box[0]) - 1,
+        Math.floor(box[1]) - 1,
+        Math.ceil(box[2]) + 3,
+        Math.ceil(box[3]) + 3,
+      );
+  const box = target && (await boxOf(tab, target).catch(ignore));
+  return {
+    data: await base64Of(await canvas.convertToBlob({ type: mimeType, quality: quality / 100 })),
+    width,
+    height,
+    scale,
+    left: before.pinch.x,
+    top: before.pinch.y,
+    blanked: before.blanks.filter(inPicture).length,
+    box: (box && inPicture(box)?.map(Math.round)) ?? null,
+  };
+}
+
+/** @param {HeldTab} tab */
+async function endHighlight(tab) {
+  if (!highlights.has(tab)) return;
+  clearTimeout(highlights.get(tab));
+  highlights.delete(tab);
+  await tab.send("Overlay.disable").catch(ignore);
+}
+
+/** Scrolls to an element and has Chrome draw over it for a moment. @param {HeldTab} tab @param {{target: Target}} request */
+export async function highlight(tab, { target }) {
+  await ask(tab, target.document, "centre", target);
+  await needDebugger(tab, "Highlighting");
+  await paint(tab);
+  const [top] = await framesOf(tab);
+  // The overlay counts in device pixels.
+  const scale = await ask(tab, top.documentId, "pixelRatio");
+  const [x, y, width, height] = place(await boxOf(tab, target), { x: 0, y: 0, scale }).map(Math.round);
+  clearTimeout(highlights.get(tab));
+  highlights.set(tab, setTimeout(endHighlight, HIGHLIGHT_MS, tab));
+  for (const domain of ["DOM", "Overlay"]) await tab.bounded(tab.send(`${domain}.enable`));
+  await tab.bounded(tab.send("Overlay.highlightRect", { x, y, width, height, ...HIGHLIGHT }));
+}
