@@ -16,6 +16,7 @@ from tabwarden.home import Home
 from tabwarden.settings import Settings
 from tabwarden_console.attention import Attention
 from tabwarden_console.desk import Desk
+from tabwarden_console.graphics import Graphics
 from tabwarden_console.keyboard import Keyboard
 from tabwarden_console.keymap import Keymap
 from tabwarden_console.live import LiveBridge
@@ -79,6 +80,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
             desk.message = remarks, "doubtful"
         self.main = MainScreen(desk, self._themes, self._wear, banner)
         self._keyboard, self.attention = Keyboard(desk, self.main), Attention(self._write_to_terminal)
+        self.graphics = Graphics(self._write_to_terminal)
         self._due: Timer | None = None
         self._draw_seconds = 0.0
         self._in_key = False
@@ -107,6 +109,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
 
     def exit(self, *arguments: Any, **options: Any) -> None:
         self.attention.restore()
+        self.graphics.show(None)
         super().exit(*arguments, **options)
 
     async def on_event(self, event: events.Event) -> None:
@@ -153,6 +156,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
         if self._in_key or not self.main.is_mounted or not self.is_running or self._exit:
             return
         self.main.draw()
+        self.graphics.show(self.main.panes.view.overlay if self.main.panes.view.display else None)
         self.attention.update(self.desk.view.cards)
         if (moment := self.desk.view.page_to_recall) and moment != self._recalling:
             self.desk.start("recall", partial(self._recall, moment))

@@ -21,7 +21,7 @@ class Driver:
         self.terminal = []
         self._clock = 0.0
         app.desk.guard.clock = lambda: self._clock
-        app.attention.write = self.terminal.append
+        app.attention.write = app.graphics.write = self.terminal.append
 
     @property
     def strips(self):

@@ -1,3 +1,9 @@
+import base64
+import io
+import re
+
+from PIL import Image
+
 from tabwarden.session import events
 from tests.console import pages
 from tests.console.driver import SMALL, console
@@ -157,3 +163,16 @@ async def test_without_colour_focus_and_picture_still_show(opened, monkeypatch):
         styles = [segment.style for strip in ui.strips for segment in strip if segment.style]
         colours = {c.triplet for style in styles for c in (style.color, style.bgcolor) if c and c.triplet}
         assert all(red == green == blue for red, green, blue in colours)
+
+
+async def test_a_terminal_with_graphics_gets_a_true_picture_only_while_it_is_in_view(opened, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm-kitty")
+    async with opened() as ui:
+        await ui.press("3", "[")
+        await ui.until(lambda: "a=T" in ui.terminal[-1])
+        data = "".join(re.findall(r"m=[01];([^\x1b]*)", ui.terminal[-1]))
+        colours = {colour for _, colour in Image.open(io.BytesIO(base64.b64decode(data))).getcolors()}
+        assert colours == {(255, 255, 255), (255, 139, 148)}
+        for key, command in (("?", "a=d"), ("escape", "a=T"), ("3", "a=d")):
+            await ui.press(key)
+            await ui.until(lambda command=command: command in ui.terminal[-1])

@@ -1,20 +1,21 @@
-"""Draws a screenshot with characters, so it needs no graphics protocol and works through tmux and ssh."""
+"""Fits a screenshot to a pane: as characters, which any terminal shows, or as pixels."""
 
 import base64
 import io
+from dataclasses import dataclass
 
 from PIL import Image, ImageDraw, ImageOps
 from rich.color import Color
 from rich.segment import Segment, Segments
 from rich.style import Style
+from textual.geometry import Region
 
 from tabwarden.errors import TabwardenError
 from tabwarden_console.source import Picture
 
 _SHADES = " .:-=+*%"
 _OUTLINE = "#"
-_MAGNIFIED_PIXELS = 3
-"""Of the page to a cell's width: about where text can be read."""
+_CELL_PIXELS = 10
 Box = tuple[float, float, float, float]
 Rgb = tuple[int, int, int]
 
@@ -26,38 +27,65 @@ def decode(picture: Picture) -> Image.Image:
         raise TabwardenError("The browser sent a picture that cannot be read. Take it again.") from None
 
 
-def _window(picture: Picture, columns: int, rows: int, magnified: bool) -> Box:
-    """The part of the page to show, as x, y, width and height."""
-    if not magnified:
-        return 0, 0, picture.width, picture.height
-    x, y, width, height = picture.box or (0, 0, 0, 0)
-    scale = max(_MAGNIFIED_PIXELS, 1.2 * width / columns, 1.2 * height / (2 * rows))
-    across, down = min(picture.width, scale * columns), min(picture.height, scale * 2 * rows)
-    left = min(max(0, x + (width - across) / 2), picture.width - across)
-    top = min(max(0, y + (height - down) / 2), picture.height - down)
-    return left, top, across, down
+@dataclass(frozen=True)
+class Framing:
+    """How a picture fits into so many cells, each twice as high as it is wide."""
 
+    picture: Picture
+    columns: int
+    rows: int
+    magnified_to: int | None
+    """Pixels of the page to a cell's width. None shows the whole page."""
 
-def draw(
-    picture: Picture, image: Image.Image, columns: int, rows: int, *, outline: Rgb | None, magnified: bool
-) -> Segments:
-    """Two pixels to a cell. With no `outline` colour the terminal has none, and shades stand in."""
-    left, top, across, down = _window(picture, columns, rows, magnified)
-    scale = min(columns / across, 2 * rows / down)
-    width, lines = max(1, round(across * scale)), max(1, round(down * scale / 2))
-    height = 2 * lines if outline else lines
-    ratio = image.width / picture.width
-    crop = [round(edge * ratio) for edge in (left, top, left + across, top + down)]
-    small = image.crop((crop[0], crop[1], crop[2], crop[3])).resize((width, height), Image.Resampling.LANCZOS)
-    frame = Image.new("1", small.size)
-    if picture.box:
-        x, y, box_width, box_height = picture.box
-        xs = [(edge - left) * width / across for edge in (x, x + box_width)]
-        ys = [(edge - top) * height / down for edge in (y, y + box_height)]
-        ImageDraw.Draw(frame).rectangle((xs[0] - 1, ys[0] - 1, xs[1] + 1, ys[1] + 1), outline=1)
-    cells = _coloured(small, frame, outline) if outline else _shaded(small, frame)
-    margin = Segment(" " * ((columns - width) // 2))
-    return Segments([segment for line in cells for segment in (margin, *line, Segment.line())])
+    @property
+    def window(self) -> Box:
+        """The part of the page to show, as x, y, width and height."""
+        picture, columns, rows = self.picture, self.columns, self.rows
+        if not self.magnified_to:
+            return 0, 0, picture.width, picture.height
+        x, y, width, height = picture.box or (0, 0, 0, 0)
+        scale = max(self.magnified_to, 1.2 * width / columns, 1.2 * height / (2 * rows))
+        across, down = min(picture.width, scale * columns), min(picture.height, scale * 2 * rows)
+        left = min(max(0, x + (width - across) / 2), picture.width - across)
+        top = min(max(0, y + (height - down) / 2), picture.height - down)
+        return left, top, across, down
+
+    @property
+    def cells(self) -> Region:
+        *_, across, down = self.window
+        scale = min(self.columns / across, 2 * self.rows / down)
+        width = max(1, round(across * scale))
+        return Region((self.columns - width) // 2, 0, width, max(1, round(down * scale / 2)))
+
+    def _resample(
+        self, image: Image.Image, size: tuple[int, int], pen: int
+    ) -> tuple[Image.Image, Image.Image]:
+        """The window at `size`, and a mask of the target's outline."""
+        left, top, across, down = self.window
+        ratio = image.width / self.picture.width
+        crop = image.crop((left * ratio, top * ratio, (left + across) * ratio, (top + down) * ratio))
+        frame = Image.new("1", size)
+        if self.picture.box:
+            x, y, width, height = self.picture.box
+            xs = [(edge - left) * size[0] / across for edge in (x, x + width)]
+            ys = [(edge - top) * size[1] / down for edge in (y, y + height)]
+            corners = xs[0] - pen, ys[0] - pen, xs[1] + pen, ys[1] + pen
+            ImageDraw.Draw(frame).rectangle(corners, outline=1, width=pen)
+        return crop.resize(size, Image.Resampling.LANCZOS), frame
+
+    def as_pixels(self, image: Image.Image, outline: Rgb) -> Image.Image:
+        size = self.cells.width * _CELL_PIXELS, self.cells.height * 2 * _CELL_PIXELS
+        sharp, frame = self._resample(image, size, pen=3)
+        sharp.paste(outline, mask=frame)
+        return sharp
+
+    def as_characters(self, image: Image.Image, outline: Rgb | None) -> Segments:
+        """Two pixels to a cell. With no `outline` colour the terminal has none, and shades stand in."""
+        cells = self.cells
+        small, frame = self._resample(image, (cells.width, cells.height * (2 if outline else 1)), pen=1)
+        lines = _coloured(small, frame, outline) if outline else _shaded(small, frame)
+        margin = Segment(" " * cells.x)
+        return Segments([segment for line in lines for segment in (margin, *line, Segment.line())])
 
 
 def _coloured(image: Image.Image, frame: Image.Image, outline: Rgb) -> list[list[Segment]]:

@@ -7,8 +7,9 @@ from PIL import Image
 
 from tabwarden.errors import TabwardenError
 from tabwarden_console.desk import Desk
-from tabwarden_console.panes import picture
+from tabwarden_console.graphics import Overlay, terminal_has_graphics
 from tabwarden_console.panes.pane import Pane
+from tabwarden_console.panes.picture import Framing, decode
 from tabwarden_console.source import Controls, Picture
 
 _CALM_SECONDS = 0.15
@@ -24,8 +25,10 @@ class ViewPane(Pane[None]):
         self._taken: tuple[int, str | None, Picture, Image.Image] | None = None
         self._failure: str | None = None
         self._magnified = False
+        self.overlay: Overlay | None = None
 
     def draw(self) -> None:
+        self.overlay = None
         view, tab, controls = self.view, self.view.tab, self.desk.controls
         if view.past or not controls:
             self.show_empty("Pictures are not recorded. ", self.key("go_live"), " returns to live.")
@@ -50,20 +53,24 @@ class ViewPane(Pane[None]):
 
     def _show(self, ref: str | None, shot: Picture, image: Image.Image) -> None:
         self.status = "" if not ref else f"{ref} outlined" if shot.box else f"{ref} is out of view"
-        console, rows = self.app.console, max(1, self.size.height)
+        console, area = self.app.console, self.content_region
         colour = console.get_style("bad").color
         has_colour = not self.app.no_color and console.color_system in ("truecolor", "256")
         outline = colour.get_truecolor() if colour and has_colour else None
-        self.show_sheet(
-            (shot, rows, self._magnified, outline),
-            partial(picture.draw, shot, image, rows=rows, outline=outline, magnified=self._magnified),
-        )
+        # About where a page's text can be read.
+        scale = (8 if terminal_has_graphics() else 2) if self._magnified else None
+        framing = Framing(shot, max(1, area.width - 1), max(1, area.height), scale)
+        self.show_sheet((framing, outline), lambda width: framing.as_characters(image, outline))
+        # The characters stay underneath, for while a box is open over the pane.
+        if outline and self.screen.is_active and terminal_has_graphics():
+            cells = framing.cells.translate(area.offset)
+            self.overlay = Overlay((framing, outline), cells, partial(framing.as_pixels, image, outline))
 
     async def _take(self, controls: Controls, tab_id: int, ref: str | None) -> None:
         await asyncio.sleep(_CALM_SECONDS)
         try:
             shot = await controls.picture(tab_id, ref)
-            self._taken, self._failure = (tab_id, ref, shot, picture.decode(shot)), None
+            self._taken, self._failure = (tab_id, ref, shot, decode(shot)), None
         except TabwardenError as error:
             self._failure = str(error)
         self.desk.redraw()

@@ -26,7 +26,8 @@ class Layout:
     def __init__(self, desk: Desk) -> None:
         self._keymap = desk.keymap
         self.tabs, self.inventory, self.timeline = TabsPane(desk), InventoryPane(desk), TimelinePane(desk)
-        self.results: list[Pane[Any]] = [DiffPane(desk), ReplyPane(desk), LogPane(desk), ViewPane(desk)]
+        self.view = ViewPane(desk)
+        self.results: list[Pane[Any]] = [DiffPane(desk), ReplyPane(desk), LogPane(desk), self.view]
         """They share the third place."""
         self.result = self.results[0]
         self.focused: Pane[Any] = self.inventory
