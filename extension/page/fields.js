@@ -2,6 +2,8 @@
 const Fields = (() => {
   /** The field that took the text, which is not the target if that was remounted. @type {Element | null} */
   let typedInto = null;
+  /** What it held before. */
+  let formerText = "";
 
   /** @param {Element | null} element @returns {element is HTMLElement} */
   const takesText = (element) =>
@@ -11,6 +13,13 @@ const Fields = (() => {
   function focus(element) {
     if (Tree.focused() !== element && (element instanceof HTMLElement || element instanceof SVGElement))
       element.focus();
+  }
+
+  /** @param {HTMLElement} field @param {string} [expected] Once the editor has drawn this, there is no more to ask. */
+  async function textOf(field, expected) {
+    if (Records.isTextField(field)) return field.value;
+    const drawn = Editors.drawnText(field);
+    return drawn === expected || !Editors.mayHideText(field) ? drawn : Editors.wholeText(field);
   }
 
   /** Focuses a field and selects its text, so that typing replaces it. @param {Element} target */
@@ -29,31 +38,25 @@ const Fields = (() => {
     }
     if (Secrets.holdsOne(target)) Secrets.mark(field);
     typedInto = field;
+    formerText = await textOf(field);
     if (Records.isTextField(field)) field.select();
     else getSelection()?.selectAllChildren(field);
     return { rich: !Records.isTextField(field), empty: !Records.shownValue(field) };
   }
 
-  /** Editors keep their own model, and take several lines into it best as a paste. @param {string} text */
-  function paste(text) {
-    const clipboardData = new DataTransfer();
-    clipboardData.setData("text/plain", text);
-    const event = new ClipboardEvent("paste", {
-      clipboardData,
-      bubbles: true,
-      cancelable: true,
-      composed: true,
-    });
-    return !typedInto?.dispatchEvent(event);
-  }
+  /** @param {string} text */
+  const paste = (text) => !!typedInto && Editors.paste(typedInto, text);
 
-  /** @param {string} expected Compared here, because a password's value must not leave. */
-  function readBack(expected) {
+  /** @param {string} typed Compared here, because a password's value must not leave. */
+  async function readBack(typed) {
     const field = typedInto?.isConnected ? typedInto : Tree.focused();
     if (!takesText(field)) return null;
     if (typedInto && Secrets.holdsOne(typedInto)) Secrets.mark(field);
-    const value = Records.shownValue(field) ?? "";
-    return { value, matches: (Records.isTextField(field) ? field.value : value) === expected };
+    const expected = field.isContentEditable ? Editors.plain(typed) : typed;
+    const text = await textOf(field, expected);
+    const isSecret = Secrets.holdsOne(field);
+    const value = isSecret ? Records.shownValue(field) : text;
+    return { value, matches: text === expected, unchanged: isSecret ? !text : text === formerText };
   }
 
   /** @param {Element} field */

@@ -195,6 +195,7 @@ const Inventory = (() => {
     }
     const pending = Changes.take();
     Names.forgetLabels();
+    Sheets.recheck();
     /** @type {Pass} */
     const pass = { changed: new Set(), walked: new Set(), orphans: [] };
     const walked = !!fresh || root?.element !== top;

@@ -4,11 +4,25 @@ const Names = (() => {
     `button checkbox columnheader heading link menuitem menuitemcheckbox menuitemradio option radio rowheader
     switch tab tooltip treeitem`.split(/\s+/),
   );
+  /** What is in one of these is no part of the name of what holds it. */
+  const SELF_CONTAINED = new Set(
+    `alert alertdialog application article banner complementary contentinfo dialog document feed figure grid
+    group log main marquee menu menubar navigation radiogroup search tablist tabpanel timer toolbar tree
+    treegrid`.split(/\s+/),
+  );
   /** @type {Record<string, string>} */
-  const CAPTIONS = { fieldset: "legend", figure: "figcaption", table: "caption", svg: "title" };
+  const CAPTIONS = { fieldset: "legend", table: "caption" };
   /** @type {Record<string, string>} */
-  const DEFAULT_BUTTON_TEXT = { submit: "Submit", reset: "Reset", image: "Submit", button: "" };
+  const DEFAULT_BUTTON_TEXT = {
+    submit: "Submit",
+    reset: "Reset",
+    image: "Submit",
+    file: "Choose File",
+    button: "",
+  };
   const MAX_DEPTH = 60;
+  /** In a page larger than this, looking at every icon again would slow each sync. */
+  const MAX_WATCHED = 3000;
 
   /**
    * @typedef {object} Traversal
@@ -17,6 +31,7 @@ const Names = (() => {
    * @property {boolean} hiddenToo
    * @property {boolean} referenced Whether aria-labelledby led here.
    * @property {number} depth
+   * @property {{volatile: boolean}} outcome
    */
 
   /** `element.labels` scans the document for each field, which is quadratic in a table of checkboxes. */
@@ -35,69 +50,108 @@ const Names = (() => {
     return labelsByRoot.get(root).get(element) ?? [];
   }
 
-  /** @param {Element} element @param {"::before" | "::after"} pseudo */
-  function generatedText(element, pseudo) {
-    const style = getComputedStyle(element, pseudo);
-    const content = style.content;
-    if (!content.includes('"') || style.display === "none") return "";
-    /** @type {string[]} */
-    const tokens = content.match(/url\("(?:[^"\\]|\\.)*"\)|"(?:[^"\\]|\\.)*"|\//g) ?? [];
-    const alternative = tokens.indexOf("/");
-    const text = tokens
-      .slice(alternative + 1)
-      .filter((token) => token.startsWith('"'))
-      .map((token) => token.slice(1, -1).replace(/\\a ?/g, " ").replace(/\\(.)/g, "$1"))
-      .join("");
-    return style.display === "inline" && alternative < 0 ? text : ` ${text} `;
+  /** Its children as assistive technology sees them. @param {Element} element @param {Traversal} traversal */
+  function childrenOf(element, traversal) {
+    const children = Tree.childrenOf(element);
+    if (!element.hasAttribute("aria-owns")) return children;
+    traversal.outcome.volatile = true;
+    const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
+    const ids = element.getAttribute("aria-owns")?.split(/\s+/) ?? [];
+    /** @type {Node[]} */
+    const owned = ids
+      .flatMap((id) => root.getElementById(id) ?? [])
+      .filter((node) => !node.contains(element));
+    return [...children.filter((child) => !owned.includes(child)), ...owned];
   }
 
-  /** @param {Element} element @param {Traversal} traversal @returns {string} */
-  function contentText(element, traversal) {
+  /**
+   * @param {Element} element @param {Traversal} traversal
+   * @param {boolean} showsText False where only some element below is visible. @returns {string}
+   */
+  function contentText(element, traversal, showsText = true) {
     if (traversal.depth > MAX_DEPTH) return "";
-    const inner = { ...traversal, depth: traversal.depth + 1 };
-    let text = generatedText(element, "::before");
-    for (const child of Tree.childrenOf(element)) {
-      if (child instanceof Text) text += child.data;
-      else if (child instanceof Element) text += childText(child, inner);
+    const [before, after] = showsText ? Generated.around(element) : ["", ""];
+    const isUntracked = (before || after) && Sheets.hasUnreadRules(element);
+    if (isUntracked && Inventory.entries.size < MAX_WATCHED) traversal.outcome.volatile = true;
+    const { textTransform } = getComputedStyle(element);
+    let text = before;
+    traversal.depth++;
+    for (const child of childrenOf(element, traversal)) {
+      if (child.nodeType === Node.ELEMENT_NODE) text += childText(/** @type {Element} */ (child), traversal);
+      else if (showsText && child.nodeType === Node.TEXT_NODE)
+        text += Generated.transformed(child.nodeValue ?? "", textTransform);
     }
-    return text + generatedText(element, "::after");
+    traversal.depth--;
+    return text + after;
   }
 
-  /** @param {Element} child @param {Traversal} traversal */
-  function childText(child, traversal) {
-    if (traversal.visited.has(child) || /^(script|style|template)$/.test(child.localName)) return "";
+  /** @param {Element} child @param {Traversal} traversal @param {boolean} isSource A label or the like. */
+  function childText(child, traversal, isSource = false) {
+    if (traversal.visited.has(child) || /^(script|style|template|noscript|desc)$/.test(child.localName))
+      return "";
     if (child.localName === "br") return " ";
-    if (!traversal.hiddenToo && (child.ariaHidden === "true" || !Tree.isVisible(child))) return "";
+    const { display, visibility } = getComputedStyle(child);
+    if (!traversal.hiddenToo) {
+      if (child.ariaHidden === "true" || display === "none") return "";
+      if (visibility !== "visible") return contentText(child, traversal, false);
+      if (!Tree.isVisible(child)) return "";
+    }
     const role = Roles.of(child);
-    if (!traversal.referenced && /^(menu|tree|group)$/.test(role) && child.hasAttribute("role")) return "";
-    const given = embeddedValue(child, role) ?? givenText(child, traversal);
-    if (given !== null) return ` ${given} `;
-    const text = contentText(child, traversal);
-    if (!text.trim() && child.hasAttribute("title")) return ` ${child.getAttribute("title")} `;
-    return /^(inline|contents)$/.test(getComputedStyle(child).display) ? text : ` ${text} `;
+    const isApart = SELF_CONTAINED.has(role) && !/^(details|address|hgroup)$/.test(child.localName);
+    const given =
+      embeddedValue(child, role, traversal) ?? (role === "none" ? null : givenText(child, traversal));
+    if (given) return ` ${given} `;
+    const text = isApart && !isSource && !traversal.referenced ? "" : contentText(child, traversal);
+    const mayHaveTooltip = isSource || traversal.referenced || !/^(generic|none)$/.test(role);
+    if (!text.trim() && mayHaveTooltip && child.hasAttribute("title"))
+      return ` ${child.getAttribute("title")} `;
+    return /^(inline|contents)$/.test(display) && !Roles.FIELDS.has(role) ? text : ` ${text} `;
   }
 
-  /** A control inside another's label stands for its value. @param {Element} element @param {string} role */
-  function embeddedValue(element, role) {
+  /**
+   * A control inside another's label stands for its value.
+   * @param {Element} element @param {string} role @param {Traversal} traversal
+   */
+  function embeddedValue(element, role, traversal) {
+    const isRange = /^(slider|spinbutton|progressbar|meter|scrollbar)$/.test(role);
+    if (!isRange && !/^(textbox|searchbox|combobox|listbox)$/.test(role)) return null;
+    traversal.outcome.volatile = true;
     if (element instanceof HTMLSelectElement) {
-      return [...element.selectedOptions].map((option) => option.label).join(" ");
+      return [...element.selectedOptions].map((option) => option.ariaLabel || option.label).join(" ");
     }
-    const isRange = role === "slider" || role === "spinbutton";
-    if (!isRange && !/^(textbox|searchbox|combobox)$/.test(role)) return null;
     const stated = isRange ? (element.ariaValueText ?? element.ariaValueNow) : null;
-    const isNative = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
-    return stated ?? (isNative ? Secrets.shownValue(element) : element.textContent);
+    if (stated !== null) return stated;
+    if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)
+      return Secrets.shownValue(element) || null;
+    if (isRange) return element.getAttribute("value");
+    const chosen = [...element.querySelectorAll("[role=option][aria-selected=true]")];
+    const parts = chosen.length || role === "listbox" ? chosen : [element];
+    return parts.map((part) => part.textContent).join(" ") || null;
   }
 
   /** @param {Element[]} sources @param {Traversal} traversal @param {boolean} referenced */
   function textOfAll(sources, traversal, referenced) {
+    if (!sources.length) return null;
+    traversal.outcome.volatile = true;
     const texts = sources.map((source) => {
-      const inner = { ...traversal, referenced, hiddenToo: traversal.hiddenToo || !Tree.isVisible(source) };
-      if (source === traversal.root) return givenText(source, inner) ?? contentText(source, inner);
-      return childText(source, inner);
+      const isHidden = !Tree.isVisible(source) || !!source.closest("[aria-hidden=true]");
+      const inner = { ...traversal, referenced, hiddenToo: traversal.hiddenToo || (referenced && isHidden) };
+      if (source === traversal.root) return givenText(source, inner) || contentText(source, inner);
+      return childText(source, inner, true);
     });
-    return texts.join(" ").trim() || null;
+    // An element that has lent its text is not read again further on.
+    if (referenced) for (const source of sources) traversal.visited.add(source);
+    return unlessBlank(texts.join(" "));
   }
+
+  /** @param {string | null | undefined} text */
+  const unlessBlank = (text) => (text?.trim() ? text : null);
+
+  /** The child that names an element of its kind. @param {Element} element */
+  const captionTagOf = (element) =>
+    element instanceof SVGElement
+      ? "title"
+      : Object.hasOwn(CAPTIONS, element.localName) && CAPTIONS[element.localName];
 
   /** @param {Element} element @param {Traversal} traversal */
   function nativeText(element, traversal) {
@@ -106,14 +160,17 @@ const Names = (() => {
     const labelled = textOfAll(labels, traversal, traversal.referenced);
     if (labelled) return labelled;
     if (element instanceof HTMLInputElement && element.type in DEFAULT_BUTTON_TEXT) {
-      const alt = element.type === "image" && (element.alt || element.title);
-      return alt || (element.getAttribute("value") ?? DEFAULT_BUTTON_TEXT[element.type]) || null;
+      const value = element.type === "file" ? null : element.getAttribute("value");
+      if (element.type !== "image") return unlessBlank(value ?? DEFAULT_BUTTON_TEXT[element.type]);
+      return [element.alt, value, element.title].find(unlessBlank) ?? DEFAULT_BUTTON_TEXT.image;
     }
     if (element instanceof HTMLOptionElement || element instanceof HTMLOptGroupElement) return element.label;
     if (element.localName === "img" || element.localName === "area") return element.getAttribute("alt");
-    if (!Object.hasOwn(CAPTIONS, element.localName)) return null;
-    const caption = element.querySelector(`:scope > ${CAPTIONS[element.localName]}`);
-    return caption && (contentText(caption, traversal).trim() || null);
+    const captionTag = captionTagOf(element);
+    const caption = captionTag ? element.querySelector(`:scope > ${captionTag}`) : null;
+    if (captionTag === "title")
+      return unlessBlank(caption?.textContent ?? element.getAttribute("xlink:title"));
+    return caption && unlessBlank(childText(caption, traversal, true));
   }
 
   /** The name that the author gave outright. @param {Element} element @param {Traversal} traversal @returns {string | null} */
@@ -121,33 +178,43 @@ const Names = (() => {
     const follows = !traversal.referenced && element.hasAttribute("aria-labelledby");
     return (
       (follows && textOfAll([...(element.ariaLabelledByElements ?? [])], traversal, true)) ||
-      element.getAttribute("aria-label")?.trim() ||
+      (element.localName !== "slot" && unlessBlank(element.getAttribute("aria-label"))) ||
       nativeText(element, traversal)
     );
   }
 
   /**
+   * The name, and whether it can change with no mutation in the element.
    * @param {Element} element @param {boolean} visible
    * @param {boolean} fromContent Whether its own content may name it.
    */
   function of(element, visible, fromContent) {
+    const outcome = { volatile: false };
     /** @type {Traversal} */
-    const traversal = { root: element, visited: new Set(), hiddenToo: !visible, referenced: false, depth: 0 };
+    const traversal = {
+      root: element,
+      visited: new Set(),
+      hiddenToo: !visible,
+      referenced: false,
+      depth: 0,
+      outcome,
+    };
     const name =
       givenText(element, traversal) ||
-      (fromContent && contentText(element, traversal).trim()) ||
-      element.getAttribute("title") ||
-      element.getAttribute("placeholder") ||
-      element.getAttribute("aria-placeholder") ||
+      (fromContent && unlessBlank(contentText(element, traversal))) ||
+      unlessBlank(element.getAttribute("title")) ||
+      unlessBlank(element.getAttribute("placeholder")) ||
+      unlessBlank(element.getAttribute("aria-placeholder")) ||
       "";
-    return name.replace(/\s+/g, " ").trim();
+    // No-break spaces are part of a name.
+    return { name: name.replace(/[ \t\n\r\f]+/g, " ").replace(/^ | $/g, ""), volatile: outcome.volatile };
   }
 
   return {
     of,
     labelsOf,
+    captionTagOf,
     FROM_CONTENT,
-    CAPTIONS,
     /** Call whenever the DOM may have changed. */
     forgetLabels() {
       labelsByRoot = new WeakMap();

@@ -23,8 +23,14 @@ const Records = (() => {
     INVALID: 1 << 18,
     MODAL: 1 << 19,
   };
-  /** Part of an element's look, but no flag: the bridge learns only what it implies. */
+  /** Parts of an element's look, but no flags: the bridge learns only what they imply. */
   const POINTER = 1 << 30;
+  const OWN_POINTER = 1 << 29;
+  /** Above the bits lies a number for the rules that add text. */
+  const GENERATORS = 2 ** 32;
+  /** @type {Record<string, number>} */
+  const TEXT_TRANSFORMS = { none: 0, uppercase: 1 << 26, lowercase: 2 << 26, capitalize: 3 << 26 };
+  const FLAG_BITS = (1 << 26) - 1;
 
   /** @type {Map<string, number>} */
   const ARIA_STATES = new Map([
@@ -40,22 +46,34 @@ const Records = (() => {
     ["aria-modal=true", Flag.MODAL],
   ]);
   const HANDLER_ATTRS = ["onclick", "onmousedown", "ondblclick", "ng-click", "data-action", "jsaction"];
+  const DRAG_HANDLE = /(drag|draggable|sortable|resize|resizable)-handle/;
+  const WHOLE_CONTROLS =
+    "a[href], button, label, summary, [role=button], [role=link], [role=menuitem], [role=tab], [role=option]";
+  /** These take the focus on behalf of the controls in them. */
+  const CONTAINERS =
+    /^(dialog|alertdialog|grid|list|main|menu|menubar|region|tablist|tabpanel|toolbar|tree)$/;
   const TEXT_INPUT = /^(text|search|email|url|tel|password|number)$/;
   /** Code and fallback markup are nothing that a person reads, and often hold tokens. */
   const TEXTLESS = /^(script|style|noscript|iframe)$/;
   const MAX_DATA_URL = 200;
 
+  /** A cursor is inherited, so an icon in a clickable row stands out only by its answer to the pointer. @param {Element} element */
+  const hasOwnPointer = (element) =>
+    element.localName !== "a" && Sheets.reactsToHover(element) && !element.closest(WHOLE_CONTROLS);
+
   /** What CSS alone decides about an element. @param {Element} element */
   function lookOf(element) {
     if (!Tree.isVisible(element)) return 0;
     const style = getComputedStyle(element);
-    return (
+    const points = /^(pointer|grab|move)$/.test(style.cursor) || Sheets.pointsOnHover(element);
+    const bits =
       Flag.VISIBLE |
       (/^(inline|contents|ruby)/.test(style.display) ? 0 : Flag.BLOCK) |
       (style.opacity === "0" ? Flag.TRANSPARENT : 0) |
       (style.whiteSpaceCollapse === "collapse" ? 0 : Flag.PREFORMATTED) |
-      (style.cursor === "pointer" ? POINTER : 0)
-    );
+      (points ? POINTER | (hasOwnPointer(element) ? OWN_POINTER : 0) : 0) |
+      (TEXT_TRANSFORMS[style.textTransform] ?? 0);
+    return bits + Sheets.generatorsOf(element) * GENERATORS;
   }
 
   /** @param {Element} element @returns {element is HTMLInputElement | HTMLTextAreaElement} */
@@ -84,23 +102,6 @@ const Records = (() => {
     );
   }
 
-  /** An editor's text as its user sees it: a line for each block. @param {Node} node @returns {string} */
-  function editorText(node) {
-    if (node instanceof Text) return node.data.replaceAll("\u00a0", " ").replace(/[\u200b\ufeff]/g, "");
-    if (!(node instanceof Element) || node.ariaHidden === "true") return "";
-    if (node.localName === "br") return node.nextSibling ? "\n" : "";
-    let text = "";
-    let afterBlock = false;
-    for (const child of node.childNodes) {
-      const isBlock = child instanceof Element && !!(lookOf(child) & Flag.BLOCK);
-      const part = editorText(child);
-      if (!isBlock && !part.trim() && (afterBlock || (!text && child instanceof Text))) continue;
-      text += (afterBlock || (isBlock && text) ? "\n" : "") + part;
-      afterBlock = isBlock;
-    }
-    return text;
-  }
-
   /** @param {Element} element @returns {string | null} */
   function shownValue(element) {
     if (element instanceof HTMLSelectElement) {
@@ -113,7 +114,7 @@ const Records = (() => {
         ? null
         : Secrets.shownValue(element);
     }
-    if (Roles.isEditingHost(element)) return editorText(element);
+    if (Roles.isEditingHost(element)) return Editors.drawnText(element);
     return element.getAttribute("aria-valuenow") ?? element.getAttribute("aria-valuetext");
   }
 
@@ -138,14 +139,16 @@ const Records = (() => {
 
   /**
    * Whether an element with no widget role behaves as a control, as a div with a click handler does.
-   * @param {Element} element @param {Record<string, string>} attrs @param {number} look @param {number} parentLook
+   * @param {Element} element @param {string} role @param {Record<string, string>} attrs
+   * @param {number} look @param {number} parentLook
    */
-  function actsAsControl(element, attrs, look, parentLook) {
+  function actsAsControl(element, role, attrs, look, parentLook) {
     if (element === document.body || element === document.documentElement) return false;
     if (element instanceof HTMLLabelElement && element.control) return false;
-    if (look & POINTER && !(parentLook & POINTER)) return true;
+    if (look & OWN_POINTER || (look & POINTER && !(parentLook & POINTER))) return true;
+    if (attrs.draggable === "true" || DRAG_HANDLE.test(attrs.class ?? "")) return true;
     return (
-      attrs.draggable === "true" || Number(attrs.tabindex) >= 0 || HANDLER_ATTRS.some((name) => name in attrs)
+      (Number(attrs.tabindex) >= 0 && !CONTAINERS.test(role)) || HANDLER_ATTRS.some((name) => name in attrs)
     );
   }
 
@@ -158,9 +161,9 @@ const Records = (() => {
     const role = Roles.of(element);
     const tag = element.localName;
     const isWidget = Roles.WIDGETS.has(role);
-    const isControl = isWidget || actsAsControl(element, attrs, look, parentLook);
+    const isControl = isWidget || actsAsControl(element, role, attrs, look, parentLook);
     const isField = Roles.FIELDS.has(role) || (tag === "input" && attrs.type === "file");
-    let flags = (look & ~POINTER) | nativeStates(element);
+    let flags = (look & FLAG_BITS) | nativeStates(element);
     let hasAria = false;
     for (const name in attrs) {
       if (!name.startsWith("aria-")) continue;
@@ -172,20 +175,28 @@ const Records = (() => {
     if (isField && (isTextField(element) || Roles.isEditingHost(element))) flags |= Flag.EDITABLE;
     if (!(flags & Flag.DISABLED) && Roles.isFocusable(element)) flags |= Flag.FOCUSABLE;
 
-    const fromContent =
-      Names.FROM_CONTENT.has(role) || (isControl && /^(generic|listitem|cell|gridcell)$/.test(role));
-    const isCaptioned = Object.hasOwn(Names.CAPTIONS, tag);
-    const mayHaveName =
-      fromContent || isControl || isCaptioned || hasAria || "title" in attrs || "alt" in attrs;
+    const isCaptioned = !!Names.captionTagOf(element);
     const isFormPart = isField || /^(input|option|optgroup|output|button|meter|progress|dialog)$/.test(tag);
+    const mayBeNamed =
+      isControl || isCaptioned || isFormPart || hasAria || "title" in attrs || "alt" in attrs;
+    // The bridge derives the name of a plain cell or row from its text.
+    const fromContent =
+      Names.FROM_CONTENT.has(role) ||
+      (isControl && /^(generic|none|listitem|cell|gridcell)$/.test(role)) ||
+      ("title" in attrs && /^(cell|gridcell)$/.test(role));
+    const isNamed = fromContent || (mayBeNamed && (role !== "none" || isControl));
+    const named = isNamed ? Names.of(element, !!(look & Flag.VISIBLE), fromContent) : null;
     return {
       role,
-      name: mayHaveName || isFormPart ? Names.of(element, !!(look & Flag.VISIBLE), fromContent) : "",
+      name: named?.name ?? "",
       flags,
       attrs,
       value: isFormPart || hasAria ? shownValue(element) : null,
       readsContent: fromContent || isCaptioned,
-      volatile: (isFormPart && (tag !== "button" || "id" in attrs)) || "aria-labelledby" in attrs,
+      volatile:
+        (isFormPart && (tag !== "button" || "id" in attrs)) ||
+        "aria-labelledby" in attrs ||
+        !!named?.volatile,
     };
   }
 

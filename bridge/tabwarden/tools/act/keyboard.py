@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from os.path import commonprefix
 
 from tabwarden.errors import Refused
 from tabwarden.gate.cards import Fact
@@ -9,7 +10,7 @@ from tabwarden.gate.modes import CallClass
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.verdict import ReadBack
-from tabwarden.text import MASK, quote, squeeze
+from tabwarden.text import MASK, count, quote, squeeze
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.binding import Binding, Needs, Use
 from tabwarden.tools.act.hand import Hand
@@ -17,6 +18,7 @@ from tabwarden.tools.act.keys import MODIFIER_BITS, Stroke, parse_key, stroke_fo
 
 _KEYED = 40
 """Text up to this long is typed key by key, as masks and suggestion lists expect."""
+_QUOTED = 400
 
 
 def text_field_in(action: Action, named: Element) -> Element:
@@ -46,6 +48,19 @@ async def type_into(hand: Hand, target: Binding, text: str, platform: str) -> No
         strokes=[stroke_for(character).to_json() for character in keys],
         selectAll=stroke_for("a", MODIFIER_BITS["meta" if platform == "mac" else "ctrl"]).to_json(),
         backspace=stroke_for("Backspace").to_json(),
+    )
+
+
+def _difference(typed: str, value: str, *, secret: bool) -> str:
+    only_spacing = " in white space" if squeeze(value) == squeeze(typed) else ""
+    remark = f"The value differs{only_spacing} from what you typed."
+    if secret or len(value) <= _QUOTED:
+        return f"{remark} The field now holds {quote(value, _QUOTED)}."
+    same = len(commonprefix([typed, value]))
+    start = max(same - 20, 0)
+    return (
+        f"{remark} The field now holds {count(len(value), 'character')}, and the first {same:,} agree. "
+        f"It has {quote(value[start:])} where you typed {quote(typed[start:])}."
     )
 
 
@@ -87,15 +102,10 @@ class Type(Action):
         value = field["value"]
         if field["matches"]:
             return ReadBack("confirmed", value=value)
-        if value == (element.value or "") and not self.is_secret:
-            return ReadBack(
-                "failed", f"The field did not take the text, and still holds {quote(value, 200)}.", value
-            )
-        only_spacing = " in white space" if squeeze(value) == squeeze(self.text) else ""
-        remark = (
-            f"The value differs{only_spacing} from what you typed. The field now holds {quote(value, 400)}."
-        )
-        return ReadBack("confirmed", remark, value)
+        if field["unchanged"] or (self.text and not value):
+            holds = f"still holds {quote(value, 200)}" if value else "is empty"
+            return ReadBack("failed", f"The field did not take the text, and {holds}.", value)
+        return ReadBack("confirmed", _difference(self.text, value, secret=self.is_secret), value)
 
 
 class Key(Action):
