@@ -5,7 +5,6 @@ import gc
 import time
 from contextlib import aclosing
 from functools import partial
-from typing import Any
 
 from textual import events
 from textual.app import App
@@ -21,6 +20,7 @@ from tabwarden_console.keyboard import Keyboard
 from tabwarden_console.keymap import Keymap
 from tabwarden_console.live import LiveBridge
 from tabwarden_console.memory import Memory
+from tabwarden_console.screens.bars import Banner
 from tabwarden_console.screens.main import CommandClicked, MainScreen
 from tabwarden_console.source import Controls, Link, Source
 from tabwarden_console.themes import DEFAULT_THEME, load_themes
@@ -31,7 +31,7 @@ _SCRUB_SECONDS = 0.06
 
 
 def run_console(
-    url: str, operator_key: str, home: Home, settings: Settings, *, banner: str | None = None
+    url: str, operator_key: str, home: Home, settings: Settings, *, banner: Banner = None
 ) -> None:
     """Runs until the operator quits. `banner` is a line of guidance under the header."""
     bridge = LiveBridge(url, operator_key)
@@ -59,7 +59,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
         home: Home,
         settings: Settings,
         *,
-        banner: str | None = None,
+        banner: Banner = None,
     ) -> None:
         super().__init__()
         try:
@@ -107,10 +107,8 @@ class ConsoleApp(App[None], inherit_bindings=False):
         self.run_worker(self._follow())
         self._redraw()
 
-    def exit(self, *arguments: Any, **options: Any) -> None:
+    def on_unmount(self) -> None:
         self.attention.restore()
-        self.graphics.show(None)
-        super().exit(*arguments, **options)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:

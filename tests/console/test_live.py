@@ -130,6 +130,26 @@ async def test_the_timeline_recalls_a_page_from_before_the_console_attached(live
         await ui.sees("Sign in", "#inventory")
 
 
+async def test_the_target_is_pictured_and_shown_and_the_log_is_live(live, agent, operator, site, visit):
+    visit(f"<style>html {{ background: blue }}</style>{ORDERS}")
+    operator.set_mode("ask")
+    async with live() as ui:
+        click = calling(agent, "act", action="click", ref="form button")
+        await ui.sees("wants to CLICK")
+        await ui.press("3", "[")
+        await ui.sees("outlined", "#view")
+        drawn = {tuple(s.style.color.triplet) for strip in ui.strips for s in strip if "▀" in s.text}
+        assert (255, 139, 148) in drawn
+        assert any(blue > 240 and red < 15 for red, _, blue in drawn)
+        assert not ui.app.desk.view.tab.active
+        await ui.press("o")
+        await ui.until(lambda: ui.app.desk.view.tab.active)
+        await ui.decide("a")
+        await ui.press("[")
+        await ui.sees("POST  200  /refund", "#log")
+        assert (await click).effect == "confirmed"
+
+
 async def test_a_pages_own_words_stay_inert(live, agent, operator, visit):
     words = "[@click=app.quit]x[/] a[/b] &#27;[2J &#x202e;"
     visit(f'<title>{words}</title><button onclick="alert(this.textContent)">{words}</button>')

@@ -12,9 +12,12 @@ from tests.console.scripted import ScriptedSession
 
 async def test_the_first_steps_are_ticked_off(own_home):
     session = ScriptedSession()
-    async with console(session, own_home, banner="Watch the agent") as ui:
+    guidance = ["Watch the agent"]
+    async with console(session, own_home, banner=lambda: guidance[-1]) as ui:
         assert "1 Load the extension" in ui.screen
         assert "Watch the agent" in ui.screen
+        guidance.append("Now decide")
+        await ui.sees("Now decide")
         session.connect()
         await ui.sees("✓ Load the extension  Chrome 156")
         session.emit(events.AgentJoined(agent="cursor"))

@@ -6,9 +6,10 @@ from functools import cached_property, partial
 from itertools import chain
 from typing import Literal, get_args
 
-from tabwarden.page.context import guess_label, is_region, row_of, row_text
+from tabwarden.page.context import is_region, row_of, row_text
 from tabwarden.page.element import Element, Flag, parse_ref
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.labels import guess_label
 from tabwarden.page.search import Filters, tests_for
 from tabwarden.text import fold
 from tabwarden_console.typed.filters import Sieve, parse_filter
@@ -45,7 +46,8 @@ class Listing:
         for element_id in page.positions:
             element = page.elements[element_id]
             inside[element_id] = self._region[element_id] = inside[page.parents.get(element_id, 0)]
-            if element.flags & _CONTROL == _CONTROL:
+            # A select's options are offered among its actions.
+            if element.flags & _CONTROL == _CONTROL and element.tag != "option":
                 self._styles["controls"].append(element_id)
             # A nameless form in each row of a table would put a heading over every button.
             if is_region(element) and (element.name or element.role != "form"):

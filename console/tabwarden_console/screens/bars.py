@@ -11,6 +11,9 @@ from tabwarden_console.source import Link
 from tabwarden_console.viewpoint import OPERATOR
 from tabwarden_console.widgets.bar import fit
 
+Banner = str | Callable[[], str | None] | None
+"""A line of guidance, or a function that gives the current one."""
+
 _MODE_STYLES = {"auto": "bad.badge", "step": "doubtful.badge"}
 _BRIDGE_TROUBLE = {
     Link.CONNECTING: ("Connecting to the bridge…", "muted"),
@@ -49,11 +52,12 @@ def header(desk: Desk, width: int) -> Text:
     return spread(fit(parts, width - right.cell_len - 1), right, width)
 
 
-def notice(desk: Desk, banner: str | None) -> tuple[str, str] | None:
+def notice(desk: Desk, banner: Banner) -> tuple[str, str] | None:
     """The line under the header and its style: a broken link, or else the banner."""
     link = desk.view.state.link
     trouble = _BRIDGE_TROUBLE.get(desk.view.link) or (_BROWSER_TROUBLE.get(link.state) if link else None)
-    return trouble or ((banner, "accent") if banner else None)
+    guidance = banner() if callable(banner) else banner
+    return trouble or ((guidance, "accent") if guidance else None)
 
 
 def footer(desk: Desk, available: Callable[[Command], bool], paused: bool, width: int) -> Text:

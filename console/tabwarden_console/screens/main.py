@@ -46,7 +46,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
 
     def __init__(
-        self, desk: Desk, themes: dict[str, Theme], wear: Callable[[str], None], banner: str | None
+        self, desk: Desk, themes: dict[str, Theme], wear: Callable[[str], None], banner: bars.Banner
     ) -> None:
         super().__init__()
         self._desk, self._banner = desk, banner
@@ -60,6 +60,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         )
         self._notice, self._message = Sheet(id="notice"), Sheet(id="message")
         self._message_since: tuple[object, float] = None, 0
+        self._noticed: tuple[str, str] | None = None
         self._ticker: Timer | None = None
         desk.run, desk.prompt = self.run, self._command_line.open
 
@@ -88,25 +89,30 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._command_line.draw()
         self._footer.display = not self._command_line.display
         notice, message = bars.notice(desk, self._banner), desk.message
+        self._noticed = notice
         self._notice.display, self._message.display = bool(notice), bool(message)
         if notice:
-            line = ink((f" {notice[0]} ", notice[1]))
-            self._notice.show(notice, lambda width: line)
+            line = ink(notice, lines=True)
+            self._notice.show(notice, lambda width: Padding(line, (0, 1)))
         if message:
             text = ink((message[0], message[1]), lines=True)
             self._message.show(message, lambda width: Padding(text, (0, 1)))
         self.panes.draw()
         self.card.draw()
-        around = sum(part.display for part in (self._notice, self._message, self._command_line))
+        around = sum(max(1, part.size.height) for part in (self._notice, self._message) if part.display)
+        around += self._command_line.display
         self.card.limit_height(size.height - around - 6 if self.panes.cramped else size.height // 2)
         for bar in (self._header, self._strip, self._footer):
             bar.update()
         if self._ticker:
-            (self._ticker.resume if self.card.display or message else self._ticker.pause)()
+            ticks = self.card.display or message or callable(self._banner)
+            (self._ticker.resume if ticks else self._ticker.pause)()
 
     def _tick(self) -> None:
-        """Runs the card's clock, and takes good news down. Bad news stays until the next key."""
+        """Runs the card's clock and the banner, and takes good news down. Bad news waits for a key."""
         self.card.draw()
+        if bars.notice(self._desk, self._banner) != self._noticed:
+            self._desk.redraw()
         message, now = self._desk.message, time.monotonic()
         if message is not self._message_since[0]:
             self._message_since = message, now

@@ -55,7 +55,7 @@ class Menus:
             "pause": can_act,
             "go_live": not view.following,
             "copy": view.tab is not None or view.step is not None,
-            "show_in_browser": can_act and view.tab is not None and view.tab.id in view.state.tabs,
+            "show_in_browser": can_act and view.tab is not None and view.tab.id in view.state.pages,
         }.get(name, True)
 
     async def _pick(self, title: str, choices: list[Choice], start: int = 0) -> None:
