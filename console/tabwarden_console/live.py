@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 import httpx
+from pydantic import ValidationError
 from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus, WebSocketException
 
@@ -22,6 +23,7 @@ RETRY_SECONDS = 0.5
 class LiveBridge:
     def __init__(self, url: str, operator_key: str) -> None:
         self._events_url = f"ws{url.removeprefix('http').rstrip('/')}/api/events"
+        self._headers = {"Authorization": f"Bearer {operator_key}"}
         self._http = httpx.AsyncClient(**http_options(url, operator_key))
 
     async def aclose(self) -> None:
@@ -35,15 +37,18 @@ class LiveBridge:
                     yield update
             except InvalidStatus as refusal:
                 ending = Link.REJECTED if refusal.response.status_code in (401, 403) else Link.LOST
+            except ValidationError:
+                yield Link.FOREIGN
+                return
             except (OSError, WebSocketException):
                 pass
             yield ending
             await asyncio.sleep(RETRY_SECONDS)
 
     async def _listen(self) -> AsyncIterator[Update]:
-        headers = {"Authorization": self._http.headers["Authorization"]}
+        # The key is in no local variable, since Textual prints those when it crashes.
         async with connect(
-            self._events_url, additional_headers=headers, max_size=None, proxy=None, compression=None
+            self._events_url, additional_headers=self._headers, max_size=None, proxy=None, compression=None
         ) as socket:
             past: list[Event] = []
             while (frame := await socket.recv()) != CAUGHT_UP:

@@ -19,6 +19,8 @@ class Link(Enum):
     LOST = auto()
     REJECTED = auto()
     """A bridge answers, but not to this console's key."""
+    FOREIGN = auto()
+    """It sends events that this version does not know."""
 
 
 Update = list[Event] | Event | Link

@@ -5,6 +5,7 @@ import time
 from contextlib import aclosing, asynccontextmanager
 
 import pytest
+from websockets.asyncio.server import serve
 
 from tabwarden_console.live import LiveBridge
 from tests.console.driver import console
@@ -173,3 +174,10 @@ async def test_a_bridge_that_goes_and_one_that_follows_it_are_both_named(tmp_pat
         with await asyncio.to_thread(RunningBridge, tmp_path / "bridge", "--port", port):
             await ui.sees("Another bridge now has this port")
             assert not ui.app.desk.can_act
+
+
+async def test_a_bridge_of_another_version_is_named(own_home):
+    async with serve(lambda socket: socket.send('{"kind": "from_the_future"}'), "127.0.0.1", 0) as server:
+        url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        async with aclosing(LiveBridge(url, "key")) as live, console(live, own_home) as ui:
+            assert "from another version of Tabwarden" in ui.screen

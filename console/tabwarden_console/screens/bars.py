@@ -18,6 +18,10 @@ _MODE_STYLES = {"auto": "bad.badge", "step": "doubtful.badge"}
 _BRIDGE_TROUBLE = {
     Link.CONNECTING: ("Connecting to the bridge…", "muted"),
     Link.LOST: ("Link to the bridge lost, reconnecting… What you see may be out of date.", "bad.badge"),
+    Link.FOREIGN: (
+        "The bridge is from another version of Tabwarden. Restart it, and the console.",
+        "bad.badge",
+    ),
     Link.REJECTED: ("Another bridge now has this port. Quit, and start tabwarden again.", "bad.badge"),
 }
 _BROWSER_TROUBLE = {
