@@ -1,4 +1,4 @@
-"""What surrounds an element: its text, its row, its region, and the label that a person would give it."""
+"""What surrounds an element: its text, its row and its region."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -17,10 +17,10 @@ LANDMARKS = frozenset(
 DIALOGS = frozenset({"dialog", "alertdialog"})
 _REGIONS = LANDMARKS | DIALOGS | {"table", "grid", "treegrid", "tree", "menu", "menubar", "tablist"}
 _NAMED_REGIONS = frozenset({"list", "listbox", "group", "radiogroup", "tabpanel", "toolbar", "article"})
-_ROWS = frozenset({"row", "listitem", "article"})
+ROWS = frozenset({"row", "listitem", "article"})
 _ROW_HINT = re.compile(r"(?:^|[\s_-])(?:row|item|card|entry|tile|thread|result)(?:$|\s|[_-]?\d)", re.I)
 _ROW_KEYS = ("data-id", "data-key")
-_ROW_REACH = 8
+ROW_REACH = 8
 _NOT_ROW_TEXT = frozenset({"button", "tooltip", "timer", "menu", "listbox"})
 
 Lookup = Callable[[int], Element]
@@ -107,15 +107,19 @@ def _looks_like_row(page: Inventory, element: Element) -> bool:
     ) < MAX_CONTEXT
 
 
+def is_row(page: Inventory, element: Element) -> bool:
+    return element.role in ROWS or element.role in DIALOGS or _looks_like_row(page, element)
+
+
 def row_of(page: Inventory, element: Element) -> Element | None:
     """The record that an element belongs to: a table row, a list item, a card or a dialog."""
-    for ancestor in islice(page.ancestors(element), _ROW_REACH):
+    own_words = (element.name or element.own_text).rstrip(":")
+    for ancestor in islice(page.ancestors(element), ROW_REACH):
         if ancestor.tag in ("body", "iframe") or (
             ancestor.role in _REGIONS - DIALOGS and ancestor.tag != "form"
         ):
             break
-        is_row = ancestor.role in _ROWS or ancestor.role in DIALOGS or _looks_like_row(page, ancestor)
-        if is_row and row_text(page, ancestor).rstrip(":") not in ("", element.name.rstrip(":")):
+        if is_row(page, ancestor) and row_text(page, ancestor).rstrip(":") not in ("", own_words):
             return ancestor
     return None
 
@@ -132,47 +136,3 @@ def region_of(page: Inventory, element: Element) -> str:
     """Such as: main › table "Open orders"."""
     regions = [region_label(ancestor) for ancestor in page.ancestors(element) if is_region(ancestor)]
     return " › ".join(reversed(regions[:3]))
-
-
-def _text_beside(page: Inventory, element: Element, *, after: bool) -> str:
-    """The nearest text on one side, unless another control comes first."""
-    current = element
-    for parent in islice(page.ancestors(element), 3):
-        if current.id not in parent.content:
-            break
-        place = parent.content.index(current.id)
-        for part in parent.content[place + 1 : place + 5] if after else parent.content[:place][:-5:-1]:
-            if isinstance(part, str):
-                text = squeeze(part)
-            elif page.elements[part].interactive:
-                return ""
-            else:
-                text = text_of(page, page.elements[part]) if page.elements[part].visible else ""
-            if text:
-                return text
-        if parent.role in _ROWS:
-            break
-        current = parent
-    return ""
-
-
-def _hint_in_markup(page: Inventory, element: Element) -> str:
-    """An icon's meaning is often only in its class or file name: "fa-trash", "destroy", "star.png"."""
-    for part in islice(page.walk(element), 4):
-        file = part.attrs.get("src", "").rpartition("/")[2].partition(".")[0]
-        hint = " ".join(part.attrs.get(name, "") for name in ("name", "id", "class")) + f" {file[:30]}"
-        if words := re.findall(r"[A-Za-z]{3,}", hint):
-            return " ".join(list(dict.fromkeys(words))[:5])
-    return ""
-
-
-def guess_label(page: Inventory, element: Element) -> str:
-    """What a person would call a control that has no name."""
-    if not element.flags & Flag.FIELD:
-        return _hint_in_markup(page, element) or _text_beside(page, element, after=False)
-    follows = element.role in ("checkbox", "radio", "switch")
-    return (
-        _text_beside(page, element, after=follows)
-        or (follows and _text_beside(page, element, after=False))
-        or _hint_in_markup(page, element)
-    )

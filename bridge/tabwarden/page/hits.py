@@ -2,9 +2,10 @@
 
 from itertools import islice
 
-from tabwarden.page.context import guess_label, region_of, row_of, row_text, text_of
+from tabwarden.page.context import region_of, row_of, row_text, text_of
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.inventory import TOP_FRAME, Inventory
+from tabwarden.page.labels import guess_label, is_picture
 from tabwarden.reply import Hit
 from tabwarden.text import inert, quote, shorten
 
@@ -16,6 +17,7 @@ def name_of(page: Inventory, element: Element) -> str:
 
 def hit_for(page: Inventory, element: Element, branch_depth: int = 0) -> Hit:
     name = name_of(page, element)
+    needs_label = is_picture(element) or (element.interactive and not any(map(str.isalnum, name)))
     row = row_of(page, element)
     frame = page.frame_of(element)
     branch = [f"{up.kind} ({up.ref})" for up in islice(page.ancestors(element), branch_depth)]
@@ -24,7 +26,7 @@ def hit_for(page: Inventory, element: Element, branch_depth: int = 0) -> Hit:
         role=element.role,
         name=shorten(name, 300),
         tag=element.tag,
-        label=(shorten(guess_label(page, element), 80) or None) if element.interactive and not name else None,
+        label=(shorten(guess_label(page, element), 80) or None) if needs_label else None,
         value=shorten(element.value, 300) if element.value is not None else None,
         states=element.states + (["password"] if element.flags & Flag.SECRET else []),
         visible=element.visible,
@@ -51,6 +53,8 @@ def title_of(hit: Hit, limit: int | None = 80) -> str:
 def line_for(hit: Hit, *, row: bool = True, place: bool = True) -> str:
     """One line that lets an agent choose this element and act on it."""
     parts = [hit.ref, title_of(hit)]
+    if hit.name and hit.label:
+        parts.append(f"near {quote(hit.label)}")
     if hit.value:
         parts.append(f"= {quote(hit.value, 60)}")
     if states := hit.states + ([] if hit.visible else ["hidden"]):

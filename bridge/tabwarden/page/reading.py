@@ -10,7 +10,7 @@ from tabwarden.page.inventory import Inventory
 from tabwarden.text import squeeze
 
 _MAX_DEPTH = 150
-_MARKS = {"strong": "**", "b": "**", "em": "*", "i": "*", "code": "`", "kbd": "`", "del": "~~", "s": "~~"}
+_MARKS = {"strong": "**", "b": "**", "em": "*", "i": "*", "del": "~~", "s": "~~"}
 _SPACED = frozenset({"p", "ul", "ol", "dl", "blockquote", "figure", "section", "article", "form"})
 _CELLS = frozenset({"cell", "gridcell", "columnheader", "rowheader"})
 
@@ -33,6 +33,19 @@ def _prefix_lines(text: str, first: str, others: str) -> str:
     return _keep(first) + re.sub(f"[\n{_KEPT_BREAK}]", _keep(f"\n{others}"), text)
 
 
+def _code_span(text: str) -> str:
+    if not (code := squeeze(text)):
+        return text
+    ticks = "`" * max([1, *(len(run) + 1 for run in re.findall("`+", code))])
+    pad = " " * (len(ticks) > 1)
+    return f"{' ' * text[0].isspace()}{ticks}{pad}{code}{pad}{ticks}{' ' * text[-1].isspace()}"
+
+
+def _span(cell: Element, attribute: str) -> int:
+    span = cell.attrs.get(attribute, "1")
+    return max(min(int(span[:9]), 50), 1) if span.isdecimal() else 1
+
+
 class _Reader:
     def __init__(self, page: Inventory, veiled: Collection[int], *, markdown: bool) -> None:
         self.page, self.veiled, self.markdown = page, veiled, markdown
@@ -43,10 +56,16 @@ class _Reader:
             return "".join(text_runs(self.page.elements.__getitem__, element, lambda e: not e.visible))
         self.depth += 1
         parts = []
+        follows_control = False
         for part in element.content:
-            if isinstance(part, int):
-                parts.append(self.render(self.page.elements[part]))
-            elif element.visible:
+            child = self.page.elements[part] if isinstance(part, int) else None
+            # Controls side by side are set apart by their boxes alone.
+            if follows_control and child and child.interactive:
+                parts.append(" ")
+            follows_control = bool(child and child.interactive)
+            if child:
+                parts.append(self.render(child))
+            elif element.visible and isinstance(part, str):
                 parts.append(_keep(part) if element.flags & Flag.PREFORMATTED else part)
         self.depth -= 1
         return "".join(parts)
@@ -80,12 +99,16 @@ class _Reader:
             code = "".join(text_runs(self.page.elements.__getitem__, element, lambda e: not e.visible))
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
             return _keep(f"{fence}\n{code.strip(chr(10))}\n{fence}")
-        if element.role == "image":
+        if element.role == "image" and (element.name or element.tag != "svg"):
             return f"![{element.name}]" if element.name else ""
+        if element.tag in ("code", "kbd") and not any(e.role == "link" for e in self.page.walk(element)):
+            return _code_span(
+                "".join(text_runs(self.page.elements.__getitem__, element, lambda e: not e.visible))
+            )
         text = self.inner(element)
         if element.role == "heading":
-            level = element.tag[1:] if re.fullmatch("h[1-6]", element.tag) else "2"
-            return f"{'#' * int(level)} {squeeze(_tidy(text))}"
+            level = re.fullmatch("h?([1-6])", element.attrs.get("aria-level", element.tag))
+            return f"{'#' * int(level[1] if level else 2)} {squeeze(_tidy(text))}"
         if element.role == "listitem" and _tidy(text):
             bullet = self.bullet(element)
             return _prefix_lines(_tidy(text), bullet, " " * len(bullet))
@@ -99,7 +122,10 @@ class _Reader:
         words = squeeze(_tidy(text))
         lead, trail = " " * text.startswith(" "), " " * text.endswith(" ")
         if element.role == "link" and (href := element.attrs.get("href")):
-            return f"{lead}[{words or element.name}]({self.address(element, href)}){trail}"
+            label = words or element.name
+            if label.count("[") != label.count("]"):
+                label = re.sub(r"([\[\]])", r"\\\1", label)
+            return f"{lead}[{label}]({self.address(element, href)}){trail}"
         mark = _MARKS.get(element.tag, "")
         return f"{lead}{mark}{words}{mark}{trail}" if words else text
 
@@ -108,7 +134,7 @@ class _Reader:
             address = href if href.startswith("#") else urljoin(self.page.frame_of(link).url, href)
         except ValueError:
             address = href
-        return address.replace(" ", "%20").replace(")", "%29")
+        return address.replace(" ", "%20").replace("(", "%28").replace(")", "%29")
 
     def bullet(self, item: Element) -> str:
         parent = self.page.parent(item)
@@ -134,7 +160,7 @@ class _Reader:
         is_layout = len(cells) < 2 or any(e.tag == "table" for e in self.page.walk(table) if e is not table)
         if is_layout:
             return ""
-        rows = [[text for cell in row for text in self.cell(cell)] for row in cells if row]
+        rows = self.grid([row for row in cells if row])
         if not rows:
             return ""
         caption = [table.name] if table.name else []
@@ -145,11 +171,22 @@ class _Reader:
         lines = [f"| {' | '.join(row + [''] * (width - len(row)))} |" for row in rows]
         return _PARAGRAPH.join([*caption, _LINE.join(lines)])
 
-    def cell(self, cell: Element) -> list[str]:
+    def grid(self, rows: list[list[Element]]) -> list[list[str]]:
+        """Each cell's text in its own column. One that spans rows is repeated in each."""
+        placed: list[dict[int, str]] = [{} for _ in rows]
+        for number, row in enumerate(rows):
+            column = 0
+            for cell in row:
+                while column in placed[number]:
+                    column += 1
+                texts = [self.cell(cell), *[""] * (_span(cell, "colspan") - 1)]
+                for below in placed[number : number + _span(cell, "rowspan")]:
+                    below.update(enumerate(texts, column))
+        return [[row.get(column, "") for column in range(max(row) + 1)] for row in placed]
+
+    def cell(self, cell: Element) -> str:
         text = squeeze(_tidy(self.inner(cell)).replace(_KEPT_BREAK, " "))
-        span = cell.attrs.get("colspan", "1")
-        spanned = min(int(span), 50) - 1 if span.isdecimal() else 0
-        return [text.replace("|", "\\|") if self.markdown else text, *[""] * spanned]
+        return text.replace("|", "\\|") if self.markdown else text
 
 
 def _field(element: Element) -> str:

@@ -1,9 +1,10 @@
 """The `form` action on controls with options: selects, radio groups and ARIA lists."""
 
 from tabwarden.errors import Failed, Refused
-from tabwarden.page.context import guess_label, text_of
+from tabwarden.page.context import text_of
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.labels import guess_label
 from tabwarden.page.verdict import ReadBack
 from tabwarden.text import fold, quote, squeeze
 from tabwarden.tools.act.action import Action

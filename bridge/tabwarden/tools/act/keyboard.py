@@ -2,7 +2,6 @@
 
 import re
 from functools import cached_property
-from os.path import commonprefix
 
 from tabwarden.errors import Refused
 from tabwarden.gate.cards import Fact
@@ -56,7 +55,8 @@ def _difference(typed: str, value: str, *, secret: bool) -> str:
     remark = f"The value differs{only_spacing} from what you typed."
     if secret or len(value) <= _QUOTED:
         return f"{remark} The field now holds {quote(value, _QUOTED)}."
-    same = len(commonprefix([typed, value]))
+    differing = (place for place, (one, other) in enumerate(zip(typed, value, strict=False)) if one != other)
+    same = next(differing, min(len(typed), len(value)))
     start = max(same - 20, 0)
     return (
         f"{remark} The field now holds {count(len(value), 'character')}, and the first {same:,} agree. "

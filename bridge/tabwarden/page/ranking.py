@@ -1,0 +1,164 @@
+"""Ranks elements against a query: by what they say themselves, then with their rows and regions."""
+
+from collections.abc import Callable
+from itertools import islice
+
+from tabwarden.page.context import ROW_REACH, is_row, region_of, row_of, row_text, text_of
+from tabwarden.page.element import Element, Flag
+from tabwarden.page.inventory import Inventory
+from tabwarden.page.labels import is_picture
+from tabwarden.page.query import Query, Word, spaced
+from tabwarden.page.wording import Index, Wording, index_of
+from tabwarden.text import fold
+
+Keep = Callable[[Element], bool]
+
+_EXACT = 90
+_FEW = 50
+"""A word that no more elements than this say is always followed into their rows."""
+_CONTROL_REACH = 4
+
+
+def rank(page: Inventory, query: Query, keep: Keep | None, *, narrowed: bool) -> list[Element]:
+    """Best first, ties in document order. `narrowed` says that filters already tell the kind of element."""
+    index = index_of(page)
+    literal = [word for word in query.words if not word.roles]
+    sayers = [_saying(index, word) for word in literal or query.words]
+    rarest, found = min(zip(literal or query.words, sayers, strict=True), key=lambda pair: len(pair[1]))
+    anchors = found
+    for word in query.words:
+        if word is not rarest:
+            found = [said for said in found if word.text in said.text or said.kind in word.roles]
+    if query.is_reworded:
+        found = found + index.containing(query.phrase)
+    if keep:
+        found = [said for said in found if keep(said.element)]
+    scores = _own_scores(found, query)
+    is_seen = any(said.element.flags & Flag.VISIBLE for said in found)
+    if not is_seen or (len(anchors) <= _FEW and len(query.words) > 1):
+        nearby = _around(page, index, rarest, [said.element for said in anchors])
+        _add_context_scores(page, scores, list(filter(keep, nearby)), query, narrowed=narrowed)
+    return _in_order(page, scores)
+
+
+def _saying(index: Index, word: Word) -> list[Wording]:
+    if not word.roles:
+        return index.containing(word.text)
+    text, roles = word.text, word.roles
+    return [said for said in index.wordings if said.kind in roles or text in said.text]
+
+
+def _own_scores(found: list[Wording], query: Query) -> dict[int, float]:
+    """One loop with no calls in it, since a common word is said by thousands of elements."""
+    phrase, roles, names, written = query.phrase, query.roles, query.names, query.written
+    exact, size = phrase.rstrip(": *") or phrase, len(query.name or phrase)
+    wanted_by_kind: dict[str, list[Word]] = {}
+    scores: dict[int, float] = {}
+    for element, kind, label, text, label_words, words in found:
+        is_control = element.flags & Flag.INTERACTIVE
+        if label == exact:
+            score: float = (100 if is_control else _EXACT) + (element.name == written)
+        elif kind in roles and label in names:
+            score = 95 + (element.name in written)
+        else:
+            if (wanted := wanted_by_kind.get(kind)) is None:
+                wanted = wanted_by_kind[kind] = [word for word in query.words if kind not in word.roles]
+            score = 55
+            for word in wanted:
+                if word.whole not in label_words:
+                    score = 40 if score > 25 and word.start in words and word.text in text else 25
+            if score == 55 and wanted:
+                score += 9 * size / max(len(label), size) + (2 if phrase in label else 0)
+            score += (15 if kind in roles else 0) + (8 if is_control else 0)
+        # Among equals, a real control comes before a wrapper that is merely clickable.
+        scores[element.id] = score - (0.5 if kind in ("clickable", "listitem") else 0)
+    return scores
+
+
+def _around(page: Inventory, index: Index, word: Word, anchors: list[Element]) -> list[Element]:
+    """The elements that could have a word in their own text, their row or their region."""
+    if not anchors and word.text in index.running_text:
+        anchors = _splitting(page, word.text)
+    named = (region for region in index.regions if word.text in fold(f"{region.role} {region.name}"))
+    scopes = {region.id: region for region in named}
+    above = {up.id: up for anchor in anchors for up in [anchor, *islice(page.ancestors(anchor), ROW_REACH)]}
+    scopes |= {up.id: up for up in above.values() if is_row(page, up)}
+    return list((above | {part.id: part for scope in scopes.values() for part in page.walk(scope)}).values())
+
+
+def _splitting(page: Inventory, text: str) -> list[Element]:
+    """Those in which a word runs across markup, as in <b>Ve</b>nus."""
+    lines = (e for e in page.elements.values() if len(e.content) > 1 and e.tag not in ("html", "body"))
+    return [line for line in lines if text in fold(text_of(page, line))]
+
+
+def _add_context_scores(
+    page: Inventory, scores: dict[int, float], nearby: list[Element], query: Query, *, narrowed: bool
+) -> None:
+    by_id = index_of(page).by_id
+    own = dict(scores)
+    is_seen = any(page.elements[element_id].visible for element_id in own)
+    for element in nearby:
+        if element.id in own or (is_seen and not element.interactive):
+            continue
+        said = by_id[element.id] or Wording(element, element.kind, "", "", "", "")
+        if score := _context_score(page, said, query, narrowed=narrowed):
+            # A clickable row says all that its buttons say, and is not what was asked for.
+            outer = (
+                [own.get(up.id, 0) for up in islice(page.ancestors(element), ROW_REACH)] if score > 60 else []
+            )
+            scores[element.id] = max([score, *(above + score / 100 for above in outer if above < _EXACT)])
+
+
+def _context_score(page: Inventory, said: Wording, query: Query, *, narrowed: bool) -> float:
+    """For an element that says part of the query, with the rest in its text, its row or its region."""
+    element = said.element
+    missing = [word for word in query.words if word.text not in said.text and said.kind not in word.roles]
+    told = len(query.words) - len(missing)
+    inside = fold(text_of(page, element))
+    if not told and not narrowed:
+        return 2 * _is_innermost_with(page, element, inside, missing)
+    row = row_of(page, element)
+    cells = fold(row_text(page, row)) if row else ""
+    around = f"{inside}\n{cells}"
+    in_row = all(word.text in around for word in missing)
+    if not in_row:
+        around += "\n" + fold(region_of(page, element))
+        if not all(word.text in around for word in missing):
+            return 0
+    words = said.words + spaced(around)
+    is_whole = all(word.whole in words or said.kind in word.roles for word in query.words)
+    rest = " ".join(word.text for word in missing)
+    score = told / len(query.words) + in_row + (rest in around) + (rest in cells.split(" · "))
+    if not is_whole:
+        return 1 + score + 5 * element.interactive
+    is_acted_on = element.interactive or is_picture(element)
+    return score + (
+        62 + 10 * (said.kind in query.roles) + element.interactive if is_acted_on and told else 15
+    )
+
+
+def _is_innermost_with(page: Inventory, element: Element, inside: str, words: list[Word]) -> bool:
+    def has_all(text: str) -> bool:
+        return all(word.text in text for word in words)
+
+    is_line = element.tag not in ("html", "body") and has_all(inside)
+    return is_line and not any(has_all(fold(text_of(page, child))) for child in page.children(element))
+
+
+def _in_order(page: Inventory, scores: dict[int, float]) -> list[Element]:
+    elements, parents, positions = page.elements, page.parents, page.positions
+    keyed = []
+    for element_id, score in scores.items():
+        element = elements[element_id]
+        above = 0 if element.flags & Flag.INTERACTIVE else parents.get(element_id, 0)
+        # The span inside a button that matched adds nothing to the button.
+        for _ in range(_CONTROL_REACH if above else 0):
+            if scores.get(above, 0) >= score and elements[above].flags & Flag.INTERACTIVE:
+                break
+            above = parents.get(above, 0)
+        else:
+            standing = score + (1000 if element.flags & Flag.VISIBLE else 0)
+            keyed.append((-standing, positions[element_id], element))
+    keyed.sort()
+    return [element for _, _, element in keyed]
