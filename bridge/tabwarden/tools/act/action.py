@@ -18,6 +18,8 @@ from tabwarden.tools.act.hand import Hand
 class Action(ABC):
     base_class: ClassVar[CallClass] = "input"
     target: Binding
+    set_earlier: frozenset[int] = frozenset()
+    """In a batch: the fields that will have been set by the time this runs."""
 
     def __init__(self, call: Call, view: View, step: Step) -> None:
         self.call, self.view, self.step = call, view, step
@@ -63,7 +65,7 @@ class Action(ABC):
         return bool(self.target.element.flags & Flag.SECRET)
 
     def facts(self) -> list[Fact]:
-        return self.target.stakes.facts()
+        return self.target.stakes.facts(self.set_earlier)
 
     def shown_arguments(self) -> dict[str, Any]:
         given = self.step.given()

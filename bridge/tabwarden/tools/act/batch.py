@@ -51,6 +51,11 @@ class Batch:
                     raise Refused(
                         refusal.reason, f"Step {position + 1}: {refusal}", refusal.candidates
                     ) from None
+        set_earlier: frozenset[int] = frozenset()
+        for action in self.shown.values():
+            action.set_earlier = set_earlier
+            if action.step.action in ("type", "form"):
+                set_earlier |= _fields_set_by(action)
         pending = range(first, len(self.steps))
         intent = Intent(
             verb="do",

@@ -63,7 +63,7 @@ class Stakes(Model):
     def submits(self) -> bool:
         return bool(self.form and self.form.submits)
 
-    def facts(self) -> list[Fact]:
+    def facts(self, set_earlier: Collection[int] = ()) -> list[Fact]:
         facts = [Fact(label="link to", text=self.href)] if self.href else []
         if form := self.form:
             facts.append(
@@ -71,12 +71,13 @@ class Stakes(Model):
                     label="submits" if form.submits else "in a form for", text=f"{form.method} {form.action}"
                 )
             )
-            filled = [field for field in form.telling if field.value]
+            kept = [field for field in form.telling if field.node not in set_earlier]
+            filled = [field for field in kept if field.value]
             # A page chooses its labels, so they are quoted where they could pass for ours.
             facts += [Fact(label="with", text=f"{quote(f.title, 60)} = {f.reads()}") for f in filled]
-            if empty := [
-                quote(field.title, 30) for field in form.telling if not field.value and not field.hidden
-            ]:
+            if coming := [quote(field.title, 30) for field in form.telling if field.node in set_earlier]:
+                facts.append(Fact(label="with", text=f"{', '.join(coming)} as set above"))
+            if empty := [quote(field.title, 30) for field in kept if not field.value and not field.hidden]:
                 facts.append(Fact(label="left empty", text=", ".join(empty)))
         elif self.row_values:
             facts.append(
