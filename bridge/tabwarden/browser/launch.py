@@ -14,6 +14,7 @@ from typing import IO
 
 from tabwarden.errors import TabwardenError
 from tabwarden.settings import Settings
+from tabwarden.text import quote
 
 _COMMANDS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "msedge")
 _INSTALLED = (
@@ -35,7 +36,6 @@ _FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
-    "--enable-features=WebMCP",
     # Branded Chrome ignores --load-extension, so every browser loads it over this pipe instead.
     # The browser also exits when the pipe closes, even if the bridge is killed.
     "--remote-debugging-pipe",
@@ -43,6 +43,7 @@ _FLAGS = (
     # The pipe would set navigator.webdriver, at which some sites refuse the person's own login.
     "--disable-blink-features=AutomationControlled",
 )
+_FEATURES = "--enable-features="
 _START_SECONDS = 60
 _EXIT_SECONDS = 5
 
@@ -62,9 +63,19 @@ def find_browser(wanted: str | None = None) -> str:
         for path in sorted(Path(cache).expanduser().glob(f"chromium-*/{build}"), reverse=True)
     )
     for candidate in (*_COMMANDS, *map(os.path.expandvars, _INSTALLED), *downloaded):
-        if found := shutil.which(candidate):
+        if (found := shutil.which(candidate)) and not _is_snap(Path(found)):
             return found
-    raise TabwardenError("No Chrome or Chromium was found. Install one, or name it with --browser PATH.")
+    raise TabwardenError(
+        "No Chrome or Chromium was found (a snap will not do). Install one, or name it with --browser PATH."
+    )
+
+
+def _is_snap(program: Path) -> bool:
+    """A snap cannot read the profile or the extension. Ubuntu's chromium-browser is a script that runs one."""
+    with suppress(OSError), program.open("rb") as file:
+        start = file.read(4096)
+        return program.resolve().name == "snap" or (start.startswith(b"#!") and b"/snap/bin/" in start)
+    return False
 
 
 def _command(settings: Settings, profile: Path) -> list[str]:
@@ -74,7 +85,9 @@ def _command(settings: Settings, profile: Path) -> list[str]:
         command += ["--headless", "--window-size=1280,900"]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         command.append("--no-sandbox")
-    return [*command, *settings.browser_args, "about:blank"]
+    # The browser heeds only the last list of features.
+    features = [flag.removeprefix(_FEATURES) for flag in settings.browser_args if flag.startswith(_FEATURES)]
+    return [*command, *settings.browser_args, _FEATURES + ",".join(["WebMCP", *features]), "about:blank"]
 
 
 def _spawn(command: list[str], log: IO[bytes]) -> "subprocess.Popen[bytes]":
@@ -154,8 +167,11 @@ async def launched(
         except TimeoutError:
             problem = f"its extension did not connect within {_START_SECONDS} seconds"
         if problem:
+            said = log_path.read_text(encoding="utf-8", errors="replace").strip().splitlines()
+            gravest = [line for line in said if "FATAL" in line] or said
+            words = f" It said: {quote(gravest[-1], 400)}." if said else ""
             raise TabwardenError(
-                f"{command[0]} could not be used: {problem}. See {log_path}, or name another with --browser."
+                f"{command[0]} could not be used: {problem}.{words} Name another browser with --browser."
             )
         yield
     finally:

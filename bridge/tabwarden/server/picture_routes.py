@@ -20,6 +20,8 @@ from tabwarden.text import quote
 
 class Pointed(Model):
     ref: str | None = None
+    focus: bool = True
+    """False leaves the keyboard where it is."""
 
 
 def _held_view(request: Request) -> View:
@@ -46,11 +48,11 @@ def _as_conflict() -> Iterator[None]:
 
 
 async def show(request: Request) -> Response:
-    ref = (await parse(request, Pointed)).ref
+    pointed = await parse(request, Pointed)
     view = _held_view(request)
-    element = None if hub_of(request).dialog_in(view.tab_id) else _element(view, ref)
+    element = None if hub_of(request).dialog_in(view.tab_id) else _element(view, pointed.ref)
     with _as_conflict():
-        await view.mirror.request("activate", window=True)
+        await view.mirror.request("activate", window=pointed.focus)
         if element:
             await view.mirror.request("highlight", target=view.mirror.address(element))
     return JSONResponse({"highlighted": element is not None})

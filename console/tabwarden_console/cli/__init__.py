@@ -42,6 +42,28 @@ def console(
 
 
 @app.command()
+def demo(
+    context: typer.Context,
+    launch: Launch = None,
+    headless: Headless = None,
+    browser: Browser = None,
+    browser_args: BrowserArgs = None,
+    port: Port = None,
+    mode: Mode = None,
+) -> None:
+    """Supervise a scripted agent in a local shop. Needs no account or network.
+
+    It launches a browser of its own, on a free port, and leaves nothing behind. With no terminal,
+    a scripted operator decides and the timeline is printed.
+    """
+    _, settings = configure(context, launch=True, port=0, mode="ask")
+
+    from tabwarden_console.demo.stage import run_demo
+
+    raise typer.Exit(run_demo(settings))
+
+
+@app.command()
 def serve(
     context: typer.Context,
     launch: Launch = None,

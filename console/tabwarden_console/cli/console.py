@@ -11,6 +11,7 @@ from tabwarden.home import Address, Home
 from tabwarden.settings import Settings
 from tabwarden_console.app import run_console
 from tabwarden_console.cli.owned import owned_bridge
+from tabwarden_console.cli.signals import exit_on_signals, ignore_signals
 
 
 def _running_bridge(home: Home) -> Address | None:
@@ -27,6 +28,7 @@ def _running_bridge(home: Home) -> Address | None:
 def open_console(home: Home, settings: Settings, *, mode_given: bool) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise TabwardenError("The console needs a terminal. For a bridge without one, run `tabwarden serve`.")
+    exit_on_signals()
     with ExitStack() as stack:
         if address := _running_bridge(home):
             # This says so if the bridge belongs to another console.
@@ -37,4 +39,5 @@ def open_console(home: Home, settings: Settings, *, mode_given: bool) -> None:
         else:
             bridge = stack.enter_context(owned_bridge(home, settings))
             url, key = bridge.url, bridge.operator_key
+        stack.callback(ignore_signals)
         run_console(url, key, home, settings)

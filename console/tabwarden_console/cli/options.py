@@ -25,8 +25,8 @@ Mode = Annotated[str | None, typer.Option("--mode", metavar="MODE", help="step, 
 _SETTINGS = ("launch", "headless", "browser", "browser_args", "port", "mode")
 
 
-def configure(context: typer.Context) -> "tuple[Home, Settings]":
-    """The flags may stand before or after the subcommand."""
+def configure(context: typer.Context, **implied: object) -> "tuple[Home, Settings]":
+    """The flags may stand before or after the subcommand. Only they outrank what a command has `implied`."""
     from tabwarden.home import Home
     from tabwarden.settings import load_settings
 
@@ -37,4 +37,4 @@ def configure(context: typer.Context) -> "tuple[Home, Settings]":
         if name in _SETTINGS and value not in (None, (), [])
     }
     home = Home.locate()
-    return home, load_settings(home, **flags)
+    return home, load_settings(home, **implied | flags)

@@ -33,7 +33,9 @@ def _flags(settings: Settings) -> list[str]:
 @contextmanager
 def owned_bridge(home: Home, settings: Settings) -> Iterator[OwnedBridge]:
     """The operator's key comes back through a pipe, and never touches the disk."""
-    command = [sys.executable, "-m", "tabwarden_console", "serve", "--json", "--owned", *_flags(settings)]
+    # -P: a module in the current folder must not stand in for one of ours.
+    python = [sys.executable, "-P"]
+    command = [*python, "-m", "tabwarden_console", "serve", "--json", "--owned", *_flags(settings)]
     environment = os.environ | ({} if home == Home.locate() else {"TABWARDEN_HOME": str(home.data_dir)})
     log_path = home.folder("") / "bridge.log"
     with log_path.open("wb") as log:

@@ -1,0 +1,127 @@
+"""Sets the demo up in a temporary home, runs it, and clears it all away."""
+
+import asyncio
+import logging
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import typer
+
+from tabwarden.client import Operator, explaining_failures, http_options, payload_of
+from tabwarden.errors import TabwardenError
+from tabwarden.home import Home
+from tabwarden.reply import Reply
+from tabwarden.settings import Settings
+from tabwarden.text import inert
+from tabwarden_console.cli.owned import OwnedBridge, owned_bridge
+from tabwarden_console.cli.signals import exit_on_signals, ignore_signals
+from tabwarden_console.demo import unattended
+from tabwarden_console.demo.agent import Stopped, connected
+from tabwarden_console.demo.shop.records import Records
+from tabwarden_console.demo.shop.server import serving
+from tabwarden_console.demo.story import OPENING, Story
+
+_PAUSE_SECONDS = 2.0
+_STOP_SECONDS = 5
+_NO_KEYRING = ["--password-store=basic", "--use-mock-keychain"]
+"""A throwaway profile has no reason to ask for the person's keyring."""
+
+
+class _Stage:
+    """The agent works in a thread of its own, since the console takes the main one."""
+
+    def __init__(self, bridge: OwnedBridge, shop: str, records: Records, pause: float) -> None:
+        self.narration = OPENING
+        self.broke_down = False
+        self._bridge, self._shop, self._records, self._pause = bridge, shop, records, pause
+
+    def _as_operator(self, path: str, **body: object) -> object:
+        options = http_options(self._bridge.url, self._bridge.operator_key)
+        with explaining_failures(), httpx.Client(**options) as http:
+            return payload_of(http.post(path, json=body))
+
+    def _bring_to_front(self, tab_id: int) -> None:
+        # The person may have closed it already.
+        with suppress(TabwardenError):
+            self._as_operator(f"/api/tabs/{tab_id}/show", focus=False)
+
+    def _narrate(self, line: str) -> None:
+        self.narration = line
+
+    def open_shop(self) -> None:
+        """The operator's own visit allows the site, so the first card is the one that matters."""
+        reply = Reply.model_validate(
+            self._as_operator("/api/operator/tools/browse", url=f"{self._shop}/orders")
+        )
+        if reply.is_error or reply.tab_id is None:
+            raise TabwardenError(f"The browser could not open the demo's shop: {reply.text}")
+        self._bring_to_front(reply.tab_id)
+
+    async def _perform(self) -> None:
+        try:
+            async with connected(self._bridge.url, self._bridge.agent_key, pause=self._pause) as agent:
+                await Story(agent, self._shop, self._narrate, self._bring_to_front).play()
+                self.narration = (
+                    f"The end: {self._records.in_words()}. "
+                    "Step back through the timeline, drive the browser yourself, or quit."
+                )
+                with suppress(Stopped):
+                    await agent.call("browse", url=f"{self._shop}/orders")
+        except Exception as error:
+            self.broke_down = True
+            self.narration = f"The agent broke down, so start the demo again: {inert(repr(error))}"
+
+    @contextmanager
+    def performing(self) -> Iterator[threading.Thread]:
+        loop = asyncio.new_event_loop()
+        performance = loop.create_task(self._perform())
+
+        def run() -> None:
+            with asyncio.Runner(loop_factory=lambda: loop) as runner:
+                runner.run(asyncio.wait([performance]))
+
+        thread = threading.Thread(target=run, daemon=True)
+        thread.start()
+        try:
+            yield thread
+        finally:
+            # The loop is closed if the story has ended.
+            with suppress(RuntimeError):
+                loop.call_soon_threadsafe(performance.cancel)
+            thread.join(_STOP_SECONDS)
+
+
+def run_demo(settings: Settings) -> int:
+    """Returns the exit code."""
+    attended = sys.stdin.isatty() and sys.stdout.isatty()
+    if attended:
+        typer.echo("Starting a browser and a local shop…")
+    # The MCP client would log over the console.
+    logging.getLogger().addHandler(logging.NullHandler())
+    exit_on_signals()
+    records = Records()
+    settings = settings.model_copy(update={"browser_args": [*_NO_KEYRING, *settings.browser_args]})
+    with ExitStack() as stack:
+        home = Home.at(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tabwarden-demo-"))))
+        shop = stack.enter_context(serving(records))
+        bridge = stack.enter_context(owned_bridge(home, settings))
+        stage = _Stage(bridge, shop, records, _PAUSE_SECONDS if attended else 0)
+        stage.open_shop()
+        agent = stack.enter_context(stage.performing())
+        stack.callback(ignore_signals)
+        if attended:
+            from tabwarden_console.app import run_console
+
+            run_console(bridge.url, bridge.operator_key, home, settings, banner=lambda: stage.narration)
+            return 0
+        with Operator(bridge.url, bridge.operator_key) as operator:
+            unattended.decide_while(agent, operator)
+        agrees = unattended.report(Path(bridge.session), records, shop)
+        if stage.broke_down:
+            typer.echo(f"tabwarden: {stage.narration}", err=True)
+        return int(stage.broke_down or not agrees)
