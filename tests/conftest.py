@@ -7,6 +7,8 @@ from hypothesis import settings
 from tests.support.bridge import RunningBridge
 from tests.support.site import Site
 
+pytest_plugins = ["tests.support.django_admin"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
 
@@ -41,9 +43,13 @@ def operator(bridge):
 
 @pytest.fixture
 def site():
-    site = Site()
-    yield site
-    site.close()
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture
+def upload_folder(tmp_path):
+    return tmp_path
 
 
 @pytest.fixture

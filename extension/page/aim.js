@@ -163,6 +163,7 @@ const Aim = (() => {
 
   return {
     CONTROLS,
+    spotInView,
     reach,
     rehearse,
     surfacesOf,

@@ -10,12 +10,17 @@ const Causes = (() => {
   const QUIET = 25;
   const SAME_BEAT = 12;
   const KEPT_BEATS = 12;
+  const KEPT_SPANS = 300;
 
   /**
    * Changes that share an element form one stream, as the slides of a carousel do.
    * @type {WeakMap<Element, Stream>}
    */
   const streams = new WeakMap();
+  /** What has changed outside any input event since the diff began. @type {Map<Element, Stream>} */
+  let indirect = new Map();
+  /** @type {Map<HTMLInputElement, string>} */
+  let values = new Map();
   let watchingSince = 0;
   /** @type {ActionWindow | null} */
   let action = null;
@@ -35,57 +40,72 @@ const Causes = (() => {
     current.setTimer ||= ids.timer > current.ids.timer + 1;
     current.askedFrame ||= ids.frame > current.ids.frame + 1;
     current.ids = null;
+    current.spans[current.spans.length - 1].to = Date.now();
   }
 
   /** @param {ActionWindow} current @param {Event} event */
   function openEvent(current, event) {
     if (current.event?.eventPhase) return;
     closeEvent(current);
+    if (!/move|over/.test(event.type)) noteValues();
     current.event = event;
     current.ids = takeIds();
-    current.lastInputAt = Date.now();
+    current.spans = [...current.spans.slice(-KEPT_SPANS), { from: Date.now(), to: Date.now() }];
     // The page may stop the event before it bubbles back up to us.
     scheduler.postTask(() => closeEvent(current), { priority: "user-blocking" });
   }
 
-  /** A script can set a field's value with no mutation and no event. @param {ActionWindow} current */
-  function noteValues(current) {
+  /** A script can set a field's value with no mutation and no event. */
+  function noteValues() {
     const changed = new Set();
-    for (const [field, value] of current.values) {
+    for (const [field, value] of values) {
       if (field.value === value) continue;
-      current.values.set(field, field.value);
+      values.set(field, field.value);
       changed.add(field);
     }
-    if (changed.size) noteBeat(changed);
+    if (changed.size) noteBeat(changed, true);
+  }
+
+  /** The next diff starts here, a moment before its action does. */
+  function noteSync() {
+    if (action) return;
+    noteValues();
+    const fields = /** @type {HTMLInputElement[]} */ (Inventory.select("input, textarea"));
+    values = new Map(fields.map((field) => [field, field.value]));
+    indirect = new Map();
   }
 
   /** Called once for each batch of mutations. @param {Set<Element>} elements */
-  function noteBeat(elements) {
-    const now = Date.now();
+  function noteBeat(elements, polled = false) {
+    const now = Math.max(Date.now(), action?.startedAt ?? 0);
     // Observers run between an event's listeners, so an event still in flight made these changes.
     if (action?.event?.eventPhase) {
       for (const element of elements) action.direct.add(element);
       action.lastDirectAt = now;
       return;
     }
-    const stream = [...elements].map((element) => streams.get(element)).find(Boolean) ?? { beats: [] };
-    if (now - (stream.beats.at(-1) ?? 0) > SAME_BEAT) stream.beats.push(now);
+    const stream = [...elements].map((element) => streams.get(element)).find(Boolean) ?? {
+      beats: [],
+      polled,
+    };
+    const last = stream.beats.at(-1) ?? 0;
+    if (now - last > SAME_BEAT || last < (action?.startedAt ?? 0)) stream.beats.push(now);
     // The oldest beats stay during an action: they show that the stream is older than it.
     if (stream.beats.length > KEPT_BEATS) stream.beats.splice(action ? KEPT_BEATS / 2 : 0, 1);
     for (const element of elements) {
       streams.set(element, stream);
-      action?.indirect.set(element, stream);
+      indirect.set(element, stream);
     }
   }
 
-  /** Starts a window in which changes are traced to their cause. @param {number} startedAt */
-  function begin(startedAt) {
+  /** Starts a window in which changes are traced to their cause. */
+  function begin() {
     action?.listening.abort();
-    const fields = /** @type {HTMLInputElement[]} */ (Inventory.select("input, textarea"));
+    action = null;
+    noteValues();
     /** @type {ActionWindow} */
     const current = {
-      startedAt,
-      lastInputAt: startedAt,
+      startedAt: Date.now() + 0.5,
       lastDirectAt: 0,
       lastScrollAt: 0,
       listening: new AbortController(),
@@ -93,16 +113,16 @@ const Causes = (() => {
       ids: null,
       setTimer: false,
       askedFrame: false,
+      requested: false,
+      spans: [],
       direct: new Set(),
-      indirect: new Map(),
-      values: new Map(fields.map((field) => [field, field.value])),
       scrolled: new Set(),
     };
     const { signal } = current.listening;
     /** @param {Event} event */
     const finishEvent = (event) => {
       if (event !== current.event) return;
-      if (!/move|over/.test(event.type)) noteValues(current);
+      if (!/move|over/.test(event.type)) noteValues();
       closeEvent(current);
     };
     for (const type of INPUT_EVENTS) {
@@ -124,21 +144,21 @@ const Causes = (() => {
    */
   function judge(current, stream, answeredAt) {
     const { startedAt } = current;
-    const explained = current.setTimer || current.askedFrame || answeredAt.length > 0;
+    const explained = current.setTimer || current.askedFrame || current.requested || answeredAt.length > 0;
     const rhythm = Rhythm.of(
       stream.beats.map((beat) => beat - startedAt),
-      { now: Date.now() - startedAt, watched: startedAt - watchingSince, explained },
+      { now: Date.now() - startedAt, watched: stream.polled ? 0 : startedAt - watchingSince, explained },
     );
-    if (rhythm === "ticking") return "ambient";
     const beats = stream.beats.filter((beat) => beat >= startedAt);
+    if (rhythm === "ticking" || !beats.length) return "ambient";
     if (answeredAt.some((at) => beats.some((beat) => Math.abs(beat - at) < AFTER_ANSWER))) return "caused";
     if (rhythm === "unsure") return "unsure";
-    return explained || beats[0] < current.lastInputAt + PROMPT ? "caused" : "doubtful";
+    return explained || beats[0] < (current.spans.at(-1)?.to ?? startedAt) + PROMPT ? "caused" : "doubtful";
   }
 
   /** @param {ActionWindow} current @param {number[]} answeredAt */
   function judgeAll(current, answeredAt) {
-    const distinct = new Set(current.indirect.values());
+    const distinct = new Set(indirect.values());
     return new Map([...distinct].map((stream) => [stream, judge(current, stream, answeredAt)]));
   }
 
@@ -154,11 +174,12 @@ const Causes = (() => {
     });
   }
 
-  /** How the page stands now. @param {number[]} answeredAt When the action's own requests were answered. */
-  function poll(answeredAt) {
-    if (!action) begin(Date.now());
+  /** How the page stands now. @param {number[]} answeredAt When the action's own requests were answered. @param {boolean} requested Whether it seems to have sent any. */
+  function poll(answeredAt, requested) {
+    if (!action) begin();
     const current = /** @type {ActionWindow} */ (action);
-    noteValues(current);
+    current.requested ||= requested;
+    noteValues();
     const judged = [...judgeAll(current, answeredAt)].filter(([, cause]) => cause !== "ambient");
     const changedAt = Math.max(current.lastDirectAt, ...judged.map(([stream]) => stream.beats.at(-1) ?? 0));
     // What the event's own handlers did is over by the next frame; anything else may be mid-way.
@@ -168,6 +189,7 @@ const Causes = (() => {
       busy: Date.now() - Math.max(lastBeatAt, current.lastScrollAt) < QUIET || isAnimating(current),
       unsure: judged.some(([, cause]) => cause === "unsure"),
       setTimer: current.setTimer,
+      spans: current.spans,
     };
   }
 
@@ -176,8 +198,9 @@ const Causes = (() => {
     /** @type {Record<number, string>} */
     const causes = {};
     if (!action) return { causes, scrolled: [] };
+    noteValues();
     const judged = judgeAll(action, answeredAt);
-    for (const [element, stream] of action.indirect) {
+    for (const [element, stream] of indirect) {
       if (Inventory.has(element)) causes[Inventory.idOf(element)] = judged.get(stream) ?? "doubtful";
     }
     for (const element of action.direct)
@@ -209,6 +232,7 @@ const Causes = (() => {
     report,
     end,
     noteBeat,
+    noteSync,
     isTicking,
     startWatching() {
       watchingSince = Date.now();

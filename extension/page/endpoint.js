@@ -6,6 +6,7 @@ const Endpoint = (() => {
   const operations = {
     sync({ answeredAt, ...request }) {
       const delta = Inventory.sync(request);
+      Causes.noteSync();
       return answeredAt ? { ...delta, ...Causes.report(answeredAt) } : delta;
     },
     ticking: ({ nodes }) =>
@@ -35,7 +36,8 @@ const Endpoint = (() => {
     token: Frames.token,
     frameGeometry: ({ node }) => Aim.frameGeometry(elementOf(node)),
 
-    aim: ({ node }) => Queries.aim(elementOf(node)),
+    aim: ({ node, scroll }) =>
+      scroll ? Queries.aim(elementOf(node)) : Queries.wireSpot(Aim.spotInView(elementOf(node))),
     throughFrame: ({ node, point }) => Queries.wireSpot(Aim.throughFrame(elementOf(node), point)),
     isHovered: ({ node }) => Aim.surfacesOf(elementOf(node)).some((surface) => surface.matches(":hover")),
     wheelSpot({ node, sideways }) {
@@ -45,14 +47,14 @@ const Endpoint = (() => {
     nextFrame: Tree.nextFrame,
 
     begin({ startedAt, guarded, isTarget }) {
-      if (startedAt) Causes.begin(startedAt);
+      if (startedAt) Causes.begin();
       if (guarded) Guard.raise(isTarget);
     },
     clear: Guard.clear,
-    async poll({ answeredAt, paint }) {
+    async poll({ answeredAt, requested, paint }) {
       const delivery = Guard.lower();
       if (paint) await Tree.nextFrame();
-      return { delivery, ...Causes.poll(answeredAt) };
+      return { delivery, ...Causes.poll(answeredAt, requested) };
     },
     end: Causes.end,
 

@@ -64,7 +64,7 @@ const Queries = (() => {
         Guard.arm(element, row, guard.stakes ? stakes : () => null, guard.ignored);
       }
       const activated = Stakes.activatedBy(hit);
-      const disabled = Records.isDisabled(element) || Records.isDisabled(activated);
+      const disabled = [element, activated, element.closest("button") ?? element].some(Records.isDisabled);
       const inert = Tree.lineage(element).some((part) => part.hasAttribute("inert"));
       return { ...wireSpot(spot), ...stakes(), disabled, inert, activated: Inventory.idOf(activated) };
     };

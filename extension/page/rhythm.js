@@ -7,6 +7,8 @@ const Rhythm = (() => {
   const PATIENCE = 1200;
   const MAX_PATIENCE = 2200;
   const JITTER = 40;
+  /** How late a beat may be on a busy machine. */
+  const STALL = 300;
 
   /**
    * @param {number[]} beats
@@ -24,8 +26,8 @@ const Rhythm = (() => {
     if (!gaps.length) return watched < PATIENCE && now < last + PATIENCE ? "unsure" : "once";
     const longest = Math.max(...gaps);
     // A series that would have shown before the input, and did not, began with it.
-    if (!before && watched + beats[0] > longest * 1.3 + JITTER) return "once";
-    const alive = now < last + longest * 1.5 + JITTER;
+    if (!before && watched + beats[0] > longest * 1.3 + STALL) return "once";
+    const alive = now < last + longest * 1.5 + STALL;
     const steady = gaps.length > 1 && longest <= Math.min(...gaps) * 1.5 + JITTER;
     if (alive && (steady || before >= 4 || (!before && !explained))) return "ticking";
     return alive && now < last + MAX_PATIENCE ? "unsure" : "once";

@@ -70,11 +70,15 @@ interface Pending {
 /** The times at which a group of elements changed, outside any input event. */
 interface Stream {
   beats: number[];
+  /** A field's value, which nobody watches between actions. */
+  polled: boolean;
 }
 
 interface ActionWindow {
   startedAt: number;
-  lastInputAt: number;
+  /** When each input event was in flight. */
+  spans: { from: number; to: number }[];
+  requested: boolean;
   lastDirectAt: number;
   lastScrollAt: number;
   listening: AbortController;
@@ -85,8 +89,6 @@ interface ActionWindow {
   askedFrame: boolean;
   /** Changed while an input event was in flight. */
   direct: Set<Element>;
-  indirect: Map<Element, Stream>;
-  values: Map<HTMLInputElement, string>;
   scrolled: Set<Element>;
 }
 

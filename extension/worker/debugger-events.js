@@ -1,4 +1,5 @@
 /** Routes what the debugger reports about held tabs. */
+import { CONTEXT_HANDLERS, originOfContext } from "./contexts.js";
 import { dialogClosed, dialogOpened } from "./dialogs.js";
 import { ignore } from "./fault.js";
 import { held, remember, restored } from "./held.js";
@@ -6,6 +7,7 @@ import { log, pageReplaced, requestEnded, requestSent, responseReceived, showVal
 
 /** @type {Record<string, (tab: import("./held.js").HeldTab, params: any, sessionId?: string) => unknown>} */
 const HANDLERS = {
+  ...CONTEXT_HANDLERS,
   "Page.javascriptDialogOpening": (tab, { type, message, url, defaultPrompt }) =>
     dialogOpened(tab, { type, message, url, default: defaultPrompt ?? "" }),
   "Page.javascriptDialogClosed": (tab, { result, userInput }) => dialogClosed(tab, result, userInput),
@@ -24,7 +26,7 @@ const HANDLERS = {
   "Network.responseReceived": responseReceived,
   "Network.loadingFinished": requestEnded,
   "Network.loadingFailed": requestEnded,
-  "Network.webSocketFrameReceived": (tab) => tab.watch?.sentFrame && tab.watch.answeredAt.push(Date.now()),
+  "Network.webSocketFrameReceived": (tab) => tab.watch?.sentFrame && tab.watch.otherAnswers.push(Date.now()),
   "Network.webSocketFrameSent": (tab) => tab.watch?.noteSocketWrite(),
   "Page.frameNavigated"(tab, { frame }, sessionId) {
     if (frame.parentId || sessionId) return;
@@ -32,10 +34,20 @@ const HANDLERS = {
     // Leaving the page withdraws a login that was never answered.
     if (tab.dialog?.login) dialogClosed(tab, false);
   },
-  "Runtime.consoleAPICalled": (tab, { type, args }) =>
-    log(tab, { kind: "console", level: type, text: args.map(showValue).join(" ") }),
-  "Runtime.exceptionThrown": (tab, { exceptionDetails: { exception, text } }) =>
-    log(tab, { kind: "console", level: "error", text: exception ? `${text} ${showValue(exception)}` : text }),
+  "Runtime.consoleAPICalled": (tab, { type, args, executionContextId }, sessionId) =>
+    log(tab, {
+      kind: "console",
+      level: type,
+      text: args.map(showValue).join(" "),
+      source: originOfContext(tab, executionContextId, sessionId),
+    }),
+  "Runtime.exceptionThrown": (tab, { exceptionDetails: { exception, text, executionContextId } }, sessionId) =>
+    log(tab, {
+      kind: "console",
+      level: "error",
+      text: exception ? `${text} ${showValue(exception)}` : text,
+      source: originOfContext(tab, executionContextId, sessionId),
+    }),
 
   "Page.downloadWillBegin": (tab, { guid, url, suggestedFilename }) =>
     tab.watch?.downloads.set(guid, { url, name: suggestedFilename, bytes: 0, state: "inProgress" }),

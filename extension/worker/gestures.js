@@ -14,6 +14,7 @@ import { Watch } from "./watch.js";
  */
 
 const DRAG_STEPS = 8;
+const NUDGE = 6;
 const INPUT_MS = 20_000;
 
 /** @param {HeldTab} tab @param {Target} target @param {string} op @param {object} args */
@@ -82,7 +83,7 @@ async function scroll(tab, target, { deltaX, deltaY }) {
 }
 
 /** Serves both kinds: a page that follows the pointer, and HTML5 drag and drop. @type {Gesture} */
-async function drag(tab, _target, { point, to, modifiers }) {
+async function drag(tab, _target, { point, to, modifiers, overshoot }) {
   if (!tab.attached) throw new Fault("unavailable", `Dragging needs the debugger: ${tab.debuggerProblem}`);
   const held = { button: "left", buttons: 1, modifiers };
   const listening = new AbortController();
@@ -98,7 +99,15 @@ async function drag(tab, _target, { point, to, modifiers }) {
     await tab.send("Input.setInterceptDrags", { enabled: true });
     await mouse(tab, "mousePressed", point, { ...held, clickCount: 1 });
     // The drop point is measured before the page starts to move things out of the pointer's way.
-    const end = (await locate(tab, to)).point ?? point;
+    let end = (await locate(tab, to, { scroll: false })).point;
+    if (!end) {
+      // A drag must have begun before its source is scrolled out of sight.
+      await mouse(tab, "mouseMoved", { x: point.x + NUDGE, y: point.y + NUDGE }, held);
+      end = (await locate(tab, to)).point ?? /** @type {Point} */ (point);
+      await paint(tab);
+    }
+    const stretch = 1 + overshoot / (Math.hypot(end.x - point.x, end.y - point.y) || 1);
+    end = { x: point.x + (end.x - point.x) * stretch, y: point.y + (end.y - point.y) * stretch };
     for (let step = 1; step <= DRAG_STEPS && !data; step++) {
       const share = step / DRAG_STEPS;
       await mouse(

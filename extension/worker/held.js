@@ -29,6 +29,8 @@ export class HeldTab extends EventTarget {
   debuggerProblem = "";
   /** The person closed the debugging bar, which is their answer for this tab. */
   declined = false;
+  /** The HTTP method that loaded the page, if that was seen. */
+  loadedBy = "";
   /** Why the page can never answer: the tab closed or crashed. */
   gone = "";
   /** @type {Dialog | null} */

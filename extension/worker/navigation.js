@@ -100,12 +100,12 @@ export function followNavigation() {
     if (!frameId) watch.loadError = error;
   });
 
-  events.onCreatedNavigationTarget.addListener(async ({ sourceTabId, tabId }) => {
+  events.onCreatedNavigationTarget.addListener(async ({ sourceTabId, tabId, url }) => {
     await restored;
     const opener = held.get(sourceTabId);
     // A tab that the person opens from a held one is theirs.
     if (!opener?.watch) return;
-    opener.watch.popups.push(tabId);
+    opener.watch.popups.set(tabId, url);
     hold(tabId).attach();
     await announceTab(tabId);
     notify("popup", { tabId, openerId: sourceTabId });

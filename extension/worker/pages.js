@@ -5,7 +5,7 @@ import { Fault, ignore, messageOf } from "./fault.js";
 
 /** In the order in which they load. */
 const PAGE_SCRIPTS =
-  "fault tree roles secrets sheets generated names editors record rhythm causes changes inventory aim stakes guard fields synthetic frames queries endpoint sight"
+  "fault tree roles secrets sheets generated names editors record rhythm causes changes inventory aim stakes guard fields synthetic frames queries endpoint sight witness"
     .split(" ")
     .map((name) => `page/${name}.js`);
 const WALK_MS = 30_000;

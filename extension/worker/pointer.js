@@ -40,8 +40,8 @@ export async function inTab(tab, document, inner) {
 }
 
 /** @param {HeldTab} tab @param {Target} target */
-export async function locate(tab, { document, node, point }) {
-  return inTab(tab, document, point ? { point } : await ask(tab, document, "aim", { node }));
+export async function locate(tab, { document, node, point }, { scroll = true } = {}) {
+  return inTab(tab, document, point ? { point } : await ask(tab, document, "aim", { node, scroll }));
 }
 
 /** Input is routed by the last painted frame, so a tab must paint before it gets any. @param {HeldTab} tab */

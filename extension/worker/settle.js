@@ -2,6 +2,7 @@
 import { Fault, ignore } from "./fault.js";
 import { held } from "./held.js";
 import { askAll } from "./pages.js";
+import { noteUnprompted } from "./traffic.js";
 import { Watch } from "./watch.js";
 
 /** @typedef {import("./held.js").HeldTab} HeldTab */
@@ -17,6 +18,7 @@ const TOTAL_MS = 30_000;
 const GRACE_MS = 350;
 const TIMER_GRACE_MS = 2200;
 const POLL_MS = 25;
+const DOWNLOAD_STATES = { in_progress: "inProgress", complete: "completed", interrupted: "canceled" };
 
 /** @param {Watch} watch */
 const isLoading = (watch) =>
@@ -28,6 +30,7 @@ const isLoading = (watch) =>
 async function poll(tab, watch) {
   const answers = await askAll(tab, "poll", (frame) => ({
     answeredAt: watch.answeredAt,
+    requested: watch.requests.some((request) => request.resource !== "Image"),
     paint: frame.frameId === 0,
   }));
   const state = { busy: false, unsure: false };
@@ -35,6 +38,7 @@ async function poll(tab, watch) {
     const isNews = result.delivery !== "unseen" && watch.delivery === "unseen";
     if (isNews && (frame.documentId === watch.document || result.delivery === "missed"))
       watch.delivery = result.delivery;
+    if (frame.documentId === watch.document) watch.spans = result.spans;
     watch.setTimer ||= result.setTimer;
     watch.changedAt = Math.max(watch.changedAt, result.changedAt);
     state.busy ||= result.busy;
@@ -47,14 +51,13 @@ async function poll(tab, watch) {
 async function waitForCalm(tab, watch, grace) {
   const start = Date.now();
   const seen = () =>
-    `${watch.changedAt} ${watch.answeredAt.length} ${watch.popups} ${watch.downloads.size} ${watch.committed}`;
+    `${watch.changedAt} ${watch.requests.length} ${watch.otherAnswers.length} ${watch.popups.size} ${watch.downloads.size} ${watch.committed}`;
   const seenAtStart = seen();
   let loadedAt = start;
   let answeredAt = start;
   while (Date.now() < start + TOTAL_MS && !tab.obstacle) {
     await tab.wake();
-    const awaitsNetwork = () =>
-      (watch.inFlight.length > 0 || watch.downloading) && Date.now() < loadedAt + REQUEST_MS;
+    const awaitsNetwork = () => watch.inFlight.length > 0 && Date.now() < loadedAt + REQUEST_MS;
     if (isLoading(watch)) {
       await tab.nextChange(100);
       loadedAt = answeredAt = Date.now();
@@ -82,13 +85,25 @@ async function waitForCalm(tab, watch, grace) {
   }
 }
 
-/** @param {Watch} watch */
-async function locateDownloads(watch) {
-  for (const download of watch.downloads.values()) {
-    const recent = await chrome.downloads.search({
-      startedAfter: new Date(watch.startedAt - 1000).toISOString(),
-    });
-    download.path = recent.find((item) => [item.url, item.finalUrl].includes(download.url))?.filename;
+/** Adds the files' paths, and the downloads that began in a popup before it could be watched. @param {HeldTab} tab @param {Watch} watch */
+async function completeDownloads(tab, watch) {
+  const deadline = Date.now() + REQUEST_MS;
+  while (watch.downloads.size || watch.popups.size) {
+    for (const item of await chrome.downloads.search({
+      startedAfter: new Date(watch.startedAt - 1).toISOString(),
+    })) {
+      const known = [...watch.downloads].find(([, { url }]) => [item.url, item.finalUrl].includes(url));
+      if (!known && ![...watch.popups.values()].includes(item.url)) continue;
+      watch.downloads.set(known?.[0] ?? item.url, {
+        url: item.url,
+        name: item.filename.split(/[\\/]/).at(-1) ?? "",
+        path: item.filename,
+        bytes: item.bytesReceived,
+        state: DOWNLOAD_STATES[item.state],
+      });
+    }
+    if (!watch.downloading || Date.now() > deadline) return;
+    await tab.nextChange(POLL_MS);
   }
 }
 
@@ -118,7 +133,8 @@ export async function settle(tab, { grace = false, hasty = false } = {}) {
     if (!(error instanceof Fault)) throw error;
     unresponsive = error.code === "unresponsive";
   }
-  await Promise.all([locateDownloads(watch), ...watch.popups.map(waitForAddress)]);
+  await Promise.all([...watch.popups.keys()].map(waitForAddress));
+  await completeDownloads(tab, watch);
   const stirred = before !== JSON.stringify([watch.changedAt, watch.report()]);
   return {
     ...watch.report(),
@@ -132,6 +148,7 @@ export async function settle(tab, { grace = false, hasty = false } = {}) {
 /** Ends the action's window, and gives the file chooser back to the person. @param {HeldTab} tab */
 export function endWatch(tab) {
   if (tab.dialog) return;
+  for (const request of tab.watch?.strayRequests ?? []) noteUnprompted(tab, request);
   tab.watch = null;
   tab.send("Page.setInterceptFileChooserDialog", { enabled: false }).catch(ignore);
   chrome.tabs.sendMessage(tab.id, { op: "end" }).catch(ignore);

@@ -9,7 +9,7 @@ const MAX_BATCH = 100;
 const MAX_TEXT = 2000;
 const MAX_TRACKED = 500;
 
-/** @typedef {{open: Map<string, Request & {loader: string}>, unprompted: Map<string, number>, batch: object[], dropped: number}} Ledger */
+/** @typedef {{open: Map<string, Request & {loader: string, source: string}>, unprompted: Map<string, number>, batch: object[], dropped: number}} Ledger */
 
 /** @type {WeakMap<HeldTab, Ledger>} */
 const ledgers = new WeakMap();
@@ -52,28 +52,34 @@ function trim(map) {
 }
 
 /** @param {HeldTab} tab @param {any} params Of Network.requestWillBeSent. */
-export function requestSent(tab, { requestId, loaderId, request, type, redirectResponse }) {
+export function requestSent(tab, { documentURL, requestId, loaderId, request, type, redirectResponse, wallTime }) {
   const { open, unprompted } = ledgerOf(tab);
   if (redirectResponse) {
     responseReceived(tab, { requestId, response: redirectResponse });
     requestEnded(tab, { requestId });
   }
   if (request.url.startsWith("data:")) return;
-  const address = request.url.split("?")[0];
-  const timesUnprompted = unprompted.get(address) ?? 0;
-  if (!tab.watch) unprompted.set(address, timesUnprompted + 1);
   const { method, url } = request;
   const tracked = {
     method,
     url,
     resource: type,
-    startedAt: Date.now(),
-    habitual: timesUnprompted > 0,
+    startedAt: Math.round(wallTime * 1000),
+    habitual: (unprompted.get(url.split("?")[0]) ?? 0) > 1,
     loader: loaderId,
+    source: documentURL,
   };
   open.set(requestId, tracked);
-  tab.watch?.noteRequest(tracked);
   trim(open);
+  if (tab.watch) tab.watch.noteRequest(tracked);
+  else noteUnprompted(tab, tracked);
+}
+
+/** An address that the page keeps asking for by itself is not waited for. @param {HeldTab} tab @param {Request} request */
+export function noteUnprompted(tab, { url }) {
+  const { unprompted } = ledgerOf(tab);
+  const address = url.split("?")[0];
+  unprompted.set(address, (unprompted.get(address) ?? 0) + 1);
   trim(unprompted);
 }
 
@@ -93,23 +99,30 @@ export function requestEnded(tab, { requestId, errorText }) {
   const request = open.get(requestId);
   if (!request) return;
   open.delete(requestId);
-  Object.assign(request, { done: true, error: request.status ? undefined : errorText });
+  Object.assign(request, {
+    done: true,
+    endedAt: request.endedAt ?? Date.now(),
+    error: request.status ? undefined : errorText,
+  });
   const { method, url, status, error, resource, startedAt } = request;
   log(tab, {
     kind: "network",
     text: url,
+    source: request.source,
     method,
     status,
     error,
     resource,
     durationMs: Date.now() - startedAt,
   });
-  tab.watch?.noteAnswer(request);
   tab.changed();
 }
 
 /** The requests of a page that has been left never report an end. @param {HeldTab} tab @param {string} loader The new page's. */
 export function pageReplaced(tab, loader) {
+  ledgerOf(tab).unprompted.clear();
+  // A document's request has the id of its loader.
+  tab.loadedBy = ledgerOf(tab).open.get(loader)?.method ?? "";
   for (const [requestId, request] of ledgerOf(tab).open)
     if (request.loader !== loader) requestEnded(tab, { requestId });
 }

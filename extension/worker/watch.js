@@ -2,8 +2,11 @@
 
 /** The kinds of request whose answers can change a page. */
 const AWAITED = /^(XHR|Fetch|Script|Stylesheet)$/;
-/** A request this soon after the input is the action's, even if the page also polls that address. */
+/** What follows an input or an answer this soon was set off by it. */
 const IMMEDIATE_MS = 50;
+/** Work that a framework schedules with no timer starts within this time. */
+const PROMPT_MS = 150;
+const MAX_TRACKED = 1000;
 const MAX_REPORTED = 50;
 
 /**
@@ -16,6 +19,8 @@ const MAX_REPORTED = 50;
  * @property {number} [status]
  * @property {string} [error]
  * @property {boolean} [done]
+ * @property {number} [endedAt]
+ * @property {boolean} [certain]
  *
  * @typedef {{stage: "requested" | "committed" | "parsed", since: number}} Load
  * @typedef {{url: string, name: string, bytes: number, state: string, path?: string}} Download
@@ -31,11 +36,13 @@ export class Watch {
   committed = false;
   loadError = "";
   /** @type {Request[]} */
-  requests = [];
-  /** @type {number[]} */
-  answeredAt = [];
-  /** @type {number[]} */
-  popups = [];
+  #requests = [];
+  /** When results came by other ways than a request. @type {number[]} */
+  otherAnswers = [];
+  /** When each input event was in flight in the page. @type {{from: number, to: number}[]} */
+  spans = [];
+  /** The address at which each popup opened, by its tab. @type {Map<number, string>} */
+  popups = new Map();
   /** By Chrome's guid. @type {Map<string, Download>} */
   downloads = new Map();
   /** @type {{backendNodeId: number, sessionId?: string} | null} */
@@ -50,13 +57,38 @@ export class Watch {
 
   /** @param {Request} request */
   noteRequest(request) {
-    const isOwn = !request.habitual || request.startedAt < this.inputAt + IMMEDIATE_MS;
-    if (isOwn && this.requests.length < 1000) this.requests.push(request);
+    const followsAnswer = (this.answeredAt.at(-1) ?? 0) > request.startedAt - IMMEDIATE_MS;
+    request.certain = !request.habitual && (followsAnswer || this.committed);
+    if (this.#requests.length < MAX_TRACKED) this.#requests.push(request);
+  }
+
+  /** Whether only the action can have sent it. @param {Request} request */
+  #isCertain({ certain, startedAt }) {
+    return certain || this.spans.some(({ from, to }) => startedAt >= from - 1 && startedAt <= to + 2);
   }
 
   /** @param {Request} request */
-  noteAnswer(request) {
-    if (AWAITED.test(request.resource) && this.requests.includes(request)) this.answeredAt.push(Date.now());
+  #isOwn(request) {
+    if (request.resource === "Document" || this.#isCertain(request)) return true;
+    return !request.habitual && (this.setTimer || request.startedAt < this.inputAt + PROMPT_MS);
+  }
+
+  /** The action's own, as far as can be told. */
+  get requests() {
+    return this.#requests.filter((request) => this.#isOwn(request));
+  }
+
+  /** Those that the page sent by itself meanwhile. */
+  get strayRequests() {
+    return this.#requests.filter((request) => !this.#isOwn(request));
+  }
+
+  /** When the answers came that are certainly the action's. */
+  get answeredAt() {
+    const answered = this.#requests.filter(
+      (request) => AWAITED.test(request.resource) && this.#isCertain(request),
+    );
+    return [...answered.flatMap((request) => request.endedAt ?? []), ...this.otherAnswers].sort();
   }
 
   /** A message on an open socket, sent along with the input. What comes back may be its answer. */
@@ -98,7 +130,7 @@ export class Watch {
       committed: this.committed,
       loadError: this.loadError,
       requests: notable.slice(0, MAX_REPORTED),
-      popups: this.popups,
+      popups: [...this.popups.keys()],
       downloads: [...this.downloads.values()],
       fileChooser: !!this.fileChooser,
       delivery: this.delivery,

@@ -77,6 +77,10 @@ class RunningBridge:
     def __init__(self, home, *flags, **variables):
         self.home = Path(home)
         self.log = self.home.with_name(f"{self.home.name}.log")
+        preferences = self.home / "profile" / "Default" / "Preferences"
+        if "--launch" in flags and not preferences.exists():
+            preferences.parent.mkdir(parents=True)
+            preferences.write_text(json.dumps({"download": {"default_directory": f"{self.home}-downloads"}}))
         self.environment = environment_for(home, **variables)
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(

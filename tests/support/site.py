@@ -65,6 +65,12 @@ class _Served:
         self._server.shutdown()
         self._server.server_close()
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
 
 class Folder(_Served):
     """Serves the files of a folder."""
@@ -122,6 +128,10 @@ class Site(_Served):
         answer = self._answers.get(timeout=20)
         assert "error" not in answer, answer["error"]
         return answer.get("value")
+
+    def start(self, script, path=None):
+        """Like `evaluate`, for a script that blocks or leaves its page and so gives no answer."""
+        eventually(lambda: self._channels.get(path or self._latest)).put(f"{script}; new Promise(() => {{}})")
 
     def close(self):
         self._closed.set()

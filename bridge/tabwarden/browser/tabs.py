@@ -51,13 +51,6 @@ class Browser:
             self._followers[tab_id] = asyncio.create_task(_follow(mirror))
         return self.mirrors[tab_id]
 
-    def may_resubmit(self, tab_id: int, history: str) -> bool:
-        """Whether a reload would post a form again. Going back or forward never does: Chrome asks first."""
-        loads = [entry for entry in self.logs[tab_id] if entry.resource == "Document"]
-        here = [entry for entry in loads if entry.text == self.tab(tab_id).url.partition("#")[0]]
-        # With no record of how the page was loaded, it may have been by a form.
-        return history == "reload" and (not here or here[-1].method != "GET")
-
     def close(self) -> None:
         for follower in self._followers.values():
             follower.cancel()

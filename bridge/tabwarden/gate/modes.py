@@ -18,7 +18,7 @@ _ASKS: dict[Mode, frozenset[CallClass]] = {
 
 def must_ask(mode: Mode, call_class: CallClass, *, allowed_before: bool = False) -> bool:
     """`allowed_before` marks a visit that the operator has already agreed to: `ask` asks only once."""
-    return call_class in _ASKS[mode] and not (allowed_before and mode != "step")
+    return call_class in _ASKS[mode] and not (allowed_before and call_class == "visit" and mode != "step")
 
 
 def agent_may_answer(mode: Mode, dialog_type: str) -> bool:

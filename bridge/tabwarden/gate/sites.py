@@ -9,7 +9,7 @@ from tabwarden.errors import Denied, Refused
 from tabwarden.text import quote
 
 BLANK = "about:blank"
-_HOST_AND_PORT = re.compile(r"[^/:?#]+:\d+(?:[/?#]|$)")
+_HOST_AND_PORT = re.compile(r"(?!(?:javascript|data|file|about|tel|sms):)[^/:?#]+:\d+(?:[/?#]|$)", re.I)
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 

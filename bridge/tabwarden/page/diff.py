@@ -73,6 +73,12 @@ class _Differ:
     def appeared(self, anchor: int, kind: Kind, element: Element) -> None:
         change = self.add("structure", anchor, kind, element, where=self.where(element))
         if len(self.diff.structure) <= _LISTED_CONTROLS * 2:
+            if (
+                element.name
+                and not element.interactive
+                and (text := text_under(self.new, element)) != element.name
+            ):
+                change.after = shorten(text, _MAX_TEXT) or None
             inside = (e for e in self.page.walk(element) if e.interactive and e.visible and e is not element)
             frame = self.page.frame_of(element)
             own = (e for e in inside if e.tag != "option" and self.page.frame_of(e) is frame)

@@ -31,6 +31,7 @@ def line_of(change: Change, limit: int = 100) -> str:
         field = inert(shorten(change.field or "", 40))
         return f"~ {subject} ({change.ref}){where} {field} {_transition(change, limit)}"
     verb = "" if change.kind in ("added", "removed") else f" {change.kind}"
+    where += f", reading {quote(change.after, limit * 2)}" if change.after else ""
     controls = "".join(f"\n    {line_for(hit, row=False, place=False)}" for hit in change.controls or ())
     return f"{_SIGNS.get(change.kind, '~')} {subject} ({change.ref}){verb}{where}{controls}"
 

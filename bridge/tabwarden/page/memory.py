@@ -50,9 +50,12 @@ class Memory:
             if (element_id in touched or sighting.identity.row_id in touched) and element_id in page.elements
         ]
         # In a list drawn by position, removing a row gives its button to the next row.
-        seen_rows = {sighting.identity.meaning["row"]: sighting.identity.row_id for sighting, _ in affected}
+        seen = (sighting.identity for sighting in self._sightings.values()) if affected else ()
+        seen_rows = {(identity.document, identity.meaning["row"]): identity.row_id for identity in seen}
         for sighting, now in affected:
-            took_over = now.row_id and seen_rows.get(now.meaning["row"], now.row_id) != now.row_id
+            row = now.meaning["row"]
+            is_new_row = row != sighting.identity.meaning["row"]
+            took_over = is_new_row and seen_rows.get((now.document, row), now.row_id) != now.row_id
             if own and not sighting.outdated and not took_over:
                 sighting.own_change = now
             elif differences(sighting.own_change or sighting.identity, now):

@@ -42,7 +42,8 @@ async def plan_browse(call: Call, arguments: BrowseArguments) -> Plan:
         return await call.plan_reading(arguments, "browse", "this page", lambda view: _map(view, arguments))
     tab = await call.tab(arguments.tab_id)
     intent = Intent(verb="browse", subject=arguments.history, call_class="visit", tab_id=tab.id, url=tab.url)
-    if call.hub.browser.may_resubmit(tab.id, arguments.history):
+    # Going back or forward never posts a form again: Chrome shows an error page instead.
+    if arguments.history == "reload" and await call.hub.link.request("loadedBy", tab_id=tab.id) != "GET":
         intent.call_class = "commit"
         intent.facts = [Fact(label="resubmits", text="if a form led to this page, it is sent again")]
 

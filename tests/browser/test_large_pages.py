@@ -1,0 +1,45 @@
+"""Replies stay within budget, and cost follows the change."""
+
+from tabwarden.reply import MAX_TEXT
+from tests.support import needs
+from tests.support.site import Folder
+
+
+def test_a_table_of_3000_rows(agent, site):
+    rows = "".join(
+        f"<tr><td>Item {n}<td><button onclick='window.hit = {n}'>Open</button>" for n in range(1, 3001)
+    )
+    page = agent.browse(
+        site.page(f"<button id=drop onclick='t.tBodies[0].replaceChildren()'>Drop</button><table id=t>{rows}")
+    )
+    found = agent.find("open", limit=5000)
+    assert found.matched == 3000 and found.cursor in found.text
+    last = agent.find("open item 3000")
+    replies = [page, found, last, agent.act("click", last.hits[0].ref), agent.act("click", "td button")]
+    assert site.evaluate("hit") == 3000
+
+    text, cursor = "", None
+    while not text or cursor:
+        replies.append(agent.call("read", cursor=cursor))
+        text, cursor = text + replies[-1].value, replies[-1].cursor
+    assert text.count("Item ") == 3000
+
+    replies += [agent.call("page_slice", tag="tr", limit=5000), dropped := agent.act("click", "#drop")]
+    assert dropped.diff.counts["structure"] == 3000
+    replies.append(agent.call("page_slice", diff=dropped.diff.handle, cursor="2999"))
+    assert "Item 3000" in replies[-1].text
+    assert all(len(reply.text) <= MAX_TEXT and "cut short" not in reply.text for reply in replies)
+
+
+def test_the_python_index(agent):
+    with Folder(needs.python_docs()) as docs:
+        page = agent.browse(f"{docs.origin}/genindex-all.html")
+        assert len(page.text) <= MAX_TEXT
+        assert page.counts["elements"] > 34_000
+        links = agent.find(role="link", region="main").matched
+        [last] = agent.find(role="link", region="main", cursor=str(links - 1)).hits
+        assert last.ref in [hit.ref for hit in agent.find(last.name).hits]
+        assert agent.act("click", "a[href='#Z']").navigation.to.endswith("#Z")
+        after = agent.browse().counts
+    assert after["walks"] == page.counts["walks"] == 1
+    assert after["received"] - page.counts["received"] < 50
