@@ -5,8 +5,12 @@ and bidi characters on to the terminal. So widgets are given only what `ink` ret
 """
 
 import time
+from itertools import pairwise
 from typing import Literal
 
+from rich.console import Console
+from rich.segment import Segment
+from rich.style import Style
 from rich.text import Span, Text
 
 from tabwarden.text import inert
@@ -39,6 +43,20 @@ def column(part: Part, width: int, align: Literal["left", "right"] = "left") -> 
     text.truncate(width, overflow="ellipsis")
     (text.pad_left if align == "right" else text.pad_right)(width - text.cell_len)
     return text
+
+
+def segments(text: Text, base: Style, console: Console) -> list[Segment]:
+    """As `Text.render` over a base style, for one short line, without its sorting and stacking."""
+    plain, spans = text.plain, text.spans
+    edges = sorted({0, len(plain), *(min(edge, len(plain)) for span in spans for edge in span[:2])})
+    cut = []
+    for start, end in pairwise(edges):
+        style = base
+        for span in spans:
+            if span.start <= start < span.end:
+                style += console.get_style(span.style)
+        cut.append(Segment(plain[start:end], style))
+    return cut
 
 
 def spread(left: Text, right: Text, width: int) -> Text:

@@ -42,6 +42,7 @@ class InventoryPane(Pane[int]):
         self._items: list[int] = []
         self._words: tuple[str, ...] = ()
         self._ref_width = 4
+        self._described: dict[object, Text] = {}
 
     def draw(self) -> None:
         page = self.view.page
@@ -55,6 +56,7 @@ class InventoryPane(Pane[int]):
             return
         if not (self._listing and self._listing.describes(page)):
             self._listing, self._ref_width = Listing(page), len(str(max(page.elements))) + 1
+            self._described = {}
             self.desk.start("prepare", partial(_prepare, self._listing))
         if (listed := (self._listing, self.style, self.typed)) != self._listed:
             self._listed, self._found = listed, self._listing.find(self.style, self.typed)
@@ -117,7 +119,11 @@ class InventoryPane(Pane[int]):
             ("▶" if item == self.rows.marked else " ", "waiting"),
             column((element.ref, "muted"), self._ref_width),
         )
-        words = self._describe(listing, element, width)
+        # While a filter is typed, the same rows are painted at every key.
+        key = item, width, self.style, bool(self.typed)
+        if key not in self._described:
+            self._described[key] = self._describe(listing, element, width)
+        words = self._described[key].copy()
         if self._words:
             words.highlight_words(self._words, "match", case_sensitive=False)
         return ink(ref, " ", words)

@@ -142,6 +142,15 @@ class Listing:
         return []
 
     def with_headings(self, ids: list[int]) -> list[int]:
+        if ids is self._styles["controls"]:
+            return self._controls_with_headings
+        return self._add_headings(ids)
+
+    @cached_property
+    def _controls_with_headings(self) -> list[int]:
+        return self._add_headings(self._styles["controls"])
+
+    def _add_headings(self, ids: list[int]) -> list[int]:
         rows, current, regions = [], 0, self._region
         for element_id in ids:
             if (region := regions[element_id]) != current:

@@ -6,7 +6,7 @@ from rich.text import Text
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tabwarden_console.ink import column, ink
+from tabwarden_console.ink import column, ink, segments
 
 
 class Bar(Widget):
@@ -24,7 +24,7 @@ class Bar(Widget):
     def render_line(self, y: int) -> Strip:
         self._painted = self._paint(self.size.width)
         line = column(self._painted, self.size.width)
-        return Strip(line.render(self.app.console)).apply_style(self.rich_style)
+        return Strip(segments(line, self.rich_style, self.app.console))
 
 
 def fit(parts: Iterable[Text], width: int, gap: str = "   ") -> Text:

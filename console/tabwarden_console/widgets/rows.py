@@ -8,11 +8,10 @@ from rich.style import Style
 from rich.text import Text
 from textual import events
 
-from tabwarden_console.ink import column
+from tabwarden_console.ink import column, segments
 from tabwarden_console.widgets.scroller import Scroller
 
 Item = TypeVar("Item")
-_MAX_KEPT = 400
 _MARGIN = 2
 """Rows kept in view beyond the cursor."""
 
@@ -35,7 +34,6 @@ class Rows(Scroller, Generic[Item]):
         self.active = False
         self._stamp: object = None
         self._drawn_cursor = 0, False
-        self._painted: dict[object, list[Segment]] = {}
 
     @property
     def length(self) -> int:
@@ -49,8 +47,8 @@ class Rows(Scroller, Generic[Item]):
         """Rows are painted again only for another list, or another `stamp`: all else that they depend on."""
         before, stamp = (self.cursor, len(self.items) > 0), (stamp, self.app.theme)
         if items is not self.items or stamp != self._stamp:
-            self.items, self._stamp, self._painted = items, stamp, {}
-            self.refresh()
+            self.items, self._stamp = items, stamp
+            self.forget()
         self._place_cursor(self.cursor if cursor is None else cursor)
         # Otherwise the list stays where the mouse wheel left it.
         if before != (self.cursor, len(items) > 0):
@@ -91,23 +89,18 @@ class Rows(Scroller, Generic[Item]):
             self._place_cursor(row)
             self._moved(self.items[row])
 
-    def line(self, row: int, width: int, style: Style) -> list[Segment]:
+    def look_of(self, row: int) -> object:
         if not self.items:
-            return list(Segment.apply_style(column(self.excuse, width).render(self.app.console), style))
-        cursor = self.active if row == self.cursor else None
-        key = row, width, style, cursor, self.items[row] == self.marked
-        if key not in self._painted:
-            if len(self._painted) > _MAX_KEPT:
-                self._painted.clear()
-            self._painted[key] = self._draw(row, width, style)
-        return self._painted[key]
+            return None
+        return self.active if row == self.cursor else None, self.items[row] == self.marked
 
-    def _draw(self, row: int, width: int, style: Style) -> list[Segment]:
+    def line(self, row: int, width: int, style: Style) -> list[Segment]:
         console, mark = self.app.console, " "
+        if not self.items:
+            return segments(column(self.excuse, width), style, console)
         if row == self.cursor:
             mark = "▌" if self.active else "▏"
             style += console.get_style("cursor" if self.active else "cursor.resting")
             style += Style(reverse=self.active and self.app.no_color)
         text = column(self._paint(self.items[row], width - 1), width - 1)
-        cells = [Segment(mark, console.get_style("accent")), *text.render(console)]
-        return list(Segment.apply_style(cells, style))
+        return [Segment(mark, style + console.get_style("accent")), *segments(text, style, console)]

@@ -12,6 +12,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 _WHEEL_LINES = 3
+_MAX_KEPT = 400
 
 
 class Scroller(Widget):
@@ -20,6 +21,8 @@ class Scroller(Widget):
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
         self._top = 0
+        self._strips: dict[object, Strip] = {}
+        self._kept_for: object = None
 
     @property
     def length(self) -> int:
@@ -28,6 +31,14 @@ class Scroller(Widget):
     def line(self, row: int, width: int, style: Style) -> list[Segment]:
         """Exactly `width` cells, over the widget's own `style`."""
         raise NotImplementedError
+
+    def look_of(self, row: int) -> object:
+        """A line is drawn once for each look, until `forget`."""
+        return None
+
+    def forget(self) -> None:
+        self._strips = {}
+        self.refresh()
 
     @property
     def top(self) -> int:
@@ -49,18 +60,21 @@ class Scroller(Widget):
             size = max(1, height * height // length)
             start = round((height - size) * top / (length - height))
             thumb = range(start, start + size)
-        blank, mark = Segment(" ", style), Segment("┃", style + self.app.console.get_style("muted"))
+        if len(self._strips) > _MAX_KEPT or (width, style) != self._kept_for:
+            self._strips, self._kept_for = {}, (width, style)
         strips, filters, background = [], self.get_line_filters(), self.background_colors[1]
         for y in crop.line_range:
-            cells = (
-                self.line(top + y, width - 1, style)
-                if top + y < length
-                else [Segment(" " * (width - 1), style)]
-            )
-            strip = Strip([*cells, mark if y in thumb else blank], width)
-            for line_filter in filters:
-                strip = strip.apply_filter(line_filter, background)
-            strips.append(strip.crop(crop.x, crop.right))
+            row = top + y
+            key = (row, self.look_of(row)) if row < length else None, y in thumb
+            if key not in self._strips:
+                cells = (
+                    self.line(row, width - 1, style) if row < length else [Segment(" " * (width - 1), style)]
+                )
+                cells.append(Segment("┃" if y in thumb else " ", style + self.app.console.get_style("muted")))
+                for line_filter in filters:
+                    cells = line_filter.apply(cells, background)
+                self._strips[key] = Strip(cells, width)
+            strips.append(self._strips[key].crop(crop.x, crop.right))
         return strips
 
     def on_mouse_scroll_down(self) -> None:

@@ -24,6 +24,7 @@ class Sheet(Scroller):
         """Does nothing while `subject`, which stands for all that is painted, stays the same."""
         if subject != self._subject:
             self._subject, self._painter, self._laid_out, self._top = subject, painter, (None, []), 0
+            self.forget()
             self.refresh(layout=self.styles.is_auto_height)
 
     def _lines(self, width: int) -> list[list[Segment]]:
@@ -44,6 +45,9 @@ class Sheet(Scroller):
     @property
     def lines_below(self) -> int:
         return max(0, self.length - self.top - self.size.height)
+
+    def look_of(self, row: int) -> object:
+        return self.app.theme
 
     def line(self, row: int, width: int, style: Style) -> list[Segment]:
         return list(Segment.apply_style(Segment.adjust_line_length(self._lines(width)[row], width), style))
