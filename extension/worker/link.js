@@ -73,6 +73,7 @@ function open(pairing) {
     clearTimeout(patience);
     const ownProof = await proof(pairing, "extension", nonces);
     const greeting = await handlers.greet(challenge.session);
+    if (current.readyState !== WebSocket.OPEN) return;
     current.onmessage = (message) => serve(current, JSON.parse(message.data));
     current.send(encode({ proof: ownProof, ...greeting }));
     paired = true;
@@ -96,17 +97,21 @@ function retryIn(delay) {
   retry = setTimeout(connect, delay);
 }
 
+const isStopped = async () => (await chrome.storage.local.get("stopped")).stopped;
+
 /** Safe to call at any time. */
 export async function connect() {
   if (socket || connecting) return;
   connecting = true;
   try {
-    if ((await chrome.storage.local.get("stopped")).stopped) return await publish("stopped");
+    if (await isStopped()) return await publish("stopped");
     const pairing = await readPairing();
     // A failed WebSocket is logged as an extension error, and Chrome delays the next. A fetch is neither.
     const address = `http://127.0.0.1:${pairing?.port}/extension`;
     const probe =
       pairing && (await fetch(address, { signal: AbortSignal.timeout(HANDSHAKE_MS) }).catch(ignore));
+    // Stop may have been pressed during the probe, when there was no socket to close.
+    if (await isStopped()) return await publish("stopped");
     if (pairing && probe?.headers.get("server") === "tabwarden") return open(pairing);
     await publish(pairing ? "searching" : "unpaired", pairing ? `127.0.0.1:${pairing.port}` : "");
     retryIn(RETRY_MS);
