@@ -15,7 +15,8 @@ from tabwarden_console.cli.owned import owned_bridge
 
 
 def _preflight() -> Reply | None:
-    with suppress(NoBridgeError), Client() as client:
+    # Under a name of its own: a tab that `tabwarden call` has lost is no fault in the link.
+    with suppress(NoBridgeError), Client(agent="doctor") as client:
         return client.call("preflight")
     return None
 
