@@ -1,10 +1,14 @@
 """What some tests need from the machine. Without it they skip, except in CI, where they fail."""
 
 import os
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
+
+from tabwarden.browser.launch import find_browser
 
 _PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
 _NODE_MODULES = Path(__file__).parents[2] / "node_modules"
@@ -20,6 +24,14 @@ def _missing(what, remedy="scripts/install-test-tools installs it on Debian, as 
 def program(name):
     """The path of a program such as Xvfb or tmux."""
     return shutil.which(name) or _missing(name)
+
+
+def unbranded_browser():
+    """A browser that heeds --load-extension, as Google's own Chrome does not."""
+    browser = find_browser(os.environ.get("TABWARDEN_BROWSER"))
+    if re.match(r"Google Chrome \d", subprocess.check_output([browser, "--version"], text=True)):
+        _missing("Chromium", "install it, or name it in TABWARDEN_BROWSER")
+    return browser
 
 
 def python_docs():

@@ -71,7 +71,7 @@ def find_browser(wanted: str | None = None) -> str:
 
 
 def _is_snap(program: Path) -> bool:
-    """A snap cannot read the profile or the extension. Ubuntu's chromium-browser is a script that runs one."""
+    """A snap cannot read the profile or the extension. Ubuntu's chromium-browser merely runs one."""
     with suppress(OSError), program.open("rb") as file:
         start = file.read(4096)
         return program.resolve().name == "snap" or (start.startswith(b"#!") and b"/snap/bin/" in start)

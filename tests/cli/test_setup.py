@@ -1,0 +1,117 @@
+"""A person's own browser: the copy of the extension that `setup` writes, loaded by hand."""
+
+import json
+import os
+import shlex
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tabwarden.browser.pairing import EXTENSION_ORIGIN
+from tests.support import needs
+from tests.support.bridge import RunningBridge, run_cli
+from tests.support.processes import assert_all_end, family_of
+from tests.support.waiting import eventually
+
+QUIET = ["--headless", "--no-first-run", "--disable-background-networking", "--disable-component-update"]
+
+
+@contextmanager
+def own_browser(home, profile, *flags):
+    """A plain subprocess, of which the bridge knows nothing."""
+    command = [needs.unbranded_browser(), *QUIET, *flags]
+    command += [f"--user-data-dir={profile}", f"--load-extension={home / 'extension'}"]
+    command += ["--no-sandbox"] * (os.geteuid() == 0)
+    with subprocess.Popen([*command, "about:blank"], stderr=subprocess.DEVNULL) as browser:
+        try:
+            yield
+        finally:
+            family = family_of(browser.pid)
+            browser.terminate()
+            assert_all_end(family)
+
+
+def await_link(bridge, state):
+    eventually(lambda: (link := bridge.state().link) and link.state == state, timeout=60)
+
+
+def test_the_copy_pairs_and_finds_the_next_bridge_by_itself(home, tmp_path, site):
+    # Port 0 cannot be written into the copy, so a bridge that has come and gone lends its port.
+    with RunningBridge(home) as first:
+        port = first.url.rpartition(":")[2]
+    assert str(home / "extension") in run_cli(home, "setup", "--port", port).stdout
+    assert (home / "extension" / "pairing.json").stat().st_mode & 0o077 == 0
+    with own_browser(home, tmp_path / "profile"):
+        for flags in (["--port", port], ["--port", port], ["--port", "0"]):
+            with RunningBridge(home, "--mode", "auto", *flags) as bridge, bridge.agent() as agent:
+                await_link(bridge, "connected")
+                assert agent.browse(site.page("<title>Paired</title>")).title == "Paired"
+
+
+def test_the_popup_shows_the_link_and_its_button_cuts_it(home, tmp_path, site):
+    run_cli(home, "setup")
+    port_file = tmp_path / "profile" / "DevToolsActivePort"
+    with (
+        RunningBridge(home, "--mode", "auto") as bridge,
+        bridge.agent() as agent,
+        own_browser(home, port_file.parent, "--remote-debugging-port=0"),
+        sync_playwright() as playwright,
+    ):
+        await_link(bridge, "connected")
+        agent.browse(site.page("<form method=post><button>Pay</button></form>"))
+        port = eventually(lambda: port_file.exists() and port_file.read_text().split())[0]
+        popup = playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}").contexts[0].new_page()
+        popup.goto(f"{EXTENSION_ORIGIN}/popup/popup.html")
+
+        def shows(text):
+            expect(popup.locator("body")).to_contain_text(text, timeout=20_000)
+
+        def is_debugged(tab_id):
+            ask = (
+                "(tabId) => chrome.debugger.sendCommand({tabId}, 'Page.enable').then(() => true, () => false)"
+            )
+            return popup.evaluate(ask, tab_id)
+
+        shows("holds 1 tab")
+        tab_id = agent.find("pay").tab_id
+        assert is_debugged(tab_id)
+
+        popup.get_by_role("button", name="Stop").click()
+        shows("Stopped")
+        await_link(bridge, "stopped")
+        eventually(lambda: not is_debugged(tab_id))
+        refusal = agent.act("click", "button")
+        assert (refusal.reason, site.writes) == ("no_browser", [])
+        assert "pressed Stop" in refusal.text
+
+        popup.get_by_role("button", name="Resume").click()
+        shows("Connected")
+        await_link(bridge, "connected")
+        assert agent.browse(site.page("<title>Back</title>"), newTab=True).title == "Back"
+        bridge.process.terminate()
+        shows("Looking for the bridge")
+
+
+@pytest.mark.parametrize("client", [[], ["vscode"]], ids=["any client", "vscode"])
+def test_the_printed_config_starts_this_tabwarden(home, client):
+    output = run_cli(home, "setup", *client).stdout
+    [servers] = json.loads(output[output.index("{") : output.rindex("}") + 1]).values()
+    entry = servers["tabwarden"]
+    assert entry["env"] == {"TABWARDEN_HOME": str(home)}
+    assert "MCP over stdio" in subprocess.check_output(
+        [entry["command"], *entry["args"], "--help"], text=True
+    )
+
+
+def test_the_command_for_claude_code_survives_a_space_in_the_path(home):
+    [line] = [line for line in run_cli(home, "setup", "claude-code").stdout.splitlines() if "mcp add" in line]
+    assert f"TABWARDEN_HOME={home}" in shlex.split(line)
+    assert shlex.split(line)[-1] == "mcp"
+
+
+def test_running_it_again_keeps_the_keys(home):
+    first = run_cli(home, "setup", "http").stdout, (home / "extension" / "pairing.json").read_text()
+    assert (home / "keys" / "agent").read_text() in first[0]
+    assert (run_cli(home, "setup", "http").stdout, (home / "extension" / "pairing.json").read_text()) == first
