@@ -17,6 +17,8 @@ const Causes = (() => {
    * @type {WeakMap<Element, Stream>}
    */
   const streams = new WeakMap();
+  /** @type {WeakMap<Element, {beat?: number, isRegular: boolean}>} */
+  const standings = new WeakMap();
   /** What has changed outside any input event since the diff began. @type {Map<Element, Stream>} */
   let indirect = new Map();
   /** @type {Map<HTMLInputElement, string>} */
@@ -47,7 +49,8 @@ const Causes = (() => {
   function openEvent(current, event) {
     if (current.event?.eventPhase) return;
     closeEvent(current);
-    if (!/move|over/.test(event.type)) noteValues();
+    // By the time of an input event, the value that it announces is already there.
+    if (!/move|over|^input$/.test(event.type)) noteValues();
     current.event = event;
     current.ids = takeIds();
     current.spans = [...current.spans.slice(-KEPT_SPANS), { from: Date.now(), to: Date.now() }];
@@ -75,6 +78,12 @@ const Causes = (() => {
     indirect = new Map();
   }
 
+  /** To have been drawn once together with a clock does not tie an element to it for good. @param {Element} element */
+  function streamThrough(element) {
+    const [stream, standing] = [streams.get(element), standings.get(element)];
+    return standing?.isRegular || standing?.beat === stream?.beats.at(-1) ? stream : undefined;
+  }
+
   /** Called once for each batch of mutations. @param {Set<Element>} elements */
   function noteBeat(elements, polled = false) {
     const now = Math.max(Date.now(), action?.startedAt ?? 0);
@@ -84,7 +93,7 @@ const Causes = (() => {
       action.lastDirectAt = now;
       return;
     }
-    const stream = [...elements].map((element) => streams.get(element)).find(Boolean) ?? {
+    const stream = [...elements].map(streamThrough).find(Boolean) ?? {
       beats: [],
       polled,
     };
@@ -93,6 +102,7 @@ const Causes = (() => {
     // The oldest beats stay during an action: they show that the stream is older than it.
     if (stream.beats.length > KEPT_BEATS) stream.beats.splice(action ? KEPT_BEATS / 2 : 0, 1);
     for (const element of elements) {
+      standings.set(element, { beat: stream.beats.at(-1), isRegular: streams.get(element) === stream });
       streams.set(element, stream);
       indirect.set(element, stream);
     }
