@@ -168,8 +168,11 @@ async def launched(
             problem = f"its extension did not connect within {_START_SECONDS} seconds"
         if problem:
             said = log_path.read_text(encoding="utf-8", errors="replace").strip().splitlines()
-            gravest = [line for line in said if "FATAL" in line] or said
-            words = f" It said: {quote(gravest[-1], 400)}." if said else ""
+            # Even a healthy browser logs a stream of errors.
+            causes = [line for line in said if "FATAL" in line] or [
+                line for line in said if ":ERROR:" not in line
+            ]
+            words = f" It said: {quote(causes[-1], 400)}." if causes else ""
             raise TabwardenError(
                 f"{command[0]} could not be used: {problem}.{words} Name another browser with --browser."
             )
