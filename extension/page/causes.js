@@ -21,6 +21,8 @@ const Causes = (() => {
   const standings = new WeakMap();
   /** What has changed outside any input event since the diff began. @type {Map<Element, Stream>} */
   let indirect = new Map();
+  /** The streams last judged to be the action's doing. @type {Stream[]} */
+  let effects = [];
   /** @type {Map<HTMLInputElement, string>} */
   let values = new Map();
   let watchingSince = 0;
@@ -110,8 +112,7 @@ const Causes = (() => {
 
   /** Starts a window in which changes are traced to their cause. */
   function begin() {
-    action?.listening.abort();
-    action = null;
+    end();
     noteValues();
     /** @type {ActionWindow} */
     const current = {
@@ -210,6 +211,7 @@ const Causes = (() => {
     if (!action) return { causes, scrolled: [] };
     noteValues();
     const judged = judgeAll(action, answeredAt);
+    effects = [...judged.keys()].filter((stream) => judged.get(stream) === "caused");
     for (const [element, stream] of indirect) {
       if (Inventory.has(element)) causes[Inventory.idOf(element)] = judged.get(stream) ?? "doubtful";
     }
@@ -223,6 +225,9 @@ const Causes = (() => {
   }
 
   function end() {
+    // Or else an agent that acts at a steady pace would make its own effects look like a clock.
+    for (const stream of effects.splice(0))
+      stream.beats = stream.beats.filter((beat) => beat < (action?.startedAt ?? 0));
     action?.listening.abort();
     action = null;
   }

@@ -6,9 +6,9 @@ const Names = (() => {
   );
   /** What is in one of these is no part of the name of what holds it. */
   const SELF_CONTAINED = new Set(
-    `alert alertdialog application article banner complementary contentinfo dialog document feed figure grid
-    group log main marquee menu menubar navigation radiogroup search tablist tabpanel timer toolbar tree
-    treegrid`.split(/\s+/),
+    `alert alertdialog application article banner blockquote complementary contentinfo dialog document feed
+    figure form grid group log main marquee menu menubar navigation note radiogroup search status tablist
+    tabpanel timer toolbar tree treegrid`.split(/\s+/),
   );
   /** @type {Record<string, string>} */
   const CAPTIONS = { fieldset: "legend", table: "caption" };
@@ -92,12 +92,12 @@ const Names = (() => {
     if (child.localName === "br") return " ";
     const { display, visibility } = getComputedStyle(child);
     if (!traversal.hiddenToo) {
-      if (child.ariaHidden === "true" || display === "none") return "";
+      if (child.ariaHidden === "true" || child.hasAttribute("inert") || display === "none") return "";
       if (visibility !== "visible") return contentText(child, traversal, false);
       if (!Tree.isVisible(child)) return "";
     }
     const role = Roles.of(child);
-    const isApart = SELF_CONTAINED.has(role) && !/^(details|address|hgroup)$/.test(child.localName);
+    const isApart = SELF_CONTAINED.has(role) && !/^(details|address|hgroup|output)$/.test(child.localName);
     const given =
       embeddedValue(child, role, traversal) ?? (role === "none" ? null : givenText(child, traversal));
     if (given) return ` ${given} `;
@@ -183,6 +183,17 @@ const Names = (() => {
     );
   }
 
+  /** @param {Element} element */
+  function fallbackText(element) {
+    // In Chrome a hidden label still stands in the way of these.
+    const labels = labelsOf(element);
+    if (labels.length && !labels.some(Tree.isVisible) && Tree.isVisible(element)) return null;
+    const placeholder = element.localName === "button" ? null : element.getAttribute("placeholder");
+    return [element.getAttribute("title"), placeholder, element.getAttribute("aria-placeholder")].find(
+      unlessBlank,
+    );
+  }
+
   /**
    * The name, and whether it can change with no mutation in the element.
    * @param {Element} element @param {boolean} visible
@@ -202,9 +213,7 @@ const Names = (() => {
     const name =
       givenText(element, traversal) ||
       (fromContent && unlessBlank(contentText(element, traversal))) ||
-      unlessBlank(element.getAttribute("title")) ||
-      unlessBlank(element.getAttribute("placeholder")) ||
-      unlessBlank(element.getAttribute("aria-placeholder")) ||
+      fallbackText(element) ||
       "";
     // No-break spaces are part of a name.
     return { name: name.replace(/[ \t\n\r\f]+/g, " ").replace(/^ | $/g, ""), volatile: outcome.volatile };

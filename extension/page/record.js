@@ -181,7 +181,7 @@ const Records = (() => {
       isControl || isCaptioned || isFormPart || hasAria || "title" in attrs || "alt" in attrs;
     // The bridge derives the name of a plain cell or row from its text.
     const fromContent =
-      Names.FROM_CONTENT.has(role) ||
+      (Names.FROM_CONTENT.has(role) && tag !== "input") ||
       (isControl && /^(generic|none|listitem|cell|gridcell)$/.test(role)) ||
       ("title" in attrs && /^(cell|gridcell)$/.test(role));
     const isNamed = fromContent || (mayBeNamed && (role !== "none" || isControl));

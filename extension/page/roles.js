@@ -78,7 +78,6 @@ const Roles = (() => {
   /** @param {HTMLInputElement} input */
   function inputRole(input) {
     const role = BY_INPUT_TYPE[input.type] ?? "textbox";
-    if (role === "checkbox" && input.hasAttribute("switch")) return "switch";
     return input.list && (role === "textbox" || role === "searchbox") ? "combobox" : role;
   }
 
@@ -110,7 +109,9 @@ const Roles = (() => {
     switch (element.localName) {
       case "a":
       case "area":
-        return element.hasAttribute("href") || element.hasAttribute("xlink:href") ? "link" : "generic";
+        return ["href", "xlink:href", "onclick"].some((name) => element.hasAttribute(name))
+          ? "link"
+          : "generic";
       case "img":
         return element.getAttribute("alt") === "" && !mustBeExposed(element) ? "none" : "image";
       case "svg":

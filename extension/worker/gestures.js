@@ -1,7 +1,7 @@
 /** Each kind of input: trusted through the debugger, or as DOM events where there is none. */
 import { Fault, ignore } from "./fault.js";
 import { ask, askAll } from "./pages.js";
-import { inTab, locate, mouse, paint } from "./pointer.js";
+import { inTab, locate, mouse, noteTyping, paint } from "./pointer.js";
 import { settle } from "./settle.js";
 import { Watch } from "./watch.js";
 
@@ -58,6 +58,7 @@ async function key(tab, target, { strokes }) {
 /** Some of the text goes in as keys, for fields that listen for them. The rest is inserted at once. @type {Gesture} */
 async function type(tab, target, { text, inserted, strokes, selectAll, backspace }) {
   await tell(tab, target, "clear");
+  noteTyping(tab);
   const { rich, empty } = await tell(tab, target, "prepareField");
   if (rich && tab.attached) {
     // An editor may draw only part of its text, and must itself select the rest.

@@ -9,6 +9,8 @@ import { ask, framesOf } from "./pages.js";
  */
 
 const ATTEMPTS = 20;
+/** @type {WeakMap<HeldTab, {point: Point, typedSince: boolean}>} */
+const resting = new WeakMap();
 
 /** The iframes around a document, innermost first. @param {HeldTab} tab @param {string} document */
 export async function hostsAround(tab, document) {
@@ -52,8 +54,22 @@ export async function paint(tab) {
 }
 
 /** @param {HeldTab} tab @param {string} type @param {Point} point @param {object} more */
-export const mouse = (tab, type, point, more = {}) =>
-  tab.send("Input.dispatchMouseEvent", { type, ...point, ...more });
+export function mouse(tab, type, point, more = {}) {
+  resting.set(tab, { point, typedSince: false });
+  return tab.send("Input.dispatchMouseEvent", { type, ...point, ...more });
+}
+
+/** @param {HeldTab} tab */
+export const noteTyping = (tab) => Object.assign(resting.get(tab) ?? {}, { typedSince: true });
+
+/**
+ * A list that opens under a resting pointer takes the next move to mean the item there. A hand
+ * moves there first, so the pointer must too before it jumps. @param {HeldTab} tab
+ */
+async function leaveRest(tab) {
+  const rest = resting.get(tab);
+  if (rest?.typedSince) await tab.bounded(mouse(tab, "mouseMoved", { ...rest.point, x: rest.point.x + 1 }));
+}
 
 /**
  * Scrolls the target clear and, with `hover`, moves onto it until it holds still under the pointer.
@@ -61,6 +77,7 @@ export const mouse = (tab, type, point, more = {}) =>
  */
 export async function aim(tab, { target, hover }) {
   if (await tab.wake()) await paint(tab);
+  if (hover && tab.attached) await leaveRest(tab);
   let spot = await locate(tab, target);
   for (let attempt = 0; attempt < ATTEMPTS && spot.point && tab.attached; attempt++) {
     if (spot.scrolled) await paint(tab);

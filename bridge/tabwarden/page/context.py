@@ -22,6 +22,8 @@ _ROW_HINT = re.compile(r"(?:^|[\s_-])(?:row|item|card|entry|tile|thread|result)(
 _ROW_KEYS = ("data-id", "data-key")
 ROW_REACH = 8
 _NOT_ROW_TEXT = frozenset({"button", "tooltip", "timer", "menu", "listbox"})
+_BLOCKS = frozenset({"div", "p", "li", "tr", "td", "th", "dt", "dd", "h1", "h2", "h3", "h4", "option"})
+"""What is hidden has no layout to say where its lines end."""
 
 Lookup = Callable[[int], Element]
 
@@ -37,7 +39,7 @@ def text_runs(lookup: Lookup, element: Element, skip: Callable[[Element], bool])
         child = lookup(part)
         if skip(child):
             continue
-        if child.flags & Flag.BLOCK or child.tag == "br":
+        if child.flags & Flag.BLOCK or child.tag == "br" or (child.tag in _BLOCKS and not child.visible):
             yield "\n"
             stack.append("\n")
         if child.role == "image" and child.name:
@@ -98,7 +100,10 @@ def _is_repeated(page: Inventory, element: Element) -> bool:
 
 
 def _looks_like_row(page: Inventory, element: Element) -> bool:
-    if not element.flags & Flag.BLOCK or element.role in ("cell", "gridcell", "rowgroup", "list"):
+    # A card may sit inline, and is then known by the blocks in it.
+    parts = (page.elements[part] for part in element.content[:4] if type(part) is int)
+    is_box = element.flags & Flag.BLOCK or any(part.flags & Flag.BLOCK for part in parts)
+    if not is_box or element.role in ("cell", "gridcell", "rowgroup", "list"):
         return False
     hints = f"{element.attrs.get('class', '')} {element.attrs.get('id', '')}"
     keyed = any(key in element.attrs for key in _ROW_KEYS)
@@ -119,7 +124,9 @@ def row_of(page: Inventory, element: Element) -> Element | None:
             ancestor.role in _REGIONS - DIALOGS and ancestor.tag != "form"
         ):
             break
-        if is_row(page, ancestor) and row_text(page, ancestor).rstrip(":") not in ("", own_words):
+        text = row_text(page, ancestor).rstrip(":") if is_row(page, ancestor) else ""
+        # Signs alone, as in a cell of "- +", tell no row from another.
+        if text != own_words and any(map(str.isalnum, text)):
             return ancestor
     return None
 

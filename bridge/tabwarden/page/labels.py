@@ -14,7 +14,7 @@ _PICTURES = _SHAPES | {"img", "svg", "canvas", "i", "span", "div", "a", "li"}
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 _STYLING = re.compile(
     r"ui|fa[srlb]?|bi|mdi|js|ng|btn|button|icons?|glyphicon|svg|img|widget|corner|all|state|default|content|"
-    r"helper|front|only|scope|binding|pristine|valid|xs|sm|md|lg|xl|solid|regular|outlined?|material"
+    r"helper|front|only|scope|binding|pristine|valid|xs|sm|md|lg|xl|solid|regular|outlined?|material|stroke|fill"
 )
 _COLOUR = re.compile(r"(?:^|;)\s*(?:background(?:-color)?|fill)\s*:\s*([a-z]+)\s*(?:;|$)")
 
@@ -59,7 +59,8 @@ def _clues(element: Element) -> list[str]:
 
 def hint_in_markup(page: Inventory, element: Element) -> str:
     """An icon's meaning is often only in its class or file name: "fa-trash", "destroy", "star.png"."""
-    clues = " ".join(clue for part in islice(page.walk(element), 4) for clue in _clues(part))
+    parts = (part for part in islice(page.walk(element), 4) if part.visible == element.visible)
+    clues = " ".join(clue for part in parts for clue in _clues(part))
     words = dict.fromkeys(word.lower() for word in _WORD.findall(clues[:500]))
     return " ".join([word for word in words if not _STYLING.fullmatch(word)][:6])
 
@@ -70,9 +71,12 @@ def is_picture(element: Element) -> bool:
 
 
 def guess_label(page: Inventory, element: Element) -> str:
+    if stated := squeeze(element.attrs.get("placeholder") or element.attrs.get("title", "")):
+        return stated
     hint = hint_in_markup(page, element)
     if not element.interactive:
-        return hint
+        # The squares of a board differ in nothing but their numbers.
+        return " ".join([hint, *re.findall(r"(?<!\d)\d{1,2}$", element.attrs.get("id", ""))]) if hint else ""
     if not element.flags & Flag.FIELD:
         return hint or _text_beside(page, element, after=False)
     follows = element.role in ("checkbox", "radio", "switch")

@@ -16,7 +16,11 @@ Keep = Callable[[Element], bool]
 _EXACT = 90
 _FEW = 50
 """A word that no more elements than this say is always followed into their rows."""
+_WRAPPERS = frozenset({"clickable", "listitem"})
+"""Among equals, a real control comes before one of these, which often merely holds it."""
 _CONTROL_REACH = 4
+_ROW_SIZE = 200
+"""Elements. What lies further into a row is too far from its words to be known by them."""
 
 
 def rank(page: Inventory, query: Query, keep: Keep | None, *, narrowed: bool) -> list[Element]:
@@ -35,7 +39,8 @@ def rank(page: Inventory, query: Query, keep: Keep | None, *, narrowed: bool) ->
         found = [said for said in found if keep(said.element)]
     scores = _own_scores(found, query)
     is_seen = any(said.element.flags & Flag.VISIBLE for said in found)
-    if not is_seen or (len(anchors) <= _FEW and len(query.words) > 1):
+    is_settled = any(score >= _EXACT and page.elements[key].visible for key, score in scores.items())
+    if not is_seen or (len(anchors) <= _FEW and len(query.words) > 1 and not is_settled):
         nearby = _around(page, index, rarest, [said.element for said in anchors])
         _add_context_scores(page, scores, list(filter(keep, nearby)), query, narrowed=narrowed)
     return _in_order(page, scores)
@@ -44,8 +49,8 @@ def rank(page: Inventory, query: Query, keep: Keep | None, *, narrowed: bool) ->
 def _saying(index: Index, word: Word) -> list[Wording]:
     if not word.roles:
         return index.containing(word.text)
-    text, roles = word.text, word.roles
-    return [said for said in index.wordings if said.kind in roles or text in said.text]
+    of_kind = [said for kind in word.roles for said in index.by_kind.get(kind, ())]
+    return of_kind + [said for said in index.containing(word.text) if said.kind not in word.roles]
 
 
 def _own_scores(found: list[Wording], query: Query) -> dict[int, float]:
@@ -57,7 +62,11 @@ def _own_scores(found: list[Wording], query: Query) -> dict[int, float]:
     for element, kind, label, text, label_words, words in found:
         is_control = element.flags & Flag.INTERACTIVE
         if label == exact:
-            score: float = (100 if is_control else _EXACT) + (element.name == written)
+            # The text beside a nameless checkbox is its label only by a guess, and a thing in itself.
+            is_guess = kind == "checkbox" and not element.name
+            score: float = (_EXACT - 1 if is_guess else 100 if is_control else _EXACT) + (
+                element.name == written
+            )
         elif kind in roles and label in names:
             score = 95 + (element.name in written)
         else:
@@ -70,8 +79,7 @@ def _own_scores(found: list[Wording], query: Query) -> dict[int, float]:
             if score == 55 and wanted:
                 score += 9 * size / max(len(label), size) + (2 if phrase in label else 0)
             score += (15 if kind in roles else 0) + (8 if is_control else 0)
-        # Among equals, a real control comes before a wrapper that is merely clickable.
-        scores[element.id] = score - (0.5 if kind in ("clickable", "listitem") else 0)
+        scores[element.id] = score - (0.5 if kind in _WRAPPERS else 0)
     return scores
 
 
@@ -80,10 +88,12 @@ def _around(page: Inventory, index: Index, word: Word, anchors: list[Element]) -
     if not anchors and word.text in index.running_text:
         anchors = _splitting(page, word.text)
     named = (region for region in index.regions if word.text in fold(f"{region.role} {region.name}"))
-    scopes = {region.id: region for region in named}
     above = {up.id: up for anchor in anchors for up in [anchor, *islice(page.ancestors(anchor), ROW_REACH)]}
-    scopes |= {up.id: up for up in above.values() if is_row(page, up)}
-    return list((above | {part.id: part for scope in scopes.values() for part in page.walk(scope)}).values())
+    scopes = [
+        *(page.walk(region) for region in named),
+        *(islice(page.walk(up), _ROW_SIZE) for up in above.values() if is_row(page, up)),
+    ]
+    return list((above | {part.id: part for scope in scopes for part in scope}).values())
 
 
 def _splitting(page: Inventory, text: str) -> list[Element]:
@@ -115,9 +125,9 @@ def _context_score(page: Inventory, said: Wording, query: Query, *, narrowed: bo
     element = said.element
     missing = [word for word in query.words if word.text not in said.text and said.kind not in word.roles]
     told = len(query.words) - len(missing)
-    inside = fold(text_of(page, element))
     if not told and not narrowed:
-        return 2 * _is_innermost_with(page, element, inside, missing)
+        return 2 * (not element.interactive and _is_innermost_with(page, element, missing))
+    inside = fold(text_of(page, element))
     row = row_of(page, element)
     cells = fold(row_text(page, row)) if row else ""
     around = f"{inside}\n{cells}"
@@ -130,6 +140,7 @@ def _context_score(page: Inventory, said: Wording, query: Query, *, narrowed: bo
     is_whole = all(word.whole in words or said.kind in word.roles for word in query.words)
     rest = " ".join(word.text for word in missing)
     score = told / len(query.words) + in_row + (rest in around) + (rest in cells.split(" · "))
+    score -= 0.5 if said.kind in _WRAPPERS else 0
     if not is_whole:
         return 1 + score + 5 * element.interactive
     is_acted_on = element.interactive or is_picture(element)
@@ -138,11 +149,11 @@ def _context_score(page: Inventory, said: Wording, query: Query, *, narrowed: bo
     )
 
 
-def _is_innermost_with(page: Inventory, element: Element, inside: str, words: list[Word]) -> bool:
+def _is_innermost_with(page: Inventory, element: Element, words: list[Word]) -> bool:
     def has_all(text: str) -> bool:
         return all(word.text in text for word in words)
 
-    is_line = element.tag not in ("html", "body") and has_all(inside)
+    is_line = element.tag not in ("html", "body") and has_all(fold(text_of(page, element)))
     return is_line and not any(has_all(fold(text_of(page, child))) for child in page.children(element))
 
 

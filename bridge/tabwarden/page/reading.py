@@ -127,6 +127,8 @@ class _Reader:
                 label = re.sub(r"([\[\]])", r"\\\1", label)
             return f"{lead}[{label}]({self.address(element, href)}){trail}"
         mark = _MARKS.get(element.tag, "")
+        if set(words) == {"*"}:
+            words = words.replace("*", "\\*")
         return f"{lead}{mark}{words}{mark}{trail}" if words else text
 
     def address(self, link: Element, href: str) -> str:

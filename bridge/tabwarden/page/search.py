@@ -15,7 +15,7 @@ from tabwarden.page.wording import index_of
 from tabwarden.text import fold
 
 _NEAR_MATCHES = 5
-_COMPARED = 40
+_COMPARED = 25
 """Judging likeness is slow, so only this many labels are judged."""
 _ROLE_ALIASES = {"img": "image", "nav": "navigation", "presentation": "none"}
 

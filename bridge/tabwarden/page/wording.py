@@ -1,7 +1,9 @@
 """What each element of a page says about itself, in the form in which it is searched."""
 
 import re
+from bisect import bisect_right
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from tabwarden.page.context import is_region, text_of, text_runs
@@ -89,11 +91,25 @@ class Index:
         self.by_id = known
         self.wordings = [wording for element_id in page.positions if (wording := known[element_id])]
         """In document order."""
-        self._texts = [wording.text for wording in self.wordings]
+        # One string is searched many times faster than thousands that lie scattered in memory.
+        self._text = "\n".join([wording.text for wording in self.wordings])
+        self._ends = list(accumulate([len(wording.text) + 1 for wording in self.wordings]))
 
     def containing(self, text: str) -> list[Wording]:
-        wordings = self.wordings
-        return [wordings[place] for place, said in enumerate(self._texts) if text in said]
+        find, ends, found = self._text.find, self._ends, []
+        place, offset = 0, find(text) if ends else -1
+        while offset >= 0:
+            place = bisect_right(ends, offset, place)
+            found.append(self.wordings[place])
+            offset = find(text, ends[place])
+        return found
+
+    @cached_property
+    def by_kind(self) -> dict[str, list[Wording]]:
+        kinds: dict[str, list[Wording]] = {}
+        for wording in self.wordings:
+            kinds.setdefault(wording.kind, []).append(wording)
+        return kinds
 
     @cached_property
     def regions(self) -> list[Element]:

@@ -14,6 +14,7 @@ from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.binding import Binding, Needs, Use
 from tabwarden.tools.act.hand import Hand
 from tabwarden.tools.act.keys import MODIFIER_BITS, Stroke, parse_key, stroke_for
+from tabwarden.tools.act.popups import suggests, wait_for_popup
 
 _KEYED = 40
 """Text up to this long is typed key by key, as masks and suggestion lists expect."""
@@ -93,6 +94,8 @@ class Type(Action):
         # A line break in a one-line field would be Enter, and could submit its form.
         typed = self.text.replace("\n", " ") if element.tag == "input" else self.text
         await type_into(hand, self.target, typed, self.call.hub.browser.platform)
+        if typed and self.step.verify and suggests(element):
+            await wait_for_popup(hand)
         if hand.observation.interrupted or hand.observation.settled.committed:
             return None
         frame = self.view.page.frame_of(element)

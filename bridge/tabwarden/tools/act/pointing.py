@@ -8,6 +8,7 @@ from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.binding import Binding, Needs
 from tabwarden.tools.act.hand import Hand
 from tabwarden.tools.act.keys import bits_of
+from tabwarden.tools.act.popups import wait_for_popup
 from tabwarden.tools.targets import resolve, resolve_point
 
 _PIXELS_PER_TICK = 100
@@ -43,6 +44,8 @@ class Hover(Action):
 
     async def perform(self, hand: Hand) -> ReadBack | None:
         await hand.do(self.target, "hover")
+        if self.step.verify and "aria-haspopup" in self.target.element.attrs:
+            await wait_for_popup(hand)
         return None
 
 
@@ -77,8 +80,14 @@ class Drag(Action):
         await self.destination.verify(stakes_too=False)
         mirror = self.view.mirror
         before = await mirror.ask_about(self.target.element, "place")
+        # A sortable list makes room only once the pointer is past the middle of an item.
+        parents = {self.view.page.parents.get(end.element.id) for end in (self.target, self.destination)}
         await hand.do(
-            self.target, "drag", to=self.destination.address, modifiers=bits_of(self.step.modifiers)
+            self.target,
+            "drag",
+            to=self.destination.address,
+            modifiers=bits_of(self.step.modifiers),
+            overshoot=3 if self.step.to_ref and len(parents) == 1 else 0,
         )
         # A thing dragged about by its style alone has moved, though no content changed.
         if (element := await hand.look(self.target)) and await mirror.ask_about(element, "place") != before:
