@@ -23,6 +23,9 @@ format: .venv/.installed node_modules/.installed
 	$(BIN)/ruff format
 	npx biome check --write
 
+docs: .venv/.installed
+	$(BIN)/python scripts/tool_reference.py
+
 browser: .venv/.installed
 	@scripts/install-browser
 

@@ -56,6 +56,8 @@ const Guard = (() => {
     /** @param {Event} event */
     const check = (event) => {
       if (!event.isTrusted) return;
+      // A real keyboard holds a modifier down before the click, wherever the focus is.
+      if (event instanceof KeyboardEvent && /^(Shift|Control|Alt|Meta)$/.test(event.key)) return;
       if (delivery === "unseen") delivery = examine(event);
       if (delivery === "delivered") return;
       event.preventDefault();

@@ -1,5 +1,15 @@
 /** Input as DOM events, for when the debugger is unavailable. Pages can tell these from real input. */
 const Synthetic = (() => {
+  /** @type {Record<string, string>} */
+  const EDITS = { Backspace: "delete", Delete: "forwardDelete" };
+  /** @type {Record<string, [string, string]>} */
+  const CARET_MOVES = {
+    ArrowLeft: ["left", "character"],
+    ArrowRight: ["right", "character"],
+    Home: ["backward", "lineboundary"],
+    End: ["forward", "lineboundary"],
+  };
+
   /** @param {number} bits Alt 1, Control 2, Meta 4, Shift 8. */
   const common = (bits) => ({
     bubbles: true,
@@ -37,14 +47,44 @@ const Synthetic = (() => {
     if (count === 2) point(element, ["dblclick"], { ...init, detail: 2 });
   }
 
+  /** Tab order, as far as it follows the document's. @param {Element} element @param {number} step */
+  function moveFocus(element, step) {
+    const stops = Inventory.select("*").filter(
+      (stop) =>
+        stop === element ||
+        (Reflect.get(stop, "tabIndex") >= 0 &&
+          Tree.isVisible(stop) &&
+          !stop.matches(":disabled, a:not([href])")),
+    );
+    Fields.focus(stops[stops.indexOf(element) + step] ?? element);
+  }
+
+  /** What the browser would do in a text field. @param {Element} field @param {Stroke} stroke */
+  function edit(field, { key, modifiers, text, commands }) {
+    const command = EDITS[key] ?? commands[0];
+    if (command) document.execCommand(command);
+    else if (key in CARET_MOVES)
+      getSelection()?.modify(modifiers & 8 ? "extend" : "move", ...CARET_MOVES[key]);
+    else if (key === "Enter" && field instanceof HTMLInputElement) submitFrom(field);
+    else if (text) insert(key === "Enter" ? "\n" : text);
+  }
+
+  /** Enter presses the form's first submit button, if it has one. @param {HTMLInputElement} field */
+  function submitFrom({ form }) {
+    const controls = /** @type {HTMLInputElement[]} */ (Inventory.select("button, input"));
+    const button = controls.find((control) => control.form === form && /^(submit|image)$/.test(control.type));
+    if (form && button) button.click();
+    else if (form) HTMLFormElement.prototype.requestSubmit.call(form);
+  }
+
   /** @param {Element} element @param {Stroke} stroke */
-  function press(element, { key, code, keyCode, modifiers, text }) {
+  function press(element, stroke) {
+    const { key, code, keyCode, modifiers } = stroke;
     const init = { ...common(modifiers), key, code, keyCode };
     Fields.focus(element);
     if (element.dispatchEvent(new KeyboardEvent("keydown", init))) {
-      const takesText = Records.isTextField(element) || Roles.isEditingHost(element);
-      if (key === "Enter" && element instanceof HTMLInputElement && takesText) element.form?.requestSubmit();
-      else if (text && takesText) insert(key === "Enter" ? "\n" : text);
+      if (key === "Tab") moveFocus(element, modifiers & 8 ? -1 : 1);
+      else if (Records.isTextField(element) || Roles.isEditingHost(element)) edit(element, stroke);
       else if ((key === "Enter" || key === " ") && element instanceof HTMLElement) element.click();
     }
     element.dispatchEvent(new KeyboardEvent("keyup", init));

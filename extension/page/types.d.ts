@@ -17,6 +17,7 @@ interface Stroke {
   keyCode: number;
   modifiers: number;
   text: string;
+  commands: string[];
 }
 
 interface Upload {

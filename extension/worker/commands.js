@@ -1,14 +1,23 @@
 /** Everything that the bridge can ask of the browser. */
+import { accessibilityTree } from "./accessibility.js";
+import { boxOf } from "./boxes.js";
 import { answerDialog } from "./dialogs.js";
 import { Fault, ignore } from "./fault.js";
 import { perform } from "./gestures.js";
 import { held, hold } from "./held.js";
 import { navigate } from "./navigation.js";
+import { isHeadless, osAwait, osBegin, osCheck, osEnd, osPointer, osPrepare, osSettle } from "./os-input.js";
 import { ask, sync } from "./pages.js";
 import { highlight, picture } from "./pictures.js";
 import { aim } from "./pointer.js";
+import { clipboard, cookies } from "./profile.js";
+import { redact } from "./redaction.js";
+import { reattach, reloadExtension } from "./restart.js";
+import { runScript } from "./scripts.js";
 import { endWatch, settle } from "./settle.js";
 import { announceTab, announceWindow } from "./tabs.js";
+import { flushLog } from "./traffic.js";
+import { focusWindow, listWindows, moveTab } from "./windows.js";
 
 /** @typedef {import("./held.js").HeldTab} HeldTab */
 
@@ -81,4 +90,24 @@ export const commands = {
   answerDialog: onTab(answerDialog),
   picture: onTab(picture),
   highlight: onTab(highlight),
+  boxOf: onTab(boxOf),
+  runScript: onTab(runScript),
+  accessibilityTree: onTab(accessibilityTree),
+  flushLog: onTab(flushLog),
+  redact: onTab(redact),
+  reattach: onTab(reattach),
+  reloadExtension,
+  cookies,
+  clipboard,
+  listWindows,
+  focusWindow,
+  moveTab,
+  isHeadless,
+  osPrepare: onTab(osPrepare),
+  osPointer: onTab(osPointer),
+  osBegin: onTab(osBegin),
+  osCheck: onTab(osCheck),
+  osAwait: onTab(osAwait),
+  osSettle: onTab(osSettle),
+  osEnd: onTab(osEnd),
 };

@@ -41,7 +41,11 @@ const HANDLERS = {
       text: args.map(showValue).join(" "),
       source: originOfContext(tab, executionContextId, sessionId),
     }),
-  "Runtime.exceptionThrown": (tab, { exceptionDetails: { exception, text, executionContextId } }, sessionId) =>
+  "Runtime.exceptionThrown": (
+    tab,
+    { exceptionDetails: { exception, text, executionContextId } },
+    sessionId,
+  ) =>
     log(tab, {
       kind: "console",
       level: "error",

@@ -52,7 +52,10 @@ function trim(map) {
 }
 
 /** @param {HeldTab} tab @param {any} params Of Network.requestWillBeSent. */
-export function requestSent(tab, { documentURL, requestId, loaderId, request, type, redirectResponse, wallTime }) {
+export function requestSent(
+  tab,
+  { documentURL, requestId, loaderId, request, type, redirectResponse, wallTime },
+) {
   const { open, unprompted } = ledgerOf(tab);
   if (redirectResponse) {
     responseReceived(tab, { requestId, response: redirectResponse });

@@ -23,6 +23,10 @@ class Agent:
     steps: set[int] = field(default_factory=set)
     """Its own steps that have a diff."""
     may_list_tabs: bool = False
+    reset_at: int = 0
+    """The step after which its own view of its history starts."""
+    logs_cleared: dict[tuple[int, str], float] = field(default_factory=dict)
+    """By tab and kind: the time up to which it has cleared the log, for itself alone."""
     memory: Memory = field(default_factory=Memory)
     unheard: dict[int, ChangeLog] = field(default_factory=dict)
     """By tab: what has changed since the agent's last reply about it."""

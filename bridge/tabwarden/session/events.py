@@ -40,6 +40,8 @@ class LogEntry(Model):
     error: str | None = None
     resource: str | None = None
     duration_ms: int | None = None
+    source: str | None = None
+    """The origin or the address of the document that it came from."""
 
 
 class BaseEvent(Model):

@@ -3,11 +3,13 @@
 import difflib
 from typing import Any
 
-from tabwarden.calls.arguments import schema_of
+from tabwarden.calls.arguments import schema_of, validate
 from tabwarden.calls.plans import Tool
 from tabwarden.text import quote
 from tabwarden.tools.act.tool import ACT
+from tabwarden.tools.aliases.table import ALIASES
 from tabwarden.tools.browse import BROWSE
+from tabwarden.tools.debug.tool import debug_tool
 from tabwarden.tools.find import FIND
 from tabwarden.tools.guide import guide_tool
 from tabwarden.tools.page_slice import PAGE_SLICE
@@ -16,6 +18,7 @@ from tabwarden.tools.read import READ
 from tabwarden.tools.tabs import TABS
 from tabwarden.tools.wait import WAIT
 
+_GUIDE = guide_tool(lambda: TOOLS.values())
 _LISTED: list[Tool[Any]] = [
     BROWSE,
     FIND,
@@ -24,21 +27,27 @@ _LISTED: list[Tool[Any]] = [
     WAIT,
     PAGE_SLICE,
     TABS,
+    debug_tool(_GUIDE),
     PREFLIGHT,
-    guide_tool(lambda: TOOLS.values()),
+    _GUIDE,
 ]
 TOOLS: dict[str, Tool[Any]] = {tool.name: tool for tool in _LISTED}
 
 
 def resolve(name: str, arguments: dict[str, Any]) -> tuple[Tool[Any], dict[str, Any]]:
-    return TOOLS[name], arguments
+    if name in TOOLS:
+        return TOOLS[name], arguments
+    alias = ALIASES[name]
+    meant = {key: value for key, value in arguments.items() if key not in alias.ignored}
+    tool, translated = validate(alias, name, meant).translate()
+    return TOOLS[tool] if isinstance(tool, str) else tool, translated
 
 
 def why_unknown(name: str) -> str | None:
     """None for a name that can be called."""
-    if name in TOOLS:
+    if name in TOOLS or name in ALIASES:
         return None
-    close = difflib.get_close_matches(name, TOOLS, n=1)
+    close = difflib.get_close_matches(name, [*TOOLS, *ALIASES], n=1)
     advice = f"Did you mean {close[0]}?" if close else f"The tools are: {', '.join(TOOLS)}."
     return f"There is no tool {quote(name)}. {advice}"
 

@@ -1,83 +1,95 @@
-"""tabs: list, bind and close tabs."""
+"""tabs: choose, close and arrange tabs, and carry text between them."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any, Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from tabwarden.calls.arguments import Arguments
 from tabwarden.calls.call import Call
 from tabwarden.calls.endings import dialog_notice
 from tabwarden.calls.plans import Plan, Result, Tool
+from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
-from tabwarden.gate.cards import Intent
-from tabwarden.gate.sites import origin_of
-from tabwarden.reply import BODY_BUDGET, Reply
-from tabwarden.session.events import Tab
-from tabwarden.text import count, fitting, quote
+from tabwarden.gate.cards import Fact
+from tabwarden.page import reading
+from tabwarden.page.element import Flag
+from tabwarden.reply import Reply
+from tabwarden.text import quote
+from tabwarden.tools.act.arguments import MAX_TEXT, ActArguments
+from tabwarden.tools.act.tool import plan_act
+from tabwarden.tools.read import ReadArguments, read_view
+from tabwarden.tools.tab_lists import plan_frames, plan_list
+from tabwarden.tools.tab_moves import intent_on, plan_focus, plan_move, plan_switch
+from tabwarden.tools.targets import resolve
+
+TabsAction = Literal[
+    "list", "switch", "close", "bind", "frames", "windows", "focus", "move", "transfer", "switchread"
+]
+_NEEDS = {
+    "bind": ["tabId"],
+    "switch": ["tabId"],
+    "move": ["windowId"],
+    "transfer": ["fromSelector", "toSelector"],
+}
 
 
 class TabsArguments(Arguments):
-    action: Literal["list", "bind", "close"] = Field("list", description="What to do.")
+    action: TabsAction = Field(
+        "list",
+        description="bind makes a tab your default; switch also shows it; switchread binds and reads. "
+        "transfer types one tab's text into another's field.",
+    )
     tab_id: int | None = Field(None, description="The tab; by default your bound one.")
-    all: bool = Field(False, description="list: also the person's own tabs. May wait for the operator.")
+    all: bool = Field(False, description="list, windows: also the person's own tabs.")
+    window_id: int | None = Field(None, description="focus: which. move: where to.")
+    activate: bool = Field(False, description="bind: also show it.")
+    selector: str | None = Field(None, max_length=2000, description="switchread: what to read.")
+    from_tab: int | None = Field(None, description="transfer: source tab.")
+    to_tab: int | None = Field(None, description="transfer: target tab.")
+    from_selector: str | None = Field(None, max_length=2000, description="transfer: source, as ref or CSS.")
+    to_selector: str | None = Field(None, max_length=2000, description="transfer: the field to overwrite.")
+    use_value: bool = Field(False, description="transfer: the value, not the text.")
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        given = self.given()
+        if missing := [f"`{name}`" for name in _NEEDS.get(self.action, ()) if name not in given]:
+            raise ValueError(f"{self.action} needs {' and '.join(missing)}")
+        return self
 
 
-def _title_of(tab: Tab) -> str:
-    return f"tab {quote(tab.title or tab.url)}"
-
-
-async def _plan_list(call: Call, arguments: TabsArguments) -> Plan:
-    agent, browser = call.agent, call.hub.browser
-    await call.hub.link.require()
-
-    async def run() -> Result:
-        agent.may_list_tabs |= arguments.all
-        tabs = sorted(
-            browser.tabs.values(), key=lambda tab: (tab.id not in agent.tabs, tab.window_id, tab.index)
-        )
-        listed = [tab for tab in tabs if arguments.all or tab.id in agent.tabs]
-        records = [_record(call, tab, titled=arguments.all) for tab in listed]
-        lines = fitting([_line(record) for record in records], BODY_BUDGET)
-        if others := len(tabs) - len(lines):
-            how = "" if arguments.all else ': pass "all": true to ask for them'
-            lines.append(f"({count(others, 'other tab')} not listed{how})")
-        summary = count(len(listed), "tab")
-        return Result(Reply(text="\n".join([summary, *lines]), tabs=records), summary)
-
-    subject = "every tab's title and address" if arguments.all else "its own tabs"
-    intent = Intent(verb="list", subject=subject, call_class="visit" if arguments.all else "read")
-    return Plan(intent, run, allowed_before=agent.may_list_tabs)
-
-
-def _record(call: Call, tab: Tab, *, titled: bool) -> dict[str, Any]:
-    """A title is page content, so it waits until its site is allowed."""
-    titled = titled or call.hub.desk.lets_in(origin_of(tab.url) or tab.url)
-    record = tab.to_json() | {"tabId": tab.id, "bound": tab.id == call.agent.tab_id}
-    return record if titled else record | {"title": ""}
-
-
-def _line(record: dict[str, Any]) -> str:
-    marks = [mark for mark in ("bound", "active", "loading", "discarded") if record[mark]]
-    flags = f" [{', '.join(marks)}]" if marks else ""
-    return f"{record['tabId']} {quote(record['title'], 60)} {quote(record['url'], 100)}{flags}"
+def _bind(call: Call, tab_id: int) -> None:
+    call.agent.tab_id = tab_id
+    call.agent.tabs.add(tab_id)
 
 
 async def _plan_bind(call: Call, arguments: TabsArguments) -> Plan:
-    if arguments.tab_id is None:
-        raise Refused("invalid", "`bind` needs the `tabId` of a tab. List the tabs first.")
+    if arguments.activate:
+        return await plan_switch(call, arguments.tab_id)
     tab = await call.tab(arguments.tab_id)
 
     async def run() -> Result:
         view = await call.view(tab.id)
-        call.agent.tab_id = tab.id
-        call.agent.tabs.add(tab.id)
+        _bind(call, tab.id)
         text = f"Bound tab {tab.id}: {quote(view.title)} at {quote(view.page.url, 300)}. Browse maps it."
         return Result(Reply(text=text, url=view.page.url, title=view.title), "bound")
 
-    return Plan(
-        Intent(verb="bind", subject=_title_of(tab), call_class="read", tab_id=tab.id, url=tab.url), run
-    )
+    return Plan(intent_on(tab, "bind").model_copy(update={"call_class": "read"}), run)
+
+
+async def _plan_switchread(call: Call, arguments: TabsArguments) -> Plan:
+    wanted = ReadArguments.model_validate({"tabId": arguments.tab_id, "ref": arguments.selector})
+
+    async def bind_and_read(view: View) -> Result:
+        result = await read_view(view, wanted)
+        _bind(call, view.tab_id)
+        rest = "\n(That call is to read, which takes the selector as `ref`.)" if result.reply.cursor else ""
+        result.reply.text = f"Bound tab {view.tab_id}.\n{result.reply.text}{rest}"
+        return result
+
+    subject = quote(arguments.selector) if arguments.selector else "the page"
+    return await call.plan_reading(wanted, "bind a tab and read", subject, bind_and_read)
 
 
 async def _plan_close(call: Call, arguments: TabsArguments) -> Plan:
@@ -99,26 +111,56 @@ async def _plan_close(call: Call, arguments: TabsArguments) -> Plan:
             return Result(Reply(text=text, dialog=dialog, ticket=dialog.ticket), dialog.type)
         raise Failed(f"Tab {tab.id} did not close. Its page may be stuck: try again, or ask the person.")
 
-    intent = Intent(verb="close", subject=_title_of(tab), call_class="commit", tab_id=tab.id, url=tab.url)
-    return Plan(intent, run, recheck)
+    return Plan(intent_on(tab, "close"), run, recheck)
 
 
-_PLANNERS: dict[str, Callable[[Call, TabsArguments], Awaitable[Plan]]] = {
-    "list": _plan_list,
+async def _text_to_transfer(view: View, arguments: TabsArguments) -> str:
+    source = await resolve(view, arguments.from_selector or "")
+    if source.flags & Flag.SECRET:
+        raise Refused("invalid", f"{source.ref} holds a secret, which stays in its page. Ask the person.")
+    if arguments.use_value and source.value is None:
+        raise Refused("invalid", f"{source.ref} is no field, so it has no value. Leave out `useValue`.")
+    is_field = arguments.use_value or source.flags & Flag.EDITABLE
+    text = (source.value or "") if is_field else reading.read(view.page, source, view.veiled, markdown=False)
+    if len(text) > MAX_TEXT:
+        raise Refused("too_large", f"{source.ref} holds over {MAX_TEXT:,} characters. Choose a part of it.")
+    return text
+
+
+async def _plan_transfer(call: Call, arguments: TabsArguments) -> Plan:
+    """The text is taken now, so what the card shows is what is typed."""
+    source = await call.view(arguments.from_tab or arguments.tab_id, sweep=True)
+    text = await _text_to_transfer(source, arguments)
+    typing = {"action": "type", "tabId": arguments.to_tab or arguments.tab_id, "ref": arguments.to_selector}
+    plan = await plan_act(call, ActArguments.model_validate(typing | {"text": text}))
+    plan.intent.facts.insert(0, Fact(label="copied from", text=source.page.url))
+    plan.intent.arguments = arguments.given()
+    return plan
+
+
+_PLANNERS: dict[TabsAction, Callable[[Call, TabsArguments], Awaitable[Plan]]] = {
+    "list": lambda call, given: plan_list(call, everyone=given.all, with_windows=False),
+    "windows": lambda call, given: plan_list(call, everyone=given.all, with_windows=True),
+    "frames": lambda call, given: plan_frames(call, given.tab_id),
+    "switch": lambda call, given: plan_switch(call, given.tab_id),
+    "focus": lambda call, given: plan_focus(call, given.window_id, given.tab_id),
+    "move": lambda call, given: plan_move(call, given.tab_id, given.window_id or 0),
     "bind": _plan_bind,
+    "switchread": _plan_switchread,
     "close": _plan_close,
+    "transfer": _plan_transfer,
 }
 
 TABS = Tool(
     name="tabs",
     title="Manage tabs",
     description=(
-        "List your tabs, bind one as the default for your calls, or close one. Use it to follow a popup or "
-        "to work in a tab that the person already has open, which asks the operator. Closing cannot be "
-        "undone."
+        "List, bind, close or arrange tabs, windows and frames. Use it to follow a popup or to work in one "
+        "of the person's tabs, which asks the operator. switch, focus and move disturb their screen, and no "
+        "other tool needs them. Closing cannot be undone."
     ),
     arguments=TabsArguments,
     plan=lambda call, arguments: _PLANNERS[arguments.action](call, arguments),
-    classes="read; visit for the person's own tabs; commit to close",
+    classes="read; visit for the person's own tabs; input to transfer; commit to close or rearrange",
     destructive=True,
 )

@@ -7,23 +7,28 @@ from tabwarden.calls.settled import Settled
 from tabwarden.errors import Failed, Refused
 from tabwarden.page.element import Element
 from tabwarden.tools.act.binding import Binding, Needs
+from tabwarden.tools.act.os_input import perform_for_real
 
 _PATIENCE = 6
 
 
 class Hand:
-    def __init__(self, observation: Observation, *, verify: bool) -> None:
+    def __init__(self, observation: Observation, *, verify: bool, is_real: bool = False) -> None:
         self.observation = observation
         self.view = observation.view
-        self._verify = verify
+        self._verify, self._is_real = verify, is_real
         self.has_acted = False
 
     async def do(self, target: Binding, kind: str, **details: object) -> Settled:
         """The target must have been made ready."""
         gesture = {"kind": kind, "point": target.aimed_at, **details}
-        performing = self.view.mirror.request(
-            "perform", target=target.address, gesture=gesture, first=not self.has_acted, verify=self._verify
-        )
+        if self._is_real:
+            performing = perform_for_real(target, gesture, verify=self._verify)
+        else:
+            first = not self.has_acted
+            performing = self.view.mirror.request(
+                "perform", target=target.address, gesture=gesture, first=first, verify=self._verify
+            )
         settled = await self.observation.absorb(performing)
         if settled.delivery in ("missed", "changed"):
             what = "changed" if settled.delivery == "changed" else "moved, or was covered,"

@@ -13,6 +13,7 @@ from tabwarden.tools.act.arguments import Step
 from tabwarden.tools.act.binding import Binding
 from tabwarden.tools.act.hand import Hand
 from tabwarden.tools.act.keyboard import Key, Type
+from tabwarden.tools.act.os_input import refuse_if_impossible
 from tabwarden.tools.act.pointing import Click, Drag, Hover, Scroll
 from tabwarden.tools.act.setting import ActionKind, TypedValue, form_action_for, has_fixed_format
 from tabwarden.tools.act.uploading import UploadFiles
@@ -41,6 +42,8 @@ async def _named_element(view: View, step: Step) -> tuple[Element, Point | None]
 
 async def prepare(call: Call, view: View, step: Step) -> Action:
     """Refuses what cannot be done, so that the operator is never asked about it."""
+    if step.how == "os":
+        await refuse_if_impossible(call, step)
     named, point = await _named_element(view, step)
     if step.action == "form":
         kind = form_action_for(view, named, step)
@@ -66,7 +69,7 @@ async def get_ready(action: Action) -> None:
 
 async def perform(action: Action, budget: int = DIFF_BUDGET) -> Result:
     observation = Observation(action.call, action.view, budget)
-    hand = Hand(observation, verify=action.step.verify)
+    hand = Hand(observation, verify=action.step.verify, is_real=action.step.how == "os")
     read_back: ReadBack | None = None
     try:
         try:

@@ -1,0 +1,1 @@
+"""The `debug` tool: one module for each family of ops."""

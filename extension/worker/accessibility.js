@@ -1,0 +1,57 @@
+/** Chrome's own accessibility tree of one document. */
+import { contextOf } from "./contexts.js";
+import { ask } from "./pages.js";
+import { needDebugger } from "./pictures.js";
+import { MASK, passwordPatterns, redacted } from "./redaction.js";
+
+const TREE_MS = 25_000;
+const MAX_TEXT = 2000;
+const SILENT_ROLES = /^(none|generic|InlineTextBox|LineBreak)$/;
+const STATES = /^(checked|selected|expanded|pressed|disabled|focused|required|readonly|modal|level)$/;
+
+/** @param {any} node */
+function statesOf({ properties = [] }) {
+  return properties
+    .filter((/** @type {any} */ { name, value }) => STATES.test(name) && String(value.value) !== "false")
+    .map((/** @type {any} */ { name, value }) =>
+      String(value.value) === "true" ? name : `${name} ${value.value}`,
+    );
+}
+
+/** In document order. @param {import("./held.js").HeldTab} tab @param {{document: string}} request */
+export async function accessibilityTree(tab, { document }) {
+  await needDebugger(tab, "The accessibility tree");
+  const { frameId, sessionId } = await contextOf(tab, document);
+  const { nodes } = await tab.bounded(
+    tab.send("Accessibility.getFullAXTree", { frameId }, sessionId),
+    TREE_MS,
+  );
+  const secrets = await passwordPatterns(tab);
+  // A frame outlives its documents, and only this one was allowed.
+  await ask(tab, document, "focused");
+  const byId = new Map(nodes.map((/** @type {any} */ node) => [node.nodeId, node]));
+  const listed = [];
+  const stack = [{ node: nodes[0], depth: 0, above: "" }];
+  for (let next = stack.pop(); next; next = stack.pop()) {
+    const { node, depth, above } = next;
+    const [role, name, value] = [node.role, node.name, node.value].map((part) => String(part?.value ?? ""));
+    const isListed = !node.ignored && !SILENT_ROLES.test(role) && !(role === "StaticText" && name === above);
+    if (isListed) listed.push({ depth, role, texts: [name, value], states: statesOf(node) });
+    // A field's children only repeat its text.
+    const isField = node.properties?.some((/** @type {any} */ { name }) => name === "editable") && value;
+    for (const id of isField ? [] : (node.childIds ?? []).toReversed())
+      if (byId.has(id))
+        stack.push({ node: byId.get(id), depth: depth + Number(isListed), above: isListed ? name : above });
+  }
+  const texts = redacted(
+    listed.map((node) => node.texts),
+    secrets,
+  );
+  return listed.map(({ depth, role, states }, index) => {
+    // Chrome shows one bullet for each of a password's characters.
+    const [name, value] = texts[index].map((/** @type {string} */ text) =>
+      text.replace(/•{2,}/g, MASK).slice(0, MAX_TEXT),
+    );
+    return { depth, role, name, value, states };
+  });
+}

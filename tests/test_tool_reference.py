@@ -1,0 +1,25 @@
+import json
+
+from mcp import types
+
+from scripts.tool_reference import REFERENCE, reference
+from tabwarden.tools.registry import listing
+
+MAX_LIST_BYTES = 14_300
+
+
+def test_the_reference_matches_the_declarations():
+    assert REFERENCE.read_text(encoding="utf-8") == reference(), "Run `make docs`."
+
+
+def test_the_tool_list_is_small():
+    tools = types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in listing()])
+    assert len(tools.model_dump_json(by_alias=True, exclude_none=True).encode()) < MAX_LIST_BYTES
+
+
+def test_every_tool_and_argument_is_described():
+    for tool in listing():
+        assert tool["description"], tool["name"]
+        assert "$ref" not in json.dumps(tool), tool["name"]
+        for name, argument in tool["inputSchema"]["properties"].items():
+            assert argument.get("description"), (tool["name"], name)
