@@ -85,6 +85,7 @@ export function followDebugger() {
     const tab = held.get(tabId ?? -1);
     if (!tab) return;
     tab.declined = reason === "canceled_by_user";
+    tab.withdrawnAt = Date.now();
     tab.detached(
       tab.declined
         ? "the person closed Chrome's debugging bar"

@@ -4,6 +4,11 @@ import { Fault, ignore, messageOf } from "./fault.js";
 const ANSWER_MS = 8000;
 /** The screencast that keeps a background tab painting costs CPU, so it lapses. */
 const AWAKE_MS = 5000;
+/**
+ * Chrome withdraws the debugger as another extension's frame starts to load. One attached before that
+ * frame has arrived stays on and takes no commands, so the requests that it pauses hang for good.
+ */
+const WITHDRAWN_MS = 1500;
 
 /**
  * @typedef {object} Dialog
@@ -25,6 +30,8 @@ export class HeldTab extends EventTarget {
   #lapse;
   #awake = false;
   attached = false;
+  /** When Chrome last took the debugger away. */
+  withdrawnAt = 0;
   /** Why the debugger is not attached. */
   debuggerProblem = "";
   /** The person closed the debugging bar, which is their answer for this tab. */
@@ -123,6 +130,7 @@ export class HeldTab extends EventTarget {
   }
 
   async #attach() {
+    while (Date.now() < this.withdrawnAt + WITHDRAWN_MS) await this.nextChange(100);
     try {
       // An attachment outlives the worker that made it.
       await chrome.debugger.attach({ tabId: this.id }, "1.3").catch((error) => {

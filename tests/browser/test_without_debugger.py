@@ -1,0 +1,98 @@
+"""Chrome withdraws the debugger from a tab in which another extension has a frame."""
+
+import json
+
+import pytest
+
+from tests.support import needs
+from tests.support.bridge import RunningBridge
+from tests.support.waiting import eventually
+
+MANIFEST = {
+    "manifest_version": 3,
+    "name": "Password manager",
+    "version": "1",
+    "content_scripts": [{"matches": ["http://127.0.0.1/*"], "js": ["add.js"], "run_at": "document_start"}],
+    "web_accessible_resources": [{"resources": ["menu.html"], "matches": ["<all_urls>"]}],
+}
+ADD_FRAME = """addEventListener("add-menu", (event) => {
+  event.preventDefault();
+  const frame = Object.assign(document.createElement("iframe"), { src: chrome.runtime.getURL("menu.html") });
+  document.body.append(frame);
+});"""
+PAGE = """<form method=post action=/save><input id=q name=q value=old aria-label=Query><input id=next><button>Send</button></form>
+<button id=b onclick='trusted = event.isTrusted; this.append("!")'>Go</button><p style='height:3000px'></p>"""
+
+
+@pytest.fixture(scope="module")
+def shared_bridge(tmp_path_factory):
+    other = tmp_path_factory.mktemp("other-extension")
+    for name, text in {
+        "manifest.json": json.dumps(MANIFEST),
+        "add.js": ADD_FRAME,
+        "menu.html": "Menu",
+    }.items():
+        (other / name).write_text(text)
+    flags = ("--launch", "--headless", "--mode", "auto", f"--browser-arg=--load-extension={other}")
+    flags += ("--browser", needs.unbranded_browser())
+    with RunningBridge(tmp_path_factory.mktemp("home"), *flags) as bridge:
+        yield bridge
+
+
+@pytest.fixture(autouse=True)
+def intruded(agent, site, visit):
+    # The other extension's script is not there for the first pages after the browser starts.
+    eventually(
+        lambda: visit(PAGE) and site.evaluate("!dispatchEvent(new Event('add-menu', {cancelable: true}))")
+    )
+    eventually(lambda: "DOM events only" in agent.call("preflight").text)
+
+
+def falls_back(reply):
+    assert reply.effect == "confirmed" and "DOM events" in reply.text, reply.text
+
+
+def test_click_type_scroll_and_key_fall_back_and_say_so(agent, site):
+    falls_back(agent.act("click", "#b"))
+    assert site.evaluate("trusted") is False
+    falls_back(agent.act("type", "#q", text="news"))
+    falls_back(agent.act("key", "#q", key="Backspace"))
+    falls_back(agent.act("scroll", amount=3))
+    assert site.evaluate("scrollY") == 300
+    assert agent.act("key", "#q", key="Enter").effect == "confirmed"
+    assert [write.form for write in site.writes] == [{"q": "new"}]
+
+
+def test_tab_and_select_all_do_what_the_keys_would(agent, site):
+    agent.act("key", "#q", key="ctrl+a")
+    agent.act("key", key="Delete")
+    agent.act("key", key="Tab")
+    assert site.evaluate("[q.value, document.activeElement.id]") == ["", "next"]
+
+
+def test_what_needs_the_debugger_is_refused_and_reading_goes_on(agent, site):
+    refusals = [
+        agent.act("click", "#b", how="trusted"),
+        agent.call("screenshot"),
+        agent.call("evaluate", script="b.click()"),
+        agent.call("ax"),
+    ]
+    assert [(reply.reason, "debugger" in reply.text) for reply in refusals] == [("unavailable", True)] * 4
+    assert site.evaluate("b.textContent") == "Go"
+    assert agent.ref("Go")
+
+
+def test_a_menu_that_appears_as_a_field_takes_the_focus_does_not_stop_typing(agent, site):
+    agent.browse(
+        site.page(f"{PAGE}<script>q.onfocus = () => dispatchEvent(new Event('add-menu'))</script>"),
+        newTab=True,
+    )
+    agent.act("click", "#q")
+    falls_back(agent.act("type", "#q", text="ada"))
+    assert site.evaluate("q.value") == "ada"
+
+
+def test_trusted_input_returns_once_the_frame_has_gone(agent, site):
+    site.evaluate("document.querySelector('iframe').remove()")
+    assert agent.act("click", "#b", how="trusted").effect == "confirmed"
+    assert site.evaluate("trusted") is True
