@@ -140,6 +140,8 @@ def _context_score(page: Inventory, said: Wording, query: Query, *, narrowed: bo
     is_whole = all(word.whole in words or said.kind in word.roles for word in query.words)
     rest = " ".join(word.text for word in missing)
     score = told / len(query.words) + in_row + (rest in around) + (rest in cells.split(" · "))
+    # What is wanted tends to come first in a query, and where it is after that.
+    score += 0 if query.words[0] in missing else 0.25
     score -= 0.5 if said.kind in _WRAPPERS else 0
     if not is_whole:
         return 1 + score + 5 * element.interactive
