@@ -48,14 +48,18 @@ async function pageContextBeside(tab, mark) {
     const question = { expression: "globalThis.worldMark", uniqueContextId: uniqueId };
     const { result } = await tab.bounded(tab.send("Runtime.evaluate", question, sessionId));
     if (result.value !== mark) throw new Error("This is another document.");
-    return known.findLast(
+    const page = known.findLast(
       (other) => other.isDefault && other.frameId === frameId && other.sessionId === sessionId,
     );
+    return page && { ...page, ownId: uniqueId };
   });
   return Promise.any(answers).catch(ignore);
 }
 
-/** The page's own context in a document. Its unique id dies with that document. @param {HeldTab} tab @param {string} document */
+/**
+ * The page's context in a document, with the extension's as `ownId`. Both ids die with that document.
+ * @param {HeldTab} tab @param {string} document
+ */
 export async function contextOf(tab, document) {
   const mark = crypto.randomUUID();
   await ask(tab, document, "markWorld", { mark });

@@ -1,7 +1,8 @@
 /** Pictures of a held tab, blanked on the image itself, and pointing an element out to the person. */
 import { boxOf, overlap, place } from "./boxes.js";
+import { contextOf } from "./contexts.js";
 import { Fault, ignore } from "./fault.js";
-import { ask, askAll, framesOf } from "./pages.js";
+import { ask, askAll } from "./pages.js";
 import { paint } from "./pointer.js";
 
 /**
@@ -11,10 +12,11 @@ import { paint } from "./pointer.js";
  */
 
 const BLANK_COLOUR = "#808080";
-const HIGHLIGHT = { color: { r: 255, g: 170, b: 0, a: 0.35 }, outlineColor: { r: 220, g: 90, b: 0, a: 1 } };
+const TINT = { r: 255, g: 170, b: 0, a: 0.5 };
+const HIGHLIGHT = { contentColor: TINT, paddingColor: TINT, borderColor: { r: 220, g: 90, b: 0, a: 1 } };
 const HIGHLIGHT_MS = 4000;
 
-/** @type {WeakMap<HeldTab, ReturnType<typeof setTimeout>>} */
+/** @type {WeakMap<HeldTab, {sessionId?: string, timer: ReturnType<typeof setTimeout>}>} */
 const highlights = new WeakMap();
 
 /** @param {HeldTab} tab @param {string} purpose */
@@ -112,23 +114,26 @@ export async function picture(tab, { open, target, longestEdge, mimeType, qualit
 
 /** @param {HeldTab} tab */
 async function endHighlight(tab) {
-  if (!highlights.has(tab)) return;
-  clearTimeout(highlights.get(tab));
+  const shown = highlights.get(tab);
+  if (!shown) return;
+  clearTimeout(shown.timer);
   highlights.delete(tab);
-  await tab.send("Overlay.disable").catch(ignore);
+  await tab.send("Overlay.disable", {}, shown.sessionId).catch(ignore);
 }
 
 /** Scrolls to an element and has Chrome draw over it for a moment. @param {HeldTab} tab @param {{target: Target}} request */
 export async function highlight(tab, { target }) {
   await ask(tab, target.document, "centre", target);
   await needDebugger(tab, "Highlighting");
-  await paint(tab);
-  const [top] = await framesOf(tab);
-  // The overlay counts in device pixels.
-  const scale = await ask(tab, top.documentId, "pixelRatio");
-  const [x, y, width, height] = place(await boxOf(tab, target), { x: 0, y: 0, scale }).map(Math.round);
-  clearTimeout(highlights.get(tab));
-  highlights.set(tab, setTimeout(endHighlight, HIGHLIGHT_MS, tab));
-  for (const domain of ["DOM", "Overlay"]) await tab.bounded(tab.send(`${domain}.enable`));
-  await tab.bounded(tab.send("Overlay.highlightRect", { x, y, width, height, ...HIGHLIGHT }));
+  await tab.bounded(endHighlight(tab));
+  const { ownId, sessionId } = await contextOf(tab, target.document);
+  /** @param {string} method @param {Record<string, unknown>} [params] */
+  const send = (method, params) => tab.bounded(tab.send(method, params, sessionId));
+  const expression = `Inventory.elementOf(${target.node})`;
+  const { objectId } = (await send("Runtime.evaluate", { expression, uniqueContextId: ownId })).result;
+  highlights.set(tab, { sessionId, timer: setTimeout(endHighlight, HIGHLIGHT_MS, tab) });
+  await send("DOM.enable");
+  await send("Overlay.enable");
+  await send("Overlay.highlightNode", { objectId, highlightConfig: HIGHLIGHT });
+  await send("Runtime.releaseObject", { objectId });
 }

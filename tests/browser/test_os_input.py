@@ -3,12 +3,14 @@ import subprocess
 import sys
 
 import pytest
+from PIL import ImageGrab
 
 from tabwarden.browser.os_device import require_device
 from tabwarden.errors import Refused
 from tests.support.bridge import RunningBridge
-from tests.support.pictures import RED, decode, is_near
+from tests.support.pictures import RED, decode, is_near, shows
 from tests.support.site import Response
+from tests.support.waiting import eventually
 from tests.support.xvfb import virtual_display
 
 BUTTON = """<button id=b style='margin:70px 200px'>Go</button><script>clicks = [];
@@ -55,6 +57,26 @@ def test_the_real_mouse_clicks_the_target(headed, hands, site, framed):
     assert reply.effect == "confirmed", reply.text
     assert site.evaluate("clicks", "/button") == [[True, 1, True]]
     assert site.evaluate("at", "/button") == real_pointer(headed)
+
+
+def test_a_real_double_click_counts_as_one(hands, site):
+    hands.browse(site.page(BUTTON))
+    hands.act("doubleclick", "#b", how="os")
+    assert site.evaluate("clicks") == [[True, 1, False], [True, 2, False]]
+
+
+@pytest.mark.parametrize("framed", [False, True])
+def test_the_operators_highlight_reaches_the_screen_and_no_picture(display, headed, hands, site, framed):
+    address = site.page(
+        "<button style='background:blue;border:0;width:99px;height:99px' aria-label=Go>", "/go"
+    )
+    tab = hands.browse(
+        site.page(f"<iframe src='{site.cross_origin}/go'></iframe>") if framed else address
+    ).tab_id
+    headed.console.post(f"/api/tabs/{tab}/show", json={"ref": hands.ref("Go")})
+    tinted_blue = (128, 85, 127)
+    assert eventually(lambda: shows(ImageGrab.grab(xdisplay=display).crop((20, 170, 110, 250)), tinted_blue))
+    assert decode(hands.call("screenshot").image.data).getpixel((50, 50)) == (0, 0, 255)
 
 
 def test_the_real_keyboard_types_and_submits(hands, site):

@@ -6,6 +6,7 @@ It runs as a process of its own, because the library ends its process when it fi
 import json
 import re
 import sys
+import time
 from typing import Any
 
 _CODES = {"Enter": "RETURN", " ": "SPACE", "PageUp": "PAGE_UP", "PageDown": "PAGE_DOWN"}
@@ -50,8 +51,10 @@ def _click(autopy: Any, button: str, count: int, held: list[Any]) -> None:
     try:
         for key in held:
             autopy.key.toggle(key, True, [], 0)
-        for _ in range(count):
-            autopy.mouse.click(getattr(autopy.mouse.Button, button.upper()), _HOLD_SECONDS)
+        for is_down in [True, False] * count:
+            autopy.mouse.toggle(getattr(autopy.mouse.Button, button.upper()), is_down)
+            # Presses and releases in the same millisecond make no double click.
+            time.sleep(_HOLD_SECONDS)
     finally:
         for key in held:
             autopy.key.toggle(key, False, [], 0)

@@ -40,15 +40,22 @@ async def _read_tree(view: View, arguments: DebugArguments) -> Result:
     size = len(view.page.ids_in_frames([view.frame_id or TOP_FRAME]))
     if size > _MAX_ELEMENTS:
         raise Refused("too_large", f"Chrome needs too long for the tree of {size:,} elements. Use find.")
-    nodes = []
+    nodes, remarks = [], veil_notice(view)
     for frame in view.frames:
-        tree = await view.mirror.request("accessibilityTree", document=frame.document)
+        try:
+            tree = await view.mirror.request("accessibilityTree", document=frame.document)
+        except Refused as refusal:
+            # One advertisement that reloads must not spoil the page around it.
+            if frame.id == (view.frame_id or TOP_FRAME) or refusal.reason == "dialog_open":
+                raise
+            remarks.append(f"(frame {frame.id} is left out: {refusal})")
+            continue
         nodes += [node | {"frameId": frame.id} for node in tree]
     found = [node for node in nodes if _is_wanted(node, arguments)]
     summary = count(len(found), "node")
     lines = [_line(node, indented=len(found) == len(nodes)) for node in found]
     reply, shown = page_of(f"{summary}. To act on one, get its ref from find.", lines, arguments.cursor)
-    reply.text = "\n".join([reply.text, *veil_notice(view)])
+    reply.text = "\n".join([reply.text, *remarks[:5]])
     reply.records, reply.matched = found[shown], len(found)
     return Result(reply, summary)
 
