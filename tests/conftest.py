@@ -48,6 +48,22 @@ def site():
 
 
 @pytest.fixture
+def set_policy(bridge):
+    """Saves policy.toml and, as its author would, confirms the edit."""
+
+    def save(text):
+        (bridge.home / "policy.toml").write_text(text)
+        # Any ruling reads the file first.
+        bridge.as_operator("tabs")
+        for card in bridge.operator.approvals():
+            if card["tool"] == "policy.toml":
+                bridge.operator.approve(card["id"])
+
+    yield save
+    save("")
+
+
+@pytest.fixture
 def upload_folder(tmp_path):
     return tmp_path
 

@@ -111,10 +111,21 @@ class Operator(_Connection):
         note: str | None = None,
         value: str | None = None,
         arguments: Mapping[str, Any] | None = None,
+        grant: Mapping[str, str] | None = None,
     ) -> None:
-        """Accepts a dialog, with `value` for a prompt, or lets a call run, with `arguments` changed."""
+        """Accepts a dialog or answers a question, with `value`, or lets a call run, with `arguments` changed.
+
+        `grant`, such as {"scope": "control", "until": "session"}, also allows the like of it from now on.
+        """
         edit = dict(arguments) if arguments else None
-        self._decide(card_id, decision="approve", note=note, value=value, arguments=edit)
+        self._decide(
+            card_id,
+            decision="approve",
+            note=note,
+            value=value,
+            arguments=edit,
+            grant=dict(grant) if grant else None,
+        )
 
     def deny(self, card_id: str, *, note: str | None = None) -> None:
         self._decide(card_id, decision="deny", note=note)

@@ -43,6 +43,17 @@ class Home:
         return self.config_dir / "config.toml"
 
     @property
+    def policy_file(self) -> Path:
+        return self.config_dir / "policy.toml"
+
+    @property
+    def grants_file(self) -> Path:
+        return self.data_dir / "grants.json"
+
+    def contains(self, path: Path) -> bool:
+        return any(path.resolve().is_relative_to(own.resolve()) for own in (self.config_dir, self.data_dir))
+
+    @property
     def extension(self) -> Path:
         return self.data_dir / "extension"
 

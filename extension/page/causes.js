@@ -249,6 +249,7 @@ const Causes = (() => {
     noteBeat,
     noteSync,
     isTicking,
+    isActing: () => !!action,
     startWatching() {
       watchingSince = Date.now();
     },

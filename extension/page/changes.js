@@ -27,6 +27,12 @@ const Changes = (() => {
     else stop();
   }
 
+  /** What a page sends after the person's own input is theirs, not the agent's. @param {Event} event */
+  function noteTouch(event) {
+    if (event.isTrusted && !Causes.isActing() && chrome.runtime?.id)
+      chrome.runtime.sendMessage("touched").catch(stop);
+  }
+
   /** @param {Node | null} node @returns {Element | null} */
   function ownerOf(node) {
     if (node instanceof ShadowRoot) return node.host;
@@ -69,6 +75,7 @@ const Changes = (() => {
     const options = { capture: true, passive: true, signal: watching.signal };
     for (const type of [...STIRRING_EVENTS, "resize", "hashchange"]) addEventListener(type, stir, options);
     document.addEventListener("load", stir, options);
+    for (const type of ["pointerdown", "keydown"]) addEventListener(type, noteTouch, options);
     observe(document);
     Causes.startWatching();
   }

@@ -29,6 +29,9 @@ const Stakes = (() => {
     return { ...entry, value: Secrets.shownValue(field), revision: Secrets.revisionOf(field) };
   }
 
+  /** @param {HTMLInputElement} field */
+  const isSearchField = (field) => field.type === "search" || /^(q|query|search)$/i.test(field.name);
+
   /** @param {HTMLFormElement} form @param {HTMLButtonElement | HTMLInputElement | undefined} submitter */
   function submissionOf(form, submitter) {
     const controls = /** @type {HTMLInputElement[]} */ ([...formProperty(form, "elements")]);
@@ -44,6 +47,9 @@ const Stakes = (() => {
         ? submitter.formAction
         : String(formProperty(form, "action")),
       submits: true,
+      searches:
+        !sent.some(Secrets.holdsOne) && (!!form.closest("search, [role=search]") || sent.some(isSearchField)),
+      submitter: submitter && Inventory.idOf(submitter),
       fields: sent.map(entryOf),
     };
   }

@@ -1,5 +1,6 @@
 /** Everything that the bridge can ask of the browser. */
 import { accessibilityTree } from "./accessibility.js";
+import { keepBlocking, updateBlocking } from "./blocking.js";
 import { boxOf } from "./boxes.js";
 import { answerDialog } from "./dialogs.js";
 import { Fault, ignore } from "./fault.js";
@@ -17,7 +18,9 @@ import { runScript } from "./scripts.js";
 import { endWatch, settle } from "./settle.js";
 import { announceTab, announceWindow } from "./tabs.js";
 import { flushLog } from "./traffic.js";
+import { storeWards, wards } from "./wards.js";
 import { focusWindow, listWindows, moveTab } from "./windows.js";
+import { dropWrites, releaseWrite, stallWrite } from "./writes.js";
 
 /** @typedef {import("./held.js").HeldTab} HeldTab */
 
@@ -27,7 +30,11 @@ const existing = (tabId) =>
 
 /** Naming a tab in one of these commands takes hold of it. @param {(tab: HeldTab, args: any) => unknown} command */
 const onTab = (command) => async (/** @type {{tabId: number}} */ args) => {
-  if (!held.has(args.tabId)) await existing(args.tabId);
+  if (!held.has(args.tabId)) {
+    await existing(args.tabId);
+    hold(args.tabId);
+    await keepBlocking();
+  }
   return command(hold(args.tabId), args);
 };
 
@@ -40,7 +47,7 @@ async function open() {
     : (await chrome.windows.create({ ...blank, focused: false }))?.tabs?.[0];
   const id = tab?.id ?? -1;
   const opened = hold(id);
-  await opened.attach();
+  await Promise.all([opened.attach(), keepBlocking()]);
   while ((await existing(id)).status === "loading") await opened.nextChange(10);
   await announceTab(id);
   return id;
@@ -49,6 +56,7 @@ async function open() {
 /** Answers when the tab is gone, or when its page asks whether to leave. @param {HeldTab} tab */
 async function close(tab) {
   await tab.attach();
+  await dropWrites((write) => write.tabId === tab.id);
   chrome.tabs.remove(tab.id).catch(ignore);
   const { dialog } = tab;
   const deadline = Date.now() + 8000;
@@ -65,14 +73,33 @@ async function activate({ tabId, window }) {
   await announceWindow(windowId);
 }
 
+/** @param {{hold: boolean, block: boolean, exempt: number[]}} wanted */
+export async function setWards(wanted) {
+  const holdChanges = wanted.hold !== wards.hold;
+  await storeWards(wanted);
+  const attaching = [...(holdChanges ? held.values() : [])].flatMap((tab) =>
+    [undefined, ...tab.frameSessions].map((session) =>
+      tab.bounded(tab.attachChildren(session), 1000).catch(ignore),
+    ),
+  );
+  await Promise.all([...attaching, updateBlocking()]);
+}
+
 /** @type {Record<string, (args: any) => unknown>} */
 export const commands = {
   ping: () => true,
   open,
   close: onTab(close),
   activate,
-  release: ({ tabId }) => held.get(tabId)?.release(),
-  navigate: onTab(navigate),
+  release: ({ tabId }) => held.get(tabId)?.release().then(keepBlocking),
+  navigate: onTab(async (tab, request) => {
+    await dropWrites((write) => write.tabId === tab.id);
+    return navigate(tab, request);
+  }),
+  setWards,
+  dropWrites: () => dropWrites(() => true),
+  stallWrite: ({ id }) => held.get(stallWrite(id)?.tabId ?? -1)?.changed(),
+  releaseWrite: async ({ id, send }) => held.get((await releaseWrite(id, send)).tabId)?.watch?.resume(),
   sync: onTab(async (tab, request) => {
     await tab.attach();
     return sync(tab, request);

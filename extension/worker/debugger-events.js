@@ -4,6 +4,7 @@ import { dialogClosed, dialogOpened } from "./dialogs.js";
 import { ignore } from "./fault.js";
 import { held, remember, restored } from "./held.js";
 import { log, pageReplaced, requestEnded, requestSent, responseReceived, showValue } from "./traffic.js";
+import { dropWrites, requestPaused } from "./writes.js";
 
 /** @type {Record<string, (tab: import("./held.js").HeldTab, params: any, sessionId?: string) => unknown>} */
 const HANDLERS = {
@@ -19,13 +20,15 @@ const HANDLERS = {
       default: "",
       login: { requestId, sessionId },
     }),
-  "Fetch.requestPaused": (tab, { requestId }, sessionId) =>
-    tab.send("Fetch.continueRequest", { requestId }, sessionId),
+  "Fetch.requestPaused": requestPaused,
 
   "Network.requestWillBeSent": requestSent,
   "Network.responseReceived": responseReceived,
   "Network.loadingFinished": requestEnded,
-  "Network.loadingFailed": requestEnded,
+  "Network.loadingFailed"(tab, params) {
+    requestEnded(tab, params);
+    return dropWrites((write) => write.networkId === params.requestId);
+  },
   "Network.webSocketFrameReceived": (tab) => tab.watch?.sentFrame && tab.watch.otherAnswers.push(Date.now()),
   "Network.webSocketFrameSent": (tab) => tab.watch?.noteSocketWrite(),
   "Page.frameNavigated"(tab, { frame }, sessionId) {
@@ -64,7 +67,17 @@ const HANDLERS = {
   },
   "Input.dragIntercepted": (tab, { data }) => tab.dispatchEvent(new CustomEvent("drag", { detail: data })),
   "Page.screencastFrame": (tab, { sessionId }) => tab.send("Page.screencastFrameAck", { sessionId }),
-  "Target.attachedToTarget": (tab, { sessionId }) => tab.enable(sessionId),
+  "Target.attachedToTarget"(tab, { sessionId, targetInfo }) {
+    const isFrame = targetInfo.type === "iframe";
+    if (isFrame) tab.frameSessions.add(sessionId);
+    // Commands are carried out in order, and some are answered only once the target runs.
+    const enabling = isFrame ? tab.enable(sessionId) : tab.intercept(sessionId);
+    return Promise.all([enabling, tab.send("Runtime.runIfWaitingForDebugger", {}, sessionId)]);
+  },
+  "Target.detachedFromTarget"(tab, { sessionId }) {
+    tab.frameSessions.delete(sessionId);
+    return dropWrites((write) => write.sessionId === sessionId, "escaped");
+  },
   "Inspector.targetCrashed"(tab, _params, sessionId) {
     if (sessionId) return;
     tab.gone = "The tab crashed. Browse to an address to revive it, or bind another tab.";
@@ -82,6 +95,7 @@ export function followDebugger() {
   });
   chrome.debugger.onDetach.addListener(async ({ tabId }, reason) => {
     await restored;
+    dropWrites((write) => write.tabId === tabId, "escaped");
     const tab = held.get(tabId ?? -1);
     if (!tab) return;
     tab.declined = reason === "canceled_by_user";

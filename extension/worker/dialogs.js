@@ -30,9 +30,7 @@ export function dialogClosed(tab, accepted, text = "") {
   const stays = tab.dialog.type === "beforeunload" && !accepted;
   tab.dialog = null;
   tab.watch ??= new Watch();
-  // The time that the dialog was open counts against nothing.
-  tab.watch.inputAt = Date.now();
-  for (const load of tab.watch.loads.values()) load.since = Date.now();
+  tab.watch.resume();
   if (stays) tab.watch.loads.clear();
   notify("dialogClosed", { tabId: tab.id, accepted, text });
   tab.changed();

@@ -1,5 +1,7 @@
 /** The tabs that an agent or the operator holds. No other tab gets a debugger or a script. */
 import { Fault, ignore, messageOf } from "./fault.js";
+import { wards } from "./wards.js";
+import { dropWrites } from "./writes.js";
 
 const ANSWER_MS = 8000;
 /** The screencast that keeps a background tab painting costs CPU, so it lapses. */
@@ -36,6 +38,8 @@ export class HeldTab extends EventTarget {
   debuggerProblem = "";
   /** The person closed the debugging bar, which is their answer for this tab. */
   declined = false;
+  /** When the person last clicked or typed in it. */
+  touchedAt = 0;
   /** The HTTP method that loaded the page, if that was seen. */
   loadedBy = "";
   /** Why the page can never answer: the tab closed or crashed. */
@@ -46,6 +50,8 @@ export class HeldTab extends EventTarget {
   dismissing = null;
   /** @type {import("./watch.js").Watch | null} */
   watch = null;
+  /** The debugger sessions of its cross-origin frames. @type {Set<string>} */
+  frameSessions = new Set();
   /** For each frame's document, the iframe element that shows it. @type {Map<string, number>} */
   hosts = new Map();
 
@@ -104,20 +110,28 @@ export class HeldTab extends EventTarget {
 
   /** Turns on what is needed of the tab, or of a cross-origin frame in it. @param {string} [sessionId] */
   enable(sessionId) {
-    const patterns = ["Document", "XHR", "Fetch"].map((resourceType) => ({ resourceType }));
-    const autoAttach = {
-      autoAttach: true,
-      flatten: true,
-      waitForDebuggerOnStart: false,
-      filter: [{ type: "iframe" }],
-    };
     return Promise.all([
       this.send("Page.enable", {}, sessionId),
       this.send("Runtime.enable", {}, sessionId),
       this.send("Network.enable", { maxTotalBufferSize: 0, maxResourceBufferSize: 0 }, sessionId),
-      this.send("Fetch.enable", { patterns, handleAuthRequests: true }, sessionId),
-      this.send("Target.setAutoAttach", autoAttach, sessionId),
+      this.intercept(sessionId),
+      this.attachChildren(sessionId),
     ]);
+  }
+
+  /** Every kind of request that can write, or ask for a login. @param {string} [sessionId] */
+  intercept(sessionId) {
+    const patterns = ["Document", "XHR", "Fetch", "Ping", "Other"].map((resourceType) => ({ resourceType }));
+    return this.send("Fetch.enable", { patterns, handleAuthRequests: true }, sessionId);
+  }
+
+  /** A service worker also serves the person's other tabs, so it is attached only to hold writes. @param {string} [sessionId] */
+  attachChildren(sessionId) {
+    // Whatever waits for the debugger must be attached, or nothing would ever let it start.
+    const types = wards.hold ? ["iframe", "service_worker", "worker", "worklet"] : ["iframe"];
+    const filter = types.map((type) => ({ type }));
+    const options = { autoAttach: true, flatten: true, waitForDebuggerOnStart: wards.hold, filter };
+    return this.send("Target.setAutoAttach", options, sessionId);
   }
 
   /** Attaches the debugger if it can. Without it the page can still be read. */
@@ -169,6 +183,7 @@ export class HeldTab extends EventTarget {
   }
 
   async release() {
+    await dropWrites((write) => write.tabId === this.id);
     held.delete(this.id);
     clearTimeout(this.#lapse);
     chrome.tabs.sendMessage(this.id, { op: "rest" }).catch(ignore);

@@ -38,6 +38,8 @@ async function publish(state, detail = "") {
 const encode = (message) =>
   JSON.stringify(message, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
 
+export const isLinked = () => paired;
+
 /** @param {string} event @param {object} details */
 export function notify(event, details) {
   if (paired) socket?.send(encode({ event, ...details }));

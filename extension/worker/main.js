@@ -1,16 +1,23 @@
 /** The service worker. Chrome may end it at any time, so every listener is added as it starts. */
-import { commands } from "./commands.js";
+import { followBlocking } from "./blocking.js";
+import { commands, setWards } from "./commands.js";
 import { followDebugger } from "./debugger-events.js";
 import { held, releaseAll, restored } from "./held.js";
 import { notify, startLink } from "./link.js";
 import { followNavigation } from "./navigation.js";
 import { allTabs, followTabs } from "./tabs.js";
+import { dropInheritedWrites, dropWrites } from "./writes.js";
 
 /** Detaching loses an open dialog, so tabs are kept through a short loss of the link. */
 const RELEASE_MS = 10_000;
 
 /** @type {ReturnType<typeof setTimeout> | undefined} */
 let releasing;
+
+async function letGo() {
+  await releaseAll();
+  await setWards({ hold: false, block: false, exempt: [] });
+}
 
 function browserName() {
   /** @type {{brand: string, version: string}[]} */
@@ -25,7 +32,7 @@ async function greet(session) {
   clearTimeout(releasing);
   await restored;
   const stored = await chrome.storage.session.get(["session", "run"]);
-  if (stored.session !== session) await releaseAll();
+  if (stored.session !== session) await letGo();
   // Session storage ends with the browser, so `run` tells the bridge when tab ids start over.
   const run = stored.run ?? crypto.randomUUID();
   await chrome.storage.session.set({ session, run });
@@ -43,16 +50,23 @@ async function greet(session) {
 
 /** @param {boolean} stopped */
 function lost(stopped) {
+  dropWrites(() => true);
   clearTimeout(releasing);
-  releasing = setTimeout(releaseAll, stopped ? 0 : RELEASE_MS);
+  releasing = setTimeout(letGo, stopped ? 0 : RELEASE_MS);
 }
 
 chrome.runtime.onMessage.addListener((message, { tab }) => {
-  if (message === "stirred" && tab) notify("stirred", { tabId: tab.id });
+  const source = held.get(tab?.id ?? -1);
+  // During an action, input is the agent's own.
+  if (!source || (message === "touched" && source.watch)) return;
+  if (message === "touched") source.touchedAt = Date.now();
+  if (message === "touched" || message === "stirred") notify(message, { tabId: source.id });
 });
 followTabs();
 followNavigation();
 followDebugger();
+followBlocking();
+dropInheritedWrites();
 // A new worker has no link yet, and must not keep its predecessor's tabs if none comes.
 lost(false);
 startLink({ commands, greet, lost });

@@ -8,6 +8,9 @@ import { Watch } from "./watch.js";
 
 /** @typedef {import("./held.js").HeldTab} HeldTab */
 
+/** For how long after a click a page may still open a tab. */
+const TOUCH_MS = 5000;
+
 /** @param {HeldTab} tab @param {"back" | "forward"} direction */
 async function travel(tab, direction) {
   const none = new Fault("not_found", `This tab has no page to go ${direction} to.`);
@@ -103,9 +106,10 @@ export function followNavigation() {
   events.onCreatedNavigationTarget.addListener(async ({ sourceTabId, tabId, url }) => {
     await restored;
     const opener = held.get(sourceTabId);
+    if (!opener) return;
     // A tab that the person opens from a held one is theirs.
-    if (!opener?.watch) return;
-    opener.watch.popups.set(tabId, url);
+    if (!opener.watch && Date.now() < opener.touchedAt + TOUCH_MS) return;
+    opener.watch?.popups.set(tabId, url);
     hold(tabId).attach();
     await announceTab(tabId);
     notify("popup", { tabId, openerId: sourceTabId });

@@ -4,6 +4,7 @@ import { held } from "./held.js";
 import { askAll } from "./pages.js";
 import { noteUnprompted } from "./traffic.js";
 import { Watch } from "./watch.js";
+import { hasStalledWrite } from "./writes.js";
 
 /** @typedef {import("./held.js").HeldTab} HeldTab */
 
@@ -55,7 +56,7 @@ async function waitForCalm(tab, watch, grace) {
   const seenAtStart = seen();
   let loadedAt = start;
   let answeredAt = start;
-  while (Date.now() < start + TOTAL_MS && !tab.obstacle) {
+  while (Date.now() < start + TOTAL_MS && !tab.obstacle && !hasStalledWrite(tab.id, watch.startedAt)) {
     await tab.wake();
     const awaitsNetwork = () => watch.inFlight.length > 0 && Date.now() < loadedAt + REQUEST_MS;
     if (isLoading(watch)) {

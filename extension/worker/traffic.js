@@ -1,5 +1,7 @@
 /** A held tab's requests and console messages: for settling, and for its logs. */
 import { notify } from "./link.js";
+import { wards } from "./wards.js";
+import { READING_METHOD } from "./writes.js";
 
 /** @typedef {import("./held.js").HeldTab} HeldTab @typedef {import("./watch.js").Request} Request */
 
@@ -107,6 +109,9 @@ export function requestEnded(tab, { requestId, errorText }) {
     endedAt: request.endedAt ?? Date.now(),
     error: request.status ? undefined : errorText,
   });
+  if (wards.block && errorText === "net::ERR_BLOCKED_BY_CLIENT" && !READING_METHOD.test(request.method)) {
+    notify("blocked", { tabId: tab.id, method: request.method, url: request.url });
+  }
   const { method, url, status, error, resource, startedAt } = request;
   log(tab, {
     kind: "network",

@@ -105,6 +105,12 @@ export class Watch {
     });
   }
 
+  /** The time that a dialog or a held write waited for a person counts against nothing. */
+  resume() {
+    this.inputAt = Date.now();
+    for (const load of this.loads.values()) load.since = Date.now();
+  }
+
   /** @param {number} frameId */
   noteCommit(frameId) {
     this.loads.set(frameId, { stage: "committed", since: Date.now() });

@@ -116,6 +116,9 @@ class RunningBridge:
     def reset(self):
         """Back to auto mode, with nothing waiting and no tab held."""
         self.operator.set_mode("auto")
+        self.console.put("/api/pause", json={"paused": False})
+        for grant in self.console.get("/api/grants").json():
+            self.console.delete(f"/api/grants/{grant['id']}")
 
         def is_clear():
             cards = self.operator.approvals()

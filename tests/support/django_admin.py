@@ -49,7 +49,7 @@ class DjangoAdmin:
         return "Quit the server" in self.log.read_text()
 
     def query(self, sql, *parameters):
-        with closing(sqlite3.connect(self._project / "db.sqlite3")) as database:
+        with closing(sqlite3.connect(self._project / "db.sqlite3")) as database, database:
             return database.execute(sql, parameters).fetchall()
 
     def usernames(self):

@@ -119,6 +119,17 @@ def _spawn(command: list[str], log: IO[bytes]) -> "subprocess.Popen[bytes]":
     )
 
 
+def _prop_open(browser: "subprocess.Popen[bytes]") -> "subprocess.Popen[bytes] | None":
+    """Keeps the pipe open for a moment after the bridge is killed.
+
+    A browser that exits sends the writes that were held, so the extension needs time to drop them.
+    """
+    if sys.platform == "win32":
+        return None
+    command = ["/bin/sh", "-c", "read _; exec sleep 2"]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=browser.stdin, start_new_session=True)
+
+
 def _load_extension(process: "subprocess.Popen[bytes]", extension: Path) -> str | None:
     """Returns what went wrong, if anything did."""
     assert process.stdin and process.stdout
@@ -158,6 +169,7 @@ async def launched(
     log_path = profile.parent / "browser.log"
     with log_path.open("wb") as log:
         process = _spawn(command, log)
+    prop = _prop_open(process)
     try:
         try:
             async with asyncio.timeout(_START_SECONDS):
@@ -178,4 +190,7 @@ async def launched(
             )
         yield
     finally:
+        if prop:
+            prop.kill()
+            prop.communicate()
         await asyncio.to_thread(_stop, process)

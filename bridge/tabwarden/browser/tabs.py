@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections import defaultdict, deque
-from contextlib import suppress
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from tabwarden.browser.documents import IdSource
 from tabwarden.browser.link import Link, Message
@@ -27,6 +28,9 @@ class Browser:
         self.ids = IdSource()
         self.run = ""
         """Names one run of the browser. Tab ids from another run mean nothing."""
+        self.resumed = asyncio.Event()
+        self.resumed.set()
+        self._handed_over: Counter[int | None] = Counter()
         self._recorder = recorder
         self._followers: dict[int, asyncio.Task[None]] = {}
         link.on("up", self._connected)
@@ -48,8 +52,34 @@ class Browser:
             self._emit([tab.model_copy(update={"holder": holder})], [])
         if tab_id not in self.mirrors:
             self.mirrors[tab_id] = mirror = Mirror(tab_id, self.link, self._recorder, self.ids)
-            self._followers[tab_id] = asyncio.create_task(_follow(mirror))
+            self._followers[tab_id] = asyncio.create_task(_follow(mirror, self.is_off_limits))
         return self.mirrors[tab_id]
+
+    async def release(self, tab_id: int) -> None:
+        """Gives a tab back to the person: no holder, no debugger and no script."""
+        self._emit([self.tab(tab_id).model_copy(update={"holder": None})], [])
+        del self.mirrors[tab_id]
+        self._followers.pop(tab_id).cancel()
+        await self.link.request("release", tab_id=tab_id)
+
+    @property
+    def paused(self) -> bool:
+        return not self.resumed.is_set()
+
+    def set_paused(self, paused: bool) -> None:
+        (self.resumed.clear if paused else self.resumed.set)()
+
+    @contextmanager
+    def handed_over(self, tab_id: int | None) -> Iterator[None]:
+        self._handed_over[tab_id] += 1
+        try:
+            yield
+        finally:
+            self._handed_over[tab_id] -= 1
+
+    def is_off_limits(self, tab_id: int) -> bool:
+        """The person is working in it, so nothing is read from it or recorded of it."""
+        return self.paused or self._handed_over[tab_id] > 0
 
     def close(self) -> None:
         for follower in self._followers.values():
@@ -95,18 +125,18 @@ class Browser:
 
     def _logged(self, event: Message) -> None:
         logged = Logged.model_validate(event)
-        if logged.tab_id in self.tabs:
+        if logged.tab_id in self.tabs and not self.is_off_limits(logged.tab_id):
             self.logs[logged.tab_id].extend(logged.entries)
             self._recorder.emit(logged)
 
 
-async def _follow(mirror: Mirror) -> None:
+async def _follow(mirror: Mirror, is_off_limits: Callable[[int], bool]) -> None:
     """Keeps the console's picture of a page live between calls, using a tenth of the time at most."""
     pause = _FOLLOW_SECONDS
     while True:
         await mirror.stirred.wait()
         await asyncio.sleep(pause)
-        if mirror.stirred.is_set() and not mirror.turn.locked():
+        if mirror.stirred.is_set() and not mirror.turn.locked() and not is_off_limits(mirror.tab_id):
             started = time.monotonic()
             with suppress(CallError):
                 await mirror.sync()

@@ -22,6 +22,13 @@ class Agent:
     """Those that it opened or was given."""
     steps: set[int] = field(default_factory=set)
     """Its own steps that have a diff."""
+    taken_back: set[int] = field(default_factory=set)
+    """Tabs that it must ask for again, in any mode."""
+    cut_off: bool = False
+    present: bool = False
+    """A client that is still running has claimed this name."""
+    notices: list[str] = field(default_factory=list)
+    """What the operator did to it, for the top of its next reply."""
     may_list_tabs: bool = False
     reset_at: int = 0
     """The step after which its own view of its history starts."""
@@ -34,6 +41,9 @@ class Agent:
     @property
     def is_operator(self) -> bool:
         return self.name == OPERATOR
+
+    def tell(self, notice: str) -> None:
+        self.notices = [*(older for older in self.notices[-9:] if older != notice), notice]
 
 
 class Agents:
@@ -53,6 +63,19 @@ class Agents:
             self._by_name[name] = Agent(name)
             self._recorder.emit(AgentJoined(agent=name))
         return self._by_name[name]
+
+    @property
+    def all(self) -> list[Agent]:
+        return [agent for agent in self._by_name.values() if not agent.is_operator]
+
+    def first_free(self, label: str | None) -> Agent:
+        """Two windows of one client give the same name, and must not share a tab: "claude-code 2"."""
+        agent = self.named(label)
+        stem, number = agent.name[:35], 1
+        while agent.present:
+            number += 1
+            agent = self.named(f"{stem} {number}")
+        return agent
 
     def holder_of(self, tab_id: int) -> Agent:
         tab = self._browser.tabs.get(tab_id)

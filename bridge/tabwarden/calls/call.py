@@ -1,21 +1,27 @@
 """One call in progress: what a tool's code uses to reach tabs and pages."""
 
+import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
+from urllib.request import url2pathname
 
 from tabwarden.browser.mirror import Mirror
 from tabwarden.calls.agents import Agent
 from tabwarden.calls.arguments import PageArguments
+from tabwarden.calls.desk import Check
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.news import take_news
 from tabwarden.calls.plans import Plan, Result, VisitNeeded
 from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.view import View
-from tabwarden.errors import Refused
-from tabwarden.gate.cards import Fact, Intent
-from tabwarden.gate.sites import site_of
+from tabwarden.errors import Denied, Refused
+from tabwarden.gate.cards import Card, CardKind, Decision, Fact, Intent
+from tabwarden.gate.sites import FILES, site_of
+from tabwarden.gate.subjects import path_of
 from tabwarden.page.diff_text import cut_short
 from tabwarden.reply import MAX_TEXT
 from tabwarden.session.events import StepFinished, StepPlanned, Tab
@@ -42,6 +48,7 @@ class Call:
     """Lines for the top of the reply, however the call ends."""
     progress: list[str] = field(default_factory=list)
     """What has already been done, for a call that may yet end in a refusal."""
+    denied_by: str | None = None
     note: str | None = None
     edit: dict[str, Any] | None = None
     cards_shown: int = 0
@@ -49,24 +56,36 @@ class Call:
     """Moves on by the time spent waiting for the operator."""
     _turn: Mirror | None = None
 
+    @classmethod
+    def of_page(cls, hub: Hub, tab_id: int, tool: str, agent: Agent | None = None) -> Self:
+        """A step that a page started. It concerns the tab's holder, unless `agent` is given."""
+        ticket = Ticket(agent or hub.agents.holder_of(tab_id), None, tab_id=tab_id, phase="running")
+        return cls(hub, ticket, tool, next(hub.step_ids))
+
     @property
     def agent(self) -> Agent:
         return self.ticket.agent
 
     async def tab(self, tab_id: int | None) -> Tab:
         """The named tab, or the agent's own, once the agent may use it."""
+        await self.sit_out_pause()
         await self.hub.link.require()
         tab_id = self.agent.tab_id if tab_id is None else tab_id
         if tab_id is None:
             raise Refused("no_tab", "You have no tab yet. Call browse with a url, or bind one with tabs.")
         tab = self.hub.browser.tab(tab_id)
         self.ticket.tab_id = tab.id
-        if tab.id in self.agent.tabs or self.agent.is_operator:
+        if self.agent.is_operator:
             return tab
-        site = site_of(tab.url, self.hub.port) if not tab.url.startswith("chrome://newtab") else ""
+        if self.hub.browser.is_off_limits(tab.id):
+            raise Refused("busy", "The operator has this tab until they answer the question. Wait for that.")
+        if tab.id in self.agent.tabs:
+            return tab
+        site = self.site_of(tab.url) if not tab.url.startswith("chrome://newtab") else ""
 
         def allow() -> None:
             self.agent.tabs.add(self.hub.browser.tab(tab.id).id)
+            self.agent.taken_back.discard(tab.id)
             self.hub.desk.sites.add(site)
 
         owner = Fact(label="now held by", text=tab.holder or "nobody: it is one of your own tabs")
@@ -78,6 +97,20 @@ class Call:
             allow,
         )
 
+    def site_of(self, url: str) -> str:
+        """The site of an address. Raises if this agent may not use it, whoever approves."""
+        site = site_of(url, self.hub.port)
+        if site == FILES and self.hub.home.contains(Path(url2pathname(path_of(url)))):
+            raise Denied("Tabwarden's own files, which hold its keys and recordings, may not be opened.")
+        if prohibition := self.hub.desk.prohibition(self.agent, url):
+            self.denied_by = prohibition.by
+            raise Denied(prohibition.denial)
+        return site
+
+    @property
+    def has_turn(self) -> bool:
+        return self._turn is not None
+
     async def take_turn(self, tab: Tab) -> Mirror:
         """Calls on one tab run one after another. The turn lasts until the call ends or must wait."""
         mirror = self.hub.browser.hold(tab.id, self.agent.name)
@@ -85,6 +118,8 @@ class Call:
             self.end_turn()
             await mirror.turn.acquire()
             self._turn = mirror
+            if tab.holder != self.agent.name:
+                await self.hub.wards.apply()
         return mirror
 
     def end_turn(self) -> None:
@@ -108,10 +143,9 @@ class Call:
             known = ", ".join(map(str, view.page.frames))
             raise Refused("not_found", f"This tab has no frame {frame_id}. Its frames are: {known}.")
         for frame in view.page.ancestry_of_frame(frame_id):
+            site = self.site_of(frame.address)
             if not view.may_see(frame):
-                raise self._visit(view, frame.url, site_of(frame.origin, self.hub.port))
-        if not self.agent.is_operator:
-            site_of(view.page.url, self.hub.port)
+                raise self._visit(view, frame.address, site)
         if with_news:
             self.news += await take_news(view)
         return view
@@ -149,7 +183,67 @@ class Call:
             StepPlanned(step=self.step, agent=self.agent.name, tool=self.tool, intent=intent)
         )
 
-    def next_card_id(self) -> str:
+    def card(self, kind: CardKind, **details: Any) -> Card:
+        """A card for the present intent, with `details` in place of the intent's own."""
+        assert self.intent
+        now = time.time()
+        fields: dict[str, Any] = (
+            dict(self.intent)
+            | {"opened_at": now, "expires_at": now + self.hub.settings.ticket_seconds}
+            | details
+        )
+        return Card(
+            **fields,
+            id=self._next_card_id(),
+            kind=kind,
+            agent=self.agent.name,
+            tool=self.tool,
+            step=self.step,
+        )
+
+    @asynccontextmanager
+    async def waiting(self, since: float | None = None) -> AsyncIterator[None]:
+        """Time spent on a person: it frees the tab, counts for nothing in the timeline, and runs out."""
+        self.end_turn()
+        self.ticket.repeatable = False
+        started = time.monotonic()
+        try:
+            async with asyncio.timeout(self.hub.settings.ticket_seconds - (started - (since or started))):
+                yield
+        except TimeoutError:
+            raise Refused(
+                "expired", "The ticket expired before it could run. Ask again if you still want it."
+            ) from None
+        finally:
+            self.started += time.monotonic() - started
+
+    async def put_to_operator(self, card: Card, check: Check | None = None) -> Decision | None:
+        """None if the card was withdrawn. Raises Refused when it expires."""
+        answer = self.hub.desk.open(card, check)
+        self.ticket.enter("operator")
+        try:
+            async with self.waiting():
+                decision = await answer
+        except Refused:
+            self.hub.desk.close(card.id, "expired")
+            raise
+        finally:
+            self.hub.desk.close(card.id, "withdrawn")
+        self.note = (decision.note if decision else None) or self.note
+        return decision
+
+    async def sit_out_pause(self) -> None:
+        browser, ticket = self.hub.browser, self.ticket
+        while browser.paused and not self.agent.is_operator:
+            phase, repeatable = ticket.phase, ticket.repeatable
+            ticket.enter("paused")
+            async with self.waiting():
+                await browser.resumed.wait()
+                ticket.enter(phase)
+                await ticket.attended.wait()
+            ticket.repeatable = repeatable
+
+    def _next_card_id(self) -> str:
         self.cards_shown += 1
         return self.ticket.id if self.cards_shown == 1 else f"{self.ticket.id}-{self.cards_shown}"
 
@@ -157,7 +251,11 @@ class Call:
         """Records the reply, and only then lets the agent have it."""
         self.end_turn()
         reply = result.reply
-        reply.note, reply.edit, reply.tab_id = self.note, self.edit, reply.tab_id or self.ticket.tab_id
+        reply.note, reply.edit, reply.tab_id = (
+            self.note or reply.note,
+            self.edit,
+            reply.tab_id or self.ticket.tab_id,
+        )
         if result.diff:
             result.diff.handle = f"d{self.step}"
             reply.diff = cut_short(result.diff)
@@ -179,7 +277,12 @@ class Call:
         elapsed = round((time.monotonic() - self.started) * 1000)
         self.hub.recorder.emit(
             StepFinished(
-                step=self.step, reply=recorded, outcome=result.outcome, diff=result.diff, elapsed_ms=elapsed
+                step=self.step,
+                reply=recorded,
+                outcome=result.outcome,
+                diff=result.diff,
+                denied_by=self.denied_by,
+                elapsed_ms=elapsed,
             )
         )
         self.ticket.finish(reply)

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tabwarden.browser.link import Message
 from tabwarden.calls.agents import OPERATOR
@@ -11,10 +11,9 @@ from tabwarden.calls.endings import explain
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.observation import Observation
 from tabwarden.calls.plans import Result
-from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
-from tabwarden.gate.cards import Card, Decision, Fact, Intent
+from tabwarden.gate.cards import Decision, Fact, Intent
 from tabwarden.reply import Dialog
 from tabwarden.session.events import StepDispatched
 from tabwarden.text import count, quote
@@ -37,19 +36,10 @@ class OpenDialog:
         self.proposed_text = text
         prefilled = text if text and self.dialog.type == "prompt" else self.dialog.default
         call, desk = self.call, self.call.hub.desk
-        assert call.intent
-        outdated, self.card_id = self.card_id, call.next_card_id()
-        desk.close(outdated, "withdrawn")
-        card = Card(
-            **dict(call.intent.model_copy(update={"facts": facts, "why": why})),
-            id=self.card_id,
-            kind="dialog",
-            agent=call.agent.name,
-            tool=call.tool,
-            step=call.step,
-            opened_at=time.time(),
-            dialog=self.dialog.model_copy(update={"default": prefilled}),
-        )
+        dialog = self.dialog.model_copy(update={"default": prefilled})
+        desk.close(self.card_id, "withdrawn")
+        card = call.card("dialog", facts=facts, why=why, dialog=dialog, expires_at=None)
+        self.card_id = card.id
         desk.open(card, self.check).add_done_callback(self._decided)
 
     def check(self, decision: Decision) -> None:
@@ -82,9 +72,10 @@ class DialogListener:
         if tab_id not in hub.browser.tabs:
             return
         self._closed({"tabId": tab_id})
-        ticket = Ticket(hub.agents.holder_of(tab_id), None, tab_id=tab_id, phase="operator")
+        call = Call.of_page(hub, tab_id, "dialog")
+        ticket = call.ticket
+        ticket.enter("operator")
         dialog = Dialog.model_validate(event["dialog"] | {"ticket": ticket.id})
-        call = Call(hub, ticket, "dialog", next(hub.step_ids))
         subject = quote(dialog.message)
         call.announce(
             Intent(verb=dialog.type, subject=subject, call_class="commit", tab_id=tab_id, url=dialog.url)
@@ -131,6 +122,10 @@ async def _answer(opened: OpenDialog, observation: Observation, decision: Decisi
         await call.take_turn(call.hub.browser.tabs[opened.tab_id])
     call.hub.recorder.emit(StepDispatched(step=call.step, allowed_by=by), durable=True)
     call.dispatched = True
+    cause = call.hub.wards.causes.get(opened.tab_id)
+    # "Delete it?" was the question about this change, so the request that follows is not another.
+    if cause and decision.approved and dialog.type in ("confirm", "prompt") and by in (OPERATOR, IN_BROWSER):
+        call.hub.wards.causes[opened.tab_id] = replace(cause, approved=True)
     if opened.tab_id not in call.hub.browser.tabs:
         observation.settled.gone = "The tab was closed."
     elif by == IN_BROWSER:

@@ -1,32 +1,50 @@
-"""Holds a plan until the mode, or else the operator, allows it."""
+"""Holds a plan until a rule, a grant, the mode or else the operator allows it."""
 
-import asyncio
 import time
+from dataclasses import replace
 from typing import Any
 
 from tabwarden.calls.agents import OPERATOR
 from tabwarden.calls.arguments import Arguments, masked, validate
 from tabwarden.calls.call import Call
 from tabwarden.calls.desk import Check
-from tabwarden.calls.plans import Plan, Tool
+from tabwarden.calls.plans import Plan
 from tabwarden.errors import Denied, Refused
-from tabwarden.gate.cards import Card, Decision, Intent
-from tabwarden.gate.modes import must_ask
+from tabwarden.gate.cards import Decision, Fact
+from tabwarden.gate.grants import offers_for
+from tabwarden.gate.ruling import Ruling
+from tabwarden.gate.subjects import Subject
 
 
-async def pass_gate(
-    call: Call, plan: Plan, tool: Tool[Any], arguments: Arguments
-) -> tuple[str, Arguments | None]:
-    """Who allowed the plan, and the arguments if the operator edited them. Raises if nobody did."""
+def subjects_of(call: Call, plan: Plan) -> list[Subject]:
+    intent = plan.intent
+    tab = call.hub.browser.tabs.get(intent.tab_id or 0)
+    action = call.arguments.get("action" if call.tool != "debug" else "op") or ""
+    plain = Subject(intent.call_class, intent.url or (tab.url if tab else ""), action=str(action))
+    return [replace(subject, tool=call.tool, agent=call.agent.name) for subject in plan.subjects or [plain]]
+
+
+def uphold(call: Call, plan: Plan) -> Ruling:
+    """Raises if the plan is forbidden as things stand now. Not even an approval outranks that."""
+    ruling = call.hub.desk.rule_on(call.agent, subjects_of(call, plan), allowed_before=plan.allowed_before)
+    if ruling.outcome == "deny":
+        call.denied_by = ruling.by
+        raise Denied(ruling.denial)
+    return ruling
+
+
+async def pass_gate(call: Call, plan: Plan, arguments: Arguments) -> tuple[str, Arguments | None]:
+    """Who or what allowed the plan, and the arguments if the operator edited them. Raises if nothing did."""
     desk = call.hub.desk
-    if call.agent.is_operator:
+    if plan.intent.call_class != "free":
+        await call.sit_out_pause()
+    ruling = uphold(call, plan)
+    if call.approved or call.agent.is_operator:
         return OPERATOR, None
-    if not must_ask(desk.mode, plan.intent.call_class, allowed_before=plan.allowed_before):
-        return f"mode {desk.mode}", None
-    if call.agent.name in desk.running_on:
-        if not must_ask("ask", plan.intent.call_class, allowed_before=plan.allowed_before):
-            return "run on", None
-        desk.running_on.discard(call.agent.name)
+    reason = await _reason_to_ask(call, plan, ruling)
+    if ruling.outcome == "allow" and not reason:
+        return "run on" if call.agent.name in desk.running_on else ruling.by, None
+    desk.running_on.discard(call.agent.name)
 
     def edit_in(decision: Decision) -> dict[str, Any]:
         # A masked secret that comes back unchanged is no edit.
@@ -34,9 +52,9 @@ async def pass_gate(
         return {name: value for name, value in given.items() if plan.intent.arguments.get(name) != value}
 
     def edited(decision: Decision) -> Arguments:
-        return validate(type(arguments), tool.name, arguments.given() | edit_in(decision))
+        return validate(type(arguments), call.tool, arguments.given() | edit_in(decision))
 
-    decision = await _ask_operator(call, plan.intent, check=edited)
+    decision = await _ask_operator(call, plan, reason, check=edited)
     call.approved = True
     if not edit_in(decision):
         return OPERATOR, None
@@ -44,43 +62,36 @@ async def pass_gate(
     return OPERATOR, edited(decision)
 
 
-async def _ask_operator(call: Call, intent: Intent, check: Check) -> Decision:
+async def _reason_to_ask(call: Call, plan: Plan, ruling: Ruling) -> str | None:
+    """Beyond the mode's own asking. A grant would not spare the operator these, so none is offered."""
+    if ruling.rule and ruling.outcome == "ask":
+        return ruling.rule.because or ruling.by
+    tab_id = plan.intent.tab_id
+    if tab_id in call.agent.taken_back:
+        return "you took this tab back from this agent"
+    relies_on_hold = ruling.by == "mode writes" and plan.intent.call_class == "input" and tab_id is not None
+    if relies_on_hold and (problem := await call.hub.link.request("debuggerProblem", tab_id=tab_id)):
+        return f"what the page sends cannot be held: {problem}"
+    return None
+
+
+async def _ask_operator(call: Call, plan: Plan, reason: str | None, check: Check) -> Decision:
     """Returns an approval, once the agent is there to see what comes of it."""
-    desk, lifetime = call.hub.desk, call.hub.settings.ticket_seconds
-    now, asked_at = time.time(), time.monotonic()
-    card = Card(
-        **dict(intent),
-        id=call.next_card_id(),
-        kind="action",
-        agent=call.agent.name,
-        tool=call.tool,
-        step=call.step,
-        opened_at=now,
-        expires_at=now + lifetime,
-    )
-    call.end_turn()
-    answer = desk.open(card, check)
-    call.ticket.repeatable = False
-    call.ticket.enter("operator")
-    try:
-        async with asyncio.timeout(lifetime):
-            decision = await answer
-            if decision is None:
-                raise Refused("no_tab", "The tab was closed while the call waited. Nothing ran.")
-            call.note = decision.note or call.note
-            if not decision.approved:
-                action = f"{intent.verb} {intent.subject}".rstrip()
-                raise Denied(
-                    f"The operator said no to: {action}. Do not retry it, or try another way to do it."
-                )
-            call.ticket.enter("running")
-            await call.ticket.attended.wait()
-            return decision
-    except TimeoutError:
-        desk.close(card.id, "expired")
-        raise Refused(
-            "expired", "The ticket expired before it could run. Ask again if you still want it."
-        ) from None
-    finally:
-        desk.close(card.id, "withdrawn")
-        call.started += time.monotonic() - asked_at
+    intent, asked_at = plan.intent, time.monotonic()
+    facts = intent.facts + ([Fact(label="asked because", text=reason)] if reason else [])
+    grantable = not reason and call.hub.desk.mode != "step"
+    card = call.card("action", facts=facts, offers=offers_for(subjects_of(call, plan)) if grantable else [])
+    decision = await call.put_to_operator(card, check)
+    if decision is None:
+        uphold(call, plan)
+        if intent.tab_id in call.agent.taken_back:
+            raise Denied("The operator took this tab back. Work in one of your own.")
+        raise Refused("no_tab", "The tab was closed while the call waited. Nothing ran.")
+    if not decision.approved:
+        action = f"{intent.verb} {intent.subject}".rstrip()
+        raise Denied(f"The operator said no to: {action}. Do not retry it, or try another way to do it.")
+    call.ticket.enter("running")
+    async with call.waiting(since=asked_at):
+        await call.ticket.attended.wait()
+    await call.sit_out_pause()
+    return decision

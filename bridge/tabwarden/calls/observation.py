@@ -1,5 +1,6 @@
 """Watches a page from just before an action until it has settled, and reports what it did."""
 
+import time
 from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,17 +35,46 @@ class Observation:
         self.log = self.view.mirror.change_log()
         self.settled = Settled()
         self.evidence = Evidence()
+        self.writes: list[Reply] = []
+        """How each write that the page tried to send was decided."""
+        self._earlier_writes = list(self.call.hub.wards.writes[self.view.tab_id])
 
     async def absorb(self, settling: Awaitable[Any]) -> Settled:
         self.settled = Settled.model_validate(await settling)
+        result, delivery = self.settled.result, self.settled.delivery
+        while await self._await_writes():
+            self.settled = Settled.model_validate(await self.view.mirror.request("settle"))
+        self.settled.result, self.settled.delivery = result, delivery
         return self.settled
+
+    async def _await_writes(self) -> bool:
+        """Waits for the operator's word on each write that is held. Returns whether there were any."""
+        call, tab_id = self.call, self.view.tab_id
+        held = call.hub.wards.writes[tab_id]
+        ours = [ticket for ticket in held if ticket not in self._earlier_writes]
+        for ticket in ours:
+            held.remove(ticket)
+            if ticket.reply is None:
+                call.ticket.enter("operator")
+                waited_from = time.monotonic()
+                call.end_turn()
+                await ticket.result()
+                call.started += time.monotonic() - waited_from
+                call.ticket.enter("running")
+            self.writes.append(await ticket.result())
+        if ours and tab_id in call.hub.browser.tabs:
+            await call.take_turn(call.hub.browser.tabs[tab_id])
+        return bool(ours) and tab_id in call.hub.browser.tabs and call.hub.link.connected.is_set()
 
     @property
     def interrupted(self) -> bool:
         """Whether the page is in no state to be asked anything."""
         settled = self.settled
         has_dialog = self.view.tab_id in self.call.hub.open_dialogs
-        return bool(has_dialog or settled.gone or settled.unresponsive or settled.load_error)
+        is_off_limits = (
+            self.call.hub.browser.is_off_limits(self.view.tab_id) and not self.call.agent.is_operator
+        )
+        return bool(has_dialog or is_off_limits or settled.gone or settled.unresponsive or settled.load_error)
 
     async def conclude(
         self, action: str, read_back: ReadBack | None = None, *, blind: str = "", verify: bool = True
@@ -72,6 +102,12 @@ class Observation:
             downloads=[download.to_json() for download in self.settled.downloads] or None,
         )
         reply.ticket = reply.dialog.ticket if reply.dialog else None
+        if stopped := next((write for write in self.writes if write.is_error), None):
+            # What the page drew in hope of its request says nothing about the server.
+            reply.status, reply.reason, reply.effect = stopped.status, stopped.reason, None
+            reply.note = stopped.note
+            reply.text = "\n".join([stopped.text, f"That came of: {action}", *lines[1 + bool(remark) :]])
+            return Result(reply, stopped.status, evidence.diff)
         return Result(reply, effect, evidence.diff)
 
     async def end(self) -> None:
@@ -129,8 +165,11 @@ class Observation:
 
     def _browser_lines(self) -> list[str]:
         settled, hub = self.settled, self.call.hub
+        stopped = any(write.is_error for write in self.writes)
         notable = [r for r in settled.requests if r.is_write or r.error or (r.status or 0) >= 400]
-        lines = [request.line() for request in notable[:3] if not settled.downloads or request.is_write]
+        notable = [request for request in notable if request.status or not stopped]
+        lines = [write.text for write in self.writes if not write.is_error][:3]
+        lines += [request.line() for request in notable[:3] if not settled.downloads or request.is_write]
         if navigation := self.evidence.navigation:
             lines.append(f"now at {quote(navigation.to, 300)}")
         lines += settled.load_lines()

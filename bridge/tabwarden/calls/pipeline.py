@@ -8,11 +8,12 @@ from tabwarden.calls.agents import Agent
 from tabwarden.calls.arguments import Arguments, masked, validate
 from tabwarden.calls.call import Call
 from tabwarden.calls.endings import explain
-from tabwarden.calls.gatekeeper import pass_gate
+from tabwarden.calls.gatekeeper import pass_gate, uphold
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.plans import Plan, Resolver, Result, Tool, VisitNeeded
 from tabwarden.calls.tickets import Ticket
-from tabwarden.errors import Failed, LinkLost, Refused
+from tabwarden.calls.wards import Cause
+from tabwarden.errors import Denied, Failed, LinkLost, Refused
 from tabwarden.gate.cards import Intent
 from tabwarden.reply import Reply
 from tabwarden.session.events import StepDispatched
@@ -36,7 +37,9 @@ class Pipeline:
             ):
                 return await open_ticket.attend(wait)
             hub.tickets.check_room()
-        except Refused as refusal:
+            if agent.cut_off:
+                raise Denied("The operator has cut you off from the browser.")
+        except (Refused, Denied) as refusal:
             call = Call(hub, Ticket(agent, name), name, next(hub.step_ids), masked(raw))
             _conclude(call, explain(call, refusal))
             return await call.ticket.result()
@@ -51,11 +54,11 @@ async def _run(call: Call, tool: Tool[Any], arguments: Arguments) -> Result:
     while isinstance(outcome, Plan):
         plan = outcome
         call.announce(plan.intent)
-        allowed_by, edited = await pass_gate(call, plan, tool, arguments)
-        await _recheck(plan)
+        allowed_by, edited = await _clear(call, plan, arguments)
         if edited:
             arguments, call.arguments = edited, edited.given()
             plan = await _plan_edit(call, tool, arguments)
+        _note_cause(call, plan)
         changes_things = plan.intent.call_class not in ("free", "read")
         call.hub.recorder.emit(StepDispatched(step=call.step, allowed_by=allowed_by), durable=changes_things)
         call.ticket.repeatable &= not changes_things
@@ -69,6 +72,31 @@ async def _run(call: Call, tool: Tool[Any], arguments: Arguments) -> Result:
                 raise Failed("The tab moved to a site that is not allowed yet. Browse it to ask.") from None
             outcome = _visit_first(call, tool, arguments, visit)
     return outcome
+
+
+async def _clear(call: Call, plan: Plan, arguments: Arguments) -> tuple[str, Arguments | None]:
+    """Passes the gate and checks the plan again, and does both over if a pause comes in between."""
+    edited = None
+    while True:
+        allowed_by, edit = await pass_gate(call, plan, arguments)
+        edited = edited or edit
+        await _recheck(plan)
+        uphold(call, plan)
+        if plan.intent.call_class == "free" or call.agent.is_operator or not call.hub.browser.paused:
+            return allowed_by, edited
+
+
+def _note_cause(call: Call, plan: Plan) -> None:
+    """Whatever the tab's page sends from now on is put down to this call."""
+    intent = plan.intent
+    acts = intent.call_class in ("input", "commit") or (intent.target and intent.call_class == "read")
+    if not acts or intent.tab_id is None:
+        return
+    site = (intent.target and intent.target.frame) or intent.url or ""
+    approved = intent.call_class == "commit" and (call.approved or call.hub.desk.mode != "auto")
+    call.hub.wards.causes[intent.tab_id] = Cause(
+        call.agent, f"{intent.verb} {intent.subject}", site, approved
+    )
 
 
 async def _plan(call: Call, tool: Tool[Any], arguments: Arguments) -> Plan:
@@ -94,7 +122,7 @@ async def _plan_edit(call: Call, tool: Tool[Any], arguments: Arguments) -> Plan:
     call.announce(plan.intent)
     call.approved = True
     call.edit = {name: plan.intent.arguments.get(name) for name in call.edit or ()}
-    await _recheck(plan)
+    await _clear(call, plan, arguments)
     return plan
 
 
@@ -123,5 +151,6 @@ def _conclude(call: Call, result: Result) -> None:
         intent = Intent(verb=str(verb or call.tool), call_class="free", tab_id=call.ticket.tab_id)
         call.arguments = masked(call.arguments)
         call.announce(intent)
-    call.news[:0] = [reply.text for reply in call.hub.tickets.take_dialog_news(call.agent)[-3:]]
+    happenings = [reply.text for reply in call.hub.tickets.take_page_news(call.agent)[-3:]]
+    call.news[:0], call.agent.notices = [*call.agent.notices, *happenings], []
     call.finish(result)

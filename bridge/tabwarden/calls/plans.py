@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from tabwarden.calls.arguments import Arguments
 from tabwarden.gate.cards import Intent
+from tabwarden.gate.subjects import Subject
 from tabwarden.reply import Diff, Reply
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ class Plan:
     """Raises Refused if the intent no longer describes what would happen."""
     allowed_before: bool = False
     """A visit that the operator has already agreed to."""
+    subjects: list[Subject] | None = None
+    """What rules and grants are matched against, where the intent's class and page do not say it all."""
 
 
 class VisitNeeded(Exception):

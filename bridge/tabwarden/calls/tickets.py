@@ -19,14 +19,18 @@ from tabwarden.text import quote
 
 MAX_OPEN = 200
 
-Phase = Literal["planning", "operator", "running"]
+Phase = Literal["planning", "operator", "paused", "running"]
+_PENDING = {
+    "operator": "waiting for the operator",
+    "paused": "waiting for the operator, who has paused all agents",
+}
 
 
 @dataclass(eq=False)
 class Ticket:
     agent: Agent
     request: str | None
-    """The tool and its arguments. None for a dialog, which no request started."""
+    """The tool and its arguments. None for a dialog or a write, which no request started."""
     id: str = field(default_factory=lambda: f"t{secrets.token_hex(3)}")
     tab_id: int | None = None
     phase: Phase = "planning"
@@ -76,7 +80,7 @@ class Ticket:
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(started + min(seconds, MAX_WAIT)):
                     return await self.result()
-        state = "waiting for the operator" if self.phase == "operator" else "still running"
+        state = _PENDING.get(self.phase, "still running")
         text = f'pending: {state}. Call wait {{"ticket": "{self.id}"}} now, and again until it is decided.'
         return Reply(status="pending", text=text, ticket=self.id, tab_id=self.tab_id)
 
@@ -91,13 +95,18 @@ class Tickets:
         if len(self._tasks) >= MAX_OPEN:
             raise Refused("busy", f"{MAX_OPEN} calls are already waiting. Wait for those first.")
 
-    def start(self, ticket: Ticket, work: Coroutine[None, None, None]) -> None:
+    def start(self, ticket: Ticket, work: Coroutine[None, None, None] | None = None) -> None:
         oldest = time.monotonic() - self._lifetime
         for old in [t for t in self._tickets.values() if t.reply and t.finished_at < oldest]:
             del self._tickets[old.id]
         while ticket.id in self._tickets:
             ticket.id += secrets.token_hex(1)
         self._tickets[ticket.id] = ticket
+        if work:
+            self.spawn(work)
+
+    def spawn(self, work: Coroutine[None, None, None]) -> None:
+        """Runs until it is done, or the bridge closes."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -117,8 +126,8 @@ class Tickets:
                 return ticket
         return None
 
-    def take_dialog_news(self, agent: Agent) -> list[Reply]:
-        """How the dialogs ended that the agent did not wait for."""
+    def take_page_news(self, agent: Agent) -> list[Reply]:
+        """How the dialogs and the writes ended that the agent did not wait for."""
         ended = [t for t in self._undelivered(agent) if t.request is None and t.reply]
         for ticket in ended:
             ticket.delivered = True

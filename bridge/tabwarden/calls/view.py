@@ -40,7 +40,7 @@ class View:
         return next((e.own_text for part in parts for e in self.page.children(part) if e.tag == "title"), "")
 
     def may_see(self, frame: Frame) -> bool:
-        return self.agent.is_operator or self.desk.lets_in(frame.origin)
+        return self.desk.lets_in(self.agent, frame.address)
 
     @property
     def veiled(self) -> set[int]:

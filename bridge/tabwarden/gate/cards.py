@@ -4,10 +4,13 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, computed_field
 
+from tabwarden.gate.grants import GrantChoice, Permission
 from tabwarden.gate.modes import CallClass
 from tabwarden.model import Model
 from tabwarden.reply import Dialog, Hit
 from tabwarden.text import inert, quote
+
+CardKind = Literal["action", "dialog", "write", "question"]
 
 
 class Fact(Model):
@@ -42,19 +45,25 @@ class Card(Intent):
     """A card never changes: new content gets a new id."""
 
     id: str
-    kind: Literal["action", "dialog"]
+    kind: CardKind
     agent: str
     tool: str
     step: int
     opened_at: float
     expires_at: float | None = None
     dialog: Dialog | None = None
+    offers: list[Permission] = Field(default_factory=list)
+    """The grants that an approval may give, the narrowest first."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def summary(self) -> str:
         if self.dialog:
             heading = f"The page opened a {self.dialog.type} dialog: {quote(self.dialog.message, None)}"
+        elif self.kind == "question":
+            heading = f"{self.agent} has a question for you"
+        elif self.kind == "write":
+            heading = f"The page wants to send {self.subject}"
         else:
             heading = f"{self.agent} wants to {self.verb} {self.subject}".rstrip() + f" ({self.call_class})"
         lines = [heading, *([f"on {self.url}"] if self.url else [])]
@@ -70,7 +79,8 @@ class Decision(Model):
     decision: Literal["approve", "deny"]
     note: str | None = Field(default=None, max_length=1000)
     value: str | None = None
-    """A prompt's text, or "user:password" for a login."""
+    """A prompt's text, "user:password" for a login, or the answer to a question."""
+    grant: GrantChoice | None = None
     arguments: dict[str, Any] | None = None
     """Arguments to change before the call runs; null drops one."""
     rest: bool = False

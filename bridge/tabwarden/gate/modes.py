@@ -1,24 +1,29 @@
-"""Which calls wait for the operator in each mode."""
+"""What each mode does with each class of call, where no rule or grant has spoken."""
 
+from collections.abc import Iterable
 from typing import Literal, get_args
 
-Mode = Literal["step", "ask", "auto"]
+Mode = Literal["step", "ask", "writes", "auto", "read-only"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 
-CallClass = Literal["free", "read", "visit", "input", "commit"]
-"""From harmless to consequential. `free` calls never touch a page."""
+CallClass = Literal["free", "read", "visit", "input", "commit", "write"]
+"""From harmless to consequential. `free` calls never touch a page. A `write` is a page's own request."""
+
+Outcome = Literal["allow", "ask", "deny"]
 
 _ORDER: tuple[CallClass, ...] = get_args(CallClass)
-_ASKS: dict[Mode, frozenset[CallClass]] = {
-    "step": frozenset({"read", "visit", "input", "commit"}),
-    "ask": frozenset({"visit", "input", "commit"}),
-    "auto": frozenset(),
-}
+# `step` and `ask` have already asked about the action that makes a page write.
+_TABLE: dict[CallClass, dict[Mode, Outcome]] = {
+    "read":   {"step": "ask",   "ask": "allow", "writes": "allow", "auto": "allow", "read-only": "allow"},
+    "visit":  {"step": "ask",   "ask": "ask",   "writes": "ask",   "auto": "allow", "read-only": "ask"},
+    "input":  {"step": "ask",   "ask": "ask",   "writes": "allow", "auto": "allow", "read-only": "deny"},
+    "commit": {"step": "ask",   "ask": "ask",   "writes": "ask",   "auto": "allow", "read-only": "deny"},
+    "write":  {"step": "allow", "ask": "allow", "writes": "ask",   "auto": "allow", "read-only": "deny"},
+}  # fmt: skip
 
 
-def must_ask(mode: Mode, call_class: CallClass, *, allowed_before: bool = False) -> bool:
-    """`allowed_before` marks a visit that the operator has already agreed to: `ask` asks only once."""
-    return call_class in _ASKS[mode] and not (allowed_before and call_class == "visit" and mode != "step")
+def outcome_in(mode: Mode, call_class: CallClass) -> Outcome:
+    return "allow" if call_class == "free" else _TABLE[call_class][mode]
 
 
 def agent_may_answer(mode: Mode, dialog_type: str) -> bool:
@@ -26,5 +31,5 @@ def agent_may_answer(mode: Mode, dialog_type: str) -> bool:
     return mode == "auto" or dialog_type == "alert"
 
 
-def gravest(classes: list[CallClass]) -> CallClass:
+def gravest(classes: Iterable[CallClass]) -> CallClass:
     return max(classes, key=_ORDER.index)

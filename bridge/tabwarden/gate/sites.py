@@ -9,6 +9,8 @@ from tabwarden.errors import Denied, Refused
 from tabwarden.text import quote
 
 BLANK = "about:blank"
+FILES = "file:"
+"""The one site that all local files count as."""
 _HOST_AND_PORT = re.compile(r"(?!(?:javascript|data|file|about|tel|sms):)[^/:?#]+:\d+(?:[/?#]|$)", re.I)
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -25,6 +27,10 @@ def _is_loopback(host: str) -> bool:
         return bool(re.fullmatch(r"(?:(?:0x[0-9a-f]*|\d+)\.?)+", host))
     address = getattr(address, "ipv4_mapped", None) or address
     return address.is_loopback or address.is_unspecified
+
+
+def is_file(url: str) -> bool:
+    return url[:5].lower() == FILES
 
 
 def origin_of(url: str) -> str | None:
@@ -57,6 +63,8 @@ def site_of(url: str, bridge_port: int) -> str:
     """The origin of an address that agents may visit."""
     if url.startswith(BLANK):
         return BLANK
+    if is_file(url):
+        return FILES
     origin = origin_of(url)
     if origin is None and url.lower().startswith(("http:", "https:")):
         raise Refused("invalid", f"{quote(url)} is no web address. Give one such as https://example.org.")

@@ -34,7 +34,7 @@ class Identity:
     """The nearest text, for an element in no row. It counts only when choosing a stand-in."""
 
 
-def _timeless(text: str) -> str:
+def timeless(text: str) -> str:
     return squeeze(_PASSING_TIME.sub("<time>", text))
 
 
@@ -61,17 +61,17 @@ def differences(was: Identity, now: Identity) -> list[str]:
     return [
         f"its {aspect} changed from {quote(before, 200)} to {quote(now.meaning[aspect], 200)}"
         for aspect, before in was.meaning.items()
-        if before != now.meaning[aspect] and _timeless(before) != _timeless(now.meaning[aspect])
+        if before != now.meaning[aspect] and timeless(before) != timeless(now.meaning[aspect])
     ]
 
 
 def lookalikes(page: Inventory, identity: Identity) -> list[Element]:
     """Elements of the same kind and name, in any row."""
-    role, name = identity.meaning["role"], _timeless(identity.meaning["name"])
+    role, name = identity.meaning["role"], timeless(identity.meaning["name"])
     return [
         element
         for element in page.elements.values()
-        if element.role == role and element.tag == identity.tag and _timeless(name_of(page, element)) == name
+        if element.role == role and element.tag == identity.tag and timeless(name_of(page, element)) == name
     ]
 
 
@@ -89,7 +89,7 @@ def relocate(page: Inventory, identity: Identity) -> Element | None:
             is_fresh
             and now.document == identity.document
             and not differences(identity, now)
-            and _timeless(now.surroundings) == _timeless(identity.surroundings)
+            and timeless(now.surroundings) == timeless(identity.surroundings)
         )
 
     stand_ins = list(islice(filter(stands_in, lookalikes(page, identity)), 2))

@@ -21,6 +21,11 @@ class Frame(Model):
     host: int | None = None
     """The iframe element that shows it."""
 
+    @property
+    def address(self) -> str:
+        """Its URL or, for one such as about:srcdoc, the site that it belongs to."""
+        return self.url if self.url.startswith(("http", "file:")) else self.origin
+
 
 class Patch(Model):
     """What changed in a tab. With `reset` it replaces all that came before."""

@@ -25,9 +25,11 @@ from tabwarden.browser.pairing import write_extension
 from tabwarden.calls.dialogs import DialogListener
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.pipeline import Pipeline
+from tabwarden.calls.policy_watch import watch_policy
+from tabwarden.calls.writes import WriteListener
 from tabwarden.errors import NoBridgeError, TabwardenError
 from tabwarden.home import Address, Home, write_private
-from tabwarden.server import console_routes, picture_routes, public_routes
+from tabwarden.server import console_routes, picture_routes, presence, public_routes, supervision_routes
 from tabwarden.server.access import AccessControl, Keys, error_response
 from tabwarden.server.extension_route import ExtensionRoute
 from tabwarden.server.mcp_http import McpRoute
@@ -35,7 +37,7 @@ from tabwarden.session.events import SessionStarted
 from tabwarden.session.journal import Journal
 from tabwarden.session.recorder import Recorder
 from tabwarden.settings import Settings
-from tabwarden.tools.registry import resolve
+from tabwarden.tools.registry import resolve, vocabulary
 
 _MAX_LINK_MESSAGE = 256 * 1024 * 1024
 
@@ -68,8 +70,10 @@ async def running_bridge(home: Home, settings: Settings, *, attachable: bool) ->
             SessionStarted(version=version("tabwarden"), recording=str(recording), mode=settings.mode)
         )
 
-        hub = Hub(home, settings, recorder, port)
+        hub = Hub(home, settings, recorder, port, vocabulary())
         DialogListener(hub)
+        WriteListener(hub)
+        hub.tickets.spawn(watch_policy(hub))
         pipeline = Pipeline(hub, resolve)
         mcp = McpRoute(hub, pipeline)
         await stack.enter_async_context(_serving(_build_app(hub, pipeline, mcp, keys), listener))
@@ -83,6 +87,7 @@ async def running_bridge(home: Home, settings: Settings, *, attachable: bool) ->
         elif home.extension.exists():
             write_extension(home.extension, port, pairing)
         stack.push_async_callback(hub.close)
+        await hub.wards.apply()
 
         url = f"http://127.0.0.1:{port}"
         stack.enter_context(
@@ -114,7 +119,7 @@ def _build_app(hub: Hub, pipeline: Pipeline, mcp: McpRoute, keys: Keys) -> ASGIA
 
     extension = WebSocketRoute("/extension", ExtensionRoute(hub, keys.pairing).serve)
     routes = [Route("/mcp", mcp), extension, *public_routes.ROUTES, *console_routes.ROUTES]
-    routes += picture_routes.ROUTES
+    routes += picture_routes.ROUTES + supervision_routes.ROUTES + presence.ROUTES
     app = Starlette(routes=routes, exception_handlers={HTTPException: as_json})
     app.state.hub, app.state.pipeline = hub, pipeline
     return AccessControl(app, keys, hub.port)

@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from tabwarden.calls import supervision
 from tabwarden.client import AGENT_HEADER
 from tabwarden.errors import TabwardenError
 from tabwarden.gate.cards import Decision
@@ -56,7 +57,7 @@ async def decide(request: Request) -> Response:
 
 async def set_mode(request: Request) -> Response:
     choice = await parse(request, ModeChoice)
-    hub_of(request).desk.set_mode(choice.mode)
+    await supervision.set_mode(hub_of(request), choice.mode)
     return JSONResponse(choice.to_json())
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter
 
 from tabwarden.gate.cards import Card, Intent
+from tabwarden.gate.grants import Grant
 from tabwarden.gate.modes import Mode
 from tabwarden.model import Model
 from tabwarden.page.inventory import Patch
@@ -73,6 +74,30 @@ class AgentJoined(BaseEvent):
     agent: str
 
 
+class AgentChanged(BaseEvent):
+    kind: Literal["agent_changed"] = "agent_changed"
+    agent: str
+    cut_off: bool
+
+
+class PauseChanged(BaseEvent):
+    kind: Literal["pause_changed"] = "pause_changed"
+    paused: bool
+
+
+class PolicyChanged(BaseEvent):
+    kind: Literal["policy_changed"] = "policy_changed"
+    rules: list[str]
+    """Those in force, each in a line."""
+    problem: str | None = None
+    """What is wrong with the file. While there is a problem, everything is denied."""
+
+
+class GrantsChanged(BaseEvent):
+    kind: Literal["grants_changed"] = "grants_changed"
+    grants: list[Grant]
+
+
 class TabsChanged(BaseEvent):
     kind: Literal["tabs_changed"] = "tabs_changed"
     changed: list[Tab] = Field(default_factory=list)
@@ -123,7 +148,7 @@ class StepDispatched(BaseEvent):
     kind: Literal["step_dispatched"] = "step_dispatched"
     step: int
     allowed_by: str
-    """"operator", or the mode, as in "mode auto"."""
+    """Such as "operator", "mode auto", "rule: allow site=…" or "grant: every input on …"."""
 
 
 class StepFinished(BaseEvent):
@@ -134,6 +159,8 @@ class StepFinished(BaseEvent):
     """A word or two for the timeline: "confirmed", "3 hits", "refused: stale"."""
     diff: Diff | None = None
     """In full. The reply is recorded without its own, shorter copy."""
+    denied_by: str | None = None
+    """The rule or the mode that denied it, if one did."""
     elapsed_ms: int
     """Without the time spent waiting for the operator."""
 
@@ -143,6 +170,10 @@ Event = Annotated[
     | LinkChanged
     | ModeChanged
     | AgentJoined
+    | AgentChanged
+    | PauseChanged
+    | PolicyChanged
+    | GrantsChanged
     | TabsChanged
     | PagePatched
     | Logged

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import assert_never
 
 from tabwarden.gate.cards import Card, Intent
+from tabwarden.gate.grants import Grant
 from tabwarden.gate.modes import Mode
 from tabwarden.page.inventory import Inventory
 from tabwarden.session import events
@@ -44,6 +45,10 @@ class SessionState:
     mode: Mode = "ask"
     link: events.LinkChanged | None = None
     agents: list[str] = field(default_factory=list)
+    cut_off: set[str] = field(default_factory=set)
+    paused: bool = False
+    policy: events.PolicyChanged | None = None
+    grants: list[Grant] = field(default_factory=list)
     tabs: dict[int, Tab] = field(default_factory=dict)
     """Replaced, never changed in place, so that steps can share it."""
     pages: dict[int, Inventory] = field(default_factory=dict)
@@ -56,22 +61,41 @@ class SessionState:
 
     def apply(self, event: Event) -> None:
         match event:
-            case events.SessionStarted():
-                self.recording, self.mode = event.recording, event.mode
-            case events.LinkChanged():
-                self.link = event
-            case events.ModeChanged():
-                self.mode = event.mode
-            case events.AgentJoined():
-                self.agents.append(event.agent)
             case events.TabsChanged():
                 self._change_tabs(event)
             case events.PagePatched():
                 self.pages.setdefault(event.tab_id, Inventory()).apply(event.patch)
             case events.Logged():
                 self.logs[event.tab_id].extend(event.entries)
-            case _:
+            case (
+                events.StepPlanned()
+                | events.CardOpened()
+                | events.CardClosed()
+                | events.StepDispatched()
+                | events.StepFinished()
+            ):
                 self._advance_step(event)
+            case _:
+                self._change_standing(event)
+
+    def _change_standing(self, event: Event) -> None:
+        match event:
+            case events.SessionStarted():
+                self.recording, self.mode = event.recording, event.mode
+            case events.LinkChanged():
+                self.link = event
+            case events.ModeChanged():
+                self.mode = event.mode
+            case events.PauseChanged():
+                self.paused = event.paused
+            case events.PolicyChanged():
+                self.policy = event
+            case events.GrantsChanged():
+                self.grants = event.grants
+            case events.AgentJoined():
+                self.agents.append(event.agent)
+            case events.AgentChanged():
+                (self.cut_off.add if event.cut_off else self.cut_off.discard)(event.agent)
 
     def _change_tabs(self, event: events.TabsChanged) -> None:
         self.tabs = self.tabs | {tab.id: tab for tab in event.changed}

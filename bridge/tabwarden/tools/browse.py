@@ -15,7 +15,8 @@ from tabwarden.calls.settled import Settled
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed
 from tabwarden.gate.cards import Fact, Intent
-from tabwarden.gate.sites import complete_url, site_of
+from tabwarden.gate.sites import FILES, complete_url, site_of
+from tabwarden.gate.subjects import Subject
 from tabwarden.reply import BODY_BUDGET, Navigation, Reply
 from tabwarden.text import count, inert, quote, shorten
 
@@ -56,6 +57,9 @@ async def plan_browse(call: Call, arguments: BrowseArguments) -> Plan:
 async def _plan_visit(call: Call, arguments: BrowseArguments, url: str) -> Plan:
     hub, agent = call.hub, call.agent
     site = site_of(url, hub.port)
+    if site == FILES:
+        call.site_of(url)
+    await call.sit_out_pause()
     await hub.link.require()
     reuses_tab = not arguments.new_tab and (arguments.tab_id is not None or agent.tab_id in hub.browser.tabs)
     tab = await call.tab(arguments.tab_id) if reuses_tab else None
@@ -70,7 +74,7 @@ async def _plan_visit(call: Call, arguments: BrowseArguments, url: str) -> Plan:
     async def run() -> Result | Plan:
         hub.desk.sites.add(site)
         hub.desk.addresses.add(urldefrag(url).url)
-        tab_id = tab.id if tab else await hub.link.request("open")
+        tab_id = (await call.tab(tab.id)).id if tab else await hub.link.request("open")
         agent.tabs.add(tab_id)
         agent.tab_id = call.ticket.tab_id = tab_id
         return await _navigate(call, arguments, await call.take_turn(hub.browser.tab(tab_id)), url)
@@ -79,7 +83,7 @@ async def _plan_visit(call: Call, arguments: BrowseArguments, url: str) -> Plan:
     intent = Intent(
         verb="browse", subject=subject, call_class="visit", tab_id=tab.id if tab else None, facts=facts
     )
-    return Plan(intent, run, allowed_before=len(facts) == 1)
+    return Plan(intent, run, allowed_before=len(facts) == 1, subjects=[Subject("visit", url)])
 
 
 def _was_offered(hub: Hub, url: str) -> bool:
@@ -98,6 +102,7 @@ def _was_offered(hub: Hub, url: str) -> bool:
 
 async def _navigate(call: Call, arguments: BrowseArguments, mirror: Mirror, url: str | None) -> Result | Plan:
     call.refuse_if_dialog(mirror.tab_id)
+    call.hub.wards.forget_cause(mirror.tab_id)
     origin = mirror.page.url or call.hub.browser.tab(mirror.tab_id).url
     try:
         settled = Settled.model_validate(await mirror.request("navigate", url=url, history=arguments.history))

@@ -8,6 +8,7 @@ from tabwarden.calls.plans import Tool
 from tabwarden.text import quote
 from tabwarden.tools.act.tool import ACT
 from tabwarden.tools.aliases.table import ALIASES
+from tabwarden.tools.ask import ASK
 from tabwarden.tools.browse import BROWSE
 from tabwarden.tools.debug.tool import debug_tool
 from tabwarden.tools.find import FIND
@@ -28,10 +29,18 @@ _LISTED: list[Tool[Any]] = [
     PAGE_SLICE,
     TABS,
     debug_tool(_GUIDE),
+    ASK,
     PREFLIGHT,
     _GUIDE,
 ]
 TOOLS: dict[str, Tool[Any]] = {tool.name: tool for tool in _LISTED}
+
+
+def vocabulary() -> dict[str, list[str]]:
+    """The values that a rule's `tool` and `action` can have. An alias counts as the tool behind it."""
+    schemas = (schema_of(tool.arguments)["properties"] for tool in TOOLS.values())
+    choices = (schema.get(key, {}).get("enum", []) for schema in schemas for key in ("action", "op"))
+    return {"tool": list(TOOLS), "action": list(dict.fromkeys(word for words in choices for word in words))}
 
 
 def resolve(name: str, arguments: dict[str, Any]) -> tuple[Tool[Any], dict[str, Any]]:

@@ -8,7 +8,6 @@ from tabwarden.calls.call import Call
 from tabwarden.calls.plans import Plan, Result
 from tabwarden.calls.view import View
 from tabwarden.gate.cards import Intent
-from tabwarden.gate.sites import origin_of
 from tabwarden.page.inventory import Frame
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.session.events import Tab
@@ -17,11 +16,12 @@ from tabwarden.text import count, fitting, quote
 
 def may_read_title(call: Call, tab: Tab) -> bool:
     """A title is page content, so it waits until its site is allowed."""
-    return call.hub.desk.lets_in(origin_of(tab.url) or tab.url)
+    return call.hub.desk.lets_in(call.agent, tab.url)
 
 
 def _record(call: Call, tab: Tab, *, titled: bool) -> dict[str, Any]:
     record = tab.to_json() | {"tabId": tab.id, "bound": tab.id == call.agent.tab_id}
+    titled = titled and not call.hub.desk.prohibition(call.agent, tab.url)
     return record if titled or may_read_title(call, tab) else record | {"title": ""}
 
 
@@ -53,7 +53,11 @@ async def plan_list(call: Call, *, everyone: bool, with_windows: bool) -> Plan:
         tabs = sorted(
             browser.tabs.values(), key=lambda tab: (tab.id not in agent.tabs, tab.window_id, tab.index)
         )
-        listed = [tab for tab in tabs if everyone or tab.id in agent.tabs]
+        listed = [
+            tab
+            for tab in tabs
+            if tab.id in agent.tabs or (everyone and not call.hub.desk.prohibition(agent, tab.url))
+        ]
         records = [_record(call, tab, titled=everyone) for tab in listed]
         room = BODY_BUDGET - len("\n".join(heading))
         lines = fitting([_line(record, with_window=with_windows) for record in records], room)

@@ -1,6 +1,7 @@
 """The `tabwarden` command. Each subcommand imports what it needs only when it runs, to start fast."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -138,6 +139,34 @@ def doctor(
     from tabwarden_console.cli.doctor import examine
 
     raise typer.Exit(examine(*configure(context)))
+
+
+policy = typer.Typer(help="Work with policy.toml.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(policy, name="policy")
+
+
+@policy.command()
+def check(
+    context: typer.Context,
+    url: Annotated[str | None, typer.Argument(help="Explain what decides a call on this address.")] = None,
+    call_class: Annotated[
+        str | None, typer.Option("--class", help="read, visit, input, commit or write.")
+    ] = None,
+    tool: Annotated[str | None, typer.Option(help="Such as act or debug.")] = None,
+    action: Annotated[str | None, typer.Option(help="Such as click or upload.")] = None,
+    role: Annotated[str | None, typer.Option(help="The target's role.")] = None,
+    name: Annotated[str | None, typer.Option(help="The target's name.")] = None,
+    method: Annotated[str | None, typer.Option(help="A write's HTTP method.")] = None,
+    agent: Annotated[str | None, typer.Option(help="The agent's name.")] = None,
+    file: Annotated[Path | None, typer.Option(help="Check this file instead of your own.")] = None,
+    mode: Mode = None,
+) -> None:
+    """Validate policy.toml, and explain which rule would decide a call. Exits 1 if the file is broken."""
+    from tabwarden_console.cli.policy import check_policy
+
+    given = {"tool": tool, "action": action, "role": role, "name": name, "method": method, "agent": agent}
+    details = {key: value for key, value in given.items() if value}
+    raise typer.Exit(check_policy(*configure(context), file, url, call_class, details))
 
 
 def main() -> None:

@@ -20,7 +20,10 @@ BrowserArgs = Annotated[
     typer.Option("--browser-arg", metavar="ARG", help="A flag for that browser. Repeatable."),
 ]
 Port = Annotated[int | None, typer.Option("--port", metavar="N", help="Default 38417; 0 takes any free one.")]
-Mode = Annotated[str | None, typer.Option("--mode", metavar="MODE", help="step, ask (the default) or auto.")]
+Mode = Annotated[
+    str | None,
+    typer.Option("--mode", metavar="MODE", help="step, ask (the default), writes, auto or read-only."),
+]
 
 _SETTINGS = ("launch", "headless", "browser", "browser_args", "port", "mode")
 

@@ -1,12 +1,15 @@
 """The base of every action: what it needs, how it reads on a card, and how it is done."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from tabwarden.calls.call import Call
 from tabwarden.calls.view import View
 from tabwarden.gate.cards import Fact
 from tabwarden.gate.modes import CallClass
+from tabwarden.gate.sites import origin_of
+from tabwarden.gate.subjects import Subject, path_pattern
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.verdict import ReadBack
 from tabwarden.text import MASK
@@ -40,7 +43,7 @@ class Action(ABC):
 
     @property
     def call_class(self) -> CallClass:
-        return "commit" if self.target.stakes.submits or self.step.how == "os" else self.base_class
+        return "commit" if self.target.stakes.commits or self.step.how == "os" else self.base_class
 
     @property
     def detail(self) -> str:
@@ -63,6 +66,35 @@ class Action(ABC):
     @property
     def is_secret(self) -> bool:
         return bool(self.target.element.flags & Flag.SECRET)
+
+    @property
+    def subjects(self) -> list[Subject]:
+        """The target, and all that using it sets off. So no rule is escaped by taking another way to it."""
+        page, target, step = self.view.page, self.target, self.step
+        stakes, hit = target.stakes, target.hit
+        form = stakes.form if stakes.submits else None
+        address = form.action if form else stakes.href
+        main = Subject(
+            self.call_class,
+            page.frames[hit.frame_id].address if hit.frame_id in page.frames else page.url,
+            action=step.action or "",
+            role=hit.role,
+            name=hit.name or hit.label or "",
+            row=hit.row or "",
+            destination=f"{origin_of(address)}{path_pattern(address)}" if address else "",
+        )
+        also = replace(main, incidental=True)
+        subjects = [main, replace(also, url=page.url)]
+        pressed = (stakes.activated, form.submitter if form else None) if target.needs.use != "other" else ()
+        for control in filter(
+            None, (self.view.mirror.element(target.identity.document, node) for node in pressed)
+        ):
+            subjects.append(replace(also, action="click", role=control.role, name=control.name))
+        if address:
+            subjects.append(Subject("visit", address, incidental=True))
+        if form and form.method == "POST":
+            subjects.append(Subject("write", form.action, method=form.method, incidental=True))
+        return subjects
 
     def facts(self) -> list[Fact]:
         return self.target.stakes.facts(self.set_earlier)

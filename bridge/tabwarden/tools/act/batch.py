@@ -1,6 +1,6 @@
 """Several actions on one card."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tabwarden.calls.arguments import masked
@@ -12,6 +12,7 @@ from tabwarden.calls.view import View
 from tabwarden.errors import CallError, Refused
 from tabwarden.gate.cards import Fact, Intent
 from tabwarden.gate.modes import gravest
+from tabwarden.gate.subjects import Subject
 from tabwarden.page.diff_text import merge
 from tabwarden.page.identity import differences
 from tabwarden.reply import Diff, Effect
@@ -69,7 +70,13 @@ class Batch:
             arguments=self.arguments.given()
             | {"steps": [self._shown_arguments(p) for p in range(len(self.steps))]},
         )
-        return Plan(intent, self._run, self._recheck)
+        unseen = [
+            Subject("input", view.page.url, action=self.steps[p].action or "")
+            for p in pending
+            if p not in self.shown
+        ]
+        subjects = [subject for action in self.shown.values() for subject in action.subjects]
+        return Plan(intent, self._run, self._recheck, subjects=subjects + unseen)
 
     def _shown_arguments(self, position: int) -> dict[str, Any]:
         action = self.shown.get(position)
@@ -92,6 +99,13 @@ class Batch:
     def _was_shown(self, position: int, action: Action) -> bool:
         """Whether the card covers this step as it now stands."""
         shown = self.shown.get(position)
+        call = self.call
+        subjects = [replace(subject, tool=call.tool, agent=call.agent.name) for subject in action.subjects]
+        ruling = call.hub.desk.rule_on(call.agent, subjects)
+        if ruling.outcome == "deny" or (
+            ruling.outcome == "ask" and (not call.approved or (ruling.rule and not shown))
+        ):
+            return False
         if shown is None:
             # The card could not tell what it would type into, so it could not show the text.
             return action.call_class != "commit" and (action.step.text is None or action.is_secret)

@@ -39,6 +39,9 @@ class Form(Model):
     action: str
     submits: bool
     """False for an element that is merely in the form."""
+    searches: bool = False
+    """It is a search form, whose submission only reads."""
+    submitter: int | None = None
     fields: list[FormField]
 
     @property
@@ -62,6 +65,12 @@ class Stakes(Model):
     @property
     def submits(self) -> bool:
         return bool(self.form and self.form.submits)
+
+    @property
+    def commits(self) -> bool:
+        return bool(
+            self.form and self.form.submits and not (self.form.searches and self.form.method == "GET")
+        )
 
     def facts(self, set_earlier: Collection[int] = ()) -> list[Fact]:
         facts = [Fact(label="link to", text=self.href)] if self.href else []

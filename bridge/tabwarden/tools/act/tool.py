@@ -35,11 +35,11 @@ async def plan_act(call: Call, arguments: ActArguments) -> Plan:
     )
 
     async def recheck() -> None:
-        if call.approved:
+        if not call.has_turn:
             await call.view(view.tab_id)
         await get_ready(action)
 
-    return Plan(intent, lambda: perform(action), recheck)
+    return Plan(intent, lambda: perform(action), recheck, subjects=action.subjects)
 
 
 ACT = Tool(

@@ -3,12 +3,15 @@
 import base64
 import hashlib
 import mimetypes
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import platformdirs
+
+from tabwarden.calls.hub import Hub
 from tabwarden.errors import Denied, Refused
 from tabwarden.gate.cards import Fact
-from tabwarden.home import Home
 from tabwarden.page.element import Element
 from tabwarden.page.verdict import ReadBack
 from tabwarden.text import quote
@@ -28,12 +31,35 @@ class Upload:
     digest: bytes
 
 
-def _read(given: str, home: Home) -> tuple[Upload, bytes]:
+def _default_folders() -> list[Path]:
+    """The working directory counts only as a project's: never the home folder, or one above it."""
+    working = [] if Path.home().is_relative_to(Path.cwd()) else [Path.cwd()]
+    return [*working, platformdirs.user_downloads_path(), Path(tempfile.gettempdir())]
+
+
+def _refuse_outside_folders(path: Path, hub: Hub) -> None:
+    if hub.home.contains(path):
+        raise Denied("Tabwarden's own files, which hold its keys and recordings, may not be uploaded.")
+    uploads = hub.desk.rulebook.policy.uploads
+    named = (
+        [hub.home.config_dir / Path(folder).expanduser() for folder in uploads.folders] if uploads else None
+    )
+    folders = [folder.resolve() for folder in (_default_folders() if named is None else named)]
+    inside = (path.relative_to(folder) for folder in folders if path.is_relative_to(folder))
+    # Keys and tokens live in .env, .git and their like.
+    if not any(not any(part.startswith(".") for part in relative.parts) for relative in inside):
+        allowed = ", ".join(quote(str(folder), 200) for folder in folders) or "none"
+        raise Denied(
+            f"{quote(str(path), 300)} is hidden, or outside the upload folders ({allowed}). "
+            "The operator can add one under [uploads] in policy.toml."
+        )
+
+
+def _read(given: str, hub: Hub) -> tuple[Upload, bytes]:
     try:
         named = Path(given).expanduser()
         path = named.resolve()
-        if any(path.is_relative_to(folder.resolve()) for folder in (home.config_dir, home.data_dir)):
-            raise Denied("Tabwarden's own files, which hold its keys and recordings, may not be uploaded.")
+        _refuse_outside_folders(path, hub)
         if not path.is_file():
             raise Refused("not_found", f"There is no file at {quote(str(path), 300)}. Give an absolute path.")
         if path.stat().st_size > MAX_BYTES:
@@ -70,7 +96,7 @@ class UploadFiles(Action):
         element = self.target.element
         if _is_file_input(element) and len(self.paths) > 1 and "multiple" not in element.attrs:
             raise Refused("invalid", f"{self.target.title} takes one file.")
-        self.uploads = [_read(path, self.call.hub.home)[0] for path in self.paths]
+        self.uploads = [_read(path, self.call.hub)[0] for path in self.paths]
         if sum(upload.size for upload in self.uploads) > MAX_BYTES:
             raise Refused("too_large", f"Together the files are over the limit of {MAX_BYTES >> 20} MB.")
 
@@ -85,7 +111,7 @@ class UploadFiles(Action):
     async def perform(self, hand: Hand) -> ReadBack | None:
         files = []
         for path, planned in zip(self.paths, self.uploads, strict=True):
-            upload, content = _read(path, self.call.hub.home)
+            upload, content = _read(path, self.call.hub)
             if upload != planned:
                 raise Refused("changed", f"{quote(planned.name)} changed on disk while the call waited.")
             kind = mimetypes.guess_type(upload.name)[0] or "application/octet-stream"

@@ -30,7 +30,7 @@ def _line(entry: LogEntry) -> str:
 
 
 def _may_read(view: View, entry: LogEntry) -> bool:
-    return view.agent.is_operator or view.desk.lets_in(origin_of(entry.source or "") or "no known site")
+    return view.desk.lets_in(view.agent, origin_of(entry.source or "") or "no known site")
 
 
 async def _read_logs(call: Call, view: View, arguments: DebugArguments) -> Result:

@@ -7,7 +7,7 @@ from tabwarden.calls.call import Call
 from tabwarden.calls.plans import Plan, Result, VisitNeeded
 from tabwarden.errors import Failed, Refused
 from tabwarden.gate.cards import Fact, Intent
-from tabwarden.gate.sites import BLANK, complete_url, site_of
+from tabwarden.gate.sites import BLANK, complete_url
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.text import MASK, count, fitting, quote
 from tabwarden.tools.debug.arguments import MAX_CLIPBOARD, DebugArguments
@@ -26,10 +26,10 @@ async def _cookie_address(call: Call, arguments: DebugArguments) -> str:
     desk = call.hub.desk
     await call.hub.link.require()
     url = complete_url(arguments.url) if arguments.url else (await call.view(arguments.tab_id)).page.url
-    site = site_of(url, call.hub.port)
+    site = call.site_of(url)
     if site == BLANK:
         raise Refused("invalid", "A blank page has no cookies. Give a `url`.")
-    if not (call.agent.is_operator or desk.lets_in(site)):
+    if not desk.lets_in(call.agent, url):
         facts = [Fact(label="new site", text=f"{site} stays allowed for this session")]
         intent = Intent(verb="use", subject=site, call_class="visit", url=url, facts=facts, why=arguments.why)
         raise VisitNeeded(intent, lambda: desk.sites.add(site))

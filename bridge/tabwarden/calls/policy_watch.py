@@ -1,0 +1,50 @@
+"""Notices edits to policy.toml, and asks the operator before one that loosens it takes effect."""
+
+import asyncio
+
+from tabwarden.calls.agents import OPERATOR, Agent
+from tabwarden.calls.call import Call
+from tabwarden.calls.hub import Hub
+from tabwarden.calls.plans import Result
+from tabwarden.calls.tickets import Ticket
+from tabwarden.gate.cards import Decision, Fact, Intent
+from tabwarden.gate.policy import Policy
+from tabwarden.reply import Reply
+from tabwarden.session.events import StepDispatched
+
+_POLL_SECONDS = 0.5
+_NAME = "policy.toml"
+
+
+async def watch_policy(hub: Hub) -> None:
+    rulebook = hub.desk.rulebook
+
+    def on_change() -> None:
+        hub.desk.withdraw(lambda card: card.tool == _NAME)
+        if rulebook.proposed:
+            _confirm(hub, rulebook.proposed)
+
+    rulebook.listeners.append(on_change)
+    while True:
+        rulebook.refresh()
+        await asyncio.sleep(_POLL_SECONDS)
+
+
+def _confirm(hub: Hub, proposed: Policy) -> None:
+    rulebook = hub.desk.rulebook
+    call = Call(hub, Ticket(Agent(_NAME), None), _NAME, next(hub.step_ids))
+    facts = [Fact(label="the edit", text=loosening) for loosening in rulebook.loosenings]
+    facts.append(Fact(label="beware", text="an agent with a shell could have made it: approve only your own"))
+    call.announce(Intent(verb="loosen", subject="the policy", call_class="commit", facts=facts))
+
+    def conclude(answer: asyncio.Future[Decision | None]) -> None:
+        decision = answer.result()
+        if decision and decision.approved and rulebook.proposed is proposed:
+            hub.recorder.emit(StepDispatched(step=call.step, allowed_by=OPERATOR))
+            rulebook.adopt(proposed)
+            call.finish(Result(Reply(text="The edit is in force."), "in force"))
+        else:
+            text = "Only the edit's restrictions are in force. A restart reads the whole file."
+            call.finish(Result(Reply(status="denied", text=text), "not in force"))
+
+    hub.desk.open(call.card("action", expires_at=None)).add_done_callback(conclude)

@@ -1,0 +1,129 @@
+"""The policy file and the grants, as they stand now."""
+
+import secrets
+import time
+from collections.abc import Callable
+from typing import Literal
+
+from pydantic import Field, ValidationError
+
+from tabwarden.errors import TabwardenError
+from tabwarden.gate.grants import Grant, Permission, Until
+from tabwarden.gate.policy import Policy
+from tabwarden.gate.policy_text import MAX_BYTES, Vocabulary, parse_policy
+from tabwarden.home import Home, write_private
+from tabwarden.model import Model
+from tabwarden.session.events import GrantsChanged, PolicyChanged
+from tabwarden.session.recorder import Recorder
+
+
+class GrantsFile(Model):
+    version: Literal[1] = 1
+    grants: list[Grant] = Field(default_factory=list)
+
+
+def read_grants(home: Home) -> list[Grant]:
+    try:
+        return GrantsFile.model_validate_json(home.grants_file.read_bytes()).grants
+    except FileNotFoundError:
+        return []
+    except ValidationError:
+        raise TabwardenError(
+            f"{home.grants_file} is damaged, or from a newer Tabwarden. Upgrade, or remove it."
+        ) from None
+
+
+def policy_content(home: Home) -> bytes:
+    """A missing file is an empty one."""
+    try:
+        with home.policy_file.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        return b""
+    except OSError as error:
+        raise TabwardenError(f"{home.policy_file} cannot be read: {error.strerror}.") from None
+
+
+class Rulebook:
+    def __init__(self, home: Home, recorder: Recorder, vocabulary: Vocabulary) -> None:
+        self._home, self._recorder, self._vocabulary = home, recorder, vocabulary
+        self._content: bytes | None = None
+        self._confirmed: Policy | None = None
+        """The last policy that needed no confirmation, or got it."""
+        self.policy = Policy()
+        self.proposed: Policy | None = None
+        """An edit that loosens the policy, and so waits for the operator."""
+        self.problem: str | None = None
+        self.listeners: list[Callable[[], object]] = []
+        # Read only now: an agent with a shell could write to the file later.
+        self.grants = read_grants(home)
+        self.refresh()
+        # A file that was broken from the start has allowed nothing, so mending it is confirmed too.
+        self._confirmed = self.policy
+        if self.grants:
+            recorder.emit(GrantsChanged(grants=self.grants))
+
+    @property
+    def loosenings(self) -> list[str]:
+        return self._confirmed.loosenings_in(self.proposed) if self._confirmed and self.proposed else []
+
+    def refresh(self) -> None:
+        """Called before every ruling, so that a saved rule holds from the very next call."""
+        try:
+            content = policy_content(self._home)
+            if content == self._content:
+                return
+            self._content = content
+            edited = parse_policy(content, self._vocabulary)
+        except TabwardenError as error:
+            if self.problem != str(error):
+                self.problem, self.proposed = str(error), None
+                self._announce()
+            return
+        if self._confirmed and self._confirmed.loosenings_in(edited):
+            self.policy, self.proposed, self.problem = self._confirmed.tightened_by(edited), edited, None
+            self._announce()
+        else:
+            self.adopt(edited)
+
+    def adopt(self, policy: Policy) -> None:
+        self.policy = self._confirmed = policy
+        self.proposed = self.problem = None
+        self._announce()
+
+    def _announce(self) -> None:
+        self._recorder.emit(
+            PolicyChanged(rules=[rule.terms for rule in self.policy.rule], problem=self.problem)
+        )
+        for listener in self.listeners:
+            listener()
+
+    def grant(self, permission: Permission, until: Until) -> None:
+        others = [grant for grant in self.grants if grant.permission != permission]
+        self._keep(
+            [
+                *others,
+                Grant(
+                    id=f"g{secrets.token_hex(4)}", permission=permission, until=until, given_at=time.time()
+                ),
+            ]
+        )
+
+    def revoke(self, grant_id: str) -> bool:
+        remaining = [grant for grant in self.grants if grant.id != grant_id]
+        if len(remaining) == len(self.grants):
+            return False
+        self._keep(remaining)
+        return True
+
+    def _keep(self, grants: list[Grant]) -> None:
+        was, lasting = ([g for g in among if g.until == "revoked"] for among in (self.grants, grants))
+        if lasting != was:
+            try:
+                write_private(self._home.grants_file, GrantsFile(grants=lasting).model_dump_json(indent=1))
+            except OSError as error:
+                raise TabwardenError(
+                    f"{self._home.grants_file} cannot be written: {error.strerror}."
+                ) from None
+        self.grants = grants
+        self._recorder.emit(GrantsChanged(grants=grants))

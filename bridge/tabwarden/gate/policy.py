@@ -1,0 +1,187 @@
+"""The rules that the operator wrote, and how an edit to them compares with what was there."""
+
+import re
+from fnmatch import fnmatchcase
+from typing import Annotated, Any, Literal
+
+import httpx
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from tabwarden.gate.modes import Outcome
+from tabwarden.gate.sites import FILES
+from tabwarden.gate.subjects import Subject
+from tabwarden.text import fold, squeeze
+
+_SITE = re.compile(r"(?:(https?)://)?(\*|(?:\*\.)?[^\s/:*?#@\[\]]+|\[[0-9a-f:]+\])(?::(\d+|\*))?(/.*)?")
+
+
+def _site_pattern(text: str) -> str:
+    """A host, `*.host`, or an origin. An address is accepted where its site was plainly meant."""
+    text = text.strip().lower()
+    if text.rstrip(":/") == "file":
+        return FILES
+    if not (match := _SITE.fullmatch(text)):
+        raise ValueError('write a host such as "example.org" or "*.example.org"')
+    scheme, host, port, path = match.groups()
+    if path not in (None, "/", "/*"):
+        raise ValueError(
+            f'a site has no path. Write site = "{host}", and path = "{path}" if you mean only that'
+        )
+    name = host.rstrip(".").removeprefix("*.")
+    try:
+        ascii_name = name if name.isascii() else httpx.URL(f"http://{name}").raw_host.decode()
+    except httpx.InvalidURL:
+        raise ValueError("that is no host name") from None
+    host = ("*." if host.startswith("*.") else "") + ascii_name
+    return (f"{scheme}://" if scheme else "") + host + (f":{port}" if port and port != "*" else "")
+
+
+def site_matches(pattern: str, site: str) -> bool:
+    """`*.example.org` takes in example.org itself. A scheme or a port counts only if the pattern has one."""
+    if FILES in (pattern, site) or not site:
+        return pattern == site
+    wanted, given = _SITE.fullmatch(pattern), _SITE.fullmatch(site)
+    if not wanted or not given:
+        return False
+    host, port = given[2].rstrip("."), given[3] or {"http": "80", "https": "443"}[given[1]]
+    is_host = wanted[2] in ("*", host, f"*.{host}") or (
+        wanted[2][:2] == "*." and host.endswith(wanted[2][1:])
+    )
+    return is_host and wanted[1] in (None, given[1]) and wanted[3] in (None, port)
+
+
+def _several(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
+
+
+def _lower(given: Any) -> Any:
+    return given.strip().lower() if isinstance(given, str) else given
+
+
+def _path_pattern(text: str) -> str:
+    if not text.startswith(("/", "*")):
+        raise ValueError('a path starts with "/", as in "/admin/*"')
+    return text
+
+
+Several = BeforeValidator(_several)
+Lower = BeforeValidator(_lower)
+Sites = Annotated[tuple[Annotated[str, AfterValidator(_site_pattern)], ...], Several, Field(min_length=1)]
+Words = Annotated[tuple[Annotated[str, Lower], ...], Several, Field(min_length=1)]
+RuleClass = Literal["read", "visit", "input", "commit", "write"]
+Classes = Annotated[tuple[Annotated[RuleClass, Lower], ...], Several, Field(min_length=1)]
+Method = Literal["get", "post", "put", "patch", "delete"]
+Methods = Annotated[tuple[Annotated[Method, Lower], ...], Several, Field(min_length=1)]
+Paths = Annotated[tuple[Annotated[str, AfterValidator(_path_pattern)], ...], Several, Field(min_length=1)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Rule(_Strict):
+    """It applies when every condition that it states holds. A list holds when any of its items does."""
+
+    decision: Annotated[Outcome, Lower]
+    because: str = ""
+    site: Sites | None = None
+    path: Paths | None = None
+    call_class: Classes | None = Field(None, alias="class")
+    method: Methods | None = None
+    tool: Words | None = None
+    action: Words | None = None
+    role: Words | None = None
+    name: Words | None = None
+    agent: Words | None = None
+
+    @property
+    def conditions(self) -> dict[str, tuple[str, ...]]:
+        return self.model_dump(by_alias=True, exclude={"decision", "because"}, exclude_none=True)
+
+    @property
+    def terms(self) -> str:
+        """The rule in a line, such as: deny site=*.bank.example."""
+        return " ".join(
+            [self.decision, *(f"{key}={'|'.join(items)}" for key, items in self.conditions.items())]
+        )
+
+    @property
+    def is_about_writes(self) -> bool:
+        return self.decision != "allow" and bool(self.method or "write" in (self.call_class or ()))
+
+    def applies_to(self, subject: Subject) -> bool:
+        if self.site and not any(site_matches(site, subject.site) for site in self.site):
+            return False
+        if self.call_class and set(self.call_class).isdisjoint(subject.classes):
+            return False
+        # "/admin/*" also means "/admin" itself.
+        paths = (subject.path, f"{subject.path}/") if subject.url else ()
+        if self.path and not any(_fits(self.path, path) for path in paths):
+            return False
+        worded = ("method", "tool", "action", "role", "name", "agent")
+        return all(_fits(getattr(self, key), getattr(subject, key)) for key in worded if getattr(self, key))
+
+
+def _fits(patterns: tuple[str, ...], text: str) -> bool:
+    """Only * is a wildcard, and case and accents do not count."""
+    literals = (re.sub(r"[\[?]", r"[\g<0>]", fold(squeeze(pattern))) for pattern in patterns)
+    return bool(text) and any(fnmatchcase(fold(squeeze(text)), literal) for literal in literals)
+
+
+class Uploads(_Strict):
+    folders: Annotated[tuple[str, ...], Several]
+
+
+class Secret(_Strict):
+    sites: Sites
+
+
+class Policy(_Strict):
+    version: Literal[1] = 1
+    rule: tuple[Rule, ...] = ()
+    uploads: Uploads | None = None
+    """None leaves the default folders."""
+    secret: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], Secret] = Field(
+        default_factory=dict
+    )
+
+    def deciding(self, subject: Subject) -> Rule | None:
+        """Deny beats ask, and ask beats allow, in whatever order they are written."""
+        applying = [rule for rule in self.rule if rule.applies_to(subject)]
+        return min(applying, key=lambda rule: ("deny", "ask", "allow").index(rule.decision), default=None)
+
+    def loosenings_in(self, edited: "Policy") -> list[str]:
+        """What the edit would permit that this policy does not."""
+        before, after = ({rule.terms: rule for rule in policy.rule} for policy in (self, edited))
+        found = [f"drops: {t}" for t, rule in before.items() if rule.decision != "allow" and t not in after]
+        found += [f"adds: {t}" for t, rule in after.items() if rule.decision == "allow" and t not in before]
+        if self.uploads and not edited.uploads:
+            found.append("goes back to the default upload folders")
+        folders = edited.uploads.folders if edited.uploads else ()
+        found += [
+            f"allows uploads from {f}" for f in folders if not self.uploads or f not in self.uploads.folders
+        ]
+        for name, secret in edited.secret.items():
+            known = self.secret[name].sites if name in self.secret else ()
+            found += [
+                f"lets the secret {name} be typed on {site}" for site in secret.sites if site not in known
+            ]
+        return found
+
+    def tightened_by(self, edited: "Policy") -> "Policy":
+        """What holds while a loosening waits: every restriction of both, and only what both permit."""
+        before, after = ({rule.terms: rule for rule in policy.rule} for policy in (self, edited))
+        rules = [
+            r for t, r in (before | after).items() if r.decision != "allow" or (t in before and t in after)
+        ]
+        uploads = self.uploads
+        if edited.uploads:
+            kept = (folder for folder in edited.uploads.folders if uploads and folder in uploads.folders)
+            uploads = Uploads(folders=tuple(kept))
+        secrets = {
+            name: Secret(sites=sites)
+            for name, secret in edited.secret.items()
+            if name in self.secret
+            and (sites := tuple(s for s in secret.sites if s in self.secret[name].sites))
+        }
+        return Policy(rule=tuple(rules), uploads=uploads, secret=secrets)

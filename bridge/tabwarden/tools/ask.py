@@ -1,0 +1,63 @@
+"""ask: put a question to the operator, or hand the tab over."""
+
+from contextlib import suppress
+
+from pydantic import Field
+
+from tabwarden.calls.arguments import Arguments
+from tabwarden.calls.call import Call
+from tabwarden.calls.plans import Plan, Result, Tool, VisitNeeded
+from tabwarden.errors import CallError, Denied
+from tabwarden.gate.cards import Intent
+from tabwarden.reply import Reply
+from tabwarden.text import quote
+
+
+class AskArguments(Arguments):
+    question: str = Field(min_length=1, max_length=2000, description="What you need to know, or have done.")
+
+
+async def plan_ask(call: Call, arguments: AskArguments) -> Plan:
+    hub = call.hub
+    tab = hub.browser.tabs.get(call.agent.tab_id or 0)
+
+    async def run() -> Result:
+        try:
+            with hub.browser.handed_over(tab.id if tab else None):
+                await hub.wards.apply()
+                decision = await call.put_to_operator(call.card("question"))
+        finally:
+            await hub.wards.apply()
+        if not (decision and decision.approved):
+            raise Denied("The operator declined. Go on without it, or stop and say why.")
+        if tab:
+            with suppress(CallError, VisitNeeded):
+                await call.view(tab.id, sweep=True)
+        answer = decision.value
+        text = f"The operator answered: {quote(answer, 4000)}" if answer else "The operator says: done."
+        return Result(Reply(text=text, value=answer or decision.note), "answered")
+
+    # The question's own card is the gate.
+    intent = Intent(
+        verb="ask",
+        subject=quote(arguments.question),
+        call_class="free",
+        tab_id=tab.id if tab else None,
+        url=tab.url if tab else None,
+        why=arguments.question,
+    )
+    return Plan(intent, run)
+
+
+ASK = Tool(
+    name="ask",
+    title="Ask the operator",
+    description=(
+        "Ask the person a question, or hand them your tab for a login or a CAPTCHA. Never ask for a "
+        "password. Nothing is read from the tab until they answer; the reply says what changed."
+    ),
+    arguments=AskArguments,
+    plan=plan_ask,
+    classes="always waits for the operator",
+    read_only=True,
+)

@@ -1,0 +1,80 @@
+"""`tabwarden policy check`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
+
+import typer
+
+from tabwarden.calls.rulebook import policy_content, read_grants
+from tabwarden.errors import Refused, TabwardenError
+from tabwarden.gate.policy import RuleClass
+from tabwarden.gate.policy_text import line_of, parse_policy
+from tabwarden.gate.ruling import Standing, rule_on
+from tabwarden.gate.sites import complete_url
+from tabwarden.gate.subjects import Subject
+from tabwarden.home import Home
+from tabwarden.settings import Settings
+from tabwarden.text import count, inert, quote
+from tabwarden.tools.registry import vocabulary
+
+_TOOL_OF_CLASS = {"read": "find", "visit": "browse", "input": "act", "commit": "act", "write": ""}
+
+
+def _subject(url: str, call_class: str | None, details: dict[str, str]) -> Subject:
+    is_action = details.keys() & {"action", "role", "name"} or details.get("tool") == "act"
+    named = (call_class or ("write" if "method" in details else "input" if is_action else "visit")).lower()
+    for known in get_args(RuleClass):
+        if named == known:
+            try:
+                return replace(Subject(known, complete_url(url), _TOOL_OF_CLASS[known]), **details)  # type: ignore[arg-type]
+            except Refused as refusal:
+                raise TabwardenError(str(refusal)) from None
+    raise TabwardenError(f"There is no class {quote(named)}. Use one of: {', '.join(get_args(RuleClass))}.")
+
+
+def check_policy(
+    home: Home,
+    settings: Settings,
+    file: Path | None,
+    url: str | None,
+    call_class: str | None,
+    details: dict[str, str],
+) -> int:
+    """Returns the exit code: 1 for a file with a mistake."""
+    if (call_class or details) and not url:
+        raise TabwardenError(
+            "Give the call's address too, as in: tabwarden policy check example.org --class input"
+        )
+    path = file or home.policy_file
+    content = file.read_bytes() if file else policy_content(home)
+    try:
+        policy = parse_policy(content, vocabulary())
+    except TabwardenError as error:
+        typer.echo(f"{path} is broken, so every call is denied.\n{error}", err=True)
+        return 1
+    text = content.decode("utf-8-sig")
+    lines = {id(rule): line_of(text, ("rule", number)) for number, rule in enumerate(policy.rule)}
+    if not url:
+        typer.echo(
+            f"{path}: {count(len(policy.rule), 'rule')}"
+            if path.exists()
+            else f"{path} does not exist: no rules"
+        )
+        for rule in policy.rule:
+            typer.echo(inert(f"  line {lines[id(rule)]}: {rule.terms}"))
+        return 0
+    subject = _subject(url, call_class, details)
+    ruling = rule_on([subject], Standing(settings.mode, policy, read_grants(home)))
+    place = f" (line {lines[id(ruling.rule)]})" if ruling.rule else ""
+    typer.echo(
+        inert(
+            f"{ruling.outcome}: this {subject.call_class} on {subject.url} is decided by {ruling.by}{place}"
+        )
+    )
+    for rule in policy.rule:
+        if rule is ruling.rule and rule.because:
+            typer.echo(f"  because {quote(rule.because, None)}")
+        elif rule is not ruling.rule and rule.applies_to(subject):
+            typer.echo(inert(f"  also applies, but does not decide: line {lines[id(rule)]}: {rule.terms}"))
+    return 0
