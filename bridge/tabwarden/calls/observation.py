@@ -1,4 +1,4 @@
-"""Watches a page from just before an action until it has settled, and reports what it did."""
+"""Watches a page from just before an action until it has settled, and gathers the evidence."""
 
 import time
 from collections.abc import Awaitable
@@ -7,19 +7,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from tabwarden.browser.mirror import Trace
+from tabwarden.calls.account import Account
 from tabwarden.calls.call import Call
-from tabwarden.calls.endings import dialog_notice
-from tabwarden.calls.news import mark_heard, remember_newcomers
 from tabwarden.calls.plans import Result
 from tabwarden.calls.settled import Settled
 from tabwarden.calls.view import View
 from tabwarden.errors import CallError, Refused
 from tabwarden.page.diff import compute_diff
-from tabwarden.page.diff_text import line_of, mutation_count, mutation_lines
 from tabwarden.page.verdict import Evidence, ReadBack, judge, looks_unfinished
 from tabwarden.reply import Change, Navigation, Reply
-from tabwarden.session.events import Tab
-from tabwarden.text import count, fitting, quote
 
 DIFF_BUDGET = 3000
 _GRACE_ROUNDS = 8
@@ -88,27 +84,8 @@ class Observation:
             evidence.blind = f"The result could not be seen. {refusal}"
         self._add_browser_evidence()
         effect, remark = judge(evidence) if verify else ("unverifiable", "You asked for no verification.")
-        approval = ", approved by the operator" if self.call.approved else ""
-        lines = [f"{effect}: {action}{approval}", *filter(None, [remark]), *self._browser_lines()]
-        lines += await self._page_lines()
-        reply = Reply(
-            status="failed" if effect == "failed" else "done",
-            text="\n".join(lines),
-            effect=effect,
-            navigation=evidence.navigation,
-            dialog=self.call.hub.dialog_in(self.view.tab_id),
-            value=read_back.value if read_back else None,
-            tabs=[{"tabId": tab.id, "url": tab.url} for tab in self._popups()] or None,
-            downloads=[download.to_json() for download in self.settled.downloads] or None,
-        )
-        reply.ticket = reply.dialog.ticket if reply.dialog else None
-        if stopped := next((write for write in self.writes if write.is_error), None):
-            # What the page drew in hope of its request says nothing about the server.
-            reply.status, reply.reason, reply.effect = stopped.status, stopped.reason, None
-            reply.note = stopped.note
-            reply.text = "\n".join([stopped.text, f"That came of: {action}", *lines[1 + bool(remark) :]])
-            return Result(reply, stopped.status, evidence.diff)
-        return Result(reply, effect, evidence.diff)
+        account = Account(self.call, self.view, self.log, self.settled, evidence, self.writes, self.budget)
+        return await account.result(action, effect, remark, page_readable=not self.interrupted)
 
     async def end(self) -> None:
         with suppress(CallError):
@@ -158,67 +135,3 @@ class Observation:
             evidence.blind = settled.gone or "The page is still waiting for the server. Look again shortly."
         if settled.load_error:
             evidence.read_back = ReadBack("failed")
-
-    def _popups(self) -> list[Tab]:
-        tabs = self.call.hub.browser.tabs
-        return [tabs[tab_id] for tab_id in self.settled.popups if tab_id in tabs]
-
-    def _browser_lines(self) -> list[str]:
-        settled, hub = self.settled, self.call.hub
-        stopped = any(write.is_error for write in self.writes)
-        notable = [r for r in settled.requests if r.is_write or r.error or (r.status or 0) >= 400]
-        notable = [request for request in notable if request.status or not stopped]
-        lines = [write.text for write in self.writes if not write.is_error][:3]
-        lines += [request.line() for request in notable[:3] if not settled.downloads or request.is_write]
-        if navigation := self.evidence.navigation:
-            lines.append(f"now at {quote(navigation.to, 300)}")
-        lines += settled.load_lines()
-        lines += [
-            f"opened tab {tab.id} at {quote(tab.url, 200)}: pass its tabId to use it"
-            for tab in self._popups()
-        ]
-        lines += [download.line() for download in settled.downloads]
-        if settled.file_chooser:
-            lines.append(
-                'A file chooser wanted to open. Use action "upload" on the same element, with filePath.'
-            )
-        if self.view.tab_id not in hub.browser.tabs:
-            lines.append("The tab has closed.")
-        elif settled.debugger_problem:
-            lines.append(f"Input went in as DOM events, which a page can ignore: {settled.debugger_problem}.")
-        if dialog := hub.dialog_in(self.view.tab_id):
-            lines.append(dialog_notice(dialog, hub.desk.mode))
-        return lines
-
-    async def _page_lines(self) -> list[str]:
-        view, diff = self.view, self.evidence.diff
-        if self.interrupted or not view.page.top:
-            return []
-        mark_heard(view)
-        if not view.may_see(view.page.top):
-            return ["That site is not allowed yet. Call browse with no url to ask for it."]
-        if self.log.replaced:
-            with suppress(Refused):
-                overview = await view.overview(self.budget, with_vocabulary=False)
-                return [f"page {quote(view.title)}: {overview}"]
-            return []
-        lines = fitting(mutation_lines(diff), self.budget)
-        untold = mutation_count(diff) - len(lines)
-        self._update_memory(all_told=not untold)
-        if untold:
-            lines.append(
-                f'({count(untold, "more change")}: page_slice {{"diff": "d{self.call.step}"}} has all)'
-            )
-        if not diff.mutated:
-            lines += [line_of(change) for change in diff.visual[:3]]
-        lines += [f"{change.role} scrolled to {change.after}" for change in diff.viewport[:2]]
-        if diff.ambient and not diff.mutated:
-            lines += ["Meanwhile, and not counted:", *(line_of(change, 60) for change in diff.ambient[:3])]
-        return [*lines, f"full diff: d{self.call.step}"] if diff.counts else lines
-
-    def _update_memory(self, *, all_told: bool) -> None:
-        page, memory, diff = self.view.page, self.view.agent.memory, self.evidence.diff
-        ambient = {int(change.ref[1:]) for change in diff.ambient}
-        memory.note_changes(page, ambient, own=False)
-        memory.note_changes(page, self.log.before.keys() - ambient, own=all_told)
-        remember_newcomers(self.view, diff)

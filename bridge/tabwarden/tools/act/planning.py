@@ -30,6 +30,7 @@ _KINDS: dict[str | None, ActionKind] = {
     "key": Key,
     "upload": UploadFiles,
 }
+_INTERRUPTIONS = ("stale", "dialog_open", "no_tab", "no_browser", "unavailable", "unresponsive")
 
 
 async def _named_element(view: View, step: Step) -> tuple[Element, Point | None]:
@@ -76,7 +77,7 @@ async def perform(action: Action, budget: int = DIFF_BUDGET) -> Result:
             read_back = await action.perform(hand)
         except Refused as refusal:
             # Once input has landed, a page that moves on or opens a dialog is a result, not a refusal.
-            if not hand.has_acted or refusal.reason not in ("stale", "dialog_open", "no_tab", "unresponsive"):
+            if not hand.has_acted or refusal.reason not in _INTERRUPTIONS:
                 raise
         done = f"{action.step.action} {action.subject}"
         return await observation.conclude(done, read_back, blind=action.blind_spot, verify=action.step.verify)
