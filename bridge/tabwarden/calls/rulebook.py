@@ -69,11 +69,11 @@ class Rulebook:
 
     def refresh(self) -> None:
         """Called before every ruling, so that a saved rule holds from the very next call."""
+        known, self._content = self._content, None
         try:
-            content = policy_content(self._home)
-            if content == self._content:
+            content = self._content = policy_content(self._home)
+            if content == known:
                 return
-            self._content = content
             edited = parse_policy(content, self._vocabulary)
         except TabwardenError as error:
             if self.problem != str(error):

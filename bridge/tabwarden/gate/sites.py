@@ -13,6 +13,9 @@ FILES = "file:"
 """The one site that all local files count as."""
 _HOST_AND_PORT = re.compile(r"(?!(?:javascript|data|file|about|tel|sms):)[^/:?#]+:\d+(?:[/?#]|$)", re.I)
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
+# Chrome reads b%61nk.example, 127.1 and 0x7f000001 as other hosts, which rules would not recognise.
+_DISGUISED_HOST = re.compile(r"%|^[^:]*(?:^|\.)(?:0x[0-9a-f]*|\d+)\.?$", re.I)
+_PLAIN_IPV4 = re.compile(r"(?:(?:0|[1-9]\d{0,2})\.){3}(?:0|[1-9]\d{0,2})")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -23,8 +26,7 @@ def _is_loopback(host: str) -> bool:
     try:
         address = ipaddress.ip_address(host)
     except ValueError:
-        # Chrome also reads 127.1, 2130706433 and 0x7f000001 as addresses.
-        return bool(re.fullmatch(r"(?:(?:0x[0-9a-f]*|\d+)\.?)+", host))
+        return False
     address = getattr(address, "ipv4_mapped", None) or address
     return address.is_loopback or address.is_unspecified
 
@@ -41,7 +43,10 @@ def origin_of(url: str) -> str | None:
         return None
     if parsed.scheme not in _DEFAULT_PORTS or not parsed.raw_host:
         return None
-    return f"{parsed.scheme}://{parsed.netloc.decode()}"
+    host = parsed.raw_host.decode()
+    if _DISGUISED_HOST.search(host) and not _PLAIN_IPV4.fullmatch(host):
+        return None
+    return f"{parsed.scheme}://{parsed.netloc.decode().removesuffix(f':{_DEFAULT_PORTS[parsed.scheme]}')}"
 
 
 def complete_url(text: str) -> str:
