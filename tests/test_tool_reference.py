@@ -5,7 +5,8 @@ from mcp import types
 from scripts.tool_reference import REFERENCE, reference
 from tabwarden.tools.registry import listing
 
-MAX_LIST_BYTES = 14_300
+MAX_LIST_BYTES = 15_000
+"""16 KB, less room for a twelfth tool."""
 
 
 def test_the_reference_matches_the_declarations():

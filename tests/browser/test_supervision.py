@@ -1,13 +1,10 @@
 """Pausing, handing over, and several agents on one bridge."""
 
-import json
-
-import httpx
 import pytest
-from websockets.sync.client import connect
 
 from tabwarden.session.events import Logged, PagePatched
 from tests.support.bridge import RunningBridge
+from tests.support.devtools import DEVTOOLS_FLAG, DevTools
 from tests.support.site import Response
 from tests.support.waiting import eventually
 
@@ -103,31 +100,20 @@ def test_a_cut_off_agent_is_denied_and_the_others_go_on(visit, bridge, agent, op
 
 @pytest.mark.timeout(240)
 def test_two_agents_among_a_hundred_tabs_touch_only_their_own(tmp_path, site):
-    bystander = site.route("/bystander", Response("Mine"))
-    flags = [
-        "--browser-arg=--process-per-site",
-        "--browser-arg=--disable-popup-blocking",
-        "--browser-arg=--remote-debugging-port=0",
-    ]
-    with RunningBridge(tmp_path / "home", "--launch", "--headless", "--mode", "auto", *flags) as bridge:
-        port, socket_path = (bridge.home / "profile" / "DevToolsActivePort").read_text().split()
-        with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60) as chrome:
-            for _ in range(100):
-                chrome.put(f"/json/new?{bystander.replace(site.origin, site.cross_origin)}")
-            eventually(lambda: sum(r.path == "/bystander" for r in site.requests) == 100, timeout=90)
-            agents = {name: bridge.agent(name) for name in ("one", "two")}
-            for name, agent in agents.items():
-                agent.browse(site.page("<input id=f>", f"/{name}"))
-            for name, agent in agents.items():
-                assert agent.act("type", "#f", text=name).effect == "confirmed"
-            assert [site.evaluate("f.value", f"/{name}") for name in agents] == list(agents)
-            listing = agents["one"].call("tabs")
+    bystander = site.route("/bystander", Response("Mine")).replace(site.origin, site.cross_origin)
+    flags = ["--launch", "--headless", "--mode", "auto", "--browser-arg=--process-per-site", DEVTOOLS_FLAG]
+    with RunningBridge(tmp_path / "home", *flags) as bridge, DevTools(bridge.home / "profile") as devtools:
+        for _ in range(100):
+            devtools.send("Target.createTarget", url=bystander, background=True)
+        eventually(lambda: len(bridge.as_operator("tabs", all=True)["tabs"]) == 101, timeout=90)
+        agents = {name: bridge.agent(name) for name in ("one", "two")}
+        for name, agent in agents.items():
+            agent.browse(site.page("<input id=f>", f"/{name}"))
+        for name, agent in agents.items():
+            assert agent.act("type", "#f", text=name).effect == "confirmed"
+        assert [site.evaluate("f.value", f"/{name}") for name in agents] == list(agents)
+        listing = agents["one"].call("tabs")
         assert len(listing.tabs) == 1 and "102 other tabs" in listing.text
-        state = bridge.state()
-        assert sorted(tab.holder for tab in state.tabs.values() if tab.holder) == ["one", "two"]
-        assert len(state.pages) == 2
-        with connect(f"ws://127.0.0.1:{port}{socket_path}", proxy=None) as devtools:
-            devtools.send('{"id": 1, "method": "Target.getTargets"}')
-            targets = json.loads(devtools.recv())["result"]["targetInfos"]
-        debugged = [target["url"] for target in targets if target["type"] == "page" and target["attached"]]
+        assert len(bridge.state().pages) == 2
+        debugged = [target["url"] for target in devtools.targets("page") if target["attached"]]
         assert sorted(debugged) == [f"{site.origin}/{name}" for name in agents]

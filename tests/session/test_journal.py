@@ -1,0 +1,69 @@
+"""A recording holds enough to redraw every step, and one of each format still opens whole."""
+
+import shutil
+import sqlite3
+import stat
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tabwarden.errors import Refused, TabwardenError
+from tabwarden.session.events import EVENT, ModeChanged
+from tabwarden.session.journal import FORMAT_VERSION, Journal
+from tabwarden.session.recorder import Recorder
+from tabwarden.session.state import fold
+
+FILES = Path(__file__).with_name("files")
+
+
+def words_at(journal, step):
+    page = fold(map(EVENT.validate_json, journal.page_at(step.tab_id, step.seq))).pages[step.tab_id]
+    return [element.own_text for element in page.walk() if element.tag in ("h1", "li")]
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_recording_of_each_format_opens_whole(tmp_path, version):
+    file = Path(shutil.copy(FILES / f"session-{version}.sqlite", tmp_path))
+    with closing(Journal.open(file)) as journal:
+        steps = list(fold(journal.events()).steps.values())
+        assert [(step.intent.verb, step.result.outcome, step.allowed_by) for step in steps] == [
+            ("browse", "11 elements", "operator"),
+            ("click", "confirmed", "operator"),
+            ("click", "confirmed", "mode writes"),
+            ("confirm", "dismissed", "operator"),
+            ("click", "denied", "mode writes"),
+            ("send", "denied", None),
+        ]
+        assert [words_at(journal, step) for step in steps[:2]] == [["Todos"], ["Todos", "Buy milk"]]
+        assert steps[1].result.diff.structure[0].name == "Buy milk"
+        assert steps[-1].note == "Not yet"
+
+
+def test_every_step_of_a_live_session_can_be_redrawn(visit, bridge, agent):
+    visit("<h1>One</h1><ul id=list></ul><button onclick=\"list.innerHTML = '<li>Added'\">Add</button>")
+    agent.act("click", "button")
+    visit("<h1>Two</h1>")
+    steps = list(bridge.state().steps.values())[-3:]
+    with closing(Journal.open(bridge.session)) as journal:
+        assert [words_at(journal, step) for step in steps] == [["One"], ["One", "Added"], ["Two"]]
+    assert [step.tabs[step.tab_id].url[-1] for step in steps] == ["1", "1", "2"]
+    assert stat.S_IMODE(bridge.session.stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize(
+    ("change", "told"), [("application_id = 7", "not a Tabwarden recording"), ("user_version = 99", "newer")]
+)
+def test_a_foreign_or_newer_file_is_named(tmp_path, change, told):
+    Journal.create(file := tmp_path / "session.sqlite").close()
+    with closing(sqlite3.connect(file)) as database:
+        database.execute(f"PRAGMA {change}")
+    with pytest.raises(TabwardenError, match=told):
+        Journal.open(file)
+
+
+def test_an_intent_that_cannot_be_recorded_is_refused(tmp_path):
+    journal = Journal.create(tmp_path / "session.sqlite")
+    journal.close()
+    with pytest.raises(Refused, match="Nothing runs unrecorded"):
+        Recorder(journal).emit(ModeChanged(mode="auto"), durable=True)
