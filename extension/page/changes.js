@@ -12,6 +12,8 @@ const Changes = (() => {
     "animationend",
   ];
 
+  const MAX_CONTROL_TEXT = 200;
+
   /** @returns {Pending} */
   const nothing = () => ({ elements: new Set(), subtrees: new Set(), restyled: new Set(), stirred: false });
   let pending = nothing();
@@ -88,6 +90,21 @@ const Changes = (() => {
     Inventory.forget();
   }
 
+  /** @param {Event} event */
+  function noteListener(event) {
+    const [element] = event.composedPath();
+    if (!(element instanceof Element) || Records.listening.has(element)) return;
+    // A listener on a container is there for what the container holds.
+    const isContainer = element.matches("main, form, ul, ol, table, tbody") || element.childElementCount > 3;
+    if (isContainer || Tree.shadowOf(element) || element.querySelector(Aim.CONTROLS)) return;
+    if ((element.textContent ?? "").trim().length > MAX_CONTROL_TEXT) return;
+    Records.listening.add(element);
+    pending.elements.add(element);
+  }
+
+  /** @param {string} signal The type of the event that the worker fires at each element with a listener. */
+  const heedListeners = (signal) => addEventListener(signal, noteListener, true);
+
   function take() {
     absorb(observer.takeRecords());
     const taken = pending;
@@ -95,5 +112,5 @@ const Changes = (() => {
     return taken;
   }
 
-  return { start, stop, observe, take };
+  return { start, stop, observe, take, heedListeners };
 })();

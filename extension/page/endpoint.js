@@ -15,6 +15,7 @@ const Endpoint = (() => {
         return entry && Causes.isTicking(entry.element);
       }),
     rest: Changes.stop,
+    heedListeners: ({ signal }) => Changes.heedListeners(signal),
 
     matching: ({ selector }) => Queries.matching(selector),
     inView: ({ controlsOnly }) => Queries.inView(controlsOnly),

@@ -45,6 +45,8 @@ const Records = (() => {
     ["aria-invalid=true", Flag.INVALID],
     ["aria-modal=true", Flag.MODAL],
   ]);
+  /** Elements on which the debugger has seen a listener for clicks. @type {WeakSet<Element>} */
+  const listening = new WeakSet();
   const HANDLER_ATTRS = ["onclick", "onmousedown", "ondblclick", "ng-click", "data-action", "jsaction"];
   const DRAG_HANDLE = /(drag|draggable|sortable|resize|resizable)-handle/;
   const WHOLE_CONTROLS =
@@ -146,7 +148,8 @@ const Records = (() => {
     if (element === document.body || element === document.documentElement) return false;
     if (element instanceof HTMLLabelElement && element.control) return false;
     if (look & OWN_POINTER || (look & POINTER && !(parentLook & POINTER))) return true;
-    if (attrs.draggable === "true" || DRAG_HANDLE.test(attrs.class ?? "")) return true;
+    if (listening.has(element) || attrs.draggable === "true" || DRAG_HANDLE.test(attrs.class ?? ""))
+      return true;
     return (
       (Number(attrs.tabindex) >= 0 && !CONTAINERS.test(role)) || HANDLER_ATTRS.some((name) => name in attrs)
     );
@@ -206,5 +209,5 @@ const Records = (() => {
     return look & Flag.PREFORMATTED ? text : text.replace(/[ \t\r\n\f]+/g, " ");
   }
 
-  return { Flag, lookOf, describe, textRun, shownValue, isTextField, isDisabled };
+  return { listening, Flag, lookOf, describe, textRun, shownValue, isTextField, isDisabled };
 })();

@@ -6,6 +6,7 @@ import { answerDialog } from "./dialogs.js";
 import { Fault, ignore } from "./fault.js";
 import { perform } from "./gestures.js";
 import { held, hold } from "./held.js";
+import { learnListeners } from "./listeners.js";
 import { navigate } from "./navigation.js";
 import { isHeadless, osAwait, osBegin, osCheck, osEnd, osPointer, osPrepare, osSettle } from "./os-input.js";
 import { ask, sync } from "./pages.js";
@@ -102,6 +103,8 @@ export const commands = {
   releaseWrite: async ({ id, send }) => held.get((await releaseWrite(id, send)).tabId)?.watch?.resume(),
   sync: onTab(async (tab, request) => {
     await tab.attach();
+    if (!request.trace && !tab.watch && (request.sweep || request.fresh) && (tab.stirred || request.fresh))
+      await learnListeners(tab);
     return sync(tab, request);
   }),
   ask: onTab((tab, { document, op, args }) => ask(tab, document, op, args)),

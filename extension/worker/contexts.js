@@ -11,7 +11,7 @@ import { ask } from "./pages.js";
 const contexts = new WeakMap();
 
 /** @param {HeldTab} tab */
-const contextsOf = (tab) => contexts.get(tab) ?? [];
+export const contextsOf = (tab) => contexts.get(tab) ?? [];
 
 /** @param {HeldTab} tab @param {(context: Context) => boolean} isGone */
 function drop(tab, isGone) {

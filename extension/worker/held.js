@@ -38,6 +38,10 @@ export class HeldTab extends EventTarget {
   debuggerProblem = "";
   /** The person closed the debugging bar, which is their answer for this tab. */
   declined = false;
+  /** Whether its page may have changed since its listeners were last looked for. */
+  stirred = true;
+  /** The type of an event that only our own scripts know. */
+  signal = crypto.randomUUID();
   /** When the person last clicked or typed in it. */
   touchedAt = 0;
   /** The HTTP method that loaded the page, if that was seen. */

@@ -59,6 +59,7 @@ chrome.runtime.onMessage.addListener((message, { tab }) => {
   const source = held.get(tab?.id ?? -1);
   // During an action, input is the agent's own.
   if (!source || (message === "touched" && source.watch)) return;
+  if (message === "stirred") source.stirred = true;
   if (message === "touched") source.touchedAt = Date.now();
   if (message === "touched" || message === "stirred") notify(message, { tabId: source.id });
 });

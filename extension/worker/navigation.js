@@ -61,6 +61,7 @@ function follow(event, note) {
     const tab = held.get(details.tabId);
     if (!tab || Reflect.get(details, "documentLifecycle") === "prerender") return;
     if (tab.watch) note(tab.watch, details);
+    tab.stirred = true;
     tab.changed();
     notify("stirred", { tabId: tab.id });
   });

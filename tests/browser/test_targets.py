@@ -152,3 +152,19 @@ def test_a_closed_tab_is_refused_and_another_can_be_bound(visit, bridge, agent, 
     assert reply.reason == "no_tab" and "bind" in reply.text
     assert agent.call("tabs", action="bind", tabId=first).status == "done"
     assert "First" in agent.call("read").text
+
+
+def test_a_div_with_only_a_listener_is_a_control_and_a_delegating_container_is_not(visit, agent, site):
+    page = visit("""<div id=app><div id=save>Save</div><p>Prose</p><button>Other</button></div>
+      <script>for (const element of [app, save]) element.addEventListener('click', () => {})</script>""")
+    assert 'clickable "Save"' in page.text
+    site.evaluate(
+        "app.insertAdjacentHTML('beforeend', '<span id=late>Later</span>'); late.addEventListener('click', () => {})"
+    )
+    assert [hit.name for hit in agent.find(interactive=True).hits] == ["Save", "Other", "Later"]
+
+
+def test_a_dropdowns_option_is_chosen_not_clicked(visit, agent):
+    visit("<select><option>Mars<option>Venus</select>")
+    reply = agent.act("click", agent.ref("venus", role="option"))
+    assert reply.reason == "invalid" and 'action "form"' in reply.text

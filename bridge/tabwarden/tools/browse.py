@@ -123,7 +123,7 @@ async def _navigate(call: Call, arguments: BrowseArguments, mirror: Mirror, url:
 
     async def map_it() -> Result | Plan:
         try:
-            view = await call.view(mirror.tab_id, arguments.frame_id)
+            view = await call.view(mirror.tab_id, arguments.frame_id, sweep=True)
         except VisitNeeded as redirect:
             return redirect.then(map_it)
         result = await _map(view, arguments, *settled.load_lines())

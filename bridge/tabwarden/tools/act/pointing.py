@@ -1,9 +1,11 @@
 """Actions of the mouse: clicks, hovering, dragging and the wheel."""
 
+from tabwarden.errors import Refused
 from tabwarden.gate.cards import Fact
 from tabwarden.page.element import Element
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.verdict import ReadBack
+from tabwarden.text import quote
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.binding import Binding, Needs
 from tabwarden.tools.act.hand import Hand
@@ -16,6 +18,15 @@ _DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 
 
 class Click(Action):
+    def choose_element(self, named: Element) -> Element:
+        select = next((up for up in self.view.page.ancestors(named) if up.tag == "select"), None)
+        if select and select.role == "combobox":
+            advice = f'Use action "form" on {select.ref}, with the value {quote(named.name)}.'
+            raise Refused(
+                "invalid", f"The browser draws a dropdown's options, so they cannot be clicked. {advice}"
+            )
+        return named
+
     def needs(self, element: Element) -> Needs:
         return Needs(use="other" if self.step.action == "rightclick" else "press")
 
