@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from tabwarden.gate.cards import Card
 from tabwarden.text import shorten
-from tabwarden_console.card.content import headline
+from tabwarden_console.card.kinds import headline, kind_of
 from tabwarden_console.ink import ink
 
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;0t", "\x1b[23;0t"
@@ -33,8 +33,8 @@ class Attention:
 
 
 def _brief(card: Card) -> str:
-    about = card.dialog.message if card.dialog else card.subject
-    return shorten(ink(headline(card).removesuffix(f" {about}"), " ", about).plain, 100)
+    about = card.dialog.message if card.dialog else "" if kind_of(card) == "policy" else card.subject
+    return shorten(ink(headline(card).removesuffix(f" {about}"), " ", about).plain.rstrip(), 100)
 
 
 def _notification(message: str) -> str:

@@ -41,14 +41,18 @@ COMMANDS = (
     Command(
         "dismiss_rest", "card", "D", "Dismiss the dialog and all that follow it", "dismiss all", guarded=True
     ),
-    Command("edit", "card", "e", "Edit the text, or answer a prompt, then approve", "edit", guarded=True),
+    Command("edit", "card", "e", "Edit the text, or type an answer, then approve", "edit", guarded=True),
     Command("edit_arguments", "card", "E", "Edit all the arguments as JSON, then approve", guarded=True),
+    Command(
+        "always_allow", "card", "g", "Approve, and always allow the like…", "always allow…", guarded=True
+    ),
     Command("run_on", "card", "r", "Approve, and run on to the next mutation", "run on", guarded=True),
     Command("show_target", "card", "o", "Show the card's element in the browser", "show in browser"),
     Command("read_card", "card", "v", "View the whole card, with its arguments", "view all"),
     Command("next_card", "card", "greater_than_sign", "Go to the next waiting card", "next"),
     Command("previous_card", "card", "less_than_sign", "Go to the previous waiting card"),
     Command("open_tab", "tabs", "enter", "Open the tab in the console, or fold the window", "open"),
+    Command("share_tab", "tabs", "s", "Share the tab with an agent, or take it back", "share"),
     Command("close_tab", "tabs", "x", "Close the tab in the browser", "close"),
     Command("element_actions", "inventory", "enter", "Act on the element", "act"),
     Command("element_record", "inventory", "i", "Inspect the element's full record", "inspect"),
@@ -71,8 +75,10 @@ COMMANDS = (
     Command("command_line", "anywhere", "colon", "Type a command, such as: browse example.org", "command"),
     Command("go_live", "anywhere", "end", "Return to live, and follow the agent", "live"),
     Command("back", "anywhere", "escape", "Clear the filter, leave the zoom, or return to live"),
-    Command("pause", "anywhere", "space", "Pause agents (step mode), or resume", "pause"),
+    Command("pause", "anywhere", "space", "Pause all agents and take over, or resume", "pause"),
     Command("mode", "anywhere", "m", "Choose the mode", "mode"),
+    Command("permissions", "anywhere", "P", "List the grants and rules, or revoke a grant", "grants"),
+    Command("agents", "anywhere", "A", "Share or take back the tab, or cut an agent off", "agents"),
     Command("zoom", "anywhere", "z", "Zoom the pane, or show all panes again", "zoom"),
     Command("next_pane", "anywhere", "tab", "Go to the next pane"),
     Command("previous_pane", "anywhere", "shift+tab", "Go to the previous pane"),

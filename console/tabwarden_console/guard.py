@@ -36,13 +36,21 @@ class Guard:
     def objection(self, key: str, *, to_card: bool = True, lag: float = 0) -> str | None:
         """Why `key`, pressed `lag` seconds ago, must not decide anything."""
         at = self.clock() - lag
-        if at - self._pressed_at.get(key, -math.inf) < REPEAT_SECONDS:
+        if self._repeats(key, at):
             return "the key was held or repeated"
         if to_card and (self._card_id is None or at - self._shown_at < READING_SECONDS):
             return "the card had only just appeared"
         if at - self._typed_at < TYPING_SECONDS:
             return "you were typing"
         return None
+
+    def is_hasty(self, key: str, opened_at: float, lag: float = 0) -> bool:
+        """Whether `key` came too soon to be a choice in a box that opened at `opened_at`."""
+        at = self.clock() - lag
+        return at - opened_at < READING_SECONDS or self._repeats(key, at)
+
+    def _repeats(self, key: str, at: float) -> bool:
+        return at - self._pressed_at.get(key, -math.inf) < REPEAT_SECONDS
 
     def pressed(self, key: str, *, typing: bool, lag: float = 0) -> None:
         """Every key is noted, refused or not, so that holding one down never gets through."""

@@ -74,7 +74,7 @@ class Keyboard:
         guard, objection = self._desk.guard, None
         if command.guarded:
             objection = guard.objection(key, lag=lag)
-        elif command.name == "pause" and self._main.menus.paused:
+        elif command.name == "pause" and self._desk.view.state.paused:
             objection = guard.objection(key, to_card=False, lag=lag)
         if objection:
             self._desk.say(f"Ignored: {objection}. Wait a moment, then press it once.", "doubtful")

@@ -15,7 +15,7 @@ from tabwarden.gate.cards import Decision
 from tabwarden.gate.modes import Mode
 from tabwarden.reply import Reply
 from tabwarden.session.events import CAUGHT_UP, EVENT, Event, PagePatched
-from tabwarden_console.source import Link, Picture, Tool, Update
+from tabwarden_console.source import AgentOrder, Link, Picture, Tool, Update
 
 RETRY_SECONDS = 0.5
 
@@ -72,6 +72,15 @@ class LiveBridge:
 
     async def set_mode(self, mode: Mode) -> None:
         await self._request("PUT", "/api/mode", json={"mode": mode})
+
+    async def set_paused(self, paused: bool) -> None:
+        await self._request("PUT", "/api/pause", json={"paused": paused})
+
+    async def revoke(self, grant_id: str) -> None:
+        await self._request("DELETE", f"/api/grants/{quote(grant_id, safe='')}")
+
+    async def manage_agent(self, order: AgentOrder) -> None:
+        await self._request("POST", "/api/agents", json=order.to_json())
 
     async def tools(self) -> list[Tool]:
         return [Tool.model_validate(tool) for tool in await self._request("GET", "/api/operator/tools")]

@@ -41,6 +41,13 @@ class Picture(Model):
     """The target's x, y, width and height, in the units of `width` and `height`."""
 
 
+class AgentOrder(Model):
+    agent: str
+    share: int | None = None
+    take_back: int | None = None
+    cut_off: bool | None = None
+
+
 class Source(Protocol):
     def updates(self) -> AsyncIterator[Update]:
         """The past as one list, then each event. After a broken link it starts again with the past."""
@@ -55,6 +62,12 @@ class Controls(Protocol):
     async def decide(self, card_id: str, decision: Decision) -> None: ...
 
     async def set_mode(self, mode: Mode) -> None: ...
+
+    async def set_paused(self, paused: bool) -> None: ...
+
+    async def revoke(self, grant_id: str) -> None: ...
+
+    async def manage_agent(self, order: AgentOrder) -> None: ...
 
     async def tools(self) -> list[Tool]: ...
 

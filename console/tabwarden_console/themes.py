@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import rich.theme
 import textual.theme
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 from textual.color import Color, ColorParseError
 
@@ -64,6 +64,12 @@ class ClassColours(_Table):
     visit: Colour
     input: Colour
     commit: Colour
+    write: Colour
+
+    @model_validator(mode="before")
+    @classmethod
+    def _write_is_optional(cls, table: Any) -> Any:
+        return {"write": table["commit"]} | table if isinstance(table, dict) and "commit" in table else table
 
 
 class Theme(_Table):

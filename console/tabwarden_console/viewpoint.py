@@ -67,6 +67,10 @@ class Viewpoint:
         return self.past is None and self.picked_tab is None and self.picked_element is None
 
     @property
+    def agents(self) -> list[str]:
+        return [agent for agent in dict.fromkeys(self.state.agents) if agent != OPERATOR]
+
+    @property
     def cards(self) -> list[Card]:
         """With the link down, nobody knows what still waits."""
         return list(self.state.cards.values()) if self.link is Link.UP else []

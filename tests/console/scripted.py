@@ -7,6 +7,7 @@ import io
 from PIL import Image
 
 from tabwarden.gate.cards import Card, Fact, Intent
+from tabwarden.gate.grants import Grant, Permission
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.inventory import Inventory
 from tabwarden.reply import Change, Dialog, Diff, Reply
@@ -23,12 +24,16 @@ _ACT = {
     "tabId": {"type": "integer"},
 }
 TOOLS = [Tool(name="act", description="Acts.", input_schema={"properties": _ACT})]
+SITE = "http://shop.localhost:8400"
+THIS_REQUEST = Permission(scope="request", site=SITE, call_class="write", method="POST", path="/api/orders/*")
+EVERY_WRITE = Permission(scope="class", site=SITE, call_class="write")
 
 
 class ScriptedSession:
     def __init__(self):
         self.history, self.requests = [], []
         self.queue = None
+        self.pictures = 0
         self.page = Inventory()
         self._steps = 0
         self.emit(events.SessionStarted(version="0", recording="session.sqlite", mode="ask"))
@@ -56,6 +61,17 @@ class ScriptedSession:
     async def set_mode(self, mode):
         self.emit(events.ModeChanged(mode=mode))
 
+    async def set_paused(self, paused):
+        self.emit(events.PauseChanged(paused=paused))
+
+    async def revoke(self, grant_id):
+        self.requests.append(("revoke", grant_id))
+
+    async def manage_agent(self, order):
+        self.requests.append(order.to_json())
+        if order.cut_off is not None:
+            self.emit(events.AgentChanged(agent=order.agent, cut_off=order.cut_off))
+
     async def tools(self):
         return TOOLS
 
@@ -67,6 +83,7 @@ class ScriptedSession:
         self.requests.append(("show", tab_id, ref))
 
     async def picture(self, tab_id, ref):
+        self.pictures += 1
         jpeg = io.BytesIO()
         Image.new("RGB", (800, 600), "white").save(jpeg, "JPEG")
         box = (300, 200, 200, 100) if ref else None
@@ -88,29 +105,42 @@ class ScriptedSession:
     def plan(self, verb, call_class="input", *, agent=AGENT, target=None, **more):
         self._steps += 1
         more.setdefault("subject", f"{title_of(target)} ({target.ref})" if target else "")
-        intent = Intent(
-            verb=verb, call_class=call_class, tab_id=1, url=self.page.url or None, target=target, **more
-        )
+        more = {"tab_id": 1, "url": self.page.url or None} | more
+        intent = Intent(verb=verb, call_class=call_class, target=target, **more)
         tool = verb if verb in ("browse", "find", "read") else "act"
         self.emit(events.StepPlanned(step=self._steps, agent=agent, tool=tool, intent=intent))
         return intent
 
-    def finish(self, outcome, reply=None, diff=None, allowed_by="mode ask"):
+    def finish(self, outcome, reply=None, diff=None, allowed_by="mode ask", denied_by=None):
         if allowed_by:
             self.emit(events.StepDispatched(step=self._steps, allowed_by=allowed_by))
         reply = reply or Reply(text=outcome)
         self.emit(
-            events.StepFinished(step=self._steps, reply=reply, outcome=outcome, diff=diff, elapsed_ms=61)
+            events.StepFinished(
+                step=self._steps, reply=reply, outcome=outcome, diff=diff, elapsed_ms=61, denied_by=denied_by
+            )
         )
 
-    def ask(self, verb="click", call_class="commit", *, agent=AGENT, dialog=None, **more):
+    def ask(
+        self,
+        verb="click",
+        call_class="commit",
+        *,
+        agent=AGENT,
+        dialog=None,
+        kind="action",
+        tool="act",
+        offers=(),
+        **more,
+    ):
         intent = self.plan(verb, call_class, agent=agent, **more)
         card = Card(
             **dict(intent),
             id=f"c{self._steps}",
-            kind="dialog" if dialog else "action",
+            kind="dialog" if dialog else kind,
             agent=agent,
-            tool="act",
+            tool=tool,
+            offers=list(offers),
             step=self._steps,
             opened_at=NOW - 12,
             expires_at=NOW + 588,
@@ -132,6 +162,31 @@ class ScriptedSession:
         target = self.hit("Refund", 1)
         arguments = {"action": "click", "ref": target.ref}
         return self.ask(target=target, facts=facts, why="the parcel arrived broken", arguments=arguments)
+
+    def ask_write(self):
+        facts = [
+            Fact(label="sends", text=f"POST {SITE}/api/orders/1042"),
+            Fact(label="body", text='{\n "reason": "damaged",\n "amount": 84\n}', language="json"),
+            Fact(label="caused by", text='click button "Save" (e12)'),
+        ]
+        subject, offers = f'POST "{SITE}/api/orders/1042"', [THIS_REQUEST, EVERY_WRITE]
+        return self.ask("send", "write", kind="write", subject=subject, facts=facts, offers=offers)
+
+    def ask_question(self, question="Please sign in, and tell me which account to refund."):
+        return self.ask("ask", "free", kind="question", subject=f'"{question}"', why=question)
+
+    def ask_to_loosen(self):
+        facts = [Fact(label="the edit", text="adds: allow site=wiki.example.org class=input")]
+        policy = {"agent": "policy.toml", "tool": "policy.toml", "tab_id": None, "url": None}
+        return self.ask("loosen", subject="the policy", facts=facts, **policy)
+
+    def put_in_force(self, rules=("deny site=*.bank.example",), problem=None, permission=THIS_REQUEST):
+        grants = [
+            Grant(id="g1", permission=permission, until="revoked", given_at=NOW),
+            Grant(id="g2", permission=EVERY_WRITE, until="session", given_at=NOW),
+        ]
+        self.emit(events.GrantsChanged(grants=grants))
+        self.emit(events.PolicyChanged(rules=list(rules), problem=problem))
 
     def close(self, card_id, outcome):
         self.emit(events.CardClosed(card_id=card_id, step=int(card_id[1:]), outcome=outcome))

@@ -10,7 +10,7 @@ from tabwarden.session import events
 from tabwarden.session.events import LogEntry
 from tests.console.driver import SMALL, console
 from tests.console.pages import node, patch_of
-from tests.console.scripted import NOW, ScriptedSession
+from tests.console.scripted import NOW, THIS_REQUEST, ScriptedSession
 
 HOSTILE = "a[/b]\x1b[2J\u202e\x9b\a[@click=app.quit]x[/]"
 SHOWN = r"a[/b]\x1b[2J\u202e"
@@ -75,6 +75,19 @@ async def test_hostile_text_is_inert_on_cards_in_the_title_and_in_notifications(
     payloads = re.findall(r"\x1b\][29];(.*?)\x1b\\", "".join(ui.terminal), re.DOTALL)
     assert sum(SHOWN in payload for payload in payloads) >= 4
     assert not any(UNSAFE.search(payload) for payload in payloads)
+
+
+async def test_hostile_text_is_inert_in_questions_grants_rules_and_agents(own_home):
+    session = session_saying(HOSTILE)
+    session.put_in_force([HOSTILE], HOSTILE, THIS_REQUEST.model_copy(update={"operation": HOSTILE}))
+    session.ask_question(HOSTILE)
+    async with console(session, own_home) as ui:
+        await ui.sees(SHOWN, "#notice")
+        await ui.sees(SHOWN, "#card")
+        for keys in (["P"], ["down"], ["down", "down"], ["escape", "A"]):
+            await ui.press(*keys)
+            await ui.sees(SHOWN, "#about")
+            assert_inert(ui)
 
 
 async def test_wide_and_right_to_left_text_keeps_the_frames_whole(own_home):

@@ -139,12 +139,15 @@ async def test_space_pauses_and_resumes_but_not_by_repeat(opened):
         await ui.enter("mauto")
         await ui.sees("mode: auto")
         await ui.press("space")
-        await ui.sees("mode: step")
+        await ui.sees("PAUSED", "#header")
+        await ui.sees("press space to resume")
         await ui.press("space")
         await ui.sees("the key was held")
+        assert "PAUSED" in ui.screen
         ui.rest()
         await ui.press("space")
-        await ui.sees("mode: auto")
+        await ui.loses("PAUSED")
+        assert "mode: auto" in ui.screen
 
 
 async def test_a_recording_can_be_read_but_not_acted_on(session, opened):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tabwarden.reply import Reply
 from tests.console.driver import SMALL, WIDE, console
 from tests.console.scripted import ScriptedSession
 
@@ -49,3 +50,25 @@ async def test_working(session, opened, size):
         await matches(ui, "dialog-and-past")
         await ui.press("?")
         await matches(ui, "help")
+
+
+async def test_supervising(session, opened, size):
+    session.put_in_force()
+    card = session.ask_write()
+    async with opened(size) as ui:
+        await ui.sees("SEND a request")
+        ui.rest()
+        await matches(ui, "write")
+        await ui.press("g")
+        await matches(ui, "always-allow")
+        await ui.press("escape", "P")
+        await matches(ui, "permissions")
+        await ui.press("escape")
+        session.close(card, "denied")
+        session.finish("denied", Reply(status="denied", text="denied"), allowed_by=None)
+        session.put_in_force(problem="policy.toml, line 3: decison is unknown. Did you mean decision?")
+        session.ask_question()
+        await ui.press("space")
+        await ui.sees("ASKS you")
+        ui.rest()
+        await matches(ui, "paused-question")

@@ -7,6 +7,7 @@ import pytest
 from textual.color import Color
 
 from tabwarden.errors import TabwardenError
+from tabwarden.home import bundled
 from tabwarden.settings import load_settings
 from tabwarden_console.commands import COMMANDS
 from tabwarden_console.keymap import Keymap
@@ -28,6 +29,13 @@ def test_a_users_theme_extends_a_bundled_one(own_home):
     assert problems == []
     assert (themes["rose"].base.accent, themes["rose"].call_class.commit) == ("#EBBCBA", "#FF6347")
     assert themes["rose"].diff == themes["dark"].diff
+
+
+def test_a_whole_theme_may_leave_out_the_write_colour(own_home):
+    whole = (bundled("themes") / "dark.toml").read_text(encoding="utf-8")
+    save_as_notepad_does(own_home.config_dir / "themes" / "own.toml", re.sub(r"(?m)^write = .*", "", whole))
+    colours = load_themes(own_home)[0]["own"].call_class
+    assert colours.write == colours.commit
 
 
 @pytest.mark.parametrize(

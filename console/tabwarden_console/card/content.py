@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Token, is_token_subtype
@@ -14,6 +14,7 @@ from rich.text import Text
 from tabwarden.gate.cards import Card, Fact, Intent
 from tabwarden.page.hits import title_of
 from tabwarden.text import quote
+from tabwarden_console.card.kinds import is_batch, kind_of
 from tabwarden_console.ink import ink
 from tabwarden_console.typed.json_text import pretty_json
 
@@ -28,16 +29,6 @@ _SYNTAX = (
     (Token.Comment, "italic"),
 )
 Line = tuple[str, RenderableType]
-
-
-def _is_batch(intent: Intent) -> bool:
-    return "steps" in intent.arguments and intent.verb == "do"
-
-
-def headline(card: Card) -> str:
-    if card.dialog:
-        return f"The page opened {'an' if card.dialog.type == 'alert' else 'a'} {card.dialog.type} dialog"
-    return f"{card.agent} wants to {card.verb.upper()}" + (f" {card.subject}" if _is_batch(card) else "")
 
 
 def address(url: str, otherwise: str = "") -> Text:
@@ -84,7 +75,9 @@ def _subject(intent: Intent) -> list[Line]:
     if dialog:
         lines: list[Line] = [("message", ink((dialog.message, "bold"), lines=True))]
         return lines + ([("answer", ink(quote(dialog.default, None)))] if dialog.type == "prompt" else [])
-    if _is_batch(intent):
+    if isinstance(intent, Card) and kind_of(intent) == "policy":
+        return []
+    if is_batch(intent) or (intent.call_class == "write" and intent.facts):
         return []
     if not (target := intent.target):
         # A long address is cut short in the subject, and whole among the facts.
@@ -98,13 +91,25 @@ def _subject(intent: Intent) -> list[Line]:
     return [(intent.verb, ink((subject, "bold"), (place, "muted")))]
 
 
+def _question(card: Card) -> list[Line]:
+    lines: list[Line] = [("agent asks", ink((card.why or card.subject, "bold"), lines=True))]
+    if card.tab_id is not None:
+        lines.append(("on", address(card.url or "")))
+        lines.append(("meanwhile", ink("The tab is yours. Nothing is read from it until you answer.")))
+    return lines
+
+
 def intent_lines(intent: Intent) -> list[Line]:
+    if isinstance(intent, Card) and intent.kind == "question":
+        return _question(intent)
     lines = _subject(intent)
     url = (intent.dialog.url if isinstance(intent, Card) and intent.dialog else None) or intent.url
     groups = groupby(intent.facts, key=lambda fact: fact.label)
     facts: list[Line] = [(label, Group(*map(_fact, group))) for label, group in groups]
-    # The row is part of what the element is, so it comes before the page.
-    place = int(bool(facts) and facts[0][0] == "in row")
+    # What the thing is comes before the page, and a long body must not push its cause out of view.
+    leading = ("sends", "caused by") if intent.call_class == "write" else ("in row",)
+    facts.sort(key=lambda line: line[0] not in leading and intent.call_class == "write")
+    place = len(list(takewhile(lambda line: line[0] in leading, facts)))
     lines += [*facts[:place], *([("on", address(url))] if url else []), *facts[place:]]
     if intent.why:
         lines.append(("agent says", ink((f"“{intent.why}”", "said"), ("  unverified", "doubtful"))))

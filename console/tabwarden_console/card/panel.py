@@ -1,6 +1,7 @@
 """The card on show, and the commands that decide it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from rich.text import Text
@@ -10,20 +11,26 @@ from textual.containers import Vertical
 from tabwarden.errors import TabwardenError
 from tabwarden.gate.cards import Card, Decision
 from tabwarden.text import MASK, count
-from tabwarden_console.card.content import Line, headline, intent_lines, labelled, whole_intent
+from tabwarden_console.card.content import Line, intent_lines, labelled, whole_intent
 from tabwarden_console.card.edits import changes, main_argument
+from tabwarden_console.card.kinds import KEY_WORDS, headline, kind_of, suits
+from tabwarden_console.card.offers import grant_choices
 from tabwarden_console.commands import COMMANDS
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import ink, minutes, spread
 from tabwarden_console.panes.steps import step_summary
-from tabwarden_console.screens.boxes import JsonEditor, Reader
+from tabwarden_console.screens.boxes import CarefulPicker, JsonEditor, Reader
 from tabwarden_console.widgets.bar import Bar, fit
 from tabwarden_console.widgets.field import Field
 from tabwarden_console.widgets.sheet import Sheet
 
 MAX_NOTE = 1000
-_DIALOG_WORDS = {"approve": "accept", "deny": "dismiss", "deny_with_note": "note", "edit": "answer"}
-_SHORT_WORDS = {"deny_with_note": "note", "show_target": "show", "read_card": "all"}
+_SHORT_WORDS = {
+    "deny_with_note": "note",
+    "show_target": "show",
+    "read_card": "all",
+    "always_allow": "always…",
+}
 
 
 class CardPanel(Vertical):
@@ -53,14 +60,15 @@ class CardPanel(Vertical):
         self._desk.guard.show(card.id if card and self.screen.is_active else None)
         if not card:
             return
-        self.set_classes(card.call_class if card.kind == "action" else "dialog")
+        classed = kind_of(card) in ("action", "write")
+        self.set_classes(card.call_class if classed else "")
         before = view.last_finished if view.state.mode == "step" else None
         earlier: list[Line] = [("last result", step_summary(before))] if before else []
         self._body.show(
             (card, before and before.id),
             lambda width: labelled(intent_lines(card) + earlier),
         )
-        title = ink(headline(card), "" if card.dialog else f" · {card.call_class}")
+        title = ink(headline(card), f" · {card.call_class}" if classed else "")
         if (edges := (title, ink(self._timing(card)))) != self._edges:
             self._edges = self.border_title, self.border_subtitle = edges
         self._keys.update()
@@ -73,6 +81,8 @@ class CardPanel(Vertical):
         if card.id not in waiting:
             return "no longer waiting"
         parts = [f"{waiting.index(card.id) + 1} of {len(waiting)}"] if len(waiting) > 1 else []
+        if self._desk.view.state.paused and kind_of(card) == "action":
+            parts.append("if approved, it runs when you resume")
         parts.append(f"waiting {minutes(now - card.opened_at)}")
         if card.expires_at and card.expires_at - now < 120:
             parts.append(f"expires in {minutes(card.expires_at - now)}")
@@ -87,7 +97,7 @@ class CardPanel(Vertical):
         more = (
             keymap.hint("read_card", f"↓ {count(below, 'more line')}", "doubtful.badge") if below else Text()
         )
-        words = (_SHORT_WORDS if width < 110 else {}) | (_DIALOG_WORDS if self.card.dialog else {})
+        words = (_SHORT_WORDS if width < 125 else {}) | KEY_WORDS[kind_of(self.card)]
         hints = []
         for command in COMMANDS:
             if command.scope == "card" and command.hint and self.can(command.name):
@@ -99,14 +109,10 @@ class CardPanel(Vertical):
         return spread(fit(hints, width - more.cell_len - 1, "  " if width < 110 else "    "), more, width)
 
     def can(self, name: str) -> bool:
-        if not (card := self.card):
+        if not (self.card and suits(self.card, name)):
             return False
         return {
-            "edit": not card.dialog or card.dialog.type in ("prompt", "login"),
-            "edit_arguments": not card.dialog,
-            "dismiss_rest": card.dialog is not None,
-            "run_on": not card.dialog and self._desk.view.state.mode == "step",
-            "show_target": card.tab_id is not None,
+            "run_on": self._desk.view.state.mode == "step",
             "next_card": len(self._desk.view.cards) > 1,
             "previous_card": len(self._desk.view.cards) > 1,
         }.get(name, True)
@@ -150,6 +156,10 @@ class CardPanel(Vertical):
 
         self._ask("deny, and tell the agent:", submit, draft)
 
+    async def do_always_allow(self) -> None:
+        choices = grant_choices(self._shown, partial(self._decide, self._shown))
+        await self.app.push_screen(CarefulPicker("Always allow", choices, self._desk))
+
     def do_run_on(self) -> None:
         self._decide(self._shown, Decision(decision="approve", run_on=True))
 
@@ -171,6 +181,14 @@ class CardPanel(Vertical):
                 "accept with:",
                 lambda text: self._decide(card, Decision(decision="approve", value=text)),
                 card.dialog.default,
+            )
+        elif card.kind == "question":
+            self._field.open(
+                "answer:",
+                placeholder="the agent reads this, so never a password",
+                submit=lambda text: self._decide(
+                    card, Decision(decision="approve", value=text.strip() or None)
+                ),
             )
         elif name := main_argument(card):
             self._edit_one(card, name)

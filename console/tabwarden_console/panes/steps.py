@@ -31,8 +31,24 @@ def marked_verdict(step: Step) -> Text:
 
 def authority_of(step: Step) -> str:
     """Who or what allowed the step, or stopped it."""
-    if step.decision != "approved" and step.allowed_by and step.allowed_by != OPERATOR:
-        return step.allowed_by
+    if denier := _denier(step):
+        return denier
+    if step.decision != "approved" and (allower := _allower(step)) and allower != OPERATOR:
+        return allower
+    return _decision(step)
+
+
+def _denier(step: Step) -> str | None:
+    denier = step.result.denied_by if step.result else None
+    return "you: cut off" if denier == OPERATOR else denier
+
+
+def _allower(step: Step) -> str | None:
+    """Any agent may put a question, so what counts is the answer."""
+    return None if step.card and step.card.kind == "question" else step.allowed_by
+
+
+def _decision(step: Step) -> str:
     if step.decision == "approved" and step.result and step.result.reply.edit:
         return "approved, edited"
     decision = step.decision or ("by hand" if step.agent == OPERATOR else "")
@@ -62,7 +78,7 @@ def reply_text(step: Step) -> Text:
 def step_in_full(step: Step) -> RenderableType:
     when = clock_time(step.at) + (f", took {duration(step.result.elapsed_ms)}" if step.result else "")
     more: list[Line] = [("agent", ink(step.agent)), ("when", ink(when)), ("verdict", marked_verdict(step))]
-    if authority := authority_of(step):
-        more.append(("decision", ink(authority)))
+    authorities = {"decision": _decision(step), "allowed by": _allower(step), "denied by": _denier(step)}
+    more += [(label, ink(words)) for label, words in authorities.items() if words]
     rule = Rule(ink(("what the agent received", "muted")), style="border")
     return Group(whole_intent(step.card or step.intent, more=more), "", rule, reply_text(step))

@@ -32,7 +32,7 @@ def _searchable(step: Step) -> str:
     ]
     said = f"{intent.arguments.get('text', '')} {intent.target.row or '' if intent.target else ''}"
     rest = f"{step.tool} {intent.verb} {intent.subject} {said} {intent.url or ''} {step.note or ''}"
-    return fold(f"{' '.join(marked)} {inert(rest)}")
+    return fold(f"{' '.join(marked)} {inert(rest)} {inert(authority_of(step))}")
 
 
 class TimelinePane(Pane[Step]):
@@ -102,10 +102,13 @@ class TimelinePane(Pane[Step]):
             (f"  {clock_time(item.at)}  " if wide else " ", "muted"), agent, " ",
             column((intent.verb, intent.call_class), 8 if wide else 7), " ",
         )  # fmt: skip
+        verdict = marked_verdict(item)
+        if self.view.state.paused and not item.allowed_by and verdict_of(item)[0] == "running":
+            verdict = ink(("‖ paused", "waiting"))
         right = ink(
-            " ", column(marked_verdict(item), 22 if wide else 16),
+            " ", column(verdict, 22 if wide else 16),
             ink(column((took, "muted"), 8, "right"), "  ") if wide else " ",
-            column((authority_of(item)[:100], "muted"), 22 if wide else 9),
+            column((authority_of(item)[:100], "muted"), max(22, width - 120) if wide else 9),
         )  # fmt: skip
         return ink(left, column(subject_of(item), width - left.cell_len - right.cell_len), right)
 

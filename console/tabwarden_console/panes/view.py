@@ -24,6 +24,8 @@ class ViewPane(Pane[None]):
         self._wanted: object = None
         self._taken: tuple[int, str | None, Picture, Image.Image] | None = None
         self._failure: str | None = None
+        self._asked_for: int | None = None
+        """The tab of which the operator asked for a picture while it was theirs."""
         self._magnified = False
         self.overlay: Overlay | None = None
 
@@ -40,16 +42,32 @@ class ViewPane(Pane[None]):
             return
         element = view.picked_element or view.target
         ref = f"e{element}" if view.page and element in view.page.elements else None
-        wanted = tab.id, ref, tab.url, tab.loading, view.last_finished and view.last_finished.id
-        if wanted != self._wanted:
+        privacy = self._privacy(tab.id)
+        if privacy and self._asked_for != tab.id:
+            self._wanted = self._asked_for = None
+            self.show_empty(
+                f"No picture is taken {privacy}.\n\n", self.key("retake"), " takes one, for you alone."
+            )
+            return
+        wanted = tab.id, ref, tab.url, tab.loading, view.last_finished and view.last_finished.id, privacy
+        if wanted != self._wanted and not (privacy and self._wanted):
             self._wanted = wanted
-            self.desk.start("picture", partial(self._take, controls, tab.id, ref))
+            self.desk.start("picture", partial(self._take, controls, tab.id, ref, asked=bool(privacy)))
+        if not privacy:
+            self._asked_for = None
         if self._failure:
             self.show_empty(f"{self._failure}\n\n", self.key("retake"), " tries again.")
         elif self._taken and self._taken[0] == tab.id:
             self._show(*self._taken[1:])
         else:
             self.show_empty("Taking a picture…")
+
+    def _privacy(self, tab_id: int) -> str | None:
+        """Why the tab is the person's own for now: they may be typing a password into it."""
+        if self.view.state.paused:
+            return "while agents are paused"
+        asking = any(card.kind == "question" and card.tab_id == tab_id for card in self.view.cards)
+        return "while a question has this tab" if asking else None
 
     def _show(self, ref: str | None, shot: Picture, image: Image.Image) -> None:
         self.status = "" if not ref else f"{ref} outlined" if shot.box else f"{ref} is out of view"
@@ -66,8 +84,11 @@ class ViewPane(Pane[None]):
             cells = framing.cells.translate(area.offset)
             self.overlay = Overlay((framing, outline), cells, partial(framing.as_pixels, image, outline))
 
-    async def _take(self, controls: Controls, tab_id: int, ref: str | None) -> None:
+    async def _take(self, controls: Controls, tab_id: int, ref: str | None, *, asked: bool) -> None:
         await asyncio.sleep(_CALM_SECONDS)
+        if self._privacy(tab_id) and not asked:
+            self._wanted = None
+            return
         try:
             shot = await controls.picture(tab_id, ref)
             self._taken, self._failure = (tab_id, ref, shot, decode(shot)), None
@@ -80,3 +101,4 @@ class ViewPane(Pane[None]):
 
     def do_retake(self) -> None:
         self._wanted = self._failure = None
+        self._asked_for = self.view.tab.id if self.view.tab else None

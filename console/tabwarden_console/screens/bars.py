@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 from rich.text import Text
 
+from tabwarden_console.card.kinds import POLICY_FILE
 from tabwarden_console.commands import COMMANDS, Command
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import clickable, clock_time, ink, spread
 from tabwarden_console.source import Link
-from tabwarden_console.viewpoint import OPERATOR
 from tabwarden_console.widgets.bar import fit
 
 Banner = str | Callable[[], str | None] | None
 """A line of guidance, or a function that gives the current one."""
 
-_MODE_STYLES = {"auto": "bad.badge", "step": "doubtful.badge"}
+_MODE_STYLES = {"auto": "bad.badge", "step": "doubtful.badge", "read-only": "read.badge"}
 _BRIDGE_TROUBLE = {
     Link.CONNECTING: ("Connecting to the bridge…", "muted"),
     Link.LOST: ("Link to the bridge lost, reconnecting… What you see may be out of date.", "bad.badge"),
@@ -37,7 +37,7 @@ def header(desk: Desk, width: int) -> Text:
     browser = ink(("○ no browser", "muted"))
     if up and state.link and state.link.state == "connected":
         browser = ink(("● ", "good"), state.link.browser[:24] or "browser")
-    agents = [agent[:20] for agent in dict.fromkeys(state.agents) if agent != OPERATOR]
+    agents = [agent[:20] + (" (cut off)" if agent in state.cut_off else "") for agent in view.agents]
     names = ", ".join(agents[-2:]) + (f" +{len(agents) - 2}" if len(agents) > 2 else "")
     badge = _MODE_STYLES.get(state.mode)
     mode = ink((f" mode: {state.mode} ", badge)) if badge else ink(("mode: ", "muted"), (state.mode, "bold"))
@@ -47,6 +47,8 @@ def header(desk: Desk, width: int) -> Text:
         browser,
         ink(names or ("no agent", "muted")),
     ]
+    if state.paused:
+        parts.insert(1, clickable(ink((" ‖ PAUSED ", "waiting.badge")), "pause"))
     if state.recording and up and desk.controls:
         parts.append(ink(("● ", "bad"), ("recording", "muted")))
     right = ink((f" {len(view.cards)} waiting ", "waiting.badge")) if view.cards else Text()
@@ -56,24 +58,33 @@ def header(desk: Desk, width: int) -> Text:
     return spread(fit(parts, width - right.cell_len - 1), right, width)
 
 
-def notice(desk: Desk, banner: Banner) -> tuple[str, str] | None:
-    """The line under the header and its style: a broken link, or else the banner."""
-    link = desk.view.state.link
-    trouble = _BRIDGE_TROUBLE.get(desk.view.link) or (_BROWSER_TROUBLE.get(link.state) if link else None)
+def notices(desk: Desk, banner: Banner) -> list[tuple[str, str]]:
+    """The lines under the header and their styles: whatever stops agents, or else the banner."""
+    if trouble := _BRIDGE_TROUBLE.get(desk.view.link):
+        return [trouble]
+    state, found = desk.view.state, []
+    if state.link and state.link.state in _BROWSER_TROUBLE:
+        found.append(_BROWSER_TROUBLE[state.link.state])
+    if state.paused and desk.controls:
+        resume = f"Use the browser, then press {desk.keymap.label('pause')} to resume."
+        found.append((f"No agent acts or reads. {resume}", "waiting.badge"))
+    if state.policy and state.policy.problem:
+        found.append((f"{POLICY_FILE} is broken. Every call is denied until you mend it.", "bad.badge"))
+        found.append((state.policy.problem, "bad"))
     guidance = banner() if callable(banner) else banner
-    return trouble or ((guidance, "accent") if guidance else None)
+    return found or ([(guidance, "accent")] if guidance else [])
 
 
-def footer(desk: Desk, available: Callable[[Command], bool], paused: bool, width: int) -> Text:
+def footer(desk: Desk, available: Callable[[Command], bool], width: int) -> Text:
     """The focused pane's keys first. Help and quit never give way."""
     hinted = [c for c in COMMANDS if c.hint and c.scope != "card" and c.name not in _ALWAYS_IN_FOOTER]
-    words = {"pause": "resume"} if paused else {}
+    words = {"pause": "resume"} if desk.view.state.paused else {}
     hints = [
         desk.keymap.hint(c.name, words.get(c.name))
         for c in hinted
         if available(c) and desk.keymap.labels(c.name)
     ]
     if width < 110:
-        hints.sort(key=lambda hint: not hint.plain.endswith((" command", " live", " resume")))
+        hints.sort(key=lambda hint: not hint.plain.endswith((" command", " live", " pause", " resume")))
     right = ink(fit(map(desk.keymap.hint, _ALWAYS_IN_FOOTER), width), " ")
     return spread(ink(" ", fit(hints, width - right.cell_len - 4)), right, width)

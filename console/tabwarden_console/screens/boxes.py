@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from inspect import isawaitable
 from typing import Any
 
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
+from textual.message import Message
 from textual.screen import ModalScreen
 from textual.widgets import TextArea
 
 from tabwarden.errors import TabwardenError
 from tabwarden.text import fold
+from tabwarden_console.desk import Desk
 from tabwarden_console.ink import column, ink, spread
 from tabwarden_console.typed.json_text import parse_json_object, pretty_json
 from tabwarden_console.widgets.field import Field
@@ -46,31 +48,49 @@ class Box(ModalScreen[None], inherit_bindings=False):
 @dataclass(frozen=True)
 class Choice:
     label: str
-    run: Callable[[], Awaitable[object] | None]
+    run: Callable[[], Awaitable[object] | None] | None
+    """None for a row that is only there to be read."""
     detail: str = ""
     key: str = ""
+    about: str = ""
+    """Shown whole under the list, while the cursor is on the row."""
 
 
 class Picker(Box):
     """Typing narrows the list, and Enter runs the choice under the cursor."""
 
-    def __init__(self, title: str, choices: Sequence[Choice], start: int = 0) -> None:
+    def __init__(
+        self, title: str, choices: Sequence[Choice], start: int = 0, keys: str = "enter choose · esc cancel"
+    ) -> None:
         super().__init__()
-        self.heading, self._choices, self._start = title, choices, start
+        self.heading, self._choices, self._start, self._keys = title, choices, start, keys
         self._label_width = max(ink(choice.label).cell_len for choice in choices)
         self.field = Field()
-        self._rows = Rows[Choice](self._paint, opened=self._choose)
+        self._rows = Rows[Choice](self._paint, lambda _: self._explain(), self._choose)
+        self._about = Sheet(id="about")
+        self._about.display = any(choice.about for choice in choices)
         self._rows.active, self._rows.excuse = True, ink((" No match.", "muted"))
 
     def compose(self) -> ComposeResult:
-        with self.frame(self.heading, "enter choose · esc cancel"):
+        with self.frame(self.heading, self._keys):
             yield self.field
             yield self._rows
+            yield self._about
 
     def on_mount(self) -> None:
-        self._rows.styles.height = min(len(self._choices), 16)
+        self._rows.styles.height = min(len(self._choices), 10 if self._about.display else 16)
         self._rows.show(self._choices, self._start)
+        self._explain()
+        self._open_field()
+
+    def _open_field(self) -> None:
         self.field.open("›", placeholder="type to narrow", change=self._narrow, cancel=lambda _: self.close())
+
+    def _explain(self, warning: str = "") -> None:
+        lead, _, rest = (self._rows.current.about if self._rows.current else "").partition("\n")
+        said = [(lead, "muted" if rest else ""), (rest, "bold"), (warning, "doubtful")]
+        lines = [ink(part, lines=True) for part in said if part[0]]
+        self._about.show(said, lambda width: Group(*lines))
 
     def _paint(self, choice: Choice, width: int) -> Text:
         label = ink(column(choice.label, self._label_width + 2), (choice.detail[:200], "muted"))
@@ -80,9 +100,10 @@ class Picker(Box):
         words = fold(typed).split()
         found = [c for c in self._choices if all(word in fold(f"{c.label} {c.detail}") for word in words)]
         self._rows.show(sorted(found, key=lambda c: not fold(c.label).startswith(" ".join(words))), 0)
+        self._explain()
 
     async def _choose(self) -> None:
-        if (choice := self._rows.current) and self.app.screen is self:
+        if (choice := self._rows.current) and choice.run and self.app.screen is self:
             self.close()
             if isawaitable(outcome := choice.run()):
                 await outcome
@@ -95,6 +116,33 @@ class Picker(Box):
             await self._choose()
         else:
             await self.field.take(event)
+        return True
+
+
+class CarefulPicker(Picker):
+    """For choices that give something away. Words meant for another window must not pick one."""
+
+    def __init__(self, title: str, choices: Sequence[Choice], desk: Desk) -> None:
+        super().__init__(title, choices, keys="↑ ↓ move · enter choose · esc cancel")
+        self._desk, self._opened_at = desk, desk.guard.clock()
+
+    def _open_field(self) -> None:
+        """It has none."""
+
+    async def take(self, event: events.Key) -> bool:
+        if event.key in ("j", "k"):
+            self._rows.move(1 if event.key == "j" else -1)
+        elif event.key in ("escape", "ctrl+c"):
+            self.close()
+        elif event.is_printable:
+            self.close()
+            self._desk.say("Ignored: you were typing. Choose with the arrows and Enter.", "doubtful")
+        elif event.key == "enter" and self._desk.guard.is_hasty(
+            "enter", self._opened_at, Message().time - event.time
+        ):
+            self._explain("Ignored: that was too quick. Wait a moment, then press it once.")
+        else:
+            await super().take(event)
         return True
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from inspect import isawaitable
 from typing import Protocol
 
+from rich.console import Group
 from rich.padding import Padding
 from textual import events
 from textual.app import ComposeResult
@@ -23,6 +24,7 @@ from tabwarden_console.screens.boxes import Choice, Picker
 from tabwarden_console.screens.command_line import CommandLine
 from tabwarden_console.screens.layout import ROOMY, Layout
 from tabwarden_console.screens.menus import Menus
+from tabwarden_console.screens.supervision import Supervision
 from tabwarden_console.themes import Theme
 from tabwarden_console.typed.grammar import verbs_of
 from tabwarden_console.widgets.bar import Bar
@@ -52,15 +54,14 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._desk, self._banner = desk, banner
         self.panes, self.card = Layout(desk), CardPanel(desk)
         self.menus = Menus(desk, self.panes, themes, wear)
+        self._supervision = Supervision(desk)
         self._command_line = CommandLine(desk, self.menus.own_commands())
         self._header = Bar(partial(bars.header, desk), id="header")
         self._strip = Bar(self.panes.paint_strip, id="strip")
-        self._footer = Bar(
-            lambda width: bars.footer(desk, self.offers, self.menus.paused, width), id="footer"
-        )
+        self._footer = Bar(partial(bars.footer, desk, self.offers), id="footer")
         self._notice, self._message = Sheet(id="notice"), Sheet(id="message")
         self._message_since: tuple[object, float] = None, 0
-        self._noticed: tuple[str, str] | None = None
+        self._noticed: list[tuple[str, str]] = []
         self._ticker: Timer | None = None
         desk.run, desk.prompt = self.run, self._command_line.open
 
@@ -88,12 +89,12 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._strip.display = self.panes.single
         self._command_line.draw()
         self._footer.display = not self._command_line.display
-        notice, message = bars.notice(desk, self._banner), desk.message
+        notice, message = bars.notices(desk, self._banner), desk.message
         self._noticed = notice
         self._notice.display, self._message.display = bool(notice), bool(message)
         if notice:
-            line = ink(notice, lines=True)
-            self._notice.show(notice, lambda width: Padding(line, (0, 1)))
+            lines = Group(*(ink(line, lines=True) for line in notice))
+            self._notice.show(notice, lambda width: Padding(lines, (0, 1)))
         if message:
             text = ink((message[0], message[1]), lines=True)
             self._message.show(message, lambda width: Padding(text, (0, 1)))
@@ -111,7 +112,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def _tick(self) -> None:
         """Runs the card's clock and the banner, and takes good news down. Bad news waits for a key."""
         self.card.draw()
-        if bars.notice(self._desk, self._banner) != self._noticed:
+        if bars.notices(self._desk, self._banner) != self._noticed:
             self._desk.redraw()
         message, now = self._desk.message, time.monotonic()
         if message is not self._message_since[0]:
@@ -125,7 +126,14 @@ class MainScreen(Screen[None], inherit_bindings=False):
         return "card", self.panes.focused.scope, "pane", "anywhere"
 
     def _handler(self, name: str) -> Callable[[], object] | None:
-        performers: list[Performer] = [self.card, self.panes.focused, self.panes, self.menus, self]
+        performers: list[Performer] = [
+            self.card,
+            self.panes.focused,
+            self.panes,
+            self.menus,
+            self._supervision,
+            self,
+        ]
         for performer in performers:
             handler: Callable[[], object] | None = getattr(performer, f"do_{name}", None)
             if handler and performer.can(name):

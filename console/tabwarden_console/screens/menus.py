@@ -19,10 +19,12 @@ from tabwarden_console.screens.layout import Layout
 from tabwarden_console.themes import Theme
 from tabwarden_console.typed.grammar import verbs_of
 
-_MODE_HELP = {
+_MODE_HELP: dict[Mode, str] = {
     "step": "Every call waits for you, even a read",
     "ask": "Reads pass; new sites, input and commits wait",
+    "writes": "Input passes; new sites, commits and page writes wait",
     "auto": "Nothing waits: agents act unasked",
+    "read-only": "Reads pass; input, commits and page writes are denied",
 }
 
 
@@ -32,11 +34,6 @@ class Menus:
     ) -> None:
         self._desk, self._view, self._layout = desk, desk.view, layout
         self._themes, self._wear = themes, wear
-        self._paused_from: Mode | None = None
-
-    @property
-    def paused(self) -> bool:
-        return self._paused_from is not None and self._view.state.mode == "step"
 
     def own_commands(self) -> dict[str, OwnCommand]:
         app = self._desk.app
@@ -52,7 +49,6 @@ class Menus:
         view, can_act = self._view, self._desk.can_act
         return {
             "mode": can_act,
-            "pause": can_act,
             "go_live": not view.following,
             "copy": view.tab is not None or view.step is not None,
             "show_in_browser": can_act and view.tab is not None and view.tab.id in view.state.pages,
@@ -74,27 +70,11 @@ class Menus:
             self._view.go_live()
 
     def _set_mode(self, mode: Mode) -> None:
-        self._paused_from = None
         self._desk.attempt(lambda controls: controls.set_mode(mode))
 
     async def do_mode(self) -> None:
-        choices = [Choice(mode, partial(self._set_mode, mode), _MODE_HELP.get(mode, "")) for mode in MODES]
+        choices = [Choice(mode, partial(self._set_mode, mode), _MODE_HELP[mode]) for mode in MODES]
         await self._pick("Mode", choices, MODES.index(self._view.state.mode))
-
-    def do_pause(self) -> None:
-        if self.paused and self._paused_from:
-            self._set_mode(self._paused_from)
-            return
-        before = self._view.state.mode
-        # In step mode already, this still stops an agent that was told to run on.
-        self._set_mode("step")
-        if before == "step":
-            self._desk.say("Every call waits.")
-            return
-        self._paused_from = before
-        self._desk.say(
-            f"Paused: every call waits. {self._desk.keymap.label('pause')} returns to {before}.", "doubtful"
-        )
 
     def _choose_theme(self, name: str) -> None:
         self._wear(name)
