@@ -1,5 +1,9 @@
 """`steps`: one card for several actions, and another for any commit that it did not show."""
 
+import pytest
+
+from tabwarden import TabwardenError
+
 FORM = """<form id=f method=post action=/save><input name=name aria-label=Name><input name=pin type=password>
   <input name=total type=hidden value=1><button id=save>Save</button></form>"""
 STEPS = [
@@ -68,3 +72,24 @@ def test_a_change_while_the_batch_waits_stops_all_of_it(visit, agent, operator, 
     operator.approve(operator.card()["id"])
     assert agent.wait(ticket).reason == "changed"
     assert site.evaluate("f.name.value") == ""
+
+
+def test_editing_one_step_keeps_anothers_masked_password(visit, agent, operator, site):
+    visit(FORM)
+    operator.set_mode("ask")
+    ticket = agent.ask("act", steps=STEPS)
+    card = operator.card()
+    steps = card["arguments"]["steps"]
+    with pytest.raises(TabwardenError, match="unclear"):
+        operator.approve(card["id"], arguments={"steps": steps[1:]})
+    operator.approve(card["id"], arguments={"steps": [steps[0] | {"text": "Grace"}, *steps[1:]]})
+    assert "pin-4711" not in agent.wait(ticket).text
+    assert [write.form for write in site.writes] == [{"name": "Grace", "pin": "pin-4711", "total": "1"}]
+
+
+def test_a_batch_that_has_begun_cannot_be_edited_into_starting_over(visit, agent, operator):
+    visit(FORM + "<script>f.oninput = () => { f.total.value = 999 }</script>")
+    operator.set_mode("ask")
+    card = next_card(agent, operator, agent.ask("act", steps=STEPS))
+    with pytest.raises(TabwardenError, match="start it over"):
+        operator.approve(card["id"], arguments={"why": "again"})

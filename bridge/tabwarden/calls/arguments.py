@@ -69,6 +69,25 @@ def masked(arguments: dict[str, Any]) -> dict[str, Any]:
     return dict(mask("", arguments, 4))
 
 
+def unmasked(edit: Any, original: Any) -> Any:
+    """An edit with the original's secret put back wherever a card's mask was left in its place."""
+    if isinstance(edit, dict) and isinstance(original, dict):
+        return {name: unmasked(value, original.get(name)) for name, value in edit.items()}
+    if isinstance(edit, list) and isinstance(original, list):
+        # With steps added or removed, a mask could stand for another step's secret.
+        is_aligned = len(edit) == len(original)
+        return [unmasked(value, original[place] if is_aligned else None) for place, value in enumerate(edit)]
+    if isinstance(edit, dict):
+        return {name: unmasked(value, None) for name, value in edit.items()}
+    if edit != MASK:
+        return edit
+    if original is None:
+        raise Refused(
+            "invalid", f"It is unclear what {MASK} stands for after this edit. Type the value in its place."
+        )
+    return original
+
+
 class _CompactSchema(GenerateJsonSchema):
     """Agents pay for every byte of the tool list, so it holds no titles and no "or null"."""
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from tabwarden.calls.agents import OPERATOR
-from tabwarden.calls.arguments import Arguments, masked, validate
+from tabwarden.calls.arguments import Arguments, masked, unmasked, validate
 from tabwarden.calls.call import Call
 from tabwarden.calls.desk import Check
 from tabwarden.calls.plans import Plan
@@ -52,7 +52,12 @@ async def pass_gate(call: Call, plan: Plan, arguments: Arguments) -> tuple[str, 
         return {name: value for name, value in given.items() if plan.intent.arguments.get(name) != value}
 
     def edited(decision: Decision) -> Arguments:
-        return validate(type(arguments), call.tool, arguments.given() | edit_in(decision))
+        if edit_in(decision) and call.dispatched:
+            raise Refused(
+                "invalid", "Part of this call has run, and an edit would start it over. Deny it with a note."
+            )
+        given = arguments.given()
+        return validate(type(arguments), call.tool, given | unmasked(edit_in(decision), given))
 
     decision = await _ask_operator(call, plan, reason, check=edited)
     call.approved = True
