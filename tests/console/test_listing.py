@@ -2,8 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tabwarden.page.context import is_region
+from tabwarden.page.element import Flag
 from tabwarden.page.inventory import Patch
 from tabwarden.session.events import Tab
+from tabwarden_console.panes import outline
 from tabwarden_console.panes.changes import word_difference
 from tabwarden_console.panes.listing import Listing
 from tabwarden_console.panes.record import selector_for
@@ -39,6 +42,37 @@ def test_a_changed_row_is_found_by_its_new_text():
     page.apply(Patch(frames=list(page.frames.values()), elements=[renamed]))
     assert Listing(page).find("controls", "kay") == []
     assert Listing(page).find("controls", "hopper") == [26]
+
+
+@given(st.lists(st.tuples(st.sampled_from(["hide", "region", "reverse", "empty"]), st.integers(0, 99))))
+def test_a_patched_page_is_outlined_as_a_fresh_one_would_be(edits):
+    page = pages.inventory_of(pages.shop())
+    frames = list(page.frames.values())
+    for edit, place in edits:
+        ids = outline.outline_of(page).ids
+        element = page.elements[ids[place % len(ids)]]
+        changed = {
+            "hide": element._replace(flags=element.flags ^ Flag.VISIBLE),
+            "region": element._replace(role="generic" if element.role == "navigation" else "navigation"),
+            "reverse": element._replace(content=element.content[::-1]),
+            "empty": element._replace(content=[]),
+        }[edit]
+        removed = [inner.id for inner in page.walk(element)][1:] if edit == "empty" else []
+        page.apply(Patch(frames=frames, elements=[changed], removed=removed))
+    fresh = pages.inventory_of(Patch(reset=True, frames=frames, elements=list(page.elements.values())))
+    assert outline.outline_of(page) == outline.outline_of(fresh)
+    assert outline.outline_of(page).ids == list(page.positions)
+
+
+def test_a_patch_walks_only_the_branches_that_it_touched(monkeypatch):
+    rows = [pages.node("tr", pages.node("td", pages.node("button", name="Go"))) for _ in range(1000)]
+    page = pages.inventory_of(pages.patch_of([pages.node("table", *rows)], pages.SHOP))
+    button = page.elements[Listing(page).find("all", "go")[500]]
+    page.apply(Patch(frames=list(page.frames.values()), elements=[button._replace(name="Stop")]))
+    walked = set()
+    monkeypatch.setattr(outline, "is_region", lambda element: walked.add(element.id) or is_region(element))
+    assert Listing(page).find("all", "stop") == [button.id]
+    assert walked == page.with_ancestors([button.id])
 
 
 @given(

@@ -6,18 +6,18 @@ from functools import cached_property, partial
 from itertools import chain
 from typing import Literal, get_args
 
-from tabwarden.page.context import is_region, row_of, row_text
+from tabwarden.page.context import row_of, row_text
 from tabwarden.page.element import Element, Flag, parse_ref
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.labels import guess_label
 from tabwarden.page.search import Filters, tests_for
 from tabwarden.text import fold
+from tabwarden_console.panes.outline import outline_of
 from tabwarden_console.typed.filters import Sieve, parse_filter
 
 Style = Literal["controls", "regions", "all"]
 STYLES: tuple[Style, ...] = get_args(Style)
 TERMS = ("role", "tag", "region", "attr", "is")
-_CONTROL = Flag.INTERACTIVE | Flag.VISIBLE
 _CHUNK = 100
 
 
@@ -30,9 +30,14 @@ class Listing:
 
     def __init__(self, page: Inventory) -> None:
         self.page, self.version = page, page.version
-        self._region: dict[int, int] = {}
+        outline = outline_of(page)
+        self._region = dict(zip(outline.ids, outline.around, strict=True))
         """The nearest region around each element, or 0."""
-        self._styles: dict[Style, list[int]] = {"controls": [], "regions": [], "all": list(page.positions)}
+        self._styles: dict[Style, list[int]] = {
+            "controls": outline.controls,
+            "regions": outline.regions,
+            "all": outline.ids,
+        }
         self._sieves = {
             style: (Sieve(ids, self._own_text), Sieve(ids, self._full_text))
             for style, ids in self._styles.items()
@@ -42,20 +47,6 @@ class Listing:
         self._row_ids: dict[int, int] = page.cache("listing.row_id")
         self._row_texts: dict[int, str] = page.cache("listing.row")
         self._with_row: dict[int, str] = {}
-        inside = {0: 0}
-        for element_id in page.positions:
-            element = page.elements[element_id]
-            inside[element_id] = self._region[element_id] = inside[page.parents.get(element_id, 0)]
-            # A select's options are offered among its actions.
-            if element.flags & _CONTROL == _CONTROL and element.tag != "option":
-                self._styles["controls"].append(element_id)
-            # A nameless form in each row of a table would put a heading over every button.
-            if is_region(element) and (element.name or element.role != "form"):
-                inside[element_id] = element_id
-            if element.flags & Flag.VISIBLE and (
-                inside[element_id] == element_id or element.role == "heading"
-            ):
-                self._styles["regions"].append(element_id)
 
     def describes(self, page: Inventory) -> bool:
         return self.page is page and self.version == page.version
