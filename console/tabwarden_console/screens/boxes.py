@@ -94,6 +94,7 @@ class Picker(Box):
 
     def _paint(self, choice: Choice, width: int) -> Text:
         label = ink(column(choice.label, self._label_width + 2), (choice.detail[:200], "muted"))
+        label.rstrip()
         return spread(label, ink((choice.key, "key")), width)
 
     def _narrow(self, typed: str) -> None:

@@ -79,7 +79,7 @@ class Supervision:
                     f"Share {name} with {agent}",
                     AgentOrder(agent=agent, share=tab.id),
                     f"Shared {name} with {agent}.",
-                    f"It may use the tab, signed in as you are, and visit its site:\n{tab.url[:200]}",
+                    f"{agent} may use the tab, signed in as you are, and visit its site:\n{tab.url[:200]}",
                 )
             # The holder is only the last to use the tab. Others may still have it.
             if tab.holder:
@@ -87,15 +87,15 @@ class Supervision:
                     f"Take {name} back from {agent}" + ("" if agent == tab.holder else ", if it has it"),
                     AgentOrder(agent=agent, take_back=tab.id),
                     f"Took {name} back from {agent}.",
-                    "Its cards for the tab are withdrawn. It must ask to use the tab again, in any mode.",
+                    f"{agent} loses its cards for the tab, and must ask to use it again, in any mode.",
                 )
 
     def _standing_choice(self, agent: str) -> Choice:
         if agent in self._view.state.cut_off:
-            about = "It may call again. The tabs that it lost stay yours."
+            about = f"{agent} may call again. The tabs that it lost stay yours."
             order = AgentOrder(agent=agent, cut_off=False)
             return self._order(f"Let {agent} back", order, f"{agent} may call again.", about)
-        about = "It loses its tabs and its waiting cards, and every call under its name is denied."
+        about = f"{agent} loses its tabs and its waiting cards, and every call under its name is denied."
         order = AgentOrder(agent=agent, cut_off=True)
         return self._order(f"Cut {agent} off", order, f"{agent} is cut off.", about)
 
