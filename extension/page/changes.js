@@ -77,6 +77,7 @@ const Changes = (() => {
     const options = { capture: true, passive: true, signal: watching.signal };
     for (const type of [...STIRRING_EVENTS, "resize", "hashchange"]) addEventListener(type, stir, options);
     document.addEventListener("load", stir, options);
+    addEventListener("input", Secrets.noteInput, options);
     for (const type of ["pointerdown", "keydown"]) addEventListener(type, noteTouch, options);
     observe(document);
     Causes.startWatching();

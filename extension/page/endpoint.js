@@ -5,7 +5,7 @@ const Endpoint = (() => {
   /** @type {Record<string, (args: any) => unknown>} */
   const operations = {
     sync({ answeredAt, ...request }) {
-      const delta = Inventory.sync(request);
+      const delta = { ...Inventory.sync(request), secrets: Secrets.report() };
       Causes.noteSync();
       return answeredAt ? { ...delta, ...Causes.report(answeredAt) } : delta;
     },

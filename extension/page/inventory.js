@@ -185,9 +185,9 @@ const Inventory = (() => {
 
   /**
    * What changed since version `since`, or everything if the caller has some other version.
-   * @param {{since?: number, fresh?: boolean, sweep?: boolean}} request
+   * @param {{since?: number, fresh?: boolean, sweep?: boolean, again?: number[]}} request `again` are reported anyway.
    */
-  function sync({ since, fresh, sweep = false }) {
+  function sync({ since, fresh, sweep = false, again = [] }) {
     const top = document.documentElement;
     if (!top) throw new PageFault("unavailable", "The page has no content yet. Wait, then try again.");
     if (document.getElementsByTagName("*").length > MAX_ELEMENTS) {
@@ -209,6 +209,7 @@ const Inventory = (() => {
       update(pending, pass);
     }
     const removed = dropOrphans(pass);
+    for (const entry of again.map((id) => entries.get(id))) if (entry) pass.changed.add(entry);
     const reported = full ? [...entries.values()] : [...pass.changed];
     if (reported.length || removed.length) version++;
     // One string crosses to the worker much faster than as many objects.

@@ -93,7 +93,8 @@ const Records = (() => {
     if (element.localName === "summary") {
       return element.parentElement?.hasAttribute("open") ? Flag.EXPANDED : Flag.COLLAPSED;
     }
-    if (!/^(input|select|textarea)$/.test(element.localName)) return 0;
+    if (!/^(input|select|textarea)$/.test(element.localName))
+      return Secrets.holdsOne(element) ? Flag.SECRET : 0;
     const field = /** @type {HTMLInputElement} */ (element);
     return (
       (field.checked ? Flag.CHECKED : 0) |
@@ -109,14 +110,17 @@ const Records = (() => {
     if (element instanceof HTMLSelectElement) {
       return [...element.selectedOptions].map((option) => option.label).join(", ");
     }
-    if (element instanceof HTMLTextAreaElement) return element.value;
+    if (element instanceof HTMLTextAreaElement) return Secrets.shownValue(element);
     if (element instanceof HTMLInputElement) {
       if (element.files) return [...element.files].map((file) => file.name).join(", ");
       return /^(checkbox|radio|button|submit|reset|image)$/.test(element.type)
         ? null
         : Secrets.shownValue(element);
     }
-    if (Roles.isEditingHost(element)) return Editors.drawnText(element);
+    if (Roles.isEditingHost(element)) {
+      const text = Editors.drawnText(element);
+      return text && Secrets.holdsOne(element) ? Secrets.MASK : text;
+    }
     return element.getAttribute("aria-valuenow") ?? element.getAttribute("aria-valuetext");
   }
 

@@ -2,11 +2,11 @@
 (() => {
   const { elementOf, idOf, select } = Inventory;
   const secretFields = () =>
-    /** @type {HTMLInputElement[]} */ (select("input, textarea").filter(Secrets.holdsOne));
+    /** @type {HTMLInputElement[]} */ (select("input, textarea, [contenteditable]").filter(Secrets.holdsOne));
 
   /** Each entry lists elements to blank. @type {(() => Element[])[]} */
   const CONCEALED = [
-    () => secretFields().filter((field) => field.value),
+    () => secretFields().filter((field) => field.value ?? field.textContent),
     // These can show any site, and nothing says which. Only the page's own drawings are let through.
     () => /** @type {HTMLObjectElement[]} */ (select("object, embed")).filter((host) => !isOwnDrawing(host)),
   ];
@@ -20,25 +20,30 @@
     }
   }
 
+  /** @param {DOMRect} rectangle */
+  const asBox = ({ x, y, width, height }) => [x, y, width, height];
   /** @param {Element} element */
-  function exactBox(element) {
-    const { x, y, width, height } = element.getBoundingClientRect();
-    return [x, y, width, height];
-  }
+  const exactBox = (element) => asBox(element.getBoundingClientRect());
 
   Object.assign(Endpoint.operations, {
-    scene: () => ({
+    /** @param {{repeated: string[]}} request The secrets that the page's text holds. */
+    scene: ({ repeated }) => ({
       width: innerWidth,
       pinch: { x: visualViewport?.offsetLeft, y: visualViewport?.offsetTop, scale: visualViewport?.scale },
-      concealed: CONCEALED.flatMap((list) => list())
-        .filter(Tree.isVisible)
-        .map(exactBox),
+      concealed: [
+        ...CONCEALED.flatMap((list) => list())
+          .filter(Tree.isVisible)
+          .map(exactBox),
+        ...Repeats.boxesOf(repeated)
+          .filter(({ width }) => width)
+          .map(asBox),
+      ],
       frames: select("iframe, frame")
         .filter(Tree.isVisible)
         .map((host) => ({ node: idOf(host), box: exactBox(host), ...Aim.frameGeometry(host) })),
     }),
     pixelRatio: () => devicePixelRatio,
-    /** These go no further than the worker, which masks them in what it passes on. */
+    /** For the worker alone: some are too short or too common for its vault. */
     secretValues: () => secretFields().map((field) => field.value),
     /** @param {{node: number}} target */
     centre: ({ node }) =>

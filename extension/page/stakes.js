@@ -23,8 +23,9 @@ const Stakes = (() => {
       const sent = [...field.selectedOptions].map((option) => option.value).join(", ");
       return { ...entry, value: sent, shown: Records.shownValue(field) };
     }
-    if (!(field instanceof HTMLInputElement)) return entry;
-    if (field.files) return { ...entry, value: Records.shownValue(field) ?? "" };
+    if (field instanceof HTMLButtonElement) return entry;
+    if (field instanceof HTMLInputElement && field.files)
+      return { ...entry, value: Records.shownValue(field) ?? "" };
     if (!Secrets.holdsOne(field)) return entry;
     return { ...entry, value: Secrets.shownValue(field), revision: Secrets.revisionOf(field) };
   }

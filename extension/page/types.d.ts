@@ -26,6 +26,14 @@ interface Upload {
   data: string;
 }
 
+/** What a secret field holds. */
+interface FieldSecret {
+  slot?: number;
+  value: string;
+  /** It is also the user's name, or a part of the page's address. */
+  isPublic?: boolean;
+}
+
 interface Description {
   role: string;
   name: string;

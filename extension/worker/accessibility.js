@@ -1,8 +1,9 @@
 /** Chrome's own accessibility tree of one document. */
 import { contextOf } from "./contexts.js";
+import { gather } from "./gathering.js";
+import { MASK } from "./masking.js";
 import { ask } from "./pages.js";
 import { needDebugger } from "./pictures.js";
-import { MASK, passwordPatterns, redacted } from "./redaction.js";
 
 const TREE_MS = 25_000;
 const MAX_TEXT = 2000;
@@ -26,9 +27,9 @@ export async function accessibilityTree(tab, { document }) {
     tab.send("Accessibility.getFullAXTree", { frameId }, sessionId),
     TREE_MS,
   );
-  const secrets = await passwordPatterns(tab);
+  await gather(tab);
   // A frame outlives its documents, and only this one was allowed.
-  await ask(tab, document, "focused");
+  const secrets = await ask(tab, document, "secretValues");
   const byId = new Map(nodes.map((/** @type {any} */ node) => [node.nodeId, node]));
   const listed = [];
   const stack = [{ node: nodes[0], depth: 0, above: "" }];
@@ -36,20 +37,22 @@ export async function accessibilityTree(tab, { document }) {
     const { node, depth, above } = next;
     const [role, name, value] = [node.role, node.name, node.value].map((part) => String(part?.value ?? ""));
     const isListed = !node.ignored && !SILENT_ROLES.test(role) && !(role === "StaticText" && name === above);
-    if (isListed) listed.push({ depth, role, texts: [name, value], states: statesOf(node) });
+    if (isListed)
+      listed.push({
+        depth,
+        role,
+        texts: [name, value && secrets.includes(value) ? MASK : value],
+        states: statesOf(node),
+      });
     // A field's children only repeat its text.
     const isField = node.properties?.some((/** @type {any} */ { name }) => name === "editable") && value;
     for (const id of isField ? [] : (node.childIds ?? []).toReversed())
       if (byId.has(id))
         stack.push({ node: byId.get(id), depth: depth + Number(isListed), above: isListed ? name : above });
   }
-  const texts = redacted(
-    listed.map((node) => node.texts),
-    secrets,
-  );
-  return listed.map(({ depth, role, states }, index) => {
+  return listed.map(({ depth, role, texts, states }) => {
     // Chrome shows one bullet for each of a password's characters.
-    const [name, value] = texts[index].map((/** @type {string} */ text) =>
+    const [name, value] = texts.map((/** @type {string} */ text) =>
       text.replace(/•{2,}/g, MASK).slice(0, MAX_TEXT),
     );
     return { depth, role, name, value, states };

@@ -4,6 +4,7 @@ import { keepBlocking, updateBlocking } from "./blocking.js";
 import { boxOf } from "./boxes.js";
 import { answerDialog } from "./dialogs.js";
 import { Fault, ignore } from "./fault.js";
+import { expectSecret, refuseProbing } from "./gathering.js";
 import { perform } from "./gestures.js";
 import { held, hold } from "./held.js";
 import { learnListeners } from "./listeners.js";
@@ -107,7 +108,11 @@ export const commands = {
       await learnListeners(tab);
     return sync(tab, request);
   }),
-  ask: onTab((tab, { document, op, args }) => ask(tab, document, op, args)),
+  ask: onTab(async (tab, { document, op, args }) => {
+    if (op === "matching") await refuseProbing(tab, document, args.selector);
+    return ask(tab, document, op, args);
+  }),
+  expectSecret: onTab(expectSecret),
   debuggerProblem: onTab((tab) => (tab.attached ? "" : tab.debuggerProblem)),
   loadedBy: ({ tabId }) => held.get(tabId)?.loadedBy,
   aim: onTab(aim),

@@ -4,6 +4,7 @@ import { dialogClosed, dialogOpened } from "./dialogs.js";
 import { ignore } from "./fault.js";
 import { held, remember, restored } from "./held.js";
 import { log, pageReplaced, requestEnded, requestSent, responseReceived, showValue } from "./traffic.js";
+import { keepHeaders } from "./vault.js";
 import { dropWrites, requestPaused } from "./writes.js";
 
 /** @type {Record<string, (tab: import("./held.js").HeldTab, params: any, sessionId?: string) => unknown>} */
@@ -22,7 +23,12 @@ const HANDLERS = {
     }),
   "Fetch.requestPaused": requestPaused,
 
-  "Network.requestWillBeSent": requestSent,
+  "Network.requestWillBeSent"(tab, params) {
+    keepHeaders(tab.id, params.request.headers);
+    requestSent(tab, params);
+  },
+  // Only this one has the header that Chrome adds after a login.
+  "Network.requestWillBeSentExtraInfo": (tab, { headers }) => keepHeaders(tab.id, headers),
   "Network.responseReceived": responseReceived,
   "Network.loadingFinished": requestEnded,
   "Network.loadingFailed"(tab, params) {

@@ -15,6 +15,7 @@ const STOPPED = 4000;
  * @property {Record<string, (args: any) => unknown>} commands
  * @property {(session: string) => Promise<object>} greet What the bridge should know from the start.
  * @property {(stopped: boolean) => void} lost
+ * @property {typeof import("./redaction.js").screen} screen Masks the secrets in all that is sent.
  */
 
 /** @type {Handlers} */
@@ -42,7 +43,11 @@ export const isLinked = () => paired;
 
 /** @param {string} event @param {object} details */
 export function notify(event, details) {
-  if (paired) socket?.send(encode({ event, ...details }));
+  const to = socket;
+  if (!paired) return;
+  handlers.screen.event(event, details, (screened) => {
+    if (paired && socket === to) to?.send(encode({ event, ...screened }));
+  });
 }
 
 /** @param {WebSocket} from @param {{id: number, op: string, args: unknown}} request */
@@ -53,7 +58,9 @@ async function serve(from, { id, op, args }) {
   } catch (error) {
     answer = { fault: { code: error instanceof Fault ? error.code : "error", message: messageOf(error) } };
   }
-  if (from.readyState === WebSocket.OPEN) from.send(encode({ id, ...answer }));
+  const unscreened = { fault: { code: "error", message: "Its answer could not be checked for secrets." } };
+  const screened = await handlers.screen.answer(op, args, answer).catch(() => unscreened);
+  if (from.readyState === WebSocket.OPEN) from.send(encode({ id, ...screened }));
 }
 
 /** @param {{port: number, secret: string}} pairing */
@@ -74,7 +81,7 @@ function open(pairing) {
     }
     clearTimeout(patience);
     const ownProof = await proof(pairing, "extension", nonces);
-    const greeting = await handlers.greet(challenge.session);
+    const greeting = await handlers.screen.greeting(await handlers.greet(challenge.session));
     if (current.readyState !== WebSocket.OPEN) return;
     current.onmessage = (message) => serve(current, JSON.parse(message.data));
     current.send(encode({ proof: ownProof, ...greeting }));

@@ -5,7 +5,9 @@ import { followDebugger } from "./debugger-events.js";
 import { held, releaseAll, restored } from "./held.js";
 import { notify, startLink } from "./link.js";
 import { followNavigation } from "./navigation.js";
+import { screen } from "./redaction.js";
 import { allTabs, followTabs } from "./tabs.js";
+import { keepFields } from "./vault.js";
 import { dropInheritedWrites, dropWrites } from "./writes.js";
 
 /** Detaching loses an open dialog, so tabs are kept through a short loss of the link. */
@@ -55,8 +57,9 @@ function lost(stopped) {
   releasing = setTimeout(letGo, stopped ? 0 : RELEASE_MS);
 }
 
-chrome.runtime.onMessage.addListener((message, { tab }) => {
+chrome.runtime.onMessage.addListener((message, { tab, documentId = "" }) => {
   const source = held.get(tab?.id ?? -1);
+  if (source && message.secrets) keepFields(source.id, documentId, message.secrets);
   // During an action, input is the agent's own.
   if (!source || (message === "touched" && source.watch)) return;
   if (message === "stirred") source.stirred = true;
@@ -70,4 +73,4 @@ followBlocking();
 dropInheritedWrites();
 // A new worker has no link yet, and must not keep its predecessor's tabs if none comes.
 lost(false);
-startLink({ commands, greet, lost });
+startLink({ commands, greet, lost, screen });

@@ -1,16 +1,36 @@
 /** Talks to the scripts in a held tab's frames, and puts them there first if need be. */
 import { Fault, ignore, messageOf } from "./fault.js";
+import { keepFields, takeDoubtful } from "./vault.js";
 
 /** @typedef {import("./held.js").HeldTab} HeldTab */
 
 /** In the order in which they load. */
 const PAGE_SCRIPTS =
-  "fault tree roles secrets sheets generated names editors record rhythm causes changes inventory aim stakes guard fields synthetic frames queries endpoint sight witness"
+  "fault tree roles secrets sheets generated names editors record rhythm causes changes inventory aim stakes guard fields synthetic frames queries endpoint repeats sight witness"
     .split(" ")
     .map((name) => `page/${name}.js`);
 const WALK_MS = 30_000;
 /** A stuck advertisement must not hold up the page around it. */
 const SUBFRAME_MS = 2000;
+
+/** Two questions to a new page must not both put the scripts there. @type {Map<string, Promise<unknown>>} */
+const injections = new Map();
+
+/** @param {HeldTab} tab @param {string} document */
+function inject(tab, document) {
+  if (!injections.has(document)) {
+    const target = { tabId: tab.id, documentIds: [document] };
+    const injecting = chrome.scripting.executeScript({
+      target,
+      files: PAGE_SCRIPTS,
+      injectImmediately: true,
+    });
+    const forget = () => injections.delete(document);
+    injecting.then(() => setTimeout(forget, SUBFRAME_MS), forget);
+    injections.set(document, injecting);
+  }
+  return injections.get(document);
+}
 
 /** @param {HeldTab} tab @param {string} document @param {object} message */
 async function deliver(tab, document, message) {
@@ -19,8 +39,7 @@ async function deliver(tab, document, message) {
     return await send();
   } catch (error) {
     if (!/Receiving end does not exist/.test(messageOf(error))) throw error;
-    const target = { tabId: tab.id, documentIds: [document] };
-    await chrome.scripting.executeScript({ target, files: PAGE_SCRIPTS, injectImmediately: true });
+    await inject(tab, document);
     return send();
   }
 }
@@ -103,11 +122,13 @@ export async function sync(tab, { known, fresh, sweep, trace }) {
   if (mustWalk) await ask(tab, top.documentId, "focused");
   const request = (/** @type {Frame} */ frame) => ({
     since: known[frame.documentId],
+    again: takeDoubtful(frame.documentId),
     fresh,
     sweep,
     answeredAt,
   });
   const answers = await askAll(tab, "sync", request, mustWalk ? WALK_MS : undefined);
+  for (const { frame, result } of answers) keepFields(tab.id, frame.documentId, result.secrets.splice(0));
   await learnHosts(
     tab,
     answers.map(({ frame }) => frame),

@@ -2,6 +2,7 @@
 import { boxOf, overlap, place } from "./boxes.js";
 import { contextOf } from "./contexts.js";
 import { Fault, ignore } from "./fault.js";
+import { repeatsIn } from "./gathering.js";
 import { ask, askAll } from "./pages.js";
 import { paint } from "./pointer.js";
 
@@ -35,8 +36,12 @@ export async function needDebugger(tab, purpose) {
  * @param {HeldTab} tab @param {string[]} open The documents that may be seen, the top one first.
  */
 async function survey(tab, open) {
-  const answers = (await askAll(tab, "scene", () => ({}))).filter(({ frame }) =>
-    open.includes(frame.documentId),
+  const repeats = await repeatsIn(tab);
+  const scenes = await askAll(tab, "scene", ({ documentId }) => ({
+    repeated: repeats.get(documentId) ?? [],
+  }));
+  const answers = scenes.filter(
+    ({ frame }) => open.includes(frame.documentId) && repeats.has(frame.documentId),
   );
   if (answers[0]?.frame.documentId !== open[0])
     throw new Fault("stale", "The page was replaced meanwhile. Look at it again.");

@@ -1,9 +1,9 @@
 /** Runs an agent's script in one document, under any content security policy and for a bounded time. */
 import { contextOf } from "./contexts.js";
 import { Fault, ignore, messageOf } from "./fault.js";
+import { gather } from "./gathering.js";
 import { askAll } from "./pages.js";
 import { needDebugger } from "./pictures.js";
-import { redacted, secretPatterns } from "./redaction.js";
 import { settle } from "./settle.js";
 import { Watch } from "./watch.js";
 
@@ -136,7 +136,7 @@ export async function runScript(tab, { document, source, args, seconds }) {
   await tab.wake();
   const context = await contextOf(tab, document);
   const form = await formOf(tab, context, source, args);
-  const secrets = await secretPatterns(tab, context.sessionId);
+  await gather(tab);
   const watch = await beginWatch(tab, document, false);
   const timeout = seconds * 1000;
   /** @type {Outcome} */
@@ -157,7 +157,6 @@ export async function runScript(tab, { document, source, args, seconds }) {
   watch.otherAnswers.push(watch.inputAt);
   tab.send("Runtime.releaseObjectGroup", { objectGroup: GROUP }, context.sessionId).catch(ignore);
   const settled = await settle(tab);
-  secrets.push(...((await secretPatterns(tab, context.sessionId).catch(ignore)) ?? []));
-  const [value, error] = redacted([outcome.value, outcome.error], secrets);
-  return { ...settled, result: { value, error, unfinished: outcome.unfinished } };
+  await gather(tab);
+  return { ...settled, result: outcome };
 }

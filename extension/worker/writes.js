@@ -108,7 +108,7 @@ export function dropWrites(applies, fate = "blocked") {
     dropping.map(async ([id, write]) => {
       take(id);
       if (fate === "blocked") await conclude(write, false).catch(ignore);
-      notify("writeEnded", { id, fate });
+      notify("writeEnded", { id, tabId: write.tabId, fate });
     }),
   );
 }

@@ -14,6 +14,7 @@ from typing import IO
 
 from tabwarden.errors import TabwardenError
 from tabwarden.settings import Settings
+from tabwarden.stored_secrets import environment_without_secrets
 from tabwarden.text import quote
 
 _COMMANDS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "msedge")
@@ -102,6 +103,7 @@ def _spawn(command: list[str], log: IO[bytes]) -> "subprocess.Popen[bytes]":
         process = subprocess.Popen(
             [*command, f"--remote-debugging-io-pipes={handles[0]},{handles[1]}"],
             stderr=log,
+            env=environment_without_secrets(),
             startupinfo=subprocess.STARTUPINFO(lpAttributeList={"handle_list": handles}),
         )
         os.close(browser_reads)
@@ -114,6 +116,7 @@ def _spawn(command: list[str], log: IO[bytes]) -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=log,
+        env=environment_without_secrets(),
         bufsize=0,
         start_new_session=True,
     )

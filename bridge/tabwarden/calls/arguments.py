@@ -8,6 +8,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import ErrorDetails, core_schema
 
 from tabwarden.errors import Refused
+from tabwarden.gate.vault import PLACEHOLDER
 from tabwarden.model import Model
 from tabwarden.text import MASK, inert, quote, shorten
 
@@ -54,6 +55,16 @@ def _explain(model: type[Arguments], problem: ErrorDetails) -> str:
     return f"`{place}`: {message}." if place else f"{message}."
 
 
+def without_typed(why: str, arguments: dict[str, Any]) -> str:
+    """An agent's reason may repeat what it wants to type."""
+    steps = arguments.get("steps")
+    for step in [arguments, *(steps if isinstance(steps, list) else [])]:
+        for text in map(step.get, _MAYBE_SECRET) if isinstance(step, dict) else ():
+            if isinstance(text, str) and len(text) > 3 and not PLACEHOLDER.search(text):
+                why = why.replace(text, MASK)
+    return why
+
+
 def masked(arguments: dict[str, Any]) -> dict[str, Any]:
     """For a call that failed before anyone knew whether it was typing a password."""
 
@@ -62,8 +73,12 @@ def masked(arguments: dict[str, Any]) -> dict[str, Any]:
             return {key: mask(key, inner, depth - 1) for key, inner in value.items()}
         if isinstance(value, list) and depth:
             return [mask(name, inner, depth - 1) for inner in value[:100]]
+        if isinstance(value, str) and PLACEHOLDER.fullmatch(value):
+            return shorten(value, 2000)
         if name in _MAYBE_SECRET or isinstance(value, dict | list):
             return MASK
+        if name == "why" and isinstance(value, str):
+            value = without_typed(value, arguments)
         return shorten(value, 2000) if isinstance(value, str) else value
 
     return dict(mask("", arguments, 4))

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 from urllib.request import url2pathname
 
 from tabwarden.browser.mirror import Mirror
@@ -25,10 +25,13 @@ from tabwarden.gate.subjects import path_of
 from tabwarden.page.diff_text import cut_short
 from tabwarden.reply import MAX_TEXT
 from tabwarden.session.events import StepFinished, StepPlanned, Tab
-from tabwarden.text import fitting, quote
+from tabwarden.text import MASK, fitting, quote
 
 _NEWS_BUDGET = 1500
 _CUT = "\n(cut short here)"
+_HOLDS_A_SECRET = Fact(label="beware", text=f"{MASK} stands for a password or a card number")
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -176,9 +179,13 @@ class Call:
         )
         return VisitNeeded(intent, lambda: self.hub.desk.sites.add(site))
 
+    def _hidden(self, value: T, key: str = "") -> T:
+        return self.hub.desk.vault.hide(value, self.ticket.tab_id, key=key)
+
     def announce(self, intent: Intent) -> None:
-        intent.arguments = intent.arguments or self.arguments
+        intent.arguments = self._hidden(intent.arguments or self.arguments)
         self.intent, self.approved = intent, False
+        intent = self._hidden(intent)
         self.hub.recorder.emit(
             StepPlanned(step=self.step, agent=self.agent.name, tool=self.tool, intent=intent)
         )
@@ -192,8 +199,10 @@ class Call:
             | {"opened_at": now, "expires_at": now + self.hub.settings.ticket_seconds}
             | details
         )
+        if (facts := self._hidden(fields["facts"])) is not fields["facts"]:
+            fields["facts"] = [*facts, _HOLDS_A_SECRET]
         return Card(
-            **fields,
+            **self._hidden(fields),
             id=self._next_card_id(),
             kind=kind,
             agent=self.agent.name,
@@ -229,7 +238,7 @@ class Call:
             raise
         finally:
             self.hub.desk.close(card.id, "withdrawn")
-        self.note = (decision.note if decision else None) or self.note
+        self.note = self._hidden(decision.note if decision else None, "note") or self.note
         return decision
 
     async def sit_out_pause(self) -> None:
@@ -268,6 +277,7 @@ class Call:
             remarks.append(f"The operator's note: {quote(self.note, 1000)}")
         top = [*fitting(self.news, _NEWS_BUDGET), *self.progress]
         reply.text = "\n".join([*top, reply.text, *remarks])
+        reply = self._hidden(reply)
         if len(reply.text) > MAX_TEXT:
             # The tool sized its own text, so the news gives way first.
             reply.text = reply.text.removeprefix("\n".join([*fitting(self.news, _NEWS_BUDGET), ""]))

@@ -12,6 +12,7 @@ from tabwarden.gate.modes import Mode
 from tabwarden.gate.ruling import Ruling, Standing, rule_on
 from tabwarden.gate.sites import BLANK
 from tabwarden.gate.subjects import Subject
+from tabwarden.gate.vault import Vault
 from tabwarden.session.events import CardClosed, CardOpened, CardOutcome, ModeChanged
 from tabwarden.session.recorder import Recorder
 from tabwarden.text import quote
@@ -31,6 +32,7 @@ class Desk:
     def __init__(self, recorder: Recorder, mode: Mode, rulebook: Rulebook) -> None:
         self.mode = mode
         self.rulebook = rulebook
+        self.vault = Vault()
         self.sites = {BLANK}
         self.addresses: set[str] = set()
         """Whole addresses that have been allowed, which matters for those with a query string."""
@@ -111,7 +113,7 @@ class Desk:
 
     def close(self, card_id: str, outcome: CardOutcome, decision: Decision | None = None) -> None:
         if waiting := self._waiting.pop(card_id, None):
-            note = decision.note if decision else None
+            note = self.vault.hide(decision.note, waiting.card.tab_id, key="note") if decision else None
             self._recorder.emit(
                 CardClosed(card_id=card_id, step=waiting.card.step, outcome=outcome, note=note)
             )

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from tabwarden.gate.modes import Outcome
 from tabwarden.gate.sites import FILES
 from tabwarden.gate.subjects import Subject
-from tabwarden.text import fold, squeeze
+from tabwarden.text import MASK, fold, squeeze
 
 _SITE = re.compile(r"(?:(https?)://)?(\*|(?:\*\.)?[^\s/:*?#@\[\]]+|\[[0-9a-f:]+\])(?::(\d+|\*))?(/.*)?")
 
@@ -116,16 +116,30 @@ class Rule(_Strict):
             return False
         # "/admin/*" also means "/admin" itself.
         paths = (subject.path, f"{subject.path}/") if subject.url else ()
-        if self.path and not any(_fits(self.path, path) for path in paths):
+        fits = _fits if self.decision == "allow" else _may_fit
+        if self.path and not any(fits(self.path, path) for path in paths):
             return False
         worded = ("method", "tool", "action", "role", "name", "agent")
-        return all(_fits(getattr(self, key), getattr(subject, key)) for key in worded if getattr(self, key))
+        return all(fits(getattr(self, key), getattr(subject, key)) for key in worded if getattr(self, key))
 
 
 def _fits(patterns: tuple[str, ...], text: str) -> bool:
     """Only * is a wildcard, and case and accents do not count."""
     literals = (re.sub(r"[\[?]", r"[\g<0>]", fold(squeeze(pattern))) for pattern in patterns)
     return bool(text) and any(fnmatchcase(fold(squeeze(text)), literal) for literal in literals)
+
+
+def _may_fit(patterns: tuple[str, ...], text: str) -> bool:
+    """A mask could be anything. Otherwise typing "Delete" as a password would hide a button from its rule."""
+    if MASK not in text:
+        return _fits(patterns, text)
+    start, *_, end = fold(squeeze(text)).split(MASK)
+    for pattern in patterns:
+        parts = fold(squeeze(pattern)).split("*")
+        opens = parts[0].startswith(start) or (len(parts) > 1 and start.startswith(parts[0]))
+        if opens and (parts[-1].endswith(end) or (len(parts) > 1 and end.endswith(parts[-1]))):
+            return True
+    return False
 
 
 class Uploads(_Strict):

@@ -80,7 +80,9 @@ class Write(Model):
             return False
         if self._graphql and self.complete:
             reads = (re.match(r"\s*(\{|(query|fragment)\b[^{]*\{)", document) for document in self._graphql)
-            return all(reads) and not re.search(r"\b(mutation|subscription)\b", " ".join(self._graphql))
+            return all(reads) and not re.search(
+                rf"\b(mutation|subscription)\b|{MASK}", " ".join(self._graphql)
+            )
         is_beacon = self.resource == "Ping" or (
             self.resource != "Document" and _TELEMETRY.search(path_of(self.url))
         )

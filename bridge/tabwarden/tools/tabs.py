@@ -12,6 +12,7 @@ from tabwarden.calls.plans import Plan, Result, Tool
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
 from tabwarden.gate.cards import Fact
+from tabwarden.gate.vault import PLACEHOLDER
 from tabwarden.page import reading
 from tabwarden.page.element import Flag
 from tabwarden.reply import Reply
@@ -122,6 +123,8 @@ async def _text_to_transfer(view: View, arguments: TabsArguments) -> str:
         raise Refused("invalid", f"{source.ref} is no field, so it has no value. Leave out `useValue`.")
     is_field = arguments.use_value or source.flags & Flag.EDITABLE
     text = (source.value or "") if is_field else reading.read(view.page, source, view.veiled, markdown=False)
+    if PLACEHOLDER.search(text):
+        raise Refused("invalid", f"{source.ref} names a stored secret, which a page's text may not do.")
     if len(text) > MAX_TEXT:
         raise Refused("too_large", f"{source.ref} holds over {MAX_TEXT:,} characters. Choose a part of it.")
     return text

@@ -169,6 +169,26 @@ def check(
     raise typer.Exit(check_policy(*configure(context), file, url, call_class, details))
 
 
+secret = typer.Typer(help="Keep secrets in the system keyring.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(secret, name="secret")
+
+
+@secret.command("set")
+def set_secret(name: str) -> None:
+    """Store the value that agents type as {{secret:NAME}}. It is asked for, or read from stdin."""
+    from tabwarden_console.cli.secret import set_secret
+
+    set_secret(name)
+
+
+@secret.command("delete")
+def delete_secret(name: str) -> None:
+    """Remove a secret from the keyring. Exits 1 if there is none."""
+    from tabwarden_console.cli.secret import delete_secret
+
+    raise typer.Exit(delete_secret(name))
+
+
 def main() -> None:
     try:
         app(prog_name="tabwarden")

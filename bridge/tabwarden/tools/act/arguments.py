@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from tabwarden.calls.arguments import Arguments, PageArguments
+from tabwarden.gate.vault import PLACEHOLDER
 
 MAX_TEXT = 100_000
 MAX_STEPS = 50
@@ -36,7 +37,11 @@ class Step(Arguments):
     )
     x: float | None = Field(None, description="With y, a target point in viewport pixels, as on a canvas.")
     y: float | None = Field(None, description="See x.")
-    text: str | None = Field(None, max_length=MAX_TEXT, description="type: the new text. dialog: a prompt's.")
+    text: str | None = Field(
+        None,
+        max_length=MAX_TEXT,
+        description="type: the new text; {{secret:NAME}} is a stored one. dialog: a prompt's.",
+    )
     key: str | None = Field(
         None, max_length=200, description='key: "Enter", "ctrl+a". Goes to the target or the focus.'
     )
@@ -71,6 +76,14 @@ class Step(Arguments):
     @property
     def target(self) -> str | None:
         return self.from_ref or self.ref or self.selector
+
+    @property
+    def typed(self) -> str:
+        return self.text if self.text is not None else str(self.value)
+
+    @property
+    def names_a_secret(self) -> bool:
+        return self.action in ("type", "form") and bool(PLACEHOLDER.search(self.typed))
 
     def check(self) -> None:
         if self.action is None:

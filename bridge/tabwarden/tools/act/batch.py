@@ -1,5 +1,6 @@
 """Several actions on one card."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -24,6 +25,7 @@ from tabwarden.tools.act.planning import get_ready, perform, prepare
 _CURABLE = ("not_found", "hidden", "covered", "disabled", "ambiguous")
 """Refusals that an earlier step may yet put right."""
 _STEP_LINE = 110
+_SECRET_TARGET = re.compile(r"pass|pwd|\bpin\b|otp|cv[cv]", re.IGNORECASE)
 
 
 @dataclass
@@ -85,7 +87,9 @@ class Batch:
     def _facts(self, position: int) -> list[Fact]:
         step, action, label = self.steps[position], self.shown.get(position), f"step {position + 1}"
         if action is None:
-            details = [step.target, step.key, MASK if step.text else None, step.value and str(step.value)]
+            value = step.value and (MASK if _SECRET_TARGET.search(step.target or "") else str(step.value))
+            typed = [step.typed] if step.names_a_secret else [MASK if step.text else None, value]
+            details = [step.target, step.key, *typed]
             told = " ".join(quote(detail, None) for detail in details if isinstance(detail, str))
             return [Fact(label=label, text=f"{step.action} {told} (not on the page yet)")]
         row = f" in row {quote(action.target.hit.row, None)}" if action.target.hit.row else ""

@@ -2,10 +2,13 @@
 
 import re
 from functools import cached_property
+from typing import Any
 
 from tabwarden.errors import Refused
 from tabwarden.gate.cards import Fact
 from tabwarden.gate.modes import CallClass
+from tabwarden.gate.subjects import path_of
+from tabwarden.gate.vault import PLACEHOLDER
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.verdict import ReadBack
@@ -14,11 +17,13 @@ from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.binding import Binding, Needs, Use
 from tabwarden.tools.act.hand import Hand
 from tabwarden.tools.act.keys import MODIFIER_BITS, Stroke, parse_key, stroke_for
+from tabwarden.tools.act.placeholders import check_site, look_up
 from tabwarden.tools.act.popups import suggests, wait_for_popup
 
 _KEYED = 40
 """Text up to this long is typed key by key, as masks and suggestion lists expect."""
 _QUOTED = 400
+_USER = re.compile(r"user|login|e-?mail|account", re.IGNORECASE)
 
 
 def text_field_in(action: Action, named: Element) -> Element:
@@ -35,17 +40,18 @@ def text_field_in(action: Action, named: Element) -> Element:
     return fields[0]
 
 
-async def type_into(hand: Hand, target: Binding, text: str, platform: str) -> None:
+async def type_into(hand: Hand, target: Binding, text: str, platform: str, *, at_once: bool = False) -> None:
+    """`at_once` gives the page no beginnings of the text to repeat, and still ends with a key."""
     keyed = len(text) if len(text) <= _KEYED else 1
     # Keys that are no plain character could move the focus or submit the form.
     tail = re.search(rf"[ -~]{{0,{keyed}}}\Z", text[-_KEYED:])
-    keys = tail[0] if tail else ""
+    keys = tail[0] if tail and not at_once else ""
     await hand.do(
         target,
         "type",
         text=text,
         inserted=text[: len(text) - len(keys)],
-        strokes=[stroke_for(character).to_json() for character in keys],
+        strokes=[stroke_for(character).to_json() for character in (["End"] if at_once and text else keys)],
         selectAll=stroke_for("a", MODIFIER_BITS["meta" if platform == "mac" else "ctrl"]).to_json(),
         backspace=stroke_for("Backspace").to_json(),
     )
@@ -66,10 +72,45 @@ def _difference(typed: str, value: str, *, secret: bool) -> str:
 
 
 class Type(Action):
+    _stored: dict[str, str]
+    """The values of the secrets that the text names."""
+
     @property
     def text(self) -> str:
-        given = self.step.text if self.step.text is not None else str(self.step.value)
-        return given.replace("\r\n", "\n").replace("\r", "\n")
+        """With its placeholders still in it."""
+        return self.step.typed.replace("\r\n", "\n").replace("\r", "\n")
+
+    @property
+    def is_secret(self) -> bool:
+        return self.step.names_a_secret or super().is_secret
+
+    @property
+    def _hides_text(self) -> bool:
+        return self.is_secret and not self.step.names_a_secret
+
+    @cached_property
+    def _password(self) -> str:
+        """The text if it is one to mask everywhere, which the user's name or a part of the address is not."""
+        page = self.view.page
+        if not self._hides_text or self.text in path_of(page.url).split("/"):
+            return ""
+        fields = (e for e in page.elements.values() if e.flags & Flag.EDITABLE)
+        is_user_name = any(
+            e.value == self.text and _USER.search(f"{e.name} {e.attrs.get('name')}") for e in fields
+        )
+        return "" if is_user_name else self.text
+
+    async def prepare(self) -> None:
+        if self.step.names_a_secret:
+            check_site(self.call, self.text, self.view.page.frame_of(self.target.element).address)
+        self._stored = {name: await look_up(name) for name in PLACEHOLDER.findall(self.text)}
+        if self.step.how == "os" and not all(v.isascii() and v.isprintable() for v in self._stored.values()):
+            raise Refused("invalid", 'OS input cannot type this secret. Use how "auto".')
+        for value in (self._password, *self._stored.values()):
+            self.call.hub.desk.vault.keep(value, self.view.tab_id)
+
+    def shown_arguments(self) -> dict[str, Any]:
+        return self.step.given() if self.step.names_a_secret else super().shown_arguments()
 
     def choose_element(self, named: Element) -> Element:
         return text_field_in(self, named)
@@ -80,26 +121,42 @@ class Type(Action):
 
     @property
     def detail(self) -> str:
-        return f"← {MASK if self.is_secret else quote(self.text, 60)}"
+        shown = self.call.hub.desk.vault.hide(self.text, self.view.tab_id)
+        return f"← {MASK if self._hides_text else quote(shown, 60)}"
 
     def facts(self) -> list[Fact]:
         present = self.target.element.value
         facts = [
-            Fact(label="types", text=f"{MASK} (a password)" if self.is_secret else quote(self.text, None))
+            Fact(label="types", text=f"{MASK} (a secret)" if self._hides_text else quote(self.text, None))
         ]
         return facts + ([Fact(label="in place of", text=quote(present, 300))] if present else [])
 
+    async def _reveal(self) -> str:
+        """The text to send, once the extension knows what to mask and the site has been checked again."""
+        if not self.is_secret:
+            return self.text
+        document = await self.view.mirror.request(
+            "expectSecret", target=self.target.address, typed=self._password, stored=[*self._stored.values()]
+        )
+        if self._stored:
+            check_site(self.call, self.text, document["origin"])
+        return PLACEHOLDER.sub(lambda match: self._stored[match[1]], self.text)
+
     async def perform(self, hand: Hand) -> ReadBack | None:
-        element = self.target.element
+        element, text = self.target.element, await self._reveal()
         # A line break in a one-line field would be Enter, and could submit its form.
-        typed = self.text.replace("\n", " ") if element.tag == "input" else self.text
-        await type_into(hand, self.target, typed, self.call.hub.browser.platform)
+        typed = text.replace("\n", " ") if element.tag == "input" else text
+        # Input masks and rows of boxes take a number key by key.
+        at_once = (
+            self.is_secret and not re.fullmatch(r"[\d -]*", typed) and element.attrs.get("maxlength") != "1"
+        )
+        await type_into(hand, self.target, typed, self.call.hub.browser.platform, at_once=at_once)
         if typed and self.step.verify and suggests(element):
             await wait_for_popup(hand)
         if hand.observation.interrupted or hand.observation.settled.committed:
             return None
         frame = self.view.page.frame_of(element)
-        field = await self.view.mirror.ask(frame, "readBack", expected=self.text)
+        field = await self.view.mirror.ask(frame, "readBack", expected=text)
         if field is None:
             return None
         value = field["value"]

@@ -46,7 +46,9 @@ async def prepare(call: Call, view: View, step: Step) -> Action:
     if step.how == "os":
         await refuse_if_impossible(call, step)
     named, point = await _named_element(view, step)
-    if step.action == "form":
+    if step.names_a_secret:
+        kind: ActionKind = Type
+    elif step.action == "form":
         kind = form_action_for(view, named, step)
     else:
         kind = TypedValue if step.action == "type" and has_fixed_format(named) else _KINDS[step.action]

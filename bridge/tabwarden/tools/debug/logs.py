@@ -1,23 +1,13 @@
 """A tab's requests and console messages, from the sites that the agent may read."""
 
-import re
-
 from tabwarden.calls.call import Call
 from tabwarden.calls.plans import Plan, Result
 from tabwarden.calls.view import View
 from tabwarden.gate.sites import origin_of
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.session.events import LogEntry
-from tabwarden.text import MASK, fitting, fold, inert, quote
+from tabwarden.text import fitting, fold, inert, quote
 from tabwarden.tools.debug.arguments import DebugArguments
-
-# The page that held a password may be gone by now, so its name in an address must give it away.
-_SECRET_PARAMETER = re.compile(r"([?&#][\w.%-]*(?:pass|pwd?|token|secret|key|auth)[\w.%-]*=)[^&#\s]+", re.I)
-_CREDENTIALS = re.compile(r"(\b(?:Bearer|Basic) (?=[\w.~+/=-]{12})|://[^/\s:@]+:(?=[^/\s@]+@))[^\s\"',@}]+")
-
-
-def _masked(text: str) -> str:
-    return _CREDENTIALS.sub(rf"\1{MASK}", _SECRET_PARAMETER.sub(rf"\1{MASK}", text))
 
 
 def _line(entry: LogEntry) -> str:
@@ -41,10 +31,7 @@ async def _read_logs(call: Call, view: View, arguments: DebugArguments) -> Resul
     fresh = [e for e in log if e.kind in kinds and e.at > cleared.get((view.tab_id, e.kind), 0)]
     readable = [entry for entry in fresh if _may_read(view, entry)]
     texts = await view.mirror.request("redact", texts=[entry.text for entry in readable])
-    entries = [
-        e.model_copy(update={"text": _masked(t), "source": None})
-        for e, t in zip(readable, texts, strict=True)
-    ]
+    entries = [e.model_copy(update={"text": t, "source": None}) for e, t in zip(readable, texts, strict=True)]
     # Searched only once masked, so that a secret cannot be guessed.
     found = [e for e in entries if all(word in fold(_line(e)) for word in fold(arguments.words).split())]
     lines = fitting([_line(entry) for entry in found[::-1][: arguments.limit]], BODY_BUDGET - 300)[::-1]

@@ -1,0 +1,54 @@
+"""`{{secret:NAME}}` in typed text: where it may be used, and what it stands for."""
+
+import asyncio
+
+from tabwarden import stored_secrets
+from tabwarden.calls.call import Call
+from tabwarden.errors import Denied, Refused, TabwardenError
+from tabwarden.gate.policy import site_matches
+from tabwarden.gate.subjects import Subject
+from tabwarden.gate.vault import PLACEHOLDER
+from tabwarden.text import quote
+
+_KEYRING_SECONDS = 40
+
+
+def check_site(call: Call, text: str, address: str) -> None:
+    """Raises unless every secret that the text names is bound to the site of `address`."""
+    rulebook, site = call.hub.desk.rulebook, Subject("input", address).site
+    rulebook.refresh()
+    for name in PLACEHOLDER.findall(text):
+        secret = rulebook.policy.secret.get(name)
+        if secret and any(site_matches(pattern, site) for pattern in secret.sites):
+            continue
+        call.denied_by = "policy.toml"
+        if secret:
+            raise Denied(
+                f"The secret {name} may be typed only on {', '.join(secret.sites)}, and this field is "
+                f"on {site or 'no site'}. Do not try another way."
+            )
+        here = [
+            known
+            for known, bound in rulebook.policy.secret.items()
+            if any(site_matches(pattern, site) for pattern in bound.sites)
+        ]
+        raise Denied(
+            f"No secret {quote(name)} is bound to a site. The operator can add [secret.NAME] with its "
+            f"`sites` to policy.toml. Secrets for this site: {', '.join(here) or 'none'}."
+        )
+
+
+async def look_up(name: str) -> str:
+    fix = f"The operator can run `tabwarden secret set {name}`."
+    try:
+        value = await asyncio.wait_for(asyncio.to_thread(stored_secrets.read, name), _KEYRING_SECONDS)
+    except TimeoutError:
+        raise Refused(
+            "unavailable", "The system keyring does not answer. The operator can unlock it."
+        ) from None
+    except TabwardenError as error:
+        raise Refused("unavailable", f"The secret {name} has no value. {error}") from None
+    if not value:
+        variable = stored_secrets.variable_for(name)
+        raise Refused("unavailable", f"The secret {name} has no value: {variable} is not set. {fix}")
+    return value

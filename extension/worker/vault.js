@@ -1,0 +1,157 @@
+/** The secrets seen in held tabs. They are kept in memory only, and end with the browser. */
+import { isDistinct } from "./masking.js";
+
+/**
+ * @typedef {object} Secret
+ * @property {string} value
+ * @property {"typed" | "token" | "cookie"} kind A `cookie` is too ordinary to mask unless its name precedes it.
+ * @property {number} tab Where it was seen.
+ * @property {string} [name] A cookie's.
+ * @property {string} [slot] The field that held it.
+ * @property {boolean} [partial] It is the start of something longer that its field held.
+ */
+
+const [SHORTEST, LONGEST] = [3, 8192];
+/** Counted by tab and kind, so that no page can push out another's secrets. */
+const MAX_OF_A_KIND = 150;
+const MAX_SECRETS = 3000;
+const MAX_DOCUMENTS = 200;
+/** The log lags behind the keyboard. */
+const FADING_MS = 5000;
+const CREDENTIAL_NAME = /sess|sid\b|auth|token|jwt|login|secret|[cx]srf|remember|key/i;
+
+/** @type {Secret[]} */
+let secrets = [];
+/** What fields held a moment ago. @type {Set<Secret>} */
+const fading = new Set();
+/** Goes up whenever something turns out to be no secret. */
+let retractions = 0;
+/** By document, the nodes that were sent masked. @type {Map<string, {nodes: Set<number>, retractions: number}>} */
+const masked = new Map();
+
+export const vaultReady = chrome.storage.session.get("vault").then(({ vault = [] }) => {
+  secrets = [.../** @type {Secret[]} */ (vault), ...secrets];
+});
+
+let saving = false;
+async function save() {
+  if (saving) return;
+  saving = true;
+  await vaultReady;
+  saving = false;
+  await chrome.storage.session.set({ vault: secrets });
+}
+
+/** @param {(secret: Secret) => boolean} applies */
+function drop(applies) {
+  const dropped = secrets.filter(applies);
+  if (dropped.length) {
+    secrets = secrets.filter((secret) => !dropped.includes(secret));
+    save();
+  }
+  return dropped;
+}
+
+/** @param {Secret} secret */
+export function keep(secret) {
+  const { value, tab, kind, name } = secret;
+  if (value.length < (name ? 1 : SHORTEST) || value.length > LONGEST) return;
+  const alike = secrets.filter((other) => other.tab === tab && other.kind === kind);
+  if (alike.some((other) => other.value === value && other.name === name)) return;
+  if (alike.length >= MAX_OF_A_KIND) drop((other) => other === alike[0]);
+  secrets = [...secrets.slice(1 - MAX_SECRETS), secret];
+  save();
+}
+
+/** A value that is still being typed replaces its own beginnings. @param {number} tab @param {string} document @param {FieldSecret[]} fields */
+export function keepFields(tab, document, fields) {
+  for (const { value, isPublic, ...field } of fields) {
+    const slot = `${document}:${field.slot}`;
+    const outdated = drop(
+      (old) =>
+        old.slot === slot && (old.value === value ? !!isPublic : old.partial || value.startsWith(old.value)),
+    );
+    for (const old of outdated) {
+      retractions++;
+      if (old.value !== value) fading.add(old);
+      setTimeout(() => fading.delete(old), FADING_MS);
+    }
+    const partial = secrets.some((old) => old.slot === slot && old.value.startsWith(value));
+    if (!isPublic) keep({ value, kind: "typed", tab, slot, partial });
+  }
+}
+
+/** @param {string} text */
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/**
+ * A cookie may just as well hold a language, a user's name or the id of the open project.
+ * @param {number} tab @param {{name: string, value: string, httpOnly?: boolean}[]} cookies @param {string} address
+ */
+export function keepCookies(tab, cookies, address) {
+  for (const { name, value, httpOnly } of cookies) {
+    const plain = decoded(value).replace(/^"(.*)"$/, "$1");
+    const isRandom = /^(?=.*\d)(?=.*[a-z])[\w.+/=|:~-]{16,}$/i.test(plain) && !address.includes(plain);
+    const isCredential = (httpOnly || CREDENTIAL_NAME.test(name)) && plain.length >= 8 && isDistinct(plain);
+    if ((isRandom || isCredential) && !/^(https?:|\/)|^[^@]+@[^@]+\.\w+$/.test(plain)) {
+      for (const spelling of [value, plain]) keep({ value: spelling, kind: "token", tab });
+    } else if (name) keep({ value, name, kind: "cookie", tab });
+  }
+}
+
+/** @param {number} tab @param {Record<string, string>} headers A request's. */
+export function keepHeaders(tab, headers) {
+  for (const [name, value] of Object.entries(headers)) {
+    if (!/^((proxy-)?authorization|x-(api-key|(auth|access)-token))$/i.test(name)) continue;
+    const token = value.replace(/^\w+ +/, "");
+    if (token.length >= 6 && isDistinct(token)) keep({ value: token, kind: "token", tab });
+    if (!/^basic (?:[a-z\d+/]{4})*[a-z\d+/]{2}[a-z\d+/=]{2}$/i.test(value)) continue;
+    const [user, ...rest] = atob(token.replace(/=.*/, "")).split(":");
+    if (rest.join(":") !== user) keep({ value: rest.join(":"), kind: "typed", tab });
+  }
+}
+
+/** What could be an ordinary word elsewhere is masked only in its own tab. @param {Secret} secret */
+const isGlobal = ({ kind, value, partial }) => kind === "typed" && !partial && isDistinct(value);
+
+/**
+ * @param {number | undefined} tab With none, those of every tab that cannot be taken for a word.
+ * @param {boolean} thorough For logs and scripts' results, where masking too much costs little.
+ */
+export function secretsFor(tab, thorough) {
+  const applies = (/** @type {Secret} */ secret) =>
+    (thorough || secret.kind !== "cookie" || CREDENTIAL_NAME.test(secret.name ?? "")) &&
+    (secret.tab === tab || isGlobal(secret) || (tab === undefined && (thorough || secret.kind === "token")));
+  return [...secrets, ...(thorough ? fading : [])].filter(applies);
+}
+
+/** @param {number} opener @param {number} popup */
+export function shareSecrets(opener, popup) {
+  for (const secret of secrets) if (secret.tab === opener) keep({ ...secret, tab: popup, slot: undefined });
+}
+
+/** @param {number} tab */
+export const forgetTab = (tab) => drop((secret) => secret.tab === tab && !isGlobal(secret));
+
+/** @param {string} document @param {number[]} nodes */
+export function noteMasked(document, nodes) {
+  if (!nodes.length) return;
+  const known = masked.get(document) ?? { nodes: new Set(), retractions };
+  for (const node of nodes) known.nodes.add(node);
+  masked.set(document, known);
+  if (masked.size > MAX_DOCUMENTS) masked.delete(masked.keys().next().value ?? "");
+}
+
+/** The nodes to send again, because what was masked in them may have been the start of a password only. @param {string} document */
+export function takeDoubtful(document) {
+  const known = masked.get(document);
+  if (!known || known.retractions === retractions) return [];
+  masked.delete(document);
+  return [...known.nodes];
+}
