@@ -11,7 +11,7 @@ import { forgetTab, noteMasked, shareSecrets, vaultReady } from "./vault.js";
 const HASTY_EVENT = /^(log|write|blocked)$/;
 /** Their answers hold no text of the page's. */
 const TEXTLESS_OP = /^(picture|loadedBy|expectSecret|tryValue)$/;
-/** @type {Record<string, import("./scrubbing.js").Source>} */
+/** @type {Record<string, import("./vault.js").Source>} */
 const SOURCES = { runScript: "script", clipboard: "script", redact: "log" };
 /** A closed tab's last log entries may still be on their way. */
 const LINGER_MS = 10_000;
@@ -37,7 +37,7 @@ function screenTab(described, send) {
   const state = titles.get(tab) ?? { latest: null, title: "" };
   const isNew = described.title !== state.latest?.title;
   titles.set(tab, Object.assign(state, { latest: described }));
-  const cleared = () => scrub(tab.id, { ...state.latest, title: state.title });
+  const cleared = () => scrub(tab.id, { ...state.latest, title: state.title }, "tab");
   if (isNew) {
     enqueue(tab.id, gather(tab), () => {
       state.title = described.title;

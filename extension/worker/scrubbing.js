@@ -12,11 +12,11 @@ const JSON_TOKEN = /("(?:[^"\\]|\\.)*")(\s*:)?|-?\d[\d.eE+-]*/g;
 /** Numbers the form values that were masked, so that an approval still notices when one changes. @type {Map<string, number>} */
 const serials = new Map();
 
-/** @typedef {"page" | "script" | "log"} Source */
+/** @typedef {import("./vault.js").Source} Source */
 
 /** @param {number | undefined} tab @param {unknown} data @param {Source} [source] */
 export const maskerFor = (tab, data, source = "page") =>
-  new Masker(secretsFor(tab, source !== "page"), JSON.stringify(data) ?? "", source === "log");
+  new Masker(secretsFor(tab, source), JSON.stringify(data) ?? "", source === "log");
 
 /** @param {Masker} masker @param {string} name @param {string} value */
 export function maskAttribute(masker, name, value) {
@@ -75,7 +75,7 @@ function maskContent(masker, content) {
  * @returns {{elements: string, masked: number[]}} With the nodes in which something was masked.
  */
 export function scrubElements(tab, elements) {
-  const masker = new Masker(secretsFor(tab, false), elements);
+  const masker = new Masker(secretsFor(tab, "page"), elements);
   if (masker.idle) return { elements, masked: [] };
   /** @type {number[]} */
   const masked = [];

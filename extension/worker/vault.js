@@ -11,12 +11,14 @@ import { isDistinct } from "./masking.js";
  * @property {boolean} [partial] It is the start of something longer that its field held.
  */
 
+/** @typedef {"page" | "tab" | "script" | "log"} Source What is being masked. */
+
 const [SHORTEST, LONGEST] = [3, 8192];
 /** Counted by tab and kind, so that no page can push out another's secrets. */
 const MAX_OF_A_KIND = 150;
 const MAX_SECRETS = 3000;
 const MAX_DOCUMENTS = 200;
-/** The log lags behind the keyboard. */
+/** Logs and titles lag behind the keyboard. */
 const FADING_MS = 5000;
 const CREDENTIAL_NAME = /sess|sid\b|auth|token|jwt|login|secret|[cx]srf|remember|key/i;
 
@@ -122,13 +124,15 @@ const isGlobal = ({ kind, value, partial }) => kind === "typed" && !partial && i
 
 /**
  * @param {number | undefined} tab With none, those of every tab that cannot be taken for a word.
- * @param {boolean} thorough For logs and scripts' results, where masking too much costs little.
+ * @param {Source} source
  */
-export function secretsFor(tab, thorough) {
+export function secretsFor(tab, source) {
+  // Here masking too much costs little.
+  const thorough = source === "log" || source === "script";
   const applies = (/** @type {Secret} */ secret) =>
     (thorough || secret.kind !== "cookie" || CREDENTIAL_NAME.test(secret.name ?? "")) &&
     (secret.tab === tab || isGlobal(secret) || (tab === undefined && (thorough || secret.kind === "token")));
-  return [...secrets, ...(thorough ? fading : [])].filter(applies);
+  return [...secrets, ...(source === "page" ? [] : fading)].filter(applies);
 }
 
 /** @param {number} opener @param {number} popup */

@@ -1,6 +1,7 @@
 """Secrets reach the page that they are meant for, and no reply, card, recording or picture."""
 
 import json
+import re
 from urllib.parse import quote
 
 import psutil
@@ -250,3 +251,29 @@ def test_typing_a_word_as_a_password_hides_no_control_from_its_rule(set_policy, 
     agent.act("type", "#f", text="Delete")
     agent.browse(fresh=True)
     assert agent.act("click", "button").status == "denied" and not site.evaluate("window.hit")
+
+
+def test_a_code_typed_key_by_key_leaves_none_of_its_beginnings(bridge, agent, site, visit):
+    visit(f"<label>Verification code <input id=f oninput='repeat(value)'></label>{ECHO}")
+    reply = agent.act("type", "#f", text="9081726")
+    assert site.evaluate("f.value") == "9081726"
+    seen = [reply, *look_everywhere(agent), *bridge.events()]
+    assert not [place for place in seen if re.search(r"(?<![\w.:])9081(7|72|726)?\b", str(place))]
+
+
+def test_a_batch_and_a_note_repeat_no_password(bridge, agent, operator, visit):
+    visit("<button onclick='pass.hidden = false'>Next</button><input id=pass type=password hidden>")
+    operator.set_mode("ask")
+    steps = [
+        {"action": "click", "ref": "button"},
+        {"action": "form", "ref": "#pass", "value": "egret-Elm-5108"},
+    ]
+    ticket = agent.ask("act", steps=steps, why="Log in with egret-Elm-5108")
+    card = operator.card()
+    operator.approve(card["id"])
+    seen = [card, agent.wait(ticket)]
+    ticket = agent.ask("act", action="click", ref="button")
+    operator.deny(operator.card()["id"], note="Not with egret-Elm-5108")
+    seen.append(agent.wait(ticket))
+    assert seen[1].effect == "confirmed" and seen[2].note == "Not with ••••"
+    assert_nowhere(bridge, seen, "egret")

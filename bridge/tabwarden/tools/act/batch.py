@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tabwarden.calls.arguments import masked
+from tabwarden.calls.arguments import masked, without_typed
 from tabwarden.calls.call import Call
 from tabwarden.calls.endings import explain
 from tabwarden.calls.observation import DIFF_BUDGET
@@ -60,6 +60,10 @@ class Batch:
             if action.step.action in ("type", "form"):
                 set_earlier |= _fields_set_by(action)
         pending = range(first, len(self.steps))
+        # Nobody knows yet whether these type a password.
+        blind = {"steps": [self.steps[p].given() for p in pending if p not in self.shown]}
+        own_why = self.arguments.why and without_typed(self.arguments.why, blind)
+        steps_why = without_typed("; ".join(filter(None, (step.why for step in self.steps))), blind)
         intent = Intent(
             verb="do",
             subject=count(len(pending), "more step" if first else "step"),
@@ -68,8 +72,9 @@ class Batch:
             url=view.page.url,
             target=self.shown[first].target.hit,
             facts=[fact for position in pending for fact in self._facts(position)],
-            why=self.arguments.why or "; ".join(filter(None, (step.why for step in self.steps))) or None,
+            why=own_why or steps_why or None,
             arguments=self.arguments.given()
+            | ({"why": own_why} if own_why else {})
             | {"steps": [self._shown_arguments(p) for p in range(len(self.steps))]},
         )
         unseen = [
