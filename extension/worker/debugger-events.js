@@ -73,15 +73,17 @@ const HANDLERS = {
   },
   "Input.dragIntercepted": (tab, { data }) => tab.dispatchEvent(new CustomEvent("drag", { detail: data })),
   "Page.screencastFrame": (tab, { sessionId }) => tab.send("Page.screencastFrameAck", { sessionId }),
-  "Target.attachedToTarget"(tab, { sessionId, targetInfo }) {
+  "Target.attachedToTarget"(tab, { sessionId, targetInfo, waitingForDebugger }) {
     const isFrame = targetInfo.type === "iframe";
     if (isFrame) tab.frameSessions.add(sessionId);
+    if (isFrame && !waitingForDebugger) tab.doubtfulSessions.add(sessionId);
     // Commands are carried out in order, and some are answered only once the target runs.
     const enabling = isFrame ? tab.enable(sessionId) : tab.intercept(sessionId);
     return Promise.all([enabling, tab.send("Runtime.runIfWaitingForDebugger", {}, sessionId)]);
   },
   "Target.detachedFromTarget"(tab, { sessionId }) {
     tab.frameSessions.delete(sessionId);
+    tab.doubtfulSessions.delete(sessionId);
     return dropWrites((write) => write.sessionId === sessionId, "escaped");
   },
   "Inspector.targetCrashed"(tab, _params, sessionId) {

@@ -3,7 +3,9 @@ import { Fault, ignore } from "./fault.js";
 import { ask, askAll } from "./pages.js";
 import { inTab, locate, mouse, noteTyping, paint } from "./pointer.js";
 import { settle } from "./settle.js";
+import { wards } from "./wards.js";
 import { Watch } from "./watch.js";
+import { hasHeldWrite } from "./writes.js";
 
 /**
  * @typedef {import("./held.js").HeldTab} HeldTab
@@ -181,6 +183,7 @@ const UNGUARDED = new Set(["hover", "scroll", "upload"]);
  */
 export async function perform(tab, { target, gesture, first, verify }) {
   if (await tab.wake()) await paint(tab);
+  if (wards.hold && !hasHeldWrite(tab.id)) await tab.mendInterception();
   const watch = (!first && tab.watch) || new Watch();
   const startedAt = watch === tab.watch ? null : watch.startedAt;
   Object.assign(watch, { document: target.document, delivery: "unseen" });

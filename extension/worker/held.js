@@ -54,6 +54,8 @@ export class HeldTab extends EventTarget {
   dismissing = null;
   /** @type {import("./watch.js").Watch | null} */
   watch = null;
+  /** Those that were not attached before their document came. `undefined` is the tab's own. @type {Set<string | undefined>} */
+  doubtfulSessions = new Set();
   /** The debugger sessions of its cross-origin frames. @type {Set<string>} */
   frameSessions = new Set();
   /** For each frame's document, the iframe element that shows it. @type {Map<string, number>} */
@@ -127,6 +129,19 @@ export class HeldTab extends EventTarget {
   intercept(sessionId) {
     const patterns = ["Document", "XHR", "Fetch", "Ping", "Other"].map((resourceType) => ({ resourceType }));
     return this.send("Fetch.enable", { patterns, handleAuthRequests: true }, sessionId);
+  }
+
+  /**
+   * Interception that was turned on while a document was arriving can miss that document's requests,
+   * as happens in frames and popups. Turning it on afresh mends that. It would release what is held.
+   */
+  async mendInterception() {
+    const sessions = [...this.doubtfulSessions];
+    this.doubtfulSessions.clear();
+    const mending = sessions.map((session) =>
+      this.send("Fetch.disable", {}, session).then(() => this.intercept(session)),
+    );
+    await this.bounded(Promise.allSettled(mending));
   }
 
   /** A service worker also serves the person's other tabs, so it is attached only to hold writes. @param {string} [sessionId] */

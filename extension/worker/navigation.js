@@ -111,6 +111,7 @@ export function followNavigation() {
     // A tab that the person opens from a held one is theirs.
     if (!opener.watch && Date.now() < opener.touchedAt + TOUCH_MS) return;
     opener.watch?.popups.set(tabId, url);
+    hold(tabId).doubtfulSessions.add(undefined);
     hold(tabId).attach();
     await announceTab(tabId);
     notify("popup", { tabId, openerId: sourceTabId });

@@ -94,6 +94,9 @@ export function stallWrite(id) {
   return write;
 }
 
+/** @param {number} tabId */
+export const hasHeldWrite = (tabId) => [...writes.values()].some((write) => write.tabId === tabId);
+
 /** @param {number} tabId @param {number} since */
 export const hasStalledWrite = (tabId, since) =>
   [...writes.values()].some((write) => write.tabId === tabId && write.stalled && write.heldAt >= since);

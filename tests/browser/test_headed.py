@@ -9,7 +9,7 @@ from tests.support.bridge import RunningBridge
 from tests.support.waiting import eventually
 from tests.support.xvfb import virtual_display
 
-CONFIRM = "<button onclick=\"window.answer = confirm('Delete it?')\">Delete</button>"
+CONFIRM = "<button onclick=\"this.onclick = null; window.answer = confirm('Delete it?')\">Delete</button>"
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +55,7 @@ def test_a_confirm_in_a_background_tab(visit, agent, operator, site, accept):
 
 def test_the_person_answers_the_native_box(visit, agent, operator, site, display):
     tab_id = visit(CONFIRM).tab_id
-    agent.call("tabs", action="focus", tabId=tab_id)
+    agent.call("tabs", action="switch", tabId=tab_id)
     dialog = agent.act("click", "button").dialog
     operator.card()
 

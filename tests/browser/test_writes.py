@@ -69,6 +69,29 @@ def test_a_write_is_held_and_sent_only_if_approved(agent, operator, site, kind):
     assert len(eventually(lambda: site.writes)) == 1
 
 
+@pytest.mark.parametrize("kind", ["frame", "service worker", "through a service worker"])
+def test_a_write_is_held_in_a_page_that_loaded_in_writes_mode(visit, agent, operator, site, kind):
+    visit("Allowed from here on")
+    operator.set_mode("writes")
+    open_page(agent, site, SENDERS[kind], kind)
+    ticket, card = hold(agent, operator)
+    operator.deny(card["id"])
+    agent.wait(ticket)
+    assert site.writes == []
+
+
+def test_a_write_is_held_in_a_popup(visit, agent, operator, site):
+    site.page(f'<button onclick="{FETCH}">Go</button>', "/popup")
+    visit("<a href=/popup target=_blank>Open</a>")
+    operator.set_mode("writes")
+    [popup] = agent.act("click", "a").tabs
+    agent.call("tabs", action="bind", tabId=popup["tabId"])
+    ticket, card = hold(agent, operator)
+    operator.deny(card["id"])
+    assert agent.wait(ticket).status == "denied"
+    assert site.writes == []
+
+
 def test_a_denied_write_makes_the_call_denied_whatever_the_page_drew(agent, operator, site):
     open_page(agent, site, f"this.after('Saved!'); {FETCH}")
     ticket, card = hold(agent, operator)
