@@ -36,10 +36,10 @@ async function poll(tab, watch) {
   }));
   const state = { busy: false, unsure: false };
   for (const { frame, result } of answers) {
-    const isNews = result.delivery !== "unseen" && watch.delivery === "unseen";
-    if (isNews && (frame.documentId === watch.document || result.delivery === "missed"))
-      watch.delivery = result.delivery;
-    if (frame.documentId === watch.document) watch.spans = result.spans;
+    const isTarget = frame.documentId === watch.document;
+    if (isTarget && result.delivery !== "unseen") watch.delivery = result.delivery;
+    else if (result.delivery === "missed" && watch.delivery === "unseen") watch.delivery = "astray";
+    if (isTarget) watch.spans = result.spans;
     watch.setTimer ||= result.setTimer;
     watch.changedAt = Math.max(watch.changedAt, result.changedAt);
     state.busy ||= result.busy;

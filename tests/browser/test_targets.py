@@ -168,3 +168,11 @@ def test_a_dropdowns_option_is_chosen_not_clicked(visit, agent):
     visit("<select><option>Mars<option>Venus</select>")
     reply = agent.act("click", agent.ref("venus", role="option"))
     assert reply.reason == "invalid" and 'action "form"' in reply.text
+
+
+def test_a_ref_survives_a_page_that_redraws_on_a_timer(visit, agent, site):
+    visit(ORDERS.replace("onclick=", "onpointerdown="))
+    ref = agent.ref("delete Order 5")
+    site.evaluate("setInterval(() => draw(1, 5), 700)")
+    assert [agent.act("click", ref, verify=False).status for _ in range(12)] == ["done"] * 12
+    assert site.evaluate("hits") == ["Order 5"] * 12

@@ -49,7 +49,8 @@ class Settled(Model):
     popups: list[int] = Field(default_factory=list)
     downloads: list[Download] = Field(default_factory=list)
     file_chooser: bool = False
-    delivery: Literal["unseen", "delivered", "missed", "changed"] = "unseen"
+    delivery: Literal["unseen", "delivered", "missed", "changed", "astray"] = "unseen"
+    """The last three were swallowed: by the target's frame, or (`astray`) by another."""
     set_timer: bool = False
     stirred: bool = False
     unresponsive: bool = False

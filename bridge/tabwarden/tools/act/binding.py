@@ -16,6 +16,9 @@ from tabwarden.text import quote
 from tabwarden.tools.act.stakes import Stakes
 from tabwarden.tools.targets import Point, candidates_for
 
+ATTEMPTS = 5
+"""A page that redraws on a timer can replace an element between any two looks at it."""
+
 Use = Literal["press", "enter", "other"]
 """What could set off a link or a form: a click or the space bar, the Enter key, or nothing."""
 
@@ -43,6 +46,7 @@ class Binding:
     stakes: Stakes
     aimed_at: Point | None = None
     """In the tab's viewport, once the target is ready for input."""
+    binds_stakes: bool = False
 
     @classmethod
     async def of(cls, view: View, element: Element, needs: Needs, point: Point | None = None) -> Self:
@@ -151,18 +155,30 @@ class Binding:
 
     async def get_ready(self, *, stakes_too: bool) -> None:
         """Brings the pointer to the target, and then looks once more: hovering can change a page."""
+        self.binds_stakes = stakes_too
+        for _ in range(ATTEMPTS):
+            self._relocate()
+            aimed_at = self.element.id
+            try:
+                await self._aim()
+                await self.verify(stakes_too=stakes_too, guard=True)
+            except Refused as refusal:
+                if refusal.reason != "stale":
+                    raise
+                aimed_at = 0
+            await self.view.mirror.sync()
+            self._relocate()
+            if self.element.id == aimed_at:
+                return
+        raise self._changed("the page keeps replacing it")
+
+    async def _aim(self) -> None:
+        if not self.needs.pointer:
+            return
         mirror = self.view.mirror
-        self._relocate()
-        if self.needs.pointer:
-            spot = await mirror.request("aim", target=self.address, hover=self.needs.hover)
-            if not spot.get("point"):
-                await mirror.sync()
-                self._relocate()
-                raise self._covered(spot["document"], spot["cover"]) if spot.get("cover") else self._hidden()
-            self.aimed_at = spot["point"]
-        await self.verify(stakes_too=stakes_too, guard=True)
-        await mirror.sync()
-        armed = self.element.id
-        self._relocate()
-        if self.element.id != armed:
-            raise self._changed("the page keeps replacing it")
+        spot = await mirror.request("aim", target=self.address, hover=self.needs.hover)
+        if not spot.get("point"):
+            await mirror.sync()
+            self._relocate()
+            raise self._covered(spot["document"], spot["cover"]) if spot.get("cover") else self._hidden()
+        self.aimed_at = spot["point"]

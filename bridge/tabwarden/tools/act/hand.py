@@ -6,7 +6,7 @@ from tabwarden.calls.observation import Observation
 from tabwarden.calls.settled import Settled
 from tabwarden.errors import Failed, Refused
 from tabwarden.page.element import Element
-from tabwarden.tools.act.binding import Binding, Needs
+from tabwarden.tools.act.binding import ATTEMPTS, Binding, Needs
 from tabwarden.tools.act.os_input import perform_for_real
 
 _PATIENCE = 6
@@ -21,20 +21,28 @@ class Hand:
 
     async def do(self, target: Binding, kind: str, **details: object) -> Settled:
         """The target must have been made ready."""
-        gesture = {"kind": kind, "point": target.aimed_at, **details}
-        if self._is_real:
-            performing = perform_for_real(target, gesture, verify=self._verify)
-        else:
-            first = not self.has_acted
-            performing = self.view.mirror.request(
-                "perform", target=target.address, gesture=gesture, first=first, verify=self._verify
-            )
-        settled = await self.observation.absorb(performing)
-        if settled.delivery in ("missed", "changed"):
+        settled = await self._send(target, kind, details)
+        for _ in range(ATTEMPTS):
+            # The page's guard swallowed it whole, so looking again and resending is not doing it twice.
+            if settled.delivery not in ("missed", "changed") or self._is_real:
+                break
+            await self.view.mirror.sync()
+            await target.get_ready(stakes_too=target.binds_stakes)
+            settled = await self._send(target, kind, details)
+        if settled.delivery in ("missed", "changed", "astray"):
             what = "changed" if settled.delivery == "changed" else "moved, or was covered,"
             raise Refused("changed", f"{target.title} {what} just as the input landed, so it was held back.")
         self.has_acted = True
         return settled
+
+    async def _send(self, target: Binding, kind: str, details: dict[str, object]) -> Settled:
+        gesture = {"kind": kind, "point": target.aimed_at, **details}
+        if self._is_real:
+            return await self.observation.absorb(perform_for_real(target, gesture, verify=self._verify))
+        performing = self.view.mirror.request(
+            "perform", target=target.address, gesture=gesture, first=not self.has_acted, verify=self._verify
+        )
+        return await self.observation.absorb(performing)
 
     async def click(
         self, target: Binding, button: str = "left", count: int = 1, modifiers: int = 0

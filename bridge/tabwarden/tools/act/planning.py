@@ -10,7 +10,7 @@ from tabwarden.page.element import Element
 from tabwarden.page.verdict import ReadBack
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import Step
-from tabwarden.tools.act.binding import Binding
+from tabwarden.tools.act.binding import ATTEMPTS, Binding
 from tabwarden.tools.act.hand import Hand
 from tabwarden.tools.act.keyboard import Key, Type
 from tabwarden.tools.act.os_input import refuse_if_impossible
@@ -43,6 +43,20 @@ async def _named_element(view: View, step: Step) -> tuple[Element, Point | None]
 
 async def prepare(call: Call, view: View, step: Step) -> Action:
     """Refuses what cannot be done, so that the operator is never asked about it."""
+    for _ in range(ATTEMPTS):
+        try:
+            return await _prepare(call, view, step)
+        except Refused as refusal:
+            version = view.page.version
+            if refusal.reason not in ("stale", "not_found") or refusal.candidates:
+                raise
+            await view.mirror.sync()
+            if view.page.version == version or view.page.top is None or not view.may_see(view.page.top):
+                raise
+    return await _prepare(call, view, step)
+
+
+async def _prepare(call: Call, view: View, step: Step) -> Action:
     if step.how == "os":
         await refuse_if_impossible(call, step)
     named, point = await _named_element(view, step)
