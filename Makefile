@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format browser test-tools
+.PHONY: demo test lint format docs browser test-tools
 
 demo: browser
 	@$(BIN)/tabwarden demo $(ARGS)
