@@ -80,7 +80,7 @@ def test_a_path_is_read_as_a_server_would(path):
     ],
 )
 def test_a_site_as_people_write_it(site, url):
-    text = f'\ufeff[[rule]]\r\nsite = "{site}"\r\ndecision = "Deny"\r\n'
+    text = f'\ufeffversion = "1"\r\n[[rule]]\r\nsite = "{site}"\r\ndecision = "Deny"\r\n'
     assert outcome(Subject("visit", url), "auto", text) == "deny"
     assert outcome(Subject("visit", "https://other.example:8000/"), "auto", text) == "allow"
 

@@ -151,7 +151,7 @@ class Secret(_Strict):
 
 
 class Policy(_Strict):
-    version: Literal[1] = 1
+    version: Literal[1, "1"] = 1
     rule: tuple[Rule, ...] = ()
     uploads: Uploads | None = None
     """None leaves the default folders."""

@@ -30,7 +30,7 @@ def parse_policy(content: bytes, vocabulary: Vocabulary) -> Policy:
     except UnicodeDecodeError:
         raise TabwardenError("policy.toml is not UTF-8 text. Save it again as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        advice = 'Text goes in straight quotes, as in site = "example.org".'
+        advice = 'Each line is a [[rule]] header or key = "value", with straight quotes and plain spaces.'
         raise TabwardenError(inert(f"policy.toml is not valid TOML: {error}. {advice}")) from None
     except ValidationError as error:
         # A misspelt key is also reported as a missing one, and the misspelling is the better clue.
