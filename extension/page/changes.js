@@ -77,7 +77,6 @@ const Changes = (() => {
     const options = { capture: true, passive: true, signal: watching.signal };
     for (const type of [...STIRRING_EVENTS, "resize", "hashchange"]) addEventListener(type, stir, options);
     document.addEventListener("load", stir, options);
-    addEventListener("input", Secrets.noteInput, options);
     for (const type of ["pointerdown", "keydown"]) addEventListener(type, noteTouch, options);
     observe(document);
     Causes.startWatching();
@@ -87,6 +86,7 @@ const Changes = (() => {
     watching?.abort();
     watching = null;
     observer.disconnect();
+    removeEventListener("input", Secrets.noteInput, true);
     pending = nothing();
     Inventory.forget();
   }

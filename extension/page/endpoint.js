@@ -85,7 +85,9 @@ const Endpoint = (() => {
   /** @param {{op: string, args: unknown}} message */
   async function answer({ op, args }) {
     try {
-      Changes.start();
+      addEventListener("input", Secrets.noteInput, true);
+      // Secrets are asked for while a page loads, and observing the parser would slow it down.
+      if (op !== "secrets") Changes.start();
       return { result: (await operations[op](args)) ?? null };
     } catch (error) {
       const code = error instanceof PageFault ? error.code : "error";
