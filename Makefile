@@ -39,8 +39,10 @@ $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 
+# Compiled now, because under PYTHONDONTWRITEBYTECODE every start would compile it all again.
 .venv/.installed: pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable . --group dev
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable . --group dev
+	@$(BIN)/python -m compileall -q bridge console
 	@touch $@
 
 node_modules/.installed: package-lock.json | test-tools
