@@ -68,6 +68,8 @@ async def main(folder: Path) -> None:
             svg = ui.app.export_screenshot(title="tabwarden", simplify=True)
     # The picture fetches nothing: without the web font, the viewer's own monospace one is used.
     svg = re.sub(r"\s*@font-face \{.*?\}", "", svg, flags=re.DOTALL)
+    # Some viewers drop the spaces at the ends of a run of text unless told not to.
+    svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1).replace("&#160;", " ")
     PICTURE.write_text(svg.replace("Fira Code,", "Menlo, Consolas, DejaVu Sans Mono,"), encoding="utf-8")
 
 

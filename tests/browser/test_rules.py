@@ -178,3 +178,10 @@ def test_a_grant_for_good_survives_a_restart_and_one_for_the_session_does_not(tm
                 assert agent.act("click", "#a").effect == "confirmed"
                 agent.ask("act", action="click", ref="#b")
                 assert eventually(operator.approvals)
+
+
+def test_a_page_that_moves_itself_to_a_denied_path_is_said_to_be_forbidden(visit, agent, set_policy):
+    set_policy('[[rule]]\npath = "/settings"\ndecision = "deny"\nbecause = "Settings are mine"')
+    visit("<button onclick=\"history.pushState(0, '', '/settings'); this.after('Private')\">Go</button>")
+    reply = agent.act("click", "button")
+    assert "Settings are mine" in reply.text and "Private" not in str(reply)

@@ -199,6 +199,27 @@ def test_a_held_write_does_not_outlive_its_ticket_or_its_bridge(tmp_path, site, 
     assert site.writes == []
 
 
+@pytest.mark.parametrize("condition", ['path = "/save"', 'site = "localhost"'])
+def test_a_deny_rule_stops_a_scripts_write_in_auto_mode(agent, site, set_policy, condition):
+    set_policy(f'[[rule]]\n{condition}\ndecision = "deny"')
+    open_page(agent, site, FETCH.replace("/save", f"{site.cross_origin}/save"))
+    assert agent.act("click", "button").status == "denied"
+    assert site.writes == []
+
+
+def test_a_later_actions_write_is_not_put_down_to_one_that_still_waits(visit, agent, operator, site):
+    visit(f'<button onclick="{FETCH}">Go</button><input id=f>')
+    ticket, first = hold(agent, operator)
+    assert agent.act("type", "#f", text="draft").effect == "confirmed"
+    site.start("fetch('/autosave', {method: 'PUT'})")
+    [second] = eventually(lambda: operator.approvals()[1:])
+    operator.deny(second["id"], note="no drafts")
+    operator.deny(first["id"])
+    told = agent.wait(ticket).text
+    assert "That came of" in told and "draft" not in told.partition("That came of")[2]
+    assert "no drafts" in told + agent.find("go").text
+
+
 def test_a_rule_on_a_method_holds_in_auto_mode(agent, site, set_policy):
     set_policy('[[rule]]\nmethod = "PUT"\ndecision = "deny"\nbecause = "Nothing is overwritten"')
     open_page(agent, site, f"{FETCH}; {SENDERS['keepalive']}")

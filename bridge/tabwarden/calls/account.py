@@ -88,6 +88,8 @@ class Account:
         if not view.page.top:
             return []
         mark_heard(view)
+        if prohibition := view.desk.prohibition(view.agent, view.page.url):
+            return [f"You may not read that page. {prohibition.because}"]
         if not view.may_see(view.page.top):
             return ["That site is not allowed yet. Call browse with no url to ask for it."]
         if self.log.replaced:

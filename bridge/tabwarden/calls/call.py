@@ -275,6 +275,9 @@ class Call:
             remarks.append(f"The operator edited this call ({changed}). Do not retry the original.")
         if self.note:
             remarks.append(f"The operator's note: {quote(self.note, 1000)}")
+        if self.agent.is_operator:
+            # The console shows the page live, and only a reply's first line.
+            self.news = []
         top = [*fitting(self.news, _NEWS_BUDGET), *self.progress]
         reply.text = "\n".join([*top, reply.text, *remarks])
         reply = self._hidden(reply)

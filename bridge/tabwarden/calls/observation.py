@@ -33,6 +33,7 @@ class Observation:
         self.evidence = Evidence()
         self.writes: list[Reply] = []
         """How each write that the page tried to send was decided."""
+        self._cause = self.call.hub.wards.causes.get(self.view.tab_id)
         self._earlier_writes = list(self.call.hub.wards.writes[self.view.tab_id])
 
     async def absorb(self, settling: Awaitable[Any]) -> Settled:
@@ -47,7 +48,7 @@ class Observation:
         """Waits for the operator's word on each write that is held. Returns whether there were any."""
         call, tab_id = self.call, self.view.tab_id
         held = call.hub.wards.writes[tab_id]
-        ours = [ticket for ticket in held if ticket not in self._earlier_writes]
+        ours = [ticket for ticket in held if ticket not in self._earlier_writes and not self._overtaken]
         for ticket in ours:
             held.remove(ticket)
             if ticket.reply is None:
@@ -63,6 +64,12 @@ class Observation:
         return bool(ours) and tab_id in call.hub.browser.tabs and call.hub.link.connected.is_set()
 
     @property
+    def _overtaken(self) -> bool:
+        """Whether another action ran while this one's write waited. What follows is then that one's."""
+        latest = self.call.hub.wards.causes.get(self.view.tab_id)
+        return bool(latest and self._cause and latest.step != self._cause.step)
+
+    @property
     def interrupted(self) -> bool:
         """Whether the page is in no state to be asked anything."""
         settled = self.settled
@@ -70,7 +77,14 @@ class Observation:
         is_off_limits = (
             self.call.hub.browser.is_off_limits(self.view.tab_id) and not self.call.agent.is_operator
         )
-        return bool(has_dialog or is_off_limits or settled.gone or settled.unresponsive or settled.load_error)
+        return bool(
+            has_dialog
+            or is_off_limits
+            or self._overtaken
+            or settled.gone
+            or settled.unresponsive
+            or settled.load_error
+        )
 
     async def conclude(
         self, action: str, read_back: ReadBack | None = None, *, blind: str = "", verify: bool = True
@@ -129,7 +143,9 @@ class Observation:
         evidence.opened = bool(has_dialog or settled.popups or settled.downloads or settled.file_chooser)
         evidence.new_document |= self.view.tab_id not in self.call.hub.browser.tabs
         evidence.writes = sum(request.is_write for request in settled.requests)
-        if settled.unresponsive:
+        if self._overtaken:
+            evidence.blind = "Other actions have run in the tab since. Look at the page."
+        elif settled.unresponsive:
             evidence.blind = "The page stopped answering. A script may be stuck."
         elif settled.gone or settled.loading == "requested" or any(not r.done for r in settled.requests):
             evidence.blind = settled.gone or "The page is still waiting for the server. Look again shortly."

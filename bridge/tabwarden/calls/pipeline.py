@@ -95,7 +95,7 @@ def _note_cause(call: Call, plan: Plan) -> None:
     site = (intent.target and intent.target.frame) or intent.url or ""
     approved = intent.call_class == "commit" and (call.approved or call.hub.desk.mode != "auto")
     call.hub.wards.causes[intent.tab_id] = Cause(
-        call.agent, f"{intent.verb} {intent.subject}", site, approved
+        call.step, call.agent, f"{intent.verb} {intent.subject}", site, approved
     )
 
 

@@ -18,6 +18,7 @@ _REMEMBERED_WRITES = 100
 class Cause:
     """The latest action in a tab. Whatever the page sends from then on is put down to it."""
 
+    step: int
     agent: Agent
     action: str
     site: str

@@ -61,9 +61,11 @@ class WriteListener:
         hub, cause = self._hub, self._hub.wards.causes.get(write.tab_id)
         if cause is None and hub.browser.is_off_limits(write.tab_id):
             return True
+        is_harmless = write.is_harmless([page, cause.site if cause else ""])
         if ruling.outcome == "deny":
-            return False
-        if write.is_harmless([page, cause.site if cause else ""]) or (cause and cause.approved):
+            # A rule against a class of calls is not meant for a request that only reads.
+            return is_harmless and bool(ruling.rule and ruling.rule.call_class)
+        if is_harmless or (cause and cause.approved):
             return True
         # With no cause it is the page's own doing, or the person's, and only a rule has a say.
         if cause is None and not (ruling.rule and ruling.outcome == "ask"):

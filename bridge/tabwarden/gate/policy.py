@@ -107,7 +107,13 @@ class Rule(_Strict):
 
     @property
     def is_about_writes(self) -> bool:
-        return self.decision != "allow" and bool(self.method or "write" in (self.call_class or ()))
+        """Whether writes must be held in every mode for this rule to be kept."""
+        if self.decision == "allow" or self.tool or self.action or self.role or self.name:
+            return False
+        if self.call_class and {"write", "commit"}.isdisjoint(self.call_class):
+            return False
+        # An ask rule for a whole site has already asked about the action behind each write.
+        return self.decision == "deny" or bool(self.method or self.path or "write" in (self.call_class or ()))
 
     def applies_to(self, subject: Subject) -> bool:
         if self.site and not any(site_matches(site, subject.site) for site in self.site):

@@ -63,6 +63,7 @@ class CardPanel(Vertical):
         classed = kind_of(card) in ("action", "write")
         self.set_classes(card.call_class if classed else "")
         before = view.last_finished if view.state.mode == "step" else None
+        before = before if before and before.agent == card.agent else None
         earlier: list[Line] = [("last result", step_summary(before))] if before else []
         self._body.show(
             (card, before and before.id),

@@ -25,8 +25,13 @@ def _running_bridge(home: Home) -> Address | None:
     return address if is_from_bridge(answer) else None
 
 
+def has_terminal() -> bool:
+    """Textual draws on stderr."""
+    return all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+
+
 def open_console(home: Home, settings: Settings, *, mode_given: bool) -> None:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not has_terminal():
         raise TabwardenError("The console needs a terminal. For a bridge without one, run `tabwarden serve`.")
     exit_on_signals()
     with ExitStack() as stack:

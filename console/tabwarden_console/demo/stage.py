@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -18,6 +17,7 @@ from tabwarden.home import Home
 from tabwarden.reply import Reply
 from tabwarden.settings import Settings
 from tabwarden.text import inert
+from tabwarden_console.cli.console import has_terminal
 from tabwarden_console.cli.owned import OwnedBridge, owned_bridge
 from tabwarden_console.cli.signals import exit_on_signals, ignore_signals
 from tabwarden_console.demo import unattended
@@ -98,7 +98,7 @@ class _Stage:
 
 def run_demo(settings: Settings) -> int:
     """Returns the exit code."""
-    attended = sys.stdin.isatty() and sys.stdout.isatty()
+    attended = has_terminal()
     if attended:
         typer.echo("Starting a browser and a local shop…")
     # The MCP client would log over the console.
