@@ -15,8 +15,9 @@ settings.load_profile("seeded")
 _numbers = itertools.count(1)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def shared_bridge(tmp_path_factory):
+    """One for each module, so that no test depends on how long a history other files have left."""
     with RunningBridge(tmp_path_factory.mktemp("home"), "--launch", "--headless", "--mode", "auto") as bridge:
         yield bridge
 

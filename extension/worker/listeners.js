@@ -7,7 +7,7 @@ import { askAll } from "./pages.js";
 
 /** The debugger gets no answer while a navigation is held, and a sync must not wait for that. */
 const PATIENCE_MS = 1000;
-const PRESSES = /^(click|dblclick|mousedown|pointerdown)$/;
+const PRESSES = /^(click|mousedown|pointerdown)$/;
 const MAX_ELEMENTS = 5000;
 const MAX_NEW = 200;
 
