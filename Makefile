@@ -40,7 +40,7 @@ $(BIN)/uv:
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 
 # Compiled now, because under PYTHONDONTWRITEBYTECODE every start would compile it all again.
-.venv/.installed: pyproject.toml | $(BIN)/uv
+.venv/.installed: pyproject.toml Makefile | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable . --group dev
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps miniwob==1.1.0
 	@$(BIN)/python -m compileall -q bridge console
