@@ -97,7 +97,7 @@ const Changes = (() => {
     if (!(element instanceof Element) || Records.listening.has(element)) return;
     // A listener on a container is there for what the container holds.
     const isContainer = element.matches("main, form, ul, ol, table, tbody") || element.childElementCount > 3;
-    if (isContainer || Tree.shadowOf(element) || element.querySelector(Aim.CONTROLS)) return;
+    if (isContainer || Tree.shadowOf(element) || element.querySelector(`${Aim.CONTROLS}, [tabindex]`)) return;
     if ((element.textContent ?? "").trim().length > MAX_CONTROL_TEXT) return;
     Records.listening.add(element);
     pending.elements.add(element);
