@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from tabwarden.model import Model
+from tabwarden.webmcp.model import Mechanism, PageTool, ToolChanges
 
 MAX_TEXT = 8000
 """Characters in a reply's text."""
@@ -82,6 +83,8 @@ class Diff(Model):
     viewport: list[Change] = Field(default_factory=list)
     ambient: list[Change] = Field(default_factory=list)
     """What the page changed by itself meanwhile. It never counts as the action's effect."""
+    tools: ToolChanges | None = None
+    """The page tools that came and went."""
     counts: dict[str, int] = Field(default_factory=dict)
     """The true size of each group: a reply's lists may be cut short."""
 
@@ -115,6 +118,9 @@ class Reply(Model):
     records: list[dict[str, Any]] | None = None
     tabs: list[dict[str, Any]] | None = None
     downloads: list[dict[str, Any]] | None = None
+    tools: list[PageTool] | None = None
+    """The page's tools, or the one that was called."""
+    mechanism: Mechanism | None = None
     counts: dict[str, int] | None = None
     image: Image | None = None
     note: str | None = None

@@ -14,6 +14,7 @@ from tabwarden.gate.modes import Mode
 from tabwarden.model import Model
 from tabwarden.page.inventory import Patch
 from tabwarden.reply import Diff, Reply
+from tabwarden.webmcp.model import Mechanism, PageTool
 
 
 class Tab(Model):
@@ -110,6 +111,19 @@ class PagePatched(BaseEvent):
     patch: Patch
 
 
+class ToolsListed(BaseEvent):
+    """All that getTools() gives in a tab's frames, whenever that or a rule about it has changed."""
+
+    kind: Literal["tools_listed"] = "tools_listed"
+    tab_id: int
+    origin: str
+    """The top page's."""
+    mechanism: Mechanism
+    tools: list[PageTool]
+    step: int | None = None
+    """The step that caused the change, if one did."""
+
+
 class Logged(BaseEvent):
     kind: Literal["logged"] = "logged"
     tab_id: int
@@ -176,6 +190,7 @@ Event = Annotated[
     | GrantsChanged
     | TabsChanged
     | PagePatched
+    | ToolsListed
     | Logged
     | StepPlanned
     | CardOpened

@@ -11,6 +11,7 @@ from tabwarden.gate.modes import Mode
 from tabwarden.page.inventory import Inventory
 from tabwarden.session import events
 from tabwarden.session.events import CardOutcome, Event, LogEntry, StepFinished, Tab
+from tabwarden.session.tool_list import ToolList
 
 MAX_LOG = 1000
 
@@ -28,6 +29,8 @@ class Step:
     """The step's latest event: the moment at which to redraw the panes."""
     tabs: dict[int, Tab]
     """The tabs at that moment."""
+    tools: dict[int, ToolList] = field(default_factory=dict)
+    """Each tab's page tools at that moment."""
     card: Card | None = None
     decision: CardOutcome | None = None
     note: str | None = None
@@ -52,6 +55,8 @@ class SessionState:
     tabs: dict[int, Tab] = field(default_factory=dict)
     """Replaced, never changed in place, so that steps can share it."""
     pages: dict[int, Inventory] = field(default_factory=dict)
+    tools: dict[int, ToolList] = field(default_factory=dict)
+    """By tab. Replaced like `tabs`."""
     logs: defaultdict[int, deque[LogEntry]] = field(
         default_factory=lambda: defaultdict(lambda: deque(maxlen=MAX_LOG))
     )
@@ -65,6 +70,9 @@ class SessionState:
                 self._change_tabs(event)
             case events.PagePatched():
                 self.pages.setdefault(event.tab_id, Inventory()).apply(event.patch)
+            case events.ToolsListed():
+                listed = self.tools.get(event.tab_id, ToolList()).after(event)
+                self.tools = self.tools | {event.tab_id: listed}
             case events.Logged():
                 self.logs[event.tab_id].extend(event.entries)
             case (
@@ -99,8 +107,9 @@ class SessionState:
 
     def _change_tabs(self, event: events.TabsChanged) -> None:
         self.tabs = self.tabs | {tab.id: tab for tab in event.changed}
+        self.tools = dict(self.tools)
         for tab_id in event.removed:
-            for table in (self.tabs, self.pages, self.logs):
+            for table in (self.tabs, self.tools, self.pages, self.logs):
                 table.pop(tab_id, None)
 
     def _advance_step(
@@ -115,7 +124,7 @@ class SessionState:
         if isinstance(event, events.StepPlanned) and step_id not in self.steps:
             self.steps[step_id] = Step(step_id, event.at, event.agent, event.tool, event.intent, 0, {})
         step = self.steps[step_id]
-        step.seq, step.tabs = event.seq, self.tabs
+        step.seq, step.tabs, step.tools = event.seq, self.tabs, self.tools
         match event:
             case events.StepPlanned():
                 step.intent = event.intent

@@ -1,0 +1,1 @@
+"""The tools that pages offer through WebMCP."""
