@@ -34,6 +34,8 @@ class Agent:
     """The step after which its own view of its history starts."""
     logs_cleared: dict[tuple[int, str], float] = field(default_factory=dict)
     """By tab and kind: the time up to which it has cleared the log, for itself alone."""
+    secrets: dict[str, str] = field(default_factory=dict, repr=False)
+    """By name: those that the operator gave to a replay."""
     memory: Memory = field(default_factory=Memory)
     unheard: dict[int, ChangeLog] = field(default_factory=dict)
     """By tab: what has changed since the agent's last reply about it."""

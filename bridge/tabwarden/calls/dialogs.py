@@ -142,4 +142,6 @@ async def _answer(opened: OpenDialog, observation: Observation, decision: Decisi
         action += f", and dismissed {count(observation.settled.result, 'more dialog')}"
     result = await observation.conclude(action)
     result.outcome = verb
+    if decision.approved and dialog.type == "prompt":
+        result.reply.value = text
     return result

@@ -23,11 +23,15 @@ class Pipeline:
     def __init__(self, hub: Hub, resolve: Resolver) -> None:
         self._hub, self._resolve = hub, resolve
 
-    async def submit(self, agent: Agent, name: str, raw: dict[str, Any], wait: float) -> Reply:
-        """Starts the call, or joins it if it is already open, and attends it for `wait` seconds."""
+    async def submit(self, agent: Agent, called: str | Tool[Any], raw: dict[str, Any], wait: float) -> Reply:
+        """Starts the call, or joins it if it is already open, and attends it for `wait` seconds.
+
+        Only the bridge itself can pass a tool that has no public name.
+        """
         hub = self._hub
+        name = called if isinstance(called, str) else called.name
         try:
-            tool, raw = self._resolve(name, raw)
+            tool, raw = self._resolve(called, raw) if isinstance(called, str) else (called, raw)
             arguments = validate(tool.arguments, name, raw)
             if ticket_id := arguments.waits_for():
                 return await hub.tickets.get(agent, ticket_id).attend(wait)
