@@ -70,7 +70,8 @@ class Link:
         """Waits a moment for an extension that was here before: its worker may be restarting."""
         if not self._send and self._was_connected and not self.stopped:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.connected.wait(), RECONNECT_SECONDS)
+                async with asyncio.timeout(RECONNECT_SECONDS):
+                    await self.connected.wait()
         if self._send:
             return self._send
         if self.stopped:
@@ -91,7 +92,8 @@ class Link:
         args = {to_camel(name): value for name, value in arguments.items()}
         try:
             await send(json.dumps({"id": request_id, "op": op, "args": args}))
-            message = await asyncio.wait_for(answer, ANSWER_SECONDS)
+            async with asyncio.timeout(ANSWER_SECONDS):
+                message = await answer
         except TimeoutError:
             raise LinkLost("The browser did not answer.") from None
         finally:

@@ -40,7 +40,8 @@ class Device:
         answer = b""
         with suppress(OSError, TimeoutError):
             self.process.stdin.write(json.dumps({"do": what, "at": self.at, **details}).encode() + b"\n")
-            answer = await asyncio.wait_for(self.process.stdout.readline(), _ANSWER_SECONDS)
+            async with asyncio.timeout(_ANSWER_SECONDS):
+                answer = await self.process.stdout.readline()
         if not answer:
             advice = "Check that the bridge may control the screen (on macOS: Accessibility),"
             raise Refused("unavailable", f"The mouse and keyboard could not be used. {advice} {_INSTEAD}")

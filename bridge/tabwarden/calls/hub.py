@@ -52,6 +52,7 @@ class Hub:
         # A browser that closes sends whatever is still held.
         if self.link.connected.is_set():
             with suppress(CallError, TimeoutError):
-                await asyncio.wait_for(self.link.request("dropWrites"), _PARTING_SECONDS)
+                async with asyncio.timeout(_PARTING_SECONDS):
+                    await self.link.request("dropWrites")
         await self.tickets.close()
         self.browser.close()

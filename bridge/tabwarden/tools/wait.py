@@ -75,9 +75,8 @@ async def _wait(call: Call, view: View, arguments: WaitArguments) -> Result:
     while not (met := bool(awaited) and await _holds(view, arguments)) and time.monotonic() < deadline:
         call.end_turn()
         with suppress(TimeoutError):
-            await asyncio.wait_for(
-                view.mirror.stirred.wait(), min(_RECHECK_SECONDS, deadline - time.monotonic())
-            )
+            async with asyncio.timeout(min(_RECHECK_SECONDS, deadline - time.monotonic())):
+                await view.mirror.stirred.wait()
         await asyncio.sleep(_PAUSE_SECONDS)
         view = await call.view(view.tab_id, view.frame_id, sweep=True, with_news=False)
     call.news += await take_news(view)

@@ -41,7 +41,8 @@ def check_site(call: Call, text: str, address: str) -> None:
 async def look_up(name: str) -> str:
     fix = f"The operator can run `tabwarden secret set {name}`."
     try:
-        value = await asyncio.wait_for(asyncio.to_thread(stored_secrets.read, name), _KEYRING_SECONDS)
+        async with asyncio.timeout(_KEYRING_SECONDS):
+            value = await asyncio.to_thread(stored_secrets.read, name)
     except TimeoutError:
         raise Refused(
             "unavailable", "The system keyring does not answer. The operator can unlock it."

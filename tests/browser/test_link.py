@@ -1,0 +1,22 @@
+"""The link's own logic, by scripted exchanges."""
+
+import asyncio
+import json
+
+import pytest
+
+from tabwarden.browser.link import Link
+
+
+@pytest.mark.parametrize("answer", [{"result": 1}, {"fault": {"code": "no_tab", "message": "Closed."}}])
+async def test_a_request_that_is_cancelled_as_its_answer_arrives_stays_cancelled(answer):
+    link, sent = Link(), asyncio.Queue()
+    link.up(sent.put, {})
+    asking = asyncio.create_task(link.request("sync"))
+    request = json.loads(await sent.get())
+
+    link.receive(json.dumps({"id": request["id"], **answer}))
+    asking.cancel()
+
+    with pytest.raises(asyncio.CancelledError):
+        await asking
