@@ -10,7 +10,8 @@ import pytest
 
 from tabwarden.errors import Refused, TabwardenError
 from tabwarden.session.events import EVENT, ModeChanged
-from tabwarden.session.journal import FORMAT_VERSION, Journal
+from tabwarden.session.files import FORMAT_VERSION
+from tabwarden.session.journal import Journal
 from tabwarden.session.recorder import Recorder
 from tabwarden.session.state import fold
 

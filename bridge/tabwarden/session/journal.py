@@ -1,22 +1,25 @@
 """The recording: one SQLite file of events for each session."""
 
 import sqlite3
+import time
 import zlib
 from collections.abc import Iterator
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, NamedTuple, Self
+
+from pydantic import ValidationError
 
 from tabwarden.errors import TabwardenError
-from tabwarden.session.events import EVENT, Event, PagePatched, StepDispatched, StepFinished
+from tabwarden.session.events import EVENT, CardOpened, Event, PagePatched, StepFinished, StepPlanned
+from tabwarden.session.files import APPLICATION_ID, FORMAT_VERSION, marked_live, reading
 
-APPLICATION_ID = 0x54616277  # "Tabw"
-FORMAT_VERSION = 1
+MAX_EVENT_BYTES = 256 * 1024 * 1024
 
 _SCHEMA = f"""
+BEGIN;
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
-PRAGMA journal_mode = WAL;
-PRAGMA synchronous = NORMAL;
 CREATE TABLE events (
     seq INTEGER PRIMARY KEY,
     at REAL NOT NULL,
@@ -28,40 +31,53 @@ CREATE TABLE events (
 );
 CREATE INDEX events_by_step ON events (step) WHERE step IS NOT NULL;
 CREATE INDEX events_by_tab ON events (tab, reset) WHERE kind = 'page_patched';
+COMMIT;
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
 """
-_LAST_RESET = "SELECT max(seq) FROM events WHERE kind = 'page_patched' AND reset = 1 AND tab = :tab"
+_PAGE = "kind = 'page_patched' AND tab = :tab"
+_LAST_RESET = f"(SELECT max(seq) FROM events WHERE {_PAGE} AND reset = 1 AND seq <= :seq)"
+_PAGE_AT = f"{_PAGE} AND reset IN (0, 1) AND seq BETWEEN {_LAST_RESET} AND :seq"
+_SEAL_SECONDS = 2.0
+
+
+class Row(NamedTuple):
+    seq: int
+    at: float
+    kind: str
+    step: int | None
+    tab: int | None
+    body: bytes
+
+
+def step_of(event: Event) -> int | None:
+    return event.card.step if isinstance(event, CardOpened) else getattr(event, "step", None)
 
 
 class Journal:
-    def __init__(self, path: Path, database: sqlite3.Connection) -> None:
+    def __init__(self, path: Path, database: sqlite3.Connection, resources: ExitStack) -> None:
         self.path = path
-        self._database = database
+        self._database, self._resources = database, resources
 
     @classmethod
     def create(cls, path: Path) -> Self:
+        # SQLite gives its companion files the same mode.
         path.touch(mode=0o600, exist_ok=False)
-        database = sqlite3.connect(path, isolation_level=None)
-        database.executescript(_SCHEMA)
-        return cls(path, database)
+        with ExitStack() as stack:
+            stack.enter_context(marked_live(path))
+            database = stack.enter_context(closing(sqlite3.connect(path, isolation_level=None)))
+            database.executescript(_SCHEMA)
+            stack.callback(_seal, database)
+            return cls(path, database, stack.pop_all())
 
     @classmethod
     def open(cls, path: Path) -> Self:
-        """For reading, also while a bridge is still writing."""
-        try:
-            database = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
-            owner, version = database.execute(
-                "SELECT * FROM pragma_application_id, pragma_user_version"
-            ).fetchone()
-        except sqlite3.Error as error:
-            raise TabwardenError(f"{path} cannot be read as a recording: {error}.") from error
-        if owner != APPLICATION_ID:
-            raise TabwardenError(f"{path} is not a Tabwarden recording.")
-        if version > FORMAT_VERSION:
-            raise TabwardenError(f"{path} has format {version}, from a newer Tabwarden. Upgrade to open it.")
-        return cls(path, database)
+        """For reading, also while a bridge is writing. Close it soon: that bridge needs it alone to end."""
+        stack = ExitStack()
+        return cls(path, stack.enter_context(reading(path)), stack)
 
     def close(self) -> None:
-        self._database.close()
+        self._resources.close()
 
     def append(self, event: Event, encoded: bytes, *, durable: bool = False) -> None:
         """Every event survives the bridge's death. A `durable` one also survives a power cut."""
@@ -69,33 +85,97 @@ class Journal:
             event.seq,
             event.at,
             event.kind,
-            event.step if isinstance(event, StepDispatched | StepFinished) else None,
-            event.tab_id if isinstance(event, PagePatched) else None,
+            step_of(event),
+            getattr(event, "tab_id", None),
             isinstance(event, PagePatched) and event.patch.reset,
             zlib.compress(encoded, 1),
         )
         self._database.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         self._database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
-    def _select(self, condition: str, **parameters: int) -> Iterator[bytes]:
-        rows = self._database.execute(f"SELECT body FROM events WHERE {condition} ORDER BY seq", parameters)
-        return (zlib.decompress(body) for (body,) in rows.fetchall())
+    def query(self, statement: str, **parameters: int) -> list[Any]:
+        found: list[Any] = []
+        try:
+            found.extend(self._database.execute(statement, parameters))
+        except sqlite3.Error as error:
+            step = max((row[3] or 0 for row in found if len(row) == len(Row._fields)), default=0)
+            place = f" after step {step}" if step else ""
+            raise TabwardenError(f"{self.path} is damaged{place}: {error}. Use another copy.") from error
+        return found
+
+    def rows(self, condition: str = "1", **parameters: int) -> list[Row]:
+        statement = f"SELECT {', '.join(Row._fields)} FROM events WHERE {condition} ORDER BY seq"
+        return list(map(Row._make, self.query(statement, **parameters)))
+
+    def page_rows(self, tab_id: int, seq: int) -> list[Row]:
+        """The patches that add up to a tab's page as it was at `seq`."""
+        return self.rows(_PAGE_AT, tab=tab_id, seq=seq)
 
     def events(self) -> Iterator[Event]:
-        return map(EVENT.validate_json, self._select("1"))
+        planned: set[int | None] = {None}
+        for row in self.rows():
+            event = decode(self.path, row)
+            if isinstance(event, StepPlanned):
+                planned.add(event.step)
+            elif step_of(event) not in planned:
+                raise damage(self.path, row, "belongs to a step whose beginning is missing")
+            yield event
 
     def history(self) -> Iterator[bytes]:
         """Every event but the pages, which are large and wanted one at a time."""
-        return self._select("kind != 'page_patched'")
+        return (_inflate(self.path, row) for row in self.rows("kind != 'page_patched'"))
 
     def page_at(self, tab_id: int, seq: int) -> Iterator[bytes]:
-        """The patches that add up to a tab's page as it was at `seq`."""
-        return self._select(
-            f"kind = 'page_patched' AND tab = :tab AND seq BETWEEN ({_LAST_RESET} AND seq <= :seq) AND :seq",
-            tab=tab_id,
-            seq=seq,
-        )
+        return (_inflate(self.path, row) for row in self.page_rows(tab_id, seq))
 
     def result_of(self, step: int) -> StepFinished | None:
-        body = next(self._select("step = :step AND kind = 'step_finished'", step=step), None)
-        return StepFinished.model_validate_json(body) if body else None
+        rows = self.rows("step = :step AND kind = 'step_finished'", step=step)
+        return StepFinished.model_validate_json(_inflate(self.path, rows[0])) if rows else None
+
+
+def _seal(database: sqlite3.Connection) -> None:
+    """Folds the log into the file, which then stands alone. If that fails, it reads like a killed session."""
+    deadline = time.monotonic() + _SEAL_SECONDS
+    while time.monotonic() < deadline:
+        try:
+            database.execute("PRAGMA journal_mode = DELETE")
+            return
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                return
+            time.sleep(0.02)
+    with suppress(sqlite3.Error):
+        database.execute("PRAGMA wal_checkpoint")
+
+
+def damage(path: Path, row: Row, problem: str) -> TabwardenError:
+    if row.step:
+        place = f"at step {row.step}"
+    else:
+        with closing(Journal.open(path)) as journal:
+            [(step,)] = journal.query("SELECT max(step) FROM events WHERE seq < :seq", seq=row.seq)
+        place = f"at or just after step {step}" if step else "before its first step"
+    return TabwardenError(f"{path} is damaged {place}: event {row.seq} {problem}. Use another copy.")
+
+
+def _inflate(path: Path, row: Row) -> bytes:
+    inflater = zlib.decompressobj()
+    try:
+        encoded = inflater.decompress(row.body, MAX_EVENT_BYTES)
+    except (zlib.error, TypeError) as error:
+        raise damage(path, row, "is corrupt") from error
+    if not inflater.eof:
+        too_large = len(encoded) == MAX_EVENT_BYTES
+        raise damage(path, row, f"is over {MAX_EVENT_BYTES >> 20} MB" if too_large else "is corrupt")
+    return encoded
+
+
+def decode(path: Path, row: Row) -> Event:
+    try:
+        return EVENT.validate_json(_inflate(path, row))
+    except ValidationError as error:
+        mistake = error.errors()[0]
+        if mistake["type"] == "union_tag_invalid":
+            raise damage(path, row, "is of an unknown kind, perhaps from a newer Tabwarden") from error
+        field = ".".join(map(str, mistake["loc"][1:]))
+        raise damage(path, row, f"is corrupt (its {field!a} is wrong)" if field else "is corrupt") from error

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tabwarden.errors import Refused
-from tabwarden.session.events import EVENT, Event
+from tabwarden.session.events import EVENT, Event, PagePatched, TabsChanged
 from tabwarden.session.journal import Journal
+from tabwarden.session.keyframes import Keyframes
 
 MAX_BACKLOG = 10_000
 
@@ -24,6 +25,7 @@ class Recorder:
         self.journal = journal
         self.seq = 0
         self._feeds: set[Feed] = set()
+        self._keyframes = Keyframes()
 
     def emit(self, event: Event, *, durable: bool = False) -> None:
         """A `durable` event must reach the disk, or the call that depends on it is refused."""
@@ -31,7 +33,7 @@ class Recorder:
         event.seq, event.at = self.seq, time.time()
         encoded = EVENT.dump_json(event, exclude_none=True)
         try:
-            self.journal.append(event, encoded, durable=durable)
+            self.journal.append(*self._as_stored(event, encoded), durable=durable)
         except sqlite3.Error as error:
             problem = f"The recording {self.journal.path} cannot be written ({error}). Free some disk space."
             if durable:
@@ -43,6 +45,13 @@ class Recorder:
             else:
                 feed.put_nowait(None)
                 self._feeds.remove(feed)
+
+    def _as_stored(self, event: Event, encoded: bytes) -> tuple[Event, bytes]:
+        if isinstance(event, TabsChanged):
+            self._keyframes.forget(event.removed)
+        elif isinstance(event, PagePatched) and (whole := self._keyframes.follow(event, len(encoded))):
+            return self._as_stored(whole, EVENT.dump_json(whole, exclude_none=True))
+        return event, encoded
 
     @contextmanager
     def feed(self) -> Iterator[Feed]:

@@ -1,0 +1,116 @@
+"""A recording, opened for looking through. Steps, pages and logs are decoded only when they are wanted."""
+
+from collections import defaultdict
+from contextlib import closing
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from tabwarden.errors import TabwardenError
+from tabwarden.gate.cards import Intent
+from tabwarden.reply import Reply
+from tabwarden.session.events import Event, LogEntry, Logged, PagePatched, StepFinished, StepPlanned, Tab
+from tabwarden.session.journal import Journal, Row, damage, decode
+from tabwarden.session.state import MAX_LOG, SessionState, Step
+
+
+class _UnreadStep(Step):
+    """Knows its `id`, `seq` and `at`. Asked for anything else, it decodes its events and becomes a Step."""
+
+    def __getattribute__(self, name: str) -> Any:
+        own = object.__getattribute__(self, "__dict__")
+        if name not in own:
+            own |= vars(own.pop("recording").read_step(own["id"]))
+            object.__setattr__(self, "__class__", Step)
+        return object.__getattribute__(self, name)
+
+
+class Recording:
+    """It keeps no file open, so any thread may use it, and a live session can still end cleanly."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.state = SessionState()
+        """As at the end, but with no pages, logs or waiting cards. Its steps are in order."""
+        self.standing: list[Event] = []
+        """The events that are about no step, page or log: modes, grants, agents, tabs and the like."""
+        self.seq = 0
+        self._step_rows: defaultdict[int, list[Row]] = defaultdict(list)
+        self._tabs_at: dict[int, dict[int, Tab]] = {}
+        self._log_rows: defaultdict[int | None, list[Row]] = defaultdict(list)
+        if not self.refresh():
+            raise no_events(path)
+
+    def refresh(self) -> bool:
+        """Takes in what has been written since, and says whether there was any."""
+        with closing(Journal.open(self.path)) as journal:
+            rows = journal.rows("seq > :seq AND kind != 'page_patched'", seq=self.seq)
+        advanced = set()
+        for row in rows:
+            if row.step is not None:
+                self._step_rows[row.step].append(row)
+                self._tabs_at[row.step] = self.state.tabs
+                advanced.add(row.step)
+            elif row.kind == "logged":
+                self._log_rows[row.tab].append(row)
+            else:
+                self.standing.append(decode(self.path, row))
+                self.state.apply(self.standing[-1])
+            self.seq = row.seq
+        steps = self.state.steps | {number: self._unread(number) for number in advanced}
+        self.state.steps = {number: steps[number] for number in sorted(steps)}
+        return bool(rows)
+
+    def _unread(self, number: int) -> Step:
+        rows, step = self._step_rows[number], _UnreadStep.__new__(_UnreadStep)
+        own = {"id": number, "at": rows[0].at, "seq": rows[-1].seq, "recording": self}
+        object.__setattr__(step, "__dict__", own)
+        return step
+
+    def events_of(self, number: int) -> list[Event]:
+        """A step's own events: each intent, card and decision, the dispatch and the result."""
+        rows = self._step_rows[number]
+        events = [decode(self.path, row) for row in rows]
+        if not isinstance(events[0], StepPlanned):
+            raise damage(self.path, rows[0], "belongs to a step whose beginning is missing")
+        return events
+
+    def fold_step(self, number: int, events: list[Event]) -> Step:
+        state = SessionState(tabs=self._tabs_at[number])
+        for event in events:
+            state.apply(event)
+        return state.steps[number]
+
+    def read_step(self, number: int) -> Step:
+        """A damaged step says so in its own row, and the others can still be looked at."""
+        try:
+            return self.fold_step(number, self.events_of(number))
+        except TabwardenError as error:
+            last, reply = self._step_rows[number][-1], Reply(status="unknown", text=str(error))
+            intent = Intent(verb="?", subject="(this step's record is corrupt)", call_class="commit")
+            result = StepFinished(step=number, at=last.at, reply=reply, outcome="damaged", elapsed_ms=0)
+            return Step(number, last.at, "", "", intent, last.seq, self._tabs_at[number], result=result)
+
+    def page_at(self, tab_id: int, seq: int) -> list[PagePatched]:
+        """The patches that add up to a tab's page as it was at an event."""
+        with closing(Journal.open(self.path)) as journal:
+            events = [decode(self.path, row) for row in journal.page_rows(tab_id, seq)]
+        return [event for event in events if isinstance(event, PagePatched)]
+
+    def log_at(self, tab_id: int, seq: int) -> list[LogEntry]:
+        """A tab's log as it was at an event."""
+        batches, size = [], 0
+        for row in reversed(self._log_rows[tab_id]):
+            if size >= MAX_LOG:
+                break
+            if row.seq <= seq and isinstance(event := decode(self.path, row), Logged):
+                batches.append(event.entries)
+                size += len(event.entries)
+        return list(chain.from_iterable(reversed(batches)))[-MAX_LOG:]
+
+
+def no_events(path: Path) -> TabwardenError:
+    return TabwardenError(
+        f"{path} holds no events. If it was copied while its bridge ran, or after that was killed, "
+        f"copy {path.name}-wal along with it."
+    )
