@@ -98,7 +98,7 @@ const Inventory = (() => {
       element.localName,
       about.role,
       about.name,
-      about.flags,
+      about.flags | (entry.shadow ? Flag.SHADOW_HOST : 0),
       content,
       about.attrs,
       about.value,

@@ -22,6 +22,7 @@ const Records = (() => {
     REQUIRED: 1 << 17,
     INVALID: 1 << 18,
     MODAL: 1 << 19,
+    SHADOW_HOST: 1 << 20,
   };
   /** Parts of an element's look, but no flags: the bridge learns only what they imply. */
   const POINTER = 1 << 30;
@@ -213,5 +214,5 @@ const Records = (() => {
     return look & Flag.PREFORMATTED ? text : text.replace(/[ \t\r\n\f]+/g, " ");
   }
 
-  return { listening, Flag, lookOf, describe, textRun, shownValue, isTextField, isDisabled };
+  return { listening, Flag, attributesOf, lookOf, describe, textRun, shownValue, isTextField, isDisabled };
 })();

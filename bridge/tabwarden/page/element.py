@@ -27,6 +27,7 @@ class Flag:
     REQUIRED: Final = 1 << 17
     INVALID: Final = 1 << 18
     MODAL: Final = 1 << 19
+    SHADOW_HOST: Final = 1 << 20
 
 
 _STATES = {
