@@ -1,0 +1,1 @@
+"""Benchmarks. `python -m bench --help` lists them, and docs/speed.md gives the method."""
