@@ -11,7 +11,7 @@ import { hasHeldWrite } from "./writes.js";
  * @typedef {import("./held.js").HeldTab} HeldTab
  * @typedef {import("./pointer.js").Target} Target
  * @typedef {import("./pointer.js").Point} Point
- * @typedef {{key: string, code: string, keyCode: number, modifiers: number, text: string, commands: string[]}} Stroke
+ * @typedef {{key: string, code: string, keyCode: number, modifiers: number, text: string, commands: string[], only?: "down" | "up"}} Stroke
  * @typedef {(tab: HeldTab, target: Target, gesture: any) => Promise<any>} Gesture
  */
 
@@ -23,15 +23,11 @@ const INPUT_MS = 20_000;
 const tell = (tab, target, op, args = {}) => ask(tab, target.document, op, { node: target.node, ...args });
 
 /** @param {HeldTab} tab @param {Stroke} stroke */
-async function press(tab, { key, code, keyCode, modifiers, text, commands }) {
+async function press(tab, { key, code, keyCode, modifiers, text, commands, only }) {
   const common = { key, code, modifiers, windowsVirtualKeyCode: keyCode };
-  await tab.send("Input.dispatchKeyEvent", {
-    ...common,
-    type: text ? "keyDown" : "rawKeyDown",
-    text,
-    commands,
-  });
-  await tab.send("Input.dispatchKeyEvent", { ...common, type: "keyUp" });
+  const down = { ...common, type: text ? "keyDown" : "rawKeyDown", text, commands };
+  if (only !== "up") await tab.send("Input.dispatchKeyEvent", down);
+  if (only !== "down") await tab.send("Input.dispatchKeyEvent", { ...common, type: "keyUp" });
 }
 
 /** @type {Gesture} */
