@@ -9,7 +9,9 @@ import httpx
 
 from tabwarden.errors import NoBridgeError, TabwardenError
 from tabwarden.home import Home
-from tabwarden.reply import MAX_WAIT, Reply
+from tabwarden.reply import Reply
+from tabwarden.wire import TIMEOUT, decode, stopped_answering
+from tabwarden.wire import tool_path as tool_path
 
 AGENT_HEADER = "Tabwarden-Agent"
 
@@ -17,8 +19,7 @@ AGENT_HEADER = "Tabwarden-Agent"
 def http_options(url: str, key: str, agent: str | None = None) -> dict[str, Any]:
     """Arguments for an httpx client. The bridge is plain HTTP on loopback: no proxy, no certificates."""
     headers = {"Authorization": f"Bearer {key}"} | ({AGENT_HEADER: quote(agent)} if agent else {})
-    timeout = MAX_WAIT + 10
-    return {"base_url": url, "headers": headers, "timeout": timeout, "trust_env": False, "verify": False}
+    return {"base_url": url, "headers": headers, "timeout": TIMEOUT, "trust_env": False, "verify": False}
 
 
 @contextmanager
@@ -28,10 +29,7 @@ def explaining_failures() -> Iterator[None]:
     except httpx.ConnectError:
         raise NoBridgeError from None
     except httpx.TransportError as error:
-        raise TabwardenError(
-            f"The bridge stopped answering ({type(error).__name__}), so the request may or may not have "
-            "run. Check the page before you repeat it."
-        ) from None
+        raise stopped_answering(error) from None
 
 
 def is_from_bridge(response: httpx.Response) -> bool:
@@ -39,15 +37,7 @@ def is_from_bridge(response: httpx.Response) -> bool:
 
 
 def payload_of(response: httpx.Response) -> Any:
-    if not is_from_bridge(response):
-        raise NoBridgeError
-    if response.is_error:
-        raise TabwardenError(response.json()["error"])
-    return response.json()
-
-
-def tool_path(tool: str) -> str:
-    return f"/api/tools/{quote(tool, safe='')}"
+    return decode(response.headers.get("server"), response.status_code, response.content)
 
 
 class _Connection:

@@ -1,5 +1,6 @@
 """Where Tabwarden keeps its files, and how its commands find the running bridge."""
 
+import json
 import os
 import secrets
 import tempfile
@@ -8,18 +9,25 @@ from pathlib import Path
 from typing import Self
 
 import platformdirs
-from pydantic import ValidationError
 
 from tabwarden.errors import NoBridgeError
-from tabwarden.model import Model
 
 
-class Address(Model):
+@dataclass(frozen=True)
+class Address:
     """What a running bridge leaves behind for other commands."""
 
     url: str
     operator_key: str | None = None
     """Left out when a console started the bridge: then the key never touches the disk."""
+
+    def to_text(self) -> str:
+        return json.dumps(
+            {"url": self.url} | ({"operatorKey": self.operator_key} if self.operator_key else {})
+        )
+
+    def model_dump_json(self, **_: object) -> str:
+        return self.to_text()
 
 
 @dataclass(frozen=True)
@@ -76,9 +84,15 @@ class Home:
 
     def address(self) -> Address:
         try:
-            return Address.model_validate_json(self.address_file.read_bytes())
-        except (FileNotFoundError, NotADirectoryError, ValidationError):
+            stored = json.loads(self.address_file.read_bytes())
+        except (FileNotFoundError, NotADirectoryError, ValueError):
             raise NoBridgeError from None
+        match stored:
+            case {"url": str(url), "operatorKey": str(operator_key)}:
+                return Address(url, operator_key)
+            case {"url": str(url)}:
+                return Address(url)
+        raise NoBridgeError
 
 
 def write_private(path: Path, text: str) -> None:

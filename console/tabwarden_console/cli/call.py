@@ -5,8 +5,9 @@ import sys
 
 import typer
 
-from tabwarden.client import Client
 from tabwarden.errors import TabwardenError
+from tabwarden.home import Home
+from tabwarden.wire import call_tool
 
 
 def call_once(tool: str, arguments: str, *, as_json: bool) -> int:
@@ -17,7 +18,6 @@ def call_once(tool: str, arguments: str, *, as_json: bool) -> int:
         raise TabwardenError(f"The arguments are not valid JSON ({error}). {advice}") from None
     if not isinstance(parsed, dict):
         raise TabwardenError(f"The arguments are not a JSON object. {advice}")
-    with Client() as client:
-        reply = client.call(tool, parsed)
-    typer.echo(json.dumps(reply.to_json()) if as_json else reply.text)
-    return int(reply.is_error)
+    reply = call_tool(Home.locate(), tool, parsed)
+    typer.echo(json.dumps(reply) if as_json else reply["text"])
+    return int(reply["status"] not in ("done", "pending"))

@@ -35,7 +35,7 @@ def configure(context: typer.Context, **implied: object) -> "tuple[Home, Setting
 
     flags = {
         name: value
-        for level in filter(None, (context.parent, context))
+        for level in (context.find_root(), context)
         for name, value in level.params.items()
         if name in _SETTINGS and value not in (None, (), [])
     }
