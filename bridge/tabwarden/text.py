@@ -1,5 +1,6 @@
 """Makes outside text safe to show and easy to compare."""
 
+import json
 import re
 import unicodedata
 
@@ -17,6 +18,11 @@ _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ"
 def inert(text: str) -> str:
     """Spells out the characters that could drive a terminal or disguise their neighbours."""
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def inert_json(encoded: str) -> str:
+    """The same JSON value, with those characters as escapes."""
+    return _UNSAFE.sub(lambda match: json.dumps(match[0])[1:-1], encoded)
 
 
 def squeeze(text: str) -> str:

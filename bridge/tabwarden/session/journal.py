@@ -11,7 +11,16 @@ from typing import Any, NamedTuple, Self
 from pydantic import ValidationError
 
 from tabwarden.errors import TabwardenError
-from tabwarden.session.events import EVENT, CardOpened, Event, PagePatched, StepFinished, StepPlanned
+from tabwarden.session.events import (
+    EVENT,
+    CardClosed,
+    CardOpened,
+    Event,
+    PagePatched,
+    StepDispatched,
+    StepFinished,
+    StepPlanned,
+)
 from tabwarden.session.files import APPLICATION_ID, FORMAT_VERSION, marked_live, reading
 
 MAX_EVENT_BYTES = 256 * 1024 * 1024
@@ -51,7 +60,10 @@ class Row(NamedTuple):
 
 
 def step_of(event: Event) -> int | None:
-    return event.card.step if isinstance(event, CardOpened) else getattr(event, "step", None)
+    """The step that the event is a stage of."""
+    if isinstance(event, CardOpened):
+        return event.card.step
+    return event.step if isinstance(event, StepPlanned | CardClosed | StepDispatched | StepFinished) else None
 
 
 class Journal:
@@ -123,14 +135,14 @@ class Journal:
 
     def history(self) -> Iterator[bytes]:
         """Every event but the pages, which are large and wanted one at a time."""
-        return (_inflate(self.path, row) for row in self.rows("kind != 'page_patched'"))
+        return (inflate(self.path, row) for row in self.rows("kind != 'page_patched'"))
 
     def page_at(self, tab_id: int, seq: int) -> Iterator[bytes]:
-        return (_inflate(self.path, row) for row in self.page_rows(tab_id, seq))
+        return (inflate(self.path, row) for row in self.page_rows(tab_id, seq))
 
     def result_of(self, step: int) -> StepFinished | None:
         rows = self.rows("step = :step AND kind = 'step_finished'", step=step)
-        return StepFinished.model_validate_json(_inflate(self.path, rows[0])) if rows else None
+        return StepFinished.model_validate_json(inflate(self.path, rows[0])) if rows else None
 
 
 def _seal(database: sqlite3.Connection) -> None:
@@ -158,7 +170,7 @@ def damage(path: Path, row: Row, problem: str) -> TabwardenError:
     return TabwardenError(f"{path} is damaged {place}: event {row.seq} {problem}. Use another copy.")
 
 
-def _inflate(path: Path, row: Row) -> bytes:
+def inflate(path: Path, row: Row) -> bytes:
     inflater = zlib.decompressobj()
     try:
         encoded = inflater.decompress(row.body, MAX_EVENT_BYTES)
@@ -172,7 +184,7 @@ def _inflate(path: Path, row: Row) -> bytes:
 
 def decode(path: Path, row: Row) -> Event:
     try:
-        return EVENT.validate_json(_inflate(path, row))
+        return EVENT.validate_json(inflate(path, row))
     except ValidationError as error:
         mistake = error.errors()[0]
         if mistake["type"] == "union_tag_invalid":

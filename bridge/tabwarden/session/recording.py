@@ -12,6 +12,7 @@ from tabwarden.reply import Reply
 from tabwarden.session.events import Event, LogEntry, Logged, PagePatched, StepFinished, StepPlanned, Tab
 from tabwarden.session.journal import Journal, Row, damage, decode
 from tabwarden.session.state import MAX_LOG, SessionState, Step
+from tabwarden.session.tool_list import ToolList
 
 
 class _UnreadStep(Step):
@@ -36,8 +37,10 @@ class Recording:
         """The events that are about no step, page or log: modes, grants, agents, tabs and the like."""
         self.seq = 0
         self._step_rows: defaultdict[int, list[Row]] = defaultdict(list)
-        self._tabs_at: dict[int, dict[int, Tab]] = {}
+        self._surroundings: dict[int, tuple[dict[int, Tab], dict[int, ToolList]]] = {}
         self._log_rows: defaultdict[int | None, list[Row]] = defaultdict(list)
+        self._last_page: dict[int, Event] = {}
+        """Its patches by `seq`: the next page that is wanted mostly has the same."""
         if not self.refresh():
             raise no_events(path)
 
@@ -49,7 +52,7 @@ class Recording:
         for row in rows:
             if row.step is not None:
                 self._step_rows[row.step].append(row)
-                self._tabs_at[row.step] = self.state.tabs
+                self._surroundings[row.step] = self.state.tabs, self.state.tools
                 advanced.add(row.step)
             elif row.kind == "logged":
                 self._log_rows[row.tab].append(row)
@@ -76,7 +79,8 @@ class Recording:
         return events
 
     def fold_step(self, number: int, events: list[Event]) -> Step:
-        state = SessionState(tabs=self._tabs_at[number])
+        tabs, tools = self._surroundings[number]
+        state = SessionState(tabs=tabs, tools=tools)
         for event in events:
             state.apply(event)
         return state.steps[number]
@@ -89,13 +93,15 @@ class Recording:
             last, reply = self._step_rows[number][-1], Reply(status="unknown", text=str(error))
             intent = Intent(verb="?", subject="(this step's record is corrupt)", call_class="commit")
             result = StepFinished(step=number, at=last.at, reply=reply, outcome="damaged", elapsed_ms=0)
-            return Step(number, last.at, "", "", intent, last.seq, self._tabs_at[number], result=result)
+            return Step(number, last.at, "", "", intent, last.seq, *self._surroundings[number], result=result)
 
     def page_at(self, tab_id: int, seq: int) -> list[PagePatched]:
         """The patches that add up to a tab's page as it was at an event."""
         with closing(Journal.open(self.path)) as journal:
-            events = [decode(self.path, row) for row in journal.page_rows(tab_id, seq)]
-        return [event for event in events if isinstance(event, PagePatched)]
+            rows = journal.page_rows(tab_id, seq)
+        patches = {row.seq: self._last_page.get(row.seq) or decode(self.path, row) for row in rows}
+        self._last_page = patches
+        return [event for event in patches.values() if isinstance(event, PagePatched)]
 
     def log_at(self, tab_id: int, seq: int) -> list[LogEntry]:
         """A tab's log as it was at an event."""

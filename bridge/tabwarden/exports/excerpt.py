@@ -1,0 +1,118 @@
+"""The steps of a recording that are to be shown or exported, each with all that was decided about it."""
+
+import re
+import sys
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from tabwarden.errors import TabwardenError
+from tabwarden.gate.cards import Card
+from tabwarden.session.events import CardClosed, CardOpened, Event
+from tabwarden.session.journal import Journal, Row, inflate
+from tabwarden.session.library import Summary, summarize
+from tabwarden.session.recording import Recording
+from tabwarden.session.state import Step
+from tabwarden.session.wording import verdict_of
+from tabwarden.text import quote
+
+_RANGE = re.compile(r"(?P<first>[0-9]{1,9})? *(?:(?P<dash>-|–|\.\.) *(?P<last>[0-9]{1,9})?)?")
+_ANSWERS = {"dialog": {"approved": "accepted", "denied": "dismissed"}, "question": {"approved": "answered"}}
+
+
+def parse_steps(text: str) -> range:
+    match = _RANGE.fullmatch(text.strip())
+    if match and (match["first"] or match["last"]):
+        first = int(match["first"] or 1)
+        if (last := int(match["last"] or sys.maxsize - 1) if match["dash"] else first) >= first:
+            return range(first, last + 1)
+    raise TabwardenError(f"{quote(text)} is no range of steps. Write 3-9, 3- (to the end), -9 or just 3.")
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A card, and what came of it."""
+
+    card: Card
+    closed: CardClosed | None
+
+    @property
+    def answer(self) -> str:
+        outcome = self.closed.outcome if self.closed else "unanswered"
+        return _ANSWERS.get(self.card.kind, {}).get(outcome, outcome)
+
+
+@dataclass(frozen=True)
+class Entry:
+    step: Step
+    began: int
+    """Its first event."""
+    asked: list[Asked]
+    """One step can ask several times: for a site and then the action, or again after an edit."""
+    verdict: str
+    tone: str
+
+    @classmethod
+    def of(cls, step: Step, events: list[Event], *, live: bool) -> Self:
+        closings = {event.card_id: event for event in events if isinstance(event, CardClosed)}
+        cards = [event.card for event in events if isinstance(event, CardOpened)]
+        verdict, tone = verdict_of(step)
+        if not step.result and not live:
+            verdict, tone = ("outcome unknown", "doubtful") if step.allowed_by else ("never ran", "muted")
+        return cls(step, events[0].seq, [Asked(card, closings.get(card.id)) for card in cards], verdict, tone)
+
+    @property
+    def denied_by(self) -> str | None:
+        return self.step.result.denied_by if self.step.result else None
+
+    @property
+    def authority(self) -> str:
+        """Who or what let it run, or stopped it."""
+        step = self.step
+        if self.denied_by:
+            return f"denied by {self.denied_by}"
+        if step.decision in ("approved", "denied"):
+            edited = ", edited" if step.result and step.result.reply.edit else ""
+            return f"{self.asked[-1].answer} by operator{edited}"
+        if not step.allowed_by or (step.card and step.card.kind == "question"):
+            return step.decision or ""
+        return f"{'answered' if step.card and step.card.dialog else 'allowed'} by {step.allowed_by}"
+
+
+class Excerpt:
+    """Raises TabwardenError if any of it is damaged. Damage to other steps does not matter."""
+
+    def __init__(self, path: Path, steps: range | None = None) -> None:
+        self.summary: Summary = summarize(path)
+        self.recording = recording = Recording(path)
+        self.entries: list[Entry] = []
+        for number in recording.state.steps:
+            if steps is None or number in steps:
+                events = recording.events_of(number)
+                self.entries.append(
+                    Entry.of(recording.fold_step(number, events), events, live=self.summary.live)
+                )
+        self.partial = len(self.entries) < len(recording.state.steps)
+        if steps is not None and not self.entries:
+            last = max(recording.state.steps, default=0)
+            has = f"Its last is {last}." if last else "It has none at all."
+            raise TabwardenError(f"{path} has no step in that range. {has}")
+        self.rows = self._own_rows()
+        for row in self.rows:
+            if row.kind in ("page_patched", "logged"):
+                inflate(path, row)
+
+    def _own_rows(self) -> list[Row]:
+        with closing(Journal.open(self.summary.path)) as journal:
+            if not self.partial:
+                return journal.rows()
+            first = min(entry.began for entry in self.entries)
+            last = max(entry.step.seq for entry in self.entries)
+            rows = journal.rows("seq BETWEEN :first AND :last", first=first, last=last)
+        numbers = {None, *(entry.step.id for entry in self.entries)}
+        return [row for row in rows if row.step in numbers]
+
+    @property
+    def steps(self) -> list[Step]:
+        return [entry.step for entry in self.entries]
