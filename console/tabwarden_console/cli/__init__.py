@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from tabwarden_console.cli import sessions, webmcp
 from tabwarden_console.cli.options import Browser, BrowserArgs, Headless, Launch, Mode, Port, configure
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -141,6 +142,9 @@ def doctor(
     raise typer.Exit(examine(*configure(context)))
 
 
+app.add_typer(sessions.app)
+app.add_typer(webmcp.app)
+
 policy = typer.Typer(help="Work with policy.toml.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(policy, name="policy")
 
@@ -194,9 +198,10 @@ def main() -> None:
         app(prog_name="tabwarden")
     except Exception as error:
         from tabwarden.errors import TabwardenError
+        from tabwarden.text import inert
 
         # An OSError names its file, and is the user's to fix: a read-only home, a full disk.
         if not isinstance(error, TabwardenError | OSError):
             raise
-        typer.echo(f"tabwarden: {error}", err=True)
+        typer.echo(inert(f"tabwarden: {error}"), err=True)
         sys.exit(2)
