@@ -1,33 +1,31 @@
-"""The console's Textual app: it follows a session, and keeps the screen up to date."""
+"""The console's Textual app: the live session or a recording, and any recording opened over it."""
 
 import asyncio
 import gc
-import time
 from contextlib import aclosing
-from functools import partial
+from pathlib import Path
 
 from textual import events
 from textual.app import App
-from textual.timer import Timer
 
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home
+from tabwarden.session.recording import Recording
 from tabwarden.settings import Settings
 from tabwarden_console.attention import Attention
 from tabwarden_console.desk import Desk
 from tabwarden_console.graphics import Graphics
-from tabwarden_console.keyboard import Keyboard
+from tabwarden_console.guard import Guard
 from tabwarden_console.keymap import Keymap
 from tabwarden_console.live import LiveBridge
 from tabwarden_console.memory import Memory
+from tabwarden_console.recorded import RecordedSession
 from tabwarden_console.screens.bars import Banner
 from tabwarden_console.screens.main import CommandClicked, MainScreen
-from tabwarden_console.source import Controls, Link, Source
+from tabwarden_console.source import Controls, Source
 from tabwarden_console.themes import DEFAULT_THEME, load_themes
-
-_FRAME_SECONDS = 1 / 60
-_SCRUB_SECONDS = 0.06
-"""A cursor that is still moving through the timeline fetches no page."""
+from tabwarden_console.viewpoint import Viewpoint
+from tabwarden_console.workspace import Workspace
 
 
 def run_console(
@@ -42,6 +40,14 @@ def run_console(
             await app.run_async()
 
     asyncio.run(run())
+    if app.return_code:
+        raise SystemExit(app.return_code)
+
+
+def run_recording(path: Path, home: Home, settings: Settings) -> None:
+    """Shows a recording until the operator quits. It needs no bridge and no browser."""
+    app = ConsoleApp(RecordedSession(Recording(path)), None, home, settings)
+    app.run()
     if app.return_code:
         raise SystemExit(app.return_code)
 
@@ -66,8 +72,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
             keymap = Keymap(settings.keys)
         except TabwardenError as error:
             raise TabwardenError(f"[keys] in {home.config_file}: {error}") from None
-        self.desk = desk = Desk(self, source, controls, keymap, Memory(home))
-        desk.redraw = self._redraw
+        desk = Desk(self, source, controls, keymap, Memory(home), home, Viewpoint(recorded=controls is None))
         self._themes, problems = load_themes(home)
         for name, theme in self._themes.items():
             self.register_theme(theme.for_textual(name))
@@ -78,17 +83,50 @@ class ConsoleApp(App[None], inherit_bindings=False):
         self._wear(name if name in self._themes else DEFAULT_THEME)
         if remarks := "\n".join(filter(None, [*problems, desk.memory.problem])):
             desk.message = remarks, "doubtful"
-        self.main = MainScreen(desk, self._themes, self._wear, banner)
-        self._keyboard, self.attention = Keyboard(desk, self.main), Attention(self._write_to_terminal)
-        self.graphics = Graphics(self._write_to_terminal)
-        self._due: Timer | None = None
-        self._draw_seconds = 0.0
-        self._in_key = False
-        """One draw follows each key, however many parts of the screen ask for it."""
-        self._recalling: tuple[int, int] | None = None
+        self.attention, self.graphics = Attention(self._write_to_terminal), Graphics(self._write_to_terminal)
+        self._first = self._front = self._workspace(desk, banner)
+        self._waiting_shown = 0
+
+    @property
+    def desk(self) -> Desk:
+        """Of the session on show, as is `main`."""
+        return self._front.desk
+
+    @property
+    def main(self) -> MainScreen:
+        return self._front.main
+
+    def _workspace(self, desk: Desk, banner: Banner = None) -> Workspace:
+        return Workspace(desk, MainScreen(desk, self._themes, self._wear, self._visit, banner), self._drawn)
 
     def get_default_screen(self) -> MainScreen:
-        return self.main
+        return self._first.main
+
+    async def _visit(self, path: Path | None) -> Desk:
+        """Shows a recording over the first session, which goes on being followed. None returns to that."""
+        first, recording = self._first.desk, RecordedSession(Recording(path)) if path else None
+        if self._front is not self._first:
+            self.desk.stop_work()
+            self._front = self._first
+            await self.pop_screen()
+        if recording:
+            desk = Desk(
+                self, recording, None, first.keymap, first.memory, first.home, Viewpoint(recorded=True)
+            )
+            desk.live, desk.guard = first if first.controls else None, Guard(first.guard.clock)
+            self._front = self._workspace(desk)
+            await self.push_screen(self.main)
+            desk.start("follow", self._front.follow)
+        return self.desk
+
+    def _drawn(self) -> None:
+        picture = self.main.panes.view
+        self.graphics.show(picture.overlay if picture.display else None)
+        waiting = self._first.desk.view.cards
+        self.attention.update(waiting)
+        if self.desk.live and len(waiting) != self._waiting_shown:
+            self._waiting_shown = len(waiting)
+            self.call_later(self.desk.redraw)
 
     def _wear(self, theme: str) -> None:
         self.console.pop_theme()
@@ -104,67 +142,22 @@ class ConsoleApp(App[None], inherit_bindings=False):
         if not self.is_headless:
             # With a large page in memory, the default's frequent full collections stall the keyboard.
             gc.set_threshold(700, 10, 300)
-        self.run_worker(self._follow())
-        self._redraw()
+        self.desk.start("follow", self._first.follow)
+        self.desk.redraw()
 
     def on_unmount(self) -> None:
         self.attention.restore()
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and not event.is_forwarded:
-            self._in_key = True
-            used = await self._keyboard.press(event)
-            self._in_key = False
-            self._redraw()
-            if used:
-                return
-        if isinstance(event, events.Paste) and not event.is_forwarded and self._keyboard.paste(event.text):
+        if isinstance(event, events.Key) and not event.is_forwarded and await self._front.press(event):
+            return
+        keyboard = self._front.keyboard
+        if isinstance(event, events.Paste) and not event.is_forwarded and keyboard.paste(event.text):
             return
         await super().on_event(event)
 
     async def on_command_clicked(self, message: CommandClicked) -> None:
-        await self._keyboard.click(message.command)
+        await self._front.keyboard.click(message.command)
 
     def on_app_focus(self) -> None:
         self.desk.guard.look_again()
-
-    async def _follow(self) -> None:
-        view = self.desk.view
-        async for update in self.desk.source.updates():
-            if isinstance(update, list):
-                view.start(update)
-                if self.desk.controls:
-                    self.desk.attempt(self._learn_tools)
-            elif isinstance(update, Link):
-                view.link = update
-            else:
-                view.apply(update)
-            # A busy page gets fewer frames, so that drawing never crowds out the keyboard.
-            if self._due is None:
-                self._due = self.set_timer(max(_FRAME_SECONDS, 4 * self._draw_seconds), self._redraw)
-            await asyncio.sleep(0)
-
-    async def _learn_tools(self, controls: Controls) -> None:
-        self.desk.tools = await controls.tools()
-
-    def _redraw(self) -> None:
-        if self._due:
-            self._due.stop()
-        self._due, started = None, time.perf_counter()
-        if self._in_key or not self.main.is_mounted or not self.is_running or self._exit:
-            return
-        self.main.draw()
-        self.graphics.show(self.main.panes.view.overlay if self.main.panes.view.display else None)
-        self.attention.update(self.desk.view.cards)
-        if (moment := self.desk.view.page_to_recall) and moment != self._recalling:
-            self.desk.start("recall", partial(self._recall, moment))
-        self._recalling, self._draw_seconds = moment, min(0.1, time.perf_counter() - started)
-
-    async def _recall(self, moment: tuple[int, int]) -> None:
-        await asyncio.sleep(_SCRUB_SECONDS)
-        try:
-            patches = await self.desk.source.page_at(*moment)
-        except TabwardenError as error:
-            patches, self.desk.message = [], (str(error), "bad")
-        self.desk.view.recall(*moment, patches)
-        self._redraw()

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Scope = Literal["card", "tabs", "inventory", "diff", "log", "view", "timeline", "pane", "anywhere"]
+Scope = Literal[
+    "card", "tabs", "inventory", "diff", "log", "view", "timeline", "pane", "live", "recording", "anywhere",
+]  # fmt: skip
 SCOPE_TITLES: dict[Scope, str] = {
     "card": "While a card waits",
     "tabs": "In Tabs",
@@ -13,6 +15,8 @@ SCOPE_TITLES: dict[Scope, str] = {
     "view": "In View",
     "timeline": "In Timeline",
     "pane": "In every pane",
+    "live": "In the live session",
+    "recording": "In a recording",
     "anywhere": "Anywhere",
 }
 
@@ -72,13 +76,22 @@ COMMANDS = (
     Command("filter", "pane", "slash", "Filter the pane as you type", "filter"),
     Command("copy", "pane", "y", "Copy a ref, selector, URL, diff or reply", "copy"),
     Command("show_in_browser", "pane", "O", "Show the selected tab or element in the browser"),
+    Command("play", "recording", "space", "Play the steps, or stop", "play"),
+    Command("faster", "recording", "plus equals_sign", "Play faster", "faster"),
+    Command("slower", "recording", "minus", "Play slower", "slower"),
     Command("command_line", "anywhere", "colon", "Type a command, such as: browse example.org", "command"),
-    Command("go_live", "anywhere", "end", "Return to live, and follow the agent", "live"),
+    Command("go_live", "anywhere", "end", "Return to live, or go to a recording's end, and follow", "live"),
     Command("back", "anywhere", "escape", "Clear the filter, leave the zoom, or return to live"),
-    Command("pause", "anywhere", "space", "Pause all agents and take over, or resume", "pause"),
-    Command("mode", "anywhere", "m", "Choose the mode", "mode"),
+    Command("pause", "live", "space", "Pause all agents and take over, or resume", "pause"),
+    Command("mode", "live", "m", "Choose the mode", "mode"),
     Command("permissions", "anywhere", "P", "List the grants and rules, or revoke a grant", "grants"),
-    Command("agents", "anywhere", "A", "Share or take back the tab, or cut an agent off", "agents"),
+    Command("agents", "live", "A", "Share or take back the tab, or cut an agent off", "agents"),
+    Command(
+        "next_step", "anywhere", "J", "Go to the next step, or the next that the timeline's filter finds"
+    ),
+    Command("previous_step", "anywhere", "K", "Go to the previous step"),
+    Command("jump", "anywhere", "number_sign", "Jump to a step, by its number or its time"),
+    Command("sessions", "anywhere", "S", "Choose a session to look back through or replay", "sessions"),
     Command("zoom", "anywhere", "z", "Zoom the pane, or show all panes again", "zoom"),
     Command("next_pane", "anywhere", "tab", "Go to the next pane"),
     Command("previous_pane", "anywhere", "shift+tab", "Go to the previous pane"),

@@ -8,6 +8,8 @@ from typing import Any
 from textual.app import App
 
 from tabwarden.errors import TabwardenError
+from tabwarden.gate.cards import Card
+from tabwarden.home import Home
 from tabwarden_console.guard import Guard
 from tabwarden_console.keymap import Keymap
 from tabwarden_console.memory import Memory
@@ -22,7 +24,10 @@ class Desk:
     controls: Controls | None
     keymap: Keymap
     memory: Memory
-    view: Viewpoint = field(default_factory=Viewpoint)
+    home: Home
+    view: Viewpoint
+    live: "Desk | None" = None
+    """The live session behind a recording that was opened from it."""
     guard: Guard = field(default_factory=Guard)
     now: Callable[[], float] = time.time
     tools: list[Tool] = field(default_factory=list)
@@ -38,13 +43,23 @@ class Desk:
     def can_act(self) -> bool:
         return self.controls is not None and self.view.link is Link.UP
 
+    @property
+    def waiting(self) -> list[Card]:
+        """The live session's cards, also while a recording is on show."""
+        return (self.live or self).view.cards
+
     def say(self, text: str, style: str = "good") -> None:
         self.message = text, style
         self.redraw()
 
     def start(self, purpose: str, work: Callable[[], Coroutine[None, None, Any]]) -> None:
         """Work in the background, in place of any that is still going for the same purpose."""
-        self.app.run_worker(work, group=purpose, exclusive=True)
+        self.app.run_worker(work, group=f"{id(self)} {purpose}", exclusive=True)
+
+    def stop_work(self) -> None:
+        for worker in list(self.app.workers):
+            if worker.group.startswith(f"{id(self)} "):
+                worker.cancel()
 
     def attempt(self, request: Callable[[Controls], Awaitable[object]]) -> None:
         """Asks the bridge without holding up the keyboard, and reports a failure."""

@@ -14,7 +14,8 @@ from tabwarden_console.ink import clickable, ink
 
 _MODIFIERS = ("alt", "ctrl", "shift", "super")
 _NAMED_KEYS = {key.value for key in Keys if "+" not in key.value} | {"space"}
-_ALWAYS_ACTIVE: set[Scope] = {"card", "pane", "anywhere"}
+_ALWAYS_ACTIVE: set[Scope] = {"card", "pane", "live", "recording", "anywhere"}
+_NEVER_TOGETHER: list[set[Scope]] = [{"recording", "live"}, {"recording", "card"}]
 _SPELLED_OUT = {"enter", "tab", "space", "backspace", "delete"}
 
 
@@ -31,7 +32,8 @@ class Keymap:
 
     def _reject_clashes(self) -> None:
         for one, other in combinations(COMMANDS, 2):
-            meet = one.scope == other.scope or {one.scope, other.scope} & _ALWAYS_ACTIVE
+            scopes = {one.scope, other.scope}
+            meet = len(scopes) == 1 or (scopes & _ALWAYS_ACTIVE and scopes not in _NEVER_TOGETHER)
             if meet and (shared := set(self._keys[one.name]) & set(self._keys[other.name])):
                 raise TabwardenError(
                     f"{_label(min(shared))!r} would run both {one.name} and {other.name}. "

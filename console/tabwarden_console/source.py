@@ -1,6 +1,7 @@
 """What the console needs from a session: its events and, while it runs, a way to act on it."""
 
 from collections.abc import AsyncIterator
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Protocol
 
@@ -9,6 +10,7 @@ from tabwarden.gate.modes import Mode
 from tabwarden.model import Model
 from tabwarden.reply import Reply
 from tabwarden.session.events import Event, PagePatched
+from tabwarden.session.recording import Recording
 
 
 class Link(Enum):
@@ -23,7 +25,22 @@ class Link(Enum):
     """It sends events that this version does not know."""
 
 
-Update = list[Event] | Event | Link
+@dataclass(frozen=True)
+class Growth:
+    """A recording, as far as it has been written."""
+
+    recording: Recording
+    goes_on: bool
+
+
+@dataclass(frozen=True)
+class Damage:
+    """Why no more of a recording can be read."""
+
+    message: str
+
+
+Update = list[Event] | Event | Link | Growth | Damage
 
 
 class Tool(Model):

@@ -1,13 +1,18 @@
 """What the operator is looking at: which moment, which tab, which element and which card."""
 
 from bisect import bisect_right
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from tabwarden.errors import TabwardenError
 from tabwarden.gate.cards import Card
+from tabwarden.gate.modes import Mode
 from tabwarden.page.element import parse_ref
 from tabwarden.page.inventory import Inventory
 from tabwarden.session.events import Event, LogEntry, PagePatched, StepFinished, Tab
+from tabwarden.session.recording import Recording
 from tabwarden.session.state import SessionState, Step
+from tabwarden_console.history import History
 from tabwarden_console.source import Link
 
 OPERATOR = "operator"
@@ -20,11 +25,16 @@ class _PastPage:
     seqs: range
     """The events during which it looked like this."""
     page: Inventory
+    made_of: list[int]
+    """The seqs of its patches."""
 
 
 @dataclass
 class Viewpoint:
+    recorded: bool = False
+    """It comes from a file, so there is no present: only the last step so far."""
     state: SessionState = field(default_factory=SessionState)
+    history: History = field(default_factory=History)
     link: Link = Link.CONNECTING
     past: Step | None = None
     """The step chosen in the timeline. None is live."""
@@ -33,6 +43,10 @@ class Viewpoint:
     picked_element: int | None = None
     picked_card: str | None = None
     last_finished: Step | None = None
+    growing: bool = False
+    damage: str | None = None
+    playing: bool = False
+    speed: float = 1
     revision: int = 0
     """Goes up with every event but a page's, so that panes can tell when to rebuild."""
     _patch_seqs: dict[int, list[int]] = field(default_factory=dict)
@@ -42,13 +56,25 @@ class Viewpoint:
     def start(self, past: list[Event]) -> None:
         self.state, self.link, self._patch_seqs = SessionState(), Link.UP, {}
         self.last_finished = self._recalled = self.picked_card = None
+        self.history = History()
         self.revision += 1
         for event in past:
             self.apply(event)
         self.go_live()
 
+    def take_in(self, recording: Recording) -> None:
+        """A recording opens at its first step, and keeps its place as it grows."""
+        steps, opening = recording.state.steps, self.history.recording is None
+        self.state, self.link, self.history = recording.state, Link.UP, History(recording)
+        for event in recording.standing:
+            self.history.apply(event)
+        self.past = next(iter(steps.values()), None) if opening else self.past and steps[self.past.id]
+        self.last_finished = next((step for step in reversed(steps.values()) if step.result), None)
+        self.revision += 1
+
     def apply(self, event: Event) -> None:
         self.state.apply(event)
+        self.history.apply(event)
         if isinstance(event, PagePatched):
             self._patch_seqs.setdefault(event.tab_id, []).append(event.seq)
             return
@@ -65,6 +91,10 @@ class Viewpoint:
     @property
     def following(self) -> bool:
         return self.past is None and self.picked_tab is None and self.picked_element is None
+
+    @property
+    def mode(self) -> Mode:
+        return (self.past and self.history.mode_at(self.past.seq)) or self.state.mode
 
     @property
     def agents(self) -> list[str]:
@@ -86,7 +116,7 @@ class Viewpoint:
         return self.past or self.last_finished
 
     @property
-    def _leading_step(self) -> Step | None:
+    def leading_step(self) -> Step | None:
         if self.past:
             return self.past
         if card := self.card:
@@ -94,13 +124,18 @@ class Viewpoint:
         return next(reversed(self.state.steps.values()), None)
 
     @property
+    def earlier(self) -> Step | None:
+        """The step as of which everything is shown, unless that is the present."""
+        return self.leading_step if self.recorded else self.past
+
+    @property
     def tabs(self) -> dict[int, Tab]:
-        return self.past.tabs if self.past else self.state.tabs
+        return self.earlier.tabs if self.earlier else self.state.tabs
 
     @property
     def tab(self) -> Tab | None:
         tabs = self.tabs
-        steps = (self._leading_step, self.step)
+        steps = (self.leading_step, self.step)
         for tab_id in (self.picked_tab, *(step.tab_id for step in steps if step)):
             if tab_id is not None and tab_id in tabs:
                 return tabs[tab_id]
@@ -109,7 +144,7 @@ class Viewpoint:
     @property
     def target(self) -> int | None:
         """The element that the leading step is about, if it is in the tab on show."""
-        step, tab = self._leading_step, self.tab
+        step, tab = self.leading_step, self.tab
         if not step or not tab or step.tab_id != tab.id:
             return None
         hits = step.result.reply.hits if step.result and step.tool == "find" else None
@@ -119,14 +154,14 @@ class Viewpoint:
     @property
     def _moment(self) -> tuple[int, int] | None:
         """The tab and event at which the page is wanted, unless the live page is that page."""
-        tab = self.tab
-        if not self.past or not tab or not tab.holder:
+        tab, step = self.tab, self.earlier
+        if not step or not tab or not tab.holder:
             return None
         changes = self._patch_seqs.get(tab.id, [])
-        before = bisect_right(changes, self.past.seq)
+        before = bisect_right(changes, step.seq)
         if before == len(changes) and tab.id in self.state.pages:
             return None
-        return tab.id, changes[before - 1] if before else self.past.seq
+        return tab.id, changes[before - 1] if before else step.seq
 
     @property
     def page_to_recall(self) -> tuple[int, int] | None:
@@ -135,10 +170,13 @@ class Viewpoint:
         return None if moment and held and held.tab_id == moment[0] and moment[1] in held.seqs else moment
 
     def recall(self, tab_id: int, seq: int, patches: list[PagePatched]) -> None:
-        page = Inventory()
-        for event in patches:
+        """Going forward, the page on show is only patched, so the panes keep what they know of it."""
+        held, made_of = self._recalled, [event.seq for event in patches]
+        goes_on = held and held.tab_id == tab_id and made_of[: len(held.made_of)] == held.made_of
+        page, known = (held.page, len(held.made_of)) if held and goes_on else (Inventory(), 0)
+        for event in patches[known:]:
             page.apply(event.patch)
-        self._recalled = _PastPage(tab_id, range(patches[-1].seq if patches else seq, seq + 1), page)
+        self._recalled = _PastPage(tab_id, range(made_of[-1] if patches else seq, seq + 1), page, made_of)
 
     @property
     def page(self) -> Inventory | None:
@@ -151,6 +189,9 @@ class Viewpoint:
     @property
     def log(self) -> list[LogEntry]:
         tab = self.tab
+        if tab and self.earlier and self.history.recording:
+            with suppress(TabwardenError):
+                return self.history.recording.log_at(tab.id, self.earlier.seq)
         entries = self.state.logs.get(tab.id, ()) if tab else ()
         if not self.past:
             return list(entries)

@@ -1,16 +1,25 @@
 """Runs the console with no terminal, presses its keys and reads its screen."""
 
 import asyncio
+import re
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from textual import events
 from textual.keys import _character_to_key
 
+from tabwarden.session.recording import Recording
 from tabwarden.settings import Settings
 from tabwarden_console.app import ConsoleApp
+from tabwarden_console.recorded import RecordedSession
 from tests.console.scripted import NOW
 
 WIDE, SMALL = (160, 45), (80, 24)
+
+
+def words_of(text):
+    """Without frames and line breaks, for a sentence that may wrap anywhere."""
+    return " ".join(re.sub("[│┃]", " ", text).split())
 
 
 class Driver:
@@ -84,8 +93,10 @@ class Driver:
 
 
 @asynccontextmanager
-async def console(session, home, size=WIDE, *, now=lambda: NOW, recorded=False, banner=None, **settings):
-    app = ConsoleApp(session, None if recorded else session, home, Settings(**settings), banner=banner)
+async def console(session, home, size=WIDE, *, now=lambda: NOW, banner=None, **settings):
+    """`session` is a source with its controls, or the path of a recording."""
+    sources = (RecordedSession(Recording(session)), None) if isinstance(session, Path) else (session, session)
+    app = ConsoleApp(*sources, home, Settings(**settings), banner=banner)
     app.desk.now = now
     driver = Driver(app)
     async with app.run_test(size=size) as driver.pilot:

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import io
+from contextlib import closing
 
 from PIL import Image
 
@@ -12,7 +13,8 @@ from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.inventory import Inventory
 from tabwarden.reply import Change, Dialog, Diff, Reply
 from tabwarden.session import events
-from tabwarden.session.events import LogEntry, Tab
+from tabwarden.session.events import EVENT, LogEntry, Tab
+from tabwarden.session.journal import Journal
 from tabwarden_console.source import Picture, Tool
 from tests.console import pages
 
@@ -44,6 +46,17 @@ class ScriptedSession:
         self.history.append(event)
         if self.queue:
             self.queue.put_nowait(event)
+
+    def record(self, path):
+        """Writes what has happened so far as a real recording."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with closing(Journal.create(path)) as journal:
+            self.write_to(journal)
+        return path
+
+    def write_to(self, journal, after=0):
+        for event in self.history[after:]:
+            journal.append(event, EVENT.dump_json(event, exclude_none=True))
 
     async def updates(self):
         self.queue = asyncio.Queue()
@@ -231,4 +244,24 @@ def shop_session():
     moved = Change(kind="moved", ref="e14", role="table", name="Open orders")
     diff = Diff(handle="d3", mutated=True, structure=[added], content=[typed], viewport=[moved])
     session.finish("confirmed", Reply(text="confirmed: type", effect="confirmed"), diff, "operator")
+    return session
+
+
+def finished_session():
+    """It goes on: a refund is denied, a prompt answered, a receipt opened, and a last card never decided."""
+    session = shop_session()
+    session.emit(
+        events.CardClosed(card_id=session.ask_refund(), step=4, outcome="denied", note="wrong order")
+    )
+    session.finish("denied", Reply(status="denied", text="denied by the operator"), allowed_by=None)
+    session.close(session.ask_dialog("prompt", "How much should be refunded?", "84.00"), "approved")
+    answered = 'confirmed: the operator accepted the prompt dialog "How much should be refunded?" with "80"'
+    session.finish("accepted", Reply(text=answered, effect="confirmed"), allowed_by="operator")
+    session.emit(events.ModeChanged(mode="auto"))
+    session.plan("browse", "visit", subject=f"{SITE}/receipt")
+    session.show_page(
+        pages.patch_of([pages.node("button", name="Print receipt")], f"{SITE}/receipt"), "Receipt"
+    )
+    session.finish("3 elements", allowed_by="mode auto")
+    session.ask(target=session.hit("Print receipt"))
     return session

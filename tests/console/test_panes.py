@@ -150,16 +150,6 @@ async def test_space_pauses_and_resumes_but_not_by_repeat(opened):
         assert "mode: auto" in ui.screen
 
 
-async def test_a_recording_can_be_read_but_not_acted_on(session, opened):
-    async with opened(recorded=True) as ui:
-        await ui.press("enter")
-        await ui.sees("Inspect")
-        assert "Click" not in ui.screen
-        await ui.press("enter")
-        await ui.sees("selector  #reason")
-        assert session.requests == []
-
-
 async def test_without_colour_focus_and_picture_still_show(opened, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     async with opened() as ui:

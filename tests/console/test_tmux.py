@@ -1,21 +1,18 @@
 """The real command in a real terminal."""
 
 import shlex
-import shutil
 import subprocess
 
-import pytest
-
+from tests.support import needs
 from tests.support.bridge import TABWARDEN
 from tests.support.waiting import eventually
 
 
-@pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
 def test_a_card_is_approved_in_tmux(bridge, agent, operator, site, visit, tmp_path_factory):
-    socket = tmp_path_factory.mktemp("tmux") / "s"
+    program, socket = needs.program("tmux"), tmp_path_factory.mktemp("tmux") / "s"
 
     def tmux(*arguments):
-        command = ["tmux", "-u", "-f", "/dev/null", "-S", socket, *arguments]
+        command = [program, "-u", "-f", "/dev/null", "-S", socket, *arguments]
         return subprocess.run(
             command, env=bridge.environment, capture_output=True, text=True, check=True
         ).stdout

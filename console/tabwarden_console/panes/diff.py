@@ -13,7 +13,7 @@ from tabwarden_console.desk import Desk
 from tabwarden_console.ink import ink
 from tabwarden_console.panes.changes import GROUPS, change_line, change_lines, diff_as_text
 from tabwarden_console.panes.pane import Pane
-from tabwarden_console.panes.steps import reply_text, step_summary
+from tabwarden_console.panes.steps import diff_of, reply_text, step_summary
 from tabwarden_console.screens.boxes import Reader
 from tabwarden_console.typed.filters import parse_filter
 
@@ -28,10 +28,6 @@ class Entry(NamedTuple):
     group: str = ""
     change: Change | None = None
     text: Text | None = None
-
-
-def _diff_of(step: Step | None) -> Diff | None:
-    return (step.result.diff or step.result.reply.diff) if step and step.result else None
 
 
 class DiffPane(Pane[Entry]):
@@ -50,7 +46,7 @@ class DiffPane(Pane[Entry]):
         if not step:
             self.show_empty("What each action changes on the page appears here.")
             return
-        diff, self.status = _diff_of(step), f"step {step.id}"
+        diff, self.status = diff_of(step), f"step {step.id}"
         if not diff or not any(getattr(diff, group) for group in GROUPS):
             self.show_text((step.id, step.seq), Group(step_summary(step), "", "", reply_text(step)))
             return
@@ -87,7 +83,7 @@ class DiffPane(Pane[Entry]):
         return ink("  ", item.text or change_line(item.change)) if item.change else item.text or Text()
 
     def copies(self) -> dict[str, str]:
-        diff, entry = _diff_of(self.view.step), self.rows.current
+        diff, entry = diff_of(self.view.step), self.rows.current
         copies = {"diff": diff_as_text(diff) if diff else ""}
         if entry and entry.change:
             copies |= {"ref": entry.change.ref, "change": change_line(entry.change, whole=True).plain}

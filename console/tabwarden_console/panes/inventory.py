@@ -91,6 +91,8 @@ class InventoryPane(Pane[int]):
         view, tab = self.view, self.view.tab
         if view.page_to_recall:
             self.show_empty("Fetching the page as it was…")
+        elif view.recorded:
+            self.show_empty("No page was open here. ", self.key("next_step"), " goes to the next step.")
         elif view.past:
             self.show_empty("No page was open at this step. ", self.key("go_live"), " returns to live.")
         elif not view.last_finished and view.picked_tab is None and self.desk.controls:

@@ -47,6 +47,8 @@ class LogPane(Pane[LogEntry]):
             self.show_rows(self._entries, cursor)
         elif self.typed:
             self.show_no_match()
+        elif view.earlier:
+            self.show_empty("By this step, the tab had logged no request or message.")
         else:
             self.show_empty(
                 "This tab has logged no request or message. ", self.key("command_line"), ("reload", "key"),

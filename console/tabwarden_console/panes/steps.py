@@ -4,12 +4,17 @@ from rich.console import Group, RenderableType
 from rich.rule import Rule
 from rich.text import Text
 
+from tabwarden.reply import Diff
 from tabwarden.session.state import Step
 from tabwarden_console.card.content import Line, whole_intent
 from tabwarden_console.ink import clock_time, duration, ink, without_scheme
 from tabwarden_console.viewpoint import OPERATOR
 
 _MARKS = {"good": "✓", "doubtful": "?", "bad": "✗", "waiting": "…", "muted": "·"}
+
+
+def diff_of(step: Step | None) -> Diff | None:
+    return (step.result.diff or step.result.reply.diff) if step and step.result else None
 
 
 def verdict_of(step: Step) -> tuple[str, str]:

@@ -62,7 +62,8 @@ class TabsPane(Pane[Node]):
     def draw(self) -> None:
         view = self.view
         if not view.tabs:
-            self.show_empty("The browser's tabs appear here once it is connected.")
+            connect = "The browser's tabs appear here once it is connected."
+            self.show_empty("No tab was open." if view.recorded else connect)
             return
         nodes = list(self._tree())
         if not nodes:
@@ -75,9 +76,14 @@ class TabsPane(Pane[Node]):
             if not (current and current.tab and current.tab.id == tab.id and wanted in keys):
                 wanted = tab.window_id, tab.id, None
         self.status = count(len(view.tabs), "tab")
-        stamp = view.past is None and [card.id for card in view.cards], sorted(self._folded)
+        stamp = self._with_dialogs, sorted(self._folded)
         same = self.rows.items if nodes == self.rows.items else nodes
         self.show_rows(same, keys.index(wanted) if wanted in keys else None, stamp)
+
+    @property
+    def _with_dialogs(self) -> list[int | None]:
+        cards = [self.view.earlier.card] if self.view.earlier else self.view.cards
+        return [card.tab_id for card in cards if card and card.dialog]
 
     def _tree(self) -> Iterator[Node]:
         view, wanted = self.view, parse_filter(self.typed)
@@ -90,7 +96,9 @@ class TabsPane(Pane[Node]):
                 yield Node(window, size=len(tabs), number=number)
             for tab, depth in () if window in self._folded and not self.typed else under_openers(found):
                 yield Node(window, depth, tab)
-                page = (view.page if tab == view.tab else None) if view.past else view.state.pages.get(tab.id)
+                page = (
+                    (view.page if tab == view.tab else None) if view.earlier else view.state.pages.get(tab.id)
+                )
                 frames = page.frames.values() if page and tab.holder else ()
                 yield from (Node(window, depth + 1, tab, frame) for frame in frames if frame.id != TOP_FRAME)
 
@@ -104,7 +112,7 @@ class TabsPane(Pane[Node]):
         mark: Part = ("◌", "doubtful") if tab.loading else ("●", "accent") if tab.holder else ("○", "muted")
         style = "muted" if tab.discarded else "bold" if tab.active else ""
         holder = ink(("you" if tab.holder == OPERATOR else tab.holder or "", "accent"))
-        if any(card.dialog and card.tab_id == tab.id for card in self.view.cards) and not self.view.past:
+        if tab.id in self._with_dialogs:
             holder = ink(("! dialog", "waiting.strong"))
         elif tab.loading:
             holder = ink(("loading", "doubtful"))
@@ -137,7 +145,7 @@ class TabsPane(Pane[Node]):
         if not node.tab:
             self._folded ^= {node.window}
             return
-        if not node.tab.holder and not self.view.past:
+        if not node.tab.holder and not self.view.earlier:
             self.desk.call("tabs", {"action": "bind", "tabId": node.tab.id})
         self.moved(node)
         await self.desk.run("inventory")

@@ -11,12 +11,20 @@ from tabwarden.text import count, fold, inert
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import clock_time, column, duration, ink
 from tabwarden_console.panes.pane import Pane
-from tabwarden_console.panes.steps import authority_of, marked_verdict, step_in_full, subject_of, verdict_of
+from tabwarden_console.panes.steps import (
+    authority_of,
+    diff_of,
+    marked_verdict,
+    step_in_full,
+    subject_of,
+    verdict_of,
+)
 from tabwarden_console.screens.boxes import Reader
 from tabwarden_console.typed.filters import Sieve, parse_filter
 from tabwarden_console.viewpoint import OPERATOR
 
 _MARKS = {"agent": "\x01", "verdict": "\x02"}
+_CHANGES_SEARCHED = 50
 _WORD = re.compile(r"^.|(?<=[\W_])\w")
 
 
@@ -32,6 +40,9 @@ def _searchable(step: Step) -> str:
     ]
     said = f"{intent.arguments.get('text', '')} {intent.target.row or '' if intent.target else ''}"
     rest = f"{step.tool} {intent.verb} {intent.subject} {said} {intent.url or ''} {step.note or ''}"
+    diff = diff_of(step)
+    changes = [*diff.structure, *diff.content][:_CHANGES_SEARCHED] if diff else []
+    rest += "".join(f" {change.name[:200]} {(change.after or '')[:200]}" for change in changes)
     return fold(f"{' '.join(marked)} {inert(rest)} {inert(authority_of(step))}")
 
 
@@ -48,25 +59,30 @@ class TimelinePane(Pane[Step]):
         self._sieve, self._sieved_at = Sieve(self._all, str), -1
         self._texts: dict[tuple[int, float], str] = {}
 
-    def draw(self) -> None:
-        view = self.view
-        if (listed := (view.revision, self.typed)) != self._listed:
+    @property
+    def steps(self) -> list[Step]:
+        """Those that the filter lets through, in order."""
+        if (listed := (self.view.revision, self.typed)) != self._listed:
             self._listed, self._steps = listed, self._matching()
-        if not view.state.steps:
+        return self._steps
+
+    def draw(self) -> None:
+        view, steps = self.view, self.steps
+        if not view.state.steps and view.recorded:
+            self.show_empty("No call was made in this session.")
+        elif not view.state.steps:
             self.show_empty(
                 "Each call is listed here, an agent's or your own. Try ",
                 self.key("command_line"),
                 ("browse example.org", "key"),
             )
-        elif not self._steps:
+        elif not steps:
             self.show_no_match()
         else:
             total = count(len(view.state.steps), "step")
-            self.status = f"{len(self._steps):,} of {total}" if self.typed else total
-            place = (
-                bisect_left(self._steps, view.past.id, key=lambda s: s.id) if view.past else len(self._steps)
-            )
-            self.show_rows(self._steps, place)
+            self.status = f"{len(steps):,} of {total}" if self.typed else total
+            place = bisect_left(steps, view.past.id, key=lambda step: step.id) if view.past else len(steps)
+            self.show_rows(steps, place)
 
     def _matching(self) -> list[Step]:
         if self._sieved_at != self.view.revision:
@@ -103,7 +119,9 @@ class TimelinePane(Pane[Step]):
             column((intent.verb, intent.call_class), 8 if wide else 7), " ",
         )  # fmt: skip
         verdict = marked_verdict(item)
-        if self.view.state.paused and not item.allowed_by and verdict_of(item)[0] == "running":
+        if self.view.recorded and not item.result:
+            verdict = ink(("? no result", "doubtful"))
+        elif self.view.state.paused and not item.allowed_by and verdict_of(item)[0] == "running":
             verdict = ink(("‖ paused", "waiting"))
         right = ink(
             " ", column(verdict, 22 if wide else 16),
@@ -113,6 +131,7 @@ class TimelinePane(Pane[Step]):
         return ink(left, column(subject_of(item), width - left.cell_len - right.cell_len), right)
 
     def moved(self, item: Step) -> None:
+        self.view.playing = False
         self.view.go_to(item)
 
     def do_down(self) -> None:

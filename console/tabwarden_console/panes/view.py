@@ -32,7 +32,10 @@ class ViewPane(Pane[None]):
     def draw(self) -> None:
         self.overlay = None
         view, tab, controls = self.view, self.view.tab, self.desk.controls
-        if view.past or not controls:
+        if not controls:
+            self.show_empty("Pictures are not recorded.")
+            return
+        if view.past:
             self.show_empty("Pictures are not recorded. ", self.key("go_live"), " returns to live.")
             return
         if not tab or not tab.holder or not self.desk.can_act:

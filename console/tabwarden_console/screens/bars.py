@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from rich.text import Text
 
+from tabwarden.gate.modes import Mode
 from tabwarden_console.card.kinds import POLICY_FILE
 from tabwarden_console.commands import COMMANDS, Command
 from tabwarden_console.desk import Desk
-from tabwarden_console.ink import clickable, clock_time, ink, spread
+from tabwarden_console.ink import clickable, clock_time, day_and_time, ink, spread
 from tabwarden_console.source import Link
 from tabwarden_console.widgets.bar import fit
 
@@ -29,9 +30,33 @@ _BROWSER_TROUBLE = {
     "stopped": ("Stopped from the browser. Resume in the Tabwarden extension's popup.", "doubtful.badge"),
 }
 _ALWAYS_IN_FOOTER = ("help", "quit")
+_FIRST_IF_NARROW = ("command_line", "go_live", "pause")
+_FIRST_IN_RECORDING = ("play", "next_step", "previous_step", "back", "jump", "faster", "slower")
+
+
+def _mode(mode: Mode) -> Text:
+    badge = _MODE_STYLES.get(mode)
+    return ink((f" mode: {mode} ", badge)) if badge else ink(("mode: ", "muted"), (mode, "bold"))
+
+
+def _recording_header(desk: Desk, width: int) -> Text:
+    view, step = desk.view, desk.view.leading_step
+    parts = [ink((" tabwarden ", "key"), clickable(ink((" RECORDING ", "structure.badge")), "sessions"))]
+    parts += [_mode(view.mode), *([ink((day_and_time(step.at), "muted"))] if step else [])]
+    parts += [ink(", ".join(view.agents)[:40])] if view.agents else []
+    right = Text()
+    if step:
+        total = f"{max(view.state.steps):,}{'+' if view.growing else ''}"
+        place = f" {'▶' if view.playing else '‖'} {view.speed:g}×  step {step.id:,} of {total} "
+        right = clickable(ink((place, "accent.badge")), "play")
+    if desk.waiting:
+        right = ink(right, " ", clickable(ink((f" {len(desk.waiting)} waiting ", "waiting.badge")), "back"))
+    return spread(fit(parts, width - right.cell_len - 1), right, width)
 
 
 def header(desk: Desk, width: int) -> Text:
+    if desk.view.recorded:
+        return _recording_header(desk, width)
     view, state = desk.view, desk.view.state
     up = view.link is Link.UP
     browser = ink(("○ no browser", "muted"))
@@ -39,11 +64,9 @@ def header(desk: Desk, width: int) -> Text:
         browser = ink(("● ", "good"), state.link.browser[:24] or "browser")
     agents = [agent[:20] + (" (cut off)" if agent in state.cut_off else "") for agent in view.agents]
     names = ", ".join(agents[-2:]) + (f" +{len(agents) - 2}" if len(agents) > 2 else "")
-    badge = _MODE_STYLES.get(state.mode)
-    mode = ink((f" mode: {state.mode} ", badge)) if badge else ink(("mode: ", "muted"), (state.mode, "bold"))
     parts = [
         ink((" tabwarden", "key")),
-        clickable(mode, "mode"),
+        clickable(_mode(state.mode), "mode"),
         browser,
         ink(names or ("no agent", "muted")),
     ]
@@ -58,8 +81,20 @@ def header(desk: Desk, width: int) -> Text:
     return spread(fit(parts, width - right.cell_len - 1), right, width)
 
 
+def _recording_notices(desk: Desk) -> list[tuple[str, str]]:
+    found = []
+    if desk.view.damage:
+        found.append((f"{desk.view.damage} The steps before the damage are shown.", "bad"))
+    if desk.waiting:
+        back = desk.keymap.label("back")
+        found.append((f"A card waits in the live session. {back} returns to it.", "waiting.badge"))
+    return found
+
+
 def notices(desk: Desk, banner: Banner) -> list[tuple[str, str]]:
     """The lines under the header and their styles: whatever stops agents, or else the banner."""
+    if desk.view.recorded:
+        return _recording_notices(desk)
     if trouble := _BRIDGE_TROUBLE.get(desk.view.link):
         return [trouble]
     state, found = desk.view.state, []
@@ -77,14 +112,23 @@ def notices(desk: Desk, banner: Banner) -> list[tuple[str, str]]:
 
 def footer(desk: Desk, available: Callable[[Command], bool], width: int) -> Text:
     """The focused pane's keys first. Help and quit never give way."""
-    hinted = [c for c in COMMANDS if c.hint and c.scope != "card" and c.name not in _ALWAYS_IN_FOOTER]
-    words = {"pause": "resume"} if desk.view.state.paused else {}
+    view = desk.view
+    words = {"pause": "resume"} if view.state.paused else {}
+    if view.recorded:
+        words = {"play": "stop" if view.playing else "play", "go_live": "last step", "jump": "jump"}
+        words |= {"next_step": "next", "previous_step": "previous"} | ({"back": "live"} if desk.live else {})
+    hinted = [
+        c
+        for c in COMMANDS
+        if (c.hint or c.name in words) and c.scope != "card" and c.name not in _ALWAYS_IN_FOOTER
+    ]
+    if view.recorded or width < 110:
+        first = _FIRST_IN_RECORDING if view.recorded else _FIRST_IF_NARROW
+        hinted.sort(key=lambda c: first.index(c.name) if c.name in first else len(first))
     hints = [
         desk.keymap.hint(c.name, words.get(c.name))
         for c in hinted
         if available(c) and desk.keymap.labels(c.name)
     ]
-    if width < 110:
-        hints.sort(key=lambda hint: not hint.plain.endswith((" command", " live", " pause", " resume")))
     right = ink(fit(map(desk.keymap.hint, _ALWAYS_IN_FOOTER), width), " ")
     return spread(ink(" ", fit(hints, width - right.cell_len - 4)), right, width)

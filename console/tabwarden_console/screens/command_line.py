@@ -27,6 +27,7 @@ class OwnCommand(NamedTuple):
 
     choices: Sequence[str]
     run: Callable[[str], object]
+    usage: str = ""
 
 
 class CommandLine(Vertical):
@@ -88,8 +89,10 @@ class CommandLine(Vertical):
         self.field.value, self._offers = lines[self._recalled], []
 
     def _paint_help(self, width: int) -> Text:
-        verb = verbs_of(self._desk.tools).get(self.field.value.lstrip().partition(" ")[0].lower())
-        usage = ink(" ", (f"{verb.usage}   ", "accent") if verb else "")
+        name = self.field.value.lstrip().partition(" ")[0].lower()
+        verb = verbs_of(self._desk.tools).get(name)
+        command = verb or self._own.get(name)
+        usage = ink(" ", (f"{command.usage}   ", "accent") if command and command.usage else "")
         if not self._offers:
             about = verb.tool.description.partition(". ")[0] if verb and not verb.fixed else ""
             return ink(usage, (about, "muted"))
@@ -112,6 +115,10 @@ class CommandLine(Vertical):
             if name in self._own:
                 private = False
                 self._run_own(name, rest.strip())
+            elif name.isdecimal():
+                self._run_own("step", name)
+            elif self._desk.view.recorded:
+                raise TabwardenError(f"A recording takes no calls, only: {', '.join(self._own)}.")
             elif not self._desk.tools:
                 raise TabwardenError("No bridge is connected, so there are no tools to call.")
             else:

@@ -16,6 +16,7 @@ from textual.screen import Screen
 from textual.timer import Timer
 
 from tabwarden_console.card.panel import CardPanel
+from tabwarden_console.card.past import PastCard
 from tabwarden_console.commands import BY_NAME, COMMANDS, Command
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import ink
@@ -24,6 +25,8 @@ from tabwarden_console.screens.boxes import Choice, Picker
 from tabwarden_console.screens.command_line import CommandLine
 from tabwarden_console.screens.layout import ROOMY, Layout
 from tabwarden_console.screens.menus import Menus
+from tabwarden_console.screens.player import Player
+from tabwarden_console.screens.sessions import Sessions, Visit
 from tabwarden_console.screens.supervision import Supervision
 from tabwarden_console.themes import Theme
 from tabwarden_console.typed.grammar import verbs_of
@@ -48,14 +51,22 @@ class MainScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
 
     def __init__(
-        self, desk: Desk, themes: dict[str, Theme], wear: Callable[[str], None], banner: bars.Banner
+        self,
+        desk: Desk,
+        themes: dict[str, Theme],
+        wear: Callable[[str], None],
+        visit: Visit,
+        banner: bars.Banner,
     ) -> None:
         super().__init__()
         self._desk, self._banner = desk, banner
         self.panes, self.card = Layout(desk), CardPanel(desk)
+        self._past_card = PastCard(desk)
         self.menus = Menus(desk, self.panes, themes, wear)
         self._supervision = Supervision(desk)
-        self._command_line = CommandLine(desk, self.menus.own_commands())
+        self._player, self._sessions = Player(desk, self.panes.timeline), Sessions(desk, self.panes, visit)
+        own = self.menus.own_commands() | self._player.own_commands() | self._sessions.own_commands()
+        self._command_line = CommandLine(desk, own)
         self._header = Bar(partial(bars.header, desk), id="header")
         self._strip = Bar(self.panes.paint_strip, id="strip")
         self._footer = Bar(partial(bars.footer, desk, self.offers), id="footer")
@@ -68,7 +79,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         yield from (self._header, self._notice, self._strip)
         yield from self.panes.compose()
-        yield from (self.card, self.panes.timeline, self._message, self._command_line, self._footer)
+        yield from (self._past_card, self.card, self.panes.timeline)
+        yield from (self._message, self._command_line, self._footer)
 
     def on_mount(self) -> None:
         self._ticker = self.set_interval(_TICK_SECONDS, self._tick)
@@ -78,14 +90,20 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     on_screen_resume = on_screen_suspend = on_resize
 
+    @property
+    def is_drawable(self) -> bool:
+        return self.is_mounted and self.is_running and self.app.is_running and self.app.return_code is None
+
     def draw(self) -> None:
         size, desk = self.app.size, self._desk
         self.panes.cramped = size.width < ROOMY.width or size.height < ROOMY.height
         if self.panes.single != self.has_class("single"):
             self.toggle_class("single")
             # With one pane on show, the card is always below it.
-            pair = (self.panes.timeline, self.card) if self.panes.single else (self.card, self.panes.timeline)
-            self.move_child(pair[0], before=pair[1])
+            if self.panes.single:
+                self.move_child(self.panes.timeline, before=self._past_card)
+            else:
+                self.move_child(self.panes.timeline, after=self.card)
         self._strip.display = self.panes.single
         self._command_line.draw()
         self._footer.display = not self._command_line.display
@@ -103,6 +121,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         around = sum(max(1, part.size.height) for part in (self._notice, self._message) if part.display)
         around += self._command_line.display
         self.card.limit_height(size.height - around - 6 if self.panes.cramped else size.height // 2)
+        self._past_card.draw(room=0 if self.card.display else size.height // 3)
         for bar in (self._header, self._strip, self._footer):
             bar.update()
         if self._ticker:
@@ -123,13 +142,16 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     @property
     def scopes(self) -> tuple[str, ...]:
-        return "card", self.panes.focused.scope, "pane", "anywhere"
+        session = ("recording",) if self._desk.view.recorded else ("card", "live")
+        return *session, self.panes.focused.scope, "pane", "anywhere"
 
     def _handler(self, name: str) -> Callable[[], object] | None:
         performers: list[Performer] = [
             self.card,
             self.panes.focused,
             self.panes,
+            self._player,
+            self._sessions,
             self.menus,
             self._supervision,
             self,

@@ -113,7 +113,8 @@ class Menus:
         table = Table.grid(padding=(0, 2))
         table.add_column(justify="right", width=11)
         here = self._layout.focused.scope
-        first = ["card"] * bool(self._view.card) + [here, "pane", "anywhere"]
+        first = ["card"] * bool(self._view.card) + ["recording"] * self._view.recorded
+        first += [here, "pane", "anywhere", "live"]
         for scope in sorted(SCOPE_TITLES, key=lambda s: first.index(s) if s in first else len(first)):
             table.add_row("", ink((SCOPE_TITLES[scope], "structure.strong")))
             for command in (command for command in COMMANDS if command.scope == scope):
@@ -123,6 +124,8 @@ class Menus:
             table.add_row()
         table.add_row("", ink(("On the command line", "structure.strong")))
         for usage in [verb.usage for verb in verbs_of(self._desk.tools).values()] + [
+            "step NUMBER|TIME",
+            "open FILE",
             "mode MODE",
             "theme THEME",
         ]:
@@ -133,7 +136,7 @@ class Menus:
         await self._desk.app.push_screen(Reader("Keys and commands", self._help()))
 
     async def do_quit(self) -> None:
-        app, waiting = self._desk.app, len(self._view.cards)
+        app, waiting = self._desk.app, len(self._desk.waiting)
         if not waiting or isinstance(app.screen, QuitQuestion):
             app.exit()
             return

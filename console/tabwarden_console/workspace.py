@@ -1,0 +1,89 @@
+"""One session on show, live or recorded: it follows the events, and keeps its screen up to date."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable
+from functools import partial
+
+from textual import events
+from textual.timer import Timer
+
+from tabwarden.errors import TabwardenError
+from tabwarden_console.desk import Desk
+from tabwarden_console.keyboard import Keyboard
+from tabwarden_console.screens.main import MainScreen
+from tabwarden_console.source import Controls, Damage, Growth, Link
+
+_FRAME_SECONDS = 1 / 60
+_SCRUB_SECONDS = 0.06
+"""A cursor that is still moving through the timeline fetches no page."""
+
+
+class Workspace:
+    def __init__(self, desk: Desk, main: MainScreen, drawn: Callable[[], None]) -> None:
+        self.desk, self.main, self._drawn = desk, main, drawn
+        self.keyboard = Keyboard(desk, main)
+        desk.redraw = self.redraw
+        self._due: Timer | None = None
+        self._draw_seconds = 0.0
+        self._in_key = False
+        """One draw follows each key, however many parts of the screen ask for it."""
+        self._recalling: tuple[int, int] | None = None
+        self._recall_wanted_at = -math.inf
+
+    async def press(self, event: events.Key) -> bool:
+        """Whether the key was used."""
+        self._in_key = True
+        used = await self.keyboard.press(event)
+        self._in_key = False
+        self.redraw()
+        return used
+
+    async def follow(self) -> None:
+        view = self.desk.view
+        async for update in self.desk.source.updates():
+            if isinstance(update, list):
+                view.start(update)
+                if self.desk.controls:
+                    self.desk.attempt(self._learn_tools)
+            elif isinstance(update, Growth):
+                view.take_in(update.recording)
+                view.growing = update.goes_on
+            elif isinstance(update, Damage):
+                view.damage, view.growing = update.message, False
+            elif isinstance(update, Link):
+                view.link = update
+            else:
+                view.apply(update)
+            # A busy page gets fewer frames, so that drawing never crowds out the keyboard.
+            if self._due is None:
+                delay = max(_FRAME_SECONDS, 4 * self._draw_seconds)
+                self._due = self.desk.app.set_timer(delay, self.redraw)
+            await asyncio.sleep(0)
+
+    async def _learn_tools(self, controls: Controls) -> None:
+        self.desk.tools = await controls.tools()
+
+    def redraw(self) -> None:
+        if self._due:
+            self._due.stop()
+        self._due, started = None, time.perf_counter()
+        if self._in_key or not self.main.is_drawable:
+            return
+        self.main.draw()
+        self._drawn()
+        if (moment := self.desk.view.page_to_recall) and moment != self._recalling:
+            scrubbing = started - self._recall_wanted_at < 4 * _SCRUB_SECONDS
+            self._recall_wanted_at = started
+            self.desk.start("recall", partial(self._recall, moment, _SCRUB_SECONDS if scrubbing else 0))
+        self._recalling, self._draw_seconds = moment, min(0.1, time.perf_counter() - started)
+
+    async def _recall(self, moment: tuple[int, int], delay: float) -> None:
+        await asyncio.sleep(delay)
+        try:
+            patches = await self.desk.source.page_at(*moment)
+        except TabwardenError as error:
+            patches, self.desk.message = [], (str(error), "bad")
+        self.desk.view.recall(*moment, patches)
+        self.redraw()
