@@ -4,20 +4,25 @@ const Endpoint = (() => {
 
   /** @type {Record<string, (args: any) => unknown>} */
   const operations = {
-    sync({ answeredAt, ...request }) {
+    async sync({ answeredAt, document, ...request }) {
+      const tools = PageTools.look(document, !!answeredAt || request.since === undefined);
       const delta = { ...Inventory.sync(request), secrets: Secrets.report() };
       Causes.noteSync();
-      return answeredAt ? { ...delta, ...Causes.report(answeredAt) } : delta;
+      return { ...delta, ...(answeredAt && Causes.report(answeredAt)), tools: await tools };
     },
+    ...PageTools.operations,
     ticking: ({ nodes }) =>
       nodes.filter((/** @type {number} */ node) => {
         const entry = Inventory.entries.get(node);
         return entry && Causes.isTicking(entry.element);
       }),
-    rest: Changes.stop,
+    rest() {
+      PageTools.rest();
+      Changes.stop();
+    },
     heedListeners: ({ signal }) => Changes.heedListeners(signal),
 
-    matching: ({ selector }) => Queries.matching(selector),
+    matching: (request) => Queries.matching(request),
     inView: ({ controlsOnly }) => Queries.inView(controlsOnly),
     box: ({ node }) => Queries.boxOf(elementOf(node)),
     place({ node }) {

@@ -79,5 +79,5 @@ const Stakes = (() => {
     return { href, form: around && { ...submissionOf(around, undefined), submits: false } };
   }
 
-  return { of, activatedBy };
+  return { of, activatedBy, submissionOf };
 })();

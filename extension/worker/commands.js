@@ -3,11 +3,13 @@ import { accessibilityTree } from "./accessibility.js";
 import { keepBlocking, updateBlocking } from "./blocking.js";
 import { boxOf } from "./boxes.js";
 import { answerDialog } from "./dialogs.js";
+import { emulate } from "./emulation.js";
 import { Fault, ignore } from "./fault.js";
-import { expectSecret, refuseProbing } from "./gathering.js";
+import { expectSecret } from "./gathering.js";
 import { perform } from "./gestures.js";
 import { held, hold } from "./held.js";
 import { learnListeners } from "./listeners.js";
+import { matching } from "./matching.js";
 import { navigate } from "./navigation.js";
 import { isHeadless, osAwait, osBegin, osCheck, osEnd, osPointer, osPrepare, osSettle } from "./os-input.js";
 import { ask, sync } from "./pages.js";
@@ -19,6 +21,7 @@ import { reattach, reloadExtension } from "./restart.js";
 import { runScript } from "./scripts.js";
 import { endWatch, settle } from "./settle.js";
 import { announceTab, announceWindow } from "./tabs.js";
+import { callTool, probeTools } from "./tool-calls.js";
 import { flushLog } from "./traffic.js";
 import { storeWards, wards } from "./wards.js";
 import { focusWindow, listWindows, moveTab } from "./windows.js";
@@ -108,10 +111,10 @@ export const commands = {
       await learnListeners(tab);
     return sync(tab, request);
   }),
-  ask: onTab(async (tab, { document, op, args }) => {
-    if (op === "matching") await refuseProbing(tab, document, args.selector);
-    return ask(tab, document, op, args);
-  }),
+  ask: onTab((tab, { document, op, args }) =>
+    op === "matching" ? matching(tab, document, args) : ask(tab, document, op, args),
+  ),
+  emulate: onTab(emulate),
   expectSecret: onTab(expectSecret),
   debuggerProblem: onTab((tab) => (tab.attached ? "" : tab.debuggerProblem)),
   loadedBy: ({ tabId }) => held.get(tabId)?.loadedBy,
@@ -127,6 +130,8 @@ export const commands = {
   highlight: onTab(highlight),
   boxOf: onTab(boxOf),
   runScript: onTab(runScript),
+  probeTools: onTab(probeTools),
+  callTool: onTab(callTool),
   accessibilityTree: onTab(accessibilityTree),
   flushLog: onTab(flushLog),
   redact: onTab(redact),

@@ -7,6 +7,7 @@ import { notify, startLink } from "./link.js";
 import { followNavigation } from "./navigation.js";
 import { screen } from "./redaction.js";
 import { allTabs, followTabs } from "./tabs.js";
+import { followToolLists, forgetToldTools } from "./tool-lists.js";
 import { keepFields } from "./vault.js";
 import { dropInheritedWrites, dropWrites } from "./writes.js";
 
@@ -32,6 +33,7 @@ function browserName() {
 /** @param {string} session The bridge's. A new bridge inherits no tabs from the last. */
 async function greet(session) {
   clearTimeout(releasing);
+  forgetToldTools();
   await restored;
   const stored = await chrome.storage.session.get(["session", "run"]);
   if (stored.session !== session) await letGo();
@@ -68,6 +70,7 @@ chrome.runtime.onMessage.addListener((message, { tab, documentId = "" }) => {
 });
 followTabs();
 followNavigation();
+followToolLists();
 followDebugger();
 followBlocking();
 dropInheritedWrites();

@@ -1,12 +1,13 @@
 /** Talks to the scripts in a held tab's frames, and puts them there first if need be. */
 import { Fault, ignore, messageOf } from "./fault.js";
+import { injectToolServer, reportTools } from "./tool-lists.js";
 import { keepFields, takeDoubtful } from "./vault.js";
 
 /** @typedef {import("./held.js").HeldTab} HeldTab */
 
 /** In the order in which they load. */
 const PAGE_SCRIPTS =
-  "fault tree roles secrets sheets generated names editors record rhythm causes changes inventory aim stakes guard fields synthetic frames queries endpoint repeats sight witness"
+  "fault tree roles secrets sheets generated names editors record rhythm causes changes inventory aim stakes guard fields synthetic frames queries tools endpoint repeats sight witness xpath"
     .split(" ")
     .map((name) => `page/${name}.js`);
 const WALK_MS = 30_000;
@@ -20,6 +21,7 @@ const injections = new Map();
 function inject(tab, document) {
   if (!injections.has(document)) {
     const target = { tabId: tab.id, documentIds: [document] };
+    injectToolServer(tab, document);
     const injecting = chrome.scripting.executeScript({
       target,
       files: PAGE_SCRIPTS,
@@ -121,6 +123,7 @@ export async function sync(tab, { known, fresh, sweep, trace }) {
   const mustWalk = fresh || !(top.documentId in known);
   if (mustWalk) await ask(tab, top.documentId, "focused");
   const request = (/** @type {Frame} */ frame) => ({
+    document: frame.documentId,
     since: known[frame.documentId],
     again: takeDoubtful(frame.documentId),
     fresh,
@@ -129,6 +132,7 @@ export async function sync(tab, { known, fresh, sweep, trace }) {
   });
   const answers = await askAll(tab, "sync", request, mustWalk ? WALK_MS : undefined);
   for (const { frame, result } of answers) keepFields(tab.id, frame.documentId, result.secrets.splice(0));
+  await reportTools(tab, answers, (document) => ask(tab, document, "lookAtTools", { document }));
   await learnHosts(
     tab,
     answers.map(({ frame }) => frame),

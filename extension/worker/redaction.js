@@ -12,7 +12,7 @@ const HASTY_EVENT = /^(log|write|blocked)$/;
 /** Their answers hold no text of the page's. */
 const TEXTLESS_OP = /^(picture|loadedBy|expectSecret|tryValue)$/;
 /** @type {Record<string, import("./vault.js").Source>} */
-const SOURCES = { runScript: "script", clipboard: "script", redact: "log" };
+const SOURCES = { runScript: "script", callTool: "script", clipboard: "script", redact: "log" };
 /** A closed tab's last log entries may still be on their way. */
 const LINGER_MS = 10_000;
 

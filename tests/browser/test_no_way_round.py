@@ -7,7 +7,7 @@ from tabwarden.session.events import StepDispatched
 from tabwarden.tools.aliases.table import ALIASES
 from tabwarden.tools.registry import TOOLS
 
-PAGE = """<form method=post action=/pay><input id=q name=q value=1><select id=s><option>A<option>B</select>
+PAGE = """<form method=post action=/pay toolname=pay tooldescription=Pays toolautosubmit><input id=q name=q value=1><select id=s><option>A<option>B</select>
   <input id=box type=checkbox><input id=file type=file><button id=go style="position: fixed; left: 300px; top: 300px; width: 60px; height: 40px">Pay</button></form>
   <p style="height: 3000px"></p><script>window.seen = [];
   for (const type of "pointermove pointerdown keydown input change wheel focusin submit".split(" "))
@@ -22,7 +22,7 @@ NEED_MORE_THAN_THIS_BROWSER = {"real_click", "real_paste", "dialog", "act dialog
 CALLS = {
     "browse": {"url": "/other"},
     "find": {}, "read": {}, "page_slice": {}, "wait": {"text": "Pay"}, "ask": {"question": "May I?"},
-    "guide": {}, "preflight": {},
+    "guide": {}, "preflight": {}, "page_tools list": {}, "page_tools call": {"name": "pay"},
     **{f"act {action}": GO for action in ("click", "doubleclick", "rightclick", "hover")},
     "act drag": {"fromRef": "#q", "toRef": "#go"}, "act type": {"ref": "#q", "text": "x"},
     "act key": {"ref": "#q", "key": "Enter"}, "act form": {"ref": "#s", "value": "B"},
@@ -92,6 +92,7 @@ SUBMITS = {
     "an alias": ("trusted_click", GO),
     "a batch": ("act", {"steps": [{"action": "type", "ref": "#q", "text": "2"}, {"action": "click", **GO}]}),
     "a script": ("debug", {"op": "evaluate", "func": "document.forms[0].submit()"}),
+    "a page tool": ("page_tools", {"action": "call", "name": "pay", "input": {"q": "2"}}),
 }
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tabwarden.calls.call import Call
 from tabwarden.calls.endings import dialog_notice
 from tabwarden.calls.news import mark_heard, remember_newcomers
+from tabwarden.calls.offers import listing_of, open_to, take_changes
 from tabwarden.calls.plans import Result
 from tabwarden.calls.settled import Settled
 from tabwarden.calls.view import View
@@ -16,6 +17,9 @@ from tabwarden.page.verdict import Evidence
 from tabwarden.reply import Effect, Reply
 from tabwarden.session.events import Tab
 from tabwarden.text import count, fitting, quote
+from tabwarden.webmcp.wording import change_lines, mention
+
+_RESTLESS = "Only the page's tools changed, and they keep changing by themselves."
 
 
 @dataclass
@@ -30,8 +34,17 @@ class Account:
 
     async def result(self, action: str, effect: Effect, remark: str, *, page_readable: bool) -> Result:
         evidence = self.evidence
+        tool_lines = self._tool_lines() if page_readable else []
+        if evidence.diff.tools and effect == "suspected_noop":
+            is_restless = listing_of(self.view.mirror).is_restless
+            effect, remark = ("unverifiable", _RESTLESS) if is_restless else ("confirmed", "")
         approval = ", approved by the operator" if self.call.approved else ""
-        lines = [f"{effect}: {action}{approval}", *filter(None, [remark]), *self._browser_lines()]
+        lines = [
+            f"{effect}: {action}{approval}",
+            *filter(None, [remark]),
+            *self._browser_lines(),
+            *tool_lines,
+        ]
         lines += await self._page_lines() if page_readable else []
         reply = Reply(
             status="failed" if effect == "failed" else "done",
@@ -51,6 +64,14 @@ class Account:
             reply.text = "\n".join([stopped.text, f"That came of: {action}", *lines[1 + bool(remark) :]])
             return Result(reply, stopped.status, evidence.diff)
         return Result(reply, effect, evidence.diff)
+
+    def _tool_lines(self) -> list[str]:
+        """Also puts the page tools that came and went into the diff."""
+        changes = take_changes(self.view)
+        self.evidence.diff.tools = changes or None
+        if not self.log.replaced:
+            return change_lines(changes)
+        return mention([offer.tool for offer in open_to(self.view)])
 
     def _popups(self) -> list[Tab]:
         tabs = self.call.hub.browser.tabs

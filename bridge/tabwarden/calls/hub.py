@@ -9,6 +9,7 @@ from tabwarden.browser.link import Link, Message
 from tabwarden.browser.tabs import Browser
 from tabwarden.calls.agents import Agents
 from tabwarden.calls.desk import Desk
+from tabwarden.calls.offer_feed import OfferFeed
 from tabwarden.calls.rulebook import Rulebook
 from tabwarden.calls.tickets import Tickets
 from tabwarden.calls.wards import Wards
@@ -36,6 +37,7 @@ class Hub:
         self.desk = Desk(recorder, settings.mode, Rulebook(home, recorder, vocabulary))
         self.tickets = Tickets(settings.ticket_seconds)
         self.wards = Wards(self.browser, self.desk, self.tickets)
+        self.offer_feed = OfferFeed(self.browser, self.desk.rulebook, self.wards, recorder)
         self.step_ids = itertools.count(1)
         self.open_dialogs: dict[int, OpenDialog] = {}
         """By tab."""

@@ -1,11 +1,13 @@
 """Tells an agent, at the top of a reply, what its page did since the last one."""
 
+from tabwarden.calls.offers import take_changes
 from tabwarden.calls.view import View
 from tabwarden.page.diff import compute_diff
 from tabwarden.page.diff_text import line_of, mutation_count
 from tabwarden.page.element import parse_ref
 from tabwarden.reply import Diff
 from tabwarden.text import count, fitting, quote
+from tabwarden.webmcp.wording import change_lines
 
 _BUDGET = 600
 _MAX_COMPARED = 2000
@@ -27,11 +29,13 @@ def mark_heard(view: View) -> None:
 async def take_news(view: View) -> list[str]:
     log = view.agent.unheard.get(view.tab_id)
     mark_heard(view)
+    tools = take_changes(view)
     if log is None:
         return []
     if log.replaced:
         return [f"Since your last call the tab loaded {quote(view.page.url, 200)}. Older refs are void."]
     lines = [f"~ address {quote(view.page.url, 200)}"] if log.url != view.page.url else []
+    lines += change_lines(tools)
     view.agent.memory.note_changes(view.page, log.before, own=False)
     if len(log.before) > _MAX_COMPARED:
         return [f"Since your last call {count(len(log.before), 'element')} changed."]

@@ -115,10 +115,18 @@ class Rule(_Strict):
         # An ask rule for a whole site has already asked about the action behind each write.
         return self.decision == "deny" or bool(self.method or self.path or "write" in (self.call_class or ()))
 
+    @property
+    def trusts_hints(self) -> bool:
+        """Whether it takes a site's word that a page tool only reads. It must name both."""
+        return self.decision == "allow" and bool(self.site and self.tool)
+
     def applies_to(self, subject: Subject) -> bool:
         if self.site and not any(site_matches(site, subject.site) for site in self.site):
             return False
-        if self.call_class and set(self.call_class).isdisjoint(subject.classes):
+        classes = (
+            (*subject.classes, "read") if subject.claims_to_read and self.trusts_hints else subject.classes
+        )
+        if self.call_class and set(self.call_class).isdisjoint(classes):
             return False
         # "/admin/*" also means "/admin" itself.
         paths = (subject.path, f"{subject.path}/") if subject.url else ()

@@ -35,7 +35,7 @@ class Ruling:
         return f"{self.because} Do not retry it, or try another way to do it."
 
 
-def _by_rule(rule: Rule) -> Ruling:
+def by_rule(rule: Rule) -> Ruling:
     reason = f": {quote(rule.because, 500)}." if rule.because else f" ({inert(rule.terms)})."
     return Ruling(
         rule.decision, inert(f"rule: {rule.terms}"), f"The operator's policy forbids this{reason}", rule
@@ -49,7 +49,7 @@ def _prohibition(subjects: Sequence[Subject], standing: Standing) -> Ruling | No
     for subject in subjects:
         rule = standing.policy.deciding(subject)
         if rule and rule.decision == "deny":
-            return _by_rule(rule)
+            return by_rule(rule)
         if subject.incidental:
             continue
         if outcome_in(standing.mode, subject.call_class) == "deny":
@@ -63,7 +63,7 @@ def _prohibition(subjects: Sequence[Subject], standing: Standing) -> Ruling | No
 
 def _permission(subject: Subject, setting_off: Sequence[Subject], standing: Standing) -> Ruling | None:
     if rule := standing.policy.deciding(subject):
-        return _by_rule(rule)
+        return by_rule(rule)
     # Allowing a request also allows the submit button that does nothing but send it.
     requests = [p for s in setting_off if s.call_class == "write" for p in permissions_for(s)[:1]]
     covering = permissions_for(subject) + (requests if subject.call_class == "commit" else [])
@@ -93,7 +93,7 @@ def rule_on(
         return Ruling("ask", by_mode)
     for rule in map(standing.policy.deciding, subjects):
         if rule and rule.decision == "ask":
-            return _by_rule(rule)
+            return by_rule(rule)
     ruling = Ruling("allow", by_mode)
     setting_off = [subject for subject in subjects if subject.incidental] if len(main) == 1 else []
     for subject in main:

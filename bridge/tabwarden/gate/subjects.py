@@ -27,6 +27,8 @@ class Subject:
     destination: str = ""
     """Where a control's link or form leads."""
     agent: str = ""
+    claims_to_read: bool = False
+    """A page tool with readOnlyHint."""
     incidental: bool = False
     """Something that the call sets off, such as its link's destination. It can only count against it."""
 

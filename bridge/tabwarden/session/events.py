@@ -165,6 +165,21 @@ class StepDispatched(BaseEvent):
     """Such as "operator", "mode auto", "rule: allow site=…" or "grant: every input on …"."""
 
 
+class ActionBegun(BaseEvent):
+    """One action of a batch. Its step tells only of the whole."""
+
+    kind: Literal["action_begun"] = "action_begun"
+    step: int
+    intent: Intent
+
+
+class ActionEnded(BaseEvent):
+    kind: Literal["action_ended"] = "action_ended"
+    step: int
+    reply: Reply
+    """Without its text, which is in the step's."""
+
+
 class StepFinished(BaseEvent):
     kind: Literal["step_finished"] = "step_finished"
     step: int
@@ -196,6 +211,8 @@ Event = Annotated[
     | CardOpened
     | CardClosed
     | StepDispatched
+    | ActionBegun
+    | ActionEnded
     | StepFinished,
     Field(discriminator="kind"),
 ]

@@ -10,6 +10,7 @@ from tabwarden.calls.arguments import PageArguments
 from tabwarden.calls.call import Call
 from tabwarden.calls.endings import dialog_notice
 from tabwarden.calls.hub import Hub
+from tabwarden.calls.offers import open_to
 from tabwarden.calls.plans import Plan, Result, Tool, VisitNeeded
 from tabwarden.calls.settled import Settled
 from tabwarden.calls.view import View
@@ -19,6 +20,7 @@ from tabwarden.gate.sites import FILES, complete_url, site_of
 from tabwarden.gate.subjects import Subject
 from tabwarden.reply import BODY_BUDGET, Navigation, Reply
 from tabwarden.text import count, inert, quote, shorten
+from tabwarden.webmcp.wording import mention
 
 
 class BrowseArguments(PageArguments):
@@ -123,7 +125,8 @@ async def _navigate(call: Call, arguments: BrowseArguments, mirror: Mirror, url:
 
     async def map_it() -> Result | Plan:
         try:
-            view = await call.view(mirror.tab_id, arguments.frame_id, sweep=True)
+            with call.hub.offer_feed.navigating(mirror.tab_id, call.step):
+                view = await call.view(mirror.tab_id, arguments.frame_id, sweep=True)
         except VisitNeeded as redirect:
             return redirect.then(map_it)
         result = await _map(view, arguments, *settled.load_lines())
@@ -138,9 +141,10 @@ async def _map(view: View, arguments: BrowseArguments, *remarks: str) -> Result:
         await view.mirror.sync(fresh=True)
     page = view.page
     heading = f"tab {view.tab_id}: {quote(view.title, 120)} at {quote(page.url, 300)}"
-    overview = await view.overview(BODY_BUDGET - 600, with_vocabulary=True)
+    tools = mention([offer.tool for offer in open_to(view)])
+    overview = await view.overview(BODY_BUDGET - 600 - len("".join(tools)), with_vocabulary=True)
     reply = Reply(
-        text="\n".join([heading, *remarks, overview]),
+        text="\n".join([heading, *remarks, *tools, overview]),
         url=page.url,
         title=view.title,
         counts={"elements": len(page), "frames": len(page.frames), **view.mirror.traffic},

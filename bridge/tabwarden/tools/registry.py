@@ -14,6 +14,7 @@ from tabwarden.tools.debug.tool import debug_tool
 from tabwarden.tools.find import FIND
 from tabwarden.tools.guide import guide_tool
 from tabwarden.tools.page_slice import PAGE_SLICE
+from tabwarden.tools.page_tools.tool import PAGE_TOOLS
 from tabwarden.tools.preflight import PREFLIGHT
 from tabwarden.tools.read import READ
 from tabwarden.tools.tabs import TABS
@@ -27,6 +28,7 @@ _LISTED: list[Tool[Any]] = [
     READ,
     WAIT,
     PAGE_SLICE,
+    PAGE_TOOLS,
     TABS,
     debug_tool(_GUIDE),
     ASK,

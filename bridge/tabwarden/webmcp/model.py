@@ -104,5 +104,14 @@ class ToolChanges(Model):
     changed: list[str] = Field(default_factory=list)
     """Still there, with another contract."""
 
+    def then(self, later: "ToolChanges") -> "ToolChanges":
+        """The two as one: a tool that came and went again is in neither."""
+        added = [name for name in self.added + later.added if name not in self.removed + later.removed]
+        removed = [name for name in self.removed + later.removed if name not in self.added + later.added]
+        changed = [
+            name for name in dict.fromkeys(self.changed + later.changed) if name not in added + removed
+        ]
+        return ToolChanges(added=added, removed=removed, changed=changed)
+
     def __bool__(self) -> bool:
         return bool(self.added or self.removed or self.changed)

@@ -1,0 +1,1 @@
+"""page_tools: the tools that a page offers through WebMCP."""

@@ -1,0 +1,48 @@
+"""What page_tools takes."""
+
+import json
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from tabwarden.calls.arguments import PageArguments
+from tabwarden.webmcp.values import MAX_DEPTH, is_too_deep, parse_json, to_text
+
+MAX_INPUT = 100_000
+
+
+class PageToolsArguments(PageArguments):
+    action: Literal["list", "call"] = Field("list", description="List the tools, or call one.")
+    name: str | None = Field(None, max_length=4000, description="The tool. With list: show it in full.")
+    input: dict[str, Any] | None = Field(None, description="Must fit the tool's schema.")
+    timeout: int = Field(15_000, ge=100, le=40_000, description="Milliseconds.")
+    why: str | None = Field(None, max_length=500, description="Shown to the operator.")
+    cursor: SkipJsonSchema[int] = Field(0, ge=0)
+    unchecked: SkipJsonSchema[bool] = False
+    """Skips the check against the schema, to test that the page itself rejects a bad input."""
+
+    @field_validator("input", mode="before")
+    @classmethod
+    def _bounded(cls, given: Any) -> Any:
+        """Some clients send an object as its JSON."""
+        too_deep = ValueError(f"it may be nested {MAX_DEPTH} levels deep at most")
+        if is_too_deep(given):
+            raise too_deep
+        text = given if isinstance(given, str) else to_text(given)
+        if len(text) > MAX_INPUT:
+            raise ValueError(f"it may hold {MAX_INPUT:,} characters at most")
+        try:
+            return parse_json(text)
+        except json.JSONDecodeError:
+            raise ValueError("give a JSON object") from None
+        except ValueError:
+            raise too_deep from None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.action == "call" and not self.name:
+            raise ValueError("`call` needs the tool's `name`")
+        if self.action == "list" and self.input is not None:
+            raise ValueError('`input` goes with action "call"')
+        return self

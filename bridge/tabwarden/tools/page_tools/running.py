@@ -1,0 +1,138 @@
+"""Runs a page tool once, and says what came of it."""
+
+from contextlib import suppress
+from typing import Any, Literal
+
+from tabwarden.calls.call import Call
+from tabwarden.calls.observation import Observation
+from tabwarden.calls.offers import Offer, listing_of, open_to
+from tabwarden.calls.plans import Result
+from tabwarden.calls.view import View
+from tabwarden.errors import Refused
+from tabwarden.model import Model
+from tabwarden.page.element import Element
+from tabwarden.page.verdict import ReadBack
+from tabwarden.text import quote
+from tabwarden.tools.debug.scripts import fenced_start
+from tabwarden.tools.page_tools.inputs import Input
+from tabwarden.webmcp.values import parse_json
+
+_DIFF_BUDGET = 2000
+_RESULT_BUDGET = 3000
+_MAX_RESULT = 100_000
+"""What the extension passes on."""
+_READ_FIRST = "It may or may not have taken effect. Read the page's state before you call it again."
+
+
+class _Outcome(Model):
+    fate: Literal["returned", "threw", "filled", "changed", "cancelled", "timeout", "interrupted", "held"]
+    text: str = ""
+    """Its result, or the error that its caller got."""
+    length: int = 0
+    """Of the whole result, which `text` may be only the start of."""
+    thrown: str = ""
+    """The exception itself, where the debugger saw it."""
+
+    @property
+    def value(self) -> Any:
+        with suppress(ValueError):
+            return None if self.text == "undefined" else parse_json(self.text)
+        return self.text
+
+
+async def run_tool(
+    call: Call, view: View, offer: Offer, values: Input, timeout: int, submitter: Element | None
+) -> Result:
+    tool = offer.tool
+    observation = Observation(call, view, _DIFF_BUDGET)
+    action = f"call page tool {quote(tool.name)}"
+    try:
+        outcome = await _outcome(observation, offer, values, timeout)
+        if outcome.fate == "changed":
+            raise Refused(
+                "changed", "The tool went or changed just before it would have run. List them again."
+            )
+        if tool.read_only:
+            observation.evidence.noop_remark = "Nothing changed, as its readOnlyHint says."
+        result = await observation.conclude(action, _verdict(outcome))
+    finally:
+        await observation.end()
+    reply = result.reply
+    reply.tools, reply.mechanism = [tool], listing_of(view.mirror).mechanism
+    if reply.status in ("denied", "refused"):
+        return result
+    if doubt := _doubt(outcome, observation, offer, timeout):
+        seen = reply.text.splitlines()[1:]
+        reply.status, reply.effect, result.outcome = "unknown", None, "unknown"
+        reply.text = "\n".join([f"unknown: {action}. {doubt} {_READ_FIRST}", *seen])
+        return result
+    if tool.read_only and (observation.evidence.moved or observation.evidence.writes):
+        reply.text += "\nIt claims to be read-only, yet the page changed or sent a write."
+    if outcome.fate == "returned":
+        reply.value = outcome.value
+        reply.text += f"\n{_returned(outcome)}"
+    elif outcome.fate == "filled":
+        reply.hits = view.show([submitter] if submitter and submitter.id in view.page.elements else [])
+        button = f"click {reply.hits[0].ref}" if reply.hits else "press Enter in one of its fields"
+        reply.text += f"\nThe form is filled in but not sent: it has no toolautosubmit. To send it, {button}."
+    elif outcome.fate == "interrupted":
+        reply.text += "\nThat came before it could return a result."
+    return result
+
+
+async def _outcome(observation: Observation, offer: Offer, values: Input, timeout: int) -> _Outcome:
+    tool = offer.tool
+    start = {
+        "name": tool.name,
+        "stamp": offer.stamp,
+        "input": values.sent,
+        "waitsForSubmit": tool.autosubmit is False,
+    }
+    starting: dict[str, object] = {"start": start, "secrets": values.secrets}
+    while True:
+        running = observation.view.mirror.request(
+            "callTool", document=offer.document, timeout=timeout, **starting
+        )
+        outcome = _Outcome.model_validate((await observation.absorb(running)).result)
+        if outcome.fate != "held" or observation.interrupted:
+            return outcome
+        starting = {}
+
+
+def _verdict(outcome: _Outcome) -> ReadBack | None:
+    """Where the outcome settles it. Otherwise the page's changes do."""
+    if outcome.fate in ("timeout", "cancelled", "held"):
+        return ReadBack("unverifiable")
+    if outcome.fate == "threw":
+        return ReadBack("failed", f"It threw {quote(outcome.thrown or outcome.text, 500)}.")
+    value = outcome.value
+    if outcome.fate == "returned" and isinstance(value, dict) and value.get("isError") is True:
+        return ReadBack("failed", "It reported an error.")
+    return None
+
+
+def _doubt(outcome: _Outcome, observation: Observation, offer: Offer, timeout: int) -> str:
+    """Why nobody can say whether the tool took effect."""
+    view, evidence = observation.view, observation.evidence
+    if outcome.fate == "timeout":
+        stopped = listing_of(view.mirror).mechanism.cancellation
+        fate = "was told to stop" if stopped else "cannot be cancelled here, so it may still be running"
+        return f"It gave no result in {timeout / 1000:g} seconds, and {fate}."
+    if outcome.fate == "cancelled":
+        return "The call was cancelled."
+    if outcome.fate in ("interrupted", "held") and not (evidence.new_document or evidence.opened):
+        return "Its frame went away before it returned."
+    # Some browsers and polyfills report failure for a tool that unregistered itself after taking effect.
+    is_gone = all(other.tool.key != offer.tool.key for other in open_to(view))
+    if outcome.fate == "threw" and not outcome.thrown and is_gone:
+        return "The tool went away during the call, which then reported an error."
+    return ""
+
+
+def _returned(outcome: _Outcome) -> str:
+    if outcome.value is None:
+        return "It returned nothing."
+    shown = fenced_start(outcome.text, _RESULT_BUDGET, "ask the tool for less")
+    if outcome.length > _MAX_RESULT:
+        return f"It returned {outcome.length:,} characters, of which {_MAX_RESULT:,} were kept:\n{shown}"
+    return f"It returned:\n{shown}"

@@ -1,0 +1,97 @@
+"""Reads what a page declared of a tool, and finds the faults in it."""
+
+import json
+import re
+from functools import lru_cache
+from typing import Any
+
+from pydantic import Field
+
+from tabwarden.model import Model
+from tabwarden.text import quote
+from tabwarden.webmcp.model import Fault, PageTool
+from tabwarden.webmcp.values import MAX_DEPTH, parse_json
+
+_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
+
+
+class Declaration(Model):
+    """As the extension reports it."""
+
+    name: str
+    title: str = ""
+    description: str = ""
+    schema_text: str | None = Field(None, alias="schema")
+    oversized: bool = False
+    hints: list[str] = Field(default_factory=list)
+    autosubmit: bool | None = None
+    stamp: int
+    """The page checks this once more as it calls the tool."""
+
+    def tool(self, frame_id: int, origin: str) -> PageTool:
+        schema, errors = _read_schema(self.schema_text) if self.schema_text else (None, [])
+        if self.oversized:
+            errors = ["its schema is too large: the limit is 50,000 characters, and 400,000 for a page"]
+        return PageTool(
+            name=self.name,
+            title=self.title,
+            description=self.description,
+            input_schema=schema,
+            annotations=dict.fromkeys(sorted(self.hints), True),
+            kind="script" if self.autosubmit is None else "form",
+            autosubmit=self.autosubmit,
+            frame_id=frame_id,
+            origin=origin,
+            faults=[
+                *(Fault(severity="error", text=text) for text in errors),
+                *(
+                    Fault(severity="warning", text=text)
+                    for text in self._warnings(None if errors else schema)
+                ),
+            ],
+        )
+
+    def _warnings(self, schema: dict[str, Any] | None) -> list[str]:
+        found = []
+        if not _NAME.fullmatch(self.name):
+            found.append("its name should be 1 to 128 letters, digits, dots, hyphens or underscores")
+        if not self.description.strip():
+            found.append("it has no description")
+        if {"readOnlyHint", "consequentialHint"} <= set(self.hints):
+            found.append("it claims to be both read-only and consequential")
+        if not schema:
+            return found
+        if schema.get("type", "object") != "object":
+            found.append("a tool's input is an object, so its schema's type should be \"object\"")
+        properties, required = schema.get("properties", {}), schema.get("required")
+        if isinstance(required, list) and (unknown := [name for name in required if name not in properties]):
+            found.append(f"it requires {_some(unknown)} without declaring it")
+        if bare := [name for name, part in properties.items() if not _is_described(part)]:
+            found.append(f"no description for {_some(bare)}")
+        return found
+
+
+def _is_described(part: Any) -> bool:
+    return isinstance(part, dict) and not part.keys().isdisjoint(("description", "title", "$ref"))
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(quote(name, 40) for name in names[:5]) + (", …" if names[5:] else "")
+
+
+@lru_cache(maxsize=1000)
+def _read_schema(text: str) -> tuple[dict[str, Any] | None, list[str]]:
+    # jsonschema is slow to import, and most sessions never meet a tool.
+    from tabwarden.webmcp.validation import errors_in
+
+    try:
+        schema = parse_json(text)
+    except json.JSONDecodeError:
+        return None, ["its schema is not valid JSON"]
+    except ValueError:
+        return None, [f"its schema is nested more than {MAX_DEPTH} levels deep"]
+    if schema is None:
+        return None, []
+    if not isinstance(schema, dict):
+        return None, ["its schema is not an object"]
+    return schema, errors_in(schema)

@@ -1,0 +1,89 @@
+"""JSON Schema, with nothing ever fetched. As a program, it checks one input for schemas.py."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from jsonschema import Draft202012Validator, SchemaError, ValidationError
+from jsonschema.exceptions import best_match
+from jsonschema.protocols import Validator
+from jsonschema.validators import extend, validator_for
+from referencing import Registry, Resource
+from referencing.exceptions import Unresolvable
+from referencing.jsonschema import DRAFT202012, specification_with
+
+from tabwarden.text import inert, quote, shorten
+
+_MAX_PROBLEMS = 5
+
+
+def _draft_of(schema: dict[str, Any]) -> type[Validator]:
+    names_one = isinstance(schema.get("$schema"), str)
+    return validator_for(schema, Draft202012Validator) if names_one else Draft202012Validator
+
+
+def errors_in(schema: dict[str, Any]) -> list[str]:
+    """Why no input can be checked against it."""
+    try:
+        # JavaScript's patterns are not all Python's, so they are not judged here.
+        _draft_of(schema).check_schema(schema, format_checker=None)  # type: ignore[call-arg]
+        root = specification_with(schema.get("$schema", ""), DRAFT202012).create_resource(schema)
+        return list(islice(_loose_references(root, Registry().resolver_with_root(root)), 1))
+    except SchemaError as error:
+        return [f"its schema is broken at {_place(error, 'schema')}: {quote(error.message, 200)}"]
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        return ["its schema is broken: its $schema, $id or $ref cannot be followed"]
+
+
+def _loose_references(resource: Resource[Any], resolver: Any) -> Iterator[str]:
+    for keyword in ("$ref", "$dynamicRef") if isinstance(resource.contents, dict) else ():
+        reference = resource.contents.get(keyword, "#")
+        try:
+            resolver.lookup(reference)
+        except Unresolvable:
+            where = "leads nowhere" if reference.startswith("#") else "is remote, and is never fetched"
+            yield f"its schema's {keyword} {quote(reference, 200)} {where}"
+    for part in resource.subresources():
+        yield from _loose_references(part, resolver.in_subresource(part))
+
+
+def _place(error: ValidationError | SchemaError, whole: str) -> str:
+    return inert(shorten(".".join([whole, *map(str, error.absolute_path)]), 100))
+
+
+def _pattern(_: Validator, pattern: str, value: Any, __: Any) -> Iterator[ValidationError]:
+    if isinstance(value, str) and not _matches(pattern, value):
+        yield ValidationError(f"{value!r} does not match {pattern!r}")
+
+
+def _matches(pattern: str, value: str) -> bool:
+    try:
+        return bool(re.search(pattern, value, re.ASCII))
+    except re.error:
+        import pydantic_core as core
+
+    # Rust's engine knows \p{L} and named groups as JavaScript writes them.
+    try:
+        return core.SchemaValidator(core.core_schema.str_schema(pattern=pattern)).isinstance_python(value)
+    except core.SchemaError:
+        raise re.error("neither engine knows it") from None
+
+
+def problems_in(schema: dict[str, Any], given: Any) -> list[str] | None:
+    """None if the schema turns out to be one that nothing can be checked against."""
+    validator = extend(_draft_of(schema), {"pattern": _pattern})(schema, registry=Registry())  # type: ignore[no-untyped-call]
+    try:
+        errors = [best_match([error]) for error in islice(validator.iter_errors(given), _MAX_PROBLEMS)]
+    except Exception:
+        # A $ref may loop, or lead to a part of the schema that is no schema.
+        return None
+    return [f"{_place(error, 'input')}: {inert(shorten(error.message, 300))}" for error in errors]
+
+
+if __name__ == "__main__":
+    sys.stdout.write("ready\n")
+    sys.stdout.flush()
+    json.dump(problems_in(*json.load(sys.stdin)), sys.stdout)

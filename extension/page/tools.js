@@ -1,0 +1,101 @@
+/** The page's WebMCP tools: asks worker/model-context.js in the page's world, and adds what forms say. */
+const PageTools = (() => {
+  const [FORM_ROUND_MS, FORM_ROUNDS] = [20, 25];
+
+  let channel = "";
+  let lastId = 0;
+  /** @type {string[]} */
+  let formTools = [];
+  /** Forms that were waited for and did not turn into tools, or out of them. */
+  let awaitedForms = "";
+  /** @type {Promise<unknown>} */
+  let outcome = Promise.resolve(null);
+
+  function stir() {
+    if (chrome.runtime?.id) chrome.runtime.sendMessage("stirred").catch(() => {});
+  }
+
+  /** Null if nothing listens, as after document.open(). @param {string} op @param {object} args @returns {Promise<any>} */
+  async function ask(op, args = {}) {
+    const id = ++lastId;
+    /** @type {PromiseWithResolvers<any>} */
+    const { promise: answer, resolve } = Promise.withResolvers();
+    addEventListener(`${channel}:${id}`, resolve, { once: true });
+    const request = new CustomEvent(channel, { detail: JSON.stringify({ id, op, args }), cancelable: true });
+    if (!dispatchEvent(request)) return JSON.parse((await answer).detail);
+    removeEventListener(`${channel}:${id}`, resolve);
+    return null;
+  }
+
+  /** A field can hide any of its form's properties. @param {Element} form @param {string} name */
+  const attribute = (form, name) => Element.prototype.getAttribute.call(form, name);
+
+  /** @param {boolean} everywhere In shadow roots too, which takes a search. */
+  function forms(everywhere) {
+    const all = everywhere ? Inventory.select("form[toolname]") : [...document.forms];
+    return new Map(all.reverse().map((form) => [attribute(form, "toolname") ?? "", form]));
+  }
+
+  /** A form becomes a tool, or stops being one, some time after the DOM changes. @param {any} report */
+  function lagging(report) {
+    const listed = new Set(report.tools.map((/** @type {{name: string}} */ tool) => tool.name));
+    const declared = forms(listed.size > 0);
+    const coming = [...declared.keys()].filter((name) => name && !listed.has(name));
+    return [...coming, ...formTools.filter((name) => listed.has(name) && !declared.has(name))].join();
+  }
+
+  /** @param {boolean} thorough */
+  async function list(thorough) {
+    let report = await ask("look", { thorough });
+    if (!report?.mechanism.lists) return report;
+    for (let round = 0; round < FORM_ROUNDS && ![awaitedForms, ""].includes(lagging(report)); round++) {
+      await new Promise((resolve) => setTimeout(resolve, FORM_ROUND_MS));
+      report = await ask("look", { thorough: true });
+    }
+    awaitedForms = lagging(report);
+    const declared = forms(report.tools.length > 0);
+    formTools = [];
+    for (const tool of report.tools) {
+      const form = declared.get(tool.name);
+      if (!form) continue;
+      formTools.push(tool.name);
+      tool.autosubmit = attribute(form, "toolautosubmit") !== null;
+    }
+    // This world has a modelContext only if the browser does.
+    const isBuiltIn = "modelContext" in document || "modelContext" in navigator;
+    if (!isBuiltIn) report.mechanism.kind = "polyfill";
+    return report;
+  }
+
+  /** Never fails, so that no page can spoil a sync. @param {string} document Its id, which the page cannot guess. @param {boolean} thorough */
+  function look(document, thorough) {
+    channel = document;
+    addEventListener(`${channel}:changed`, stir);
+    return list(thorough).catch(() => null);
+  }
+
+  /** What a form tool would send. @param {string} name */
+  function formOf(name) {
+    const form = forms(true).get(name);
+    if (!form) return {};
+    /** @type {HTMLInputElement[]} */
+    const fields = [...Reflect.get(HTMLFormElement.prototype, "elements", form)];
+    const submitter = fields.find((field) => /^(submit|image)$/.test(field.type));
+    const secrets = fields.filter(Secrets.holdsOne).map((field) => field.name);
+    return { form: Stakes.submissionOf(/** @type {HTMLFormElement} */ (form), submitter), secrets };
+  }
+
+  /** @type {Record<string, (args: any) => unknown>} */
+  const operations = {
+    lookAtTools: ({ document }) => look(document, true),
+    probeTools: () => ask("probe"),
+    toolForm: ({ name }) => formOf(name),
+    startTool(request) {
+      outcome = ask("call", request).then((result) => result ?? { fate: "changed" });
+    },
+    toolOutcome: () => outcome,
+    cancelTool: () => ask("cancel"),
+  };
+
+  return { look, operations, rest: () => channel && ask("rest") };
+})();
