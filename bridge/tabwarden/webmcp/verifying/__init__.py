@@ -1,0 +1,1 @@
+"""Proves that a site's page tools work: the manifest, the census, the checks and their evidence."""
