@@ -1,7 +1,18 @@
 /** Questions about the page that the inventory cannot answer: selectors, geometry and focus. */
 const Queries = (() => {
-  /** @param {string} selector */
-  function matching(selector) {
+  /** Where a link of a chain looks: in each element's shadow root, or else in it. @param {number[]} [nodes] */
+  const scopesOf = (nodes) =>
+    nodes?.map(Inventory.elementOf).map((element) => Tree.shadowOf(element) ?? element) ?? [document];
+
+  /** @param {Document | ShadowRoot | Element} scope @param {string} selector @returns {Element[]} */
+  function pierce(scope, selector) {
+    if (scope === document) return Inventory.select(selector);
+    const roots = [...scope.querySelectorAll("*")].flatMap((element) => Tree.shadowOf(element) ?? []);
+    return [...scope.querySelectorAll(selector), ...roots.flatMap((root) => pierce(root, selector))];
+  }
+
+  /** @param {{kind?: "css" | "pierce", selector: string, within?: number[]}} request */
+  function matching({ kind, selector, within }) {
     // Escapes could spell "value" in other ways.
     const probesValues = /\[[^\]=]*(value|\\)/i.test(selector);
     if (probesValues && Inventory.select("input[value]:not([value=''])").some(Secrets.holdsOne)) {
@@ -10,12 +21,17 @@ const Queries = (() => {
         "This page holds a password, so selectors may not test values. Use a ref.",
       );
     }
+    const scopes = scopesOf(within);
     try {
-      return Inventory.select(selector).map(Inventory.idOf);
+      return scopes
+        .flatMap((scope) =>
+          kind === "css" ? [...scope.querySelectorAll(selector)] : pierce(scope, selector),
+        )
+        .map(Inventory.idOf);
     } catch {
       throw new PageFault(
         "invalid",
-        "That is no valid CSS selector. Use plain CSS, or `find` with a `query`.",
+        "That is no valid CSS selector. Use plain CSS, aria/, text/, xpath/, or `find` with a `query`.",
       );
     }
   }
@@ -88,5 +104,5 @@ const Queries = (() => {
     return { ...position, width: innerWidth, height: innerHeight, status: navigation?.responseStatus ?? 0 };
   }
 
-  return { matching, inView, boxOf, at, inspect, aim, wireSpot, viewport };
+  return { scopesOf, matching, inView, boxOf, at, inspect, aim, wireSpot, viewport };
 })();

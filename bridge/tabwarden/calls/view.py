@@ -1,5 +1,6 @@
 """A tab's page as one agent may see it."""
 
+import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from tabwarden.page.element import Element
 from tabwarden.page.hits import hit_for
 from tabwarden.page.inventory import TOP_FRAME, Frame, Inventory
 from tabwarden.page.outline import SMALL_PAGE, controls_of, outline, vocabulary
+from tabwarden.page.selectors import Link, by_aria, by_text, chain_of
 from tabwarden.reply import Hit
 from tabwarden.text import count
 
@@ -63,8 +65,26 @@ class View:
         return hits
 
     async def select(self, selector: str) -> list[Element]:
-        found = await self.mirror.ask_for_elements(self.frames, "matching", selector=selector)
+        return await self.follow(chain_of(selector), self.frames)
+
+    async def follow(self, chain: list[Link], frames: list[Frame]) -> list[Element]:
+        """What a chain of selectors finds in some frames, in document order."""
+        each = await asyncio.gather(*(self._follow_in(frame, chain) for frame in frames))
+        found = [element for elements in each for element in elements if element.id in self.page.elements]
         return sorted(found, key=lambda element: self.page.positions[element.id]) if found[1:] else found
+
+    async def _follow_in(self, frame: Frame, chain: list[Link]) -> list[Element]:
+        found = [self.page.elements[frame.root]]
+        for depth, (kind, source) in enumerate(chain):
+            if search := {"aria": by_aria, "text": by_text}.get(kind):
+                found = [element for scope in found for element in search(self.page, scope, source)]
+            elif found:
+                within = [self.mirror.address(scope)["node"] for scope in found] if depth else None
+                found = await self.mirror.ask_for_elements(
+                    [frame], "matching", kind=kind, selector=source, within=within
+                )
+            found = list({element.id: element for element in found}.values())
+        return found
 
     async def in_view(self, *, controls_only: bool = False) -> list[Element]:
         found = await self.mirror.ask_for_elements(self.frames, "inView", controls_only=controls_only)

@@ -31,7 +31,9 @@ class FilterArguments(PageArguments):
     attr: Annotated[str | Attribute | None, WithJsonSchema({"type": ["string", "object"]})] = Field(
         None, description="Has this attribute: a name, or {name, value}."
     )
-    selector: str | None = Field(None, max_length=2000, description="CSS selector or ref.")
+    selector: str | None = Field(
+        None, max_length=2000, description="A ref, CSS, aria/Name, text/… or xpath/…."
+    )
     indices: list[int] | None = Field(None, description="Positions in the inventory, from 0.")
     vp: bool | None = Field(None, description="In the viewport (false: outside it).")
     interactive: bool | None = Field(None, description="Controls only (false: none).")

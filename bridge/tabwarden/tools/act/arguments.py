@@ -33,7 +33,7 @@ class Step(Arguments):
     )
     ref: str | None = Field(None, max_length=2000, description="The target: a ref such as e41, or CSS.")
     selector: str | None = Field(
-        None, max_length=2000, description="The target as CSS; must match one element."
+        None, max_length=2000, description="The one element that CSS, aria/Name, text/…, xpath/… matches."
     )
     x: float | None = Field(None, description="With y, a target point in viewport pixels, as on a canvas.")
     y: float | None = Field(None, description="See x.")

@@ -17,6 +17,11 @@ _PIXELS_PER_TICK = 100
 _DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 
 
+def wheel_delta(direction: str, ticks: float) -> tuple[float, float]:
+    across, down = _DIRECTIONS[direction]
+    return across * ticks * _PIXELS_PER_TICK, down * ticks * _PIXELS_PER_TICK
+
+
 class Click(Action):
     def choose_element(self, named: Element) -> Element:
         select = next((up for up in self.view.page.ancestors(named) if up.tag == "select"), None)
@@ -118,9 +123,7 @@ class Scroll(Action):
         return f"{where} {self.step.direction} {self.step.amount:g} ticks"
 
     async def perform(self, hand: Hand) -> ReadBack | None:
-        across, down = (
-            sign * self.step.amount * _PIXELS_PER_TICK for sign in _DIRECTIONS[self.step.direction]
-        )
+        across, down = wheel_delta(self.step.direction, self.step.amount)
         before = (await hand.do(self.target, "scroll", deltaX=across, deltaY=down)).result
         box = before and self.view.mirror.element(self.target.identity.document, before["node"])
         if not box or hand.observation.interrupted:

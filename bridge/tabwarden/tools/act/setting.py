@@ -26,7 +26,7 @@ _FORMATS = {
     "color": "#ff8800",
     "range": "50",
 }
-_BOOLEANS = dict.fromkeys(("true", "on", "yes", "checked", "1"), True) | dict.fromkeys(
+BOOLEANS = dict.fromkeys(("true", "on", "yes", "checked", "1"), True) | dict.fromkeys(
     ("false", "off", "no", "unchecked", "0"), False
 )
 _MAX_PRESSES = 500
@@ -43,9 +43,9 @@ class Toggle(Action):
     @property
     def checked(self) -> bool:
         word = str(self.step.value).lower()
-        if word not in _BOOLEANS:
+        if word not in BOOLEANS:
             raise Refused("invalid", f"A checkbox takes true or false, not {quote(str(self.step.value))}.")
-        return _BOOLEANS[word]
+        return BOOLEANS[word]
 
     def needs(self, element: Element) -> Needs:
         if element.role == "radio" and not self.checked:

@@ -1,0 +1,227 @@
+"""The Playwright calls that do what a step did."""
+
+import json
+from typing import Any
+
+from tabwarden.exports.playwright import locators
+from tabwarden.exports.playwright.source import address, literal, with_secrets
+from tabwarden.replay import flow
+from tabwarden.replay.flow import FlowStep, Target, ToolCall
+from tabwarden.replay.hints import Hints
+from tabwarden.replay.recorder.keys import MODIFIERS, keys_pressed
+from tabwarden.tools.act.pointing import wheel_delta
+
+_HISTORY = {"back": "go_back", "forward": "go_forward", "reload": "reload"}
+_POINTING = {"click": "click", "doubleclick": "dblclick", "rightclick": "click", "hover": "hover"}
+
+
+def page_name(tab: int | None, url: str = "") -> str:
+    if tab is None:
+        return f"page_at(page, {literal(url)})"
+    return f"page{tab + 1}" if tab > 0 else "page"
+
+
+def _arguments(*positional: str, **named: object) -> str:
+    return ", ".join([*positional, *(f"{name}={literal(value)}" for name, value in named.items() if value)])
+
+
+class Action:
+    def __init__(self, step: FlowStep, base: str) -> None:
+        self.step, self.base = step, base
+        self.hints = step.hints or Hints()
+        self.target = step.target or Target()
+        self.given: dict[str, Any] = step.do.arguments if isinstance(step.do, ToolCall) else {}
+        self.page = page_name(step.tab, step.url)
+        self.element = locators.locator(self.page, step.target, self.hints.locator)
+
+    def lines(self) -> list[str]:
+        operation = self.step.do
+        if not isinstance(operation, ToolCall):
+            return self._recorder_step(operation)
+        calls = {"act": self._act, "browse": self._browse, "wait": self._wait, "tabs": self._tabs}
+        calls |= {"debug": self._debug, "page_tools": self._page_tool, "ask": self._ask}
+        return calls.get(operation.tool, self._impossible)()
+
+    def _impossible(self) -> list[str]:
+        what = json.dumps(self.step.do.to_json(), ensure_ascii=False)[:200]
+        return [f"pytest.fail({literal(f'Step {self.step.number} has to be written by hand: {what}')})"]
+
+    def _ask(self) -> list[str]:
+        return [f"{self.page}.pause()  # A person was asked: {literal(self.given.get('question'))}"]
+
+    def _browse(self) -> list[str]:
+        if history := _HISTORY.get(str(self.given.get("history"))):
+            return [f"{self.page}.{history}()"]
+        opening = (
+            [f"{self.page} = page.context.new_page()"] if self.given.get("newTab") and self.step.tab else []
+        )
+        url = str(self.given.get("url"))
+        if "://" not in url and self.step.expect.navigation:
+            url = self.step.expect.navigation.url or url
+        return [*opening, f"{self.page}.goto({address(url, self.base)})"]
+
+    def _wait(self) -> list[str]:
+        given, timeout = self.given, _arguments(timeout=self.given.get("timeout"))
+        check = f".filter(visible=True)).to_have_count(0{timeout and ', '}{timeout})"
+        check = check if given.get("gone") else f".filter(visible=True).first).to_be_visible({timeout})"
+        lines = []
+        if url := given.get("url"):
+            pattern = f"re.compile(fnmatch.translate({literal('*' + str(url).replace('?', '[?]') + '*')}))"
+            lines.append(f"expect({self.page}).{'not_' if given.get('gone') else ''}to_have_url({pattern})")
+        if text := given.get("text"):
+            lines.append(f"expect({self.page}.get_by_text({literal(text)}){check}")
+        if selector := given.get("selector"):
+            lines.append(f"expect({locators.imported(self.page, Target(selectors=[[str(selector)]]))}{check}")
+        return lines or [f"{self.page}.wait_for_timeout({literal(given.get('timeout', 0))})"]
+
+    def _tabs(self) -> list[str]:
+        if self.given.get("action") == "close":
+            return [f"{self.page}.close()"]
+        source = locators.locator(page_name(self.step.source_tab or 0), self.step.source, [])
+        if not (source and self.element):
+            return self._impossible()
+        return [
+            f"{self.element}.fill({source}.{'input_value' if self.given.get('useValue') else 'inner_text'}())"
+        ]
+
+    def _debug(self) -> list[str]:
+        if (script := self.given.get("func")) and not self.given.get("args"):
+            return [f"{locators.frame_in(self.page, self.step.target)}.evaluate({literal(script)})"]
+        if self.given.get("op") == "cookies":
+            return [f"page.context.clear_cookies({_arguments(name=self.given.get('name'))})"]
+        return self._impossible()
+
+    def _page_tool(self) -> list[str]:
+        frame, given = locators.frame_in(self.page, self.step.target), self.given
+        return [
+            f"call_page_tool({frame}, {literal(given.get('name'))}, {with_secrets(given.get('input') or {})})"
+        ]
+
+    def _act(self) -> list[str]:
+        action = str(self.given.get("action"))
+        if action in _POINTING:
+            return self._point(action)
+        actions = {"key": self._key, "scroll": self._scroll, "drag": self._drag}
+        if self.element:
+            actions |= {"type": self._type, "form": self._set, "upload": self._upload}
+        return actions.get(action, self._impossible)()
+
+    def _point(self, action: str) -> list[str]:
+        button = "right" if action == "rightclick" else None
+        if self.element is None:
+            x, y = literal(self.given.get("x")), literal(self.given.get("y"))
+            method = "move" if action == "hover" else _POINTING[action]
+            return [f"{self.page}.mouse.{method}({_arguments(x, y, button=button)})"]
+        held = [key for key, name in MODIFIERS.items() if name in self.given.get("modifiers", ())]
+        position = self.target.offset and dict(zip("xy", self.target.offset, strict=True))
+        return [
+            f"{self.element}.{_POINTING[action]}({_arguments(button=button, modifiers=held, position=position)})"
+        ]
+
+    def _key(self) -> list[str]:
+        keys = keys_pressed(self.given)
+        keyboard = self.element if self.element and self.target.tag != "body" else f"{self.page}.keyboard"
+        return [f"{keyboard}.press({literal('+'.join(keys))})"] if keys else self._impossible()
+
+    def _scroll(self) -> list[str]:
+        across, down = wheel_delta(self.given.get("direction", "down"), self.given.get("amount", 5))
+        over = [f"{self.element}.hover()"] if self.element and self.target.tag not in ("html", "body") else []
+        return [*over, f"{self.page}.mouse.wheel({literal(across)}, {literal(down)})"]
+
+    def _drag(self) -> list[str]:
+        drop, given, mouse = (
+            locators.locator(self.page, self.step.drop, self.hints.drop_locator),
+            self.given,
+            f"{self.page}.mouse",
+        )
+        if self.element and drop:
+            return [f"{self.element}.drag_to({drop}, steps=8)"]
+        start = f"{mouse}.move({literal(given.get('x'))}, {literal(given.get('y'))})"
+        end = f"{mouse}.move({literal(given.get('toX'))}, {literal(given.get('toY'))}, steps=8)"
+        first, last = f"{self.element}.hover()" if self.element else start, f"{drop}.hover()" if drop else end
+        return [first, f"{mouse}.down()", last, f"{mouse}.up()"]
+
+    def _type(self) -> list[str]:
+        given = self.given.get("text", self.given.get("value", ""))
+        text = with_secrets(str(given))
+        if not self.target.role:
+            return [f"change({self.element}, {text})"]
+        # Suggestions and input masks listen for keys.
+        is_rewritten = self.step.expect.value not in (None, given) and text == literal(given)
+        if self.hints.is_editable and "\n" not in str(given) and (self.hints.shown or is_rewritten):
+            return [f"{self.element}.clear()", f"{self.element}.press_sequentially({text})"]
+        return [f"{self.element}.fill({text})"]
+
+    def _set(self) -> list[str]:
+        hints, target, value = self.hints, self.target, self.given.get("value")
+        if hints.choices and hints.choices[0].locator:
+            return [f"{locators.recorded(self.page, hints.choices[0].locator)}.check()"]
+        if target.tag == "select":
+            labels = [choice.label for choice in hints.choices] or value
+            chosen = literal(labels[0] if isinstance(labels, list) and len(labels) == 1 else labels)
+            return [
+                f"{self.element}.select_option(label={chosen}{'' if hints.is_visible else ', force=True'})"
+            ]
+        if hints.checks is not None and target.role == "button":
+            return [f"{self.element}.click()"] * (hints.checks != hints.was_checked)
+        if hints.checks is not None:
+            return [f"{self.element}.{'check' if hints.checks else 'uncheck'}()"]
+        if target.role in ("slider", "spinbutton") and target.tag != "input":
+            return [f"slide({self.element}, {literal(str(value))})"]
+        if target.role not in ("combobox", "listbox", "button") or "list" in target.attrs:
+            return self._type()
+        lines, frame = [], locators.recorded(self.page, hints.frame_locator)
+        for label in map(literal, value if isinstance(value, list) else [str(value)]):
+            opening = f"{self.element}.fill({label})" if hints.is_editable else f"{self.element}.click()"
+            lines += [opening] * (target.role != "listbox")
+            lines.append(f'{frame}.get_by_role("option", name={label}, exact=True).click()')
+        return lines
+
+    def _upload(self) -> list[str]:
+        files = literal(self.given.get("filePath"))
+        if self.target.attrs.get("type") == "file":
+            return [f"{self.element}.set_input_files({files})"]
+        waiting = f"with {self.page}.expect_file_chooser() as chooser:"
+        return [waiting, f"    {self.element}.click()", f"chooser.value.set_files({files})"]
+
+    def _recorder_step(self, operation: flow.Operation) -> list[str]:
+        page, frame = self.page, locators.frame_in(self.page, self.step.target)
+        match operation:
+            case flow.SetViewport():
+                return [
+                    f"{page}.set_viewport_size({literal({'width': operation.width, 'height': operation.height})})"
+                ]
+            case flow.EmulateNetwork():
+                return [f"throttle({page}, **{literal(operation.model_dump(exclude={'kind'}))})"]
+            case flow.MoveKey():
+                return [f"{page}.keyboard.{'down' if operation.down else 'up'}({literal(operation.key)})"]
+            case flow.ScrollTo():
+                x, y = literal(operation.x), literal(operation.y)
+                script = f"box => box.scrollTo({x}, {y})" if self.element else f"scrollTo({x}, {y})"
+                return [f"{self.element or frame}.evaluate({literal(script)})"]
+            case flow.WaitForExpression():
+                return [f"{frame}.wait_for_function({literal(operation.expression)})"]
+            case flow.WaitForElement():
+                return self._wait_for_element(operation)
+            case flow.CustomStep():
+                return [f"# Left out: the custom step {literal(operation.name)}"]
+        return []
+
+    def _wait_for_element(self, wait: flow.WaitForElement) -> list[str]:
+        element, to = self.element, "to" if wait.visible else "not_to"
+        details = [("attribute", entry) for entry in wait.attributes.items()]
+        details += [("js_property", entry) for entry in wait.properties.items()]
+        checks = [
+            f"expect({element}.first).{to}_have_{kind}({literal(entry)[1:-1]})" for kind, entry in details
+        ]
+        if checks and not wait.visible:
+            return checks[:1]
+        if wait.operator == "==":
+            return [f"expect({element}).{to}_have_count({wait.count})", *checks]
+        last, is_there = (
+            (wait.count - 1, wait.visible) if wait.operator == ">=" else (wait.count, not wait.visible)
+        )
+        nth = f"nth({last})" if last else "first"
+        return [f"expect({element}.{nth}).{'to' if is_there else 'not_to'}_be_attached()"] * (
+            last >= 0
+        ) + checks

@@ -1,0 +1,132 @@
+"""From a flow to Recorder JSON that Chrome and Puppeteer can play, and from which `parse` gets it all back."""
+
+import json
+from collections.abc import Iterator
+from itertools import takewhile
+
+from tabwarden.page.selectors import link_of
+from tabwarden.replay.flow import AnswerDialog, Flow, FlowStep, SetViewport, Target, ToolCall
+from tabwarden.replay.recorder import notes, schema
+from tabwarden.replay.recorder.importing import flow_step
+from tabwarden.replay.recorder.parsing import standard_step
+from tabwarden.replay.recorder.standard import Raw, click, placed, script, standard_steps
+from tabwarden.tools.act.pointing import wheel_delta
+
+_SCREEN = SetViewport(width=1280, height=900)
+"""Puppeteer's own is so narrow that many sites fold their menus away."""
+_ANSWERING = """((answers) => {
+  const native = { alert, confirm, prompt };
+  for (const type in native) window[type] = (message = "", ...rest) => {
+    if (answers[0]?.type !== type || answers[0].message !== `${message}`) return native[type].call(window, message, ...rest);
+    const { answer } = answers.shift();
+    return type === "prompt" && answer === true ? rest[0] ?? "" : answer;
+  };
+})(%s)"""
+_FINDING = {
+    "css": "document.querySelector(%s)",
+    "xpath": "document.evaluate(%s, document, null, XPathResult.FIRST_ORDERED_NODE_TYPE).singleNodeValue",
+}
+
+
+def _noted(steps: list[Raw], step: FlowStep | None) -> list[Raw]:
+    parameters: Raw = {"version": notes.VERSION}
+    if steps:
+        parameters |= {"replaces": len(steps), "digest": notes.digest_of(list(map(standard_step, steps)))}
+    if step:
+        parameters["step"] = notes.compact(step)
+    return (
+        [*steps, {"type": "customStep", "name": notes.NAME, "parameters": parameters}]
+        if steps or step
+        else []
+    )
+
+
+def _action_of(step: FlowStep) -> object:
+    return (
+        step.do.arguments.get("action") if isinstance(step.do, ToolCall) and step.do.tool == "act" else None
+    )
+
+
+def _in_script(target: Target) -> str | None:
+    links = (link_of(chain[0]) for chain in target.selectors if len(chain) == 1)
+    return next((_FINDING[kind] % json.dumps(source) for kind, source in links if kind in _FINDING), None)
+
+
+def _answer(dialog: AnswerDialog) -> Raw:
+    given = dialog.accept if dialog.text is None else dialog.text
+    declined = False if dialog.type == "confirm" else None
+    return {"type": dialog.type, "message": dialog.message, "answer": given if dialog.accept else declined}
+
+
+def _preparations(step: FlowStep, previous: FlowStep | None, dialogs: list[AnswerDialog]) -> Iterator[Raw]:
+    """Other players send a key to whatever has the focus, and cannot answer a dialog."""
+    target = step.target
+    has_focus = previous and previous.target and target and previous.target.selectors == target.selectors
+    if _action_of(step) == "key" and target and target.selectors and target.tag != "body" and not has_focus:
+        if found := _in_script(target):
+            yield {"type": "waitForExpression", "expression": f"[{found}].some((e) => e && !e.focus())"}
+        elif step.hints and step.hints.is_editable:
+            yield click(target)
+    if answers := [_answer(dialog) for dialog in dialogs if dialog.type in ("alert", "confirm", "prompt")]:
+        yield script(_ANSWERING % json.dumps(answers))
+
+
+class _Exporter:
+    def __init__(self) -> None:
+        self._scrolled: dict[str, tuple[float, float]] = {}
+        """A wheel moves a box by some amount, and the format moves it to some place."""
+
+    def _scroll(self, step: FlowStep, arguments: Raw) -> Raw:
+        selectors = step.target.selectors if step.target and step.target.tag not in ("html", "body") else []
+        box = json.dumps([step.tab, step.url, selectors])
+        delta = wheel_delta(arguments.get("direction", "down"), arguments.get("amount", 5))
+        x, y = (max(at + by, 0) for at, by in zip(self._scrolled.get(box, (0, 0)), delta, strict=True))
+        self._scrolled[box] = x, y
+        return placed(
+            step, {"type": "scroll", "x": x, "y": y} | ({"selectors": selectors} if selectors else {})
+        )
+
+    def standard(self, step: FlowStep, answers: list[FlowStep]) -> list[Raw]:
+        steps = standard_steps(step)
+        if isinstance(step.do, ToolCall) and _action_of(step) == "scroll":
+            steps = [self._scroll(step, step.do.arguments)]
+        if step.timeout:
+            steps = [raw | {"timeout": min(step.timeout, schema.MAX_TIMEOUT)} for raw in steps]
+        arrivals = [part.expect.navigation for part in (step, *answers) if part.expect.navigation]
+        causes = [raw for raw in steps if raw["type"] != "keyUp"] or steps
+        # Puppeteer would wait for the wrong frame or tab to load.
+        is_elsewhere = causes and (causes[-1].get("frame") or causes[-1]["type"] == "waitForExpression")
+        if arrivals and causes and not (is_elsewhere and step.hints):
+            event = {"type": "navigation", "url": arrivals[-1].url, "title": arrivals[-1].title}
+            causes[-1]["assertedEvents"] = [event]
+            self._scrolled.clear()
+        return steps
+
+
+def _effects(step: FlowStep) -> list[Raw]:
+    """Without these, other players would run ahead of the page."""
+    texts = step.hints.shown if step.hints and not step.expect.navigation else []
+    plain = [text for text in texts if not any(map(str.isdigit, text)) and "\\" not in text]
+    return [placed(step, {"type": "waitForElement", "selectors": [[f"text/{text}"]]}) for text in plain[:1]]
+
+
+def _says_it_all(steps: list[Raw], step: FlowStep) -> bool:
+    unsaid = {"number": step.number, "variable": step.variable}
+    return len(steps) == 1 and flow_step(standard_step(steps[0]), 0, []).model_copy(update=unsaid) == step
+
+
+def export(flow: Flow) -> str:
+    exporter, written = _Exporter(), []
+    if not any(isinstance(step.do, SetViewport) for step in flow.steps):
+        written += _noted(standard_steps(FlowStep(number=0, do=_SCREEN)), None)
+    for place, step in enumerate(flow.steps):
+        following = (flow.steps[later] for later in range(place + 1, len(flow.steps)))
+        answers = list(takewhile(lambda later: isinstance(later.do, AnswerDialog), following))
+        steps = exporter.standard(step, answers)
+        dialogs = [answer.do for answer in answers if isinstance(answer.do, AnswerDialog)]
+        preparations = _preparations(step, flow.steps[place - 1] if place else None, dialogs) if steps else ()
+        written += _noted([placed(step, raw) for raw in preparations], None)
+        written += steps if _says_it_all(steps, step) else _noted(steps, step)
+        written += _noted(_effects(step), None) if steps or isinstance(step.do, AnswerDialog) else []
+    timeout = {"timeout": min(flow.timeout, schema.MAX_TIMEOUT)} if flow.timeout else {}
+    return json.dumps({"title": flow.title, **timeout, "steps": written}, indent=2, ensure_ascii=False) + "\n"

@@ -1,0 +1,144 @@
+"""What in a page's markup can point to an element: its attributes, the text around it, and its place."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from tabwarden.page.element import Element, Flag
+from tabwarden.page.identity import timeless
+from tabwarden.page.inventory import Inventory
+from tabwarden.page.selectors import in_document
+from tabwarden.text import MASK, squeeze
+
+REACH = 8
+"""How many ancestors may say which of several like elements is meant."""
+MAX_TEXT = 80
+_MAX_ANCHORS = 8
+_TEST_IDS = ("data-testid", "data-test", "data-cy", "data-qa")
+_DESCRIPTIVE = (
+    "name",
+    "href",
+    "aria-label",
+    "placeholder",
+    "title",
+    "alt",
+    "type",
+    "role",
+    "contenteditable",
+)
+_IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z_-]*")
+"""With no digits, which usually count rows or come from a generator."""
+_CLOCK = re.compile(r"\d:\d\d|\d{4}-\d\d-\d\d|\d{6}|[0-9a-f]{8}")
+
+Attributes = dict[str, str]
+
+
+def is_lasting(text: str) -> bool:
+    """Whether a text is likely to read the same on another day."""
+    is_whole = 0 < len(text) <= MAX_TEXT and MASK not in text and text.isprintable()
+    return is_whole and timeless(text) == text and not _CLOCK.search(text)
+
+
+def runs_of(element: Element) -> list[str]:
+    return [squeeze(part) for part in element.content if isinstance(part, str)]
+
+
+def text_content(page: Inventory, element: Element) -> str:
+    """As the DOM has it: hidden text too, and no gaps between blocks."""
+    runs, stack = [], element.content[::-1]
+    while stack:
+        part = stack.pop()
+        if isinstance(part, str):
+            runs.append(part)
+        else:
+            stack.extend(reversed(page.elements[part].content))
+    return squeeze("".join(runs))
+
+
+def anchors_in(page: Inventory, holder: Element) -> list[str]:
+    """Texts that may tell a row from its neighbours. Words come first, since a bare number may be a rank."""
+    parts = islice(in_document(page, holder), 200)
+    runs = (run for part in parts if part.visible and part.tag != "option" for run in runs_of(part))
+    lasting = dict.fromkeys(run for run in runs if is_lasting(run) and any(map(str.isalnum, run)))
+    return sorted(islice(lasting, _MAX_ANCHORS), key=str.isdigit)
+
+
+def telling_attributes(element: Element) -> Iterator[Attributes]:
+    """Sets of attributes by which to know it, the most deliberate first."""
+    attrs = {name: value for name, value in element.attrs.items() if is_lasting(value)}
+    yield from ({name: attrs[name]} for name in _TEST_IDS if name in attrs)
+    if _IDENTIFIER.fullmatch(attrs.get("id", "")):
+        yield {"id": attrs["id"]}
+    yield from ({name: attrs[name]} for name in _DESCRIPTIVE if name in attrs)
+    if element.value is None and "value" in attrs:
+        yield {name: attrs[name] for name in ("name", "value") if name in attrs}
+
+
+def has_attributes(element: Element, tag: str, attributes: Attributes) -> bool:
+    return element.tag == tag and attributes.items() <= element.attrs.items()
+
+
+def css_tag(element: Element) -> str:
+    return re.sub(r"[^\w-]", r"\\\g<0>", element.tag)
+
+
+def css_for(element: Element, attributes: Attributes) -> str:
+    if "id" in attributes:
+        return f"{css_tag(element)}#{attributes['id']}"
+    escaped = {name: re.sub(r'["\\]', r"\\\g<0>", value) for name, value in attributes.items()}
+    return css_tag(element) + "".join(f'[{name}="{value}"]' for name, value in escaped.items())
+
+
+def classes_of(element: Element) -> list[str]:
+    return [word for word in element.attrs.get("class", "").split() if _IDENTIFIER.fullmatch(word)]
+
+
+def _parent_in_frame(page: Inventory, element: Element) -> Element | None:
+    parent = page.parent(element)
+    return None if parent is None or parent.id in page.hosted else parent
+
+
+def dom_parent(page: Inventory, element: Element) -> tuple[Element | None, bool]:
+    """Its parent in the DOM, where the inventory has slots, and whether it is in that one's shadow root."""
+    parent = _parent_in_frame(page, element)
+    if parent and parent.tag == "slot" and (host := shadow_host(page, parent)):
+        return host, False
+    return parent, bool(parent and parent.flags & Flag.SHADOW_HOST)
+
+
+def shadow_host(page: Inventory, element: Element) -> Element | None:
+    """The host of the shadow root that it is in."""
+    parent, is_host = dom_parent(page, element)
+    while parent and not is_host:
+        parent, is_host = dom_parent(page, parent)
+    return parent
+
+
+def dom_ancestors(page: Inventory, element: Element) -> Iterator[Element]:
+    """Nearest first, within its own document or shadow root."""
+    parent, is_host = dom_parent(page, element)
+    while parent and not is_host:
+        yield parent
+        parent, is_host = dom_parent(page, parent)
+
+
+def _nth_of_type(page: Inventory, element: Element) -> str:
+    place = parent, is_host = dom_parent(page, element)
+    if parent is None:
+        return css_tag(element)
+    is_slotted = parent.flags & Flag.SHADOW_HOST and not is_host
+    nearby = in_document(page, parent) if is_slotted else page.children(parent)
+    siblings = [other.id for other in nearby if other.tag == element.tag and dom_parent(page, other) == place]
+    return css_tag(element) + (f":nth-of-type({siblings.index(element.id) + 1})" if siblings[1:] else "")
+
+
+def css_path(page: Inventory, element: Element) -> list[str]:
+    """Its place, as one selector for the document and one for each shadow root on the way."""
+    host = shadow_host(page, element)
+    lineage = [element, *dom_ancestors(page, element)]
+    path = " > ".join(_nth_of_type(page, part) for part in reversed(lineage))
+    return [*css_path(page, host), f":host > {path}"] if host else [path]
+
+
+def root_of(page: Inventory, element: Element) -> Element:
+    return page.elements[page.frame_of(element).root]

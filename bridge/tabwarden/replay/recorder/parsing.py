@@ -1,0 +1,144 @@
+"""From the text of a Recorder file to a flow, or to a message that names the mistake and its step."""
+
+import difflib
+import json
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails, from_json
+
+from tabwarden.errors import TabwardenError
+from tabwarden.replay.flow import Flow, FlowStep, ToolCall
+from tabwarden.replay.recorder import notes, schema
+from tabwarden.replay.recorder.importing import flow_step, held_after
+from tabwarden.text import inert, quote, shorten
+from tabwarden.tools.registry import TOOLS
+
+MAX_BYTES = 50_000_000
+MAX_STEPS = 50_000
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class _Mistake(Exception):
+    pass
+
+
+def _explain(problem: ErrorDetails) -> str:
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
+    place = inert(shorten(place.lstrip("."), 80))
+    if problem["type"] == "missing":
+        return f"`{place}` is missing"
+    message = inert(shorten(problem["msg"].removeprefix("Value error, ").rstrip("."), 300))
+    if problem["type"] in ("model_type", "dict_type"):
+        message = "Input should be an object"
+    return f"`{place}` {message.partition(' ')[2]}" if " should " in message[:20] else f"`{place}`: {message}"
+
+
+def _validated(model: type[M], raw: Any) -> M:
+    try:
+        return model.model_validate(raw)
+    except ValidationError as error:
+        raise _Mistake("; ".join(map(_explain, error.errors()[:3]))) from None
+
+
+def standard_step(raw: Any) -> schema.BaseStep:
+    if not isinstance(raw, dict):
+        raise _Mistake('a step is an object with a `type`, such as {"type": "click", …}')
+    kind = raw.get("type")
+    if not isinstance(kind, str):
+        raise _Mistake("`type` is missing, or is not a string")
+    if kind not in schema.STEP_TYPES:
+        close = difflib.get_close_matches(kind[:50], schema.STEP_TYPES, n=1)
+        advice = f"Did you mean {close[0]}?" if close else f"The types are: {', '.join(schema.STEP_TYPES)}"
+        raise _Mistake(f"there is no step type {quote(kind)}. {advice}")
+    return _validated(schema.STEP_TYPES[kind], raw)
+
+
+def _note_in(step: schema.CustomStep) -> notes.Note:
+    version = step.parameters.get("version") if isinstance(step.parameters, dict) else None
+    if isinstance(version, int) and version > notes.VERSION:
+        raise _Mistake(
+            f"it is from a newer version of Tabwarden (flow format {version}, and this one reads "
+            f"{notes.VERSION}). Upgrade Tabwarden"
+        )
+    note = _validated(notes.Note, step.parameters if version else {})
+    if note.step and isinstance(note.step.do, ToolCall) and note.step.do.tool not in TOOLS:
+        raise _Mistake(f"there is no tool {quote(note.step.do.tool)}")
+    return note
+
+
+def _edited(written: FlowStep, noted: FlowStep) -> FlowStep:
+    """A step that was changed by hand runs as written. On the same element, it keeps what still applies."""
+    if not (written.target and noted.target and written.target.selectors == noted.target.selectors):
+        return written
+    kept = written.expect.model_copy(update={"dialog": noted.expect.dialog, "opens": noted.expect.opens})
+    same = {name: getattr(noted, name) for name in ("target", "tab", "url", "variable")}
+    return written.model_copy(update=same | {"expect": kept})
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.steps: list[FlowStep] = []
+        self._unclaimed: list[schema.BaseStep] = []
+        """The standard steps since the last note."""
+        self._held: list[str] = []
+
+    def read(self, raw: Any, number: int) -> None:
+        step = standard_step(raw)
+        if isinstance(step, schema.CustomStep) and step.name == notes.NAME:
+            self._apply(_note_in(step))
+            self._unclaimed = []
+        else:
+            self._held = held_after(step, self._held)
+            self._unclaimed.append(step)
+            self.steps.append(flow_step(step, number, self._held))
+
+    def _apply(self, note: notes.Note) -> None:
+        claimed = self._unclaimed[-note.replaces :] if note.replaces else []
+        if len(claimed) == note.replaces and notes.digest_of(claimed) == note.digest:
+            self.steps[len(self.steps) - len(claimed) :] = [note.step] if note.step else []
+        elif note.step and len(claimed) == 1:
+            self.steps[-1] = _edited(self.steps[-1], note.step)
+
+
+def _recording(text: str) -> schema.Recording:
+    if len(text) > MAX_BYTES:
+        raise _Mistake(f"it is larger than {MAX_BYTES // 1_000_000} MB. Split it into several flows")
+    if not text.strip():
+        raise _Mistake("it is empty")
+    try:
+        raw = from_json(text.encode(errors="replace"), allow_inf_nan=False)
+    except ValueError as error:
+        cause = str(error).replace("recursion limit exceeded", "it nests deeper than 200 levels")
+        hint = ". The file seems cut short" if cause.startswith("EOF") else ""
+        raise _Mistake(f"it is not valid JSON: {cause}{hint}") from None
+    if not isinstance(raw, dict) or "steps" not in raw:
+        shape = json.dumps({"title": "…", "steps": []}, ensure_ascii=False)
+        raise _Mistake(f"it is JSON, but no Chrome Recorder flow, which has `steps` and looks like {shape}")
+    recording = _validated(schema.Recording, raw)
+    if len(recording.steps) > MAX_STEPS:
+        raise _Mistake(f"it has more than {MAX_STEPS:,} steps. Split it into several flows")
+    return recording
+
+
+def _problem(place: str, mistake: _Mistake) -> TabwardenError:
+    return TabwardenError(f"{inert(place)}: {mistake}{'' if str(mistake).endswith('?') else '.'}")
+
+
+def parse(text: str, name: str) -> Flow:
+    """`name` is the file's, for messages."""
+    try:
+        recording = _recording(text)
+    except _Mistake as mistake:
+        raise _problem(f"{name} cannot be read", mistake) from None
+    reader = _Reader()
+    for number, raw in enumerate(recording.steps, 1):
+        try:
+            reader.read(raw, number)
+        except _Mistake as mistake:
+            kind = raw.get("type") if isinstance(raw, dict) else None
+            known = f" ({kind})" if isinstance(kind, str) and kind in schema.STEP_TYPES else ""
+            raise _problem(f"{name}, step {number}{known}", mistake) from None
+    timeout = round(recording.timeout) if recording.timeout else None
+    return Flow(title=recording.title, steps=reader.steps, timeout=timeout)

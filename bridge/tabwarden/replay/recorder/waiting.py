@@ -1,0 +1,168 @@
+"""The Recorder steps that wait: for elements, for an expression, and for a box to scroll."""
+
+import asyncio
+import operator
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from tabwarden.calls.arguments import PageArguments
+from tabwarden.calls.call import Call
+from tabwarden.calls.plans import Plan, Result
+from tabwarden.calls.view import View
+from tabwarden.errors import Failed, Refused
+from tabwarden.gate.subjects import Subject
+from tabwarden.page.element import Element
+from tabwarden.replay.flow import FlowStep, ScrollTo, Target, WaitForElement
+from tabwarden.replay.recorder.finding import alternatives, frame_for, select
+from tabwarden.reply import Reply
+from tabwarden.text import count, quote
+from tabwarden.tools.debug.arguments import DebugArguments
+from tabwarden.tools.debug.scripts import plan_script
+
+_DEFAULT_TIMEOUT = 5000
+_POLL_SECONDS = 0.1
+_COMPARISONS = {">=": operator.ge, "==": operator.eq, "<=": operator.le}
+_POLLING = """() => (async (test, end) => {
+  for (;; await new Promise((resume) => setTimeout(resume, 50))) {
+    const problem = await test().then((value) => (value ? "" : `it is ${value}`), (error) => `it throws ${error}`);
+    if (!problem || Date.now() > end) return problem;
+  }
+})(async () => (%s
+), Date.now() + %d)"""
+_POLLING_MS = 5000
+"""For one run of the script, which has a time limit of its own."""
+
+Obstacle = Callable[[View], Awaitable[str]]
+"""Says what is still amiss, or nothing."""
+
+
+def _seconds(step: FlowStep) -> float:
+    return (step.timeout or _DEFAULT_TIMEOUT) / 1000
+
+
+def _frame_url(step: FlowStep) -> str:
+    return step.url if step.tab is None else ""
+
+
+def _named(target: Target) -> str:
+    return quote(" >>>> ".join(target.selectors[0])) if target.selectors else "the page"
+
+
+async def _until_clear(call: Call, view: View, step: FlowStep, obstacle: Obstacle) -> View:
+    deadline = time.monotonic() + _seconds(step)
+    while True:
+        try:
+            view = await call.view(view.tab_id, sweep=True)
+            if not (amiss := await obstacle(view)):
+                return view
+        except Refused as refusal:
+            if refusal.reason not in ("stale", "unavailable"):
+                raise
+            amiss = str(refusal).rstrip(".")
+        if time.monotonic() > deadline:
+            raise Failed(f"Timed out after {_seconds(step):g} s: {amiss}.")
+        call.end_turn()
+        await asyncio.sleep(_POLL_SECONDS)
+
+
+def _is_within(wanted: Any, actual: Any) -> bool:
+    if isinstance(wanted, dict | list) and isinstance(actual, dict):
+        entries = wanted.items() if isinstance(wanted, dict) else enumerate(wanted)
+        return all(_is_within(value, actual.get(str(key))) for key, value in entries)
+    return bool(wanted == actual) and isinstance(wanted, bool) == isinstance(actual, bool)
+
+
+async def _mismatch(view: View, element: Element, wait: WaitForElement) -> str:
+    for name, value in wait.attributes.items():
+        if (actual := element.attrs.get(name, element.attrs.get(name.lower()))) != value:
+            return f"its attribute {quote(name)} is {'missing' if actual is None else quote(actual)}"
+    if wait.properties:
+        found = (await view.mirror.ask_about(element, "properties", wanted=wait.properties))["value"]
+        for name, value in wait.properties.items():
+            if not _is_within(value, found.get(name)):
+                return f"its property {quote(name)} is {quote(str(found.get(name, 'undefined')))}"
+    return ""
+
+
+async def plan_element(call: Call, tab_id: int | None, step: FlowStep, wait: WaitForElement) -> Plan:
+    target = step.target or Target()
+    wanted = f"{'' if wait.visible else 'not '}{wait.operator} {wait.count}"
+
+    async def obstacle(view: View) -> str:
+        found: list[Element] = await anext(alternatives(view, target, _frame_url(step)), [])
+        tally = f"{_named(target)} matches {count(len(found), 'element')}"
+        amiss = "" if _COMPARISONS[wait.operator](len(found), wait.count) else f"{tally}, not {wanted}"
+        for element in found:
+            if not amiss and (mismatch := await _mismatch(view, element, wait)):
+                amiss = f"{tally}, but {mismatch}"
+        # As in Puppeteer, `visible: false` waits for the opposite of all the rest.
+        return amiss if wait.visible else "" if amiss else f"still, {tally}"
+
+    async def run(view: View) -> Result:
+        await _until_clear(call, view, step, obstacle)
+        return Result(Reply(text=f"{_named(target)} is as expected."), "there" if wait.visible else "gone")
+
+    page = PageArguments(tab_id=tab_id)
+    return await call.plan_reading(page, "wait", f"for {wanted} of {_named(target)}", run)
+
+
+async def plan_scroll(call: Call, tab_id: int | None, step: FlowStep, to: ScrollTo) -> Plan:
+    target = step.target or Target()
+
+    async def obstacle(view: View) -> str:
+        found = await select(view, target, _frame_url(step))
+        if len(found) != 1:
+            return f"{_named(target)} matches {count(len(found), 'element')}"
+        await view.mirror.ask_about(found[0], "scrollExactly", left=to.x, top=to.y)
+        await view.mirror.ask_about(found[0], "nextFrame")
+        return ""
+
+    async def run(view: View) -> Result:
+        await _until_clear(call, view, step, obstacle)
+        return Result(Reply(text=f"Scrolled {subject}."), "scrolled")
+
+    subject = f"{_named(target)} to {to.x:g}, {to.y:g}"
+    return await call.plan_reading(PageArguments(tab_id=tab_id), "scroll", subject, run)
+
+
+async def plan_expression(call: Call, tab_id: int | None, step: FlowStep, expression: str) -> Plan:
+    """An approval holds for one document. If another takes its place, the gate is met again."""
+
+    async def lacks_frame(view: View) -> str:
+        return "" if frame_for(view.page, step.target, _frame_url(step)) else "its frame is not there"
+
+    view = await _until_clear(call, await call.view(tab_id), step, lacks_frame)
+    frame = frame_for(view.page, step.target, _frame_url(step))
+    assert frame
+    source = _POLLING % (expression, min(_seconds(step) * 1000, _POLLING_MS))
+    script = await plan_script(
+        call, DebugArguments(op="evaluate", func=source, tab_id=tab_id, frame_id=frame.id)
+    )
+    intent = script.intent
+    intent.verb, intent.subject, intent.facts[0].text = "wait", "until a script gives true", expression
+
+    async def run() -> Result | Plan:
+        deadline = time.monotonic() + _seconds(step)
+        while True:
+            result = await script.run()
+            assert isinstance(result, Result)
+            reply, left = result.reply, deadline - time.monotonic()
+            if reply.value == "" or reply.dialog:
+                reply.text, reply.value, result.outcome = "The expression is true.", None, "true"
+                return result
+            if reply.is_error:
+                return result
+            if left <= 0:
+                raise Failed(
+                    f"Timed out after {_seconds(step):g} s: {quote(reply.value or 'it gave no answer', 200)}."
+                )
+            now = (await call.view(view.tab_id)).page.frames.get(frame.id)
+            if now is None or now.document != frame.document:
+                remainder = step.model_copy(update={"timeout": max(round(left * 1000), 1)})
+                return await plan_expression(call, tab_id, remainder, expression)
+
+    subjects = [
+        Subject("commit", url, tool="debug", action="evaluate") for url in {view.page.url, frame.address}
+    ]
+    return Plan(intent, run, script.recheck, subjects=subjects)
