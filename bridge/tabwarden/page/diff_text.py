@@ -1,5 +1,6 @@
 """A diff as lines of text."""
 
+import re
 from os.path import commonprefix
 
 from tabwarden.page.diff import GROUPS
@@ -9,6 +10,11 @@ from tabwarden.text import inert, quote, shorten
 
 _SIGNS = {"added": "+", "shown": "+", "removed": "-", "hidden": "-"}
 _REPLY_CHANGES = 50
+_QUOTED = r'"(?:[^"\\\n]|\\.)*"'
+# The last choice steps over the page's own text, in which nothing is a mention.
+_MENTION = re.compile(
+    rf"(?P<title>[\w-]+ (?:near )?{_QUOTED} \((?P<ref>e\d+)\))(?: in (?:row {_QUOTED}|form)(?= value ))?|{_QUOTED}"
+)
 
 
 def _transition(change: Change, limit: int) -> str:
@@ -37,7 +43,27 @@ def line_of(change: Change, limit: int = 100) -> str:
 
 
 def mutation_lines(diff: Diff) -> list[str]:
-    return [line_of(change) for change in (diff.structure + diff.content)[:200]]
+    """One entry a change. A control inside two things that appeared is listed once."""
+    changes = (diff.structure + diff.content)[:200]
+    holders = {hit.ref: change for change in changes for hit in change.controls or ()}
+
+    def with_own_controls(change: Change) -> Change:
+        own = [hit for hit in change.controls or () if holders[hit.ref] is change]
+        return change.model_copy(update={"controls": own}) if change.controls else change
+
+    return [line_of(with_own_controls(change)) for change in changes]
+
+
+def without_repeats(text: str) -> str:
+    """Once a reply has said what an element is, its ref alone stands for it."""
+    told = set()
+
+    def shortest(mention: re.Match[str]) -> str:
+        is_repeat = mention["title"] and mention["title"] in told
+        told.add(mention["title"])
+        return mention["ref"] if is_repeat else mention[0]
+
+    return _MENTION.sub(shortest, text)
 
 
 def mutation_count(diff: Diff) -> int:
@@ -52,6 +78,8 @@ def cut_short(diff: Diff) -> Diff:
 def merge(diffs: list[Diff]) -> Diff:
     merged = Diff(mutated=any(diff.mutated for diff in diffs))
     for diff in diffs:
+        if diff.tools:
+            merged.tools = merged.tools.then(diff.tools) if merged.tools else diff.tools
         for group in GROUPS:
             getattr(merged, group).extend(getattr(diff, group))
         for group_name, size in diff.counts.items():

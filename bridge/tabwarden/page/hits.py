@@ -1,5 +1,6 @@
 """Describes an element to an agent or to the operator."""
 
+import re
 from itertools import islice
 
 from tabwarden.page.context import region_of, row_of, row_text, text_of
@@ -50,6 +51,10 @@ def title_of(hit: Hit, limit: int | None = 80) -> str:
     return f"{kind} near {quote(hit.label, limit)}" if hit.label else kind
 
 
+def words_of(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
+
+
 def line_for(hit: Hit, *, row: bool = True, place: bool = True) -> str:
     """One line that lets an agent choose this element and act on it."""
     parts = [hit.ref, title_of(hit)]
@@ -61,7 +66,7 @@ def line_for(hit: Hit, *, row: bool = True, place: bool = True) -> str:
         parts.append(f"[{', '.join(states)}]")
     if place and hit.href:
         parts.append(f"-> {quote(hit.href, 80)}")
-    if row and hit.row and hit.row != hit.label:
+    if row and hit.row and words_of(hit.row) - words_of(f"{hit.name} {hit.label or ''}"):
         parts.append(f"in row {quote(hit.row, 100)}")
     if place and hit.region:
         parts.append(f"in {hit.region}")

@@ -5,18 +5,21 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 
-from tabwarden.page.context import is_region, region_label, row_of, text_of
+from tabwarden.page.context import LANDMARKS, is_region, region_label, row_of, row_text, text_of
 from tabwarden.page.element import Element, Flag
-from tabwarden.page.hits import hit_for, line_for
+from tabwarden.page.hits import hit_for, line_for, words_of
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.survey import ANNOUNCEMENTS, Survey, survey_of
 from tabwarden.text import count, fitting, inert, quote, shorten
 
 SMALL_PAGE = 60
 """Up to this many controls, all are listed, not only those in view."""
 _MAX_CONTROLS = 150
 _MAX_SIGNPOSTS = 25
-_LOOSE_TEXT = 700
-_ANNOUNCEMENTS = frozenset({"alert", "status"})
+_COMMONEST = 6
+_ROW_WORDS = 30
+"""More than a line shows of a row."""
+_SURROUNDINGS = frozenset({"banner", "navigation", "contentinfo"})
 
 
 @dataclass
@@ -26,58 +29,41 @@ class Outline:
 
 
 def controls_of(page: Inventory, veiled: Collection[int]) -> list[Element]:
-    wanted = Flag.VISIBLE | Flag.INTERACTIVE
-    return [
-        element
-        for element in page.elements.values()
-        if element.flags & wanted == wanted and element.tag != "option" and element.id not in veiled
-    ]
+    return survey_of(page, veiled).controls
 
 
 def vocabulary(page: Inventory, veiled: Collection[int]) -> str:
-    visible = [element for element in page.elements.values() if element.visible and element.id not in veiled]
-
     def commonest(words: Counter[str]) -> str:
-        return ", ".join(f"{inert(shorten(word, 30))} {number}" for word, number in words.most_common(10))
+        return ", ".join(f"{inert(shorten(word, 30))} {n}" for word, n in words.most_common(_COMMONEST))
 
-    roles = Counter(element.role for element in visible if element.role not in ("generic", "none"))
-    return f"roles: {commonest(roles)}\ntags: {commonest(Counter(element.tag for element in visible))}"
-
-
-def _loose_text(page: Inventory, veiled: Collection[int]) -> list[Element]:
-    """The lines of prose on a page that has little of it, such as instructions or an error."""
-    found: dict[int, Element] = {}
-    size = 0
-    for element in page.elements.values():
-        if not element.visible or element.id in veiled or not element.own_text:
-            continue
-        lineage = [element, *islice(page.ancestors(element), 6)]
-        if any(
-            e.interactive or e.role == "heading" or e.tag in ("label", "caption", "legend") for e in lineage
-        ):
-            continue
-        block = next((e for e in lineage if e.flags & Flag.BLOCK), element)
-        line = block if block.own_text else element
-        size += len(element.own_text)
-        if size > _LOOSE_TEXT:
-            return []
-        found[line.id] = line
-    return list(found.values())
+    survey = survey_of(page, veiled)
+    return f"roles: {commonest(survey.roles)}\ntags: {commonest(survey.tags)}"
 
 
 class _Writer:
-    def __init__(self, page: Inventory, veiled: Collection[int]) -> None:
+    def __init__(self, page: Inventory, veiled: Collection[int], listed: list[Element]) -> None:
         self.page, self.veiled = page, veiled
-        self.entries: list[tuple[str, Element]] = []
+        self.names = Counter(control.name for control in listed)
+        self.folded: Counter[int] = Counter()
+        """By region: how many of its controls are left out."""
         self.last_row: Element | None = None
 
     def indent(self, element: Element) -> str:
         return " " * sum(is_region(up) or up.id in self.page.hosted for up in self.page.ancestors(element))
 
+    def needs_telling(self, row: Element) -> bool:
+        """A row that is nothing but controls, each with a name of its own, tells none from another."""
+        controls = [e for e in islice(self.page.walk(row), 400) if e.interactive and e.visible]
+        if any(not control.name or self.names[control.name] > 1 for control in controls):
+            return True
+        said = words_of(" ".join(row_text(self.page, row).split()[:_ROW_WORDS]))
+        return bool(said - words_of(" ".join(control.name for control in controls)))
+
     def control(self, element: Element) -> str:
         row = row_of(self.page, element)
         # A row's text is given once, with the first control in it.
-        line = line_for(hit_for(self.page, element), row=row != self.last_row, place=False)
+        with_row = row is not None and row != self.last_row and self.needs_telling(row)
+        line = line_for(hit_for(self.page, element), row=with_row, place=False)
         self.last_row = row
         if element.tag == "select":
             options = [quote(e.name, 30) for e in self.page.walk(element) if e.tag == "option"]
@@ -90,17 +76,18 @@ class _Writer:
             return f"frame {frame.id} ({inert(frame.origin)}){hint}"
         if is_region(element):
             modal = " [modal]" if element.flags & Flag.MODAL else ""
-            return f"{region_label(element)} ({element.ref}){modal}"
+            folded = f": {count(self.folded[element.id], 'control')}" if self.folded[element.id] else ""
+            return f"{region_label(element)} ({element.ref}){modal}{folded}"
         if element.interactive:
             return self.control(element)
         text = element.name or text_of(self.page, element)
-        is_kind = element.role == "heading" or element.role in _ANNOUNCEMENTS
+        is_kind = element.role == "heading" or element.role in ANNOUNCEMENTS
         return f"{element.role} {quote(text, 160)}" if is_kind else quote(text, 160)
 
-    def write(self, elements: list[Element]) -> None:
+    def write(self, elements: list[Element]) -> list[tuple[str, Element]]:
         positions = self.page.positions
-        for element in sorted({e.id: e for e in elements}.values(), key=lambda e: positions[e.id]):
-            self.entries.append((self.indent(element) + self.describe(element), element))
+        in_order = sorted({e.id: e for e in elements}.values(), key=lambda e: positions[e.id])
+        return [(self.indent(element) + self.describe(element), element) for element in in_order]
 
 
 def _is_faded_out(page: Inventory, element: Element) -> bool:
@@ -109,33 +96,54 @@ def _is_faded_out(page: Inventory, element: Element) -> bool:
     return any(link.flags & Flag.TRANSPARENT for link in lineage)
 
 
-def outline(
-    page: Inventory, controls: list[Element], total: int, veiled: Collection[int], budget: int
-) -> Outline:
-    """`controls` are those to list, of `total` on the page."""
-    marked = [
-        element
-        for element in page.elements.values()
-        if (element.role != "generic" or element.id in page.hosted)
-        and element.visible
-        and element.id not in veiled
-    ]
-    regions = [e for e in marked if is_region(e) or e.id in page.hosted][:_MAX_SIGNPOSTS]
-    headings = [e for e in marked if e.role == "heading"][:_MAX_SIGNPOSTS]
-    notices = [e for e in marked if e.role in _ANNOUNCEMENTS and text_of(page, e)][:5]
-    listed = [control for control in controls[:_MAX_CONTROLS] if not _is_faded_out(page, control)]
-    around = [
-        e for e in map(page.elements.__getitem__, page.with_ancestors(c.id for c in listed)) if is_region(e)
-    ]
-    rows = {row.id for control in listed if (row := row_of(page, control))}
-    prose = _loose_text(page, veiled) if total <= SMALL_PAGE else []
-    prose = [line for line in prose if not rows & page.with_ancestors([line.id])]
+def _surrounding(page: Inventory, element: Element) -> Element | None:
+    """The outermost banner, navigation or footer around an element, unless it is part of the main content."""
+    ancestors = list(page.ancestors(element))
+    if any(up.role in ("main", "dialog", "alertdialog") for up in ancestors):
+        return None
+    return next((up for up in reversed(ancestors) if up.role in _SURROUNDINGS), None)
 
-    writer = _Writer(page, veiled)
-    context = [e for e in (*regions, *around, *headings, *notices, *prose) if not _is_faded_out(page, e)]
-    writer.write([*context, *listed])
-    lines = fitting([line for line, _ in writer.entries], budget - 120)
-    shown = [element for _, element in writer.entries[: len(lines)] if element.interactive]
+
+def _signposts(page: Inventory, survey: Survey, listed: list[Element]) -> list[Element]:
+    """The regions around what is listed, and those elsewhere that a name or a role sets apart."""
+    around = page.with_ancestors(control.id for control in listed)
+    elsewhere = [
+        region
+        for region in survey.regions
+        if region.name or region.id in page.hosted or region.role in LANDMARKS or len(survey.regions) < 10
+    ]
+    return [*elsewhere[:_MAX_SIGNPOSTS], *(region for region in survey.regions if region.id in around)]
+
+
+def outline(
+    page: Inventory,
+    controls: list[Element],
+    total: int,
+    veiled: Collection[int],
+    budget: int,
+    *,
+    main_only: bool = False,
+) -> Outline:
+    """`controls` are those to list, of `total` on the page.
+
+    With `main_only`, what a site repeats around its main content is counted and not listed.
+    """
+    survey = survey_of(page, veiled)
+    listed = [control for control in controls[:_MAX_CONTROLS] if not _is_faded_out(page, control)]
+    rows = {row.id for control in listed if (row := row_of(page, control))}
+    prose = survey.loose_text(page) if total <= SMALL_PAGE else []
+    prose = [line for line in prose if not rows & page.with_ancestors([line.id])]
+    context = [*_signposts(page, survey, listed), *survey.headings[:_MAX_SIGNPOSTS], *prose]
+
+    writer = _Writer(page, veiled, listed)
+    if main_only and survey.roles["main"]:
+        writer.folded.update(up.id for control in listed if (up := _surrounding(page, control)))
+        listed = [control for control in listed if not _surrounding(page, control)]
+        context = [element for element in context if not _surrounding(page, element)]
+    context += islice((e for e in survey.announcements if text_of(page, e)), 5)
+    entries = writer.write([*(e for e in context if not _is_faded_out(page, e)), *listed])
+    lines = fitting([line for line, _ in entries], budget - 120)
+    shown = [element for _, element in entries[: len(lines)] if element.interactive]
     if len(shown) < total:
-        lines.append(f"({count(total - len(shown), 'more control')} not listed: use find to reach them)")
+        lines.append(f"({count(total - len(shown), 'more control')}: use find)")
     return Outline(lines, shown)
