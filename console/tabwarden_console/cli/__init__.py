@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tabwarden_console.cli import sessions, webmcp
+from tabwarden_console.cli import replay, sessions, webmcp
 from tabwarden_console.cli.options import Browser, BrowserArgs, Headless, Launch, Mode, Port, configure
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -143,6 +143,7 @@ def doctor(
 
 
 app.add_typer(sessions.app)
+app.add_typer(replay.app)
 app.add_typer(webmcp.app)
 
 policy = typer.Typer(help="Work with policy.toml.", no_args_is_help=True, rich_markup_mode=None)
