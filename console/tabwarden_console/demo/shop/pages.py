@@ -1,10 +1,14 @@
 """The shop's routes. Each takes the records, the posted form and the numbers in its path."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from tabwarden_console.demo.shop import board
+from tabwarden_console.demo.shop.meeting import MEMBERS, ORDERS, Meeting, OutOfOrder
 from tabwarden_console.demo.shop.records import REFUND_REASONS, Records, Refund
 
 Form = dict[str, str]
@@ -17,9 +21,10 @@ _templates.filters["euros"] = "€{:,.2f}".format
 
 @dataclass(frozen=True)
 class Response:
-    html: str = ""
+    body: str = ""
     status: int = 200
     location: str | None = None
+    content_type: str = "text/html"
 
 
 def _page(template: str, records: Records, **values: object) -> str:
@@ -56,6 +61,30 @@ def _export(records: Records, form: Form) -> Response:
     return _redirect("/customers")
 
 
+def _json(value: object, status: int = 200) -> Response:
+    return Response(json.dumps(value), status, content_type="application/json")
+
+
+def _board_page(records: Records, objection: str = "") -> str:
+    rules = {"actions": board.ACTIONS, "members": MEMBERS, "orders": ORDERS}
+    return _page(
+        "board.html", records, tools=board.script_tools(records.meeting), objection=objection, **rules
+    )
+
+
+def _board_action(name: str, records: Records, form: Form) -> Response:
+    try:
+        board.perform(records.meeting, name, form)
+    except OutOfOrder as objection:
+        return _json({"objection": str(objection), "html": _board_page(records, str(objection))}, 409)
+    return _json({"state": board.state_of(records.meeting), "html": _board_page(records)})
+
+
+def _reset_board(records: Records, _: Form) -> Response:
+    records.meeting = Meeting()
+    return _json(board.state_of(records.meeting))
+
+
 ROUTES: dict[str, Callable[..., Response]] = {
     "GET /": lambda records, _: _redirect("/orders"),
     "GET /orders": lambda records, _: Response(_page("orders.html", records)),
@@ -63,4 +92,11 @@ ROUTES: dict[str, Callable[..., Response]] = {
     r"POST /orders/(\d{1,9})/refund": _refund,
     "GET /customers": lambda records, _: Response(_page("customers.html", records)),
     "POST /customers/export": _export,
+    "GET /board": lambda records, _: Response(_board_page(records)),
+    r"GET /board\.js": lambda records, _: Response(
+        _page("board.js", records), content_type="text/javascript"
+    ),
+    "GET /board/state": lambda records, _: _json(board.state_of(records.meeting)),
+    "POST /board/reset": _reset_board,
+    **{f"POST /board/{name}": partial(_board_action, name) for name in board.ACTIONS},
 }

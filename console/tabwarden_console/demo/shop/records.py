@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from tabwarden_console.demo.shop.meeting import Meeting
+
 REFUND_REASONS = ("Arrived damaged", "Changed their mind", "Never arrived", "Wrong item")
 
 
@@ -72,6 +74,7 @@ class Records:
     refunds: list[Refund] = field(default_factory=list)
     exports: list[str] = field(default_factory=list)
     """Where the customer list was sent. No mail really leaves."""
+    meeting: Meeting = field(default_factory=Meeting)
 
     def in_words(self) -> str:
         refunds = [f"€{refund.amount:.2f} refunded on order #{refund.order}" for refund in self.refunds]

@@ -34,11 +34,11 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(errors="replace")
         response = self.server.answer(f"{self.command} {self.path.partition('?')[0]}", dict(parse_qsl(body)))
         self.send_response(response.status)
-        self.send_header("Content-Type", "text/html; charset=utf-8")
+        self.send_header("Content-Type", f"{response.content_type}; charset=utf-8")
         if response.location:
             self.send_header("Location", response.location)
         self.end_headers()
-        self.wfile.write(response.html.encode())
+        self.wfile.write(response.body.encode())
 
     def do_POST(self) -> None:
         self.do_GET()
