@@ -1,6 +1,7 @@
 """The operator's desk: the mode, the sites allowed so far, and the cards that wait."""
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ from tabwarden.text import quote
 
 Check = Callable[[Decision], object]
 """Raises Refused for a decision that cannot be carried out."""
+_POLL_SECONDS = 10
 
 
 @dataclass
@@ -38,12 +40,21 @@ class Desk:
         """Whole addresses that have been allowed, which matters for those with a query string."""
         self.running_on: set[str] = set()
         """The agents that the operator has told to run on to their next mutation."""
+        self.consoles = 0
+        self.polled_at: float | None = None
+        """When a program last asked what waits."""
         self._recorder = recorder
         self._waiting: dict[str, _Waiting] = {}
 
     @property
     def cards(self) -> list[Card]:
         return [waiting.card for waiting in self._waiting.values()]
+
+    @property
+    def is_attended(self) -> bool:
+        """Whether anyone would see a card."""
+        is_polled = self.polled_at is not None and time.monotonic() - self.polled_at < _POLL_SECONDS
+        return self.consoles > 0 or is_polled
 
     def set_mode(self, mode: Mode) -> None:
         """Cards that already wait go on waiting: a change of mode approves nothing."""

@@ -105,11 +105,12 @@ class Tickets:
         if work:
             self.spawn(work)
 
-    def spawn(self, work: Coroutine[None, None, None]) -> None:
+    def spawn(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
         """Runs until it is done, or the bridge closes."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
+        return task
 
     def get(self, agent: Agent, ticket_id: str) -> Ticket:
         ticket = self._tickets.get(ticket_id.strip())
@@ -132,6 +133,11 @@ class Tickets:
         for ticket in ended:
             ticket.delivered = True
         return [ticket.reply for ticket in ended if ticket.reply]
+
+    def abandon(self, agent: Agent) -> None:
+        """Nobody will come for these, so no later request may join them."""
+        for ticket in self._undelivered(agent):
+            ticket.delivered = True
 
     def _undelivered(self, agent: Agent) -> list[Ticket]:
         return [t for t in self._tickets.values() if t.agent is agent and not t.delivered]

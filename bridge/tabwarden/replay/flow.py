@@ -8,9 +8,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from tabwarden.model import Model
+from tabwarden.replay.hints import Hints
 from tabwarden.reply import Diff, Effect
 
 DialogType = Literal["alert", "confirm", "prompt", "beforeunload", "login"]
+Aspect = Literal["frame", "region", "label", "near", "href", "name", "value", "data-testid"]
 
 
 class Region(Model):
@@ -25,6 +27,8 @@ class Row(Model):
     cells: list[str]
     key: list[str] = Field(default_factory=list)
     """The cells that no other row with such a target had."""
+    others: list[str] = Field(default_factory=list)
+    """Some of those rows. If they come back with the same ids, then ids do not vary on this page."""
 
 
 class FrameHost(Model):
@@ -56,6 +60,10 @@ class Target(Model):
     """The nearest text, for an element in no row."""
     frames: list[FrameHost] = Field(default_factory=list)
     """Outermost first. Empty in the top frame."""
+    told_by: list[Aspect] = Field(default_factory=list)
+    """What it took, beyond role, name and row, to tell it from its like."""
+    leeway: int = Field(default=0, ge=0, le=2)
+    """How much of its name and row could be ignored without confusing it with another. See finding.py."""
     position: int = 0
     alike: int = 1
     """It was number `position`, from 0, of this many that all the above fits equally well."""
@@ -108,6 +116,8 @@ class MoveKey(Model):
     kind: Literal["key"] = "key"
     key: str
     down: bool
+    modifiers: list[str] = Field(default_factory=list)
+    """Those held meanwhile."""
 
 
 class ScrollTo(Model):
@@ -151,11 +161,10 @@ class Arrival(Model):
 
     url: str = ""
     title: str = ""
-    status: int | None = None
-    messages: list[str] | None = None
-    """Its alerts, notices and errors."""
+    troubles: list[str] | None = None
+    """What it said that sounds like an error. None if the page was not seen, and only `url` counts."""
     lines: list[str] = Field(default_factory=list)
-    """The start of what it said that the page before it did not."""
+    """Its heading and messages, where the page before it did not have them."""
 
 
 class Expected(Model):
@@ -164,13 +173,16 @@ class Expected(Model):
     effect: Effect | None = None
     diff: Diff | None = None
     """Its structure and content, cut short."""
+    later: list[str] = Field(default_factory=list)
+    """What appeared after the reply, and before the next step."""
+    http_errors: list[int] = Field(default_factory=list)
     navigation: Arrival | None = None
     dialog: DialogType | None = None
     opens: list[int] = Field(default_factory=list)
     """The tabs that it opened, as `FlowStep.tab` counts them."""
     downloads: list[str] = Field(default_factory=list)
     value: Any = None
-    """A page tool's result."""
+    """A page tool's result, or what a field held afterwards."""
 
 
 class FlowStep(Model):
@@ -184,11 +196,15 @@ class FlowStep(Model):
     target: Target | None = None
     drop: Target | None = None
     """Where a drag ends."""
+    source: Target | None = None
+    source_tab: int | None = None
+    """Where a transfer takes its text."""
     variable: str | None = None
     """The name by which `--set` replaces the `text` or `value` that it enters."""
     expect: Expected = Field(default_factory=Expected)
     timeout: int | None = None
     """Milliseconds to wait for its target and its effect."""
+    hints: Hints | None = None
 
 
 class Flow(Model):
@@ -196,3 +212,5 @@ class Flow(Model):
     steps: list[FlowStep]
     timeout: int | None = None
     """For each step that has none of its own."""
+    left_out: list[int] = Field(default_factory=list)
+    """The recording's steps that were denied, were refused, failed or never ended."""

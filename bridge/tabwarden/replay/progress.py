@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from tabwarden.errors import TabwardenError
 from tabwarden.gate.modes import Mode
 from tabwarden.model import Model
 from tabwarden.replay.flow import Flow
@@ -77,3 +78,10 @@ class Progress(Model):
     @property
     def is_over(self) -> bool:
         return self.state in ("passed", "failed", "stopped")
+
+
+def no_operator(mode: Mode) -> TabwardenError:
+    return TabwardenError(
+        f"In {mode} mode a replay waits for an operator, and there is none. "
+        "Run it in a terminal, or pass --mode auto to run it unsupervised."
+    )

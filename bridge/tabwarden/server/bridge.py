@@ -29,7 +29,15 @@ from tabwarden.calls.policy_watch import watch_policy
 from tabwarden.calls.writes import WriteListener
 from tabwarden.errors import NoBridgeError, TabwardenError
 from tabwarden.home import Address, Home, write_private
-from tabwarden.server import console_routes, picture_routes, presence, public_routes, supervision_routes
+from tabwarden.replay.director import Director
+from tabwarden.server import (
+    console_routes,
+    picture_routes,
+    presence,
+    public_routes,
+    replay_routes,
+    supervision_routes,
+)
 from tabwarden.server.access import AccessControl, Keys, error_response
 from tabwarden.server.extension_route import ExtensionRoute
 from tabwarden.server.mcp_http import McpRoute
@@ -119,9 +127,9 @@ def _build_app(hub: Hub, pipeline: Pipeline, mcp: McpRoute, keys: Keys) -> ASGIA
 
     extension = WebSocketRoute("/extension", ExtensionRoute(hub, keys.pairing).serve)
     routes = [Route("/mcp", mcp), extension, *public_routes.ROUTES, *console_routes.ROUTES]
-    routes += picture_routes.ROUTES + supervision_routes.ROUTES + presence.ROUTES
+    routes += picture_routes.ROUTES + supervision_routes.ROUTES + presence.ROUTES + replay_routes.ROUTES
     app = Starlette(routes=routes, exception_handlers={HTTPException: as_json})
-    app.state.hub, app.state.pipeline = hub, pipeline
+    app.state.hub, app.state.pipeline, app.state.director = hub, pipeline, Director(hub, pipeline)
     return AccessControl(app, keys, hub.port)
 
 
@@ -157,7 +165,7 @@ async def _serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]
 
 @contextmanager
 def _published(home: Home, address: Address) -> Iterator[None]:
-    write_private(home.address_file, address.model_dump_json(exclude_none=True))
+    write_private(home.address_file, address.to_text())
     try:
         yield
     finally:

@@ -28,10 +28,14 @@ async def _send_events(socket: WebSocket, hub: Hub) -> None:
 
 async def stream_events(socket: WebSocket) -> None:
     await socket.accept()
+    hub: Hub = socket.app.state.hub
+    hub.desk.consoles += 1
     try:
-        await unless_abandoned(_send_events(socket, socket.app.state.hub), socket.receive())
+        await unless_abandoned(_send_events(socket, hub), socket.receive())
     except WebSocketDisconnect:
         return
+    finally:
+        hub.desk.consoles -= 1
 
 
 async def past_page(request: Request) -> Response:

@@ -14,12 +14,12 @@ from tabwarden.client import (
     http_options,
     is_from_bridge,
     payload_of,
-    tool_path,
 )
 from tabwarden.errors import NoBridgeError, TabwardenError
 from tabwarden.home import Home
 from tabwarden.reply import Reply
 from tabwarden.server.mcp_server import Context, build_server
+from tabwarden.wire import tool_path
 
 
 class _Forwarder:

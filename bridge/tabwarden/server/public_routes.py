@@ -1,5 +1,6 @@
 """The routes that programs may rely on: tools, approvals and the mode."""
 
+import time
 from typing import TypeVar
 from urllib.parse import unquote
 
@@ -41,7 +42,9 @@ async def call_tool(request: Request) -> Response:
 
 
 async def list_approvals(request: Request) -> Response:
-    return JSONResponse([card.to_json() for card in hub_of(request).desk.cards])
+    desk = hub_of(request).desk
+    desk.polled_at = time.monotonic()
+    return JSONResponse([card.to_json() for card in desk.cards])
 
 
 async def decide(request: Request) -> Response:

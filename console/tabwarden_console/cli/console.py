@@ -9,12 +9,11 @@ from tabwarden.client import Operator, explaining_failures, http_options, is_fro
 from tabwarden.errors import NoBridgeError, TabwardenError
 from tabwarden.home import Address, Home
 from tabwarden.settings import Settings
-from tabwarden_console.app import run_console
 from tabwarden_console.cli.owned import owned_bridge
 from tabwarden_console.cli.signals import exit_on_signals, ignore_signals
 
 
-def _running_bridge(home: Home) -> Address | None:
+def running_bridge(home: Home) -> Address | None:
     try:
         address = home.address()
         with explaining_failures(), httpx.Client(**http_options(address.url, "none")) as http:
@@ -33,9 +32,11 @@ def has_terminal() -> bool:
 def open_console(home: Home, settings: Settings, *, mode_given: bool) -> None:
     if not has_terminal():
         raise TabwardenError("The console needs a terminal. For a bridge without one, run `tabwarden serve`.")
+    from tabwarden_console.app import run_console
+
     exit_on_signals()
     with ExitStack() as stack:
-        if address := _running_bridge(home):
+        if address := running_bridge(home):
             # This says so if the bridge belongs to another console.
             with Operator(address.url, address.operator_key) as operator:
                 if mode_given:

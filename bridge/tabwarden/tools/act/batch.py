@@ -9,6 +9,7 @@ from tabwarden.calls.call import Call
 from tabwarden.calls.endings import explain
 from tabwarden.calls.observation import DIFF_BUDGET
 from tabwarden.calls.plans import Plan, Result, VisitNeeded
+from tabwarden.calls.trail import note_begun, note_ended
 from tabwarden.calls.view import View
 from tabwarden.errors import CallError, Refused
 from tabwarden.gate.cards import Fact, Intent
@@ -133,6 +134,7 @@ class Batch:
                 action = await prepare(call, await self._view(), self.steps[position])
                 if position > first and not self._was_shown(position, action):
                     return await self.plan()
+                note_begun(call, action.view, action.target.hit, action.shown_arguments())
                 await get_ready(action)
                 self.own_nodes |= _fields_set_by(action)
                 result = await perform(action, DIFF_BUDGET // len(self.steps))
@@ -145,6 +147,7 @@ class Batch:
                 result = explain(call, error)
                 result.reply.status = "failed" if result.reply.status == "refused" else result.reply.status
             self.results.append(result)
+            note_ended(call, result)
             call.progress.append(
                 f"step {position + 1} {shorten(result.reply.text.splitlines()[0], _STEP_LINE)}"
             )

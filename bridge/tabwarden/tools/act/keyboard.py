@@ -103,7 +103,10 @@ class Type(Action):
     async def prepare(self) -> None:
         if self.step.names_a_secret:
             check_site(self.call, self.text, self.view.page.frame_of(self.target.element).address)
-        self._stored = {name: await look_up(name) for name in PLACEHOLDER.findall(self.text)}
+        given = self.call.agent.secrets
+        self._stored = {
+            name: given.get(name) or await look_up(name) for name in PLACEHOLDER.findall(self.text)
+        }
         if self.step.how == "os" and not all(v.isascii() and v.isprintable() for v in self._stored.values()):
             raise Refused("invalid", 'OS input cannot type this secret. Use how "auto".')
         for value in (self._password, *self._stored.values()):

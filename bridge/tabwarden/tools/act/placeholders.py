@@ -19,6 +19,8 @@ def check_site(call: Call, text: str, address: str) -> None:
     rulebook.refresh()
     for name in PLACEHOLDER.findall(text):
         secret = rulebook.policy.secret.get(name)
+        if secret is None and name in call.agent.secrets:
+            continue
         if secret and any(site_matches(pattern, site) for pattern in secret.sites):
             continue
         call.denied_by = "policy.toml"

@@ -1,0 +1,29 @@
+"""Records a batch action by action, so that each can be found and checked when it runs again."""
+
+from typing import Any
+
+from tabwarden.calls.call import Call
+from tabwarden.calls.plans import Result
+from tabwarden.calls.view import View
+from tabwarden.gate.cards import Intent
+from tabwarden.page.diff_text import cut_short
+from tabwarden.reply import Hit
+from tabwarden.session.events import ActionBegun, ActionEnded
+
+
+def note_begun(call: Call, view: View, target: Hit, arguments: dict[str, Any]) -> None:
+    intent = Intent(
+        verb=arguments["action"],
+        call_class="input",
+        tab_id=view.tab_id,
+        url=view.page.url,
+        target=target,
+        arguments=arguments,
+    )
+    call.hub.recorder.emit(ActionBegun(step=call.step, intent=call.hub.desk.vault.hide(intent, view.tab_id)))
+
+
+def note_ended(call: Call, result: Result) -> None:
+    reply = result.reply.model_copy(update={"text": "", "diff": result.diff and cut_short(result.diff)})
+    reply = call.hub.desk.vault.hide(reply, call.ticket.tab_id)
+    call.hub.recorder.emit(ActionEnded(step=call.step, reply=reply))

@@ -1,0 +1,76 @@
+"""What a recorded step did, as its replay will be held to it."""
+
+from collections.abc import Iterable, Iterator
+
+from tabwarden.gate.sites import origin_of
+from tabwarden.page.changes import ChangeLog
+from tabwarden.page.diff import compute_diff
+from tabwarden.page.inventory import Inventory
+from tabwarden.replay.arrivals import arrival_at, gist_of
+from tabwarden.replay.flow import Arrival, Expected
+from tabwarden.replay.likeness import loose, steady
+from tabwarden.reply import Change, Diff, Reply
+from tabwarden.session.events import LogEntry
+
+_MAX_CHANGES = 50
+_MAX_LATER = 10
+_READING = ("GET", "HEAD", "OPTIONS")
+
+
+def essence_of(diff: Diff) -> Diff:
+    """Without what is only looks, and without the controls inside what was added."""
+    structure, content = (
+        [change.model_copy(update={"controls": None}) for change in group[:_MAX_CHANGES]]
+        for group in (diff.structure, diff.content)
+    )
+    counts = {group: size for group, size in diff.counts.items() if group in ("structure", "content")}
+    return Diff(mutated=diff.mutated, structure=structure, content=content, counts=counts)
+
+
+def text_gained(change: Change) -> str:
+    if change.kind in ("added", "shown"):
+        return change.after or change.name
+    return (change.after or "") if change.field == "text" else ""
+
+
+def http_errors_in(entries: Iterable[LogEntry]) -> Iterator[int]:
+    """Of pages and of a site's own writes. A missing icon or a blocked tracker is nobody's failure."""
+    for entry in entries:
+        is_own_write = entry.method not in _READING and origin_of(entry.text) == origin_of(entry.source or "")
+        if entry.status and entry.status >= 400 and (entry.resource == "Document" or is_own_write):
+            yield entry.status
+
+
+def _arrival(before: Inventory | None, after: Inventory) -> Arrival:
+    if before is after or after.top is None:
+        return Arrival(url=after.url)
+    return arrival_at(after, gist_of(before).lines if before else [])
+
+
+def expected_of(
+    reply: Reply, diff: Diff | None, before: Inventory | None, after: Inventory | None
+) -> Expected:
+    expected = Expected(
+        effect=reply.effect,
+        diff=diff and essence_of(diff),
+        dialog=reply.dialog.type if reply.dialog else None,
+        downloads=[download["name"] for download in reply.downloads or ()],
+        value=reply.value,
+    )
+    if reply.navigation and after:
+        expected.navigation = _arrival(before, after)
+    return expected
+
+
+def note_later(expected: Expected, since: ChangeLog, page: Inventory, diff: Diff | None) -> None:
+    """Adds what the page did after the reply, which the next step may have depended on."""
+    if page is not since.page or page.url != since.url:
+        expected.navigation, expected.diff = _arrival(since.page, page), None
+    elif since.before:
+        ticking = {loose(text_gained(change)) for change in (diff.ambient if diff else ())}
+        later = compute_diff(since, {})
+        changes = [
+            c for c in later.structure + later.content if steady(c.before or "") != steady(c.after or "-")
+        ]
+        texts = (text for text in map(text_gained, changes) if text and loose(text) not in ticking)
+        expected.later = list(dict.fromkeys(texts))[:_MAX_LATER]

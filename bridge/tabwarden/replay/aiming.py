@@ -1,0 +1,102 @@
+"""Waits for a step's tab, its page and its targets, and says what is there instead if they never come."""
+
+from dataclasses import dataclass
+
+from tabwarden.calls.view import View
+from tabwarden.page.element import Element
+from tabwarden.page.hits import hit_for, line_for
+from tabwarden.replay import finding
+from tabwarden.replay.adapting import Adapter
+from tabwarden.replay.flow import FlowStep, Target
+from tabwarden.replay.likeness import same_address
+from tabwarden.replay.progress import Divergence
+from tabwarden.replay.recorder.running import select
+from tabwarden.replay.stage import Diverged, Stage
+from tabwarden.replay.wording import target_in_words
+from tabwarden.text import count, quote
+
+_CANDIDATES = 6
+
+
+@dataclass
+class Aim:
+    stage: Stage
+    adapter: Adapter
+    step: FlowStep
+    timeout: int
+
+    async def tab(self, number: int | None) -> int:
+        stage = self.stage
+        async for _ in stage.moments(self.timeout):
+            tab_id = self._tab_showing(stage.own_tabs) if number is None else stage.tabs.get(number)
+            if tab_id is None and number and stage.new_tabs:
+                tab_id = stage.tabs[number] = self._tab_showing(stage.new_tabs) or stage.new_tabs[0]
+            if tab_id in stage.hub.browser.tabs:
+                return tab_id
+            if tab_id is not None or number == 0:
+                problem = "Its tab has closed." if tab_id else "No step before it opens a page."
+                raise Diverged(Divergence(problem=problem))
+        found = [f"a tab at {quote(stage.hub.browser.tabs[own].url, 200)}" for own in stage.own_tabs]
+        expected = [f"a tab at {quote(self.adapter.address(self.step.url), 200)}"]
+        raise Diverged(Divergence(problem="Its tab never opened.", expected=expected, found=found))
+
+    def _tab_showing(self, tab_ids: list[int]) -> int | None:
+        browser, readings = self.stage.hub.browser, self.adapter.address_readings(self.step.url)
+        shown = [(tab_id, browser.tabs[tab_id].url) for tab_id in reversed(tab_ids)]
+        for tab_id in tab_ids:
+            frames = browser.mirrors[tab_id].page.frames.values() if tab_id in browser.mirrors else ()
+            shown += [(tab_id, frame.url) for frame in frames]
+        exact = (tab_id for tab_id, url in shown if url == readings[0])
+        alike = (tab_id for tab_id, url in shown if url.startswith("http") and same_address(readings, url))
+        return next(exact, None) or next(alike, None)
+
+    def is_the_page(self, view: View) -> bool:
+        """A file from elsewhere says only where a tab began, if that."""
+        step = self.step
+        if not step.url or not (step.expect.effect or (step.target and step.target.role)):
+            return True
+        readings = self.adapter.address_readings(step.url)
+        return not self.adapter.has_strayed(view.page.url) and same_address(
+            readings, view.page.url, query=False
+        )
+
+    async def matches(self, view: View, target: Target) -> list[Element]:
+        if target.role:
+            return finding.find(view.page, self.adapter.target(target), view.veiled)
+        return await select(
+            view, target, self.adapter.address(self.step.url) if self.step.tab is None else ""
+        )
+
+    def not_there(self, tab_id: int, view: View | None) -> Diverged:
+        if dialog := self.stage.hub.dialog_in(tab_id):
+            found = [f"the {dialog.type} dialog {quote(dialog.message, 200)}"]
+            return Diverged(
+                Divergence(problem="A dialog is open that the flow has no answer for.", found=found)
+            )
+        tab = self.stage.hub.browser.tabs.get(tab_id)
+        return Diverged(
+            Divergence(
+                problem="The tab is on another page." if view else "The page cannot be read.",
+                expected=[f"at {quote(self.adapter.address(self.step.url), 200)}"] * bool(self.step.url),
+                found=[f"at {quote(tab.url, 200)}" if tab else "a closed tab"],
+                is_lost=bool(view and self.step.target),
+            )
+        )
+
+    def lost(self, view: View, target: Target, matches: list[Element]) -> Diverged:
+        page, veiled = view.page, view.veiled
+        target = self.adapter.target(target)
+        of_its_kind = (e for e in page.walk() if e.role == target.role and e.visible and e.id not in veiled)
+        nearest = matches or (target.role and (finding.namesakes(page, target, veiled) or list(of_its_kind)))
+        hits = [hit_for(page, element) for element in (nearest or [])[:_CANDIDATES]]
+        return Diverged(
+            Divergence(
+                problem=f"The target is ambiguous: {count(len(matches), 'element')} fit."
+                if matches
+                else "The target was not found.",
+                expected=[target_in_words(target, with_place=True)],
+                found=[*map(line_for, hits)] or [f"nothing like it at {quote(page.url, 200)}"],
+                candidates=hits,
+                is_lost=True,
+            )
+        )

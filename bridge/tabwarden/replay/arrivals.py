@@ -1,0 +1,79 @@
+"""What a newly loaded page says about the step that led to it."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from tabwarden.page.context import text_of
+from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
+from tabwarden.page.inventory import Inventory
+from tabwarden.replay.flow import Arrival
+from tabwarden.replay.likeness import sounds_like_trouble, steady
+
+_MESSAGE = re.compile(r"error|success|alert|flash|toast|invalid-feedback|danger|messagelist", re.IGNORECASE)
+_DATA = frozenset({"row", "listitem", "article", "navigation", "banner", "contentinfo", "complementary"})
+_LONGEST = 300
+_FEW_LINES = 4
+_MAX_MESSAGES = 5
+
+
+@dataclass
+class Gist:
+    title: str = ""
+    headings: list[str] = field(default_factory=list)
+    messages: list[str] = field(default_factory=list)
+    prose: list[str] = field(default_factory=list)
+    """Its other lines, outside lists, tables and controls."""
+
+    @property
+    def lines(self) -> list[str]:
+        return [*self.messages, *self.headings, *self.prose]
+
+    @property
+    def troubles(self) -> list[str]:
+        return list(dict.fromkeys(filter(sounds_like_trouble, [self.title, *self.lines])))
+
+
+def _is_message(element: Element) -> bool:
+    marks = f"{element.attrs.get('class', '')} {element.attrs.get('id', '')}"
+    return element.role in ("alert", "status") or (element.tag != "body" and bool(_MESSAGE.search(marks)))
+
+
+def gist_of(page: Inventory) -> Gist:
+    """Of the top frame alone."""
+    gist = Gist()
+    stack = [(page.elements[page.top.root], False)] if page.top else []
+    while stack:
+        element, in_data = stack.pop()
+        if element.tag == "head":
+            gist.title = next((e.own_text for e in page.children(element) if e.tag == "title"), "")
+        if element.tag in UNRENDERED_TAGS or element.interactive or element.id in page.hosted:
+            continue
+        in_data = in_data or element.role in _DATA
+        lines = _kind_of_line(gist, element, in_data=in_data) if element.visible else None
+        if lines is not None and 0 < len(text := text_of(page, element)) <= _LONGEST:
+            lines.append(text)
+        elif element.role != "row":
+            stack += [(child, in_data) for child in reversed(page.children(element))]
+    return gist
+
+
+def _kind_of_line(gist: Gist, element: Element, *, in_data: bool) -> list[str] | None:
+    if _is_message(element) and element.role != "row":
+        return gist.messages
+    if element.tag == "h1":
+        return gist.headings
+    is_label = element.tag == "label" or (not element.flags & Flag.BLOCK and element.tag == "a")
+    return gist.prose if element.own_text and not in_data and not is_label else None
+
+
+def arrival_at(page: Inventory, seen_before: Collection[str]) -> Arrival:
+    """On a page with much to say, only the heading and the messages are held to be the step's doing."""
+    gist, old = gist_of(page), set(map(steady, seen_before))
+
+    def new(lines: list[str]) -> list[str]:
+        return [line for line in lines if steady(line) not in old]
+
+    prose = new(gist.prose)
+    lines = [*new(gist.messages)[:_MAX_MESSAGES], *gist.headings[:2], *(prose * (len(prose) <= _FEW_LINES))]
+    return Arrival(url=page.url, title=gist.title, troubles=gist.troubles, lines=lines)

@@ -1,0 +1,45 @@
+"""`tabwarden replay`: its flags. The work is in replaying.py, which loads only when it runs."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tabwarden_console.cli.options import Browser, BrowserArgs, Headless, Launch, Mode, Port, configure
+
+app = typer.Typer(rich_markup_mode=None)
+
+
+@app.command()
+def replay(
+    context: typer.Context,
+    file: Annotated[
+        str, typer.Argument(help="A recording, a stored session's name, `last`, or Chrome Recorder JSON.")
+    ],
+    base_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="Run on this site instead of the first that it visits.")
+    ] = None,
+    values: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="A typed value or a secret. Repeatable."),
+    ] = None,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a JUnit XML report.")] = None,
+    timeout: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="How long to wait for each target and effect. Default 10."),
+    ] = None,
+    launch: Launch = None,
+    headless: Headless = None,
+    browser: Browser = None,
+    browser_args: BrowserArgs = None,
+    port: Port = None,
+    mode: Mode = None,
+) -> None:
+    """Run a session or a Chrome Recorder file again. Exits 1 at the first step that diverges.
+
+    In a terminal it opens the console. With none it prints its progress, and needs --mode auto.
+    """
+    from tabwarden_console.cli.replaying import Request, run_replay
+
+    home, settings = configure(context)
+    raise typer.Exit(run_replay(home, settings, Request(file, base_url, values or [], junit, timeout)))
