@@ -72,6 +72,14 @@ def audit(
 
 
 @group.command()
+def demo() -> None:
+    """Serve the demo's board meeting, with an approved manifest, to try these commands on."""
+    from tabwarden_console.cli.webmcp_demo import serve_board
+
+    serve_board()
+
+
+@group.command()
 def verify(
     context: typer.Context,
     manifest: Annotated[Path, typer.Argument(help="Tabwarden's, or a webmcpify v4 manifest.json.")],

@@ -12,6 +12,7 @@ from tabwarden.text import quote, shorten, squeeze
 from tabwarden.webmcp.verifying.manifest import Manifest, Step
 
 _CARD_POLL_SECONDS = 1
+_POST = 'async (url) => (await fetch(url, { method: "POST", credentials: "include" })).status'
 _BROWSER_VERSION = """async () => {
   const data = await navigator.userAgentData?.getHighEntropyValues(["fullVersionList"]);
   const brands = data?.fullVersionList?.filter(({ brand }) => !/not.a.brand/i.test(brand));
@@ -109,7 +110,9 @@ class Driver:
             try:
                 if step.visit or self.tab_id is None:
                     self.load(manifest.address(step.visit or "/"))
-                if step.wait:
+                if step.post:
+                    self._post(manifest.address(step.post))
+                elif step.wait:
                     self.must("wait", selector=step.wait, timeout=int(manifest.timeout * 1000))
                 elif step.click:
                     self.must("act", action="click", selector=step.click)
@@ -120,8 +123,12 @@ class Driver:
             except Stuck as problem:
                 raise Stuck(f"Set-up step {number} did not work: {problem}") from None
 
-    def evaluate(self, script: str, **where: Any) -> Any:
-        return self.must("debug", op="main_world", func=script, **where).value
+    def _post(self, url: str) -> None:
+        if (status := self.evaluate(_POST, args=[url])) >= 400:
+            raise Stuck(f"POST {quote(url, 200)} answered HTTP {status}.")
+
+    def evaluate(self, script: str, **arguments: Any) -> Any:
+        return self.must("debug", op="main_world", func=script, **arguments).value
 
     def browser_version(self) -> str:
         return str(self.evaluate(_BROWSER_VERSION))

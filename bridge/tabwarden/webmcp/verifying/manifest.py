@@ -97,6 +97,8 @@ class Step(Part):
     """Something that a person would do first. Never a page tool: each of those runs only once."""
 
     visit: Address | None = None
+    post: Address | None = None
+    """Such as an address that resets the test data."""
     click: Text | None = None
     fill: Text | None = None
     choose: Text | None = None
@@ -106,7 +108,7 @@ class Step(Part):
     @model_validator(mode="after")
     def _does_one_thing(self) -> Self:
         if len(self.model_dump(exclude={"value"}, exclude_none=True)) != 1:
-            raise ValueError("a step has one of `visit`, `click`, `fill`, `choose` and `wait`")
+            raise ValueError("a step has one of `visit`, `post`, `click`, `fill`, `choose` and `wait`")
         if (self.value is None) == bool(self.fill or self.choose):
             raise ValueError("`value` goes with `fill` or `choose`, and they need one")
         return self
@@ -162,7 +164,7 @@ class Manifest(Part):
     origin: Origin
     other_origins: Annotated[tuple[Origin, ...], Several] = ()
     coverage: Annotated[Coverage, Lower] | None = None
-    timeout: float = Field(10, gt=0, le=300)
+    timeout: float = Field(10, ge=0.1, le=40)
     """Seconds for a tool to answer, and again for its effect to show."""
     sources: Annotated[tuple[Text, ...], Several] = ()
     setup: Steps = ()

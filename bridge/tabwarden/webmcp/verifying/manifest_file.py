@@ -168,13 +168,13 @@ def _explain(problem: ErrorDetails) -> _Mistake:
 
 
 def _addresses(manifest: Manifest) -> Iterator[tuple[Place, str | None]]:
-    yield from ((("setup", n), step.visit) for n, step in enumerate(manifest.setup))
-    yield from ((("route", n, "path"), route.path) for n, route in enumerate(manifest.route))
+    yield from ((("setup", n), step.visit or step.post) for n, step in enumerate(manifest.setup))
     for n, tool in enumerate(manifest.tool):
         yield ("tool", n, "route"), tool.route
-        yield from ((("tool", n, "setup"), step.visit) for step in tool.setup)
+        yield from ((("tool", n, "setup"), step.visit or step.post) for step in tool.setup)
         yield from ((("tool", n, "expect"), probe.url) for probe in tool.expect)
         yield from ((("tool", n, "unchanged"), probe.url) for probe in tool.unchanged)
+    yield from ((("route", n, "path"), route.path) for n, route in enumerate(manifest.route))
 
 
 def _is_within(manifest: Manifest, path: str) -> bool:
