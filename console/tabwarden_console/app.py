@@ -123,7 +123,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
         picture = self.main.panes.view
         self.graphics.show(picture.overlay if picture.display else None)
         waiting = self._first.desk.view.cards
-        self.attention.update(waiting)
+        self.attention.update(waiting, self._first.desk.view.replay)
         if self.desk.live and len(waiting) != self._waiting_shown:
             self._waiting_shown = len(waiting)
             self.call_later(self.desk.redraw)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 
 from tabwarden.gate.cards import Card
+from tabwarden.replay.progress import Progress
 from tabwarden.text import shorten
 from tabwarden_console.card.kinds import headline, kind_of
 from tabwarden_console.ink import ink
@@ -18,14 +19,17 @@ class Attention:
         self._title: str | None = None
         self._announced: set[str] = set()
 
-    def update(self, cards: list[Card]) -> None:
-        title = f"({len(cards)}) {_brief(cards[0])} · Tabwarden" if cards else "Tabwarden"
+    def update(self, cards: list[Card], replay: Progress | None) -> None:
+        calls = {card.id: _brief(card) for card in cards}
+        if replay and replay.state == "stuck":
+            calls[f"replay {replay.position}"] = f"The replay is stuck at step {replay.position + 1}"
+        title = f"({len(calls)}) {next(iter(calls.values()))} · Tabwarden" if calls else "Tabwarden"
         if title != self._title:
             self.write(f"{_SAVE_TITLE if self._title is None else ''}\x1b]2;{title}\x1b\\")
             self._title = title
-        if new := [card for card in cards if card.id not in self._announced]:
-            self.write(_BELL + _notification(_brief(new[0])))
-        self._announced = {card.id for card in cards}
+        if new := [brief for call, brief in calls.items() if call not in self._announced]:
+            self.write(_BELL + _notification(new[0]))
+        self._announced = set(calls)
 
     def restore(self) -> None:
         if self._title is not None:

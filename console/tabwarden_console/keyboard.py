@@ -74,7 +74,9 @@ class Keyboard:
         guard, objection = self._desk.guard, None
         if command.guarded:
             objection = guard.objection(key, lag=lag)
-        elif command.name == "pause" and self._desk.view.state.paused:
+        elif (command.name == "pause" and self._desk.view.state.paused) or self._main.steering.is_risky(
+            command.name
+        ):
             objection = guard.objection(key, to_card=False, lag=lag)
         if objection:
             self._desk.say(f"Ignored: {objection}. Wait a moment, then press it once.", "doubtful")

@@ -14,8 +14,8 @@ from tabwarden_console.ink import clickable, ink
 
 _MODIFIERS = ("alt", "ctrl", "shift", "super")
 _NAMED_KEYS = {key.value for key in Keys if "+" not in key.value} | {"space"}
-_ALWAYS_ACTIVE: set[Scope] = {"card", "pane", "live", "recording", "anywhere"}
-_NEVER_TOGETHER: list[set[Scope]] = [{"recording", "live"}, {"recording", "card"}]
+_ALWAYS_ACTIVE: set[Scope] = {"card", "steering", "pane", "live", "recording", "anywhere"}
+_NEVER_TOGETHER: list[set[Scope]] = [{"recording", live} for live in ("live", "card", "steering")]
 _SPELLED_OUT = {"enter", "tab", "space", "backspace", "delete"}
 
 
@@ -43,6 +43,9 @@ class Keymap:
     def command_for(self, key: str, scopes: Iterable[str]) -> Command | None:
         active = set(scopes)
         return next((c for c in COMMANDS if c.scope in active and key in self._keys[c.name]), None)
+
+    def keys(self, name: str) -> list[str]:
+        return self._keys[name]
 
     def labels(self, name: str) -> list[str]:
         return [_label(key) for key in self._keys[name]]

@@ -13,6 +13,7 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 from tabwarden.client import explaining_failures, http_options, payload_of
 from tabwarden.gate.cards import Decision
 from tabwarden.gate.modes import Mode
+from tabwarden.replay.remote import RemoteReplay
 from tabwarden.reply import Reply
 from tabwarden.session.events import CAUGHT_UP, EVENT, Event, PagePatched
 from tabwarden_console.source import AgentOrder, Link, Picture, Tool, Update
@@ -25,6 +26,7 @@ class LiveBridge:
         self._events_url = f"ws{url.removeprefix('http').rstrip('/')}/api/events"
         self._headers = {"Authorization": f"Bearer {operator_key}"}
         self._http = httpx.AsyncClient(**http_options(url, operator_key))
+        self.replay = RemoteReplay(self._http)
 
     async def aclose(self) -> None:
         await self._http.aclose()

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from tabwarden.gate.cards import Decision
 from tabwarden.gate.modes import Mode
 from tabwarden.model import Model
+from tabwarden.replay.progress import Command, Order, Progress
 from tabwarden.reply import Reply
 from tabwarden.session.events import Event, PagePatched
 from tabwarden.session.recording import Recording
@@ -73,8 +74,20 @@ class Source(Protocol):
         """The patches that add up to a tab's page as it was at an event."""
 
 
+class Replays(Protocol):
+    async def start(self, order: Order) -> None: ...
+
+    async def command(self, command: Command) -> None: ...
+
+    def follow(self) -> AsyncIterator[Progress]:
+        """The latest replay, whole, at each change. It is silent until there is one."""
+
+
 class Controls(Protocol):
     """A recorded session has none. Each raises TabwardenError with a message for the operator."""
+
+    @property
+    def replay(self) -> Replays: ...
 
     async def decide(self, card_id: str, decision: Decision) -> None: ...
 

@@ -9,9 +9,11 @@ from tabwarden.gate.cards import Card
 from tabwarden.gate.modes import Mode
 from tabwarden.page.element import parse_ref
 from tabwarden.page.inventory import Inventory
+from tabwarden.replay.progress import Progress
 from tabwarden.session.events import Event, LogEntry, PagePatched, StepFinished, Tab
 from tabwarden.session.recording import Recording
 from tabwarden.session.state import SessionState, Step
+from tabwarden.session.tool_list import ToolList
 from tabwarden_console.history import History
 from tabwarden_console.source import Link
 
@@ -43,6 +45,7 @@ class Viewpoint:
     picked_element: int | None = None
     picked_card: str | None = None
     last_finished: Step | None = None
+    replay: Progress | None = None
     growing: bool = False
     damage: str | None = None
     playing: bool = False
@@ -56,7 +59,7 @@ class Viewpoint:
     def start(self, past: list[Event]) -> None:
         self.state, self.link, self._patch_seqs = SessionState(), Link.UP, {}
         self.last_finished = self._recalled = self.picked_card = None
-        self.history = History()
+        self.history, self.replay = History(), None
         self.revision += 1
         for event in past:
             self.apply(event)
@@ -69,7 +72,6 @@ class Viewpoint:
         for event in recording.standing:
             self.history.apply(event)
         self.past = next(iter(steps.values()), None) if opening else self.past and steps[self.past.id]
-        self.last_finished = next((step for step in reversed(steps.values()) if step.result), None)
         self.revision += 1
 
     def apply(self, event: Event) -> None:
@@ -93,6 +95,10 @@ class Viewpoint:
         return self.past is None and self.picked_tab is None and self.picked_element is None
 
     @property
+    def ended(self) -> bool:
+        return self.recorded and not self.growing
+
+    @property
     def mode(self) -> Mode:
         return (self.past and self.history.mode_at(self.past.seq)) or self.state.mode
 
@@ -113,7 +119,7 @@ class Viewpoint:
     @property
     def step(self) -> Step | None:
         """The step whose result is on show."""
-        return self.past or self.last_finished
+        return self.earlier or self.last_finished
 
     @property
     def leading_step(self) -> Step | None:
@@ -140,6 +146,11 @@ class Viewpoint:
             if tab_id is not None and tab_id in tabs:
                 return tabs[tab_id]
         return max(tabs.values(), key=lambda tab: (bool(tab.holder), tab.active), default=None)
+
+    @property
+    def tools(self) -> ToolList | None:
+        tab = self.tab
+        return (self.earlier or self.state).tools.get(tab.id) if tab and tab.holder else None
 
     @property
     def target(self) -> int | None:

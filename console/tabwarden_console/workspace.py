@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from textual import events
@@ -47,6 +48,7 @@ class Workspace:
                 view.start(update)
                 if self.desk.controls:
                     self.desk.attempt(self._learn_tools)
+                    self.desk.start("replay", partial(self._follow_replay, self.desk.controls))
             elif isinstance(update, Growth):
                 view.take_in(update.recording)
                 view.growing = update.goes_on
@@ -56,11 +58,24 @@ class Workspace:
                 view.link = update
             else:
                 view.apply(update)
-            # A busy page gets fewer frames, so that drawing never crowds out the keyboard.
-            if self._due is None:
-                delay = max(_FRAME_SECONDS, 4 * self._draw_seconds)
-                self._due = self.desk.app.set_timer(delay, self.redraw)
+            self._redraw_soon()
             await asyncio.sleep(0)
+
+    async def _follow_replay(self, controls: Controls) -> None:
+        view = self.desk.view
+        # A broken link is reported by `follow`, which starts this again when it is mended.
+        with suppress(TabwardenError):
+            async for progress in controls.replay.follow():
+                before, view.replay = view.replay, progress
+                is_new = (not before or before.is_over) and not progress.is_over
+                if is_new or (before and progress.state == "stuck" != before.state):
+                    self.main.show_replay()
+                self._redraw_soon()
+
+    def _redraw_soon(self) -> None:
+        """A busy page gets fewer frames, so that drawing never crowds out the keyboard."""
+        if self._due is None:
+            self._due = self.desk.app.set_timer(max(_FRAME_SECONDS, 4 * self._draw_seconds), self.redraw)
 
     async def _learn_tools(self, controls: Controls) -> None:
         self.desk.tools = await controls.tools()

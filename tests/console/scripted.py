@@ -3,14 +3,17 @@
 import asyncio
 import base64
 import io
+import itertools
 from contextlib import closing
 
 from PIL import Image
 
+from tabwarden.errors import TabwardenError
 from tabwarden.gate.cards import Card, Fact, Intent
 from tabwarden.gate.grants import Grant, Permission
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.inventory import Inventory
+from tabwarden.replay.progress import Progress
 from tabwarden.reply import Change, Dialog, Diff, Reply
 from tabwarden.session import events
 from tabwarden.session.events import EVENT, LogEntry, Tab
@@ -31,10 +34,34 @@ THIS_REQUEST = Permission(scope="request", site=SITE, call_class="write", method
 EVERY_WRITE = Permission(scope="class", site=SITE, call_class="write")
 
 
+class ScriptedReplay:
+    def __init__(self):
+        self.orders, self.commands, self.refusal = [], [], None
+        self._news, self._versions = asyncio.Queue(), itertools.count(1)
+
+    def report(self, state, position, steps):
+        version = next(self._versions)
+        self._news.put_nowait(
+            Progress(version=version, title="refunds", state=state, position=position, steps=steps)
+        )
+
+    async def start(self, order):
+        if self.refusal:
+            raise TabwardenError(self.refusal)
+        self.orders.append(order)
+
+    async def command(self, command):
+        self.commands.append(command.to_json())
+
+    async def follow(self):
+        while True:
+            yield await self._news.get()
+
+
 class ScriptedSession:
     def __init__(self):
         self.history, self.requests = [], []
-        self.queue = None
+        self.queue, self.replay = None, ScriptedReplay()
         self.pictures = 0
         self.page = Inventory()
         self._steps = 0
@@ -133,6 +160,11 @@ class ScriptedSession:
                 step=self._steps, reply=reply, outcome=outcome, diff=diff, elapsed_ms=61, denied_by=denied_by
             )
         )
+
+    def browse(self, url, *controls):
+        self.plan("browse", "visit", subject=url, arguments={"url": url})
+        self.show_page(pages.patch_of([pages.node("button", name=name) for name in controls], url))
+        self.finish("done", Reply(text="done", tab_id=1, url=url))
 
     def ask(
         self,

@@ -13,8 +13,7 @@ from tabwarden.settings import Settings
 from tabwarden_console.app import run_recording
 from tabwarden_console.ink import clock_time
 from tests.console.driver import SMALL, console, words_of
-from tests.console.pages import node, patch_of
-from tests.console.scripted import finished_session
+from tests.console.scripted import SITE, finished_session
 from tests.console.test_outside_text import HOSTILE, SHOWN, ask_about, assert_inert, session_saying
 
 
@@ -55,7 +54,7 @@ async def test_nothing_in_a_recording_can_be_decided_or_acted_on(stored, own_hom
         await ui.press("end")
         await ui.sees("not decided", "#past-card")
         await ui.sees("Print receipt", "#inventory")
-        assert "no result" in ui.text_of("#timeline")
+        assert all("never ran" in ui.text_of(pane) for pane in ("#timeline", "#diff"))
         assert "approve" not in ui.text_of("#past-card") + ui.text_of("#footer")
         assert not any("\a" in written for written in ui.terminal)
         await ui.enter(":click e3")
@@ -105,9 +104,7 @@ async def test_a_session_that_is_still_being_written_keeps_growing(session, own_
 
             def browse(name):
                 written = len(session.history)
-                session.plan("browse", "visit", subject=name)
-                session.show_page(patch_of([node("button", name=name)], f"http://shop.localhost/{name}"))
-                session.finish("1 element")
+                session.browse(f"{SITE}/next", name)
                 session.write_to(journal, written)
 
             browse("Later")

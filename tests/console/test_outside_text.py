@@ -8,6 +8,7 @@ from tabwarden.gate.cards import Fact
 from tabwarden.reply import Change, Diff, Reply
 from tabwarden.session import events
 from tabwarden.session.events import LogEntry
+from tabwarden.webmcp.model import Mechanism, PageTool
 from tests.console.driver import SMALL, console
 from tests.console.pages import node, patch_of
 from tests.console.scripted import NOW, THIS_REQUEST, ScriptedSession
@@ -18,7 +19,8 @@ UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]")
 # Keys that visit every pane, and the boxes that they open.
 TOUR = (
     ["1"], ["x"], ["escape", "2"], ["enter"], ["escape", "i"], ["escape", "y"], ["escape", "]"], ["]"],
-    ["3"], ["G", "enter"], ["escape", "3"], ["3"], ["enter"], ["escape", "4"], ["home", "enter"],
+    ["3"], ["G", "enter"], ["escape", "3"], ["3"], ["3"], ["enter"], ["escape", "4"],
+    ["home", "enter"],
 )  # fmt: skip
 
 
@@ -29,6 +31,8 @@ def session_saying(text):
     form = node("form", node("input", name=text, value=text, title=text), name=text)
     session.show_page(patch_of([form], f"http://shop.localhost/{text}"), title=text, agent=text)
     session.emit(events.Logged(tab_id=1, entries=[LogEntry(kind="console", at=NOW - 99, text=text)]))
+    tools = [PageTool(name=text, description=text)]
+    session.emit(events.ToolsListed(tab_id=1, origin=text, mechanism=Mechanism(), tools=tools))
     session.plan("type", agent=text, target=session.hit(text), arguments={"text": text})
     change = Change(kind="changed", ref="e4", role="textbox", name=text, before="", after=text, where=text)
     session.finish(text, Reply(text=text), Diff(content=[change]))
@@ -95,7 +99,7 @@ async def test_wide_and_right_to_left_text_keeps_the_frames_whole(own_home):
     session = session_saying(text)
     ask_about(session, text)
     async with console(session, own_home, SMALL) as ui:
-        for key in "123334":
+        for key in "1233334":
             await ui.press(key)
             await ui.sees("返金", ".focused")
             assert {cell_len(line) for line in ui.lines} == {80}

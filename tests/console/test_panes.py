@@ -85,7 +85,7 @@ async def test_the_diff_folds_and_its_neighbours_show_reply_log_and_picture(open
         assert "Open orders" not in ui.text_of("#diff")
         await ui.press("3", "G", "enter")
         await ui.sees('table "Open orders" moved', "#diff")
-        await ui.press("3")
+        await ui.press("3", "3")
         await ui.sees("confirmed: type", "#reply")
         await ui.press("3")
         await ui.sees("GET   200  /orders", "#log")

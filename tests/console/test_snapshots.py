@@ -8,7 +8,8 @@ import pytest
 
 from tabwarden.reply import Reply
 from tests.console.driver import SMALL, WIDE, console
-from tests.console.scripted import ScriptedSession
+from tests.console.scenes import lose_the_target, swap_a_tool
+from tests.console.scripted import ScriptedSession, finished_session
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 pytestmark = pytest.mark.parametrize("size", [WIDE, SMALL], ids=["160x45", "80x24"])
@@ -72,3 +73,21 @@ async def test_supervising(session, opened, size):
         await ui.sees("ASKS you")
         ui.rest()
         await matches(ui, "paused-question")
+
+
+async def test_looking_back(own_home, size):
+    async with console(finished_session().record(own_home.data_dir / "s.sqlite"), own_home, size) as ui:
+        await ui.press("J", "J", "J")
+        await matches(ui, "recording")
+
+
+async def test_tools_and_replay(session, opened, size):
+    swap_a_tool(session)
+    async with opened(size) as ui:
+        await ui.press("t", "j", "j")
+        await matches(ui, "tools")
+        await ui.press("enter", *"1042", "down")
+        await matches(ui, "tool-form")
+        await ui.press("escape")
+        lose_the_target(session)
+        await matches(ui, "replay")

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from tabwarden.reply import Change, Diff
 from tabwarden.text import quote
+from tabwarden.webmcp.model import ToolChanges
 from tabwarden_console.ink import ink
 
 GROUPS = ("structure", "content", "visual", "viewport", "ambient")
@@ -60,11 +61,23 @@ def change_line(change: Change, *, whole: bool = False) -> Text:
     if compares:
         before, after = word_difference(change.before or "", change.after or "", whole=whole)
         line = ink(line, ' "', before, '"', (" → ", "changed"), '"', after, '"')
-    return ink(line, (f"  {change.ref}", "muted"), (f" in {change.where}" if change.where else "", "muted"))
+    return ink(
+        line, (f"  {change.ref}".rstrip(), "muted"), (f" in {change.where}" if change.where else "", "muted")
+    )
+
+
+def tool_lines(diff: Diff) -> list[Text]:
+    """The page tools that came, went or were declared anew."""
+    tools = diff.tools or ToolChanges()
+    return [
+        ink((f"{sign} ", f"{_STYLES[sign]}.strong"), ("tool ", "muted"), (name, _STYLES[sign]))
+        for sign, names in (("+", tools.added), ("-", tools.removed), ("~", tools.changed))
+        for name in names
+    ]
 
 
 def diff_as_text(diff: Diff) -> str:
-    lines = []
+    lines = ["tools", *(f"  {line.plain}" for line in tool_lines(diff))] if diff.tools else []
     for group in GROUPS:
         if changes := getattr(diff, group):
             lines += [group, *(f"  {change_line(change, whole=True).plain}" for change in changes)]

@@ -11,7 +11,7 @@ from tabwarden.session.state import Step
 from tabwarden.text import count, fold
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import ink
-from tabwarden_console.panes.changes import GROUPS, change_line, change_lines, diff_as_text
+from tabwarden_console.panes.changes import GROUPS, change_line, change_lines, diff_as_text, tool_lines
 from tabwarden_console.panes.pane import Pane
 from tabwarden_console.panes.steps import diff_of, reply_text, step_summary
 from tabwarden_console.screens.boxes import Reader
@@ -47,8 +47,9 @@ class DiffPane(Pane[Entry]):
             self.show_empty("What each action changes on the page appears here.")
             return
         diff, self.status = diff_of(step), f"step {step.id}"
-        if not diff or not any(getattr(diff, group) for group in GROUPS):
-            self.show_text((step.id, step.seq), Group(step_summary(step), "", "", reply_text(step)))
+        if not diff or not any(getattr(diff, group) for group in (*GROUPS, "tools")):
+            summary = step_summary(step, self.view.ended)
+            self.show_text((step.id, step.seq, summary), Group(summary, "", "", reply_text(step)))
             return
         cursor = None if self._listed[0] == step.id else 0
         if (listed := (step.id, self._folded, self.typed, self.size.width)) != self._listed:
@@ -60,6 +61,11 @@ class DiffPane(Pane[Entry]):
         reply, wanted = step.result.reply if step.result else None, parse_filter(self.typed)
         if reply and reply.navigation:
             yield Entry(text=ink(("→ ", "visit"), reply.navigation.to))
+        if tools := [line for line in tool_lines(diff) if wanted.matches(fold(line.plain))]:
+            folded = "tools" in self._folded and not self.typed
+            heading = (f"{'▸' if folded else '▾'} tools", "accent.strong")
+            yield Entry("tools", text=ink(heading, (f"  {len(tools):,}", "muted")))
+            yield from (Entry("tools", text=ink("  ", line)) for line in tools if not folded)
         for group in GROUPS:
             changes: list[Change] = getattr(diff, group)
             total = max(len(changes), diff.counts.get(group, 0))

@@ -17,8 +17,10 @@ def diff_of(step: Step | None) -> Diff | None:
     return (step.result.diff or step.result.reply.diff) if step and step.result else None
 
 
-def verdict_of(step: Step) -> tuple[str, str]:
-    """Its words and their style."""
+def verdict_of(step: Step, ended: bool = False) -> tuple[str, str]:
+    """Its words and their style. Once the session has `ended`, nothing runs or waits."""
+    if not step.result and ended:
+        return ("unknown", "doubtful") if step.allowed_by else ("never ran", "muted")
     if not step.result:
         return "waiting" if step.card and not step.decision else "running", "waiting"
     reply = step.result.reply
@@ -29,8 +31,8 @@ def verdict_of(step: Step) -> tuple[str, str]:
     return step.result.outcome, "good" if reply.effect == "confirmed" else "muted"
 
 
-def marked_verdict(step: Step) -> Text:
-    words, style = verdict_of(step)
+def marked_verdict(step: Step, ended: bool = False) -> Text:
+    words, style = verdict_of(step, ended)
     return ink((f"{_MARKS[style]} {words}", style))
 
 
@@ -66,10 +68,10 @@ def subject_of(step: Step) -> Text:
     return ink(without_scheme(step.intent.subject)[:300], (row, "muted"))
 
 
-def step_summary(step: Step) -> Text:
+def step_summary(step: Step, ended: bool = False) -> Text:
     subject = subject_of(step)
     subject.truncate(50, overflow="ellipsis")
-    return ink(marked_verdict(step), "  ", (step.intent.verb, step.intent.call_class), " ", subject)
+    return ink(marked_verdict(step, ended), "  ", (step.intent.verb, step.intent.call_class), " ", subject)
 
 
 def reply_text(step: Step) -> Text:
@@ -80,9 +82,13 @@ def reply_text(step: Step) -> Text:
     return text
 
 
-def step_in_full(step: Step) -> RenderableType:
+def step_in_full(step: Step, ended: bool) -> RenderableType:
     when = clock_time(step.at) + (f", took {duration(step.result.elapsed_ms)}" if step.result else "")
-    more: list[Line] = [("agent", ink(step.agent)), ("when", ink(when)), ("verdict", marked_verdict(step))]
+    more: list[Line] = [
+        ("agent", ink(step.agent)),
+        ("when", ink(when)),
+        ("verdict", marked_verdict(step, ended)),
+    ]
     authorities = {"decision": _decision(step), "allowed by": _allower(step), "denied by": _denier(step)}
     more += [(label, ink(words)) for label, words in authorities.items() if words]
     rule = Rule(ink(("what the agent received", "muted")), style="border")

@@ -28,11 +28,11 @@ _CHANGES_SEARCHED = 50
 _WORD = re.compile(r"^.|(?<=[\W_])\w")
 
 
-def _searchable(step: Step) -> str:
+def _searchable(step: Step, ended: bool) -> str:
     """A term's words carry its mark, so that `agent:x` is a search for text like any other."""
     intent, reply = step.intent, step.result.reply if step.result else None
     agent = f"{step.agent} you" if step.agent == OPERATOR else step.agent
-    verdict = f"{verdict_of(step)[0]} {reply.status if reply else ''} {step.decision or ''}"
+    verdict = f"{verdict_of(step, ended)[0]} {reply.status if reply else ''} {step.decision or ''}"
     marked = [
         _MARKS[term] + text[word.start() :]
         for term, text in (("agent", agent), ("verdict", verdict))
@@ -53,6 +53,8 @@ class TimelinePane(Pane[Step]):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
+        self.mark_from: int | None = None
+        """The step at which the marked range begins. It ends at the cursor."""
         self._listed: object = None
         self._steps: list[Step] = []
         self._all: list[Step] = []
@@ -66,8 +68,19 @@ class TimelinePane(Pane[Step]):
             self._listed, self._steps = listed, self._matching()
         return self._steps
 
+    @property
+    def marked(self) -> range | None:
+        if self.mark_from is None:
+            return None
+        first, last = sorted(
+            [self.mark_from, self.view.past.id if self.view.past else max(self.view.state.steps)]
+        )
+        return range(first, last + 1)
+
     def draw(self) -> None:
         view, steps = self.view, self.steps
+        if self.mark_from not in view.state.steps:
+            self.mark_from = None
         if not view.state.steps and view.recorded:
             self.show_empty("No call was made in this session.")
         elif not view.state.steps:
@@ -82,7 +95,9 @@ class TimelinePane(Pane[Step]):
             total = count(len(view.state.steps), "step")
             self.status = f"{len(steps):,} of {total}" if self.typed else total
             place = bisect_left(steps, view.past.id, key=lambda step: step.id) if view.past else len(steps)
-            self.show_rows(steps, place)
+            if marked := self.marked:
+                self.status = f"steps {marked[0]} to {marked[-1]} marked · {self.status}"
+            self.show_rows(steps, place, marked)
 
     def _matching(self) -> list[Step]:
         if self._sieved_at != self.view.revision:
@@ -96,7 +111,7 @@ class TimelinePane(Pane[Step]):
     def _text_of(self, step: Step) -> str:
         key = step.seq, step.at
         if key not in self._texts:
-            self._texts[key] = _searchable(step)
+            self._texts[key] = _searchable(step, self.view.ended)
         return self._texts[key]
 
     def do_filter(self) -> None:
@@ -113,15 +128,20 @@ class TimelinePane(Pane[Step]):
         wide, intent = width >= 110, item.intent
         took = duration(item.result.elapsed_ms) if item.result else ""
         agent = column("you" if item.agent == OPERATOR else item.agent, 13 if wide else 7)
+        is_marked = item.id in (self.marked or ())
+        number = str(item.id), "accent.badge" if is_marked else "muted"
         left = ink(
-            column((str(item.id), "muted"), len(str(len(self.view.state.steps))), "right"),
+            ("" if self.mark_from is None else "┃" if is_marked else " ", "accent"),
+            column(number, len(str(len(self.view.state.steps))), "right"),
             (f"  {clock_time(item.at)}  " if wide else " ", "muted"), agent, " ",
             column((intent.verb, intent.call_class), 8 if wide else 7), " ",
         )  # fmt: skip
-        verdict = marked_verdict(item)
-        if self.view.recorded and not item.result:
-            verdict = ink(("? no result", "doubtful"))
-        elif self.view.state.paused and not item.allowed_by and verdict_of(item)[0] == "running":
+        verdict = marked_verdict(item, self.view.ended)
+        if (
+            self.view.state.paused
+            and not item.allowed_by
+            and verdict_of(item, self.view.ended)[0] == "running"
+        ):
             verdict = ink(("‖ paused", "waiting"))
         right = ink(
             " ", column(verdict, 22 if wide else 16),
@@ -141,6 +161,17 @@ class TimelinePane(Pane[Step]):
         else:
             super().do_down()
 
+    def can(self, name: str) -> bool:
+        if name == "back":
+            return self.mark_from is not None
+        return self.rows.current is not None if name == "mark" else super().can(name)
+
+    def do_mark(self) -> None:
+        self.mark_from = self.rows.current.id if self.mark_from is None and self.rows.current else None
+
+    def do_back(self) -> None:
+        self.mark_from = None
+
     def copies(self) -> dict[str, str]:
         if not (step := self.rows.current):
             return {}
@@ -150,5 +181,5 @@ class TimelinePane(Pane[Step]):
 
     async def do_open_step(self) -> None:
         if step := self.rows.current:
-            content = step_in_full(step)
+            content = step_in_full(step, self.view.ended)
             await self.app.push_screen(Reader(f"Step {step.id}", content))

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from rich.text import Text
 
 from tabwarden.gate.modes import Mode
+from tabwarden.replay.progress import Progress
 from tabwarden_console.card.kinds import POLICY_FILE
 from tabwarden_console.commands import COMMANDS, Command
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import clickable, clock_time, day_and_time, ink, spread
+from tabwarden_console.replay.pane import STATE_STYLES, standing
 from tabwarden_console.source import Link
 from tabwarden_console.widgets.bar import fit
 
@@ -31,7 +33,7 @@ _BROWSER_TROUBLE = {
 }
 _ALWAYS_IN_FOOTER = ("help", "quit")
 _FIRST_IF_NARROW = ("command_line", "go_live", "pause")
-_FIRST_IN_RECORDING = ("play", "next_step", "previous_step", "back", "jump", "faster", "slower")
+_FIRST_IN_RECORDING = ("play", "next_step", "previous_step", "back", "jump", "faster", "slower", "replay")
 
 
 def _mode(mode: Mode) -> Text:
@@ -72,6 +74,9 @@ def header(desk: Desk, width: int) -> Text:
     ]
     if state.paused:
         parts.insert(1, clickable(ink((" ‖ PAUSED ", "waiting.badge")), "pause"))
+    if view.replay and not view.replay.is_over:
+        badge = f"{STATE_STYLES[view.replay.state]}.badge"
+        parts.insert(2, clickable(ink((f" replay {standing(view.replay)} ", badge)), "=Replay"))
     if state.recording and up and desk.controls:
         parts.append(ink(("● ", "bad"), ("recording", "muted")))
     right = ink((f" {len(view.cards)} waiting ", "waiting.badge")) if view.cards else Text()
@@ -110,13 +115,24 @@ def notices(desk: Desk, banner: Banner) -> list[tuple[str, str]]:
     return found or ([(guidance, "accent")] if guidance else [])
 
 
+def _steering_words(progress: Progress) -> dict[str, str]:
+    divergence = progress.steps[progress.position].divergence if progress.state == "stuck" else None
+    if not divergence:
+        return {"replay_run": "hold"} if progress.state == "running" else {}
+    word = "accept" if divergence.dispatched else "retry"
+    return {"replay_step": word, "replay_run": f"{word}, run on"}
+
+
 def footer(desk: Desk, available: Callable[[Command], bool], width: int) -> Text:
     """The focused pane's keys first. Help and quit never give way."""
     view = desk.view
     words = {"pause": "resume"} if view.state.paused else {}
+    if view.replay:
+        words |= _steering_words(view.replay)
     if view.recorded:
         words = {"play": "stop" if view.playing else "play", "go_live": "last step", "jump": "jump"}
-        words |= {"next_step": "next", "previous_step": "previous"} | ({"back": "live"} if desk.live else {})
+        words |= {"next_step": "next", "previous_step": "previous"}
+        words |= {"back": "live", "replay": "replay"} if desk.live else {}
     hinted = [
         c
         for c in COMMANDS
@@ -124,7 +140,9 @@ def footer(desk: Desk, available: Callable[[Command], bool], width: int) -> Text
     ]
     if view.recorded or width < 110:
         first = _FIRST_IN_RECORDING if view.recorded else _FIRST_IF_NARROW
-        hinted.sort(key=lambda c: first.index(c.name) if c.name in first else len(first))
+        hinted.sort(
+            key=lambda c: (c.scope != "steering", first.index(c.name) if c.name in first else len(first))
+        )
     hints = [
         desk.keymap.hint(c.name, words.get(c.name))
         for c in hinted

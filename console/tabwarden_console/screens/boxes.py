@@ -1,7 +1,7 @@
 """The boxes that open over the main screen: a list to pick from, text to read, JSON to edit."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from inspect import isawaitable
 from typing import Any
 
@@ -54,6 +54,8 @@ class Choice:
     key: str = ""
     about: str = ""
     """Shown whole under the list, while the cursor is on the row."""
+    other_keys: Mapping[str, Callable[[], Awaitable[object]]] = field(default_factory=dict)
+    """What else can be done with the row, by key."""
 
 
 class Picker(Box):
@@ -115,6 +117,9 @@ class Picker(Box):
             self._rows.move(rows)
         elif event.key == "enter":
             await self._choose()
+        elif self._rows.current and (other := self._rows.current.other_keys.get(event.key)):
+            self.close()
+            await other()
         else:
             await self.field.take(event)
         return True

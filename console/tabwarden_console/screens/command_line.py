@@ -28,6 +28,8 @@ class OwnCommand(NamedTuple):
     choices: Sequence[str]
     run: Callable[[str], object]
     usage: str = ""
+    private: bool = False
+    """Its line may hold a password."""
 
 
 class CommandLine(Vertical):
@@ -113,7 +115,7 @@ class CommandLine(Vertical):
         private = True
         try:
             if name in self._own:
-                private = False
+                private = self._own[name].private
                 self._run_own(name, rest.strip())
             elif name.isdecimal():
                 self._run_own("step", name)

@@ -16,7 +16,9 @@ from tabwarden_console.panes.log import LogPane
 from tabwarden_console.panes.pane import Pane
 from tabwarden_console.panes.tabs import TabsPane
 from tabwarden_console.panes.timeline import TimelinePane
+from tabwarden_console.panes.tools import ToolsPane
 from tabwarden_console.panes.view import ViewPane
+from tabwarden_console.replay.pane import ReplayPane
 
 ROOMY = Size(110, 28)
 """Below this, the panes become tabs."""
@@ -24,12 +26,19 @@ ROOMY = Size(110, 28)
 
 class Layout:
     def __init__(self, desk: Desk) -> None:
-        self._keymap = desk.keymap
+        self._keymap, self._viewpoint = desk.keymap, desk.view
         self.tabs, self.inventory, self.timeline = TabsPane(desk), InventoryPane(desk), TimelinePane(desk)
-        self.view = ViewPane(desk)
-        self.results: list[Pane[Any]] = [DiffPane(desk), ReplyPane(desk), LogPane(desk), self.view]
+        self.tools, self.view, self.replay = ToolsPane(desk), ViewPane(desk), ReplayPane(desk)
+        self.results: list[Pane[Any]] = [
+            DiffPane(desk),
+            self.tools,
+            ReplyPane(desk),
+            LogPane(desk),
+            self.view,
+        ]
         """They share the third place."""
         self.result = self.results[0]
+        self.lower: Pane[Any] = self.timeline
         self.focused: Pane[Any] = self.inventory
         self.zoomed = self.cramped = False
         self.top = Horizontal(id="top")
@@ -37,7 +46,13 @@ class Layout:
 
     @property
     def panes(self) -> list[Pane[Any]]:
-        return [self.tabs, self.inventory, *self.results, self.timeline]
+        return [self.tabs, self.inventory, *self.results, self.timeline, self.replay]
+
+    def _sharing_with(self, pane: Pane[Any]) -> list[Pane[Any]]:
+        """The panes that take turns in its place."""
+        if pane is self.lower and self._viewpoint.replay:
+            return [self.timeline, self.replay]
+        return self.results if pane is self.result else [pane]
 
     @property
     def single(self) -> bool:
@@ -49,16 +64,18 @@ class Layout:
             "tabs": self.tabs,
             "inventory": self.inventory,
             "result": self.result,
-            "timeline": self.timeline,
+            "timeline": self.lower,
         }
 
     def compose(self) -> ComposeResult:
         with self.top:
-            yield from self.panes[:-1]
+            yield from self.panes[:-2]
 
     def draw(self) -> None:
+        if self.lower is self.replay and not self._viewpoint.replay:
+            self.focus(self.timeline)
         shown = [self.focused] if self.single else list(self._places.values())
-        self.top.display = shown != [self.timeline]
+        self.top.display = shown != [self.lower]
         for pane in self.panes:
             pane.display = pane in shown
             pane.set_class(pane is self.focused, "focused")
@@ -69,7 +86,7 @@ class Layout:
                 self._label(place, pane)
 
     def _label(self, place: str, pane: Pane[Any]) -> None:
-        names = [other.label for other in self.results] if pane is self.result else [pane.label]
+        names = [other.label for other in self._sharing_with(pane)]
         title = ink(
             (f"{self._keymap.label(place)} ", "key"), _switches(names, pane.label, pane is self.focused)
         )
@@ -94,6 +111,8 @@ class Layout:
         self.focused = pane
         if pane in self.results:
             self.result = pane
+        elif pane in (self.timeline, self.replay):
+            self.lower = pane
 
     def switch_to(self, name: str) -> None:
         """A click on a name in a pane's title."""
@@ -104,7 +123,7 @@ class Layout:
 
     def can(self, name: str) -> bool:
         if name in ("next_view", "previous_view"):
-            return self.focused is self.result
+            return len(self._sharing_with(self.focused)) > 1
         return name != "zoom" or not self.cramped
 
     def do_tabs(self) -> None:
@@ -114,13 +133,20 @@ class Layout:
         self.focus(self.inventory)
 
     def do_result(self) -> None:
-        self.do_next_view(int(self.focused is self.result))
+        self._turn(self.result, int(self.focused is self.result))
 
     def do_timeline(self) -> None:
-        self.focus(self.timeline)
+        self._turn(self.lower, int(self.focused is self.lower))
+
+    def do_tools(self) -> None:
+        self.focus(self.tools)
 
     def do_next_view(self, places: int = 1) -> None:
-        self.focus(self.results[(self.results.index(self.result) + places) % len(self.results)])
+        self._turn(self.focused, places)
+
+    def _turn(self, pane: Pane[Any], places: int) -> None:
+        ring = self._sharing_with(pane)
+        self.focus(ring[(ring.index(pane) + places) % len(ring)])
 
     def do_previous_view(self) -> None:
         self.do_next_view(-1)

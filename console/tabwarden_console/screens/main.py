@@ -20,6 +20,8 @@ from tabwarden_console.card.past import PastCard
 from tabwarden_console.commands import BY_NAME, COMMANDS, Command
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import ink
+from tabwarden_console.replay.flows import Flows
+from tabwarden_console.replay.steering import Steering
 from tabwarden_console.screens import bars
 from tabwarden_console.screens.boxes import Choice, Picker
 from tabwarden_console.screens.command_line import CommandLine
@@ -64,9 +66,13 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._past_card = PastCard(desk)
         self.menus = Menus(desk, self.panes, themes, wear)
         self._supervision = Supervision(desk)
-        self._player, self._sessions = Player(desk, self.panes.timeline), Sessions(desk, self.panes, visit)
-        own = self.menus.own_commands() | self._player.own_commands() | self._sessions.own_commands()
-        self._command_line = CommandLine(desk, own)
+        self._player, self.steering = Player(desk, self.panes.timeline), Steering(desk, self.panes)
+        self._flows = Flows(desk, self.panes.timeline, partial(visit, None))
+        self._sessions = Sessions(desk, self.panes, visit, self._flows.offer_replay)
+        typed_to = self.menus, self._player, self._sessions, self._flows
+        self._command_line = CommandLine(
+            desk, {n: c for part in typed_to for n, c in part.own_commands().items()}
+        )
         self._header = Bar(partial(bars.header, desk), id="header")
         self._strip = Bar(self.panes.paint_strip, id="strip")
         self._footer = Bar(partial(bars.footer, desk, self.offers), id="footer")
@@ -79,7 +85,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         yield from (self._header, self._notice, self._strip)
         yield from self.panes.compose()
-        yield from (self._past_card, self.card, self.panes.timeline)
+        yield from (self._past_card, self.card, self.panes.timeline, self.panes.replay)
         yield from (self._message, self._command_line, self._footer)
 
     def on_mount(self) -> None:
@@ -100,10 +106,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
         if self.panes.single != self.has_class("single"):
             self.toggle_class("single")
             # With one pane on show, the card is always below it.
-            if self.panes.single:
-                self.move_child(self.panes.timeline, before=self._past_card)
-            else:
-                self.move_child(self.panes.timeline, after=self.card)
+            for lower in (self.panes.timeline, self.panes.replay):
+                self.move_child(lower, before=self._past_card if self.panes.single else self._message)
         self._strip.display = self.panes.single
         self._command_line.draw()
         self._footer.display = not self._command_line.display
@@ -128,6 +132,11 @@ class MainScreen(Screen[None], inherit_bindings=False):
             ticks = self.card.display or message or callable(self._banner)
             (self._ticker.resume if ticks else self._ticker.pause)()
 
+    def show_replay(self) -> None:
+        """It takes the keyboard, unless the operator is typing."""
+        if not any(field.is_open for field in self.walk_children(Field)):
+            self.panes.focus(self.panes.replay)
+
     def _tick(self) -> None:
         """Runs the card's clock and the banner, and takes good news down. Bad news waits for a key."""
         self.card.draw()
@@ -142,7 +151,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     @property
     def scopes(self) -> tuple[str, ...]:
-        session = ("recording",) if self._desk.view.recorded else ("card", "live")
+        session = ("recording",) if self._desk.view.recorded else ("card", "steering", "live")
         return *session, self.panes.focused.scope, "pane", "anywhere"
 
     def _handler(self, name: str) -> Callable[[], object] | None:
@@ -151,6 +160,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
             self.panes.focused,
             self.panes,
             self._player,
+            self.steering,
+            self._flows,
             self._sessions,
             self.menus,
             self._supervision,

@@ -114,7 +114,7 @@ class Menus:
         table.add_column(justify="right", width=11)
         here = self._layout.focused.scope
         first = ["card"] * bool(self._view.card) + ["recording"] * self._view.recorded
-        first += [here, "pane", "anywhere", "live"]
+        first += ["steering"] * bool(self._view.replay) + [here, "pane", "anywhere", "live"]
         for scope in sorted(SCOPE_TITLES, key=lambda s: first.index(s) if s in first else len(first)):
             table.add_row("", ink((SCOPE_TITLES[scope], "structure.strong")))
             for command in (command for command in COMMANDS if command.scope == scope):
@@ -126,6 +126,7 @@ class Menus:
         for usage in [verb.usage for verb in verbs_of(self._desk.tools).values()] + [
             "step NUMBER|TIME",
             "open FILE",
+            "replay FILE [NAME=VALUE…] [BASE-URL]",
             "mode MODE",
             "theme THEME",
         ]:

@@ -1,4 +1,4 @@
-"""The stored sessions: choosing one to look back through, and the way back to live."""
+"""The stored sessions: choosing one to look back through or replay, and the way back to live."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -21,8 +21,10 @@ _STATUS_WORDS = {"live": "running", "ended": "", "interrupted": "interrupted", "
 
 
 class Sessions:
-    def __init__(self, desk: Desk, layout: Layout, visit: Visit) -> None:
-        self._desk, self._layout, self._visit = desk, layout, visit
+    def __init__(
+        self, desk: Desk, layout: Layout, visit: Visit, replay: Callable[[Path], Awaitable[None]]
+    ) -> None:
+        self._desk, self._layout, self._visit, self._replay = desk, layout, visit, replay
 
     def own_commands(self) -> dict[str, OwnCommand]:
         return {"open": OwnCommand((), self._open_named, "open FILE, a session's name, or last")}
@@ -59,6 +61,7 @@ class Sessions:
             partial(self._open, summary.path),
             " · ".join(filter(None, [status, ", ".join(summary.agents), sites])),
             about=summary.problem or f"{summary.path}\n{facts[:400]}",
+            other_keys=dict.fromkeys(own.keymap.keys("replay"), partial(self._replay, summary.path)),
         )
 
     async def do_sessions(self) -> None:
@@ -71,6 +74,12 @@ class Sessions:
                 0, Choice("Back to live", self.do_back, about=about, key=desk.keymap.label("back"))
             )
         if choices:
-            await desk.app.push_screen(Picker("Sessions", choices, keys="enter look back · esc cancel"))
+            await desk.app.push_screen(
+                Picker(
+                    "Sessions",
+                    choices,
+                    keys=f"enter look back · {desk.keymap.label('replay')} replay · esc cancel",
+                )
+            )
         else:
             desk.say("No session has any steps yet. Each is recorded as it runs.", "doubtful")

@@ -1,0 +1,1 @@
+"""The console's side of flows: starting a replay, steering it, and saving steps as a flow."""

@@ -1,0 +1,127 @@
+"""A replay's steps and progress, with the recorded effect of one beside its live effect."""
+
+from collections import Counter
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Container
+
+from tabwarden.replay.progress import Outcome, Progress, State, StepReport
+from tabwarden.reply import Diff
+from tabwarden.text import count
+from tabwarden_console.desk import Desk
+from tabwarden_console.ink import column, duration, ink, spread
+from tabwarden_console.panes.changes import change_line, tool_lines
+from tabwarden_console.panes.pane import Pane
+from tabwarden_console.screens.boxes import Reader
+from tabwarden_console.widgets.sheet import Sheet
+
+_MARKS: dict[Outcome, tuple[str, str]] = {
+    "waiting": ("·", "muted"),
+    "running": ("…", "waiting"),
+    "passed": ("✓", "good"),
+    "diverged": ("✗", "bad"),
+    "accepted": ("≠", "doubtful"),
+    "skipped": ("↷", "doubtful"),
+}
+STATE_STYLES: dict[State, str] = {
+    "running": "accent",
+    "held": "waiting",
+    "stuck": "bad",
+    "passed": "good",
+    "failed": "bad",
+    "stopped": "doubtful",
+}
+_MAX_CHANGES = 60
+_SIDE_BY_SIDE = 120
+"""From this width, the comparison is beside the steps rather than under them."""
+
+
+def standing(progress: Progress) -> str:
+    """Such as "held at 3 of 12", or "passed, 1 skipped"."""
+    if progress.state != "passed":
+        return (
+            f"{progress.state} at {min(progress.position + 1, len(progress.steps))} of {len(progress.steps)}"
+        )
+    outcomes = Counter(report.outcome for report in progress.steps)
+    return ", ".join(["passed", *(f"{n} {name}" for name, n in outcomes.items() if name != "passed")])
+
+
+def _changes(diff: Diff | None) -> list[Text]:
+    changes = [*diff.structure, *diff.content] if diff else []
+    # Refs differ from run to run, and would make equal lines look different.
+    bare = (change.model_copy(update={"ref": "", "where": None}) for change in changes[:_MAX_CHANGES])
+    lines = [*map(change_line, bare), *(tool_lines(diff) if diff else ())]
+    if len(changes) > _MAX_CHANGES:
+        lines.append(ink((f"and {len(changes) - _MAX_CHANGES:,} more", "muted")))
+    return lines
+
+
+def comparison(report: StepReport) -> RenderableType:
+    divergence, table = report.divergence, Table.grid(padding=(0, 2), expand=True)
+    table.add_column(ratio=1, overflow="fold")
+    table.add_column(ratio=1, overflow="fold")
+    if divergence and (divergence.expected or divergence.found):
+        table.add_row(ink(("expected", "muted.strong")), ink(("found", "muted.strong")))
+        table.add_row(*(ink("\n".join(side), lines=True) for side in (divergence.expected, divergence.found)))
+    recorded, live = _changes(report.recorded), _changes(report.live)
+    ran = report.outcome in ("passed", "accepted") or (divergence and divergence.dispatched)
+    if recorded or live or not divergence:
+        if table.row_count:
+            table.add_row()
+        table.add_row(ink(("recorded", "muted.strong")), ink(("live", "muted.strong")))
+        sides = (recorded, "no change recorded"), (live, "no change" if ran else "not run")
+        table.add_row(*(Text("\n").join(lines) or ink((absent, "said")) for lines, absent in sides))
+    said = [(divergence.problem if divergence else "", "bad.strong"), (report.remark, "doubtful")]
+    return Group(*(ink(part, lines=True) for part in said if part[0]), table)
+
+
+class ReplayPane(Pane[StepReport]):
+    label = "Replay"
+    enter = "compare"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._body, self._comparison = Container(id="replay-body"), Sheet(id="comparison")
+        self._followed: object = None
+
+    def compose(self) -> ComposeResult:
+        with self._body:
+            yield from super().compose()
+            yield self._comparison
+
+    def draw(self) -> None:
+        if not (progress := self.view.replay):
+            return
+        self._body.set_class(self.app.size.width >= _SIDE_BY_SIDE, "wide")
+        self.status = f"{progress.title[:40]} · {standing(progress)}"
+        # The cursor follows the replay. While that is held, the step just run is the one to look at.
+        at = progress.position - (progress.state == "held" and progress.position > 0)
+        moved_on = (progress.state, at) != self._followed
+        self._followed = progress.state, at
+        self.show_rows(progress.steps, at if moved_on else None, progress.version)
+        if report := self.rows.current:
+            self._comparison.show(report, lambda width: Padding(comparison(report), (0, 1)))
+
+    def paint(self, item: StepReport, width: int) -> Text:
+        progress = self.view.replay
+        is_next = progress and progress.state == "held" and progress.position == item.index
+        mark, style = ("▶", "waiting") if is_next else _MARKS[item.outcome]
+        digits = len(str(len(self.rows.items)))
+        left = ink(
+            (f"{mark} ", f"{style}.strong"),
+            column((str(item.index + 1), "muted"), digits, "right"),
+            (f"  {item.summary[:300]}", "muted" if item.outcome == "waiting" and not is_next else ""),
+        )
+        if item.outcome == "passed":
+            return spread(left, ink((duration(round(item.seconds * 1000)), "muted")), width)
+        return spread(left, ink(("next" if is_next else item.outcome.replace("waiting", ""), style)), width)
+
+    async def do_compare(self) -> None:
+        if report := self.rows.current:
+            title = f"Step {report.index + 1} of {count(len(self.rows.items), 'step')}"
+            content = Group(ink((report.summary, "bold"), lines=True), "", comparison(report))
+            await self.app.push_screen(Reader(title, content))
