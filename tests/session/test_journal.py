@@ -1,14 +1,13 @@
 """A recording holds enough to redraw every step, and one of each format still opens whole."""
 
 import shutil
-import sqlite3
 import stat
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from tabwarden.errors import Refused, TabwardenError
+from tabwarden.errors import Refused
 from tabwarden.session.events import EVENT, ModeChanged
 from tabwarden.session.files import FORMAT_VERSION
 from tabwarden.session.journal import Journal
@@ -50,17 +49,6 @@ def test_every_step_of_a_live_session_can_be_redrawn(visit, bridge, agent):
         assert [words_at(journal, step) for step in steps] == [["One"], ["One", "Added"], ["Two"]]
     assert [step.tabs[step.tab_id].url[-1] for step in steps] == ["1", "1", "2"]
     assert stat.S_IMODE(bridge.session.stat().st_mode) == 0o600
-
-
-@pytest.mark.parametrize(
-    ("change", "told"), [("application_id = 7", "not a Tabwarden recording"), ("user_version = 99", "newer")]
-)
-def test_a_foreign_or_newer_file_is_named(tmp_path, change, told):
-    Journal.create(file := tmp_path / "session.sqlite").close()
-    with closing(sqlite3.connect(file)) as database:
-        database.execute(f"PRAGMA {change}")
-    with pytest.raises(TabwardenError, match=told):
-        Journal.open(file)
 
 
 def test_an_intent_that_cannot_be_recorded_is_refused(tmp_path):

@@ -59,7 +59,7 @@ class Entry:
         cards = [event.card for event in events if isinstance(event, CardOpened)]
         verdict, tone = verdict_of(step)
         if not step.result and not live:
-            verdict, tone = ("outcome unknown", "doubtful") if step.allowed_by else ("never ran", "muted")
+            verdict, tone = "never ran", "muted"
         return cls(step, events[0].seq, [Asked(card, closings.get(card.id)) for card in cards], verdict, tone)
 
     @property
@@ -91,7 +91,7 @@ class Excerpt:
             if steps is None or number in steps:
                 events = recording.events_of(number)
                 self.entries.append(
-                    Entry.of(recording.fold_step(number, events), events, live=self.summary.live)
+                    Entry.of(recording.fold_step(number, events), events, live=recording.live)
                 )
         self.partial = len(self.entries) < len(recording.state.steps)
         if steps is not None and not self.entries:

@@ -15,7 +15,7 @@ from tabwarden.exports.notices import Notice, notices_in
 from tabwarden.gate.sites import origin_of
 from tabwarden.session.page_map import moves_in
 from tabwarden.session.wording import MARKS, doing, span
-from tabwarden.text import count, inert, shorten
+from tabwarden.text import inert, shorten
 
 
 def _as_text(value: object) -> object:
@@ -37,7 +37,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(local=_local, span=span, doing=doing, counted=count, shorten=shorten)
+    environment.filters.update(local=_local, span=span, doing=doing, shorten=shorten)
     environment.filters["as_json"] = lambda value: json.dumps(value, ensure_ascii=False)
     environment.globals["MARKS"] = MARKS
     return environment

@@ -1,6 +1,7 @@
 """JSON Lines: a heading, then one event a line."""
 
 import json
+from itertools import chain
 
 from tabwarden.exports.excerpt import Excerpt
 from tabwarden.session.events import EVENT, TabsChanged
@@ -13,8 +14,8 @@ def export(excerpt: Excerpt) -> str:
     summary = excerpt.summary
     heading = {"kind": "recording", "format": FORMAT_VERSION, "name": summary.name, "status": summary.status}
     lines = [json.dumps(heading, separators=(",", ":"))]
-    for row in excerpt.rows:
-        event = decode(summary.path, row)
+    endings = filter(None, (excerpt.recording.ending_of(step.id) for step in excerpt.steps))
+    for event in chain((decode(summary.path, row) for row in excerpt.rows), endings):
         if isinstance(event, TabsChanged):
             # What the person has open beside the session is nobody else's business.
             event.changed = [

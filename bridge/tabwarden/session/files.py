@@ -106,7 +106,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
                 "SELECT application_id, user_version, page_count * page_size "
                 "FROM pragma_application_id, pragma_user_version, pragma_page_count, pragma_page_size"
             ).fetchone()
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, UnicodeError) as error:
             raise TabwardenError(
                 _diagnosis(path) or f"{path} is damaged ({error}). Use another copy."
             ) from error
@@ -144,7 +144,8 @@ def _diagnosis(path: Path) -> str | None:
     if header.version != FORMAT_VERSION:
         return _wrong_format(path, header.version)
     if size < header.whole_size:
-        step = _last_step_left(path)
+        with closing(_connect(path, "immutable=1")) as database:
+            step = last_sound_step(database)
         place = f"at step {step}" if step else "before its first step"
         return (
             f"{path} is truncated: it has {size:,} of its {header.whole_size:,} bytes, "
@@ -153,11 +154,12 @@ def _diagnosis(path: Path) -> str | None:
     return None
 
 
-def _last_step_left(path: Path) -> int:
+def last_sound_step(database: sqlite3.Connection) -> int:
+    """How far a damaged file can be read."""
     last = 0
-    with suppress(sqlite3.Error), closing(_connect(path, "immutable=1")) as database:
+    with suppress(sqlite3.Error, UnicodeError):
         # This makes SQLite read a short file as far as it goes.
         database.execute("PRAGMA writable_schema = ON")
-        for (step,) in database.execute("SELECT step FROM events NOT INDEXED"):
+        for (step,) in database.execute("SELECT CAST(step AS INTEGER) FROM events NOT INDEXED"):
             last = max(last, step or 0)
     return last

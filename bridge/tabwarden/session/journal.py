@@ -21,7 +21,7 @@ from tabwarden.session.events import (
     StepFinished,
     StepPlanned,
 )
-from tabwarden.session.files import APPLICATION_ID, FORMAT_VERSION, marked_live, reading
+from tabwarden.session.files import APPLICATION_ID, FORMAT_VERSION, last_sound_step, marked_live, reading
 
 MAX_EVENT_BYTES = 256 * 1024 * 1024
 
@@ -106,14 +106,12 @@ class Journal:
         self._database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def query(self, statement: str, **parameters: int) -> list[Any]:
-        found: list[Any] = []
         try:
-            found.extend(self._database.execute(statement, parameters))
+            return self._database.execute(statement, parameters).fetchall()
         except sqlite3.Error as error:
-            step = max((row[3] or 0 for row in found if len(row) == len(Row._fields)), default=0)
+            step = last_sound_step(self._database)
             place = f" after step {step}" if step else ""
             raise TabwardenError(f"{self.path} is damaged{place}: {error}. Use another copy.") from error
-        return found
 
     def rows(self, condition: str = "1", **parameters: int) -> list[Row]:
         statement = f"SELECT {', '.join(Row._fields)} FROM events WHERE {condition} ORDER BY seq"
@@ -184,10 +182,14 @@ def inflate(path: Path, row: Row) -> bytes:
 
 def decode(path: Path, row: Row) -> Event:
     try:
-        return EVENT.validate_json(inflate(path, row))
+        event = EVENT.validate_json(inflate(path, row))
     except ValidationError as error:
         mistake = error.errors()[0]
         if mistake["type"] == "union_tag_invalid":
             raise damage(path, row, "is of an unknown kind, perhaps from a newer Tabwarden") from error
         field = ".".join(map(str, mistake["loc"][1:]))
         raise damage(path, row, f"is corrupt (its {field!a} is wrong)" if field else "is corrupt") from error
+    # zlib has a checksum for the body. SQLite has none for the columns beside it.
+    if (event.seq, event.at, event.kind, step_of(event)) != row[:4]:
+        raise damage(path, row, "is corrupt")
+    return event

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from contextlib import closing
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +9,12 @@ from tabwarden.errors import TabwardenError
 from tabwarden.gate.cards import Intent
 from tabwarden.reply import Reply
 from tabwarden.session.events import Event, LogEntry, Logged, PagePatched, StepFinished, StepPlanned, Tab
+from tabwarden.session.files import is_live
 from tabwarden.session.journal import Journal, Row, damage, decode
 from tabwarden.session.state import MAX_LOG, SessionState, Step
 from tabwarden.session.tool_list import ToolList
+
+_CUT_OFF = "unknown: The recording ends during this step, which may or may not have taken effect."
 
 
 class _UnreadStep(Step):
@@ -36,19 +38,23 @@ class Recording:
         self.standing: list[Event] = []
         """The events that are about no step, page or log: modes, grants, agents, tabs and the like."""
         self.seq = 0
+        self.live = False
         self._step_rows: defaultdict[int, list[Row]] = defaultdict(list)
         self._surroundings: dict[int, tuple[dict[int, Tab], dict[int, ToolList]]] = {}
         self._log_rows: defaultdict[int | None, list[Row]] = defaultdict(list)
         self._last_page: dict[int, Event] = {}
         """Its patches by `seq`: the next page that is wanted mostly has the same."""
+        self._last_log: dict[int, Logged] = {}
         if not self.refresh():
             raise no_events(path)
 
     def refresh(self) -> bool:
         """Takes in what has been written since, and says whether there was any."""
+        was_live, self.live = self.live, is_live(self.path)
         with closing(Journal.open(self.path)) as journal:
             rows = journal.rows("seq > :seq AND kind != 'page_patched'", seq=self.seq)
-        advanced = set()
+        just_ended = was_live and not self.live
+        advanced = {number for number in self._step_rows if self.ending_of(number)} if just_ended else set()
         for row in rows:
             if row.step is not None:
                 self._step_rows[row.step].append(row)
@@ -62,7 +68,7 @@ class Recording:
             self.seq = row.seq
         steps = self.state.steps | {number: self._unread(number) for number in advanced}
         self.state.steps = {number: steps[number] for number in sorted(steps)}
-        return bool(rows)
+        return bool(rows or advanced)
 
     def _unread(self, number: int) -> Step:
         rows, step = self._step_rows[number], _UnreadStep.__new__(_UnreadStep)
@@ -76,7 +82,16 @@ class Recording:
         events = [decode(self.path, row) for row in rows]
         if not isinstance(events[0], StepPlanned):
             raise damage(self.path, rows[0], "belongs to a step whose beginning is missing")
-        return events
+        ending = self.ending_of(number)
+        return [*events, ending] if ending else events
+
+    def ending_of(self, number: int) -> StepFinished | None:
+        """For a step that was dispatched and will never have a result: what stands in for one."""
+        rows = self._step_rows[number]
+        kinds = {row.kind for row in rows}
+        if self.live or "step_finished" in kinds or "step_dispatched" not in kinds:
+            return None
+        return _unknown(number, rows[-1], "unknown", _CUT_OFF)
 
     def fold_step(self, number: int, events: list[Event]) -> Step:
         tabs, tools = self._surroundings[number]
@@ -90,9 +105,9 @@ class Recording:
         try:
             return self.fold_step(number, self.events_of(number))
         except TabwardenError as error:
-            last, reply = self._step_rows[number][-1], Reply(status="unknown", text=str(error))
+            last = self._step_rows[number][-1]
             intent = Intent(verb="?", subject="(this step's record is corrupt)", call_class="commit")
-            result = StepFinished(step=number, at=last.at, reply=reply, outcome="damaged", elapsed_ms=0)
+            result = _unknown(number, last, "damaged", str(error))
             return Step(number, last.at, "", "", intent, last.seq, *self._surroundings[number], result=result)
 
     def page_at(self, tab_id: int, seq: int) -> list[PagePatched]:
@@ -105,14 +120,20 @@ class Recording:
 
     def log_at(self, tab_id: int, seq: int) -> list[LogEntry]:
         """A tab's log as it was at an event."""
-        batches, size = [], 0
+        known, batches, size = self._last_log, {}, 0
         for row in reversed(self._log_rows[tab_id]):
             if size >= MAX_LOG:
                 break
-            if row.seq <= seq and isinstance(event := decode(self.path, row), Logged):
-                batches.append(event.entries)
+            if row.seq <= seq and isinstance(event := known.get(row.seq) or decode(self.path, row), Logged):
+                batches[row.seq] = event
                 size += len(event.entries)
-        return list(chain.from_iterable(reversed(batches)))[-MAX_LOG:]
+        self._last_log = batches
+        return [entry for event in reversed(batches.values()) for entry in event.entries][-MAX_LOG:]
+
+
+def _unknown(number: int, last: Row, outcome: str, text: str) -> StepFinished:
+    reply = Reply(status="unknown", text=text)
+    return StepFinished(seq=last.seq, at=last.at, step=number, reply=reply, outcome=outcome, elapsed_ms=0)
 
 
 def no_events(path: Path) -> TabwardenError:

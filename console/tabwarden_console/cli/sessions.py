@@ -1,5 +1,6 @@
 """`tabwarden open` and `tabwarden sessions`. Each imports what it needs only when it runs."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -36,14 +37,18 @@ def _range(steps: str | None) -> range | None:
 @app.command("open")
 def open_recording(context: typer.Context, file: File) -> None:
     """Look through a recorded session in the console. Needs no browser."""
+    # Loading makes many objects and no garbage. The console sets its own thresholds once it is up.
+    gc.set_threshold(1_000_000)
+
     from tabwarden.errors import TabwardenError
-    from tabwarden.exports.excerpt import Excerpt
     from tabwarden_console.app import run_recording
     from tabwarden_console.cli.console import has_terminal
     from tabwarden_console.cli.signals import exit_on_signals
 
     path = _located(file)
     if not has_terminal():
+        from tabwarden.exports.excerpt import Excerpt
+
         # What is wrong with the file, if anything, matters more.
         Excerpt(path)
         raise TabwardenError("The console needs a terminal. Without one, use `tabwarden sessions show`.")
