@@ -113,6 +113,9 @@ async def _see_through(opened: OpenDialog, observation: Observation) -> None:
         result = explain(call, error)
     await observation.end()
     call.finish(result)
+    if result.reply.reason == "not_recorded" and call.hub.open_dialogs.get(opened.tab_id) is opened:
+        # It is still open, and needs a card for when there is room again.
+        call.hub.link.announce("dialog", {"tabId": opened.tab_id, "dialog": opened.dialog.to_json()})
 
 
 async def _answer(opened: OpenDialog, observation: Observation, decision: Decision, by: str) -> Result:

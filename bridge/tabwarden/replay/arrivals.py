@@ -14,6 +14,7 @@ _MESSAGE = re.compile(r"error|success|alert|flash|toast|invalid-feedback|danger|
 _DATA = frozenset({"row", "listitem", "article", "navigation", "banner", "contentinfo", "complementary"})
 _LONGEST = 300
 _FEW_LINES = 4
+_SMALL_PAGE = 40
 _MAX_MESSAGES = 5
 
 
@@ -74,6 +75,8 @@ def arrival_at(page: Inventory, seen_before: Collection[str]) -> Arrival:
     def new(lines: list[str]) -> list[str]:
         return [line for line in lines if steady(line) not in old]
 
-    prose = new(gist.prose)
-    lines = [*new(gist.messages)[:_MAX_MESSAGES], *gist.headings[:2], *(prose * (len(prose) <= _FEW_LINES))]
+    messages, prose = new(gist.messages), new(gist.prose)
+    is_telling = len(page) <= _SMALL_PAGE or not (messages or new(gist.headings))
+    lines = [*messages[:_MAX_MESSAGES], *gist.headings[:2]]
+    lines += prose if is_telling and len(prose) <= _FEW_LINES else []
     return Arrival(url=page.url, title=gist.title, troubles=gist.troubles, lines=lines)

@@ -4,6 +4,7 @@ import asyncio
 import errno
 import secrets
 import socket
+import sqlite3
 import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator
@@ -42,6 +43,7 @@ from tabwarden.server.access import AccessControl, Keys, error_response
 from tabwarden.server.extension_route import ExtensionRoute
 from tabwarden.server.mcp_http import McpRoute
 from tabwarden.session.events import SessionStarted
+from tabwarden.session.files import COMPANIONS, beside
 from tabwarden.session.journal import Journal
 from tabwarden.session.recorder import Recorder
 from tabwarden.settings import Settings
@@ -73,7 +75,7 @@ async def running_bridge(home: Home, settings: Settings, *, attachable: bool) ->
         recording = (
             home.folder("sessions") / f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.sqlite"
         )
-        recorder = Recorder(stack.enter_context(closing(Journal.create(recording))))
+        recorder = stack.enter_context(closing(_start_recording(recording)))
         recorder.emit(
             SessionStarted(version=version("tabwarden"), recording=str(recording), mode=settings.mode)
         )
@@ -102,6 +104,17 @@ async def running_bridge(home: Home, settings: Settings, *, attachable: bool) ->
             _published(home, Address(url=url, operator_key=keys.operator if attachable else None))
         )
         yield Bridge(url, keys.agent, keys.operator, str(recording))
+
+
+def _start_recording(path: Path) -> Recorder:
+    try:
+        return Recorder(Journal.create(path))
+    except sqlite3.Error as error:
+        for suffix in ("", *COMPANIONS):
+            beside(path, suffix).unlink(missing_ok=True)
+        raise TabwardenError(
+            f"No recording can be written in {path.parent} ({error}). Free some disk space."
+        ) from None
 
 
 def _listen(port: int) -> socket.socket:

@@ -17,7 +17,7 @@ async def _send_events(socket: WebSocket, hub: Hub) -> None:
     with recorder.feed() as feed:
         # Selected with no await in between, so that no event is missed or sent twice.
         pages = [recorder.journal.page_at(tab_id, recorder.seq) for tab_id in hub.browser.mirrors]
-        for past in [recorder.journal.history(), *pages]:
+        for past in [recorder.journal.history(), *pages, recorder.unwritten]:
             for event in past:
                 await socket.send_text(event.decode())
         await socket.send_text(CAUGHT_UP)

@@ -15,7 +15,7 @@ from tabwarden.errors import CallError, Refused
 from tabwarden.gate.cards import Fact, Intent
 from tabwarden.gate.modes import gravest
 from tabwarden.gate.subjects import Subject
-from tabwarden.page.diff_text import merge
+from tabwarden.page.diff_text import merge, without_repeats
 from tabwarden.page.identity import differences
 from tabwarden.reply import Diff, Effect
 from tabwarden.text import MASK, count, quote, shorten
@@ -168,7 +168,8 @@ class Batch:
         approval = ", approved by the operator" if self.call.approved else ""
         lines = [f"{effect}: {done} of {count(len(self.steps), 'step')} done{approval}"]
         lines += [f"{number}. {text.replace(approval, '', 1)}" for number, text in enumerate(texts, 1)]
-        reply = last.reply.model_copy(update={"text": "\n".join([*lines, handle]), "effect": effect})
+        text = without_repeats("\n".join([*lines, handle]))
+        reply = last.reply.model_copy(update={"text": text, "effect": effect})
         reply.navigation = next(
             (r.reply.navigation for r in reversed(self.results) if r.reply.navigation), None
         )
