@@ -1,4 +1,5 @@
 /** Gives a tab another screen or a slower network, for as long as the debugger is attached. */
+import { ignore } from "./fault.js";
 import { needDebugger } from "./pictures.js";
 import { paint } from "./pointer.js";
 
@@ -18,6 +19,7 @@ export async function emulate(tab, { screen, touch, network }) {
     await tab.wake();
     await tab.bounded(tab.send("Emulation.setDeviceMetricsOverride", screen));
     await tab.bounded(tab.send("Emulation.setTouchEmulationEnabled", { enabled: touch }));
-    await paint(tab);
+    // A blank tab cannot be asked, and has nothing to lay out.
+    await paint(tab).catch(ignore);
   }
 }

@@ -105,7 +105,8 @@ class View:
             heading += "; those in view are listed"
         if with_vocabulary:
             heading += f"\n{vocabulary(self.page, veiled)}"
-        drawn = outline(self.page, listed, len(everything), veiled, budget - len(heading))
+        room = budget - len(heading)
+        drawn = outline(self.page, listed, len(everything), veiled, room, main_only=not with_vocabulary)
         for element in drawn.shown:
             self.agent.memory.see(self.page, element)
         return "\n".join([heading, *drawn.lines])

@@ -95,7 +95,7 @@ def continuation(end: int, total: int, unit: str) -> tuple[str | None, list[str]
     """The next cursor, and the line that tells of it."""
     if end >= total:
         return None, []
-    return str(end), [f'({total - end:,} more {unit}: repeat the call with "cursor": "{end}")']
+    return str(end), [f'({total - end:,} more {unit}: add "cursor": "{end}")']
 
 
 def veil_notice(view: View) -> list[str]:

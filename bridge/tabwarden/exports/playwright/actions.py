@@ -1,6 +1,7 @@
 """The Playwright calls that do what a step did."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from tabwarden.exports.playwright import locators
@@ -23,6 +24,11 @@ def page_name(tab: int | None, url: str = "") -> str:
 
 def _arguments(*positional: str, **named: object) -> str:
     return ", ".join([*positional, *(f"{name}={literal(value)}" for name, value in named.items() if value)])
+
+
+def _leaves(properties: dict[str, Any], path: str = "") -> Iterator[tuple[str, object]]:
+    for name, value in properties.items():
+        yield from _leaves(value, f"{path}{name}.") if isinstance(value, dict) else [(path + name, value)]
 
 
 class Action:
@@ -210,7 +216,7 @@ class Action:
     def _wait_for_element(self, wait: flow.WaitForElement) -> list[str]:
         element, to = self.element, "to" if wait.visible else "not_to"
         details = [("attribute", entry) for entry in wait.attributes.items()]
-        details += [("js_property", entry) for entry in wait.properties.items()]
+        details += [("js_property", entry) for entry in _leaves(wait.properties)]
         checks = [
             f"expect({element}.first).{to}_have_{kind}({literal(entry)[1:-1]})" for kind, entry in details
         ]

@@ -73,6 +73,12 @@ def body_of(flow: Flow, base: str) -> list[str]:
     lines = []
     for step, *answers in groups:
         paragraph = _paragraph(step, answers, base)
+        if (
+            paragraph
+            and lines[-len(paragraph) - 1 :] == [*paragraph, ""]
+            and paragraph[0].startswith("expect(")
+        ):
+            continue
         ends_a_thought = paragraph and paragraph[-1].startswith("expect(")
         lines += [*paragraph, ""] if ends_a_thought else paragraph
     return lines

@@ -73,4 +73,5 @@ def address_pattern(url: str, base: str) -> str:
 
 
 def identifier(title: str) -> str:
-    return "_".join(re.findall(r"[a-z0-9]+", fold(title)))[:60].strip("_") or "flow"
+    words = "_".join(re.findall(r"[a-z0-9]+", fold(title)))[:60]
+    return (words if words[:1].isalpha() else f"session_{words}").strip("_")

@@ -8,7 +8,7 @@ from tabwarden.page.selectors import link_of
 from tabwarden.replay.flow import AnswerDialog, Flow, FlowStep, SetViewport, Target, ToolCall
 from tabwarden.replay.recorder import notes, schema
 from tabwarden.replay.recorder.importing import flow_step
-from tabwarden.replay.recorder.parsing import standard_step
+from tabwarden.replay.recorder.parsing import Mistake, standard_step
 from tabwarden.replay.recorder.standard import Raw, click, placed, script, standard_steps
 from tabwarden.tools.act.pointing import wheel_delta
 
@@ -28,7 +28,16 @@ _FINDING = {
 }
 
 
+def _allowed(steps: list[Raw]) -> list[Raw]:
+    """Nothing, if one of them breaks a limit of the format."""
+    try:
+        return [raw for raw in steps if standard_step(raw)]
+    except Mistake:
+        return []
+
+
 def _noted(steps: list[Raw], step: FlowStep | None) -> list[Raw]:
+    steps = _allowed(steps)
     parameters: Raw = {"version": notes.VERSION}
     if steps:
         parameters |= {"replaces": len(steps), "digest": notes.digest_of(list(map(standard_step, steps)))}
@@ -122,7 +131,7 @@ def export(flow: Flow) -> str:
     for place, step in enumerate(flow.steps):
         following = (flow.steps[later] for later in range(place + 1, len(flow.steps)))
         answers = list(takewhile(lambda later: isinstance(later.do, AnswerDialog), following))
-        steps = exporter.standard(step, answers)
+        steps = _allowed(exporter.standard(step, answers))
         dialogs = [answer.do for answer in answers if isinstance(answer.do, AnswerDialog)]
         preparations = _preparations(step, flow.steps[place - 1] if place else None, dialogs) if steps else ()
         written += _noted([placed(step, raw) for raw in preparations], None)

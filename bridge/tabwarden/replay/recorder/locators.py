@@ -118,7 +118,7 @@ class _Locating:
         spoken = [*self.by_role(self.element, named=True), *self.by_text()]
         yield from spoken
         marked = list(self.by_attributes())
-        # In a list of like controls, attributes such as name="rows-0-delete" follow the position.
+        # In a list of like controls, an attribute may follow the position.
         is_in_list = any(up.role in ROWS for up in islice(self.page.ancestors(self.element), markup.REACH))
         yield from () if is_in_list else marked
         inner = spoken or [*self.by_role(self.element, named=False), *marked, *self.by_class(self.element)]

@@ -28,6 +28,8 @@ _DESCRIPTIVE = (
 )
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z_-]*")
 """With no digits, which usually count rows or come from a generator."""
+_INDEXED = re.compile(r"[-_.\[]\d\d?(?!\d)")
+"""As in name="rows-0-delete", which follows the position."""
 _CLOCK = re.compile(r"\d:\d\d|\d{4}-\d\d-\d\d|\d{6}|[0-9a-f]{8}")
 
 Attributes = dict[str, str]
@@ -66,6 +68,7 @@ def anchors_in(page: Inventory, holder: Element) -> list[str]:
 def telling_attributes(element: Element) -> Iterator[Attributes]:
     """Sets of attributes by which to know it, the most deliberate first."""
     attrs = {name: value for name, value in element.attrs.items() if is_lasting(value)}
+    attrs = {name: value for name, value in attrs.items() if name == "href" or not _INDEXED.search(value)}
     yield from ({name: attrs[name]} for name in _TEST_IDS if name in attrs)
     if _IDENTIFIER.fullmatch(attrs.get("id", "")):
         yield {"id": attrs["id"]}

@@ -7,11 +7,12 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails, from_json
 
-from tabwarden.errors import TabwardenError
+from tabwarden.calls.arguments import validate
+from tabwarden.errors import Refused, TabwardenError
 from tabwarden.replay.flow import Flow, FlowStep, ToolCall
 from tabwarden.replay.recorder import notes, schema
 from tabwarden.replay.recorder.importing import flow_step, held_after
-from tabwarden.text import inert, quote, shorten
+from tabwarden.text import inert, quote, shorten, squeeze
 from tabwarden.tools.registry import TOOLS
 
 MAX_BYTES = 50_000_000
@@ -20,7 +21,7 @@ MAX_STEPS = 50_000
 M = TypeVar("M", bound=BaseModel)
 
 
-class _Mistake(Exception):
+class Mistake(Exception):
     pass
 
 
@@ -39,33 +40,52 @@ def _validated(model: type[M], raw: Any) -> M:
     try:
         return model.model_validate(raw)
     except ValidationError as error:
-        raise _Mistake("; ".join(map(_explain, error.errors()[:3]))) from None
+        raise Mistake("; ".join(map(_explain, error.errors()[:3]))) from None
 
 
 def standard_step(raw: Any) -> schema.BaseStep:
     if not isinstance(raw, dict):
-        raise _Mistake('a step is an object with a `type`, such as {"type": "click", …}')
+        raise Mistake('a step is an object with a `type`, such as {"type": "click", …}')
     kind = raw.get("type")
     if not isinstance(kind, str):
-        raise _Mistake("`type` is missing, or is not a string")
+        raise Mistake("`type` is missing, or is not a string")
     if kind not in schema.STEP_TYPES:
         close = difflib.get_close_matches(kind[:50], schema.STEP_TYPES, n=1)
         advice = f"Did you mean {close[0]}?" if close else f"The types are: {', '.join(schema.STEP_TYPES)}"
-        raise _Mistake(f"there is no step type {quote(kind)}. {advice}")
+        raise Mistake(f"there is no step type {quote(kind)}. {advice}")
     return _validated(schema.STEP_TYPES[kind], raw)
 
 
 def _note_in(step: schema.CustomStep) -> notes.Note:
     version = step.parameters.get("version") if isinstance(step.parameters, dict) else None
     if isinstance(version, int) and version > notes.VERSION:
-        raise _Mistake(
+        raise Mistake(
             f"it is from a newer version of Tabwarden (flow format {version}, and this one reads "
             f"{notes.VERSION}). Upgrade Tabwarden"
         )
     note = _validated(notes.Note, step.parameters if version else {})
-    if note.step and isinstance(note.step.do, ToolCall) and note.step.do.tool not in TOOLS:
-        raise _Mistake(f"there is no tool {quote(note.step.do.tool)}")
+    if note.step:
+        _check(note.step)
     return note
+
+
+def _check(step: FlowStep) -> None:
+    for target in (step.target, step.drop, step.source):
+        _validated(schema.Found, {"selectors": (target and target.selectors) or None})
+    if not isinstance(call := step.do, ToolCall):
+        return
+    if call.tool not in TOOLS:
+        raise Mistake(f"there is no tool {quote(call.tool)}")
+    targets = {
+        "act": {"ref": step.target, "toRef": step.drop},
+        "tabs": {"toSelector": step.target, "fromSelector": step.source},
+    }
+    refs = {name: "e1" for name, target in targets.get(call.tool, {}).items() if target}
+    try:
+        checked = validate(TOOLS[call.tool].arguments, call.tool, refs | call.arguments).to_json()
+    except Refused as refusal:
+        raise Mistake(inert(squeeze(str(refusal))).rstrip(".")) from None
+    call.arguments = {name: checked[name] for name in call.arguments if name in checked}
 
 
 def _edited(written: FlowStep, noted: FlowStep) -> FlowStep:
@@ -104,25 +124,25 @@ class _Reader:
 
 def _recording(text: str) -> schema.Recording:
     if len(text) > MAX_BYTES:
-        raise _Mistake(f"it is larger than {MAX_BYTES // 1_000_000} MB. Split it into several flows")
+        raise Mistake(f"it is larger than {MAX_BYTES // 1_000_000} MB. Split it into several flows")
     if not text.strip():
-        raise _Mistake("it is empty")
+        raise Mistake("it is empty")
     try:
         raw = from_json(text.encode(errors="replace"), allow_inf_nan=False)
     except ValueError as error:
         cause = str(error).replace("recursion limit exceeded", "it nests deeper than 200 levels")
         hint = ". The file seems cut short" if cause.startswith("EOF") else ""
-        raise _Mistake(f"it is not valid JSON: {cause}{hint}") from None
+        raise Mistake(f"it is not valid JSON: {cause}{hint}") from None
     if not isinstance(raw, dict) or "steps" not in raw:
         shape = json.dumps({"title": "…", "steps": []}, ensure_ascii=False)
-        raise _Mistake(f"it is JSON, but no Chrome Recorder flow, which has `steps` and looks like {shape}")
+        raise Mistake(f"it is JSON, but no Chrome Recorder flow, which has `steps` and looks like {shape}")
     recording = _validated(schema.Recording, raw)
     if len(recording.steps) > MAX_STEPS:
-        raise _Mistake(f"it has more than {MAX_STEPS:,} steps. Split it into several flows")
+        raise Mistake(f"it has more than {MAX_STEPS:,} steps. Split it into several flows")
     return recording
 
 
-def _problem(place: str, mistake: _Mistake) -> TabwardenError:
+def _problem(place: str, mistake: Mistake) -> TabwardenError:
     return TabwardenError(f"{inert(place)}: {mistake}{'' if str(mistake).endswith('?') else '.'}")
 
 
@@ -130,13 +150,13 @@ def parse(text: str, name: str) -> Flow:
     """`name` is the file's, for messages."""
     try:
         recording = _recording(text)
-    except _Mistake as mistake:
+    except Mistake as mistake:
         raise _problem(f"{name} cannot be read", mistake) from None
     reader = _Reader()
     for number, raw in enumerate(recording.steps, 1):
         try:
             reader.read(raw, number)
-        except _Mistake as mistake:
+        except Mistake as mistake:
             kind = raw.get("type") if isinstance(raw, dict) else None
             known = f" ({kind})" if isinstance(kind, str) and kind in schema.STEP_TYPES else ""
             raise _problem(f"{name}, step {number}{known}", mistake) from None

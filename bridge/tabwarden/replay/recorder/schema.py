@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from tabwarden.errors import Refused
 from tabwarden.model import Model
-from tabwarden.page.selectors import link_of
+from tabwarden.page.selectors import chain_of
 from tabwarden.replay.recorder.keys import key_name
 from tabwarden.tools.act.arguments import MAX_TEXT
 from tabwarden.tools.debug.arguments import MAX_SCRIPT
@@ -17,7 +17,7 @@ MAIN = "main"
 
 def _selector(text: str) -> str:
     try:
-        link_of(text)
+        chain_of(text)
     except Refused as refusal:
         raise ValueError(str(refusal)) from None
     return text
@@ -89,8 +89,11 @@ class Navigate(BaseStep):
     url: str = Field(min_length=1, max_length=8000)
 
 
-class Scroll(BaseStep):
+class Found(_Part):
     selectors: Selectors | None = None
+
+
+class Scroll(BaseStep, Found):
     x: float = 0
     y: float = 0
 

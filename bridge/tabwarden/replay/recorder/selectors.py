@@ -5,7 +5,7 @@ another element once rows have moved, is given only when there is no other.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from tabwarden.page.element import Element
 from tabwarden.page.inventory import Inventory
@@ -58,7 +58,7 @@ def _predicates(page: Inventory, element: Element) -> Iterator[tuple[str, _Test]
     if _is_plain(text) and element.value is None:
         yield f"[normalize-space()={_literal(text)}]", lambda other: markup.text_content(page, other) == text
     for attributes in markup.telling_attributes(element):
-        if "id" not in attributes and all(map(_is_plain, attributes.values())):
+        if attributes.keys().isdisjoint({"id", "href"}) and all(map(_is_plain, attributes.values())):
             tests = "".join(f"[@{name}={_literal(value)}]" for name, value in attributes.items())
             yield tests, _having(element.tag, attributes)
     yield "", lambda _: True
@@ -68,10 +68,14 @@ def _having(tag: str, attributes: markup.Attributes) -> _Test:
     return lambda other: markup.has_attributes(other, tag, attributes)
 
 
+def _may_anchor(ancestor: Element) -> bool:
+    return ancestor.tag.isalnum() and ancestor.tag not in ("body", "html")
+
+
 def _scopes(page: Inventory, element: Element, everything: list[Element]) -> Iterator[tuple[str, set[int]]]:
     """Paths from a text up to an ancestor of the element, each with the ids of all that it reaches."""
     for ancestor in islice(markup.dom_ancestors(page, element), markup.REACH):
-        for anchor in filter(_is_plain, markup.anchors_in(page, ancestor) if ancestor.tag.isalnum() else ()):
+        for anchor in filter(_is_plain, markup.anchors_in(page, ancestor) if _may_anchor(ancestor) else ()):
             holders = (holder for holder in everything if anchor in markup.runs_of(holder))
             lineages = [
                 [up.id for up in (holder, *markup.dom_ancestors(page, holder)) if up.tag == ancestor.tag]
@@ -108,8 +112,9 @@ def selectors_for(page: Inventory, element: Element) -> list[list[str]]:
     peers = [other for other in everything if other.tag == element.tag]
     named = list(_by_name(page, element))
     by_attributes = list(islice(_by_attributes(page, element, peers), 2))
-    by_words = list(islice(_by_xpath(page, element, everything), 1)) or list(_by_text(page, element))
+    worded = chain(_by_xpath(page, element, everything), _by_text(page, element))
+    by_words = [] if named and by_attributes else list(islice(worded, 1))
     has_twins = any(peer.name == element.name and peer.id != element.id for peer in peers)
-    # In a list of like controls, attributes such as name="rows-0-delete" follow the position.
+    # In a list of like controls, an attribute may follow the position.
     found = [*named, *([] if has_twins and by_words and not named else by_attributes), *by_words]
     return [[selector] for selector in found] or [markup.css_path(page, element)]

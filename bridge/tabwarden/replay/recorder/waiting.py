@@ -54,6 +54,10 @@ async def _until_clear(call: Call, view: View, step: FlowStep, obstacle: Obstacl
     while True:
         try:
             view = await call.view(view.tab_id, sweep=True)
+            frame = frame_for(view.page, step.target, _frame_url(step))
+            if frame and not view.may_see(frame):
+                # Naming a frame is how a call asks for its site.
+                await call.view(view.tab_id, frame.id)
             if not (amiss := await obstacle(view)):
                 return view
         except Refused as refusal:

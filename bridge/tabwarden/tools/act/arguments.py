@@ -110,6 +110,9 @@ class ActArguments(PageArguments, Step):
             description="Actions with these same arguments, approved as one. Stops at the first failure.",
         )
     )
+    outline: bool = Field(
+        True, description="false: if this opens a page, give only its title; then use find."
+    )
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
