@@ -1,6 +1,8 @@
 /** The page's WebMCP tools: asks worker/model-context.js in the page's world, and adds what forms say. */
 const PageTools = (() => {
-  const [FORM_ROUND_MS, FORM_ROUNDS] = [20, 25];
+  const [FORM_ROUND_MS, FORM_MS] = [20, 500];
+  /** Less than the worker gives this frame. */
+  const PATIENCE_MS = window === top ? 3000 : 1500;
 
   let channel = "";
   let lastId = 0;
@@ -8,6 +10,10 @@ const PageTools = (() => {
   let formTools = [];
   /** Forms that were waited for and did not turn into tools, or out of them. */
   let awaitedForms = "";
+  /** @type {any} */
+  let latest = null;
+  /** Whether an earlier look is still unanswered, so that waiting again would be in vain. */
+  let isOverdue = false;
   /** @type {Promise<unknown>} */
   let outcome = Promise.resolve(null);
 
@@ -48,7 +54,8 @@ const PageTools = (() => {
   async function list(thorough) {
     let report = await ask("look", { thorough });
     if (!report?.mechanism.lists) return report;
-    for (let round = 0; round < FORM_ROUNDS && ![awaitedForms, ""].includes(lagging(report)); round++) {
+    const deadline = Date.now() + FORM_MS;
+    while (Date.now() < deadline && ![awaitedForms, ""].includes(lagging(report))) {
       await new Promise((resolve) => setTimeout(resolve, FORM_ROUND_MS));
       report = await ask("look", { thorough: true });
     }
@@ -71,15 +78,42 @@ const PageTools = (() => {
   function look(document, thorough) {
     channel = document;
     addEventListener(`${channel}:changed`, stir);
-    return list(thorough).catch(() => null);
+    return isOverdue ? unanswered() : inTime(list(thorough).catch(() => null));
+  }
+
+  function unanswered() {
+    const mechanism = { kind: "polyfill", lists: true, ...latest?.mechanism };
+    return {
+      tools: latest?.tools ?? [],
+      mechanism: { ...mechanism, problem: "getTools() has not answered" },
+    };
+  }
+
+  /** @param {Promise<unknown>} listing */
+  async function inTime(listing) {
+    // The sync's walk goes first, and its time is not the page's.
+    await null;
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => {
+        isOverdue = true;
+        resolve(unanswered());
+      }, PATIENCE_MS);
+      listing.then((report) => {
+        clearTimeout(timer);
+        if (isOverdue) stir();
+        [latest, isOverdue] = [report, false];
+        resolve(report);
+      });
+    });
   }
 
   /** What a form tool would send. @param {string} name */
   function formOf(name) {
     const form = forms(true).get(name);
     if (!form) return {};
-    /** @type {HTMLInputElement[]} */
-    const fields = [...Reflect.get(HTMLFormElement.prototype, "elements", form)];
+    const fields = /** @type {HTMLInputElement[]} */ ([
+      ...Reflect.get(HTMLFormElement.prototype, "elements", form),
+    ]);
     const submitter = fields.find((field) => /^(submit|image)$/.test(field.type));
     const secrets = fields.filter(Secrets.holdsOne).map((field) => field.name);
     return { form: Stakes.submissionOf(/** @type {HTMLFormElement} */ (form), submitter), secrets };
@@ -88,7 +122,7 @@ const PageTools = (() => {
   /** @type {Record<string, (args: any) => unknown>} */
   const operations = {
     lookAtTools: ({ document }) => look(document, true),
-    probeTools: () => ask("probe"),
+    probeTools: () => isOverdue || ask("probe"),
     toolForm: ({ name }) => formOf(name),
     startTool(request) {
       outcome = ask("call", request).then((result) => result ?? { fate: "changed" });

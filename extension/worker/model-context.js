@@ -5,10 +5,13 @@
  * @param {string} channel The type of those events.
  */
 export function serveModelContext(channel) {
-  const [POLL_MS, SETTLE_MS, SETTLE_ROUNDS, PATIENCE_MS, FILL_MS] = [250, 40, 15, 700, 1500];
-  const [MAX_TOOLS, MAX_TEXT, MAX_SCHEMA, MAX_SCHEMAS, MAX_RESULT] = [500, 4000, 50_000, 400_000, 100_000];
+  const [POLL_MS, SETTLE_MS, SETTLE_ROUNDS, PATIENCE_MS] = [250, 40, 15, 1500];
+  const [MAX_TOOLS, MAX_NAME, MAX_TEXT, MAX_RESULT] = [500, 200, 4000, 100_000];
+  const [MAX_DECLARATION, MAX_DECLARATIONS] = [50_000, 400_000];
   const PROBE = "tabwarden_probe";
   const { parse, stringify } = JSON;
+  // Pages declare global functions with these names.
+  const { addEventListener, dispatchEvent } = EventTarget.prototype;
 
   /** @typedef {{location: string, context: any, api: any, native: boolean, events: boolean}} Source */
   /** @type {WeakMap<object, {input?: string, cancellation?: boolean}>} */
@@ -19,16 +22,19 @@ export function serveModelContext(channel) {
   const watched = new Set();
   /** @type {Promise<unknown>} */
   let reading = Promise.resolve();
-  let [latest, told, unread, isEmpty, stuck, poller] = ["null", "", true, true, false, 0];
+  let [latest, told, unread, isEmpty, poller] = ["null", "", true, true, 0];
 
   /** @param {string} kind @param {string} detail */
-  const send = (kind, detail) => dispatchEvent(new CustomEvent(`${channel}:${kind}`, { detail }));
+  const send = (kind, detail) =>
+    dispatchEvent.call(window, new CustomEvent(`${channel}:${kind}`, { detail }));
   /** @param {number} ms */
   const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
   /** @param {any} error */
   const said = (error) => String(error?.message ?? error).slice(0, MAX_TEXT);
-  /** @param {unknown} method */
-  const isBuiltIn = (method) => /^function \w+\(\) \{ \[native code\] \}$/.test(String(method));
+  /** A bound or proxied function has no name here. @param {unknown} method */
+  const isBuiltIn = (method) =>
+    typeof method === "function" &&
+    /^function \w+\(\) \{ \[native code\] \}$/.test(Function.prototype.toString.call(method));
 
   /** @returns {Source[]} */
   function sources() {
@@ -71,8 +77,12 @@ export function serveModelContext(channel) {
     } catch {
       schema = "circular";
     }
-    const hints = Object.keys(annotations ?? {}).filter((hint) => annotations[hint] === true);
-    const texts = [name, title, description].map((text) => String(text ?? "").slice(0, MAX_TEXT));
+    const hints = Object.keys(annotations ?? {})
+      .filter((hint) => annotations[hint] === true && hint.length < 40)
+      .slice(0, 10);
+    const texts = [name, title, description].map((text, place) =>
+      String(text ?? "").slice(0, place < 2 ? MAX_NAME : MAX_TEXT),
+    );
     let stamp = 0;
     for (const letter of stringify([texts, schema, hints])) stamp = (stamp * 31 + letter.charCodeAt(0)) | 0;
     return { name: texts[0], title: texts[1], description: texts[2], schema, hints, stamp };
@@ -91,19 +101,22 @@ export function serveModelContext(channel) {
     }),
   });
 
-  /** @param {string} problem */
-  const unlisted = (problem) =>
-    stringify({ mechanism: { ...mechanismOf(sources()[0]), problem }, tools: [] });
-
   async function read() {
     unread = false;
     try {
       const { source, tools } = await inUse();
-      let room = MAX_SCHEMAS;
+      let room = MAX_DECLARATIONS;
       const declared = tools.slice(0, MAX_TOOLS).map((tool) => {
         const declaration = declarationOf(tool);
-        const size = declaration.schema?.length ?? 0;
-        if (size > Math.min(MAX_SCHEMA, room)) return { ...declaration, schema: null, oversized: true };
+        const { schema, description } = declaration;
+        const size = (schema?.length ?? 0) + description.length;
+        if (size > Math.min(MAX_DECLARATION, room))
+          return {
+            ...declaration,
+            description: description.slice(0, MAX_NAME),
+            schema: null,
+            oversized: true,
+          };
         room -= size;
         return declaration;
       });
@@ -111,9 +124,8 @@ export function serveModelContext(channel) {
       isEmpty = !tools.length;
       latest = stringify({ mechanism: { ...mechanismOf(source), problem }, tools: declared });
     } catch (error) {
-      latest = unlisted(said(error));
+      latest = stringify({ mechanism: { ...mechanismOf(sources()[0]), problem: said(error) }, tools: [] });
     }
-    stuck = false;
   }
 
   /** One read at a time, so that an older list never replaces a newer. */
@@ -123,7 +135,7 @@ export function serveModelContext(channel) {
   }
 
   async function noteChange() {
-    if (unread || stuck) return;
+    if (unread) return;
     unread = true;
     await refresh();
     if (latest !== told) send("changed", "");
@@ -154,7 +166,7 @@ export function serveModelContext(channel) {
 
   /** The browser converts its arguments before it looks the tool up, so one that does not exist will do. @param {Source} source @param {object} options */
   async function probeBrowser(source, options) {
-    const ghost = { name: PROBE, description: PROBE, origin, window };
+    const ghost = { name: PROBE, description: PROBE, origin: location.origin, window };
     const refusal = await execute(source, ghost, "{}", options).catch((error) => error);
     if (refusal?.name !== "TypeError") return "string";
     await execute(source, ghost, {}, options).catch(() => {});
@@ -204,7 +216,7 @@ export function serveModelContext(channel) {
     const probing = (source.native ? probeBrowser : probePolyfill)(source, options).then((input) => {
       if (input) Object.assign(found, { cancellation: !!found.cancellation, input });
     });
-    await Promise.race([probing.catch(() => {}), sleep(FILL_MS)]);
+    await Promise.race([probing.catch(() => {}), sleep(PATIENCE_MS)]);
   }
 
   /** Where the probe learnt nothing, one value serves both conventions. @param {Source} source @param {object} input */
@@ -218,9 +230,9 @@ export function serveModelContext(channel) {
   /** A form that does not submit itself never answers: it is filled in, and waits. @param {Source} source */
   const filling = ({ api, events }) =>
     new Promise((resolve) => {
-      for (const target of events ? [api, window] : [window])
-        target.addEventListener("toolactivated", resolve, { once: true });
-      setTimeout(resolve, FILL_MS);
+      if (events) api.addEventListener("toolactivated", resolve, { once: true });
+      addEventListener.call(window, "toolactivated", resolve, { once: true });
+      setTimeout(resolve, PATIENCE_MS);
     }).then(() => ({ fate: "filled" }));
 
   /** @type {Record<string, (args: any) => unknown>} */
@@ -231,19 +243,8 @@ export function serveModelContext(channel) {
       const isKnown = found.every((source) => tellsAll(source) && watched.has(source.api));
       if (thorough || unread || !isKnown || !isEmpty) {
         watch();
-        const settles = thorough && found.some(({ events }) => !events);
-        const done = refresh().then(() => settles && settle());
-        const patience = PATIENCE_MS + (settles ? SETTLE_MS * SETTLE_ROUNDS : 0);
-        const [timer, late] = [{ id: 0 }, {}];
-        const expiry = new Promise((resolve) => {
-          timer.id = window.setTimeout(resolve, stuck ? 0 : patience, late);
-        });
-        if ((await Promise.race([done, expiry])) === late) {
-          stuck = true;
-          if (latest === "null") latest = unlisted("getTools() has not answered");
-          done.then(() => latest !== told && send("changed", ""));
-        }
-        clearTimeout(timer.id);
+        await refresh();
+        if (thorough && found.some(({ events }) => !events)) await settle();
       }
       told = latest;
       return parse(latest);
@@ -285,7 +286,7 @@ export function serveModelContext(channel) {
     },
   };
 
-  addEventListener(channel, async (event) => {
+  addEventListener.call(window, channel, async (event) => {
     // If this was put in the page twice, a tool must still run once.
     event.stopImmediatePropagation();
     event.preventDefault();

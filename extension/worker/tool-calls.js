@@ -77,9 +77,10 @@ export async function callTool(tab, { document, timeout, start, secrets = [] }) 
   const ear = await overhear(tab);
   try {
     const watch = start ? await beginWatch(tab, document, false) : (tab.watch ?? new Watch());
-    // The tool may have started even if this gets no answer, and then its outcome says what happened.
-    if (start) await ask(tab, document, "startTool", start).catch(ignore);
-    const outcome = await outcomeOf(tab, watch, document, timeout);
+    // With no answer the tool may have started all the same, so nothing from here on is a refusal.
+    const fault = start && (await ask(tab, document, "startTool", start).then(ignore, (error) => error));
+    const outcome =
+      fault?.code === "stale" ? { fate: "lost" } : await outcomeOf(tab, watch, document, timeout);
     if (outcome.fate === "threw" && !ear.thrown()) await tab.nextChange(EXCEPTION_MS);
     // What a tool changes follows no input event. Its end explains those changes, as a server's answer does.
     watch.inputAt = Date.now();

@@ -140,6 +140,7 @@ def test_a_secret_in_an_input_is_sent_and_never_shown(visit, agent, bridge, oper
     visit(FORM + with_tools('offer("login", (input) => `Hello ${input.user.newPassword}`)'))
     echoed = call(agent, "login", {"user": {"newPassword": "tr0ub4dor&3"}})
     assert echoed.value == "Hello ••••"
+    assert call(agent, "misspelt", {"word": "sesame"}).reason == "not_found"
     operator.set_mode("ask")
     ticket = agent.ask("page_tools", action="call", name="pay", input={"amount": "84", "word": "sesame"})
     card = operator.card()

@@ -13,7 +13,7 @@ NO_EVENTS = "<script>document.modelContext.addEventListener = undefined</script>
 
 
 def test_a_tool_is_mentioned_listed_checked_and_called(visit, agent, site):
-    assert '1 page tool, for page_tools: "add"' in visit(with_tools(ADD)).text
+    assert '1 page tool, for page_tools: "add"' in visit(with_tools(ADD + "function dispatchEvent() {}")).text
     listed = agent.call("page_tools")
     assert "native document.modelContext, toolchange events, object input, cancellation" in listed.text
     assert '"required":["text"]' in listed.text

@@ -57,14 +57,20 @@ async def test_patterns_are_read_as_javascript_writes_them():
     assert len(await schemas.problems_with(schema, {"name": "Z0", "code": "a"})) == 2
 
 
+async def test_a_price_is_a_multiple_of_a_cent():
+    schema = {"properties": {"price": {"multipleOf": 0.01}}}
+    assert await schemas.problems_with(schema, {"price": 19.99}) == []
+    assert await schemas.problems_with(schema, {"price": 19.995}) != []
+
+
 @pytest.mark.parametrize(
     "schema",
-    [{"patternProperties": {"^(a+)+$": {}}}, {"$ref": "#"}],
-    ids=["endless pattern", "loop"],
+    [{"patternProperties": {"^(a+)+$": {}}}, {"$ref": "#"}, {"allOf": [{}] * 5000, "type": "none"}],
+    ids=["endless pattern", "loop", "heavy and broken"],
 )
-async def test_a_check_that_cannot_end_is_given_up(schema, monkeypatch):
+async def test_a_schema_that_cannot_be_checked_refuses_the_call(schema, monkeypatch):
     monkeypatch.setattr(schemas, "CHECK_SECONDS", 0.5)
-    with pytest.raises(Refused, match="so it was not called"):
+    with pytest.raises(Refused, match="The tool was not called"):
         await schemas.problems_with(schema, {"a" * 60 + "!": 1})
 
 

@@ -12,7 +12,7 @@ from tabwarden.calls.settled import Settled
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.changes import ChangeLog
-from tabwarden.page.diff_text import line_of, mutation_count, mutation_lines
+from tabwarden.page.diff_text import line_of, mutation_count, mutation_lines, without_repeats
 from tabwarden.page.verdict import Evidence
 from tabwarden.reply import Effect, Reply
 from tabwarden.session.events import Tab
@@ -48,7 +48,7 @@ class Account:
         lines += await self._page_lines() if page_readable else []
         reply = Reply(
             status="failed" if effect == "failed" else "done",
-            text="\n".join(lines),
+            text=without_repeats("\n".join(lines)),
             effect=effect,
             navigation=evidence.navigation,
             dialog=self.call.hub.dialog_in(self.view.tab_id),
@@ -113,6 +113,8 @@ class Account:
             return [f"You may not read that page. {prohibition.because}"]
         if not view.may_see(view.page.top):
             return ["That site is not allowed yet. Call browse with no url to ask for it."]
+        if self.log.replaced and self.call.arguments.get("outline") is False:
+            return [f"page {quote(view.title)}"]
         if self.log.replaced:
             with suppress(Refused):
                 overview = await view.overview(self.budget, with_vocabulary=False)

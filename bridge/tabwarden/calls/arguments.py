@@ -69,13 +69,13 @@ def masked(arguments: dict[str, Any]) -> dict[str, Any]:
     """For a call that failed before anyone knew whether it was typing a password."""
 
     def mask(name: str, value: Any, depth: int) -> Any:
-        if isinstance(value, dict) and depth:
+        if isinstance(value, dict) and depth and name != "input":
             return {key: mask(key, inner, depth - 1) for key, inner in value.items()}
         if isinstance(value, list) and depth:
             return [mask(name, inner, depth - 1) for inner in value[:100]]
         if isinstance(value, str) and PLACEHOLDER.fullmatch(value):
             return shorten(value, 2000)
-        if name in _MAYBE_SECRET or isinstance(value, dict | list):
+        if name in (*_MAYBE_SECRET, "input") or isinstance(value, dict | list):
             return MASK
         if name == "why" and isinstance(value, str):
             value = without_typed(value, arguments)

@@ -16,6 +16,7 @@ from tabwarden.session.events import ToolsListed
 from tabwarden.session.recorder import Recorder
 from tabwarden.webmcp.declarations import Declaration
 from tabwarden.webmcp.model import Mechanism
+from tabwarden.webmcp.values import LIGHT, weight
 
 
 class OfferFeed:
@@ -40,7 +41,7 @@ class OfferFeed:
         listing = listing_of(mirror)
         before, listing.origin = listing.offers, event["origin"]
         try:
-            listing.offers = [offer for frame in event["frames"] for offer in _offers_in(frame)]
+            listing.offers = list(_offers_in(event["frames"]))
             listing.mechanism = Mechanism.model_validate(event["mechanism"])
         except (ValidationError, KeyError, TypeError):
             listing.offers, listing.mechanism = [], Mechanism(kind="polyfill", problem="it made no sense")
@@ -69,9 +70,13 @@ class OfferFeed:
             )
 
 
-def _offers_in(frame: Message) -> Iterator[Offer]:
-    mechanism = Mechanism.model_validate(frame["mechanism"])
-    address = frame["url"] if frame["url"].startswith(("http", "file:")) else frame["origin"]
-    for declaration in map(Declaration.model_validate, frame["tools"]):
-        tool = declaration.tool(frame["frameId"], frame["origin"])
-        yield Offer(tool, tool.contract, declaration.stamp, frame["document"], address, mechanism)
+def _offers_in(frames: list[Message]) -> Iterator[Offer]:
+    room = LIGHT
+    for frame in frames:
+        mechanism = Mechanism.model_validate(frame["mechanism"])
+        address = frame["url"] if frame["url"].startswith(("http", "file:")) else frame["origin"]
+        for declaration in map(Declaration.model_validate, frame["tools"]):
+            cost = weight(declaration.schema_text or "")
+            tool = declaration.tool(frame["frameId"], frame["origin"], examine=cost <= room)
+            room -= cost if cost <= room else 0
+            yield Offer(tool, tool.contract, declaration.stamp, frame["document"], address, mechanism)

@@ -27,6 +27,7 @@ class BrowseArguments(PageArguments):
     url: str | None = Field(None, max_length=8000, description="Where to go. Omit to map the current page.")
     new_tab: bool = Field(False, description="Open url in a new background tab and bind it.")
     fresh: bool = Field(False, description="Walk the page anew. Rarely needed: the map follows changes.")
+    outline: bool = Field(True, description="false gives only the title: cheaper if you will use find.")
     history: Literal["back", "forward", "reload"] | None = Field(None, description="Use instead of url.")
 
     @model_validator(mode="after")
@@ -76,7 +77,7 @@ async def _plan_visit(call: Call, arguments: BrowseArguments, url: str) -> Plan:
     async def run() -> Result | Plan:
         hub.desk.sites.add(site)
         hub.desk.addresses.add(urldefrag(url).url)
-        tab_id = (await call.tab(tab.id)).id if tab else await hub.link.request("open")
+        tab_id = (await call.tab(tab.id)).id if tab else await hub.agents.open_tab(agent)
         agent.tabs.add(tab_id)
         agent.tab_id = call.ticket.tab_id = tab_id
         return await _navigate(call, arguments, await call.take_turn(hub.browser.tab(tab_id)), url)
@@ -142,9 +143,10 @@ async def _map(view: View, arguments: BrowseArguments, *remarks: str) -> Result:
     page = view.page
     heading = f"tab {view.tab_id}: {quote(view.title, 120)} at {quote(page.url, 300)}"
     tools = mention([offer.tool for offer in open_to(view)])
-    overview = await view.overview(BODY_BUDGET - 600 - len("".join(tools)), with_vocabulary=True)
+    room = BODY_BUDGET - 600 - len("".join(tools))
+    overview = [await view.overview(room, with_vocabulary=True)] if arguments.outline else []
     reply = Reply(
-        text="\n".join([heading, *remarks, *tools, overview]),
+        text="\n".join([heading, *remarks, *tools, *overview]),
         url=page.url,
         title=view.title,
         counts={"elements": len(page), "frames": len(page.frames), **view.mirror.traffic},

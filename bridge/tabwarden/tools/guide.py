@@ -27,6 +27,7 @@ Replies
 Refs
 - A ref such as e41 stays with its element, and is refused as stale if that now means something else.
 - There is no need to browse again after an action: its reply holds the change, or the new page.
+- To read less when you know what you want: `outline: false` on browse and act, then find with `limit`.
 
 Approval
 - Give `why` with an action: the operator sees it. Put related actions in `steps` to ask only once.

@@ -28,10 +28,13 @@ class Declaration(Model):
     stamp: int
     """The page checks this once more as it calls the tool."""
 
-    def tool(self, frame_id: int, origin: str) -> PageTool:
-        schema, errors = _read_schema(self.schema_text) if self.schema_text else (None, [])
+    def tool(self, frame_id: int, origin: str, *, examine: bool = True) -> PageTool:
+        schema, errors = _read_schema(self.schema_text, examine) if self.schema_text else (None, [])
+        warnings = self._warnings(schema if examine and not errors else None)
+        if schema and not examine:
+            warnings.append("the page declares so much that this schema is examined only when it is called")
         if self.oversized:
-            errors = ["its schema is too large: the limit is 50,000 characters, and 400,000 for a page"]
+            errors = ["its declaration is too large: the limit is 50,000 characters, and 400,000 for a page"]
         return PageTool(
             name=self.name,
             title=self.title,
@@ -44,10 +47,7 @@ class Declaration(Model):
             origin=origin,
             faults=[
                 *(Fault(severity="error", text=text) for text in errors),
-                *(
-                    Fault(severity="warning", text=text)
-                    for text in self._warnings(None if errors else schema)
-                ),
+                *(Fault(severity="warning", text=text) for text in warnings),
             ],
         )
 
@@ -79,8 +79,8 @@ def _some(names: list[str]) -> str:
     return ", ".join(quote(name, 40) for name in names[:5]) + (", …" if names[5:] else "")
 
 
-@lru_cache(maxsize=1000)
-def _read_schema(text: str) -> tuple[dict[str, Any] | None, list[str]]:
+@lru_cache(maxsize=512)
+def _read_schema(text: str, examine: bool) -> tuple[dict[str, Any] | None, list[str]]:
     # jsonschema is slow to import, and most sessions never meet a tool.
     from tabwarden.webmcp.validation import errors_in
 
@@ -94,4 +94,4 @@ def _read_schema(text: str) -> tuple[dict[str, Any] | None, list[str]]:
         return None, []
     if not isinstance(schema, dict):
         return None, ["its schema is not an object"]
-    return schema, errors_in(schema)
+    return schema, errors_in(schema) if examine else []

@@ -38,7 +38,7 @@ class Mechanism(Model):
             if not self.secure:
                 return "WebMCP is off here: it needs a secure context. Serve the page by https or localhost."
             return f"WebMCP is off here. {HOW_TO_ENABLE}"
-        parts = [f"{self.kind} {self.location}.modelContext"]
+        parts = [f"{self.kind} {self.location or 'document'}.modelContext"]
         if not self.lists:
             return f"{parts[0]}, which has no getTools, so its tools cannot be listed. {HOW_TO_ENABLE}"
         parts.append("toolchange events" if self.events else "no events, so polling")

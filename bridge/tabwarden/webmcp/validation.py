@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import islice
 from typing import Any
 
@@ -72,18 +73,28 @@ def _matches(pattern: str, value: str) -> bool:
         raise re.error("neither engine knows it") from None
 
 
-def problems_in(schema: dict[str, Any], given: Any) -> list[str] | None:
-    """None if the schema turns out to be one that nothing can be checked against."""
-    validator = extend(_draft_of(schema), {"pattern": _pattern})(schema, registry=Registry())  # type: ignore[no-untyped-call]
+def _multiple_of(_: Validator, step: float, value: Any, __: Any) -> Iterator[ValidationError]:
+    """In decimal: as floats, 19.99 is no multiple of 0.01."""
+    if type(value) in (int, float) and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError(f"{value} is not a multiple of {step}")
+
+
+def check(schema: dict[str, Any], given: Any) -> tuple[list[str], list[str]]:
+    """What is wrong with the schema and, if nothing is, with the input."""
+    if errors := errors_in(schema):
+        return errors, []
+    draft = extend(_draft_of(schema), {"pattern": _pattern, "multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
     try:
-        errors = [best_match([error]) for error in islice(validator.iter_errors(given), _MAX_PROBLEMS)]
+        found = islice(draft(schema, registry=Registry()).iter_errors(given), _MAX_PROBLEMS)
+        problems = [best_match([problem]) for problem in found]
     except Exception:
-        # A $ref may loop, or lead to a part of the schema that is no schema.
-        return None
-    return [f"{_place(error, 'input')}: {inert(shorten(error.message, 300))}" for error in errors]
+        return [
+            "its schema has a $ref that loops or leads to no schema, or a pattern that does not compile"
+        ], []
+    return [], [f"{_place(problem, 'input')}: {inert(shorten(problem.message, 300))}" for problem in problems]
 
 
 if __name__ == "__main__":
     sys.stdout.write("ready\n")
     sys.stdout.flush()
-    json.dump(problems_in(*json.load(sys.stdin)), sys.stdout)
+    json.dump(check(*json.load(sys.stdin)), sys.stdout)

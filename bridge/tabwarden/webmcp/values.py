@@ -4,6 +4,8 @@ import json
 from typing import Any
 
 MAX_DEPTH = 32
+LIGHT = 4000
+"""The weight of schemas that can be examined without holding the bridge up."""
 
 
 def is_too_deep(value: Any) -> bool:
@@ -12,6 +14,11 @@ def is_too_deep(value: Any) -> bool:
         nests = (item for item in level if isinstance(item, dict | list))
         level = [inner for nest in nests for inner in (nest.values() if isinstance(nest, dict) else nest)]
     return any(isinstance(item, dict | list) for item in level)
+
+
+def weight(text: str) -> int:
+    """About how many values some JSON holds."""
+    return sum(map(text.count, ",{["))
 
 
 def parse_json(text: str) -> Any:

@@ -11,8 +11,8 @@ from tabwarden.text import MASK
 from tabwarden.tools.act.placeholders import check_site, look_up
 
 _SECRET_NAME = re.compile(
-    r"\b(pass ?(word|wd|code|phrase)|pwd|pin|(card|cc) ?(number|num|no)|cv[vc]|t?otp|secret|api ?key"
-    r"|(one ?time|security|verification) ?code)\b"
+    r"\b(pass ?(word|wd|code|phrase)|pwd|pin$|(card|cc) ?(number|num|no)|cv[vc]|t?otp|secret$|api ?key"
+    r"|(one ?time|security|verification|pin) ?code)\b"
 )
 
 
@@ -38,7 +38,7 @@ def secret_properties(schema: dict[str, Any] | None) -> list[str]:
     return [name for name, part in described if part.get("format") == "password" or part.get("writeOnly")]
 
 
-def mask_secrets(given: dict[str, Any], fields: Collection[str] = ()) -> tuple[dict[str, Any], list[str]]:
+def _mask_secrets(given: dict[str, Any], fields: Collection[str]) -> tuple[dict[str, Any], list[str]]:
     """The input as it may be shown, and the values that were taken out of it."""
     secrets = []
 
@@ -54,14 +54,16 @@ def mask_secrets(given: dict[str, Any], fields: Collection[str] = ()) -> tuple[d
 
 
 async def prepare_input(call: Call, given: dict[str, Any], fields: Collection[str], address: str) -> Input:
-    shown, secrets = mask_secrets(given, fields)
+    shown, secrets = _mask_secrets(given, fields)
     call.arguments |= {"input": shown} if given else {}
     texts: list[Any] = []
     _rewrite(given, lambda value, _: texts.append(value))
-    stored = {}
+    stored: dict[str, str] = {}
     for text in (text for text in texts if isinstance(text, str) and PLACEHOLDER.search(text)):
         check_site(call, text, address)
-        stored |= {name: await look_up(name) for name in PLACEHOLDER.findall(text)}
+        stored |= {
+            name: call.agent.secrets.get(name) or await look_up(name) for name in PLACEHOLDER.findall(text)
+        }
 
     def fill(value: Any, _: str) -> Any:
         return PLACEHOLDER.sub(lambda match: stored[match[1]], value) if isinstance(value, str) else value

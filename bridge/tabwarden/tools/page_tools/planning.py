@@ -15,7 +15,7 @@ from tabwarden.page.element import Element
 from tabwarden.text import fence, quote
 from tabwarden.tools.act.stakes import Stakes
 from tabwarden.tools.page_tools.arguments import PageToolsArguments
-from tabwarden.tools.page_tools.inputs import Input, mask_secrets, prepare_input, secret_properties
+from tabwarden.tools.page_tools.inputs import Input, prepare_input, secret_properties
 from tabwarden.tools.page_tools.listing import named
 from tabwarden.tools.page_tools.running import run_tool
 from tabwarden.webmcp.schemas import problems_with
@@ -30,8 +30,6 @@ class _FormStakes(Stakes):
 
 async def plan_call(call: Call, arguments: PageToolsArguments) -> Plan:
     given = arguments.input or {}
-    # A refusal records the arguments too.
-    call.arguments |= {"input": mask_secrets(given)[0]} if given else {}
     view = await call.view(arguments.tab_id, arguments.frame_id)
     offer = _callable(named(view, arguments.name or ""))
     tool, page_url = offer.tool, view.page.url
@@ -40,7 +38,7 @@ async def plan_call(call: Call, arguments: PageToolsArguments) -> Plan:
     values = await prepare_input(call, given, secret_fields, offer.address)
     if tool.input_schema and not arguments.unchecked:
         await _check(tool.input_schema, values)
-    submitter = view.mirror.element(offer.document, stakes.form and stakes.form.submitter)
+    submitter = view.mirror.element(offer.document, stakes.form.submitter if stakes.form else None)
 
     async def recheck() -> None:
         now = await call.view(view.tab_id)

@@ -25,7 +25,9 @@ _READ_FIRST = "It may or may not have taken effect. Read the page's state before
 
 
 class _Outcome(Model):
-    fate: Literal["returned", "threw", "filled", "changed", "cancelled", "timeout", "interrupted", "held"]
+    fate: Literal[
+        "returned", "threw", "filled", "changed", "cancelled", "timeout", "interrupted", "held", "lost"
+    ]
     text: str = ""
     """Its result, or the error that its caller got."""
     length: int = 0
@@ -81,27 +83,29 @@ async def run_tool(
 
 
 async def _outcome(observation: Observation, offer: Offer, values: Input, timeout: int) -> _Outcome:
-    tool = offer.tool
+    tool, mirror = offer.tool, observation.view.mirror
     start = {
         "name": tool.name,
         "stamp": offer.stamp,
         "input": values.sent,
         "waitsForSubmit": tool.autosubmit is False,
     }
-    starting: dict[str, object] = {"start": start, "secrets": values.secrets}
-    while True:
-        running = observation.view.mirror.request(
-            "callTool", document=offer.document, timeout=timeout, **starting
-        )
-        outcome = _Outcome.model_validate((await observation.absorb(running)).result)
-        if outcome.fate != "held" or observation.interrupted:
-            return outcome
-        starting = {}
+
+    async def await_tool(**starting: object) -> _Outcome:
+        running = mirror.request("callTool", document=offer.document, timeout=timeout, **starting)
+        return _Outcome.model_validate((await observation.absorb(running)).result)
+
+    outcome = await await_tool(start=start, secrets=values.secrets)
+    # The tool has started, so whatever stops the wait is no refusal.
+    with suppress(Refused):
+        while outcome.fate == "held" and not observation.interrupted:
+            outcome = await await_tool()
+    return outcome
 
 
 def _verdict(outcome: _Outcome) -> ReadBack | None:
     """Where the outcome settles it. Otherwise the page's changes do."""
-    if outcome.fate in ("timeout", "cancelled", "held"):
+    if outcome.fate in ("timeout", "cancelled", "held", "lost"):
         return ReadBack("unverifiable")
     if outcome.fate == "threw":
         return ReadBack("failed", f"It threw {quote(outcome.thrown or outcome.text, 500)}.")
@@ -120,8 +124,9 @@ def _doubt(outcome: _Outcome, observation: Observation, offer: Offer, timeout: i
         return f"It gave no result in {timeout / 1000:g} seconds, and {fate}."
     if outcome.fate == "cancelled":
         return "The call was cancelled."
-    if outcome.fate in ("interrupted", "held") and not (evidence.new_document or evidence.opened):
-        return "Its frame went away before it returned."
+    is_explained = evidence.new_document or evidence.opened
+    if outcome.fate == "lost" or (outcome.fate in ("interrupted", "held") and not is_explained):
+        return "Its page went away, or was taken over, before it returned."
     # Some browsers and polyfills report failure for a tool that unregistered itself after taking effect.
     is_gone = all(other.tool.key != offer.tool.key for other in open_to(view))
     if outcome.fate == "threw" and not outcome.thrown and is_gone:
