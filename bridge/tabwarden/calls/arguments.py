@@ -13,6 +13,7 @@ from tabwarden.model import Model
 from tabwarden.text import MASK, inert, quote, shorten
 
 _MAYBE_SECRET = ("text", "value")
+_UNLISTED = {"minLength", "maxLength", "minimum", "exclusiveMinimum", "pattern", "additionalProperties"}
 
 
 class Arguments(Model):
@@ -27,8 +28,8 @@ class Arguments(Model):
 
 
 class PageArguments(Arguments):
-    tab_id: int | None = Field(None, description="Tab to use instead of your bound one.")
-    frame_id: int | None = Field(None, description="Only this frame; also asks to open one from a new site.")
+    tab_id: int | None = Field(None, description="Default: your bound tab.")
+    frame_id: int | None = Field(None, description="Only this frame; asks if its site is new.")
 
 
 A = TypeVar("A", bound=Arguments)
@@ -104,7 +105,10 @@ def unmasked(edit: Any, original: Any) -> Any:
 
 
 class _CompactSchema(GenerateJsonSchema):
-    """Agents pay for every byte of the tool list, so it holds no titles and no "or null"."""
+    """Agents pay for every byte of the tool list, so it holds no titles and no "or null".
+
+    Nor does it hold the bounds that only a mistake would pass. A refusal names those.
+    """
 
     def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])
@@ -113,7 +117,7 @@ class _CompactSchema(GenerateJsonSchema):
         generated = super().default_schema(schema)
         if generated.get("default") is None or generated["default"] is False:
             generated.pop("default", None)
-        return generated
+        return {key: value for key, value in generated.items() if key not in _UNLISTED}
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False

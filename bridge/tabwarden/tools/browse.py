@@ -26,8 +26,8 @@ from tabwarden.webmcp.wording import mention
 class BrowseArguments(PageArguments):
     url: str | None = Field(None, max_length=8000, description="Where to go. Omit to map the current page.")
     new_tab: bool = Field(False, description="Open url in a new background tab and bind it.")
-    fresh: bool = Field(False, description="Walk the page anew. Rarely needed: the map follows changes.")
-    outline: bool = Field(True, description="false gives only the title: cheaper if you will use find.")
+    fresh: bool = Field(False, description="Walk the page anew. Rarely needed.")
+    outline: bool = Field(True, description="false gives only the title; then use find.")
     history: Literal["back", "forward", "reload"] | None = Field(None, description="Use instead of url.")
 
     @model_validator(mode="after")
@@ -158,9 +158,9 @@ BROWSE = Tool(
     name="browse",
     title="Open and map a page",
     description=(
-        "Go to a URL in your own background tab, or map the page that it shows. Start here. Returns counts, "
+        "Go to a URL in your own background tab, or map its page. Start here. Returns counts, "
         "the roles and tags in use, a region outline, and the controls in view with refs for act. "
-        "Navigating leaves the current page; a new site may wait for the operator."
+        "A new site may wait for the operator."
     ),
     arguments=BrowseArguments,
     plan=plan_browse,

@@ -46,7 +46,7 @@ def guide_tool(tools: Callable[[], Iterable[Tool[Any]]]) -> Tool[Arguments]:
     return Tool(
         name="guide",
         title="How to use Tabwarden",
-        description="Explains verdicts, refs and approvals. Read it if a reply puzzles you. Reads only.",
+        description="Explains verdicts, refs and approvals, if a reply puzzles you. Reads only.",
         arguments=Arguments,
         plan=plan,
         classes="never asks",

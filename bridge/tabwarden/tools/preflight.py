@@ -86,8 +86,8 @@ PREFLIGHT = Tool(
     name="preflight",
     title="Check the link to the browser",
     description=(
-        "Check bridge, extension, tab and page in turn, and name the fix for the first that is broken. Use "
-        "it when calls keep being refused. Changes nothing unless `repair` is set."
+        "Check bridge, extension, tab and page, and name the first fault's fix. "
+        "Use it when calls keep being refused. Reads only, unless `repair`."
     ),
     arguments=PreflightArguments,
     plan=plan_preflight,

@@ -158,9 +158,9 @@ TABS = Tool(
     name="tabs",
     title="Manage tabs",
     description=(
-        "List, bind, close or arrange tabs, windows and frames. Use it to follow a popup or to work in one "
-        "of the person's tabs, which asks the operator. switch, focus and move disturb their screen, and no "
-        "other tool needs them. Closing cannot be undone."
+        "List, bind, close or arrange tabs, windows and frames. Use it to follow a popup or work in a "
+        "tab of the person's, which asks them. switch, focus and move disturb their screen and are never "
+        "needed. Closing cannot be undone."
     ),
     arguments=TabsArguments,
     plan=lambda call, arguments: _PLANNERS[arguments.action](call, arguments),

@@ -66,9 +66,7 @@ class DebugArguments(PageArguments):
         Literal["network", "console"] | StatusKind | None,
         WithJsonSchema({"type": "string", "enum": ["network", "console"]}),
     ] = Field(None, description="logs: only this kind.")
-    func: str | None = Field(
-        None, max_length=MAX_SCRIPT, description="evaluate, main_world: JavaScript to run. Returns its value."
-    )
+    func: str | None = Field(None, max_length=MAX_SCRIPT, description="evaluate, main_world: JavaScript.")
     query: Annotated[QueryOrText, WithJsonSchema({"type": ["string", "object"]})] = Field(
         None,
         description="evaluate with no script: CSS, or {selector, extract: text|value|attrs|html, all}. "

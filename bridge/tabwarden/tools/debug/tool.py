@@ -55,7 +55,7 @@ def debug_tool(guide: Tool[Arguments]) -> Tool[DebugArguments]:
         description=(
             "Use when find, read and act fall short: a screenshot, logs, Chrome's accessibility tree (ax) "
             "and your history (session) only read. Scripts, cookies, the clipboard and restarts can change "
-            "things, and may wait for the operator."
+            "things, and may ask the operator."
         ),
         arguments=DebugArguments,
         plan=lambda call, arguments: planners[arguments.op](call, arguments),

@@ -13,8 +13,8 @@ MAX_INPUT = 100_000
 
 
 class PageToolsArguments(PageArguments):
-    action: Literal["list", "call"] = Field("list", description="List the tools, or call one.")
-    name: str | None = Field(None, max_length=200, description="The tool. With list: show it in full.")
+    action: Literal["list", "call"] = Field("list", description="Which to do.")
+    name: str | None = Field(None, max_length=200, description="The tool's; list shows it in full.")
     input: dict[str, Any] | None = Field(None, description="Must fit the tool's schema.")
     timeout: int = Field(15_000, ge=100, le=40_000, description="Milliseconds.")
     why: str | None = Field(None, max_length=500, description="Shown to the operator.")

@@ -19,8 +19,8 @@ PAGE_TOOLS = Tool(
     name="page_tools",
     title="Use a page's own tools",
     description=(
-        "List or call the typed tools that the page offers through WebMCP. Prefer one to clicking where it "
-        "fits. A call may wait for the operator, and returns its result, a verdict and a diff."
+        "List or call the page's WebMCP tools, and prefer them to clicking. "
+        "A call may wait for the operator. Returns its result, a verdict and a diff."
     ),
     arguments=PageToolsArguments,
     plan=_plan,
