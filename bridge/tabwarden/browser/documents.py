@@ -4,22 +4,14 @@ import json
 from array import array
 from typing import Any
 
+from tabwarden.browser.ref_numbers import RefNumbers
 from tabwarden.page.element import Element
-
-
-class IdSource:
-    def __init__(self) -> None:
-        self.issued = 0
-
-    def take(self, amount: int) -> range:
-        self.issued += amount
-        return range(self.issued - amount + 1, self.issued + 1)
 
 
 class Document:
     """The page calls its elements nodes and counts them from 1. The bridge calls them by id."""
 
-    def __init__(self, source: IdSource) -> None:
+    def __init__(self, source: RefNumbers) -> None:
         self.version = 0
         self.nodes: dict[int, int] = {}
         """For each id now in the inventory."""

@@ -8,8 +8,9 @@ from weakref import WeakSet
 
 from pydantic.alias_generators import to_camel
 
-from tabwarden.browser.documents import Document, IdSource
+from tabwarden.browser.documents import Document
 from tabwarden.browser.link import Link, Message
+from tabwarden.browser.ref_numbers import RefNumbers
 from tabwarden.errors import Refused
 from tabwarden.gate.sites import origin_of
 from tabwarden.page.changes import ChangeLog
@@ -30,7 +31,7 @@ class Trace:
 
 
 class Mirror:
-    def __init__(self, tab_id: int, link: Link, recorder: Recorder, ids: IdSource) -> None:
+    def __init__(self, tab_id: int, link: Link, recorder: Recorder, ids: RefNumbers) -> None:
         self.tab_id = tab_id
         self.page = Inventory()
         self.turn = asyncio.Lock()

@@ -6,9 +6,9 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from tabwarden.browser.documents import IdSource
 from tabwarden.browser.link import Link, Message
 from tabwarden.browser.mirror import Mirror
+from tabwarden.browser.ref_numbers import RefNumbers
 from tabwarden.errors import CallError, Refused
 from tabwarden.session.events import LinkChanged, LogEntry, Logged, Tab, TabsChanged
 from tabwarden.session.recorder import Recorder
@@ -18,14 +18,14 @@ _FOLLOW_SECONDS = 0.3
 
 
 class Browser:
-    def __init__(self, link: Link, recorder: Recorder) -> None:
+    def __init__(self, link: Link, recorder: Recorder, ids: RefNumbers) -> None:
         self.link = link
         self.name = ""
         self.platform = ""
         self.tabs: dict[int, Tab] = {}
         self.mirrors: dict[int, Mirror] = {}
         self.logs: defaultdict[int, deque[LogEntry]] = defaultdict(lambda: deque(maxlen=MAX_LOG))
-        self.ids = IdSource()
+        self.ids = ids
         self.run = ""
         """Names one run of the browser. Tab ids from another run mean nothing."""
         self.resumed = asyncio.Event()

@@ -24,6 +24,8 @@ class Agent:
     """Its own steps that have a diff."""
     taken_back: set[int] = field(default_factory=set)
     """Tabs that it must ask for again, in any mode."""
+    old_tabs: set[int] = field(default_factory=set)
+    """Ids from before the browser restarted. Chrome may give them to other tabs."""
     cut_off: bool = False
     present: bool = False
     """A client that is still running has claimed this name."""
@@ -53,6 +55,9 @@ class Agents:
         self.operator = Agent(OPERATOR)
         self._browser, self._recorder = browser, recorder
         self._by_name = {OPERATOR: self.operator}
+        self._run = ""
+        self._closed_tabs: set[int] = set()
+        browser.link.on("up", self._note_restart)
         browser.link.on("popup", self._adopt_popup)
         browser.link.on("tabClosed", self._forget_tab)
 
@@ -83,6 +88,21 @@ class Agents:
         tab = self._browser.tabs.get(tab_id)
         return self._by_name[(tab and tab.holder) or OPERATOR]
 
+    async def open_tab(self, agent: Agent) -> int:
+        """A blank tab for the agent, with an id that it has never known as another's."""
+        link = self._browser.link
+        while (tab_id := await link.request("open")) in agent.old_tabs:
+            await link.request("close", tab_id=tab_id)
+        return int(tab_id)
+
+    def _note_restart(self, greeting: Message) -> None:
+        if self._run not in ("", greeting["run"]):
+            self.operator.tab_id = None
+            for agent in self.all:
+                agent.tab_id = None
+                agent.old_tabs |= self._closed_tabs
+        self._run = greeting["run"]
+
     def _adopt_popup(self, event: Message) -> None:
         if event["tabId"] in self._browser.tabs:
             agent = self.holder_of(event["openerId"])
@@ -90,6 +110,7 @@ class Agents:
             self._browser.hold(event["tabId"], agent.name).stirred.set()
 
     def _forget_tab(self, event: Message) -> None:
+        self._closed_tabs.add(event["tabId"])
         for agent in self._by_name.values():
             agent.tabs.discard(event["tabId"])
             agent.unheard.pop(event["tabId"], None)

@@ -76,6 +76,9 @@ class Call:
         tab_id = self.agent.tab_id if tab_id is None else tab_id
         if tab_id is None:
             raise Refused("no_tab", "You have no tab yet. Call browse with a url, or bind one with tabs.")
+        if tab_id in self.agent.old_tabs and tab_id not in self.agent.tabs:
+            advice = "Browse to an address, or list the tabs and bind one."
+            raise Refused("no_tab", f"Tab {tab_id} is from before the browser restarted. {advice}")
         tab = self.hub.browser.tab(tab_id)
         self.ticket.tab_id = tab.id
         if self.agent.is_operator:

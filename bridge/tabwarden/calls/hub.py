@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from tabwarden.browser.link import Link, Message
+from tabwarden.browser.ref_numbers import RefNumbers
 from tabwarden.browser.tabs import Browser
 from tabwarden.calls.agents import Agents
 from tabwarden.calls.desk import Desk
@@ -32,7 +33,7 @@ class Hub:
     ) -> None:
         self.home, self.settings, self.recorder, self.port = home, settings, recorder, port
         self.link = Link()
-        self.browser = Browser(self.link, recorder)
+        self.browser = Browser(self.link, recorder, RefNumbers(home.data_dir / "refs.json"))
         self.agents = Agents(self.browser, recorder)
         self.desk = Desk(recorder, settings.mode, Rulebook(home, recorder, vocabulary))
         self.tickets = Tickets(settings.ticket_seconds)

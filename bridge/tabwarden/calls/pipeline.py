@@ -80,10 +80,11 @@ async def _run(call: Call, tool: Tool[Any], arguments: Arguments) -> Result:
 
 async def _clear(call: Call, plan: Plan, arguments: Arguments) -> tuple[str, Arguments | None]:
     """Passes the gate and checks the plan again, and does both over if a pause comes in between."""
-    edited = None
+    edited, browser_run = None, call.hub.browser.run
     while True:
         allowed_by, edit = await pass_gate(call, plan, arguments)
         edited = edited or edit
+        await _require_same_browser(call, plan, browser_run)
         await _recheck(plan)
         uphold(call, plan)
         if plan.intent.call_class == "free" or call.agent.is_operator or not call.hub.browser.paused:
@@ -128,6 +129,15 @@ async def _plan_edit(call: Call, tool: Tool[Any], arguments: Arguments) -> Plan:
     call.edit = {name: plan.intent.arguments.get(name) for name in call.edit or ()}
     await _clear(call, plan, arguments)
     return plan
+
+
+async def _require_same_browser(call: Call, plan: Plan, browser_run: str) -> None:
+    if plan.intent.tab_id is not None and plan.intent.call_class not in ("free", "read"):
+        await call.hub.link.require()
+    if browser_run not in ("", call.hub.browser.run):
+        raise Refused(
+            "changed", "The browser restarted while this call waited, so nothing ran. Browse again."
+        )
 
 
 async def _recheck(plan: Plan) -> None:

@@ -4,15 +4,18 @@ import asyncio
 import logging
 import sqlite3
 import time
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from tabwarden.errors import Refused
-from tabwarden.session.events import EVENT, Event, PagePatched, TabsChanged
+from tabwarden.session.events import EVENT, Event, Logged, PagePatched, TabsChanged
 from tabwarden.session.journal import Journal
 from tabwarden.session.keyframes import Keyframes
 
 MAX_BACKLOG = 10_000
+MAX_UNWRITTEN_BYTES = 64 * 1024 * 1024
+"""Beyond this only steps wait for room on the disk, and pages and logs go unrecorded."""
 
 log = logging.getLogger(__name__)
 
@@ -26,25 +29,62 @@ class Recorder:
         self.seq = 0
         self._feeds: set[Feed] = set()
         self._keyframes = Keyframes()
+        self._unwritten: deque[tuple[Event, bytes]] = deque()
+        """What a full disk has not taken yet. A recording with holes in it could not be read."""
+        self._unwritten_bytes = 0
+        self._given_up: set[int] = set()
+        """The tabs whose present page has outgrown that queue."""
+
+    @property
+    def unwritten(self) -> list[bytes]:
+        return [encoded for _, encoded in self._unwritten]
 
     def emit(self, event: Event, *, durable: bool = False) -> None:
         """A `durable` event must reach the disk, or the call that depends on it is refused."""
         self.seq += 1
         event.seq, event.at = self.seq, time.time()
         encoded = EVENT.dump_json(event, exclude_none=True)
+        is_news = not self._unwritten
+        if not durable:
+            self._queue(*self._as_stored(event, encoded))
         try:
-            self.journal.append(*self._as_stored(event, encoded), durable=durable)
+            self._write_queue()
+            if durable:
+                self.journal.append(event, encoded, durable=True)
         except sqlite3.Error as error:
             problem = f"The recording {self.journal.path} cannot be written ({error}). Free some disk space."
             if durable:
                 raise Refused("not_recorded", f"{problem} Nothing runs unrecorded.") from error
-            log.error(problem)
+            if is_news:
+                log.warning(problem)
         for feed in list(self._feeds):
             if feed.qsize() < MAX_BACKLOG:
                 feed.put_nowait(encoded)
             else:
                 feed.put_nowait(None)
                 self._feeds.remove(feed)
+
+    def close(self) -> None:
+        with suppress(sqlite3.Error):
+            self._write_queue()
+        self.journal.close()
+
+    def _queue(self, event: Event, encoded: bytes) -> None:
+        is_full = self._unwritten_bytes > MAX_UNWRITTEN_BYTES
+        if isinstance(event, PagePatched):
+            # A patch means nothing without those before it.
+            if is_full or (event.tab_id in self._given_up and not event.patch.reset):
+                self._given_up.add(event.tab_id)
+                return
+            self._given_up.discard(event.tab_id)
+        if not (is_full and isinstance(event, Logged)):
+            self._unwritten.append((event, encoded))
+            self._unwritten_bytes += len(encoded)
+
+    def _write_queue(self) -> None:
+        while self._unwritten:
+            self.journal.append(*self._unwritten[0])
+            self._unwritten_bytes -= len(self._unwritten.popleft()[1])
 
     def _as_stored(self, event: Event, encoded: bytes) -> tuple[Event, bytes]:
         if isinstance(event, TabsChanged):

@@ -58,6 +58,7 @@ async def plan_list(call: Call, *, everyone: bool, with_windows: bool) -> Plan:
             for tab in tabs
             if tab.id in agent.tabs or (everyone and not call.hub.desk.prohibition(agent, tab.url))
         ]
+        agent.old_tabs -= {tab.id for tab in listed}
         records = [_record(call, tab, titled=everyone) for tab in listed]
         room = BODY_BUDGET - len("\n".join(heading))
         lines = fitting([_line(record, with_window=with_windows) for record in records], room)

@@ -18,6 +18,7 @@ _POLL_SECONDS = 0.05
 async def _reload(hub: Hub, seconds: float) -> Result:
     browser, run = hub.browser, hub.browser.run
     holders = {tab_id: hub.agents.holder_of(tab_id) for tab_id in browser.mirrors}
+    bound = {agent: agent.tab_id for agent in [hub.agents.operator, *hub.agents.all]}
     with suppress(LinkLost):
         await hub.link.request("reloadExtension")
     try:
@@ -32,6 +33,9 @@ async def _reload(hub: Hub, seconds: float) -> Result:
     for tab_id in holders.keys() & browser.tabs.keys():
         holders[tab_id].tabs.add(tab_id)
         browser.hold(tab_id, holders[tab_id].name)
+    for agent, own_tab in bound.items():
+        agent.tab_id = own_tab
+        agent.old_tabs -= browser.tabs.keys()
     text = (
         "The extension was reloaded and is connected again. Your tabs are still yours; older refs are void."
     )
