@@ -16,12 +16,15 @@ import pytest
 
 from bench import pages, peers
 from bench.contenders import CONTENDERS
+from bench.figures import verdict
 from bench.stdio import BenchError
 from tabwarden.browser.launch import find_browser
 from tabwarden.errors import TabwardenError
 
 DEFAULT_PARTS = ("speed", "tasks", "find", "cards", "startup")
-LONG_PARTS = ("scale", "soak", "console", "recordings")
+SCRIPTS = ("console", "recordings")
+"""Parts that need no options, and also run by themselves."""
+LONG_PARTS = ("scale", "soak", *SCRIPTS)
 
 
 def _positive(text: str) -> int:
@@ -75,6 +78,15 @@ def _describe_machine(browser: str) -> None:
     )
 
 
+def _run(part: str, options: argparse.Namespace) -> None:
+    if part not in SCRIPTS:
+        importlib.import_module(f"bench.{part}").run(options)
+        return
+    print(f"\n### {part.capitalize()}\n\n```", flush=True)
+    status = subprocess.run([sys.executable, "-m", f"bench.{part}"]).returncode
+    print(f"```\n\nTargets: {verdict(status == 0)}")
+
+
 def main() -> int:
     options = _parse()
     try:
@@ -84,7 +96,7 @@ def main() -> int:
                 pages.Page.named(name)
         _describe_machine(options.browser)
         for part in options.parts:
-            importlib.import_module(f"bench.{part}").run(options)
+            _run(part, options)
     # What the tests skip for want of something, the benchmarks stop for.
     except (BenchError, TabwardenError, pytest.skip.Exception, pytest.fail.Exception) as error:
         print(f"bench: {error}", file=sys.stderr)

@@ -4,19 +4,15 @@ The console runs in a 160x45 pseudo-terminal. Each figure is the time from writi
 last byte that it causes. Run from the top of the checkout: python -m bench.console
 """
 
-import fcntl
 import os
-import pty
 import select
 import statistics
-import struct
-import subprocess
 import sys
 import tempfile
-import termios
 import time
 from pathlib import Path
 
+from bench.terminal import in_terminal
 from tabwarden.home import Home
 from tabwarden.page.hits import hit_for
 from tabwarden.settings import Settings
@@ -74,9 +70,6 @@ def press(terminal: int, key: str, patience: float = 1) -> float | None:
 
 
 def measure(terminal: int) -> bool:
-    seen = b""
-    while b"35,001 elements" not in seen:
-        seen += os.read(terminal, 1 << 16)
     press(terminal, "")
     print(f"{'':28}{'keys':>6}{'p50 ms':>8}{'p95 ms':>8}{'max ms':>8}")
     worst = 0.0
@@ -91,16 +84,9 @@ def measure(terminal: int) -> bool:
 
 
 def main() -> int:
-    terminal, inner = pty.openpty()
-    fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("HHHH", 45, 160, 0, 0))
-    environment = os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
-    command = [sys.executable, "-m", "bench.console", "--inner"]
-    with subprocess.Popen(command, stdin=inner, stdout=inner, stderr=inner, env=environment) as console:
-        os.close(inner)
-        try:
-            return 0 if measure(terminal) else 1
-        finally:
-            console.kill()
+    with in_terminal([sys.executable, "-m", "bench.console", "--inner"], os.environ) as console:
+        console.await_drawn("35,001 elements")
+        return 0 if measure(console.descriptor) else 1
 
 
 if __name__ == "__main__":

@@ -15,11 +15,22 @@ from bench.stdio import BenchError, McpServer
 from tests.support.bridge import TABWARDEN, RunningBridge
 from tests.support.processes import scratch_folder
 
-_IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
+IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
 
 
 def headless_bridge(folder: Path, browser: str, mode: str = "auto") -> RunningBridge:
     return RunningBridge(folder / "home", "--launch", "--headless", "--browser", browser, "--mode", mode)
+
+
+@contextmanager
+def excusing_a_peer(name: str, failures: list[str]) -> Iterator[None]:
+    """A peer that fails is left out of the table, with a note. Tabwarden's own failure ends the run."""
+    try:
+        yield
+    except BenchError as error:
+        if name == Tabwarden.name:
+            raise
+        failures.append(f"\n{name} is left out: {' '.join(str(error).split())[:300]}")
 
 
 class Contender(ABC):
@@ -115,7 +126,7 @@ class AgentBrowser(Contender):
             AGENT_BROWSER_NO_VERSION_CHECK="1",
             AGENT_BROWSER_EXECUTABLE_PATH=self.browser,
             AGENT_BROWSER_SOCKET_DIR=str(self.folder),
-            AGENT_BROWSER_ARGS="--no-sandbox" if _IS_ROOT else "",
+            AGENT_BROWSER_ARGS="--no-sandbox" if IS_ROOT else "",
         )
         # Its daemon would outlive the server.
         stack.callback(self.call, "close")
@@ -147,7 +158,7 @@ class Playwright(Contender):
     def _start(self, stack: ExitStack) -> None:
         flags = ["--headless", "--isolated", "--executable-path", self.browser, "--codegen", "none"]
         flags += ["--snapshot-mode", "none"] if self.frugal else ["--timeout-settle", "0"]
-        flags += ["--no-sandbox"] * _IS_ROOT
+        flags += ["--no-sandbox"] * IS_ROOT
         self._serve(stack, [*command_of(self.name, "playwright-mcp"), *flags])
 
     def _answer(self, tool: str, arguments: dict[str, Any]) -> str:
@@ -178,7 +189,7 @@ class DevTools(Contender):
             "--no-page-id-routing",
             "--no-source-maps",
         ]
-        flags += ["--chrome-arg=--no-sandbox"] * _IS_ROOT
+        flags += ["--chrome-arg=--no-sandbox"] * IS_ROOT
         command = [*command_of(self.name, "chrome-devtools-mcp"), *flags]
         self._serve(stack, command, CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS="1")
 

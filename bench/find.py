@@ -1,18 +1,13 @@
-"""Times `find` on the Python documentation's index, a page of 35,001 elements.
-
-Run it from the checkout: python -m bench.find
-"""
+"""Whole `find` calls on the Python documentation's index, a page of 35,001 elements."""
 
 import statistics
-import tempfile
-import time
+from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-from tabwarden.page.inventory import Inventory
-from tabwarden.page.search import Filters, near_matches, search
-from tests.support.bridge import RunningBridge
+from bench.contenders import Tabwarden
+from bench.figures import p95, table, timed, verdict
+from bench.stdio import BenchError
 from tests.support.needs import python_docs
 from tests.support.site import Folder
 
@@ -21,41 +16,27 @@ QUERIES = (
     *("search box", "go button", "heading symbols", "next link in navigation", "close() socket"),
     *("sqlite3 Connection method", "socket", "error", "module", "method", "link", "zipflie", "no such thing"),
 )
-ROUNDS = 10
+LIMIT_MS = 20
 
 
-def answer(page: Inventory, query: str) -> object:
-    return search(page, Filters(query=query)) or near_matches(page, query, ())
+def _row(route: str, ask: Callable[[str], object], rounds: int) -> list[str]:
+    calls = [(timed(partial(ask, query))[0], query) for query in QUERIES * rounds]
+    times = [took for took, _ in calls]
+    longest, slowest = max(calls)
+    figures = [f"{figure:.1f} ms" for figure in (statistics.median(times), p95(times))]
+    worst = f'{longest:.0f} ms, "{slowest}"'
+    return [route, str(len(times)), *figures, worst, f"{LIMIT_MS} ms", verdict(p95(times) < LIMIT_MS)]
 
 
-def report(title: str, ask: Callable[[str], object], clock: Callable[[], float]) -> None:
-    times: dict[str, list[float]] = {query: [] for query in QUERIES}
-    for query in QUERIES:
-        ask(query)
-    for query in QUERIES * ROUNDS:
-        start = clock()
-        ask(query)
-        times[query].append((clock() - start) * 1000)
-    cuts = statistics.quantiles([each for series in times.values() for each in series], n=20)
-    slowest = sorted(
-        ((round(statistics.median(series)), query) for query, series in times.items()), reverse=True
-    )
-    print(f"{title}: median {cuts[9]:.1f} ms, p95 {cuts[18]:.1f} ms; slowest {slowest[:8]}")
-
-
-def main() -> None:
-    docs = Folder(python_docs())
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        RunningBridge(Path(folder) / "home", "--launch", "--headless", "--mode", "auto") as bridge,
-        bridge.agent("bench") as agent,
-    ):
-        tab_id = agent.browse(f"{docs.origin}/genindex-all.html").tab_id
-        report("The whole call over HTTP", agent.find, time.perf_counter)
-        page = bridge.state().pages[tab_id]
-    docs.close()
-    report("The search alone, in CPU time", partial(answer, page), time.process_time)
-
-
-if __name__ == "__main__":
-    main()
+def run(options: Namespace) -> None:
+    with Folder(python_docs()) as docs, Tabwarden.running(options.browser) as tabwarden:
+        url, rounds = f"{docs.origin}/genindex-all.html", 3 * options.repeats
+        tabwarden.open(url)
+        rows = [_row("MCP stdio", lambda query: tabwarden.call("find", query=query), rounds)]
+        if "#os.path.abspath" not in tabwarden.call("find", query="abspath"):
+            raise BenchError("find did not find abspath.")
+        tabwarden.call("tabs", action="close")
+        with tabwarden.bridge.agent("bench") as agent:
+            agent.browse(url)
+            rows.append(_row("HTTP", agent.find, rounds))
+    table("`find` on 35,001 elements", ["Over", "Calls", "Median", "p95", "Slowest", "Target", ""], rows)

@@ -16,16 +16,21 @@ from tests.support.site import _Served
 NAMES = ("index", "todomvc", "stdtypes", "genindex")
 BUTTON = "Bench counter"
 
-# The page reports only as it is left, so that no contender has a request to wait for after a click.
-_PROBE = f"""<button style="position:fixed;top:60px;right:30px;width:160px;height:30px;z-index:99999"
+_BUTTON = f"""<button style="position:fixed;top:60px;right:30px;width:160px;height:30px;z-index:99999"
 >{BUTTON} 0</button><script>(() => {{
-  const button = document.currentScript.previousElementSibling, clicks = [];
+  const button = document.currentScript.previousElementSibling;
   button.onclick = (event) => {{
-    if (event.isTrusted) button.textContent = "{BUTTON} " + clicks.push(Date.now());
+    if (event.isTrusted) button.textContent = "{BUTTON} " + benchClicks.push(Date.now());
   }};
-  addEventListener("pagehide", () => navigator.sendBeacon("/bench-report", JSON.stringify(
-    {{ opened: performance.timeOrigin, clicks, elements: document.querySelectorAll("*").length - 2 }})));
 }})()</script>""".encode()
+# The page reports only as it is left, so that no contender has a request to wait for after a click.
+_WITNESS = b"""<script>
+const benchClicks = [];
+addEventListener("pagehide", () => navigator.sendBeacon("/bench-report", JSON.stringify({
+  opened: performance.timeOrigin, clicks: benchClicks, storage: { ...localStorage },
+  elements: document.querySelectorAll("*").length - 3,
+})));
+</script>"""
 
 
 @dataclass(frozen=True)
@@ -54,19 +59,21 @@ class Report:
 
     opened: float
     clicks: list[float]
+    storage: dict[str, str]
     elements: int
 
 
 class ProbedSite(_Served):
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: Page, *, button: bool = True) -> None:
+        probe = _WITNESS + _BUTTON * button
         self._reports: Queue[Report] = Queue()
         reports = self._reports
         html = (page.root / page.path).read_bytes()
         start = body.end() if (body := re.search(rb"<body\b[^>]*>", html, re.IGNORECASE)) else len(html)
         pages = {
             "/bench-blank": b"<!doctype html><title>Blank</title><h1>Blank</h1>",
-            "/bench-warm-up": b"<!doctype html><title>Warm-up</title><body>" + _PROBE,
-            quote(f"/{page.path}"): html[:start] + _PROBE + html[start:],
+            "/bench-warm-up": b"<!doctype html><title>Warm-up</title><body>" + probe,
+            quote(f"/{page.path}"): html[:start] + probe + html[start:],
         }
 
         class Handler(SimpleHTTPRequestHandler):

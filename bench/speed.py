@@ -5,7 +5,7 @@ import time
 from argparse import Namespace
 from dataclasses import dataclass
 
-from bench.contenders import CONTENDERS, Contender, Tabwarden
+from bench.contenders import CONTENDERS, Contender, Tabwarden, excusing_a_peer
 from bench.figures import peak_memory, progress, table, timed, verdict
 from bench.pages import BUTTON, Page, ProbedSite
 from bench.stdio import BenchError
@@ -81,15 +81,6 @@ def _measure(kind: type[Contender], page: Page, options: Namespace, peers: list[
     return series
 
 
-def _race(name: str, options: Namespace) -> dict[str, Series]:
-    page, results = Page.named(name), {}
-    for contender in options.contenders:
-        peers = [series for who, series in results.items() if Tabwarden.name not in (who, contender)]
-        took, results[contender] = timed(lambda: _measure(CONTENDERS[contender], page, options, peers))  # noqa: B023
-        progress(f"{name}: {contender} took {took / 1000:.0f} s")
-    return results
-
-
 def _print(name: str, results: dict[str, Series]) -> None:
     own = results.get(Tabwarden.name)
     peers = [series for series in results.values() if series is not own]
@@ -123,6 +114,19 @@ def _print(name: str, results: dict[str, Series]) -> None:
     table(f"{name}, {first.rounds[0].elements:,} elements", header, rows)
 
 
+def _race(name: str, options: Namespace) -> None:
+    results: dict[str, Series] = {}
+    failures: list[str] = []
+    for contender in options.contenders:
+        progress(f"speed: {name}, {contender}")
+        peers = [series for who, series in results.items() if Tabwarden.name not in (who, contender)]
+        with excusing_a_peer(contender, failures):
+            results[contender] = _measure(CONTENDERS[contender], Page.named(name), options, peers)
+    if results:
+        _print(name, results)
+    print(*failures, sep="\n", end="\n" * bool(failures))
+
+
 def run(options: Namespace) -> None:
     for name in options.pages:
-        _print(name, _race(name, options))
+        _race(name, options)

@@ -26,6 +26,13 @@ def _environment():
     return {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
 
 
+def create_project(folder):
+    for command in (["-m", "django", "startproject", "stock", "."], ["manage.py", "shell", "-c", _PREPARE]):
+        subprocess.run(
+            [sys.executable, *command], cwd=folder, env=_environment(), stdout=subprocess.DEVNULL, check=True
+        )
+
+
 class DjangoAdmin:
     username, password = USERNAME, PASSWORD
 
@@ -64,8 +71,7 @@ class DjangoAdmin:
 def django_project(tmp_path_factory):
     """Migrated once, with one superuser, and copied for each server."""
     folder = tmp_path_factory.mktemp("django-project")
-    for command in (["-m", "django", "startproject", "stock", "."], ["manage.py", "shell", "-c", _PREPARE]):
-        subprocess.run([sys.executable, *command], cwd=folder, env=_environment(), check=True)
+    create_project(folder)
     return folder
 
 

@@ -13,7 +13,14 @@ _REPLY_CHANGES = 50
 _QUOTED = r'"(?:[^"\\\n]|\\.)*"'
 # The last choice steps over the page's own text, in which nothing is a mention.
 _MENTION = re.compile(
-    rf"(?P<title>[\w-]+ (?:near )?{_QUOTED} \((?P<ref>e\d+)\))(?: in (?:row {_QUOTED}|form)(?= value ))?|{_QUOTED}"
+    rf"(?P<title>[\w-]+ (?:near )?{_QUOTED} \((?P<ref>e\d+)\))"
+    rf"(?: in (?:row {_QUOTED}|form)(?= value ))?|{_QUOTED}"
+)
+# A step of a batch that typed into an empty field, and the line that says no more than that.
+_ECHO = re.compile(
+    rf"^(?P<step>\d+\. confirmed: type (?:.* \()?(?P<ref>e\d+)\)? ← (?P<text>{_QUOTED}))"
+    r'\n~ (?P=ref) value "" -> (?P=text)$',
+    re.MULTILINE,
 )
 
 
@@ -63,7 +70,7 @@ def without_repeats(text: str) -> str:
         told.add(mention["title"])
         return mention["ref"] if is_repeat else mention[0]
 
-    return _MENTION.sub(shortest, text)
+    return _ECHO.sub(r"\g<step>", _MENTION.sub(shortest, text))
 
 
 def mutation_count(diff: Diff) -> int:

@@ -3,7 +3,10 @@
 from tabwarden.calls.call import Call
 from tabwarden.calls.plans import Plan, Result, Tool
 from tabwarden.calls.view import View
+from tabwarden.page.context import row_of
+from tabwarden.page.element import Element
 from tabwarden.page.hits import hit_for, line_for
+from tabwarden.page.inventory import Inventory
 from tabwarden.page.search import near_matches
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.text import count, fitting
@@ -12,13 +15,23 @@ from tabwarden.tools.filtering import FilterArguments, continuation, matching, s
 _MAX_HITS = 400
 
 
+def _lines(page: Inventory, elements: list[Element], branch_depth: int) -> list[str]:
+    lines, last_row = [], None
+    for element in elements:
+        hit, row = hit_for(page, element, branch_depth), row_of(page, element)
+        if row and row is last_row:
+            lines.append(f"{line_for(hit.model_copy(update={'region': None}), row=False)} in the same row")
+        else:
+            lines.append(line_for(hit))
+        last_row = row
+    return lines
+
+
 async def _find(view: View, arguments: FilterArguments) -> Result:
     found = await matching(view, arguments)
     start = start_of(arguments.cursor, len(found))
     wanted = found[start : start + min(arguments.limit, _MAX_HITS)]
-    lines = fitting(
-        [line_for(hit_for(view.page, e, arguments.branch_depth)) for e in wanted], BODY_BUDGET - 400
-    )
+    lines = fitting(_lines(view.page, wanted, arguments.branch_depth), BODY_BUDGET - 400)
     hits = view.show(wanted[: len(lines)], arguments.branch_depth)
     for hit, element in zip(hits, wanted, strict=False):
         hit.index = view.page.positions[element.id]

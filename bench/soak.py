@@ -1,0 +1,141 @@
+"""Memory over thousands of actions, and the CPU that is used while the agent is idle."""
+
+import subprocess
+import threading
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain
+
+import psutil
+
+from bench.contenders import IS_ROOT, Tabwarden
+from bench.figures import MB, progress, table, verdict
+from bench.pages import BUTTON, Page, ProbedSite
+from bench.stdio import BenchError
+from bench.terminal import Terminal, in_terminal
+from tests.support.bridge import TABWARDEN
+from tests.support.processes import family_of, scratch_folder
+
+ACTIONS_PER_PAGE = 25
+CHECKPOINTS = 5
+LEVEL = 0.1
+"""Memory is level if it grows by less than this share, from the first checkpoint to the last."""
+IDLE_PERCENT = 2
+WIND_DOWN_SECONDS, IDLE_SECONDS = 15, 30
+
+
+@contextmanager
+def _watched(console: Terminal) -> Iterator[None]:
+    """Reads the screen as a terminal would, or the console would block."""
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.is_set():
+            console.read(0.2)
+
+    thread = threading.Thread(target=watch)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def _memory(bridge: psutil.Process, console: Terminal) -> dict[str, float]:
+    """Megabytes that each holds alone."""
+    parts = {"Bridge": [bridge], "Console": [psutil.Process(console.pid)], "Pages": [], "Extension": []}
+    sizes = dict.fromkeys(parts, 0.0)
+    for child in bridge.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if "--type=renderer" in (command := " ".join(child.cmdline())):
+                parts["Extension" if "--extension-process" in command else "Pages"].append(child)
+    for name, processes in parts.items():
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                sizes[name] += process.memory_full_info().uss / MB
+    return sizes
+
+
+def _work_on_a_page(tabwarden: Tabwarden, site: ProbedSite) -> None:
+    outline = tabwarden.open(site.url)
+    button, field = tabwarden.ref(outline, BUTTON), tabwarden.ref(outline, "textbox")
+    for number in range(ACTIONS_PER_PAGE):
+        if number % 5 == 4:
+            reply = tabwarden.call("act", action="type", ref=field, text=f"word {number}")
+        else:
+            reply = tabwarden.click(button)
+        if "confirmed: " not in reply:
+            raise BenchError(f"An action was not confirmed: {reply}")
+    tabwarden.transcript.clear()
+
+
+def _idle_percents(groups: dict[str, list[psutil.Process]]) -> dict[str, float]:
+    def seconds_used() -> dict[psutil.Process, float]:
+        used = {}
+        for process in chain(*groups.values()):
+            with suppress(psutil.NoSuchProcess):
+                used[process] = sum(process.cpu_times()[:2])
+        return used
+
+    before = seconds_used()
+    time.sleep(IDLE_SECONDS)
+    spent = {process: used - before[process] for process, used in seconds_used().items()}
+    return {name: 100 * sum(spent.get(p, 0) for p in group) / IDLE_SECONDS for name, group in groups.items()}
+
+
+def _bare_browser(browser: str, url: str) -> float:
+    with scratch_folder() as profile:
+        flags = ["--headless", "--window-size=1280,900", "--remote-debugging-port=0", "--no-first-run"]
+        flags += ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+        command = [browser, f"--user-data-dir={profile}", *flags, *["--no-sandbox"] * IS_ROOT, url]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as bare:
+            try:
+                time.sleep(WIND_DOWN_SECONDS)
+                return _idle_percents({"bare": family_of(bare.pid)})["bare"]
+            finally:
+                family = family_of(bare.pid)
+                bare.terminate()
+                psutil.wait_procs(family, timeout=10)
+
+
+def _print(samples: dict[int, dict[str, float]], idle: dict[str, float], bare: float) -> None:
+    rows = []
+    for name in samples[max(samples)]:
+        sizes = [sample[name] for sample in samples.values()]
+        growth = sizes[-1] / sizes[0] - 1
+        rows.append([name, *(f"{size:.0f} MB" for size in sizes), f"{growth:+.0%}", verdict(growth < LEVEL)])
+    header = [
+        "Actions",
+        *(f"{pages * ACTIONS_PER_PAGE:,}" for pages in samples),
+        "Growth",
+        f"Under {LEVEL:.0%}",
+    ]
+    table(f"Memory over {max(samples)} navigations", header, rows)
+    extra = sum(idle.values()) - bare
+    figures = [f"{percent:.1f}%" for percent in (*idle.values(), bare, extra)]
+    header = [*idle, "Bare browser", "Extra", f"Under {IDLE_PERCENT}%"]
+    table("Share of a core with the agent idle", header, [[*figures, verdict(extra < IDLE_PERCENT)]])
+
+
+def run(options: Namespace) -> None:
+    pages_per_checkpoint = max(options.actions // ACTIONS_PER_PAGE // CHECKPOINTS, 1)
+    samples = {}
+    with ProbedSite(Page.named("index")) as site:
+        with (
+            Tabwarden.running(options.browser) as tabwarden,
+            in_terminal(TABWARDEN, tabwarden.bridge.environment) as console,
+            _watched(console),
+        ):
+            for pages in range(1, pages_per_checkpoint * CHECKPOINTS + 1):
+                _work_on_a_page(tabwarden, site)
+                if pages % pages_per_checkpoint == 0:
+                    samples[pages] = _memory(tabwarden.process, console)
+                    progress(f"soak: {pages * ACTIONS_PER_PAGE:,} actions")
+            time.sleep(WIND_DOWN_SECONDS)
+            bridge, *browser = family_of(tabwarden.process.pid)
+            idle = _idle_percents({"Bridge": [bridge], "Console": family_of(console.pid), "Browser": browser})
+        bare = _bare_browser(options.browser, site.url)
+    _print(samples, idle, bare)
