@@ -62,8 +62,8 @@ class Adapter:
         self._prefix = "" if f"{without_origin(first)}/".startswith(f"{prefix}/") else prefix
 
     @property
-    def has_new_values(self) -> bool:
-        return bool(self._values)
+    def new_values(self) -> list[str]:
+        return list(self._values.values())
 
     def note_value(self, old: str, new: str) -> None:
         if old != new:

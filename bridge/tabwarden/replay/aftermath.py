@@ -41,6 +41,11 @@ def http_errors_in(entries: Iterable[LogEntry]) -> Iterator[int]:
             yield entry.status
 
 
+def goes_somewhere(old: str, new: str) -> bool:
+    """A link to "#" changes the address and goes nowhere."""
+    return old.removesuffix("#") != new.removesuffix("#")
+
+
 def _arrival(before: Inventory | None, after: Inventory) -> Arrival:
     if before is after or after.top is None:
         return Arrival(url=after.url)
@@ -57,14 +62,18 @@ def expected_of(
         downloads=[download["name"] for download in reply.downloads or ()],
         value=reply.value,
     )
-    if reply.navigation and after:
+    if (
+        reply.navigation
+        and after
+        and (before is not after or goes_somewhere(reply.navigation.from_, after.url))
+    ):
         expected.navigation = _arrival(before, after)
     return expected
 
 
 def note_later(expected: Expected, since: ChangeLog, page: Inventory, diff: Diff | None) -> None:
     """Adds what the page did after the reply, which the next step may have depended on."""
-    if page is not since.page or page.url != since.url:
+    if page is not since.page or goes_somewhere(since.url, page.url):
         expected.navigation, expected.diff = _arrival(since.page, page), None
     elif since.before:
         ticking = {loose(text_gained(change)) for change in (diff.ambient if diff else ())}

@@ -8,13 +8,14 @@ from tabwarden.page.context import text_of
 from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
 from tabwarden.page.inventory import Inventory
 from tabwarden.replay.flow import Arrival
-from tabwarden.replay.likeness import sounds_like_trouble, steady
+from tabwarden.replay.likeness import steady, trouble_words
 
 _MESSAGE = re.compile(r"error|success|alert|flash|toast|invalid-feedback|danger|messagelist", re.IGNORECASE)
 _DATA = frozenset({"row", "listitem", "article", "navigation", "banner", "contentinfo", "complementary"})
 _LONGEST = 300
 _FEW_LINES = 4
 _SMALL_PAGE = 40
+_LONG_TEXT = 15
 _MAX_MESSAGES = 5
 
 
@@ -31,8 +32,14 @@ class Gist:
         return [*self.messages, *self.headings, *self.prose]
 
     @property
-    def troubles(self) -> list[str]:
-        return list(dict.fromkeys(filter(sounds_like_trouble, [self.title, *self.lines])))
+    def notices(self) -> list[str]:
+        """Where it would report an error. A long text has "not" and "wrong" for reasons of its own."""
+        return [
+            self.title,
+            *self.messages,
+            *self.headings,
+            *(self.prose if len(self.prose) <= _LONG_TEXT else ()),
+        ]
 
 
 def _is_message(element: Element) -> bool:
@@ -79,4 +86,5 @@ def arrival_at(page: Inventory, seen_before: Collection[str]) -> Arrival:
     is_telling = len(page) <= _SMALL_PAGE or not (messages or new(gist.headings))
     lines = [*messages[:_MAX_MESSAGES], *gist.headings[:2]]
     lines += prose if is_telling and len(prose) <= _FEW_LINES else []
-    return Arrival(url=page.url, title=gist.title, troubles=gist.troubles, lines=lines)
+    troubles = sorted(trouble_words([gist.title, *gist.lines]))
+    return Arrival(url=page.url, title=gist.title, troubles=troubles, lines=lines)

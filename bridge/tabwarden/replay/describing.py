@@ -78,7 +78,7 @@ def _single_out(
     aspects: tuple[Aspect, ...] = get_args(Aspect)
     for aspect in aspects:
         narrowed = [other for other in alike if finding.has_aspect(page, other, target, aspect)]
-        if len(narrowed) < len(alike):
+        if element in narrowed and len(narrowed) < len(alike):
             alike = narrowed
             target.told_by.append(aspect)
     target.position, target.alike = alike.index(element), len(alike)

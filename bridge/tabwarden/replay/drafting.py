@@ -10,6 +10,7 @@ from tabwarden.replay.describing import describe
 from tabwarden.replay.flow import FlowStep, Target, ToolCall
 from tabwarden.replay.recorder.hinting import hints_before
 from tabwarden.replay.recorder.selectors import selectors_for
+from tabwarden.text import MASK
 
 _OF_THE_MOMENT = ("tabId", "frameId", "why", "fresh", "newTab", "fromTab", "toTab")
 _NAMING_THE_TARGET = ("ref", "selector", "fromRef", "toSelector")
@@ -32,8 +33,10 @@ def is_worth_repeating(tool: str, arguments: Mapping[str, Any]) -> bool:
             return "func" in arguments or action in ("clear", "clear_all", "copy")
         case "page_tools":
             return action == "call" or (action is None and "name" in arguments)
+        case "recorder":
+            return "step" in arguments and arguments["step"]["do"].get("key") != MASK
         case _:
-            return tool in ("ask", "recorder")
+            return tool == "ask"
 
 
 def element_in(page: Inventory | None, ref: object) -> Element | None:

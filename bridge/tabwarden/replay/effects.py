@@ -78,7 +78,9 @@ def _counted(change: Change) -> bool:
 
 def _messages(changes: list[Change]) -> list[str]:
     """Data may well speak of errors, as a list of failed builds does."""
-    texts = (text_gained(change) for change in changes if change.role not in _DATA - {"listitem"})
+    is_list = sum(change.role == "listitem" for change in changes) > _FEW
+    data = _DATA if is_list else _DATA - {"listitem"}
+    texts = (text_gained(change) for change in changes if change.role not in data)
     return [text for text in texts if 0 < len(text) <= _LONGEST_MESSAGE]
 
 
@@ -100,7 +102,7 @@ class Comparison:
         return not later or any(self._is_said(text, gained) for text in later)
 
     def _is_said(self, text: str, found: list[str]) -> bool:
-        everything, amounts = " · ".join(found), not self.adapter.has_new_values
+        everything, amounts = " · ".join(found), not self.adapter.new_values
         is_there = any(says(everything, reading, amounts=amounts) for reading in self.adapter.readings(text))
         return (
             bool(found) and is_there and (text in found or not any(turns_to_nothing(text, f) for f in found))
@@ -118,8 +120,8 @@ class Comparison:
             return
         known = [*map(text_gained, changes_in(expected.diff)), *expected.later]
         known += (expected.navigation and expected.navigation.troubles) or []
-        found = observed.gist.troubles if observed.gist else _messages(observed.changes)
-        for text in new_trouble(found, map(self.adapter.text, known)):
+        found = observed.gist.notices if observed.gist else _messages(observed.changes)
+        for text in new_trouble(found, [*known, *self.adapter.new_values]):
             yield Mismatch(f"The page says {quote(text, 200)}, which it did not when recorded.", True)
 
     def _navigation(self) -> Iterator[Mismatch]:
@@ -181,7 +183,7 @@ class Comparison:
             if not (gained if is_data else self._is_said(text, gained)):
                 yield Mismatch(f"The page does not say {quote(text, 200)}.")
             twins = [live.after for live in self.observed.changes if live.before == change.before]
-            if twins and change.after not in twins and _counted(change) and not self.adapter.has_new_values:
+            if twins and change.after not in twins and _counted(change) and not self.adapter.new_values:
                 yield Mismatch(f"A count went from {quote(change.before or '')} to another number.")
 
     def _losses(self, recorded: list[Change]) -> Iterator[Mismatch]:

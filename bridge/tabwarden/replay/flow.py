@@ -162,7 +162,7 @@ class Arrival(Model):
     url: str = ""
     title: str = ""
     troubles: list[str] | None = None
-    """What it said that sounds like an error. None if the page was not seen, and only `url` counts."""
+    """Its words that sound like an error. None if the page was not seen, and only `url` counts."""
     lines: list[str] = Field(default_factory=list)
     """Its heading and messages, where the page before it did not have them."""
 

@@ -1,7 +1,6 @@
 """Whether two texts or two addresses say the same, apart from what varies from one run to the next."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import parse_qsl, unquote
@@ -34,7 +33,10 @@ _TOKEN = re.compile(r"[^\W_]+")
 _RANDOM = re.compile(
     r"\d{9,}|(?=\w{6})(?:\w*\d[^\W\d]+\d\w*|\w*[^\W\d]\d+[^\W\d]\w*)|(?=\w*\d)[0-9a-f]{8,}|[A-Za-z0-9]{20,}"
 )
-_GIBBERISH = re.compile(r"\d|[a-z][A-Z].*[a-z][A-Z]|(?i:[bcdfghjklmnpqrstvwxz]{4}|^[a-f]+$|q[^u])")
+_GIBBERISH = re.compile(
+    r"\d|[a-z][A-Z]|(?i:[bcdfgjklmnpqrvwxz]{4}|[^aeiouy]{6}|^[a-f]+$|q[^u]|[jvxz][bdfgjkmvwxz])"
+)
+_LABELLED = re.compile(r"\b((?:ref|reference|id|token|code|key|nonce) ?[:#=] ?)[\w-]{5,}", re.IGNORECASE)
 _NUMBER = re.compile(r"[^\W_]*\d[^\W_]*(?:[.,]\d+)*")
 _MONEY = re.compile(r"[$€£¥₹] ?\d+(?:[.,]\d+)*|\b\d+(?:[.,]\d+)* ?(?:[$€£¥₹]|(?:usd|eur|gbp|chf)\b)")
 _NOTHING = re.compile(r"(?<![\w#.,:-])0 [a-z]")
@@ -78,7 +80,8 @@ def tokens_of(text: str) -> list[str]:
 
 def _words(text: str) -> dict[str, str]:
     """Each as written, by its plain form. A word that was cut short is left out."""
-    tokens = tokens_of(re.sub(r"\w*…", "", text) if len(text) > 100 else text)
+    whole = re.sub(r"\w*…", "", text) if len(text) > 100 else text
+    tokens = tokens_of(_LABELLED.sub(r"\1", whole))
     plain = ((fold(token), token) for token in tokens)
     return {_SAME_WORD.get(word, word).removesuffix("s"): token for word, token in plain}
 
@@ -108,14 +111,14 @@ def turns_to_nothing(expected: str, found: str) -> bool:
     return now and not was and _words(loose(expected)).keys() == _words(loose(found)).keys()
 
 
-def sounds_like_trouble(text: str) -> bool:
-    return bool(_TROUBLE.search(fold(text)))
+def trouble_words(texts: Iterable[str]) -> set[str]:
+    return {word for text in texts for word in _TROUBLE.findall(fold(text))}
 
 
 def new_trouble(found: Iterable[str], expected: Iterable[str]) -> list[str]:
     """The texts that complain in words which the recording did not have."""
-    known = Counter(word for text in expected for word in _TROUBLE.findall(fold(text)))
-    return [text for text in found if any(word not in known for word in _TROUBLE.findall(fold(text)))]
+    known = trouble_words(expected)
+    return [text for text in found if trouble_words([text]) - known]
 
 
 def without_origin(url: str) -> str:

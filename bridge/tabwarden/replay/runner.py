@@ -75,7 +75,7 @@ class Runner:
     async def run(self) -> State:
         while self.position < len(self.reports):
             # A dialog is answered in the same breath as the step that raised it.
-            may_run = self._runs_on or self._raised is not None
+            may_run = (self._runs_on or self._raised is not None) and self._commands.empty()
             command = None if may_run else await self._wait_in("held")
             if command and command.do == "skip":
                 self._mark("skipped")

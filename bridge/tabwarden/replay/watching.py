@@ -4,7 +4,7 @@ import time
 
 from tabwarden.page.diff import compute_diff
 from tabwarden.replay.adapting import Adapter
-from tabwarden.replay.aftermath import essence_of, http_errors_in, text_gained
+from tabwarden.replay.aftermath import essence_of, goes_somewhere, http_errors_in, text_gained
 from tabwarden.replay.arrivals import gist_of
 from tabwarden.replay.effects import Comparison, Observed, changes_in
 from tabwarden.replay.flow import Expected
@@ -40,7 +40,7 @@ class Watch:
         if log is None or log.replaced:
             observed.url, observed.gist, observed.changes = view.page.url, gist_of(view.page), []
             return
-        if view.page.url.removesuffix("#") != log.url.removesuffix("#"):
+        if goes_somewhere(log.url, view.page.url):
             observed.url = view.page.url
         # What the page was seen to do by itself is no effect. A notice that came and went still is one.
         ambient = {change.ref for change in (reply.diff.ambient if reply.diff else ())}
@@ -53,11 +53,9 @@ class Watch:
         """Raises Diverged unless the step did what was expected."""
         self.tab_id = tab_id = self.tab_id or reply.tab_id or 0
         self.diff = reply.diff and essence_of(reply.diff)
-        observed = Observed(reply, changes_in(self.diff), url=reply.navigation.to if reply.navigation else "")
-        if reply.navigation and reply.navigation.to.removesuffix("#") == reply.navigation.from_.removesuffix(
-            "#"
-        ):
-            observed.url = ""
+        observed = Observed(reply, changes_in(self.diff))
+        if reply.navigation and goes_somewhere(reply.navigation.from_, reply.navigation.to):
+            observed.url = reply.navigation.to
         comparison, started = Comparison(expected, observed, self._adapter), time.monotonic()
         mismatch = None
         async for _ in self._stage.moments(timeout, tab_id):

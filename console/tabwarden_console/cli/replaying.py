@@ -56,15 +56,17 @@ def _order_for(home: Home, request: Request) -> Order:
 
 
 def _reach_bridge(stack: ExitStack, home: Home, settings: Settings, order: Order) -> tuple[str, str]:
-    if address := running_bridge(home):
+    address = running_bridge(home)
+    if not address and settings.mode != "auto" and not order.steered:
+        raise no_operator(settings.mode)
+    exit_on_signals()
+    if address:
         if address.operator_key is None:
             raise TabwardenError(
                 "The running bridge belongs to a console. Type `:replay FILE` there, or quit it first."
             )
         order.mode = settings.mode if "mode" in settings.model_fields_set else None
         return address.url, address.operator_key
-    if settings.mode != "auto" and not order.steered:
-        raise no_operator(settings.mode)
     if not settings.launch and home.extension.exists():
         typer.echo("Waiting for your Chrome to connect. --launch would start a browser instead.", err=True)
     bridge = stack.enter_context(owned_bridge(home, settings))
@@ -129,7 +131,6 @@ def run_replay(home: Home, settings: Settings, request: Request) -> int:
     order, printer = _order_for(home, request), _Printer()
     if request.junit:
         _clear(request.junit)
-    exit_on_signals()
     with ExitStack() as stack:
         url, key = _reach_bridge(stack, home, settings, order)
         asyncio.run(_start(url, key, order))
