@@ -14,7 +14,7 @@ from tabwarden.gate.subjects import Subject
 from tabwarden.session.events import Tab
 from tabwarden.webmcp.model import Mechanism, PageTool, ToolChanges
 
-_RESTLESS_SECONDS = 5
+_RESTLESS_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Listing:
     published: object = None
     heard: dict[str, list[Offer]] = field(default_factory=dict)
     """By agent: what it was last told of."""
-    unprompted: deque[float] = field(default_factory=lambda: deque(maxlen=3))
+    unprompted: deque[float] = field(default_factory=lambda: deque(maxlen=2))
     """When the list last changed between calls."""
 
     @property

@@ -122,7 +122,7 @@ def _doubt(outcome: _Outcome, observation: Observation, offer: Offer, timeout: i
         stopped = listing_of(view.mirror).mechanism.cancellation
         fate = "was told to stop" if stopped else "cannot be cancelled here, so it may still be running"
         return f"It gave no result in {timeout / 1000:g} seconds, and {fate}."
-    if outcome.fate == "cancelled":
+    if outcome.fate == "cancelled" or outcome.thrown.startswith("AbortError"):
         return "The call was cancelled."
     is_explained = evidence.new_document or evidence.opened
     if outcome.fate == "lost" or (outcome.fate in ("interrupted", "held") and not is_explained):
