@@ -1,8 +1,9 @@
 """Opening and seeking in a recording of 10,000 steps, and how much a step adds to it.
 
 Nothing in the recordings is made up: an agent does one round of work in real Chromium, with the operator
-approving each change, and that round's events are then recorded over and over under new numbers. Times
-are those of `tabwarden open` in a pseudo-terminal, up to the last byte drawn, Python's start included.
+approving each change, and that round's events are then recorded over and over under new numbers.
+"Load" is reading the file, as a running console does. The other times are those of `tabwarden open` in a
+pseudo-terminal, up to the last byte drawn: opening includes Python's start, and a seek is a jump far away.
 Run from the top of the checkout: python -m bench.recordings
 """
 
@@ -21,9 +22,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from bench.console import ENTER, press
+from bench.figures import p95, table, timed, verdict
 from tabwarden.session.events import CardOpened, Event, StepFinished, StepPlanned
 from tabwarden.session.journal import Journal, step_of
 from tabwarden.session.recorder import Recorder
+from tabwarden.session.recording import Recording
 from tests.support.bridge import TABWARDEN, Agent, Person, RunningBridge, environment_for
 from tests.support.site import Site
 
@@ -135,26 +138,32 @@ def time_to_open(path: Path, steps: int) -> float:
     return statistics.median(times)
 
 
-def measure(name: str, path: Path) -> bool:
+def measure(path: Path) -> tuple[list[str], bool]:
+    """The cells of a table's row, and whether each limit was met."""
+    reading = statistics.median(timed(lambda: Recording(path))[0] for _ in range(5))
     opening, size = time_to_open(path, STEPS), path.stat().st_size / STEPS / 1000
     with opened(path) as terminal:
         seconds_until(terminal, f"{STEPS:,} steps".encode())
         press(terminal, "")
         seeks = [jump(terminal, number) for number in random.Random(1).sample(range(2, STEPS), SEEKS)]
-    p50, p95 = statistics.median(seeks), statistics.quantiles(seeks, n=20, method="inclusive")[-1]
-    print(f"{name:14}{opening:9.0f}{p50:10.1f}{p95:10.1f}{max(seeks):10.1f}{size:11.1f}")
-    return opening < OPEN_LIMIT_MS and p95 < SEEK_LIMIT_MS and size < STEP_LIMIT_KB
+    limited = [(reading, OPEN_LIMIT_MS), (opening, OPEN_LIMIT_MS)]
+    limited += [(statistics.median(seeks), SEEK_LIMIT_MS), (p95(seeks), SEEK_LIMIT_MS), (size, STEP_LIMIT_KB)]
+    cells = [f"{figure:,.1f} ({verdict(figure < limit)})" for figure, limit in limited]
+    return cells, all(figure < limit for figure, limit in limited)
 
 
 def main(folder: Path) -> int:
-    print(f"{'':14}{'open ms':>9}{'seek p50':>10}{'seek p95':>10}{'seek max':>10}{'KB a step':>11}")
-    within = True
+    rows, within = [], True
     for name, work in (("across pages", work_across_pages), ("on one page", work_on_one_page)):
         path = folder / f"{work.__name__}.sqlite"
         write_session(path, *sample(folder / work.__name__, work))
-        within &= measure(name, path)
+        cells, met = measure(path)
+        rows.append([name, *cells])
+        within &= met
+    header = ["Work", "Load, ms", "Open from a shell, ms", "Seek p50, ms", "Seek p95, ms", "KB a step"]
+    table(f"A recording of {STEPS:,} steps", header, rows)
     short = Path(shutil.copy("tests/session/files/session-1.sqlite", folder))
-    print(f"{'6 steps':14}{time_to_open(short, 6):9.0f}")
+    print(f"\nOne of 6 steps opens from a shell in {time_to_open(short, 6):,.0f} ms.")
     return 0 if within else 1
 
 
