@@ -75,8 +75,7 @@ const Causes = (() => {
   function noteSync() {
     if (action) return;
     noteValues();
-    const fields = /** @type {HTMLInputElement[]} */ (Inventory.select("input, textarea"));
-    values = new Map(fields.map((field) => [field, field.value]));
+    values = new Map(Inventory.fields().map((field) => [field, field.value]));
     indirect = new Map();
   }
 

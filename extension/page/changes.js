@@ -19,6 +19,7 @@ const Changes = (() => {
   let pending = nothing();
   /** @type {AbortController | null} */
   let watching = null;
+  let scrolls = 0;
   const observer = new MutationObserver(absorb);
 
   function stir() {
@@ -60,8 +61,11 @@ const Changes = (() => {
     stir();
   }
 
+  const countScroll = () => scrolls++;
+
   /** @param {Document | ShadowRoot} root */
   function observe(root) {
+    root.addEventListener("scroll", countScroll, { capture: true, passive: true, signal: watching?.signal });
     observer.observe(root, {
       subtree: true,
       childList: true,
@@ -113,5 +117,5 @@ const Changes = (() => {
     return taken;
   }
 
-  return { start, stop, observe, take, heedListeners };
+  return { start, stop, observe, take, heedListeners, scrolls: () => scrolls };
 })();

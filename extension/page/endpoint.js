@@ -23,7 +23,7 @@ const Endpoint = (() => {
     heedListeners: ({ signal }) => Changes.heedListeners(signal),
 
     matching: (request) => Queries.matching(request),
-    inView: ({ controlsOnly }) => Queries.inView(controlsOnly),
+    inView: ({ controlsOnly }) => Viewport.inView(controlsOnly),
     box: ({ node }) => Queries.boxOf(elementOf(node)),
     place({ node }) {
       const [x, y] = Queries.boxOf(elementOf(node));

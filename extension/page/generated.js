@@ -63,7 +63,7 @@ const Generated = (() => {
 
   /** What comes before an element's content, and what after. @param {Element} element */
   const around = (element) =>
-    element.localName === "q" || Sheets.hasUnreadRules(element) || Sheets.generatorsOf(element)
+    element.localName === "q" || Sheets.hasUnreadRules(element) || Sheets.traitsOf(element).generators
       ? [textAt(element, "::before"), textAt(element, "::after")]
       : ["", ""];
 

@@ -17,6 +17,11 @@ const Inventory = (() => {
   let root = null;
   let lastId = 0;
   let version = 0;
+  let passes = 0;
+  /** The style stamp as of the last look at every element. @type {string | undefined} */
+  let sweptAt;
+  /** @type {string | undefined} */
+  let laidOutAt;
 
   /** @param {Element} element */
   function idOf(element) {
@@ -46,6 +51,7 @@ const Inventory = (() => {
         json: "",
         readsContent: false,
         notable: false,
+        walkedIn: 0,
       };
       entries.set(id, entry);
     }
@@ -63,18 +69,20 @@ const Inventory = (() => {
   /** Describes one entry again and returns the children that it did not have before. @param {Entry} entry @param {Pass} pass */
   function refresh(entry, pass) {
     const { element } = entry;
+    const tag = element.localName;
     trackShadow(entry, entry.shadow ?? Tree.shadowOf(element));
     entry.look = Records.lookOf(element);
     /** @type {(string | number)[]} */
     const content = [];
     const children = [];
     for (const node of Tree.childrenOf(element, entry.shadow)) {
-      if (node.nodeType === Node.ELEMENT_NODE) {
+      const { nodeType } = node;
+      if (nodeType === Node.ELEMENT_NODE) {
         const child = enter(/** @type {Element} */ (node));
         children.push(child);
         content.push(child.id);
-      } else if (node.nodeType === Node.TEXT_NODE) {
-        const run = Records.textRun(element, entry.look, node.nodeValue ?? "");
+      } else if (nodeType === Node.TEXT_NODE) {
+        const run = Records.textRun(tag, entry.look, node.nodeValue ?? "");
         if (run) content.push(run);
       }
     }
@@ -89,13 +97,12 @@ const Inventory = (() => {
 
     const about = Records.describe(element, entry.look, entry.parent?.look ?? 0);
     entry.readsContent = about.readsContent;
-    entry.notable =
-      !!(about.flags & Flag.INTERACTIVE) || about.role === "heading" || element.localName === "iframe";
-    if (about.volatile || entry.shadow || element.localName === "slot") volatile.add(entry);
+    entry.notable = !!(about.flags & Flag.INTERACTIVE) || about.role === "heading" || tag === "iframe";
+    if (about.volatile || entry.shadow || tag === "slot") volatile.add(entry);
     else volatile.delete(entry);
     const record = [
       entry.id,
-      element.localName,
+      tag,
       about.role,
       about.name,
       about.flags | (entry.shadow ? Flag.SHADOW_HOST : 0),
@@ -117,7 +124,7 @@ const Inventory = (() => {
     const stack = (deep ? start.children : adopted).toReversed();
     for (let entry = stack.pop(); entry; entry = stack.pop()) {
       refresh(entry, pass);
-      pass.walked.add(entry);
+      entry.walkedIn = pass.id;
       for (let index = entry.children.length; index--; ) stack.push(entry.children[index]);
     }
   }
@@ -131,8 +138,11 @@ const Inventory = (() => {
     }
   }
 
-  /** Finds what CSS alone changed, and shadow roots attached since. @param {Pending} pending @param {boolean} sweep */
-  function noteRestyled(pending, sweep) {
+  /**
+   * Finds what CSS alone changed, and shadow roots attached since.
+   * @param {Pending} pending @param {boolean} sweep @param {Stamp} [stamp]
+   */
+  function noteRestyled(pending, sweep, stamp) {
     /** @param {Entry} entry */
     const check = (entry) => {
       if (entry.look === Records.lookOf(entry.element)) return;
@@ -141,10 +151,14 @@ const Inventory = (() => {
       for (const child of entry.children) pending.elements.add(child.element);
     };
     const small = entries.size <= SMALL_PAGE;
-    if (small || sweep || pending.stirred) {
+    const restyled = !stamp || stamp.style !== sweptAt || (small && pending.stirred);
+    if (small || (restyled && (sweep || pending.stirred))) {
+      sweptAt = stamp?.style;
       for (const entry of entries.values()) {
         const { element } = entry;
-        if (small || Tree.isVisible(element) !== !!(entry.look & Flag.VISIBLE)) check(entry);
+        if (restyled && (small || Tree.isVisible(element) !== !!(entry.look & Flag.VISIBLE))) check(entry);
+        // What is drawn is restyled when it gets a shadow root.
+        if (!restyled && entry.look) continue;
         const mayHost = !entry.shadow && (small || element.localName.includes("-"));
         if (mayHost && Tree.shadowOf(element)) pending.subtrees.add(element);
       }
@@ -161,7 +175,7 @@ const Inventory = (() => {
     const due = new Set([...pending.subtrees, ...pending.elements].map(entryOf));
     for (const entry of due) {
       if (!entry?.element.isConnected || entry.element.ownerDocument !== document) continue;
-      if (!pass.walked.has(entry)) visit(entry, pending.subtrees.has(entry.element), pass);
+      if (entry.walkedIn !== pass.id) visit(entry, pending.subtrees.has(entry.element), pass);
       // Names come from content, so they follow it. The set takes these up later in this loop.
       for (let above = entry.parent; above; above = above.parent) if (above.readsContent) due.add(above);
     }
@@ -185,9 +199,10 @@ const Inventory = (() => {
 
   /**
    * What changed since version `since`, or everything if the caller has some other version.
-   * @param {{since?: number, fresh?: boolean, sweep?: boolean, again?: number[]}} request `again` are reported anyway.
+   * @param {{since?: number, fresh?: boolean, sweep?: boolean, again?: number[], stamp?: Stamp}} request
+   *   `again` are reported anyway.
    */
-  function sync({ since, fresh, sweep = false, again = [] }) {
+  function sync({ since, fresh, sweep = false, again = [], stamp }) {
     const top = document.documentElement;
     if (!top) throw new PageFault("unavailable", "The page has no content yet. Wait, then try again.");
     if (document.getElementsByTagName("*").length > MAX_ELEMENTS) {
@@ -197,24 +212,38 @@ const Inventory = (() => {
     Names.forgetLabels();
     Sheets.recheck();
     /** @type {Pass} */
-    const pass = { changed: new Set(), walked: new Set(), orphans: [] };
+    const pass = { id: ++passes, changed: new Set(), orphans: [] };
     const walked = !!fresh || root?.element !== top;
     const full = walked || since !== version;
     if (walked) {
       forget();
       root = enter(top);
       visit(root, true, pass);
+      sweptAt = stamp?.style;
     } else {
-      noteRestyled(pending, sweep);
+      noteRestyled(pending, sweep, stamp);
       update(pending, pass);
     }
     const removed = dropOrphans(pass);
     for (const entry of again.map((id) => entries.get(id))) if (entry) pass.changed.add(entry);
     const reported = full ? [...entries.values()] : [...pass.changed];
     if (reported.length || removed.length) version++;
+    laidOutAt = stamp?.layout;
     // One string crosses to the worker much faster than as many objects.
     const elements = `[${reported.map((entry) => entry.json).join()}]`;
-    return { version, full, walked, root: idOf(top), lastId, elements, removed, url: location.href, origin };
+    const { size } = entries;
+    return {
+      version,
+      full,
+      walked,
+      root: idOf(top),
+      lastId,
+      size,
+      elements,
+      removed,
+      url: location.href,
+      origin,
+    };
   }
 
   function forget() {
@@ -233,13 +262,24 @@ const Inventory = (() => {
   const select = (selector) =>
     [document, ...shadowRoots].flatMap((scope) => [...scope.querySelectorAll(selector)]);
 
+  /** Chrome keeps a list by tag between calls, where a selector would search the page again. */
+  const fields = () =>
+    /** @type {HTMLInputElement[]} */ ([
+      ...document.getElementsByTagName("input"),
+      ...document.getElementsByTagName("textarea"),
+      ...[...shadowRoots].flatMap((scope) => [...scope.querySelectorAll("input, textarea")]),
+    ]);
+
   return {
     sync,
     forget,
     idOf,
     elementOf,
     select,
+    fields,
     entries,
+    /** Differs once anything may have moved. Empty if there is no telling. */
+    layoutStamp: () => (laidOutAt ? `${laidOutAt} ${version} ${Changes.scrolls()}` : ""),
     /** @param {Element} element */ has: (element) => !!entryOf(element),
   };
 })();

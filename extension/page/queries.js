@@ -36,15 +36,6 @@ const Queries = (() => {
     }
   }
 
-  /** @param {boolean} controlsOnly Controls, headings and frames. */
-  function inView(controlsOnly) {
-    const found = [];
-    for (const { id, element, look, notable } of Inventory.entries.values()) {
-      if (look && (notable || !controlsOnly) && Aim.isInView(element)) found.push(id);
-    }
-    return found;
-  }
-
   /** @param {Element} element */
   function boxOf(element) {
     const { x, y, width, height } = element.getBoundingClientRect();
@@ -104,5 +95,5 @@ const Queries = (() => {
     return { ...position, width: innerWidth, height: innerHeight, status: navigation?.responseStatus ?? 0 };
   }
 
-  return { scopesOf, matching, inView, boxOf, at, inspect, aim, wireSpot, viewport };
+  return { scopesOf, matching, boxOf, at, inspect, aim, wireSpot, viewport };
 })();

@@ -48,7 +48,7 @@ const Records = (() => {
   ]);
   /** Elements on which the debugger has seen a listener for clicks. @type {WeakSet<Element>} */
   const listening = new WeakSet();
-  const HANDLER_ATTRS = ["onclick", "onmousedown", "ondblclick", "ng-click", "data-action", "jsaction"];
+  const HANDLER_ATTRS = new Set("onclick onmousedown ondblclick ng-click data-action jsaction".split(" "));
   const DRAG_HANDLE = /(drag|draggable|sortable|resize|resizable)-handle/;
   const WHOLE_CONTROLS =
     "a[href], button, label, summary, [role=button], [role=link], [role=menuitem], [role=tab], [role=option]";
@@ -68,7 +68,8 @@ const Records = (() => {
   function lookOf(element) {
     if (!Tree.isVisible(element)) return 0;
     const style = getComputedStyle(element);
-    const points = /^(pointer|grab|move)$/.test(style.cursor) || Sheets.pointsOnHover(element);
+    const { pointsOnHover, generators } = Sheets.traitsOf(element);
+    const points = pointsOnHover || /^(pointer|grab|move)$/.test(style.cursor);
     const bits =
       Flag.VISIBLE |
       (/^(inline|contents|ruby)/.test(style.display) ? 0 : Flag.BLOCK) |
@@ -76,7 +77,7 @@ const Records = (() => {
       (style.whiteSpaceCollapse === "collapse" ? 0 : Flag.PREFORMATTED) |
       (points ? POINTER | (hasOwnPointer(element) ? OWN_POINTER : 0) : 0) |
       (TEXT_TRANSFORMS[style.textTransform] ?? 0);
-    return bits + Sheets.generatorsOf(element) * GENERATORS;
+    return bits + generators * GENERATORS;
   }
 
   /** @param {Element} element @returns {element is HTMLInputElement | HTMLTextAreaElement} */
@@ -128,8 +129,10 @@ const Records = (() => {
   /** @param {Element} element */
   function attributesOf(element) {
     /** @type {Record<string, string>} */
-    const attrs = Object.create(null);
+    const attrs = {};
     for (const name of element.getAttributeNames()) {
+      // An object with no prototype would take this name, but is much slower to fill and to encode.
+      if (name === "__proto__") Object.setPrototypeOf(attrs, null);
       const value = element.getAttribute(name) ?? "";
       attrs[name] =
         value.length > MAX_DATA_URL && value.startsWith("data:") ? `${value.slice(0, MAX_DATA_URL)}…` : value;
@@ -150,14 +153,16 @@ const Records = (() => {
    * @param {number} look @param {number} parentLook
    */
   function actsAsControl(element, role, attrs, look, parentLook) {
-    if (element === document.body || element === document.documentElement) return false;
-    if (element instanceof HTMLLabelElement && element.control) return false;
-    if (look & OWN_POINTER || (look & POINTER && !(parentLook & POINTER))) return true;
-    if (listening.has(element) || attrs.draggable === "true" || DRAG_HANDLE.test(attrs.class ?? ""))
-      return true;
-    return (
-      (Number(attrs.tabindex) >= 0 && !CONTAINERS.test(role)) || HANDLER_ATTRS.some((name) => name in attrs)
-    );
+    const invites =
+      look & OWN_POINTER ||
+      (look & POINTER && !(parentLook & POINTER)) ||
+      listening.has(element) ||
+      attrs.draggable === "true" ||
+      DRAG_HANDLE.test(attrs.class ?? "") ||
+      (Number(attrs.tabindex) >= 0 && !CONTAINERS.test(role)) ||
+      Object.keys(attrs).some((name) => HANDLER_ATTRS.has(name));
+    if (!invites || element === document.body || element === document.documentElement) return false;
+    return !(element instanceof HTMLLabelElement && element.control);
   }
 
   /**
@@ -208,9 +213,9 @@ const Records = (() => {
     };
   }
 
-  /** @param {Element} element @param {number} look @param {string} text */
-  function textRun(element, look, text) {
-    if (TEXTLESS.test(element.localName)) return "";
+  /** @param {string} tag @param {number} look @param {string} text */
+  function textRun(tag, look, text) {
+    if (TEXTLESS.test(tag)) return "";
     return look & Flag.PREFORMATTED ? text : text.replace(/[ \t\r\n\f]+/g, " ");
   }
 

@@ -94,7 +94,7 @@ const Secrets = (() => {
 
   /** @returns {FieldSecret[]} */
   function report() {
-    const fields = /** @type {HTMLInputElement[]} */ (Inventory.select("input, textarea"));
+    const fields = Inventory.fields();
     const filled = fields.filter((field) => field.value && holdsOne(field));
     const known = filled.length ? publicWords(fields) : [];
     return filled.map((field) => {

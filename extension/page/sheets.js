@@ -117,13 +117,17 @@ const Sheets = (() => {
     return index;
   }
 
-  /** @param {Element} element @param {Selectors} selectors */
-  function matching(element, selectors) {
-    if (!selectors.size) return NONE;
+  /** @param {Element} element */
+  function keysOf(element) {
     const keys = ["*", element.localName];
     const [id, classes] = [element.getAttribute("id"), element.getAttribute("class")];
     if (id) keys.push(`#${id}`);
     if (classes) for (const name of classes.split(/\s+/)) keys.push(`.${name}`);
+    return keys;
+  }
+
+  /** @param {Element} element @param {Selectors} selectors @param {string[]} keys */
+  function matching(element, selectors, keys) {
     let found = NONE;
     for (const key of keys)
       for (const selector of selectors.get(key) ?? NONE)
@@ -140,12 +144,14 @@ const Sheets = (() => {
     }
   }
 
-  /** A number for the rules that put text before or after an element, or 0 for none. @param {Element} element */
-  function generatorsOf(element) {
-    let hash = 0;
-    for (const letter of matching(element, indexFor(element).generating).join())
-      hash = ((hash * 31 + letter.charCodeAt(0)) % 999_983) + 1;
-    return hash;
+  /** `generators` is a number for the rules that put text before or after an element, or 0. @param {Element} element */
+  function traitsOf(element) {
+    const { generating, pointing } = indexFor(element);
+    const keys = generating.size || pointing.size ? keysOf(element) : NONE;
+    let generators = 0;
+    for (const selector of matching(element, generating, keys))
+      for (const letter of selector) generators = ((generators * 31 + letter.charCodeAt(0)) % 999_983) + 1;
+    return { generators, pointsOnHover: matching(element, pointing, keys).length > 0 };
   }
 
   /** Whether rules that were not read may apply: another origin's, or a shadow tree's. @param {Element} element */
@@ -156,12 +162,10 @@ const Sheets = (() => {
     !!element.parentElement?.localName.includes("-");
 
   return {
-    generatorsOf,
+    traitsOf,
     hasUnreadRules,
     /** @param {Element} element */
-    pointsOnHover: (element) => matching(element, indexFor(element).pointing).length > 0,
-    /** @param {Element} element */
-    reactsToHover: (element) => matching(element, indexFor(element).reacting).length > 0,
+    reactsToHover: (element) => matching(element, indexFor(element).reacting, keysOf(element)).length > 0,
     /** Call whenever the sheets may have changed. */
     recheck() {
       checked = new WeakMap();

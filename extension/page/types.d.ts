@@ -59,12 +59,20 @@ interface Entry {
   readsContent: boolean;
   /** A control, a heading or a frame. */
   notable: boolean;
+  /** The last pass that reached it from above. */
+  walkedIn: number;
+}
+
+/** Each part differs from the last once Chrome has restyled, or moved, anything in the page. */
+interface Stamp {
+  style: string;
+  layout: string;
 }
 
 /** The working state of one sync. */
 interface Pass {
+  id: number;
   changed: Set<Entry>;
-  walked: Set<Entry>;
   orphans: Entry[];
 }
 

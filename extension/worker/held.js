@@ -171,7 +171,11 @@ export class HeldTab extends EventTarget {
       });
       this.attached = true;
       await this.bounded(
-        Promise.all([this.enable(), this.send("Emulation.setFocusEmulationEnabled", { enabled: true })]),
+        Promise.all([
+          this.enable(),
+          this.send("Emulation.setFocusEmulationEnabled", { enabled: true }),
+          this.send("Performance.enable").catch(ignore),
+        ]),
       );
     } catch (error) {
       if (error instanceof Fault) return;

@@ -1,5 +1,6 @@
 /** Talks to the scripts in a held tab's frames, and puts them there first if need be. */
 import { Fault, ignore, messageOf } from "./fault.js";
+import { noteSize, stampOf } from "./stillness.js";
 import { injectToolServer, reportTools } from "./tool-lists.js";
 import { keepFields, takeDoubtful } from "./vault.js";
 
@@ -7,7 +8,7 @@ import { keepFields, takeDoubtful } from "./vault.js";
 
 /** In the order in which they load. */
 const PAGE_SCRIPTS =
-  "fault tree roles secrets sheets generated names editors record rhythm causes changes inventory aim stakes guard fields synthetic frames queries tools endpoint repeats sight witness xpath"
+  "fault tree roles secrets sheets generated names editors record rhythm causes changes inventory aim stakes guard fields synthetic frames queries viewport tools endpoint repeats sight witness xpath"
     .split(" ")
     .map((name) => `page/${name}.js`);
 const WALK_MS = 30_000;
@@ -82,8 +83,11 @@ export async function framesOf(tab) {
  * Asks every frame. One below the top that fails or is slow is left out.
  * @param {HeldTab} tab @param {string} op @param {(frame: Frame) => object} argsFor @param {number} [ms]
  */
-export async function askAll(tab, op, argsFor, ms) {
-  const asked = (await framesOf(tab)).map(async (frame) => {
+export const askAll = async (tab, op, argsFor, ms) => askFrames(tab, await framesOf(tab), op, argsFor, ms);
+
+/** @param {HeldTab} tab @param {Frame[]} frames @param {string} op @param {(frame: Frame) => object} argsFor @param {number} [ms] */
+async function askFrames(tab, frames, op, argsFor, ms) {
+  const asked = frames.map(async (frame) => {
     const answer = ask(tab, frame.documentId, op, argsFor(frame), frame.frameId ? SUBFRAME_MS : ms);
     return { frame, result: await (frame.frameId ? answer.catch(ignore) : answer) };
   });
@@ -118,10 +122,12 @@ async function learnHosts(tab, frames) {
  */
 export async function sync(tab, { known, fresh, sweep, trace }) {
   const answeredAt = trace ? (tab.watch?.answeredAt ?? []) : null;
-  const [top] = await framesOf(tab);
+  const frames = await framesOf(tab);
+  const [top] = frames;
+  const stamp = await stampOf(tab, top.documentId);
   // A quick question first, so that a stuck page is not given the time that a huge one needs.
   const mustWalk = fresh || !(top.documentId in known);
-  if (mustWalk) await ask(tab, top.documentId, "focused");
+  if (mustWalk && !stamp) await ask(tab, top.documentId, "focused");
   const request = (/** @type {Frame} */ frame) => ({
     document: frame.documentId,
     since: known[frame.documentId],
@@ -129,8 +135,10 @@ export async function sync(tab, { known, fresh, sweep, trace }) {
     fresh,
     sweep,
     answeredAt,
+    stamp: frame === top ? stamp : undefined,
   });
-  const answers = await askAll(tab, "sync", request, mustWalk ? WALK_MS : undefined);
+  const answers = await askFrames(tab, frames, "sync", request, mustWalk ? WALK_MS : undefined);
+  noteSize(tab, top.documentId, answers[0].result.size);
   for (const { frame, result } of answers) keepFields(tab.id, frame.documentId, result.secrets.splice(0));
   await reportTools(tab, answers, (document) => ask(tab, document, "lookAtTools", { document }));
   await learnHosts(

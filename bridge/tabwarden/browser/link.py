@@ -24,6 +24,11 @@ Send = Callable[[str], Awaitable[None]]
 log = logging.getLogger(__name__)
 
 
+def _encode(request_id: int, op: str, arguments: dict[str, object]) -> str:
+    args = {to_camel(name): value for name, value in arguments.items()}
+    return json.dumps({"id": request_id, "op": op, "args": args})
+
+
 class Link:
     def __init__(self) -> None:
         self.connected = asyncio.Event()
@@ -84,14 +89,19 @@ class Link:
             "or start the bridge with --launch.",
         )
 
+    async def tell(self, op: str, /, **arguments: object) -> None:
+        """For a command that needs no answer. The extension starts commands in the order sent."""
+        if self._send:
+            with suppress(LinkLost):
+                await self._send(_encode(0, op, arguments))
+
     async def request(self, op: str, /, **arguments: object) -> Any:
         """Sent once, and never again: what gets no answer may still have happened."""
         send = await self.require()
         request_id = next(self._ids)
         self._awaited[request_id] = answer = asyncio.get_running_loop().create_future()
-        args = {to_camel(name): value for name, value in arguments.items()}
         try:
-            await send(json.dumps({"id": request_id, "op": op, "args": args}))
+            await send(_encode(request_id, op, arguments))
             async with asyncio.timeout(ANSWER_SECONDS):
                 message = await answer
         except TimeoutError:

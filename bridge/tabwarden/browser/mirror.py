@@ -38,6 +38,8 @@ class Mirror:
         """Held by the one call that is working in the tab."""
         self.stirred = asyncio.Event()
         """Set when the page says that it may have changed since the last sync."""
+        self.replaced = asyncio.Event()
+        """Set when the tab has a new page."""
         self.traffic: Counter[str] = Counter()
         """Full walks of the top document, and elements received."""
         self._link, self._recorder, self._ids = link, recorder, ids
@@ -53,6 +55,9 @@ class Mirror:
 
     async def request(self, op: str, /, **arguments: object) -> Any:
         return await self._link.request(op, tab_id=self.tab_id, **arguments)
+
+    async def end_watch(self) -> None:
+        await self._link.tell("endWatch", tab_id=self.tab_id)
 
     async def sync(self, *, sweep: bool = False, fresh: bool = False, trace: bool = False) -> Trace:
         """`sweep` also looks for what CSS changed with no event to show for it. `fresh` walks anew."""
@@ -76,6 +81,7 @@ class Mirror:
         patch = Patch(frames=[], reset=(top and top.document) != (deltas[0]["document"] if deltas else None))
         if patch.reset:
             self._documents = {}
+            self.replaced.set()
         placed: dict[str, Frame] = {}
         # Frames come in the order of their ids, and a parent's id is lower than its children's.
         for delta in deltas:

@@ -1,20 +1,18 @@
 """The browser's tabs, kept current by its events, and a mirror of each one that is held."""
 
 import asyncio
-import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from tabwarden.browser.link import Link, Message
 from tabwarden.browser.mirror import Mirror
 from tabwarden.browser.ref_numbers import RefNumbers
-from tabwarden.errors import CallError, Refused
+from tabwarden.browser.upkeep import keep_up
+from tabwarden.errors import Refused
 from tabwarden.session.events import LinkChanged, LogEntry, Logged, Tab, TabsChanged
 from tabwarden.session.recorder import Recorder
 from tabwarden.session.state import MAX_LOG
-
-_FOLLOW_SECONDS = 0.3
 
 
 class Browser:
@@ -52,7 +50,7 @@ class Browser:
             self._emit([tab.model_copy(update={"holder": holder})], [])
         if tab_id not in self.mirrors:
             self.mirrors[tab_id] = mirror = Mirror(tab_id, self.link, self._recorder, self.ids)
-            self._followers[tab_id] = asyncio.create_task(_follow(mirror, self.is_off_limits))
+            self._followers[tab_id] = asyncio.create_task(keep_up(mirror, self.is_off_limits))
         return self.mirrors[tab_id]
 
     async def release(self, tab_id: int) -> None:
@@ -128,16 +126,3 @@ class Browser:
         if logged.tab_id in self.tabs and not self.is_off_limits(logged.tab_id):
             self.logs[logged.tab_id].extend(logged.entries)
             self._recorder.emit(logged)
-
-
-async def _follow(mirror: Mirror, is_off_limits: Callable[[int], bool]) -> None:
-    """Keeps the console's picture of a page live between calls, using a tenth of the time at most."""
-    pause = _FOLLOW_SECONDS
-    while True:
-        await mirror.stirred.wait()
-        await asyncio.sleep(pause)
-        if mirror.stirred.is_set() and not mirror.turn.locked() and not is_off_limits(mirror.tab_id):
-            started = time.monotonic()
-            with suppress(CallError):
-                await mirror.sync()
-            pause = min(max(_FOLLOW_SECONDS, 10 * (time.monotonic() - started)), 5)

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Awaitable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +11,7 @@ from tabwarden.calls.call import Call
 from tabwarden.calls.plans import Result
 from tabwarden.calls.settled import Settled
 from tabwarden.calls.view import View
-from tabwarden.errors import CallError, Refused
+from tabwarden.errors import Refused
 from tabwarden.page.diff import compute_diff
 from tabwarden.page.verdict import Evidence, ReadBack, judge, looks_unfinished
 from tabwarden.reply import Change, Navigation, Reply
@@ -102,8 +101,7 @@ class Observation:
         return await account.result(action, effect, remark, page_readable=not self.interrupted)
 
     async def end(self) -> None:
-        with suppress(CallError):
-            await self.view.mirror.request("endWatch")
+        await self.view.mirror.end_watch()
 
     async def _gather(self, *, patient: bool) -> None:
         """Only an action that has shown no effect yet is given more time."""

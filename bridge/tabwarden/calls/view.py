@@ -10,7 +10,7 @@ from tabwarden.calls.desk import Desk
 from tabwarden.page.element import Element
 from tabwarden.page.hits import hit_for
 from tabwarden.page.inventory import TOP_FRAME, Frame, Inventory
-from tabwarden.page.outline import SMALL_PAGE, controls_of, outline, vocabulary
+from tabwarden.page.outline import SMALL_PAGE, Outline, controls_of, outline, vocabulary
 from tabwarden.page.selectors import Link, by_aria, by_text, chain_of
 from tabwarden.reply import Hit
 from tabwarden.text import count
@@ -45,9 +45,13 @@ class View:
         return self.desk.lets_in(self.agent, frame.address)
 
     @property
+    def _closed_frames(self) -> tuple[int, ...]:
+        return tuple(frame.id for frame in self.page.frames.values() if not self.may_see(frame))
+
+    @property
     def veiled(self) -> set[int]:
         """The ids of the elements in frames whose sites the agent has not been allowed."""
-        return self.page.ids_in_frames([f.id for f in self.page.frames.values() if not self.may_see(f)])
+        return self.page.ids_in_frames(self._closed_frames)
 
     @property
     def frames(self) -> list[Frame]:
@@ -95,18 +99,25 @@ class View:
         return [e for e in found if all(up.id in ids for up in self.page.ancestors(e) if up.id in hosted)]
 
     async def overview(self, budget: int, *, with_vocabulary: bool) -> str:
+        page = self.page
+        in_view = None
+        if len(controls_of(page, self.veiled)) > SMALL_PAGE:
+            in_view = frozenset(element.id for element in await self.in_view(controls_only=True))
+        purpose = ("overview", self._closed_frames, in_view, budget, with_vocabulary)
+        drawn = page.derived(purpose, lambda: self._draw(in_view, budget, with_vocabulary))
+        for element in drawn.shown:
+            self.agent.memory.see(page, element)
+        return "\n".join(drawn.lines)
+
+    def _draw(self, in_view: frozenset[int] | None, budget: int, with_vocabulary: bool) -> Outline:
         veiled = self.veiled
         listed = everything = controls_of(self.page, veiled)
         heading = f"{count(len(self.page), 'element')}, {count(len(everything), 'control')}"
-        if len(everything) > SMALL_PAGE:
-            in_view = {element.id for element in await self.in_view(controls_only=True)}
-            everything = controls_of(self.page, veiled)
+        if in_view is not None:
             listed = [control for control in everything if control.id in in_view]
             heading += "; those in view are listed"
         if with_vocabulary:
             heading += f"\n{vocabulary(self.page, veiled)}"
         room = budget - len(heading)
         drawn = outline(self.page, listed, len(everything), veiled, room, main_only=not with_vocabulary)
-        for element in drawn.shown:
-            self.agent.memory.see(self.page, element)
-        return "\n".join([heading, *drawn.lines])
+        return Outline([heading, *drawn.lines], drawn.shown)

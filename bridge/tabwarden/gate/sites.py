@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from functools import lru_cache
 
 import httpx
 
@@ -35,6 +36,7 @@ def is_file(url: str) -> bool:
     return url[:5].lower() == FILES
 
 
+@lru_cache(maxsize=256)
 def origin_of(url: str) -> str | None:
     """None for what is no web address."""
     try:
@@ -64,6 +66,7 @@ def complete_url(text: str) -> str:
     return f"{'http' if is_plain else 'https'}://{url.removeprefix('//')}"
 
 
+@lru_cache(maxsize=256)
 def site_of(url: str, bridge_port: int) -> str:
     """The origin of an address that agents may visit."""
     if url.startswith(BLANK):

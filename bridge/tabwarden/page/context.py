@@ -113,11 +113,17 @@ def _looks_like_row(page: Inventory, element: Element) -> bool:
 
 
 def is_row(page: Inventory, element: Element) -> bool:
-    return element.role in ROWS or element.role in DIALOGS or _looks_like_row(page, element)
+    if element.role in ROWS or element.role in DIALOGS:
+        return True
+    return page.derived(("is row", element.id), lambda: _looks_like_row(page, element))
 
 
 def row_of(page: Inventory, element: Element) -> Element | None:
     """The record that an element belongs to: a table row, a list item, a card or a dialog."""
+    return page.derived(("row", element.id, element.name), lambda: _find_row(page, element))
+
+
+def _find_row(page: Inventory, element: Element) -> Element | None:
     own_words = (element.name or element.own_text).rstrip(":")
     for ancestor in islice(page.ancestors(element), ROW_REACH):
         if ancestor.tag in ("body", "iframe") or (

@@ -39,6 +39,10 @@ def timeless(text: str) -> str:
 
 
 def identity_of(page: Inventory, element: Element) -> Identity:
+    return page.derived(("identity", element.id), lambda: _identify(page, element))
+
+
+def _identify(page: Inventory, element: Element) -> Identity:
     row, name = row_of(page, element), name_of(page, element)
     # The text of a whole region is expected to change, and is not what makes it that region.
     is_container = not element.interactive and len(name) > 200

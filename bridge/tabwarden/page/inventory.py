@@ -1,15 +1,17 @@
 """Every element of a tab, kept current by patches."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from typing import Annotated, Any, TypeVar
 
-from pydantic import Field
+from pydantic import Field, PlainSerializer
 
 from tabwarden.model import Model
 from tabwarden.page.element import Element
 
 TOP_FRAME = 0
+
+T = TypeVar("T")
 
 
 class Frame(Model):
@@ -32,7 +34,8 @@ class Patch(Model):
 
     reset: bool = False
     frames: list[Frame]
-    elements: list[Element] = Field(default_factory=list)
+    # Written as they are: checking each part against its type takes several times as long.
+    elements: Annotated[list[Element], PlainSerializer(list, return_type=Any)] = Field(default_factory=list)
     removed: list[int] = Field(default_factory=list)
 
 
@@ -47,6 +50,7 @@ class Inventory:
         self._touched: dict[int, int] = {}
         self._reset_at = 0
         self._caches: defaultdict[str, dict[int, Any]] = defaultdict(dict)
+        self._derived: dict[Hashable, Any] = {}
         self._positions: dict[int, int] | None = None
 
     def __len__(self) -> int:
@@ -62,6 +66,7 @@ class Inventory:
 
     def apply(self, patch: Patch) -> None:
         self.version += 1
+        self._derived.clear()
         if patch.reset:
             self.elements, self.parents, self._touched = {}, {}, {}
             self._caches.clear()
@@ -103,15 +108,22 @@ class Inventory:
         """A memo by element id. An entry goes when its element, or anything in it, changes."""
         return self._caches[purpose]
 
+    def derived(self, purpose: Hashable, compute: Callable[[], T]) -> T:
+        """A memo that lasts until anything in the page changes."""
+        if purpose not in self._derived:
+            self._derived[purpose] = compute()
+        found: T = self._derived[purpose]
+        return found
+
     def parent(self, element: Element) -> Element | None:
         return self.elements.get(self.parents.get(element.id, 0))
 
     def ancestors(self, element: Element) -> Iterator[Element]:
         """Nearest first, on through the frames that hold it."""
-        current = self.parent(element)
-        while current:
+        elements, parents = self.elements, self.parents
+        current: Element | None = element
+        while current := current and elements.get(parents.get(current.id, 0)):
             yield current
-            current = self.parent(current)
 
     def with_ancestors(self, ids: Iterable[int]) -> set[int]:
         found: set[int] = set()
@@ -141,11 +153,20 @@ class Inventory:
     def positions(self) -> dict[int, int]:
         """Each element's place in document order; the keys are in that order."""
         if self._positions is None:
-            self._positions = {element.id: position for position, element in enumerate(self.walk())}
+            # As `walk` does, at a third of its cost.
+            elements, hosted, order = self.elements, self.hosted, []
+            stack: list[str | int] = [self.top.root] if self.top else []
+            while stack:
+                if type(part := stack.pop()) is int:
+                    order.append(part)
+                    if part in hosted:
+                        stack.append(hosted[part].root)
+                    stack += elements[part].content[::-1]
+            self._positions = dict(zip(order, range(len(order)), strict=True))
         return self._positions
 
     def frame_of(self, element: Element) -> Frame:
-        for ancestor in self.ancestors(element):
+        for ancestor in self.ancestors(element) if self.hosted else ():
             if ancestor.id in self.hosted:
                 return self.hosted[ancestor.id]
         return self.frames[TOP_FRAME]

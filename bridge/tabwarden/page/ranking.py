@@ -5,10 +5,11 @@ from itertools import islice
 
 from tabwarden.page.context import ROW_REACH, is_row, region_of, row_of, row_text, text_of
 from tabwarden.page.element import Element, Flag
+from tabwarden.page.index import Index, index_of, running_text
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.labels import is_picture
 from tabwarden.page.query import Query, Word, spaced
-from tabwarden.page.wording import Index, Wording, index_of
+from tabwarden.page.wording import Wording
 from tabwarden.text import fold
 
 Keep = Callable[[Element], bool]
@@ -49,8 +50,8 @@ def rank(page: Inventory, query: Query, keep: Keep | None, *, narrowed: bool) ->
 def _saying(index: Index, word: Word) -> list[Wording]:
     if not word.roles:
         return index.containing(word.text)
-    of_kind = [said for kind in word.roles for said in index.by_kind.get(kind, ())]
-    return of_kind + [said for said in index.containing(word.text) if said.kind not in word.roles]
+    others = [said for said in index.containing(word.text) if said.kind not in word.roles]
+    return index.of_kinds(word.roles) + others
 
 
 def _own_scores(found: list[Wording], query: Query) -> dict[int, float]:
@@ -85,7 +86,7 @@ def _own_scores(found: list[Wording], query: Query) -> dict[int, float]:
 
 def _around(page: Inventory, index: Index, word: Word, anchors: list[Element]) -> list[Element]:
     """The elements that could have a word in their own text, their row or their region."""
-    if not anchors and word.text in index.running_text:
+    if not anchors and word.text in running_text(page):
         anchors = _splitting(page, word.text)
     named = (region for region in index.regions if word.text in fold(f"{region.role} {region.name}"))
     above = {up.id: up for anchor in anchors for up in [anchor, *islice(page.ancestors(anchor), ROW_REACH)]}

@@ -8,10 +8,10 @@ from difflib import SequenceMatcher
 
 from tabwarden.page.context import is_region, region_label, region_of
 from tabwarden.page.element import Element, Flag, parse_ref
+from tabwarden.page.index import index_of
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.query import parse_query
 from tabwarden.page.ranking import rank
-from tabwarden.page.wording import index_of
 from tabwarden.text import fold
 
 _NEAR_MATCHES = 5
@@ -58,7 +58,7 @@ def near_matches(page: Inventory, query: str, without: Collection[int]) -> list[
     parsed, index = parse_query(query), index_of(page)
     wanted = (parsed.name or parsed.phrase)[:60]
     # Short pieces survive a slip of the finger, and long ones pick few out of a large page.
-    size = 3 if len(index.wordings) > 2000 else 2
+    size = 3 if len(page) > 3000 else 2
     pieces = [wanted[start : start + size] for start in range(max(len(wanted) - size + 1, 1))]
     shared: Counter[int] = Counter()
     for piece in pieces[:: len(pieces) // 5 + 1]:

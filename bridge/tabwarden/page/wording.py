@@ -1,12 +1,9 @@
 """What each element of a page says about itself, in the form in which it is searched."""
 
 import re
-from bisect import bisect_right
-from functools import cached_property
-from itertools import accumulate
 from typing import NamedTuple
 
-from tabwarden.page.context import is_region, text_of, text_runs
+from tabwarden.page.context import text_of
 from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.labels import guess_label, hint_in_markup, is_picture
@@ -60,7 +57,7 @@ def _extras(page: Inventory, element: Element) -> list[str]:
     return extras
 
 
-def _wording_of(page: Inventory, element: Element) -> Wording | None:
+def wording_of(page: Inventory, element: Element) -> Wording | None:
     if element.tag in _WORDLESS_TAGS:
         return None
     is_drawn = element.interactive or is_picture(element)
@@ -76,65 +73,3 @@ def _wording_of(page: Inventory, element: Element) -> Wording | None:
     text = f"{label}\n{squeeze(fold(' '.join(extras)))}" if extras else label
     words = spaced(text) if extras else label_words
     return Wording(element, element.kind, label.rstrip(": *") or label, text, label_words, words)
-
-
-class Index:
-    """Good until the page next changes."""
-
-    def __init__(self, page: Inventory) -> None:
-        self._page = page
-        known: dict[int, Wording | None] = page.cache("wording")
-        for element_id, element in page.elements.items():
-            # A nameless control is known by its neighbours, whose changes do not touch its own entry.
-            if element_id not in known or (not element.name and element.flags & Flag.INTERACTIVE):
-                known[element_id] = _wording_of(page, element)
-        self.by_id = known
-        self.wordings = [wording for element_id in page.positions if (wording := known[element_id])]
-        """In document order."""
-        # One string is searched many times faster than thousands that lie scattered in memory.
-        self._text = "\n".join([wording.text for wording in self.wordings])
-        self._ends = list(accumulate([len(wording.text) + 1 for wording in self.wordings]))
-
-    def containing(self, text: str) -> list[Wording]:
-        find, ends, found = self._text.find, self._ends, []
-        place, offset = 0, find(text) if ends else -1
-        while offset >= 0:
-            place = bisect_right(ends, offset, place)
-            found.append(self.wordings[place])
-            offset = find(text, ends[place])
-        return found
-
-    @cached_property
-    def by_kind(self) -> dict[str, list[Wording]]:
-        kinds: dict[str, list[Wording]] = {}
-        for wording in self.wordings:
-            kinds.setdefault(wording.kind, []).append(wording)
-        return kinds
-
-    @cached_property
-    def regions(self) -> list[Element]:
-        return [wording.element for wording in self.wordings if is_region(wording.element)]
-
-    @cached_property
-    def running_text(self) -> str:
-        """The page as it reads, in which a word that markup splits is whole."""
-        page = self._page
-        roots = (page.elements[frame.root] for frame in page.frames.values())
-        return fold(
-            "".join(run for root in roots for run in text_runs(page.elements.__getitem__, root, _never))
-        )
-
-
-def _never(_: Element) -> bool:
-    return False
-
-
-def index_of(page: Inventory) -> Index:
-    # Any change in the page drops what is kept for its root, but a frame can go without one.
-    cache = page.cache("index")
-    root = page.top.root if page.top else 0
-    frames = list(page.frames.values())
-    if root not in cache or cache[root][0] != frames:
-        cache[root] = frames, Index(page)
-    index: Index = cache[root][1]
-    return index

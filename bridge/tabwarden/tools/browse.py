@@ -110,7 +110,7 @@ async def _navigate(call: Call, arguments: BrowseArguments, mirror: Mirror, url:
     try:
         settled = Settled.model_validate(await mirror.request("navigate", url=url, history=arguments.history))
     finally:
-        await mirror.request("endWatch")
+        await mirror.end_watch()
     call.agent.unheard.pop(mirror.tab_id, None)
     if dialog := call.hub.dialog_in(mirror.tab_id):
         text = dialog_notice(dialog, call.hub.desk.mode)

@@ -73,7 +73,7 @@ async def plan_preflight(call: Call, arguments: PreflightArguments) -> Plan:
                 await mirror.sync(fresh=True)
             except Refused:
                 await mirror.request("navigate", history="reload")
-                await mirror.request("endWatch")
+                await mirror.end_watch()
         return await _examine(call)
 
     if arguments.repair:

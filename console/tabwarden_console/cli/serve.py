@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import gc
 import json
 import logging
 import os
@@ -22,6 +23,9 @@ def run_bridge(home: Home, settings: Settings, *, as_json: bool, owned: bool) ->
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     # A refused request is the caller's news, and uvicorn's own errors at shutdown are no news at all.
     logging.getLogger("uvicorn.error").addFilter(_is_our_fault)
+    # A large page is 100,000 new objects, which by default are searched for cycles over and over.
+    gc.freeze()
+    gc.set_threshold(50_000)
     with suppress(asyncio.CancelledError, KeyboardInterrupt):
         asyncio.run(_serve(home, settings, as_json=as_json, owned=owned))
 
