@@ -1,5 +1,7 @@
 """Replies stay within budget, and cost follows the change."""
 
+import pytest
+
 from tabwarden.reply import MAX_TEXT
 from tests.support import needs
 from tests.support.site import Folder
@@ -43,3 +45,38 @@ def test_the_python_index(agent):
         after = agent.browse().counts
     assert after["walks"] == page.counts["walks"] == 1
     assert after["received"] - page.counts["received"] < 50
+
+
+UNANNOUNCED = {
+    "an edited rule": "document.styleSheets[0].cssRules[0].style.display = 'block'",
+    "a disabled sheet": "document.styleSheets[0].disabled = true",
+    "a box checked by script": "box.checked = true",
+    "a custom state": "customElements.define('x-state', class extends HTMLElement { constructor() { super(); this.attachInternals().states.add('on') } })",
+}
+
+
+@pytest.mark.parametrize("size", [600, 4000])
+def test_what_css_reveals_on_a_still_page_with_no_event_is_seen(agent, site, size):
+    url = site.page(
+        "<style>#menu { display: none } #box:checked ~ #menu, x-state:state(on) ~ #menu { display: block }</style>"
+        f"<input id=box type=checkbox><x-state></x-state><button id=menu>Sign out</button>{'<i></i>' * size}"
+    )
+    for cause, script in UNANNOUNCED.items():
+        agent.browse(url)
+        assert not any(agent.find("sign out").hits[0].visible for _ in range(3)), cause
+        site.evaluate(f"void ({script})")
+        assert agent.find("sign out").hits[0].visible, cause
+
+
+def test_the_controls_in_view_follow_a_scroll_that_changes_nothing_else(agent, site):
+    def buttons(word):
+        return "".join(f"<p><button>{word} {n}</button>" for n in range(300))
+
+    agent.browse(
+        site.page(f"<div id=box style='height:100px;overflow:auto'>{buttons('In')}</div>{buttons('Out')}")
+    )
+    assert '"In 299"' not in agent.browse().text
+    site.evaluate("box.scrollTop = 1e6")
+    assert '"In 299"' in agent.browse().text
+    site.evaluate("scrollTo(0, 1e6)")
+    assert '"Out 299"' in agent.browse().text

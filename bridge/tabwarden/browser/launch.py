@@ -44,7 +44,8 @@ _FLAGS = (
     # The pipe would set navigator.webdriver, at which some sites refuse the person's own login.
     "--disable-blink-features=AutomationControlled",
 )
-_FEATURES = "--enable-features="
+_ADDRESS_BAR = ["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI", "InitialWebUI"]
+"""Even a headless browser keeps these drawn, at a cost to every navigation."""
 _START_SECONDS = 60
 _EXIT_SECONDS = 5
 
@@ -82,13 +83,20 @@ def _is_snap(program: Path) -> bool:
 def _command(settings: Settings, profile: Path) -> list[str]:
     command = [find_browser(settings.browser), f"--user-data-dir={profile}", *_FLAGS]
     has_display = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    if settings.headless or not has_display:
+    if headless := settings.headless or not has_display:
         command += ["--headless", "--window-size=1280,900"]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         command.append("--no-sandbox")
-    # The browser heeds only the last list of features.
-    features = [flag.removeprefix(_FEATURES) for flag in settings.browser_args if flag.startswith(_FEATURES)]
-    return [*command, *settings.browser_args, _FEATURES + ",".join(["WebMCP", *features]), "about:blank"]
+    enabled = _joined("--enable-features=", ["WebMCP"], settings.browser_args)
+    disabled = _joined("--disable-features=", _ADDRESS_BAR if headless else [], settings.browser_args)
+    return [*command, *settings.browser_args, enabled, disabled, "about:blank"]
+
+
+def _joined(flag: str, features: list[str], arguments: list[str]) -> str:
+    """The browser heeds only the last list of features."""
+    return flag + ",".join(
+        [*features, *(given.removeprefix(flag) for given in arguments if given.startswith(flag))]
+    )
 
 
 def _spawn(command: list[str], log: IO[bytes]) -> "subprocess.Popen[bytes]":
