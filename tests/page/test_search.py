@@ -1,8 +1,11 @@
+from itertools import islice
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tabwarden.page.hits import hit_for, line_for
+from tabwarden.page.index import prepare_index
 from tabwarden.page.inventory import Patch
 from tabwarden.page.search import Filters, near_matches, search
 from tests.support.markup import page_from
@@ -152,3 +155,19 @@ def test_any_query_gets_each_element_at_most_once(query):
     found = [element.id for element in search(page, Filters(query=query))]
     assert len(found) == len(set(found))
     assert len(near_matches(page, query, ())) <= 5
+
+
+@given(st.lists(st.integers(0, 1499), min_size=1, max_size=6, unique=True), st.integers(0, 4))
+@settings(max_examples=10)
+def test_an_index_that_is_interrupted_and_patched_finds_what_a_fresh_one_does(places, slices):
+    page = page_from("".join(f"<a>old {n}</a>" for n in range(1500)))
+    list(islice(prepare_index(page), slices))
+    body = page.elements[2]
+    links = page.children(body)
+    *renamed, removed = [links[n] for n in places]
+    changes = [link._replace(name="new", content=["new"]) for link in renamed]
+    changes.append(body._replace(content=[part for part in body.content if part != removed.id]))
+    page.apply(Patch(frames=list(page.frames.values()), elements=changes, removed=[removed.id]))
+
+    assert {link.id for link in search(page, Filters(query="new"))} == {link.id for link in renamed}
+    assert len(search(page, Filters(query="old"))) == 1500 - len(places)
