@@ -41,5 +41,9 @@ class Failed(CallError):
     """The call was dispatched and did not work."""
 
 
+class BrowserFailed(Failed):
+    """Chrome broke off a request with an error of its own, as it does when the tab goes meanwhile."""
+
+
 class LinkLost(CallError):
     """The browser was asked and never answered, so the request may have been carried out."""

@@ -90,6 +90,8 @@ const HANDLERS = {
     if (sessionId) return;
     tab.gone = "The tab crashed. Browse to an address to revive it, or bind another tab.";
     tab.changed();
+    // Whoever closes the dead tab would send them.
+    return dropWrites((write) => write.tabId === tab.id);
   },
 };
 

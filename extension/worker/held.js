@@ -206,6 +206,8 @@ export class HeldTab extends EventTarget {
   }
 
   async release() {
+    // An action still under way would go on with nothing to hold what it sends.
+    this.gone = "The tab was given back to the person.";
     await dropWrites((write) => write.tabId === this.id);
     held.delete(this.id);
     clearTimeout(this.#lapse);

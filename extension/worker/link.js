@@ -12,6 +12,7 @@ const STOPPED = 4000;
 /**
  * @typedef {"connected" | "searching" | "unpaired" | "rejected" | "stopped"} LinkState
  * @typedef {object} Handlers
+ * @property {Promise<unknown>} ready No link is made before this.
  * @property {Record<string, (args: any) => unknown>} commands
  * @property {(session: string) => Promise<object>} greet What the bridge should know from the start.
  * @property {(stopped: boolean) => void} lost
@@ -113,6 +114,7 @@ export async function connect() {
   if (socket || connecting) return;
   connecting = true;
   try {
+    await handlers.ready;
     if (await isStopped()) return await publish("stopped");
     const pairing = await readPairing();
     // A failed WebSocket is logged as an extension error, and Chrome delays the next. A fetch is neither.

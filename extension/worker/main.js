@@ -5,11 +5,12 @@ import { followDebugger } from "./debugger-events.js";
 import { held, releaseAll, restored } from "./held.js";
 import { notify, startLink } from "./link.js";
 import { followNavigation } from "./navigation.js";
+import { dropOrphans } from "./orphans.js";
 import { screen } from "./redaction.js";
 import { allTabs, followTabs } from "./tabs.js";
 import { followToolLists, forgetToldTools } from "./tool-lists.js";
 import { keepFields } from "./vault.js";
-import { dropInheritedWrites, dropWrites } from "./writes.js";
+import { dropWrites } from "./writes.js";
 
 /** Detaching loses an open dialog, so tabs are kept through a short loss of the link. */
 const RELEASE_MS = 10_000;
@@ -73,7 +74,6 @@ followNavigation();
 followToolLists();
 followDebugger();
 followBlocking();
-dropInheritedWrites();
 // A new worker has no link yet, and must not keep its predecessor's tabs if none comes.
 lost(false);
-startLink({ commands, greet, lost, screen });
+startLink({ ready: dropOrphans(), commands, greet, lost, screen });

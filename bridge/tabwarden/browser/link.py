@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from tabwarden.errors import Failed, LinkLost, Refused
+from tabwarden.errors import BrowserFailed, LinkLost, Refused
 from tabwarden.text import inert
 
 ANSWER_SECONDS = 90
@@ -110,6 +110,6 @@ class Link:
             del self._awaited[request_id]
         if fault := message.get("fault"):
             if fault["code"] == "error":
-                raise Failed(f"The browser reported an error: {inert(fault['message'])}")
+                raise BrowserFailed(f"The browser reported an error: {inert(fault['message'])}")
             raise Refused(fault["code"], inert(fault["message"]))
         return message["result"]

@@ -4,7 +4,7 @@ import logging
 
 from tabwarden.calls.call import Call
 from tabwarden.calls.plans import Result
-from tabwarden.errors import CallError, Denied, LinkLost, Refused
+from tabwarden.errors import BrowserFailed, CallError, Denied, LinkLost, Refused
 from tabwarden.gate.modes import Mode, agent_may_answer
 from tabwarden.page.hits import line_for
 from tabwarden.reply import Dialog, Reply
@@ -34,7 +34,7 @@ def explain(call: Call, error: Exception) -> Result:
         return Result(reply, f"refused: {error.reason}")
     if isinstance(error, Denied):
         return Result(Reply(status="denied", text=f"denied: {error}"), "denied")
-    if isinstance(error, LinkLost):
+    if isinstance(error, LinkLost) or (isinstance(error, BrowserFailed) and call.dispatched):
         text = f"unknown: {error} The call may or may not have taken effect. Look before you repeat it."
         return Result(Reply(status="unknown", text=text), "unknown")
     if not isinstance(error, CallError):

@@ -38,8 +38,10 @@ class Observation:
     async def absorb(self, settling: Awaitable[Any]) -> Settled:
         self.settled = Settled.model_validate(await settling)
         result, delivery = self.settled.result, self.settled.delivery
-        while await self._await_writes():
-            self.settled = Settled.model_validate(await self.view.mirror.request("settle"))
+        # The input has landed, so losing the tab from here on is no refusal.
+        with suppress(Refused):
+            while await self._await_writes():
+                self.settled = Settled.model_validate(await self.view.mirror.request("settle"))
         self.settled.result, self.settled.delivery = result, delivery
         return self.settled
 

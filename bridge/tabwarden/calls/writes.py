@@ -26,9 +26,10 @@ MAX_HELD = 50
 class WriteListener:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
-        self._asking: dict[str, Call] = {}
+        self._open: dict[str, Call] = {}
+        """By id: the writes whose steps have not ended."""
         self._fates: dict[str, str] = {}
-        """Why a held write's card went before the operator decided."""
+        """How the hold on one of those ended, if the bridge did not end it."""
         self._reported: set[tuple[int, str, str]] = set()
         hub.link.on("write", self._held)
         hub.link.on("writeEnded", lambda event: self._ended(event["id"], event["fate"]))
@@ -47,12 +48,13 @@ class WriteListener:
         tab = hub.browser.tabs.get(write.tab_id)
         if self._passes_quietly(write, ruling, tab.url if tab else ""):
             hub.tickets.spawn(self._release(write, send=True))
-        elif len(self._asking) >= MAX_HELD:
+        elif len(self._open) >= MAX_HELD:
             hub.tickets.spawn(self._release(write, send=False))
         else:
             call = Call.of_page(hub, write.tab_id, "write", agent)
             facts = write.facts() + ([Fact(label="caused by", text=cause.action)] if cause else [])
             call.announce(_intent(write.method, write.url, write.tab_id, tab.url if tab else None, facts))
+            self._open[write.id] = call
             hub.wards.writes[write.tab_id].append(call.ticket)
             hub.tickets.start(call.ticket, self._see_through(call, write, subject, ruling))
 
@@ -77,7 +79,7 @@ class WriteListener:
             await self._hub.link.request("releaseWrite", id=write.id, send=send)
 
     async def _see_through(self, call: Call, write: Write, subject: Subject, ruling: Ruling) -> None:
-        request = f"{write.method} {quote(write.url, 200)}"
+        request = _request_of(write)
         try:
             by = await self._ask(call, write, subject, ruling) if ruling.outcome == "ask" else ruling.by
             if (ruling := self._hub.desk.rule_on(call.agent, [subject])).outcome == "deny":
@@ -92,30 +94,35 @@ class WriteListener:
             raise
         except Exception as error:
             await self._release(write, send=False)
-            result = explain(call, error)
+            result = explain(call, self._judged(call, write, error))
+        finally:
+            del self._open[write.id]
+            self._fates.pop(write.id, None)
         call.finish(result)
 
+    def _judged(self, call: Call, write: Write, error: Exception) -> Exception:
+        """Whatever was decided, "not sent" is true only of a hold that did not break first."""
+        fate = self._fates.get(write.id)
+        if fate == "escaped" or (call.dispatched and fate is None and isinstance(error, Refused)):
+            call.dispatched = True
+            request = _request_of(write)
+            return LinkLost(f"The hold on the page's {request} was broken, so it was possibly sent.")
+        return error
+
     async def _ask(self, call: Call, write: Write, subject: Subject, ruling: Ruling) -> str:
-        request = f"{write.method} {quote(write.url, 200)}"
-        self._asking[write.id] = call
+        request = _request_of(write)
+        self._hub.tickets.spawn(self._stall(write))
+        card = call.card("write", offers=[] if ruling.rule else offers_for([subject]))
         try:
-            self._hub.tickets.spawn(self._stall(write))
-            decision = await call.put_to_operator(
-                call.card("write", offers=[] if ruling.rule else offers_for([subject]))
-            )
+            decision = None if write.id in self._fates else await call.put_to_operator(card)
         except Refused:
             raise Refused("expired", f"The page's {request} expired unanswered, and was blocked.") from None
-        finally:
-            del self._asking[write.id]
         if decision and decision.approved:
             return OPERATOR
         if decision:
             raise Denied(
                 f"The operator said no to the page's {request}, so it was not sent. Do not retry it."
             )
-        if self._fates.pop(write.id, "blocked") == "escaped":
-            call.dispatched = True
-            raise LinkLost(f"The hold on the page's {request} was broken, so it was possibly sent.")
         raise Refused(
             "changed", f"The page's {request} was dropped before the operator decided, and not sent."
         )
@@ -125,12 +132,12 @@ class WriteListener:
             await self._hub.link.request("stallWrite", id=write.id)
 
     def _ended(self, write_id: str, fate: str) -> None:
-        if call := self._asking.get(write_id):
-            self._fates[write_id] = fate
+        if call := self._open.get(write_id):
+            self._fates.setdefault(write_id, fate)
             self._hub.desk.withdraw(lambda card: card.step == call.step)
 
     def _all_ended(self, fate: str) -> None:
-        for write_id in list(self._asking):
+        for write_id in list(self._open):
             self._ended(write_id, fate)
 
     def _blocked(self, event: Message) -> None:
@@ -150,6 +157,10 @@ class WriteListener:
 def _intent(method: str, url: str, tab_id: int, page: str | None, facts: list[Fact]) -> Intent:
     subject = f"{method} {quote(url, 120)}"
     return Intent(verb="send", subject=subject, call_class="write", tab_id=tab_id, url=page, facts=facts)
+
+
+def _request_of(write: Write) -> str:
+    return f"{write.method} {quote(write.url, 200)}"
 
 
 def _named(by: str) -> str:
