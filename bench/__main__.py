@@ -38,8 +38,8 @@ def _parse() -> argparse.Namespace:
     add = parser.add_argument
     parts_help = f"by default {', '.join(DEFAULT_PARTS)}; also {', '.join(LONG_PARTS)}, or all"
     add("parts", nargs="*", default=DEFAULT_PARTS, metavar="PART", help=parts_help)
-    pages_help = f"speed: any of {', '.join(pages.NAMES)}, or HTML files"
-    add("--pages", nargs="+", default=pages.NAMES, metavar="PAGE", help=pages_help)
+    pages_help = f"speed and cards: any of {', '.join(pages.NAMES)}, or HTML files"
+    add("--pages", nargs="+", metavar="PAGE", help=pages_help)
     names = list(CONTENDERS)
     add("--contenders", nargs="+", default=names, choices=names, metavar="NAME", help=", ".join(names))
     add("--repeats", type=_positive, default=3, help="rounds on a large page; small ones get thrice as many")
@@ -91,9 +91,8 @@ def main() -> int:
     options = _parse()
     try:
         options.browser = find_browser(options.browser)
-        if "speed" in options.parts:
-            for name in options.pages:
-                pages.Page.named(name)
+        for name in options.pages or ():
+            pages.Page.named(name)
         _describe_machine(options.browser)
         for part in options.parts:
             _run(part, options)

@@ -78,5 +78,6 @@ def run(options: Namespace) -> None:
         Tabwarden.running(options.browser) as tabwarden,
         in_terminal(TABWARDEN, tabwarden.bridge.environment) as console,
     ):
-        rows = [row for name in PAGES for row in _rows(name, tabwarden, console, 2 * options.repeats - 1)]
+        names, rounds = options.pages or PAGES, 2 * options.repeats - 1
+        rows = [row for name in names for row in _rows(name, tabwarden, console, rounds)]
     table("Cards", ["", "Median", "Slowest", "Target", ""], rows)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bench.contenders import CONTENDERS, Contender, Tabwarden, excusing_a_peer
 from bench.figures import peak_memory, progress, table, timed, verdict
-from bench.pages import BUTTON, Page, ProbedSite
+from bench.pages import BUTTON, NAMES, Page, ProbedSite
 from bench.stdio import BenchError
 
 # The most that Tabwarden may take of the best peer's time, on a small page and on a large one.
@@ -128,5 +128,5 @@ def _race(name: str, options: Namespace) -> None:
 
 
 def run(options: Namespace) -> None:
-    for name in options.pages:
+    for name in options.pages or NAMES:
         _race(name, options)

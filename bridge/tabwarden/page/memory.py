@@ -2,12 +2,15 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from tabwarden.page.element import Element
 from tabwarden.page.identity import Identity, differences, identity_of, relocate
 from tabwarden.page.inventory import Inventory
 
 MAX_REMEMBERED = 20_000
+PAGES_REMEMBERED = 10
+"""In each tab. A ref from further back is not found, where a later one is explained as stale."""
 
 
 @dataclass
@@ -22,12 +25,26 @@ class Sighting:
 class Memory:
     def __init__(self) -> None:
         self._sightings: dict[int, Sighting] = {}
+        self._visits: WeakKeyDictionary[Inventory, list[tuple[str, set[int]]]] = WeakKeyDictionary()
+        """By tab, oldest first: each top document, and the ids that were seen in it."""
+
+    def _seen_on(self, page: Inventory) -> set[int]:
+        visits, document = self._visits.setdefault(page, []), page.top.document if page.top else ""
+        if not visits or visits[-1][0] != document:
+            visits.append((document, set()))
+        if len(visits) > PAGES_REMEMBERED:
+            for element_id in visits.pop(0)[1]:
+                self._sightings.pop(element_id, None)
+        return visits[-1][1]
 
     def see(self, page: Inventory, element: Element) -> None:
+        self._seen_on(page).add(element.id)
         self._sightings.pop(element.id, None)
         self._sightings[element.id] = Sighting(identity_of(page, element))
         if len(self._sightings) > MAX_REMEMBERED:
-            del self._sightings[next(iter(self._sightings))]
+            oldest = next(iter(self._sightings))
+            del self._sightings[oldest]
+            self._seen_on(page).discard(oldest)
 
     def identity(self, element_id: int) -> Identity | None:
         sighting = self._sightings.get(element_id)

@@ -1,0 +1,45 @@
+"""What is let go, or packed away, so that memory stays level."""
+
+import copy
+
+from tabwarden.gate.cards import Intent
+from tabwarden.page.inventory import Inventory, Patch
+from tabwarden.page.memory import PAGES_REMEMBERED, Memory
+from tabwarden.reply import Reply
+from tabwarden.session.events import StepFinished
+from tabwarden.session.shelf import AT_HAND, Shelf
+from tabwarden.session.state import Step
+from tests.support.markup import page_from, patch_from
+
+
+def finished_step(number):
+    intent = Intent(verb="click", subject=f"button {number}", call_class="input")
+    result = StepFinished(step=number, reply=Reply(text=f"é {number}"), outcome="confirmed", elapsed_ms=1)
+    return Step(number, 0, "agent", "act", intent, number, {}, result=result)
+
+
+def test_old_steps_are_packed_and_come_back_the_same():
+    steps, shelf = [finished_step(number) for number in range(AT_HAND + 20)], Shelf()
+    originals = copy.deepcopy(steps)
+    for step in steps:
+        shelf.add(step)
+    assert [step.id for step in steps if "result" not in vars(step)] == list(range(20))
+    assert [(step.result, step.intent) for step in steps] == [
+        (step.result, step.intent) for step in originals
+    ]
+    assert steps == originals
+
+
+def test_refs_of_pages_long_left_are_forgotten_but_not_those_of_another_tab():
+    memory, other_tab, tab = Memory(), page_from("<button>Stay</button>"), Inventory()
+    memory.see(other_tab, other_tab.elements[3])
+    roots = range(100, 100 + PAGES_REMEMBERED + 2)
+    for root in roots:
+        blank = patch_from("")
+        frame = blank.frames[0].model_copy(update={"document": f"d{root}", "root": root})
+        tab.apply(
+            Patch(reset=True, frames=[frame], elements=[blank.elements[0]._replace(id=root, content=[])])
+        )
+        memory.see(tab, tab.elements[root])
+    assert [root for root in roots if memory.identity(root)] == list(roots[2:])
+    assert memory.identity(3)
