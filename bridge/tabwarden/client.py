@@ -10,8 +10,7 @@ import httpx
 from tabwarden.errors import NoBridgeError, TabwardenError
 from tabwarden.home import Home
 from tabwarden.reply import Reply
-from tabwarden.wire import TIMEOUT, decode, stopped_answering
-from tabwarden.wire import tool_path as tool_path
+from tabwarden.wire import TIMEOUT, decode, stopped_answering, tool_path
 
 AGENT_HEADER = "Tabwarden-Agent"
 

@@ -26,9 +26,6 @@ class Address:
             {"url": self.url} | ({"operatorKey": self.operator_key} if self.operator_key else {})
         )
 
-    def model_dump_json(self, **_: object) -> str:
-        return self.to_text()
-
 
 @dataclass(frozen=True)
 class Home:

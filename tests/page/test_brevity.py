@@ -8,8 +8,8 @@ from tabwarden.page.outline import controls_of, outline
 from tests.support.markup import page_from
 
 SITE = (
-    "<nav><a>Home</a><a>Orders</a></nav><div role='main'><nav><a>Next page</a></nav><button>Pay</button></div>"
-    "<div role='contentinfo'><p role='alert'>Card declined</p></div>"
+    "<nav><a>Home</a><a>Orders</a></nav><div role='main'><nav><a>Next page</a></nav>"
+    "<button>Pay</button></div><div role='contentinfo'><p role='alert'>Card declined</p></div>"
 )
 
 
