@@ -1,6 +1,7 @@
 """Runs `tabwarden webmcp`'s commands, each on a bridge and a browser of its own."""
 
 import json
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -47,7 +48,7 @@ def _print_json(result: Model) -> None:
 
 
 def list_page(home: Home, settings: Settings, url: str, *, as_json: bool) -> int:
-    """Returns the exit code: 1 if the tools cannot be listed, or one of them cannot be called."""
+    """Returns the exit code: 1 if the tools cannot be listed."""
     url = web_address(url)
     with _driving(home, settings) as (driver, _):
         try:
@@ -59,8 +60,7 @@ def list_page(home: Home, settings: Settings, url: str, *, as_json: bool) -> int
         _print_json(listing)
     else:
         webmcp_text.print_listing(listing)
-    faults = [fault for tool in listing.tools for fault in tool.faults if fault.severity == "error"]
-    return int(bool(faults or listing.mechanism.problem or not listing.mechanism.lists))
+    return int(bool(listing.mechanism.problem or not listing.mechanism.lists))
 
 
 def plan_draft(output: Path, urls: list[str], start: Path | None, coverage: str | None) -> Draft:
@@ -93,6 +93,12 @@ def plan_job(
     path: Path, base_url: str | None, evidence: Path | None, *, again: bool, retry: list[str]
 ) -> Job:
     file = read_manifest(path, base_url and web_address(base_url))
+    if file.is_imported and any(tool.approved and tool.mutating for tool in file.manifest.tool):
+        typer.echo(
+            "A webmcpify manifest has no independent checks, so its mutations will not be run. To add some, "
+            f"convert it: tabwarden webmcp audit --from {shlex.quote(str(path))}",
+            err=True,
+        )
     store = Evidence(evidence or path.with_suffix(".evidence.json"))
     return Job(file.manifest, file.root, store, again=again, retry=retry)
 

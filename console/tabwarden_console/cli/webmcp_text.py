@@ -73,7 +73,7 @@ def print_listing(listing: Listing) -> None:
         typer.echo()
     for tool in listing.tools:
         _print_tool(tool)
-    if missed := sum(not tool.is_top_level_script for tool in listing.tools):
+    if missed := len(listing.not_top_level_scripts):
         typer.echo()
         _say(f"* A client that is limited to top-level script tools would miss {count(missed, 'tool')}.")
 
@@ -150,7 +150,7 @@ def print_verdict(report: Report) -> None:
     tally = [f"{outcomes[outcome]} {outcome}" for outcome in get_args(Outcome) if outcomes[outcome]]
     if reused := sum(tool.reused for tool in report.tools):
         tally[0] += f" ({reused} on earlier evidence)"
-    tally += ["coverage not shown"] * any(route.problems for route in report.routes)
+    tally += ["coverage incomplete"] * any(route.problems for route in report.routes)
     tally += ["no tool approved"] * (not any(tool.required for tool in report.tools))
     verdict = ("Verified", "green") if report.verified else ("Not verified", "red")
     typer.echo(f"\n{typer.style(verdict[0], fg=verdict[1], bold=True)}: {', '.join(tally)}.")

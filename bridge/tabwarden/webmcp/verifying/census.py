@@ -2,7 +2,7 @@
 
 import json
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from tabwarden.model import Model
 from tabwarden.reply import Hit
@@ -17,6 +17,12 @@ class Listing(Model):
     url: str
     mechanism: Mechanism
     tools: list[PageTool] = Field(default_factory=list)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def not_top_level_scripts(self) -> list[str]:
+        """The tools that some clients would miss."""
+        return [tool.name for tool in self.tools if not tool.is_top_level_script]
 
     def named(self, name: str) -> PageTool | None:
         """The top page's, if several frames have one."""

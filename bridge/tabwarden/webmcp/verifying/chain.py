@@ -54,6 +54,8 @@ class Chain:
     def _sort_out(self) -> tuple[dict[str, ToolResult], set[str]]:
         """The tools that must not be sent, with their results, and those whose evidence may not hold."""
         barred = {entry.key: result for entry in self._entries if (result := _unfit(entry))}
+        if len(barred) == len(self._entries):
+            return barred, set()
         try:
             opening = self._bench.routes.open(self._entries[0].route)
         except Stuck as problem:

@@ -13,6 +13,8 @@ from tabwarden.webmcp.verifying.examples import invalid_example, valid_example
 from tabwarden.webmcp.verifying.manifest import ControlEntry, Manifest, Route, ToolEntry
 from tabwarden.webmcp.verifying.toml_text import toml_pair, toml_value
 
+_MAX_SCHEMA = 600
+"""Characters. Nobody would read a longer one, and the evidence fingerprints it anyway."""
 _HEADING = """\
 # What `tabwarden webmcp verify` may run on this site, and how it is judged.
 # Nothing runs until you have read a tool's examples and checks, and set approved = true.
@@ -65,11 +67,12 @@ def _tool_table(entry: ToolEntry, remarks: list[str]) -> str:
 
 def _guess(tool: PageTool, path: str) -> ToolEntry:
     schema = tool.input_schema or {}
+    is_readable = len(json.dumps(_without_prose(schema))) <= _MAX_SCHEMA
     return ToolEntry(
         name=tool.name,
         route=path,
         mutating=not tool.read_only,
-        input_schema=tool.input_schema,
+        input_schema=tool.input_schema if is_readable else None,
         valid=valid_example(schema),
         invalid=invalid_example(schema),
     )

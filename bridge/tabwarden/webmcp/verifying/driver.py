@@ -1,17 +1,23 @@
 """The verifier's hands and eyes. Each is an ordinary call, so it meets the gate and is recorded."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from tabwarden.client import Client, Operator
 from tabwarden.errors import TabwardenError
 from tabwarden.reply import Hit, Reply
 from tabwarden.session.events import LogEntry
-from tabwarden.text import quote, shorten, squeeze
+from tabwarden.text import inert, quote, shorten, squeeze
 from tabwarden.webmcp.verifying.manifest import Manifest, Step
 
 _CARD_POLL_SECONDS = 1
+_FOR_AGENTS = re.compile(
+    r'^(?:refused \(\w+\)|failed|denied|unknown): (?:call page tool "[^"]*"\.?)?|</?page-content>'
+    r"| It may or may not have taken effect\..*"
+)
 _POST = 'async (url) => (await fetch(url, { method: "POST", credentials: "include" })).status'
 _BROWSER_VERSION = """async () => {
   const data = await navigator.userAgentData?.getHighEntropyValues(["fullVersionList"]);
@@ -25,7 +31,8 @@ class Stuck(Exception):
 
 
 def gist(reply: Reply) -> str:
-    return shorten(squeeze(reply.text), 400)
+    """An agent's reply as a line for a person, without the status and the echo of the call."""
+    return shorten(squeeze(_FOR_AGENTS.sub("", reply.text)), 400)
 
 
 class Driver:
@@ -48,7 +55,7 @@ class Driver:
                     continue
                 self._operator.deny(card["id"], note="The manifest does not allow this.")
                 advice = " `accept_dialogs = true` accepts it." * (kind == "confirm")
-                self.remarks.append(f"Turned down: {quote(squeeze(card['summary']), 200)}.{advice}")
+                self.remarks.append(f"Turned down: {inert(shorten(squeeze(card['summary']), 300))}.{advice}")
 
     def call(self, tool: str, **arguments: Any) -> Reply:
         """Sees a call through to its end, dialogs and all."""
@@ -130,6 +137,7 @@ class Driver:
     def evaluate(self, script: str, **arguments: Any) -> Any:
         return self.must("debug", op="main_world", func=script, **arguments).value
 
+    @cached_property
     def browser_version(self) -> str:
         return str(self.evaluate(_BROWSER_VERSION))
 

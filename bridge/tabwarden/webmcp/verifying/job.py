@@ -31,7 +31,10 @@ class Job:
                 'with reasons for the rest) or coverage = "parity" (every control has a tool or a reason).'
             )
         if not manifest.paths:
-            raise TabwardenError("The manifest has no tools. `tabwarden webmcp audit URL` drafts them.")
+            raise TabwardenError(
+                "The manifest has no route and no approved tool. Approve one, or draft some with "
+                "`tabwarden webmcp audit URL`."
+            )
         if unknown := set(self.retry) - {tool.name for tool in manifest.tool}:
             raise TabwardenError(f"--retry {quote(min(unknown))} names no tool of the manifest.")
         shared = source_digests(self.root, manifest.sources)

@@ -10,6 +10,7 @@ from tabwarden.errors import Refused
 from tabwarden.gate.policy import Lower, Several
 from tabwarden.gate.sites import complete_url, origin_of
 from tabwarden.text import quote
+from tabwarden.webmcp.values import MAX_DEPTH, parse_json
 
 Coverage = Literal["curated", "parity"]
 
@@ -33,7 +34,16 @@ def _as_route(text: str) -> str:
 
 def _from_json(given: Any) -> Any:
     """TOML has no null, so an object may be written as JSON in a string."""
-    return json.loads(given) if isinstance(given, str) else given
+    try:
+        return parse_json(given) if isinstance(given, str) else given
+    except ValueError:
+        raise ValueError(f"write a table, or a JSON object up to {MAX_DEPTH} levels deep") from None
+
+
+def _sendable(value: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    """Raises for nan, inf and half of a surrogate pair."""
+    json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    return value
 
 
 def _listed(given: Any) -> Any:
@@ -42,7 +52,7 @@ def _listed(given: Any) -> Any:
 
 Origin = Annotated[str, AfterValidator(as_origin)]
 Address = Annotated[str, AfterValidator(_as_route)]
-Object = Annotated[dict[str, JsonValue], BeforeValidator(_from_json)]
+Object = Annotated[dict[str, JsonValue], BeforeValidator(_from_json), AfterValidator(_sendable)]
 Text = Annotated[str, Field(min_length=1)]
 Listed = BeforeValidator(_listed)
 
@@ -164,8 +174,10 @@ class Manifest(Part):
     origin: Origin
     other_origins: Annotated[tuple[Origin, ...], Several] = ()
     coverage: Annotated[Coverage, Lower] | None = None
-    timeout: float = Field(10, ge=0.1, le=40)
-    """Seconds for a tool to answer, and again for its effect to show."""
+    timeout: float = Field(15, ge=0.1, le=40)
+    """Seconds for a tool to answer."""
+    patience: float = Field(5, ge=0, le=300)
+    """Seconds for the page to offer a tool, and again for the expected state to come."""
     sources: Annotated[tuple[Text, ...], Several] = ()
     setup: Steps = ()
     route: Annotated[tuple[Route, ...], Listed] = ()
@@ -177,8 +189,9 @@ class Manifest(Part):
 
     @property
     def paths(self) -> list[str]:
-        """Every route, once, whether it has a table of its own or only a tool."""
-        return list(dict.fromkeys([*(r.path for r in self.route), *(tool.route for tool in self.tool)]))
+        """Every route, once, whether it has a table of its own or only an approved tool."""
+        of_tools = (tool.route for tool in self.tool if tool.approved)
+        return list(dict.fromkeys([*(route.path for route in self.route), *of_tools]))
 
     @property
     def chains(self) -> list[list[ToolEntry]]:

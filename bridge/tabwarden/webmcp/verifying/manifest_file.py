@@ -17,6 +17,7 @@ from tabwarden.errors import TabwardenError
 from tabwarden.gate.policy_text import Place, line_of
 from tabwarden.gate.sites import origin_of
 from tabwarden.text import inert, quote
+from tabwarden.webmcp.values import MAX_DEPTH, is_too_deep
 from tabwarden.webmcp.verifying import webmcpify
 from tabwarden.webmcp.verifying.manifest import (
     ControlEntry,
@@ -30,7 +31,6 @@ from tabwarden.webmcp.verifying.manifest import (
 )
 
 MAX_BYTES = 2 * 1024 * 1024
-MAX_DEPTH = 40
 
 _TABLES: dict[str, type[Part]] = {
     "tool": ToolEntry,
@@ -113,17 +113,9 @@ def _decode(text: str, is_json: bool) -> dict[str, Any]:
         raise _Mistake(f"it is not valid {'JSON' if is_json else 'TOML'}: {error}. {advice}") from None
     if not isinstance(data, dict):
         raise _Mistake("a manifest is one JSON object, in { }.")
-    _check_depth(data)
-    return data
-
-
-def _check_depth(data: object) -> None:
-    level = [data]
-    for _ in range(MAX_DEPTH):
-        holders = [item for item in level if isinstance(item, dict | list)]
-        level = [inner for item in holders for inner in (item.values() if isinstance(item, dict) else item)]
-    if level:
+    if is_too_deep(data):
         raise _Mistake(_TOO_DEEP)
+    return data
 
 
 def _validate(data: dict[str, Any]) -> Manifest:
@@ -131,12 +123,9 @@ def _validate(data: dict[str, Any]) -> Manifest:
         raise _Mistake(f"{data['version']} is unknown. Upgrade Tabwarden, or write 1.", ("version",))
     try:
         manifest = Manifest.model_validate(data)
-    except RecursionError:
-        raise _Mistake(_TOO_DEEP) from None
     except ValidationError as error:
         # A misspelt key is also reported as a missing one, and the misspelling is the better clue.
         raise _explain(min(error.errors(), key=lambda p: p["type"] != "extra_forbidden")) from None
-    _check_depth([[tool.valid, tool.invalid, tool.input_schema] for tool in manifest.tool])
     for mistake in _contradictions(manifest):
         raise mistake
     return manifest

@@ -1,11 +1,11 @@
 """Reads the state that a tool should change, or leave alone, without asking the tool."""
 
-import json
 import time
 from typing import Any
 
 from tabwarden.reply import Hit
 from tabwarden.text import quote, squeeze
+from tabwarden.webmcp.values import parse_json
 from tabwarden.webmcp.verifying.checks import Readings, at_path, unmet
 from tabwarden.webmcp.verifying.driver import Driver, Stuck
 from tabwarden.webmcp.verifying.manifest import Manifest, Probe, ToolEntry
@@ -27,15 +27,16 @@ class Observer:
 
     def await_expected(self, tool: ToolEntry, before: Readings) -> Readings:
         """The first readings in which the expected state holds, or the last before time runs out."""
-        deadline = time.monotonic() + self._manifest.timeout
+        deadline = time.monotonic() + self._manifest.patience
         while unmet(tool, before, after := self.read(tool)) and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
         return after
 
     def _fresh_tab(self, url: str) -> int:
-        if url not in self._tabs:
+        if url in self._tabs:
+            self._driver.must("browse", history="reload", tabId=self._tabs[url])
+        else:
             self._tabs[url] = self._driver.open(url)
-        self._driver.must("browse", history="reload", tabId=self._tabs[url])
         self._driver.check_status(url, self._tabs[url])
         return self._tabs[url]
 
@@ -47,8 +48,8 @@ class Observer:
         if probe.json_path is None:
             return squeeze(self.text(tab_id))
         try:
-            return at_path(json.loads(self.text(tab_id, "body > pre")), probe.json_path)
-        except (Stuck, ValueError, RecursionError):
+            return at_path(parse_json(self.text(tab_id, "body > pre")), probe.json_path)
+        except (Stuck, ValueError):
             raise Stuck(f"{quote(probe.url or '')} did not answer with JSON. Check the address.") from None
 
     def text(self, tab_id: int | None, ref: str | None = None) -> str:

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 
 from tabwarden.gate.subjects import path_of
+from tabwarden.session.events import LogEntry
 from tabwarden.webmcp.verifying.census import Listing, list_tools, take_census
 from tabwarden.webmcp.verifying.coverage import Control, RouteCoverage, distinct, judge_route
 from tabwarden.webmcp.verifying.driver import Driver, Stuck
@@ -21,7 +22,8 @@ class Routes:
         self.offered: defaultdict[str, dict[str, None]] = defaultdict(dict)
         """By route, the names of all the tools that it has had."""
         self._controls: dict[str, list[Control]] = {}
-        self._notes: dict[str, list[str]] = {}
+        self._requests: defaultdict[str, list[LogEntry]] = defaultdict(list)
+        """By route, those that failed while it loaded."""
         self._untouched: tuple[str, Listing] | None = None
         """The route that the tab shows, while nothing has been done to it."""
         self._obstacle: str | None = None
@@ -48,10 +50,10 @@ class Routes:
         listing = self._list(path)
         if not (listing.mechanism.lists and listing.mechanism.calls):
             raise Stuck(f"Its tools cannot be called: {listing.mechanism.text}")
-        self.browser = self.browser or self._driver.browser_version()
+        self.browser = self._driver.browser_version
         if path not in self._controls:
             self._controls[path] = take_census(self._driver, listing)
-            self._notes[path] = blocked_notes(self._driver.take_requests())
+        self._requests[path] += (request for request in self._driver.take_requests() if request.error)
         self._untouched = path, listing
         return listing
 
@@ -59,7 +61,7 @@ class Routes:
         """Takes the tool's set-up steps, and gives the page time to offer it."""
         self._untouched = None
         self._driver.prepare(self._manifest, entry.setup)
-        deadline = time.monotonic() + self._manifest.timeout
+        deadline = time.monotonic() + self._manifest.patience
         while not (listing := self._list(entry.route)).named(entry.name) and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
         return listing
@@ -81,5 +83,5 @@ class Routes:
         except Stuck as problem:
             return RouteCoverage(path=path, counted=False, problems=[str(problem)])
         coverage = judge_route(self._manifest, path, distinct([*self._controls[path], *brought_out]))
-        coverage.notes += self._notes[path]
+        coverage.notes += blocked_notes(self._requests[path])
         return coverage

@@ -39,6 +39,11 @@ def blocked_notes(requests: list[LogEntry]) -> list[str]:
     return [f"Blocked, as outside the manifest: {inert(', '.join(origins))}. {advice}"] if origins else []
 
 
+def _clause(reply: Reply) -> str:
+    text = gist(reply).rstrip(".")
+    return text[:1].lower() + text[1:]
+
+
 def _answer(reply: Reply) -> Answer:
     if reply.status in ("refused", "denied"):
         is_fault = reply.reason in ("invalid", "unavailable", "not_found")
@@ -47,7 +52,9 @@ def _answer(reply: Reply) -> Answer:
         return Answer("unknown", "", gist(reply))
     said = "" if reply.value is None else as_text(reply.value)
     if reply.status == "failed":
-        return Answer("rejected", f"{said} {reply.text}", gist(reply))
+        return Answer("rejected", f"{said} {reply.text}", _clause(reply))
+    if reply.tools is None:
+        return Answer("accepted", reply.text, "a dialog came first, so its result is not known")
     kind: Literal["accepted", "rejected"] = "rejected" if reports_error(reply.value) else "accepted"
     return Answer(kind, said, f"it returned {'nothing' if reply.value is None else shown(reply.value)}")
 
@@ -62,7 +69,9 @@ def _submit(driver: Driver, tool: PageTool, buttons: list[Hit]) -> Answer:
     if reply.status == "unknown":
         return _answer(reply)
     if reply.is_error or is_invalid:
-        return Answer("rejected", reply.text, gist(reply) if reply.is_error else "its form would not submit")
+        return Answer(
+            "rejected", reply.text, _clause(reply) if reply.is_error else "its form would not submit"
+        )
     return Answer("accepted", reply.text, "its form was submitted")
 
 

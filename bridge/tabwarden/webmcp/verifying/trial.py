@@ -141,7 +141,7 @@ class Trial:
             self._check_words(tool, "invalid", answer, entry.rejects)
         elif answer.kind == "accepted" and self._must_reject(tool):
             self._problems.append(f"The invalid example was not rejected: {answer.summary}.")
-        if answer.left_page:
+        if tool.kind == "form" and answer.left_page:
             bench.routes.open(entry.route)
             bench.routes.approach(entry)
         after = bench.observer.read(entry)

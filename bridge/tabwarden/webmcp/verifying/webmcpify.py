@@ -57,8 +57,8 @@ class _Expect(Model):
 
 class _Tool(Model):
     id: str = Field(min_length=1)
-    route: str
-    mutating: bool | str = Field(union_mode="left_to_right")
+    route: str | None = None
+    mutating: bool | str = Field(True, union_mode="left_to_right")
     status: str = "discovered"
     input_schema: dict[str, JsonValue] | None = None
     examples: _Examples | None = None
@@ -90,7 +90,7 @@ def _tool(tool: _Tool, project: Path) -> dict[str, Any]:
     files = dict.fromkeys(source.partition(":")[0] for source in cited)
     return {
         "name": tool.id,
-        "route": tool.route,
+        "route": tool.route or "/",
         "mutating": tool.mutating is not False,
         "approved": tool.status.strip().lower() in _APPROVED,
         "sources": [file for file in files if (project / file).is_file()],
@@ -101,10 +101,10 @@ def _tool(tool: _Tool, project: Path) -> dict[str, Any]:
     }
 
 
-def _route(coverage: _RouteCoverage, tools: list[_Tool], is_curated: bool) -> dict[str, Any]:
+def _route(coverage: _RouteCoverage, loadable: list[str], is_curated: bool) -> dict[str, Any]:
     """A pattern such as /projects/:id cannot be loaded, so a tool's own route stands in for it."""
     pattern = _PARAMETER.sub("[^/]+", re.escape(coverage.route))
-    path = next((tool.route for tool in tools if re.fullmatch(pattern, tool.route)), coverage.route)
+    path = next((route for route in loadable if re.fullmatch(pattern, route)), coverage.route)
     controls = [
         {"name": one.element, "tool": one.tool or "", "reason": one.reason or ""}
         for one in coverage.interactions
@@ -125,13 +125,15 @@ def translate(data: dict[str, Any], project: Path) -> dict[str, Any]:
         raise Unusable(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
     # Where it names no target, the lesser claim is made for it.
     coverage = (theirs.pipeline.coverage_target or "curated").strip().lower()
-    routes = [_route(route, theirs.tools, coverage == "curated") for route in theirs.route_coverage]
-    uncovered = dict.fromkeys(t.route for t in theirs.tools if all(r["path"] != t.route for r in routes))
+    tools = [_tool(tool, project) for tool in theirs.tools]
+    loadable = list(dict.fromkeys(tool["route"] for tool in tools if tool["approved"]))
+    routes = [_route(route, loadable, coverage == "curated") for route in theirs.route_coverage]
+    uncovered = [path for path in loadable if all(route["path"] != path for route in routes)]
     routes += [_route(_RouteCoverage(route=path), [], coverage == "curated") for path in uncovered]
     return {
         "origin": theirs.app.verification_origin,
         "other_origins": theirs.app.backend_origins or [],
         "coverage": coverage,
         "route": routes,
-        "tool": [_tool(tool, project) for tool in theirs.tools],
+        "tool": tools,
     }
