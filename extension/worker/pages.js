@@ -8,7 +8,7 @@ import { keepFields, takeDoubtful } from "./vault.js";
 
 /** In the order in which they load. */
 const PAGE_SCRIPTS =
-  "fault tree roles secrets sheets generated names editors record rhythm causes changes inventory aim stakes guard fields synthetic frames queries viewport tools endpoint repeats sight witness xpath"
+  "fault tree roles secrets sheets generated names editors record rhythm causes changes inventory aim stakes guard fields synthetic frames queries viewport tools endpoint repeats sight witness xpath probes"
     .split(" ")
     .map((name) => `page/${name}.js`);
 const WALK_MS = 30_000;

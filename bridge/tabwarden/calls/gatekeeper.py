@@ -21,7 +21,8 @@ def subjects_of(call: Call, plan: Plan) -> list[Subject]:
     tab = call.hub.browser.tabs.get(intent.tab_id or 0)
     action = call.arguments.get("action" if call.tool != "debug" else "op") or ""
     plain = Subject(intent.call_class, intent.url or (tab.url if tab else ""), action=str(action))
-    return [replace(subject, tool=call.tool, agent=call.agent.name) for subject in plan.subjects or [plain]]
+    subjects = plan.subjects or [plain]
+    return [replace(subject, tool=subject.tool or call.tool, agent=call.agent.name) for subject in subjects]
 
 
 def uphold(call: Call, plan: Plan) -> Ruling:

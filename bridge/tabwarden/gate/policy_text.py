@@ -87,6 +87,7 @@ def line_of(text: str, place: Place) -> int:
             key = re.compile(rf"""^\s*(?:\[+\s*)?(?:[\w"']+\.)*["']?{re.escape(part)}["']?\s*[=.\]]""")
             found = next((n for n in range(found, len(lines)) if key.match(lines[n])), found)
         elif depth == 1:
-            headers = [n for n, line in enumerate(lines) if re.match(r"\s*\[\[\s*rule\s*\]\]", line)]
+            header = re.compile(rf"\s*\[\[\s*{re.escape(str(place[0]))}\s*\]\]")
+            headers = [n for n, line in enumerate(lines) if header.match(line)]
             found = headers[part] if part < len(headers) else found
     return found + 1
