@@ -2,13 +2,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format docs browser test-tools
+.PHONY: demo test bench lint format docs browser test-tools
 
 demo: browser
 	@$(BIN)/tabwarden demo $(ARGS)
 
 test: browser test-tools node_modules/.installed
 	$(BIN)/pytest -n 2 --dist loadfile -ra $(ARGS)
+
+bench: browser test-tools
+	$(BIN)/python -m bench $(ARGS)
 
 lint: .venv/.installed node_modules/.installed
 	$(BIN)/ruff check
