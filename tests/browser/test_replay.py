@@ -133,6 +133,35 @@ def test_the_page_that_a_form_leads_to_is_checked(replays, site, answer, problem
         replays.passes()
 
 
+def test_an_effect_that_shows_only_as_a_row_or_a_request_is_checked(replays, site):
+    def build(*, deletes=True, pings=True):
+        items = ["Apples", "Pears"]
+        form = "<li>{0}<form method=post action=/delete><button name=item value={0}>Delete</button></form>"
+        ping = "fetch('/ping', {method: 'POST'})" if pings else ""
+
+        def delete(request):
+            if deletes:
+                items.remove(request.form["item"])
+            return Response(status=303, headers={"Location": "/"})
+
+        site.route("/delete", delete)
+        return site.route(
+            "/",
+            lambda _: Response(
+                f'<ul>{"".join(map(form.format, items))}</ul><button id=ping onclick="{ping}">Ping</button>'
+            ),
+        )
+
+    with replays.recording() as agent:
+        agent.browse(build())
+        agent.act("click", selector="[value=Pears]")
+        assert agent.act("click", selector="#ping").effect == "unverifiable"
+    build(deletes=False)
+    assert replays.diverges().divergence.problem == '"Pears" is still there.'
+    build(pings=False)
+    assert replays.diverges().divergence.expected == ["sends a request"]
+
+
 def test_only_what_ran_is_repeated_and_as_the_operator_edited_it(bridge, operator, replays, site):
     buttons = "".join(
         f"<button id={name} onclick=\"fetch('/{name}?' + field.value, {{method: 'POST'}}); this.after('sent')\">{name}</button>"

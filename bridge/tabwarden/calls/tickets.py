@@ -18,6 +18,8 @@ from tabwarden.reply import MAX_WAIT, Reply
 from tabwarden.text import quote
 
 MAX_OPEN = 200
+MAX_DELIVERED = 100
+"""Answered tickets that are kept, in case the answer was lost on its way."""
 
 Phase = Literal["planning", "operator", "paused", "running"]
 _PENDING = {
@@ -97,7 +99,9 @@ class Tickets:
 
     def start(self, ticket: Ticket, work: Coroutine[None, None, None] | None = None) -> None:
         oldest = time.monotonic() - self._lifetime
-        for old in [t for t in self._tickets.values() if t.reply and t.finished_at < oldest]:
+        finished = [t for t in self._tickets.values() if t.reply]
+        surplus = [t for t in finished if t.delivered][:-MAX_DELIVERED]
+        for old in {*surplus, *(t for t in finished if t.finished_at < oldest)}:
             del self._tickets[old.id]
         while ticket.id in self._tickets:
             ticket.id += secrets.token_hex(1)

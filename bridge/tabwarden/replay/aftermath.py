@@ -1,12 +1,13 @@
 """What a recorded step did, as its replay will be held to it."""
 
-from collections.abc import Iterable, Iterator
+from bisect import bisect
+from collections.abc import Collection, Iterable, Iterator
 
 from tabwarden.gate.sites import origin_of
 from tabwarden.page.changes import ChangeLog
 from tabwarden.page.diff import compute_diff
 from tabwarden.page.inventory import Inventory
-from tabwarden.replay.arrivals import arrival_at, gist_of
+from tabwarden.replay.arrivals import arrival_at
 from tabwarden.replay.flow import Arrival, Expected
 from tabwarden.replay.likeness import loose, steady
 from tabwarden.reply import Change, Diff, Reply
@@ -14,6 +15,7 @@ from tabwarden.session.events import LogEntry
 
 _MAX_CHANGES = 50
 _MAX_LATER = 10
+_LATE_SECONDS = 5
 _READING = ("GET", "HEAD", "OPTIONS")
 
 
@@ -33,12 +35,22 @@ def text_gained(change: Change) -> str:
     return (change.after or "") if change.field == "text" else ""
 
 
+def is_own_write(entry: LogEntry) -> bool:
+    return entry.method not in (None, *_READING) and origin_of(entry.text) == origin_of(entry.source or "")
+
+
 def http_errors_in(entries: Iterable[LogEntry]) -> Iterator[int]:
     """Of pages and of a site's own writes. A missing icon or a blocked tracker is nobody's failure."""
     for entry in entries:
-        is_own_write = entry.method not in _READING and origin_of(entry.text) == origin_of(entry.source or "")
-        if entry.status and entry.status >= 400 and (entry.resource == "Document" or is_own_write):
+        if entry.status and entry.status >= 400 and (entry.resource == "Document" or is_own_write(entry)):
             yield entry.status
+
+
+def note_requests(expected: Expected, log: list[LogEntry], began: float, ended: float) -> None:
+    """`log` is the tab's, in order. It reaches the recording late, so it is matched to a step by time."""
+    start, end, late = (bisect(log, at, key=lambda e: e.at) for at in (began, ended, ended + _LATE_SECONDS))
+    expected.writes = any(map(is_own_write, log[start:end]))
+    expected.http_errors = sorted(set(http_errors_in(log[start:late])))
 
 
 def goes_somewhere(old: str, new: str) -> bool:
@@ -46,14 +58,14 @@ def goes_somewhere(old: str, new: str) -> bool:
     return old.removesuffix("#") != new.removesuffix("#")
 
 
-def _arrival(before: Inventory | None, after: Inventory) -> Arrival:
+def _arrival(before: Inventory | None, after: Inventory, typed: Collection[str] = ()) -> Arrival:
     if before is after or after.top is None:
         return Arrival(url=after.url)
-    return arrival_at(after, gist_of(before).lines if before else [])
+    return arrival_at(after, before, typed)
 
 
 def expected_of(
-    reply: Reply, diff: Diff | None, before: Inventory | None, after: Inventory | None
+    reply: Reply, diff: Diff | None, before: Inventory | None, after: Inventory | None, typed: Collection[str]
 ) -> Expected:
     expected = Expected(
         effect=reply.effect,
@@ -67,7 +79,7 @@ def expected_of(
         and after
         and (before is not after or goes_somewhere(reply.navigation.from_, after.url))
     ):
-        expected.navigation = _arrival(before, after)
+        expected.navigation = _arrival(before, after, typed)
     return expected
 
 

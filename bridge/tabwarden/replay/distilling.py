@@ -1,19 +1,20 @@
 """Reads a session's events into the flow of the steps that ran, each with the effect that it had."""
 
+from collections import defaultdict
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 from tabwarden.gate.cards import Intent
 from tabwarden.page.changes import ChangeLog
 from tabwarden.page.inventory import Inventory
-from tabwarden.replay.aftermath import expected_of, http_errors_in, note_later
+from tabwarden.replay.aftermath import expected_of, note_later, note_requests
 from tabwarden.replay.drafting import draft_step, element_in, is_worth_repeating, source_tab_of
 from tabwarden.replay.flow import AnswerDialog, Flow, FlowStep, ToolCall
 from tabwarden.replay.recorder.hinting import shown_by
 from tabwarden.replay.variables import entered
 from tabwarden.reply import Dialog, Diff, Reply
 from tabwarden.session import events
-from tabwarden.session.events import Event, Tab
+from tabwarden.session.events import Event, LogEntry, Tab
 from tabwarden.text import MASK
 
 
@@ -29,6 +30,8 @@ class _Draft:
     source_tab: int | None = None
     cause: "_Draft | None" = None
     """For a dialog, the call before it in its tab."""
+    began: float = 0
+    ended: float = 0
     reply: Reply | None = None
     diff: Diff | None = None
     since: ChangeLog | None = None
@@ -55,18 +58,21 @@ class _Distiller:
         self._ran: list[_Draft] = []
         self._left_out: set[int] = set()
         self._typed: set[str] = set()
+        self._requests: defaultdict[int, list[LogEntry]] = defaultdict(list)
+        self._now = 0.0
 
     def _wants(self, number: int) -> bool:
         return self._wanted is None or number in self._wanted
 
     def read(self, event: Event) -> None:
+        self._now = event.at
         match event:
             case events.TabsChanged():
                 self._tabs |= {tab.id: tab for tab in event.changed}
             case events.PagePatched():
                 self._patch(event)
-            case events.Logged() if (draft := self._latest.get(event.tab_id)) and draft.step:
-                draft.step.expect.http_errors += http_errors_in(event.entries)
+            case events.Logged():
+                self._requests[event.tab_id] += [entry for entry in event.entries if entry.method]
             case events.StepPlanned():
                 self._planned(event)
             case events.ActionBegun():
@@ -120,6 +126,8 @@ class _Distiller:
 
     def _dispatched(self, number: int) -> None:
         draft = self._drafts.get(number)
+        if draft:
+            draft.began = draft.began or self._now
         if draft is None or (tab_id := draft.intent.tab_id) is None or self._latest.get(tab_id) is draft:
             return
         # A step that leaves a page needs nothing of it.
@@ -150,7 +158,7 @@ class _Distiller:
         draft = self._drafts.pop(number, None)
         if draft is None:
             return
-        draft.reply, draft.diff = reply, diff
+        draft.reply, draft.diff, draft.ended = reply, diff, self._now
         if reply.status != "done":
             self._left_out.add(number)
         elif draft.step:
@@ -167,9 +175,7 @@ class _Distiller:
             step.tab = self._numbers.setdefault(tab_id or 0, len(self._numbers))
         elif tab_id is not None and draft.is_kept:
             step.tab = self._number(tab_id, step.number, step.url)
-        errors = step.expect.http_errors
-        step.expect = expected_of(reply, draft.diff, draft.page, page)
-        step.expect.http_errors = errors
+        step.expect = expected_of(reply, draft.diff, draft.page, page, self._typed)
         for popup in (reply.tabs or []) if reply.effect else []:
             step.expect.opens.append(self._numbers.setdefault(popup["tabId"], len(self._numbers)))
         if page and step.hints:
@@ -201,6 +207,10 @@ class _Distiller:
     def flow(self, title: str) -> Flow:
         for tab_id in self._latest:
             self._close(tab_id, is_awaited=False)
+        for draft in self._ran:
+            if draft.step and draft.reply:
+                log = self._requests[draft.intent.tab_id or draft.reply.tab_id or 0]
+                note_requests(draft.step.expect, log, draft.began, draft.ended)
         vetoed = {draft.step.number for draft in self._ran if draft.step and draft.vetoed}
         left_out = filter(self._wants, sorted({*self._left_out, *self._drafts, *vetoed}))
         steps = [draft.step for draft in self._ran if draft.step and draft.is_kept]

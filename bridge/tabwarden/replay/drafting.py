@@ -32,7 +32,7 @@ def is_worth_repeating(tool: str, arguments: Mapping[str, Any]) -> bool:
         case "debug":
             return "func" in arguments or action in ("clear", "clear_all", "copy")
         case "page_tools":
-            return action == "call" or (action is None and "name" in arguments)
+            return action == "call"
         case "recorder":
             return "step" in arguments and arguments["step"]["do"].get("key") != MASK
         case _:

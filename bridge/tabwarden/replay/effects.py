@@ -5,22 +5,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from tabwarden.page.diff_text import line_of
+from tabwarden.page.identity import timeless
 from tabwarden.page.verdict import looks_unfinished
 from tabwarden.replay.adapting import Adapter
 from tabwarden.replay.aftermath import text_gained
 from tabwarden.replay.arrivals import Gist
 from tabwarden.replay.flow import Arrival, Expected
 from tabwarden.replay.likeness import new_trouble, same_address, says, steady, turns_to_nothing
-from tabwarden.replay.progress import Divergence
 from tabwarden.reply import Change, Diff, Reply
-from tabwarden.text import count, quote
+from tabwarden.text import quote
 
 _DATA = frozenset({"row", "listitem", "option", "article", "cell", "gridcell", "treeitem"})
 _LONGEST_MESSAGE = 200
 _FEW = 2
 """More changes of one kind than this are a list being filled, and lists hold what the day's data is."""
-_SHOWN = 8
 
 
 @dataclass
@@ -52,15 +50,24 @@ def changes_in(diff: Diff | None) -> list[Change]:
     return [*diff.structure, *diff.content] if diff else []
 
 
+def result_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
 def _text_lost(change: Change) -> str:
     return change.name if change.kind in ("removed", "hidden") else ""
 
 
+def _only_ticked(change: Change) -> bool:
+    is_same = change.field == "text" and steady(change.before or "") == steady(change.after or "")
+    return is_same and not _counted(change)
+
+
 def _is_passing(change: Change) -> bool:
     """A spinner, or a line in which only the time moved on."""
-    if change.field == "text" and steady(change.before or "") == steady(change.after or ""):
-        return not _counted(change)
-    return looks_unfinished(Diff(content=[change.model_copy(update={"kind": "changed"})]))
+    return _only_ticked(change) or looks_unfinished(
+        Diff(content=[change.model_copy(update={"kind": "changed"})])
+    )
 
 
 def _counted(change: Change) -> bool:
@@ -144,24 +151,37 @@ class Comparison:
         if not self._is_said(arrival.title, [gist.title]):
             yield Mismatch("It led to a page with another title.")
         for line in arrival.lines:
-            if not self._is_said(line, gist.lines):
+            if not self._is_said(line, [*gist.lines, *gist.records]):
                 yield Mismatch(f"The page does not say {quote(line, 200)}.")
+        for record in arrival.gone:
+            if timeless(self.adapter.text(record)) in map(timeless, gist.records):
+                yield Mismatch(f"{quote(record, 200)} is still there.")
 
     def _result(self) -> Iterator[Mismatch]:
-        """Of a page tool or a script, which may report its failure as a value."""
-        was, now = (_as_text(value) for value in (self.expected.value, self.observed.reply.value))
+        """Of a page tool, which may report its failure as a value."""
+        was, now = (result_text(value) for value in (self.expected.value, self.observed.reply.value))
         if self.expected.effect and self.observed.reply.tools and len(now) <= _LONGEST_MESSAGE:
             turned = any(re.search(rf'"{key}": false', now) for key in re.findall(r'"(\w+)": true', was))
             if turned or new_trouble([now], [self.adapter.text(was)]):
                 yield Mismatch("It gave another result.", True)
+
+    @property
+    def _did_something(self) -> bool:
+        expected, changes = self.expected, changes_in(self.expected.diff)
+        if expected.effect == "confirmed":
+            return not changes or not all(map(_only_ticked, changes))
+        return expected.effect == "unverifiable" and expected.writes
 
     def _changes(self) -> Iterator[Mismatch]:
         expected, observed = self.expected, self.observed
         if expected.effect is None or observed.gist or expected.dialog:
             return
         recorded = [change for change in changes_in(expected.diff) if not _is_passing(change)]
-        is_still = not observed.changes and observed.reply.effect != "confirmed"
-        if is_still and (recorded or (expected.effect == "confirmed" and not changes_in(expected.diff))):
+        if (
+            self._did_something
+            and not observed.changes
+            and observed.reply.effect not in ("confirmed", expected.effect)
+        ):
             yield Mismatch("It had no effect.")
         if expected.effect == "suspected_noop" and not (expected.later or expected.navigation):
             if observed.reply.effect == "confirmed" and not all(map(_is_passing, observed.changes)):
@@ -210,41 +230,3 @@ class Comparison:
                 for other in live
             ):
                 yield Mismatch(f"{change.role} {quote(change.name)} is not in the recorded state.")
-
-    def divergence(self, mismatch: Mismatch) -> Divergence:
-        expected, observed, arrival = self.expected, self.observed, self.expected.navigation
-        was = [*map(line_of, changes_in(expected.diff)), *(f"+ {quote(text)}" for text in expected.later)]
-        now = [line_of(change.model_copy(update={"controls": None})) for change in observed.changes]
-        if arrival:
-            page = [arrival.title, *arrival.lines]
-            was = [
-                f"at {quote(self.adapter.address(arrival.url), 200)}",
-                *_quoted(page),
-                *([] if any(page) else was),
-            ]
-        if observed.url:
-            page = [observed.gist.title, *observed.gist.lines] if observed.gist else []
-            now = [f"at {quote(observed.url, 200)}", *_quoted(page), *now]
-        if observed.reply.tools:
-            was, now = (
-                [quote(_as_text(expected.value), 200), *was],
-                [quote(_as_text(observed.reply.value), 200), *now],
-            )
-        was += [f"opens {count(len(expected.opens), 'tab')}"] * bool(expected.opens)
-        was += [f"downloads {quote(name)}" for name in expected.downloads]
-        return Divergence(problem=mismatch.problem, expected=_few(was), found=_few(now), dispatched=True)
-
-
-def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _quoted(texts: list[str]) -> list[str]:
-    return [quote(text, 200) for text in dict.fromkeys(texts) if text]
-
-
-def _few(lines: list[str]) -> list[str]:
-    """Refs mean nothing from one run to the next."""
-    lines = list(dict.fromkeys(re.sub(r" \(e\d+\)", "", line) for line in lines))
-    rest = [f"and {count(len(lines) - _SHOWN, 'more line')}"] if lines[_SHOWN:] else []
-    return [*lines[:_SHOWN], *rest] or ["no change"]

@@ -165,6 +165,8 @@ class Arrival(Model):
     """Its words that sound like an error. None if the page was not seen, and only `url` counts."""
     lines: list[str] = Field(default_factory=list)
     """Its heading and messages, where the page before it did not have them."""
+    gone: list[str] = Field(default_factory=list)
+    """The rows that it no longer had, if it was the same page loaded again."""
 
 
 class Expected(Model):
@@ -175,6 +177,8 @@ class Expected(Model):
     """Its structure and content, cut short."""
     later: list[str] = Field(default_factory=list)
     """What appeared after the reply, and before the next step."""
+    writes: bool = False
+    """Whether it sent its own site a request that may change something."""
     http_errors: list[int] = Field(default_factory=list)
     navigation: Arrival | None = None
     dialog: DialogType | None = None

@@ -208,6 +208,8 @@ async def _as_imported(view: View, element: Element, target: Target, given: dict
             return {}
         is_toggle = element.role in ("checkbox", "switch", "radio")
         value = given["text"].lower() not in ("", "false", "off") if is_toggle else given["text"]
-        return {"action": "form", "text": None, "value": value}
+        # It names an option by its value, which may be another option's label.
+        options = (e for e in view.page.walk(element) if e.tag == "option" and e.attrs.get("value") == value)
+        return {"action": "form", "text": None, "value": next((option.name for option in options), value)}
     point = await point_of(view, element, target.offset) if target.offset else None
     return {"ref": None, "x": point[0], "y": point[1]} if point else {}

@@ -74,12 +74,16 @@ def _names_for(step: FlowStep) -> list[str]:
 class _Namer:
     taken: set[str]
     given: dict[object, str] = field(default_factory=dict)
+    fields: set[tuple[str, ...]] = field(default_factory=set)
 
     def name(self, wishes: list[str], identity: object) -> str:
         """The same value in the same field has one name."""
         if identity not in self.given:
             numbered = (f"{wishes[0]}_{number}" for number in range(2, len(self.taken) + 3))
-            plain = (wish for wish in wishes[:2] if wish not in self.taken)
+            # Another field with the same label may have a name of its own in the markup.
+            is_known_field = tuple(wishes) in self.fields
+            plain = (wish for wish in wishes[:2] if wish not in self.taken and not is_known_field)
+            self.fields.add(tuple(wishes))
             name = next(plain, None) or next(wish for wish in numbered if wish not in self.taken)
             self.given[identity] = name
             self.taken.add(name)

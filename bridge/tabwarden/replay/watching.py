@@ -6,6 +6,7 @@ from tabwarden.page.diff import compute_diff
 from tabwarden.replay.adapting import Adapter
 from tabwarden.replay.aftermath import essence_of, goes_somewhere, http_errors_in, text_gained
 from tabwarden.replay.arrivals import gist_of
+from tabwarden.replay.contrast import contrast
 from tabwarden.replay.effects import Comparison, Observed, changes_in
 from tabwarden.replay.flow import Expected
 from tabwarden.replay.stage import Diverged, Stage
@@ -66,7 +67,7 @@ class Watch:
             if mismatch.is_final if mismatch else not (is_patient or is_loading):
                 break
         if mismatch:
-            raise Diverged(comparison.divergence(mismatch))
+            raise Diverged(contrast(comparison, mismatch))
         self._stage.tabs |= dict(zip(expected.opens, self._popups, strict=False))
         self._learn(expected, observed)
 
@@ -82,5 +83,5 @@ class Watch:
             self._adapter.learn_from_address(expected.navigation.url, observed.url)
         recorded = [*map(text_gained, changes_in(expected.diff)), *expected.later]
         recorded += expected.navigation.lines if expected.navigation else []
-        found = observed.gist.lines if observed.gist else observed.gained
+        found = [*observed.gist.lines, *observed.gist.records] if observed.gist else observed.gained
         self._adapter.learn_from_texts(list(filter(None, recorded)), found)

@@ -51,7 +51,7 @@ def _order_for(home: Home, request: Request) -> Order:
         raise TabwardenError(f"{path} has nothing to replay: no step in it went anywhere or did anything.")
     match_values(flow, values)
     Adapter(flow, request.base_url)
-    timeout = request.timeout and round(request.timeout * 1000)
+    timeout = round(request.timeout * 1000) if request.timeout else None
     return Order(flow=flow, base_url=request.base_url, values=values, steered=has_terminal(), timeout=timeout)
 
 
