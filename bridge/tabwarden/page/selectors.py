@@ -1,4 +1,4 @@
-"""Puppeteer's selectors. Those by name and by text are answered from the inventory, where secrets are masked."""
+"""Puppeteer's selectors. Those by name and text are answered from the inventory, where secrets are masked."""
 
 import re
 from collections.abc import Iterator

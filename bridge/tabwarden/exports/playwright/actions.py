@@ -75,7 +75,8 @@ class Action:
             pattern = f"re.compile(fnmatch.translate({literal('*' + str(url).replace('?', '[?]') + '*')}))"
             lines.append(f"expect({self.page}).{'not_' if given.get('gone') else ''}to_have_url({pattern})")
         if text := given.get("text"):
-            lines.append(f"expect({self.page}.get_by_text({literal(text)}){check}")
+            state = "hidden" if given.get("gone") else "visible"
+            lines.append(f"expect(text_in({self.page}, {literal(text)})).to_be_{state}({timeout})")
         if selector := given.get("selector"):
             lines.append(f"expect({locators.imported(self.page, Target(selectors=[[str(selector)]]))}{check}")
         return lines or [f"{self.page}.wait_for_timeout({literal(given.get('timeout', 0))})"]
@@ -120,9 +121,8 @@ class Action:
             return [f"{self.page}.mouse.{method}({_arguments(x, y, button=button)})"]
         held = [key for key, name in MODIFIERS.items() if name in self.given.get("modifiers", ())]
         position = self.target.offset and dict(zip("xy", self.target.offset, strict=True))
-        return [
-            f"{self.element}.{_POINTING[action]}({_arguments(button=button, modifiers=held, position=position)})"
-        ]
+        options = _arguments(button=button, modifiers=held, position=position)
+        return [f"{self.element}.{_POINTING[action]}({options})"]
 
     def _key(self) -> list[str]:
         keys = keys_pressed(self.given)
@@ -194,9 +194,8 @@ class Action:
         page, frame = self.page, locators.frame_in(self.page, self.step.target)
         match operation:
             case flow.SetViewport():
-                return [
-                    f"{page}.set_viewport_size({literal({'width': operation.width, 'height': operation.height})})"
-                ]
+                size = operation.model_dump(include={"width", "height"})
+                return [f"{page}.set_viewport_size({literal(size)})"]
             case flow.EmulateNetwork():
                 return [f"throttle({page}, **{literal(operation.model_dump(exclude={'kind'}))})"]
             case flow.MoveKey():

@@ -34,12 +34,11 @@ def _checks(step: FlowStep, action: Action) -> list[str]:
             checks.append(f"expect({action.page}).to_have_url({address_pattern(arrival.url, action.base)})")
         if arrival.title and arrival.troubles is None:
             checks.append(f"expect({action.page}).to_have_title({literal(arrival.title)})")
-        texts = [text for line in arrival.lines for text in texts if line.startswith(text)]
+        starts = ([text for text in texts if line.startswith(text)] for line in arrival.lines)
+        texts = [max(found, key=len) for found in starts if found]
     scope = locators.recorded(action.page, [] if arrival or not step.hints else step.hints.frame_locator)
     for text in list(dict.fromkeys(texts))[:_MAX_TEXTS]:
-        checks.append(
-            f"expect({scope}.get_by_text({text_pattern(text)}).filter(visible=True).first).to_be_visible()"
-        )
+        checks.append(f"expect(text_in({scope}, {text_pattern(text)})).to_be_visible()")
     if _is_row_gone(action.step.model_copy(update={"expect": step.expect})):
         checks.append(f"expect({action.element}).to_have_count(0)")
     return checks

@@ -19,7 +19,8 @@ expect.set_options(timeout=15_000)
 
 '''
 
-SECRETS = """    if missing := [name for name in {names} if name not in os.environ]:
+SECRETS = """    secrets = {names}
+    if missing := [name for name in secrets if name not in os.environ]:
         pytest.fail(f"Set {{', '.join(missing)}}: secrets are never exported.", pytrace=False)
 """
 
@@ -46,6 +47,9 @@ def page():
 """
 
 HELPERS = {
+    "text_in": """def text_in(page, text):
+    return page.get_by_text(text).filter(visible=True).first
+""",
     "answering": '''@contextmanager
 def answering(page, *expected):
     """Each dialog is (its message or None, the answer): True, False or a prompt's text."""
@@ -108,7 +112,7 @@ def answering(page, *expected):
         if name in page.evaluate(f"async () => {tools}.map(tool => tool.name)"):
             break
         page.wait_for_timeout(100)
-    tool = f"{tools}.find(tool => tool.name === name)"
-    return page.evaluate(f"async ([name, input]) => document.modelContext.executeTool({tool}, input)", [name, arguments])
+    call = f"document.modelContext.executeTool({tools}.find(tool => tool.name === name), input)"
+    return page.evaluate(f"async ([name, input]) => {call}", [name, arguments])
 """,
 }

@@ -60,7 +60,7 @@ def text_pattern(text: str) -> str:
 
 def address(url: str, base: str) -> str:
     path = without_origin(url)
-    return literal(path if origin_of(url) == base and not path.startswith("//") else url)
+    return with_secrets(path if origin_of(url) == base and not path.startswith("//") else url)
 
 
 def address_pattern(url: str, base: str) -> str:

@@ -1,4 +1,4 @@
-"""From a flow to Recorder JSON that Chrome and Puppeteer can play, and from which `parse` gets it all back."""
+"""From a flow to Recorder JSON that other players can run, and from which `parse` gets it all back."""
 
 import json
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from tabwarden.replay.flow import AnswerDialog, Flow, FlowStep, SetViewport, Tar
 from tabwarden.replay.recorder import notes, schema
 from tabwarden.replay.recorder.importing import flow_step
 from tabwarden.replay.recorder.parsing import Mistake, standard_step
+from tabwarden.replay.recorder.selectors import xpath_string
 from tabwarden.replay.recorder.standard import Raw, click, placed, script, standard_steps
 from tabwarden.tools.act.pointing import wheel_delta
 
@@ -17,7 +18,8 @@ _SCREEN = SetViewport(width=1280, height=900)
 _ANSWERING = """((answers) => {
   const native = { alert, confirm, prompt };
   for (const type in native) window[type] = (message = "", ...rest) => {
-    if (answers[0]?.type !== type || answers[0].message !== `${message}`) return native[type].call(window, message, ...rest);
+    const isExpected = answers[0]?.type === type && answers[0].message === `${message}`;
+    if (!isExpected) return native[type].call(window, message, ...rest);
     const { answer } = answers.shift();
     return type === "prompt" && answer === true ? rest[0] ?? "" : answer;
   };
@@ -116,7 +118,12 @@ def _effects(step: FlowStep) -> list[Raw]:
     """Without these, other players would run ahead of the page."""
     texts = step.hints.shown if step.hints and not step.expect.navigation else []
     plain = [text for text in texts if not any(map(str.isdigit, text)) and "\\" not in text]
-    return [placed(step, {"type": "waitForElement", "selectors": [[f"text/{text}"]]}) for text in plain[:1]]
+    # text/ looks in shadow roots, and XPath overlooks line breaks in the source.
+    ways = (
+        [[f"text/{text}"], [f"xpath///body[contains(normalize-space(), {xpath_string(text)})]"]]
+        for text in plain[:1]
+    )
+    return [placed(step, {"type": "waitForElement", "selectors": selectors}) for selectors in ways]
 
 
 def _says_it_all(steps: list[Raw], step: FlowStep) -> bool:

@@ -1,5 +1,6 @@
 """Notes what the exports will need, while a recording's page is at hand."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 from itertools import islice
@@ -13,6 +14,7 @@ from tabwarden.replay.hints import Choice, Hints
 from tabwarden.replay.recorder import markup
 from tabwarden.replay.recorder.locators import locator_for
 from tabwarden.replay.recorder.selectors import selectors_for
+from tabwarden.replay.recorder.survey import Survey
 from tabwarden.reply import Diff
 from tabwarden.tools.act.choosing import matches_for
 from tabwarden.tools.act.setting import BOOLEANS
@@ -24,7 +26,7 @@ _MAX_LOOKED_AT = 20
 
 def _options(page: Inventory, element: Element) -> list[Element]:
     if element.role == "radio":
-        everything = in_document(page, markup.root_of(page, element))
+        everything = Survey.around(page, element).elements
         return [
             e for e in everything if e.role == "radio" and e.attrs.get("name") == element.attrs.get("name")
         ]
@@ -62,9 +64,11 @@ def hints_before(
 
 def _speakers(page: Inventory, within: Element) -> Iterator[str]:
     """The start of each text in it that Playwright and Puppeteer can find as one."""
+    texts = Survey.around(page, within).texts
     for part in in_document(page, within):
         if part.visible and part.own_text and part.value is None and part.tag != "option":
-            text = textwrap.shorten(markup.text_content(page, part), markup.MAX_TEXT, placeholder="")
+            start = re.split(r"[^\S ]", texts[part.id][: markup.MAX_TEXT * 2])[0]
+            text = textwrap.shorten(start, markup.MAX_TEXT, placeholder="")
             if markup.is_lasting(text) and any(map(str.isalnum, text)):
                 yield text
 

@@ -10,9 +10,10 @@ from tabwarden.tools.act.keys import MODIFIER_BITS, Stroke, bits_of, parse_key
 
 MODIFIERS: dict[str, Modifier] = {"Alt": "alt", "Control": "ctrl", "Meta": "meta", "Shift": "shift"}
 _CODE = re.compile(r"Key([A-Z])|(?:Digit|Numpad)(\d|Enter)|(Alt|Control|Meta|Shift)(?:Left|Right)")
-_SILENT = frozenset(
-    "AltGraph CapsLock Clear Dead NumLock Pause PrintScreen Process ScrollLock Unidentified".split()
-)
+_SILENT = frozenset({
+    "AltGraph", "CapsLock", "Clear", "Dead", "NumLock", "Pause", "PrintScreen", "Process", "ScrollLock",
+    "Unidentified",
+})  # fmt: skip
 """Chrome records these too. They type nothing."""
 
 
@@ -37,7 +38,7 @@ def stroke_of(key: str, modifiers: list[str]) -> Stroke:
 
 
 def keys_pressed(arguments: dict[str, Any]) -> list[str]:
-    """For the arguments of an `act` that presses a key: its modifiers and then itself. Empty if it is masked."""
+    """The modifiers and then the key that an `act` presses. Empty if the key is masked."""
     try:
         stroke = parse_key(str(arguments.get("key")), arguments.get("modifiers", ()))
     except Refused:

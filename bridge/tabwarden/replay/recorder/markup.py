@@ -8,7 +8,8 @@ from tabwarden.page.element import Element, Flag
 from tabwarden.page.identity import timeless
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.selectors import in_document
-from tabwarden.text import MASK, squeeze
+from tabwarden.replay.recorder.survey import runs_of
+from tabwarden.text import MASK
 
 REACH = 8
 """How many ancestors may say which of several like elements is meant."""
@@ -41,22 +42,6 @@ def is_lasting(text: str) -> bool:
     return is_whole and timeless(text) == text and not _CLOCK.search(text)
 
 
-def runs_of(element: Element) -> list[str]:
-    return [squeeze(part) for part in element.content if isinstance(part, str)]
-
-
-def text_content(page: Inventory, element: Element) -> str:
-    """As the DOM has it: hidden text too, and no gaps between blocks."""
-    runs, stack = [], element.content[::-1]
-    while stack:
-        part = stack.pop()
-        if isinstance(part, str):
-            runs.append(part)
-        else:
-            stack.extend(reversed(page.elements[part].content))
-    return squeeze("".join(runs))
-
-
 def anchors_in(page: Inventory, holder: Element) -> list[str]:
     """Texts that may tell a row from its neighbours. Words come first, since a bare number may be a rank."""
     parts = islice(in_document(page, holder), 200)
@@ -75,10 +60,6 @@ def telling_attributes(element: Element) -> Iterator[Attributes]:
     yield from ({name: attrs[name]} for name in _DESCRIPTIVE if name in attrs)
     if element.value is None and "value" in attrs:
         yield {name: attrs[name] for name in ("name", "value") if name in attrs}
-
-
-def has_attributes(element: Element, tag: str, attributes: Attributes) -> bool:
-    return element.tag == tag and attributes.items() <= element.attrs.items()
 
 
 def css_tag(element: Element) -> str:
@@ -141,7 +122,3 @@ def css_path(page: Inventory, element: Element) -> list[str]:
     lineage = [element, *dom_ancestors(page, element)]
     path = " > ".join(_nth_of_type(page, part) for part in reversed(lineage))
     return [*css_path(page, host), f":host > {path}"] if host else [path]
-
-
-def root_of(page: Inventory, element: Element) -> Element:
-    return page.elements[page.frame_of(element).root]

@@ -90,7 +90,7 @@ async def _plan_emulation(
 
     async def run() -> Result:
         if tab is None:
-            agent.tab_id = await hub.link.request("open")
+            agent.tab_id = await hub.agents.open_tab(agent)
             agent.tabs.add(agent.tab_id)
         mirror = await call.take_turn(await call.tab(tab_id))
         await mirror.request("emulate", **settings)

@@ -25,7 +25,7 @@ _POLL_SECONDS = 0.1
 _COMPARISONS = {">=": operator.ge, "==": operator.eq, "<=": operator.le}
 _POLLING = """() => (async (test, end) => {
   for (;; await new Promise((resume) => setTimeout(resume, 50))) {
-    const problem = await test().then((value) => (value ? "" : `it is ${value}`), (error) => `it throws ${error}`);
+    const problem = await test().then((value) => (value ? "" : `it is ${value}`), (e) => `it throws ${e}`);
     if (!problem || Date.now() > end) return problem;
   }
 })(async () => (%s
