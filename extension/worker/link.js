@@ -1,4 +1,5 @@
 /** The WebSocket to the bridge: pairing, requests, events, and coming back after a loss. */
+import { BUILD } from "./build.js";
 import { Fault, ignore, messageOf } from "./fault.js";
 import { proof, readPairing } from "./pairing.js";
 
@@ -72,7 +73,8 @@ function open(pairing) {
   const patience = setTimeout(() => current.close(), HANDSHAKE_MS);
   let refusal = "";
   socket = current;
-  current.onopen = () => current.send(encode({ nonce, version: chrome.runtime.getManifest().version }));
+  const { version } = chrome.runtime.getManifest();
+  current.onopen = () => current.send(encode({ nonce, version, build: BUILD }));
   current.onmessage = async ({ data }) => {
     const challenge = JSON.parse(data);
     const nonces = [nonce, challenge.nonce];
