@@ -18,8 +18,10 @@ from tests.support.processes import scratch_folder
 IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
 
 
-def headless_bridge(folder: Path, browser: str, mode: str = "auto") -> RunningBridge:
-    return RunningBridge(folder / "home", "--launch", "--headless", "--browser", browser, "--mode", mode)
+def headless_bridge(folder: Path, browser: str, *flags: str) -> RunningBridge:
+    return RunningBridge(
+        folder / "home", "--launch", "--headless", "--browser", browser, "--mode", "auto", *flags
+    )
 
 
 @contextmanager
@@ -94,9 +96,10 @@ class Contender(ABC):
 class Tabwarden(Contender):
     name = "tabwarden"
     _REF = r"\b(e\d+)\b"
+    flags: tuple[str, ...] = ()
 
     def _start(self, stack: ExitStack) -> None:
-        self.bridge = stack.enter_context(headless_bridge(self.folder, self.browser))
+        self.bridge = stack.enter_context(headless_bridge(self.folder, self.browser, *self.flags))
         self._serve(stack, [*TABWARDEN, "mcp"], TABWARDEN_HOME=str(self.bridge.home))
 
     @property

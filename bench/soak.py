@@ -16,6 +16,7 @@ from bench.pages import BUTTON, Page, ProbedSite
 from bench.stdio import BenchError
 from bench.terminal import Terminal, in_terminal
 from tests.support.bridge import TABWARDEN
+from tests.support.devtools import DEVTOOLS_FLAG, DevTools
 from tests.support.processes import family_of, scratch_folder
 
 ACTIONS_PER_PAGE = 25
@@ -24,6 +25,10 @@ LEVEL = 0.1
 """Memory is level if it grows by less than this share, from the first checkpoint to the last."""
 IDLE_PERCENT = 2
 WIND_DOWN_SECONDS, IDLE_SECONDS = 15, 30
+
+
+class _Inspected(Tabwarden):
+    flags = (DEVTOOLS_FLAG,)
 
 
 @contextmanager
@@ -44,19 +49,24 @@ def _watched(console: Terminal) -> Iterator[None]:
         thread.join()
 
 
-def _memory(bridge: psutil.Process, console: Terminal) -> dict[str, float]:
-    """Megabytes that each holds alone."""
-    parts = {"Bridge": [bridge], "Console": [psutil.Process(console.pid)], "Pages": [], "Extension": []}
-    sizes = dict.fromkeys(parts, 0.0)
-    for child in bridge.children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            if "--type=renderer" in (command := " ".join(child.cmdline())):
-                parts["Extension" if "--extension-process" in command else "Pages"].append(child)
-    for name, processes in parts.items():
-        for process in processes:
-            with suppress(psutil.NoSuchProcess):
-                sizes[name] += process.memory_full_info().uss / MB
-    return sizes
+def _heap(devtools: DevTools, kind: str, url_part: str) -> float:
+    """Megabytes of scripts' objects and of the DOM that are still in use. A process frees the rest lazily."""
+    session = devtools.attach(kind, url_part)
+    for _ in range(2):
+        devtools.send("HeapProfiler.collectGarbage", session)
+    usage = devtools.send("Runtime.getHeapUsage", session)
+    devtools.send("Target.detachFromTarget", sessionId=session)
+    return (usage["usedSize"] + usage.get("embedderHeapUsedSize", 0)) / MB
+
+
+def _memory(tabwarden: Tabwarden, console: Terminal, site: ProbedSite) -> dict[str, float]:
+    with DevTools(tabwarden.bridge.home / "profile") as devtools:
+        return {
+            "Bridge": tabwarden.process.memory_full_info().uss / MB,
+            "Console": psutil.Process(console.pid).memory_full_info().uss / MB,
+            "Page": _heap(devtools, "page", site.url),
+            "Extension's worker": _heap(devtools, "service_worker", "worker/main.js"),
+        }
 
 
 def _work_on_a_page(tabwarden: Tabwarden, site: ProbedSite) -> None:
@@ -86,15 +96,15 @@ def _idle_percents(groups: dict[str, list[psutil.Process]]) -> dict[str, float]:
     return {name: 100 * sum(spent.get(p, 0) for p in group) / IDLE_SECONDS for name, group in groups.items()}
 
 
-def _bare_browser(browser: str, url: str) -> float:
+@contextmanager
+def _bare_browser(browser: str, url: str) -> Iterator[int]:
     with scratch_folder() as profile:
         flags = ["--headless", "--window-size=1280,900", "--remote-debugging-port=0", "--no-first-run"]
         flags += ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
         command = [browser, f"--user-data-dir={profile}", *flags, *["--no-sandbox"] * IS_ROOT, url]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as bare:
             try:
-                time.sleep(WIND_DOWN_SECONDS)
-                return _idle_percents({"bare": family_of(bare.pid)})["bare"]
+                yield bare.pid
             finally:
                 family = family_of(bare.pid)
                 bare.terminate()
@@ -106,7 +116,7 @@ def _print(samples: dict[int, dict[str, float]], idle: dict[str, float], bare: f
     for name in samples[max(samples)]:
         sizes = [sample[name] for sample in samples.values()]
         growth = sizes[-1] / sizes[0] - 1
-        rows.append([name, *(f"{size:.0f} MB" for size in sizes), f"{growth:+.0%}", verdict(growth < LEVEL)])
+        rows.append([name, *(f"{size:.1f} MB" for size in sizes), f"{growth:+.0%}", verdict(growth < LEVEL)])
     header = [
         "Actions",
         *(f"{pages * ACTIONS_PER_PAGE:,}" for pages in samples),
@@ -123,19 +133,21 @@ def _print(samples: dict[int, dict[str, float]], idle: dict[str, float], bare: f
 def run(options: Namespace) -> None:
     pages_per_checkpoint = max(options.actions // ACTIONS_PER_PAGE // CHECKPOINTS, 1)
     samples = {}
-    with ProbedSite(Page.named("index")) as site:
-        with (
-            Tabwarden.running(options.browser) as tabwarden,
-            in_terminal(TABWARDEN, tabwarden.bridge.environment) as console,
-            _watched(console),
-        ):
-            for pages in range(1, pages_per_checkpoint * CHECKPOINTS + 1):
-                _work_on_a_page(tabwarden, site)
-                if pages % pages_per_checkpoint == 0:
-                    samples[pages] = _memory(tabwarden.process, console)
-                    progress(f"soak: {pages * ACTIONS_PER_PAGE:,} actions")
-            time.sleep(WIND_DOWN_SECONDS)
-            bridge, *browser = family_of(tabwarden.process.pid)
-            idle = _idle_percents({"Bridge": [bridge], "Console": family_of(console.pid), "Browser": browser})
-        bare = _bare_browser(options.browser, site.url)
-    _print(samples, idle, bare)
+    with (
+        ProbedSite(Page.named("index")) as site,
+        # It starts now, so that its own start-up is long over when the two are compared.
+        _bare_browser(options.browser, site.url) as bare,
+        _Inspected.running(options.browser) as tabwarden,
+        in_terminal(TABWARDEN, tabwarden.bridge.environment) as console,
+        _watched(console),
+    ):
+        for pages in range(1, pages_per_checkpoint * CHECKPOINTS + 1):
+            _work_on_a_page(tabwarden, site)
+            if pages % pages_per_checkpoint == 0:
+                samples[pages] = _memory(tabwarden, console, site)
+                progress(f"soak: {pages * ACTIONS_PER_PAGE:,} actions")
+        time.sleep(WIND_DOWN_SECONDS)
+        bridge, *browser = family_of(tabwarden.process.pid)
+        ours = {"Bridge": [bridge], "Console": family_of(console.pid), "Browser": browser}
+        idle = _idle_percents(ours | {"bare": family_of(bare)})
+    _print(samples, idle, idle.pop("bare"))
