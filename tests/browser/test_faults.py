@@ -1,7 +1,13 @@
-"""Tabs that crash, stick or are discarded, a worker that dies, and a person who joins in."""
+"""Tabs that crash, stick, churn or are discarded, a disk that fills, and a person who joins in."""
 
+from contextlib import contextmanager
+
+import psutil
 import pytest
+from websockets.sync.client import connect
 
+from tabwarden.session.events import CAUGHT_UP, EVENT
+from tabwarden.session.state import fold
 from tests.support.bridge import RunningBridge
 from tests.support.devtools import DEVTOOLS_FLAG, DevTools
 from tests.support.waiting import eventually
@@ -9,6 +15,18 @@ from tests.support.waiting import eventually
 SENDER = (
     "<button style='position: fixed; inset: 0' onclick=\"fetch('/save', {method: 'POST'})\">Save</button>"
 )
+RESTLESS = """<button onclick="fetch('/save', {method: 'POST'})">Save</button><button id=idle>Idle</button><ul id=feed></ul>
+<script>
+changes = 0;
+setInterval(() => {
+  for (let due = Math.min(performance.now() - changes, 50); due > 0; due--) {
+    feed.append(Object.assign(document.createElement("li"), { textContent: `Price ${changes++}` }));
+    if (feed.children.length > 100) feed.firstChild.remove();
+  }
+}, 4);
+</script>"""
+
+can_limit_files = pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="needs prlimit")
 
 
 @pytest.fixture(scope="module")
@@ -22,21 +40,6 @@ def shared_bridge(tmp_path_factory):
 def devtools(bridge):
     with DevTools(bridge.home / "profile") as devtools:
         yield devtools
-
-
-def stop_worker(bridge, devtools):
-    """Returns once a new one has connected."""
-
-    def links():
-        return [event.state for event in bridge.events() if event.kind == "link_changed"]
-
-    before = len(links())
-    [worker] = [target for target in devtools.targets("service_worker") if "main.js" in target["url"]]
-    devtools.send("Target.closeTarget", targetId=worker["targetId"])
-    eventually(lambda: "lost" in links()[before:])
-    # Any tab event wakes it, which spares the test the wait for its alarm.
-    devtools.send("Target.createTarget", url="about:blank", background=True)
-    eventually(lambda: links()[-1] == "connected", timeout=45)
 
 
 @pytest.mark.parametrize("fault", ["crash", "discard"])
@@ -68,27 +71,80 @@ def test_a_stuck_page_gets_a_bounded_answer_and_other_tabs_go_on(visit, agent, s
     assert "Other" in agent.call("read", tabId=other).text
     reply = agent.wait(ticket)
     assert reply.effect == "unverifiable" and "stopped answering" in reply.text
+    assert agent.call("tabs", action="close").status == "done"
 
 
-def test_an_approval_outlives_the_worker_and_runs_once(visit, bridge, agent, operator, site, devtools):
+def test_a_page_that_changes_a_thousand_times_a_second_is_read_and_used(visit, agent, site):
+    other = agent.browse(site.page("<h1>Other</h1>").replace(site.origin, site.cross_origin)).tab_id
+    agent.browse(site.page(RESTLESS), newTab=True)
+    clicking = agent.call("act", action="click", ref=agent.ref("Save"), wait=0)
+    assert "Other" in agent.call("read", tabId=other).text
+    clicked = agent.wait(clicking.ticket)
+    assert clicked.status == "done" and len(site.writes) == 1
+    idle = agent.act("click", "#idle")
+    assert idle.status == "done" and idle.effect != "confirmed", idle.text
+    read = agent.call("read")
+    assert read.status == "done" and max(len(reply.text) for reply in (clicked, idle, read)) <= 8000
+    assert site.evaluate("changes") > 200
+
+
+@contextmanager
+def full_disk(bridge):
+    """The bridge alone can write no file past its first page, which leaves room for its log."""
+    process = psutil.Process(bridge.process.pid)
+    limits = process.rlimit(psutil.RLIMIT_FSIZE)
+    process.rlimit(psutil.RLIMIT_FSIZE, (4096, limits[1]))
+    try:
+        yield
+    finally:
+        process.rlimit(psutil.RLIMIT_FSIZE, limits)
+
+
+@can_limit_files
+def test_with_a_full_disk_reads_go_on_and_no_mutation_runs(visit, bridge, agent, operator, site):
     visit(SENDER)
-    operator.set_mode("ask")
-    ticket = agent.ask("act", action="click", ref="button")
-    stop_worker(bridge, devtools)
+    with full_disk(bridge):
+        replies = [
+            agent.act("click", "button"),
+            agent.call("act", steps=[{"action": "click", "ref": "button"}]),
+            agent.call("evaluate", script="document.querySelector('button').click()"),
+            agent.call("browse", url=f"{site.origin}/unsubscribe"),
+        ]
+        assert [(reply.reason, "disk space" in reply.text) for reply in replies] == [
+            ("not_recorded", True)
+        ] * 4
+        assert "Save" in agent.call("read").text
+        operator.set_mode("ask")
+        ticket = agent.ask("act", action="click", ref="button")
+        assert operator.card()["id"] in state_for_a_new_console(bridge).cards
+    assert site.writes == [] and "/unsubscribe" not in [request.path for request in site.requests]
+
     operator.approve(operator.card()["id"])
-    assert agent.wait(ticket).status == "done"
-    assert len(site.writes) == 1
+    assert agent.wait(ticket).status == "done" and len(site.writes) == 1
+    steps = [step for step in bridge.state().steps.values() if step.result]
+    assert [step.result.reply.status for step in steps[-6:]] == ["refused"] * 4 + ["done"] * 2
 
 
-def test_a_hold_that_breaks_is_reported_as_possibly_sent(visit, bridge, agent, operator, site, devtools):
-    visit(SENDER)
+def state_for_a_new_console(bridge):
+    headers = {"Authorization": f"Bearer {bridge.operator_key}"}
+    with connect(f"ws{bridge.url[4:]}/api/events", additional_headers=headers, proxy=None) as events:
+        return fold(map(EVENT.validate_json, iter(events.recv, CAUGHT_UP)))
+
+
+@can_limit_files
+@pytest.mark.parametrize("kind", ["write", "dialog"])
+def test_what_is_approved_as_the_disk_fills_is_not_sent(visit, bridge, agent, operator, site, kind):
+    visit(SENDER.replace("fetch", "confirm('Sure?') && fetch") if kind == "dialog" else SENDER)
     operator.set_mode("writes")
-    ticket = agent.call("act", action="click", ref="button", wait=0).ticket
-    operator.card()
-    stop_worker(bridge, devtools)
-    reply = agent.wait(ticket)
-    assert reply.status == "unknown" and "possibly sent" in reply.text
-    assert operator.approvals() == []
+    clicking = agent.call("act", action="click", ref="button", wait=None if kind == "dialog" else 0)
+    card = operator.card()
+    with full_disk(bridge):
+        operator.approve(card["id"])
+        assert agent.wait(clicking.ticket).reason == "not_recorded"
+    assert card["kind"] == kind and site.writes == []
+    if kind == "dialog":
+        operator.approve(operator.card()["id"])
+        assert eventually(lambda: site.writes)
 
 
 def test_what_the_person_sends_from_an_agents_tab_is_not_held(visit, bridge, agent, operator, site, devtools):

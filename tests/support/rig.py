@@ -1,0 +1,106 @@
+"""A bridge and a browser that live apart, as with a person's own Chrome, so that either can be broken."""
+
+import json
+import os
+import shutil
+import subprocess
+from contextlib import suppress
+
+import psutil
+
+from tabwarden.home import Home
+from tests.support import needs
+from tests.support.bridge import RunningBridge
+from tests.support.devtools import DevTools
+from tests.support.processes import assert_all_end, family_of
+from tests.support.relay import Relay
+from tests.support.waiting import eventually
+
+_PATIENCE = 60
+_ID_PADDING = 53
+"""As it starts, Chrome skips 50 ids, and its first window and tab take the next."""
+
+
+class Rig:
+    def __init__(self, folder, mode="auto"):
+        self.home, self.profile = folder / "home", folder / "profile"
+        self.relay = Relay()
+        self.bridge = self._browser = None
+        self._mode = mode
+
+    def __enter__(self):
+        # A bridge keeps the copy of the extension that it finds paired with itself.
+        Home.at(self.home).extension.mkdir(parents=True)
+        try:
+            self.start_bridge(self._mode)
+            self.start_browser()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        if self.bridge:
+            self.bridge.stop()
+        if self._browser:
+            self.kill_browser()
+        self.relay.close()
+
+    def start_bridge(self, mode):
+        """In place of the last one."""
+        if self.bridge:
+            self.bridge.stop()
+        self.bridge = None
+        self.bridge = RunningBridge(self.home, "--mode", mode)
+        self.relay.bridge_port = int(self.bridge.url.rpartition(":")[2])
+
+    def start_browser(self, *, count_tabs_from=None):
+        """Chrome saves its count of tabs only now and then, so after a crash it can use an id again."""
+        if count_tabs_from:
+            shutil.rmtree(self.profile / "Default" / "Sessions", ignore_errors=True)
+            saved = {"session_id_generator_last_value": str(count_tabs_from - _ID_PADDING)}
+            (self.profile / "Local State").write_text(json.dumps(saved))
+        (self.profile / "DevToolsActivePort").unlink(missing_ok=True)
+        flags = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking"]
+        flags += ["--disable-component-update", "--remote-debugging-port=0", self.relay.browser_flag]
+        flags += [f"--user-data-dir={self.profile}", f"--load-extension={Home.at(self.home).extension}"]
+        flags += ["--no-sandbox"] * (os.geteuid() == 0)
+        self._browser = subprocess.Popen(
+            [needs.unbranded_browser(), *flags, "about:blank"],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        self.await_link()
+
+    def kill_browser(self):
+        family = family_of(self._browser.pid)
+        for process in family:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self._browser.wait()
+        self._browser = None
+        assert_all_end(family)
+
+    def devtools(self):
+        return DevTools(self.profile)
+
+    def await_link(self):
+        """Asks the browser something, since the bridge may not have noticed yet that the link is down."""
+        eventually(lambda: self.relay.links_begun > self.relay.links_ended, _PATIENCE)
+        eventually(lambda: self.bridge.as_operator("tabs", action="windows")["status"] == "done", _PATIENCE)
+
+    def stop_worker(self, *, wake=True):
+        """Unless it is woken, the next one comes with its alarm, within 30 seconds."""
+        with self.devtools() as devtools:
+
+            def workers():
+                return [t["targetId"] for t in devtools.targets("service_worker") if "main.js" in t["url"]]
+
+            [worker] = eventually(workers, _PATIENCE)
+            ended = self.relay.links_ended
+            devtools.send("Target.closeTarget", targetId=worker)
+            eventually(lambda: self.relay.links_ended > ended, _PATIENCE)
+            if wake:
+                # Any tab event will do.
+                blank = devtools.send("Target.createTarget", url="about:blank", background=True)
+                devtools.send("Target.closeTarget", **blank)
