@@ -17,7 +17,6 @@ from tabwarden_console.desk import Desk
 from tabwarden_console.graphics import Graphics
 from tabwarden_console.guard import Guard
 from tabwarden_console.keymap import Keymap
-from tabwarden_console.live import LiveBridge
 from tabwarden_console.memory import Memory
 from tabwarden_console.recorded import RecordedSession
 from tabwarden_console.screens.bars import Banner
@@ -32,6 +31,9 @@ def run_console(
     url: str, operator_key: str, home: Home, settings: Settings, *, banner: Banner = None
 ) -> None:
     """Runs until the operator quits. `banner` is a line of guidance under the header."""
+    # A recording opens sooner without the network libraries.
+    from tabwarden_console.live import LiveBridge
+
     bridge = LiveBridge(url, operator_key)
     app = ConsoleApp(bridge, bridge, home, settings, banner=banner)
 

@@ -104,6 +104,7 @@ COMMANDS = (
         "next_step", "anywhere", "J", "Go to the next step, or the next that the timeline's filter finds"
     ),
     Command("previous_step", "anywhere", "K", "Go to the previous step"),
+    Command("read_step", "anywhere", "I", "View the past step's card, decision and reply"),
     Command("jump", "anywhere", "number_sign", "Jump to a step, by its number or its time"),
     Command("sessions", "anywhere", "S", "Choose a session to look back through or replay", "sessions"),
     Command("replay", "anywhere", "ctrl+r", "Replay the session on show, or the marked range"),

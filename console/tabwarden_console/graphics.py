@@ -5,9 +5,12 @@ import io
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from PIL import Image
 from textual.geometry import Region
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 _CHUNK = 4096
 _IMAGE = "i=38417,q=2"
@@ -24,7 +27,7 @@ class Overlay:
     subject: object
     """Stands for the picture, which is made and sent only when this or `cells` changes."""
     cells: Region
-    make: Callable[[], Image.Image] = field(compare=False)
+    make: Callable[[], "Image.Image"] = field(compare=False)
 
 
 class Graphics:

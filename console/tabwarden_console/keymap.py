@@ -29,6 +29,7 @@ class Keymap:
                 raise TabwardenError(f"there is no command {name!r}. {fix}")
             self._keys[name] = [_key_name(key, name) for key in ([keys] if isinstance(keys, str) else keys)]
         self._reject_clashes()
+        self._hints: dict[tuple[str, str | None, str], Text] = {}
 
     def _reject_clashes(self) -> None:
         for one, other in combinations(COMMANDS, 2):
@@ -56,7 +57,10 @@ class Keymap:
 
     def hint(self, name: str, word: str | None = None, style: str = "key") -> Text:
         """Such as "a approve". A click on it does what the key does."""
-        return clickable(ink((self.label(name), style), " ", word or BY_NAME[name].hint), name)
+        if (name, word, style) not in self._hints:
+            text = ink((self.label(name), style), " ", word or BY_NAME[name].hint)
+            self._hints[name, word, style] = clickable(text, name)
+        return self._hints[name, word, style]
 
 
 def _label(key: str) -> str:

@@ -11,11 +11,14 @@ from textual import events
 from textual.timer import Timer
 
 from tabwarden.errors import TabwardenError
+from tabwarden.replay.progress import Progress
 from tabwarden_console.desk import Desk
 from tabwarden_console.keyboard import Keyboard
+from tabwarden_console.replay.pane import STATE_STYLES, standing
 from tabwarden_console.screens.main import MainScreen
 from tabwarden_console.source import Controls, Damage, Growth, Link
 
+_REPLAY_AGENT = "replay"
 _FRAME_SECONDS = 1 / 60
 _SCRUB_SECONDS = 0.06
 """A cursor that is still moving through the timeline fetches no page."""
@@ -67,10 +70,17 @@ class Workspace:
         with suppress(TabwardenError):
             async for progress in controls.replay.follow():
                 before, view.replay = view.replay, progress
-                is_new = (not before or before.is_over) and not progress.is_over
-                if is_new or (before and progress.state == "stuck" != before.state):
-                    self.main.show_replay()
+                self._announce(before, progress)
                 self._redraw_soon()
+
+    def _announce(self, before: Progress | None, now: Progress) -> None:
+        was_going, latest = before and not before.is_over, self.desk.view.leading_step
+        if was_going and now.is_over:
+            self.desk.message = f"The replay {standing(now)}.", STATE_STYLES[now.state]
+        # A short replay may be over by the time that the console has started.
+        is_new = not was_going and (not now.is_over or (latest and latest.agent == _REPLAY_AGENT))
+        if is_new or (before and now.state == "stuck" != before.state):
+            self.main.show_replay()
 
     def _redraw_soon(self) -> None:
         """A busy page gets fewer frames, so that drawing never crowds out the keyboard."""

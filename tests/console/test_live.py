@@ -8,7 +8,7 @@ import pytest
 from websockets.asyncio.server import serve
 
 from tabwarden_console.live import LiveBridge
-from tests.console.driver import console
+from tests.console.driver import WIDE, console
 from tests.console.test_outside_text import assert_inert
 from tests.support.bridge import RunningBridge
 
@@ -21,10 +21,10 @@ ORDERS = """<title>Orders</title><main><h1>Orders</h1>
 
 
 @asynccontextmanager
-async def attached(bridge, home):
+async def attached(bridge, home, size=WIDE):
     async with (
         aclosing(LiveBridge(bridge.url, bridge.operator_key)) as live,
-        console(live, home, now=time.time) as ui,
+        console(live, home, size, now=time.time) as ui,
     ):
         yield ui
 

@@ -12,6 +12,7 @@ from tabwarden.session.journal import Journal
 from tabwarden.settings import Settings
 from tabwarden_console.app import run_recording
 from tabwarden_console.ink import clock_time
+from tabwarden_console.panes import step_search
 from tests.console.driver import SMALL, console, words_of
 from tests.console.scripted import SITE, finished_session
 from tests.console.test_outside_text import HOSTILE, SHOWN, ask_about, assert_inert, session_saying
@@ -80,6 +81,18 @@ async def test_jumping_and_searching(stored, own_home):
         await ui.sees("step 3 of 7")
         await ui.enter(":6")
         await ui.sees("step 6 of 7")
+
+
+async def test_a_search_reads_a_long_recording_in_slices_and_finds_its_last_step(
+    session, own_home, monkeypatch
+):
+    monkeypatch.setattr(step_search, "_SLICE_SECONDS", 0.001)
+    for number in range(300):
+        session.plan("find", "read", subject=f"item {number}")
+    async with console(session.record(own_home.data_dir / "long.sqlite"), own_home, SMALL) as ui:
+        await ui.enter("4/299")
+        await ui.sees("item 299", "#timeline")
+        await ui.sees("1 of 303 steps")
 
 
 async def test_playing_visits_every_step_and_stops_at_the_end(stored, own_home):

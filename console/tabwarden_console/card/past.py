@@ -1,5 +1,9 @@
 """A past step's card as it was put, and what became of it. Nothing here can be decided."""
 
+from functools import partial
+
+from rich.console import RenderableType
+from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -12,11 +16,13 @@ from tabwarden_console.card.kinds import headline
 from tabwarden_console.desk import Desk
 from tabwarden_console.history import History
 from tabwarden_console.ink import clock_time, ink, minutes
-from tabwarden_console.panes.steps import authority_of, marked_verdict
+from tabwarden_console.panes.steps import authority_of, marked_verdict, step_in_full
+from tabwarden_console.screens.boxes import Reader
 from tabwarden_console.typed.json_text import pretty_json
 from tabwarden_console.viewpoint import OPERATOR
 from tabwarden_console.widgets.sheet import Sheet
 
+_SIDE_BY_SIDE = 130
 _STYLES = {"approved": "good", "denied": "bad"}
 _WORDS = {
     "dialog": {"approved": "accepted", "denied": "dismissed"},
@@ -60,28 +66,40 @@ def _title(step: Step) -> str:
 class PastCard(Vertical):
     def __init__(self, desk: Desk) -> None:
         super().__init__(id="past-card")
-        self._view, self._body = desk.view, Sheet()
+        self._view, self._keymap, self._body = desk.view, desk.keymap, Sheet()
         self._edges = Text(), Text()
         self.display = False
 
     def compose(self) -> ComposeResult:
         yield self._body
 
-    def draw(self, *, room: int) -> None:
-        """With no `room`, it stays away: a card that waits comes first."""
-        view = self._view
-        step = view.earlier
-        self.display = bool(room and step and (view.recorded or step.card))
+    def draw(self, *, height: int) -> None:
+        """Its height is the same for every step, so that the panes keep still while steps are played."""
+        view, step = self._view, self._view.earlier
+        self.display = bool(height and step and (view.recorded or step.card))
         if not (step and self.display):
             return
-        self._body.styles.max_height = max(1, room - 2)
-        # The outcome comes first, so that a long card cannot push it out of view.
-        self._body.show(
-            (step.id, step.seq),
-            lambda width: labelled(
-                outcome_lines(step, view.history) + intent_lines(step.card or step.intent)
-            ),
-        )
-        edges = ink(_title(step)), ink(f"step {step.id} · {clock_time(step.at)}")
+        self.styles.height = height
+        self._body.show((step.id, step.seq), partial(self._paint, step))
+        cut = f"{self._keymap.label('read_step')} shows all · " if self._body.lines_below else ""
+        edges = ink(_title(step)), ink(f"{cut}step {step.id} · {clock_time(step.at)}")
         if edges != self._edges:
             self._edges = self.border_title, self.border_subtitle = edges
+
+    def _paint(self, step: Step, width: int) -> RenderableType:
+        asked, outcome = intent_lines(step.card or step.intent), outcome_lines(step, self._view.history)
+        if width < _SIDE_BY_SIDE:
+            # The outcome comes first, so that a long card cannot push it out of view.
+            return labelled(outcome + asked)
+        table = Table.grid(padding=(0, 2), expand=True)
+        table.add_column(ratio=3)
+        table.add_column(ratio=2)
+        table.add_row(labelled(asked), labelled(outcome))
+        return table
+
+    def can(self, name: str) -> bool:
+        return self._view.earlier is not None
+
+    async def do_read_step(self) -> None:
+        if step := self._view.earlier:
+            await self.app.push_screen(Reader(f"Step {step.id}", step_in_full(step, self._view.ended)))

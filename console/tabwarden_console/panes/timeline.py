@@ -1,49 +1,27 @@
 """Every call of the session. The cursor chooses the moment that all panes show."""
 
 import asyncio
-import re
 from bisect import bisect_left
 
 from rich.text import Text
 
 from tabwarden.session.state import Step
-from tabwarden.text import count, fold, inert
+from tabwarden.text import count
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import clock_time, column, duration, ink
 from tabwarden_console.panes.pane import Pane
+from tabwarden_console.panes.step_search import StepSearch
 from tabwarden_console.panes.steps import (
     authority_of,
-    diff_of,
     marked_verdict,
     step_in_full,
     subject_of,
     verdict_of,
 )
 from tabwarden_console.screens.boxes import Reader
-from tabwarden_console.typed.filters import Sieve, parse_filter
 from tabwarden_console.viewpoint import OPERATOR
 
-_MARKS = {"agent": "\x01", "verdict": "\x02"}
-_CHANGES_SEARCHED = 50
-_WORD = re.compile(r"^.|(?<=[\W_])\w")
-
-
-def _searchable(step: Step, ended: bool) -> str:
-    """A term's words carry its mark, so that `agent:x` is a search for text like any other."""
-    intent, reply = step.intent, step.result.reply if step.result else None
-    agent = f"{step.agent} you" if step.agent == OPERATOR else step.agent
-    verdict = f"{verdict_of(step, ended)[0]} {reply.status if reply else ''} {step.decision or ''}"
-    marked = [
-        _MARKS[term] + text[word.start() :]
-        for term, text in (("agent", agent), ("verdict", verdict))
-        for word in _WORD.finditer(text)
-    ]
-    said = f"{intent.arguments.get('text', '')} {intent.target.row or '' if intent.target else ''}"
-    rest = f"{step.tool} {intent.verb} {intent.subject} {said} {intent.url or ''} {step.note or ''}"
-    diff = diff_of(step)
-    changes = [*diff.structure, *diff.content][:_CHANGES_SEARCHED] if diff else []
-    rest += "".join(f" {change.name[:200]} {(change.after or '')[:200]}" for change in changes)
-    return fold(f"{' '.join(marked)} {inert(rest)} {inert(authority_of(step))}")
+_SLICES_A_FRAME = 15
 
 
 class TimelinePane(Pane[Step]):
@@ -57,15 +35,20 @@ class TimelinePane(Pane[Step]):
         """The step at which the marked range begins. It ends at the cursor."""
         self._listed: object = None
         self._steps: list[Step] = []
-        self._all: list[Step] = []
-        self._sieve, self._sieved_at = Sieve(self._all, str), -1
-        self._texts: dict[tuple[int, float], str] = {}
+        self._search, self._searched_at = StepSearch(), -1
 
     @property
     def steps(self) -> list[Step]:
         """Those that the filter lets through, in order."""
-        if (listed := (self.view.revision, self.typed)) != self._listed:
-            self._listed, self._steps = listed, self._matching()
+        view, search = self.view, self._search
+        if self._searched_at != view.revision:
+            self._searched_at = view.revision
+            search.cover(sorted(view.state.steps.values(), key=lambda step: step.id), ended=view.ended)
+        if (view.revision, self.typed, self.typed and search.read) != self._listed:
+            self._steps = search.find(self.typed)
+            self._listed = view.revision, self.typed, self.typed and search.read
+            if self.typed and not search.is_complete:
+                self._read_on_behind()
         return self._steps
 
     @property
@@ -98,31 +81,24 @@ class TimelinePane(Pane[Step]):
             if marked := self.marked:
                 self.status = f"steps {marked[0]} to {marked[-1]} marked · {self.status}"
             self.show_rows(steps, place, marked)
-
-    def _matching(self) -> list[Step]:
-        if self._sieved_at != self.view.revision:
-            self._sieved_at = self.view.revision
-            self._all = sorted(self.view.state.steps.values(), key=lambda step: step.id)
-            self._sieve = Sieve(self._all, self._text_of)
-        wanted = parse_filter(self.typed, _MARKS)
-        words = (*wanted.words, *(_MARKS[term] + fold(value) for term, value in wanted.terms.items()))
-        return self._sieve.find(words) if words else self._all
-
-    def _text_of(self, step: Step) -> str:
-        key = step.seq, step.at
-        if key not in self._texts:
-            self._texts[key] = _searchable(step, self.view.ended)
-        return self._texts[key]
+        if self.typed and not self._search.is_complete:
+            self.status = f"searching… {len(steps):,} in the first {self._search.read:,} steps"
 
     def do_filter(self) -> None:
         super().do_filter()
-        self.desk.start("prepare steps", self._prepare)
+        self._read_on_behind()
 
-    async def _prepare(self) -> None:
-        for done, step in enumerate(self._all):
-            self._text_of(step)
-            if done % 200 == 0:
+    def _read_on_behind(self) -> None:
+        async def read_on() -> None:
+            slices = 0
+            while not self._search.is_complete:
                 await asyncio.sleep(0.001)
+                self._search.read_on()
+                slices += 1
+                if self.typed and (self._search.is_complete or slices % _SLICES_A_FRAME == 0):
+                    self.desk.redraw()
+
+        self.desk.start("read steps", read_on)
 
     def paint(self, item: Step, width: int) -> Text:
         wide, intent = width >= 110, item.intent

@@ -29,7 +29,7 @@ _HINTS = {
     "untrustedContentHint": "untrusted content",
 }
 _MAX_NAME = 32
-_ROOM_FOR_DETAIL = 14
+_ROOM_FOR_MECHANISM, _ROOM_FOR_DETAIL = 6, 14
 
 
 class Offer(NamedTuple):
@@ -79,13 +79,14 @@ class ToolsPane(Pane[Offer]):
 
     def draw(self) -> None:
         listed, tab = self.view.tools, self.view.tab
-        self._mechanism.display = bool(listed and (listed.tools or listed.gaps))
+        has_rows = bool(listed and (listed.tools or listed.gaps))
+        self._mechanism.display = has_rows and self.size.height >= _ROOM_FOR_MECHANISM
         if not listed:
             held = self.view.earlier or (tab and tab.holder)
             self.show_empty(
                 "No tools were listed here." if held else "An open tab's WebMCP tools appear here."
             )
-        elif self._mechanism.display:
+        elif has_rows:
             self._show(listed)
         else:
             self.show_empty(*_absence(listed))

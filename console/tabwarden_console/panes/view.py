@@ -2,15 +2,17 @@
 
 import asyncio
 from functools import partial
-
-from PIL import Image
+from typing import TYPE_CHECKING
 
 from tabwarden.errors import TabwardenError
 from tabwarden_console.desk import Desk
 from tabwarden_console.graphics import Overlay, terminal_has_graphics
 from tabwarden_console.panes.pane import Pane
-from tabwarden_console.panes.picture import Framing, decode
 from tabwarden_console.source import Controls, Picture
+
+# Pillow is imported with the first picture, so that the console starts sooner.
+if TYPE_CHECKING:
+    from PIL import Image
 
 _CALM_SECONDS = 0.15
 """A cursor that is still moving asks for no picture."""
@@ -72,7 +74,9 @@ class ViewPane(Pane[None]):
         asking = any(card.kind == "question" and card.tab_id == tab_id for card in self.view.cards)
         return "while a question has this tab" if asking else None
 
-    def _show(self, ref: str | None, shot: Picture, image: Image.Image) -> None:
+    def _show(self, ref: str | None, shot: Picture, image: "Image.Image") -> None:
+        from tabwarden_console.panes.picture import Framing
+
         self.status = "" if not ref else f"{ref} outlined" if shot.box else f"{ref} is out of view"
         console, area = self.app.console, self.content_region
         colour = console.get_style("bad").color
@@ -88,6 +92,8 @@ class ViewPane(Pane[None]):
             self.overlay = Overlay((framing, outline), cells, partial(framing.as_pixels, image, outline))
 
     async def _take(self, controls: Controls, tab_id: int, ref: str | None, *, asked: bool) -> None:
+        from tabwarden_console.panes.picture import decode
+
         await asyncio.sleep(_CALM_SECONDS)
         if self._privacy(tab_id) and not asked:
             self._wanted = None

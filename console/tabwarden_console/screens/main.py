@@ -12,8 +12,10 @@ from rich.padding import Padding
 from textual import events
 from textual.app import ComposeResult
 from textual.message import Message
+from textual.reactive import Reactive
 from textual.screen import Screen
 from textual.timer import Timer
+from textual.widget import Widget
 
 from tabwarden_console.card.panel import CardPanel
 from tabwarden_console.card.past import PastCard
@@ -51,6 +53,8 @@ class CommandClicked(Message):
 
 class MainScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
+    focused: Reactive[Widget | None] = Reactive(None, repaint=False)
+    """Otherwise each field that opens or closes paints the whole screen again."""
 
     def __init__(
         self,
@@ -94,7 +98,12 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def on_resize(self) -> None:
         self._desk.redraw()
 
-    on_screen_resume = on_screen_suspend = on_resize
+    on_screen_suspend = on_resize
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        # A new theme reaches covered screens by itself, and styling every widget again is slow.
+        event.refresh_styles = False
+        self._desk.redraw()
 
     @property
     def is_drawable(self) -> bool:
@@ -110,7 +119,6 @@ class MainScreen(Screen[None], inherit_bindings=False):
                 self.move_child(lower, before=self._past_card if self.panes.single else self._message)
         self._strip.display = self.panes.single
         self._command_line.draw()
-        self._footer.display = not self._command_line.display
         notice, message = bars.notices(desk, self._banner), desk.message
         self._noticed = notice
         self._notice.display, self._message.display = bool(notice), bool(message)
@@ -123,9 +131,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.panes.draw()
         self.card.draw()
         around = sum(max(1, part.size.height) for part in (self._notice, self._message) if part.display)
-        around += self._command_line.display
         self.card.limit_height(size.height - around - 6 if self.panes.cramped else size.height // 2)
-        self._past_card.draw(room=0 if self.card.display else size.height // 3)
+        self._past_card.draw(height=0 if self.card.display else max(7, size.height // 5))
         for bar in (self._header, self._strip, self._footer):
             bar.update()
         if self._ticker:
@@ -157,6 +164,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def _handler(self, name: str) -> Callable[[], object] | None:
         performers: list[Performer] = [
             self.card,
+            self._past_card,
             self.panes.focused,
             self.panes,
             self._player,

@@ -6,7 +6,7 @@ from rich.text import Text
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tabwarden_console.ink import column, ink, segments
+from tabwarden_console.ink import Part, column, ink, segments
 
 
 class Bar(Widget):
@@ -29,10 +29,10 @@ class Bar(Widget):
 
 def fit(parts: Iterable[Text], width: int, gap: str = "   ") -> Text:
     """As many leading parts as fit whole."""
-    line = Text()
+    fitting: list[Part] = []
     for part in parts:
-        longer = ink(line, gap, part) if line else part
-        if line and longer.cell_len > width:
+        width -= part.cell_len + (len(gap) if fitting else 0)
+        if fitting and width < 0:
             break
-        line = longer
-    return line
+        fitting += [gap, part] if fitting else [part]
+    return ink(*fitting)
