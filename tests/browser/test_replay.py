@@ -330,7 +330,7 @@ def test_a_record_that_the_flow_made_is_followed_under_its_new_id(replays, site)
         agent.act("click", selector="button")
     posts(site)
     build(8)
-    replays.passes()
+    assert "/tickets/8/edit" in replays.passes().steps[2].summary
     assert posts(site) == ["/new", "/tickets/8/close"]
 
 

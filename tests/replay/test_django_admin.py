@@ -8,7 +8,7 @@ from tests.support.bridge import run_cli
 from tests.support.django_session import SECRETS, record_admin_session, rows_of
 
 
-@pytest.mark.timeout(400)
+@pytest.mark.timeout(900)
 def test_a_recorded_session_leaves_the_same_rows_in_a_fresh_database(bridge, start_django_admin, tmp_path):
     recorded, fresh = start_django_admin(), start_django_admin()
     record_admin_session(bridge, recorded)

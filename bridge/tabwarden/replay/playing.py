@@ -82,12 +82,8 @@ class Play:
     def _check_value(self, reply: Reply) -> None:
         typed, was, now = entered(self.step), self.step.expect.value, reply.value
         if was == typed and isinstance(now, str) and MASK not in now and squeeze(now) != squeeze(typed):
-            lines = {"expected": [quote(typed, 200)], "found": [quote(now, 200)]}
-            raise Diverged(
-                Divergence.model_validate(
-                    {"problem": "The field holds another text.", "dispatched": True, **lines}
-                )
-            )
+            problem, expected, found = "The field holds another text.", [quote(typed, 200)], [quote(now, 200)]
+            raise Diverged(Divergence(problem=problem, expected=expected, found=found, dispatched=True))
 
     async def _open_tab(self, number: int) -> Reply:
         stage = self.stage

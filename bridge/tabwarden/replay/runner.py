@@ -9,7 +9,7 @@ from tabwarden.errors import CallError, TabwardenError
 from tabwarden.page.element import parse_ref
 from tabwarden.replay.adapting import Adapter
 from tabwarden.replay.answering import Answering, Raised, in_words, raised_in
-from tabwarden.replay.flow import AnswerDialog, CustomStep, ToolCall
+from tabwarden.replay.flow import AnswerDialog, CustomStep, FlowStep, ToolCall
 from tabwarden.replay.playing import Play
 from tabwarden.replay.progress import Command, Divergence, Order, Outcome, State, StepReport
 from tabwarden.replay.stage import Diverged, Stage
@@ -36,7 +36,7 @@ class Runner:
         self.flow = order.flow
         self.reports = [
             StepReport(
-                index=index, number=step.number, summary=step_in_words(step), recorded=step.expect.diff
+                index=index, number=step.number, summary=self._summary(step), recorded=step.expect.diff
             )
             for index, step in enumerate(self.flow.steps)
         ]
@@ -46,6 +46,13 @@ class Runner:
         self._commands: asyncio.Queue[Command] = asyncio.Queue()
         self._play: Play | None = None
         self._raised: Raised | None = None
+
+    def _summary(self, step: FlowStep) -> str:
+        """With the address that it will go to in this run."""
+        if isinstance(step.do, ToolCall):
+            moved = ToolCall(tool=step.do.tool, arguments=self._adapter.arguments(step.do))
+            step = step.model_copy(update={"do": moved})
+        return step_in_words(step)
 
     def obey(self, command: Command) -> None:
         """Raises TabwardenError for a command that does not apply now."""
@@ -134,6 +141,7 @@ class Runner:
         is_changed = entered(step) != entered(recorded)
         if isinstance(old := entered(recorded), str):
             adapter.note_value(old, entered(step))
+        report.summary = self._summary(step)
         timeout = self._order.timeout or step.timeout or self.flow.timeout or DEFAULT_TIMEOUT
         raised, self._raised = self._raised, None
         if isinstance(step.do, CustomStep):
