@@ -98,11 +98,7 @@ def print_audit(audit: Audit, *, is_new: bool) -> None:
     if not (is_new or audit.added_tools or audit.added_controls):
         _say(f"{audit.manifest} lists all of these already.")
         return
-    _say(
-        f"Drafted {audit.manifest}, with {added} to decide on."
-        if is_new
-        else f"Added {added} to {audit.manifest}."
-    )
+    _say(f"Drafted {audit.manifest}." if is_new else f"Added {added} to {audit.manifest}.")
     _say(f"Review and approve it, then run: tabwarden webmcp verify {shlex.quote(audit.manifest)}")
 
 
