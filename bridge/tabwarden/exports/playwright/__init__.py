@@ -16,6 +16,7 @@ _IMPORTS = {
     "import re": r"\bre\.compile",
     "import shutil": "",
     "from contextlib import contextmanager": "@contextmanager",
+    "from functools import cache": "@cache",
 }
 
 

@@ -214,7 +214,7 @@ class Action:
 
     def _wait_for_element(self, wait: flow.WaitForElement) -> list[str]:
         element, to = self.element, "to" if wait.visible else "not_to"
-        details = [("attribute", entry) for entry in wait.attributes.items()]
+        details: list[tuple[str, object]] = [("attribute", entry) for entry in wait.attributes.items()]
         details += [("js_property", entry) for entry in _leaves(wait.properties)]
         checks = [
             f"expect({element}.first).{to}_have_{kind}({literal(entry)[1:-1]})" for kind, entry in details

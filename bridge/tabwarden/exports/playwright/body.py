@@ -69,7 +69,7 @@ def body_of(flow: Flow, base: str) -> list[str]:
             groups[-1].append(step)
         else:
             groups.append([step])
-    lines = []
+    lines: list[str] = []
     for step, *answers in groups:
         paragraph = _paragraph(step, answers, base)
         if (

@@ -87,7 +87,8 @@ def answering(page, *expected):
     "change": """def change(field, value):
     kind = field.evaluate("field => field.type")
     if kind in ("select-one", "select-multiple"):
-        field.select_option(value=value)
+        values = field.evaluate("field => [...field.options].map(option => option.value)")
+        field.select_option(index=values.index(value))
     elif kind in ("checkbox", "radio"):
         field.set_checked(value not in ("", "false"))
     else:
@@ -100,11 +101,17 @@ def answering(page, *expected):
         slider.press("ArrowUp" if gap > 0 else "ArrowDown")
     pytest.fail(f"The slider does not stop at {value}")
 """,
-    "throttle": """def throttle(page, download, upload, latency):
-    line = {"downloadThroughput": download, "uploadThroughput": upload, "latency": latency}
+    "throttle": """@cache
+def network_of(page):
     session = page.context.new_cdp_session(page)
     session.send("Network.enable")
-    session.send("Network.emulateNetworkConditions", {"offline": not download and not upload, **line})
+    return session
+
+
+def throttle(page, download, upload, latency):
+    line = {"downloadThroughput": download, "uploadThroughput": upload, "latency": latency}
+    line["offline"] = not download and not upload
+    network_of(page).send("Network.emulateNetworkConditions", line)
 """,
     "call_page_tool": """def call_page_tool(page, name, arguments):
     tools = "(await document.modelContext.getTools())"

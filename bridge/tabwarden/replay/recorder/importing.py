@@ -56,7 +56,7 @@ def _operation(step: schema.BaseStep, held: list[str]) -> Operation:
             return ToolCall(tool="browse", arguments={"url": step.url})
         case schema.SetViewport():
             size = {"width": round(step.width), "height": round(step.height)}
-            return flow.SetViewport(**_own_fields(step) | size)
+            return flow.SetViewport.model_validate(_own_fields(step) | size)
     operation: Operation = _SAME_FIELDS[type(step)](**_own_fields(step))
     return operation
 

@@ -45,11 +45,12 @@ class _Locating:
         self.survey = Survey.around(page, element)
 
     def written_name(self, element: Element) -> str:
-        """Chrome's names follow `text-transform`, and Playwright's do not."""
+        """Chrome's names follow `text-transform` and take in more of what CSS adds than Playwright's do."""
         name = accessible_name(self.page, element)
         sources = [] if "aria-label" in element.attrs else [element, *self.survey.by_tag["label"]]
-        texts = (text_of(self.page, source) for source in sources)
-        return next((text for text in texts if text.casefold() == name.casefold()), name)
+        texts = [text_of(self.page, source) for source in sources]
+        own = (text for text in texts[:1] if text and text.casefold() in name.casefold())
+        return next(own, None) or next((text for text in texts if text.casefold() == name.casefold()), name)
 
     def by_role(self, element: Element, *, named: bool) -> Iterator[_Way]:
         page, role = self.page, _role(element)

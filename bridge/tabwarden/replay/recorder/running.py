@@ -96,7 +96,9 @@ async def _plan_emulation(
         await mirror.request("emulate", **settings)
         return Result(Reply(text=f"The tab now has {subject}."), "emulated")
 
-    return Plan(Intent(verb="emulate", subject=subject, call_class=call_class, tab_id=tab and tab.id), run)
+    return Plan(
+        Intent(verb="emulate", subject=subject, call_class=call_class, tab_id=tab.id if tab else None), run
+    )
 
 
 async def _plan_viewport(call: Call, tab_id: int | None, viewport: flow.SetViewport) -> Plan:

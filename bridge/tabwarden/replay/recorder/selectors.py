@@ -56,7 +56,7 @@ class _Selecting:
 
     def by_text(self) -> Iterator[str]:
         text = self.element.own_text
-        is_label = _is_plain(text) and self.element.value is None
+        is_label = _is_plain(text) and text in self.survey.by_run and self.element.value is None
         if is_label and by_text(self.page, self.survey.root, text) == [self.element]:
             yield f"text/{text}"
 
