@@ -147,6 +147,18 @@ def test_what_is_approved_as_the_disk_fills_is_not_sent(visit, bridge, agent, op
         assert eventually(lambda: site.writes)
 
 
+def test_an_approved_call_outside_the_page_does_not_cover_a_clicks_late_write(visit, agent, operator, site):
+    visit("<button onclick=\"save = () => fetch('/save', {method: 'POST'})\">Save</button>")
+    operator.set_mode("writes")
+    agent.act("click", "button")
+    ticket = agent.ask("debug", op="respawn")
+    operator.approve(operator.card()["id"])
+    assert agent.wait(ticket).status == "done"
+    site.start("save()")
+    eventually(lambda: site.writes or operator.approvals())
+    assert site.writes == [] and operator.card()["kind"] == "write"
+
+
 def test_what_the_person_sends_from_an_agents_tab_is_not_held(visit, bridge, agent, operator, site, devtools):
     visit(SENDER, "/shared")
     operator.set_mode("writes")

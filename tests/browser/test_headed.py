@@ -70,3 +70,21 @@ def test_the_person_answers_the_native_box(visit, agent, operator, site, display
     eventually(press_enter)
     assert "the person at the browser accepted" in agent.wait(dialog.ticket).text
     assert site.evaluate("answer") is True
+
+
+def test_the_person_closes_the_debugging_bar(visit, agent, site, display):
+    tab_id = visit("<button onclick='trusted = event.isTrusted; this.append(`!`)'>Go</button>").tab_id
+    agent.call("tabs", action="switch", tabId=tab_id)
+
+    def close_bar():
+        # Its cross is at the right, below the toolbar. Once the bar has gone, only empty page is there.
+        x, y = site.evaluate("[screenX + outerWidth - 32, screenY + 113]")
+        click = [needs.program("xdotool"), "mousemove", str(x), str(y), "click", "1"]
+        subprocess.run(click, env={"DISPLAY": display}, check=True)
+        return "DOM events only" in agent.call("preflight").text
+
+    eventually(close_bar)
+    reply = agent.act("click", agent.ref("Go"))
+    assert reply.effect == "confirmed" and "DOM events" in reply.text and "debugging bar" in reply.text
+    assert site.evaluate("trusted") is False
+    assert "debugging bar" in agent.act("click", "button", how="trusted").text

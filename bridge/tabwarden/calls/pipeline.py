@@ -97,6 +97,9 @@ def _note_cause(call: Call, plan: Plan) -> None:
     acts = intent.call_class in ("input", "commit") or (intent.target and intent.call_class == "read")
     if not acts or intent.tab_id is None:
         return
+    # Closing a tab, say, sets off nothing in its page. Its approval must not cover an earlier click's write.
+    if not call.has_turn and intent.tab_id in call.hub.wards.causes:
+        return
     site = (intent.target and intent.target.frame) or intent.url or ""
     approved = intent.call_class == "commit" and (call.approved or call.hub.desk.mode != "auto")
     call.hub.wards.causes[intent.tab_id] = Cause(
