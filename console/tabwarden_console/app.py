@@ -26,6 +26,8 @@ from tabwarden_console.themes import DEFAULT_THEME, load_themes
 from tabwarden_console.viewpoint import Viewpoint
 from tabwarden_console.workspace import Workspace
 
+_PACING_SECONDS = 2
+
 
 def run_console(
     url: str, operator_key: str, home: Home, settings: Settings, *, banner: Banner = None
@@ -142,10 +144,14 @@ class ConsoleApp(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         if not self.is_headless:
-            # With a large page in memory, the default's frequent full collections stall the keyboard.
-            gc.set_threshold(700, 10, 300)
+            self.set_interval(_PACING_SECONDS, self._pace_collections)
         self.desk.start("follow", self._first.follow)
         self.desk.redraw()
+
+    def _pace_collections(self) -> None:
+        """Drawing leaves cycles behind, but with much in memory frequent full collections stall the keys."""
+        bulk = sum(workspace.desk.view.bulk for workspace in {self._first, self._front})
+        gc.set_threshold(700, 10, min(10 + bulk // 100, 300))
 
     def on_unmount(self) -> None:
         self.attention.restore()

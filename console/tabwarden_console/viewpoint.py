@@ -12,6 +12,7 @@ from tabwarden.page.inventory import Inventory
 from tabwarden.replay.progress import Progress
 from tabwarden.session.events import Event, LogEntry, PagePatched, StepFinished, Tab
 from tabwarden.session.recording import Recording
+from tabwarden.session.shelf import Shelf
 from tabwarden.session.state import SessionState, Step
 from tabwarden.session.tool_list import ToolList
 from tabwarden_console.history import History
@@ -55,11 +56,12 @@ class Viewpoint:
     _patch_seqs: dict[int, list[int]] = field(default_factory=dict)
     """When each tab's page changed, as far back as the source has told."""
     _recalled: _PastPage | None = None
+    _shelf: Shelf = field(default_factory=Shelf)
 
     def start(self, past: list[Event]) -> None:
         self.state, self.link, self._patch_seqs = SessionState(), Link.UP, {}
         self.last_finished = self._recalled = self.picked_card = None
-        self.history, self.replay = History(), None
+        self.history, self.replay, self._shelf = History(), None, Shelf()
         self.revision += 1
         for event in past:
             self.apply(event)
@@ -83,6 +85,7 @@ class Viewpoint:
         self.revision += 1
         if isinstance(event, StepFinished):
             self.last_finished = self.state.steps[event.step]
+            self._shelf.add(self.last_finished)
 
     def go_live(self) -> None:
         self.go_to(None)
@@ -93,6 +96,12 @@ class Viewpoint:
     @property
     def following(self) -> bool:
         return self.past is None and self.picked_tab is None and self.picked_element is None
+
+    @property
+    def bulk(self) -> int:
+        """Roughly how much it holds in memory, in elements."""
+        pages = [*self.state.pages.values(), *([self._recalled.page] if self._recalled else [])]
+        return sum(map(len, pages)) + len(self.state.steps) // 4
 
     @property
     def ended(self) -> bool:

@@ -17,11 +17,6 @@ from tests.console.scripted import NOW
 WIDE, SMALL = (160, 45), (80, 24)
 
 
-def words_of(text):
-    """Without frames and line breaks, for a sentence that may wrap anywhere."""
-    return " ".join(re.sub("[│┃]", " ", text).split())
-
-
 class Driver:
     """Time stands still for the guard, until `rest` moves it."""
 
@@ -62,6 +57,10 @@ class Driver:
 
     async def sees(self, text, within=None):
         await self.until(lambda: text in (self.text_of(within) if within else self.screen))
+
+    async def reads(self, sentence, within):
+        """Like `sees`, for words that may wrap anywhere."""
+        await self.until(lambda: sentence in " ".join(re.sub("[│┃]", " ", self.text_of(within)).split()))
 
     async def loses(self, text, within=None):
         await self.until(lambda: text not in (self.text_of(within) if within else self.screen))

@@ -62,7 +62,6 @@ def drawn(ui):
     return re.findall(r"[●!✗] (\w+)  ", text), dict(re.findall(r"○ (\w+) +gone (?:at step )?(\w+)", text))
 
 
-@pytest.mark.timeout(600)
 @pytest.mark.parametrize(
     ("script", "mechanism"),
     [

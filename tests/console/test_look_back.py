@@ -13,7 +13,7 @@ from tabwarden.settings import Settings
 from tabwarden_console.app import run_recording
 from tabwarden_console.ink import clock_time
 from tabwarden_console.panes import step_search
-from tests.console.driver import SMALL, console, words_of
+from tests.console.driver import SMALL, console
 from tests.console.scripted import SITE, finished_session
 from tests.console.test_outside_text import HOSTILE, SHOWN, ask_about, assert_inert, session_saying
 
@@ -28,22 +28,22 @@ async def test_each_step_shows_the_panes_and_the_decision_as_they_were(stored, o
     async with console(stored, own_home) as ui:
         await ui.sees("step 1 of 7")
         await ui.sees("Alan Kay", "#inventory")
-        assert "allowed by  mode ask" in ui.text_of("#past-card")
+        await ui.sees("allowed by  mode ask", "#past-card")
         await ui.press("J", "J")
         await ui.sees('+ status "Draft saved"', "#diff")
         await ui.press("J")
         await ui.sees("denied by the operator", "#past-card")
-        assert "“wrong order”" in ui.text_of("#past-card")
-        assert "/orders/1042/refund" in ui.text_of("#past-card")
+        await ui.sees("“wrong order”", "#past-card")
+        await ui.sees("/orders/1042/refund", "#past-card")
         await ui.press("J")
         await ui.sees("accepted by the operator", "#past-card")
-        assert "How much should be refunded?" in ui.text_of("#past-card")
-        assert "! dialog" in ui.text_of("#tabs")
+        await ui.sees("How much should be refunded?", "#past-card")
+        await ui.sees("! dialog", "#tabs")
         assert "mode: ask" in ui.lines[0]
         await ui.press("J")
         await ui.sees("Print receipt", "#inventory")
         assert "mode: auto" in ui.lines[0]
-        assert "Receipt" in ui.text_of("#tabs")
+        await ui.sees("Receipt", "#tabs")
         await ui.press("K")
         await ui.sees("Alan Kay", "#inventory")
         assert "Receipt" not in ui.text_of("#tabs")
@@ -55,7 +55,8 @@ async def test_nothing_in_a_recording_can_be_decided_or_acted_on(stored, own_hom
         await ui.press("end")
         await ui.sees("not decided", "#past-card")
         await ui.sees("Print receipt", "#inventory")
-        assert all("never ran" in ui.text_of(pane) for pane in ("#timeline", "#diff"))
+        await ui.sees("never ran", "#timeline")
+        await ui.sees("never ran", "#diff")
         assert "approve" not in ui.text_of("#past-card") + ui.text_of("#footer")
         assert not any("\a" in written for written in ui.terminal)
         await ui.enter(":click e3")
@@ -133,9 +134,9 @@ async def test_damage_is_named_and_the_rest_can_still_be_read(stored, own_home):
     with closing(sqlite3.connect(stored)) as database, database:
         database.execute("UPDATE events SET body = x'00' WHERE step = 2 OR kind = 'page_patched'")
     async with console(stored, own_home) as ui:
-        await ui.until(lambda: "is damaged at or just after step 1" in words_of(ui.text_of("#message")))
+        await ui.reads("is damaged at or just after step 1", "#message")
         await ui.press("J")
-        await ui.until(lambda: "is damaged at step 2" in words_of(ui.text_of("#diff")))
+        await ui.reads("is damaged at step 2", "#diff")
         await ui.press("J")
         await ui.sees("Draft saved", "#diff")
 
@@ -150,7 +151,7 @@ async def test_the_picker_opens_a_session_while_the_live_one_is_still_watched(se
     stored.with_name("broken.sqlite").write_text("not a database")
     async with opened() as ui:
         await ui.enter("Sunreadable")
-        await ui.until(lambda: "is not a Tabwarden recording" in words_of(ui.text_of("#message")))
+        await ui.reads("is not a Tabwarden recording", "#message")
         await ui.enter("S7 steps")
         await ui.sees("step 1 of 7")
         session.ask_refund()

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tabwarden.replay.progress import Divergence
-from tests.console.driver import console, words_of
+from tests.console.driver import console
 from tests.console.scenes import flow_reports, lose_the_target, status_diff
 from tests.console.scripted import SITE, ScriptedSession
 from tests.console.test_outside_text import HOSTILE, SHOWN, assert_inert
@@ -39,7 +39,8 @@ async def test_stepping_running_skipping_and_stopping(session, opened):
     async with opened() as ui:
         replay.report("held", 2, flow_reports("passed", "passed"))
         await ui.sees("replay held at 3 of 4")
-        assert ui.text_of("#comparison").count('+ status "Draft saved"') == 2
+        await ui.reads('+ status "Draft saved" + status "Draft saved"', "#comparison")
+        assert "≠" not in ui.text_of("#comparison")
         await ui.press(".", "N")
         await ui.sees("you were typing")
         for key in "Nc":
@@ -72,7 +73,7 @@ async def test_another_effect_is_shown_beside_the_recorded_one_and_a_held_key_do
         await ui.press(".")
         session.replay.report("stuck", 2, reports)
         await ui.sees(". accept")
-        assert '+ status "Refunded" + status "Out of funds"' in words_of(ui.text_of("#comparison"))
+        await ui.reads('≠ + status "Refunded" ≠ + status "Out of funds"', "#comparison")
         assert any("stuck at step 3" in written and "\a" in written for written in ui.terminal)
         await ui.press(".")
         await ui.sees("the key was held")
@@ -154,7 +155,7 @@ async def test_a_range_is_saved_and_no_file_is_replaced_unasked(visits, own_home
         await ui.press("4", "G", "V", "k")
         await ui.sees("steps 2 to 3 marked")
         await ui.press("w", "ctrl+u", *f"{tmp_path}/nowhere/flow.json", "enter")
-        await ui.until(lambda: "cannot be written" in words_of(ui.text_of(".box")))
+        await ui.reads("cannot be written", ".box")
         await ui.press("ctrl+u", *str(file), "enter")
         await ui.sees("Saved 2 steps")
         assert addresses_in(file) == ["/two", "/three"]

@@ -5,7 +5,7 @@ import pytest
 from tabwarden.errors import TabwardenError
 from tabwarden.webmcp.model import Fault, Mechanism, PageTool
 from tabwarden_console.typed.schema_fields import fields_of
-from tests.console.driver import console, words_of
+from tests.console.driver import console
 from tests.console.scenes import LIST, REFUND, list_tools, swap_a_tool
 from tests.console.test_outside_text import HOSTILE, SHOWN, assert_inert
 
@@ -14,14 +14,13 @@ async def test_gaps_rules_hints_and_the_mechanism_are_shown_now_and_as_they_were
     swap_a_tool(session)
     async with opened() as ui:
         await ui.sees("+ tool refund_order", "#diff")
-        assert "- tool save_draft" in ui.text_of("#diff")
+        await ui.sees("- tool save_draft", "#diff")
         await ui.press("t")
         await ui.sees("5 tools, 1 denied, 1 gone")
-        shown = words_of(ui.text_of("#tools"))
-        assert "native document.modelContext, toolchange events" in shown
-        assert "list_orders [read-only]" in shown
-        assert "purge_orders denied by rule: deny name=purge_*" in shown
-        assert "save_draft gone at step 5" in shown
+        await ui.reads("native document.modelContext, toolchange events", "#tools")
+        await ui.reads("list_orders [read-only]", "#tools")
+        await ui.reads("purge_orders denied by rule: deny name=purge_*", "#tools")
+        await ui.reads("save_draft gone at step 5", "#tools")
         await ui.enter("/gone")
         await ui.sees("removed by  step 5", "#tools")
         await ui.press("enter")

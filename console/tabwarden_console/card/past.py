@@ -48,7 +48,11 @@ def outcome_lines(step: Step, history: History) -> list[Line]:
     lines: list[Line] = [("earlier card", _decision(*card)) for card in cards[:-1]]
     lines += [("decision", _decision(*card)) for card in cards[-1:]]
     reply = step.result.reply if step.result else None
-    if step.decision not in _STYLES and (authority := authority_of(step)) not in ("", step.decision):
+    if step.decision not in _STYLES and (authority := authority_of(step)) not in (
+        "",
+        "by hand",
+        step.decision,
+    ):
         lines.append(("denied by" if reply and reply.status == "denied" else "allowed by", ink(authority)))
     if reply and reply.edit:
         lines.append(("edited to", ink(" ".join(pretty_json(reply.edit).split()))))

@@ -58,7 +58,9 @@ def change_line(change: Change, *, whole: bool = False) -> Text:
         (f" {change.field}" if change.field not in (None, "text", "value") else "", "muted"),
         (f" {change.kind}" if change.kind not in ("added", "removed", "changed") else "", "muted"),
     )
-    if compares:
+    if compares and sign != "~" and not (change.before and change.after):
+        line = ink(line, (f" {quote(change.before or change.after or '', None if whole else 200)}", style))
+    elif compares:
         before, after = word_difference(change.before or "", change.after or "", whole=whole)
         line = ink(line, ' "', before, '"', (" → ", "changed"), '"', after, '"')
     return ink(

@@ -93,7 +93,11 @@ class ToolsPane(Pane[Offer]):
         offer = self.rows.current
         self._detail.display = bool(offer) and self.size.height >= _ROOM_FOR_DETAIL
         if offer and self._detail.display:
-            self._detail.show(offer, lambda width: Padding(labelled(list(self._facts(offer))), (0, 1)))
+            remover = self.view.state.steps.get(offer.gap.step or 0) if offer.gap else None
+            self._detail.show(
+                (offer, remover and remover.seq),
+                lambda width: Padding(labelled(list(self._facts(offer))), (0, 1)),
+            )
 
     def _show(self, listed: ToolList) -> None:
         cursor, mechanism = None, listed.mechanism

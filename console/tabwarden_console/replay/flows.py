@@ -20,6 +20,7 @@ from tabwarden_console.panes.timeline import TimelinePane
 from tabwarden_console.screens.boxes import CarefulPicker, Choice
 from tabwarden_console.screens.command_line import OwnCommand
 from tabwarden_console.screens.form import Blank, Form
+from tabwarden_console.shell import command_line
 
 _USAGE = "replay FILE [NAME=VALUE…] [BASE-URL]"
 
@@ -97,7 +98,7 @@ class Flows:
         controls = self._live.controls
         if not controls:
             self._desk.say(
-                f"A replay needs a browser. Run: tabwarden replay {shlex.quote(str(path))}", "doubtful"
+                f"A replay needs a browser. Run: tabwarden replay {command_line(path)}", "doubtful"
             )
             return
         if not (flow := await self._load(path, steps)):
@@ -111,6 +112,7 @@ class Flows:
             values = {name: blank.value for name, blank in blanks.items() if name and blank.value}
             order = Order(flow=flow, base_url=base.value.strip() or None, values=values, held=True)
             await controls.replay.start(order)
+            self._live.view.go_live()
             return self._to_live
 
         about = f"{count(len(flow.steps), 'step')}, in {self._live.view.state.mode} mode."

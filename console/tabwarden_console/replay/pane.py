@@ -11,7 +11,6 @@ from textual.containers import Container
 
 from tabwarden.replay.progress import Outcome, Progress, State, StepReport
 from tabwarden.reply import Diff
-from tabwarden.text import count
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import column, duration, ink, spread
 from tabwarden_console.panes.changes import change_line, tool_lines
@@ -60,7 +59,18 @@ def _changes(diff: Diff | None) -> list[Text]:
     return lines
 
 
-def comparison(report: StepReport) -> RenderableType:
+def _side(lines: list[Text], others: list[Text] | None, *, whole: bool) -> Text:
+    """What the other side lacks comes first, marked. Unless `whole`, each change takes one line."""
+    shared = {line.plain for line in (lines if others is None else others)}
+    ordered = sorted(lines, key=lambda line: line.plain in shared)
+    side = Text("\n").join(
+        ink(("" if line.plain in shared else "≠ ", "doubtful.strong"), line) for line in ordered
+    )
+    side.no_wrap, side.overflow = not whole, "fold" if whole else "ellipsis"
+    return side
+
+
+def comparison(report: StepReport, *, whole: bool = False) -> RenderableType:
     divergence, table = report.divergence, Table.grid(padding=(0, 2), expand=True)
     table.add_column(ratio=1, overflow="fold")
     table.add_column(ratio=1, overflow="fold")
@@ -73,8 +83,11 @@ def comparison(report: StepReport) -> RenderableType:
         if table.row_count:
             table.add_row()
         table.add_row(ink(("recorded", "muted.strong")), ink(("live", "muted.strong")))
-        sides = (recorded, "no change recorded"), (live, "no change" if ran else "not run")
-        table.add_row(*(Text("\n").join(lines) or ink((absent, "said")) for lines, absent in sides))
+        table.add_row(
+            _side(recorded, live if ran else None, whole=whole) or ink(("no diff", "said")),
+            _side(live, recorded if report.recorded else None, whole=whole)
+            or ink(("no diff" if ran else "not run", "said")),
+        )
     said = [(divergence.problem if divergence else "", "bad.strong"), (report.remark, "doubtful")]
     return Group(*(ink(part, lines=True) for part in said if part[0]), table)
 
@@ -122,6 +135,6 @@ class ReplayPane(Pane[StepReport]):
 
     async def do_compare(self) -> None:
         if report := self.rows.current:
-            title = f"Step {report.index + 1} of {count(len(self.rows.items), 'step')}"
-            content = Group(ink((report.summary, "bold"), lines=True), "", comparison(report))
+            title = f"Step {report.index + 1} of {len(self.rows.items)}"
+            content = Group(ink((report.summary, "bold"), lines=True), "", comparison(report, whole=True))
             await self.app.push_screen(Reader(title, content))
