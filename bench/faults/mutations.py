@@ -3,7 +3,7 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -70,10 +70,10 @@ class Mutation:
 
 
 class CountingServer:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, on_write: Callable[[Mutation], object] = lambda _: None) -> None:
         self.arrivals: defaultdict[str, list[float]] = defaultdict(list)
         """When each mutation's writes came."""
-        self._site = site
+        self._site, self._on_write = site, on_write
 
     def page_for(self, mutations: Sequence[Mutation]) -> str:
         path = f"/page/{mutations[0].number}"
@@ -85,6 +85,7 @@ class CountingServer:
     def _count(self, mutation: Mutation, page: str, request: Request) -> Response:
         if request.method == "POST":
             self.arrivals[mutation.name].append(time.monotonic())
+            self._on_write(mutation)
         if mutation.kind == "form":
             return Response(status=303, headers={"Location": page}, delay=_SERVER_SECONDS)
         return Response(status=204, delay=_SERVER_SECONDS)

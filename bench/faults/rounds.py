@@ -24,7 +24,7 @@ FAULTS = {"worker": 5, "link": 5, "tab crash": 2, "tab close": 2, "client": 3, "
 """With how often each comes. In `writes` mode it is the operator who closes the tab."""
 BY_HAND = "tab close by hand"
 """Chrome then sends what was held, and nothing can stop it. A run with this in `writes` mode fails."""
-MOMENTS = ("start", "card", "decision", "dispatch")
+MOMENTS = ("start", "card", "decision", "dispatch", "arrival")
 _DISPATCHES = (b'"perform"', b'"releaseWrite"', b'"answerDialog"', b'"runScript"')
 _MEAN_DELAY = 0.08
 
@@ -57,7 +57,7 @@ class Run:
     def __init__(self, rig: Rig, site: Site, seed: int, rounds: Sequence[Round]) -> None:
         self.mutations: dict[str, Mutation] = {}
         """Those attempted so far."""
-        self.server = CountingServer(site)
+        self.server = CountingServer(site, lambda mutation: self._note_moment("arrival", mutation))
         self.faults: Counter[str] = Counter()
         self.mid_call: Counter[str] = Counter()
         """The faults that struck while a call that they could hit was unanswered."""
