@@ -2,13 +2,14 @@
 
 import io
 import shlex
-import subprocess
 import sys
 
 
 def command_line(*words: object) -> str:
     """For a person to paste. Windows' command prompt knows no single quotes."""
-    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    from subprocess import list2cmdline
+
+    join = list2cmdline if sys.platform == "win32" else shlex.join
     return join([str(word) for word in words])
 
 

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from tabwarden.browser import launch
+from tabwarden.browser import discovery
 from tabwarden.errors import TabwardenError
 from tests.support.bridge import RunningBridge, run_cli
 
@@ -50,16 +50,18 @@ def script(path, line):
 
 def test_a_browser_that_will_not_start_is_quoted(home, tmp_path):
     browser = script(tmp_path / "chrome", "echo 'FATAL: No usable sandbox!'; echo 'Exiting.'")
-    assert_advises(run_cli(home, "demo", "--browser", browser), "No usable sandbox!", "--browser")
+    assert_advises(run_cli(home, "demo", "--browser", browser), "No usable sandbox!", "--no-sandbox")
+    browser = script(tmp_path / "chrome", "echo 'FATAL: Out of pixels'; echo 'Exiting.'")
+    assert_advises(run_cli(home, "demo", "--browser", browser), "Out of pixels", "--browser")
 
 
 def test_a_machine_with_no_browser_but_a_snap(tmp_path, monkeypatch):
     script(tmp_path / "chromium-browser", 'exec /snap/bin/chromium "$@"')
-    for name in ("PATH", "HOME", "PLAYWRIGHT_BROWSERS_PATH"):
+    for name in ("PATH", "HOME", "XDG_CACHE_HOME", "PLAYWRIGHT_BROWSERS_PATH"):
         monkeypatch.setenv(name, str(tmp_path))
-    monkeypatch.setattr(launch, "_INSTALLED", ())
+    monkeypatch.setattr(discovery, "_APPLICATION_FOLDERS", ())
     with pytest.raises(TabwardenError, match="Install one, or name it with --browser"):
-        launch.find_browser()
+        discovery.find_browser()
 
 
 @pytest.mark.parametrize("command", ["serve", "demo"])

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tabwarden.browser.pairing import EXTENSION_ORIGIN
+from tabwarden.browser.pairing import EXTENSION_ID, EXTENSION_ORIGIN, why_mismatched
 from tests.support import needs
 from tests.support.bridge import RunningBridge, run_cli
 from tests.support.processes import assert_all_end, family_of
@@ -92,6 +92,68 @@ def test_the_popup_shows_the_link_and_its_button_cuts_it(home, tmp_path, site):
         assert agent.browse(site.page("<title>Back</title>"), newTab=True).title == "Back"
         bridge.process.terminate()
         shows("Looking for the bridge")
+
+
+def test_an_extension_from_before_an_upgrade_is_explained_until_it_is_reloaded(home, tmp_path, site):
+    run_cli(home, "setup")
+    port_file = tmp_path / "profile" / "DevToolsActivePort"
+    with RunningBridge(home, "--mode", "auto") as bridge, bridge.agent() as agent:
+        manifest = home / "extension" / "manifest.json"
+        manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": "0.0.9"}))
+        with (
+            own_browser(home, port_file.parent, "--remote-debugging-port=0"),
+            sync_playwright() as playwright,
+        ):
+            eventually(lambda: "0.0.9" in agent.call("tabs").text, timeout=60)
+            port = eventually(lambda: port_file.exists() and port_file.read_text().split())[0]
+            page = playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}").contexts[0].new_page()
+            page.goto(f"{EXTENSION_ORIGIN}/popup/popup.html")
+            explanation = why_mismatched("0.0.9", None)
+            assert "chrome://extensions" in explanation
+            expect(page.locator("body")).to_contain_text(explanation, timeout=20_000)
+            refusal, doctor = agent.call("browse", url=site.page("")), run_cli(home, "doctor")
+            assert (refusal.reason, doctor.returncode) == ("no_browser", 1)
+            assert explanation in refusal.text
+            assert explanation in doctor.stdout
+
+            run_cli(home, "setup", "--port", bridge.url.rpartition(":")[2])
+            page.goto("chrome://extensions")
+            page.evaluate("chrome.developerPrivate.updateProfileConfiguration({inDeveloperMode: true})")
+            page.evaluate("(id) => chrome.developerPrivate.reload(id)", EXTENSION_ID)
+            await_link(bridge, "connected")
+            assert agent.browse(site.page("<title>New</title>")).title == "New"
+
+
+def test_another_build_of_the_same_version_is_a_mismatch_too(home):
+    run_cli(home, "setup")
+    own = json.loads((home / "extension" / "manifest.json").read_text())["version"]
+    build = (home / "extension" / "worker" / "build.js").read_text().split('"')[1]
+    assert why_mismatched(own, build) is None
+    assert "another build" in why_mismatched(own, "0" * len(build))
+    for version in (own, "65535.65535.65535.65535"):
+        assert len(why_mismatched(version, None).encode()) <= 123
+
+
+def test_the_copy_is_refreshed_and_loses_what_is_no_longer_shipped(home):
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in (home / "extension").rglob("*")}
+
+    run_cli(home, "setup")
+    fresh = contents()
+    (home / "extension" / "old" / "deep").mkdir(parents=True)
+    for name in ("old/deep/gone.js", "worker/gone.js", "worker/main.js"):
+        (home / "extension" / name).write_text("throw 1")
+    (home / "extension" / "pairing.json").unlink()
+    run_cli(home, "setup")
+    assert contents() == fresh
+
+
+def test_a_folder_of_that_name_with_other_files_is_left_alone(home):
+    (home / "extension").mkdir(parents=True)
+    (home / "extension" / "manifest.json").write_text('{"name": "My own"}')
+    result = run_cli(home, "setup")
+    assert (result.returncode, "holds other files" in result.stderr) == (2, True)
+    assert [file.read_text() for file in (home / "extension").iterdir()] == ['{"name": "My own"}']
 
 
 @pytest.mark.parametrize("client", [[], ["vscode"]], ids=["any client", "vscode"])

@@ -12,7 +12,7 @@ import pytest
 
 from tabwarden.tools.registry import listing
 from tests.support.bridge import RunningBridge
-from tests.support.mcp_clients import over_http, over_stdio, text_of
+from tests.support.mcp_clients import in_python, over_stdio, text_of
 from tests.support.processes import assert_all_end, family_of
 from tests.support.waiting import eventually
 
@@ -40,14 +40,10 @@ def where(bridge, transport):
     return [str(bridge.home)] if transport == "stdio" else [bridge.url, bridge.agent_key]
 
 
-def connect(bridge, transport, name, mode):
-    return {"http": over_http, "stdio": over_stdio}[transport](*where(bridge, transport), name, mode)
-
-
 @every_way
 async def test_a_client_lists_the_tools_and_works_through_the_gate(bridge, operator, site, transport, mode):
     name = f"{transport}-{mode}"
-    async with connect(bridge, transport, name, mode) as client:
+    async with in_python(bridge, transport, name, mode) as client:
         assert client.protocol_version.startswith("2025" if mode == "legacy" else "2026")
         listed = await client.list_tools()
         assert [tool.name for tool in listed.tools] == [tool["name"] for tool in listing()]
@@ -92,14 +88,14 @@ async def test_nothing_runs_for_a_client_that_has_vanished(bridge, operator, sit
     step = bridge.state().steps[card["step"]]
     assert (step.decision, step.allowed_by, site.writes) == ("approved", None, [])
 
-    async with connect(bridge, "http", name, mode) as returned:
+    async with in_python(bridge, "http", name, mode) as returned:
         assert text_of(await returned.call_tool("act", CLICK)).startswith("confirmed")
     assert [request.form for request in site.writes] == [{"sum": "84"}]
 
 
 @every_way
 async def test_nothing_runs_for_a_call_that_was_cancelled(bridge, operator, site, transport, mode):
-    async with connect(bridge, transport, f"fickle-{transport}-{mode}", mode) as client:
+    async with in_python(bridge, transport, f"fickle-{transport}-{mode}", mode) as client:
         await client.call_tool("browse", {"url": site.page(PAY)})
         operator.set_mode("ask")
         clicking = asyncio.create_task(client.call_tool("act", CLICK))

@@ -1,12 +1,20 @@
-"""The official MCP client, over either transport and on either revision."""
+"""The official MCP clients, with their default timeouts, over either transport and on either revision."""
 
-from contextlib import asynccontextmanager
+import asyncio
+import json
+from asyncio.subprocess import PIPE
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 
 import httpx2
 from mcp import Client, StdioServerParameters, types
 from mcp.client.streamable_http import streamable_http_client
+from mcp.shared._httpx_utils import MCP_DEFAULT_SSE_READ_TIMEOUT, MCP_DEFAULT_TIMEOUT
 
+from tests.support import needs
 from tests.support.bridge import TABWARDEN, environment_for
+
+_SDK_TIMEOUT = httpx2.Timeout(MCP_DEFAULT_TIMEOUT, read=MCP_DEFAULT_SSE_READ_TIMEOUT)
 
 
 def _client(server, name, mode):
@@ -21,13 +29,72 @@ def over_stdio(home, name="mcp-test", mode="auto"):
 
 
 @asynccontextmanager
-async def over_http(url, key, name="mcp-test", mode="auto"):
+async def over_http(url, key, name="mcp-test", mode="auto", timeout=_SDK_TIMEOUT):
     headers = {"Authorization": f"Bearer {key}"}
     async with (
-        httpx2.AsyncClient(headers=headers, timeout=60, trust_env=False) as http,
+        httpx2.AsyncClient(headers=headers, timeout=timeout, trust_env=False) as http,
         _client(streamable_http_client(f"{url}/mcp", http_client=http), name, mode) as client,
     ):
         yield client
+
+
+def in_python(bridge, transport, name, mode):
+    if transport == "stdio":
+        return over_stdio(bridge.home, name, mode)
+    # Whoever makes an httpx client just to send the key gets its 5 seconds, and not the SDK's own.
+    timeout = {"http": _SDK_TIMEOUT, "plain-httpx": 5}[transport]
+    return over_http(bridge.url, bridge.agent_key, name, mode, timeout)
+
+
+class _TypeScriptClient:
+    """As much of the Python client's interface as an agent needs."""
+
+    def __init__(self, process):
+        self._process = process
+
+    async def _answer(self):
+        line = await self._process.stdout.readline()
+        assert line, "The TypeScript client ended. Its error is on stderr."
+        return json.loads(line)
+
+    async def start(self):
+        greeting = await self._answer()
+        self.protocol_version = greeting.pop("revision")
+        self._tools = types.ListToolsResult.model_validate(greeting)
+        return self
+
+    async def list_tools(self):
+        return self._tools
+
+    async def call_tool(self, name, arguments):
+        self._process.stdin.write(json.dumps({"name": name, "arguments": arguments}).encode() + b"\n")
+        return types.CallToolResult.model_validate(await self._answer())
+
+
+@asynccontextmanager
+async def in_typescript(bridge, transport, name, mode):
+    needs.node_modules()
+    command, *args = [*TABWARDEN, "mcp"]
+    server = {
+        "stdio": {"command": command, "args": args},
+        "http": {"url": f"{bridge.url}/mcp", "key": bridge.agent_key},
+    }[transport]
+    process = await asyncio.create_subprocess_exec(
+        needs.program("node"),
+        Path(__file__).with_name("typescript_client.js"),
+        json.dumps({"name": name, "mode": mode, **server}),
+        stdin=PIPE,
+        stdout=PIPE,
+        env=environment_for(bridge.home),
+    )
+    try:
+        yield await _TypeScriptClient(process).start()
+        process.stdin.close()
+        assert await process.wait() == 0
+    finally:
+        with suppress(ProcessLookupError):
+            process.kill()
+        await process.wait()
 
 
 def text_of(result):

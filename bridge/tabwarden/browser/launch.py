@@ -1,9 +1,9 @@
-"""Finds a browser and runs it with a dedicated profile and the extension loaded."""
+"""Runs a browser with a dedicated profile and the extension loaded."""
 
 import asyncio
 import json
 import os
-import shutil
+import re
 import signal
 import subprocess
 import sys
@@ -12,25 +12,13 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from tabwarden.browser.discovery import find_browser
 from tabwarden.errors import TabwardenError
+from tabwarden.processes import APART
 from tabwarden.settings import Settings
 from tabwarden.stored_secrets import environment_without_secrets
 from tabwarden.text import quote
 
-_COMMANDS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "msedge")
-_INSTALLED = (
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    "/Applications/Chromium.app/Contents/MacOS/Chromium",
-    "%ProgramFiles%/Google/Chrome/Application/chrome.exe",
-    "%ProgramFiles(x86)%/Google/Chrome/Application/chrome.exe",
-    "%LocalAppData%/Google/Chrome/Application/chrome.exe",
-)
-_PLAYWRIGHT_CACHES = (
-    "~/.cache/ms-playwright",
-    "~/Library/Caches/ms-playwright",
-    "~/AppData/Local/ms-playwright",
-)
-_PLAYWRIGHT_BUILDS = ("chrome-linux*/chrome", "chrome-mac*/*.app/Contents/MacOS/*", "chrome-win*/chrome.exe")
 _FLAGS = (
     "--no-first-run",
     "--no-default-browser-check",
@@ -46,43 +34,15 @@ _FLAGS = (
 )
 _ADDRESS_BAR = ["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI", "InitialWebUI"]
 """Even a headless browser keeps these drawn, at a cost to every navigation."""
+_DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY")
+_NO_SANDBOX = re.compile(r"No usable sandbox|SUID sandbox helper|Failed to move to new namespace")
 _START_SECONDS = 60
 _EXIT_SECONDS = 5
 
 
-def find_browser(wanted: str | None = None) -> str:
-    if wanted:
-        if found := shutil.which(str(Path(wanted).expanduser())):
-            return found
-        raise TabwardenError(
-            f"There is no browser at {wanted}. Give --browser the path of Chrome or Chromium."
-        )
-    caches = [os.environ.get("PLAYWRIGHT_BROWSERS_PATH"), *_PLAYWRIGHT_CACHES]
-    downloaded = (
-        str(path)
-        for cache in filter(None, caches)
-        for build in _PLAYWRIGHT_BUILDS
-        for path in sorted(Path(cache).expanduser().glob(f"chromium-*/{build}"), reverse=True)
-    )
-    for candidate in (*_COMMANDS, *map(os.path.expandvars, _INSTALLED), *downloaded):
-        if (found := shutil.which(candidate)) and not _is_snap(Path(found)):
-            return found
-    raise TabwardenError(
-        "No Chrome or Chromium was found (a snap will not do). Install one, or name it with --browser PATH."
-    )
-
-
-def _is_snap(program: Path) -> bool:
-    """A snap cannot read the profile or the extension. Ubuntu's chromium-browser merely runs one."""
-    with suppress(OSError), program.open("rb") as file:
-        start = file.read(4096)
-        return program.resolve().name == "snap" or (start.startswith(b"#!") and b"/snap/bin/" in start)
-    return False
-
-
 def _command(settings: Settings, profile: Path) -> list[str]:
     command = [find_browser(settings.browser), f"--user-data-dir={profile}", *_FLAGS]
-    has_display = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    has_display = sys.platform in ("darwin", "win32") or any(map(os.environ.get, _DISPLAYS))
     if headless := settings.headless or not has_display:
         command += ["--headless", "--window-size=1280,900"]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
@@ -110,6 +70,8 @@ def _spawn(command: list[str], log: IO[bytes]) -> "subprocess.Popen[bytes]":
             os.set_handle_inheritable(handle, True)
         process = subprocess.Popen(
             [*command, f"--remote-debugging-io-pipes={handles[0]},{handles[1]}"],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
             stderr=log,
             env=environment_without_secrets(),
             startupinfo=subprocess.STARTUPINFO(lpAttributeList={"handle_list": handles}),
@@ -126,19 +88,20 @@ def _spawn(command: list[str], log: IO[bytes]) -> "subprocess.Popen[bytes]":
         stderr=log,
         env=environment_without_secrets(),
         bufsize=0,
-        start_new_session=True,
+        **APART,
     )
 
 
-def _prop_open(browser: "subprocess.Popen[bytes]") -> "subprocess.Popen[bytes] | None":
+def _prop_open(browser: "subprocess.Popen[bytes]") -> "subprocess.Popen[bytes]":
     """Keeps the pipe open for a moment after the bridge is killed.
 
     A browser that exits sends the writes that were held, so the extension needs time to drop them.
     """
     if sys.platform == "win32":
-        return None
-    command = ["/bin/sh", "-c", "read _; exec sleep 2"]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=browser.stdin, start_new_session=True)
+        command = [sys.executable, "-I", "-c", "import sys, time; sys.stdin.read(); time.sleep(2)"]
+    else:
+        command = ["/bin/sh", "-c", "read _; exec sleep 2"]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=browser.stdin, **APART)
 
 
 def _load_extension(process: "subprocess.Popen[bytes]", extension: Path) -> str | None:
@@ -171,6 +134,20 @@ def _stop(process: "subprocess.Popen[bytes]") -> None:
     process.wait()
 
 
+def _explain(browser: str, problem: str, log: str) -> str:
+    said = log.strip().splitlines()
+    if refusal := next(filter(_NO_SANDBOX.search, said), None):
+        return (
+            f"{browser} cannot start its sandbox here. It said: {quote(refusal, 200)}. Install your system's "
+            "own Chrome or Chromium (on Debian, also chromium-sandbox) and name it with --browser. In a "
+            "container, or for the demo's local pages, --browser-arg=--no-sandbox does without."
+        )
+    # Even a healthy browser logs a stream of errors.
+    causes = [line for line in said if "FATAL" in line] or [line for line in said if ":ERROR:" not in line]
+    words = f" It said: {quote(causes[-1], 400)}." if causes else ""
+    return f"{browser} could not be used: {problem}.{words} Name another browser with --browser."
+
+
 @asynccontextmanager
 async def launched(
     settings: Settings, profile: Path, extension: Path, connected: asyncio.Event
@@ -178,6 +155,7 @@ async def launched(
     """Enters once the browser's extension has `connected`, and ends the browser on leaving."""
     command = _command(settings, profile)
     log_path = profile.parent / "browser.log"
+    log_path.touch(mode=0o600)
     with log_path.open("wb") as log:
         process = _spawn(command, log)
     prop = _prop_open(process)
@@ -190,18 +168,10 @@ async def launched(
         except TimeoutError:
             problem = f"its extension did not connect within {_START_SECONDS} seconds"
         if problem:
-            said = log_path.read_text(encoding="utf-8", errors="replace").strip().splitlines()
-            # Even a healthy browser logs a stream of errors.
-            causes = [line for line in said if "FATAL" in line] or [
-                line for line in said if ":ERROR:" not in line
-            ]
-            words = f" It said: {quote(causes[-1], 400)}." if causes else ""
-            raise TabwardenError(
-                f"{command[0]} could not be used: {problem}.{words} Name another browser with --browser."
-            )
+            said = log_path.read_text(encoding="utf-8", errors="replace")
+            raise TabwardenError(_explain(command[0], problem, said))
         yield
     finally:
-        if prop:
-            prop.kill()
-            prop.communicate()
+        prop.kill()
+        prop.communicate()
         await asyncio.to_thread(_stop, process)

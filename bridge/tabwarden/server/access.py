@@ -39,7 +39,8 @@ class AccessControl:
         headers = Headers(scope=scope)
         origin = headers.get("origin")
         if headers.get("host", "").lower() not in self._hosts:
-            return error_response(403, f"The bridge answers only as {min(self._hosts)}.")
+            advice = "A forwarded port needs the same number at both ends."
+            return error_response(403, f"The bridge answers only as {min(self._hosts)}. {advice}")
         if scope["path"] == "/extension":
             return (
                 None if origin == EXTENSION_ORIGIN else error_response(403, "This route is the extension's.")

@@ -21,7 +21,9 @@ from starlette.responses import Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp
 
-from tabwarden.browser.launch import find_browser, launched
+from tabwarden.browser.discovery import find_browser
+from tabwarden.browser.launch import launched
+from tabwarden.browser.link import MAX_MESSAGE
 from tabwarden.browser.pairing import write_extension
 from tabwarden.calls.dialogs import DialogListener
 from tabwarden.calls.hub import Hub
@@ -48,8 +50,6 @@ from tabwarden.session.journal import Journal
 from tabwarden.session.recorder import Recorder
 from tabwarden.settings import Settings
 from tabwarden.tools.registry import resolve, vocabulary
-
-_MAX_LINK_MESSAGE = 256 * 1024 * 1024
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,8 @@ async def running_bridge(home: Home, settings: Settings, *, attachable: bool) ->
         await stack.enter_async_context(_serving(_build_app(hub, pipeline, mcp, keys), listener))
         stack.push_async_callback(mcp.close)
         if settings.launch:
-            copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tabwarden-extension-")))
+            folder = tempfile.TemporaryDirectory(prefix="tabwarden-extension-", ignore_cleanup_errors=True)
+            copy = Path(stack.enter_context(folder))
             write_extension(copy, port, pairing)
             await stack.enter_async_context(
                 launched(settings, home.folder("profile"), copy, hub.link.connected)
@@ -162,7 +163,7 @@ async def _serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]
         access_log=False,
         headers=[("server", "tabwarden")],
         ws="websockets-sansio",
-        ws_max_size=_MAX_LINK_MESSAGE,
+        ws_max_size=MAX_MESSAGE,
         ws_per_message_deflate=False,
         timeout_keep_alive=120,
         timeout_graceful_shutdown=1,

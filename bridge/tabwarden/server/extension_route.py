@@ -4,12 +4,11 @@ import asyncio
 import hmac
 import secrets
 from contextlib import suppress
-from importlib.metadata import version
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from tabwarden.browser.link import Message
-from tabwarden.browser.pairing import proof
+from tabwarden.browser.pairing import proof, why_mismatched
 from tabwarden.calls.hub import Hub
 from tabwarden.errors import LinkLost
 
@@ -29,7 +28,7 @@ class ExtensionRoute:
         try:
             async with asyncio.timeout(_HANDSHAKE_SECONDS):
                 greeting = await self._shake_hands(socket)
-        except (TimeoutError, WebSocketDisconnect, ValueError, KeyError, TypeError):
+        except (TimeoutError, WebSocketDisconnect, ValueError, KeyError, TypeError, RecursionError):
             greeting = "The handshake failed. Run `tabwarden setup` again."
         if isinstance(greeting, str):
             with suppress(RuntimeError, WebSocketDisconnect):
@@ -47,10 +46,9 @@ class ExtensionRoute:
         greeting: Message = await socket.receive_json()
         if not hmac.compare_digest(greeting["proof"], proof(self._secret, hub.port, "extension", nonces)):
             return "This copy is not paired with this bridge. Run `tabwarden setup` again."
-        if hello["version"] != version("tabwarden"):
-            return (
-                f"The bridge is version {version('tabwarden')}. Reload this extension in chrome://extensions."
-            )
+        if mismatch := why_mismatched(hello["version"], hello.get("build")):
+            hub.link.turn_away(mismatch)
+            return mismatch
         if self._current and greeting["run"] != hub.browser.run:
             return "Another browser is already connected to the bridge."
         return greeting
@@ -72,9 +70,11 @@ class ExtensionRoute:
         stopped = False
         try:
             while self._current is socket:
-                link.receive(await socket.receive_text())
-        except WebSocketDisconnect as closing:
-            stopped = closing.code == _STOPPED
+                frame = await socket.receive()
+                if frame["type"] == "websocket.disconnect":
+                    stopped = frame["code"] == _STOPPED
+                    return
+                link.receive(frame.get("text") or frame.get("bytes") or "")
         finally:
             if self._current is socket:
                 self._current = None

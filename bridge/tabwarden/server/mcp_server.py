@@ -24,6 +24,7 @@ def build_server(call: Caller) -> Server[Any]:
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(context: Context, request: types.CallToolRequestParams) -> types.CallToolResult:
+        # As the SDK's own servers do: a protocol error would keep the advice from the model.
         if problem := why_unknown(request.name):
             reply = Reply(status="refused", text=problem)
         else:
@@ -39,6 +40,7 @@ def build_server(call: Caller) -> Server[Any]:
 
     return Server(
         "tabwarden",
+        title="Tabwarden",
         version=version("tabwarden"),
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,

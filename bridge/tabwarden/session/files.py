@@ -1,11 +1,12 @@
 """A recording on disk: its companion files, who is writing it, and reading it without leaving a trace."""
 
+import re
 import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple, Self
 
 from tabwarden.errors import TabwardenError
@@ -45,8 +46,13 @@ def beside(path: Path, suffix: str) -> Path:
     return Path(f"{path.resolve()}{suffix}")
 
 
+def sqlite_uri(path: PurePath) -> str:
+    """SQLite takes no host, so that of a Windows share goes into the path."""
+    return re.sub(r"^file://(?!/)", "file:////", path.as_uri())
+
+
 def _connect(path: Path, options: str) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.resolve().as_uri()}?{options}", uri=True, isolation_level=None)
+    return sqlite3.connect(f"{sqlite_uri(path.resolve())}?{options}", uri=True, isolation_level=None)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import typer
 
 from tabwarden_console.cli import replay, sessions, webmcp
 from tabwarden_console.cli.options import Browser, BrowserArgs, Headless, Launch, Mode, Port, configure
+from tabwarden_console.shell import use_utf8
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
@@ -195,6 +196,7 @@ def delete_secret(name: str) -> None:
 
 
 def main() -> None:
+    use_utf8()
     try:
         app(prog_name="tabwarden")
     except Exception as error:

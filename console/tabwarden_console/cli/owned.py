@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home
+from tabwarden.processes import APART
 from tabwarden.settings import Settings
 
 _EXIT_SECONDS = 15
@@ -38,6 +39,7 @@ def owned_bridge(home: Home, settings: Settings) -> Iterator[OwnedBridge]:
     command = [*python, "-m", "tabwarden_console", "serve", "--json", "--owned", *_flags(settings)]
     environment = os.environ | ({} if home == Home.locate() else {"TABWARDEN_HOME": str(home.data_dir)})
     log_path = home.folder("") / "bridge.log"
+    log_path.touch(mode=0o600)
     with log_path.open("wb") as log:
         process = subprocess.Popen(
             command,
@@ -45,7 +47,7 @@ def owned_bridge(home: Home, settings: Settings) -> Iterator[OwnedBridge]:
             stdout=subprocess.PIPE,
             stderr=log,
             env=environment,
-            start_new_session=True,
+            **APART,
         )
     assert process.stdout
     try:

@@ -6,16 +6,17 @@ import gc
 import json
 import logging
 import os
-import signal
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 
 import typer
 
 from tabwarden.home import Home
 from tabwarden.server.bridge import Bridge, running_bridge
 from tabwarden.settings import Settings
+from tabwarden_console.cli.signals import on_ending
 
 
 def run_bridge(home: Home, settings: Settings, *, as_json: bool, owned: bool) -> None:
@@ -34,6 +35,14 @@ def _is_our_fault(record: logging.LogRecord) -> bool:
     return bool(record.exc_info and isinstance(record.exc_info[1], Exception))
 
 
+def _take_stdin() -> int:
+    """On Windows, whatever so much as looks at stdin would hang while a thread is reading it."""
+    taken = os.dup(sys.stdin.fileno())
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+    return taken
+
+
 async def _serve(home: Home, settings: Settings, *, as_json: bool, owned: bool) -> None:
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
     assert task
@@ -43,16 +52,14 @@ async def _serve(home: Home, settings: Settings, *, as_json: bool, owned: bool) 
         with suppress(RuntimeError):
             loop.call_soon_threadsafe(lambda: task.cancelling() or task.cancel())
 
-    def stop_with_owner() -> None:
-        while os.read(sys.stdin.fileno(), 1024):
+    def stop_with_owner(pipe: int) -> None:
+        while os.read(pipe, 1024):
             pass
         stop()
 
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), stop)
+    on_ending(stop)
     if owned:
-        threading.Thread(target=stop_with_owner, daemon=True).start()
+        threading.Thread(target=stop_with_owner, args=[_take_stdin()], daemon=True).start()
     async with running_bridge(home, settings, attachable=not owned) as bridge:
         typer.echo(json.dumps(dataclasses.asdict(bridge)) if as_json else _greeting(bridge, settings))
         await asyncio.Future()

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 import sys
 from collections.abc import Callable
@@ -15,6 +14,10 @@ from tabwarden.browser.pairing import write_extension
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home
 from tabwarden.settings import DEFAULT_PORT, Settings
+from tabwarden_console.shell import command_line
+
+_TYPE_A_PATH = {"darwin": "Cmd+Shift+G", "win32": "Alt+D"}.get(sys.platform, "Ctrl+L")
+"""In a file chooser, which hides the folders where systems keep such data."""
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,8 @@ def _by_command(program: str, *scope: str) -> Callable[[_Server], str]:
         variables = [
             part for name, value in server.environment.items() for part in ("--env", f"{name}={value}")
         ]
-        return "Run:\n\n" + shlex.join(
-            [program, "mcp", "add", "tabwarden", *scope, *variables, "--", *server.command]
+        return "Run:\n\n" + command_line(
+            program, "mcp", "add", "tabwarden", *scope, *variables, "--", *server.command
         )
 
     return instructions
@@ -68,7 +71,7 @@ _CLIENTS: dict[str, Callable[[_Server], str]] = {
 def _own_command() -> list[str]:
     """By its full path: a desktop client does not share the shell's PATH."""
     script = shutil.which("tabwarden", path=Path(sys.executable).parent)
-    return [script] if script else [sys.executable, "-m", "tabwarden_console"]
+    return [script] if script else [sys.executable, "-P", "-m", "tabwarden_console"]
 
 
 def set_up(home: Home, settings: Settings, client: str | None) -> None:
@@ -86,7 +89,7 @@ def set_up(home: Home, settings: Settings, client: str | None) -> None:
     typer.echo(
         "1. Load the extension. Open chrome://extensions, turn on Developer mode, press Load unpacked, "
         f"and choose:\n\n{home.extension}\n\n"
-        "   If it is loaded already, press its reload button.\n\n"
+        f"   {_TYPE_A_PATH} lets you paste that path. If it is loaded already, press its reload button.\n\n"
         f"2. Connect your agent. {instructions(server)}\n\n"
         "3. Run `tabwarden`, and ask your agent to browse."
     )

@@ -3,19 +3,25 @@
 import asyncio
 import signal
 import sys
+from collections.abc import Callable
 
-_ENDINGS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+# Windows has no SIGHUP, and sends SIGBREAK for Ctrl+Break and for a closed window.
+_NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+
+
+def on_ending(handler: Callable[[int, object], None] | signal.Handlers) -> None:
+    for name in _NAMES:
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), handler)
 
 
 def exit_on_signals() -> None:
-    for ending in _ENDINGS:
-        signal.signal(ending, _exit)
+    on_ending(_exit)
 
 
 def ignore_signals() -> None:
     """For when the command is ending anyway: a signal must not cut the cleaning up short."""
-    for ending in _ENDINGS:
-        signal.signal(ending, signal.SIG_IGN)
+    on_ending(signal.SIG_IGN)
 
 
 def _exit(number: int, _: object) -> None:

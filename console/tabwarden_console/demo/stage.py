@@ -107,7 +107,9 @@ def run_demo(settings: Settings) -> int:
     records = Records()
     settings = settings.model_copy(update={"browser_args": [*_NO_KEYRING, *settings.browser_args]})
     with ExitStack() as stack:
-        home = Home.at(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tabwarden-demo-"))))
+        # Windows cannot delete a file that one of the browser's last processes still has open.
+        folder = tempfile.TemporaryDirectory(prefix="tabwarden-demo-", ignore_cleanup_errors=True)
+        home = Home.at(Path(stack.enter_context(folder)))
         shop = stack.enter_context(serving(records))
         bridge = stack.enter_context(owned_bridge(home, settings))
         stage = _Stage(bridge, shop, records, _PAUSE_SECONDS if attended else 0)
