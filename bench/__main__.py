@@ -16,9 +16,8 @@ import pytest
 
 from bench import pages, peers
 from bench.contenders import CONTENDERS
-from bench.figures import verdict
 from bench.stdio import BenchError
-from tabwarden.browser.launch import find_browser
+from tabwarden.browser.discovery import find_browser
 from tabwarden.errors import TabwardenError
 
 DEFAULT_PARTS = ("speed", "tasks", "find", "cards", "startup")
@@ -82,9 +81,8 @@ def _run(part: str, options: argparse.Namespace) -> None:
     if part not in SCRIPTS:
         importlib.import_module(f"bench.{part}").run(options)
         return
-    print(f"\n### {part.capitalize()}\n\n```", flush=True)
-    status = subprocess.run([sys.executable, "-m", f"bench.{part}"]).returncode
-    print(f"```\n\nTargets: {verdict(status == 0)}")
+    sys.stdout.flush()
+    subprocess.run([sys.executable, "-m", f"bench.{part}"])
 
 
 def main() -> int:

@@ -12,6 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from bench.figures import p95, table, verdict
 from bench.terminal import in_terminal
 from tabwarden.home import Home
 from tabwarden.page.hits import hit_for
@@ -71,15 +72,15 @@ def press(terminal: int, key: str, patience: float = 1) -> float | None:
 
 def measure(terminal: int) -> bool:
     press(terminal, "")
-    print(f"{'':28}{'keys':>6}{'p50 ms':>8}{'p95 ms':>8}{'max ms':>8}")
-    worst = 0.0
+    rows, worst = [], 0.0
     for name, approach, keys in SCENES:
         for key in approach:
             press(terminal, key)
         times = [took for key in keys if (took := press(terminal, key)) is not None]
-        p95 = statistics.quantiles(times, n=20, method="inclusive")[-1]
-        print(f"{name:28}{len(times):6}{statistics.median(times):8.1f}{p95:8.1f}{max(times):8.1f}")
-        worst = max(worst, p95)
+        figures = [f"{figure:.0f} ms" for figure in (statistics.median(times), p95(times), max(times))]
+        rows.append([name, len(times), *figures, verdict(p95(times) < LIMIT_MS)])
+        worst = max(worst, p95(times))
+    table("From key to paint", ["", "Keys", "p50", "p95", "Slowest", f"p95 under {LIMIT_MS} ms"], rows)
     return worst < LIMIT_MS
 
 

@@ -56,7 +56,10 @@ class Home:
         return self.data_dir / "grants.json"
 
     def contains(self, path: Path) -> bool:
-        return any(path.resolve().is_relative_to(own.resolve()) for own in (self.config_dir, self.data_dir))
+        """By identity too, since on macOS a resolved path keeps the letter case that it was given."""
+        places = [path.resolve(), *path.resolve().parents]
+        owns = [own.resolve() for own in (self.config_dir, self.data_dir)]
+        return any(place == own or _is_same(place, own) for place in places for own in owns)
 
     @property
     def extension(self) -> Path:
@@ -90,6 +93,13 @@ class Home:
             case {"url": str(url)}:
                 return Address(url)
         raise NoBridgeError
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except OSError:
+        return False
 
 
 def write_private(path: Path, text: str) -> None:
