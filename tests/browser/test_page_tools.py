@@ -204,3 +204,10 @@ def test_a_dialog_in_a_tool_is_answered_like_any_other(visit, agent, site):
     assert call(agent, "remove").dialog.message == "Sure?"
     agent.act("dialog", accept=True)
     assert site.evaluate("[out.textContent, runs.length]") == ["gone", 1]
+
+
+def test_a_form_that_nobody_could_submit_is_refused(visit, agent):
+    visit("<form toolname=note tooldescription=Notes><input name=text aria-label=Text></form>")
+    reply = call(agent, "note", {"text": "Hello"})
+    assert (reply.status, reply.reason) == ("refused", "unavailable")
+    assert "neither a submit button nor toolautosubmit" in reply.text

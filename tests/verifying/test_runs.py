@@ -8,7 +8,6 @@ from tabwarden.webmcp.verifying.job import Job
 from tabwarden.webmcp.verifying.run import verify
 from tests.support.page_tools import polyfill
 from tests.support.site import Response
-from tests.support.waiting import eventually
 from tests.verifying.todos import Todos
 
 VALID = {"title": "Buy milk"}
@@ -98,16 +97,15 @@ def test_what_could_prove_nothing_is_not_run_and_not_sent(run, todos):
 def test_a_mutation_with_no_answer_is_sent_again_only_on_request(run, todos):
     todos.flaws = {"saves nothing"}
     todos.script = """withdraw("add_todo");
-        offer("add_todo", (input) => add(input).then(() => (hangs ? new Promise(() => {}) : "added")));"""
-    # This polyfill cannot cancel, so the call starts however soon its time runs out.
-    todos.markup = f"{polyfill()}<script>hangs = true</script>"
-    manifest = todos.manifest({"invalid": None}, timeout=0.1)
+        const cutOff = () => Promise.reject(new DOMException("Cut off", "AbortError"));
+        offer("add_todo", (input) => add(input).then(cancels ? cutOff : undefined));"""
+    # The polyfill passes the cancellation on as it is.
+    todos.markup = f"{polyfill()}<script>cancels = true</script>"
+    manifest = todos.manifest({"invalid": None})
     report = run(manifest)
     assert report.tools[0].outcome == "failed" and "may have taken effect" in said(report)
 
-    eventually(lambda: todos.received)
-    todos.flaws, todos.markup = set(), todos.markup.replace("hangs = true", "hangs = false")
-    manifest = manifest.model_copy(update={"timeout": 20})
+    todos.flaws, todos.markup = set(), todos.markup.replace("cancels = true", "cancels = false")
     report = run(manifest, again=True)
     assert (report.exit_code, report.tools[0].outcome, todos.received) == (1, "not run", [VALID])
     assert "no trace of it" in said(report)

@@ -1,6 +1,5 @@
 """`tabwarden webmcp demo`."""
 
-import shlex
 import shutil
 import tempfile
 import time
@@ -12,6 +11,7 @@ from tabwarden_console.cli.signals import exit_on_signals
 from tabwarden_console.demo import shop
 from tabwarden_console.demo.shop.records import Records
 from tabwarden_console.demo.shop.server import serving
+from tabwarden_console.shell import command_line
 
 SHOP = Path(shop.__file__).parent
 MANIFEST = "board.webmcp.toml"
@@ -29,7 +29,7 @@ def serve_board() -> None:
             f"The board meets at {origin}/board until you press ctrl+c. In another terminal:\n\n"
             f"  tabwarden webmcp list {origin}/board\n"
             f"  tabwarden webmcp audit {origin}/board\n"
-            f"  tabwarden webmcp verify {shlex.quote(str(manifest))}\n"
+            f"  tabwarden webmcp verify {command_line(manifest)}\n"
         )
         while True:
             time.sleep(3600)

@@ -1,7 +1,6 @@
 """Runs `tabwarden webmcp`'s commands, each on a bridge and a browser of its own."""
 
 import json
-import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -28,6 +27,7 @@ from tabwarden.webmcp.verifying.sandbox import sandbox
 from tabwarden_console.cli import webmcp_text
 from tabwarden_console.cli.owned import owned_bridge
 from tabwarden_console.cli.signals import exit_on_signals, ignore_signals
+from tabwarden_console.shell import command_line
 
 
 @contextmanager
@@ -96,7 +96,7 @@ def plan_job(
     if file.is_imported and any(tool.approved and tool.mutating for tool in file.manifest.tool):
         typer.echo(
             "A webmcpify manifest has no independent checks, so its mutations will not be run. To add some, "
-            f"convert it: tabwarden webmcp audit --from {shlex.quote(str(path))}",
+            f"convert it: tabwarden webmcp audit --from {command_line(path)}",
             err=True,
         )
     store = Evidence(evidence or path.with_suffix(".evidence.json"))

@@ -1,6 +1,5 @@
 """What `tabwarden webmcp` prints for a person. Colour only repeats what the words say."""
 
-import shlex
 import shutil
 import sys
 import textwrap
@@ -19,6 +18,7 @@ from tabwarden.webmcp.verifying.coverage import RouteCoverage
 from tabwarden.webmcp.verifying.drafting import control_line
 from tabwarden.webmcp.verifying.manifest import Manifest
 from tabwarden.webmcp.verifying.report import Outcome, Report, ToolResult
+from tabwarden_console.shell import command_line
 
 _COLOURS = {"passed": "green", "failed": "red", "not run": "yellow", "error": "red", "warning": "yellow"}
 _UNDER = " " * 11
@@ -99,7 +99,7 @@ def print_audit(audit: Audit, *, is_new: bool) -> None:
         _say(f"{audit.manifest} lists all of these already.")
         return
     _say(f"Drafted {audit.manifest}." if is_new else f"Added {added} to {audit.manifest}.")
-    _say(f"Review and approve it, then run: tabwarden webmcp verify {shlex.quote(audit.manifest)}")
+    _say(f"Review and approve it, then run: tabwarden webmcp verify {command_line(audit.manifest)}")
 
 
 class Progress:

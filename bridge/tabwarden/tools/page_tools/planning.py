@@ -39,6 +39,10 @@ async def plan_call(call: Call, arguments: PageToolsArguments) -> Plan:
     if tool.input_schema and not arguments.unchecked:
         await _check(tool.input_schema, values)
     submitter = view.mirror.element(offer.document, stakes.form.submitter if stakes.form else None)
+    # Chrome announces such a call as begun, and only then rejects it.
+    if tool.autosubmit is False and not submitter and offer.mechanism.kind == "native":
+        cause = "its form has neither a submit button nor toolautosubmit"
+        raise Refused("unavailable", f"{quote(tool.name)} cannot be called: {cause}. Use its fields instead.")
 
     async def recheck() -> None:
         now = await call.view(view.tab_id)

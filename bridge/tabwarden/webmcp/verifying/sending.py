@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from tabwarden.gate.sites import origin_of
-from tabwarden.reply import Hit, Reply
+from tabwarden.reply import Reply
 from tabwarden.session.events import LogEntry
 from tabwarden.text import inert, quote
 from tabwarden.webmcp.model import PageTool
@@ -59,13 +59,10 @@ def _answer(reply: Reply) -> Answer:
     return Answer(kind, said, f"it returned {'nothing' if reply.value is None else shown(reply.value)}")
 
 
-def _submit(driver: Driver, tool: PageTool, buttons: list[Hit]) -> Answer:
+def _submit(driver: Driver, tool: PageTool, button: str) -> Answer:
     """Such a form is only filled in by the call, so the verifier plays the person who submits it."""
     is_invalid = driver.find(selector=f"{form_of(tool)}:not([novalidate]):invalid")
-    if buttons:
-        reply = driver.call("act", action="click", ref=buttons[0].ref)
-    else:
-        reply = driver.call("act", action="key", key="Enter", selector=f"{form_of(tool)} input")
+    reply = driver.call("act", action="click", ref=button)
     if reply.status == "unknown":
         return _answer(reply)
     if reply.is_error or is_invalid:
@@ -88,7 +85,7 @@ def send(driver: Driver, tool: PageTool, example: dict[str, Any], seconds: float
         why=f"the manifest's {'valid' if checked else 'invalid'} example",
     )
     awaits_submit = tool.kind == "form" and not tool.autosubmit and reply.status == "done"
-    answer = _submit(driver, tool, reply.hits or []) if awaits_submit else _answer(reply)
+    answer = _submit(driver, tool, reply.hits[0].ref) if awaits_submit and reply.hits else _answer(reply)
     answer.requests = driver.take_requests()
     if tool.kind == "form" and answer.kind == "accepted":
         # A form has no result of its own: the server's status is its answer.
