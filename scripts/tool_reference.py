@@ -25,7 +25,8 @@ tabwarden call find '{"query": "search box"}'
 ```
 
 Each call has a class (read, visit, input or commit), and the mode decides by that class whether the
-operator is asked. A wrong or unknown argument is refused, with the nearest right name."""
+operator is asked. A wrong or unknown argument is refused, with the nearest right name.
+[Limits](limits.md) has the sizes, and the other spellings that are accepted."""
 
 
 def _notes_on(tool: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from tabwarden.model import Model
+from tabwarden.text import quote
 from tabwarden.webmcp.model import Mechanism, PageTool, ToolChanges
 
 MAX_TEXT = 8000
@@ -56,6 +57,12 @@ class Dialog(Model):
     url: str = ""
     default: str = ""
     ticket: str = ""
+    withheld: bool | None = None
+    """Its site is not allowed yet, so `message` is empty and `url` is only the origin."""
+
+    @property
+    def gist(self) -> str:
+        return f"from {quote(self.url, 200)}" if self.withheld else quote(self.message, 200)
 
 
 class Change(Model):

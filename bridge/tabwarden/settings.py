@@ -1,11 +1,9 @@
 """Settings: flags first, then TABWARDEN_* variables, then config.toml."""
 
 import difflib
-import tomllib
-from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
@@ -13,6 +11,7 @@ from tabwarden.errors import TabwardenError
 from tabwarden.gate.modes import Mode
 from tabwarden.home import Home
 from tabwarden.text import inert
+from tabwarden.toml_files import read_toml
 
 DEFAULT_PORT = 38417
 
@@ -20,7 +19,7 @@ DEFAULT_PORT = 38417
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="TABWARDEN_", env_ignore_empty=True, extra="forbid")
 
-    version: Literal[1] = 1
+    version: Literal[1, "1"] = 1
     """Of config.toml's format."""
     port: int = Field(default=DEFAULT_PORT, ge=0, le=65535)
     mode: Mode = "ask"
@@ -35,6 +34,11 @@ class Settings(BaseSettings):
     keys: dict[str, str | list[str]] = Field(default_factory=dict)
     """The console's keys, by command."""
 
+    @field_validator("mode", mode="before")
+    @classmethod
+    def _in_any_case(cls, given: Any) -> Any:
+        return given.strip().lower().replace("_", "-") if isinstance(given, str) else given
+
 
 def load_settings(home: Home, **flags: Any) -> Settings:
     """Flags that are None were not given."""
@@ -45,15 +49,18 @@ def load_settings(home: Home, **flags: Any) -> Settings:
             f'A TABWARDEN_* variable is wrong: {error}. Write lists as JSON: ["a"].'
         ) from None
     given = {name: value for name, value in flags.items() if value is not None}
+    file = read_toml(home.config_file)
+    # BaseSettings would take a key such as _env_file for an option of its own.
+    if private := next((name for name in file.data if name.startswith("_")), None):
+        raise file.mistake((private,), f"{private}: no such setting. Remove the line.")
     try:
-        return Settings(**read_toml(home.config_file) | environment | given)
+        return Settings(**file.data | environment | given)
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0])
-        if name in given:
-            source = f"--{name.replace('_', '-')}"
-        else:
-            source = f"TABWARDEN_{name.upper()}" if name in environment else f"{name} in {home.config_file}"
+        if name not in given and name not in environment:
+            raise file.mistake(problem["loc"][:2], f"{name}: {_explain(problem, name)}") from None
+        source = f"--{name.replace('_', '-')}" if name in given else f"TABWARDEN_{name.upper()}"
         raise TabwardenError(inert(f"{source}: {_explain(problem, name)}")) from None
 
 
@@ -63,15 +70,3 @@ def _explain(problem: ErrorDetails, name: str) -> str:
         known = ", ".join(Settings.model_fields)
         return f"no such setting. Did you mean {close[0]}?" if close else f"no such setting. Use: {known}."
     return f"{problem['msg']}, not {problem['input']!r}."
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    """A file that a person wrote. A missing one is empty."""
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
-        return {}
-    except UnicodeDecodeError:
-        raise TabwardenError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, OSError) as error:
-        raise TabwardenError(f"{path} cannot be read: {error}. Correct the file, or remove it.") from None

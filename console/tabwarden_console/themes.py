@@ -12,7 +12,7 @@ from textual.color import Color, ColorParseError
 
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home, bundled
-from tabwarden.settings import read_toml
+from tabwarden.toml_files import read_toml
 
 DEFAULT_THEME = "dark"
 
@@ -73,7 +73,7 @@ class ClassColours(_Table):
 
 
 class Theme(_Table):
-    version: Literal[1]
+    version: Literal[1, "1"]
     description: str = ""
     base: Base
     diff: DiffColours
@@ -117,11 +117,12 @@ class Theme(_Table):
 
 def read_theme(path: Path, shipped: dict[str, Theme]) -> Theme:
     """With `extends`, a file gives only what differs from a bundled theme."""
-    written = read_toml(path)
+    file = read_toml(path)
+    written = file.data
     if "extends" in written:
-        parent = written.pop("extends")
-        if not isinstance(parent, str) or parent not in shipped:
-            raise TabwardenError(f"{path}: extends is {parent!r}. Use one of: {', '.join(shipped)}.")
+        parent = str(written.pop("extends")).strip().lower()
+        if parent not in shipped:
+            raise file.mistake(("extends",), f"extends is {parent!r}. Use one of: {', '.join(shipped)}.")
         inherited = shipped[parent].model_dump(by_alias=True, exclude={"version", "description"})
         for table, colours in inherited.items():
             own = written.get(table, {})
@@ -131,7 +132,7 @@ def read_theme(path: Path, shipped: dict[str, Theme]) -> Theme:
     except ValidationError as error:
         # A misspelt name is also a missing one; the misspelling is the cause.
         problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        raise TabwardenError(f"{path}: {_explain(problem)}") from None
+        raise file.mistake(problem["loc"], _explain(problem)) from None
 
 
 def _explain(problem: ErrorDetails) -> str:

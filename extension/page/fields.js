@@ -94,7 +94,10 @@ const Fields = (() => {
   function giveFiles(target, files) {
     const dataTransfer = new DataTransfer();
     for (const { name, type, data } of files) {
-      const bytes = Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0));
+      // Uint8Array.from would take many seconds over a large file.
+      const letters = atob(data);
+      const bytes = new Uint8Array(letters.length);
+      for (let index = 0; index < bytes.length; index++) bytes[index] = letters.charCodeAt(index);
       dataTransfer.items.add(new File([bytes], name, { type }));
     }
     if (target instanceof HTMLInputElement) {

@@ -4,6 +4,8 @@ const Inventory = (() => {
   /** Up to this size, a sweep costs about a frame, so every sync makes a full one. */
   const SMALL_PAGE = 3000;
   const MAX_ELEMENTS = 500_000;
+  /** Chrome's parser stops at 512, and its cost for each element grows with the depth. */
+  const MAX_DEPTH = 1000;
 
   /** An id lasts as long as its element, even while that is out of the page. @type {WeakMap<Element, number>} */
   const ids = new WeakMap();
@@ -45,6 +47,7 @@ const Inventory = (() => {
         id,
         element,
         parent: null,
+        depth: 1,
         children: [],
         shadow: null,
         look: 0,
@@ -123,6 +126,11 @@ const Inventory = (() => {
     const adopted = refresh(start, pass);
     const stack = (deep ? start.children : adopted).toReversed();
     for (let entry = stack.pop(); entry; entry = stack.pop()) {
+      entry.depth = (entry.parent?.depth ?? 0) + 1;
+      if (entry.depth > MAX_DEPTH) {
+        forget();
+        throw new PageFault("too_large", `The page nests more than ${MAX_DEPTH} levels, too deep to map.`);
+      }
       refresh(entry, pass);
       entry.walkedIn = pass.id;
       for (let index = entry.children.length; index--; ) stack.push(entry.children[index]);

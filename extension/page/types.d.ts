@@ -61,6 +61,7 @@ interface Entry {
   notable: boolean;
   /** The last pass that reached it from above. */
   walkedIn: number;
+  depth: number;
 }
 
 /** Each part differs from the last once Chrome has restyled, or moved, anything in the page. */

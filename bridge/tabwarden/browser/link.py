@@ -4,19 +4,26 @@ import asyncio
 import itertools
 import json
 import logging
+import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, get_args
 
 from pydantic.alias_generators import to_camel
 
 from tabwarden.errors import BrowserFailed, LinkLost, Refused
+from tabwarden.reply import Reason
 from tabwarden.text import inert
 
 ANSWER_SECONDS = 90
 """A backstop: the extension bounds each of its own waits well below this."""
 RECONNECT_SECONDS = 3
+_TURNED_AWAY_SECONDS = 40
+"""An extension that was turned away tries again within this time, for as long as its browser runs."""
+MAX_MESSAGE = 256 * 1024 * 1024
+_OWN_EVENTS = ("up", "down", "tabClosed")
+"""The bridge announces these itself, so they are never taken from the extension."""
 
 Message = dict[str, Any]
 Send = Callable[[str], Awaitable[None]]
@@ -29,6 +36,17 @@ def _encode(request_id: int, op: str, arguments: dict[str, object]) -> str:
     return json.dumps({"id": request_id, "op": op, "args": args})
 
 
+def _result_of(answer: Message) -> Any:
+    match answer:
+        case {"fault": {"code": code, "message": str(message)}} if code in get_args(Reason):
+            raise Refused(code, inert(message))
+        case {"fault": {"message": str(message)}}:
+            raise BrowserFailed(f"The browser reported an error: {inert(message)}")
+        case {"result": result} if "fault" not in answer:
+            return result
+    raise BrowserFailed("The browser's answer could not be read. If that goes on, reload the extension.")
+
+
 class Link:
     def __init__(self) -> None:
         self.connected = asyncio.Event()
@@ -36,6 +54,7 @@ class Link:
         """The person pressed the extension's stop button."""
         self._send: Send | None = None
         self._was_connected = False
+        self._turned_away: tuple[str, float] | None = None
         self._ids = itertools.count(1)
         self._awaited: dict[int, asyncio.Future[Message]] = {}
         self._handlers: defaultdict[str, list[Callable[[Message], None]]] = defaultdict(list)
@@ -45,7 +64,7 @@ class Link:
         self._handlers[event].append(handler)
 
     def announce(self, event: str, message: Message) -> None:
-        for handler in self._handlers[event]:
+        for handler in self._handlers.get(event, ()):
             try:
                 handler(message)
             except Exception:
@@ -53,6 +72,7 @@ class Link:
 
     def up(self, send: Send, greeting: Message) -> None:
         self._send, self.stopped, self._was_connected = send, False, True
+        self._turned_away = None
         self.connected.set()
         self.announce("up", greeting)
 
@@ -64,12 +84,24 @@ class Link:
                 answer.set_exception(LinkLost("The link to the browser dropped."))
         self.announce("down", {})
 
-    def receive(self, text: str) -> None:
-        message = json.loads(text)
-        if "event" in message:
-            self.announce(message["event"], message)
-        elif (answer := self._awaited.get(message["id"])) and not answer.done():
-            answer.set_result(message)
+    def turn_away(self, why: str) -> None:
+        """An extension came and could not be used. Refusals say why."""
+        self._turned_away = why, time.monotonic() + _TURNED_AWAY_SECONDS
+
+    def receive(self, text: str | bytes) -> None:
+        """A malformed message is dropped, and the link stays up."""
+        try:
+            message = json.loads(text)
+        except (ValueError, RecursionError):
+            message = None
+        match message:
+            case {"event": str(event)} if event not in _OWN_EVENTS:
+                self.announce(event, message)
+            case {"id": int(request_id)}:
+                if (answer := self._awaited.get(request_id)) and not answer.done():
+                    answer.set_result(message)
+            case _:
+                log.warning("A malformed message of length %s from the extension was dropped", len(text))
 
     async def require(self) -> Send:
         """Waits a moment for an extension that was here before: its worker may be restarting."""
@@ -83,6 +115,8 @@ class Link:
             raise Refused(
                 "no_browser", "The person pressed Stop in the extension's popup. Only they can resume."
             )
+        if self._turned_away and time.monotonic() < self._turned_away[1]:
+            raise Refused("no_browser", self._turned_away[0])
         raise Refused(
             "no_browser",
             "No browser is connected. Open Chrome with the extension that `tabwarden setup` writes, "
@@ -108,8 +142,4 @@ class Link:
             raise LinkLost("The browser did not answer.") from None
         finally:
             del self._awaited[request_id]
-        if fault := message.get("fault"):
-            if fault["code"] == "error":
-                raise BrowserFailed(f"The browser reported an error: {inert(fault['message'])}")
-            raise Refused(fault["code"], inert(fault["message"]))
-        return message["result"]
+        return _result_of(message)

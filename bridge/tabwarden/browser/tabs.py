@@ -5,12 +5,13 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tabwarden.browser.chatter import Chatter
 from tabwarden.browser.link import Link, Message
 from tabwarden.browser.mirror import Mirror
 from tabwarden.browser.ref_numbers import RefNumbers
 from tabwarden.browser.upkeep import keep_up
 from tabwarden.errors import Refused
-from tabwarden.session.events import LinkChanged, LogEntry, Logged, Tab, TabsChanged
+from tabwarden.session.events import LinkChanged, LogEntry, Logged, Tab
 from tabwarden.session.recorder import Recorder
 from tabwarden.session.state import MAX_LOG
 
@@ -29,7 +30,7 @@ class Browser:
         self.resumed = asyncio.Event()
         self.resumed.set()
         self._handed_over: Counter[int | None] = Counter()
-        self._recorder = recorder
+        self._recorder, self._chatter = recorder, Chatter(recorder)
         self._followers: dict[int, asyncio.Task[None]] = {}
         link.on("up", self._connected)
         link.on("down", self._disconnected)
@@ -80,6 +81,7 @@ class Browser:
         return self.paused or self._handed_over[tab_id] > 0
 
     def close(self) -> None:
+        self._chatter.catch_up()
         for follower in self._followers.values():
             follower.cancel()
 
@@ -107,13 +109,17 @@ class Browser:
     def _emit(self, changed: list[Tab], removed: list[int]) -> None:
         if not changed and not removed:
             return
+        # What a page can change at will may wait. A tab that comes, goes or changes hands may not.
+        may_wait = not removed and all(
+            tab.id in self.tabs and tab.holder == self.tabs[tab.id].holder for tab in changed
+        )
         self.tabs |= {tab.id: tab for tab in changed}
         for tab_id in removed:
             for table in (self.tabs, self.mirrors, self.logs):
                 table.pop(tab_id, None)
             if follower := self._followers.pop(tab_id, None):
                 follower.cancel()
-        self._recorder.emit(TabsChanged(changed=changed, removed=removed))
+        self._chatter.tabs_changed(changed, removed, may_wait=may_wait)
         for tab_id in removed:
             self.link.announce("tabClosed", {"tabId": tab_id})
 
@@ -125,4 +131,4 @@ class Browser:
         logged = Logged.model_validate(event)
         if logged.tab_id in self.tabs and not self.is_off_limits(logged.tab_id):
             self.logs[logged.tab_id].extend(logged.entries)
-            self._recorder.emit(logged)
+            self._chatter.logged(logged)

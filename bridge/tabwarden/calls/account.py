@@ -51,7 +51,7 @@ class Account:
             text=without_repeats("\n".join(lines)),
             effect=effect,
             navigation=evidence.navigation,
-            dialog=self.call.hub.dialog_in(self.view.tab_id),
+            dialog=self.call.hub.dialog_for(self.call.agent, self.view.tab_id),
             value=evidence.read_back.value if evidence.read_back else None,
             tabs=[{"tabId": tab.id, "url": tab.url} for tab in self._popups()] or None,
             downloads=[download.to_json() for download in self.settled.downloads] or None,
@@ -100,7 +100,7 @@ class Account:
             lines.append("The tab has closed.")
         elif settled.debugger_problem:
             lines.append(f"Input went in as DOM events, which a page can ignore: {settled.debugger_problem}.")
-        if dialog := hub.dialog_in(self.view.tab_id):
+        if dialog := hub.dialog_for(self.call.agent, self.view.tab_id):
             lines.append(dialog_notice(dialog, hub.desk.mode))
         return lines
 

@@ -11,6 +11,7 @@ from tabwarden.session.recorder import Recorder
 from tabwarden.text import inert, shorten, squeeze
 
 OPERATOR = "operator"
+MAX_AGENTS = 1000
 
 
 @dataclass(eq=False)
@@ -27,6 +28,8 @@ class Agent:
     old_tabs: set[int] = field(default_factory=set)
     """Ids from before the browser restarted. Chrome may give them to other tabs."""
     cut_off: bool = False
+    is_surplus: bool = False
+    """It came when the session had all the agents that it may have, so it is not kept or served."""
     present: bool = False
     """A client that is still running has claimed this name."""
     notices: list[str] = field(default_factory=list)
@@ -67,6 +70,8 @@ class Agents:
         if name.lower() == OPERATOR:
             name = f"{name} (agent)"
         if name not in self._by_name:
+            if len(self._by_name) > MAX_AGENTS:
+                return Agent(name, is_surplus=True)
             self._by_name[name] = Agent(name)
             self._recorder.emit(AgentJoined(agent=name))
         return self._by_name[name]

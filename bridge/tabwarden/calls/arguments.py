@@ -3,21 +3,34 @@
 import difflib
 from typing import Any, TypeVar
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError, model_validator
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import ErrorDetails, core_schema
 
+from tabwarden.calls.leniency import as_meant, plain
 from tabwarden.errors import Refused
 from tabwarden.gate.vault import PLACEHOLDER
 from tabwarden.model import Model
 from tabwarden.text import MASK, inert, quote, shorten
+from tabwarden.webmcp.values import TOO_DEEP, is_too_deep
+
+MAX_ARGUMENT = 100_000
+"""Characters in any argument that states no lower limit."""
 
 _MAYBE_SECRET = ("text", "value")
+_MAY_HOLD_THEM = ("input", "steps", "fields")
 _UNLISTED = {"minLength", "maxLength", "minimum", "exclusiveMinimum", "pattern", "additionalProperties"}
 
 
 class Arguments(Model):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, str_max_length=MAX_ARGUMENT
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_meant(cls, given: Any) -> Any:
+        return as_meant(cls, given) if isinstance(given, dict) else given
 
     def given(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)
@@ -36,11 +49,23 @@ A = TypeVar("A", bound=Arguments)
 
 
 def validate(model: type[A], tool: str, raw: dict[str, Any]) -> A:
+    if any(is_too_deep(value) for value in raw.values() if isinstance(value, dict | list)):
+        raise Refused("too_large", f"Wrong arguments for {tool}: {TOO_DEEP}.")
     try:
-        return model.model_validate({name: value for name, value in raw.items() if value is not None})
+        return model.model_validate(raw)
     except ValidationError as error:
+        if excess := next((p for p in error.errors() if p["type"].endswith("too_long")), None):
+            raise Refused("too_large", f"Wrong arguments for {tool}: {_explain_excess(excess)}") from None
         problems = dict.fromkeys(_explain(model, problem) for problem in error.errors()[:5])
         raise Refused("invalid", f"Wrong arguments for {tool}: {' '.join(problems)}") from None
+
+
+def _explain_excess(problem: ErrorDetails) -> str:
+    name = inert(shorten(".".join(str(part) for part in problem["loc"] if "str" not in str(part)), 60))
+    unit = "items" if problem["type"] == "too_long" else "characters"
+    return (
+        f"`{name}` may hold {problem['ctx']['max_length']:,} {unit} at most. Shorten it, or split the call."
+    )
 
 
 def _explain(model: type[Arguments], problem: ErrorDetails) -> str:
@@ -60,7 +85,9 @@ def without_typed(why: str, arguments: dict[str, Any]) -> str:
     """An agent's reason may repeat what it wants to type."""
     steps = arguments.get("steps")
     for step in [arguments, *(steps if isinstance(steps, list) else [])]:
-        for text in map(step.get, _MAYBE_SECRET) if isinstance(step, dict) else ():
+        for text in (
+            (step[key] for key in step if plain(key) in _MAYBE_SECRET) if isinstance(step, dict) else ()
+        ):
             if isinstance(text, str) and len(text) > 3 and not PLACEHOLDER.search(text):
                 why = why.replace(text, MASK)
     return why
@@ -69,17 +96,23 @@ def without_typed(why: str, arguments: dict[str, Any]) -> str:
 def masked(arguments: dict[str, Any]) -> dict[str, Any]:
     """For a call that failed before anyone knew whether it was typing a password."""
 
+    # What such steps would type is not known, so the reason could repeat any of it.
+    has_hidden_steps = any(
+        plain(name) in ("steps", "fields") and (name != "steps" or not isinstance(value, list))
+        for name, value in arguments.items()
+    )
+
     def mask(name: str, value: Any, depth: int) -> Any:
         if isinstance(value, dict) and depth and name != "input":
-            return {key: mask(key, inner, depth - 1) for key, inner in value.items()}
+            return {shorten(key, 60): mask(plain(key), inner, depth - 1) for key, inner in value.items()}
         if isinstance(value, list) and depth:
             return [mask(name, inner, depth - 1) for inner in value[:100]]
         if isinstance(value, str) and PLACEHOLDER.fullmatch(value):
             return shorten(value, 2000)
-        if name in (*_MAYBE_SECRET, "input") or isinstance(value, dict | list):
+        if name in (*_MAYBE_SECRET, *_MAY_HOLD_THEM) or isinstance(value, dict | list):
             return MASK
         if name == "why" and isinstance(value, str):
-            value = without_typed(value, arguments)
+            value = MASK if has_hidden_steps else without_typed(value, arguments)
         return shorten(value, 2000) if isinstance(value, str) else value
 
     return dict(mask("", arguments, 4))

@@ -76,7 +76,9 @@ class DialogListener:
         ticket = call.ticket
         ticket.enter("operator")
         dialog = Dialog.model_validate(event["dialog"] | {"ticket": ticket.id})
-        subject = quote(dialog.message)
+        # The agent can list its own steps, and this is one. The card has the whole dialog.
+        told = hub.as_told_to(call.agent, dialog, tab_id)
+        subject = told.gist if told.withheld else quote(dialog.message)
         call.announce(
             Intent(verb=dialog.type, subject=subject, call_class="commit", tab_id=tab_id, url=dialog.url)
         )
@@ -121,6 +123,9 @@ async def _see_through(opened: OpenDialog, observation: Observation) -> None:
 async def _answer(opened: OpenDialog, observation: Observation, decision: Decision, by: str) -> Result:
     call, dialog, mirror = opened.call, opened.dialog, observation.view.mirror
     text = opened.text_for(decision)
+    told = call.hub.as_told_to(call.agent, dialog, opened.tab_id)
+    # A prompt's suggestion is the page's words too.
+    tells_text = decision.approved and dialog.type == "prompt" and not told.withheld
     if opened.tab_id in call.hub.browser.tabs:
         await call.take_turn(call.hub.browser.tabs[opened.tab_id])
     call.hub.recorder.emit(StepDispatched(step=call.step, allowed_by=by), durable=True)
@@ -138,13 +143,13 @@ async def _answer(opened: OpenDialog, observation: Observation, decision: Decisi
         await observation.absorb(answering)
     verb = "accepted" if decision.approved else "dismissed"
     who = f"the {by}" if by in (OPERATOR, IN_BROWSER) else "you"
-    action = f"{who} {verb} the {dialog.type} dialog {quote(dialog.message, 200)}"
-    if decision.approved and dialog.type == "prompt":
+    action = f"{who} {verb} the {dialog.type} dialog {told.gist}"
+    if tells_text:
         action += f" with {quote(text, 200)}"
     if observation.settled.result:
         action += f", and dismissed {count(observation.settled.result, 'more dialog')}"
     result = await observation.conclude(action)
     result.outcome = verb
-    if decision.approved and dialog.type == "prompt":
+    if tells_text:
         result.reply.value = text
     return result

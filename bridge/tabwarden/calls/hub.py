@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tabwarden.browser.link import Link, Message
 from tabwarden.browser.ref_numbers import RefNumbers
 from tabwarden.browser.tabs import Browser
-from tabwarden.calls.agents import Agents
+from tabwarden.calls.agents import Agent, Agents
 from tabwarden.calls.desk import Desk
 from tabwarden.calls.offer_feed import OfferFeed
 from tabwarden.calls.rulebook import Rulebook
@@ -16,6 +16,7 @@ from tabwarden.calls.tickets import Tickets
 from tabwarden.calls.wards import Wards
 from tabwarden.errors import CallError
 from tabwarden.gate.policy_text import Vocabulary
+from tabwarden.gate.sites import is_file, origin_of
 from tabwarden.home import Home
 from tabwarden.reply import Dialog
 from tabwarden.session.recorder import Recorder
@@ -50,6 +51,24 @@ class Hub:
 
     def dialog_in(self, tab_id: int | None) -> Dialog | None:
         return self.open_dialogs[tab_id].dialog if tab_id in self.open_dialogs else None
+
+    def dialog_for(self, agent: Agent, tab_id: int | None) -> Dialog | None:
+        dialog = self.dialog_in(tab_id)
+        return self.as_told_to(agent, dialog, tab_id) if dialog and tab_id is not None else None
+
+    def as_told_to(self, agent: Agent, dialog: Dialog, tab_id: int) -> Dialog:
+        """A dialog's words are page content, so they wait until the agent may read their site."""
+        addresses = [dialog.url.removeprefix("blob:")]
+        if not (origin_of(dialog.url) or is_file(dialog.url)):
+            # A blank or sandboxed frame may speak for any site in its tab.
+            tab, mirror = self.browser.tabs.get(tab_id), self.browser.mirrors.get(tab_id)
+            frames = mirror.page.frames.values() if mirror else ()
+            addresses = [tab.url if tab else dialog.url, *(frame.address for frame in frames)]
+        for address in addresses:
+            if not (agent.is_operator or self.desk.lets_in(agent, address)):
+                origin = origin_of(address) or address.partition(":")[0] + ":"
+                return Dialog(type=dialog.type, message="", url=origin, ticket=dialog.ticket, withheld=True)
+        return dialog
 
     async def close(self) -> None:
         # A browser that closes sends whatever is still held.

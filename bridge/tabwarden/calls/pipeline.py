@@ -4,6 +4,7 @@ import asyncio
 import json
 from typing import Any
 
+from tabwarden.calls.admission import Admission
 from tabwarden.calls.agents import Agent
 from tabwarden.calls.arguments import Arguments, masked, validate
 from tabwarden.calls.call import Call
@@ -22,12 +23,15 @@ from tabwarden.session.events import StepDispatched
 class Pipeline:
     def __init__(self, hub: Hub, resolve: Resolver) -> None:
         self._hub, self._resolve = hub, resolve
+        self._admission = Admission()
 
     async def submit(self, agent: Agent, called: str | Tool[Any], raw: dict[str, Any], wait: float) -> Reply:
         """Starts the call, or joins it if it is already open, and attends it for `wait` seconds.
 
         Only the bridge itself can pass a tool that has no public name.
         """
+        if turned_away := self._admission.refusal(agent):
+            return turned_away
         hub = self._hub
         name = called if isinstance(called, str) else called.name
         try:
@@ -40,7 +44,7 @@ class Pipeline:
                 agent, request, getattr(arguments, "tab_id", None) or agent.tab_id
             ):
                 return await open_ticket.attend(wait)
-            hub.tickets.check_room()
+            hub.tickets.check_room(agent)
             if agent.cut_off:
                 raise Denied("The operator has cut you off from the browser.")
         except (Refused, Denied) as refusal:

@@ -10,11 +10,12 @@ from pydantic import Field, ValidationError
 from tabwarden.errors import TabwardenError
 from tabwarden.gate.grants import Grant, Permission, Until
 from tabwarden.gate.policy import Policy
-from tabwarden.gate.policy_text import MAX_BYTES, Vocabulary, parse_policy
+from tabwarden.gate.policy_text import Vocabulary, parse_policy
 from tabwarden.home import Home, write_private
 from tabwarden.model import Model
 from tabwarden.session.events import GrantsChanged, PolicyChanged
 from tabwarden.session.recorder import Recorder
+from tabwarden.toml_files import MAX_BYTES
 
 
 class GrantsFile(Model):

@@ -17,7 +17,8 @@ from tabwarden.errors import Refused
 from tabwarden.reply import MAX_WAIT, Reply
 from tabwarden.text import quote
 
-MAX_OPEN = 200
+MAX_OPEN_OF_AN_AGENT = 100
+MAX_OPEN = 500
 MAX_DELIVERED = 100
 """Answered tickets that are kept, in case the answer was lost on its way."""
 
@@ -93,9 +94,15 @@ class Tickets:
         self._tickets: dict[str, Ticket] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def check_room(self) -> None:
-        if len(self._tasks) >= MAX_OPEN:
-            raise Refused("busy", f"{MAX_OPEN} calls are already waiting. Wait for those first.")
+    def check_room(self, agent: Agent) -> None:
+        """Others' calls never lock the operator out."""
+        callers = [t.agent for t in self._tickets.values() if t.request and not t.reply]
+        if callers.count(agent) >= MAX_OPEN_OF_AN_AGENT:
+            problem = f"You have {MAX_OPEN_OF_AN_AGENT} open calls, which is the limit."
+            raise Refused("busy", f"{problem} Wait for their tickets first.")
+        if len(callers) >= MAX_OPEN and not agent.is_operator:
+            problem = f"The agents have {MAX_OPEN} open calls between them, which is the limit."
+            raise Refused("busy", f"{problem} Try again when the operator has decided some.")
 
     def start(self, ticket: Ticket, work: Coroutine[None, None, None] | None = None) -> None:
         oldest = time.monotonic() - self._lifetime

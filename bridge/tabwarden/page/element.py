@@ -91,6 +91,8 @@ class Element(NamedTuple):
 
 
 def parse_ref(text: str) -> int | None:
-    """The element id in "e41" (or "@e41"), or None if the text is no ref."""
-    match = re.fullmatch(r"@?[eE]([0-9]{1,15})", text.strip())
+    """The element id in "e41" (or "@e41", "(e41)", "[ref=e41]" and the like), or None for what is no ref."""
+    text = text.strip().lower()
+    bare = text[1:-1] if text[:1] + text[-1:] in ("[]", "()") else text
+    match = re.fullmatch(r"(?:@|ref ?[=:] ?)?e([0-9]{1,15})", bare)
     return int(match[1]) if match else None

@@ -53,7 +53,8 @@ class _Reader:
 
     def inner(self, element: Element) -> str:
         if self.depth > _MAX_DEPTH:
-            return "".join(text_runs(self.page.elements.__getitem__, element, lambda e: not e.visible))
+            runs = text_runs(self.page.elements.__getitem__, element, lambda e: not e.visible)
+            return "".join(runs).replace("\n", _LINE)
         self.depth += 1
         parts = []
         follows_control = False

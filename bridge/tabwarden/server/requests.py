@@ -1,6 +1,7 @@
 """What the HTTP routes share: reading a body, and running a tool for as long as its client stays."""
 
 import asyncio
+import codecs
 from collections.abc import Awaitable, Coroutine
 from typing import Any, TypeVar
 
@@ -16,6 +17,9 @@ from tabwarden.reply import MAX_WAIT, Reply
 from tabwarden.tools.registry import why_unknown
 
 MAX_BODY = 4 * 1024 * 1024
+TOO_LARGE = f"A request may hold {MAX_BODY >> 20} MB at most. Nothing was done: send less at a time."
+MAX_NESTING = 200
+"""Where pydantic's parser stops."""
 
 T = TypeVar("T")
 
@@ -27,15 +31,16 @@ def hub_of(request: Request) -> Hub:
 
 async def body_of(request: Request) -> dict[str, Any]:
     """Raises ValueError for anything but a JSON object. No body is an empty one."""
-    body = b""
+    body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > MAX_BODY:
-            raise HTTPException(413, f"A request may hold {MAX_BODY >> 20} MB at most.")
+            raise HTTPException(413, TOO_LARGE)
     try:
-        parsed = from_json(body.strip() or b"{}", allow_inf_nan=False)
+        parsed = from_json(body.removeprefix(codecs.BOM_UTF8).strip() or b"{}", allow_inf_nan=False)
     except ValueError as error:
-        raise ValueError(f"The body is not valid JSON: {error}.") from None
+        cause = str(error).replace("recursion limit exceeded", f"it nests deeper than {MAX_NESTING} levels")
+        raise ValueError(f"The body is not valid JSON: {cause}.") from None
     if not isinstance(parsed, dict):
         raise ValueError('The body must be a JSON object, such as {"url": "example.org"}.')
     return parsed

@@ -112,7 +112,7 @@ async def _navigate(call: Call, arguments: BrowseArguments, mirror: Mirror, url:
     finally:
         await mirror.end_watch()
     call.agent.unheard.pop(mirror.tab_id, None)
-    if dialog := call.hub.dialog_in(mirror.tab_id):
+    if dialog := call.hub.dialog_for(call.agent, mirror.tab_id):
         text = dialog_notice(dialog, call.hub.desk.mode)
         return Result(Reply(text=text, dialog=dialog, ticket=dialog.ticket), dialog.type)
     if settled.downloads:

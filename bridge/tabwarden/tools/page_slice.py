@@ -23,7 +23,7 @@ _MAX_RECORDS = 100
 
 
 class SliceArguments(FilterArguments):
-    diff: str | None = Field(None, pattern=r"^d[0-9]{1,9}$", description="A diff's handle, such as d14.")
+    diff: str | None = Field(None, pattern=r"^[dD][0-9]{1,9}$", description="A diff's handle, such as d14.")
     part: Literal["structure", "content", "visual", "viewport", "all"] = Field(
         "all", description="Which group of that diff."
     )
@@ -79,7 +79,7 @@ def _diff_page(diff: Diff, arguments: SliceArguments) -> Result:
 
 
 async def plan_slice(call: Call, arguments: SliceArguments) -> Plan:
-    if not (handle := arguments.diff):
+    if not (handle := (arguments.diff or "").lower()):
         return await call.plan_reading(
             arguments, "slice", arguments.in_words(), lambda v: _records(v, arguments)
         )

@@ -37,7 +37,7 @@ async def _walk(call: Call) -> AsyncIterator[str]:
         return
     mirror = hub.browser.mirrors.get(hub.browser.tab(tab_id).id)
     assert mirror
-    if dialog := hub.dialog_in(tab_id):
+    if dialog := hub.dialog_for(call.agent, tab_id):
         is_own = tab_id in call.agent.tabs
         raise Refused(
             "dialog_open",

@@ -4,6 +4,7 @@ import difflib
 from typing import Any
 
 from tabwarden.calls.arguments import schema_of, validate
+from tabwarden.calls.leniency import plain
 from tabwarden.calls.plans import Tool
 from tabwarden.text import quote
 from tabwarden.tools.act.tool import ACT
@@ -49,7 +50,7 @@ def resolve(name: str, arguments: dict[str, Any]) -> tuple[Tool[Any], dict[str, 
     if name in TOOLS:
         return TOOLS[name], arguments
     alias = ALIASES[name]
-    meant = {key: value for key, value in arguments.items() if key not in alias.ignored}
+    meant = {key: value for key, value in arguments.items() if plain(key) not in map(plain, alias.ignored)}
     tool, translated = validate(alias, name, meant).translate()
     return TOOLS[tool] if isinstance(tool, str) else tool, translated
 

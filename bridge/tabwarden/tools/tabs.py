@@ -107,7 +107,7 @@ async def _plan_close(call: Call, arguments: TabsArguments) -> Plan:
     async def run() -> Result:
         if await call.hub.link.request("close", tab_id=tab.id):
             return Result(Reply(text=f"Closed tab {tab.id}.", effect="confirmed"), "closed")
-        if dialog := call.hub.dialog_in(tab.id):
+        if dialog := call.hub.dialog_for(call.agent, tab.id):
             text = dialog_notice(dialog, call.hub.desk.mode)
             return Result(Reply(text=text, dialog=dialog, ticket=dialog.ticket), dialog.type)
         raise Failed(f"Tab {tab.id} did not close. Its page may be stuck: try again, or ask the person.")

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 MAX_DEPTH = 32
+TOO_DEEP = f"an argument may be nested {MAX_DEPTH} levels deep at most"
 LIGHT = 4000
 """The weight of schemas that can be examined without holding the bridge up."""
 

@@ -9,13 +9,14 @@ import typer
 from tabwarden.calls.rulebook import policy_content, read_grants
 from tabwarden.errors import Refused, TabwardenError
 from tabwarden.gate.policy import RuleClass
-from tabwarden.gate.policy_text import line_of, parse_policy
+from tabwarden.gate.policy_text import parse_policy
 from tabwarden.gate.ruling import Standing, rule_on
 from tabwarden.gate.sites import complete_url
 from tabwarden.gate.subjects import Subject
 from tabwarden.home import Home
 from tabwarden.settings import Settings
 from tabwarden.text import count, inert, quote
+from tabwarden.toml_files import line_of
 from tabwarden.tools.registry import vocabulary
 
 _TOOL_OF_CLASS = {"read": "find", "visit": "browse", "input": "act", "commit": "act", "write": ""}

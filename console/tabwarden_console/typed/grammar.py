@@ -149,5 +149,5 @@ def _convert(text: str, schema: dict[str, Any]) -> Any:
     if "boolean" in types and text.lower() in _BOOLEANS:
         return _BOOLEANS[text.lower()]
     if "array" in types:
-        return [int(item) if item.isdecimal() else item for item in text.split(",")]
+        return [int(item) if re.fullmatch(r"[0-9]{1,15}", item) else item for item in text.split(",")]
     return parse_json(text) if re.fullmatch(r"-?(0|[1-9][0-9]{0,15})(\.[0-9]+)?", text) else text

@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 from tabwarden.errors import TabwardenError
 from tabwarden.text import inert
+from tabwarden.webmcp.values import TOO_DEEP
 
 
 def pretty_json(value: object) -> str:
@@ -19,11 +20,19 @@ def _reject(constant: str) -> NoReturn:
 
 def parse_json(text: str) -> Any:
     try:
-        return json.loads(text, parse_constant=_reject)
+        value = json.loads(text, parse_constant=_reject)
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
         raise TabwardenError(
             f"That is not JSON: {error.msg}, at line {error.lineno}, column {error.colno}."
         ) from None
+    except RecursionError:
+        raise TabwardenError(f"That is too deep: {TOO_DEEP}.") from None
+    except UnicodeError:
+        raise TabwardenError("That holds half of a surrogate pair. Type the character itself.") from None
+    except ValueError:
+        raise TabwardenError("That holds a number that is too large. Put it in quotes.") from None
+    return value
 
 
 def parse_json_object(text: str) -> dict[str, Any]:

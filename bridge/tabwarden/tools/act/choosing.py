@@ -1,5 +1,6 @@
 """The `form` action on controls with options: selects, radio groups and ARIA lists."""
 
+from tabwarden.calls.leniency import several
 from tabwarden.errors import Failed, Refused
 from tabwarden.page.context import text_of
 from tabwarden.page.element import Element, Flag
@@ -44,11 +45,7 @@ class Choice(Action):
     @property
     def wanted(self) -> list[str]:
         value = self.step.value
-        return (
-            value
-            if isinstance(value, list)
-            else [str(value).lower() if isinstance(value, bool) else str(value)]
-        )
+        return several(value) if isinstance(value, str | list) else [str(value).lower()]
 
     @property
     def detail(self) -> str:

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import mimetypes
+import os
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 import platformdirs
 
 from tabwarden.calls.hub import Hub
+from tabwarden.calls.leniency import several
 from tabwarden.errors import Denied, Refused
 from tabwarden.gate.cards import Fact
 from tabwarden.page.element import Element
@@ -20,6 +22,7 @@ from tabwarden.tools.act.binding import Needs
 from tabwarden.tools.act.hand import Hand
 
 MAX_BYTES = 32 * 1024 * 1024
+MAX_FILES = 500
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,6 @@ def _default_folders() -> list[Path]:
 
 
 def _refuse_outside_folders(path: Path, hub: Hub) -> None:
-    if hub.home.contains(path):
-        raise Denied("Tabwarden's own files, which hold its keys and recordings, may not be uploaded.")
     uploads = hub.desk.rulebook.policy.uploads
     named = (
         [hub.home.config_dir / Path(folder).expanduser() for folder in uploads.folders] if uploads else None
@@ -58,7 +59,12 @@ def _refuse_outside_folders(path: Path, hub: Hub) -> None:
 def _read(given: str, hub: Hub) -> tuple[Upload, bytes]:
     try:
         named = Path(given).expanduser()
+        # On Windows, merely resolving a path on a share logs in to its host.
+        if named.drive.startswith("\\\\"):
+            _refuse_outside_folders(Path(os.path.normpath(named)), hub)
         path = named.resolve()
+        if hub.home.contains(path):
+            raise Denied("Tabwarden's own files, which hold its keys and recordings, may not be uploaded.")
         _refuse_outside_folders(path, hub)
         if not path.is_file():
             raise Refused("not_found", f"There is no file at {quote(str(path), 300)}. Give an absolute path.")
@@ -82,8 +88,7 @@ class UploadFiles(Action):
 
     @property
     def paths(self) -> list[str]:
-        given = self.step.file_path or []
-        return [given] if isinstance(given, str) else given
+        return several(self.step.file_path or [])
 
     def choose_element(self, named: Element) -> Element:
         inputs = list(filter(_is_file_input, self.view.page.walk(named)))
@@ -96,9 +101,13 @@ class UploadFiles(Action):
         element = self.target.element
         if _is_file_input(element) and len(self.paths) > 1 and "multiple" not in element.attrs:
             raise Refused("invalid", f"{self.target.title} takes one file.")
-        self.uploads = [_read(path, self.call.hub)[0] for path in self.paths]
-        if sum(upload.size for upload in self.uploads) > MAX_BYTES:
-            raise Refused("too_large", f"Together the files are over the limit of {MAX_BYTES >> 20} MB.")
+        if len(self.paths) > MAX_FILES:
+            raise Refused("too_large", f"One upload may hold {MAX_FILES:,} files at most.")
+        self.uploads = []
+        for path in self.paths:
+            self.uploads.append(_read(path, self.call.hub)[0])
+            if sum(upload.size for upload in self.uploads) > MAX_BYTES:
+                raise Refused("too_large", f"Together the files are over the limit of {MAX_BYTES >> 20} MB.")
 
     @property
     def detail(self) -> str:

@@ -2,10 +2,11 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 from pydantic.json_schema import SkipJsonSchema as Unlisted
 
 from tabwarden.calls.arguments import Arguments, PageArguments
+from tabwarden.calls.leniency import plain
 from tabwarden.tools.filtering import Cursor
 
 MAX_SCRIPT = 20_000
@@ -57,6 +58,10 @@ def _as_query(given: Any) -> Any:
     return Query.model_validate(given) if isinstance(given, dict) else given
 
 
+def _as_action(given: str) -> str:
+    return next((word for words in _ACTIONS.values() for word in words if plain(word) == plain(given)), given)
+
+
 QueryOrText = Annotated[str | Query | None, BeforeValidator(_as_query)]
 
 
@@ -72,7 +77,7 @@ class DebugArguments(PageArguments):
         description="evaluate with no script: CSS, or {selector, extract: text|value|attrs|html, all}. "
         "logs, ax, explore_page: words to match.",
     )
-    action: str | None = Field(
+    action: Annotated[str, AfterValidator(_as_action)] | None = Field(
         None, description="cookies: list, get, clear. clipboard: read, copy. session: map, mermaid, reset."
     )
     url: str | None = Field(None, max_length=8000, description="cookies: whose; by default your page's.")

@@ -55,7 +55,7 @@ async def plan_status(call: Call, arguments: DebugArguments) -> Plan:
     if arguments.kind in ("bridge", "doctor") or not has_page:
         return await plan_preflight(call, PreflightArguments.model_validate({}))
     tab = await call.tab(arguments.tab_id)
-    if not (dialog := call.hub.dialog_in(tab.id)):
+    if not (dialog := call.hub.dialog_for(call.agent, tab.id)):
         return await call.plan_reading(arguments, "check", "the page", lambda view: page_status(call, view))
 
     async def report_dialog() -> Result:

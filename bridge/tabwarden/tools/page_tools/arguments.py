@@ -1,13 +1,13 @@
 """What page_tools takes."""
 
-import json
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
+from pydantic_core import PydanticKnownError
 
 from tabwarden.calls.arguments import PageArguments
-from tabwarden.webmcp.values import MAX_DEPTH, is_too_deep, parse_json, to_text
+from tabwarden.webmcp.values import parse_json, to_text
 
 MAX_INPUT = 100_000
 
@@ -25,19 +25,11 @@ class PageToolsArguments(PageArguments):
     @field_validator("input", mode="before")
     @classmethod
     def _bounded(cls, given: Any) -> Any:
-        """Some clients send an object as its JSON."""
-        too_deep = ValueError(f"it may be nested {MAX_DEPTH} levels deep at most")
-        if is_too_deep(given):
-            raise too_deep
-        text = given if isinstance(given, str) else to_text(given)
-        if len(text) > MAX_INPUT:
-            raise ValueError(f"it may hold {MAX_INPUT:,} characters at most")
-        try:
-            return parse_json(text)
-        except json.JSONDecodeError:
-            raise ValueError("give a JSON object") from None
-        except ValueError:
-            raise too_deep from None
+        if not isinstance(given, dict):
+            raise ValueError("give a JSON object")
+        if len(text := to_text(given)) > MAX_INPUT:
+            raise PydanticKnownError("string_too_long", {"max_length": MAX_INPUT})
+        return parse_json(text)
 
     @model_validator(mode="after")
     def _complete(self) -> Self:

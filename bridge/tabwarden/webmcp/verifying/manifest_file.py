@@ -14,9 +14,9 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from tabwarden.errors import TabwardenError
-from tabwarden.gate.policy_text import Place, line_of
 from tabwarden.gate.sites import origin_of
 from tabwarden.text import inert, quote
+from tabwarden.toml_files import Place, line_of
 from tabwarden.webmcp.values import MAX_DEPTH, is_too_deep
 from tabwarden.webmcp.verifying import webmcpify
 from tabwarden.webmcp.verifying.manifest import (

@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import Field, JsonValue, ValidationError
 
-from tabwarden.gate.policy_text import Place
 from tabwarden.model import Model
+from tabwarden.toml_files import Place
 
 _APPROVED = {"approved", "integrated", "verified", "failed"}
 """The statuses that come after its human gate, and have not been set aside."""

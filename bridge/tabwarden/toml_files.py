@@ -1,0 +1,73 @@
+"""The TOML files that people write: decoding one, and finding the line of a mistake."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tabwarden.errors import TabwardenError
+from tabwarden.text import inert
+from tabwarden.webmcp.values import MAX_DEPTH, is_too_deep
+
+MAX_BYTES = 256 * 1024
+
+Place = tuple[int | str, ...]
+
+
+@dataclass(frozen=True)
+class TomlFile:
+    name: str
+    text: str
+    data: dict[str, Any]
+
+    def mistake(self, place: Place, message: str) -> TabwardenError:
+        return TabwardenError(inert(f"{self.name} line {line_of(self.text, place)}: {message}"))
+
+
+def parse_toml(content: bytes, name: str) -> TomlFile:
+    if len(content) > MAX_BYTES:
+        raise TabwardenError(f"{name} is over the limit of {MAX_BYTES >> 10} KB.")
+    too_deep = TabwardenError(f"{name} is nested more than {MAX_DEPTH} levels deep, which is the limit.")
+    try:
+        text = content.decode("utf-8-sig")
+        data = tomllib.loads(text)
+    except UnicodeDecodeError:
+        raise TabwardenError(f"{name} is not UTF-8 text. Save it again as UTF-8.") from None
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        advice = (
+            'Each line is a [header] or key = "value", with straight quotes and plain spaces. '
+            "A path with backslashes goes in 'single quotes'."
+        )
+        raise TabwardenError(inert(f"{name} is not valid TOML: {error}. {advice}")) from None
+    if is_too_deep(data):
+        raise too_deep
+    return TomlFile(name, text, data)
+
+
+def read_toml(path: Path) -> TomlFile:
+    """A missing file is empty."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        content = b""
+    except OSError as error:
+        raise TabwardenError(f"{path} cannot be read: {error.strerror}. Correct it, or remove it.") from None
+    return parse_toml(content, str(path))
+
+
+def line_of(text: str, place: Place) -> int:
+    """tomllib keeps no positions, so each part of the place is looked for after the one before."""
+    lines, found = text.split("\n"), 0
+    for depth, part in enumerate(place):
+        if isinstance(part, str):
+            key = re.compile(rf"""^\s*(?:\[+\s*)?(?:[\w"']+\.)*["']?{re.escape(part)}["']?\s*[=.\]]""")
+            found = next((n for n in range(found, len(lines)) if key.match(lines[n])), found)
+        elif depth == 1:
+            header = re.compile(rf"\s*\[\[\s*{re.escape(str(place[0]))}\s*\]\]")
+            headers = [n for n, line in enumerate(lines) if header.match(line)]
+            found = headers[part] if part < len(headers) else found
+    return found + 1
