@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 
 from tabwarden.page.context import is_region
 from tabwarden.page.element import Element, Flag
-from tabwarden.page.inventory import TOP_FRAME, Frame, Inventory
+from tabwarden.page.inventory import Inventory
 
 ANNOUNCEMENTS = frozenset({"alert", "status"})
 _LOOSE_TEXT = 700
@@ -17,28 +17,13 @@ _LOOSE_TEXT = 700
 class Survey:
     """Only what is visible, and in no veiled frame."""
 
-    veiled: frozenset[int]
-    frames: list[Frame]
-    visible: list[Element] = field(default_factory=list)
-    controls: list[Element] = field(default_factory=list)
-    regions: list[Element] = field(default_factory=list)
-    headings: list[Element] = field(default_factory=list)
-    announcements: list[Element] = field(default_factory=list)
-    roles: Counter[str] = field(default_factory=Counter)
-    tags: Counter[str] = field(default_factory=Counter)
-
-    def take(self, page: Inventory) -> None:
-        # Plain integers, since each operation on a Flag costs as much as the rest of the loop.
-        visible, interactive = int(Flag.VISIBLE), int(Flag.INTERACTIVE)
-        self.visible = [e for e in page.elements.values() if e.flags & visible and e.id not in self.veiled]
-        self.controls = [e for e in self.visible if e.flags & interactive and e.tag != "option"]
-        self.tags = Counter([element.tag for element in self.visible])
-        marked = [e for e in self.visible if e.role not in ("generic", "none") or e.id in page.hosted]
-        self.roles = Counter([element.role for element in marked])
-        del self.roles["generic"], self.roles["none"]
-        self.regions = [e for e in marked if is_region(e) or e.id in page.hosted]
-        self.headings = [element for element in marked if element.role == "heading"]
-        self.announcements = [element for element in marked if element.role in ANNOUNCEMENTS]
+    visible: list[Element]
+    controls: list[Element]
+    regions: list[Element]
+    headings: list[Element]
+    announcements: list[Element]
+    roles: Counter[str]
+    tags: Counter[str]
 
     def loose_text(self, page: Inventory) -> list[Element]:
         """The lines of prose on a page that has little of it, such as instructions or an error."""
@@ -63,13 +48,21 @@ class Survey:
 
 
 def survey_of(page: Inventory, veiled: Collection[int]) -> Survey:
-    wanted = Survey(frozenset(veiled), list(page.frames.values()))
-    if page.top is None:
-        return wanted
-    cache, root = page.cache("survey"), page.frames[TOP_FRAME].root
-    kept: Survey | None = cache.get(root)
-    if kept and (kept.veiled, kept.frames) == (wanted.veiled, wanted.frames):
-        return kept
-    wanted.take(page)
-    cache[root] = wanted
-    return wanted
+    left_out = frozenset(veiled)
+    return page.derived(("survey", left_out), lambda: _take(page, left_out))
+
+
+def _take(page: Inventory, veiled: frozenset[int]) -> Survey:
+    visible = [e for e in page.elements.values() if e.flags & Flag.VISIBLE and e.id not in veiled]
+    marked = [e for e in visible if e.role not in ("generic", "none") or e.id in page.hosted]
+    roles = Counter([element.role for element in marked])
+    del roles["generic"], roles["none"]
+    return Survey(
+        visible=visible,
+        controls=[e for e in visible if e.flags & Flag.INTERACTIVE and e.tag != "option"],
+        regions=[e for e in marked if is_region(e) or e.id in page.hosted],
+        headings=[element for element in marked if element.role == "heading"],
+        announcements=[element for element in marked if element.role in ANNOUNCEMENTS],
+        roles=roles,
+        tags=Counter([element.tag for element in visible]),
+    )
