@@ -7,7 +7,16 @@ from typing import Annotated
 import typer
 
 from tabwarden_console.cli import replay, sessions, webmcp
-from tabwarden_console.cli.options import Browser, BrowserArgs, Headless, Launch, Mode, Port, configure
+from tabwarden_console.cli.options import (
+    Browser,
+    BrowserArgs,
+    Headless,
+    Launch,
+    Mode,
+    Port,
+    configure,
+    with_browser_flags,
+)
 from tabwarden_console.shell import use_utf8
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -22,14 +31,9 @@ def _print_version(wanted: bool) -> None:
 
 
 @app.callback(invoke_without_command=True)
+@with_browser_flags
 def console(
     context: typer.Context,
-    launch: Launch = None,
-    headless: Headless = None,
-    browser: Browser = None,
-    browser_args: BrowserArgs = None,
-    port: Port = None,
-    mode: Mode = None,
     version: Annotated[
         bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
     ] = False,
@@ -41,19 +45,12 @@ def console(
     if context.invoked_subcommand is None:
         from tabwarden_console.cli.console import open_console
 
-        open_console(*configure(context), mode_given=mode is not None)
+        open_console(*configure(context), mode_given=context.params["mode"] is not None)
 
 
 @app.command()
-def demo(
-    context: typer.Context,
-    launch: Launch = None,
-    headless: Headless = None,
-    browser: Browser = None,
-    browser_args: BrowserArgs = None,
-    port: Port = None,
-    mode: Mode = None,
-) -> None:
+@with_browser_flags
+def demo(context: typer.Context) -> None:
     """Supervise a scripted agent in a local shop. Needs no account or network.
 
     It launches a browser of its own, on a free port, and leaves nothing behind. With no terminal,
@@ -67,14 +64,9 @@ def demo(
 
 
 @app.command()
+@with_browser_flags
 def serve(
     context: typer.Context,
-    launch: Launch = None,
-    headless: Headless = None,
-    browser: Browser = None,
-    browser_args: BrowserArgs = None,
-    port: Port = None,
-    mode: Mode = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print one line when ready: url, agent_key, operator_key, session.")
     ] = False,
@@ -128,15 +120,8 @@ def setup(
 
 
 @app.command()
-def doctor(
-    context: typer.Context,
-    launch: Launch = None,
-    headless: Headless = None,
-    browser: Browser = None,
-    browser_args: BrowserArgs = None,
-    port: Port = None,
-    mode: Mode = None,
-) -> None:
+@with_browser_flags
+def doctor(context: typer.Context) -> None:
     """Check browser, bridge, extension, tab and page, and name the fix for the first that is broken."""
     from tabwarden_console.cli.doctor import examine
 

@@ -1,6 +1,9 @@
 """The flags that every command with a browser shares."""
 
-from typing import TYPE_CHECKING, Annotated
+import functools
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -25,7 +28,30 @@ Mode = Annotated[
     typer.Option("--mode", metavar="MODE", help="step, ask (the default), writes, auto or read-only."),
 ]
 
-_SETTINGS = ("launch", "headless", "browser", "browser_args", "port", "mode")
+_FLAGS = {
+    "launch": Launch,
+    "headless": Headless,
+    "browser": Browser,
+    "browser_args": BrowserArgs,
+    "port": Port,
+    "mode": Mode,
+}
+
+
+def with_browser_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the six flags to the signature that Typer reads. The command gets them through `configure`."""
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        command(**{name: value for name, value in given.items() if name not in _FLAGS})
+
+    own = inspect.signature(command)
+    shared = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag)
+        for name, flag in _FLAGS.items()
+    ]
+    run.__signature__ = own.replace(parameters=[*own.parameters.values(), *shared])  # type: ignore[attr-defined]
+    return run
 
 
 def configure(context: typer.Context, **implied: object) -> "tuple[Home, Settings]":
@@ -37,7 +63,7 @@ def configure(context: typer.Context, **implied: object) -> "tuple[Home, Setting
         name: value
         for level in (context.find_root(), context)
         for name, value in level.params.items()
-        if name in _SETTINGS and value not in (None, (), [])
+        if name in _FLAGS and value not in (None, (), [])
     }
     home = Home.locate()
     return home, load_settings(home, **implied | flags)

@@ -5,12 +5,16 @@ from typing import Annotated
 
 import typer
 
-from tabwarden_console.cli.options import Browser, BrowserArgs, Headless, Launch, Mode, Port, configure
+from tabwarden_console.cli.options import (
+    configure,
+    with_browser_flags,
+)
 
 app = typer.Typer(rich_markup_mode=None)
 
 
 @app.command()
+@with_browser_flags
 def replay(
     context: typer.Context,
     file: Annotated[
@@ -28,12 +32,6 @@ def replay(
         float | None,
         typer.Option(metavar="SECONDS", help="How long to wait for each target and effect. Default 10."),
     ] = None,
-    launch: Launch = None,
-    headless: Headless = None,
-    browser: Browser = None,
-    browser_args: BrowserArgs = None,
-    port: Port = None,
-    mode: Mode = None,
 ) -> None:
     """Run a session or a Chrome Recorder file again. Exits 1 at the first step that diverges.
 

@@ -5,7 +5,10 @@ from typing import Annotated
 
 import typer
 
-from tabwarden_console.cli.options import Browser, BrowserArgs, Headless, Launch, Mode, Port, configure
+from tabwarden_console.cli.options import (
+    configure,
+    with_browser_flags,
+)
 
 app = typer.Typer()
 group = typer.Typer(
@@ -21,16 +24,11 @@ _IMPLIED = {"port": 0, "mode": "auto"}
 
 
 @group.command("list")
+@with_browser_flags
 def list_tools(
     context: typer.Context,
     url: Annotated[str, typer.Argument(help="The page.")],
     as_json: AsJson = False,
-    launch: Launch = None,
-    headless: Headless = None,
-    browser: Browser = None,
-    browser_args: BrowserArgs = None,
-    port: Port = None,
-    mode: Mode = None,
 ) -> None:
     """Show a page's tools and the faults in their declarations. Calls none of them."""
     from tabwarden_console.cli.webmcp_jobs import list_page
@@ -39,6 +37,7 @@ def list_tools(
 
 
 @group.command()
+@with_browser_flags
 def audit(
     context: typer.Context,
     urls: Annotated[
@@ -54,12 +53,6 @@ def audit(
         Path | None, typer.Option("--from", metavar="FILE", help="Start from a webmcpify v4 manifest.")
     ] = None,
     as_json: AsJson = False,
-    launch: Launch = None,
-    headless: Headless = None,
-    browser: Browser = None,
-    browser_args: BrowserArgs = None,
-    port: Port = None,
-    mode: Mode = None,
 ) -> None:
     """Take a census of each route's controls and tools, and draft a manifest for you to approve.
 
@@ -80,6 +73,7 @@ def demo() -> None:
 
 
 @group.command()
+@with_browser_flags
 def verify(
     context: typer.Context,
     manifest: Annotated[Path, typer.Argument(help="Tabwarden's, or a webmcpify v4 manifest.json.")],
@@ -95,12 +89,6 @@ def verify(
         typer.Option(metavar="TOOL", help="Send this interrupted mutation again. Repeatable."),
     ] = None,
     as_json: AsJson = False,
-    launch: Launch = None,
-    headless: Headless = None,
-    browser: Browser = None,
-    browser_args: BrowserArgs = None,
-    port: Port = None,
-    mode: Mode = None,
 ) -> None:
     """Run each approved tool's examples, and check their effects independently.
 
