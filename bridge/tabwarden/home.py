@@ -28,6 +28,17 @@ class Address:
 
 
 @dataclass(frozen=True)
+class Bridge:
+    """What whoever starts a bridge is told, and `tabwarden serve --json` prints."""
+
+    url: str
+    agent_key: str
+    operator_key: str
+    session: str
+    """The recording's path."""
+
+
+@dataclass(frozen=True)
 class Home:
     config_dir: Path
     data_dir: Path

@@ -9,7 +9,6 @@ import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager, suppress
-from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
@@ -31,7 +30,7 @@ from tabwarden.calls.pipeline import Pipeline
 from tabwarden.calls.policy_watch import watch_policy
 from tabwarden.calls.writes import WriteListener
 from tabwarden.errors import NoBridgeError, TabwardenError
-from tabwarden.home import Address, Home, write_private
+from tabwarden.home import Address, Bridge, Home, write_private
 from tabwarden.replay.director import Director
 from tabwarden.server import (
     console_routes,
@@ -50,15 +49,6 @@ from tabwarden.session.journal import Journal
 from tabwarden.session.recorder import Recorder
 from tabwarden.settings import Settings
 from tabwarden.tools.registry import resolve, vocabulary
-
-
-@dataclass(frozen=True)
-class Bridge:
-    url: str
-    agent_key: str
-    operator_key: str
-    session: str
-    """The recording's path."""
 
 
 @asynccontextmanager

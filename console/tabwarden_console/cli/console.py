@@ -13,7 +13,7 @@ from tabwarden_console.cli.owned import owned_bridge
 from tabwarden_console.cli.signals import exit_on_signals, ignore_signals
 
 
-def running_bridge(home: Home) -> Address | None:
+def find_bridge(home: Home) -> Address | None:
     try:
         address = home.address()
         with explaining_failures(), httpx.Client(**http_options(address.url, "none")) as http:
@@ -36,7 +36,7 @@ def open_console(home: Home, settings: Settings, *, mode_given: bool) -> None:
 
     exit_on_signals()
     with ExitStack() as stack:
-        if address := running_bridge(home):
+        if address := find_bridge(home):
             # This says so if the bridge belongs to another console.
             with Operator(address.url, address.operator_key) as operator:
                 if mode_given:

@@ -6,22 +6,13 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from tabwarden.errors import TabwardenError
-from tabwarden.home import Home
+from tabwarden.home import Bridge, Home
 from tabwarden.processes import APART
 from tabwarden.settings import Settings
 
 _EXIT_SECONDS = 15
-
-
-@dataclass(frozen=True)
-class OwnedBridge:
-    url: str
-    agent_key: str
-    operator_key: str
-    session: str
 
 
 def _flags(settings: Settings) -> list[str]:
@@ -32,7 +23,7 @@ def _flags(settings: Settings) -> list[str]:
 
 
 @contextmanager
-def owned_bridge(home: Home, settings: Settings) -> Iterator[OwnedBridge]:
+def owned_bridge(home: Home, settings: Settings) -> Iterator[Bridge]:
     """The operator's key comes back through a pipe, and never touches the disk."""
     # -P: a module in the current folder must not stand in for one of ours.
     python = [sys.executable, "-P"]
@@ -55,7 +46,7 @@ def owned_bridge(home: Home, settings: Settings) -> Iterator[OwnedBridge]:
             process.wait()
             complaint = log_path.read_text(encoding="utf-8", errors="replace").strip()
             raise TabwardenError(complaint.removeprefix("tabwarden: ") or "The bridge ended as it started.")
-        yield OwnedBridge(**json.loads(ready))
+        yield Bridge(**json.loads(ready))
     finally:
         try:
             process.communicate(timeout=_EXIT_SECONDS)

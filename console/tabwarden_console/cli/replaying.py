@@ -21,7 +21,7 @@ from tabwarden.replay.variables import match_values
 from tabwarden.session.library import locate
 from tabwarden.settings import Settings
 from tabwarden.text import count, quote
-from tabwarden_console.cli.console import has_terminal, running_bridge
+from tabwarden_console.cli.console import find_bridge, has_terminal
 from tabwarden_console.cli.owned import owned_bridge
 from tabwarden_console.cli.signals import exit_on_signals, ignore_signals
 
@@ -56,7 +56,7 @@ def _order_for(home: Home, request: Request) -> Order:
 
 
 def _reach_bridge(stack: ExitStack, home: Home, settings: Settings, order: Order) -> tuple[str, str]:
-    address = running_bridge(home)
+    address = find_bridge(home)
     if not address and settings.mode != "auto" and not order.steered:
         raise no_operator(settings.mode)
     exit_on_signals()

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import typer
 
-from tabwarden.home import Home
-from tabwarden.server.bridge import Bridge, running_bridge
+from tabwarden.home import Bridge, Home
+from tabwarden.server.bridge import running_bridge
 from tabwarden.settings import Settings
 from tabwarden_console.cli.signals import on_ending
 

@@ -13,12 +13,12 @@ import typer
 
 from tabwarden.client import Operator, explaining_failures, http_options, payload_of
 from tabwarden.errors import TabwardenError
-from tabwarden.home import Home
+from tabwarden.home import Bridge, Home
 from tabwarden.reply import Reply
 from tabwarden.settings import Settings
 from tabwarden.text import inert
 from tabwarden_console.cli.console import has_terminal
-from tabwarden_console.cli.owned import OwnedBridge, owned_bridge
+from tabwarden_console.cli.owned import owned_bridge
 from tabwarden_console.cli.signals import exit_on_signals, ignore_signals
 from tabwarden_console.demo import unattended
 from tabwarden_console.demo.agent import Stopped, connected
@@ -35,7 +35,7 @@ _NO_KEYRING = ["--password-store=basic", "--use-mock-keychain"]
 class _Stage:
     """The agent works in a thread of its own, since the console takes the main one."""
 
-    def __init__(self, bridge: OwnedBridge, shop: str, records: Records, pause: float) -> None:
+    def __init__(self, bridge: Bridge, shop: str, records: Records, pause: float) -> None:
         self.narration = OPENING
         self.broke_down = False
         self._bridge, self._shop, self._records, self._pause = bridge, shop, records, pause
