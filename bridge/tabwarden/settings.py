@@ -1,6 +1,5 @@
 """Settings: flags first, then TABWARDEN_* variables, then config.toml."""
 
-import difflib
 from typing import Any, Literal
 
 from pydantic import Field, ValidationError, field_validator
@@ -10,6 +9,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 from tabwarden.errors import TabwardenError
 from tabwarden.gate.modes import Mode
 from tabwarden.home import Home
+from tabwarden.suggestions import suggest
 from tabwarden.text import inert
 from tabwarden.toml_files import read_toml
 
@@ -66,7 +66,5 @@ def load_settings(home: Home, **flags: Any) -> Settings:
 
 def _explain(problem: ErrorDetails, name: str) -> str:
     if problem["type"] == "extra_forbidden":
-        close = difflib.get_close_matches(name.lower(), Settings.model_fields, n=1)
-        known = ", ".join(Settings.model_fields)
-        return f"no such setting. Did you mean {close[0]}?" if close else f"no such setting. Use: {known}."
+        return f"no such setting. {suggest(name, Settings.model_fields)}"
     return f"{problem['msg']}, not {problem['input']!r}."

@@ -1,6 +1,5 @@
 """Which key runs which command: the table's defaults, under the `[keys]` of config.toml."""
 
-import difflib
 from collections.abc import Iterable, Mapping
 from itertools import combinations
 
@@ -9,6 +8,7 @@ from textual.binding import Binding
 from textual.keys import Keys, format_key, key_to_character
 
 from tabwarden.errors import TabwardenError
+from tabwarden.suggestions import suggest
 from tabwarden_console.commands import BY_NAME, COMMANDS, Command, Scope
 from tabwarden_console.ink import clickable, ink
 
@@ -24,8 +24,7 @@ class Keymap:
         self._keys = {command.name: command.keys.split() for command in COMMANDS}
         for name, keys in (rebound or {}).items():
             if name not in BY_NAME:
-                close = difflib.get_close_matches(name.lower(), BY_NAME, n=1)
-                fix = f"Did you mean {close[0]}?" if close else "Help lists their names, in a wide terminal."
+                fix = suggest(name, BY_NAME, otherwise="Help lists their names, in a wide terminal.")
                 raise TabwardenError(f"there is no command {name!r}. {fix}")
             self._keys[name] = [_key_name(key, name) for key in ([keys] if isinstance(keys, str) else keys)]
         self._reject_clashes()

@@ -1,6 +1,5 @@
 """Themes: one TOML file each, bundled or the user's own."""
 
-import difflib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,6 +11,7 @@ from textual.color import Color, ColorParseError
 
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home, bundled
+from tabwarden.suggestions import suggest
 from tabwarden.toml_files import read_toml
 
 DEFAULT_THEME = "dark"
@@ -145,10 +145,7 @@ def _explain(problem: ErrorDetails) -> str:
     if problem["type"] == "extra_forbidden":
         fields: dict[str, Any] = {f.alias or key: f.annotation for key, f in Theme.model_fields.items()}
         known = list(fields[tables[0]].model_fields) if tables else [*fields, "extends"]
-        close = difflib.get_close_matches(name.lower(), known, n=1)
-        return f"{place} is unknown. " + (
-            f"Did you mean {close[0]}?" if close else f"Use: {', '.join(known)}."
-        )
+        return f"{place} is unknown. {suggest(name, known)}"
     if problem["type"] == "missing":
         return f'{place} is missing. Add it, or take the rest from a bundled theme with extends = "dark".'
     if tables:

@@ -1,6 +1,5 @@
 """Tool arguments: their base model, their validation, and their schema."""
 
-import difflib
 from typing import Any, TypeVar
 
 from pydantic import ConfigDict, Field, ValidationError, model_validator
@@ -11,6 +10,7 @@ from tabwarden.calls.leniency import as_meant, plain
 from tabwarden.errors import Refused
 from tabwarden.gate.vault import PLACEHOLDER
 from tabwarden.model import Model
+from tabwarden.suggestions import suggest
 from tabwarden.text import MASK, inert, quote, shorten
 from tabwarden.webmcp.values import TOO_DEEP, is_too_deep
 
@@ -72,8 +72,8 @@ def _explain(model: type[Arguments], problem: ErrorDetails) -> str:
     place = inert(shorten(".".join(map(str, problem["loc"])), 60))
     if problem["type"] == "extra_forbidden":
         names = [field.alias or name for name, field in model.model_fields.items()]
-        close = difflib.get_close_matches(str(problem["loc"][-1]), names, n=1)
-        advice = f"Did you mean `{close[0]}`?" if close else f"It takes: {', '.join(names) or 'none'}."
+        takes = f"It takes: {', '.join(names) or 'none'}."
+        advice = suggest(str(problem["loc"][-1]), names, otherwise=takes, shown="`{}`".format)
         return f"there is no argument {quote(place)}. {advice}"
     if problem["type"] == "missing":
         return f"`{place}` is required."

@@ -1,13 +1,13 @@
 """Reads policy.toml's text, and says what is wrong with it by line."""
 
-import difflib
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from tabwarden.gate.policy import Policy, Rule, Secret, Uploads
+from tabwarden.suggestions import suggest
 from tabwarden.text import quote
 from tabwarden.toml_files import parse_toml
 
@@ -31,14 +31,10 @@ def parse_policy(content: bytes, vocabulary: Vocabulary) -> Policy:
             for word in rule.conditions.get(key, ()):
                 if "*" not in word and word not in known:
                     raise file.mistake(
-                        ("rule", number, key), f"there is no {key} {quote(word)}. {_suggest(word, known)}"
+                        ("rule", number, key),
+                        f"there is no {key} {quote(word)}. {suggest(word, known, shown=quote)}",
                     )
     return policy
-
-
-def _suggest(word: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(word.lower(), list(known), n=1)
-    return f"Did you mean {quote(close[0])}?" if close else f"Use one of: {', '.join(known)}."
 
 
 def _explain(problem: ErrorDetails) -> str:
@@ -47,7 +43,7 @@ def _explain(problem: ErrorDetails) -> str:
     if kind == "extra_forbidden":
         table = _TABLES[place[0]] if len(place) > 1 else Policy
         known = [field.alias or name for name, field in table.model_fields.items()]
-        return f"there is no key {quote(key)} here. {_suggest(key, known)}"
+        return f"there is no key {quote(key)} here. {suggest(key, known, shown=quote)}"
     if kind == "missing":
         return f"`{key}` is missing."
     if place == ("version",):
@@ -56,7 +52,7 @@ def _explain(problem: ErrorDetails) -> str:
         return "each rule starts with [[rule]], in double brackets."
     if kind == "literal_error":
         known = re.findall(r"'([^']+)'", problem["msg"])
-        return f"{key} cannot be {quote(str(problem['input']))}. {_suggest(str(problem['input']), known)}"
+        return f"{key} cannot be {quote(str(problem['input']))}. {suggest(str(problem['input']), known, shown=quote)}"
     if kind == "tuple_type":
         return f"{key} takes text in quotes, or a list of such."
     return f"{key} = {quote(str(problem['input']))}: {problem['msg'].removeprefix('Value error, ')}."

@@ -1,11 +1,11 @@
 """Every tool, by name."""
 
-import difflib
 from typing import Any
 
 from tabwarden.calls.arguments import schema_of, validate
 from tabwarden.calls.leniency import plain
 from tabwarden.calls.plans import Tool
+from tabwarden.suggestions import suggest
 from tabwarden.text import quote
 from tabwarden.tools.act.tool import ACT
 from tabwarden.tools.aliases.table import ALIASES
@@ -59,8 +59,7 @@ def why_unknown(name: str) -> str | None:
     """None for a name that can be called."""
     if name in TOOLS or name in ALIASES:
         return None
-    close = difflib.get_close_matches(name, [*TOOLS, *ALIASES], n=1)
-    advice = f"Did you mean {close[0]}?" if close else f"The tools are: {', '.join(TOOLS)}."
+    advice = suggest(name, [*TOOLS, *ALIASES], otherwise=f"The tools are: {', '.join(TOOLS)}.")
     return f"There is no tool {quote(name)}. {advice}"
 
 

@@ -3,13 +3,13 @@
 Tools and their arguments come from the bridge's own declarations, so a new tool needs nothing here.
 """
 
-import difflib
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from tabwarden.errors import TabwardenError
 from tabwarden.page.element import parse_ref
+from tabwarden.suggestions import suggest
 from tabwarden_console.source import Tool
 from tabwarden_console.typed.json_text import parse_json, parse_json_object
 
@@ -84,8 +84,7 @@ def verbs_of(tools: list[Tool]) -> dict[str, Verb]:
 def parse_call(line: str, verbs: dict[str, Verb]) -> tuple[Tool, dict[str, Any]]:
     name, _, rest = line.lstrip().partition(" ")
     if not (verb := verbs.get(name.lower())):
-        close = difflib.get_close_matches(name.lower(), verbs, n=1)
-        fix = f"Did you mean {close[0]}?" if close else "Tab lists them."
+        fix = suggest(name, verbs, otherwise="Tab lists them.")
         raise TabwardenError(f"There is no command {name}. {fix}")
     given = parse_json_object(rest) if rest.lstrip().startswith("{") else _read_arguments(verb, rest)
     return verb.tool, {**verb.fixed, **given}

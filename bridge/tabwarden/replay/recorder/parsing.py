@@ -1,6 +1,5 @@
 """From the text of a Recorder file to a flow, or to a message that names the mistake and its step."""
 
-import difflib
 import json
 from typing import Any, TypeVar
 
@@ -12,6 +11,7 @@ from tabwarden.errors import Refused, TabwardenError
 from tabwarden.replay.flow import Flow, FlowStep, ToolCall
 from tabwarden.replay.recorder import notes, schema
 from tabwarden.replay.recorder.importing import flow_step, held_after
+from tabwarden.suggestions import suggest
 from tabwarden.text import inert, quote, shorten, squeeze
 from tabwarden.tools.registry import TOOLS
 
@@ -50,9 +50,7 @@ def standard_step(raw: Any) -> schema.BaseStep:
     if not isinstance(kind, str):
         raise Mistake("`type` is missing, or is not a string")
     if kind not in schema.STEP_TYPES:
-        close = difflib.get_close_matches(kind[:50], schema.STEP_TYPES, n=1)
-        advice = f"Did you mean {close[0]}?" if close else f"The types are: {', '.join(schema.STEP_TYPES)}"
-        raise Mistake(f"there is no step type {quote(kind)}. {advice}")
+        raise Mistake(f"there is no step type {quote(kind)}. {suggest(kind, schema.STEP_TYPES)}")
     return _validated(schema.STEP_TYPES[kind], raw)
 
 

@@ -1,6 +1,5 @@
 """Reads a manifest's file, and says what is wrong with it and where."""
 
-import difflib
 import json
 import os
 import re
@@ -15,6 +14,7 @@ from pydantic_core import ErrorDetails
 
 from tabwarden.errors import TabwardenError
 from tabwarden.gate.sites import origin_of
+from tabwarden.suggestions import suggest
 from tabwarden.text import inert, quote
 from tabwarden.toml_files import Place, line_of
 from tabwarden.webmcp.values import MAX_DEPTH, is_too_deep
@@ -131,11 +131,6 @@ def _validate(data: dict[str, Any]) -> Manifest:
     return manifest
 
 
-def _suggest(word: str, known: list[str]) -> str:
-    close = difflib.get_close_matches(word.lower(), known, n=1)
-    return f"Did you mean {quote(close[0])}?" if close else f"Use one of: {', '.join(known)}."
-
-
 def _explain(problem: ErrorDetails) -> _Mistake:
     place, kind = problem["loc"], problem["type"]
     if kind == "missing":
@@ -145,11 +140,11 @@ def _explain(problem: ErrorDetails) -> _Mistake:
         known = [field.alias or name for name, field in table.model_fields.items()]
         if table is not Manifest and place[-1] in Manifest.model_fields:
             return _Mistake("this key belongs at the top, above the first [[route]] or [[tool]].", place)
-        return _Mistake(f"there is no such key here. {_suggest(str(place[-1]), known)}", place)
+        return _Mistake(f"there is no such key here. {suggest(str(place[-1]), known, shown=quote)}", place)
     given = quote(str(problem["input"]))
     if kind == "literal_error":
         known = re.findall(r"'([^']+)'", problem["msg"])
-        return _Mistake(f"it cannot be {given}. {_suggest(str(problem['input']), known)}", place)
+        return _Mistake(f"it cannot be {given}. {suggest(str(problem['input']), known, shown=quote)}", place)
     if kind == "invalid-json-value":
         return _Mistake(f"JSON has no dates or times. Put {given} in quotes.", place[:4])
     cause = problem["msg"].removeprefix("Value error, ")
