@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from tabwarden.gate.writes import READING_METHODS
 from tabwarden.model import Model
 from tabwarden.text import quote
 
@@ -18,7 +19,7 @@ class Request(Model):
 
     @property
     def is_write(self) -> bool:
-        return self.method not in ("GET", "HEAD", "OPTIONS")
+        return self.method not in READING_METHODS
 
     def line(self) -> str:
         if self.resource == "WebSocket":

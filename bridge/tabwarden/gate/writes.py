@@ -17,6 +17,7 @@ from tabwarden.gate.subjects import path_of
 from tabwarden.model import Model
 from tabwarden.text import MASK, count, quote
 
+READING_METHODS = ("GET", "HEAD", "OPTIONS")
 _SECRET_NAME = re.compile(r"pass(word|wd|code|phrase)?\d?$|pwd|secret|^pin$|cv[cv]|otp|token$|api_?key", re.I)
 _TELEMETRY = re.compile(r"/(collect|beacons?|telemetry|analytics|rum|envelope|track)(/|$)", re.I)
 _GRAPHQL_KEYS = {"query", "variables", "operationName", "extensions"}

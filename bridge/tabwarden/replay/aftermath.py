@@ -4,6 +4,7 @@ from bisect import bisect
 from collections.abc import Collection, Iterable, Iterator
 
 from tabwarden.gate.sites import origin_of
+from tabwarden.gate.writes import READING_METHODS
 from tabwarden.page.changes import ChangeLog
 from tabwarden.page.diff import compute_diff
 from tabwarden.page.inventory import Inventory
@@ -16,7 +17,6 @@ from tabwarden.session.events import LogEntry
 _MAX_CHANGES = 50
 _MAX_LATER = 10
 _LATE_SECONDS = 5
-_READING = ("GET", "HEAD", "OPTIONS")
 
 
 def essence_of(diff: Diff) -> Diff:
@@ -36,7 +36,9 @@ def text_gained(change: Change) -> str:
 
 
 def is_own_write(entry: LogEntry) -> bool:
-    return entry.method not in (None, *_READING) and origin_of(entry.text) == origin_of(entry.source or "")
+    return entry.method not in (None, *READING_METHODS) and origin_of(entry.text) == origin_of(
+        entry.source or ""
+    )
 
 
 def http_errors_in(entries: Iterable[LogEntry]) -> Iterator[int]:

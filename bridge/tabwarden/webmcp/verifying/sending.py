@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from tabwarden.gate.sites import origin_of
+from tabwarden.gate.writes import READING_METHODS
 from tabwarden.reply import Reply
 from tabwarden.session.events import LogEntry
 from tabwarden.text import inert, quote
@@ -11,8 +12,6 @@ from tabwarden.webmcp.model import PageTool
 from tabwarden.webmcp.verifying.census import form_of
 from tabwarden.webmcp.verifying.checks import as_text, reports_error, shown
 from tabwarden.webmcp.verifying.driver import Driver, gist
-
-_READING_METHODS = ("GET", "HEAD", "OPTIONS")
 
 
 @dataclass
@@ -30,7 +29,7 @@ class Answer:
 
 
 def writes_among(requests: list[LogEntry]) -> list[LogEntry]:
-    return [r for r in requests if r.method not in _READING_METHODS and not r.error]
+    return [r for r in requests if r.method not in READING_METHODS and not r.error]
 
 
 def blocked_notes(requests: list[LogEntry]) -> list[str]:
@@ -90,7 +89,7 @@ def send(driver: Driver, tool: PageTool, example: dict[str, Any], seconds: float
     if tool.kind == "form" and answer.kind == "accepted":
         # A form has no result of its own: the server's status is its answer.
         for request in answer.requests:
-            is_submission = request.resource == "Document" or request.method not in _READING_METHODS
+            is_submission = request.resource == "Document" or request.method not in READING_METHODS
             if is_submission and (request.status or 0) >= 400:
                 answer.kind = "rejected"
                 answer.summary = f"{quote(request.text)} answered HTTP {request.status}"
