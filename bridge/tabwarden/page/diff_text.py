@@ -8,7 +8,7 @@ from tabwarden.page.hits import line_for
 from tabwarden.reply import Change, Diff
 from tabwarden.text import inert, quote, shorten
 
-_SIGNS = {"added": "+", "shown": "+", "removed": "-", "hidden": "-"}
+SIGNS = {"added": "+", "shown": "+", "removed": "-", "hidden": "-"}
 _REPLY_CHANGES = 50
 _QUOTED = r'"(?:[^"\\\n]|\\.)*"'
 # The last choice steps over the page's own text, in which nothing is a mention.
@@ -46,7 +46,7 @@ def line_of(change: Change, limit: int = 100) -> str:
     verb = "" if change.kind in ("added", "removed") else f" {change.kind}"
     where += f", reading {quote(change.after, limit * 2)}" if change.after else ""
     controls = "".join(f"\n    {line_for(hit, row=False, place=False)}" for hit in change.controls or ())
-    return f"{_SIGNS.get(change.kind, '~')} {subject} ({change.ref}){verb}{where}{controls}"
+    return f"{SIGNS.get(change.kind, '~')} {subject} ({change.ref}){verb}{where}{controls}"
 
 
 def mutation_lines(diff: Diff) -> list[str]:

@@ -6,11 +6,9 @@ Many pages redraw a whole list to change one line. Without pairing, the diff wou
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
 
-from tabwarden.page.context import Lookup
+from tabwarden.page.context import ROWS, Lookup
 
 Shape = tuple[tuple[object, ...], ...]
-
-_RECORDS = frozenset({"row", "listitem", "article"})
 
 
 @dataclass
@@ -55,7 +53,7 @@ def pair(old: Lookup, gone: list[int], new: Lookup, came: list[int]) -> Twins:
         unpaired[old(root).tag][0].append(root)
     for olds, news in unpaired.values():
         # One record in place of another is a removal and an addition, however alike they look.
-        is_sole = len(olds) == len(news) == 1 and new(news[0]).role not in _RECORDS
+        is_sole = len(olds) == len(news) == 1 and new(news[0]).role not in ROWS
         if is_sole and _resemble(shapes[olds[0]], shapes[news[0]]):
             twins.similar[news[0]] = olds[0]
     return twins

@@ -5,13 +5,13 @@ from difflib import SequenceMatcher
 
 from rich.text import Text
 
+from tabwarden.page.diff_text import SIGNS
 from tabwarden.reply import Change, Diff
 from tabwarden.text import quote
 from tabwarden.webmcp.model import ToolChanges
 from tabwarden_console.ink import ink
 
 GROUPS = ("structure", "content", "visual", "viewport", "ambient")
-_SIGNS = {"added": "+", "shown": "+", "removed": "-", "hidden": "-"}
 _STYLES = {"+": "added", "-": "removed", "~": "changed"}
 _WORDS = re.compile(r"\w+|\s+|.", re.DOTALL)
 _CONTEXT = 16
@@ -47,7 +47,7 @@ def change_lines(change: Change, width: int) -> list[Text]:
 
 
 def change_line(change: Change, *, whole: bool = False) -> Text:
-    sign = _SIGNS.get(change.kind, "~")
+    sign = SIGNS.get(change.kind, "~")
     style, compares = _STYLES[sign], change.before is not None or change.after is not None
     limit = None if whole else 24 if compares else 200
     named = change.name and change.name not in (change.before, change.after)
