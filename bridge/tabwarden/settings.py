@@ -15,6 +15,9 @@ from tabwarden.toml_files import read_toml
 
 DEFAULT_PORT = 38417
 
+NO_KEYRING = ["--password-store=basic", "--use-mock-keychain"]
+"""Browser flags: a throwaway profile has no reason to ask for the person's keyring."""
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="TABWARDEN_", env_ignore_empty=True, extra="forbid")

@@ -15,7 +15,7 @@ from tabwarden.client import Operator, explaining_failures, http_options, payloa
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Bridge, Home
 from tabwarden.reply import Reply
-from tabwarden.settings import Settings
+from tabwarden.settings import NO_KEYRING, Settings
 from tabwarden.text import inert
 from tabwarden_console.cli.console import has_terminal
 from tabwarden_console.cli.owned import owned_bridge
@@ -28,8 +28,6 @@ from tabwarden_console.demo.story import OPENING, Story
 
 _PAUSE_SECONDS = 2.0
 _STOP_SECONDS = 5
-_NO_KEYRING = ["--password-store=basic", "--use-mock-keychain"]
-"""A throwaway profile has no reason to ask for the person's keyring."""
 
 
 class _Stage:
@@ -105,7 +103,7 @@ def run_demo(settings: Settings) -> int:
     logging.getLogger().addHandler(logging.NullHandler())
     exit_on_signals()
     records = Records()
-    settings = settings.model_copy(update={"browser_args": [*_NO_KEYRING, *settings.browser_args]})
+    settings = settings.model_copy(update={"browser_args": [*NO_KEYRING, *settings.browser_args]})
     with ExitStack() as stack:
         # Windows cannot delete a file that one of the browser's last processes still has open.
         folder = tempfile.TemporaryDirectory(prefix="tabwarden-demo-", ignore_cleanup_errors=True)

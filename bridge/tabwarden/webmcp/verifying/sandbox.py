@@ -15,12 +15,11 @@ from tabwarden.errors import TabwardenError
 from tabwarden.gate.policy import Policy, Rule
 from tabwarden.gate.policy_text import parse_policy
 from tabwarden.home import Home, write_private
-from tabwarden.settings import Settings
+from tabwarden.settings import NO_KEYRING, Settings
 from tabwarden.text import quote
 from tabwarden.tools.registry import vocabulary
 from tabwarden.webmcp.verifying.toml_text import toml_pair
 
-_NO_KEYRING = ["--password-store=basic", "--use-mock-keychain"]
 _OTHER_PROFILE = re.compile(r"[-/]+(?:user-data-dir|profile-directory)", re.IGNORECASE)
 _OTHER_PROXY = re.compile(r"[-/]+(?:no-)?proxy-", re.IGNORECASE)
 
@@ -77,7 +76,7 @@ def sandbox(home: Home, settings: Settings, origins: Sequence[str] = ()) -> Iter
         folder = tempfile.TemporaryDirectory(prefix="tabwarden-webmcp-", ignore_cleanup_errors=True)
         throwaway = Home.at(Path(stack.enter_context(folder)))
         write_private(throwaway.policy_file, _policy_text(policy, origins))
-        flags, port = [*_NO_KEYRING, *settings.browser_args], settings.port
+        flags, port = [*NO_KEYRING, *settings.browser_args], settings.port
         if origins:
             dead_port = stack.enter_context(_reserved_port())
             with _reserved_port() as free_port:
