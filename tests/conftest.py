@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from tests.support.bridge import RunningBridge
 from tests.support.site import Site
+from tests.support.xvfb import virtual_display
 
 pytest_plugins = ["tests.support.django_admin"]
 
@@ -20,6 +21,12 @@ def shared_bridge(tmp_path_factory):
     """One for each module, so that no test depends on how long a history other files have left."""
     with RunningBridge(tmp_path_factory.mktemp("home"), "--launch", "--headless", "--mode", "auto") as bridge:
         yield bridge
+
+
+@pytest.fixture(scope="module")
+def display():
+    with virtual_display() as display:
+        yield display
 
 
 @pytest.fixture

@@ -7,15 +7,8 @@ import pytest
 from tests.support import needs
 from tests.support.bridge import RunningBridge
 from tests.support.waiting import eventually
-from tests.support.xvfb import virtual_display
 
 CONFIRM = "<button onclick=\"this.onclick = null; window.answer = confirm('Delete it?')\">Delete</button>"
-
-
-@pytest.fixture(scope="module")
-def display():
-    with virtual_display() as display:
-        yield display
 
 
 @pytest.fixture(scope="module")

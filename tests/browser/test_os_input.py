@@ -11,16 +11,9 @@ from tests.support.bridge import RunningBridge
 from tests.support.pictures import RED, decode, is_near, shows
 from tests.support.site import Response
 from tests.support.waiting import eventually
-from tests.support.xvfb import virtual_display
 
 BUTTON = """<button id=b style='margin:70px 200px'>Go</button><script>clicks = [];
 b.onclick = e => { clicks.push([e.isTrusted, e.detail, e.shiftKey]); at = [e.screenX, e.screenY]; b.append('!') }</script>"""
-
-
-@pytest.fixture(scope="module")
-def display():
-    with virtual_display() as display:
-        yield display
 
 
 @pytest.fixture(scope="module")

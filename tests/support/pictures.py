@@ -5,7 +5,7 @@ import io
 
 from PIL import Image
 
-RED, GREEN, GREY = (255, 0, 0), (0, 255, 0), (128, 128, 128)
+RED, GREEN = (255, 0, 0), (0, 255, 0)
 
 
 def decode(data):
