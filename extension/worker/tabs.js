@@ -4,7 +4,7 @@ import { held, remember, restored } from "./held.js";
 import { notify } from "./link.js";
 
 /** @param {chrome.tabs.Tab} tab */
-export const describeTab = (tab) => ({
+const describeTab = (tab) => ({
   id: tab.id,
   windowId: tab.windowId,
   index: tab.index,
