@@ -16,6 +16,7 @@ from tabwarden.calls.desk import Check
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.news import take_news
 from tabwarden.calls.plans import Plan, Result, VisitNeeded
+from tabwarden.calls.reply_text import compose
 from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.view import View
 from tabwarden.errors import Denied, Refused
@@ -23,12 +24,9 @@ from tabwarden.gate.cards import Card, CardKind, Decision, Fact, Intent
 from tabwarden.gate.sites import FILES, site_of
 from tabwarden.gate.subjects import path_of
 from tabwarden.page.diff_text import cut_short
-from tabwarden.reply import MAX_TEXT
 from tabwarden.session.events import StepFinished, StepPlanned, Tab
-from tabwarden.text import MASK, fitting, quote
+from tabwarden.text import MASK, quote
 
-_NEWS_BUDGET = 1500
-_CUT = "\n(cut short here)"
 _HOLDS_A_SECRET = Fact(label="beware", text=f"{MASK} stands for a password or a card number")
 
 T = TypeVar("T")
@@ -272,23 +270,9 @@ class Call:
             result.diff.handle = f"d{self.step}"
             reply.diff = cut_short(result.diff)
             self.agent.steps.add(self.step)
-        remarks = []
-        if self.edit:
-            changed = ", ".join(f"{name} = {quote(str(value), 200)}" for name, value in self.edit.items())
-            remarks.append(f"The operator edited this call ({changed}). Do not retry the original.")
-        if self.note:
-            remarks.append(f"The operator's note: {quote(self.note, 1000)}")
-        if self.agent.is_operator:
-            # The console shows the page live, and only a reply's first line.
-            self.news = []
-        top = [*fitting(self.news, _NEWS_BUDGET), *self.progress]
-        reply.text = "\n".join([*top, reply.text, *remarks])
-        reply = self._hidden(reply)
-        if len(reply.text) > MAX_TEXT:
-            # The tool sized its own text, so the news gives way first.
-            reply.text = reply.text.removeprefix("\n".join([*fitting(self.news, _NEWS_BUDGET), ""]))
-        if len(reply.text) > MAX_TEXT:
-            reply.text = reply.text[: MAX_TEXT - len(_CUT)] + _CUT
+        # The console shows the page live, and only a reply's first line.
+        news = [] if self.agent.is_operator else self.news
+        reply = compose(reply, news, self.progress, self.note, self._hidden)
         recorded = reply.model_copy(update={"image": None, "diff": None})
         elapsed = round((time.monotonic() - self.started) * 1000)
         self.hub.recorder.emit(
