@@ -144,6 +144,8 @@ class ConsoleApp(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         if not self.is_headless:
+            # The modules, and the recording that it opened on, stay for good: no collection need walk them.
+            gc.freeze()
             self.set_interval(_PACING_SECONDS, self._pace_collections)
         self.desk.start("follow", self._first.follow)
         self.desk.redraw()

@@ -39,14 +39,14 @@ async def test_each_step_shows_the_panes_and_the_decision_as_they_were(stored, o
         await ui.sees("accepted by the operator", "#past-card")
         await ui.sees("How much should be refunded?", "#past-card")
         await ui.sees("! dialog", "#tabs")
-        assert "mode: ask" in ui.lines[0]
+        await ui.sees("mode: ask", "#header")
         await ui.press("J")
         await ui.sees("Print receipt", "#inventory")
-        assert "mode: auto" in ui.lines[0]
+        await ui.sees("mode: auto", "#header")
         await ui.sees("Receipt", "#tabs")
         await ui.press("K")
         await ui.sees("Alan Kay", "#inventory")
-        assert "Receipt" not in ui.text_of("#tabs")
+        await ui.loses("Receipt", "#tabs")
     assert stored.read_bytes() == before
 
 
@@ -152,7 +152,7 @@ async def test_the_picker_opens_a_session_while_the_live_one_is_still_watched(se
     async with opened() as ui:
         await ui.enter("Sunreadable")
         await ui.reads("is not a Tabwarden recording", "#message")
-        await ui.enter("S7 steps")
+        await ui.enter("Sclaude")
         await ui.sees("step 1 of 7")
         session.ask_refund()
         await ui.sees("A card waits in the live session")

@@ -55,7 +55,7 @@ async def test_stepping_running_skipping_and_stopping(session, opened):
         assert [command["do"] for command in replay.commands] == ["step", "skip", "run", "hold", "stop"]
         replay.report("passed", 4, flow_reports("passed", "passed", "skipped", "passed"))
         await ui.sees("passed, 1 skipped")
-        assert "skip" not in ui.text_of("#footer")
+        await ui.loses("skip", "#footer")
         await ui.press("4")
         await ui.sees("3 steps", "#timeline")
 
@@ -156,6 +156,9 @@ async def test_a_range_is_saved_and_no_file_is_replaced_unasked(visits, own_home
         await ui.sees("steps 2 to 3 marked")
         await ui.press("w", "ctrl+u", *f"{tmp_path}/nowhere/flow.json", "enter")
         await ui.reads("cannot be written", ".box")
+        for name, complaint in ((visits, "Tabwarden's own files"), ("~nobody-here/a", "no such user")):
+            await ui.press("ctrl+u", *str(name), "enter")
+            await ui.reads(complaint, ".box")
         await ui.press("ctrl+u", *str(file), "enter")
         await ui.sees("Saved 2 steps")
         assert addresses_in(file) == ["/two", "/three"]

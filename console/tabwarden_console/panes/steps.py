@@ -5,12 +5,11 @@ from rich.rule import Rule
 from rich.text import Text
 
 from tabwarden.reply import Diff
+from tabwarden.session import wording
 from tabwarden.session.state import Step
 from tabwarden_console.card.content import Line, whole_intent
 from tabwarden_console.ink import clock_time, duration, ink, without_scheme
 from tabwarden_console.viewpoint import OPERATOR
-
-_MARKS = {"good": "✓", "doubtful": "?", "bad": "✗", "waiting": "…", "muted": "·"}
 
 
 def diff_of(step: Step | None) -> Diff | None:
@@ -21,19 +20,12 @@ def verdict_of(step: Step, ended: bool = False) -> tuple[str, str]:
     """Its words and their style. Once the session has `ended`, nothing runs or waits."""
     if not step.result and ended:
         return ("unknown", "doubtful") if step.allowed_by else ("never ran", "muted")
-    if not step.result:
-        return "waiting" if step.card and not step.decision else "running", "waiting"
-    reply = step.result.reply
-    if reply.status == "unknown" or reply.effect in ("suspected_noop", "unverifiable"):
-        return step.result.outcome, "doubtful"
-    if reply.is_error or reply.effect == "failed":
-        return step.result.outcome, "bad"
-    return step.result.outcome, "good" if reply.effect == "confirmed" else "muted"
+    return wording.verdict_of(step)
 
 
 def marked_verdict(step: Step, ended: bool = False) -> Text:
     words, style = verdict_of(step, ended)
-    return ink((f"{_MARKS[style]} {words}", style))
+    return ink((f"{wording.MARKS[style]} {words}", style))
 
 
 def authority_of(step: Step) -> str:

@@ -21,6 +21,7 @@ from tabwarden_console.screens.boxes import CarefulPicker, Choice
 from tabwarden_console.screens.command_line import OwnCommand
 from tabwarden_console.screens.form import Blank, Form
 from tabwarden_console.shell import command_line
+from tabwarden_console.typed.paths import path_of
 
 _USAGE = "replay FILE [NAME=VALUE…] [BASE-URL]"
 
@@ -69,10 +70,13 @@ class Flows:
 
     async def _load(self, path: Path, steps: range | None) -> Flow | None:
         try:
-            return await asyncio.to_thread(_load_flow, path, steps)
+            flow = await asyncio.to_thread(_load_flow, path, steps)
         except TabwardenError as error:
             self._desk.say(str(error), "bad")
             return None
+        if not flow.steps:
+            self._desk.say("No step here went anywhere or did anything, so there is no flow.", "doubtful")
+        return flow if flow.steps else None
 
     def _replay_typed(self, line: str) -> None:
         words = shlex.shlex(line, posix=True)
@@ -86,7 +90,7 @@ class Flows:
         for word in rest:
             key, is_value, value = word.partition("=")
             given |= {key: value} if is_value and "/" not in key else {"": word}
-        self._desk.app.call_later(self.offer_replay, locate(self._desk.home, name), None, given)
+        self._desk.app.call_later(self.offer_replay, locate(self._desk.home, path_of(name)), None, given)
 
     async def do_replay(self) -> None:
         await self.offer_replay(self._own_file, self._timeline.marked)
@@ -131,11 +135,13 @@ class Flows:
         async def submit() -> Callable[[], Awaitable[object] | None]:
             if not name.value.strip():
                 raise TabwardenError("Give the file a name.")
-            path, text = Path(name.value.strip()).expanduser().absolute(), _as_recorder_json(flow)
-            if self._desk.home.contains(path) or path.is_dir():
-                raise TabwardenError(f"{path} is a folder, or one of Tabwarden's own files. Name another.")
+            path, text = path_of(name.value).absolute(), _as_recorder_json(flow)
             saved = partial(self._saved, path, flow)
-            return saved if _create(path, text) else partial(self._offer_to_replace, path, text, saved)
+            if _create(path, text):
+                return saved
+            if path.is_dir() or self._desk.home.contains(path) or path.resolve() == self._own_file.resolve():
+                raise TabwardenError(f"{path} is a folder, or one of Tabwarden's own files. Name another.")
+            return partial(self._offer_to_replace, path, text, saved)
 
         which = f"Steps {steps[0]} to {steps[-1]}" if steps else "The whole session"
         intro = ink(

@@ -13,6 +13,7 @@ from tabwarden_console.ink import day_and_time, minutes, without_scheme
 from tabwarden_console.screens.boxes import Choice, Picker
 from tabwarden_console.screens.command_line import OwnCommand
 from tabwarden_console.screens.layout import Layout
+from tabwarden_console.typed.paths import path_of
 
 Visit = Callable[[Path | None], Awaitable[object]]
 """Shows a recording or, for None, the session that the console was opened on."""
@@ -40,7 +41,7 @@ class Sessions:
     def _open_named(self, name: str) -> None:
         if not name:
             raise TabwardenError("Name a recording: open FILE, or open last.")
-        self._desk.app.call_later(self._open, locate(self._desk.home, name))
+        self._desk.app.call_later(self._open, locate(self._desk.home, path_of(name)))
 
     async def _open(self, path: Path) -> None:
         try:

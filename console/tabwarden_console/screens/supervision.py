@@ -58,7 +58,8 @@ class Supervision:
     async def do_permissions(self) -> None:
         state = self._view.state
         rules = len(state.policy.rules) if state.policy else 0
-        title = f"In force: {count(len(state.grants), 'grant')} and {count(rules, 'rule')}"
+        when = " at the end" if self._view.recorded else ""
+        title = f"In force{when}: {count(len(state.grants), 'grant')} and {count(rules, 'rule')}"
         keys = "enter revoke the grant · esc close" if state.grants and self._desk.can_act else "esc close"
         await self._desk.app.push_screen(Picker(title, list(self._permissions()), keys=keys))
 
