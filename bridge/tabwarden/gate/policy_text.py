@@ -52,7 +52,8 @@ def _explain(problem: ErrorDetails) -> str:
         return "each rule starts with [[rule]], in double brackets."
     if kind == "literal_error":
         known = re.findall(r"'([^']+)'", problem["msg"])
-        return f"{key} cannot be {quote(str(problem['input']))}. {suggest(str(problem['input']), known, shown=quote)}"
+        given = str(problem["input"])
+        return f"{key} cannot be {quote(given)}. {suggest(given, known, shown=quote)}"
     if kind == "tuple_type":
         return f"{key} takes text in quotes, or a list of such."
     return f"{key} = {quote(str(problem['input']))}: {problem['msg'].removeprefix('Value error, ')}."

@@ -7,16 +7,7 @@ from typing import Annotated
 import typer
 
 from tabwarden_console.cli import replay, sessions, webmcp
-from tabwarden_console.cli.options import (
-    Browser,
-    BrowserArgs,
-    Headless,
-    Launch,
-    Mode,
-    Port,
-    configure,
-    with_browser_flags,
-)
+from tabwarden_console.cli.options import Mode, Port, configure, with_browser_flags
 from tabwarden_console.shell import use_utf8
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
