@@ -48,6 +48,11 @@ class Action:
         calls |= {"debug": self._debug, "page_tools": self._page_tool, "ask": self._ask}
         return calls.get(operation.tool, self._impossible)()
 
+    def _named(self, argument: str) -> Target | None:
+        """An element that the step still names by a selector."""
+        selector = self.given.get(argument)
+        return Target(selectors=[[str(selector)]]) if selector else None
+
     def _impossible(self) -> list[str]:
         what = json.dumps(self.step.do.to_json(), ensure_ascii=False)[:200]
         return [f"pytest.fail({literal(f'Step {self.step.number} has to be written by hand: {what}')})"]
@@ -77,14 +82,16 @@ class Action:
         if text := given.get("text"):
             state = "hidden" if given.get("gone") else "visible"
             lines.append(f"expect(text_in({self.page}, {literal(text)})).to_be_{state}({timeout})")
-        if selector := given.get("selector"):
-            lines.append(f"expect({locators.imported(self.page, Target(selectors=[[str(selector)]]))}{check}")
+        if target := self._named("selector"):
+            lines.append(f"expect({locators.imported(self.page, target)}{check}")
         return lines or [f"{self.page}.wait_for_timeout({literal(given.get('timeout', 0))})"]
 
     def _tabs(self) -> list[str]:
         if self.given.get("action") == "close":
             return [f"{self.page}.close()"]
-        source = locators.locator(page_name(self.step.source_tab or 0), self.step.source, [])
+        source = locators.locator(
+            page_name(self.step.source_tab or 0), self.step.source or self._named("fromSelector"), []
+        )
         if not (source and self.element):
             return self._impossible()
         return [
@@ -135,11 +142,8 @@ class Action:
         return [*over, f"{self.page}.mouse.wheel({literal(across)}, {literal(down)})"]
 
     def _drag(self) -> list[str]:
-        drop, given, mouse = (
-            locators.locator(self.page, self.step.drop, self.hints.drop_locator),
-            self.given,
-            f"{self.page}.mouse",
-        )
+        given, mouse = self.given, f"{self.page}.mouse"
+        drop = locators.locator(self.page, self.step.drop or self._named("toRef"), self.hints.drop_locator)
         if self.element and drop:
             return [f"{self.element}.drag_to({drop}, steps=8)"]
         start = f"{mouse}.move({literal(given.get('x'))}, {literal(given.get('y'))})"

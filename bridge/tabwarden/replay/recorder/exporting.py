@@ -105,9 +105,9 @@ class _Exporter:
             steps = [raw | {"timeout": min(step.timeout, schema.MAX_TIMEOUT)} for raw in steps]
         arrivals = [part.expect.navigation for part in (step, *answers) if part.expect.navigation]
         causes = [raw for raw in steps if raw["type"] != "keyUp"] or steps
-        # Puppeteer would wait for the wrong frame or tab to load.
-        is_elsewhere = causes and (causes[-1].get("frame") or causes[-1]["type"] == "waitForExpression")
-        if arrivals and causes and not (is_elsewhere and step.hints):
+        # Puppeteer would wait for the wrong tab or frame to load.
+        opens_tab = isinstance(step.do, ToolCall) and step.tab and step.do.arguments.get("newTab")
+        if arrivals and causes and not opens_tab and not (step.hints and "frame" in causes[-1]):
             event = {"type": "navigation", "url": arrivals[-1].url, "title": arrivals[-1].title}
             causes[-1]["assertedEvents"] = [event]
             self._scrolled.clear()
