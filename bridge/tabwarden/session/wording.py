@@ -9,8 +9,10 @@ def doing(step: Step) -> str:
     return f"{step.intent.verb} {step.intent.subject}".strip()
 
 
-def verdict_of(step: Step) -> tuple[str, str]:
-    """Its words and their style."""
+def verdict_of(step: Step, ended: bool = False) -> tuple[str, str]:
+    """Its words and their style. Once the session has `ended`, nothing runs or waits."""
+    if not step.result and ended:
+        return ("unknown", "doubtful") if step.allowed_by else ("never ran", "muted")
     if not step.result:
         return "waiting" if step.card and not step.decision else "running", "waiting"
     reply = step.result.reply

@@ -4,8 +4,9 @@ import re
 import time
 
 from tabwarden.session.state import Step
+from tabwarden.session.wording import verdict_of
 from tabwarden.text import fold, inert
-from tabwarden_console.panes.steps import authority_of, diff_of, verdict_of
+from tabwarden_console.panes.steps import authority_of, diff_of
 from tabwarden_console.typed.filters import Sieve, parse_filter
 from tabwarden_console.viewpoint import OPERATOR
 

@@ -5,8 +5,8 @@ from rich.rule import Rule
 from rich.text import Text
 
 from tabwarden.reply import Diff
-from tabwarden.session import wording
 from tabwarden.session.state import Step
+from tabwarden.session.wording import MARKS, verdict_of
 from tabwarden_console.card.content import Line, whole_intent
 from tabwarden_console.ink import clock_time, duration, ink, without_scheme
 from tabwarden_console.viewpoint import OPERATOR
@@ -16,16 +16,9 @@ def diff_of(step: Step | None) -> Diff | None:
     return (step.result.diff or step.result.reply.diff) if step and step.result else None
 
 
-def verdict_of(step: Step, ended: bool = False) -> tuple[str, str]:
-    """Its words and their style. Once the session has `ended`, nothing runs or waits."""
-    if not step.result and ended:
-        return ("unknown", "doubtful") if step.allowed_by else ("never ran", "muted")
-    return wording.verdict_of(step)
-
-
 def marked_verdict(step: Step, ended: bool = False) -> Text:
     words, style = verdict_of(step, ended)
-    return ink((f"{wording.MARKS[style]} {words}", style))
+    return ink((f"{MARKS[style]} {words}", style))
 
 
 def authority_of(step: Step) -> str:

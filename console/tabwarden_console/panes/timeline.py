@@ -6,6 +6,7 @@ from bisect import bisect_left
 from rich.text import Text
 
 from tabwarden.session.state import Step
+from tabwarden.session.wording import verdict_of
 from tabwarden.text import count
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import clock_time, column, duration, ink
@@ -16,7 +17,6 @@ from tabwarden_console.panes.steps import (
     marked_verdict,
     step_in_full,
     subject_of,
-    verdict_of,
 )
 from tabwarden_console.screens.boxes import Reader
 from tabwarden_console.viewpoint import OPERATOR
