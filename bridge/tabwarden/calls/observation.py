@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tabwarden.browser.mirror import Trace
-from tabwarden.calls.account import Account
+from tabwarden.calls.action_account import Account
 from tabwarden.calls.call import Call
 from tabwarden.calls.plans import Result
 from tabwarden.calls.settled import Settled
