@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tabwarden.calls.arguments import masked, without_typed
+from tabwarden.calls.batch_trail import note_begun, note_ended
 from tabwarden.calls.call import Call
 from tabwarden.calls.endings import explain
 from tabwarden.calls.observation import DIFF_BUDGET
 from tabwarden.calls.plans import Plan, Result, VisitNeeded
-from tabwarden.calls.trail import note_begun, note_ended
 from tabwarden.calls.view import View
 from tabwarden.errors import CallError, Refused
 from tabwarden.gate.cards import Fact, Intent
