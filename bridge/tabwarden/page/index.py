@@ -7,7 +7,7 @@ from itertools import accumulate
 from tabwarden.page.context import is_region, text_runs
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.inventory import Inventory
-from tabwarden.page.wording import Wording, wording_of
+from tabwarden.page.search_wording import Wording, wording_of
 from tabwarden.text import fold
 
 _BLOCK = 512

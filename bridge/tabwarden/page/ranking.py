@@ -9,7 +9,7 @@ from tabwarden.page.index import Index, index_of, running_text
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.labels import is_picture
 from tabwarden.page.query import Query, Word, spaced
-from tabwarden.page.wording import Wording
+from tabwarden.page.search_wording import Wording
 from tabwarden.text import fold
 
 Keep = Callable[[Element], bool]
