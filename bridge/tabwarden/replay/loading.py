@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tabwarden.errors import TabwardenError
 from tabwarden.replay import recorder
-from tabwarden.replay.distilling import distil
 from tabwarden.replay.flow import Flow
+from tabwarden.replay.from_session import distil
 from tabwarden.replay.variables import name_variables
 from tabwarden.session.files import Header
 from tabwarden.session.journal import Journal
