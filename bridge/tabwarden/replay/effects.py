@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from tabwarden.page.identity import timeless
 from tabwarden.page.verdict import looks_unfinished
 from tabwarden.replay.adapting import Adapter
-from tabwarden.replay.aftermath import text_gained
 from tabwarden.replay.arrivals import Gist
 from tabwarden.replay.flow import Arrival, Expected
 from tabwarden.replay.likeness import new_trouble, same_address, says, steady, turns_to_nothing
+from tabwarden.replay.recorded_effects import text_gained
 from tabwarden.reply import Change, Diff, Reply
 from tabwarden.text import quote
 

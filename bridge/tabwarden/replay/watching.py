@@ -4,11 +4,11 @@ import time
 
 from tabwarden.page.diff import compute_diff
 from tabwarden.replay.adapting import Adapter
-from tabwarden.replay.aftermath import essence_of, goes_somewhere, http_errors_in, text_gained
 from tabwarden.replay.arrivals import gist_of
 from tabwarden.replay.contrast import contrast
 from tabwarden.replay.effects import Comparison, Observed, changes_in
 from tabwarden.replay.flow import Expected
+from tabwarden.replay.recorded_effects import essence_of, goes_somewhere, http_errors_in, text_gained
 from tabwarden.replay.stage import Diverged, Stage
 from tabwarden.reply import Diff, Reply
 
