@@ -15,7 +15,7 @@ from tabwarden.settings import Settings
 from tabwarden_console.attention import Attention
 from tabwarden_console.desk import Desk
 from tabwarden_console.graphics import Graphics
-from tabwarden_console.guard import Guard
+from tabwarden_console.key_guard import Guard
 from tabwarden_console.keymap import Keymap
 from tabwarden_console.memory import Memory
 from tabwarden_console.recorded import RecordedSession

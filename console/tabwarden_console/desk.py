@@ -10,7 +10,7 @@ from textual.app import App
 from tabwarden.errors import TabwardenError
 from tabwarden.gate.cards import Card
 from tabwarden.home import Home
-from tabwarden_console.guard import Guard
+from tabwarden_console.key_guard import Guard
 from tabwarden_console.keymap import Keymap
 from tabwarden_console.memory import Memory
 from tabwarden_console.source import Controls, Link, Source, Tool
