@@ -18,7 +18,7 @@ from tabwarden_console.graphics import Graphics
 from tabwarden_console.key_guard import Guard
 from tabwarden_console.keymap import Keymap
 from tabwarden_console.memory import Memory
-from tabwarden_console.recorded import RecordedSession
+from tabwarden_console.recorded_source import RecordedSession
 from tabwarden_console.screens.bars import Banner
 from tabwarden_console.screens.main import CommandClicked, MainScreen
 from tabwarden_console.source import Controls, Source

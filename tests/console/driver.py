@@ -11,7 +11,7 @@ from textual.keys import _character_to_key
 from tabwarden.session.recording import Recording
 from tabwarden.settings import Settings
 from tabwarden_console.app import ConsoleApp
-from tabwarden_console.recorded import RecordedSession
+from tabwarden_console.recorded_source import RecordedSession
 from tests.console.scripted import NOW
 
 WIDE, SMALL = (160, 45), (80, 24)
