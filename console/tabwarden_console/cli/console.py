@@ -9,7 +9,7 @@ from tabwarden.client import Operator, explaining_failures, http_options, is_fro
 from tabwarden.errors import NoBridgeError, TabwardenError
 from tabwarden.home import Address, Home
 from tabwarden.settings import Settings
-from tabwarden_console.cli.owned import owned_bridge
+from tabwarden_console.cli.owned_bridge import owned_bridge
 from tabwarden_console.cli.signals import exit_on_signals, ignore_signals
 
 

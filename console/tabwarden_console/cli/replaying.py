@@ -22,7 +22,7 @@ from tabwarden.session.library import locate
 from tabwarden.settings import Settings
 from tabwarden.text import count, quote
 from tabwarden_console.cli.console import find_bridge, has_terminal
-from tabwarden_console.cli.owned import owned_bridge
+from tabwarden_console.cli.owned_bridge import owned_bridge
 from tabwarden_console.cli.signals import exit_on_signals, ignore_signals
 
 _MAX_TIMEOUT = 600

@@ -25,7 +25,7 @@ from tabwarden.webmcp.verifying.manifest_file import read_manifest
 from tabwarden.webmcp.verifying.run import verify
 from tabwarden.webmcp.verifying.sandbox import sandbox
 from tabwarden_console.cli import webmcp_text
-from tabwarden_console.cli.owned import owned_bridge
+from tabwarden_console.cli.owned_bridge import owned_bridge
 from tabwarden_console.cli.signals import exit_on_signals, ignore_signals
 from tabwarden_console.shell import command_line
 

@@ -18,7 +18,7 @@ from tabwarden.reply import Reply
 from tabwarden.settings import NO_KEYRING, Settings
 from tabwarden.text import inert
 from tabwarden_console.cli.console import has_terminal
-from tabwarden_console.cli.owned import owned_bridge
+from tabwarden_console.cli.owned_bridge import owned_bridge
 from tabwarden_console.cli.signals import exit_on_signals, ignore_signals
 from tabwarden_console.demo import unattended
 from tabwarden_console.demo.agent import Stopped, connected
