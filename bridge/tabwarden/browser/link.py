@@ -57,9 +57,9 @@ class Link:
         self._turned_away: tuple[str, float] | None = None
         self._ids = itertools.count(1)
         self._awaited: dict[int, asyncio.Future[Message]] = {}
-        self._handlers: defaultdict[str, list[Callable[[Message], None]]] = defaultdict(list)
+        self._handlers: defaultdict[str, list[Callable[[Message], object]]] = defaultdict(list)
 
-    def on(self, event: str, handler: Callable[[Message], None]) -> None:
+    def on(self, event: str, handler: Callable[[Message], object]) -> None:
         """Besides the extension's events there are "up" (with its greeting), "down" and "tabClosed"."""
         self._handlers[event].append(handler)
 
