@@ -15,17 +15,18 @@ from tabwarden.calls.arguments import PageArguments
 from tabwarden.calls.desk import Check
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.news import take_news
-from tabwarden.calls.plans import Plan, Result, VisitNeeded
+from tabwarden.calls.plans import Plan, Result
 from tabwarden.calls.reply_text import compose
 from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.view import View
+from tabwarden.calls.visits import visit_to_site, visit_to_tab
 from tabwarden.errors import Denied, Refused
 from tabwarden.gate.cards import Card, CardKind, Decision, Fact, Intent
 from tabwarden.gate.sites import FILES, site_of
 from tabwarden.gate.subjects import path_of
 from tabwarden.page.diff_text import cut_short
 from tabwarden.session.events import StepFinished, StepPlanned, Tab
-from tabwarden.text import MASK, quote
+from tabwarden.text import MASK
 
 _HOLDS_A_SECRET = Fact(label="beware", text=f"{MASK} stands for a password or a card number")
 
@@ -86,20 +87,7 @@ class Call:
         if tab.id in self.agent.tabs:
             return tab
         site = self.site_of(tab.url) if not tab.url.startswith("chrome://newtab") else ""
-
-        def allow() -> None:
-            self.agent.tabs.add(self.hub.browser.tab(tab.id).id)
-            self.agent.taken_back.discard(tab.id)
-            self.hub.desk.sites.add(site)
-
-        owner = Fact(label="now held by", text=tab.holder or "nobody: it is one of your own tabs")
-        subject = f"tab {quote(tab.title or tab.url)}"
-        raise VisitNeeded(
-            Intent(
-                verb="use", subject=subject, call_class="visit", tab_id=tab.id, url=tab.url, facts=[owner]
-            ),
-            allow,
-        )
+        raise visit_to_tab(self.hub, self.agent, tab, site)
 
     def site_of(self, url: str) -> str:
         """The site of an address. Raises if this agent may not use it, whoever approves."""
@@ -149,7 +137,7 @@ class Call:
         for frame in view.page.ancestry_of_frame(frame_id):
             site = self.site_of(frame.address)
             if not view.may_see(frame):
-                raise self._visit(view, frame.address, site)
+                raise visit_to_site(self.hub, view, frame.address, site)
         if with_news:
             self.news += await take_news(view)
         return view
@@ -167,18 +155,6 @@ class Call:
         return Plan(
             Intent(verb=verb, subject=subject, call_class="read", tab_id=seen.tab_id, url=seen.page.url), run
         )
-
-    def _visit(self, view: View, url: str, site: str) -> VisitNeeded:
-        how = "its tab was taken there" if url == view.page.url else f"it is a frame in {view.page.url}"
-        intent = Intent(
-            verb="read",
-            subject=site,
-            call_class="visit",
-            tab_id=view.tab_id,
-            url=url,
-            facts=[Fact(label="new site", text=how)],
-        )
-        return VisitNeeded(intent, lambda: self.hub.desk.sites.add(site))
 
     def _hidden(self, value: T, key: str = "") -> T:
         return self.hub.desk.vault.hide(value, self.ticket.tab_id, key=key)
