@@ -34,7 +34,7 @@ def run_console(
 ) -> None:
     """Runs until the operator quits. `banner` is a line of guidance under the header."""
     # A recording opens sooner without the network libraries.
-    from tabwarden_console.live import LiveBridge
+    from tabwarden_console.live_source import LiveBridge
 
     bridge = LiveBridge(url, operator_key)
     app = ConsoleApp(bridge, bridge, home, settings, banner=banner)

@@ -7,7 +7,7 @@ from contextlib import aclosing, asynccontextmanager
 import pytest
 from websockets.asyncio.server import serve
 
-from tabwarden_console.live import LiveBridge
+from tabwarden_console.live_source import LiveBridge
 from tests.console.driver import WIDE, console
 from tests.console.test_outside_text import assert_inert
 from tests.support.bridge import RunningBridge
