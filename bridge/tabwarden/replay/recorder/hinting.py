@@ -12,9 +12,9 @@ from tabwarden.page.selectors import in_document
 from tabwarden.replay.arrivals import gist_of
 from tabwarden.replay.hints import Choice, Hints
 from tabwarden.replay.recorder import markup
+from tabwarden.replay.recorder.frame_index import Survey
 from tabwarden.replay.recorder.locators import locator_for
 from tabwarden.replay.recorder.selectors import selectors_for
-from tabwarden.replay.recorder.survey import Survey
 from tabwarden.reply import Diff
 from tabwarden.tools.act.choosing import matches_for
 from tabwarden.tools.act.setting import BOOLEANS

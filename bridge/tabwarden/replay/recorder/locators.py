@@ -9,7 +9,7 @@ from tabwarden.page.inventory import Inventory
 from tabwarden.page.selectors import accessible_name, in_document, is_exposed
 from tabwarden.replay.hints import Lookup
 from tabwarden.replay.recorder import markup
-from tabwarden.replay.recorder.survey import Survey
+from tabwarden.replay.recorder.frame_index import Survey
 
 _Way = tuple[list[Lookup], list[Element]]
 """A locator, and all that it matches in the frame."""

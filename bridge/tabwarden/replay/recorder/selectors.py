@@ -12,7 +12,7 @@ from tabwarden.page.element import Element
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.selectors import by_aria, by_text
 from tabwarden.replay.recorder import markup
-from tabwarden.replay.recorder.survey import Survey
+from tabwarden.replay.recorder.frame_index import Survey
 
 _COMMON = 50
 """A text that occurs this often tells no row from another."""
