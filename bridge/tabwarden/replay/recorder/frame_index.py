@@ -22,7 +22,7 @@ def runs_of(element: Element) -> list[str]:
     return [_normalized(part) for part in element.content if isinstance(part, str)]
 
 
-class Survey:
+class FrameIndex:
     """Its lists are all in document order."""
 
     def __init__(self, page: Inventory, root: Element) -> None:
@@ -36,12 +36,12 @@ class Survey:
         self._page = page
 
     @classmethod
-    def around(cls, page: Inventory, element: Element) -> "Survey":
-        root, cache = page.elements[page.frame_of(element).root], page.cache("survey")
+    def around(cls, page: Inventory, element: Element) -> "FrameIndex":
+        root, cache = page.elements[page.frame_of(element).root], page.cache("frame index")
         if root.id not in cache:
             cache[root.id] = cls(page, root)
-        survey: Survey = cache[root.id]
-        return survey
+        index: FrameIndex = cache[root.id]
+        return index
 
     def __contains__(self, element: Element) -> bool:
         return element.id in self._places

@@ -12,7 +12,7 @@ from tabwarden.page.selectors import in_document
 from tabwarden.replay.arrivals import gist_of
 from tabwarden.replay.hints import Choice, Hints
 from tabwarden.replay.recorder import markup
-from tabwarden.replay.recorder.frame_index import Survey
+from tabwarden.replay.recorder.frame_index import FrameIndex
 from tabwarden.replay.recorder.locators import locator_for
 from tabwarden.replay.recorder.selectors import selectors_for
 from tabwarden.reply import Diff
@@ -26,7 +26,7 @@ _MAX_LOOKED_AT = 20
 
 def _options(page: Inventory, element: Element) -> list[Element]:
     if element.role == "radio":
-        everything = Survey.around(page, element).elements
+        everything = FrameIndex.around(page, element).elements
         return [
             e for e in everything if e.role == "radio" and e.attrs.get("name") == element.attrs.get("name")
         ]
@@ -64,7 +64,7 @@ def hints_before(
 
 def _speakers(page: Inventory, within: Element) -> Iterator[str]:
     """The start of each text in it that Playwright and Puppeteer can find as one."""
-    texts = Survey.around(page, within).texts
+    texts = FrameIndex.around(page, within).texts
     for part in in_document(page, within):
         if part.visible and part.own_text and part.value is None and part.tag != "option":
             start = re.split(r"[^\S ]", texts[part.id][: markup.MAX_TEXT * 2])[0]

@@ -9,7 +9,7 @@ from tabwarden.page.inventory import Inventory
 from tabwarden.page.selectors import accessible_name, in_document, is_exposed
 from tabwarden.replay.hints import Lookup
 from tabwarden.replay.recorder import markup
-from tabwarden.replay.recorder.frame_index import Survey
+from tabwarden.replay.recorder.frame_index import FrameIndex
 
 _Way = tuple[list[Lookup], list[Element]]
 """A locator, and all that it matches in the frame."""
@@ -42,12 +42,12 @@ def _role(element: Element) -> str:
 class _Locating:
     def __init__(self, page: Inventory, element: Element) -> None:
         self.page, self.element = page, element
-        self.survey = Survey.around(page, element)
+        self.index = FrameIndex.around(page, element)
 
     def written_name(self, element: Element) -> str:
         """Chrome's names follow `text-transform` and take in more of what CSS adds than Playwright's do."""
         name = accessible_name(self.page, element)
-        sources = [] if "aria-label" in element.attrs else [element, *self.survey.by_tag["label"]]
+        sources = [] if "aria-label" in element.attrs else [element, *self.index.by_tag["label"]]
         texts = [text_of(self.page, source) for source in sources]
         own = (text for text in texts[:1] if text and text.casefold() in name.casefold())
         return next(own, None) or next((text for text in texts if text.casefold() == name.casefold()), name)
@@ -56,7 +56,7 @@ class _Locating:
         page, role = self.page, _role(element)
         if not role or not is_exposed(page, element) or element.attrs.get("type") == "file":
             return
-        peers = [other for other in self.survey.elements if other.visible and _role(other) == role]
+        peers = [other for other in self.index.elements if other.visible and _role(other) == role]
         if not named:
             yield [Lookup(by="role", value=role)], [peer for peer in peers if is_exposed(page, peer)]
         elif markup.is_lasting(name := self.written_name(element)):
@@ -69,37 +69,35 @@ class _Locating:
             yield [exactly], [peer for peer, other in near if other == name.casefold()]
 
     def by_text(self) -> Iterator[_Way]:
-        text = self.survey.texts[self.element.id] if self.element.own_text else ""
+        text = self.index.texts[self.element.id] if self.element.own_text else ""
         if markup.is_lasting(text) and self.element.value is None:
-            yield [Lookup(by="text", value=text, exact=True)], self.survey.by_text.get(text, [])
+            yield [Lookup(by="text", value=text, exact=True)], self.index.by_text.get(text, [])
 
     def by_attributes(self) -> Iterator[_Way]:
         for attributes in markup.telling_attributes(self.element):
             lookup = Lookup(by="css", value=markup.css_for(self.element, attributes))
-            peers = self.survey.by_tag[self.element.tag]
+            peers = self.index.by_tag[self.element.tag]
             if test_id := attributes.get("data-testid"):
-                lookup, peers = Lookup(by="test_id", value=test_id), self.survey.elements
+                lookup, peers = Lookup(by="test_id", value=test_id), self.index.elements
             yield [lookup], [peer for peer in peers if attributes.items() <= peer.attrs.items()]
 
     def by_class(self, element: Element) -> Iterator[_Way]:
-        tag, peers = markup.css_tag(element), self.survey.by_tag[element.tag]
+        tag, peers = markup.css_tag(element), self.index.by_tag[element.tag]
         yield [Lookup(by="css", value=tag)], peers
         for word in markup.classes_of(element)[:2]:
             found = [peer for peer in peers if word in peer.attrs.get("class", "").split()]
             yield [Lookup(by="css", value=f"{tag}.{word}")], found
 
     def rows(self, row: Element) -> Iterator[_Way]:
-        page, survey = self.page, self.survey
-        anchors = markup.anchors_in(page, row) if survey.may_be_a_row(row) else []
+        page, index = self.page, self.index
+        anchors = markup.anchors_in(page, row) if index.may_be_a_row(row) else []
         kinds = self.by_role(row, named=False) if row.role in ROWS | DIALOGS else self.by_class(row)
         for lookups, peers in kinds if anchors else ():
-            texts = [(peer, survey.texts[peer.id].casefold()) for peer in peers]
+            texts = [(peer, index.texts[peer.id].casefold()) for peer in peers]
             for anchor, folded in zip(anchors, map(str.casefold, anchors), strict=True):
                 holding = [peer for peer, text in texts if folded in text]
                 yield [*lookups, Lookup(by="having_text", value=anchor)], holding
-                around = page.with_ancestors(
-                    page.parents.get(e.id, 0) for e in survey.by_text.get(anchor, ())
-                )
+                around = page.with_ancestors(page.parents.get(e.id, 0) for e in index.by_text.get(anchor, ()))
                 yield (
                     [*lookups, Lookup(by="having_exactly", value=anchor)],
                     [e for e in holding if e.id in around],
@@ -107,8 +105,8 @@ class _Locating:
 
     def may_enclose(self, ancestor: Element) -> bool:
         """Playwright follows the DOM, so a part of a shadow root does not hold what its slots show."""
-        if ancestor not in self.survey or not markup.shadow_host(self.page, ancestor):
-            return ancestor in self.survey
+        if ancestor not in self.index or not markup.shadow_host(self.page, ancestor):
+            return ancestor in self.index
         return all(part.tag != "slot" for part in in_document(self.page, ancestor))
 
     def scopes(self) -> Iterator[_Way]:
@@ -134,7 +132,7 @@ class _Locating:
         inner = spoken or [*self.by_role(element, named=False), *marked, *self.by_class(element)]
         for outer, scopes in self.scopes():
             for lookups, found in inner:
-                if self.survey.is_alone_in(scopes, found, element):
+                if self.index.is_alone_in(scopes, found, element):
                     yield [*outer, *lookups]
         yield from self.alone(marked + inner)
         for lookups, found in spoken[1:2] or self.by_role(element, named=False):

@@ -12,7 +12,7 @@ from tabwarden.page.element import Element
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.selectors import by_aria, by_text
 from tabwarden.replay.recorder import markup
-from tabwarden.replay.recorder.frame_index import Survey
+from tabwarden.replay.recorder.frame_index import FrameIndex
 
 _COMMON = 50
 """A text that occurs this often tells no row from another."""
@@ -33,8 +33,8 @@ def _is_plain(text: str) -> bool:
 class _Selecting:
     def __init__(self, page: Inventory, element: Element) -> None:
         self.page, self.element = page, element
-        self.survey = Survey.around(page, element)
-        self.peers = self.survey.by_tag[element.tag]
+        self.index = FrameIndex.around(page, element)
+        self.peers = self.index.by_tag[element.tag]
         self.is_in_shadow = bool(markup.shadow_host(page, element))
 
     def having(self, attributes: markup.Attributes) -> list[Element]:
@@ -46,7 +46,7 @@ class _Selecting:
         is_named = _is_plain(name) and "[" not in name and role not in ("generic", "none")
         # Chrome knows these by other names and roles than a person does.
         is_odd = self.element.tag == "summary" or self.element.attrs.get("type") == "file"
-        if is_named and not is_odd and by_aria(self.page, self.survey.root, source) == [self.element]:
+        if is_named and not is_odd and by_aria(self.page, self.index.root, source) == [self.element]:
             yield f"aria/{source}"
 
     def by_attributes(self) -> Iterator[str]:
@@ -56,13 +56,13 @@ class _Selecting:
 
     def by_text(self) -> Iterator[str]:
         text = self.element.own_text
-        is_label = _is_plain(text) and text in self.survey.by_run and self.element.value is None
-        if is_label and by_text(self.page, self.survey.root, text) == [self.element]:
+        is_label = _is_plain(text) and text in self.index.by_run and self.element.value is None
+        if is_label and by_text(self.page, self.index.root, text) == [self.element]:
             yield f"text/{text}"
 
     def predicates(self) -> Iterator[tuple[str, list[Element]]]:
         """XPath predicates that the element meets, each with all that do."""
-        texts = self.survey.texts
+        texts = self.index.texts
         if _is_plain(text := texts[self.element.id]) and self.element.value is None:
             yield f"[normalize-space()={xpath_string(text)}]", [e for e in self.peers if texts[e.id] == text]
         for attributes in markup.telling_attributes(self.element):
@@ -73,14 +73,14 @@ class _Selecting:
 
     def scopes(self) -> Iterator[tuple[str, list[Element]]]:
         """Paths from a text up to an ancestor of the element, each with all that it reaches."""
-        page, survey = self.page, self.survey
+        page, index = self.page, self.index
         ancestors = islice(markup.dom_ancestors(page, self.element), markup.REACH)
-        for row in (up for up in takewhile(survey.may_be_a_row, ancestors) if up.tag.isalnum()):
+        for row in (up for up in takewhile(index.may_be_a_row, ancestors) if up.tag.isalnum()):
             for anchor in filter(_is_plain, markup.anchors_in(page, row)):
                 lineages = [
                     [up for up in (holder, *markup.dom_ancestors(page, holder)) if up.tag == row.tag]
-                    for holder in survey.by_run[anchor]
-                    if len(survey.by_run[anchor]) < _COMMON and not markup.shadow_host(page, holder)
+                    for holder in index.by_run[anchor]
+                    if len(index.by_run[anchor]) < _COMMON and not markup.shadow_host(page, holder)
                 ]
                 if own := next((lineage for lineage in lineages if row in lineage), None):
                     depth = own.index(row)
@@ -100,7 +100,7 @@ class _Selecting:
             yield f"xpath///{tag}{options[0][0]}"
         for path, scopes in self.scopes():
             for tests, alike in options:
-                if self.survey.is_alone_in(scopes, alike, element):
+                if self.index.is_alone_in(scopes, alike, element):
                     yield f"xpath/{path}//{tag}{tests}"
 
 
