@@ -15,6 +15,7 @@ from tabwarden.settings import Settings
 from tabwarden_console.attention import Attention
 from tabwarden_console.desk import Desk
 from tabwarden_console.graphics import Graphics
+from tabwarden_console.hangup import surviving_hangup
 from tabwarden_console.key_guard import Guard
 from tabwarden_console.keymap import Keymap
 from tabwarden_console.memory import Memory
@@ -43,7 +44,8 @@ def run_console(
         async with aclosing(bridge):
             await app.run_async()
 
-    asyncio.run(run())
+    with surviving_hangup():
+        asyncio.run(run())
     if app.return_code:
         raise SystemExit(app.return_code)
 
@@ -51,7 +53,8 @@ def run_console(
 def run_recording(path: Path, home: Home, settings: Settings) -> None:
     """Shows a recording until the operator quits. It needs no bridge and no browser."""
     app = ConsoleApp(RecordedSession(Recording(path)), None, home, settings)
-    app.run()
+    with surviving_hangup():
+        app.run()
     if app.return_code:
         raise SystemExit(app.return_code)
 

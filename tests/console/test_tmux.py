@@ -8,6 +8,7 @@ import pytest
 from tests.console.scripted import finished_session
 from tests.support import needs
 from tests.support.bridge import TABWARDEN, environment_for
+from tests.support.processes import assert_all_end, family_of
 from tests.support.waiting import eventually
 
 
@@ -57,3 +58,11 @@ def test_a_recording_opens_in_tmux_with_no_bridge(tmux, tmp_path):
     tmux.sees("denied by the operator")
     tmux("send-keys", "C-q")
     tmux.sees("ended with 0")
+
+
+def test_the_console_ends_when_its_terminal_is_closed(tmux, tmp_path):
+    tmux.start(environment_for(tmp_path), "open", str(finished_session().record(tmp_path / "s.sqlite")))
+    tmux.sees("step 1 of 7")
+    family = family_of(int(tmux("display-message", "-p", "#{pane_pid}")))
+    tmux("respawn-pane", "-k", "cat")
+    assert_all_end(family)
