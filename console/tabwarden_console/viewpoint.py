@@ -11,15 +11,13 @@ from tabwarden.page.element import parse_ref
 from tabwarden.page.inventory import Inventory
 from tabwarden.replay.progress import Progress
 from tabwarden.session.events import Event, LogEntry, PagePatched, StepFinished, Tab
+from tabwarden.session.names import OPERATOR
 from tabwarden.session.recording import Recording
 from tabwarden.session.shelf import Shelf
 from tabwarden.session.state import SessionState, Step
 from tabwarden.session.tool_list import ToolList
 from tabwarden_console.history import History
 from tabwarden_console.source import Link
-
-OPERATOR = "operator"
-"""The name under which the console's own calls appear."""
 
 
 @dataclass(frozen=True)

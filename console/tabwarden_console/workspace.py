@@ -12,13 +12,13 @@ from textual.timer import Timer
 
 from tabwarden.errors import TabwardenError
 from tabwarden.replay.progress import Progress
+from tabwarden.session.names import REPLAY_AGENT
 from tabwarden_console.desk import Desk
 from tabwarden_console.keyboard import Keyboard
 from tabwarden_console.replay.pane import STATE_STYLES, standing
 from tabwarden_console.screens.main import MainScreen
 from tabwarden_console.source import Controls, Damage, Growth, Link
 
-_REPLAY_AGENT = "replay"
 _FRAME_SECONDS = 1 / 60
 _SCRUB_SECONDS = 0.06
 """A cursor that is still moving through the timeline fetches no page."""
@@ -78,7 +78,7 @@ class Workspace:
         if was_going and now.is_over:
             self.desk.message = f"The replay {standing(now)}.", STATE_STYLES[now.state]
         # A short replay may be over by the time that the console has started.
-        is_new = not was_going and (not now.is_over or (latest and latest.agent == _REPLAY_AGENT))
+        is_new = not was_going and (not now.is_over or (latest and latest.agent == REPLAY_AGENT))
         if is_new or (before and now.state == "stuck" != before.state):
             self.main.show_replay()
 

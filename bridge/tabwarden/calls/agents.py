@@ -7,10 +7,10 @@ from tabwarden.browser.tabs import Browser
 from tabwarden.page.changes import ChangeLog
 from tabwarden.page.memory import Memory
 from tabwarden.session.events import AgentJoined
+from tabwarden.session.names import OPERATOR
 from tabwarden.session.recorder import Recorder
 from tabwarden.text import inert, shorten, squeeze
 
-OPERATOR = "operator"
 MAX_AGENTS = 1000
 
 

@@ -5,7 +5,6 @@ import time
 from dataclasses import dataclass, field, replace
 
 from tabwarden.browser.link import Message
-from tabwarden.calls.agents import OPERATOR
 from tabwarden.calls.call import Call
 from tabwarden.calls.endings import explain
 from tabwarden.calls.hub import Hub
@@ -16,6 +15,7 @@ from tabwarden.errors import Refused
 from tabwarden.gate.cards import Decision, Fact, Intent
 from tabwarden.reply import Dialog
 from tabwarden.session.events import StepDispatched
+from tabwarden.session.names import OPERATOR
 from tabwarden.text import count, quote
 
 IN_BROWSER = "person at the browser"

@@ -4,7 +4,6 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from tabwarden.calls.agents import OPERATOR
 from tabwarden.calls.arguments import Arguments, masked, unmasked, validate
 from tabwarden.calls.call import Call
 from tabwarden.calls.desk import Check
@@ -14,6 +13,7 @@ from tabwarden.gate.cards import Decision, Fact
 from tabwarden.gate.grants import offers_for
 from tabwarden.gate.ruling import Ruling
 from tabwarden.gate.subjects import Subject
+from tabwarden.session.names import OPERATOR
 
 
 def subjects_of(call: Call, plan: Plan) -> list[Subject]:

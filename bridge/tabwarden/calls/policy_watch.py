@@ -2,7 +2,7 @@
 
 import asyncio
 
-from tabwarden.calls.agents import OPERATOR, Agent
+from tabwarden.calls.agents import Agent
 from tabwarden.calls.call import Call
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.plans import Result
@@ -11,16 +11,16 @@ from tabwarden.gate.cards import Decision, Fact, Intent
 from tabwarden.gate.policy import Policy
 from tabwarden.reply import Reply
 from tabwarden.session.events import StepDispatched
+from tabwarden.session.names import OPERATOR, POLICY_FILE
 
 _POLL_SECONDS = 0.5
-_NAME = "policy.toml"
 
 
 async def watch_policy(hub: Hub) -> None:
     rulebook = hub.desk.rulebook
 
     def on_change() -> None:
-        hub.desk.withdraw(lambda card: card.tool == _NAME)
+        hub.desk.withdraw(lambda card: card.tool == POLICY_FILE)
         if rulebook.proposed:
             _confirm(hub, rulebook.proposed)
 
@@ -32,7 +32,7 @@ async def watch_policy(hub: Hub) -> None:
 
 def _confirm(hub: Hub, proposed: Policy) -> None:
     rulebook = hub.desk.rulebook
-    call = Call(hub, Ticket(Agent(_NAME), None), _NAME, next(hub.step_ids))
+    call = Call(hub, Ticket(Agent(POLICY_FILE), None), POLICY_FILE, next(hub.step_ids))
     facts = [Fact(label="the edit", text=loosening) for loosening in rulebook.loosenings]
     facts.append(Fact(label="beware", text="an agent with a shell could have made it: approve only your own"))
     call.announce(Intent(verb="loosen", subject="the policy", call_class="commit", facts=facts))

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from tabwarden.browser.link import Message
 from tabwarden.browser.tabs import Browser
-from tabwarden.calls.agents import OPERATOR, Agent
+from tabwarden.calls.agents import Agent
 from tabwarden.calls.desk import Desk
 from tabwarden.calls.tickets import Ticket, Tickets
 from tabwarden.errors import CallError
+from tabwarden.session.names import OPERATOR
 
 _REMEMBERED_WRITES = 100
 

@@ -4,7 +4,6 @@ import asyncio
 from contextlib import suppress
 
 from tabwarden.browser.link import Message
-from tabwarden.calls.agents import OPERATOR
 from tabwarden.calls.call import Call
 from tabwarden.calls.endings import explain
 from tabwarden.calls.hub import Hub
@@ -17,6 +16,7 @@ from tabwarden.gate.subjects import Subject, path_pattern
 from tabwarden.gate.writes import Write
 from tabwarden.reply import Reply
 from tabwarden.session.events import StepDispatched
+from tabwarden.session.names import OPERATOR
 from tabwarden.text import quote
 
 MAX_HELD = 50

@@ -14,8 +14,8 @@ from tabwarden.errors import CallError
 from tabwarden.gate.cards import Decision
 from tabwarden.replay.progress import Divergence
 from tabwarden.reply import Reply
+from tabwarden.session.names import REPLAY_AGENT
 
-AGENT = "replay"
 _ATTEND_SECONDS = 0.5
 _POLL_SECONDS = (0.05, 0.5)
 _LOADING_SECONDS = 30
@@ -40,7 +40,7 @@ def not_done(reply: Reply) -> Diverged:
 class Stage:
     def __init__(self, hub: Hub, pipeline: Pipeline, *, attended: bool) -> None:
         self.hub, self._pipeline, self._attended = hub, pipeline, attended
-        self.agent = hub.agents.named(AGENT)
+        self.agent = hub.agents.named(REPLAY_AGENT)
         self.agent.tab_id = None
         self.tabs: dict[int, int] = {}
         """The browser's ids by the flow's numbers."""

@@ -3,9 +3,8 @@
 from typing import Literal
 
 from tabwarden.gate.cards import Card, CardKind, Intent
-from tabwarden_console.viewpoint import OPERATOR
+from tabwarden.session.names import OPERATOR, POLICY_FILE
 
-POLICY_FILE = "policy.toml"
 Kind = CardKind | Literal["policy"]
 
 KEY_WORDS: dict[Kind, dict[str, str]] = {

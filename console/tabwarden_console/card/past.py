@@ -10,6 +10,7 @@ from textual.containers import Vertical
 
 from tabwarden.gate.cards import Card
 from tabwarden.session.events import CardClosed
+from tabwarden.session.names import OPERATOR
 from tabwarden.session.state import Step
 from tabwarden_console.card.content import Line, intent_lines, labelled
 from tabwarden_console.card.kinds import headline
@@ -19,7 +20,6 @@ from tabwarden_console.ink import clock_time, ink, minutes
 from tabwarden_console.panes.steps import authority_of, marked_verdict, step_in_full
 from tabwarden_console.screens.boxes import Reader
 from tabwarden_console.typed.json_text import pretty_json
-from tabwarden_console.viewpoint import OPERATOR
 from tabwarden_console.widgets.sheet import Sheet
 
 _SIDE_BY_SIDE = 130

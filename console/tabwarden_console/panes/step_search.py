@@ -3,12 +3,12 @@
 import re
 import time
 
+from tabwarden.session.names import OPERATOR
 from tabwarden.session.state import Step
 from tabwarden.session.wording import verdict_of
 from tabwarden.text import fold, inert
 from tabwarden_console.panes.steps import authority_of, diff_of
 from tabwarden_console.typed.filters import Sieve, parse_filter
-from tabwarden_console.viewpoint import OPERATOR
 
 _MARKS = {"agent": "\x01", "verdict": "\x02"}
 _CHANGES_SEARCHED = 50

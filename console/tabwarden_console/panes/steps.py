@@ -5,11 +5,11 @@ from rich.rule import Rule
 from rich.text import Text
 
 from tabwarden.reply import Diff
+from tabwarden.session.names import OPERATOR
 from tabwarden.session.state import Step
 from tabwarden.session.wording import MARKS, verdict_of
 from tabwarden_console.card.content import Line, whole_intent
 from tabwarden_console.ink import clock_time, duration, ink, without_scheme
-from tabwarden_console.viewpoint import OPERATOR
 
 
 def diff_of(step: Step | None) -> Diff | None:

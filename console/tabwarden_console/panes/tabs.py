@@ -8,13 +8,13 @@ from rich.text import Text
 
 from tabwarden.page.inventory import TOP_FRAME, Frame
 from tabwarden.session.events import Tab
+from tabwarden.session.names import OPERATOR
 from tabwarden.text import count, fold
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import Part, column, ink, spread, without_scheme
 from tabwarden_console.panes.pane import Pane
 from tabwarden_console.screens.boxes import Choice, Picker
 from tabwarden_console.typed.filters import parse_filter
-from tabwarden_console.viewpoint import OPERATOR
 
 
 class Node(NamedTuple):

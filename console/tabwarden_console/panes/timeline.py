@@ -5,6 +5,7 @@ from bisect import bisect_left
 
 from rich.text import Text
 
+from tabwarden.session.names import OPERATOR
 from tabwarden.session.state import Step
 from tabwarden.session.wording import verdict_of
 from tabwarden.text import count
@@ -19,7 +20,6 @@ from tabwarden_console.panes.steps import (
     subject_of,
 )
 from tabwarden_console.screens.boxes import Reader
-from tabwarden_console.viewpoint import OPERATOR
 
 _SLICES_A_FRAME = 15
 

@@ -2,10 +2,10 @@
 
 from rich.text import Text
 
+from tabwarden.session.names import OPERATOR
 from tabwarden.session.state import SessionState
 from tabwarden_console.ink import ink
 from tabwarden_console.keymap import Keymap
-from tabwarden_console.viewpoint import OPERATOR
 
 
 def _step(number: int, title: str, advice: Text, done: str | None) -> Text:

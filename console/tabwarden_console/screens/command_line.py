@@ -9,12 +9,12 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from tabwarden.errors import TabwardenError
+from tabwarden.session.names import OPERATOR
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import ink
 from tabwarden_console.source import Tool
 from tabwarden_console.typed.completion import Offer, complete
 from tabwarden_console.typed.grammar import parse_call, properties_of, verbs_of
-from tabwarden_console.viewpoint import OPERATOR
 from tabwarden_console.widgets.bar import Bar, fit
 from tabwarden_console.widgets.field import Field
 

@@ -5,8 +5,8 @@ from functools import partial
 
 from tabwarden.gate.grants import Grant
 from tabwarden.session.events import Tab
+from tabwarden.session.names import POLICY_FILE
 from tabwarden.text import count, quote
-from tabwarden_console.card.kinds import POLICY_FILE
 from tabwarden_console.card.offers import LASTS, UNTIL_WORDS
 from tabwarden_console.desk import Desk
 from tabwarden_console.panes.tabs import title_of_tab
