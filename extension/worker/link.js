@@ -9,6 +9,8 @@ const RETRY_MS = 1000;
 const REJECTED_RETRY_MS = 5000;
 const HANDSHAKE_MS = 5000;
 const STOPPED = 4000;
+/** In bytes. The bridge would close the link on a longer one. */
+const MAX_MESSAGE = 256 * 1024 * 1024;
 
 /**
  * @typedef {"connected" | "searching" | "unpaired" | "rejected" | "stopped"} LinkState
@@ -41,6 +43,19 @@ async function publish(state, detail = "") {
 const encode = (message) =>
   JSON.stringify(message, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
 
+/** Null for anything but a JSON object. @param {unknown} data */
+function decode(data) {
+  try {
+    const message = JSON.parse(String(data));
+    return typeof message === "object" ? message : null;
+  } catch {
+    return null;
+  }
+}
+
+/** A UTF-16 unit is three bytes at most, so few messages need measuring. @param {string} text */
+const fits = (text) => text.length * 3 <= MAX_MESSAGE || new Blob([text]).size <= MAX_MESSAGE;
+
 export const isLinked = () => paired;
 
 /** @param {string} event @param {object} details */
@@ -52,17 +67,24 @@ export function notify(event, details) {
   });
 }
 
-/** @param {WebSocket} from @param {{id: number, op: string, args: unknown}} request */
-async function serve(from, { id, op, args }) {
+/** What has no id cannot be answered, and is dropped. @param {WebSocket} from @param {unknown} data */
+async function serve(from, data) {
+  const { id, op, args } = decode(data) ?? {};
+  if (!Number.isInteger(id)) return;
   let answer;
   try {
+    if (!Object.hasOwn(handlers.commands, op))
+      throw new Error("The extension has no such command. Reload it.");
     answer = { result: (await handlers.commands[op](args)) ?? null };
   } catch (error) {
     answer = { fault: { code: error instanceof Fault ? error.code : "error", message: messageOf(error) } };
   }
   const unscreened = { fault: { code: "error", message: "Its answer could not be checked for secrets." } };
   const screened = await handlers.screen.answer(op, args, answer).catch(() => unscreened);
-  if (from.readyState === WebSocket.OPEN) from.send(encode({ id, ...screened }));
+  const text = encode({ id, ...screened });
+  const message = `Its answer is over the limit of ${MAX_MESSAGE / 2 ** 20} MB.`;
+  const sent = fits(text) ? text : encode({ id, fault: { code: "error", message } });
+  if (from.readyState === WebSocket.OPEN) from.send(sent);
 }
 
 /** @param {{port: number, secret: string}} pairing */
@@ -76,7 +98,7 @@ function open(pairing) {
   const { version } = chrome.runtime.getManifest();
   current.onopen = () => current.send(encode({ nonce, version, build: BUILD }));
   current.onmessage = async ({ data }) => {
-    const challenge = JSON.parse(data);
+    const challenge = decode(data) ?? {};
     const nonces = [nonce, challenge.nonce];
     if (challenge.proof !== (await proof(pairing, "bridge", nonces))) {
       refusal = "The bridge on this port has another pairing secret. Run `tabwarden setup` again.";
@@ -86,7 +108,7 @@ function open(pairing) {
     const ownProof = await proof(pairing, "extension", nonces);
     const greeting = await handlers.screen.greeting(await handlers.greet(challenge.session));
     if (current.readyState !== WebSocket.OPEN) return;
-    current.onmessage = (message) => serve(current, JSON.parse(message.data));
+    current.onmessage = (message) => serve(current, message.data);
     current.send(encode({ proof: ownProof, ...greeting }));
     paired = true;
     await publish("connected", `127.0.0.1:${pairing.port}`);

@@ -141,3 +141,26 @@ def test_an_in_page_modal_is_reported_only_when_it_shows(visit, agent):
     reply = agent.act("click", "body > button")
     assert reply.dialog is None
     assert '+ dialog "Terms"' in reply.text and 'button "Agree"' in reply.text
+
+
+@pytest.mark.parametrize(
+    "raiser", ["window", "document.body.appendChild(document.createElement('iframe')).contentWindow"]
+)
+def test_a_dialog_from_a_site_not_yet_allowed_gives_only_its_type_and_origin(
+    visit, agent, operator, site, raiser
+):
+    stranger = site.origin.replace("127.0.0.1", "stranger.localhost")
+    site.page(f"<script>{raiser}.prompt('Balance 9041', 'IBAN 7733')</script>", "/private")
+    visit("<h1>Start</h1>")
+    operator.set_mode("ask")
+    site.start(f"location = '{stranger}/private'")
+    card = operator.card()
+    assert card["dialog"]["message"] == "Balance 9041"
+    replies = [agent.call("read"), agent.call("status"), agent.call("preflight"), agent.act("click", "h1")]
+    dialog = replies[0].dialog
+    assert (dialog.type, dialog.url, dialog.withheld) == ("prompt", stranger, True)
+    operator.approve(card["id"])
+    replies += [agent.wait(dialog.ticket), agent.call("session")]
+    assert "accepted the prompt dialog" in replies[-2].text
+    told = str([reply.to_json() for reply in replies])
+    assert "Balance" not in told and "IBAN" not in told

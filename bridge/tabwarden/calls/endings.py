@@ -19,6 +19,8 @@ def dialog_notice(dialog: Dialog, mode: Mode) -> str:
         advice = f'Answer it with act {{"action": "dialog", "accept": true or false}}, or call {wait}.'
     else:
         advice = f"It is the operator's to answer: call {wait} now."
+    if dialog.withheld:
+        return f"A {dialog.type} dialog is open, {dialog.gist}, a site that you may not read yet. {advice}"
     return f"The page's {dialog.type} dialog is open: {quote(dialog.message, 500)}. {advice}"
 
 
@@ -26,7 +28,7 @@ def explain(call: Call, error: Exception) -> Result:
     if isinstance(error, LinkLost) and not call.dispatched:
         error = Refused("no_browser", f"{error} Nothing was done. Try again.")
     if isinstance(error, Refused):
-        dialog = call.hub.dialog_in(call.ticket.tab_id)
+        dialog = call.hub.dialog_for(call.agent, call.ticket.tab_id)
         if dialog and error.reason == "dialog_open":
             error = Refused("dialog_open", dialog_notice(dialog, call.hub.desk.mode))
         text = "\n".join([f"refused ({error.reason}): {error}", *map(line_for, error.candidates or ())])

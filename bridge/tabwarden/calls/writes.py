@@ -1,6 +1,7 @@
 """Requests that pages send: held for the operator in `writes` mode, and blocked in `read-only`."""
 
 import asyncio
+from collections import defaultdict
 from contextlib import suppress
 
 from tabwarden.browser.link import Message
@@ -21,6 +22,8 @@ from tabwarden.text import quote
 
 MAX_HELD = 50
 """Beyond this a page's writes are dropped, so that it cannot bury the operator in cards."""
+MAX_REPORTED = 200
+"""Kinds of blocked request that become steps, for a tab. Its network log has the rest."""
 
 
 class WriteListener:
@@ -30,7 +33,7 @@ class WriteListener:
         """By id: the writes whose steps have not ended."""
         self._fates: dict[str, str] = {}
         """How the hold on one of those ended, if the bridge did not end it."""
-        self._reported: set[tuple[int, str, str]] = set()
+        self._reported: defaultdict[int, set[tuple[str, str]]] = defaultdict(set)
         hub.link.on("write", self._held)
         hub.link.on("writeEnded", lambda event: self._ended(event["id"], event["fate"]))
         hub.link.on("down", lambda _: self._all_ended("blocked" if hub.link.stopped else "escaped"))
@@ -143,9 +146,10 @@ class WriteListener:
     def _blocked(self, event: Message) -> None:
         """Each kind of request is reported once for a tab, however often the page tries again."""
         hub, tab_id, method, url = self._hub, event["tabId"], event["method"], event["url"]
-        if (tab_id, method, path_pattern(url)) in self._reported or tab_id not in hub.browser.tabs:
+        kind, reported = (method, path_pattern(url)), self._reported[tab_id]
+        if kind in reported or len(reported) >= MAX_REPORTED or tab_id not in hub.browser.tabs:
             return
-        self._reported.add((tab_id, method, path_pattern(url)))
+        reported.add(kind)
         call = Call.of_page(hub, tab_id, "write")
         call.announce(_intent(method, url, tab_id, hub.browser.tabs[tab_id].url, []))
         call.denied_by = "mode read-only"

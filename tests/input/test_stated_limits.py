@@ -1,0 +1,64 @@
+"""docs/limits.md states the limits that the code has."""
+
+import re
+from pathlib import Path
+
+from tabwarden import reply, toml_files
+from tabwarden.browser import chatter, link
+from tabwarden.calls import admission, agents, arguments, tickets, writes
+from tabwarden.page import diff
+from tabwarden.replay.recorder import parsing
+from tabwarden.server import requests
+from tabwarden.session import recorder, state
+from tabwarden.tools.act import uploading
+from tabwarden.tools.act.arguments import MAX_STEPS
+from tabwarden.tools.debug.arguments import MAX_SCRIPT
+from tabwarden.webmcp import values
+from tabwarden.webmcp.verifying import manifest_file
+
+ROOT = Path(__file__).parents[2]
+
+
+def in_extension(file, name):
+    source = (ROOT / "extension" / file).read_text(encoding="utf-8")
+    return int(re.search(rf"const {name} = ([\d_]+)", source)[1])
+
+
+def test_the_table_is_true():
+    rows = re.findall(r"(?m)^\| (.+?) \| (\d.*?) \| .+ \|$", (ROOT / "docs/limits.md").read_text("utf-8"))
+    assert dict(rows) == {
+        "A request's body, by HTTP or MCP": f"{requests.MAX_BODY >> 20} MB",
+        "Nesting in a request": f"{requests.MAX_NESTING} levels",
+        "Nesting in an argument": f"{values.MAX_DEPTH} levels",
+        "Text in an argument": f"{arguments.MAX_ARGUMENT:,} characters",
+        "A script": f"{MAX_SCRIPT:,} characters",
+        "Steps in a batch": f"{MAX_STEPS}",
+        "An upload": f"{uploading.MAX_BYTES >> 20} MB, {uploading.MAX_FILES} files",
+        "Open calls of an agent": f"{tickets.MAX_OPEN_OF_AN_AGENT}",
+        "Open calls in all": f"{tickets.MAX_OPEN}",
+        "Calls of an agent": f"{admission.CALLS_OF_AN_AGENT}",
+        "Calls of all agents": f"{admission.CALLS_IN_ALL}",
+        "Agents in a session": f"{agents.MAX_AGENTS:,}",
+        "A reply's text": f"{reply.MAX_TEXT:,} characters",
+        "One wait": f"{reply.MAX_WAIT:g} s",
+        "Changes in one group of a diff": f"{diff.MAX_CHANGES:,}",
+        "Elements in a document": f"{in_extension('page/inventory.js', 'MAX_ELEMENTS'):,}",
+        "Nesting in a document": f"{in_extension('page/inventory.js', 'MAX_DEPTH'):,} levels",
+        "A page that does not answer": f"{in_extension('worker/held.js', 'ANSWER_MS') // 1000} s",
+        "Held writes": f"{writes.MAX_HELD}",
+        "Kinds of blocked write reported for a tab": f"{writes.MAX_REPORTED}",
+        "A tab's log": f"{state.MAX_LOG:,} entries, "
+        f"{in_extension('worker/traffic.js', 'MAX_TEXT'):,} characters each",
+        f"Log entries that a tab sends in {in_extension('worker/traffic.js', 'FLUSH_MS')} ms": str(
+            in_extension("worker/traffic.js", "MAX_BATCH")
+        ),
+        "Log entries recorded": f"{chatter.LOG_ENTRIES}",
+        "Changes of tabs' titles and addresses recorded": f"{chatter.TAB_CHANGES}",
+        "A WebSocket message": f"{link.MAX_MESSAGE >> 20} MB",
+        "Events that a console may lag behind": f"{recorder.MAX_BACKLOG:,}",
+        "A config, policy or theme file": f"{toml_files.MAX_BYTES >> 10} KB, {values.MAX_DEPTH} levels",
+        "A manifest": f"{manifest_file.MAX_BYTES >> 20} MB, {values.MAX_DEPTH} levels",
+        "A Recorder file": f"{parsing.MAX_BYTES // 10**6} MB, {parsing.MAX_STEPS:,} steps, "
+        f"{requests.MAX_NESTING} levels",
+    }
+    assert in_extension("worker/link.js", "MAX_MESSAGE") == link.MAX_MESSAGE >> 20
