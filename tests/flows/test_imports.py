@@ -1,7 +1,6 @@
 """A Recorder file that was written by hand, run by `tabwarden replay` and judged by the server."""
 
 # A test's page reads best unbroken.
-# ruff: noqa: E501
 
 import json
 from pathlib import Path
@@ -9,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from tabwarden.exports import playwright
-from tabwarden.replay import recorder
-from tabwarden.replay.recorder.schema import STEP_TYPES
+from tabwarden.replay import chrome_recorder
+from tabwarden.replay.chrome_recorder.schema import STEP_TYPES
 from tests.flows import players
 from tests.flows.shop import TELL, take_writes
 from tests.support.bridge import run_cli
@@ -75,7 +74,8 @@ def test_every_type_of_step_and_kind_of_selector_replays(bridge, site, flow):
 
 def test_it_does_the_same_as_a_playwright_test(site, flow):
     (test := flow.with_name("test_flow.py")).write_text(
-        playwright.export(recorder.parse(flow.read_text(encoding="utf-8"), flow.name)), encoding="utf-8"
+        playwright.export(chrome_recorder.parse(flow.read_text(encoding="utf-8"), flow.name)),
+        encoding="utf-8",
     )
     code, output = players.plain_pytest(test)
     assert code == 0, output
@@ -87,7 +87,7 @@ def stops_at(bridge, site, *steps):
     url = site.route("/form", Response(f"{TELL}<form method=post action=/sent><input autofocus></form>"))
     focus = {"type": "change", "selectors": ["input"], "value": "x", "timeout": 30_000}
     text = json.dumps({"title": "Short", "steps": [{"type": "navigate", "url": url}, focus, *steps]})
-    report = Replays(bridge).diverges(flow=recorder.parse(text, "short.json"))
+    report = Replays(bridge).diverges(flow=chrome_recorder.parse(text, "short.json"))
     assert site.writes == []
     return report.model_dump_json()
 

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from tabwarden import TabwardenError
 from tabwarden.exports import playwright
-from tabwarden.replay import recorder
+from tabwarden.replay import chrome_recorder
+from tabwarden.replay.chrome_recorder.parsing import MAX_STEPS
 from tabwarden.replay.flow import AnswerDialog
 from tabwarden.replay.loading import load_flow
-from tabwarden.replay.recorder.parsing import MAX_STEPS
 from tabwarden.text import inert
 
 FILES = Path(__file__).parent / "files"
@@ -63,7 +63,7 @@ MISTAKES = {
 @pytest.mark.parametrize("message", MISTAKES)
 def test_a_mistake_is_named_with_its_step(message):
     with pytest.raises(TabwardenError) as raised:
-        recorder.parse(MISTAKES[message], "flow.json")
+        chrome_recorder.parse(MISTAKES[message], "flow.json")
     assert str(raised.value).startswith("flow.json") and message in str(raised.value)
 
 
@@ -114,11 +114,11 @@ def test_a_damaged_file_is_refused_clearly_or_survives_both_exports(name, data):
     holder, key = spots[data.draw(st.integers(0, len(spots) - 1))]
     holder[key] = data.draw(_HOSTILE | _JSON)
     try:
-        flow = recorder.parse(json.dumps(damaged), name)
+        flow = chrome_recorder.parse(json.dumps(damaged), name)
     except TabwardenError as error:
         assert str(error).startswith(name) and inert(str(error)) == str(error)
         return
-    assert without_numbers(recorder.parse(recorder.export(flow), name)) == without_numbers(flow)
+    assert without_numbers(chrome_recorder.parse(chrome_recorder.export(flow), name)) == without_numbers(flow)
     ast.parse(playwright.export(flow))
 
 
@@ -128,7 +128,7 @@ def shape_of(text):
         {"type": "waitForExpression", "expression": text, "target": f"x{text}"},
         {"type": "customStep", "name": text},
     ]
-    flow = recorder.parse(json.dumps({"title": text, "steps": [START, *steps]}), "flow.json")
+    flow = chrome_recorder.parse(json.dumps({"title": text, "steps": [START, *steps]}), "flow.json")
     return [type(node) for node in ast.walk(ast.parse(playwright.export(flow)))]
 
 

@@ -7,7 +7,7 @@ from tabwarden import reply, toml_files
 from tabwarden.browser import chatter, link
 from tabwarden.calls import admission, agents, arguments, tickets, writes
 from tabwarden.page import diff
-from tabwarden.replay.recorder import parsing
+from tabwarden.replay.chrome_recorder import parsing
 from tabwarden.server import requests
 from tabwarden.session import recorder, state
 from tabwarden.tools.act import uploading

@@ -32,10 +32,10 @@ def _mermaid(path: Path, steps: range | None) -> str:
 
 
 def _recorder(path: Path, steps: range | None) -> str:
-    from tabwarden.replay import recorder
+    from tabwarden.replay import chrome_recorder
     from tabwarden.replay.loading import load_flow
 
-    return inert_json(recorder.export(load_flow(path, steps)))
+    return inert_json(chrome_recorder.export(load_flow(path, steps)))
 
 
 def _playwright(path: Path, steps: range | None) -> str:

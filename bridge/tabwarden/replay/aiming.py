@@ -7,10 +7,10 @@ from tabwarden.page.element import Element
 from tabwarden.page.hits import hit_for, line_for
 from tabwarden.replay import finding
 from tabwarden.replay.adapting import Adapter
+from tabwarden.replay.chrome_recorder.running import select
 from tabwarden.replay.flow import FlowStep, Target
 from tabwarden.replay.likeness import same_address
 from tabwarden.replay.progress import Divergence
-from tabwarden.replay.recorder.running import select
 from tabwarden.replay.stage import Diverged, Stage
 from tabwarden.replay.wording import target_in_words
 from tabwarden.text import count, quote

@@ -6,10 +6,10 @@ from typing import Any
 from tabwarden.gate.cards import Intent
 from tabwarden.page.element import Element, parse_ref
 from tabwarden.page.inventory import Inventory
+from tabwarden.replay.chrome_recorder.hinting import hints_before
+from tabwarden.replay.chrome_recorder.selectors import selectors_for
 from tabwarden.replay.describing import describe
 from tabwarden.replay.flow import FlowStep, Target, ToolCall
-from tabwarden.replay.recorder.hinting import hints_before
-from tabwarden.replay.recorder.selectors import selectors_for
 from tabwarden.text import MASK
 
 _OF_THE_MOMENT = ("tabId", "frameId", "why", "fresh", "newTab", "fromTab", "toTab")

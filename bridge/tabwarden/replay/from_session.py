@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from tabwarden.gate.cards import Intent
 from tabwarden.page.changes import ChangeLog
 from tabwarden.page.inventory import Inventory
+from tabwarden.replay.chrome_recorder.hinting import shown_by
 from tabwarden.replay.flow import AnswerDialog, Flow, FlowStep, ToolCall
 from tabwarden.replay.from_call import draft_step, element_in, is_worth_repeating, source_tab_of
 from tabwarden.replay.recorded_effects import expected_of, note_later, note_requests
-from tabwarden.replay.recorder.hinting import shown_by
 from tabwarden.replay.variables import entered
 from tabwarden.reply import Dialog, Diff, Reply
 from tabwarden.session import events

@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tabwarden.errors import TabwardenError
-from tabwarden.replay import recorder
+from tabwarden.replay import chrome_recorder
 from tabwarden.replay.flow import Flow
 from tabwarden.replay.from_session import distil
 from tabwarden.replay.variables import name_variables
@@ -16,7 +16,7 @@ from tabwarden.session.journal import Journal
 def load_flow(path: Path, steps: Container[int] | None = None) -> Flow:
     """`steps` keeps only those numbers. Raises TabwardenError for a file that cannot be used."""
     if _is_json(path):
-        flow = recorder.parse(_text_of(path), str(path))
+        flow = chrome_recorder.parse(_text_of(path), str(path))
         flow.steps = [step for step in flow.steps if steps is None or step.number in steps]
     else:
         with closing(Journal.open(path)) as journal:
@@ -34,8 +34,10 @@ def _is_json(path: Path) -> bool:
 
 
 def _text_of(path: Path) -> str:
-    if path.stat().st_size > recorder.MAX_BYTES:
-        raise TabwardenError(f"{path} is no recording, and a flow may hold {recorder.MAX_BYTES >> 20} MB.")
+    if path.stat().st_size > chrome_recorder.MAX_BYTES:
+        raise TabwardenError(
+            f"{path} is no recording, and a flow may hold {chrome_recorder.MAX_BYTES >> 20} MB."
+        )
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:

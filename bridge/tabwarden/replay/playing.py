@@ -10,9 +10,9 @@ from tabwarden.gate.vault import PLACEHOLDER
 from tabwarden.page.element import Element, Flag
 from tabwarden.replay.adapting import Adapter
 from tabwarden.replay.aiming import Aim
+from tabwarden.replay.chrome_recorder.running import call_for, point_of
 from tabwarden.replay.flow import FlowStep, Target, ToolCall
 from tabwarden.replay.progress import Divergence, StepReport
-from tabwarden.replay.recorder.running import call_for, point_of
 from tabwarden.replay.stage import Diverged, Stage, not_done
 from tabwarden.replay.variables import entered, map_texts, secrets_of
 from tabwarden.replay.watching import Watch

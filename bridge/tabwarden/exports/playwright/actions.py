@@ -7,9 +7,9 @@ from typing import Any
 from tabwarden.exports.playwright import locators
 from tabwarden.exports.playwright.source import address, literal, with_secrets
 from tabwarden.replay import flow
+from tabwarden.replay.chrome_recorder.keys import MODIFIERS, keys_pressed
 from tabwarden.replay.flow import FlowStep, Target, ToolCall
 from tabwarden.replay.hints import Hints
-from tabwarden.replay.recorder.keys import MODIFIERS, keys_pressed
 from tabwarden.tools.act.pointing import wheel_delta
 
 _HISTORY = {"back": "go_back", "forward": "go_forward", "reload": "reload"}

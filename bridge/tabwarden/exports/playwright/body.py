@@ -3,8 +3,8 @@
 from tabwarden.exports.playwright import locators
 from tabwarden.exports.playwright.actions import Action, page_name
 from tabwarden.exports.playwright.source import address_pattern, literal, text_pattern, with_secrets
+from tabwarden.replay.chrome_recorder.markup import is_lasting
 from tabwarden.replay.flow import AnswerDialog, Flow, FlowStep
-from tabwarden.replay.recorder.markup import is_lasting
 
 _MAX_TEXTS = 2
 

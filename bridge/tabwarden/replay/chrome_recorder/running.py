@@ -11,11 +11,11 @@ from tabwarden.gate.cards import Intent
 from tabwarden.gate.modes import CallClass
 from tabwarden.page.verdict import ReadBack
 from tabwarden.replay import flow
+from tabwarden.replay.chrome_recorder.finding import point_of, select
+from tabwarden.replay.chrome_recorder.keys import stroke_of
+from tabwarden.replay.chrome_recorder.notes import compact
+from tabwarden.replay.chrome_recorder.waiting import plan_element, plan_expression, plan_scroll
 from tabwarden.replay.flow import FlowStep
-from tabwarden.replay.recorder.finding import point_of, select
-from tabwarden.replay.recorder.keys import stroke_of
-from tabwarden.replay.recorder.notes import compact
-from tabwarden.replay.recorder.waiting import plan_element, plan_expression, plan_scroll
 from tabwarden.reply import Reply
 from tabwarden.text import MASK
 from tabwarden.tools.act.arguments import Step

@@ -10,11 +10,11 @@ from tabwarden.page.element import Element, Flag, parse_ref
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.selectors import in_document
 from tabwarden.replay.arrivals import gist_of
+from tabwarden.replay.chrome_recorder import markup
+from tabwarden.replay.chrome_recorder.frame_index import FrameIndex
+from tabwarden.replay.chrome_recorder.locators import locator_for
+from tabwarden.replay.chrome_recorder.selectors import selectors_for
 from tabwarden.replay.hints import Choice, Hints
-from tabwarden.replay.recorder import markup
-from tabwarden.replay.recorder.frame_index import FrameIndex
-from tabwarden.replay.recorder.locators import locator_for
-from tabwarden.replay.recorder.selectors import selectors_for
 from tabwarden.reply import Diff
 from tabwarden.tools.act.choosing import matches_for
 from tabwarden.tools.act.setting import BOOLEANS

@@ -7,9 +7,9 @@ from tabwarden.page.context import DIALOGS, ROWS, is_region, text_of
 from tabwarden.page.element import Element
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.selectors import accessible_name, in_document, is_exposed
+from tabwarden.replay.chrome_recorder import markup
+from tabwarden.replay.chrome_recorder.frame_index import FrameIndex
 from tabwarden.replay.hints import Lookup
-from tabwarden.replay.recorder import markup
-from tabwarden.replay.recorder.frame_index import FrameIndex
 
 _Way = tuple[list[Lookup], list[Element]]
 """A locator, and all that it matches in the frame."""

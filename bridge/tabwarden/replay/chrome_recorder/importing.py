@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from tabwarden.replay import flow
+from tabwarden.replay.chrome_recorder import schema
+from tabwarden.replay.chrome_recorder.keys import MODIFIERS, key_name
 from tabwarden.replay.flow import Arrival, Expected, FlowStep, FrameHost, Operation, Target, ToolCall
-from tabwarden.replay.recorder import schema
-from tabwarden.replay.recorder.keys import MODIFIERS, key_name
 
 _NEW_TAB_PAGE = re.compile(r"about:blank|(chrome|edge)://new-?tab(-page)?/?")
 

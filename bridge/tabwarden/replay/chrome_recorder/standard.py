@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from tabwarden.replay import flow
+from tabwarden.replay.chrome_recorder.keys import MODIFIERS, keys_pressed
 from tabwarden.replay.flow import FlowStep, Target, ToolCall
 from tabwarden.replay.hints import Hints
-from tabwarden.replay.recorder.keys import MODIFIERS, keys_pressed
 
 Raw = dict[str, Any]
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from tabwarden.page.selectors import link_of
+from tabwarden.replay.chrome_recorder import notes, schema
+from tabwarden.replay.chrome_recorder.importing import flow_step
+from tabwarden.replay.chrome_recorder.parsing import Mistake, standard_step
+from tabwarden.replay.chrome_recorder.selectors import xpath_string
+from tabwarden.replay.chrome_recorder.standard import Raw, click, placed, script, standard_steps
 from tabwarden.replay.flow import AnswerDialog, Flow, FlowStep, SetViewport, Target, ToolCall
-from tabwarden.replay.recorder import notes, schema
-from tabwarden.replay.recorder.importing import flow_step
-from tabwarden.replay.recorder.parsing import Mistake, standard_step
-from tabwarden.replay.recorder.selectors import xpath_string
-from tabwarden.replay.recorder.standard import Raw, click, placed, script, standard_steps
 from tabwarden.tools.act.pointing import wheel_delta
 
 _SCREEN = SetViewport(width=1280, height=900)

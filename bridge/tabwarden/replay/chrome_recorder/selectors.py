@@ -11,8 +11,8 @@ from tabwarden.page.context import row_of
 from tabwarden.page.element import Element
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.selectors import by_aria, by_text
-from tabwarden.replay.recorder import markup
-from tabwarden.replay.recorder.frame_index import FrameIndex
+from tabwarden.replay.chrome_recorder import markup
+from tabwarden.replay.chrome_recorder.frame_index import FrameIndex
 
 _COMMON = 50
 """A text that occurs this often tells no row from another."""

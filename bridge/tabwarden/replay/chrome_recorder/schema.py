@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 from tabwarden.errors import Refused
 from tabwarden.model import Model
 from tabwarden.page.selectors import chain_of
-from tabwarden.replay.recorder.keys import key_name
+from tabwarden.replay.chrome_recorder.keys import key_name
 from tabwarden.tools.act.arguments import MAX_TEXT
 from tabwarden.tools.debug.arguments import MAX_SCRIPT
 

@@ -8,9 +8,9 @@ from pydantic_core import ErrorDetails, from_json
 
 from tabwarden.calls.arguments import validate
 from tabwarden.errors import Refused, TabwardenError
+from tabwarden.replay.chrome_recorder import notes, schema
+from tabwarden.replay.chrome_recorder.importing import flow_step, held_after
 from tabwarden.replay.flow import Flow, FlowStep, ToolCall
-from tabwarden.replay.recorder import notes, schema
-from tabwarden.replay.recorder.importing import flow_step, held_after
 from tabwarden.suggestions import suggest
 from tabwarden.text import inert, quote, shorten, squeeze
 from tabwarden.tools.registry import TOOLS

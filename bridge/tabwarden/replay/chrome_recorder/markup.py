@@ -8,7 +8,7 @@ from tabwarden.page.element import Element, Flag
 from tabwarden.page.identity import timeless
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.selectors import in_document
-from tabwarden.replay.recorder.frame_index import runs_of
+from tabwarden.replay.chrome_recorder.frame_index import runs_of
 from tabwarden.text import MASK
 
 REACH = 8

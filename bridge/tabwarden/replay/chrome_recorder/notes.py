@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import Field
 
 from tabwarden.model import Model
+from tabwarden.replay.chrome_recorder.schema import BaseStep
 from tabwarden.replay.flow import FlowStep
-from tabwarden.replay.recorder.schema import BaseStep
 
 NAME = "tabwarden"
 VERSION = 1

@@ -13,8 +13,8 @@ from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
 from tabwarden.gate.subjects import Subject
 from tabwarden.page.element import Element
+from tabwarden.replay.chrome_recorder.finding import alternatives, frame_for, select
 from tabwarden.replay.flow import FlowStep, ScrollTo, Target, WaitForElement
-from tabwarden.replay.recorder.finding import alternatives, frame_for, select
 from tabwarden.reply import Reply
 from tabwarden.text import count, quote
 from tabwarden.tools.debug.arguments import DebugArguments
