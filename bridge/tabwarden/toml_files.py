@@ -8,7 +8,7 @@ from typing import Any
 
 from tabwarden.errors import TabwardenError
 from tabwarden.text import inert
-from tabwarden.webmcp.values import MAX_DEPTH, is_too_deep
+from tabwarden.webmcp.json_values import MAX_DEPTH, is_too_deep
 
 MAX_BYTES = 256 * 1024
 

@@ -11,7 +11,7 @@ from tabwarden.gate.policy_text import parse_policy
 from tabwarden.home import Home
 from tabwarden.settings import load_settings
 from tabwarden.toml_files import MAX_BYTES, parse_toml
-from tabwarden.webmcp.values import MAX_DEPTH
+from tabwarden.webmcp.json_values import MAX_DEPTH
 from tabwarden_console.themes import load_themes, read_theme
 
 TESTS = Path(__file__).parents[1]

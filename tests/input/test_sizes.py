@@ -16,7 +16,7 @@ from tabwarden.home import Home
 from tabwarden.server.requests import MAX_BODY, MAX_NESTING
 from tabwarden.tools.act.arguments import MAX_STEPS
 from tabwarden.tools.debug.arguments import MAX_SCRIPT
-from tabwarden.webmcp.values import MAX_DEPTH
+from tabwarden.webmcp.json_values import MAX_DEPTH
 from tests.support.bridge import RunningBridge
 from tests.support.mcp_clients import in_python, text_of
 from tests.support.waiting import eventually

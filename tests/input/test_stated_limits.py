@@ -13,7 +13,7 @@ from tabwarden.session import recorder, state
 from tabwarden.tools.act import uploading
 from tabwarden.tools.act.arguments import MAX_STEPS
 from tabwarden.tools.debug.arguments import MAX_SCRIPT
-from tabwarden.webmcp import values
+from tabwarden.webmcp import json_values
 from tabwarden.webmcp.verifying import manifest_file
 
 ROOT = Path(__file__).parents[2]
@@ -29,7 +29,7 @@ def test_the_table_is_true():
     assert dict(rows) == {
         "A request's body, by HTTP or MCP": f"{requests.MAX_BODY >> 20} MB",
         "Nesting in a request": f"{requests.MAX_NESTING} levels",
-        "Nesting in an argument": f"{values.MAX_DEPTH} levels",
+        "Nesting in an argument": f"{json_values.MAX_DEPTH} levels",
         "Text in an argument": f"{arguments.MAX_ARGUMENT:,} characters",
         "A script": f"{MAX_SCRIPT:,} characters",
         "Steps in a batch": f"{MAX_STEPS}",
@@ -56,8 +56,8 @@ def test_the_table_is_true():
         "Changes of tabs' titles and addresses recorded": f"{chatter.TAB_CHANGES}",
         "A WebSocket message": f"{link.MAX_MESSAGE >> 20} MB",
         "Events that a console may lag behind": f"{recorder.MAX_BACKLOG:,}",
-        "A config, policy or theme file": f"{toml_files.MAX_BYTES >> 10} KB, {values.MAX_DEPTH} levels",
-        "A manifest": f"{manifest_file.MAX_BYTES >> 20} MB, {values.MAX_DEPTH} levels",
+        "A config, policy or theme file": f"{toml_files.MAX_BYTES >> 10} KB, {json_values.MAX_DEPTH} levels",
+        "A manifest": f"{manifest_file.MAX_BYTES >> 20} MB, {json_values.MAX_DEPTH} levels",
         "A Recorder file": f"{parsing.MAX_BYTES // 10**6} MB, {parsing.MAX_STEPS:,} steps, "
         f"{requests.MAX_NESTING} levels",
     }

@@ -12,7 +12,7 @@ from tabwarden.gate.vault import PLACEHOLDER
 from tabwarden.model import Model
 from tabwarden.suggestions import suggest
 from tabwarden.text import MASK, inert, quote, shorten
-from tabwarden.webmcp.values import TOO_DEEP, is_too_deep
+from tabwarden.webmcp.json_values import TOO_DEEP, is_too_deep
 
 MAX_ARGUMENT = 100_000
 """Characters in any argument that states no lower limit."""

@@ -15,8 +15,8 @@ from tabwarden.calls.wards import Wards
 from tabwarden.session.events import ToolsListed
 from tabwarden.session.recorder import Recorder
 from tabwarden.webmcp.declarations import Declaration
+from tabwarden.webmcp.json_values import LIGHT, weight
 from tabwarden.webmcp.model import Mechanism
-from tabwarden.webmcp.values import LIGHT, weight
 
 
 class OfferFeed:

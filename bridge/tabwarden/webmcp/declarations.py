@@ -9,8 +9,8 @@ from pydantic import Field
 
 from tabwarden.model import Model
 from tabwarden.text import quote
+from tabwarden.webmcp.json_values import MAX_DEPTH, parse_json
 from tabwarden.webmcp.model import Fault, PageTool
-from tabwarden.webmcp.values import MAX_DEPTH, parse_json
 
 _NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from tabwarden.errors import Refused
-from tabwarden.webmcp.values import LIGHT, weight
+from tabwarden.webmcp.json_values import LIGHT, weight
 
 CHECK_SECONDS = 3
 _OPEN_ENDED = re.compile(r'"(pattern|\$ref|\$dynamicRef|\$recursiveRef|unevaluated)')

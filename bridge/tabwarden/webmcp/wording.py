@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from tabwarden.text import count, fitting, inert, quote, shorten, squeeze
+from tabwarden.webmcp.json_values import to_text
 from tabwarden.webmcp.model import PageTool, ToolChanges
-from tabwarden.webmcp.values import to_text
 
 
 def names(all_names: Sequence[str], budget: int = 300) -> str:

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from tabwarden.errors import TabwardenError
 from tabwarden.text import inert
-from tabwarden.webmcp.values import TOO_DEEP
+from tabwarden.webmcp.json_values import TOO_DEEP
 
 
 def pretty_json(value: object) -> str:

@@ -7,7 +7,7 @@ from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import PydanticKnownError
 
 from tabwarden.calls.arguments import PageArguments
-from tabwarden.webmcp.values import parse_json, to_text
+from tabwarden.webmcp.json_values import parse_json, to_text
 
 MAX_INPUT = 100_000
 

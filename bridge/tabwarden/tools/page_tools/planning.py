@@ -18,8 +18,8 @@ from tabwarden.tools.page_tools.arguments import PageToolsArguments
 from tabwarden.tools.page_tools.inputs import Input, prepare_input, secret_properties
 from tabwarden.tools.page_tools.listing import named
 from tabwarden.tools.page_tools.running import run_tool
+from tabwarden.webmcp.json_values import to_text
 from tabwarden.webmcp.schemas import problems_with
-from tabwarden.webmcp.values import to_text
 from tabwarden.webmcp.wording import names
 
 

@@ -15,7 +15,7 @@ from tabwarden.page.verdict import ReadBack
 from tabwarden.text import quote
 from tabwarden.tools.debug.scripts import fenced_start
 from tabwarden.tools.page_tools.inputs import Input
-from tabwarden.webmcp.values import parse_json
+from tabwarden.webmcp.json_values import parse_json
 
 _DIFF_BUDGET = 2000
 _RESULT_BUDGET = 3000

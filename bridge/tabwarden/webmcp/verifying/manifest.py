@@ -10,7 +10,7 @@ from tabwarden.errors import Refused
 from tabwarden.gate.policy import Lower, Several
 from tabwarden.gate.sites import complete_url, origin_of
 from tabwarden.text import quote
-from tabwarden.webmcp.values import MAX_DEPTH, parse_json
+from tabwarden.webmcp.json_values import MAX_DEPTH, parse_json
 
 Coverage = Literal["curated", "parity"]
 

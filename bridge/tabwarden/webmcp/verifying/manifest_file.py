@@ -17,7 +17,7 @@ from tabwarden.gate.sites import origin_of
 from tabwarden.suggestions import suggest
 from tabwarden.text import inert, quote
 from tabwarden.toml_files import Place, line_of
-from tabwarden.webmcp.values import MAX_DEPTH, is_too_deep
+from tabwarden.webmcp.json_values import MAX_DEPTH, is_too_deep
 from tabwarden.webmcp.verifying import webmcpify
 from tabwarden.webmcp.verifying.manifest import (
     ControlEntry,

@@ -5,7 +5,7 @@ from typing import Any
 
 from tabwarden.reply import Hit
 from tabwarden.text import quote, squeeze
-from tabwarden.webmcp.values import parse_json
+from tabwarden.webmcp.json_values import parse_json
 from tabwarden.webmcp.verifying.checks import Readings, at_path, unmet
 from tabwarden.webmcp.verifying.driver import Driver, Stuck
 from tabwarden.webmcp.verifying.manifest import Manifest, Probe, ToolEntry
