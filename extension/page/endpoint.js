@@ -100,10 +100,17 @@ const Endpoint = (() => {
     }
   }
 
-  chrome.runtime.onMessage.addListener((message, _sender, respond) => {
-    answer(message).then(respond);
-    return true;
-  });
+  chrome.runtime.onConnect.addListener((port) =>
+    port.onMessage.addListener(({ id, ...message }) =>
+      answer(message)
+        .then((answered) => port.postMessage({ id, ...answered }))
+        // The worker that asked has ended.
+        .catch(() => {}),
+    ),
+  );
+
+  // For every frame at once, also from a worker that has no port to it.
+  chrome.runtime.onMessage.addListener((message) => void answer(message));
 
   return { operations };
 })();

@@ -37,7 +37,9 @@ const HANDLERS = {
   },
   "Network.webSocketFrameReceived": (tab) => tab.watch?.sentFrame && tab.watch.otherAnswers.push(Date.now()),
   "Network.webSocketFrameSent": (tab) => tab.watch?.noteSocketWrite(),
+  "Page.frameAttached": (tab) => tab.forgetFrames(),
   "Page.frameNavigated"(tab, { frame }, sessionId) {
+    tab.forgetFrames();
     if (frame.parentId || sessionId) return;
     pageReplaced(tab, frame.loaderId);
     // Leaving the page withdraws a login that was never answered.

@@ -37,8 +37,8 @@ async function click(tab, target, { point, button, count, modifiers }) {
       tell(tab, target, "syntheticClick", { button, count, modifiers }),
     );
   for (let clickCount = 1; clickCount <= count; clickCount++) {
-    await mouse(tab, "mousePressed", point, { button, clickCount, modifiers });
-    await mouse(tab, "mouseReleased", point, { button, clickCount, modifiers });
+    const state = { button, clickCount, modifiers };
+    await Promise.all(["mousePressed", "mouseReleased"].map((type) => mouse(tab, type, point, state)));
   }
 }
 

@@ -60,11 +60,17 @@ export class HeldTab extends EventTarget {
   frameSessions = new Set();
   /** For each frame's document, the iframe element that shows it. @type {Map<string, number>} */
   hosts = new Map();
+  /** Chrome's list of its frames, while that is known to hold. @type {Promise<chrome.webNavigation.GetAllFrameResultDetails[] | null> | null} */
+  frames = null;
 
   /** @param {number} id */
   constructor(id) {
     super();
     this.id = id;
+  }
+
+  forgetFrames() {
+    this.frames = null;
   }
 
   changed() {

@@ -60,6 +60,7 @@ function follow(event, note) {
     await restored;
     const tab = held.get(details.tabId);
     if (!tab || Reflect.get(details, "documentLifecycle") === "prerender") return;
+    tab.forgetFrames();
     if (tab.watch) note(tab.watch, details);
     tab.stirred = true;
     tab.changed();

@@ -1,5 +1,6 @@
 /** Talks to the scripts in a held tab's frames, and puts them there first if need be. */
 import { Fault, ignore, messageOf } from "./fault.js";
+import { exchange } from "./ports.js";
 import { noteSize, stampOf } from "./stillness.js";
 import { injectToolServer, reportTools } from "./tool-lists.js";
 import { keepFields, takeDoubtful } from "./vault.js";
@@ -37,7 +38,7 @@ function inject(tab, document) {
 
 /** @param {HeldTab} tab @param {string} document @param {object} message */
 async function deliver(tab, document, message) {
-  const send = () => chrome.tabs.sendMessage(tab.id, message, { documentId: document });
+  const send = () => exchange(tab.id, document, message);
   try {
     return await send();
   } catch (error) {
@@ -58,6 +59,7 @@ export async function ask(tab, document, op, args = {}, ms) {
   try {
     answer = await tab.bounded(deliver(tab, document, { op, args }), ms);
   } catch (error) {
+    tab.forgetFrames();
     if (error instanceof Fault) throw error;
     if (/Cannot access|cannot be scripted|error page/.test(messageOf(error))) {
       throw new Fault("unavailable", "Chrome lets no extension read this page. Browse to a web address.");
@@ -70,8 +72,15 @@ export async function ask(tab, document, op, args = {}, ms) {
 
 /** The frames that the tab shows now, the top one first. @param {HeldTab} tab */
 export async function framesOf(tab) {
-  const all = await chrome.webNavigation.getAllFrames({ tabId: tab.id });
+  const listing = tab.frames ?? chrome.webNavigation.getAllFrames({ tabId: tab.id });
+  tab.frames = listing;
+  const all = await listing.catch((error) => {
+    tab.forgetFrames();
+    throw error;
+  });
   const frames = all?.filter((frame) => frame.documentLifecycle === "active" && frame.documentId) ?? [];
+  // Chrome announces a new frame, but not that one has gone.
+  if (frames.length !== 1 || !tab.attached) tab.forgetFrames();
   if (!frames.length)
     throw tab.obstacle ?? new Fault("unavailable", "The tab has no page. Browse to an address.");
   return frames

@@ -2,6 +2,7 @@
 import { Fault, ignore } from "./fault.js";
 import { held } from "./held.js";
 import { askAll } from "./pages.js";
+import { tellAll } from "./ports.js";
 import { noteUnprompted } from "./traffic.js";
 import { Watch } from "./watch.js";
 import { hasStalledWrite } from "./writes.js";
@@ -152,5 +153,5 @@ export function endWatch(tab) {
   for (const request of tab.watch?.strayRequests ?? []) noteUnprompted(tab, request);
   tab.watch = null;
   tab.send("Page.setInterceptFileChooserDialog", { enabled: false }).catch(ignore);
-  chrome.tabs.sendMessage(tab.id, { op: "end" }).catch(ignore);
+  tellAll(tab.id, "end");
 }
