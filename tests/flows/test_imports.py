@@ -1,6 +1,7 @@
 """A Recorder file that was written by hand, run by `tabwarden replay` and judged by the server."""
 
 # A test's page reads best unbroken.
+# ruff: noqa: E501
 
 import json
 from pathlib import Path
