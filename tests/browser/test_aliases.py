@@ -115,7 +115,7 @@ def test_a_password_typed_by_an_alias_is_not_recorded(bridge, agent, site, visit
 
 def test_every_alias_refuses_an_unknown_argument_by_name(agent):
     for alias in ALIASES:
-        reply = agent.call(alias, tabID=1)
+        reply = agent.call(alias, tabIdd=1)
         assert reply.reason == "invalid" and f"for {alias}:" in reply.text and "`tabId`" in reply.text, (
             reply.text
         )

@@ -19,7 +19,7 @@ MAX_ARGUMENT = 100_000
 
 _MAYBE_SECRET = ("text", "value")
 _MAY_HOLD_THEM = ("input", "steps", "fields")
-_UNLISTED = {"minLength", "maxLength", "minimum", "exclusiveMinimum", "pattern", "additionalProperties"}
+_UNLISTED = {"minimum", "exclusiveMinimum", "additionalProperties"}
 
 
 class Arguments(Model):
@@ -145,6 +145,9 @@ class _CompactSchema(GenerateJsonSchema):
 
     def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])
+
+    def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:
+        return {"type": "string"}
 
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
         generated = super().default_schema(schema)

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from tabwarden.calls.arguments import Arguments
+from tabwarden.calls.arguments import MAX_ARGUMENT, Arguments
 from tabwarden.calls.call import Call
 from tabwarden.calls.endings import dialog_notice
 from tabwarden.calls.plans import Plan, Result, Tool
@@ -17,7 +17,7 @@ from tabwarden.page import reading
 from tabwarden.page.element import Flag
 from tabwarden.reply import Reply
 from tabwarden.text import quote
-from tabwarden.tools.act.arguments import MAX_TEXT, ActArguments
+from tabwarden.tools.act.arguments import ActArguments
 from tabwarden.tools.act.tool import plan_act
 from tabwarden.tools.read import ReadArguments, read_view
 from tabwarden.tools.tab_lists import plan_frames, plan_list
@@ -125,8 +125,10 @@ async def _text_to_transfer(view: View, arguments: TabsArguments) -> str:
     text = (source.value or "") if is_field else reading.read(view.page, source, view.veiled, markdown=False)
     if PLACEHOLDER.search(text):
         raise Refused("invalid", f"{source.ref} names a stored secret, which a page's text may not do.")
-    if len(text) > MAX_TEXT:
-        raise Refused("too_large", f"{source.ref} holds over {MAX_TEXT:,} characters. Choose a part of it.")
+    if len(text) > MAX_ARGUMENT:
+        raise Refused(
+            "too_large", f"{source.ref} holds over {MAX_ARGUMENT:,} characters. Choose a part of it."
+        )
     return text
 
 

@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
+from tabwarden.calls.arguments import MAX_ARGUMENT
 from tabwarden.errors import Refused
 from tabwarden.model import Model
 from tabwarden.page.selectors import chain_of
 from tabwarden.replay.chrome_recorder.keys import key_name
-from tabwarden.tools.act.arguments import MAX_TEXT
 from tabwarden.tools.debug.arguments import MAX_SCRIPT
 
 MAX_TIMEOUT = 30_000
@@ -73,7 +73,7 @@ class Hover(BaseStep):
 
 class Change(BaseStep):
     selectors: Selectors
-    value: str = Field(max_length=MAX_TEXT)
+    value: str = Field(max_length=MAX_ARGUMENT)
 
 
 class Key(BaseStep):

@@ -7,7 +7,6 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 from tabwarden.calls.arguments import Arguments, PageArguments
 from tabwarden.gate.vault import PLACEHOLDER
 
-MAX_TEXT = 100_000
 MAX_STEPS = 50
 
 ActionName = Literal[
@@ -23,8 +22,7 @@ def modifier_name(word: str) -> str:
 
 
 def _modifiers(given: Any) -> Any:
-    words = given.replace(",", "+").split("+") if isinstance(given, str) else given
-    return [modifier_name(str(word)) for word in words if word] if isinstance(words, list) else given
+    return [modifier_name(str(word)) for word in given if word] if isinstance(given, list) else given
 
 
 class Step(Arguments):
@@ -39,7 +37,6 @@ class Step(Arguments):
     y: float | None = Field(None, description="See x.")
     text: str | None = Field(
         None,
-        max_length=MAX_TEXT,
         description="type: the new text; {{secret:NAME}} is a stored one. dialog: a prompt's.",
     )
     key: str | None = Field(
