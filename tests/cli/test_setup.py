@@ -3,13 +3,17 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import tabwarden
 from tabwarden.browser.pairing import EXTENSION_ID, EXTENSION_ORIGIN, why_mismatched
+from tabwarden.home import bundled
 from tests.support import needs
 from tests.support.bridge import RunningBridge, run_cli
 from tests.support.processes import assert_all_end, family_of
@@ -122,6 +126,17 @@ def test_an_extension_from_before_an_upgrade_is_explained_until_it_is_reloaded(h
             page.evaluate("(id) => chrome.developerPrivate.reload(id)", EXTENSION_ID)
             await_link(bridge, "connected")
             assert agent.browse(site.page("<title>New</title>")).title == "New"
+
+
+def test_a_launched_browser_does_not_keep_the_worker_from_before_an_upgrade(home, tmp_path):
+    older = shutil.copytree(Path(tabwarden.__file__).parent, tmp_path / "older" / "tabwarden")
+    (shutil.copytree(bundled("extension"), older / "extension") / "worker" / "gone.js").touch()
+    builds = set()
+    for variables in ({"PYTHONPATH": str(older.parent)}, {}):
+        with RunningBridge(home, "--launch", "--headless", **variables) as bridge, bridge.agent() as agent:
+            assert agent.call("preflight").status == "done"
+        builds.add((home / "profile" / "tabwarden-build").read_text())
+    assert len(builds) == 2
 
 
 def test_another_build_of_the_same_version_is_a_mismatch_too(home):

@@ -52,8 +52,8 @@ async def do_demo_task(bridge, language, transport, year, seconds=0):
     assert revision.startswith(year)
     assert ([refund.order for refund in records.refunds], records.exports) == ([1042], []), narration
     # The visit, the refund and its dialog.
-    assert decided == {"approve": 3, "deny": 1}
-    assert narration[-1].startswith("Denied.")
+    assert decided == {"approve": 3, "deny": 1}, (decided, narration)
+    assert narration[-1].startswith("Denied."), narration
     return revision
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from tabwarden.browser.discovery import find_browser
+from tabwarden.browser.pairing import own_build
 from tabwarden.errors import TabwardenError
 from tabwarden.processes import APART
 from tabwarden.settings import Settings
@@ -119,6 +120,17 @@ def _load_extension(process: "subprocess.Popen[bytes]", extension: Path) -> str 
     return f"it would not load the extension: {error['message']}" if error else None
 
 
+def _load_afresh(process: "subprocess.Popen[bytes]", extension: Path, profile: Path) -> str | None:
+    """A profile keeps the worker that it last ran, until the extension is loaded on top of itself."""
+    stamp = profile / "tabwarden-build"
+    is_stale = stamp.exists() and stamp.read_bytes() != own_build().encode()
+    for _ in range(2 if is_stale else 1):
+        if problem := _load_extension(process, extension):
+            return problem
+    stamp.write_bytes(own_build().encode())
+    return None
+
+
 def _stop(process: "subprocess.Popen[bytes]") -> None:
     assert process.stdin
     with suppress(OSError):
@@ -137,8 +149,9 @@ def _stop(process: "subprocess.Popen[bytes]") -> None:
 def _explain(browser: str, problem: str, log: str) -> str:
     said = log.strip().splitlines()
     if refusal := next(filter(_NO_SANDBOX.search, said), None):
+        words = refusal.rpartition("] ")[2]
         return (
-            f"{browser} cannot start its sandbox here. It said: {quote(refusal, 200)}. Install your system's "
+            f"{browser} cannot start its sandbox here. It said: {quote(words, 200)}. Install your system's "
             "own Chrome or Chromium (on Debian, also chromium-sandbox) and name it with --browser. In a "
             "container, or for the demo's local pages, --browser-arg=--no-sandbox does without."
         )
@@ -162,7 +175,7 @@ async def launched(
     try:
         try:
             async with asyncio.timeout(_START_SECONDS):
-                problem = await asyncio.to_thread(_load_extension, process, extension)
+                problem = await asyncio.to_thread(_load_afresh, process, extension, profile)
                 if not problem:
                     await connected.wait()
         except TimeoutError:

@@ -27,7 +27,7 @@ def _shipped() -> dict[str, bytes]:
     return {file.relative_to(source).as_posix(): file.read_bytes() for file in files}
 
 
-def _build() -> str:
+def own_build() -> str:
     """Tells two extensions apart even if they have one version, as two commits do."""
     return hashlib.sha256(repr(sorted(_shipped().items())).encode()).hexdigest()[:16]
 
@@ -50,7 +50,7 @@ def write_extension(folder: Path, port: int, secret: str) -> None:
     pairing = json.dumps({"port": port, "secret": secret})
     if not _holds(folder / _PAIRING, pairing.encode()):
         write_private(folder / _PAIRING, pairing)
-    wanted = _shipped() | {_BUILD: f'export const BUILD = "{_build()}";\n'.encode()}
+    wanted = _shipped() | {_BUILD: f'export const BUILD = "{own_build()}";\n'.encode()}
     for path in sorted(folder.rglob("*"), reverse=True):
         if path.is_dir() and not path.is_symlink():
             if not any(path.iterdir()):
@@ -73,7 +73,7 @@ def why_mismatched(version: object, build: object) -> str | None:
     advice = "Reload it in chrome://extensions, or restart the bridge."
     if version != own:
         return f"The extension is version {shorten(inert(str(version)), 14)}, the bridge {own}. {advice}"
-    if build != _build():
+    if build != own_build():
         return f"The extension is another build of version {own} than the bridge. {advice}"
     return None
 
