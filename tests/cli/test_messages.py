@@ -42,6 +42,13 @@ def test_bad_usage_points_to_the_help(home, arguments):
     assert "Traceback" not in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("command", "ending"), [(["call"], " [json]"), (["webmcp", "audit"], " [url]...")], ids=str
+)
+def test_usage_marks_an_optional_argument_once(home, command, ending):
+    assert run_cli(home, *command, "--help").stdout.splitlines()[0].endswith(ending)
+
+
 def script(path, line):
     path.write_text(f"#!/bin/sh\n{line}\n")
     path.chmod(0o755)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from tabwarden import TabwardenError
 from tabwarden.exports import playwright
+from tabwarden.exports.formats import FORMATS
 from tabwarden.replay import chrome_recorder
 from tabwarden.replay.chrome_recorder.parsing import MAX_STEPS
 from tabwarden.replay.flow import AnswerDialog
@@ -17,6 +18,7 @@ from tabwarden.replay.loading import load_flow
 from tabwarden.text import inert
 
 FILES = Path(__file__).parent / "files"
+RECORDING = Path(__file__).parents[1] / "session" / "files" / "session-1.sqlite"
 SAMPLE = (FILES / "chrome-recorder.json").read_text(encoding="utf-8")
 START = {"type": "navigate", "url": "https://example.org/"}
 CLICK = {"type": "click", "selectors": ["#a"], "offsetX": 1, "offsetY": 1}
@@ -65,6 +67,19 @@ def test_a_mistake_is_named_with_its_step(message):
     with pytest.raises(TabwardenError) as raised:
         chrome_recorder.parse(MISTAKES[message], "flow.json")
     assert str(raised.value).startswith("flow.json") and message in str(raised.value)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in FORMATS if kind != "recorder"])
+def test_an_export_that_cannot_be_replayed_names_the_one_that_can(kind, tmp_path):
+    (file := tmp_path / "export").write_text(FORMATS[kind].export(RECORDING, None), encoding="utf-8")
+    with pytest.raises(TabwardenError, match="export it with `--format recorder`"):
+        load_flow(file)
+
+
+def test_a_puppeteer_script_from_devtools_is_told_from_broken_json(tmp_path):
+    (file := tmp_path / "flow.js").write_text("const puppeteer = require('puppeteer');", encoding="utf-8")
+    with pytest.raises(TabwardenError, match="In DevTools, export as JSON"):
+        load_flow(file)
 
 
 def test_a_file_from_windows_reads_the_same(tmp_path):

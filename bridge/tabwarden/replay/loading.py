@@ -1,5 +1,6 @@
 """Reads a flow from a file, which is a recording or Chrome Recorder JSON."""
 
+import re
 from collections.abc import Container
 from contextlib import closing
 from pathlib import Path
@@ -11,6 +12,9 @@ from tabwarden.replay.from_session import distil
 from tabwarden.replay.variables import name_variables
 from tabwarden.session.files import Header
 from tabwarden.session.journal import Journal
+
+_OTHER_EXPORT = re.compile(r'\s*([^\s{[]|\{"kind":"recording")')
+"""The start of a script, a page or a chart, or the heading of our own JSON Lines."""
 
 
 def load_flow(path: Path, steps: Container[int] | None = None) -> Flow:
@@ -39,8 +43,14 @@ def _text_of(path: Path) -> str:
             f"{path} is no recording, and a flow may hold {chrome_recorder.MAX_BYTES >> 20} MB."
         )
     try:
-        return path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise TabwardenError(
             f"{path} is neither a Tabwarden recording nor UTF-8 text. Save Recorder JSON as UTF-8."
         ) from None
+    if _OTHER_EXPORT.match(text):
+        raise TabwardenError(
+            f"{path} is neither a recording nor Chrome Recorder JSON. Give the recording itself, "
+            "or export it with `--format recorder`. In DevTools, export as JSON."
+        )
+    return text

@@ -84,7 +84,7 @@ def mcp() -> None:
 def call(
     tool: Annotated[str, typer.Argument(help="Such as browse, find or act.")],
     arguments: Annotated[
-        str, typer.Argument(metavar="[JSON]", help="Its arguments; - reads them from stdin.")
+        str, typer.Argument(metavar="json", help="Its arguments; - reads them from stdin.")
     ] = "{}",
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the whole reply, not only its text.")

@@ -15,9 +15,7 @@ sessions = typer.Typer(
 )
 app.add_typer(sessions, name="sessions")
 
-File = Annotated[
-    str, typer.Argument(metavar="FILE", help="A recording, a name from `sessions list`, or `last`.")
-]
+File = Annotated[str, typer.Argument(help="A recording, a name from `sessions list`, or `last`.")]
 Steps = Annotated[str | None, typer.Option(metavar="RANGE", help="Only these steps: 3-9, 3-, -9 or 3.")]
 
 

@@ -41,7 +41,7 @@ def list_tools(
 def audit(
     context: typer.Context,
     urls: Annotated[
-        list[str] | None, typer.Argument(metavar="URL...", help="The routes. By default, the manifest's.")
+        list[str] | None, typer.Argument(metavar="url", help="The routes. By default, the manifest's.")
     ] = None,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The manifest to draft, or to add to.")
