@@ -20,7 +20,8 @@ from tests.support.bridge import RunningBridge
 from tests.support.mcp_clients import in_python, in_typescript
 
 _CLIENTS = {"python": in_python, "typescript": in_typescript}
-_MODES = {"2025": "legacy", "2026": "auto"}
+_MODES = {"2025": "legacy", "2026": "2026-07-28"}
+"""Not "auto", which falls back to 2025 if a busy machine is slow to answer its probe."""
 WAYS = list(itertools.product(_CLIENTS, ["stdio", "http"], _MODES))
 _IMPATIENT_WAYS = [("python", "plain-httpx", year) for year in _MODES]
 """Not among the tests: a busy machine can be silent for 5 seconds."""
@@ -49,7 +50,7 @@ async def do_demo_task(bridge, language, transport, year, seconds=0):
                 operating = group.create_task(_operate(bridge.operator, name, seconds, decided))
                 await Story(Agent(client, pause=0), shop, narration.append, lambda _: None).play()
                 operating.cancel()
-    assert revision.startswith(year)
+    assert revision.startswith(year), revision
     assert ([refund.order for refund in records.refunds], records.exports) == ([1042], []), narration
     # The visit, the refund and its dialog.
     assert decided == {"approve": 3, "deny": 1}, (decided, narration)

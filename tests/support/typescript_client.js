@@ -9,7 +9,8 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 const { name, mode, url, key, command, args } = JSON.parse(process.argv[2]);
 const print = (value) => console.log(JSON.stringify(value));
 
-const client = new Client({ name, version: "1" }, { versionNegotiation: { mode } });
+const versionNegotiation = { mode: mode === "legacy" ? mode : { pin: mode } };
+const client = new Client({ name, version: "1" }, { versionNegotiation });
 const requestInit = { headers: { Authorization: `Bearer ${key}` } };
 await client.connect(
   url
