@@ -14,8 +14,9 @@ from tabwarden.replay.chrome_recorder.schema import STEP_TYPES
 from tests.flows import players
 from tests.flows.shop import TELL, take_writes
 from tests.support.bridge import run_cli
-from tests.support.replays import Replays
+from tests.support.replays import Replays, told
 from tests.support.site import Response
+from tests.support.waiting import eventually
 
 SAMPLE = Path(__file__).parent / "files" / "chrome-recorder.json"
 START = f"""{TELL}<title>Start</title><style>nav a {{ display: none }} nav:hover a {{ display: inline }}</style>
@@ -64,6 +65,31 @@ def flow(site, tmp_path):
 
 def heard(site):
     return [body for _, body in take_writes(site)]
+
+
+def test_a_dialog_that_the_file_knows_nothing_of_waits_for_the_operator(bridge, operator, site):
+    button = """<button onclick="if (confirm('Sure?')) { tell('sure'); this.after('Gone') }">Go</button>"""
+    site.route("/asks", Response(TELL + button))
+    steps = [
+        {"type": "navigate", "url": f"{site.origin}/asks"},
+        {"type": "click", "selectors": ["button"], "offsetX": 1, "offsetY": 1},
+        {"type": "waitForElement", "selectors": ["text/Gone"]},
+    ]
+    earlier, replays = set(bridge.state().steps), Replays(bridge)
+
+    def has_met_the_dialog():
+        results = (step.result for step in bridge.state().steps.values() if step.id not in earlier)
+        return any(result and result.reply.reason == "dialog_open" for result in results)
+
+    replays.start(flow=chrome_recorder.parse(json.dumps({"title": "t", "steps": steps}), "t"), mode="auto")
+    try:
+        eventually(has_met_the_dialog)
+        operator.approve(operator.card()["id"])
+        progress = replays.at_rest()
+        assert progress.state == "passed", told(progress)
+        assert heard(site) == ["sure"]
+    finally:
+        replays.stop()
 
 
 def test_every_type_of_step_and_kind_of_selector_replays(bridge, site, flow):

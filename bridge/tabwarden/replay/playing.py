@@ -113,6 +113,18 @@ class Play:
             self.stage.hub.desk.vault.keep(given[name], tab_id or 0)
         return dict(map_texts(arguments, lambda text: PLACEHOLDER.sub(lambda m: given.get(m[1], m[0]), text)))
 
+    async def _send_between_dialogs(self, tab_id: int) -> Reply:
+        """A step that meets a dialog waits for the operator's answer, as one with a target does."""
+        was_refused = False
+        async for _ in self.stage.moments(self.timeout, tab_id):
+            if was_refused and tab_id in self.stage.hub.open_dialogs:
+                continue
+            reply = await self._send(tab_id, {})
+            was_refused = reply.status == "refused" and reply.reason == "dialog_open" and not reply.diff
+            if not was_refused:
+                return reply
+        raise self._aim.not_there(tab_id, None)
+
     async def _send_when_ready(self, tab_id: int) -> Reply:
         do, aim = self.step.do, self._aim
         if (
@@ -120,7 +132,7 @@ class Play:
             or do.tool in ("browse", "wait")
             or do.arguments.get("action") == "close"
         ):
-            return await self._send(tab_id, {})
+            return await self._send_between_dialogs(tab_id)
         obstacle, refused_at = aim.not_there(tab_id, None), None
         async for _ in self.stage.moments(self.timeout, tab_id):
             view = await self.stage.look(
