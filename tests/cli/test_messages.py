@@ -49,6 +49,11 @@ def test_usage_marks_an_optional_argument_once(home, command, ending):
     assert run_cli(home, *command, "--help").stdout.splitlines()[0].endswith(ending)
 
 
+def test_verify_looks_for_the_manifest_that_audit_drafts(home, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert_advises(run_cli(home, "webmcp", "verify"), "webmcp.toml cannot be read", "webmcp audit URL")
+
+
 def script(path, line):
     path.write_text(f"#!/bin/sh\n{line}\n")
     path.chmod(0o755)

@@ -19,6 +19,7 @@ group = typer.Typer(
 app.add_typer(group, name="webmcp")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead.")]
+_MANIFEST = Path("webmcp.toml")
 _IMPLIED = {"port": 0, "mode": "auto"}
 """These commands run beside the person's own bridge, whatever its settings."""
 
@@ -45,7 +46,7 @@ def audit(
     ] = None,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The manifest to draft, or to add to.")
-    ] = Path("webmcp.toml"),
+    ] = _MANIFEST,
     coverage: Annotated[
         str | None, typer.Option(metavar="NAME", help="curated or parity. Otherwise you choose in the file.")
     ] = None,
@@ -76,7 +77,9 @@ def demo() -> None:
 @with_browser_flags
 def verify(
     context: typer.Context,
-    manifest: Annotated[Path, typer.Argument(help="Tabwarden's, or a webmcpify v4 manifest.json.")],
+    manifest: Annotated[
+        Path, typer.Argument(help="Tabwarden's, or a webmcpify v4 manifest.json.")
+    ] = _MANIFEST,
     base_url: Annotated[
         str | None, typer.Option(metavar="URL", help="Use this site instead of the manifest's origin.")
     ] = None,
