@@ -155,5 +155,5 @@ def test_a_headless_browser_is_refused(agent, site, visit):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "autopy", None)
-    with pytest.raises(Refused, match=r"tabwarden\[os\]"):
+    with pytest.raises(Refused, match=r"from its checkout as '\.\[os\]'"):
         require_device()

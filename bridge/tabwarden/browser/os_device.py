@@ -20,7 +20,8 @@ _in_use = asyncio.Lock()
 
 def require_device() -> None:
     if importlib.util.find_spec("autopy") is None:
-        raise Refused("unavailable", f"OS input needs Tabwarden's `os` extra. Install that, {_INSTEAD}")
+        advice = "Install Tabwarden from its checkout as '.[os]',"
+        raise Refused("unavailable", f"OS input needs the `os` extra. {advice} {_INSTEAD}")
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise Refused("unavailable", f"OS input needs X11. Start the bridge with DISPLAY set, {_INSTEAD}")
 

@@ -60,12 +60,15 @@ FORMATS = {
 
 
 def choose_format(name: str | None, output: Path | None) -> Format:
-    """The one named, or else the one that the output's suffix implies, or else JSON Lines."""
+    """The one named, or else the one that the output's suffix implies, or with no suffix JSON Lines."""
+    choices = ", ".join(FORMATS)
     if name is None:
-        suffix = output.suffix.lower() if output else ""
-        return next((known for known in FORMATS.values() if suffix in known.suffixes), FORMATS["jsonl"])
+        suffix = (output and output.suffix.lower()) or ".jsonl"
+        if implied := next((known for known in FORMATS.values() if suffix in known.suffixes), None):
+            return implied
+        raise TabwardenError(f"{quote(suffix)} implies no format. Name one with --format: {choices}.")
     if name.lower() not in FORMATS:
-        raise TabwardenError(f"There is no format {quote(name)}. Use one of: {', '.join(FORMATS)}.")
+        raise TabwardenError(f"There is no format {quote(name)}. Use one of: {choices}.")
     return FORMATS[name.lower()]
 
 

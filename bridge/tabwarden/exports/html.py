@@ -66,7 +66,7 @@ def export(excerpt: Excerpt) -> str:
             style=Markup(style),
             style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
             excerpt=excerpt,
-            agents=dict.fromkeys(entry.step.agent for entry in entries),
+            agents=[name for name in excerpt.summary.agents if any(e.step.agent == name for e in entries)],
             sites=dict.fromkeys(map(origin_of, pages)),
             pages=pages,
             approved=answers["approved"],

@@ -25,7 +25,7 @@ from tabwarden_console.widgets.sheet import Sheet
 _SIDE_BY_SIDE = 130
 _STYLES = {"approved": "good", "denied": "bad"}
 _WORDS = {
-    "dialog": {"approved": "accepted", "denied": "dismissed"},
+    "dialog": {"approved": "accepted", "denied": "dismissed", "withdrawn": "not answered in the console"},
     "write": {"approved": "sent", "denied": "blocked"},
     "question": {"approved": "answered", "denied": "declined"},
 }

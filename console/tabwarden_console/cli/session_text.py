@@ -64,7 +64,8 @@ def _row(entry: Entry) -> list[str]:
     step = entry.step
     took = span(step.result.elapsed_ms / 1000) if step.result else ""
     note = f": {quote(step.note, None)}" if step.note else ""
-    what = shorten(doing(step), 160)
+    row = step.intent.target and step.intent.target.row
+    what = shorten(doing(step) + (f" in row {quote(row, 40)}" if row else ""), 160)
     return [str(step.id), clock_time(step.at), step.agent, what, entry.verdict, took, entry.authority + note]
 
 
