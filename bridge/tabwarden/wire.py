@@ -32,9 +32,14 @@ def decode(server: str | None, status: int, body: bytes) -> Any:
     """An answer's JSON. `server` is its Server header: the port may have a new owner."""
     if server != "tabwarden":
         raise NoBridgeError
+    try:
+        payload = json.loads(body)
+    except ValueError as error:
+        # A bridge that is shutting down answers what it had begun in plain text.
+        raise stopped_answering(error) from None
     if status >= 400:
-        raise TabwardenError(json.loads(body)["error"])
-    return json.loads(body)
+        raise TabwardenError(payload["error"])
+    return payload
 
 
 def call_tool(home: Home, tool: str, arguments: Mapping[str, Any]) -> dict[str, Any]:

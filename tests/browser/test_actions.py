@@ -143,7 +143,7 @@ def test_an_option_is_chosen_by_its_label_or_refused_with_the_list(visit, agent,
     missing = agent.act("form", "#f", value="Saturn")
     assert missing.status == "refused" and '"Mars", "Vénus"' in missing.text
     reply = agent.act("form", "#f", value="venus")
-    assert (reply.effect, reply.value) == ("confirmed", "Vénus")
+    assert (reply.effect, reply.value) == ("confirmed", "Vénus"), reply.text
     assert site.evaluate("f.value") == held
 
 

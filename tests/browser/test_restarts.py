@@ -62,12 +62,14 @@ def test_a_write_that_a_dying_worker_never_heard_of_is_not_sent(rig, visit, agen
     operator.set_mode("writes")
     agent.act("hover", "button")
     with rig.devtools() as devtools:
-        worker = devtools.attach("service_worker", "worker/main.js")
-        devtools.post("Runtime.evaluate", worker, expression="for (;;);")
-        # Pictures are not intercepted, so that one arrives.
-        site.start("navigator.sendBeacon('/orphan'); new Image().src = '/tried'")
-        eventually(lambda: "/tried" in [request.path for request in site.requests])
-        rig.stop_worker()
+        # From here on, nothing that the worker does has any effect.
+        devtools.in_worker(
+            "void (chrome.storage.session.set = chrome.debugger.sendCommand = WebSocket.prototype.send = () => new Promise(() => {}))"
+        )
+    # Pictures are not intercepted, so that one arrives.
+    site.start("navigator.sendBeacon('/orphan'); new Image().src = '/tried'")
+    eventually(lambda: "/tried" in [request.path for request in site.requests])
+    rig.stop_worker()
     rig.await_link()
     operator.set_mode("auto")
     # The debugger leaves for a moment, which sends whatever is still paused.

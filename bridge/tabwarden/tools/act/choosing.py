@@ -9,7 +9,7 @@ from tabwarden.page.labels import guess_label
 from tabwarden.page.verdict import ReadBack
 from tabwarden.text import fold, quote, squeeze
 from tabwarden.tools.act.action import Action
-from tabwarden.tools.act.binding import Binding, Needs
+from tabwarden.tools.act.binding import ATTEMPTS, Binding, Needs
 from tabwarden.tools.act.hand import Hand
 from tabwarden.tools.act.keyboard import type_into
 from tabwarden.tools.act.keys import stroke_for
@@ -159,12 +159,7 @@ class AriaList(Choice):
         known = {option.id for option in self.open_options()}
         if self.target.element.flags & Flag.EXPANDED:
             known = set()
-        chosen = []
-        for label in self.wanted:
-            option = await self._reveal(hand, label, known)
-            chosen.append(option)
-            if not (option.flags & Flag.SELECTED and self.target.element.role == "listbox"):
-                await hand.click(await hand.reach(option, Needs(use="press")))
+        chosen = [await self._choose(hand, label, known) for label in self.wanted]
         if not (control := await hand.look(self.target)):
             return None
         page = self.view.page
@@ -178,6 +173,20 @@ class AriaList(Choice):
                     "unverifiable", f"The option was clicked, but the control shows {quote(shown)}.", shown
                 )
         return ReadBack("confirmed", value=", ".join(option.name for option in chosen))
+
+    async def _choose(self, hand: Hand, label: str, known: set[int]) -> Element:
+        """Late suggestions can redraw the list at any moment, and then the option is looked for again."""
+        for attempts_left in reversed(range(ATTEMPTS)):
+            option = await self._reveal(hand, label, known)
+            try:
+                if not (option.flags & Flag.SELECTED and self.target.element.role == "listbox"):
+                    await hand.click(await hand.reach(option, Needs(use="press")))
+                break
+            except Refused as refusal:
+                if refusal.reason not in ("stale", "changed") or not attempts_left:
+                    raise
+            await hand.look(self.target)
+        return option
 
     async def _reveal(self, hand: Hand, label: str, known: set[int]) -> Element:
         """Opens the list, and filters it if it can be typed in, until the option shows."""
