@@ -96,13 +96,23 @@ class Workspace:
         self._due, started = None, time.perf_counter()
         if self._in_key or not self.main.is_drawable:
             return
+        # A recording's page is there at once, and then one frame shows both the step and the page.
+        if self._start_recall() and self.desk.view.recorded:
+            return
         self.main.draw()
         self._drawn()
-        if (moment := self.desk.view.page_to_recall) and moment != self._recalling:
-            scrubbing = started - self._recall_wanted_at < 4 * _SCRUB_SECONDS
-            self._recall_wanted_at = started
-            self.desk.start("recall", partial(self._recall, moment, _SCRUB_SECONDS if scrubbing else 0))
-        self._recalling, self._draw_seconds = moment, min(0.1, time.perf_counter() - started)
+        self._start_recall()
+        self._draw_seconds = min(0.1, time.perf_counter() - started)
+
+    def _start_recall(self) -> bool:
+        """Whether a page has been sent for with no delay."""
+        moment, now = self.desk.view.page_to_recall, time.perf_counter()
+        wanted, self._recalling = moment != self._recalling, moment
+        if not (moment and wanted):
+            return False
+        scrubbing, self._recall_wanted_at = now - self._recall_wanted_at < 4 * _SCRUB_SECONDS, now
+        self.desk.start("recall", partial(self._recall, moment, _SCRUB_SECONDS if scrubbing else 0))
+        return not scrubbing
 
     async def _recall(self, moment: tuple[int, int], delay: float) -> None:
         await asyncio.sleep(delay)

@@ -214,7 +214,10 @@ const Inventory = (() => {
     const top = document.documentElement;
     if (!top) throw new PageFault("unavailable", "The page has no content yet. Wait, then try again.");
     if (document.getElementsByTagName("*").length > MAX_ELEMENTS) {
-      throw new PageFault("too_large", `The page has more than ${MAX_ELEMENTS} elements, too many to map.`);
+      throw new PageFault(
+        "too_large",
+        `The page has more than ${MAX_ELEMENTS} elements, too many to map. Open a smaller part of it.`,
+      );
     }
     const pending = Changes.take();
     Names.forgetLabels();
