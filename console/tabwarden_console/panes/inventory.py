@@ -214,6 +214,8 @@ class InventoryPane(Pane[int]):
 
 
 async def _prepare(listing: Listing) -> None:
+    """Only once the page has been drawn, and the operator has stayed on it for a moment."""
+    await asyncio.sleep(0.3)
     work = listing.prepare()
     while listing.describes(listing.page) and next(work, False):
         await asyncio.sleep(0.001)

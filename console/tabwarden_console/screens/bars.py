@@ -48,7 +48,7 @@ def _recording_header(desk: Desk, width: int) -> Text:
     parts += [ink(", ".join(view.agents)[:40])] if view.agents else []
     right = Text()
     if step:
-        total = f"{max(view.state.steps):,}{'+' if view.growing else ''}"
+        total = f"{next(reversed(view.state.steps)):,}{'+' if view.growing else ''}"
         place = f" {'▶' if view.playing else '‖'} {view.speed:g}×  step {step.id:,} of {total} "
         right = clickable(ink((place, "accent.badge")), "play")
     if desk.waiting:
