@@ -135,7 +135,8 @@ class Run:
         rig, victim, fault = self._rig, self._agents[0], turn.fault
         if fault == "console":
             with in_terminal(rig.bridge.environment) as terminal:
-                terminal.sees("agent-1")
+                # The header names the two that joined last, in whichever order they came.
+                terminal.sees("agent-")
                 yield terminal.family[0].kill
         elif fault == "tab close" and turn.mode == "writes":
             own = [tab["tabId"] for tab in victim.client.call("tabs").tabs if tab["bound"]]

@@ -100,7 +100,7 @@ def test_the_consoles_socket_takes_no_messages(bridge):
 def test_the_link_outlives_frames_that_mean_nothing(bridge):
     secret, port = Home.at(bridge.home).key("pairing"), httpx.URL(bridge.url).port
     with socket_to(bridge, "/extension", origin=pairing.EXTENSION_ORIGIN) as socket:
-        socket.send(json.dumps({"nonce": "1", "version": version("tabwarden"), "build": pairing._build()}))
+        socket.send(json.dumps({"nonce": "1", "version": version("tabwarden"), "build": pairing.own_build()}))
         proof = pairing.proof(secret, port, "extension", ["1", json.loads(socket.recv())["nonce"]])
         greeting = {"browser": "Stand-in", "platform": "linux", "run": "1", "tabs": [], "dialogs": []}
         socket.send(json.dumps({"proof": proof} | greeting))
