@@ -57,6 +57,20 @@ def test_a_hold_that_breaks_is_reported_as_possibly_sent(rig, visit, agent, oper
     assert operator.approvals() == [] and site.writes == []
 
 
+def test_so_is_one_that_breaks_before_its_action_has_answered(rig, visit, agent, operator, site):
+    visit(SENDER)
+    operator.set_mode("writes")
+    with rig.devtools() as devtools:
+        # The action's answer never leaves the worker.
+        devtools.in_worker("""void (() => { const send = WebSocket.prototype.send;
+          WebSocket.prototype.send = function (text) { if (!text.includes('"delivery"')) send.call(this, text) } })()""")
+    ticket = agent.call("act", action="click", ref="button", wait=0).ticket
+    operator.card()
+    rig.stop_worker()
+    reply = agent.wait(ticket)
+    assert reply.status == "unknown" and "was being held, and was possibly sent" in reply.text
+
+
 def test_a_write_that_a_dying_worker_never_heard_of_is_not_sent(rig, visit, agent, operator, site):
     visit(SENDER)
     operator.set_mode("writes")

@@ -11,8 +11,9 @@ from tabwarden.calls.action_account import Account
 from tabwarden.calls.call import Call
 from tabwarden.calls.plans import Result
 from tabwarden.calls.settled import Settled
+from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.view import View
-from tabwarden.errors import Refused
+from tabwarden.errors import LinkLost, Refused
 from tabwarden.page.diff import compute_diff
 from tabwarden.page.verdict import Evidence, ReadBack, judge, looks_unfinished
 from tabwarden.reply import Change, Navigation, Reply
@@ -37,7 +38,15 @@ class Observation:
         self._earlier_writes = list(self.call.hub.wards.writes[self.view.tab_id])
 
     async def absorb(self, settling: Awaitable[Any]) -> Settled:
-        self.settled = Settled.model_validate(await settling)
+        try:
+            self.settled = Settled.model_validate(await settling)
+        except LinkLost as lost:
+            # A write's card can open, and its hold break, before the action has answered.
+            if self._own_writes and not self.call.hub.link.stopped:
+                raise LinkLost(
+                    f"{lost} A write of the page's was being held, and was possibly sent."
+                ) from None
+            raise
         result, delivery = self.settled.result, self.settled.delivery
         # The input has landed, so losing the tab from here on is no refusal.
         with suppress(Refused):
@@ -46,11 +55,15 @@ class Observation:
         self.settled.result, self.settled.delivery = result, delivery
         return self.settled
 
+    @property
+    def _own_writes(self) -> list[Ticket]:
+        held = self.call.hub.wards.writes[self.view.tab_id]
+        return [ticket for ticket in held if ticket not in self._earlier_writes and not self._overtaken]
+
     async def _await_writes(self) -> bool:
         """Waits for the operator's word on each write that is held. Returns whether there were any."""
         call, tab_id = self.call, self.view.tab_id
-        held = call.hub.wards.writes[tab_id]
-        ours = [ticket for ticket in held if ticket not in self._earlier_writes and not self._overtaken]
+        held, ours = call.hub.wards.writes[tab_id], self._own_writes
         for ticket in ours:
             held.remove(ticket)
             if ticket.reply is None:
