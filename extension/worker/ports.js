@@ -1,4 +1,4 @@
-/** One lasting port to each document: a message on it costs half of one that opens its own. */
+/** One lasting port to each document, so that no message has to open a channel of its own. */
 
 /** @typedef {{tabId: number, port: chrome.runtime.Port, awaited: Map<number, PromiseWithResolvers<any>>}} Line */
 
