@@ -1,6 +1,6 @@
 /** Talks to the scripts in a held tab's frames, and puts them there first if need be. */
 import { Fault, ignore, messageOf } from "./fault.js";
-import { exchange } from "./ports.js";
+import { exchange, hangUp } from "./ports.js";
 import { noteSize, stampOf } from "./stillness.js";
 import { injectToolServer, reportTools } from "./tool-lists.js";
 import { keepFields, takeDoubtful } from "./vault.js";
@@ -15,6 +15,7 @@ const PAGE_SCRIPTS =
 const WALK_MS = 30_000;
 /** A stuck advertisement must not hold up the page around it. */
 const SUBFRAME_MS = 2000;
+const LOOKOUT_MS = 150;
 
 /** Two questions to a new page must not both put the scripts there. @type {Map<string, Promise<unknown>>} */
 const injections = new Map();
@@ -48,6 +49,14 @@ async function deliver(tab, document, message) {
   }
 }
 
+/** A page that Chrome keeps for the Back button may neither answer nor hang up. @param {string} document */
+async function hangUpIfLeft(document) {
+  const frame = await chrome.webNavigation.getFrame({ documentId: document });
+  if (frame?.documentLifecycle === "active") return;
+  hangUp(document);
+  throw new Error("The document has gone.");
+}
+
 /**
  * Addressed by document, so that a request can never reach the page that replaced the one meant.
  * @param {HeldTab} tab @param {string} document @param {string} op @param {object} args @param {number} [ms]
@@ -56,14 +65,18 @@ async function deliver(tab, document, message) {
 export async function ask(tab, document, op, args = {}, ms) {
   if (tab.obstacle) throw tab.obstacle;
   let answer;
+  const { promise: left, reject } = Promise.withResolvers();
+  const lookout = setInterval(() => hangUpIfLeft(document).catch(reject), LOOKOUT_MS);
   try {
-    answer = await tab.bounded(deliver(tab, document, { op, args }), ms);
+    answer = await tab.bounded(Promise.race([deliver(tab, document, { op, args }), left]), ms);
   } catch (error) {
     tab.forgetFrames();
     if (error instanceof Fault) throw error;
     if (/Cannot access|cannot be scripted|error page/.test(messageOf(error))) {
       throw new Fault("unavailable", "Chrome lets no extension read this page. Browse to a web address.");
     }
+  } finally {
+    clearInterval(lookout);
   }
   if (!answer) throw new Fault("stale", "The page was replaced meanwhile. Look at it again.");
   if (answer.fault) throw new Fault(answer.fault.code, answer.fault.message);

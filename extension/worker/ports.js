@@ -14,13 +14,17 @@ function connect(tabId, document) {
     line.awaited.get(id)?.resolve(answer);
     line.awaited.delete(id);
   });
-  line.port.onDisconnect.addListener(() => {
-    const error = new Error(chrome.runtime.lastError?.message ?? "The document has gone.");
-    lines.delete(document);
-    for (const { reject } of line.awaited.values()) reject(error);
-  });
+  line.port.onDisconnect.addListener(() => hangUp(document, chrome.runtime.lastError?.message));
   lines.set(document, line);
   return line;
+}
+
+/** Fails whatever awaits the document's answer. @param {string} document */
+export function hangUp(document, why = "The document has gone.") {
+  const line = lines.get(document);
+  lines.delete(document);
+  line?.port.disconnect();
+  for (const { reject } of line?.awaited.values() ?? []) reject(new Error(why));
 }
 
 /** To each of a tab's documents that has our scripts, with no answer wanted. @param {number} tabId @param {string} op */

@@ -1,5 +1,6 @@
 """`confirmed` means that the page moved because of this action."""
 
+import threading
 from pathlib import Path
 
 import pytest
@@ -170,6 +171,20 @@ def test_a_page_that_never_finishes_is_given_as_far_as_it_came(agent, site, endl
         site.page("<h1>So far</h1><img src=/never>") if endless == "image" else f"{site.origin}/never"
     )
     assert "has not finished loading" in reply.text and "So far" in reply.text
+
+
+def test_a_read_that_a_load_overtakes_reads_the_new_page(agent, site):
+    leaving = (
+        "<h1>Leaving</h1><script>new EventSource('/go').onerror = () => { location = '/arrived' }</script>"
+    )
+    first = site.route("/leaving", Response(leaving))
+    site.route("/arrived", Response("<h1>Arrived</h1>"))
+    for number in range(10):
+        go = threading.Event()
+        site.route("/go", lambda _, go=go, late=number / 200: go.wait(30) and Response(delay=late))
+        agent.browse(first)
+        go.set()
+        eventually(lambda: "Arrived" in agent.find(selector="h1", vp=True).text)
 
 
 def test_wait_for_text_selector_url_and_their_going(visit, agent, site):

@@ -19,7 +19,8 @@ from tabwarden.page.inventory import TOP_FRAME, Frame, Inventory, Patch
 from tabwarden.session.events import PagePatched
 from tabwarden.session.recorder import Recorder
 
-_SYNC_ATTEMPTS = 3
+_PAUSES_BETWEEN_PAGES = (0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
+"""Seconds. For a moment after one page has gone, Chrome does not know of the next."""
 
 
 @dataclass
@@ -63,7 +64,7 @@ class Mirror:
         """`sweep` also looks for what CSS changed with no event to show for it. `fresh` walks anew."""
         async with self._syncing:
             self.stirred.clear()
-            for attempts_left in reversed(range(_SYNC_ATTEMPTS)):
+            for pause in (*_PAUSES_BETWEEN_PAGES, None):
                 known = {name: document.version for name, document in self._documents.items()}
                 try:
                     deltas = await self.request("sync", known=known, sweep=sweep, fresh=fresh, trace=trace)
@@ -71,8 +72,9 @@ class Mirror:
                 except Refused as refusal:
                     if refusal.reason in ("unavailable", "too_large"):
                         self._absorb([])
-                    if refusal.reason != "stale" or not attempts_left:
+                    if refusal.reason != "stale" or pause is None:
                         raise
+                    await asyncio.sleep(pause)
             self._absorb(deltas)
             return self._trace(deltas)
 

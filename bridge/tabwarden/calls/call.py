@@ -29,6 +29,7 @@ from tabwarden.session.events import StepFinished, StepPlanned, Tab
 from tabwarden.text import MASK
 
 _HOLDS_A_SECRET = Fact(label="beware", text=f"{MASK} stands for a password or a card number")
+_REREADS = 3
 
 T = TypeVar("T")
 
@@ -150,11 +151,26 @@ class Call:
 
         async def run() -> Result:
             is_current = self._turn is seen.mirror
-            return await read(seen if is_current else await self.view(seen.tab_id, seen.frame_id, sweep=True))
+            view = seen if is_current else await self.view(seen.tab_id, seen.frame_id, sweep=True)
+            return await self.read_through_loads(view, read)
 
         return Plan(
             Intent(verb=verb, subject=subject, call_class="read", tab_id=seen.tab_id, url=seen.page.url), run
         )
+
+    async def read_through_loads(self, view: View, read: Callable[[View], Awaitable[T]]) -> T:
+        """If the page or a frame is replaced while it is being read, reads the one that took its place."""
+        for _ in range(_REREADS):
+            documents = view.documents
+            try:
+                return await read(view)
+            except Refused as refusal:
+                if refusal.reason != "stale":
+                    raise
+                view = await self.view(view.tab_id, view.frame_id, sweep=True)
+                if documents <= view.documents:
+                    raise
+        return await read(view)
 
     def _hidden(self, value: T, key: str = "") -> T:
         return self.hub.desk.vault.hide(value, self.ticket.tab_id, key=key)

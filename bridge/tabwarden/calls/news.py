@@ -1,7 +1,10 @@
 """Tells an agent, at the top of a reply, what its page did since the last one."""
 
+from contextlib import suppress
+
 from tabwarden.calls.offers import take_changes
 from tabwarden.calls.view import View
+from tabwarden.errors import Refused
 from tabwarden.page.diff import compute_diff
 from tabwarden.page.diff_text import line_of, mutation_count
 from tabwarden.page.element import parse_ref
@@ -54,5 +57,7 @@ async def _ticking(view: View, ids: list[int]) -> set[int]:
     changed = [view.mirror.address(view.page.elements[i]) for i in ids if i in view.page.elements]
     for frame in view.frames:
         if nodes := [address["node"] for address in changed if address["document"] == frame.document]:
-            ticking |= {e.id for e in await view.mirror.ask_for_elements([frame], "ticking", nodes=nodes)}
+            # A frame that cannot answer now is no reason to refuse the call that the news comes with.
+            with suppress(Refused):
+                ticking |= {e.id for e in await view.mirror.ask_for_elements([frame], "ticking", nodes=nodes)}
     return ticking

@@ -41,6 +41,10 @@ class View:
         parts = self.page.children(self.page.elements[self.page.frames[TOP_FRAME].root])
         return next((e.own_text for part in parts for e in self.page.children(part) if e.tag == "title"), "")
 
+    @property
+    def documents(self) -> set[str]:
+        return {frame.document for frame in self.page.frames.values()}
+
     def may_see(self, frame: Frame) -> bool:
         return self.desk.lets_in(self.agent, frame.address)
 

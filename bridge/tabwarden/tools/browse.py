@@ -130,7 +130,8 @@ async def _navigate(call: Call, arguments: BrowseArguments, mirror: Mirror, url:
                 view = await call.view(mirror.tab_id, arguments.frame_id, sweep=True)
         except VisitNeeded as redirect:
             return redirect.then(map_it)
-        result = await _map(view, arguments, *settled.load_lines())
+        remarks = settled.load_lines()
+        result = await call.read_through_loads(view, lambda seen: _map(seen, arguments, *remarks))
         result.reply.navigation = Navigation.model_validate({"from": origin, "to": view.page.url})
         return result
 

@@ -4,6 +4,7 @@ import asyncio
 import fnmatch
 import time
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Self
 
 from pydantic import Field, WithJsonSchema, model_validator
@@ -72,7 +73,10 @@ async def _wait(call: Call, view: View, arguments: WaitArguments) -> Result:
     started = time.monotonic()
     deadline = started + arguments.timeout / 1000
     awaited = " and ".join(arguments.conditions)
-    while not (met := bool(awaited) and await _holds(view, arguments)) and time.monotonic() < deadline:
+    holds = partial(_holds, arguments=arguments)
+    while not (met := bool(awaited) and await call.read_through_loads(view, holds)):
+        if time.monotonic() >= deadline:
+            break
         call.end_turn()
         with suppress(TimeoutError):
             async with asyncio.timeout(min(_RECHECK_SECONDS, deadline - time.monotonic())):
