@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tabwarden.browser.pairing import EXTENSION_ORIGIN
 
-_AGENT_ROUTES = ("/mcp", "/api/tools/", "/api/presence")
+_AGENT_ROUTES = ("/mcp", "/api/tools/", "/api/forwarding")
 
 
 @dataclass(frozen=True)

@@ -34,8 +34,8 @@ from tabwarden.home import Address, Bridge, Home, write_private
 from tabwarden.replay.director import Director
 from tabwarden.server import (
     console_routes,
+    forwarding_route,
     picture_routes,
-    presence,
     public_routes,
     replay_routes,
     supervision_routes,
@@ -131,7 +131,8 @@ def _build_app(hub: Hub, pipeline: Pipeline, mcp: McpRoute, keys: Keys) -> ASGIA
 
     extension = WebSocketRoute("/extension", ExtensionRoute(hub, keys.pairing).serve)
     routes = [Route("/mcp", mcp), extension, *public_routes.ROUTES, *console_routes.ROUTES]
-    routes += picture_routes.ROUTES + supervision_routes.ROUTES + presence.ROUTES + replay_routes.ROUTES
+    routes += picture_routes.ROUTES + supervision_routes.ROUTES + replay_routes.ROUTES
+    routes += forwarding_route.ROUTES
     app = Starlette(routes=routes, exception_handlers={HTTPException: as_json})
     app.state.hub, app.state.pipeline, app.state.director = hub, pipeline, Director(hub, pipeline)
     return AccessControl(app, keys, hub.port)

@@ -1,73 +1,101 @@
 """MCP over stdio: lists the tools itself, and forwards each call to whichever bridge is running then."""
 
 import asyncio
-from collections.abc import AsyncIterator
+import itertools
+import json
 from contextlib import suppress
 from typing import Any
 
-import httpx
 from mcp.server.stdio import stdio_server
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
-from tabwarden.client import (
-    AGENT_HEADER,
-    explaining_failures,
-    http_options,
-    is_from_bridge,
-    payload_of,
-)
+from tabwarden.client import http_options
 from tabwarden.errors import NoBridgeError, TabwardenError
 from tabwarden.home import Home
 from tabwarden.reply import Reply
+from tabwarden.server.forwarding_route import FORWARDING_PATH
 from tabwarden.server.mcp_server import Context, build_server
-from tabwarden.wire import tool_path
+from tabwarden.wire import TIMEOUT, decode, stopped_answering
+
+
+class _Line:
+    """One socket to one bridge, shared by the calls that are under way."""
+
+    def __init__(self, socket: ClientConnection) -> None:
+        self.socket = socket
+        self._numbers = map(str, itertools.count(1))
+        self._awaited: dict[str, asyncio.Future[Reply]] = {}
+        self.listening = asyncio.create_task(self._listen())
+
+    async def _listen(self) -> None:
+        try:
+            while True:
+                number, _, answer = (await self.socket.recv(decode=True)).partition(" ")
+                if (reply := self._awaited.get(number)) and not reply.done():
+                    reply.set_result(Reply.model_validate_json(answer))
+        except ConnectionClosed as error:
+            for reply in self._awaited.values():
+                if not reply.done():
+                    reply.set_exception(error)
+
+    async def call(self, tool: str, arguments: dict[str, Any]) -> Reply:
+        number = next(self._numbers)
+        self._awaited[number] = reply = asyncio.Future[Reply]()
+        try:
+            async with asyncio.timeout(TIMEOUT):
+                await self.socket.send(f"{number} {tool} {json.dumps(arguments, ensure_ascii=False)}")
+                return await reply
+        except (ConnectionClosed, TimeoutError) as error:
+            raise stopped_answering(error) from None
+        finally:
+            del self._awaited[number]
+            if reply.cancelled() or not reply.done():
+                # The SDK cancels a handler again at each wait, so this must not depend on one.
+                await asyncio.shield(self._give_up(number))
+
+    async def _give_up(self, number: str) -> None:
+        with suppress(ConnectionClosed):
+            await self.socket.send(number)
+
+
+async def _connect(home: Home, label: str | None) -> ClientConnection:
+    url = home.address().url
+    try:
+        return await connect(
+            f"ws{url.removeprefix('http')}{FORWARDING_PATH}",
+            additional_headers=http_options(url, home.key("agent"), label)["headers"],
+            max_size=None,
+            proxy=None,
+            compression=None,
+            ping_interval=None,
+        )
+    except InvalidStatus as refusal:
+        answer = refusal.response
+        decode(answer.headers.get("server"), answer.status_code, bytes(answer.body))
+        raise NoBridgeError from None
+    except (OSError, WebSocketException):
+        raise NoBridgeError from None
 
 
 class _Forwarder:
-    """Holds a name on the running bridge, and takes one anew when another bridge has started."""
-
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._http: httpx.AsyncClient | None = None
-        self._presence: asyncio.Task[None] | None = None
+        self._line: _Line | None = None
         self._connecting = asyncio.Lock()
-
-    async def _connected(self, label: str | None) -> httpx.AsyncClient:
-        async with self._connecting:
-            if not (self._http and self._presence and not self._presence.done()):
-                await self.close()
-                self._http = http = httpx.AsyncClient(
-                    **http_options(self._home.address().url, self._home.key("agent"), label)
-                )
-                response = await http.send(
-                    http.build_request("GET", "/api/presence", timeout=None), stream=True
-                )
-                if response.is_error or not is_from_bridge(response):
-                    await response.aread()
-                    payload_of(response)
-                lines = response.aiter_lines()
-                http.headers[AGENT_HEADER] = await anext(lines)
-                self._presence = asyncio.create_task(_until_it_ends(lines))
-            return self._http
 
     async def forward(self, _: Context, label: str | None, tool: str, arguments: dict[str, Any]) -> Reply:
         try:
-            with explaining_failures():
-                response = await (await self._connected(label)).post(tool_path(tool), json=arguments)
-            return Reply.model_validate(payload_of(response))
+            async with self._connecting:
+                if not self._line or self._line.listening.done():
+                    self._line = _Line(await _connect(self._home, label))
+            return await self._line.call(tool, arguments)
         except TabwardenError as error:
             return Reply(status="refused" if isinstance(error, NoBridgeError) else "unknown", text=str(error))
 
     async def close(self) -> None:
-        if self._presence:
-            self._presence.cancel()
-        if self._http:
-            await self._http.aclose()
-        self._http = self._presence = None
-
-
-async def _until_it_ends(lines: AsyncIterator[str]) -> None:
-    with suppress(httpx.HTTPError):
-        await anext(lines, None)
+        if self._line:
+            await self._line.socket.close()
 
 
 async def serve_stdio(home: Home) -> None:

@@ -30,12 +30,18 @@ def hub_of(request: Request) -> Hub:
 
 
 async def body_of(request: Request) -> dict[str, Any]:
-    """Raises ValueError for anything but a JSON object. No body is an empty one."""
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > MAX_BODY:
             raise HTTPException(413, TOO_LARGE)
+    return object_in(body)
+
+
+def object_in(body: bytes | bytearray) -> dict[str, Any]:
+    """Raises ValueError for anything but a JSON object. No body is an empty one."""
+    if len(body) > MAX_BODY:
+        raise ValueError(TOO_LARGE)
     try:
         parsed = from_json(body.removeprefix(codecs.BOM_UTF8).strip() or b"{}", allow_inf_nan=False)
     except ValueError as error:
@@ -44,6 +50,10 @@ async def body_of(request: Request) -> dict[str, Any]:
     if not isinstance(parsed, dict):
         raise ValueError('The body must be a JSON object, such as {"url": "example.org"}.')
     return parsed
+
+
+def refusal_of(error: ValueError) -> Reply:
+    return Reply(status="refused", reason="invalid", text=f"refused (invalid): {error}")
 
 
 async def unless_abandoned(work: Coroutine[Any, Any, T], abandoned: Awaitable[object]) -> T | None:
@@ -74,9 +84,7 @@ async def run_tool(request: Request, agent: Agent) -> Response:
     try:
         arguments, wait = await body_of(request), _seconds_to_wait(request)
     except ValueError as error:
-        return JSONResponse(
-            Reply(status="refused", reason="invalid", text=f"refused (invalid): {error}").to_json()
-        )
+        return JSONResponse(refusal_of(error).to_json())
     pipeline: Pipeline = request.app.state.pipeline
     reply = await unless_abandoned(pipeline.submit(agent, name, arguments, wait), request.receive())
     return JSONResponse(reply.to_json()) if reply else Response(status_code=499)
