@@ -78,7 +78,11 @@ const Inventory = (() => {
     /** @type {(string | number)[]} */
     const content = [];
     const children = [];
-    for (const node of Tree.childrenOf(element, entry.shadow)) {
+    // Reading each text node makes an object for it, and most elements hold nothing else.
+    const isLeaf = !entry.shadow && tag !== "slot" && !element.firstElementChild;
+    const text = isLeaf && Records.textRun(tag, entry.look, element.textContent ?? "");
+    if (text) content.push(text);
+    for (const node of isLeaf ? [] : Tree.childrenOf(element, entry.shadow)) {
       const { nodeType } = node;
       if (nodeType === Node.ELEMENT_NODE) {
         const child = enter(/** @type {Element} */ (node));

@@ -58,6 +58,7 @@ const Records = (() => {
   const TEXT_INPUT = /^(text|search|email|url|tel|password|number)$/;
   /** Code and fallback markup are nothing that a person reads, and often hold tokens. */
   const TEXTLESS = /^(script|style|noscript|iframe)$/;
+  const MARKUP_TAGS = new Set("span div p pre code em strong b i br ul ol dl dt dd".split(" "));
   const MAX_DATA_URL = 200;
 
   /** A cursor is inherited, so an icon in a clickable row stands out only by its answer to the pointer. @param {Element} element */
@@ -130,6 +131,7 @@ const Records = (() => {
   function attributesOf(element) {
     /** @type {Record<string, string>} */
     const attrs = {};
+    if (!element.hasAttributes()) return attrs;
     for (const name of element.getAttributeNames()) {
       // An object with no prototype would take this name, but is much slower to fill and to encode.
       if (name === "__proto__") Object.setPrototypeOf(attrs, null);
@@ -166,13 +168,35 @@ const Records = (() => {
   }
 
   /**
+   * Most of a long page is this, and none of the questions in `describe` need be put to it.
+   * @param {Element} element @param {string} tag @param {Record<string, string>} attrs @param {number} look
+   */
+  function isMereMarkup(element, tag, attrs, look) {
+    if (!MARKUP_TAGS.has(tag) || look & POINTER) return false;
+    for (const name in attrs) if (name !== "class" && name !== "id" && name !== "style") return false;
+    return !listening.has(element) && !DRAG_HANDLE.test(attrs.class ?? "") && !Secrets.holdsOne(element);
+  }
+
+  /**
    * @param {Element} element @param {number} look @param {number} parentLook
    * @returns {Description}
    */
   function describe(element, look, parentLook) {
-    const attrs = attributesOf(element);
-    const role = Roles.of(element);
     const tag = element.localName;
+    const attrs = attributesOf(element);
+    if (isMereMarkup(element, tag, attrs, look)) {
+      const flags = look & FLAG_BITS;
+      return {
+        role: Roles.ofTag(tag),
+        name: "",
+        flags,
+        attrs,
+        value: null,
+        readsContent: false,
+        volatile: false,
+      };
+    }
+    const role = Roles.of(element);
     const isWidget = Roles.WIDGETS.has(role);
     const isControl = isWidget || actsAsControl(element, role, attrs, look, parentLook);
     const isField = Roles.FIELDS.has(role) || (tag === "input" && attrs.type === "file");

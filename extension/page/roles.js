@@ -48,6 +48,9 @@ const Roles = (() => {
     submit: "button",
   };
 
+  /** For a tag whose role depends on nothing else. @param {string} tag */
+  const ofTag = (tag) => BY_TAG.get(tag) ?? "generic";
+
   /** @param {Element} element */
   const hasAriaName = (element) =>
     !!element.getAttribute("aria-label")?.trim() ||
@@ -97,7 +100,7 @@ const Roles = (() => {
     const whole = table?.hasAttribute("role") ? of(table) : "table";
     if (!/^(table|grid|treegrid)$/.test(whole)) return whole === "none" ? "none" : "generic";
     if (part.localName === "td") return whole === "table" ? "cell" : "gridcell";
-    return part.localName === "th" ? headerRole(part) : (BY_TAG.get(part.localName) ?? "generic");
+    return part.localName === "th" ? headerRole(part) : ofTag(part.localName);
   }
 
   /** @param {Element} element */
@@ -136,7 +139,7 @@ const Roles = (() => {
       case "th":
         return tablePartRole(element);
       default:
-        return BY_TAG.get(element.localName) ?? "generic";
+        return ofTag(element.localName);
     }
   }
 
@@ -159,5 +162,5 @@ const Roles = (() => {
     return implicitRole(element);
   }
 
-  return { of, isFocusable, isEditingHost, WIDGETS, FIELDS };
+  return { of, ofTag, isFocusable, isEditingHost, WIDGETS, FIELDS };
 })();

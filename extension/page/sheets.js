@@ -2,12 +2,13 @@
 const Sheets = (() => {
   /**
    * Selectors by the id, class or tag that they end in, so that an element is tried against few.
-   * @typedef {Map<string, string[]>} Selectors
+   * @typedef {{byKey: Map<string, string[]>, byTagAndClasses: Map<string, string[]>, hasIds: boolean}} Selectors
    * @typedef {{generating: Selectors, pointing: Selectors, reacting: Selectors, opaque: boolean}} Index
    */
   const HOVER = /(?<!\\):hover(?![\w-])/g;
   /** @type {string[]} */
   const NONE = [];
+  const MAX_KINDS = 5000;
   const PSEUDO_ELEMENT = /::(?:before|after)$/;
 
   /** @type {WeakMap<Node, {signature: unknown[], index: Index}>} */
@@ -36,6 +37,9 @@ const Sheets = (() => {
   /** The part that describes the element itself, rather than those around it. @param {string} selector */
   const subjectOf = (selector) => selector.slice(skeletonOf(selector).search(/[^ >+~]*$/));
 
+  /** @returns {Selectors} */
+  const noSelectors = () => ({ byKey: new Map(), byTagAndClasses: new Map(), hasIds: false });
+
   /** @param {Selectors} selectors @param {string} selector */
   function add(selectors, selector) {
     const subject = subjectOf(selector);
@@ -43,12 +47,13 @@ const Sheets = (() => {
     const found = /[.#][^.#:|]+/.exec(skeleton) ?? /^[a-z][\w-]*/.exec(skeleton);
     const written = found ? subject.slice(found.index, found.index + found[0].length) : "*";
     const key = /\\[0-9a-f]/.test(written) ? "*" : written.replace(/\\(.)/g, "$1");
-    if (!selectors.get(key)?.push(selector)) selectors.set(key, [selector]);
+    if (!selectors.byKey.get(key)?.push(selector)) selectors.byKey.set(key, [selector]);
+    selectors.hasIds ||= key.startsWith("#");
   }
 
-  /** @param {Index} index @param {string} list @param {CSSStyleDeclaration} style */
-  function noteRule(index, list, style) {
-    const generates = /::(before|after)/.test(list) && !/^(""|none|normal|)$/.test(style.content);
+  /** @param {Index} index @param {string} list @param {CSSStyleRule | CSSNestedDeclarations} rule */
+  function noteRule(index, list, rule) {
+    const generates = /::(before|after)/.test(list) && !/^(""|none|normal|)$/.test(rule.style.content);
     if (!generates && !list.includes(":hover")) return;
     for (const selector of split(list)) {
       const resting = selector.replace(HOVER, ":is(*)");
@@ -56,7 +61,7 @@ const Sheets = (() => {
         if (!generates || !PSEUDO_ELEMENT.test(selector)) continue;
         add(index.generating, selector.replace(PSEUDO_ELEMENT, ":is(*)"));
       } else if (!selector.includes("::")) {
-        if (style.cursor === "pointer") add(index.pointing, resting);
+        if (rule.style.cursor === "pointer") add(index.pointing, resting);
         if (subjectOf(selector).search(HOVER) >= 0) add(index.reacting, resting);
       }
     }
@@ -77,12 +82,12 @@ const Sheets = (() => {
     for (const rule of rules ?? []) {
       if (rule instanceof CSSStyleRule) {
         const list = outer ? rule.selectorText.replaceAll("&", `:is(${outer})`) : rule.selectorText;
-        noteRule(index, list, rule.style);
+        noteRule(index, list, rule);
         if (rule.cssRules.length) noteRules(index, rule.cssRules, list);
       } else if (rule instanceof CSSImportRule) noteRules(index, rulesOf(rule.styleSheet));
       else if (rule instanceof CSSScopeRule) index.opaque = true;
       else if (rule instanceof CSSGroupingRule) noteRules(index, rule.cssRules, outer);
-      else if (rule instanceof CSSNestedDeclarations) noteRule(index, outer, rule.style);
+      else if (rule instanceof CSSNestedDeclarations) noteRule(index, outer, rule);
     }
   }
 
@@ -109,7 +114,7 @@ const Sheets = (() => {
     if (last?.signature.length === signature.length && signature.every((x, i) => x === last.signature[i])) {
       index = last.index;
     } else {
-      index = { generating: new Map(), pointing: new Map(), reacting: new Map(), opaque: false };
+      index = { generating: noSelectors(), pointing: noSelectors(), reacting: noSelectors(), opaque: false };
       for (const sheet of sheets) noteRules(index, rulesOf(sheet));
       known.set(root, { signature, index });
     }
@@ -117,22 +122,24 @@ const Sheets = (() => {
     return index;
   }
 
-  /** @param {Element} element */
-  function keysOf(element) {
-    const keys = ["*", element.localName];
-    const [id, classes] = [element.getAttribute("id"), element.getAttribute("class")];
-    if (id) keys.push(`#${id}`);
-    if (classes) for (const name of classes.split(/\s+/)) keys.push(`.${name}`);
-    return keys;
+  /** The selectors that could fit, by tag and classes, which a page repeats many times. @param {Element} element @param {Selectors} selectors */
+  function candidatesFor(element, { byKey, byTagAndClasses, hasIds }) {
+    const classes = element.getAttribute("class") ?? "";
+    const kind = `${element.localName} ${classes}`;
+    let found = byTagAndClasses.get(kind);
+    if (!found) {
+      const keys = ["*", element.localName, ...classes.split(/\s+/).map((name) => `.${name}`)];
+      found = keys.flatMap((key) => byKey.get(key) ?? NONE);
+      if (byTagAndClasses.size < MAX_KINDS) byTagAndClasses.set(kind, found);
+    }
+    const own = hasIds && byKey.get(`#${element.getAttribute("id")}`);
+    return own ? [...found, ...own] : found;
   }
 
-  /** @param {Element} element @param {Selectors} selectors @param {string[]} keys */
-  function matching(element, selectors, keys) {
-    let found = NONE;
-    for (const key of keys)
-      for (const selector of selectors.get(key) ?? NONE)
-        if (fits(element, selector)) found = [...found, selector];
-    return found;
+  /** @param {Element} element @param {Selectors} selectors */
+  function matching(element, selectors) {
+    const candidates = selectors.byKey.size ? candidatesFor(element, selectors) : NONE;
+    return candidates.length ? candidates.filter((selector) => fits(element, selector)) : NONE;
   }
 
   /** A sheet may hold selectors that mean nothing outside it. @param {Element} element @param {string} selector */
@@ -147,11 +154,10 @@ const Sheets = (() => {
   /** `generators` is a number for the rules that put text before or after an element, or 0. @param {Element} element */
   function traitsOf(element) {
     const { generating, pointing } = indexFor(element);
-    const keys = generating.size || pointing.size ? keysOf(element) : NONE;
     let generators = 0;
-    for (const selector of matching(element, generating, keys))
+    for (const selector of matching(element, generating))
       for (const letter of selector) generators = ((generators * 31 + letter.charCodeAt(0)) % 999_983) + 1;
-    return { generators, pointsOnHover: matching(element, pointing, keys).length > 0 };
+    return { generators, pointsOnHover: matching(element, pointing).length > 0 };
   }
 
   /** Whether rules that were not read may apply: another origin's, or a shadow tree's. @param {Element} element */
@@ -165,7 +171,7 @@ const Sheets = (() => {
     traitsOf,
     hasUnreadRules,
     /** @param {Element} element */
-    reactsToHover: (element) => matching(element, indexFor(element).reacting, keysOf(element)).length > 0,
+    reactsToHover: (element) => matching(element, indexFor(element).reacting).length > 0,
     /** Call whenever the sheets may have changed. */
     recheck() {
       checked = new WeakMap();

@@ -4,11 +4,13 @@ const Tree = (() => {
     "article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span".split(" "),
   );
 
+  const { openOrClosedShadowRoot } = chrome.dom;
+
   /** @param {Element} element @returns {ShadowRoot | null} */
   function shadowOf(element) {
     const tag = element.localName;
-    if (!(element instanceof HTMLElement) || !(SHADOW_HOSTS.has(tag) || tag.includes("-"))) return null;
-    return element.shadowRoot ?? chrome.dom.openOrClosedShadowRoot(element) ?? null;
+    if (!(SHADOW_HOSTS.has(tag) || tag.includes("-")) || !(element instanceof HTMLElement)) return null;
+    return openOrClosedShadowRoot(element) ?? null;
   }
 
   /** @param {Node} node */

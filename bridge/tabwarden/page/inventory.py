@@ -29,13 +29,19 @@ class Frame(Model):
         return self.url if self.url.startswith(("http", "file:")) else self.origin
 
 
+def _as_tuples(elements: list[Element]) -> list[tuple[object, ...]]:
+    """Pydantic writes plain tuples several times faster than named or typed ones."""
+    return list(map(tuple, elements))
+
+
 class Patch(Model):
     """What changed in a tab. With `reset` it replaces all that came before."""
 
     reset: bool = False
     frames: list[Frame]
-    # Written as they are: checking each part against its type takes several times as long.
-    elements: Annotated[list[Element], PlainSerializer(list, return_type=Any)] = Field(default_factory=list)
+    elements: Annotated[list[Element], PlainSerializer(_as_tuples, return_type=Any)] = Field(
+        default_factory=list
+    )
     removed: list[int] = Field(default_factory=list)
 
 
