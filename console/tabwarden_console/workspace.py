@@ -12,6 +12,7 @@ from textual.timer import Timer
 
 from tabwarden.errors import TabwardenError
 from tabwarden.replay.progress import Progress
+from tabwarden.session.events import CardOpened
 from tabwarden.session.names import REPLAY_AGENT
 from tabwarden_console.desk import Desk
 from tabwarden_console.keyboard import Keyboard
@@ -61,7 +62,9 @@ class Workspace:
                 view.link = update
             else:
                 view.apply(update)
-            self._redraw_soon()
+            # An agent waits for this one, so it does not wait for its turn among the frames.
+            is_first_card = isinstance(update, CardOpened) and len(view.cards) == 1
+            (self.redraw if is_first_card else self._redraw_soon)()
             await asyncio.sleep(0)
 
     async def _follow_replay(self, controls: Controls) -> None:

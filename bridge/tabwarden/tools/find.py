@@ -8,17 +8,17 @@ from tabwarden.page.element import Element
 from tabwarden.page.hits import hit_for, line_for
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.search import near_matches
-from tabwarden.reply import BODY_BUDGET, Reply
+from tabwarden.reply import BODY_BUDGET, Hit, Reply
 from tabwarden.text import count, fitting
 from tabwarden.tools.filtering import FilterArguments, continuation, matching, start_of, veil_notice
 
 _MAX_HITS = 400
 
 
-def _lines(page: Inventory, elements: list[Element], branch_depth: int) -> list[str]:
+def _lines(page: Inventory, elements: list[Element], hits: list[Hit]) -> list[str]:
     lines, last_row = [], None
-    for element in elements:
-        hit, row = hit_for(page, element, branch_depth), row_of(page, element)
+    for element, hit in zip(elements, hits, strict=True):
+        row = row_of(page, element)
         if row and row is last_row:
             lines.append(f"{line_for(hit.model_copy(update={'region': None}), row=False)} in the same row")
         else:
@@ -31,9 +31,11 @@ async def _find(view: View, arguments: FilterArguments) -> Result:
     found = await matching(view, arguments)
     start = start_of(arguments.cursor, len(found))
     wanted = found[start : start + min(arguments.limit, _MAX_HITS)]
-    lines = fitting(_lines(view.page, wanted, arguments.branch_depth), BODY_BUDGET - 400)
-    hits = view.show(wanted[: len(lines)], arguments.branch_depth)
+    hits = [hit_for(view.page, element, arguments.branch_depth) for element in wanted]
+    lines = fitting(_lines(view.page, wanted, hits), BODY_BUDGET - 400)
+    del hits[len(lines) :]
     for hit, element in zip(hits, wanted, strict=False):
+        view.agent.memory.see(view.page, element)
         hit.index = view.page.positions[element.id]
     cursor, more = continuation(start + len(hits), len(found), "hits")
     if (

@@ -1,5 +1,6 @@
 """Ties an action to what its target meant when it was planned, and checks that again at dispatch."""
 
+import asyncio
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, Self
@@ -161,12 +162,13 @@ class Binding:
             aimed_at = self.element.id
             try:
                 await self._aim()
-                await self.verify(stakes_too=stakes_too, guard=True)
+                # The page answers in the order asked, so the sync sees all that the guard started from.
+                await asyncio.gather(self.verify(stakes_too=stakes_too, guard=True), self.view.mirror.sync())
             except Refused as refusal:
                 if refusal.reason != "stale":
                     raise
                 aimed_at = 0
-            await self.view.mirror.sync()
+                await self.view.mirror.sync()
             self._relocate()
             if self.element.id == aimed_at:
                 return
