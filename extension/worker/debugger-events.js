@@ -64,6 +64,7 @@ const HANDLERS = {
       source: originOfContext(tab, executionContextId, sessionId),
     }),
 
+  // Deprecated for the Browser domain's, which no extension may use.
   "Page.downloadWillBegin": (tab, { guid, url, suggestedFilename }) =>
     tab.watch?.downloads.set(guid, { url, name: suggestedFilename, bytes: 0, state: "inProgress" }),
   "Page.downloadProgress"(tab, { guid, receivedBytes, state }) {

@@ -19,6 +19,7 @@ def test_a_tool_is_mentioned_listed_checked_and_called(visit, agent, site):
     assert '"required":["text"]' in listed.text
     for wrong, problem in (
         ({}, "'text' is a required property"),
+        ({"txet": "a"}, "the schema has no 'txet'"),
         ({"text": "M1"}, "input.text: 'M1' does not match"),
     ):
         refusal = call(agent, "add", wrong)

@@ -26,6 +26,7 @@ def assert_advises(result, *advice):
         (["call", "guide"], ["No Tabwarden bridge", "`tabwarden serve`"]),
         (["demo", "--browser", "no-such-browser"], ["no-such-browser", "--browser"]),
         (["serve", "--launch", "--port", "0", "--browser", "false"], ["exited at once", "--browser"]),
+        (["webmcp", "verify", "http://localhost:1/"], ["not an address", "webmcp audit URL"]),
         ([], ["needs a terminal", "`tabwarden serve`"]),
     ],
     ids=lambda value: " ".join(value),

@@ -177,6 +177,12 @@ def test_damage_is_named_and_the_file_is_left_alone(recording, told):
     assert contents(recording.parent) == before
 
 
+def test_a_flow_is_pointed_to_replay(tmp_path):
+    (tmp_path / "flow.json").write_text('{"steps": []}')
+    with pytest.raises(TabwardenError, match="`tabwarden replay` runs a flow"):
+        Journal.open(tmp_path / "flow.json")
+
+
 def test_a_folder_and_a_missing_file_are_named(tmp_path):
     with pytest.raises(TabwardenError, match="is a folder"):
         Journal.open(tmp_path)

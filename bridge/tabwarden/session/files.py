@@ -141,6 +141,8 @@ def _diagnosis(path: Path) -> str | None:
     elsewhere = "`tabwarden sessions list` shows yours."
     if not size:
         return f"{path} is empty, so it is not a Tabwarden recording. {elsewhere}"
+    if not header.is_sqlite and path.suffix.lower() == ".json":
+        return f"{path} is not a Tabwarden recording: those are SQLite files. `tabwarden replay` runs a flow."
     if not header.is_sqlite:
         return f"{path} is not a Tabwarden recording: those are SQLite files. {elsewhere}"
     if size < _HEADER_SIZE:

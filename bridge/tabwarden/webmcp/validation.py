@@ -79,6 +79,16 @@ def _multiple_of(_: Validator, step: float, value: Any, __: Any) -> Iterator[Val
         yield ValidationError(f"{value} is not a multiple of {step}")
 
 
+def _strays(problem: ValidationError) -> str:
+    """A missing property is often there under a wrong name."""
+    if problem.validator != "required" or not isinstance(problem.schema, dict):
+        return ""
+    known = problem.schema.get("properties")
+    given = problem.instance if known and isinstance(problem.instance, dict) else {}
+    strays = [repr(name) for name in given if name not in (known or ())]
+    return f" (the schema has no {', '.join(strays[:3])})" if strays else ""
+
+
 def check(schema: dict[str, Any], given: Any) -> tuple[list[str], list[str]]:
     """What is wrong with the schema and, if nothing is, with the input."""
     if errors := errors_in(schema):
@@ -91,7 +101,10 @@ def check(schema: dict[str, Any], given: Any) -> tuple[list[str], list[str]]:
         return [
             "its schema has a $ref that loops or leads to no schema, or a pattern that does not compile"
         ], []
-    return [], [f"{_place(problem, 'input')}: {inert(shorten(problem.message, 300))}" for problem in problems]
+    return [], [
+        f"{_place(problem, 'input')}: {inert(shorten(problem.message + _strays(problem), 300))}"
+        for problem in problems
+    ]
 
 
 if __name__ == "__main__":

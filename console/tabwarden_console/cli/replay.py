@@ -35,7 +35,8 @@ def replay(
 ) -> None:
     """Run a session or a Chrome Recorder file again. Exits 1 at the first step that diverges.
 
-    In a terminal it opens the console. With none it prints its progress, and needs --mode auto.
+    In a terminal it opens the console. With none it prints its progress, and needs --mode auto unless
+    someone else attends the running bridge.
     """
     from tabwarden_console.cli.replaying import Request, run_replay
 

@@ -92,6 +92,11 @@ def audit_site(home: Home, settings: Settings, draft: Draft, *, as_json: bool) -
 def plan_job(
     path: Path, base_url: str | None, evidence: Path | None, *, again: bool, retry: list[str]
 ) -> Job:
+    if path.parts[:1] in (("http:",), ("https:",)):
+        raise TabwardenError(
+            "verify takes a manifest, not an address. Draft one with `tabwarden webmcp audit URL`, "
+            "or move yours to another site with --base-url."
+        )
     file = read_manifest(path, base_url and web_address(base_url))
     if file.is_imported and any(tool.approved and tool.mutating for tool in file.manifest.tool):
         typer.echo(
