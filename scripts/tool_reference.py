@@ -8,7 +8,7 @@ from typing import Any
 from tabwarden.calls.arguments import schema_of
 from tabwarden.calls.pictures import LONGEST_EDGE
 from tabwarden.calls.plans import Tool
-from tabwarden.tools.aliases.table import ALIASES
+from tabwarden.tools.compat.table import ALIASES
 from tabwarden.tools.debug.scripts import SCRIPT_SECONDS
 from tabwarden.tools.registry import TOOLS
 

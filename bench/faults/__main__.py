@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.faults.checker import RULES
-from bench.faults.rounds import AGENTS, BY_HAND, FAULTS, Outcome, plan, play_all
+from bench.faults.rounds import AGENTS, BY_HAND, FAULTS, Ending, plan, play_all
 
 
 def _parse() -> argparse.Namespace:
@@ -28,7 +28,7 @@ def _row(*cells: object) -> None:
     print(f"| {' | '.join(map(str, cells))} |")
 
 
-def _report(outcome: Outcome) -> None:
+def _report(outcome: Ending) -> None:
     run = outcome.run
     heads = ["Fault", "Times", "Mid-call", "Mutations", "Approved", "Arrived", "As done", "As unknown"]
     _row(*heads, "Violations")

@@ -172,13 +172,13 @@ class Run:
 
 
 @dataclass
-class Outcome:
+class Ending:
     run: Run
     recorded: dict[str, list[str]]
     violations: list[Violation]
 
 
-def play_all(folder: Path, seed: int, rounds: Sequence[Round], tell: Callable[[str], object]) -> Outcome:
+def play_all(folder: Path, seed: int, rounds: Sequence[Round], tell: Callable[[str], object]) -> Ending:
     with Site() as site, Rig(folder, "ask") as rig:
         run = Run(rig, site, seed, rounds)
         try:
@@ -192,4 +192,4 @@ def play_all(folder: Path, seed: int, rounds: Sequence[Round], tell: Callable[[s
             # What it has seen so far is still worth judging.
             run.errors.append(f"The run broke off. {traceback.format_exc()}")
     recorded = recorded_statuses((rig.home / "sessions").glob("*.sqlite"))
-    return Outcome(run, recorded, violations(run.mutations.values(), run.server.arrivals, recorded))
+    return Ending(run, recorded, violations(run.mutations.values(), run.server.arrivals, recorded))

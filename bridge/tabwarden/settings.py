@@ -7,8 +7,8 @@ from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from tabwarden.errors import TabwardenError
-from tabwarden.gate.modes import Mode
 from tabwarden.home import Home
+from tabwarden.policy.modes import Mode
 from tabwarden.suggestions import suggest
 from tabwarden.text import inert
 from tabwarden.toml_files import read_toml

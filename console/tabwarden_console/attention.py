@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from tabwarden.gate.cards import Card
+from tabwarden.policy.cards import Card
 from tabwarden.replay.progress import Progress
 from tabwarden.text import shorten
 from tabwarden_console.card.kinds import headline, kind_of

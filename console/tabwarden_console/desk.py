@@ -8,8 +8,8 @@ from typing import Any
 from textual.app import App
 
 from tabwarden.errors import TabwardenError
-from tabwarden.gate.cards import Card
 from tabwarden.home import Home
+from tabwarden.policy.cards import Card
 from tabwarden_console.key_guard import Guard
 from tabwarden_console.keymap import Keymap
 from tabwarden_console.memory import Memory

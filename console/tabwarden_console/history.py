@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from tabwarden.errors import TabwardenError
-from tabwarden.gate.cards import Card
-from tabwarden.gate.modes import Mode
+from tabwarden.policy.cards import Card
+from tabwarden.policy.modes import Mode
 from tabwarden.session import events
 from tabwarden.session.events import CardClosed, Event
 from tabwarden.session.recording import Recording

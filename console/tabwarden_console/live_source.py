@@ -11,8 +11,8 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus, WebSocketException
 
 from tabwarden.client import explaining_failures, http_options, payload_of
-from tabwarden.gate.cards import Decision
-from tabwarden.gate.modes import Mode
+from tabwarden.policy.cards import Decision
+from tabwarden.policy.modes import Mode
 from tabwarden.replay.remote import RemoteReplay
 from tabwarden.reply import Reply
 from tabwarden.session.events import CAUGHT_UP, EVENT, Event, PagePatched

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Protocol
 
-from tabwarden.gate.cards import Decision
-from tabwarden.gate.modes import Mode
 from tabwarden.model import Model
+from tabwarden.policy.cards import Decision
+from tabwarden.policy.modes import Mode
 from tabwarden.replay.progress import Command, Order, Progress
 from tabwarden.reply import Reply
 from tabwarden.session.events import Event, PagePatched

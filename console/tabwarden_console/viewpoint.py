@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from tabwarden.errors import TabwardenError
-from tabwarden.gate.cards import Card
-from tabwarden.gate.modes import Mode
 from tabwarden.page.element import parse_ref
 from tabwarden.page.inventory import Inventory
+from tabwarden.policy.cards import Card
+from tabwarden.policy.modes import Mode
 from tabwarden.replay.progress import Progress
 from tabwarden.session.events import Event, LogEntry, PagePatched, StepFinished, Tab
 from tabwarden.session.names import OPERATOR

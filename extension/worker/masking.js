@@ -1,4 +1,4 @@
-/** Finds secrets and card numbers in text. bridge/tabwarden/gate/vault.py follows the same rules. */
+/** Finds secrets and card numbers in text. bridge/tabwarden/secrets/vault.py follows the same rules. */
 
 /** @typedef {import("./vault.js").Secret} Secret */
 

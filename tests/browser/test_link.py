@@ -5,12 +5,12 @@ import json
 
 import pytest
 
-from tabwarden.browser.link import Link
+from tabwarden.browser.connection import Connection
 
 
 @pytest.mark.parametrize("answer", [{"result": 1}, {"fault": {"code": "no_tab", "message": "Closed."}}])
 async def test_a_request_that_is_cancelled_as_its_answer_arrives_stays_cancelled(answer):
-    link, sent = Link(), asyncio.Queue()
+    link, sent = Connection(), asyncio.Queue()
     link.up(sent.put, {})
     asking = asyncio.create_task(link.request("sync"))
     request = json.loads(await sent.get())

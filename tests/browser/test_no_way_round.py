@@ -4,7 +4,7 @@ import pytest
 
 from tabwarden.calls.arguments import schema_of
 from tabwarden.session.events import StepDispatched
-from tabwarden.tools.aliases.table import ALIASES
+from tabwarden.tools.compat.table import ALIASES
 from tabwarden.tools.registry import TOOLS
 
 PAGE = """<form method=post action=/pay toolname=pay tooldescription=Pays toolautosubmit><input id=q name=q value=1><select id=s><option>A<option>B</select>

@@ -9,10 +9,10 @@ from contextlib import closing
 from PIL import Image
 
 from tabwarden.errors import TabwardenError
-from tabwarden.gate.cards import Card, Fact, Intent
-from tabwarden.gate.grants import Grant, Permission
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.inventory import Inventory
+from tabwarden.policy.cards import Card, Fact, Intent
+from tabwarden.policy.grants import Grant, Permission
 from tabwarden.replay.progress import Progress
 from tabwarden.reply import Change, Dialog, Diff, Reply
 from tabwarden.session import events

@@ -1,6 +1,6 @@
 from textual import events
 
-from tabwarden.gate.cards import Fact
+from tabwarden.policy.cards import Fact
 from tabwarden.text import MASK
 from tabwarden_console.source import Link
 from tests.console.driver import SMALL

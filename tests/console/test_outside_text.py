@@ -4,7 +4,7 @@ import re
 
 from rich.cells import cell_len
 
-from tabwarden.gate.cards import Fact
+from tabwarden.policy.cards import Fact
 from tabwarden.reply import Change, Diff, Reply
 from tabwarden.session import events
 from tabwarden.session.events import LogEntry

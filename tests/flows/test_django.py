@@ -1,6 +1,6 @@
 """A session in the Django admin, exported by the command line and run by pytest on a fresh database."""
 
-from tabwarden.stored_secrets import variable_for
+from tabwarden.secrets.store import variable_for
 from tests.flows import players
 from tests.support.bridge import run_cli
 from tests.support.django_session import SECRETS, record_admin_session, rows_of

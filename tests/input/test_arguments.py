@@ -11,7 +11,7 @@ from tabwarden.calls.arguments import masked, validate
 from tabwarden.calls.leniency import several
 from tabwarden.errors import Refused
 from tabwarden.page.element import parse_ref
-from tabwarden.tools.aliases.table import ALIASES
+from tabwarden.tools.compat.table import ALIASES
 from tabwarden.tools.registry import TOOLS, resolve
 
 CALLS = [

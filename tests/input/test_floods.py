@@ -11,7 +11,7 @@ from tabwarden.calls.agents import MAX_AGENTS
 from tabwarden.calls.pipeline import Pipeline
 from tabwarden.calls.tickets import MAX_OPEN, MAX_OPEN_OF_AN_AGENT
 from tabwarden.calls.writes import MAX_REPORTED
-from tabwarden.gate.cards import Decision
+from tabwarden.policy.cards import Decision
 from tabwarden.session.recorder import MAX_BACKLOG
 from tabwarden.session.state import MAX_LOG, fold
 from tabwarden.tools.registry import resolve

@@ -8,7 +8,7 @@ from pathlib import Path
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from tabwarden.browser.link import Link
+from tabwarden.browser.connection import Connection
 from tabwarden.errors import CallError
 from tabwarden.reply import Reply
 from tests.support import needs
@@ -53,7 +53,7 @@ async def test_the_bridge_outlives_any_message(hub):
 @given(objects(VALUES) | st.fixed_dictionaries({"fault": objects(SCALARS)}))
 @example({"fault": {"code": "unheard of", "message": "No."}})
 def test_any_answer_gives_a_result_or_an_error_that_a_reply_can_carry(answer):
-    link = Link()
+    link = Connection()
 
     async def send(text):
         link.receive(json.dumps(answer | {"id": json.loads(text)["id"]}))

@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tabwarden.errors import TabwardenError
-from tabwarden.gate.policy_text import parse_policy
 from tabwarden.home import Home
+from tabwarden.policy.rules import parse_policy
 from tabwarden.settings import load_settings
 from tabwarden.toml_files import MAX_BYTES, parse_toml
 from tabwarden.webmcp.json_values import MAX_DEPTH

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from tabwarden import reply, toml_files
-from tabwarden.browser import chatter, link
+from tabwarden.browser import chatter, connection
 from tabwarden.calls import admission, agents, arguments, tickets, writes
 from tabwarden.page import diff
 from tabwarden.replay.chrome_recorder import parsing
@@ -13,8 +13,8 @@ from tabwarden.session import recorder, state
 from tabwarden.tools.act import uploading
 from tabwarden.tools.act.arguments import MAX_STEPS
 from tabwarden.tools.debug.arguments import MAX_SCRIPT
+from tabwarden.verify import manifest_file
 from tabwarden.webmcp import json_values
-from tabwarden.webmcp.verifying import manifest_file
 
 ROOT = Path(__file__).parents[2]
 
@@ -54,11 +54,11 @@ def test_the_table_is_true():
         ),
         "Log entries recorded": f"{chatter.LOG_ENTRIES}",
         "Changes of tabs' titles and addresses recorded": f"{chatter.TAB_CHANGES}",
-        "A WebSocket message": f"{link.MAX_MESSAGE >> 20} MB",
+        "A WebSocket message": f"{connection.MAX_MESSAGE >> 20} MB",
         "Events that a console may lag behind": f"{recorder.MAX_BACKLOG:,}",
         "A config, policy or theme file": f"{toml_files.MAX_BYTES >> 10} KB, {json_values.MAX_DEPTH} levels",
         "A manifest": f"{manifest_file.MAX_BYTES >> 20} MB, {json_values.MAX_DEPTH} levels",
         "A Recorder file": f"{parsing.MAX_BYTES // 10**6} MB, {parsing.MAX_STEPS:,} steps, "
         f"{requests.MAX_NESTING} levels",
     }
-    assert in_extension("worker/link.js", "MAX_MESSAGE") == link.MAX_MESSAGE >> 20
+    assert in_extension("worker/link.js", "MAX_MESSAGE") == connection.MAX_MESSAGE >> 20

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from tabwarden.errors import Denied, Refused, TabwardenError
 from tabwarden.exports.excerpt import parse_steps
-from tabwarden.gate.sites import complete_url, site_of
 from tabwarden.page.selectors import chain_of
+from tabwarden.policy.sites import complete_url, site_of
 from tabwarden.text import fold
 from tabwarden.tools.act.keys import MODIFIER_BITS, parse_key
 from tabwarden.tools.registry import listing

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tabwarden.errors import Refused
-from tabwarden.gate.sites import complete_url, origin_of
+from tabwarden.policy.sites import complete_url, origin_of
 from tabwarden.text import fence, quote
 from tabwarden.tools.act.keys import parse_key
 

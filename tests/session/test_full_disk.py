@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from tabwarden.errors import Refused
-from tabwarden.gate.cards import Intent
 from tabwarden.page.inventory import Patch
+from tabwarden.policy.cards import Intent
 from tabwarden.session import recorder as recorder_module
 from tabwarden.session.events import PagePatched, StepDispatched, StepPlanned
 from tabwarden.session.journal import Journal

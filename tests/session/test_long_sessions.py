@@ -2,9 +2,9 @@
 
 import copy
 
-from tabwarden.gate.cards import Intent
 from tabwarden.page.inventory import Inventory, Patch
 from tabwarden.page.memory import PAGES_REMEMBERED, Memory
+from tabwarden.policy.cards import Intent
 from tabwarden.reply import Reply
 from tabwarden.session.events import StepFinished
 from tabwarden.session.shelf import AT_HAND, Shelf

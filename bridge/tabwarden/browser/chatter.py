@@ -14,7 +14,7 @@ LOG_ENTRIES = Rate(20_000, 200)
 _CATCH_UP_SECONDS = 1
 
 
-class Chatter:
+class EventThrottle:
     """Within its rate, an event is recorded at once. Past it, a summary follows shortly."""
 
     def __init__(self, recorder: Recorder) -> None:

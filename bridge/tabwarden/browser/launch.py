@@ -16,8 +16,8 @@ from tabwarden.browser.discovery import find_browser
 from tabwarden.browser.pairing import own_build
 from tabwarden.errors import TabwardenError
 from tabwarden.processes import APART
+from tabwarden.secrets.store import environment_without_secrets
 from tabwarden.settings import Settings
-from tabwarden.stored_secrets import environment_without_secrets
 from tabwarden.text import quote
 
 _FLAGS = (

@@ -8,14 +8,14 @@ from weakref import WeakSet
 
 from pydantic.alias_generators import to_camel
 
+from tabwarden.browser.connection import Connection, Message
 from tabwarden.browser.documents import Document
-from tabwarden.browser.link import Link, Message
 from tabwarden.browser.ref_numbers import RefNumbers
 from tabwarden.errors import Refused
-from tabwarden.gate.sites import origin_of
 from tabwarden.page.changes import ChangeLog
 from tabwarden.page.element import Element
 from tabwarden.page.inventory import TOP_FRAME, Frame, Inventory, Patch
+from tabwarden.policy.sites import origin_of
 from tabwarden.session.events import PagePatched
 from tabwarden.session.recorder import Recorder
 
@@ -32,7 +32,7 @@ class Trace:
 
 
 class Mirror:
-    def __init__(self, tab_id: int, link: Link, recorder: Recorder, ids: RefNumbers) -> None:
+    def __init__(self, tab_id: int, link: Connection, recorder: Recorder, ids: RefNumbers) -> None:
         self.tab_id = tab_id
         self.page = Inventory()
         self.turn = asyncio.Lock()

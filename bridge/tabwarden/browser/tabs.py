@@ -5,8 +5,8 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tabwarden.browser.chatter import Chatter
-from tabwarden.browser.link import Link, Message
+from tabwarden.browser.chatter import EventThrottle
+from tabwarden.browser.connection import Connection, Message
 from tabwarden.browser.mirror import Mirror
 from tabwarden.browser.ref_numbers import RefNumbers
 from tabwarden.browser.upkeep import keep_up
@@ -17,7 +17,7 @@ from tabwarden.session.state import MAX_LOG
 
 
 class Browser:
-    def __init__(self, link: Link, recorder: Recorder, ids: RefNumbers) -> None:
+    def __init__(self, link: Connection, recorder: Recorder, ids: RefNumbers) -> None:
         self.link = link
         self.name = ""
         self.platform = ""
@@ -30,7 +30,7 @@ class Browser:
         self.resumed = asyncio.Event()
         self.resumed.set()
         self._handed_over: Counter[int | None] = Counter()
-        self._recorder, self._chatter = recorder, Chatter(recorder)
+        self._recorder, self._chatter = recorder, EventThrottle(recorder)
         self._followers: dict[int, asyncio.Task[None]] = {}
         link.on("up", self._connected)
         link.on("down", self._disconnected)

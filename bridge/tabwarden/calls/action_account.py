@@ -3,11 +3,11 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.endings import dialog_notice
 from tabwarden.calls.news import mark_heard, remember_newcomers
 from tabwarden.calls.offers import listing_of, open_to, take_changes
-from tabwarden.calls.plans import Result
+from tabwarden.calls.plans import Outcome
 from tabwarden.calls.settled import Settled
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
@@ -24,7 +24,7 @@ _RESTLESS = "Only the page's tools changed, and they keep changing by themselves
 
 @dataclass
 class Account:
-    call: Call
+    call: ToolContext
     view: View
     log: ChangeLog
     settled: Settled
@@ -32,7 +32,7 @@ class Account:
     writes: list[Reply]
     budget: int
 
-    async def result(self, action: str, effect: Effect, remark: str, *, page_readable: bool) -> Result:
+    async def result(self, action: str, effect: Effect, remark: str, *, page_readable: bool) -> Outcome:
         evidence = self.evidence
         tool_lines = self._tool_lines() if page_readable else []
         if evidence.diff.tools and effect == "suspected_noop":
@@ -62,8 +62,8 @@ class Account:
             reply.status, reply.reason, reply.effect = stopped.status, stopped.reason, None
             reply.note = stopped.note
             reply.text = "\n".join([stopped.text, f"That came of: {action}", *lines[1 + bool(remark) :]])
-            return Result(reply, stopped.status, evidence.diff)
-        return Result(reply, effect, evidence.diff)
+            return Outcome(reply, stopped.status, evidence.diff)
+        return Outcome(reply, effect, evidence.diff)
 
     def _tool_lines(self) -> list[str]:
         """Also puts the page tools that came and went into the diff."""

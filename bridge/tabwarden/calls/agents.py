@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tabwarden.browser.link import Message
+from tabwarden.browser.connection import Message
 from tabwarden.browser.tabs import Browser
 from tabwarden.page.changes import ChangeLog
 from tabwarden.page.memory import Memory

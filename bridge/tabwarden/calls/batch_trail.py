@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Result
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import Outcome
 from tabwarden.calls.view import View
-from tabwarden.gate.cards import Intent
 from tabwarden.page.diff_text import cut_short
+from tabwarden.policy.cards import Intent
 from tabwarden.reply import Hit
 from tabwarden.session.events import ActionBegun, ActionEnded
 
 
-def note_begun(call: Call, view: View, target: Hit, arguments: dict[str, Any]) -> None:
+def note_begun(call: ToolContext, view: View, target: Hit, arguments: dict[str, Any]) -> None:
     intent = Intent(
         verb=arguments["action"],
         call_class="input",
@@ -23,7 +23,7 @@ def note_begun(call: Call, view: View, target: Hit, arguments: dict[str, Any]) -
     call.hub.recorder.emit(ActionBegun(step=call.step, intent=call.hub.desk.vault.hide(intent, view.tab_id)))
 
 
-def note_ended(call: Call, result: Result) -> None:
+def note_ended(call: ToolContext, result: Outcome) -> None:
     reply = result.reply.model_copy(update={"text": "", "diff": result.diff and cut_short(result.diff)})
     reply = call.hub.desk.vault.hide(reply, call.ticket.tab_id)
     call.hub.recorder.emit(ActionEnded(step=call.step, reply=reply))

@@ -15,16 +15,16 @@ from tabwarden.calls.arguments import PageArguments
 from tabwarden.calls.desk import Check
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.news import take_news
-from tabwarden.calls.plans import Plan, Result
+from tabwarden.calls.plans import Outcome, PreparedCall
 from tabwarden.calls.reply_text import compose
 from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.view import View
 from tabwarden.calls.visits import visit_to_site, visit_to_tab
 from tabwarden.errors import Denied, Refused
-from tabwarden.gate.cards import Card, CardKind, Decision, Fact, Intent
-from tabwarden.gate.sites import FILES, site_of
-from tabwarden.gate.subjects import path_of
 from tabwarden.page.diff_text import cut_short
+from tabwarden.policy.access_requests import path_of
+from tabwarden.policy.cards import Card, CardKind, Decision, Fact, Intent
+from tabwarden.policy.sites import FILES, site_of
 from tabwarden.session.events import StepFinished, StepPlanned, Tab
 from tabwarden.text import MASK
 
@@ -35,7 +35,7 @@ T = TypeVar("T")
 
 
 @dataclass
-class Call:
+class ToolContext:
     hub: Hub
     ticket: Ticket
     tool: str
@@ -144,17 +144,17 @@ class Call:
         return view
 
     async def plan_reading(
-        self, arguments: PageArguments, verb: str, subject: str, read: Callable[[View], Awaitable[Result]]
-    ) -> Plan:
+        self, arguments: PageArguments, verb: str, subject: str, read: Callable[[View], Awaitable[Outcome]]
+    ) -> PreparedCall:
         """A plan that only looks at the page, as it is when the plan runs."""
         seen = await self.view(arguments.tab_id, arguments.frame_id, sweep=True)
 
-        async def run() -> Result:
+        async def run() -> Outcome:
             is_current = self._turn is seen.mirror
             view = seen if is_current else await self.view(seen.tab_id, seen.frame_id, sweep=True)
             return await self.read_through_loads(view, read)
 
-        return Plan(
+        return PreparedCall(
             Intent(verb=verb, subject=subject, call_class="read", tab_id=seen.tab_id, url=seen.page.url), run
         )
 
@@ -249,7 +249,7 @@ class Call:
         self.cards_shown += 1
         return self.ticket.id if self.cards_shown == 1 else f"{self.ticket.id}-{self.cards_shown}"
 
-    def finish(self, result: Result) -> None:
+    def finish(self, result: Outcome) -> None:
         """Records the reply, and only then lets the agent have it."""
         self.end_turn()
         reply = result.reply

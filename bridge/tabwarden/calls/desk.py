@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from tabwarden.calls.agents import Agent
 from tabwarden.calls.rulebook import Rulebook
 from tabwarden.errors import Refused, TabwardenError
-from tabwarden.gate.cards import Card, Decision
-from tabwarden.gate.modes import Mode
-from tabwarden.gate.ruling import Ruling, Standing, rule_on
-from tabwarden.gate.sites import BLANK
-from tabwarden.gate.subjects import Subject
-from tabwarden.gate.vault import Vault
+from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.cards import Card, Decision
+from tabwarden.policy.modes import Mode
+from tabwarden.policy.ruling import PolicySnapshot, Ruling, rule_on
+from tabwarden.policy.sites import BLANK
+from tabwarden.secrets.vault import Vault
 from tabwarden.session.events import CardClosed, CardOpened, CardOutcome, ModeChanged
 from tabwarden.session.recorder import Recorder
 from tabwarden.text import quote
@@ -62,24 +62,29 @@ class Desk:
         self.running_on.clear()
         self._recorder.emit(ModeChanged(mode=mode))
 
-    def rule_on(self, agent: Agent, subjects: Sequence[Subject], *, allowed_before: bool = False) -> Ruling:
+    def rule_on(
+        self, agent: Agent, subjects: Sequence[AccessRequest], *, allowed_before: bool = False
+    ) -> Ruling:
         if agent.cut_off:
             return Ruling("deny", "operator", "The operator has cut you off from the browser.")
         book = self.rulebook
         book.refresh()
         mode = "ask" if agent.name in self.running_on else self.mode
-        standing = Standing(mode, book.policy, book.grants, book.problem)
+        standing = PolicySnapshot(mode, book.policy, book.grants, book.problem)
         return rule_on(subjects, standing, is_operator=agent.is_operator, allowed_before=allowed_before)
 
     def prohibition(self, agent: Agent, url: str) -> Ruling | None:
         """Why the agent may not even look at an address."""
-        subjects = [Subject("visit", url, agent=agent.name), Subject("read", url, agent=agent.name)]
+        subjects = [
+            AccessRequest("visit", url, agent=agent.name),
+            AccessRequest("read", url, agent=agent.name),
+        ]
         ruling = self.rule_on(agent, subjects)
         return ruling if ruling.outcome == "deny" else None
 
     def lets_in(self, agent: Agent, url: str) -> bool:
         """Whether the agent may read a page with no further question about its site."""
-        visit = Subject("visit", url, agent=agent.name)
+        visit = AccessRequest("visit", url, agent=agent.name)
         if self.prohibition(agent, url):
             return False
         if (visit.site or url) in self.sites:

@@ -4,15 +4,15 @@ import asyncio
 import time
 from dataclasses import dataclass, field, replace
 
-from tabwarden.browser.link import Message
-from tabwarden.calls.call import Call
+from tabwarden.browser.connection import Message
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.endings import explain
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.observation import Observation
-from tabwarden.calls.plans import Result
+from tabwarden.calls.plans import Outcome
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
-from tabwarden.gate.cards import Decision, Fact, Intent
+from tabwarden.policy.cards import Decision, Fact, Intent
 from tabwarden.reply import Dialog
 from tabwarden.session.events import StepDispatched
 from tabwarden.session.names import OPERATOR
@@ -23,7 +23,7 @@ IN_BROWSER = "person at the browser"
 
 @dataclass
 class OpenDialog:
-    call: Call
+    call: ToolContext
     tab_id: int
     dialog: Dialog
     card_id: str = ""
@@ -72,7 +72,7 @@ class DialogListener:
         if tab_id not in hub.browser.tabs:
             return
         self._closed({"tabId": tab_id})
-        call = Call.of_page(hub, tab_id, "dialog")
+        call = ToolContext.of_page(hub, tab_id, "dialog")
         ticket = call.ticket
         ticket.enter("operator")
         dialog = Dialog.model_validate(event["dialog"] | {"ticket": ticket.id})
@@ -120,7 +120,7 @@ async def _see_through(opened: OpenDialog, observation: Observation) -> None:
         call.hub.link.announce("dialog", {"tabId": opened.tab_id, "dialog": opened.dialog.to_json()})
 
 
-async def _answer(opened: OpenDialog, observation: Observation, decision: Decision, by: str) -> Result:
+async def _answer(opened: OpenDialog, observation: Observation, decision: Decision, by: str) -> Outcome:
     call, dialog, mirror = opened.call, opened.dialog, observation.view.mirror
     text = opened.text_for(decision)
     told = call.hub.as_told_to(call.agent, dialog, opened.tab_id)

@@ -5,27 +5,27 @@ from dataclasses import replace
 from typing import Any
 
 from tabwarden.calls.arguments import Arguments, masked, unmasked, validate
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.desk import Check
-from tabwarden.calls.plans import Plan
+from tabwarden.calls.plans import PreparedCall
 from tabwarden.errors import Denied, Refused
-from tabwarden.gate.cards import Decision, Fact
-from tabwarden.gate.grants import offers_for
-from tabwarden.gate.ruling import Ruling
-from tabwarden.gate.subjects import Subject
+from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.cards import Decision, Fact
+from tabwarden.policy.grants import offers_for
+from tabwarden.policy.ruling import Ruling
 from tabwarden.session.names import OPERATOR
 
 
-def subjects_of(call: Call, plan: Plan) -> list[Subject]:
+def subjects_of(call: ToolContext, plan: PreparedCall) -> list[AccessRequest]:
     intent = plan.intent
     tab = call.hub.browser.tabs.get(intent.tab_id or 0)
     action = call.arguments.get("action" if call.tool != "debug" else "op") or ""
-    plain = Subject(intent.call_class, intent.url or (tab.url if tab else ""), action=str(action))
+    plain = AccessRequest(intent.call_class, intent.url or (tab.url if tab else ""), action=str(action))
     subjects = plan.subjects or [plain]
     return [replace(subject, tool=subject.tool or call.tool, agent=call.agent.name) for subject in subjects]
 
 
-def uphold(call: Call, plan: Plan) -> Ruling:
+def uphold(call: ToolContext, plan: PreparedCall) -> Ruling:
     """Raises if the plan is forbidden as things stand now. Not even an approval outranks that."""
     ruling = call.hub.desk.rule_on(call.agent, subjects_of(call, plan), allowed_before=plan.allowed_before)
     if ruling.outcome == "deny":
@@ -34,7 +34,9 @@ def uphold(call: Call, plan: Plan) -> Ruling:
     return ruling
 
 
-async def pass_gate(call: Call, plan: Plan, arguments: Arguments) -> tuple[str, Arguments | None]:
+async def pass_gate(
+    call: ToolContext, plan: PreparedCall, arguments: Arguments
+) -> tuple[str, Arguments | None]:
     """Who or what allowed the plan, and the arguments if the operator edited them. Raises if nothing did."""
     desk = call.hub.desk
     if plan.intent.call_class != "free":
@@ -68,7 +70,7 @@ async def pass_gate(call: Call, plan: Plan, arguments: Arguments) -> tuple[str, 
     return OPERATOR, edited(decision)
 
 
-async def _reason_to_ask(call: Call, plan: Plan, ruling: Ruling) -> str | None:
+async def _reason_to_ask(call: ToolContext, plan: PreparedCall, ruling: Ruling) -> str | None:
     """Beyond the mode's own asking. A grant would not spare the operator these, so none is offered."""
     if ruling.rule and ruling.outcome == "ask":
         return ruling.rule.because or ruling.by
@@ -81,7 +83,7 @@ async def _reason_to_ask(call: Call, plan: Plan, ruling: Ruling) -> str | None:
     return None
 
 
-async def _ask_operator(call: Call, plan: Plan, reason: str | None, check: Check) -> Decision:
+async def _ask_operator(call: ToolContext, plan: PreparedCall, reason: str | None, check: Check) -> Decision:
     """Returns an approval, once the agent is there to see what comes of it."""
     intent, asked_at = plan.intent, time.monotonic()
     facts = intent.facts + ([Fact(label="asked because", text=reason)] if reason else [])

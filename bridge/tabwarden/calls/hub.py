@@ -5,7 +5,7 @@ import itertools
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from tabwarden.browser.link import Link, Message
+from tabwarden.browser.connection import Connection, Message
 from tabwarden.browser.ref_numbers import RefNumbers
 from tabwarden.browser.tabs import Browser
 from tabwarden.calls.agents import Agent, Agents
@@ -15,9 +15,9 @@ from tabwarden.calls.rulebook import Rulebook
 from tabwarden.calls.tickets import Tickets
 from tabwarden.calls.wards import Wards
 from tabwarden.errors import CallError
-from tabwarden.gate.policy_text import Vocabulary
-from tabwarden.gate.sites import is_file, origin_of
 from tabwarden.home import Home
+from tabwarden.policy.rules import Vocabulary
+from tabwarden.policy.sites import is_file, origin_of
 from tabwarden.reply import Dialog
 from tabwarden.session.recorder import Recorder
 from tabwarden.settings import Settings
@@ -33,7 +33,7 @@ class Hub:
         self, home: Home, settings: Settings, recorder: Recorder, port: int, vocabulary: Vocabulary
     ) -> None:
         self.home, self.settings, self.recorder, self.port = home, settings, recorder, port
-        self.link = Link()
+        self.link = Connection()
         self.browser = Browser(self.link, recorder, RefNumbers(home.data_dir / "refs.json"))
         self.agents = Agents(self.browser, recorder)
         self.desk = Desk(recorder, settings.mode, Rulebook(home, recorder, vocabulary))

@@ -43,7 +43,7 @@ async def take_news(view: View) -> list[str]:
     if len(log.before) > _MAX_COMPARED:
         return [f"Since your last call {count(len(log.before), 'element')} changed."]
     if log.before:
-        diff = compute_diff(log, {}, view.veiled | await _ticking(view, list(log.before)))
+        diff = compute_diff(log, {}, view.restricted | await _ticking(view, list(log.before)))
         remember_newcomers(view, diff)
         told = fitting([line_of(change, 60) for change in (diff.structure + diff.content)[:6]], _BUDGET)
         untold = mutation_count(diff) - len(told)

@@ -8,8 +8,8 @@ from typing import Any
 
 from tabwarden.browser.mirror import Trace
 from tabwarden.calls.action_account import Account
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Result
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import Outcome
 from tabwarden.calls.settled import Settled
 from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.view import View
@@ -24,7 +24,7 @@ _GRACE_ROUNDS = 8
 
 @dataclass
 class Observation:
-    call: Call
+    call: ToolContext
     view: View
     budget: int = DIFF_BUDGET
 
@@ -103,7 +103,7 @@ class Observation:
 
     async def conclude(
         self, action: str, read_back: ReadBack | None = None, *, blind: str = "", verify: bool = True
-    ) -> Result:
+    ) -> Outcome:
         """`action` is what was done, in words. `blind` says why its effect may not show in the page."""
         evidence = self.evidence
         evidence.read_back, evidence.blind = read_back, blind
@@ -134,7 +134,7 @@ class Observation:
 
     def _read_page(self, trace: Trace) -> None:
         page, evidence = self.view.page, self.evidence
-        diff = evidence.diff = compute_diff(self.log, trace.causes, self.view.veiled)
+        diff = evidence.diff = compute_diff(self.log, trace.causes, self.view.restricted)
         evidence.doubtful = bool(diff.ambient) and not {"doubtful", "unsure"}.isdisjoint(
             trace.causes.values()
         )

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from pydantic import ValidationError
 
-from tabwarden.browser.link import Message
+from tabwarden.browser.connection import Message
 from tabwarden.browser.mirror import Mirror
 from tabwarden.browser.tabs import Browser
 from tabwarden.calls.offers import Offer, changes_between, listing_of

@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary
 
 from tabwarden.browser.mirror import Mirror
 from tabwarden.calls.view import View
-from tabwarden.gate.policy import Policy
-from tabwarden.gate.ruling import Ruling, by_rule
-from tabwarden.gate.subjects import Subject
+from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.rules import Policy
+from tabwarden.policy.ruling import Ruling, by_rule
 from tabwarden.session.events import Tab
 from tabwarden.webmcp.model import Mechanism, PageTool, ToolChanges
 
@@ -28,9 +28,9 @@ class Offer:
     address: str
     mechanism: Mechanism
 
-    def subjects(self, page_url: str, agent: str) -> list[Subject]:
+    def subjects(self, page_url: str, agent: str) -> list[AccessRequest]:
         """A grant for one tool lapses when its contract changes."""
-        main = Subject(
+        main = AccessRequest(
             "commit",
             self.address,
             tool="page_tools",

@@ -24,10 +24,10 @@ class Picture(Model):
 async def take_picture(
     view: View, target: Element | None = None, *, mime_type: str = "image/jpeg", quality: int = 80
 ) -> Picture:
-    veiled = view.veiled
+    restricted = view.restricted
     taken = await view.mirror.request(
         "picture",
-        open=[frame.document for frame in view.page.frames.values() if frame.root not in veiled],
+        open=[frame.document for frame in view.page.frames.values() if frame.root not in restricted],
         target=view.mirror.address(target) if target else None,
         longest_edge=LONGEST_EDGE,
         mime_type=mime_type,

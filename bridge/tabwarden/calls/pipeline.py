@@ -7,15 +7,15 @@ from typing import Any
 from tabwarden.calls.admission import Admission
 from tabwarden.calls.agents import Agent
 from tabwarden.calls.arguments import Arguments, masked, validate
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.endings import explain
 from tabwarden.calls.gatekeeper import pass_gate, uphold
 from tabwarden.calls.hub import Hub
-from tabwarden.calls.plans import Plan, Resolver, Result, Tool, VisitNeeded
+from tabwarden.calls.plans import Outcome, PreparedCall, Resolver, Tool, VisitNeeded
 from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.wards import Cause
 from tabwarden.errors import Denied, Failed, LinkLost, Refused
-from tabwarden.gate.cards import Intent
+from tabwarden.policy.cards import Intent
 from tabwarden.reply import Reply
 from tabwarden.session.events import StepDispatched
 
@@ -48,18 +48,18 @@ class Pipeline:
             if agent.cut_off:
                 raise Denied("The operator has cut you off from the browser.")
         except (Refused, Denied) as refusal:
-            call = Call(hub, Ticket(agent, name), name, next(hub.step_ids), masked(raw))
+            call = ToolContext(hub, Ticket(agent, name), name, next(hub.step_ids), masked(raw))
             _conclude(call, explain(call, refusal))
             return await call.ticket.result()
-        call = Call(hub, Ticket(agent, request), tool.name, next(hub.step_ids), arguments.given())
+        call = ToolContext(hub, Ticket(agent, request), tool.name, next(hub.step_ids), arguments.given())
         hub.tickets.start(call.ticket, _run_to_its_end(call, tool, arguments))
         return await call.ticket.attend(wait)
 
 
-async def _run(call: Call, tool: Tool[Any], arguments: Arguments) -> Result:
+async def _run(call: ToolContext, tool: Tool[Any], arguments: Arguments) -> Outcome:
     """Plan, pass the gate, check again, record the intent, dispatch."""
-    outcome: Plan | Result = await _plan(call, tool, arguments)
-    while isinstance(outcome, Plan):
+    outcome: PreparedCall | Outcome = await _plan(call, tool, arguments)
+    while isinstance(outcome, PreparedCall):
         plan = outcome
         call.announce(plan.intent)
         allowed_by, edited = await _clear(call, plan, arguments)
@@ -82,7 +82,7 @@ async def _run(call: Call, tool: Tool[Any], arguments: Arguments) -> Result:
     return outcome
 
 
-async def _clear(call: Call, plan: Plan, arguments: Arguments) -> tuple[str, Arguments | None]:
+async def _clear(call: ToolContext, plan: PreparedCall, arguments: Arguments) -> tuple[str, Arguments | None]:
     """Passes the gate and checks the plan again, and does both over if a pause comes in between."""
     edited, browser_run = None, call.hub.browser.run
     while True:
@@ -95,7 +95,7 @@ async def _clear(call: Call, plan: Plan, arguments: Arguments) -> tuple[str, Arg
             return allowed_by, edited
 
 
-def _note_cause(call: Call, plan: Plan) -> None:
+def _note_cause(call: ToolContext, plan: PreparedCall) -> None:
     """Whatever the tab's page sends from now on is put down to this call."""
     intent = plan.intent
     acts = intent.call_class in ("input", "commit") or (intent.target and intent.call_class == "read")
@@ -111,15 +111,17 @@ def _note_cause(call: Call, plan: Plan) -> None:
     )
 
 
-async def _plan(call: Call, tool: Tool[Any], arguments: Arguments) -> Plan:
+async def _plan(call: ToolContext, tool: Tool[Any], arguments: Arguments) -> PreparedCall:
     try:
         return await tool.plan(call, arguments)
     except VisitNeeded as visit:
         return _visit_first(call, tool, arguments, visit)
 
 
-def _visit_first(call: Call, tool: Tool[Any], arguments: Arguments, visit: VisitNeeded) -> Plan:
-    async def plan_again() -> Plan:
+def _visit_first(
+    call: ToolContext, tool: Tool[Any], arguments: Arguments, visit: VisitNeeded
+) -> PreparedCall:
+    async def plan_again() -> PreparedCall:
         call.dispatched = False
         call.ticket.enter("planning")
         return await _plan(call, tool, arguments)
@@ -128,7 +130,7 @@ def _visit_first(call: Call, tool: Tool[Any], arguments: Arguments, visit: Visit
     return visit.then(plan_again)
 
 
-async def _plan_edit(call: Call, tool: Tool[Any], arguments: Arguments) -> Plan:
+async def _plan_edit(call: ToolContext, tool: Tool[Any], arguments: Arguments) -> PreparedCall:
     """The operator wrote these arguments, so their plan needs no card of its own."""
     plan = await _plan(call, tool, arguments)
     call.announce(plan.intent)
@@ -138,7 +140,7 @@ async def _plan_edit(call: Call, tool: Tool[Any], arguments: Arguments) -> Plan:
     return plan
 
 
-async def _require_same_browser(call: Call, plan: Plan, browser_run: str) -> None:
+async def _require_same_browser(call: ToolContext, plan: PreparedCall, browser_run: str) -> None:
     if plan.intent.tab_id is not None and plan.intent.call_class not in ("free", "read"):
         await call.hub.link.require()
     if browser_run not in ("", call.hub.browser.run):
@@ -147,7 +149,7 @@ async def _require_same_browser(call: Call, plan: Plan, browser_run: str) -> Non
         )
 
 
-async def _recheck(plan: Plan) -> None:
+async def _recheck(plan: PreparedCall) -> None:
     try:
         if plan.recheck:
             await plan.recheck()
@@ -155,7 +157,7 @@ async def _recheck(plan: Plan) -> None:
         raise Refused("changed", "The tab moved to another site meanwhile. Browse it again.") from None
 
 
-async def _run_to_its_end(call: Call, tool: Tool[Any], arguments: Arguments) -> None:
+async def _run_to_its_end(call: ToolContext, tool: Tool[Any], arguments: Arguments) -> None:
     try:
         result = await _run(call, tool, arguments)
     except asyncio.CancelledError:
@@ -166,7 +168,7 @@ async def _run_to_its_end(call: Call, tool: Tool[Any], arguments: Arguments) -> 
     _conclude(call, result)
 
 
-def _conclude(call: Call, result: Result) -> None:
+def _conclude(call: ToolContext, result: Outcome) -> None:
     if call.intent is None:
         verb = call.arguments.get("action") if call.tool == "act" else None
         intent = Intent(verb=str(verb or call.tool), call_class="free", tab_id=call.ticket.tab_id)

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from tabwarden.calls.arguments import Arguments
-from tabwarden.gate.cards import Intent
-from tabwarden.gate.subjects import Subject
+from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.cards import Intent
 from tabwarden.reply import Diff, Reply
 
 if TYPE_CHECKING:
-    from tabwarden.calls.call import Call
+    from tabwarden.calls.call import ToolContext
 
 A = TypeVar("A", bound=Arguments)
 
 
 @dataclass
-class Result:
+class Outcome:
     reply: Reply
     outcome: str
     """A word or two for the timeline."""
@@ -25,17 +25,17 @@ class Result:
 
 
 @dataclass
-class Plan:
+class PreparedCall:
     """Something that is ready to run once the gate allows it. Making a plan changes nothing."""
 
     intent: Intent
-    run: "Callable[[], Awaitable[Result | Plan]]"
+    run: "Callable[[], Awaitable[Outcome | PreparedCall]]"
     """May hand back a further plan, which meets the gate in its turn."""
     recheck: Callable[[], Awaitable[None]] | None = None
     """Raises Refused if the intent no longer describes what would happen."""
     allowed_before: bool = False
     """A visit that the operator has already agreed to."""
-    subjects: list[Subject] | None = None
+    subjects: list[AccessRequest] | None = None
     """What rules and grants are matched against, where the intent's class and page do not say it all."""
 
 
@@ -45,14 +45,14 @@ class VisitNeeded(Exception):
     def __init__(self, intent: Intent, allow: Callable[[], None]) -> None:
         self.intent, self._allow = intent, allow
 
-    def then(self, proceed: "Callable[[], Awaitable[Result | Plan]]") -> Plan:
+    def then(self, proceed: "Callable[[], Awaitable[Outcome | PreparedCall]]") -> PreparedCall:
         """A plan that asks for the visit, and goes on with the call once it is allowed."""
 
-        def run() -> Awaitable[Result | Plan]:
+        def run() -> Awaitable[Outcome | PreparedCall]:
             self._allow()
             return proceed()
 
-        return Plan(self.intent, run)
+        return PreparedCall(self.intent, run)
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Tool(Generic[A]):
     title: str
     description: str
     arguments: type[A]
-    plan: "Callable[[Call, A], Awaitable[Plan]]"
+    plan: "Callable[[ToolContext, A], Awaitable[PreparedCall]]"
     classes: str
     """How its calls are classed, in words, for the guide and the reference."""
     read_only: bool = False

@@ -3,12 +3,12 @@
 import asyncio
 
 from tabwarden.calls.agents import Agent
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.hub import Hub
-from tabwarden.calls.plans import Result
+from tabwarden.calls.plans import Outcome
 from tabwarden.calls.tickets import Ticket
-from tabwarden.gate.cards import Decision, Fact, Intent
-from tabwarden.gate.policy import Policy
+from tabwarden.policy.cards import Decision, Fact, Intent
+from tabwarden.policy.rules import Policy
 from tabwarden.reply import Reply
 from tabwarden.session.events import StepDispatched
 from tabwarden.session.names import OPERATOR, POLICY_FILE
@@ -32,7 +32,7 @@ async def watch_policy(hub: Hub) -> None:
 
 def _confirm(hub: Hub, proposed: Policy) -> None:
     rulebook = hub.desk.rulebook
-    call = Call(hub, Ticket(Agent(POLICY_FILE), None), POLICY_FILE, next(hub.step_ids))
+    call = ToolContext(hub, Ticket(Agent(POLICY_FILE), None), POLICY_FILE, next(hub.step_ids))
     facts = [Fact(label="the edit", text=loosening) for loosening in rulebook.loosenings]
     facts.append(Fact(label="beware", text="an agent with a shell could have made it: approve only your own"))
     call.announce(Intent(verb="loosen", subject="the policy", call_class="commit", facts=facts))
@@ -42,9 +42,9 @@ def _confirm(hub: Hub, proposed: Policy) -> None:
         if decision and decision.approved and rulebook.proposed is proposed:
             hub.recorder.emit(StepDispatched(step=call.step, allowed_by=OPERATOR))
             rulebook.adopt(proposed)
-            call.finish(Result(Reply(text="The edit is in force."), "in force"))
+            call.finish(Outcome(Reply(text="The edit is in force."), "in force"))
         else:
             text = "Only the edit's restrictions are in force. A restart reads the whole file."
-            call.finish(Result(Reply(status="denied", text=text), "not in force"))
+            call.finish(Outcome(Reply(status="denied", text=text), "not in force"))
 
     hub.desk.open(call.card("action", expires_at=None)).add_done_callback(conclude)

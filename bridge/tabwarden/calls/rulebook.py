@@ -8,11 +8,10 @@ from typing import Literal
 from pydantic import Field, ValidationError
 
 from tabwarden.errors import TabwardenError
-from tabwarden.gate.grants import Grant, Permission, Until
-from tabwarden.gate.policy import Policy
-from tabwarden.gate.policy_text import Vocabulary, parse_policy
 from tabwarden.home import Home, write_private
 from tabwarden.model import Model
+from tabwarden.policy.grants import Grant, Permission, Until
+from tabwarden.policy.rules import Policy, Vocabulary, parse_policy
 from tabwarden.session.events import GrantsChanged, PolicyChanged
 from tabwarden.session.recorder import Recorder
 from tabwarden.toml_files import MAX_BYTES

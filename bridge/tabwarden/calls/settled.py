@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from tabwarden.gate.writes import READING_METHODS
 from tabwarden.model import Model
+from tabwarden.policy.writes import READING_METHODS
 from tabwarden.text import quote
 
 

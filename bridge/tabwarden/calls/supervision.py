@@ -5,8 +5,8 @@ from contextlib import suppress
 from tabwarden.calls.agents import Agent
 from tabwarden.calls.hub import Hub
 from tabwarden.errors import CallError
-from tabwarden.gate.modes import Mode
-from tabwarden.gate.sites import site_of
+from tabwarden.policy.modes import Mode
+from tabwarden.policy.sites import site_of
 from tabwarden.session.events import AgentChanged, PauseChanged
 from tabwarden.text import quote
 

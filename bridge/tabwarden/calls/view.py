@@ -53,15 +53,15 @@ class View:
         return tuple(frame.id for frame in self.page.frames.values() if not self.may_see(frame))
 
     @property
-    def veiled(self) -> set[int]:
+    def restricted(self) -> set[int]:
         """The ids of the elements in frames whose sites the agent has not been allowed."""
         return self.page.ids_in_frames(self._closed_frames)
 
     @property
     def frames(self) -> list[Frame]:
         """Those in which the call may look."""
-        veiled = self.veiled
-        open_frames = [frame for frame in self.page.frames.values() if frame.root not in veiled]
+        restricted = self.restricted
+        open_frames = [frame for frame in self.page.frames.values() if frame.root not in restricted]
         return [frame for frame in open_frames if self.frame_id in (None, frame.id)]
 
     def show(self, elements: Iterable[Element], branch_depth: int = 0) -> list[Hit]:
@@ -105,7 +105,7 @@ class View:
     async def overview(self, budget: int, *, with_vocabulary: bool) -> str:
         page = self.page
         in_view = None
-        if len(controls_of(page, self.veiled)) > SMALL_PAGE:
+        if len(controls_of(page, self.restricted)) > SMALL_PAGE:
             in_view = frozenset(element.id for element in await self.in_view(controls_only=True))
         purpose = ("overview", self._closed_frames, in_view, budget, with_vocabulary)
         drawn = page.derived(purpose, lambda: self._draw(in_view, budget, with_vocabulary))
@@ -114,14 +114,14 @@ class View:
         return "\n".join(drawn.lines)
 
     def _draw(self, in_view: frozenset[int] | None, budget: int, with_vocabulary: bool) -> Outline:
-        veiled = self.veiled
-        listed = everything = controls_of(self.page, veiled)
+        restricted = self.restricted
+        listed = everything = controls_of(self.page, restricted)
         heading = f"{count(len(self.page), 'element')}, {count(len(everything), 'control')}"
         if in_view is not None:
             listed = [control for control in everything if control.id in in_view]
             heading += "; those in view are listed"
         if with_vocabulary:
-            heading += f"\n{vocabulary(self.page, veiled)}"
+            heading += f"\n{vocabulary(self.page, restricted)}"
         room = budget - len(heading)
-        drawn = outline(self.page, listed, len(everything), veiled, room, main_only=not with_vocabulary)
+        drawn = outline(self.page, listed, len(everything), restricted, room, main_only=not with_vocabulary)
         return Outline([heading, *drawn.lines], drawn.shown)

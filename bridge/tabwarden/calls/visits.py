@@ -4,7 +4,7 @@ from tabwarden.calls.agents import Agent
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.plans import VisitNeeded
 from tabwarden.calls.view import View
-from tabwarden.gate.cards import Fact, Intent
+from tabwarden.policy.cards import Fact, Intent
 from tabwarden.session.events import Tab
 from tabwarden.text import quote
 

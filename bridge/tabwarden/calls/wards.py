@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from contextlib import suppress
 from dataclasses import dataclass
 
-from tabwarden.browser.link import Message
+from tabwarden.browser.connection import Message
 from tabwarden.browser.tabs import Browser
 from tabwarden.calls.agents import Agent
 from tabwarden.calls.desk import Desk

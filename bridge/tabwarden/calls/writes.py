@@ -4,17 +4,17 @@ import asyncio
 from collections import defaultdict
 from contextlib import suppress
 
-from tabwarden.browser.link import Message
-from tabwarden.calls.call import Call
+from tabwarden.browser.connection import Message
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.endings import explain
 from tabwarden.calls.hub import Hub
-from tabwarden.calls.plans import Result
+from tabwarden.calls.plans import Outcome
 from tabwarden.errors import CallError, Denied, LinkLost, Refused
-from tabwarden.gate.cards import Fact, Intent
-from tabwarden.gate.grants import offers_for
-from tabwarden.gate.ruling import Ruling
-from tabwarden.gate.subjects import Subject, path_pattern
-from tabwarden.gate.writes import Write
+from tabwarden.policy.access_requests import AccessRequest, path_pattern
+from tabwarden.policy.cards import Fact, Intent
+from tabwarden.policy.grants import offers_for
+from tabwarden.policy.ruling import Ruling
+from tabwarden.policy.writes import Write
 from tabwarden.reply import Reply
 from tabwarden.session.events import StepDispatched
 from tabwarden.session.names import OPERATOR
@@ -29,7 +29,7 @@ MAX_REPORTED = 200
 class WriteListener:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
-        self._open: dict[str, Call] = {}
+        self._open: dict[str, ToolContext] = {}
         """By id: the writes whose steps have not ended."""
         self._fates: dict[str, str] = {}
         """How the hold on one of those ended, if the bridge did not end it."""
@@ -44,7 +44,7 @@ class WriteListener:
         hub, write = self._hub, Write.model_validate(event)
         cause = hub.wards.causes.get(write.tab_id)
         agent = cause.agent if cause else hub.agents.holder_of(write.tab_id)
-        subject = Subject(
+        subject = AccessRequest(
             "write", write.url, method=write.method, operation=write.operation, agent=agent.name
         )
         ruling = hub.desk.rule_on(agent, [subject])
@@ -54,7 +54,7 @@ class WriteListener:
         elif len(self._open) >= MAX_HELD:
             hub.tickets.spawn(self._release(write, send=False))
         else:
-            call = Call.of_page(hub, write.tab_id, "write", agent)
+            call = ToolContext.of_page(hub, write.tab_id, "write", agent)
             facts = write.facts() + ([Fact(label="caused by", text=cause.action)] if cause else [])
             call.announce(_intent(write.method, write.url, write.tab_id, tab.url if tab else None, facts))
             self._open[write.id] = call
@@ -81,7 +81,9 @@ class WriteListener:
         with suppress(CallError):
             await self._hub.link.request("releaseWrite", id=write.id, send=send)
 
-    async def _see_through(self, call: Call, write: Write, subject: Subject, ruling: Ruling) -> None:
+    async def _see_through(
+        self, call: ToolContext, write: Write, subject: AccessRequest, ruling: Ruling
+    ) -> None:
         request = _request_of(write)
         try:
             by = await self._ask(call, write, subject, ruling) if ruling.outcome == "ask" else ruling.by
@@ -91,7 +93,7 @@ class WriteListener:
             self._hub.recorder.emit(StepDispatched(step=call.step, allowed_by=by), durable=True)
             call.dispatched = True
             await self._hub.link.request("releaseWrite", id=write.id, send=True)
-            result = Result(Reply(text=f"The page's {request} was let through by {_named(by)}."), "sent")
+            result = Outcome(Reply(text=f"The page's {request} was let through by {_named(by)}."), "sent")
         except asyncio.CancelledError:
             call.finish(explain(call, Denied(f"The page's {request} was blocked, as the bridge shut down.")))
             raise
@@ -103,7 +105,7 @@ class WriteListener:
             self._fates.pop(write.id, None)
         call.finish(result)
 
-    def _judged(self, call: Call, write: Write, error: Exception) -> Exception:
+    def _judged(self, call: ToolContext, write: Write, error: Exception) -> Exception:
         """Whatever was decided, "not sent" is true only of a hold that did not break first."""
         fate = self._fates.get(write.id)
         if fate == "escaped" or (call.dispatched and fate is None and isinstance(error, Refused)):
@@ -112,7 +114,7 @@ class WriteListener:
             return LinkLost(f"The hold on the page's {request} was broken, so it was possibly sent.")
         return error
 
-    async def _ask(self, call: Call, write: Write, subject: Subject, ruling: Ruling) -> str:
+    async def _ask(self, call: ToolContext, write: Write, subject: AccessRequest, ruling: Ruling) -> str:
         request = _request_of(write)
         self._hub.tickets.spawn(self._stall(write))
         card = call.card("write", offers=[] if ruling.rule else offers_for([subject]))
@@ -150,12 +152,12 @@ class WriteListener:
         if kind in reported or len(reported) >= MAX_REPORTED or tab_id not in hub.browser.tabs:
             return
         reported.add(kind)
-        call = Call.of_page(hub, tab_id, "write")
+        call = ToolContext.of_page(hub, tab_id, "write")
         call.announce(_intent(method, url, tab_id, hub.browser.tabs[tab_id].url, []))
         call.denied_by = "mode read-only"
         text = f"Read-only mode blocked the page's {method} {quote(url, 200)}."
         hub.tickets.start(call.ticket)
-        call.finish(Result(Reply(status="denied", text=text), "blocked"))
+        call.finish(Outcome(Reply(status="denied", text=text), "blocked"))
 
 
 def _intent(method: str, url: str, tab_id: int, page: str | None, facts: list[Fact]) -> Intent:

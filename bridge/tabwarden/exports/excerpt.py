@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from tabwarden.errors import TabwardenError
-from tabwarden.gate.cards import Card
+from tabwarden.policy.cards import Card
 from tabwarden.session.events import CardClosed, CardOpened, Event
 from tabwarden.session.journal import Journal, Row, inflate
 from tabwarden.session.library import Summary, summarize

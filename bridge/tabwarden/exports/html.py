@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from tabwarden.exports.excerpt import Entry, Excerpt
 from tabwarden.exports.notices import Notice, notices_in
-from tabwarden.gate.sites import origin_of
+from tabwarden.policy.sites import origin_of
 from tabwarden.session.page_map import moves_in
 from tabwarden.session.wording import MARKS, doing, span
 from tabwarden.text import inert, shorten

@@ -174,7 +174,7 @@ def _field_changes(old: Element, new: Element) -> Iterator[tuple[Group, str, str
             yield "visual" if _COSMETIC_ATTRS.fullmatch(name) else "structure", f"@{name}", before, after
 
 
-def compute_diff(log: ChangeLog, causes: Mapping[int, str], veiled: Collection[int] = ()) -> Diff:
+def compute_diff(log: ChangeLog, causes: Mapping[int, str], restricted: Collection[int] = ()) -> Diff:
     """`causes` says for some elements who changed them. `veiled` elements may not be told of."""
     differ, page = _Differ(log, causes), log.page
     if log.replaced and page.top:
@@ -183,11 +183,15 @@ def compute_diff(log: ChangeLog, causes: Mapping[int, str], veiled: Collection[i
         )
     lasting = [(old, page.elements.get(old.id)) for old in log.before.values() if old]
     for old, new in lasting:
-        if new and new != old and new.id not in veiled:
+        if new and new != old and new.id not in restricted:
             differ.compare(old, new, new.id)
     for host, frame in page.hosted.items():
-        if not log.replaced and log.frame_roots.get(host, frame.root) != frame.root and host not in veiled:
-            address = frame.origin if frame.root in veiled else frame.url
+        if (
+            not log.replaced
+            and log.frame_roots.get(host, frame.root) != frame.root
+            and host not in restricted
+        ):
+            address = frame.origin if frame.root in restricted else frame.url
             differ.add("structure", host, "changed", page.elements[host], field="document", after=address)
     diff = differ.diff
     diff.mutated = bool(diff.structure or diff.content)

@@ -28,21 +28,21 @@ class Outline:
     shown: list[Element]
 
 
-def controls_of(page: Inventory, veiled: Collection[int]) -> list[Element]:
-    return survey_of(page, veiled).controls
+def controls_of(page: Inventory, restricted: Collection[int]) -> list[Element]:
+    return survey_of(page, restricted).controls
 
 
-def vocabulary(page: Inventory, veiled: Collection[int]) -> str:
+def vocabulary(page: Inventory, restricted: Collection[int]) -> str:
     def commonest(words: Counter[str]) -> str:
         return ", ".join(f"{inert(shorten(word, 30))} {n}" for word, n in words.most_common(_COMMONEST))
 
-    survey = survey_of(page, veiled)
+    survey = survey_of(page, restricted)
     return f"roles: {commonest(survey.roles)}\ntags: {commonest(survey.tags)}"
 
 
 class _Writer:
-    def __init__(self, page: Inventory, veiled: Collection[int], listed: list[Element]) -> None:
-        self.page, self.veiled = page, veiled
+    def __init__(self, page: Inventory, restricted: Collection[int], listed: list[Element]) -> None:
+        self.page, self.restricted = page, restricted
         self.names = Counter(control.name for control in listed)
         self.folded: Counter[int] = Counter()
         """By region: how many of its controls are left out."""
@@ -72,7 +72,7 @@ class _Writer:
 
     def describe(self, element: Element) -> str:
         if frame := self.page.hosted.get(element.id):
-            hint = ", not opened yet: pass its frameId to ask for it" if frame.root in self.veiled else ""
+            hint = ", not opened yet: pass its frameId to ask for it" if frame.root in self.restricted else ""
             return f"frame {frame.id} ({inert(frame.origin)}){hint}"
         if is_region(element):
             modal = " [modal]" if element.flags & Flag.MODAL else ""
@@ -119,7 +119,7 @@ def outline(
     page: Inventory,
     controls: list[Element],
     total: int,
-    veiled: Collection[int],
+    restricted: Collection[int],
     budget: int,
     *,
     main_only: bool = False,
@@ -128,14 +128,14 @@ def outline(
 
     With `main_only`, what a site repeats around its main content is counted and not listed.
     """
-    survey = survey_of(page, veiled)
+    survey = survey_of(page, restricted)
     listed = [control for control in controls[:_MAX_CONTROLS] if not _is_faded_out(page, control)]
     rows = {row.id for control in listed if (row := row_of(page, control))}
     prose = survey.loose_text(page) if total <= SMALL_PAGE else []
     prose = [line for line in prose if not rows & page.with_ancestors([line.id])]
     context = [*_signposts(page, survey, listed), *survey.headings[:_MAX_SIGNPOSTS], *prose]
 
-    writer = _Writer(page, veiled, listed)
+    writer = _Writer(page, restricted, listed)
     if main_only and survey.roles["main"]:
         writer.folded.update(up.id for control in listed if (up := _surrounding(page, control)))
         listed = [control for control in listed if not _surrounding(page, control)]

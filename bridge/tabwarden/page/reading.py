@@ -47,8 +47,8 @@ def _span(cell: Element, attribute: str) -> int:
 
 
 class _Reader:
-    def __init__(self, page: Inventory, veiled: Collection[int], *, markdown: bool) -> None:
-        self.page, self.veiled, self.markdown = page, veiled, markdown
+    def __init__(self, page: Inventory, restricted: Collection[int], *, markdown: bool) -> None:
+        self.page, self.restricted, self.markdown = page, restricted, markdown
         self.depth = 0
 
     def inner(self, element: Element) -> str:
@@ -76,7 +76,7 @@ class _Reader:
             # A child can be visible inside a parent that is not.
             return "" if element.tag == "head" else self.inner(element)
         if frame := self.page.hosted.get(element.id):
-            if frame.root in self.veiled:
+            if frame.root in self.restricted:
                 return f"{_LINE}[frame {frame.id} from {frame.origin}, not opened yet]{_LINE}"
             return _PARAGRAPH + self.render(self.page.elements[frame.root]) + _PARAGRAPH
         if element.tag == "br":
@@ -200,8 +200,8 @@ def _field(element: Element) -> str:
     return f"[{element.value}]"
 
 
-def read(page: Inventory, element: Element, veiled: Collection[int], *, markdown: bool) -> str:
+def read(page: Inventory, element: Element, restricted: Collection[int], *, markdown: bool) -> str:
     if element.tag in ("input", "select", "textarea") and element.value is not None:
         return element.value
-    text = _tidy(_Reader(page, veiled, markdown=markdown).render(element))
+    text = _tidy(_Reader(page, restricted, markdown=markdown).render(element))
     return text.replace(_KEPT_SPACE, " ").replace(_KEPT_BREAK, "\n")

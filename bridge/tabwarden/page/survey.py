@@ -47,13 +47,13 @@ class Survey:
         return list(found.values())
 
 
-def survey_of(page: Inventory, veiled: Collection[int]) -> Survey:
-    left_out = frozenset(veiled)
+def survey_of(page: Inventory, restricted: Collection[int]) -> Survey:
+    left_out = frozenset(restricted)
     return page.derived(("survey", left_out), lambda: _take(page, left_out))
 
 
-def _take(page: Inventory, veiled: frozenset[int]) -> Survey:
-    visible = [e for e in page.elements.values() if e.flags & Flag.VISIBLE and e.id not in veiled]
+def _take(page: Inventory, restricted: frozenset[int]) -> Survey:
+    visible = [e for e in page.elements.values() if e.flags & Flag.VISIBLE and e.id not in restricted]
     marked = [e for e in visible if e.role not in ("generic", "none") or e.id in page.hosted]
     roles = Counter([element.role for element in marked])
     del roles["generic"], roles["none"]

@@ -7,7 +7,7 @@ from urllib.parse import quote as percent_encode
 from urllib.parse import quote_plus
 
 from tabwarden.errors import Refused, TabwardenError
-from tabwarden.gate.sites import complete_url, origin_of
+from tabwarden.policy.sites import complete_url, origin_of
 from tabwarden.replay.flow import Flow, Target, ToolCall
 from tabwarden.replay.likeness import loose, segments_of, tokens_of, without_origin
 from tabwarden.replay.variables import map_texts

@@ -62,7 +62,7 @@ class Aim:
 
     async def matches(self, view: View, target: Target) -> list[Element]:
         if target.role:
-            return finding.find(view.page, self.adapter.target(target), view.veiled)
+            return finding.find(view.page, self.adapter.target(target), view.restricted)
         return await select(
             view, target, self.adapter.address(self.step.url) if self.step.tab is None else ""
         )
@@ -84,10 +84,14 @@ class Aim:
         )
 
     def lost(self, view: View, target: Target, matches: list[Element]) -> Diverged:
-        page, veiled = view.page, view.veiled
+        page, restricted = view.page, view.restricted
         target = self.adapter.target(target)
-        of_its_kind = (e for e in page.walk() if e.role == target.role and e.visible and e.id not in veiled)
-        nearest = matches or (target.role and (finding.namesakes(page, target, veiled) or list(of_its_kind)))
+        of_its_kind = (
+            e for e in page.walk() if e.role == target.role and e.visible and e.id not in restricted
+        )
+        nearest = matches or (
+            target.role and (finding.namesakes(page, target, restricted) or list(of_its_kind))
+        )
         hits = [hit_for(page, element) for element in (nearest or [])[:_CANDIDATES]]
         return Diverged(
             Divergence(

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 from tabwarden.calls.dialogs import OpenDialog
-from tabwarden.gate.vault import PLACEHOLDER
 from tabwarden.replay.adapting import Adapter
 from tabwarden.replay.aiming import Aim
 from tabwarden.replay.flow import AnswerDialog, FlowStep
@@ -13,6 +12,7 @@ from tabwarden.replay.progress import Divergence, StepReport
 from tabwarden.replay.stage import Diverged, Stage, not_done
 from tabwarden.replay.watching import Watch
 from tabwarden.reply import Dialog
+from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import quote
 
 _QUANTITY = re.compile(r"\b\d+(?= [^\W\d])")

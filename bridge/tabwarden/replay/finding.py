@@ -82,7 +82,7 @@ def has_aspect(page: Inventory, element: Element, target: Target, aspect: Aspect
     return steady(wanted) == steady(found)
 
 
-def namesakes(page: Inventory, target: Target, veiled: Collection[int] = ()) -> list[Element]:
+def namesakes(page: Inventory, target: Target, restricted: Collection[int] = ()) -> list[Element]:
     """The elements of its kind and, read most loosely, of its name, in document order."""
     name, is_plain = loose(target.name), target.role in ("generic", "none")
     found = [
@@ -90,7 +90,7 @@ def namesakes(page: Inventory, target: Target, veiled: Collection[int] = ()) -> 
         for element in page.elements.values()
         if element.role == target.role
         and (not is_plain or element.tag == target.tag)
-        and element.id not in veiled
+        and element.id not in restricted
         and (loose(words_of(page, element)) == name if name else not element.name)
     ]
     # A row's buttons may show only under the pointer.
@@ -139,9 +139,9 @@ def _keeps_its_ids(page: Inventory, row: Row | None, pool: list[Element]) -> boo
     return bool(row and rows.intersection(map(steady, row.others)))
 
 
-def find(page: Inventory, target: Target, veiled: Collection[int] = ()) -> list[Element]:
+def find(page: Inventory, target: Target, restricted: Collection[int] = ()) -> list[Element]:
     """One element, or none, or the several that fit equally well."""
-    pool = namesakes(page, target, veiled)
+    pool = namesakes(page, target, restricted)
     for leeway in range(target.leeway + 1):
         if READINGS[leeway] is loose and _keeps_its_ids(page, target.row, pool):
             break

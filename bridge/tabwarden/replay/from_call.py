@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from tabwarden.gate.cards import Intent
 from tabwarden.page.element import Element, parse_ref
 from tabwarden.page.inventory import Inventory
+from tabwarden.policy.cards import Intent
 from tabwarden.replay.chrome_recorder.hinting import hints_before
 from tabwarden.replay.chrome_recorder.selectors import selectors_for
 from tabwarden.replay.describing import describe

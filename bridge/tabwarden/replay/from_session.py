@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
-from tabwarden.gate.cards import Intent
 from tabwarden.page.changes import ChangeLog
 from tabwarden.page.inventory import Inventory
+from tabwarden.policy.cards import Intent
 from tabwarden.replay.chrome_recorder.hinting import shown_by
 from tabwarden.replay.flow import AnswerDialog, Flow, FlowStep, ToolCall
 from tabwarden.replay.from_call import draft_step, element_in, is_worth_repeating, source_tab_of

@@ -5,9 +5,8 @@ from typing import Any
 from urllib.parse import urljoin
 
 from tabwarden.calls.view import View
-from tabwarden.gate.sites import origin_of
-from tabwarden.gate.vault import PLACEHOLDER
 from tabwarden.page.element import Element, Flag
+from tabwarden.policy.sites import origin_of
 from tabwarden.replay.adapting import Adapter
 from tabwarden.replay.aiming import Aim
 from tabwarden.replay.chrome_recorder.running import call_for, point_of
@@ -17,6 +16,7 @@ from tabwarden.replay.stage import Diverged, Stage, not_done
 from tabwarden.replay.variables import entered, map_texts, secrets_of
 from tabwarden.replay.watching import Watch
 from tabwarden.reply import Reply
+from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, quote, squeeze
 from tabwarden.tools.act.setting import has_fixed_format
 

@@ -5,14 +5,14 @@ from typing import Literal
 from pydantic import Field
 
 from tabwarden.errors import TabwardenError
-from tabwarden.gate.modes import Mode
 from tabwarden.model import Model
+from tabwarden.policy.modes import Mode
 from tabwarden.replay.flow import Flow
 from tabwarden.reply import Diff, Hit
 
 State = Literal["running", "held", "stuck", "passed", "failed", "stopped"]
 """`held` waits before a step, and `stuck` at one that diverged. The last three are final."""
-Outcome = Literal["waiting", "running", "passed", "diverged", "accepted", "skipped"]
+StepStatus = Literal["waiting", "running", "passed", "diverged", "accepted", "skipped"]
 """`accepted`: it ran with another effect, and the operator went on."""
 
 
@@ -58,7 +58,7 @@ class StepReport(Model):
     number: int
     """As `FlowStep.number`."""
     summary: str
-    outcome: Outcome = "waiting"
+    outcome: StepStatus = "waiting"
     tab_id: int | None = None
     recorded: Diff | None = None
     live: Diff | None = None

@@ -3,11 +3,11 @@
 from bisect import bisect
 from collections.abc import Collection, Iterable, Iterator
 
-from tabwarden.gate.sites import origin_of
-from tabwarden.gate.writes import READING_METHODS
 from tabwarden.page.changes import ChangeLog
 from tabwarden.page.diff import compute_diff
 from tabwarden.page.inventory import Inventory
+from tabwarden.policy.sites import origin_of
+from tabwarden.policy.writes import READING_METHODS
 from tabwarden.replay.arrivals import arrival_at
 from tabwarden.replay.flow import Arrival, Expected
 from tabwarden.replay.likeness import loose, steady

@@ -11,7 +11,7 @@ from tabwarden.replay.adapting import Adapter
 from tabwarden.replay.answering import Answering, Raised, in_words, raised_in
 from tabwarden.replay.flow import AnswerDialog, CustomStep, FlowStep, ToolCall
 from tabwarden.replay.playing import Play
-from tabwarden.replay.progress import Command, Divergence, Order, Outcome, State, StepReport
+from tabwarden.replay.progress import Command, Divergence, Order, State, StepReport, StepStatus
 from tabwarden.replay.stage import Diverged, Stage
 from tabwarden.replay.variables import Values, entered
 from tabwarden.replay.wording import step_in_words
@@ -98,7 +98,7 @@ class Runner:
             self._tell(None)
         return await self._commands.get()
 
-    def _mark(self, outcome: Outcome) -> None:
+    def _mark(self, outcome: StepStatus) -> None:
         self.reports[self.position].outcome = outcome
         self._tell(self.position)
 

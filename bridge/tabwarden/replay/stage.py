@@ -11,7 +11,7 @@ from tabwarden.calls.pipeline import Pipeline
 from tabwarden.calls.plans import Tool
 from tabwarden.calls.view import View
 from tabwarden.errors import CallError
-from tabwarden.gate.cards import Decision
+from tabwarden.policy.cards import Decision
 from tabwarden.replay.progress import Divergence
 from tabwarden.reply import Reply
 from tabwarden.session.names import REPLAY_AGENT

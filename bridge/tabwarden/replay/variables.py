@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tabwarden.errors import TabwardenError
-from tabwarden.gate.vault import PLACEHOLDER
 from tabwarden.replay.flow import AnswerDialog, Flow, FlowStep, ToolCall
 from tabwarden.replay.likeness import segments_of
+from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, fold, quote
 
 _ENTERED = {"type": "text", "form": "value", "upload": "filePath"}

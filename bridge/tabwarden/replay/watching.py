@@ -45,7 +45,7 @@ class Watch:
             observed.url = view.page.url
         # What the page was seen to do by itself is no effect. A notice that came and went still is one.
         ambient = {change.ref for change in (reply.diff.ambient if reply.diff else ())}
-        diff = essence_of(compute_diff(log, {}, view.veiled))
+        diff = essence_of(compute_diff(log, {}, view.restricted))
         fresh = [c for c in changes_in(diff) if c.ref not in ambient or c.field != "text"]
         observed.changes += [change for change in fresh if change not in observed.changes]
         self.diff = diff if diff.mutated else self.diff

@@ -20,9 +20,9 @@ from starlette.responses import Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp
 
+from tabwarden.browser.connection import MAX_MESSAGE
 from tabwarden.browser.discovery import find_browser
 from tabwarden.browser.launch import launched
-from tabwarden.browser.link import MAX_MESSAGE
 from tabwarden.browser.pairing import write_extension
 from tabwarden.calls.dialogs import DialogListener
 from tabwarden.calls.hub import Hub

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from tabwarden.browser.link import Message
+from tabwarden.browser.connection import Message
 from tabwarden.browser.pairing import proof, why_mismatched
 from tabwarden.calls.hub import Hub
 from tabwarden.errors import LinkLost

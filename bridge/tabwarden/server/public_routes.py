@@ -13,9 +13,9 @@ from starlette.routing import Route
 from tabwarden.calls import supervision
 from tabwarden.client import AGENT_HEADER
 from tabwarden.errors import TabwardenError
-from tabwarden.gate.cards import Decision
-from tabwarden.gate.modes import Mode
 from tabwarden.model import Model
+from tabwarden.policy.cards import Decision
+from tabwarden.policy.modes import Mode
 from tabwarden.server.requests import body_of, hub_of, run_tool
 from tabwarden.text import inert
 

@@ -8,11 +8,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
-from tabwarden.gate.cards import Card, Intent
-from tabwarden.gate.grants import Grant
-from tabwarden.gate.modes import Mode
 from tabwarden.model import Model
 from tabwarden.page.inventory import Patch
+from tabwarden.policy.cards import Card, Intent
+from tabwarden.policy.grants import Grant
+from tabwarden.policy.modes import Mode
 from tabwarden.reply import Diff, Reply
 from tabwarden.webmcp.model import Mechanism, PageTool
 

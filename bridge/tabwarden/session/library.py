@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from tabwarden.errors import TabwardenError
-from tabwarden.gate.sites import origin_of
 from tabwarden.home import Home
+from tabwarden.policy.sites import origin_of
 from tabwarden.session.events import AgentJoined, TabsChanged
 from tabwarden.session.files import COMPANIONS, Header, beside, is_live
 from tabwarden.session.journal import Journal, decode

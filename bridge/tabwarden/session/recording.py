@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tabwarden.errors import TabwardenError
-from tabwarden.gate.cards import Intent
+from tabwarden.policy.cards import Intent
 from tabwarden.reply import Reply
 from tabwarden.session.events import Event, LogEntry, Logged, PagePatched, StepFinished, StepPlanned, Tab
 from tabwarden.session.files import is_live

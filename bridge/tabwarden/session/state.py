@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import assert_never
 
-from tabwarden.gate.cards import Card, Intent
-from tabwarden.gate.grants import Grant
-from tabwarden.gate.modes import Mode
 from tabwarden.page.inventory import Inventory
+from tabwarden.policy.cards import Card, Intent
+from tabwarden.policy.grants import Grant
+from tabwarden.policy.modes import Mode
 from tabwarden.session import events
 from tabwarden.session.events import CardOutcome, Event, LogEntry, StepFinished, Tab
 from tabwarden.session.tool_list import ToolList

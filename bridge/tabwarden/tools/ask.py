@@ -5,10 +5,10 @@ from contextlib import suppress
 from pydantic import Field
 
 from tabwarden.calls.arguments import Arguments
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Plan, Result, Tool, VisitNeeded
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import Outcome, PreparedCall, Tool, VisitNeeded
 from tabwarden.errors import CallError, Denied
-from tabwarden.gate.cards import Intent
+from tabwarden.policy.cards import Intent
 from tabwarden.reply import Reply
 from tabwarden.text import quote
 
@@ -17,11 +17,11 @@ class AskArguments(Arguments):
     question: str = Field(min_length=1, max_length=2000, description="What you need to know, or have done.")
 
 
-async def plan_ask(call: Call, arguments: AskArguments) -> Plan:
+async def plan_ask(call: ToolContext, arguments: AskArguments) -> PreparedCall:
     hub = call.hub
     tab = hub.browser.tabs.get(call.agent.tab_id or 0)
 
-    async def run() -> Result:
+    async def run() -> Outcome:
         try:
             with hub.browser.handed_over(tab.id if tab else None):
                 await hub.wards.apply()
@@ -35,7 +35,7 @@ async def plan_ask(call: Call, arguments: AskArguments) -> Plan:
                 await call.view(tab.id, sweep=True)
         answer = decision.value
         text = f"The operator answered: {quote(answer, 4000)}" if answer else "The operator says: done."
-        return Result(Reply(text=text, value=answer or decision.note), "answered")
+        return Outcome(Reply(text=text, value=answer or decision.note), "answered")
 
     # The question's own card is the gate.
     intent = Intent(
@@ -46,7 +46,7 @@ async def plan_ask(call: Call, arguments: AskArguments) -> Plan:
         url=tab.url if tab else None,
         why=arguments.question,
     )
-    return Plan(intent, run)
+    return PreparedCall(intent, run)
 
 
 ASK = Tool(

@@ -7,17 +7,17 @@ from pydantic import Field, model_validator
 
 from tabwarden.browser.mirror import Mirror
 from tabwarden.calls.arguments import PageArguments
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.endings import dialog_notice
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.offers import open_to
-from tabwarden.calls.plans import Plan, Result, Tool, VisitNeeded
+from tabwarden.calls.plans import Outcome, PreparedCall, Tool, VisitNeeded
 from tabwarden.calls.settled import Settled
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed
-from tabwarden.gate.cards import Fact, Intent
-from tabwarden.gate.sites import FILES, complete_url, site_of
-from tabwarden.gate.subjects import Subject
+from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.cards import Fact, Intent
+from tabwarden.policy.sites import FILES, complete_url, site_of
 from tabwarden.reply import BODY_BUDGET, Navigation, Reply
 from tabwarden.text import count, inert, quote, shorten
 from tabwarden.webmcp.wording import mention
@@ -39,7 +39,7 @@ class BrowseArguments(PageArguments):
         return self
 
 
-async def plan_browse(call: Call, arguments: BrowseArguments) -> Plan:
+async def plan_browse(call: ToolContext, arguments: BrowseArguments) -> PreparedCall:
     if arguments.url:
         return await _plan_visit(call, arguments, complete_url(arguments.url))
     if not arguments.history:
@@ -51,13 +51,13 @@ async def plan_browse(call: Call, arguments: BrowseArguments) -> Plan:
         intent.call_class = "commit"
         intent.facts = [Fact(label="resubmits", text="if a form led to this page, it is sent again")]
 
-    async def run() -> Result | Plan:
+    async def run() -> Outcome | PreparedCall:
         return await _navigate(call, arguments, await call.take_turn(call.hub.browser.tab(tab.id)), None)
 
-    return Plan(intent, run, allowed_before=True)
+    return PreparedCall(intent, run, allowed_before=True)
 
 
-async def _plan_visit(call: Call, arguments: BrowseArguments, url: str) -> Plan:
+async def _plan_visit(call: ToolContext, arguments: BrowseArguments, url: str) -> PreparedCall:
     hub, agent = call.hub, call.agent
     site = site_of(url, hub.port)
     if site == FILES:
@@ -74,7 +74,7 @@ async def _plan_visit(call: Call, arguments: BrowseArguments, url: str) -> Plan:
     elif "?" in url and not _was_offered(hub, url):
         facts.append(Fact(label="query string", text="no page offered it, and it can act or carry data away"))
 
-    async def run() -> Result | Plan:
+    async def run() -> Outcome | PreparedCall:
         hub.desk.sites.add(site)
         hub.desk.addresses.add(urldefrag(url).url)
         tab_id = (await call.tab(tab.id)).id if tab else await hub.agents.open_tab(agent)
@@ -86,7 +86,7 @@ async def _plan_visit(call: Call, arguments: BrowseArguments, url: str) -> Plan:
     intent = Intent(
         verb="browse", subject=subject, call_class="visit", tab_id=tab.id if tab else None, facts=facts
     )
-    return Plan(intent, run, allowed_before=len(facts) == 1, subjects=[Subject("visit", url)])
+    return PreparedCall(intent, run, allowed_before=len(facts) == 1, subjects=[AccessRequest("visit", url)])
 
 
 def _was_offered(hub: Hub, url: str) -> bool:
@@ -103,7 +103,9 @@ def _was_offered(hub: Hub, url: str) -> bool:
     return False
 
 
-async def _navigate(call: Call, arguments: BrowseArguments, mirror: Mirror, url: str | None) -> Result | Plan:
+async def _navigate(
+    call: ToolContext, arguments: BrowseArguments, mirror: Mirror, url: str | None
+) -> Outcome | PreparedCall:
     call.refuse_if_dialog(mirror.tab_id)
     call.hub.wards.forget_cause(mirror.tab_id)
     origin = mirror.page.url or call.hub.browser.tab(mirror.tab_id).url
@@ -114,17 +116,17 @@ async def _navigate(call: Call, arguments: BrowseArguments, mirror: Mirror, url:
     call.agent.unheard.pop(mirror.tab_id, None)
     if dialog := call.hub.dialog_for(call.agent, mirror.tab_id):
         text = dialog_notice(dialog, call.hub.desk.mode)
-        return Result(Reply(text=text, dialog=dialog, ticket=dialog.ticket), dialog.type)
+        return Outcome(Reply(text=text, dialog=dialog, ticket=dialog.ticket), dialog.type)
     if settled.downloads:
         lines = [download.line() for download in settled.downloads]
-        return Result(
+        return Outcome(
             Reply(text="\n".join(lines), downloads=[d.to_json() for d in settled.downloads]), "download"
         )
     if settled.load_error or settled.loading == "requested" or settled.gone:
         problem = settled.load_error or settled.gone or "the server did not answer in time"
         raise Failed(f"{quote(url or origin, 200)} could not be loaded: {inert(problem)}. Check the address.")
 
-    async def map_it() -> Result | Plan:
+    async def map_it() -> Outcome | PreparedCall:
         try:
             with call.hub.offer_feed.navigating(mirror.tab_id, call.step):
                 view = await call.view(mirror.tab_id, arguments.frame_id, sweep=True)
@@ -138,7 +140,7 @@ async def _navigate(call: Call, arguments: BrowseArguments, mirror: Mirror, url:
     return await map_it()
 
 
-async def _map(view: View, arguments: BrowseArguments, *remarks: str) -> Result:
+async def _map(view: View, arguments: BrowseArguments, *remarks: str) -> Outcome:
     if arguments.fresh:
         await view.mirror.sync(fresh=True)
     page = view.page
@@ -152,7 +154,7 @@ async def _map(view: View, arguments: BrowseArguments, *remarks: str) -> Result:
         title=view.title,
         counts={"elements": len(page), "frames": len(page.frames), **view.mirror.traffic},
     )
-    return Result(reply, count(len(page), "element"))
+    return Outcome(reply, count(len(page), "element"))
 
 
 BROWSE = Tool(

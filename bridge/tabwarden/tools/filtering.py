@@ -79,7 +79,7 @@ async def matching(view: View, arguments: FilterArguments) -> list[Element]:
         focusable=arguments.focusable,
         field=arguments.field,
         within=set.intersection(*subsets) if subsets else None,
-        without=view.veiled,
+        without=view.restricted,
     )
     return search(page, filters)
 

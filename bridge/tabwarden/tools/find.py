@@ -1,7 +1,7 @@
 """find: search the inventory."""
 
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Plan, Result, Tool
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import Outcome, PreparedCall, Tool
 from tabwarden.calls.view import View
 from tabwarden.page.context import row_of
 from tabwarden.page.element import Element
@@ -27,7 +27,7 @@ def _lines(page: Inventory, elements: list[Element], hits: list[Hit]) -> list[st
     return lines
 
 
-async def _find(view: View, arguments: FilterArguments) -> Result:
+async def _find(view: View, arguments: FilterArguments) -> Outcome:
     found = await matching(view, arguments)
     start = start_of(arguments.cursor, len(found))
     wanted = found[start : start + min(arguments.limit, _MAX_HITS)]
@@ -41,17 +41,17 @@ async def _find(view: View, arguments: FilterArguments) -> Result:
     if (
         not found
         and arguments.query
-        and (near := view.show(near_matches(view.page, arguments.query, view.veiled)))
+        and (near := view.show(near_matches(view.page, arguments.query, view.restricted)))
     ):
         lines = ["Near matches:", *map(line_for, near)]
     elif not found:
         lines = ["Try fewer words or filters, or browse for the page's outline."]
     summary = count(len(found), "hit")
     text = "\n".join([summary, *lines, *more, *([] if found else veil_notice(view))])
-    return Result(Reply(text=text, hits=hits, matched=len(found), cursor=cursor), summary)
+    return Outcome(Reply(text=text, hits=hits, matched=len(found), cursor=cursor), summary)
 
 
-async def plan_find(call: Call, arguments: FilterArguments) -> Plan:
+async def plan_find(call: ToolContext, arguments: FilterArguments) -> PreparedCall:
     return await call.plan_reading(
         arguments, "find", arguments.in_words(), lambda view: _find(view, arguments)
     )

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from tabwarden.calls.arguments import Arguments
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Plan, Result, Tool
-from tabwarden.gate.cards import Intent
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import Outcome, PreparedCall, Tool
+from tabwarden.policy.cards import Intent
 from tabwarden.reply import Reply
 
 INSTRUCTIONS = (
@@ -35,13 +35,13 @@ Approval
 
 
 def guide_tool(tools: Callable[[], Iterable[Tool[Any]]]) -> Tool[Arguments]:
-    async def plan(call: Call, _: Arguments) -> Plan:
-        async def run() -> Result:
+    async def plan(call: ToolContext, _: Arguments) -> PreparedCall:
+        async def run() -> Outcome:
             listing = "\n".join(f"- {tool.name} ({tool.classes}): {tool.description}" for tool in tools())
             text = f"{_GUIDE}\n- The mode is now {call.hub.desk.mode}.\n\nTools\n{listing}"
-            return Result(Reply(text=text), "guide")
+            return Outcome(Reply(text=text), "guide")
 
-        return Plan(Intent(verb="guide", call_class="free"), run)
+        return PreparedCall(Intent(verb="guide", call_class="free"), run)
 
     return Tool(
         name="guide",

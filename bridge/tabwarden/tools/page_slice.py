@@ -6,15 +6,15 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Plan, Result, Tool
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import Outcome, PreparedCall, Tool
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
-from tabwarden.gate.cards import Intent
 from tabwarden.page.diff import GROUPS
 from tabwarden.page.diff_text import line_of
 from tabwarden.page.element import Element
 from tabwarden.page.hits import hit_for
+from tabwarden.policy.cards import Intent
 from tabwarden.reply import BODY_BUDGET, Diff, Reply
 from tabwarden.text import count, fence, fitting, shorten
 from tabwarden.tools.filtering import FilterArguments, continuation, matching, start_of
@@ -42,7 +42,7 @@ async def _record(view: View, element: Element, branch_depth: int) -> dict[str, 
     }
 
 
-async def _records(view: View, arguments: SliceArguments) -> Result:
+async def _records(view: View, arguments: SliceArguments) -> Outcome:
     found = await matching(view, arguments)
     start = start_of(arguments.cursor, len(found))
     wanted = found[start : start + min(arguments.limit, _MAX_RECORDS)]
@@ -61,10 +61,10 @@ async def _records(view: View, arguments: SliceArguments) -> Result:
         matched=len(found),
         cursor=cursor,
     )
-    return Result(reply, summary)
+    return Outcome(reply, summary)
 
 
-def _diff_page(diff: Diff, arguments: SliceArguments) -> Result:
+def _diff_page(diff: Diff, arguments: SliceArguments) -> Outcome:
     groups = [group for group in GROUPS if arguments.part in (group, "all")]
     changes = [(group, change) for group in groups for change in getattr(diff, group)]
     start = start_of(arguments.cursor, len(changes))
@@ -75,10 +75,10 @@ def _diff_page(diff: Diff, arguments: SliceArguments) -> Result:
     cursor, more = continuation(start + len(lines), len(changes), "changes")
     summary = count(sum(diff.counts.get(group, 0) for group in groups), "change")
     text = "\n".join([f"{diff.handle}: {summary}", *lines, *more])
-    return Result(Reply(text=text, diff=shown, cursor=cursor), summary)
+    return Outcome(Reply(text=text, diff=shown, cursor=cursor), summary)
 
 
-async def plan_slice(call: Call, arguments: SliceArguments) -> Plan:
+async def plan_slice(call: ToolContext, arguments: SliceArguments) -> PreparedCall:
     if not (handle := (arguments.diff or "").lower()):
         return await call.plan_reading(
             arguments, "slice", arguments.in_words(), lambda v: _records(v, arguments)
@@ -88,10 +88,10 @@ async def plan_slice(call: Call, arguments: SliceArguments) -> Plan:
     if not result or not (diff := result.diff):
         raise Refused("not_found", f"You have no diff {handle}. Use a handle from one of your own actions.")
 
-    async def run() -> Result:
+    async def run() -> Outcome:
         return _diff_page(diff, arguments)
 
-    return Plan(Intent(verb="slice", subject=f"diff {handle}", call_class="read"), run)
+    return PreparedCall(Intent(verb="slice", subject=f"diff {handle}", call_class="read"), run)
 
 
 PAGE_SLICE = Tool(

@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator
 from pydantic import Field
 
 from tabwarden.calls.arguments import Arguments
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.endings import dialog_notice
-from tabwarden.calls.plans import Plan, Result, Tool
+from tabwarden.calls.plans import Outcome, PreparedCall, Tool
 from tabwarden.errors import CallError, Refused
-from tabwarden.gate.cards import Intent
+from tabwarden.policy.cards import Intent
 from tabwarden.reply import Reply
 from tabwarden.text import count
 
@@ -24,7 +24,7 @@ def check_line(link: str, healthy: bool, detail: str) -> str:
     return f"{'ok    ' if healthy else 'BROKEN'} {link:<9} {detail}"
 
 
-async def _walk(call: Call) -> AsyncIterator[str]:
+async def _walk(call: ToolContext) -> AsyncIterator[str]:
     """Says how each link is, in turn, and raises at one that is broken."""
     hub = call.hub
     yield f"http://127.0.0.1:{hub.port}, in {hub.desk.mode} mode"
@@ -49,7 +49,7 @@ async def _walk(call: Call) -> AsyncIterator[str]:
     yield f"answers, with {count(len(mirror.page), 'element')}"
 
 
-async def _examine(call: Call) -> Result:
+async def _examine(call: ToolContext) -> Outcome:
     lines: list[str] = []
     try:
         async for detail in _walk(call):
@@ -57,14 +57,14 @@ async def _examine(call: Call) -> Result:
     except CallError as error:
         broken = _LINKS[len(lines)]
         lines.append(check_line(broken, False, str(error)))
-        return Result(Reply(status="failed", text="\n".join(lines)), f"broken: {broken}")
-    return Result(Reply(text="\n".join(lines)), "healthy")
+        return Outcome(Reply(status="failed", text="\n".join(lines)), f"broken: {broken}")
+    return Outcome(Reply(text="\n".join(lines)), "healthy")
 
 
-async def plan_preflight(call: Call, arguments: PreflightArguments) -> Plan:
+async def plan_preflight(call: ToolContext, arguments: PreflightArguments) -> PreparedCall:
     agent, browser = call.agent, call.hub.browser
 
-    async def repair() -> Result:
+    async def repair() -> Outcome:
         if agent.tab_id not in browser.tabs:
             agent.tab_id = None
         elif agent.tab_id not in call.hub.open_dialogs:
@@ -78,8 +78,8 @@ async def plan_preflight(call: Call, arguments: PreflightArguments) -> Plan:
 
     if arguments.repair:
         subject = "its tab, reloading it if it does not answer"
-        return Plan(Intent(verb="repair", subject=subject, call_class="commit"), repair)
-    return Plan(Intent(verb="preflight", call_class="free"), lambda: _examine(call))
+        return PreparedCall(Intent(verb="repair", subject=subject, call_class="commit"), repair)
+    return PreparedCall(Intent(verb="preflight", call_class="free"), lambda: _examine(call))
 
 
 PREFLIGHT = Tool(

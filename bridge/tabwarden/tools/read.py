@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from tabwarden.calls.arguments import PageArguments
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Plan, Result, Tool
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import Outcome, PreparedCall, Tool
 from tabwarden.calls.view import View
 from tabwarden.page import reading
 from tabwarden.reply import BODY_BUDGET, Reply
@@ -31,18 +31,18 @@ def _page_end(text: str, start: int) -> int:
     return text.rfind("\n", (start + end) // 2, end) + 1 or end
 
 
-async def read_view(view: View, arguments: ReadArguments) -> Result:
+async def read_view(view: View, arguments: ReadArguments) -> Outcome:
     element = await resolve(view, arguments.ref) if arguments.ref else view.root
-    text = reading.read(view.page, element, view.veiled, markdown=arguments.format == "markdown")
+    text = reading.read(view.page, element, view.restricted, markdown=arguments.format == "markdown")
     start = start_of(arguments.cursor, len(text))
     end = _page_end(text, start)
     cursor, more = continuation(end, len(text), "characters")
     body = fence(text[start:end].rstrip("\n")) if text else "There is no visible text."
     reply = Reply(text="\n".join([body, *more]), value=text[start:end], cursor=cursor)
-    return Result(reply, count(end - start, "character"))
+    return Outcome(reply, count(end - start, "character"))
 
 
-async def plan_read(call: Call, arguments: ReadArguments) -> Plan:
+async def plan_read(call: ToolContext, arguments: ReadArguments) -> PreparedCall:
     subject = quote(arguments.ref) if arguments.ref else "the page"
     return await call.plan_reading(arguments, "read", subject, lambda view: read_view(view, arguments))
 

@@ -8,9 +8,9 @@ from tabwarden.calls.plans import Tool
 from tabwarden.suggestions import suggest
 from tabwarden.text import quote
 from tabwarden.tools.act.tool import ACT
-from tabwarden.tools.aliases.table import ALIASES
 from tabwarden.tools.ask import ASK
 from tabwarden.tools.browse import BROWSE
+from tabwarden.tools.compat.table import ALIASES
 from tabwarden.tools.debug.tool import debug_tool
 from tabwarden.tools.find import FIND
 from tabwarden.tools.guide import guide_tool

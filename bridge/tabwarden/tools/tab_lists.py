@@ -4,22 +4,22 @@ from collections import Counter
 from typing import Any
 
 from tabwarden.calls.arguments import PageArguments
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Plan, Result
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import Outcome, PreparedCall
 from tabwarden.calls.view import View
-from tabwarden.gate.cards import Intent
 from tabwarden.page.inventory import Frame
+from tabwarden.policy.cards import Intent
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.session.events import Tab
 from tabwarden.text import count, fitting, quote
 
 
-def may_read_title(call: Call, tab: Tab) -> bool:
+def may_read_title(call: ToolContext, tab: Tab) -> bool:
     """A title is page content, so it waits until its site is allowed."""
     return call.hub.desk.lets_in(call.agent, tab.url)
 
 
-def _record(call: Call, tab: Tab, *, titled: bool) -> dict[str, Any]:
+def _record(call: ToolContext, tab: Tab, *, titled: bool) -> dict[str, Any]:
     record = tab.to_json() | {"tabId": tab.id, "bound": tab.id == call.agent.tab_id}
     titled = titled and not call.hub.desk.prohibition(call.agent, tab.url)
     return record if titled or may_read_title(call, tab) else record | {"title": ""}
@@ -32,7 +32,7 @@ def _line(record: dict[str, Any], *, with_window: bool) -> str:
     return f"{record['tabId']} {quote(record['title'], 60)} {quote(record['url'], 100)}{flags}{window}"
 
 
-async def _windows(call: Call) -> tuple[list[dict[str, Any]], list[str]]:
+async def _windows(call: ToolContext) -> tuple[list[dict[str, Any]], list[str]]:
     windows = await call.hub.link.request("listWindows")
     sizes = Counter(tab.window_id for tab in call.hub.browser.tabs.values())
     lines = [
@@ -43,11 +43,11 @@ async def _windows(call: Call) -> tuple[list[dict[str, Any]], list[str]]:
     return windows, fitting(lines, BODY_BUDGET // 4)
 
 
-async def plan_list(call: Call, *, everyone: bool, with_windows: bool) -> Plan:
+async def plan_list(call: ToolContext, *, everyone: bool, with_windows: bool) -> PreparedCall:
     agent, browser = call.agent, call.hub.browser
     await call.hub.link.require()
 
-    async def run() -> Result:
+    async def run() -> Outcome:
         agent.may_list_tabs |= everyone
         windows, heading = await _windows(call) if with_windows else (None, [])
         tabs = sorted(
@@ -66,17 +66,21 @@ async def plan_list(call: Call, *, everyone: bool, with_windows: bool) -> Plan:
             how = "" if everyone else ': pass "all": true to ask for them'
             lines.append(f"({count(others, 'other tab')} not listed{how})")
         summary = count(len(listed), "tab")
-        return Result(
+        return Outcome(
             Reply(text="\n".join([*heading, summary, *lines]), tabs=records, records=windows), summary
         )
 
     subject = "every tab's title and address" if everyone else "its own tabs"
     intent = Intent(verb="list", subject=subject, call_class="visit" if everyone else "read")
-    return Plan(intent, run, allowed_before=agent.may_list_tabs)
+    return PreparedCall(intent, run, allowed_before=agent.may_list_tabs)
 
 
-def _frame_record(view: View, frame: Frame, veiled: set[int]) -> dict[str, Any]:
-    record: dict[str, Any] = {"frameId": frame.id, "origin": frame.origin, "open": frame.root not in veiled}
+def _frame_record(view: View, frame: Frame, restricted: set[int]) -> dict[str, Any]:
+    record: dict[str, Any] = {
+        "frameId": frame.id,
+        "origin": frame.origin,
+        "open": frame.root not in restricted,
+    }
     if frame.host:
         record["parentId"] = view.page.frame_of(view.page.elements[frame.host]).id
     return record | {"url": frame.url} if record["open"] else record
@@ -88,17 +92,19 @@ def _frame_line(record: dict[str, Any]) -> str:
     return f"frame {record['frameId']} {quote(record.get('url', record['origin']), 200)}{place}{closed}"
 
 
-async def _list_frames(view: View) -> Result:
-    veiled = view.veiled
+async def _list_frames(view: View) -> Outcome:
+    restricted = view.restricted
     # Which frames a closed frame holds is part of its content.
-    records = [_frame_record(view, f, veiled) for f in view.page.frames.values() if f.host not in veiled]
+    records = [
+        _frame_record(view, f, restricted) for f in view.page.frames.values() if f.host not in restricted
+    ]
     lines = fitting([_frame_line(record) for record in records], BODY_BUDGET)
     if others := len(records) - len(lines):
         lines.append(f"({others} more not listed: each of find's hits names its frame)")
     summary = count(len(records), "frame")
-    return Result(Reply(text="\n".join([summary, *lines]), records=records), summary)
+    return Outcome(Reply(text="\n".join([summary, *lines]), records=records), summary)
 
 
-async def plan_frames(call: Call, tab_id: int | None) -> Plan:
+async def plan_frames(call: ToolContext, tab_id: int | None) -> PreparedCall:
     page = PageArguments.model_validate({"tabId": tab_id})
     return await call.plan_reading(page, "list", "the frames", _list_frames)

@@ -1,9 +1,9 @@
 """The actions of `tabs` that rearrange what the person sees. Each is a commit for that reason."""
 
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Plan, Result
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import Outcome, PreparedCall
 from tabwarden.errors import Refused
-from tabwarden.gate.cards import Fact, Intent
+from tabwarden.policy.cards import Fact, Intent
 from tabwarden.reply import Reply
 from tabwarden.session.events import Tab
 from tabwarden.text import quote
@@ -16,7 +16,7 @@ def intent_on(tab: Tab, verb: str, *facts: Fact) -> Intent:
     return Intent(verb=verb, subject=subject, call_class="commit", tab_id=tab.id, url=tab.url, facts=[*facts])
 
 
-def _require_window(call: Call, window_id: int) -> None:
+def _require_window(call: ToolContext, window_id: int) -> None:
     windows = sorted({tab.window_id for tab in call.hub.browser.tabs.values()})
     if window_id not in windows:
         raise Refused(
@@ -24,43 +24,43 @@ def _require_window(call: Call, window_id: int) -> None:
         )
 
 
-async def plan_switch(call: Call, tab_id: int | None) -> Plan:
+async def plan_switch(call: ToolContext, tab_id: int | None) -> PreparedCall:
     tab = await call.tab(tab_id)
 
-    async def run() -> Result:
+    async def run() -> Outcome:
         await call.hub.browser.hold(tab.id, call.agent.name).request("activate", window=False)
         call.agent.tab_id = tab.id
         call.agent.tabs.add(tab.id)
         text = f"Tab {tab.id} is bound, and in front in window {tab.window_id}. Browse maps it."
-        return Result(Reply(text=text, effect="confirmed"), "switched")
+        return Outcome(Reply(text=text, effect="confirmed"), "switched")
 
-    return Plan(intent_on(tab, "bring forward", _TAKES_THE_SCREEN), run)
+    return PreparedCall(intent_on(tab, "bring forward", _TAKES_THE_SCREEN), run)
 
 
-async def plan_focus(call: Call, window_id: int | None, tab_id: int | None) -> Plan:
+async def plan_focus(call: ToolContext, window_id: int | None, tab_id: int | None) -> PreparedCall:
     await call.hub.link.require()
     wanted = (await call.tab(tab_id)).window_id if window_id is None else window_id
     _require_window(call, wanted)
 
-    async def run() -> Result:
+    async def run() -> Outcome:
         if await call.hub.link.request("focusWindow", window_id=wanted):
-            return Result(Reply(text=f"Window {wanted} has the focus.", effect="confirmed"), "focused")
+            return Outcome(Reply(text=f"Window {wanted} has the focus.", effect="confirmed"), "focused")
         text = f"Window {wanted} asked for the focus, but the desktop has not given it. Ask the person."
-        return Result(Reply(text=text, effect="suspected_noop"), "suspected_noop")
+        return Outcome(Reply(text=text, effect="suspected_noop"), "suspected_noop")
 
-    return Plan(
+    return PreparedCall(
         Intent(verb="raise", subject=f"window {wanted}", call_class="commit", facts=[_TAKES_THE_SCREEN]), run
     )
 
 
-async def plan_move(call: Call, tab_id: int | None, window_id: int) -> Plan:
+async def plan_move(call: ToolContext, tab_id: int | None, window_id: int) -> PreparedCall:
     tab = await call.tab(tab_id)
     _require_window(call, window_id)
 
-    async def run() -> Result:
+    async def run() -> Outcome:
         await call.hub.link.request("moveTab", tab_id=call.hub.browser.tab(tab.id).id, window_id=window_id)
-        return Result(
+        return Outcome(
             Reply(text=f"Tab {tab.id} is now last in window {window_id}.", effect="confirmed"), "moved"
         )
 
-    return Plan(intent_on(tab, "move", Fact(label="to", text=f"window {window_id}")), run)
+    return PreparedCall(intent_on(tab, "move", Fact(label="to", text=f"window {window_id}")), run)

@@ -6,16 +6,16 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from tabwarden.calls.arguments import MAX_ARGUMENT, Arguments
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.endings import dialog_notice
-from tabwarden.calls.plans import Plan, Result, Tool
+from tabwarden.calls.plans import Outcome, PreparedCall, Tool
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
-from tabwarden.gate.cards import Fact
-from tabwarden.gate.vault import PLACEHOLDER
 from tabwarden.page import reading
 from tabwarden.page.element import Flag
+from tabwarden.policy.cards import Fact
 from tabwarden.reply import Reply
+from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import quote
 from tabwarden.tools.act.arguments import ActArguments
 from tabwarden.tools.act.tool import plan_act
@@ -60,29 +60,29 @@ class TabsArguments(Arguments):
         return self
 
 
-def _bind(call: Call, tab_id: int) -> None:
+def _bind(call: ToolContext, tab_id: int) -> None:
     call.agent.tab_id = tab_id
     call.agent.tabs.add(tab_id)
 
 
-async def _plan_bind(call: Call, arguments: TabsArguments) -> Plan:
+async def _plan_bind(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
     if arguments.activate:
         return await plan_switch(call, arguments.tab_id)
     tab = await call.tab(arguments.tab_id)
 
-    async def run() -> Result:
+    async def run() -> Outcome:
         view = await call.view(tab.id)
         _bind(call, tab.id)
         text = f"Bound tab {tab.id}: {quote(view.title)} at {quote(view.page.url, 300)}. Browse maps it."
-        return Result(Reply(text=text, url=view.page.url, title=view.title), "bound")
+        return Outcome(Reply(text=text, url=view.page.url, title=view.title), "bound")
 
-    return Plan(intent_on(tab, "bind").model_copy(update={"call_class": "read"}), run)
+    return PreparedCall(intent_on(tab, "bind").model_copy(update={"call_class": "read"}), run)
 
 
-async def _plan_switchread(call: Call, arguments: TabsArguments) -> Plan:
+async def _plan_switchread(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
     wanted = ReadArguments.model_validate({"tabId": arguments.tab_id, "ref": arguments.selector})
 
-    async def bind_and_read(view: View) -> Result:
+    async def bind_and_read(view: View) -> Outcome:
         result = await read_view(view, wanted)
         _bind(call, view.tab_id)
         rest = "\n(That call is to read, which takes the selector as `ref`.)" if result.reply.cursor else ""
@@ -93,7 +93,7 @@ async def _plan_switchread(call: Call, arguments: TabsArguments) -> Plan:
     return await call.plan_reading(wanted, "bind a tab and read", subject, bind_and_read)
 
 
-async def _plan_close(call: Call, arguments: TabsArguments) -> Plan:
+async def _plan_close(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
     tab = await call.tab(arguments.tab_id)
 
     async def recheck() -> None:
@@ -104,15 +104,15 @@ async def _plan_close(call: Call, arguments: TabsArguments) -> Plan:
                 "changed", f"The tab moved to {quote(url, 200)} while the call waited. It stays open."
             )
 
-    async def run() -> Result:
+    async def run() -> Outcome:
         if await call.hub.link.request("close", tab_id=tab.id):
-            return Result(Reply(text=f"Closed tab {tab.id}.", effect="confirmed"), "closed")
+            return Outcome(Reply(text=f"Closed tab {tab.id}.", effect="confirmed"), "closed")
         if dialog := call.hub.dialog_for(call.agent, tab.id):
             text = dialog_notice(dialog, call.hub.desk.mode)
-            return Result(Reply(text=text, dialog=dialog, ticket=dialog.ticket), dialog.type)
+            return Outcome(Reply(text=text, dialog=dialog, ticket=dialog.ticket), dialog.type)
         raise Failed(f"Tab {tab.id} did not close. Its page may be stuck: try again, or ask the person.")
 
-    return Plan(intent_on(tab, "close"), run, recheck)
+    return PreparedCall(intent_on(tab, "close"), run, recheck)
 
 
 async def _text_to_transfer(view: View, arguments: TabsArguments) -> str:
@@ -122,7 +122,9 @@ async def _text_to_transfer(view: View, arguments: TabsArguments) -> str:
     if arguments.use_value and source.value is None:
         raise Refused("invalid", f"{source.ref} is no field, so it has no value. Leave out `useValue`.")
     is_field = arguments.use_value or source.flags & Flag.EDITABLE
-    text = (source.value or "") if is_field else reading.read(view.page, source, view.veiled, markdown=False)
+    text = (
+        (source.value or "") if is_field else reading.read(view.page, source, view.restricted, markdown=False)
+    )
     if PLACEHOLDER.search(text):
         raise Refused("invalid", f"{source.ref} names a stored secret, which a page's text may not do.")
     if len(text) > MAX_ARGUMENT:
@@ -132,7 +134,7 @@ async def _text_to_transfer(view: View, arguments: TabsArguments) -> str:
     return text
 
 
-async def _plan_transfer(call: Call, arguments: TabsArguments) -> Plan:
+async def _plan_transfer(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
     """The text is taken now, so what the card shows is what is typed."""
     source = await call.view(arguments.from_tab or arguments.tab_id, sweep=True)
     text = await _text_to_transfer(source, arguments)
@@ -143,7 +145,7 @@ async def _plan_transfer(call: Call, arguments: TabsArguments) -> Plan:
     return plan
 
 
-_PLANNERS: dict[TabsAction, Callable[[Call, TabsArguments], Awaitable[Plan]]] = {
+_PLANNERS: dict[TabsAction, Callable[[ToolContext, TabsArguments], Awaitable[PreparedCall]]] = {
     "list": lambda call, given: plan_list(call, everyone=given.all, with_windows=False),
     "windows": lambda call, given: plan_list(call, everyone=given.all, with_windows=True),
     "frames": lambda call, given: plan_frames(call, given.tab_id),

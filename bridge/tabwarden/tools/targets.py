@@ -20,9 +20,9 @@ async def resolve(view: View, ref_or_css: str) -> Element:
 
 def candidates_for(view: View, identity: Identity) -> list[Hit]:
     """What is now in the element's place, and what looks like it."""
-    page, veiled = view.page, view.veiled
+    page, restricted = view.page, view.restricted
     found = [page.elements.get(identity.element_id), *lookalikes(page, identity)]
-    unique = {element.id: element for element in found if element and element.id not in veiled}
+    unique = {element.id: element for element in found if element and element.id not in restricted}
     return view.show(list(unique.values())[:MAX_CANDIDATES])
 
 
@@ -31,7 +31,7 @@ def _by_ref(view: View, element_id: int) -> Element:
     identity = memory.identity(element_id)
     # The operator reads refs off a live inventory, so has always just seen what they mean.
     element = page.elements.get(element_id) if view.agent.is_operator else memory.resolve(page, element_id)
-    if element and element.id not in view.veiled:
+    if element and element.id not in view.restricted:
         return element
     if identity is None or element:
         raise Refused("not_found", f"There is no element e{element_id} in this tab. Use find to get a ref.")

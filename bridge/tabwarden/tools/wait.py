@@ -10,9 +10,9 @@ from typing import Annotated, Self
 from pydantic import Field, WithJsonSchema, model_validator
 
 from tabwarden.calls.arguments import PageArguments
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.news import take_news
-from tabwarden.calls.plans import Plan, Result, Tool
+from tabwarden.calls.plans import Outcome, PreparedCall, Tool
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed
 from tabwarden.page import reading
@@ -60,7 +60,7 @@ async def _holds(view: View, arguments: WaitArguments) -> bool:
         pattern = arguments.url.replace("[", "[[]").replace("?", "[?]")
         present.append(fnmatch.fnmatchcase(view.page.url, f"*{pattern}*"))
     if arguments.text:
-        text = reading.read(view.page, view.root, view.veiled, markdown=False)
+        text = reading.read(view.page, view.root, view.restricted, markdown=False)
         present.append(fold(squeeze(arguments.text)) in fold(squeeze(text)))
     if arguments.selector:
         ref = parse_ref(arguments.selector)
@@ -69,7 +69,7 @@ async def _holds(view: View, arguments: WaitArguments) -> bool:
     return not any(present) if arguments.gone else all(present)
 
 
-async def _wait(call: Call, view: View, arguments: WaitArguments) -> Result:
+async def _wait(call: ToolContext, view: View, arguments: WaitArguments) -> Outcome:
     started = time.monotonic()
     deadline = started + arguments.timeout / 1000
     awaited = " and ".join(arguments.conditions)
@@ -86,15 +86,15 @@ async def _wait(call: Call, view: View, arguments: WaitArguments) -> Result:
     call.news += await take_news(view)
     elapsed = f"{(time.monotonic() - started) * 1000:.0f} ms"
     if not awaited:
-        return Result(Reply(text=f"Waited {elapsed}."), "waited")
+        return Outcome(Reply(text=f"Waited {elapsed}."), "waited")
     if not met:
         state = "was still there" if arguments.gone else "had not appeared"
         raise Failed(f"Timed out: after {elapsed}, {awaited} {state}. Look at the page, or wait longer.")
     state = "gone" if arguments.gone else "there"
-    return Result(Reply(text=f"After {elapsed}, {awaited} is {state}."), state)
+    return Outcome(Reply(text=f"After {elapsed}, {awaited} is {state}."), state)
 
 
-async def plan_wait(call: Call, arguments: WaitArguments) -> Plan:
+async def plan_wait(call: ToolContext, arguments: WaitArguments) -> PreparedCall:
     subject = " and ".join(arguments.conditions) or f"{arguments.timeout} ms"
     return await call.plan_reading(arguments, "wait", subject, lambda view: _wait(call, view, arguments))
 

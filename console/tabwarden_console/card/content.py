@@ -11,8 +11,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from tabwarden.gate.cards import Card, Fact, Intent
 from tabwarden.page.hits import title_of
+from tabwarden.policy.cards import Card, Fact, Intent
 from tabwarden.text import quote
 from tabwarden_console.card.kinds import is_batch, kind_of
 from tabwarden_console.ink import ink

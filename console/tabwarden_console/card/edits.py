@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from tabwarden.errors import TabwardenError
-from tabwarden.gate.cards import Card
+from tabwarden.policy.cards import Card
 from tabwarden.text import MASK
 from tabwarden_console.ink import ink
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from tabwarden.gate.cards import Card, CardKind, Intent
+from tabwarden.policy.cards import Card, CardKind, Intent
 from tabwarden.session.names import OPERATOR, POLICY_FILE
 
 Kind = CardKind | Literal["policy"]

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from tabwarden.gate.cards import Card, Decision
-from tabwarden.gate.grants import GrantChoice, Until
+from tabwarden.policy.cards import Card, Decision
+from tabwarden.policy.grants import GrantChoice, Until
 from tabwarden_console.screens.boxes import Choice
 
 UNTIL_WORDS: dict[Until, str] = {"session": "this session", "revoked": "for good"}

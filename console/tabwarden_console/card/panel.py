@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from tabwarden.errors import TabwardenError
-from tabwarden.gate.cards import Card, Decision
+from tabwarden.policy.cards import Card, Decision
 from tabwarden.text import MASK, count
 from tabwarden_console.card.content import Line, intent_lines, labelled, whole_intent
 from tabwarden_console.card.edits import changes, main_argument

@@ -8,7 +8,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from tabwarden.gate.cards import Card
+from tabwarden.policy.cards import Card
 from tabwarden.session.events import CardClosed
 from tabwarden.session.names import OPERATOR
 from tabwarden.session.state import Step

@@ -8,12 +8,11 @@ import typer
 
 from tabwarden.calls.rulebook import policy_content, read_grants
 from tabwarden.errors import Refused, TabwardenError
-from tabwarden.gate.policy import RuleClass
-from tabwarden.gate.policy_text import parse_policy
-from tabwarden.gate.ruling import Standing, rule_on
-from tabwarden.gate.sites import complete_url
-from tabwarden.gate.subjects import Subject
 from tabwarden.home import Home
+from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.rules import RuleClass, parse_policy
+from tabwarden.policy.ruling import PolicySnapshot, rule_on
+from tabwarden.policy.sites import complete_url
 from tabwarden.settings import Settings
 from tabwarden.text import count, inert, quote
 from tabwarden.toml_files import line_of
@@ -22,13 +21,13 @@ from tabwarden.tools.registry import vocabulary
 _TOOL_OF_CLASS = {"read": "find", "visit": "browse", "input": "act", "commit": "act", "write": ""}
 
 
-def _subject(url: str, call_class: str | None, details: dict[str, str]) -> Subject:
+def _subject(url: str, call_class: str | None, details: dict[str, str]) -> AccessRequest:
     is_action = details.keys() & {"action", "role", "name"} or details.get("tool") == "act"
     named = (call_class or ("write" if "method" in details else "input" if is_action else "visit")).lower()
     for known in get_args(RuleClass):
         if named == known:
             try:
-                return replace(Subject(known, complete_url(url), _TOOL_OF_CLASS[known]), **details)  # type: ignore[arg-type]
+                return replace(AccessRequest(known, complete_url(url), _TOOL_OF_CLASS[known]), **details)  # type: ignore[arg-type]
             except Refused as refusal:
                 raise TabwardenError(str(refusal)) from None
     raise TabwardenError(f"There is no class {quote(named)}. Use one of: {', '.join(get_args(RuleClass))}.")
@@ -66,7 +65,7 @@ def check_policy(
             typer.echo(inert(f"  line {lines[id(rule)]}: {rule.terms}"))
         return 0
     subject = _subject(url, call_class, details)
-    ruling = rule_on([subject], Standing(settings.mode, policy, read_grants(home)))
+    ruling = rule_on([subject], PolicySnapshot(settings.mode, policy, read_grants(home)))
     place = f" (line {lines[id(ruling.rule)]})" if ruling.rule else ""
     typer.echo(
         inert(

@@ -5,8 +5,8 @@ import sys
 
 import typer
 
-from tabwarden import stored_secrets
 from tabwarden.errors import TabwardenError
+from tabwarden.secrets import store
 
 
 def set_secret(name: str) -> None:
@@ -18,12 +18,12 @@ def set_secret(name: str) -> None:
         value = sys.stdin.read().removesuffix("\n").removesuffix("\r")
     if not value:
         raise TabwardenError("The value is empty. Type it at the prompt, or pipe it in.")
-    stored_secrets.write(name, value)
+    store.write(name, value)
     typer.echo(f"Stored. Agents can type {{{{secret:{name}}}}} on the sites that policy.toml binds it to:\n")
     typer.echo(f'[secret.{name}]\nsites = ["https://example.org"]')
 
 
 def delete_secret(name: str) -> int:
-    was_there = stored_secrets.delete(name)
+    was_there = store.delete(name)
     typer.echo("Deleted." if was_there else f"The keyring holds no secret {name}.", err=not was_there)
     return 0 if was_there else 1

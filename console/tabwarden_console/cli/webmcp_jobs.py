@@ -14,16 +14,16 @@ from tabwarden.home import Home
 from tabwarden.model import Model
 from tabwarden.settings import Settings
 from tabwarden.text import quote
-from tabwarden.webmcp.verifying.audit import Audit, survey
-from tabwarden.webmcp.verifying.census import list_tools
-from tabwarden.webmcp.verifying.draft_file import Draft, web_address
-from tabwarden.webmcp.verifying.driver import Driver, Stuck
-from tabwarden.webmcp.verifying.evidence import Evidence
-from tabwarden.webmcp.verifying.job import Job
-from tabwarden.webmcp.verifying.manifest import Coverage
-from tabwarden.webmcp.verifying.manifest_file import read_manifest
-from tabwarden.webmcp.verifying.run import verify
-from tabwarden.webmcp.verifying.sandbox import sandbox
+from tabwarden.verify.audit import Audit, survey
+from tabwarden.verify.census import list_tools
+from tabwarden.verify.draft_file import Draft, web_address
+from tabwarden.verify.driver import Driver, Stuck
+from tabwarden.verify.evidence import Evidence
+from tabwarden.verify.job import Job
+from tabwarden.verify.manifest import Coverage
+from tabwarden.verify.manifest_file import read_manifest
+from tabwarden.verify.run import verify
+from tabwarden.verify.sandbox import sandbox
 from tabwarden_console.cli import webmcp_text
 from tabwarden_console.cli.owned_bridge import owned_bridge
 from tabwarden_console.cli.signals import exit_on_signals, ignore_signals

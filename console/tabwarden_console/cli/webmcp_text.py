@@ -9,15 +9,15 @@ from typing import get_args
 
 import typer
 
-from tabwarden.gate.subjects import path_of
+from tabwarden.policy.access_requests import path_of
 from tabwarden.text import count, inert, quote, shorten, squeeze
+from tabwarden.verify.audit import Audit
+from tabwarden.verify.census import Listing
+from tabwarden.verify.coverage import RouteCoverage
+from tabwarden.verify.drafting import control_line
+from tabwarden.verify.manifest import Manifest
+from tabwarden.verify.report import Grade, Report, ToolResult
 from tabwarden.webmcp.model import PageTool
-from tabwarden.webmcp.verifying.audit import Audit
-from tabwarden.webmcp.verifying.census import Listing
-from tabwarden.webmcp.verifying.coverage import RouteCoverage
-from tabwarden.webmcp.verifying.drafting import control_line
-from tabwarden.webmcp.verifying.manifest import Manifest
-from tabwarden.webmcp.verifying.report import Outcome, Report, ToolResult
 from tabwarden_console.shell import command_line
 
 _COLOURS = {"passed": "green", "failed": "red", "not run": "yellow", "error": "red", "warning": "yellow"}
@@ -143,7 +143,7 @@ def print_verdict(report: Report) -> None:
     for route in report.routes:
         _print_coverage(route)
     outcomes = Counter(tool.outcome for tool in report.tools)
-    tally = [f"{outcomes[outcome]} {outcome}" for outcome in get_args(Outcome) if outcomes[outcome]]
+    tally = [f"{outcomes[outcome]} {outcome}" for outcome in get_args(Grade) if outcomes[outcome]]
     if reused := sum(tool.reused for tool in report.tools):
         tally[0] += f" ({reused} on earlier evidence)"
     tally += ["coverage incomplete"] * any(route.problems for route in report.routes)

@@ -9,7 +9,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from tabwarden.replay.progress import Outcome, Progress, State, StepReport
+from tabwarden.replay.progress import Progress, State, StepReport, StepStatus
 from tabwarden.reply import Diff
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import column, duration, ink, spread
@@ -18,7 +18,7 @@ from tabwarden_console.panes.pane import Pane
 from tabwarden_console.screens.boxes import Reader
 from tabwarden_console.widgets.sheet import Sheet
 
-_MARKS: dict[Outcome, tuple[str, str]] = {
+_MARKS: dict[StepStatus, tuple[str, str]] = {
     "waiting": ("·", "muted"),
     "running": ("…", "waiting"),
     "passed": ("✓", "good"),

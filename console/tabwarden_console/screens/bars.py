@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from rich.text import Text
 
-from tabwarden.gate.modes import Mode
+from tabwarden.policy.modes import Mode
 from tabwarden.replay.progress import Progress
 from tabwarden.session.names import POLICY_FILE
 from tabwarden_console.commands import COMMANDS, Command

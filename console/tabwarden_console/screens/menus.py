@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from rich.table import Table
 
 from tabwarden.errors import TabwardenError
-from tabwarden.gate.modes import MODES, Mode
+from tabwarden.policy.modes import MODES, Mode
 from tabwarden.text import count, inert, shorten
 from tabwarden_console.commands import COMMANDS, SCOPE_TITLES
 from tabwarden_console.desk import Desk

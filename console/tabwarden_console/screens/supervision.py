@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 
-from tabwarden.gate.grants import Grant
+from tabwarden.policy.grants import Grant
 from tabwarden.session.events import Tab
 from tabwarden.session.names import POLICY_FILE
 from tabwarden.text import count, quote

@@ -5,10 +5,10 @@ import re
 from tabwarden.exports.playwright.body import body_of
 from tabwarden.exports.playwright.scaffold import FIXTURE, HEADER, HELPERS, SECRETS
 from tabwarden.exports.playwright.source import identifier, literal, with_secrets
-from tabwarden.gate.sites import origin_of
+from tabwarden.policy.sites import origin_of
 from tabwarden.replay.flow import AnswerDialog, Flow, ToolCall
 from tabwarden.replay.variables import secrets_of
-from tabwarden.stored_secrets import variable_for
+from tabwarden.secrets.store import variable_for
 
 _IMPORTS = {
     "import fnmatch": r"fnmatch\.",

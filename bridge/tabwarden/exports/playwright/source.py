@@ -3,10 +3,10 @@
 import math
 import re
 
-from tabwarden.gate.sites import origin_of
-from tabwarden.gate.vault import PLACEHOLDER
+from tabwarden.policy.sites import origin_of
 from tabwarden.replay.likeness import ANY, loose, without_origin
-from tabwarden.stored_secrets import variable_for
+from tabwarden.secrets.store import variable_for
+from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, fold
 
 _SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")

@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import Any
 
 from tabwarden.calls.arguments import PageArguments
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Plan, Result, Tool
-from tabwarden.gate.cards import Intent
-from tabwarden.gate.modes import CallClass
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import Outcome, PreparedCall, Tool
 from tabwarden.page.verdict import ReadBack
+from tabwarden.policy.cards import Intent
+from tabwarden.policy.modes import CallClass
 from tabwarden.replay import flow
 from tabwarden.replay.chrome_recorder.finding import point_of, select
 from tabwarden.replay.chrome_recorder.keys import stroke_of
@@ -50,7 +50,7 @@ class _HalfPress(Key):
         return None
 
 
-async def _plan_key(call: Call, arguments: RecorderArguments, move: flow.MoveKey) -> Plan:
+async def _plan_key(call: ToolContext, arguments: RecorderArguments, move: flow.MoveKey) -> PreparedCall:
     view = await call.view(arguments.tab_id)
     action = _HalfPress(call, view, Step(action="key"))
     action.move = move
@@ -77,31 +77,31 @@ async def _plan_key(call: Call, arguments: RecorderArguments, move: flow.MoveKey
         await get_ready(action)
 
     subjects = [replace(subject, tool="act") for subject in action.subjects]
-    return Plan(intent, lambda: perform(action), recheck, subjects=subjects)
+    return PreparedCall(intent, lambda: perform(action), recheck, subjects=subjects)
 
 
 async def _plan_emulation(
-    call: Call, tab_id: int | None, subject: str, call_class: CallClass, **settings: object
-) -> Plan:
+    call: ToolContext, tab_id: int | None, subject: str, call_class: CallClass, **settings: object
+) -> PreparedCall:
     """Most files set the screen before they go anywhere, so this may have to open the tab."""
     hub, agent = call.hub, call.agent
     await hub.link.require()
     tab = await call.tab(tab_id) if tab_id is not None or agent.tab_id in hub.browser.tabs else None
 
-    async def run() -> Result:
+    async def run() -> Outcome:
         if tab is None:
             agent.tab_id = await hub.agents.open_tab(agent)
             agent.tabs.add(agent.tab_id)
         mirror = await call.take_turn(await call.tab(tab_id))
         await mirror.request("emulate", **settings)
-        return Result(Reply(text=f"The tab now has {subject}."), "emulated")
+        return Outcome(Reply(text=f"The tab now has {subject}."), "emulated")
 
-    return Plan(
+    return PreparedCall(
         Intent(verb="emulate", subject=subject, call_class=call_class, tab_id=tab.id if tab else None), run
     )
 
 
-async def _plan_viewport(call: Call, tab_id: int | None, viewport: flow.SetViewport) -> Plan:
+async def _plan_viewport(call: ToolContext, tab_id: int | None, viewport: flow.SetViewport) -> PreparedCall:
     kind, angle = ("landscapePrimary", 90) if viewport.is_landscape else ("portraitPrimary", 0)
     screen = {
         "width": viewport.width,
@@ -114,7 +114,7 @@ async def _plan_viewport(call: Call, tab_id: int | None, viewport: flow.SetViewp
     return await _plan_emulation(call, tab_id, subject, "read", screen=screen, touch=viewport.has_touch)
 
 
-async def _plan_network(call: Call, tab_id: int | None, line: flow.EmulateNetwork) -> Plan:
+async def _plan_network(call: ToolContext, tab_id: int | None, line: flow.EmulateNetwork) -> PreparedCall:
     is_offline = not line.download and not line.upload
     network = {
         "offline": is_offline,
@@ -127,7 +127,7 @@ async def _plan_network(call: Call, tab_id: int | None, line: flow.EmulateNetwor
     return await _plan_emulation(call, tab_id, subject, "input", network=network)
 
 
-async def _plan(call: Call, arguments: RecorderArguments) -> Plan:
+async def _plan(call: ToolContext, arguments: RecorderArguments) -> PreparedCall:
     step, tab_id = arguments.step, arguments.tab_id
     match step.do:
         case flow.MoveKey():

@@ -7,12 +7,12 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from tabwarden.calls.arguments import PageArguments
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Plan, Result
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import Outcome, PreparedCall
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
-from tabwarden.gate.subjects import Subject
 from tabwarden.page.element import Element
+from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.replay.chrome_recorder.finding import alternatives, frame_for, select
 from tabwarden.replay.flow import FlowStep, ScrollTo, Target, WaitForElement
 from tabwarden.reply import Reply
@@ -49,7 +49,7 @@ def _named(target: Target) -> str:
     return quote(" >>>> ".join(target.selectors[0])) if target.selectors else "the page"
 
 
-async def _until_clear(call: Call, view: View, step: FlowStep, obstacle: Obstacle) -> View:
+async def _until_clear(call: ToolContext, view: View, step: FlowStep, obstacle: Obstacle) -> View:
     deadline = time.monotonic() + _seconds(step)
     while True:
         try:
@@ -89,7 +89,9 @@ async def _mismatch(view: View, element: Element, wait: WaitForElement) -> str:
     return ""
 
 
-async def plan_element(call: Call, tab_id: int | None, step: FlowStep, wait: WaitForElement) -> Plan:
+async def plan_element(
+    call: ToolContext, tab_id: int | None, step: FlowStep, wait: WaitForElement
+) -> PreparedCall:
     target = step.target or Target()
     wanted = f"{'' if wait.visible else 'not '}{wait.operator} {wait.count}"
 
@@ -103,15 +105,15 @@ async def plan_element(call: Call, tab_id: int | None, step: FlowStep, wait: Wai
         # As in Puppeteer, `visible: false` waits for the opposite of all the rest.
         return amiss if wait.visible else "" if amiss else f"still, {tally}"
 
-    async def run(view: View) -> Result:
+    async def run(view: View) -> Outcome:
         await _until_clear(call, view, step, obstacle)
-        return Result(Reply(text=f"{_named(target)} is as expected."), "there" if wait.visible else "gone")
+        return Outcome(Reply(text=f"{_named(target)} is as expected."), "there" if wait.visible else "gone")
 
     page = PageArguments(tab_id=tab_id)
     return await call.plan_reading(page, "wait", f"for {wanted} of {_named(target)}", run)
 
 
-async def plan_scroll(call: Call, tab_id: int | None, step: FlowStep, to: ScrollTo) -> Plan:
+async def plan_scroll(call: ToolContext, tab_id: int | None, step: FlowStep, to: ScrollTo) -> PreparedCall:
     target = step.target or Target()
 
     async def obstacle(view: View) -> str:
@@ -122,15 +124,17 @@ async def plan_scroll(call: Call, tab_id: int | None, step: FlowStep, to: Scroll
         await view.mirror.ask_about(found[0], "nextFrame")
         return ""
 
-    async def run(view: View) -> Result:
+    async def run(view: View) -> Outcome:
         await _until_clear(call, view, step, obstacle)
-        return Result(Reply(text=f"Scrolled {subject}."), "scrolled")
+        return Outcome(Reply(text=f"Scrolled {subject}."), "scrolled")
 
     subject = f"{_named(target)} to {to.x:g}, {to.y:g}"
     return await call.plan_reading(PageArguments(tab_id=tab_id), "scroll", subject, run)
 
 
-async def plan_expression(call: Call, tab_id: int | None, step: FlowStep, expression: str) -> Plan:
+async def plan_expression(
+    call: ToolContext, tab_id: int | None, step: FlowStep, expression: str
+) -> PreparedCall:
     """An approval holds for one document. If another takes its place, the gate is met again."""
 
     async def lacks_frame(view: View) -> str:
@@ -146,11 +150,11 @@ async def plan_expression(call: Call, tab_id: int | None, step: FlowStep, expres
     intent = script.intent
     intent.verb, intent.subject, intent.facts[0].text = "wait", "until a script gives true", expression
 
-    async def run() -> Result | Plan:
+    async def run() -> Outcome | PreparedCall:
         deadline = time.monotonic() + _seconds(step)
         while True:
             result = await script.run()
-            assert isinstance(result, Result)
+            assert isinstance(result, Outcome)
             reply, left = result.reply, deadline - time.monotonic()
             if reply.value == "" or reply.dialog:
                 reply.text, reply.value, result.outcome = "The expression is true.", None, "true"
@@ -167,6 +171,7 @@ async def plan_expression(call: Call, tab_id: int | None, step: FlowStep, expres
                 return await plan_expression(call, tab_id, remainder, expression)
 
     subjects = [
-        Subject("commit", url, tool="debug", action="evaluate") for url in {view.page.url, frame.address}
+        AccessRequest("commit", url, tool="debug", action="evaluate")
+        for url in {view.page.url, frame.address}
     ]
-    return Plan(intent, run, script.recheck, subjects=subjects)
+    return PreparedCall(intent, run, script.recheck, subjects=subjects)

@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.view import View
-from tabwarden.gate.cards import Fact
-from tabwarden.gate.modes import CallClass
-from tabwarden.gate.sites import origin_of
-from tabwarden.gate.subjects import Subject, path_pattern
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.verdict import ReadBack
+from tabwarden.policy.access_requests import AccessRequest, path_pattern
+from tabwarden.policy.cards import Fact
+from tabwarden.policy.modes import CallClass
+from tabwarden.policy.sites import origin_of
 from tabwarden.text import MASK
 from tabwarden.tools.act.arguments import Step
 from tabwarden.tools.act.binding import Binding, Needs
@@ -24,7 +24,7 @@ class Action(ABC):
     set_earlier: frozenset[int] = frozenset()
     """In a batch: the fields that will have been set by the time this runs."""
 
-    def __init__(self, call: Call, view: View, step: Step) -> None:
+    def __init__(self, call: ToolContext, view: View, step: Step) -> None:
         self.call, self.view, self.step = call, view, step
 
     def choose_element(self, named: Element) -> Element:
@@ -68,13 +68,13 @@ class Action(ABC):
         return bool(self.target.element.flags & Flag.SECRET)
 
     @property
-    def subjects(self) -> list[Subject]:
+    def subjects(self) -> list[AccessRequest]:
         """The target, and all that using it sets off. So no rule is escaped by taking another way to it."""
         page, target, step = self.view.page, self.target, self.step
         stakes, hit = target.stakes, target.hit
         form = stakes.form if stakes.submits else None
         address = form.action if form else stakes.href
-        main = Subject(
+        main = AccessRequest(
             self.call_class,
             page.frames[hit.frame_id].address if hit.frame_id in page.frames else page.url,
             action=step.action or "",
@@ -91,9 +91,9 @@ class Action(ABC):
         ):
             subjects.append(replace(also, action="click", role=control.role, name=control.name))
         if address:
-            subjects.append(Subject("visit", address, incidental=True))
+            subjects.append(AccessRequest("visit", address, incidental=True))
         if form and form.method == "POST":
-            subjects.append(Subject("write", form.action, method=form.method, incidental=True))
+            subjects.append(AccessRequest("write", form.action, method=form.method, incidental=True))
         return subjects
 
     def facts(self) -> list[Fact]:

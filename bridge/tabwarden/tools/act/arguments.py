@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from tabwarden.calls.arguments import Arguments, PageArguments
-from tabwarden.gate.vault import PLACEHOLDER
+from tabwarden.secrets.vault import PLACEHOLDER
 
 MAX_STEPS = 50
 

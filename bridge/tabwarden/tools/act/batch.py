@@ -6,17 +6,17 @@ from typing import Any
 
 from tabwarden.calls.arguments import masked, without_typed
 from tabwarden.calls.batch_trail import note_begun, note_ended
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.endings import explain
 from tabwarden.calls.observation import DIFF_BUDGET
-from tabwarden.calls.plans import Plan, Result, VisitNeeded
+from tabwarden.calls.plans import Outcome, PreparedCall, VisitNeeded
 from tabwarden.calls.view import View
 from tabwarden.errors import CallError, Refused
-from tabwarden.gate.cards import Fact, Intent
-from tabwarden.gate.modes import gravest
-from tabwarden.gate.subjects import Subject
 from tabwarden.page.diff_text import merge, without_repeats
 from tabwarden.page.identity import differences
+from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.cards import Fact, Intent
+from tabwarden.policy.modes import gravest
 from tabwarden.reply import Diff, Effect
 from tabwarden.text import MASK, count, quote, shorten
 from tabwarden.tools.act.action import Action
@@ -31,10 +31,10 @@ _SECRET_TARGET = re.compile(r"pass|pwd|\bpin\b|otp|cv[cv]", re.IGNORECASE)
 
 @dataclass
 class Batch:
-    call: Call
+    call: ToolContext
     arguments: ActArguments
     steps: list[Step]
-    results: list[Result] = field(default_factory=list)
+    results: list[Outcome] = field(default_factory=list)
     shown: dict[int, Action] = field(default_factory=dict)
     """By position: the steps that the latest card could describe."""
     own_nodes: set[int] = field(default_factory=set)
@@ -43,7 +43,7 @@ class Batch:
     async def _view(self) -> View:
         return await self.call.view(self.call.ticket.tab_id or self.arguments.tab_id, self.arguments.frame_id)
 
-    async def plan(self) -> Plan:
+    async def plan(self) -> PreparedCall:
         """For the steps that have not run yet."""
         view, first = await self._view(), len(self.results)
         self.shown = {}
@@ -79,12 +79,12 @@ class Batch:
             | {"steps": [self._shown_arguments(p) for p in range(len(self.steps))]},
         )
         unseen = [
-            Subject("input", view.page.url, action=self.steps[p].action or "")
+            AccessRequest("input", view.page.url, action=self.steps[p].action or "")
             for p in pending
             if p not in self.shown
         ]
         subjects = [subject for action in self.shown.values() for subject in action.subjects]
-        return Plan(intent, self._run, self._recheck, subjects=subjects + unseen)
+        return PreparedCall(intent, self._run, self._recheck, subjects=subjects + unseen)
 
     def _shown_arguments(self, position: int) -> dict[str, Any]:
         action = self.shown.get(position)
@@ -127,7 +127,7 @@ class Batch:
         is_same = not differences(was.identity, now.identity) and shown.call_class == "commit"
         return is_same and not was.stakes.differences(now.stakes, self.own_nodes)
 
-    async def _run(self) -> Result | Plan:
+    async def _run(self) -> Outcome | PreparedCall:
         call, first = self.call, len(self.results)
         for position in range(first, len(self.steps)):
             try:
@@ -155,7 +155,7 @@ class Batch:
                 break
         return self._conclude()
 
-    def _conclude(self) -> Result:
+    def _conclude(self) -> Outcome:
         self.call.progress.clear()
         last = self.results[-1]
         handle = f"full diff: d{self.call.step}"
@@ -173,7 +173,7 @@ class Batch:
         reply.navigation = next(
             (r.reply.navigation for r in reversed(self.results) if r.reply.navigation), None
         )
-        return Result(reply, effect, merge([result.diff or Diff() for result in self.results]))
+        return Outcome(reply, effect, merge([result.diff or Diff() for result in self.results]))
 
 
 def _fields_set_by(action: Action) -> set[int]:

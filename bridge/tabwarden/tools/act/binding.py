@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, Self
 
-from tabwarden.browser.link import Message
+from tabwarden.browser.connection import Message
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.context import DIALOGS

@@ -145,9 +145,11 @@ class AriaList(Choice):
         return [e for e in self.open_options() if e.id not in known]
 
     def open_options(self) -> list[Element]:
-        veiled = self.view.veiled
+        restricted = self.view.restricted
         return [
-            e for e in self.view.page.walk() if e.role in _OPTION_ROLES and e.visible and e.id not in veiled
+            e
+            for e in self.view.page.walk()
+            if e.role in _OPTION_ROLES and e.visible and e.id not in restricted
         ]
 
     async def prepare(self) -> None:

@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import Any
 
 from tabwarden.errors import Refused
-from tabwarden.gate.cards import Fact
-from tabwarden.gate.modes import CallClass
-from tabwarden.gate.subjects import path_of
-from tabwarden.gate.vault import PLACEHOLDER
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.verdict import ReadBack
+from tabwarden.policy.access_requests import path_of
+from tabwarden.policy.cards import Fact
+from tabwarden.policy.modes import CallClass
+from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, count, quote, squeeze
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.binding import Binding, Needs, Use

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from tabwarden.browser.link import Message
+from tabwarden.browser.connection import Message
 from tabwarden.browser.mirror import Mirror
 from tabwarden.browser.os_device import Device, device, require_device
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.errors import CallError, Failed, Refused
 from tabwarden.text import count
 from tabwarden.tools.act.arguments import Step
@@ -21,7 +21,7 @@ _KEYS_PER_CHECK = 4
 _CORRECTIONS = 4
 
 
-async def refuse_if_impossible(call: Call, step: Step) -> None:
+async def refuse_if_impossible(call: ToolContext, step: Step) -> None:
     settings = call.hub.settings
     if step.action not in _ACTIONS:
         raise Refused("invalid", f'OS input can do: {", ".join(_ACTIONS)}. To {step.action}, use how "auto".')

@@ -2,20 +2,20 @@
 
 import asyncio
 
-from tabwarden import stored_secrets
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.errors import Denied, Refused, TabwardenError
-from tabwarden.gate.policy import site_matches
-from tabwarden.gate.subjects import Subject
-from tabwarden.gate.vault import PLACEHOLDER
+from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.rules import site_matches
+from tabwarden.secrets import store
+from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import quote
 
 _KEYRING_SECONDS = 40
 
 
-def check_site(call: Call, text: str, address: str) -> None:
+def check_site(call: ToolContext, text: str, address: str) -> None:
     """Raises unless every secret that the text names is bound to the site of `address`."""
-    rulebook, site = call.hub.desk.rulebook, Subject("input", address).site
+    rulebook, site = call.hub.desk.rulebook, AccessRequest("input", address).site
     rulebook.refresh()
     for name in PLACEHOLDER.findall(text):
         secret = rulebook.policy.secret.get(name)
@@ -44,7 +44,7 @@ async def look_up(name: str) -> str:
     fix = f"The operator can run `tabwarden secret set {name}`."
     try:
         async with asyncio.timeout(_KEYRING_SECONDS):
-            value = await asyncio.to_thread(stored_secrets.read, name)
+            value = await asyncio.to_thread(store.read, name)
     except TimeoutError:
         raise Refused(
             "unavailable", "The system keyring does not answer. The operator can unlock it."
@@ -52,6 +52,6 @@ async def look_up(name: str) -> str:
     except TabwardenError as error:
         raise Refused("unavailable", f"The secret {name} has no value. {error}") from None
     if not value:
-        variable = stored_secrets.variable_for(name)
+        variable = store.variable_for(name)
         raise Refused("unavailable", f"The secret {name} has no value: {variable} is not set. {fix}")
     return value

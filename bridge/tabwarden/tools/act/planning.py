@@ -1,9 +1,9 @@
 """From one step of arguments to a bound action, and from that to its result."""
 
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.news import take_news
 from tabwarden.calls.observation import DIFF_BUDGET, Observation
-from tabwarden.calls.plans import Result
+from tabwarden.calls.plans import Outcome
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.element import Element
@@ -41,7 +41,7 @@ async def _named_element(view: View, step: Step) -> tuple[Element, Point | None]
     return view.root if step.action == "scroll" else await resolve_focus(view), None
 
 
-async def prepare(call: Call, view: View, step: Step) -> Action:
+async def prepare(call: ToolContext, view: View, step: Step) -> Action:
     """Refuses what cannot be done, so that the operator is never asked about it."""
     for _ in range(ATTEMPTS):
         try:
@@ -56,7 +56,7 @@ async def prepare(call: Call, view: View, step: Step) -> Action:
     return await _prepare(call, view, step)
 
 
-async def _prepare(call: Call, view: View, step: Step) -> Action:
+async def _prepare(call: ToolContext, view: View, step: Step) -> Action:
     if step.how == "os":
         await refuse_if_impossible(call, step)
     named, point = await _named_element(view, step)
@@ -84,7 +84,7 @@ async def get_ready(action: Action) -> None:
     call.news += await take_news(view)
 
 
-async def perform(action: Action, budget: int = DIFF_BUDGET) -> Result:
+async def perform(action: Action, budget: int = DIFF_BUDGET) -> Outcome:
     observation = Observation(action.call, action.view, budget)
     hand = Hand(observation, verify=action.step.verify, is_real=action.step.how == "os")
     read_back: ReadBack | None = None

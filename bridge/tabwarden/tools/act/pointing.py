@@ -1,10 +1,10 @@
 """Actions of the mouse: clicks, hovering, dragging and the wheel."""
 
 from tabwarden.errors import Refused
-from tabwarden.gate.cards import Fact
 from tabwarden.page.element import Element
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.verdict import ReadBack
+from tabwarden.policy.cards import Fact
 from tabwarden.text import quote
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.binding import Binding, Needs

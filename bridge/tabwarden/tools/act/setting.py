@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.element import Element, Flag
@@ -155,7 +155,7 @@ class AriaSlider(Action):
         return ReadBack("failed", f"Its arrow keys took it only to {reached}. Try dragging it.", reached)
 
 
-ActionKind = Callable[[Call, View, Step], Action]
+ActionKind = Callable[[ToolContext, View, Step], Action]
 
 
 def has_fixed_format(element: Element) -> bool:

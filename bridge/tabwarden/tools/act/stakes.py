@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 from pydantic import Field
 
-from tabwarden.gate.cards import Fact
 from tabwarden.model import Model
+from tabwarden.policy.cards import Fact
 from tabwarden.text import quote
 
 # These say nothing about what a form does, and some sites renew them every few seconds.

@@ -1,9 +1,9 @@
 """act: do something to the page."""
 
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Plan, Tool
-from tabwarden.gate.cards import Fact, Intent
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import PreparedCall, Tool
 from tabwarden.page.inventory import TOP_FRAME
+from tabwarden.policy.cards import Fact, Intent
 from tabwarden.text import quote
 from tabwarden.tools.act.answering import plan_answer
 from tabwarden.tools.act.arguments import ActArguments
@@ -11,7 +11,7 @@ from tabwarden.tools.act.batch import Batch
 from tabwarden.tools.act.planning import get_ready, perform, prepare
 
 
-async def plan_act(call: Call, arguments: ActArguments) -> Plan:
+async def plan_act(call: ToolContext, arguments: ActArguments) -> PreparedCall:
     if arguments.steps:
         return await Batch(call, arguments, arguments.steps).plan()
     if arguments.action == "dialog":
@@ -39,7 +39,7 @@ async def plan_act(call: Call, arguments: ActArguments) -> Plan:
             await call.view(view.tab_id)
         await get_ready(action)
 
-    return Plan(intent, lambda: perform(action), recheck, subjects=action.subjects)
+    return PreparedCall(intent, lambda: perform(action), recheck, subjects=action.subjects)
 
 
 ACT = Tool(

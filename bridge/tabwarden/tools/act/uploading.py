@@ -13,9 +13,9 @@ import platformdirs
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.leniency import several
 from tabwarden.errors import Denied, Refused
-from tabwarden.gate.cards import Fact
 from tabwarden.page.element import Element
 from tabwarden.page.verdict import ReadBack
+from tabwarden.policy.cards import Fact
 from tabwarden.text import quote
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.binding import Needs

@@ -1,8 +1,8 @@
 """Chrome's own accessibility tree, for the frames that the agent may read."""
 
-from tabwarden.browser.link import Message
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Plan, Result
+from tabwarden.browser.connection import Message
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import Outcome, PreparedCall
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.inventory import TOP_FRAME
@@ -36,7 +36,7 @@ def _is_wanted(node: Message, arguments: DebugArguments) -> bool:
     )
 
 
-async def _read_tree(view: View, arguments: DebugArguments) -> Result:
+async def _read_tree(view: View, arguments: DebugArguments) -> Outcome:
     size = len(view.page.ids_in_frames([view.frame_id or TOP_FRAME]))
     if size > _MAX_ELEMENTS:
         raise Refused("too_large", f"Chrome needs too long for the tree of {size:,} elements. Use find.")
@@ -57,9 +57,9 @@ async def _read_tree(view: View, arguments: DebugArguments) -> Result:
     reply, shown = page_of(f"{summary}. To act on one, get its ref from find.", lines, arguments.cursor)
     reply.text = "\n".join([reply.text, *remarks[:5]])
     reply.records, reply.matched = found[shown], len(found)
-    return Result(reply, summary)
+    return Outcome(reply, summary)
 
 
-async def plan_ax(call: Call, arguments: DebugArguments) -> Plan:
+async def plan_ax(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
     subject = "the accessibility tree"
     return await call.plan_reading(arguments, "read", subject, lambda view: _read_tree(view, arguments))

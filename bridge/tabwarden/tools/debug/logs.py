@@ -1,9 +1,9 @@
 """A tab's requests and console messages, from the sites that the agent may read."""
 
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Plan, Result
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import Outcome, PreparedCall
 from tabwarden.calls.view import View
-from tabwarden.gate.sites import origin_of
+from tabwarden.policy.sites import origin_of
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.session.events import LogEntry
 from tabwarden.text import fitting, fold, inert, quote
@@ -23,7 +23,7 @@ def _may_read(view: View, entry: LogEntry) -> bool:
     return view.desk.lets_in(view.agent, origin_of(entry.source or "") or "no known site")
 
 
-async def _read_logs(call: Call, view: View, arguments: DebugArguments) -> Result:
+async def _read_logs(call: ToolContext, view: View, arguments: DebugArguments) -> Outcome:
     await view.mirror.request("flushLog")
     cleared = view.agent.logs_cleared
     kinds = [arguments.kind] if arguments.kind else ["network", "console"]
@@ -43,9 +43,9 @@ async def _read_logs(call: Call, view: View, arguments: DebugArguments) -> Resul
     if withheld := len(fresh) - len(readable):
         lines.append(f"({withheld:,} more from sites that are not allowed yet)")
     records = [entry.to_json() for entry in found[older:]]
-    return Result(Reply(text="\n".join([summary, *lines]), records=records, matched=len(found)), summary)
+    return Outcome(Reply(text="\n".join([summary, *lines]), records=records, matched=len(found)), summary)
 
 
-async def plan_logs(call: Call, arguments: DebugArguments) -> Plan:
+async def plan_logs(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
     subject = f"the {arguments.kind} log" if arguments.kind else "the logs"
     return await call.plan_reading(arguments, "read", subject, lambda view: _read_logs(call, view, arguments))

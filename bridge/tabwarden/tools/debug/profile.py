@@ -2,12 +2,12 @@
 
 from datetime import UTC, datetime
 
-from tabwarden.browser.link import Message
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Plan, Result, VisitNeeded
+from tabwarden.browser.connection import Message
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import Outcome, PreparedCall, VisitNeeded
 from tabwarden.errors import Failed, Refused
-from tabwarden.gate.cards import Fact, Intent
-from tabwarden.gate.sites import BLANK, complete_url
+from tabwarden.policy.cards import Fact, Intent
+from tabwarden.policy.sites import BLANK, complete_url
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.text import MASK, count, fitting, quote
 from tabwarden.tools.debug.arguments import MAX_CLIPBOARD, DebugArguments
@@ -22,7 +22,7 @@ def _cookie_line(cookie: Message) -> str:
     return ", ".join([f"{quote(cookie['name'])} = {MASK} on {place}", until, *marks])
 
 
-async def _cookie_address(call: Call, arguments: DebugArguments) -> str:
+async def _cookie_address(call: ToolContext, arguments: DebugArguments) -> str:
     desk = call.hub.desk
     await call.hub.link.require()
     url = complete_url(arguments.url) if arguments.url else (await call.view(arguments.tab_id)).page.url
@@ -36,11 +36,11 @@ async def _cookie_address(call: Call, arguments: DebugArguments) -> str:
     return url
 
 
-async def plan_cookies(call: Call, arguments: DebugArguments) -> Plan:
+async def plan_cookies(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
     url, name = await _cookie_address(call, arguments), arguments.name
     clears = arguments.action in ("clear", "clear_all")
 
-    async def run() -> Result:
+    async def run() -> Outcome:
         cookies = await call.hub.link.request("cookies", url=url, name=name, clear=clears)
         summary = count(len(cookies), "cookie") + (" cleared" if clears else "")
         lines = fitting([_cookie_line(cookie) for cookie in cookies], BODY_BUDGET - 400)
@@ -51,7 +51,7 @@ async def plan_cookies(call: Call, arguments: DebugArguments) -> Plan:
         reply = Reply(text=text, records=records, matched=len(cookies))
         if clears:
             reply.effect = "confirmed" if cookies else "suspected_noop"
-        return Result(reply, summary)
+        return Outcome(reply, summary)
 
     effect = "this can sign you out of the site" if clears else "names and dates only: values stay hidden"
     intent = Intent(
@@ -62,32 +62,32 @@ async def plan_cookies(call: Call, arguments: DebugArguments) -> Plan:
         facts=[Fact(label="effect", text=effect)],
         why=arguments.why,
     )
-    return Plan(intent, run)
+    return PreparedCall(intent, run)
 
 
-async def copy_to_clipboard(call: Call, text: str) -> None:
+async def copy_to_clipboard(call: ToolContext, text: str) -> None:
     held = await call.hub.link.request("clipboard", text=text, limit=MAX_CLIPBOARD)
     if held.splitlines() != text.splitlines():
         raise Failed("The clipboard did not take the text. Type it with act instead.")
 
 
-async def plan_clipboard(call: Call, arguments: DebugArguments) -> Plan:
+async def plan_clipboard(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
     await call.hub.link.require()
     text = arguments.text
 
-    async def copy() -> Result:
+    async def copy() -> Outcome:
         await copy_to_clipboard(call, text or "")
         reply = Reply(text=f"Copied {count(len(text or ''), 'character')}.", effect="confirmed")
-        return Result(reply, "copied")
+        return Outcome(reply, "copied")
 
-    async def read() -> Result:
+    async def read() -> Outcome:
         held = await call.hub.link.request("clipboard", text=None, limit=MAX_CLIPBOARD)
         mirror = call.hub.browser.mirrors.get(call.agent.tab_id or 0)
         if mirror and mirror.page.top:
             # It may be the password that the person has just pasted into the page.
             [held] = await mirror.request("redact", texts=[held])
         shown = fenced_start(held, BODY_BUDGET - 300, "they are in `value`") if held else "It holds no text."
-        return Result(Reply(text=shown, value=held), count(len(held), "character"))
+        return Outcome(Reply(text=shown, value=held), count(len(held), "character"))
 
     fact = (
         Fact(label="copies", text=quote(text, None))
@@ -101,4 +101,4 @@ async def plan_clipboard(call: Call, arguments: DebugArguments) -> Plan:
         facts=[fact],
         why=arguments.why,
     )
-    return Plan(intent, copy if text else read)
+    return PreparedCall(intent, copy if text else read)

@@ -4,8 +4,8 @@ import json
 from html import escape
 from typing import Any
 
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Plan, Result
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import Outcome, PreparedCall
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page import reading
@@ -41,7 +41,7 @@ def _markup(page: Inventory, element: Element, limit: int) -> str:
     return markup
 
 
-def _extract(view: View, element: Element, query: Query, veiled: set[int]) -> Any:
+def _extract(view: View, element: Element, query: Query, restricted: set[int]) -> Any:
     limit = min(query.max_len or _MAX_LENGTH, _MAX_LENGTH)
     if query.extract == "attrs":
         return {name: shorten(value, limit) for name, value in element.attrs.items()}
@@ -49,7 +49,7 @@ def _extract(view: View, element: Element, query: Query, veiled: set[int]) -> An
         return shorten(_markup(view.page, element, limit), limit)
     if query.extract == "value" or query.inputs:
         return element.value and shorten(element.value, limit)
-    return shorten(reading.read(view.page, element, veiled, markdown=False), limit)
+    return shorten(reading.read(view.page, element, restricted, markdown=False), limit)
 
 
 async def _matches(view: View, query: Query) -> list[Element]:
@@ -60,22 +60,22 @@ async def _matches(view: View, query: Query) -> list[Element]:
         found = [view.root]
     if not query.inputs:
         return found
-    veiled = view.veiled
+    restricted = view.restricted
     inside = {e.id: e for top in found for e in view.page.walk(top) if e.flags & Flag.FIELD}
-    return [field for field in inside.values() if field.id not in veiled]
+    return [field for field in inside.values() if field.id not in restricted]
 
 
-async def _answer(call: Call, view: View, query: Query, cursor: str | None) -> Result:
+async def _answer(call: ToolContext, view: View, query: Query, cursor: str | None) -> Outcome:
     if query.state:
         return await page_status(call, view)
     found = await _matches(view, query)
     summary = f"{len(found):,} matched"
     if not found:
-        return Result(Reply(text=f"{summary}. Use find to search by words.", matched=0), summary)
+        return Outcome(Reply(text=f"{summary}. Use find to search by words.", matched=0), summary)
     is_list = query.all or query.inputs
     start = start_of(cursor, len(found))
-    wanted, veiled = found[start : start + (_MAX_MATCHES if is_list else 1)], view.veiled
-    values = [_extract(view, element, query, veiled) for element in wanted]
+    wanted, restricted = found[start : start + (_MAX_MATCHES if is_list else 1)], view.restricted
+    values = [_extract(view, element, query, restricted) for element in wanted]
     hits = view.show(wanted)
     lines = [
         line_for(hit) if query.inputs else f"{hit.ref} {_quoted(value)}"
@@ -85,7 +85,7 @@ async def _answer(call: Call, view: View, query: Query, cursor: str | None) -> R
     reply.cursor, more = continuation(start + shown.stop, len(found), "elements")
     reply.text = "\n".join([*reply.text.split("\n")[: shown.stop + 1], *more])
     reply.matched, reply.hits, reply.value = len(found), hits[shown], values[shown] if is_list else values[0]
-    return Result(reply, count(len(found), "element"))
+    return Outcome(reply, count(len(found), "element"))
 
 
 def _quoted(value: Any) -> str:
@@ -94,7 +94,7 @@ def _quoted(value: Any) -> str:
     return json.dumps(value) if value is None else quote(value, None)
 
 
-async def plan_query(call: Call, arguments: DebugArguments) -> Plan:
+async def plan_query(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
     query = arguments.query if isinstance(arguments.query, Query) else Query(selector=arguments.query)
     if not (query.selector or query.inputs or query.text or query.state):
         raise Refused("invalid", "A `query` needs a `selector`, or one of `inputs`, `text` and `state`.")

@@ -3,11 +3,11 @@
 import asyncio
 from contextlib import suppress
 
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.hub import Hub
-from tabwarden.calls.plans import Plan, Result
+from tabwarden.calls.plans import Outcome, PreparedCall
 from tabwarden.errors import Failed, LinkLost, Refused
-from tabwarden.gate.cards import Fact, Intent
+from tabwarden.policy.cards import Fact, Intent
 from tabwarden.reply import Reply
 from tabwarden.text import count
 from tabwarden.tools.debug.arguments import DebugArguments
@@ -15,7 +15,7 @@ from tabwarden.tools.debug.arguments import DebugArguments
 _POLL_SECONDS = 0.05
 
 
-async def _reload(hub: Hub, seconds: float) -> Result:
+async def _reload(hub: Hub, seconds: float) -> Outcome:
     browser, run = hub.browser, hub.browser.run
     holders = {tab_id: hub.agents.holder_of(tab_id) for tab_id in browser.mirrors}
     bound = {agent: agent.tab_id for agent in [hub.agents.operator, *hub.agents.all]}
@@ -39,10 +39,10 @@ async def _reload(hub: Hub, seconds: float) -> Result:
     text = (
         "The extension was reloaded and is connected again. Your tabs are still yours; older refs are void."
     )
-    return Result(Reply(text=text, effect="confirmed"), "reloaded")
+    return Outcome(Reply(text=text, effect="confirmed"), "reloaded")
 
 
-async def _reattach_all(hub: Hub) -> Result:
+async def _reattach_all(hub: Hub) -> Outcome:
     """Chrome would switch off a launched browser's extension if it reloaded, and its files never change."""
     mirrors = list(hub.browser.mirrors.values())
     for mirror in mirrors:
@@ -50,10 +50,10 @@ async def _reattach_all(hub: Hub) -> Result:
             with suppress(Refused):
                 await mirror.request("reattach")
     text = f"A launched extension is always current. It took hold of {count(len(mirrors), 'tab')} anew."
-    return Result(Reply(text=text), "reattached")
+    return Outcome(Reply(text=text), "reattached")
 
 
-async def plan_reload(call: Call, arguments: DebugArguments) -> Plan:
+async def plan_reload(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
     hub = call.hub
 
     async def check() -> None:
@@ -70,22 +70,24 @@ async def plan_reload(call: Call, arguments: DebugArguments) -> Plan:
     )
     if hub.settings.launch:
         intent.facts = [Fact(label="effect", text="the debugger is attached again to every held tab")]
-        return Plan(intent, lambda: _reattach_all(hub), check)
-    return Plan(intent, lambda: _reload(hub, arguments.timeout_ms / 1000), check)
+        return PreparedCall(intent, lambda: _reattach_all(hub), check)
+    return PreparedCall(intent, lambda: _reload(hub, arguments.timeout_ms / 1000), check)
 
 
-async def plan_respawn(call: Call, arguments: DebugArguments) -> Plan:
+async def plan_respawn(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
     tab = await call.tab(arguments.tab_id)
     call.refuse_if_dialog(tab.id)
 
-    async def run() -> Result:
+    async def run() -> Outcome:
         mirror = await call.take_turn(call.hub.browser.tab(tab.id))
         call.refuse_if_dialog(tab.id)
         problem = await mirror.request("reattach")
         await mirror.sync(fresh=True)
         state = f"has DOM events only: {problem}" if problem else "has the debugger anew"
         text = f"Tab {tab.id} {state}. Its {count(len(mirror.page), 'element')} were mapped again."
-        return Result(Reply(text=text), "respawned")
+        return Outcome(Reply(text=text), "respawned")
 
     subject = "the debugger in its tab"
-    return Plan(Intent(verb="restart", subject=subject, call_class="commit", tab_id=tab.id, url=tab.url), run)
+    return PreparedCall(
+        Intent(verb="restart", subject=subject, call_class="commit", tab_id=tab.id, url=tab.url), run
+    )

@@ -1,8 +1,8 @@
 """A picture of the viewport, with what an agent needs to act on a point in it."""
 
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.pictures import Picture, take_picture
-from tabwarden.calls.plans import Plan, Result
+from tabwarden.calls.plans import Outcome, PreparedCall
 from tabwarden.calls.view import View
 from tabwarden.reply import Image, Reply
 from tabwarden.text import count, quote
@@ -17,8 +17,8 @@ def _how_to_aim(picture: Picture) -> str:
     return advice + ("use its pixels as they are." if picture.scale == 1 else "divide its pixels by that.")
 
 
-async def plan_screenshot(call: Call, arguments: DebugArguments) -> Plan:
-    async def capture(view: View) -> Result:
+async def plan_screenshot(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
+    async def capture(view: View) -> Outcome:
         mime_type = f"image/{arguments.format}"
         picture = await take_picture(view, mime_type=mime_type, quality=arguments.quality)
         size = f"{picture.width}x{picture.height}"
@@ -27,6 +27,6 @@ async def plan_screenshot(call: Call, arguments: DebugArguments) -> Plan:
             lines.append(f"Greyed out: {count(picture.blanked, 'area')} with a secret or an unopened frame.")
         image = Image(data=picture.data, mime_type=mime_type, width=picture.width, height=picture.height)
         text = "\n".join([*lines, *veil_notice(view)])
-        return Result(Reply(text=text, image=image, value={"scale": picture.scale}), size)
+        return Outcome(Reply(text=text, image=image, value={"scale": picture.scale}), size)
 
     return await call.plan_reading(arguments, "screenshot", "the page", capture)

@@ -3,16 +3,16 @@
 import json
 from typing import Any
 
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.observation import Observation
-from tabwarden.calls.plans import Plan, Result
+from tabwarden.calls.plans import Outcome, PreparedCall
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
-from tabwarden.gate.cards import Fact, Intent
 from tabwarden.model import Model
 from tabwarden.page.element import Flag
 from tabwarden.page.inventory import TOP_FRAME, Frame
 from tabwarden.page.verdict import ReadBack
+from tabwarden.policy.cards import Fact, Intent
 from tabwarden.text import fence, quote
 from tabwarden.tools.debug.arguments import DebugArguments
 
@@ -46,7 +46,7 @@ def fenced_start(text: str, budget: int, advice: str) -> str:
     return fence(text[:kept]) + rest
 
 
-async def _run(call: Call, view: View, frame: Frame, arguments: DebugArguments) -> Result:
+async def _run(call: ToolContext, view: View, frame: Frame, arguments: DebugArguments) -> Outcome:
     observation = Observation(call, view)
     try:
         running = view.mirror.request(
@@ -72,7 +72,7 @@ async def _run(call: Call, view: View, frame: Frame, arguments: DebugArguments) 
     return result
 
 
-async def plan_script(call: Call, arguments: DebugArguments) -> Plan:
+async def plan_script(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
     view = await call.view(arguments.tab_id, arguments.frame_id)
     frame = view.page.frames[arguments.frame_id or TOP_FRAME]
     if problem := await view.mirror.request("debuggerProblem"):
@@ -92,4 +92,4 @@ async def plan_script(call: Call, arguments: DebugArguments) -> Plan:
         facts=_facts(view, frame, arguments),
         why=arguments.why,
     )
-    return Plan(intent, lambda: _run(call, view, frame, arguments), recheck)
+    return PreparedCall(intent, lambda: _run(call, view, frame, arguments), recheck)

@@ -1,8 +1,8 @@
 """An agent's own history, from the recording: as a list, or as a graph of the pages that it went through."""
 
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Plan, Result
-from tabwarden.gate.cards import Intent
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import Outcome, PreparedCall
+from tabwarden.policy.cards import Intent
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.session.events import EVENT
 from tabwarden.session.page_map import mermaid_edges, moves_in
@@ -13,7 +13,7 @@ from tabwarden.tools.debug.arguments import DebugArguments
 from tabwarden.tools.debug.paging import page_of
 
 
-def own_steps(call: Call) -> list[Step]:
+def own_steps(call: ToolContext) -> list[Step]:
     """Those that have ended, since the agent last reset its session."""
     steps = fold(map(EVENT.validate_json, call.hub.recorder.journal.history())).steps.values()
     agent = call.agent
@@ -38,21 +38,21 @@ def _graph(steps: list[Step], arguments: DebugArguments) -> Reply:
     return Reply(text=fence(source) + rest, value=source)
 
 
-async def plan_session(call: Call, arguments: DebugArguments) -> Plan:
+async def plan_session(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
     agent, action = call.agent, arguments.action or "map"
 
-    async def run() -> Result:
+    async def run() -> Outcome:
         if action == "reset":
             agent.reset_at, agent.tab_id = call.step, None
             text = (
                 "Your history starts here, and no tab is bound. Your tabs stay open, and the recording whole."
             )
-            return Result(Reply(text=text), "reset")
+            return Outcome(Reply(text=text), "reset")
         steps = own_steps(call)
         summary = count(len(steps), "step")
         if action == "mermaid":
-            return Result(_graph(steps, arguments), summary)
-        return Result(page_of(summary, [_line(step) for step in steps], arguments.cursor)[0], summary)
+            return Outcome(_graph(steps, arguments), summary)
+        return Outcome(page_of(summary, [_line(step) for step in steps], arguments.cursor)[0], summary)
 
     verb = "reset" if action == "reset" else "list"
-    return Plan(Intent(verb=verb, subject="its own history", call_class="read"), run)
+    return PreparedCall(Intent(verb=verb, subject="its own history", call_class="read"), run)

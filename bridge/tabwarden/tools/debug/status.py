@@ -1,14 +1,14 @@
 """How the agent's page, its downloads and the link stand."""
 
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.endings import dialog_notice
-from tabwarden.calls.plans import Plan, Result
+from tabwarden.calls.plans import Outcome, PreparedCall
 from tabwarden.calls.settled import Download
 from tabwarden.calls.view import View
-from tabwarden.gate.cards import Intent
 from tabwarden.page.context import DIALOGS
 from tabwarden.page.hits import line_for
 from tabwarden.page.inventory import TOP_FRAME
+from tabwarden.policy.cards import Intent
 from tabwarden.reply import Reply
 from tabwarden.text import count, quote
 from tabwarden.tools.debug.arguments import DebugArguments
@@ -18,11 +18,11 @@ from tabwarden.tools.filtering import veil_notice
 from tabwarden.tools.preflight import PreflightArguments, plan_preflight
 
 
-async def page_status(call: Call, view: View) -> Result:
-    page, veiled = view.page, view.veiled
+async def page_status(call: ToolContext, view: View) -> Outcome:
+    page, restricted = view.page, view.restricted
     viewport = await view.mirror.ask(page.frames[view.frame_id or TOP_FRAME], "viewport")
     is_loading = call.hub.browser.tab(view.tab_id).loading
-    modals = [e for e in page.elements.values() if e.role in DIALOGS and e.visible and e.id not in veiled]
+    modals = [e for e in page.elements.values() if e.role in DIALOGS and e.visible and e.id not in restricted]
     hits = view.show(modals[:5])
     lines = [
         f"tab {view.tab_id}: {quote(view.title, 120)} at {quote(page.url, 300)}",
@@ -32,12 +32,12 @@ async def page_status(call: Call, view: View) -> Result:
         *veil_notice(view),
     ]
     state = {"loading": is_loading, "viewport": viewport, "mode": call.hub.desk.mode}
-    return Result(
+    return Outcome(
         Reply(text="\n".join(lines), url=page.url, title=view.title, hits=hits, value=state), "status"
     )
 
 
-async def _downloads(call: Call) -> Result:
+async def _downloads(call: ToolContext) -> Outcome:
     records = [d for step in own_steps(call) if step.result for d in step.result.reply.downloads or ()][::-1]
     summary = count(len(records), "download")
     lines = [Download.model_validate(record).line() for record in records[:10]]
@@ -45,12 +45,14 @@ async def _downloads(call: Call) -> Result:
         f"{summary} of yours, newest first, as each stood when it was reported", lines, None
     )
     reply.records = records[shown]
-    return Result(reply, summary)
+    return Outcome(reply, summary)
 
 
-async def plan_status(call: Call, arguments: DebugArguments) -> Plan:
+async def plan_status(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
     if arguments.kind == "downloads":
-        return Plan(Intent(verb="list", subject="its downloads", call_class="read"), lambda: _downloads(call))
+        return PreparedCall(
+            Intent(verb="list", subject="its downloads", call_class="read"), lambda: _downloads(call)
+        )
     has_page = call.hub.link.connected.is_set() and (arguments.tab_id or call.agent.tab_id)
     if arguments.kind in ("bridge", "doctor") or not has_page:
         return await plan_preflight(call, PreflightArguments.model_validate({}))
@@ -58,8 +60,10 @@ async def plan_status(call: Call, arguments: DebugArguments) -> Plan:
     if not (dialog := call.hub.dialog_for(call.agent, tab.id)):
         return await call.plan_reading(arguments, "check", "the page", lambda view: page_status(call, view))
 
-    async def report_dialog() -> Result:
+    async def report_dialog() -> Outcome:
         text = dialog_notice(dialog, call.hub.desk.mode)
-        return Result(Reply(text=text, dialog=dialog, ticket=dialog.ticket), dialog.type)
+        return Outcome(Reply(text=text, dialog=dialog, ticket=dialog.ticket), dialog.type)
 
-    return Plan(Intent(verb="check", subject="the page", call_class="read", tab_id=tab.id), report_dialog)
+    return PreparedCall(
+        Intent(verb="check", subject="the page", call_class="read", tab_id=tab.id), report_dialog
+    )

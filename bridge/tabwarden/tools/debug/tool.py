@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable
 
 from tabwarden.calls.arguments import Arguments
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Plan, Tool
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import PreparedCall, Tool
 from tabwarden.tools.browse import BROWSE
 from tabwarden.tools.debug.accessibility import plan_ax
 from tabwarden.tools.debug.arguments import DebugArguments, Op
@@ -18,14 +18,14 @@ from tabwarden.tools.debug.session import plan_session
 from tabwarden.tools.debug.status import plan_status
 from tabwarden.tools.find import FIND
 
-Planner = Callable[[Call, DebugArguments], Awaitable[Plan]]
+Planner = Callable[[ToolContext, DebugArguments], Awaitable[PreparedCall]]
 
 
-def _plan_evaluate(call: Call, arguments: DebugArguments) -> Awaitable[Plan]:
+def _plan_evaluate(call: ToolContext, arguments: DebugArguments) -> Awaitable[PreparedCall]:
     return plan_script(call, arguments) if arguments.func else plan_query(call, arguments)
 
 
-def _plan_explore(call: Call, arguments: DebugArguments) -> Awaitable[Plan]:
+def _plan_explore(call: ToolContext, arguments: DebugArguments) -> Awaitable[PreparedCall]:
     page = {"tabId": arguments.tab_id, "frameId": arguments.frame_id}
     if not arguments.words:
         return BROWSE.plan(call, BROWSE.arguments.model_validate(page))

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
-from tabwarden.calls.call import Call
-from tabwarden.gate.vault import PLACEHOLDER
+from tabwarden.calls.call import ToolContext
+from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK
 from tabwarden.tools.act.placeholders import check_site, look_up
 
@@ -53,7 +53,9 @@ def _mask_secrets(given: dict[str, Any], fields: Collection[str]) -> tuple[dict[
     return _rewrite(given, mask), secrets
 
 
-async def prepare_input(call: Call, given: dict[str, Any], fields: Collection[str], address: str) -> Input:
+async def prepare_input(
+    call: ToolContext, given: dict[str, Any], fields: Collection[str], address: str
+) -> Input:
     shown, secrets = _mask_secrets(given, fields)
     call.arguments |= {"input": shown} if given else {}
     texts: list[Any] = []

@@ -2,9 +2,9 @@
 
 import difflib
 
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.offers import Offer, listing_of, open_to
-from tabwarden.calls.plans import Result
+from tabwarden.calls.plans import Outcome
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.reply import BODY_BUDGET, Reply
@@ -33,7 +33,7 @@ def named(view: View, name: str) -> list[Offer]:
     raise Refused("not_found", f"The page offers no tool {quote(name)} now. {advice}")
 
 
-async def list_tools(call: Call, view: View, arguments: PageToolsArguments) -> Result:
+async def list_tools(call: ToolContext, view: View, arguments: PageToolsArguments) -> Outcome:
     await view.mirror.request("probeTools")
     view = await call.view(view.tab_id, view.frame_id)
     listed = named(view, arguments.name) if arguments.name else open_to(view)
@@ -61,7 +61,7 @@ async def list_tools(call: Call, view: View, arguments: PageToolsArguments) -> R
         lines.append(f'({len(rest):,} more: page_tools {{"cursor": {end}}})')
     reply = Reply(text="\n".join(lines), tools=tools, mechanism=mechanism, url=view.page.url)
     reply.cursor = str(end) if rest else None
-    return Result(reply, count(len(tools), "tool"))
+    return Outcome(reply, count(len(tools), "tool"))
 
 
 def _entries(tools: list[PageTool], room: int) -> list[str]:

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.offers import Offer, open_to
-from tabwarden.calls.plans import Plan
+from tabwarden.calls.plans import PreparedCall
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
-from tabwarden.gate.cards import Fact, Intent
-from tabwarden.gate.subjects import Subject
 from tabwarden.page.element import Element
+from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.cards import Fact, Intent
 from tabwarden.text import fence, quote
 from tabwarden.tools.act.stakes import Stakes
 from tabwarden.tools.page_tools.arguments import PageToolsArguments
@@ -28,7 +28,7 @@ class _FormStakes(Stakes):
     """The names of the fields that hold one."""
 
 
-async def plan_call(call: Call, arguments: PageToolsArguments) -> Plan:
+async def plan_call(call: ToolContext, arguments: PageToolsArguments) -> PreparedCall:
     given = arguments.input or {}
     view = await call.view(arguments.tab_id, arguments.frame_id)
     offer = _callable(named(view, arguments.name or ""))
@@ -67,7 +67,7 @@ async def plan_call(call: Call, arguments: PageToolsArguments) -> Plan:
     )
     subjects = offer.subjects(page_url, call.agent.name)
     subjects += _set_off(subjects[0], stakes, submitter) if tool.autosubmit else []
-    return Plan(
+    return PreparedCall(
         intent,
         lambda: run_tool(call, view, offer, values, arguments.timeout, submitter),
         recheck,
@@ -144,13 +144,13 @@ def _facts(offer: Offer, values: Input, stakes: Stakes, arguments: PageToolsArgu
     return facts
 
 
-def _set_off(main: Subject, stakes: Stakes, submitter: Element | None) -> list[Subject]:
+def _set_off(main: AccessRequest, stakes: Stakes, submitter: Element | None) -> list[AccessRequest]:
     """A rule about a form's button or its request is not escaped by calling the form as a tool."""
     subjects = []
     if form := stakes.form:
-        subjects.append(Subject("visit", form.action, incidental=True))
+        subjects.append(AccessRequest("visit", form.action, incidental=True))
         if form.method == "POST":
-            subjects.append(Subject("write", form.action, method=form.method, incidental=True))
+            subjects.append(AccessRequest("write", form.action, method=form.method, incidental=True))
     if submitter:
         subjects.append(
             replace(main, action="click", role=submitter.role, name=submitter.name, incidental=True)

@@ -3,10 +3,10 @@
 from contextlib import suppress
 from typing import Any, Literal
 
-from tabwarden.calls.call import Call
+from tabwarden.calls.call import ToolContext
 from tabwarden.calls.observation import Observation
 from tabwarden.calls.offers import Offer, listing_of, open_to
-from tabwarden.calls.plans import Result
+from tabwarden.calls.plans import Outcome
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.model import Model
@@ -43,8 +43,8 @@ class _Outcome(Model):
 
 
 async def run_tool(
-    call: Call, view: View, offer: Offer, values: Input, timeout: int, submitter: Element | None
-) -> Result:
+    call: ToolContext, view: View, offer: Offer, values: Input, timeout: int, submitter: Element | None
+) -> Outcome:
     tool = offer.tool
     observation = Observation(call, view, _DIFF_BUDGET)
     action = f"call page tool {quote(tool.name)}"

@@ -1,13 +1,13 @@
 """The declaration of page_tools."""
 
-from tabwarden.calls.call import Call
-from tabwarden.calls.plans import Plan, Tool
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.plans import PreparedCall, Tool
 from tabwarden.tools.page_tools.arguments import PageToolsArguments
 from tabwarden.tools.page_tools.listing import list_tools
 from tabwarden.tools.page_tools.planning import plan_call
 
 
-async def _plan(call: Call, arguments: PageToolsArguments) -> Plan:
+async def _plan(call: ToolContext, arguments: PageToolsArguments) -> PreparedCall:
     if arguments.action == "call":
         return await plan_call(call, arguments)
     return await call.plan_reading(

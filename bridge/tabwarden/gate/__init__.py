@@ -1,1 +1,0 @@
-"""Who may do what: modes, cards and allowed sites. No I/O."""

@@ -1,0 +1,1 @@
+"""What is allowed: modes, rules, grants and cards. No I/O."""

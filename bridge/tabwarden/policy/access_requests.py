@@ -1,0 +1,57 @@
+"""What a call or a write asks for, as rules and grants see it."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from tabwarden.policy.modes import CallClass
+from tabwarden.policy.sites import FILES, is_file, origin_of
+
+_VARIABLE_SEGMENT = re.compile(r"(?<=/)(?:\d+|[0-9a-fA-F-]{16,})(?=/|$)")
+
+
+@dataclass(frozen=True)
+class AccessRequest:
+    call_class: CallClass
+    url: str = ""
+    """The page, or where a visit or a write goes."""
+    tool: str = ""
+    action: str = ""
+    role: str = ""
+    name: str = ""
+    row: str = ""
+    method: str = ""
+    operation: str = ""
+    """What a write does when its address does not say, as with a GraphQL mutation."""
+    destination: str = ""
+    """Where a control's link or form leads."""
+    agent: str = ""
+    claims_to_read: bool = False
+    """A page tool with readOnlyHint."""
+    incidental: bool = False
+    """Something that the call sets off, such as its link's destination. It can only count against it."""
+
+    @property
+    def classes(self) -> tuple[CallClass, ...]:
+        return ("write", "commit") if self.call_class == "write" else (self.call_class,)
+
+    @property
+    def site(self) -> str:
+        return FILES if is_file(self.url) else origin_of(self.url) or ""
+
+    @property
+    def path(self) -> str:
+        return path_of(self.url)
+
+
+def path_of(url: str) -> str:
+    """As a server would read it, so that "/a/../%61dmin" cannot slip past a rule for "/admin"."""
+    match = re.match(r"[^:/?#]+:(?://[^/?#]*)?([^?#]*)", url)
+    path = unquote(match[1]) if match else ""
+    return posixpath.normpath("/" + path.lstrip("/"))
+
+
+def path_pattern(url: str) -> str:
+    """The path with its record numbers blanked: /orders/*/refund."""
+    return _VARIABLE_SEGMENT.sub("*", path_of(url))

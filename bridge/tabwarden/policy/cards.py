@@ -1,0 +1,93 @@
+"""What the operator is asked, and what they answer."""
+
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field, computed_field
+
+from tabwarden.model import Model
+from tabwarden.policy.grants import GrantChoice, Permission
+from tabwarden.policy.modes import CallClass
+from tabwarden.reply import Dialog, Hit
+from tabwarden.text import inert, quote
+
+CardKind = Literal["action", "dialog", "write", "question"]
+
+
+class Fact(Model):
+    """One line of a card: something that the bridge measured, or an argument that will be used."""
+
+    label: str
+    text: str
+    language: str | None = None
+    """Set when the text is source code, to be shown whole."""
+
+
+class Intent(Model):
+    """What a call is about to do."""
+
+    verb: str
+    """Such as "click" or "browse"."""
+    subject: str = ""
+    """Such as: button "Refund"."""
+    call_class: CallClass
+    tab_id: int | None = None
+    url: str | None = None
+    """The page on which it happens."""
+    target: Hit | None = None
+    facts: list[Fact] = Field(default_factory=list)
+    why: str | None = None
+    """The agent's own words, which nobody has checked."""
+    arguments: dict[str, Any] = Field(default_factory=dict)
+    """As the agent sent them, but with secrets masked."""
+
+
+class Card(Intent):
+    """A card never changes: new content gets a new id."""
+
+    id: str
+    kind: CardKind
+    agent: str
+    tool: str
+    step: int
+    opened_at: float
+    expires_at: float | None = None
+    dialog: Dialog | None = None
+    offers: list[Permission] = Field(default_factory=list)
+    """The grants that an approval may give, the narrowest first."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def summary(self) -> str:
+        if self.dialog:
+            heading = f"The page opened a {self.dialog.type} dialog: {quote(self.dialog.message, None)}"
+        elif self.kind == "question":
+            heading = f"{self.agent} has a question for you"
+        elif self.kind == "write":
+            heading = f"The page wants to send {self.subject}"
+        else:
+            heading = f"{self.agent} wants to {self.verb} {self.subject}".rstrip() + f" ({self.call_class})"
+        lines = [heading, *([f"on {self.url}"] if self.url else [])]
+        lines += [f"{fact.label}: {fact.text}" for fact in self.facts]
+        if self.why:
+            lines.append(f"the agent says: {quote(self.why, None)}")
+        return inert("\n".join(lines))
+
+
+class Decision(Model):
+    model_config = ConfigDict(extra="forbid")
+
+    decision: Literal["approve", "deny"]
+    note: str | None = Field(default=None, max_length=1000)
+    value: str | None = None
+    """A prompt's text, "user:password" for a login, or the answer to a question."""
+    grant: GrantChoice | None = None
+    arguments: dict[str, Any] | None = None
+    """Arguments to change before the call runs; null drops one."""
+    rest: bool = False
+    """For a dialog: also dismiss those that follow it in a run."""
+    run_on: bool = False
+    """In `step` mode: treat this agent as in `ask` mode until it next needs a card."""
+
+    @property
+    def approved(self) -> bool:
+        return self.decision == "approve"

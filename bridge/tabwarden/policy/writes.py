@@ -1,0 +1,155 @@
+"""A request that a page wants to send: whether it is worth a question, and how it reads on a card."""
+
+import base64
+import email.parser
+import email.policy
+import json
+import re
+from functools import cached_property
+from typing import Any
+from urllib.parse import parse_qsl
+
+import httpx
+
+from tabwarden.model import Model
+from tabwarden.policy.access_requests import path_of
+from tabwarden.policy.cards import Fact
+from tabwarden.policy.sites import origin_of
+from tabwarden.text import MASK, count, quote
+
+READING_METHODS = ("GET", "HEAD", "OPTIONS")
+_SECRET_NAME = re.compile(r"pass(word|wd|code|phrase)?\d?$|pwd|secret|^pin$|cv[cv]|otp|token$|api_?key", re.I)
+_TELEMETRY = re.compile(r"/(collect|beacons?|telemetry|analytics|rum|envelope|track)(/|$)", re.I)
+_GRAPHQL_KEYS = {"query", "variables", "operationName", "extensions"}
+_GRAPHQL_NOISE = re.compile(r'"""(?:\\"""|.)*?"""|"(?:[^"\\\n]|\\.)*"|#[^\r\n]*', re.DOTALL)
+_MAX_FIELDS = 200
+
+
+class Write(Model):
+    id: str
+    tab_id: int
+    method: str
+    url: str
+    resource: str
+    content_type: str = ""
+    authorized: bool = False
+    """Whether it has an Authorization header."""
+    body: str = ""
+    """In base64."""
+    complete: bool = True
+    """False when the browser kept back part of the body, such as a file's bytes."""
+
+    @cached_property
+    def _content(self) -> bytes:
+        return base64.b64decode(self.body)
+
+    @cached_property
+    def _json(self) -> Any:
+        try:
+            return json.loads(self._content)
+        except (ValueError, RecursionError):
+            return None
+
+    @cached_property
+    def _graphql(self) -> list[str]:
+        """The documents in a GraphQL request, without their strings and comments."""
+        if self.content_type.startswith("application/graphql") and self._json is None:
+            return [_GRAPHQL_NOISE.sub(" ", self._content.decode(errors="replace"))]
+        batch = self._json if isinstance(self._json, list) else [self._json]
+        if all(
+            isinstance(i, dict) and i.keys() <= _GRAPHQL_KEYS and isinstance(i.get("query"), str)
+            for i in batch
+        ):
+            return [_GRAPHQL_NOISE.sub(" ", item["query"]) for item in batch]
+        return []
+
+    @property
+    def operation(self) -> str:
+        """Every GraphQL mutation has the same address, so a grant must go by what it calls."""
+        if self._graphql:
+            return " ".join(re.findall(r"\w+(?=\s*[({])", " ".join(self._graphql)))[:200]
+        named = (
+            (self._json.get(key) for key in ("operationName", "method"))
+            if isinstance(self._json, dict)
+            else ()
+        )
+        return next((name for name in named if isinstance(name, str)), "")[:200]
+
+    def is_harmless(self, own_sites: list[str]) -> bool:
+        """A GraphQL query, or a beacon to someone other than the sites that the agent is working on."""
+        if self.method != "POST":
+            return False
+        if self._graphql and self.complete:
+            reads = (re.match(r"\s*(\{|(query|fragment)\b[^{]*\{)", document) for document in self._graphql)
+            return all(reads) and not re.search(
+                rf"\b(mutation|subscription)\b|{MASK}", " ".join(self._graphql)
+            )
+        is_beacon = self.resource == "Ping" or (
+            self.resource != "Document" and _TELEMETRY.search(path_of(self.url))
+        )
+        return bool(is_beacon) and not self.authorized and _party(self.url) not in map(_party, own_sites)
+
+    def facts(self) -> list[Fact]:
+        facts = [Fact(label="sends", text=f"{self.method} {self.url}"), *self._body_facts()]
+        return facts + (
+            [] if self.complete else [Fact(label="and", text="more that the browser does not show")]
+        )
+
+    def _body_facts(self) -> list[Fact]:
+        if not self._content:
+            return []
+        if isinstance(self._json, dict | list):
+            return [
+                Fact(
+                    label="body",
+                    text=json.dumps(_masked(self._json), ensure_ascii=False, indent=1),
+                    language="json",
+                )
+            ]
+        if self.content_type.startswith("multipart/form-data"):
+            return _field_facts(self._multipart())
+        try:
+            text = self._content.decode()
+        except UnicodeDecodeError:
+            return [Fact(label="body", text=f"{count(len(self._content), 'byte')} of binary data")]
+        if re.fullmatch(r"[^\s=&]+=[^\s&]*(&[^\s&]*)*", text):
+            return _field_facts(parse_qsl(text, keep_blank_values=True))
+        return [Fact(label="body", text=quote(text, None))]
+
+    def _multipart(self) -> list[tuple[str, str]]:
+        header = f"Content-Type: {self.content_type}\r\n\r\n".encode()
+        message = email.parser.BytesParser(policy=email.policy.HTTP).parsebytes(header + self._content)
+        fields = []
+        for part in message.iter_parts():
+            payload = part.get_payload(decode=True)
+            text = payload.decode(errors="replace") if isinstance(payload, bytes) else ""
+            name = str(part.get_param("name", "", header="content-disposition"))
+            fields.append((name, f"the file {part.get_filename()}" if part.get_filename() else text))
+        return fields
+
+
+def _party(url: str) -> str:
+    """The last two labels of the host. Under a suffix such as co.uk that errs towards asking."""
+    origin = origin_of(url)
+    return ".".join(httpx.URL(origin).host.split(".")[-2:]) if origin else ""
+
+
+def _masked(value: Any, depth: int = 30) -> Any:
+    if isinstance(value, dict) and depth:
+        return {
+            key: MASK if _SECRET_NAME.search(key) else _masked(inner, depth - 1)
+            for key, inner in value.items()
+        }
+    return [_masked(inner, depth - 1) for inner in value] if isinstance(value, list) and depth else value
+
+
+def _field_facts(fields: list[tuple[str, str]]) -> list[Fact]:
+    shown = [
+        f"{quote(name, 60)} = {MASK if _SECRET_NAME.search(name) else quote(value, None)}"
+        for name, value in fields
+        if value
+    ]
+    rest = [", ".join(shown[_MAX_FIELDS:])] if shown[_MAX_FIELDS:] else []
+    facts = [Fact(label="with", text=text) for text in shown[:_MAX_FIELDS] + rest]
+    empty = ", ".join(quote(name, 30) for name, value in fields if not value)
+    return facts + ([Fact(label="left empty", text=empty)] if empty else [])

@@ -1,0 +1,1 @@
+"""Who may do what right now: agents, their tabs, the gate, waiting cards, dialogs and interception."""

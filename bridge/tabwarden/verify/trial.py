@@ -1,0 +1,167 @@
+"""One tool's trial: its invalid example, then its valid one, each between two readings of the state."""
+
+from dataclasses import dataclass
+
+from tabwarden.session.events import LogEntry
+from tabwarden.text import inert, quote, squeeze
+from tabwarden.verify import checks
+from tabwarden.verify.census import Listing
+from tabwarden.verify.checks import Readings
+from tabwarden.verify.driver import Driver, Stuck
+from tabwarden.verify.evidence import Example, Fingerprints, Record, Sent, digest
+from tabwarden.verify.job import Job
+from tabwarden.verify.manifest import Manifest, ToolEntry
+from tabwarden.verify.observer import Observer
+from tabwarden.verify.report import Grade
+from tabwarden.verify.routes import Routes
+from tabwarden.verify.sending import Answer, send, writes_among
+from tabwarden.webmcp.model import PageTool
+
+Finding = tuple[Grade, list[str]]
+
+_DOUBT = "It may have taken effect. The next run inspects it, and does not send it again."
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What every trial of a run works with."""
+
+    job: Job
+    driver: Driver
+    routes: Routes
+    observer: Observer
+    recording: str
+
+
+def checks_digest(manifest: Manifest, entry: ToolEntry) -> str:
+    """Readings can be compared only with ones that were taken in the same way, of the same site."""
+    ways = [probe.model_dump(include={"selector", "json_path", "script", "url"}) for probe in entry.probes]
+    return digest([manifest.origin, ways])
+
+
+def _declaration_problems(entry: ToolEntry, tool: PageTool) -> list[str]:
+    problems = [f"Its declaration is faulty: {inert(f.text)}" for f in tool.faults if f.severity == "error"]
+    if entry.mutating and tool.read_only:
+        problems.append("It is a mutation, yet it declares readOnlyHint. Clients may run it unasked.")
+    offered = tool.input_schema or {"type": "object"}
+    if entry.input_schema is not None and (drift := checks.schema_drift(entry.input_schema, offered)):
+        problems.append(f"Its schema is not the one that was approved: {drift}.")
+    return problems
+
+
+def _takes_input(tool: PageTool) -> bool:
+    return bool((tool.input_schema or {}).get("properties"))
+
+
+class _Failure(Exception):
+    """Ends a trial early, for a fault of the tool's own."""
+
+
+class Trial:
+    def __init__(self, bench: Bench, entry: ToolEntry, fingerprints: Fingerprints) -> None:
+        self._bench, self._entry, self._fingerprints = bench, entry, fingerprints
+        self._problems: list[str] = []
+        self.requests: list[LogEntry] = []
+        self.in_doubt = False
+        """A mutation was sent and its outcome is not known, so its record must stay as it is."""
+
+    def run(self, listing: Listing) -> Finding:
+        entry, evidence = self._entry, self._bench.job.evidence
+        if not (tool := listing.named(entry.name)):
+            offered = inert(", ".join(tool.name for tool in listing.tools[:20])) or "no tools"
+            return "failed", [f"{quote(listing.url, 200)} does not offer it. It offers {offered}."]
+        if problems := _declaration_problems(entry, tool):
+            return "failed", problems
+        earlier = evidence.records.get(entry.key)
+        try:
+            self._try_examples(tool)
+        except (_Failure, Stuck) as end:
+            if self._problems or self.in_doubt or isinstance(end, _Failure):
+                return "failed", [*self._problems, str(end), *[_DOUBT] * self.in_doubt]
+            if evidence.records.get(entry.key) is not earlier:
+                evidence.keep(entry.key, earlier)
+            return "not run", [str(end)]
+        return ("failed", self._problems) if self._problems else ("passed", self._proofs(tool))
+
+    def _proofs(self, tool: PageTool) -> list[str]:
+        entry = self._entry
+        proofs = {
+            "invalid input rejected" if self._must_reject(tool) else "stray input harmless": entry.invalid,
+            "valid input accepted": entry.valid,
+            "expected state": entry.expect or None,
+            "neighbour unchanged": entry.unchanged or None,
+        }
+        return [proof for proof, given in proofs.items() if given is not None]
+
+    def _must_reject(self, tool: PageTool) -> bool:
+        """A reader that takes no input may ignore what it is given."""
+        return self._entry.mutating or _takes_input(tool)
+
+    def _try_examples(self, tool: PageTool) -> None:
+        entry = self._entry
+        if entry.invalid is None and _takes_input(tool):
+            raise Stuck("It takes input, so it needs an `invalid` example too.")
+        before = self._bench.observer.read(entry)
+        # First, since a tool may go away once it has been used.
+        if entry.invalid is not None:
+            before = self._try_invalid(tool, before)
+        self._try_valid(tool, before)
+
+    def _send(self, tool: PageTool, which: Example, before: Readings) -> Answer:
+        bench, entry = self._bench, self._entry
+        if reason := checks.vacuous(entry, before):
+            raise Stuck(reason)
+        self.requests += bench.driver.take_requests()
+        if entry.mutating:
+            checked_by = checks_digest(bench.job.manifest, entry)
+            record = Record(outcome="sent", fingerprints=self._fingerprints, recording=bench.recording)
+            record.sent = Sent(example=which, checks=checked_by, before=before, problems=self._problems)
+            bench.job.evidence.keep(entry.key, record)
+        self.in_doubt = entry.mutating
+        answer = send(bench.driver, tool, getattr(entry, which), bench.job.manifest.timeout, which == "valid")
+        self.requests += answer.requests
+        if answer.kind == "unknown":
+            raise _Failure(f"The {which} example got no answer: {answer.summary}")
+        if answer.kind in ("unusable", "withheld"):
+            self.in_doubt = False
+            ending = _Failure if answer.kind == "unusable" else Stuck
+            raise ending(f"The {which} example was not sent: {answer.summary}")
+        return answer
+
+    def _check_words(self, tool: PageTool, which: Example, answer: Answer, words: str) -> None:
+        """A form answers on the page."""
+        on_page = self._bench.observer.text(self._bench.driver.tab_id) if tool.kind == "form" else ""
+        if not any(squeeze(words) in squeeze(text) for text in (answer.text, on_page)):
+            self._problems.append(f"The {which} example should get {quote(words)}, but {answer.summary}.")
+
+    def _try_invalid(self, tool: PageTool, before: Readings) -> Readings:
+        bench, entry = self._bench, self._entry
+        answer = self._send(tool, "invalid", before)
+        if entry.rejects:
+            self._check_words(tool, "invalid", answer, entry.rejects)
+        elif answer.kind == "accepted" and self._must_reject(tool):
+            self._problems.append(f"The invalid example was not rejected: {answer.summary}.")
+        if tool.kind == "form" and answer.left_page:
+            bench.routes.open(entry.route)
+            bench.routes.approach(entry)
+        after = bench.observer.read(entry)
+        self.in_doubt = False
+        changes = checks.moved(entry, before, after)
+        self._problems += [f"The invalid example changed something: {change}." for change in changes]
+        return after
+
+    def _try_valid(self, tool: PageTool, before: Readings) -> None:
+        entry, observer = self._entry, self._bench.observer
+        answer = self._send(tool, "valid", before)
+        if answer.kind == "rejected":
+            self._problems.append(f"The valid example was rejected: {answer.summary}.")
+        elif entry.returns:
+            self._check_words(tool, "valid", answer, entry.returns)
+        after = observer.await_expected(entry, before) if answer.kind == "accepted" else observer.read(entry)
+        self.in_doubt = False
+        self._problems += checks.effect_problems(entry, before, after)
+        if not entry.mutating and not entry.unchanged and (writes := writes_among(answer.requests)):
+            self._problems.append(
+                f"It is listed as changing nothing, yet it sent {writes[0].method} {quote(writes[0].text)}. "
+                "Make it `mutating`, or show with an `unchanged` check that this only reads."
+            )
