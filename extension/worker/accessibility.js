@@ -1,9 +1,9 @@
 /** Chrome's own accessibility tree of one document. */
 import { contextOf } from "./contexts.js";
-import { gather } from "./gathering.js";
-import { MASK } from "./masking.js";
 import { ask } from "./pages.js";
 import { needDebugger } from "./pictures.js";
+import { MASK } from "./secrets/masking.js";
+import { gather } from "./secrets/redaction.js";
 
 const TREE_MS = 25_000;
 const MAX_TEXT = 2000;

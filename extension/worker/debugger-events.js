@@ -3,8 +3,8 @@ import { CONTEXT_HANDLERS, originOfContext } from "./contexts.js";
 import { dialogClosed, dialogOpened } from "./dialogs.js";
 import { ignore } from "./fault.js";
 import { held, remember, restored } from "./held.js";
+import { keepHeaders } from "./secrets/vault.js";
 import { log, pageReplaced, requestEnded, requestSent, responseReceived, showValue } from "./traffic.js";
-import { keepHeaders } from "./vault.js";
 import { dropWrites, requestPaused } from "./writes.js";
 
 /** @type {Record<string, (tab: import("./held.js").HeldTab, params: any, sessionId?: string) => unknown>} */

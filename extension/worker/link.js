@@ -19,7 +19,7 @@ const MAX_MESSAGE = 256 * 1024 * 1024;
  * @property {Record<string, (args: any) => unknown>} commands
  * @property {(session: string) => Promise<object>} greet What the bridge should know from the start.
  * @property {(stopped: boolean) => void} lost
- * @property {typeof import("./redaction.js").screen} screen Masks the secrets in all that is sent.
+ * @property {typeof import("./secrets/redaction.js").screen} screen Masks the secrets in all that is sent.
  */
 
 /** @type {Handlers} */

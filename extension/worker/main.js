@@ -6,10 +6,10 @@ import { held, releaseAll, restored } from "./held.js";
 import { notify, startLink } from "./link.js";
 import { followNavigation } from "./navigation.js";
 import { dropOrphans } from "./orphans.js";
-import { screen } from "./redaction.js";
+import { screen } from "./secrets/redaction.js";
+import { keepFields } from "./secrets/vault.js";
 import { allTabs, followTabs } from "./tabs.js";
 import { followToolLists, forgetToldTools } from "./tool-lists.js";
-import { keepFields } from "./vault.js";
 import { dropWrites } from "./writes.js";
 
 /** Detaching loses an open dialog, so tabs are kept through a short loss of the link. */

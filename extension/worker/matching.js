@@ -1,7 +1,9 @@
 /** Runs a CSS selector or an XPath in one document, in a way that lets nobody guess a secret. */
-import { refuseProbing } from "./gathering.js";
+
 import { ask } from "./pages.js";
-import { maskAttribute, maskerFor } from "./scrubbing.js";
+import { maskAttribute } from "./secrets/masking.js";
+import { refuseProbing } from "./secrets/redaction.js";
+import { maskerFor } from "./secrets/vault.js";
 
 /**
  * @param {import("./held.js").HeldTab} tab @param {string} document

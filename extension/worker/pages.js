@@ -1,9 +1,9 @@
 /** Talks to the scripts in a held tab's frames, and puts them there first if need be. */
 import { Fault, ignore, messageOf } from "./fault.js";
 import { exchange, hangUp } from "./ports.js";
+import { keepFields, takeDoubtful } from "./secrets/vault.js";
 import { noteSize, stampOf } from "./stillness.js";
 import { injectToolServer, reportTools } from "./tool-lists.js";
-import { keepFields, takeDoubtful } from "./vault.js";
 
 /** @typedef {import("./held.js").HeldTab} HeldTab */
 

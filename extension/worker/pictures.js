@@ -2,9 +2,9 @@
 import { boxOf, overlap, place } from "./boxes.js";
 import { contextOf } from "./contexts.js";
 import { Fault, ignore } from "./fault.js";
-import { repeatsIn } from "./gathering.js";
 import { ask, askAll } from "./pages.js";
 import { paint } from "./pointer.js";
+import { repeatsIn } from "./secrets/redaction.js";
 
 /**
  * @typedef {import("./held.js").HeldTab} HeldTab

@@ -1,9 +1,9 @@
 /** Runs an agent's script in one document, under any content security policy and for a bounded time. */
 import { contextOf } from "./contexts.js";
 import { Fault, ignore, messageOf } from "./fault.js";
-import { gather } from "./gathering.js";
 import { askAll } from "./pages.js";
 import { needDebugger } from "./pictures.js";
+import { gather } from "./secrets/redaction.js";
 import { settle } from "./settle.js";
 import { Watch } from "./watch.js";
 

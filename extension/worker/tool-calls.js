@@ -1,10 +1,10 @@
 /** Calls one of a page's WebMCP tools: once, and for a bounded time. */
 import { Fault, ignore } from "./fault.js";
-import { gather } from "./gathering.js";
 import { ask, askAll } from "./pages.js";
 import { beginWatch } from "./scripts.js";
+import { gather } from "./secrets/redaction.js";
+import { keep } from "./secrets/vault.js";
 import { settle } from "./settle.js";
-import { keep } from "./vault.js";
 import { Watch } from "./watch.js";
 import { hasStalledWrite } from "./writes.js";
 

@@ -7,7 +7,7 @@ from tabwarden.page.element import Element
 from tabwarden.page.hits import hit_for, line_for
 from tabwarden.replay import finding
 from tabwarden.replay.adapting import Adapter
-from tabwarden.replay.chrome_recorder.running import select
+from tabwarden.replay.chrome_recorder.finding import select
 from tabwarden.replay.flow import FlowStep, Target
 from tabwarden.replay.likeness import same_address
 from tabwarden.replay.progress import Divergence

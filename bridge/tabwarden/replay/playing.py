@@ -9,7 +9,8 @@ from tabwarden.page.element import Element, Flag
 from tabwarden.policy.sites import origin_of
 from tabwarden.replay.adapting import Adapter
 from tabwarden.replay.aiming import Aim
-from tabwarden.replay.chrome_recorder.running import call_for, point_of
+from tabwarden.replay.chrome_recorder.finding import point_of
+from tabwarden.replay.chrome_recorder.running import call_for
 from tabwarden.replay.flow import FlowStep, Target, ToolCall
 from tabwarden.replay.progress import Divergence, StepReport
 from tabwarden.replay.stage import Diverged, Stage, not_done

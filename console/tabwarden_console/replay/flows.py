@@ -34,7 +34,7 @@ def _load_flow(path: Path, steps: range | None) -> Flow:
 
 
 def _as_recorder_json(flow: Flow) -> str:
-    from tabwarden.replay.chrome_recorder import export
+    from tabwarden.replay.chrome_recorder.exporting import export
 
     return export(flow)
 

@@ -1,5 +1,5 @@
 /** The secrets seen in held tabs. They are kept in memory only, and end with the browser. */
-import { isDistinct } from "./masking.js";
+import { isDistinct, Masker } from "./masking.js";
 
 /**
  * @typedef {object} Secret
@@ -134,6 +134,10 @@ export function secretsFor(tab, source) {
     (secret.tab === tab || isGlobal(secret) || (tab === undefined && (thorough || secret.kind === "token")));
   return [...secrets, ...(source === "page" ? [] : fading)].filter(applies);
 }
+
+/** @param {number | undefined} tab @param {unknown} data @param {Source} [source] */
+export const maskerFor = (tab, data, source = "page") =>
+  new Masker(secretsFor(tab, source), JSON.stringify(data) ?? "", source === "log");
 
 /** @param {number} opener @param {number} popup */
 export function shareSecrets(opener, popup) {
