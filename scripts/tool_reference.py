@@ -9,7 +9,7 @@ from tabwarden.calls.arguments import schema_of
 from tabwarden.calls.pictures import LONGEST_EDGE
 from tabwarden.calls.plans import Tool
 from tabwarden.tools.compat.table import ALIASES
-from tabwarden.tools.debug.scripts import SCRIPT_SECONDS
+from tabwarden.tools.debug.evaluate import SCRIPT_SECONDS
 from tabwarden.tools.registry import TOOLS
 
 REFERENCE = Path(__file__).parent.parent / "docs" / "tools.md"

@@ -1,7 +1,7 @@
 """The limits that only a real page can reach."""
 
 from tabwarden.session.state import MAX_LOG
-from tabwarden.tools.act.uploading import MAX_BYTES, MAX_FILES
+from tabwarden.tools.act.upload import MAX_BYTES, MAX_FILES
 from tests.support.waiting import eventually
 
 

@@ -10,7 +10,7 @@ from tabwarden.page import diff
 from tabwarden.replay.chrome_recorder import parsing
 from tabwarden.server import requests
 from tabwarden.session import recorder, state
-from tabwarden.tools.act import uploading
+from tabwarden.tools.act import upload
 from tabwarden.tools.act.arguments import MAX_STEPS
 from tabwarden.tools.debug.arguments import MAX_SCRIPT
 from tabwarden.verify import manifest_file
@@ -33,7 +33,7 @@ def test_the_table_is_true():
         "Text in an argument": f"{arguments.MAX_ARGUMENT:,} characters",
         "A script": f"{MAX_SCRIPT:,} characters",
         "Steps in a batch": f"{MAX_STEPS}",
-        "An upload": f"{uploading.MAX_BYTES >> 20} MB, {uploading.MAX_FILES} files",
+        "An upload": f"{upload.MAX_BYTES >> 20} MB, {upload.MAX_FILES} files",
         "Open calls of an agent": f"{tickets.MAX_OPEN_OF_AN_AGENT}",
         "Open calls in all": f"{tickets.MAX_OPEN}",
         "Calls of an agent": f"{admission.CALLS_OF_AN_AGENT}",

@@ -11,7 +11,7 @@ from tabwarden.exports.excerpt import parse_steps
 from tabwarden.page.selectors import chain_of
 from tabwarden.policy.sites import complete_url, site_of
 from tabwarden.text import fold
-from tabwarden.tools.act.keys import MODIFIER_BITS, parse_key
+from tabwarden.tools.act.driver import MODIFIER_BITS, parse_key
 from tabwarden.tools.registry import listing
 from tabwarden_console.source import Tool
 from tabwarden_console.typed.completion import complete

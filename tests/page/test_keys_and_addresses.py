@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tabwarden.errors import Refused
 from tabwarden.policy.sites import complete_url, origin_of
 from tabwarden.text import fence, quote
-from tabwarden.tools.act.keys import parse_key
+from tabwarden.tools.act.driver import parse_key
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from tabwarden.calls.arguments import validate
 from tabwarden.errors import Refused
-from tabwarden.tools.page_tools.arguments import PageToolsArguments
+from tabwarden.tools.page_tools.tool import PageToolsArguments
 from tabwarden.webmcp import schemas
 from tabwarden.webmcp.declarations import Declaration
 from tabwarden.webmcp.model import ToolChanges

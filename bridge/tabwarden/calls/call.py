@@ -143,7 +143,7 @@ class ToolContext:
             self.news += await take_news(view)
         return view
 
-    async def plan_reading(
+    async def prepare_read(
         self, arguments: PageArguments, verb: str, subject: str, read: Callable[[View], Awaitable[Outcome]]
     ) -> PreparedCall:
         """A plan that only looks at the page, as it is when the plan runs."""

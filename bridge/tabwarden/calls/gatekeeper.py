@@ -21,7 +21,7 @@ def subjects_of(call: ToolContext, plan: PreparedCall) -> list[AccessRequest]:
     tab = call.hub.browser.tabs.get(intent.tab_id or 0)
     action = call.arguments.get("action" if call.tool != "debug" else "op") or ""
     plain = AccessRequest(intent.call_class, intent.url or (tab.url if tab else ""), action=str(action))
-    subjects = plan.subjects or [plain]
+    subjects = plan.requests or [plain]
     return [replace(subject, tool=subject.tool or call.tool, agent=call.agent.name) for subject in subjects]
 
 

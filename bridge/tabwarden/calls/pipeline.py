@@ -113,7 +113,7 @@ def _note_cause(call: ToolContext, plan: PreparedCall) -> None:
 
 async def _plan(call: ToolContext, tool: Tool[Any], arguments: Arguments) -> PreparedCall:
     try:
-        return await tool.plan(call, arguments)
+        return await tool.prepare(call, arguments)
     except VisitNeeded as visit:
         return _visit_first(call, tool, arguments, visit)
 

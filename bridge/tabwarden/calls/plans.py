@@ -35,7 +35,7 @@ class PreparedCall:
     """Raises Refused if the intent no longer describes what would happen."""
     allowed_before: bool = False
     """A visit that the operator has already agreed to."""
-    subjects: list[AccessRequest] | None = None
+    requests: list[AccessRequest] | None = None
     """What rules and grants are matched against, where the intent's class and page do not say it all."""
 
 
@@ -63,7 +63,7 @@ class Tool(Generic[A]):
     title: str
     description: str
     arguments: type[A]
-    plan: "Callable[[ToolContext, A], Awaitable[PreparedCall]]"
+    prepare: "Callable[[ToolContext, A], Awaitable[PreparedCall]]"
     classes: str
     """How its calls are classed, in words, for the guide and the reference."""
     read_only: bool = False

@@ -15,7 +15,7 @@ from tabwarden.replay.stage import Stage
 from tabwarden.replay.variables import Values, entered, match_values
 from tabwarden.replay.wording import step_in_words
 from tabwarden.text import inert
-from tabwarden.tools.act.placeholders import look_up
+from tabwarden.tools.placeholders import look_up
 
 _CONNECT_SECONDS = 35
 """An idle extension looks for a bridge twice a minute."""

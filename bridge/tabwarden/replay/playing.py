@@ -19,7 +19,7 @@ from tabwarden.replay.watching import Watch
 from tabwarden.reply import Reply
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, quote, squeeze
-from tabwarden.tools.act.setting import has_fixed_format
+from tabwarden.tools.act.fields import has_fixed_format
 
 _PASSING = ("not_found", "stale", "changed", "covered", "disabled", "hidden", "unresponsive", "busy")
 """Refusals that a page which is still settling may put right. Nothing was dispatched, so retrying is safe."""

@@ -39,11 +39,11 @@ class BrowseArguments(PageArguments):
         return self
 
 
-async def plan_browse(call: ToolContext, arguments: BrowseArguments) -> PreparedCall:
+async def prepare_browse(call: ToolContext, arguments: BrowseArguments) -> PreparedCall:
     if arguments.url:
-        return await _plan_visit(call, arguments, complete_url(arguments.url))
+        return await _prepare_visit(call, arguments, complete_url(arguments.url))
     if not arguments.history:
-        return await call.plan_reading(arguments, "browse", "this page", lambda view: _map(view, arguments))
+        return await call.prepare_read(arguments, "browse", "this page", lambda view: _map(view, arguments))
     tab = await call.tab(arguments.tab_id)
     intent = Intent(verb="browse", subject=arguments.history, call_class="visit", tab_id=tab.id, url=tab.url)
     # Going back or forward never posts a form again: Chrome shows an error page instead.
@@ -57,7 +57,7 @@ async def plan_browse(call: ToolContext, arguments: BrowseArguments) -> Prepared
     return PreparedCall(intent, run, allowed_before=True)
 
 
-async def _plan_visit(call: ToolContext, arguments: BrowseArguments, url: str) -> PreparedCall:
+async def _prepare_visit(call: ToolContext, arguments: BrowseArguments, url: str) -> PreparedCall:
     hub, agent = call.hub, call.agent
     site = site_of(url, hub.port)
     if site == FILES:
@@ -86,7 +86,7 @@ async def _plan_visit(call: ToolContext, arguments: BrowseArguments, url: str) -
     intent = Intent(
         verb="browse", subject=subject, call_class="visit", tab_id=tab.id if tab else None, facts=facts
     )
-    return PreparedCall(intent, run, allowed_before=len(facts) == 1, subjects=[AccessRequest("visit", url)])
+    return PreparedCall(intent, run, allowed_before=len(facts) == 1, requests=[AccessRequest("visit", url)])
 
 
 def _was_offered(hub: Hub, url: str) -> bool:
@@ -166,6 +166,6 @@ BROWSE = Tool(
         "A new site may wait for the operator."
     ),
     arguments=BrowseArguments,
-    plan=plan_browse,
+    prepare=prepare_browse,
     classes="visit; read with no url; commit when it would send a form again",
 )

@@ -1,16 +1,96 @@
-"""find: search the inventory."""
+"""find and page_slice: search the inventory by the same filters, for hits or for full records."""
 
+import asyncio
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, WithJsonSchema
+
+from tabwarden.calls.arguments import Arguments, PageArguments
 from tabwarden.calls.call import ToolContext
 from tabwarden.calls.plans import Outcome, PreparedCall, Tool
 from tabwarden.calls.view import View
+from tabwarden.errors import Refused
 from tabwarden.page.context import row_of
-from tabwarden.page.element import Element
+from tabwarden.page.diff import GROUPS
+from tabwarden.page.diff_text import line_of
+from tabwarden.page.element import Element, parse_ref
 from tabwarden.page.hits import hit_for, line_for
 from tabwarden.page.inventory import Inventory
-from tabwarden.page.search import near_matches
-from tabwarden.reply import BODY_BUDGET, Hit, Reply
-from tabwarden.text import count, fitting
-from tabwarden.tools.filtering import FilterArguments, continuation, matching, start_of, veil_notice
+from tabwarden.page.search import Filters, near_matches, search
+from tabwarden.policy.cards import Intent
+from tabwarden.reply import BODY_BUDGET, Diff, Hit, Reply
+from tabwarden.text import count, fence, fitting, quote, shorten
+from tabwarden.tools.paging import Cursor, continuation, restricted_notice, start_of
+
+
+class Attribute(Arguments):
+    name: str
+    value: str | None = None
+
+
+class FilterArguments(PageArguments):
+    query: str | None = Field(
+        None, max_length=500, description='Words of a name, text, role or row: "delete button Venus".'
+    )
+    role: str | None = Field(None, description="ARIA role, such as button, link or textbox.")
+    tag: str | None = Field(None, description="HTML tag.")
+    region: str | None = Field(None, description="Inside this region: its role, name or ref.")
+    attr: Annotated[str | Attribute | None, WithJsonSchema({"type": ["string", "object"]})] = Field(
+        None, description="Has this attribute: a name, or {name, value}."
+    )
+    selector: str | None = Field(
+        None, max_length=2000, description="A ref, CSS, aria/Name, text/… or xpath/…."
+    )
+    indices: list[int] | None = Field(None, description="Positions in the inventory, from 0.")
+    vp: bool | None = Field(None, description="In the viewport (false: outside it).")
+    interactive: bool | None = Field(None, description="Controls only (false: none).")
+    focusable: bool | None = Field(None, description="Can take keyboard focus.")
+    field: bool | None = Field(None, description="Form fields and editors.")
+    branch_depth: int = Field(0, ge=0, le=50, description="Name this many ancestors of each hit.")
+    limit: int = Field(20, ge=1, description="Most hits to return.")
+    cursor: Cursor = None
+
+    def in_words(self) -> str:
+        unspoken = {"query", "limit", "cursor", "branchDepth", "tabId"}
+        filters = [
+            f"{name}:{quote(str(value), 60)}" for name, value in self.given().items() if name not in unspoken
+        ]
+        return " ".join([*([quote(self.query)] if self.query else []), *filters]) or "everything"
+
+
+async def matching(view: View, arguments: FilterArguments) -> list[Element]:
+    page = view.page
+    subsets: list[set[int]] = []
+    if arguments.selector:
+        ref = parse_ref(arguments.selector)
+        subsets.append({ref} if ref else {element.id for element in await view.select(arguments.selector)})
+    if arguments.vp is not None:
+        in_view = {element.id for element in await view.in_view()}
+        subsets.append(in_view if arguments.vp else page.elements.keys() - in_view)
+    if arguments.indices is not None:
+        order = list(page.positions)
+        subsets.append({order[index] for index in arguments.indices if 0 <= index < len(order)})
+    if view.frame_id is not None:
+        own = page.ids_in_frames([view.frame_id])
+        inner = [frame.id for host, frame in page.hosted.items() if host in own]
+        subsets.append(own - page.ids_in_frames(inner))
+    attribute = Attribute(name=arguments.attr) if isinstance(arguments.attr, str) else arguments.attr
+    filters = Filters(
+        query=arguments.query,
+        role=arguments.role,
+        tag=arguments.tag,
+        region=arguments.region,
+        attr=attribute.name if attribute else None,
+        attr_value=attribute.value if attribute else None,
+        interactive=arguments.interactive,
+        focusable=arguments.focusable,
+        field=arguments.field,
+        within=set.intersection(*subsets) if subsets else None,
+        without=view.restricted,
+    )
+    return search(page, filters)
+
 
 _MAX_HITS = 400
 
@@ -47,12 +127,12 @@ async def _find(view: View, arguments: FilterArguments) -> Outcome:
     elif not found:
         lines = ["Try fewer words or filters, or browse for the page's outline."]
     summary = count(len(found), "hit")
-    text = "\n".join([summary, *lines, *more, *([] if found else veil_notice(view))])
+    text = "\n".join([summary, *lines, *more, *([] if found else restricted_notice(view))])
     return Outcome(Reply(text=text, hits=hits, matched=len(found), cursor=cursor), summary)
 
 
-async def plan_find(call: ToolContext, arguments: FilterArguments) -> PreparedCall:
-    return await call.plan_reading(
+async def prepare_find(call: ToolContext, arguments: FilterArguments) -> PreparedCall:
+    return await call.prepare_read(
         arguments, "find", arguments.in_words(), lambda view: _find(view, arguments)
     )
 
@@ -66,7 +146,97 @@ FIND = Tool(
         "the true total."
     ),
     arguments=FilterArguments,
-    plan=plan_find,
+    prepare=prepare_find,
+    classes="read",
+    read_only=True,
+)
+
+
+_MAX_RECORDS = 100
+
+
+class SliceArguments(FilterArguments):
+    diff: str | None = Field(None, pattern=r"^[dD][0-9]{1,9}$", description="A diff's handle, such as d14.")
+    part: Literal["structure", "content", "visual", "viewport", "all"] = Field(
+        "all", description="Which group of that diff."
+    )
+
+
+async def _record(view: View, element: Element, branch_depth: int) -> dict[str, Any]:
+    page = view.page
+    parent = page.parent(element)
+    return hit_for(page, element, branch_depth).to_json() | {
+        "index": page.positions[element.id],
+        "parent": parent.ref if parent else None,
+        "attrs": element.attrs,
+        "text": element.own_text,
+        "value": element.value,
+        "box": await view.mirror.ask_about(element, "box"),
+    }
+
+
+async def _records(view: View, arguments: SliceArguments) -> Outcome:
+    found = await matching(view, arguments)
+    start = start_of(arguments.cursor, len(found))
+    wanted = found[start : start + min(arguments.limit, _MAX_RECORDS)]
+    records = await asyncio.gather(*(_record(view, element, arguments.branch_depth) for element in wanted))
+    budget = BODY_BUDGET - 400
+    terse = [
+        {name: value for name, value in record.items() if value or name == "visible"} for record in records
+    ]
+    lines = fitting([shorten(json.dumps(record, ensure_ascii=False), budget - 1) for record in terse], budget)
+    cursor, more = continuation(start + len(lines), len(found), "records")
+    summary = count(len(found), "record")
+    reply = Reply(
+        text="\n".join([summary, *([fence("\n".join(lines))] if lines else []), *more]),
+        records=records[: len(lines)],
+        hits=view.show(wanted[: len(lines)], arguments.branch_depth),
+        matched=len(found),
+        cursor=cursor,
+    )
+    return Outcome(reply, summary)
+
+
+def _diff_page(diff: Diff, arguments: SliceArguments) -> Outcome:
+    groups = [group for group in GROUPS if arguments.part in (group, "all")]
+    changes = [(group, change) for group in groups for change in getattr(diff, group)]
+    start = start_of(arguments.cursor, len(changes))
+    lines = fitting([f"{group}: {line_of(c, 500)}" for group, c in changes[start : start + 400]], BODY_BUDGET)
+    shown = Diff(handle=diff.handle, mutated=diff.mutated, counts=diff.counts)
+    for group, change in changes[start : start + len(lines)]:
+        getattr(shown, group).append(change)
+    cursor, more = continuation(start + len(lines), len(changes), "changes")
+    summary = count(sum(diff.counts.get(group, 0) for group in groups), "change")
+    text = "\n".join([f"{diff.handle}: {summary}", *lines, *more])
+    return Outcome(Reply(text=text, diff=shown, cursor=cursor), summary)
+
+
+async def prepare_slice(call: ToolContext, arguments: SliceArguments) -> PreparedCall:
+    if not (handle := (arguments.diff or "").lower()):
+        return await call.prepare_read(
+            arguments, "slice", arguments.in_words(), lambda v: _records(v, arguments)
+        )
+    step = int(handle[1:])
+    result = call.hub.recorder.journal.result_of(step) if step in call.agent.steps else None
+    if not result or not (diff := result.diff):
+        raise Refused("not_found", f"You have no diff {handle}. Use a handle from one of your own actions.")
+
+    async def run() -> Outcome:
+        return _diff_page(diff, arguments)
+
+    return PreparedCall(Intent(verb="slice", subject=f"diff {handle}", call_class="read"), run)
+
+
+PAGE_SLICE = Tool(
+    name="page_slice",
+    title="Full records or a full diff",
+    description=(
+        "Get full records (attributes, text, value, box, parent) by find's filters, or with `diff` "
+        "everything that an action changed. Use it when find or act left out what you need. Changes "
+        "nothing."
+    ),
+    arguments=SliceArguments,
+    prepare=prepare_slice,
     classes="read",
     read_only=True,
 )

@@ -35,7 +35,7 @@ Approval
 
 
 def guide_tool(tools: Callable[[], Iterable[Tool[Any]]]) -> Tool[Arguments]:
-    async def plan(call: ToolContext, _: Arguments) -> PreparedCall:
+    async def prepare(call: ToolContext, _: Arguments) -> PreparedCall:
         async def run() -> Outcome:
             listing = "\n".join(f"- {tool.name} ({tool.classes}): {tool.description}" for tool in tools())
             text = f"{_GUIDE}\n- The mode is now {call.hub.desk.mode}.\n\nTools\n{listing}"
@@ -48,7 +48,7 @@ def guide_tool(tools: Callable[[], Iterable[Tool[Any]]]) -> Tool[Arguments]:
         title="How to use Tabwarden",
         description="Explains verdicts, refs and approvals, if a reply puzzles you. Reads only.",
         arguments=Arguments,
-        plan=plan,
+        prepare=prepare,
         classes="never asks",
         read_only=True,
     )

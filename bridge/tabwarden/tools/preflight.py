@@ -61,7 +61,7 @@ async def _examine(call: ToolContext) -> Outcome:
     return Outcome(Reply(text="\n".join(lines)), "healthy")
 
 
-async def plan_preflight(call: ToolContext, arguments: PreflightArguments) -> PreparedCall:
+async def prepare_preflight(call: ToolContext, arguments: PreflightArguments) -> PreparedCall:
     agent, browser = call.agent, call.hub.browser
 
     async def repair() -> Outcome:
@@ -90,6 +90,6 @@ PREFLIGHT = Tool(
         "Use it when calls keep being refused. Reads only, unless `repair`."
     ),
     arguments=PreflightArguments,
-    plan=plan_preflight,
+    prepare=prepare_preflight,
     classes="never asks; commit with repair",
 )

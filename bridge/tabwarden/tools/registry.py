@@ -12,9 +12,8 @@ from tabwarden.tools.ask import ASK
 from tabwarden.tools.browse import BROWSE
 from tabwarden.tools.compat.table import ALIASES
 from tabwarden.tools.debug.tool import debug_tool
-from tabwarden.tools.find import FIND
+from tabwarden.tools.find import FIND, PAGE_SLICE
 from tabwarden.tools.guide import guide_tool
-from tabwarden.tools.page_slice import PAGE_SLICE
 from tabwarden.tools.page_tools.tool import PAGE_TOOLS
 from tabwarden.tools.preflight import PREFLIGHT
 from tabwarden.tools.read import READ

@@ -1,11 +1,12 @@
-"""tabs: choose, close and arrange tabs, and carry text between them."""
+"""tabs: list, choose, close and arrange tabs, and carry text between them."""
 
+from collections import Counter
 from collections.abc import Awaitable, Callable
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from tabwarden.calls.arguments import MAX_ARGUMENT, Arguments
+from tabwarden.calls.arguments import MAX_ARGUMENT, Arguments, PageArguments
 from tabwarden.calls.call import ToolContext
 from tabwarden.calls.endings import dialog_notice
 from tabwarden.calls.plans import Outcome, PreparedCall, Tool
@@ -13,16 +14,171 @@ from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
 from tabwarden.page import reading
 from tabwarden.page.element import Flag
-from tabwarden.policy.cards import Fact
-from tabwarden.reply import Reply
+from tabwarden.page.inventory import Frame
+from tabwarden.policy.cards import Fact, Intent
+from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.secrets.vault import PLACEHOLDER
-from tabwarden.text import quote
+from tabwarden.session.events import Tab
+from tabwarden.text import count, fitting, quote
 from tabwarden.tools.act.arguments import ActArguments
-from tabwarden.tools.act.tool import plan_act
+from tabwarden.tools.act.tool import prepare_act
+from tabwarden.tools.locators import resolve
 from tabwarden.tools.read import ReadArguments, read_view
-from tabwarden.tools.tab_lists import plan_frames, plan_list
-from tabwarden.tools.tab_moves import intent_on, plan_focus, plan_move, plan_switch
-from tabwarden.tools.targets import resolve
+
+
+def may_read_title(call: ToolContext, tab: Tab) -> bool:
+    """A title is page content, so it waits until its site is allowed."""
+    return call.hub.desk.lets_in(call.agent, tab.url)
+
+
+def _tab_record(call: ToolContext, tab: Tab, *, titled: bool) -> dict[str, Any]:
+    record = tab.to_json() | {"tabId": tab.id, "bound": tab.id == call.agent.tab_id}
+    titled = titled and not call.hub.desk.prohibition(call.agent, tab.url)
+    return record if titled or may_read_title(call, tab) else record | {"title": ""}
+
+
+def _tab_line(record: dict[str, Any], *, with_window: bool) -> str:
+    marks = [mark for mark in ("bound", "active", "loading", "discarded") if record[mark]]
+    flags = f" [{', '.join(marks)}]" if marks else ""
+    window = f" in window {record['windowId']}" if with_window else ""
+    return f"{record['tabId']} {quote(record['title'], 60)} {quote(record['url'], 100)}{flags}{window}"
+
+
+async def _windows(call: ToolContext) -> tuple[list[dict[str, Any]], list[str]]:
+    windows = await call.hub.link.request("listWindows")
+    sizes = Counter(tab.window_id for tab in call.hub.browser.tabs.values())
+    lines = [
+        f"window {w['windowId']}: {count(sizes[w['windowId']], 'tab')}, {w['state']}"
+        + (", focused" if w["focused"] else "")
+        for w in windows
+    ]
+    return windows, fitting(lines, BODY_BUDGET // 4)
+
+
+async def prepare_list(call: ToolContext, *, everyone: bool, with_windows: bool) -> PreparedCall:
+    agent, browser = call.agent, call.hub.browser
+    await call.hub.link.require()
+
+    async def run() -> Outcome:
+        agent.may_list_tabs |= everyone
+        windows, heading = await _windows(call) if with_windows else (None, [])
+        tabs = sorted(
+            browser.tabs.values(), key=lambda tab: (tab.id not in agent.tabs, tab.window_id, tab.index)
+        )
+        listed = [
+            tab
+            for tab in tabs
+            if tab.id in agent.tabs or (everyone and not call.hub.desk.prohibition(agent, tab.url))
+        ]
+        agent.old_tabs -= {tab.id for tab in listed}
+        records = [_tab_record(call, tab, titled=everyone) for tab in listed]
+        room = BODY_BUDGET - len("\n".join(heading))
+        lines = fitting([_tab_line(record, with_window=with_windows) for record in records], room)
+        if others := len(tabs) - len(lines):
+            how = "" if everyone else ': pass "all": true to ask for them'
+            lines.append(f"({count(others, 'other tab')} not listed{how})")
+        summary = count(len(listed), "tab")
+        return Outcome(
+            Reply(text="\n".join([*heading, summary, *lines]), tabs=records, records=windows), summary
+        )
+
+    subject = "every tab's title and address" if everyone else "its own tabs"
+    intent = Intent(verb="list", subject=subject, call_class="visit" if everyone else "read")
+    return PreparedCall(intent, run, allowed_before=agent.may_list_tabs)
+
+
+def _frame_record(view: View, frame: Frame, restricted: set[int]) -> dict[str, Any]:
+    record: dict[str, Any] = {
+        "frameId": frame.id,
+        "origin": frame.origin,
+        "open": frame.root not in restricted,
+    }
+    if frame.host:
+        record["parentId"] = view.page.frame_of(view.page.elements[frame.host]).id
+    return record | {"url": frame.url} if record["open"] else record
+
+
+def _frame_line(record: dict[str, Any]) -> str:
+    place = f" in frame {record['parentId']}" if "parentId" in record else ""
+    closed = "" if record["open"] else ", not opened yet: pass its frameId to ask"
+    return f"frame {record['frameId']} {quote(record.get('url', record['origin']), 200)}{place}{closed}"
+
+
+async def _list_frames(view: View) -> Outcome:
+    restricted = view.restricted
+    # Which frames a closed frame holds is part of its content.
+    records = [
+        _frame_record(view, f, restricted) for f in view.page.frames.values() if f.host not in restricted
+    ]
+    lines = fitting([_frame_line(record) for record in records], BODY_BUDGET)
+    if others := len(records) - len(lines):
+        lines.append(f"({others} more not listed: each of find's hits names its frame)")
+    summary = count(len(records), "frame")
+    return Outcome(Reply(text="\n".join([summary, *lines]), records=records), summary)
+
+
+async def prepare_frames(call: ToolContext, tab_id: int | None) -> PreparedCall:
+    page = PageArguments.model_validate({"tabId": tab_id})
+    return await call.prepare_read(page, "list", "the frames", _list_frames)
+
+
+_TAKES_THE_SCREEN = Fact(label="effect", text="it takes the place of what you are looking at")
+
+
+def intent_on(tab: Tab, verb: str, *facts: Fact) -> Intent:
+    subject = f"tab {quote(tab.title or tab.url)}"
+    return Intent(verb=verb, subject=subject, call_class="commit", tab_id=tab.id, url=tab.url, facts=[*facts])
+
+
+def _require_window(call: ToolContext, window_id: int) -> None:
+    windows = sorted({tab.window_id for tab in call.hub.browser.tabs.values()})
+    if window_id not in windows:
+        raise Refused(
+            "not_found", f"There is no window {window_id}. There are: {', '.join(map(str, windows))}."
+        )
+
+
+async def prepare_switch(call: ToolContext, tab_id: int | None) -> PreparedCall:
+    tab = await call.tab(tab_id)
+
+    async def run() -> Outcome:
+        await call.hub.browser.hold(tab.id, call.agent.name).request("activate", window=False)
+        call.agent.tab_id = tab.id
+        call.agent.tabs.add(tab.id)
+        text = f"Tab {tab.id} is bound, and in front in window {tab.window_id}. Browse maps it."
+        return Outcome(Reply(text=text, effect="confirmed"), "switched")
+
+    return PreparedCall(intent_on(tab, "bring forward", _TAKES_THE_SCREEN), run)
+
+
+async def prepare_focus(call: ToolContext, window_id: int | None, tab_id: int | None) -> PreparedCall:
+    await call.hub.link.require()
+    wanted = (await call.tab(tab_id)).window_id if window_id is None else window_id
+    _require_window(call, wanted)
+
+    async def run() -> Outcome:
+        if await call.hub.link.request("focusWindow", window_id=wanted):
+            return Outcome(Reply(text=f"Window {wanted} has the focus.", effect="confirmed"), "focused")
+        text = f"Window {wanted} asked for the focus, but the desktop has not given it. Ask the person."
+        return Outcome(Reply(text=text, effect="suspected_noop"), "suspected_noop")
+
+    return PreparedCall(
+        Intent(verb="raise", subject=f"window {wanted}", call_class="commit", facts=[_TAKES_THE_SCREEN]), run
+    )
+
+
+async def prepare_move(call: ToolContext, tab_id: int | None, window_id: int) -> PreparedCall:
+    tab = await call.tab(tab_id)
+    _require_window(call, window_id)
+
+    async def run() -> Outcome:
+        await call.hub.link.request("moveTab", tab_id=call.hub.browser.tab(tab.id).id, window_id=window_id)
+        return Outcome(
+            Reply(text=f"Tab {tab.id} is now last in window {window_id}.", effect="confirmed"), "moved"
+        )
+
+    return PreparedCall(intent_on(tab, "move", Fact(label="to", text=f"window {window_id}")), run)
+
 
 TabsAction = Literal[
     "list", "switch", "close", "bind", "frames", "windows", "focus", "move", "transfer", "switchread"
@@ -65,9 +221,9 @@ def _bind(call: ToolContext, tab_id: int) -> None:
     call.agent.tabs.add(tab_id)
 
 
-async def _plan_bind(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
+async def _prepare_bind(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
     if arguments.activate:
-        return await plan_switch(call, arguments.tab_id)
+        return await prepare_switch(call, arguments.tab_id)
     tab = await call.tab(arguments.tab_id)
 
     async def run() -> Outcome:
@@ -79,7 +235,7 @@ async def _plan_bind(call: ToolContext, arguments: TabsArguments) -> PreparedCal
     return PreparedCall(intent_on(tab, "bind").model_copy(update={"call_class": "read"}), run)
 
 
-async def _plan_switchread(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
+async def _prepare_switchread(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
     wanted = ReadArguments.model_validate({"tabId": arguments.tab_id, "ref": arguments.selector})
 
     async def bind_and_read(view: View) -> Outcome:
@@ -90,10 +246,10 @@ async def _plan_switchread(call: ToolContext, arguments: TabsArguments) -> Prepa
         return result
 
     subject = quote(arguments.selector) if arguments.selector else "the page"
-    return await call.plan_reading(wanted, "bind a tab and read", subject, bind_and_read)
+    return await call.prepare_read(wanted, "bind a tab and read", subject, bind_and_read)
 
 
-async def _plan_close(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
+async def _prepare_close(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
     tab = await call.tab(arguments.tab_id)
 
     async def recheck() -> None:
@@ -134,28 +290,28 @@ async def _text_to_transfer(view: View, arguments: TabsArguments) -> str:
     return text
 
 
-async def _plan_transfer(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
+async def _prepare_transfer(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
     """The text is taken now, so what the card shows is what is typed."""
     source = await call.view(arguments.from_tab or arguments.tab_id, sweep=True)
     text = await _text_to_transfer(source, arguments)
     typing = {"action": "type", "tabId": arguments.to_tab or arguments.tab_id, "ref": arguments.to_selector}
-    plan = await plan_act(call, ActArguments.model_validate(typing | {"text": text}))
-    plan.intent.facts.insert(0, Fact(label="copied from", text=source.page.url))
-    plan.intent.arguments = arguments.given()
-    return plan
+    prepared = await prepare_act(call, ActArguments.model_validate(typing | {"text": text}))
+    prepared.intent.facts.insert(0, Fact(label="copied from", text=source.page.url))
+    prepared.intent.arguments = arguments.given()
+    return prepared
 
 
-_PLANNERS: dict[TabsAction, Callable[[ToolContext, TabsArguments], Awaitable[PreparedCall]]] = {
-    "list": lambda call, given: plan_list(call, everyone=given.all, with_windows=False),
-    "windows": lambda call, given: plan_list(call, everyone=given.all, with_windows=True),
-    "frames": lambda call, given: plan_frames(call, given.tab_id),
-    "switch": lambda call, given: plan_switch(call, given.tab_id),
-    "focus": lambda call, given: plan_focus(call, given.window_id, given.tab_id),
-    "move": lambda call, given: plan_move(call, given.tab_id, given.window_id or 0),
-    "bind": _plan_bind,
-    "switchread": _plan_switchread,
-    "close": _plan_close,
-    "transfer": _plan_transfer,
+_PREPARERS: dict[TabsAction, Callable[[ToolContext, TabsArguments], Awaitable[PreparedCall]]] = {
+    "list": lambda call, given: prepare_list(call, everyone=given.all, with_windows=False),
+    "windows": lambda call, given: prepare_list(call, everyone=given.all, with_windows=True),
+    "frames": lambda call, given: prepare_frames(call, given.tab_id),
+    "switch": lambda call, given: prepare_switch(call, given.tab_id),
+    "focus": lambda call, given: prepare_focus(call, given.window_id, given.tab_id),
+    "move": lambda call, given: prepare_move(call, given.tab_id, given.window_id or 0),
+    "bind": _prepare_bind,
+    "switchread": _prepare_switchread,
+    "close": _prepare_close,
+    "transfer": _prepare_transfer,
 }
 
 TABS = Tool(
@@ -167,7 +323,7 @@ TABS = Tool(
         "needed. Closing cannot be undone."
     ),
     arguments=TabsArguments,
-    plan=lambda call, arguments: _PLANNERS[arguments.action](call, arguments),
+    prepare=lambda call, arguments: _PREPARERS[arguments.action](call, arguments),
     classes="read; visit for the person's own tabs; input to transfer; commit to close or rearrange",
     destructive=True,
 )

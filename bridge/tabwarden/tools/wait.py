@@ -94,9 +94,9 @@ async def _wait(call: ToolContext, view: View, arguments: WaitArguments) -> Outc
     return Outcome(Reply(text=f"After {elapsed}, {awaited} is {state}."), state)
 
 
-async def plan_wait(call: ToolContext, arguments: WaitArguments) -> PreparedCall:
+async def prepare_wait(call: ToolContext, arguments: WaitArguments) -> PreparedCall:
     subject = " and ".join(arguments.conditions) or f"{arguments.timeout} ms"
-    return await call.plan_reading(arguments, "wait", subject, lambda view: _wait(call, view, arguments))
+    return await call.prepare_read(arguments, "wait", subject, lambda view: _wait(call, view, arguments))
 
 
 WAIT = Tool(
@@ -107,7 +107,7 @@ WAIT = Tool(
         "drops something. Call it at once after `pending`: an approved action runs only while you wait."
     ),
     arguments=WaitArguments,
-    plan=plan_wait,
+    prepare=prepare_wait,
     classes="read; waiting on a ticket never asks",
     read_only=True,
 )

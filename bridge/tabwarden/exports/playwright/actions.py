@@ -10,7 +10,7 @@ from tabwarden.replay import flow
 from tabwarden.replay.chrome_recorder.keys import MODIFIERS, keys_pressed
 from tabwarden.replay.flow import FlowStep, Target, ToolCall
 from tabwarden.replay.hints import Hints
-from tabwarden.tools.act.pointing import wheel_delta
+from tabwarden.tools.act.pointer import wheel_delta
 
 _HISTORY = {"back": "go_back", "forward": "go_forward", "reload": "reload"}
 _POINTING = {"click": "click", "doubleclick": "dblclick", "rightclick": "click", "hover": "hover"}

@@ -11,7 +11,7 @@ from tabwarden.replay.chrome_recorder.parsing import Mistake, standard_step
 from tabwarden.replay.chrome_recorder.selectors import xpath_string
 from tabwarden.replay.chrome_recorder.standard import Raw, click, placed, script, standard_steps
 from tabwarden.replay.flow import AnswerDialog, Flow, FlowStep, SetViewport, Target, ToolCall
-from tabwarden.tools.act.pointing import wheel_delta
+from tabwarden.tools.act.pointer import wheel_delta
 
 _SCREEN = SetViewport(width=1280, height=900)
 """Puppeteer's own is so narrow that many sites fold their menus away."""

@@ -16,8 +16,7 @@ from tabwarden.replay.chrome_recorder.locators import locator_for
 from tabwarden.replay.chrome_recorder.selectors import selectors_for
 from tabwarden.replay.hints import Choice, Hints
 from tabwarden.reply import Diff
-from tabwarden.tools.act.choosing import matches_for
-from tabwarden.tools.act.setting import BOOLEANS
+from tabwarden.tools.act.fields import BOOLEANS, matches_for
 
 _TOGGLES = ("checkbox", "switch", "radio", "menuitemcheckbox")
 _MAX_SHOWN = 2

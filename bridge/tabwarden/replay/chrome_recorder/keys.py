@@ -6,7 +6,7 @@ from typing import Any
 from tabwarden.errors import Refused
 from tabwarden.text import quote
 from tabwarden.tools.act.arguments import Modifier
-from tabwarden.tools.act.keys import MODIFIER_BITS, Stroke, bits_of, parse_key
+from tabwarden.tools.act.driver import MODIFIER_BITS, Stroke, bits_of, parse_key
 
 MODIFIERS: dict[str, Modifier] = {"Alt": "alt", "Control": "ctrl", "Meta": "meta", "Shift": "shift"}
 _CODE = re.compile(r"Key([A-Z])|(?:Digit|Numpad)(\d|Enter)|(Alt|Control|Meta|Shift)(?:Left|Right)")

@@ -18,13 +18,12 @@ from tabwarden.replay.chrome_recorder.waiting import plan_element, plan_expressi
 from tabwarden.replay.flow import FlowStep
 from tabwarden.reply import Reply
 from tabwarden.text import MASK
-from tabwarden.tools.act.arguments import Step
-from tabwarden.tools.act.binding import Binding
-from tabwarden.tools.act.hand import Hand
-from tabwarden.tools.act.keyboard import Key
-from tabwarden.tools.act.keys import Stroke
-from tabwarden.tools.act.planning import get_ready, perform
-from tabwarden.tools.targets import resolve_focus
+from tabwarden.tools.act.action import get_ready, perform
+from tabwarden.tools.act.arguments import ActionArguments
+from tabwarden.tools.act.driver import InputDriver, Stroke
+from tabwarden.tools.act.keyboard import KeyAction
+from tabwarden.tools.act.target import ResolvedTarget
+from tabwarden.tools.locators import resolve_focus
 
 __all__ = ["call_for", "point_of", "select"]
 
@@ -36,28 +35,28 @@ class RecorderArguments(PageArguments):
         return super().given() | {"step": compact(self.step)}
 
 
-class _HalfPress(Key):
+class _HalfPress(KeyAction):
     move: flow.MoveKey
 
     @cached_property
     def stroke(self) -> Stroke:
         return stroke_of(self.move.key, self.move.modifiers)
 
-    async def perform(self, hand: Hand) -> ReadBack | None:
+    async def perform(self, driver: InputDriver) -> ReadBack | None:
         half = self.stroke.to_json() | {"only": "down" if self.move.down else "up"}
-        settled = await hand.do(self.target, "key", strokes=[half])
-        hand.observation.evidence.delivered = settled.delivery == "delivered"
+        settled = await driver.do(self.target, "key", strokes=[half])
+        driver.observation.evidence.delivered = settled.delivery == "delivered"
         return None
 
 
 async def _plan_key(call: ToolContext, arguments: RecorderArguments, move: flow.MoveKey) -> PreparedCall:
     view = await call.view(arguments.tab_id)
-    action = _HalfPress(call, view, Step(action="key"))
+    action = _HalfPress(call, view, ActionArguments(action="key"))
     action.move = move
     focus = await resolve_focus(view)
     # Enter acts on its way down, and the space bar on its way up too.
     needs = action.needs(focus) if move.down or move.key == " " else replace(action.needs(focus), use="other")
-    action.target = await Binding.of(view, focus, needs)
+    action.target = await ResolvedTarget.of(view, focus, needs)
     shown = arguments.given()
     if action.is_secret:
         shown["step"]["do"]["key"] = MASK
@@ -76,8 +75,8 @@ async def _plan_key(call: ToolContext, arguments: RecorderArguments, move: flow.
         await call.view(view.tab_id)
         await get_ready(action)
 
-    subjects = [replace(subject, tool="act") for subject in action.subjects]
-    return PreparedCall(intent, lambda: perform(action), recheck, subjects=subjects)
+    subjects = [replace(subject, tool="act") for subject in action.requests]
+    return PreparedCall(intent, lambda: perform(action), recheck, requests=subjects)
 
 
 async def _plan_emulation(
@@ -149,7 +148,7 @@ _TOOL = Tool(
     title="Run a step of a Chrome Recorder file",
     description="Only a replay can call it.",
     arguments=RecorderArguments,
-    plan=_plan,
+    prepare=_plan,
     classes="as act for a key; commit for an expression; input for the network; otherwise read",
 )
 

@@ -18,7 +18,7 @@ from tabwarden.replay.flow import FlowStep, ScrollTo, Target, WaitForElement
 from tabwarden.reply import Reply
 from tabwarden.text import count, quote
 from tabwarden.tools.debug.arguments import DebugArguments
-from tabwarden.tools.debug.scripts import plan_script
+from tabwarden.tools.debug.evaluate import prepare_script
 
 _DEFAULT_TIMEOUT = 5000
 _POLL_SECONDS = 0.1
@@ -110,7 +110,7 @@ async def plan_element(
         return Outcome(Reply(text=f"{_named(target)} is as expected."), "there" if wait.visible else "gone")
 
     page = PageArguments(tab_id=tab_id)
-    return await call.plan_reading(page, "wait", f"for {wanted} of {_named(target)}", run)
+    return await call.prepare_read(page, "wait", f"for {wanted} of {_named(target)}", run)
 
 
 async def plan_scroll(call: ToolContext, tab_id: int | None, step: FlowStep, to: ScrollTo) -> PreparedCall:
@@ -129,7 +129,7 @@ async def plan_scroll(call: ToolContext, tab_id: int | None, step: FlowStep, to:
         return Outcome(Reply(text=f"Scrolled {subject}."), "scrolled")
 
     subject = f"{_named(target)} to {to.x:g}, {to.y:g}"
-    return await call.plan_reading(PageArguments(tab_id=tab_id), "scroll", subject, run)
+    return await call.prepare_read(PageArguments(tab_id=tab_id), "scroll", subject, run)
 
 
 async def plan_expression(
@@ -144,7 +144,7 @@ async def plan_expression(
     frame = frame_for(view.page, step.target, _frame_url(step))
     assert frame
     source = _POLLING % (expression, min(_seconds(step) * 1000, _POLLING_MS))
-    script = await plan_script(
+    script = await prepare_script(
         call, DebugArguments(op="evaluate", func=source, tab_id=tab_id, frame_id=frame.id)
     )
     intent = script.intent
@@ -174,4 +174,4 @@ async def plan_expression(
         AccessRequest("commit", url, tool="debug", action="evaluate")
         for url in {view.page.url, frame.address}
     ]
-    return PreparedCall(intent, run, script.recheck, subjects=subjects)
+    return PreparedCall(intent, run, script.recheck, requests=subjects)

@@ -5,7 +5,11 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from tabwarden.calls.call import ToolContext
+from tabwarden.calls.news import take_news
+from tabwarden.calls.observation import DIFF_BUDGET, Observation
+from tabwarden.calls.plans import Outcome
 from tabwarden.calls.view import View
+from tabwarden.errors import Refused
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.access_requests import AccessRequest, path_pattern
@@ -13,32 +17,34 @@ from tabwarden.policy.cards import Fact
 from tabwarden.policy.modes import CallClass
 from tabwarden.policy.sites import origin_of
 from tabwarden.text import MASK
-from tabwarden.tools.act.arguments import Step
-from tabwarden.tools.act.binding import Binding, Needs
-from tabwarden.tools.act.hand import Hand
+from tabwarden.tools.act.arguments import ActionArguments
+from tabwarden.tools.act.driver import InputDriver
+from tabwarden.tools.act.target import Actionability, ResolvedTarget
+
+_INTERRUPTIONS = ("stale", "dialog_open", "no_tab", "no_browser", "unavailable", "unresponsive")
 
 
 class Action(ABC):
     base_class: ClassVar[CallClass] = "input"
-    target: Binding
+    target: ResolvedTarget
     set_earlier: frozenset[int] = frozenset()
     """In a batch: the fields that will have been set by the time this runs."""
 
-    def __init__(self, call: ToolContext, view: View, step: Step) -> None:
+    def __init__(self, call: ToolContext, view: View, step: ActionArguments) -> None:
         self.call, self.view, self.step = call, view, step
 
     def choose_element(self, named: Element) -> Element:
         """The element to work on, given the one that the agent named. Raises Refused for a wrong one."""
         return named
 
-    def needs(self, element: Element) -> Needs:
-        return Needs()
+    def needs(self, element: Element) -> Actionability:
+        return Actionability()
 
     async def prepare(self) -> None:  # noqa: B027
         """Anything more that can be checked, once the target is bound, before the operator is asked."""
 
     @abstractmethod
-    async def perform(self, hand: Hand) -> ReadBack | None:
+    async def perform(self, driver: InputDriver) -> ReadBack | None:
         """Returns what the action checked for itself, or None to be judged by the diff."""
 
     @property
@@ -68,7 +74,7 @@ class Action(ABC):
         return bool(self.target.element.flags & Flag.SECRET)
 
     @property
-    def subjects(self) -> list[AccessRequest]:
+    def requests(self) -> list[AccessRequest]:
         """The target, and all that using it sets off. So no rule is escaped by taking another way to it."""
         page, target, step = self.view.page, self.target, self.step
         stakes, hit = target.stakes, target.hit
@@ -84,17 +90,17 @@ class Action(ABC):
             destination=f"{origin_of(address)}{path_pattern(address)}" if address else "",
         )
         also = replace(main, incidental=True)
-        subjects = [main, replace(also, url=page.url)]
+        requests = [main, replace(also, url=page.url)]
         pressed = (stakes.activated, form.submitter if form else None) if target.needs.use != "other" else ()
         for control in filter(
             None, (self.view.mirror.element(target.identity.document, node) for node in pressed)
         ):
-            subjects.append(replace(also, action="click", role=control.role, name=control.name))
+            requests.append(replace(also, action="click", role=control.role, name=control.name))
         if address:
-            subjects.append(AccessRequest("visit", address, incidental=True))
+            requests.append(AccessRequest("visit", address, incidental=True))
         if form and form.method == "POST":
-            subjects.append(AccessRequest("write", form.action, method=form.method, incidental=True))
-        return subjects
+            requests.append(AccessRequest("write", form.action, method=form.method, incidental=True))
+        return requests
 
     def facts(self) -> list[Fact]:
         return self.target.stakes.facts(self.set_earlier)
@@ -102,3 +108,29 @@ class Action(ABC):
     def shown_arguments(self) -> dict[str, Any]:
         given = self.step.given()
         return given | {name: MASK for name in ("text", "value", "key") if name in given and self.is_secret}
+
+
+async def get_ready(action: Action) -> None:
+    """The last look before dispatch. An approval also binds the link and the form that its card showed."""
+    call, view = action.call, action.view
+    if action.step.how == "trusted" and (problem := await view.mirror.request("debuggerProblem")):
+        raise Refused("unavailable", f'Trusted input needs the debugger, but {problem}. Use how "auto".')
+    await action.target.get_ready(stakes_too=call.approved)
+    call.news += await take_news(view)
+
+
+async def perform(action: Action, budget: int = DIFF_BUDGET) -> Outcome:
+    observation = Observation(action.call, action.view, budget)
+    driver = InputDriver(observation, verify=action.step.verify, is_real=action.step.how == "os")
+    read_back: ReadBack | None = None
+    try:
+        try:
+            read_back = await action.perform(driver)
+        except Refused as refusal:
+            # Once input has landed, a page that moves on or opens a dialog is a result, not a refusal.
+            if not driver.has_acted or refusal.reason not in _INTERRUPTIONS:
+                raise
+        done = f"{action.step.action} {action.subject}"
+        return await observation.conclude(done, read_back, blind=action.blind_spot, verify=action.step.verify)
+    finally:
+        await observation.end()

@@ -25,7 +25,7 @@ def _modifiers(given: Any) -> Any:
     return [modifier_name(str(word)) for word in given if word] if isinstance(given, list) else given
 
 
-class Step(Arguments):
+class ActionArguments(Arguments):
     action: ActionName | None = Field(
         None, description="type replaces a field's text; form sets any other control."
     )
@@ -98,14 +98,14 @@ class Step(Arguments):
             raise ValueError("drag needs `toRef`, or `toX` and `toY`")
 
 
-class ActArguments(PageArguments, Step):
-    steps: Annotated[list[Step] | None, WithJsonSchema({"type": "array", "items": {"type": "object"}})] = (
-        Field(
-            None,
-            min_length=1,
-            max_length=MAX_STEPS,
-            description="Actions with these same arguments, approved as one. Stops at the first failure.",
-        )
+class ActArguments(PageArguments, ActionArguments):
+    steps: Annotated[
+        list[ActionArguments] | None, WithJsonSchema({"type": "array", "items": {"type": "object"}})
+    ] = Field(
+        None,
+        min_length=1,
+        max_length=MAX_STEPS,
+        description="Actions with these same arguments, approved as one. Stops at the first failure.",
     )
     outline: bool = Field(
         True, description="false: if this opens a page, give only its title; then use find."

@@ -14,11 +14,17 @@ from tabwarden.policy.modes import CallClass
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, count, quote, squeeze
 from tabwarden.tools.act.action import Action
-from tabwarden.tools.act.binding import Binding, Needs, Use
-from tabwarden.tools.act.hand import Hand
-from tabwarden.tools.act.keys import MODIFIER_BITS, Stroke, parse_key, stroke_for
-from tabwarden.tools.act.placeholders import check_site, look_up
-from tabwarden.tools.act.popups import suggests, wait_for_popup
+from tabwarden.tools.act.driver import (
+    MODIFIER_BITS,
+    InputDriver,
+    Stroke,
+    parse_key,
+    stroke_for,
+    suggests,
+    wait_for_popup,
+)
+from tabwarden.tools.act.target import Actionability, ResolvedTarget, Use
+from tabwarden.tools.placeholders import check_site, look_up
 
 _KEYED = 40
 """Text up to this long is typed key by key, as masks and suggestion lists expect."""
@@ -40,13 +46,15 @@ def text_field_in(action: Action, named: Element) -> Element:
     return fields[0]
 
 
-async def type_into(hand: Hand, target: Binding, text: str, platform: str, *, at_once: bool = False) -> None:
+async def type_into(
+    driver: InputDriver, target: ResolvedTarget, text: str, platform: str, *, at_once: bool = False
+) -> None:
     """`at_once` gives the page no beginnings of the text to repeat, and still ends with a key."""
     keyed = len(text) if len(text) <= _KEYED else 1
     # Keys that are no plain character could move the focus or submit the form.
     tail = re.search(rf"[ -~]{{0,{keyed}}}\Z", text[-_KEYED:])
     keys = tail[0] if tail and not at_once else ""
-    await hand.do(
+    await driver.do(
         target,
         "type",
         text=text,
@@ -71,7 +79,7 @@ def _difference(typed: str, value: str, *, secret: bool) -> str:
     )
 
 
-class Type(Action):
+class TypeAction(Action):
     _stored: dict[str, str]
     """The values of the secrets that the text names."""
 
@@ -118,9 +126,9 @@ class Type(Action):
     def choose_element(self, named: Element) -> Element:
         return text_field_in(self, named)
 
-    def needs(self, element: Element) -> Needs:
+    def needs(self, element: Element) -> Actionability:
         # Some editors take their keys through a field that no pointer can reach.
-        return Needs(hover=False, pointer=not element.flags & Flag.TRANSPARENT)
+        return Actionability(hover=False, pointer=not element.flags & Flag.TRANSPARENT)
 
     @property
     def detail(self) -> str:
@@ -145,7 +153,7 @@ class Type(Action):
             check_site(self.call, self.text, document["origin"])
         return PLACEHOLDER.sub(lambda match: self._stored[match[1]], self.text)
 
-    async def perform(self, hand: Hand) -> ReadBack | None:
+    async def perform(self, driver: InputDriver) -> ReadBack | None:
         element, text = self.target.element, await self._reveal()
         # A line break in a one-line field would be Enter, and could submit its form.
         typed = text.replace("\n", " ") if element.tag == "input" else text
@@ -153,10 +161,10 @@ class Type(Action):
         at_once = (
             self.is_secret and not re.fullmatch(r"[\d -]*", typed) and element.attrs.get("maxlength") != "1"
         )
-        await type_into(hand, self.target, typed, self.call.hub.browser.platform, at_once=at_once)
+        await type_into(driver, self.target, typed, self.call.hub.browser.platform, at_once=at_once)
         if typed and self.step.verify and suggests(element):
-            await wait_for_popup(hand)
-        if hand.observation.interrupted or hand.observation.settled.committed:
+            await wait_for_popup(driver)
+        if driver.observation.interrupted or driver.observation.settled.committed:
             return None
         frame = self.view.page.frame_of(element)
         field = await self.view.mirror.ask(frame, "readBack", expected=text)
@@ -171,16 +179,16 @@ class Type(Action):
         return ReadBack("confirmed", _difference(self.text, value, secret=self.is_secret), value)
 
 
-class Key(Action):
+class KeyAction(Action):
     @cached_property
     def stroke(self) -> Stroke:
         return parse_key(self.step.key or "", self.step.modifiers)
 
-    def needs(self, element: Element) -> Needs:
+    def needs(self, element: Element) -> Actionability:
         uses: dict[str, Use] = {"Enter": "enter", " ": "other" if element.flags & Flag.EDITABLE else "press"}
         if self.step.target and not element.visible:
             raise Refused("hidden", f"{element.ref} is hidden, so it cannot take a key. Reveal it first.")
-        return Needs(use=uses.get(self.stroke.key, "other"), pointer=False)
+        return Actionability(use=uses.get(self.stroke.key, "other"), pointer=False)
 
     @property
     def call_class(self) -> CallClass:
@@ -200,11 +208,11 @@ class Key(Action):
         key = MASK if self.is_secret else quote("+".join([*held, self.stroke.key]))
         return f"{key} in {'the page' if self.target.element.tag in ('body', 'html') else self.target.title}"
 
-    async def perform(self, hand: Hand) -> ReadBack | None:
-        settled = await hand.do(self.target, "key", strokes=[self.stroke.to_json()])
-        evidence = hand.observation.evidence
+    async def perform(self, driver: InputDriver) -> ReadBack | None:
+        settled = await driver.do(self.target, "key", strokes=[self.stroke.to_json()])
+        evidence = driver.observation.evidence
         evidence.delivered = settled.delivery == "delivered"
-        if not hand.observation.interrupted and not settled.committed:
+        if not driver.observation.interrupted and not settled.committed:
             frame = self.view.page.frames.get(self.target.hit.frame_id)
             focus = frame and self.view.mirror.element(
                 frame.document, await self.view.mirror.ask(frame, "focused")

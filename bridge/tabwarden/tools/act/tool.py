@@ -1,23 +1,302 @@
-"""act: do something to the page."""
+"""act: one action, a batch of them on one card, or the answer to a dialog."""
 
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from tabwarden.calls.arguments import masked, without_typed
+from tabwarden.calls.batch_trail import note_begun, note_ended
 from tabwarden.calls.call import ToolContext
-from tabwarden.calls.plans import PreparedCall, Tool
+from tabwarden.calls.endings import explain
+from tabwarden.calls.observation import DIFF_BUDGET
+from tabwarden.calls.plans import Outcome, PreparedCall, Tool, VisitNeeded
+from tabwarden.calls.view import View
+from tabwarden.errors import CallError, Refused
+from tabwarden.page.diff_text import merge, without_repeats
+from tabwarden.page.element import Element
+from tabwarden.page.identity import differences
 from tabwarden.page.inventory import TOP_FRAME
-from tabwarden.policy.cards import Fact, Intent
-from tabwarden.text import quote
-from tabwarden.tools.act.answering import plan_answer
-from tabwarden.tools.act.arguments import ActArguments
-from tabwarden.tools.act.batch import Batch
-from tabwarden.tools.act.planning import get_ready, perform, prepare
+from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.cards import Decision, Fact, Intent
+from tabwarden.policy.modes import agent_may_answer, gravest
+from tabwarden.reply import Diff, Effect
+from tabwarden.text import MASK, count, quote, shorten
+from tabwarden.tools.act.action import Action, get_ready, perform
+from tabwarden.tools.act.arguments import ActArguments, ActionArguments
+from tabwarden.tools.act.driver import refuse_if_impossible
+from tabwarden.tools.act.fields import ActionKind, SetValueAction, form_action_for, has_fixed_format
+from tabwarden.tools.act.keyboard import KeyAction, TypeAction
+from tabwarden.tools.act.pointer import ClickAction, DragAction, HoverAction, ScrollAction
+from tabwarden.tools.act.target import ATTEMPTS, ResolvedTarget
+from tabwarden.tools.act.upload import UploadAction
+from tabwarden.tools.locators import Point, resolve, resolve_focus, resolve_point
+
+_KINDS: dict[str | None, ActionKind] = {
+    "click": ClickAction,
+    "doubleclick": ClickAction,
+    "rightclick": ClickAction,
+    "hover": HoverAction,
+    "drag": DragAction,
+    "scroll": ScrollAction,
+    "type": TypeAction,
+    "key": KeyAction,
+    "upload": UploadAction,
+}
 
 
-async def plan_act(call: ToolContext, arguments: ActArguments) -> PreparedCall:
+async def _named_element(view: View, step: ActionArguments) -> tuple[Element, Point | None]:
+    if step.target:
+        return await resolve(view, step.target), None
+    if step.x is not None and step.y is not None:
+        return await resolve_point(view, step.x, step.y)
+    return view.root if step.action == "scroll" else await resolve_focus(view), None
+
+
+async def prepare_action(call: ToolContext, view: View, step: ActionArguments) -> Action:
+    """Refuses what cannot be done, so that the operator is never asked about it."""
+    for _ in range(ATTEMPTS):
+        try:
+            return await _prepare(call, view, step)
+        except Refused as refusal:
+            version = view.page.version
+            if refusal.reason not in ("stale", "not_found") or refusal.candidates:
+                raise
+            await view.mirror.sync()
+            if view.page.version == version or view.page.top is None or not view.may_see(view.page.top):
+                raise
+    return await _prepare(call, view, step)
+
+
+async def _prepare(call: ToolContext, view: View, step: ActionArguments) -> Action:
+    if step.how == "os":
+        await refuse_if_impossible(call, step)
+    named, point = await _named_element(view, step)
+    if step.names_a_secret:
+        kind: ActionKind = TypeAction
+    elif step.action == "form":
+        kind = form_action_for(view, named, step)
+    else:
+        kind = SetValueAction if step.action == "type" and has_fixed_format(named) else _KINDS[step.action]
+    action = kind(call, view, step)
+    element = action.choose_element(named)
+    action.target = await ResolvedTarget.of(
+        view, element, action.needs(element), point if element is named else None
+    )
+    await action.prepare()
+    return action
+
+
+_CURABLE = ("not_found", "hidden", "covered", "disabled", "ambiguous")
+"""Refusals that an earlier step may yet put right."""
+_STEP_LINE = 110
+_SECRET_TARGET = re.compile(r"pass|pwd|\bpin\b|otp|cv[cv]", re.IGNORECASE)
+
+
+@dataclass
+class Batch:
+    call: ToolContext
+    arguments: ActArguments
+    steps: list[ActionArguments]
+    results: list[Outcome] = field(default_factory=list)
+    shown: dict[int, Action] = field(default_factory=dict)
+    """By position: the steps that the latest card could describe."""
+    own_nodes: set[int] = field(default_factory=set)
+    """The fields that steps of this batch have set."""
+
+    async def _view(self) -> View:
+        return await self.call.view(self.call.ticket.tab_id or self.arguments.tab_id, self.arguments.frame_id)
+
+    async def prepare(self) -> PreparedCall:
+        """For the steps that have not run yet."""
+        view, first = await self._view(), len(self.results)
+        self.shown = {}
+        for position in range(first, len(self.steps)):
+            try:
+                self.shown[position] = await prepare_action(self.call, view, self.steps[position])
+            except Refused as refusal:
+                if position == first or refusal.reason not in _CURABLE:
+                    raise Refused(
+                        refusal.reason, f"Step {position + 1}: {refusal}", refusal.candidates
+                    ) from None
+        set_earlier: frozenset[int] = frozenset()
+        for action in self.shown.values():
+            action.set_earlier = set_earlier
+            if action.step.action in ("type", "form"):
+                set_earlier |= _fields_set_by(action)
+        pending = range(first, len(self.steps))
+        # Nobody knows yet whether these type a password.
+        blind = {"steps": [self.steps[p].given() for p in pending if p not in self.shown]}
+        own_why = self.arguments.why and without_typed(self.arguments.why, blind)
+        steps_why = without_typed("; ".join(filter(None, (step.why for step in self.steps))), blind)
+        intent = Intent(
+            verb="do",
+            subject=count(len(pending), "more step" if first else "step"),
+            call_class=gravest([self.shown[p].call_class if p in self.shown else "input" for p in pending]),
+            tab_id=view.tab_id,
+            url=view.page.url,
+            target=self.shown[first].target.hit,
+            facts=[fact for position in pending for fact in self._facts(position)],
+            why=own_why or steps_why or None,
+            arguments=self.arguments.given()
+            | ({"why": own_why} if own_why else {})
+            | {"steps": [self._shown_arguments(p) for p in range(len(self.steps))]},
+        )
+        unseen = [
+            AccessRequest("input", view.page.url, action=self.steps[p].action or "")
+            for p in pending
+            if p not in self.shown
+        ]
+        requests = [subject for action in self.shown.values() for subject in action.requests]
+        return PreparedCall(intent, self._run, self._recheck, requests=requests + unseen)
+
+    def _shown_arguments(self, position: int) -> dict[str, Any]:
+        action = self.shown.get(position)
+        return action.shown_arguments() if action else masked(self.steps[position].given())
+
+    def _facts(self, position: int) -> list[Fact]:
+        step, action, label = self.steps[position], self.shown.get(position), f"step {position + 1}"
+        if action is None:
+            value = step.value and (MASK if _SECRET_TARGET.search(step.target or "") else str(step.value))
+            typed = [step.typed] if step.names_a_secret else [MASK if step.text else None, value]
+            details = [step.target, step.key, *typed]
+            told = " ".join(quote(detail, None) for detail in details if isinstance(detail, str))
+            return [Fact(label=label, text=f"{step.action} {told} (not on the page yet)")]
+        row = f" in row {quote(action.target.hit.row, None)}" if action.target.hit.row else ""
+        return [Fact(label=label, text=f"{step.action} {action.subject}{row}"), *action.facts()]
+
+    async def _recheck(self) -> None:
+        await self._view()
+        for action in self.shown.values() if self.call.approved else ():
+            await action.target.verify(stakes_too=True)
+
+    def _was_shown(self, position: int, action: Action) -> bool:
+        """Whether the card covers this step as it now stands."""
+        shown = self.shown.get(position)
+        call = self.call
+        requests = [replace(subject, tool=call.tool, agent=call.agent.name) for subject in action.requests]
+        ruling = call.hub.desk.rule_on(call.agent, requests)
+        if ruling.outcome == "deny" or (
+            ruling.outcome == "ask" and (not call.approved or (ruling.rule and not shown))
+        ):
+            return False
+        if shown is None:
+            # The card could not tell what it would type into, so it could not show the text.
+            return action.call_class != "commit" and (action.step.text is None or action.is_secret)
+        was, now = shown.target, action.target
+        if was.identity.document != now.identity.document:
+            return False
+        if action.call_class != "commit":
+            return was.element.id == now.element.id or not differences(was.identity, now.identity)
+        is_same = not differences(was.identity, now.identity) and shown.call_class == "commit"
+        return is_same and not was.stakes.differences(now.stakes, self.own_nodes)
+
+    async def _run(self) -> Outcome | PreparedCall:
+        call, first = self.call, len(self.results)
+        for position in range(first, len(self.steps)):
+            try:
+                action = await prepare_action(call, await self._view(), self.steps[position])
+                if position > first and not self._was_shown(position, action):
+                    return await self.prepare()
+                note_begun(call, action.view, action.target.hit, action.shown_arguments())
+                await get_ready(action)
+                self.own_nodes |= _fields_set_by(action)
+                result = await perform(action, DIFF_BUDGET // len(self.steps))
+            except VisitNeeded as visit:
+                visit.intent.arguments = masked(self.arguments.given())
+                return visit.then(self.prepare)
+            except CallError as error:
+                if not self.results:
+                    raise
+                result = explain(call, error)
+                result.reply.status = "failed" if result.reply.status == "refused" else result.reply.status
+            self.results.append(result)
+            note_ended(call, result)
+            call.progress.append(
+                f"step {position + 1} {shorten(result.reply.text.splitlines()[0], _STEP_LINE)}"
+            )
+            if result.reply.status != "done" or result.reply.dialog:
+                break
+        return self._conclude()
+
+    def _conclude(self) -> Outcome:
+        self.call.progress.clear()
+        last = self.results[-1]
+        handle = f"full diff: d{self.call.step}"
+        room = (DIFF_BUDGET * 2) // len(self.results)
+        texts = [shorten(result.reply.text.replace(f"\n{handle}", ""), room) for result in self.results]
+        effects = {result.reply.effect for result in self.results}
+        order: tuple[Effect, ...] = ("failed", "confirmed", "unverifiable", "suspected_noop")
+        effect = "failed" if last.reply.is_error else next(effect for effect in order if effect in effects)
+        done = sum(not result.reply.is_error for result in self.results)
+        approval = ", approved by the operator" if self.call.approved else ""
+        lines = [f"{effect}: {done} of {count(len(self.steps), 'step')} done{approval}"]
+        lines += [f"{number}. {text.replace(approval, '', 1)}" for number, text in enumerate(texts, 1)]
+        text = without_repeats("\n".join([*lines, handle]))
+        reply = last.reply.model_copy(update={"text": text, "effect": effect})
+        reply.navigation = next(
+            (r.reply.navigation for r in reversed(self.results) if r.reply.navigation), None
+        )
+        return Outcome(reply, effect, merge([result.diff or Diff() for result in self.results]))
+
+
+def _fields_set_by(action: Action) -> set[int]:
+    """A radio takes its group's other members with it."""
+    page, element = action.view.page, action.target.element
+    name = element.attrs.get("name")
+    group = (
+        [e for e in page.elements.values() if e.attrs.get("name") == name]
+        if name and element.role == "radio"
+        else [element]
+    )
+    return {action.view.mirror.address(member)["node"] for member in group}
+
+
+async def prepare_answer(call: ToolContext, arguments: ActArguments) -> PreparedCall:
+    tab = await call.tab(arguments.tab_id)
+    opened = call.hub.open_dialogs.get(tab.id)
+    if opened is None:
+        raise Refused(
+            "not_found", "No native dialog is open in this tab. For one in the page, click its buttons."
+        )
+    dialog = opened.dialog
+    text = arguments.text if arguments.value is None else str(arguments.value)
+    decision = Decision(decision="approve" if arguments.accept else "deny", value=text)
+    if text or agent_may_answer(call.hub.desk.mode, dialog.type):
+        opened.check(decision)
+    verb = "accept" if arguments.accept else "dismiss"
+    shown_text = text and (MASK if dialog.type == "login" else text)
+
+    async def run() -> Outcome:
+        if call.agent.is_operator or agent_may_answer(call.hub.desk.mode, dialog.type):
+            opened.settle(decision, call.agent.name)
+        else:
+            proposal = [
+                Fact(
+                    label="the agent proposes",
+                    text=verb + (f" with {quote(shown_text, None)}" if shown_text else ""),
+                )
+            ]
+            opened.propose(proposal, text, arguments.why)
+            call.ticket.enter("operator")
+        call.ticket.repeatable = False
+        reply = await opened.call.ticket.result()
+        return Outcome(reply.model_copy(), "answered")
+
+    shown = arguments.given() | {name: shown_text for name in ("text", "value") if name in arguments.given()}
+    # The dialog's own card is the gate for this.
+    intent = Intent(
+        verb=verb, subject=f"the {dialog.type} dialog", call_class="free", tab_id=tab.id, arguments=shown
+    )
+    return PreparedCall(intent, run)
+
+
+async def prepare_act(call: ToolContext, arguments: ActArguments) -> PreparedCall:
     if arguments.steps:
-        return await Batch(call, arguments, arguments.steps).plan()
+        return await Batch(call, arguments, arguments.steps).prepare()
     if arguments.action == "dialog":
-        return await plan_answer(call, arguments)
+        return await prepare_answer(call, arguments)
     view = await call.view(arguments.tab_id, arguments.frame_id)
-    action = await prepare(call, view, arguments)
+    action = await prepare_action(call, view, arguments)
     hit = action.target.hit
     facts = [Fact(label="in row", text=quote(hit.row, None))] if hit.row else []
     if hit.frame_id != TOP_FRAME:
@@ -39,7 +318,7 @@ async def plan_act(call: ToolContext, arguments: ActArguments) -> PreparedCall:
             await call.view(view.tab_id)
         await get_ready(action)
 
-    return PreparedCall(intent, lambda: perform(action), recheck, subjects=action.subjects)
+    return PreparedCall(intent, lambda: perform(action), recheck, requests=action.requests)
 
 
 ACT = Tool(
@@ -52,7 +331,7 @@ ACT = Tool(
         "look again."
     ),
     arguments=ActArguments,
-    plan=plan_act,
+    prepare=prepare_act,
     classes="input; read to scroll or hover; commit to submit, upload, or use the clipboard or OS input",
     destructive=True,
 )

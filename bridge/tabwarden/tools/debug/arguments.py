@@ -7,7 +7,7 @@ from pydantic.json_schema import SkipJsonSchema as Unlisted
 
 from tabwarden.calls.arguments import Arguments, PageArguments
 from tabwarden.calls.leniency import plain
-from tabwarden.tools.filtering import Cursor
+from tabwarden.tools.paging import Cursor
 
 MAX_SCRIPT = 20_000
 MAX_CLIPBOARD = 100_000
@@ -43,7 +43,7 @@ _TAKES: dict[Op, set[str]] = {
 _ALWAYS_TAKEN = {"op", "tabId", "frameId", "why"}
 
 
-class Query(Arguments):
+class DomQuery(Arguments):
     selector: str | None = Field(None, max_length=2000)
     extract: Literal["value", "text", "attrs", "html"] = "text"
     all: bool = False
@@ -55,14 +55,14 @@ class Query(Arguments):
 
 def _as_query(given: Any) -> Any:
     """Validated here, so that a mistake is reported once and not for each member of the union."""
-    return Query.model_validate(given) if isinstance(given, dict) else given
+    return DomQuery.model_validate(given) if isinstance(given, dict) else given
 
 
 def _as_action(given: str) -> str:
     return next((word for words in _ACTIONS.values() for word in words if plain(word) == plain(given)), given)
 
 
-QueryOrText = Annotated[str | Query | None, BeforeValidator(_as_query)]
+QueryOrText = Annotated[str | DomQuery | None, BeforeValidator(_as_query)]
 
 
 class DebugArguments(PageArguments):
@@ -109,7 +109,7 @@ class DebugArguments(PageArguments):
                 raise ValueError(f"for {op}, `{name}` is one of: {', '.join(choices[op])}")
         if op in ("evaluate", "main_world") and bool(self.func) == bool(self.query):
             raise ValueError(f"{op} needs a script" + (" or a `query`, not both" if op == "evaluate" else ""))
-        if isinstance(self.query, Query) and op != "evaluate":
+        if isinstance(self.query, DomQuery) and op != "evaluate":
             raise ValueError(f"for {op}, `query` is plain words")
         if (self.action == "copy") != (self.text is not None):
             raise ValueError('`text` and action "copy" go together')

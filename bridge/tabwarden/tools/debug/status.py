@@ -1,4 +1,4 @@
-"""How the agent's page, its downloads and the link stand."""
+"""The ops that tell an agent how it stands: its history, its page, its downloads and the link."""
 
 from tabwarden.calls.call import ToolContext
 from tabwarden.calls.endings import dialog_notice
@@ -9,13 +9,60 @@ from tabwarden.page.context import DIALOGS
 from tabwarden.page.hits import line_for
 from tabwarden.page.inventory import TOP_FRAME
 from tabwarden.policy.cards import Intent
-from tabwarden.reply import Reply
-from tabwarden.text import count, quote
+from tabwarden.reply import BODY_BUDGET, Reply
+from tabwarden.session.events import EVENT
+from tabwarden.session.page_map import mermaid_edges, moves_in
+from tabwarden.session.state import Step, fold
+from tabwarden.session.wording import doing
+from tabwarden.text import count, fence, fitting, inert, quote, shorten
 from tabwarden.tools.debug.arguments import DebugArguments
-from tabwarden.tools.debug.paging import page_of
-from tabwarden.tools.debug.session import own_steps
-from tabwarden.tools.filtering import veil_notice
-from tabwarden.tools.preflight import PreflightArguments, plan_preflight
+from tabwarden.tools.paging import page_of, restricted_notice
+from tabwarden.tools.preflight import PreflightArguments, prepare_preflight
+
+
+def own_steps(call: ToolContext) -> list[Step]:
+    """Those that have ended, since the agent last reset its session."""
+    steps = fold(map(EVENT.validate_json, call.hub.recorder.journal.history())).steps.values()
+    agent = call.agent
+    return [step for step in steps if step.agent == agent.name and step.id > agent.reset_at and step.result]
+
+
+def _line(step: Step) -> str:
+    assert step.result
+    went = step.result.reply.navigation
+    return f"{step.id}. {inert(shorten(doing(step), 120))}: {step.result.outcome}" + (
+        f", now at {quote(went.to, 200)}" if went else ""
+    )
+
+
+def _graph(steps: list[Step], arguments: DebugArguments) -> Reply:
+    edges = mermaid_edges(moves_in(steps), labelled=arguments.detail == "pages_actions")
+    shown = fitting(edges, BODY_BUDGET - 300)
+    source = "\n".join([f"flowchart {arguments.direction}", *shown])
+    rest = (
+        f'\n({count(len(edges) - len(shown), "later move")}: action "map" has all)' if shown != edges else ""
+    )
+    return Reply(text=fence(source) + rest, value=source)
+
+
+async def prepare_session(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
+    agent, action = call.agent, arguments.action or "map"
+
+    async def run() -> Outcome:
+        if action == "reset":
+            agent.reset_at, agent.tab_id = call.step, None
+            text = (
+                "Your history starts here, and no tab is bound. Your tabs stay open, and the recording whole."
+            )
+            return Outcome(Reply(text=text), "reset")
+        steps = own_steps(call)
+        summary = count(len(steps), "step")
+        if action == "mermaid":
+            return Outcome(_graph(steps, arguments), summary)
+        return Outcome(page_of(summary, [_line(step) for step in steps], arguments.cursor)[0], summary)
+
+    verb = "reset" if action == "reset" else "list"
+    return PreparedCall(Intent(verb=verb, subject="its own history", call_class="read"), run)
 
 
 async def page_status(call: ToolContext, view: View) -> Outcome:
@@ -29,7 +76,7 @@ async def page_status(call: ToolContext, view: View) -> Outcome:
         f"{'loading' if is_loading else 'loaded'}, {count(len(page), 'element')}, mode {call.hub.desk.mode}",
         "viewport {width}x{height}, scrolled to x {x} of {maxX}, y {y} of {maxY}".format_map(viewport),
         *(f"open in the page: {line_for(hit)}" for hit in hits),
-        *veil_notice(view),
+        *restricted_notice(view),
     ]
     state = {"loading": is_loading, "viewport": viewport, "mode": call.hub.desk.mode}
     return Outcome(
@@ -48,17 +95,17 @@ async def _downloads(call: ToolContext) -> Outcome:
     return Outcome(reply, summary)
 
 
-async def plan_status(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
+async def prepare_status(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
     if arguments.kind == "downloads":
         return PreparedCall(
             Intent(verb="list", subject="its downloads", call_class="read"), lambda: _downloads(call)
         )
     has_page = call.hub.link.connected.is_set() and (arguments.tab_id or call.agent.tab_id)
     if arguments.kind in ("bridge", "doctor") or not has_page:
-        return await plan_preflight(call, PreflightArguments.model_validate({}))
+        return await prepare_preflight(call, PreflightArguments.model_validate({}))
     tab = await call.tab(arguments.tab_id)
     if not (dialog := call.hub.dialog_for(call.agent, tab.id)):
-        return await call.plan_reading(arguments, "check", "the page", lambda view: page_status(call, view))
+        return await call.prepare_read(arguments, "check", "the page", lambda view: page_status(call, view))
 
     async def report_dialog() -> Outcome:
         text = dialog_notice(dialog, call.hub.desk.mode)

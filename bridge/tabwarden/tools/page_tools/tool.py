@@ -1,16 +1,259 @@
-"""The declaration of page_tools."""
+"""page_tools: lists a page's tools, and binds a call of one to what its card showed."""
 
+import difflib
+from dataclasses import replace
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
+from pydantic_core import PydanticKnownError
+
+from tabwarden.calls.arguments import PageArguments
 from tabwarden.calls.call import ToolContext
-from tabwarden.calls.plans import PreparedCall, Tool
-from tabwarden.tools.page_tools.arguments import PageToolsArguments
-from tabwarden.tools.page_tools.listing import list_tools
-from tabwarden.tools.page_tools.planning import plan_call
+from tabwarden.calls.offers import Offer, listing_of, open_to
+from tabwarden.calls.plans import Outcome, PreparedCall, Tool
+from tabwarden.calls.view import View
+from tabwarden.errors import Refused
+from tabwarden.page.element import Element
+from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.cards import Fact, Intent
+from tabwarden.reply import BODY_BUDGET, Reply
+from tabwarden.text import count, fence, fitting, quote
+from tabwarden.tools.act.target import TargetDetails
+from tabwarden.tools.page_tools.invocation import Input, prepare_input, run_tool, secret_properties
+from tabwarden.webmcp.json_values import parse_json, to_text
+from tabwarden.webmcp.model import PageTool
+from tabwarden.webmcp.schemas import problems_with
+from tabwarden.webmcp.wording import entry, names
+
+MAX_INPUT = 100_000
 
 
-async def _plan(call: ToolContext, arguments: PageToolsArguments) -> PreparedCall:
+class PageToolsArguments(PageArguments):
+    action: Literal["list", "call"] = Field("list", description="Which to do.")
+    name: str | None = Field(None, max_length=200, description="The tool's; list shows it in full.")
+    input: dict[str, Any] | None = Field(None, description="Must fit the tool's schema.")
+    timeout: int = Field(15_000, ge=100, le=40_000, description="Milliseconds.")
+    why: str | None = Field(None, max_length=500, description="Shown to the operator.")
+    cursor: SkipJsonSchema[int] = Field(0, ge=0)
+    unchecked: SkipJsonSchema[bool] = False
+    """Skips the check against the schema, to test that the page itself rejects a bad input."""
+
+    @field_validator("input", mode="before")
+    @classmethod
+    def _bounded(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            raise ValueError("give a JSON object")
+        if len(text := to_text(given)) > MAX_INPUT:
+            raise PydanticKnownError("string_too_long", {"max_length": MAX_INPUT})
+        return parse_json(text)
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.action == "call" and not self.name:
+            raise ValueError("`call` needs the tool's `name`")
+        if self.action == "list" and self.input is not None:
+            raise ValueError('`input` goes with action "call"')
+        return self
+
+
+_BUDGET = BODY_BUDGET - 800
+_ROOM_IN_A_LIST = 900
+
+
+def named(view: View, name: str) -> list[Offer]:
+    """A tool that a rule denies gets the same answer as one that never existed."""
+    offers = open_to(view)
+    if found := [offer for offer in offers if offer.tool.name == name]:
+        return found
+    offered = [offer.tool.name for offer in offers]
+    mechanism = listing_of(view.mirror).mechanism
+    if close := difflib.get_close_matches(name[:128], [other[:128] for other in offered], n=1, cutoff=0.8):
+        advice = f"Did you mean {quote(close[0])}?"
+    elif offered:
+        advice = f"It offers: {names(offered, 1000)}."
+    else:
+        advice = "It offers none." if mechanism.lists else mechanism.text
+    raise Refused("not_found", f"The page offers no tool {quote(name)} now. {advice}")
+
+
+async def list_tools(call: ToolContext, view: View, arguments: PageToolsArguments) -> Outcome:
+    await view.mirror.request("probeTools")
+    view = await call.view(view.tab_id, view.frame_id)
+    listed = named(view, arguments.name) if arguments.name else open_to(view)
+    is_operator, policy, tab = (
+        call.agent.is_operator,
+        view.desk.rulebook.policy,
+        call.hub.browser.tab(view.tab_id),
+    )
+    tools = [offer.for_operator(policy, tab) if is_operator else offer.tool for offer in listed]
+    mechanism = listed[0].mechanism if listed else listing_of(view.mirror).mechanism
+    if mechanism.lists:
+        lines = [f"{count(len(tools), 'page tool')}, through {mechanism.text}"]
+    else:
+        lines = [f"No page tools: {mechanism.text}"]
+    if mechanism.problem:
+        lines.append(f"The list is incomplete: {quote(mechanism.problem, 200)}")
+    if unseen := [frame.id for frame in view.page.frames.values() if not view.may_see(frame)]:
+        lines.append(f"Frames from sites not allowed yet are left out. Ask by frameId: {unseen[:10]}")
+    entries = _entries(tools[arguments.cursor :], _BUDGET // 2 if arguments.name else _ROOM_IN_A_LIST)
+    lines += [fence("\n".join(entries))] if entries else []
+    if not arguments.name and any("…" in text for text in entries):
+        lines.append("(Some are cut short: list with a `name` shows more.)")
+    end = arguments.cursor + len(entries)
+    if rest := tools[end:]:
+        lines.append(f'({len(rest):,} more: page_tools {{"cursor": {end}}})')
+    reply = Reply(text="\n".join(lines), tools=tools, mechanism=mechanism, url=view.page.url)
+    reply.cursor = str(end) if rest else None
+    return Outcome(reply, count(len(tools), "tool"))
+
+
+def _entries(tools: list[PageTool], room: int) -> list[str]:
+    """As many as fit once they are escaped, and at least one."""
+    entries = [entry(tool, room) for tool in tools]
+    kept = len(fitting([fence(text)[len(fence("")) :] for text in entries], _BUDGET))
+    return entries[:kept] if kept or not tools or room < 50 else _entries(tools[:1], room * 3 // 4)
+
+
+class _ToolForm(TargetDetails):
+    secrets: list[str] = Field(default_factory=list)
+    """The names of the fields that hold one."""
+
+
+async def prepare_call(call: ToolContext, arguments: PageToolsArguments) -> PreparedCall:
+    given = arguments.input or {}
+    view = await call.view(arguments.tab_id, arguments.frame_id)
+    offer = _callable(named(view, arguments.name or ""))
+    tool, page_url = offer.tool, view.page.url
+    stakes = await _stakes(view, offer)
+    secret_fields = [*stakes.secrets, *secret_properties(tool.input_schema)]
+    values = await prepare_input(call, given, secret_fields, offer.address)
+    if tool.input_schema and not arguments.unchecked:
+        await _check(tool.input_schema, values)
+    submitter = view.mirror.element(offer.document, stakes.form.submitter if stakes.form else None)
+    # Chrome announces such a call as begun, and only then rejects it.
+    if tool.autosubmit is False and not submitter and offer.mechanism.kind == "native":
+        cause = "its form has neither a submit button nor toolautosubmit"
+        raise Refused("unavailable", f"{quote(tool.name)} cannot be called: {cause}. Use its fields instead.")
+
+    async def recheck() -> None:
+        now = await call.view(view.tab_id)
+        change = _change_in(offer, open_to(now), now)
+        if not change and call.approved:
+            moved = [f"the page moved to {quote(now.page.url, 200)}"] if now.page.url != page_url else []
+            filled = (
+                {field.node for field in stakes.form.fields if field.name in given} if stakes.form else ()
+            )
+            change = "; ".join(moved or stakes.differences(await _stakes(now, offer), filled)[:5])
+        if change:
+            raise Refused("changed", f"The tool was not called, since {change}. List the tools again.")
+
+    intent = Intent(
+        verb="call",
+        subject=f"page tool {quote(tool.name)}",
+        call_class="commit",
+        tab_id=view.tab_id,
+        url=page_url,
+        facts=_facts(offer, values, stakes, arguments),
+        why=arguments.why,
+    )
+    requests = offer.subjects(page_url, call.agent.name)
+    requests += _set_off(requests[0], stakes, submitter) if tool.autosubmit else []
+    return PreparedCall(
+        intent,
+        lambda: run_tool(call, view, offer, values, arguments.timeout, submitter),
+        recheck,
+        requests=requests,
+    )
+
+
+def _callable(offers: list[Offer]) -> Offer:
+    offer, *others = offers
+    if any(other.document != offer.document for other in others):
+        places = ", ".join(f"{o.tool.frame_id} ({quote(o.address, 80)})" for o in offers[:10])
+        raise Refused("ambiguous", f"Several frames offer this tool. Give a frameId: {places}.")
+    errors = [fault.text for fault in offer.tool.faults if fault.severity == "error"]
+    if not offer.mechanism.calls:
+        errors.append("the page's modelContext has no executeTool")
+    if errors:
+        advice = "Use the page's controls instead."
+        raise Refused("unavailable", f"{quote(offer.tool.name)} cannot be called: {errors[0]}. {advice}")
+    return offer
+
+
+async def _stakes(view: View, offer: Offer) -> _ToolForm:
+    if offer.tool.kind != "form":
+        return _ToolForm()
+    report = await view.mirror.request(
+        "ask", document=offer.document, op="toolForm", args={"name": offer.tool.name}
+    )
+    return _ToolForm.model_validate(report)
+
+
+async def _check(schema: dict[str, object], values: Input) -> None:
+    if problems := await problems_with(schema, values.sent):
+        # A message quotes the value at fault, in a spelling that no mask would know.
+        told = (
+            [problem.partition(": ")[0] + ": does not fit" for problem in problems]
+            if values.secrets
+            else problems
+        )
+        raise Refused(
+            "invalid",
+            "The input does not fit the tool's schema, so it was not called.\n" + fence("\n".join(told)),
+        )
+
+
+def _change_in(offer: Offer, offers: list[Offer], view: View) -> str:
+    if all(frame.document != offer.document for frame in view.page.frames.values()):
+        return "its page was left or reloaded meanwhile"
+    now = next((o for o in offers if (o.document, o.tool.name) == (offer.document, offer.tool.name)), None)
+    if now is None:
+        return "the page no longer offers it"
+    before, after = offer.tool.to_json(), now.tool.to_json()
+    changed = [key for key in before | after if before.get(key) != after.get(key) and key != "faults"]
+    return f"the page changed its {', '.join(changed)} meanwhile" if changed else ""
+
+
+def _facts(offer: Offer, values: Input, stakes: TargetDetails, arguments: PageToolsArguments) -> list[Fact]:
+    tool = offer.tool
+    compact = to_text(values.shown)
+    facts = [
+        Fact(label="input", text=compact if len(compact) < 70 else to_text(values.shown, 2), language="json")
+    ]
+    if arguments.unchecked:
+        facts.append(Fact(label="beware", text="the input was not checked against the tool's schema"))
+    if tool.frame_id:
+        facts.append(Fact(label="in a frame from", text=tool.origin))
+    if form := stakes.form:
+        others = stakes.facts({field.node for field in form.fields if field.name in values.shown})
+        facts += (
+            others if tool.autosubmit else [Fact(label="fills in", text="a form, and does not submit it")]
+        )
+    facts.append(Fact(label="the page says", text=quote(tool.description, 500)))
+    if tool.annotations:
+        facts.append(Fact(label="the page hints", text=f"{names(list(tool.annotations))} (its own claim)"))
+    return facts
+
+
+def _set_off(main: AccessRequest, stakes: TargetDetails, submitter: Element | None) -> list[AccessRequest]:
+    """A rule about a form's button or its request is not escaped by calling the form as a tool."""
+    requests = []
+    if form := stakes.form:
+        requests.append(AccessRequest("visit", form.action, incidental=True))
+        if form.method == "POST":
+            requests.append(AccessRequest("write", form.action, method=form.method, incidental=True))
+    if submitter:
+        requests.append(
+            replace(main, action="click", role=submitter.role, name=submitter.name, incidental=True)
+        )
+    return requests
+
+
+async def _prepare(call: ToolContext, arguments: PageToolsArguments) -> PreparedCall:
     if arguments.action == "call":
-        return await plan_call(call, arguments)
-    return await call.plan_reading(
+        return await prepare_call(call, arguments)
+    return await call.prepare_read(
         arguments, "list", "page tools", lambda view: list_tools(call, view, arguments)
     )
 
@@ -23,7 +266,7 @@ PAGE_TOOLS = Tool(
         "A call may wait for the operator. Returns its result, a verdict and a diff."
     ),
     arguments=PageToolsArguments,
-    plan=_plan,
+    prepare=_prepare,
     classes="read to list; commit to call",
     destructive=True,
 )

@@ -7,11 +7,9 @@ from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.cards import Fact
 from tabwarden.text import quote
 from tabwarden.tools.act.action import Action
-from tabwarden.tools.act.binding import Binding, Needs
-from tabwarden.tools.act.hand import Hand
-from tabwarden.tools.act.keys import bits_of
-from tabwarden.tools.act.popups import wait_for_popup
-from tabwarden.tools.targets import resolve, resolve_point
+from tabwarden.tools.act.driver import InputDriver, bits_of, wait_for_popup
+from tabwarden.tools.act.target import Actionability, ResolvedTarget
+from tabwarden.tools.locators import resolve, resolve_point
 
 _PIXELS_PER_TICK = 100
 _DIRECTIONS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
@@ -22,7 +20,7 @@ def wheel_delta(direction: str, ticks: float) -> tuple[float, float]:
     return across * ticks * _PIXELS_PER_TICK, down * ticks * _PIXELS_PER_TICK
 
 
-class Click(Action):
+class ClickAction(Action):
     def choose_element(self, named: Element) -> Element:
         select = next((up for up in self.view.page.ancestors(named) if up.tag == "select"), None)
         if select and select.role == "combobox":
@@ -32,8 +30,8 @@ class Click(Action):
             )
         return named
 
-    def needs(self, element: Element) -> Needs:
-        return Needs(use="other" if self.step.action == "rightclick" else "press")
+    def needs(self, element: Element) -> Actionability:
+        return Actionability(use="other" if self.step.action == "rightclick" else "press")
 
     def facts(self) -> list[Fact]:
         target, page = self.target, self.view.page
@@ -44,33 +42,33 @@ class Click(Action):
             *super().facts(),
         ]
 
-    async def perform(self, hand: Hand) -> ReadBack | None:
+    async def perform(self, driver: InputDriver) -> ReadBack | None:
         button = "right" if self.step.action == "rightclick" else "left"
         count = 2 if self.step.action == "doubleclick" else 1
-        settled = await hand.click(self.target, button, count, bits_of(self.step.modifiers))
-        hand.observation.evidence.delivered = settled.delivery == "delivered"
+        settled = await driver.click(self.target, button, count, bits_of(self.step.modifiers))
+        driver.observation.evidence.delivered = settled.delivery == "delivered"
         return None
 
 
-class Hover(Action):
+class HoverAction(Action):
     base_class = "read"
 
-    def needs(self, element: Element) -> Needs:
-        return Needs(hover=False, enabled=False)
+    def needs(self, element: Element) -> Actionability:
+        return Actionability(hover=False, enabled=False)
 
-    async def perform(self, hand: Hand) -> ReadBack | None:
-        await hand.do(self.target, "hover")
+    async def perform(self, driver: InputDriver) -> ReadBack | None:
+        await driver.do(self.target, "hover")
         if self.step.verify and "aria-haspopup" in self.target.element.attrs:
-            await wait_for_popup(hand)
+            await wait_for_popup(driver)
         return None
 
 
-class Drag(Action):
-    destination: Binding
+class DragAction(Action):
+    destination: ResolvedTarget
 
-    def needs(self, element: Element) -> Needs:
+    def needs(self, element: Element) -> Actionability:
         # Pressing and releasing on one element is also a click on it.
-        return Needs(use="press")
+        return Actionability(use="press")
 
     async def prepare(self) -> None:
         step = self.step
@@ -78,7 +76,7 @@ class Drag(Action):
             element, point = await resolve(self.view, step.to_ref), None
         else:
             element, point = await resolve_point(self.view, step.to_x or 0, step.to_y or 0)
-        self.destination = await Binding.of(self.view, element, Needs(enabled=False), point)
+        self.destination = await ResolvedTarget.of(self.view, element, Actionability(enabled=False), point)
 
     @property
     def detail(self) -> str:
@@ -92,13 +90,13 @@ class Drag(Action):
             *super().facts(),
         ]
 
-    async def perform(self, hand: Hand) -> ReadBack | None:
+    async def perform(self, driver: InputDriver) -> ReadBack | None:
         await self.destination.verify(stakes_too=False)
         mirror = self.view.mirror
         before = await mirror.ask_about(self.target.element, "place")
         # A sortable list makes room only once the pointer is past the middle of an item.
         parents = {self.view.page.parents.get(end.element.id) for end in (self.target, self.destination)}
-        await hand.do(
+        await driver.do(
             self.target,
             "drag",
             to=self.destination.address,
@@ -106,30 +104,30 @@ class Drag(Action):
             overshoot=3 if self.step.to_ref and len(parents) == 1 else 0,
         )
         # A thing dragged about by its style alone has moved, though no content changed.
-        if (element := await hand.look(self.target)) and await mirror.ask_about(element, "place") != before:
+        if (element := await driver.look(self.target)) and await mirror.ask_about(element, "place") != before:
             return ReadBack("confirmed")
         return None
 
 
-class Scroll(Action):
+class ScrollAction(Action):
     base_class = "read"
 
-    def needs(self, element: Element) -> Needs:
-        return Needs(pointer=False, enabled=False)
+    def needs(self, element: Element) -> Actionability:
+        return Actionability(pointer=False, enabled=False)
 
     @property
     def subject(self) -> str:
         where = "the page" if self.target.element.tag == "html" else self.target.title
         return f"{where} {self.step.direction} {self.step.amount:g} ticks"
 
-    async def perform(self, hand: Hand) -> ReadBack | None:
+    async def perform(self, driver: InputDriver) -> ReadBack | None:
         across, down = wheel_delta(self.step.direction, self.step.amount)
-        before = (await hand.do(self.target, "scroll", deltaX=across, deltaY=down)).result
+        before = (await driver.do(self.target, "scroll", deltaX=across, deltaY=down)).result
         box = before and self.view.mirror.element(self.target.identity.document, before["node"])
-        if not box or hand.observation.interrupted:
+        if not box or driver.observation.interrupted:
             return None
         after = await self.view.mirror.ask_about(box, "scrollPosition")
         if (after["x"], after["y"]) != (before["x"], before["y"]):
             return ReadBack("confirmed")
-        hand.observation.evidence.noop_remark = f"It cannot scroll further {self.step.direction}."
+        driver.observation.evidence.noop_remark = f"It cannot scroll further {self.step.direction}."
         return None

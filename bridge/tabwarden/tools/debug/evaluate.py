@@ -1,24 +1,27 @@
-"""`evaluate` with no script. It answers from the inventory, in which secrets are already masked."""
+"""evaluate and main_world: a query of the inventory, or an agent's own JavaScript."""
 
 import json
 from html import escape
 from typing import Any
 
 from tabwarden.calls.call import ToolContext
+from tabwarden.calls.observation import Observation
 from tabwarden.calls.plans import Outcome, PreparedCall
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
+from tabwarden.model import Model
 from tabwarden.page import reading
 from tabwarden.page.element import Element, Flag, parse_ref
 from tabwarden.page.hits import line_for
-from tabwarden.page.inventory import Inventory
+from tabwarden.page.inventory import TOP_FRAME, Frame, Inventory
+from tabwarden.page.verdict import ReadBack
+from tabwarden.policy.cards import Fact, Intent
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.text import count, quote, shorten
-from tabwarden.tools.debug.arguments import DebugArguments, Query
-from tabwarden.tools.debug.paging import page_of
+from tabwarden.tools.debug.arguments import DebugArguments, DomQuery
 from tabwarden.tools.debug.status import page_status
-from tabwarden.tools.filtering import continuation, start_of
-from tabwarden.tools.targets import resolve
+from tabwarden.tools.locators import resolve
+from tabwarden.tools.paging import continuation, fenced_start, page_of, start_of
 
 _MAX_MATCHES = 200
 _MAX_LENGTH = BODY_BUDGET - 1000
@@ -41,7 +44,7 @@ def _markup(page: Inventory, element: Element, limit: int) -> str:
     return markup
 
 
-def _extract(view: View, element: Element, query: Query, restricted: set[int]) -> Any:
+def _extract(view: View, element: Element, query: DomQuery, restricted: set[int]) -> Any:
     limit = min(query.max_len or _MAX_LENGTH, _MAX_LENGTH)
     if query.extract == "attrs":
         return {name: shorten(value, limit) for name, value in element.attrs.items()}
@@ -52,7 +55,7 @@ def _extract(view: View, element: Element, query: Query, restricted: set[int]) -
     return shorten(reading.read(view.page, element, restricted, markdown=False), limit)
 
 
-async def _matches(view: View, query: Query) -> list[Element]:
+async def _matches(view: View, query: DomQuery) -> list[Element]:
     if query.selector:
         is_ref = parse_ref(query.selector) is not None
         found = [await resolve(view, query.selector)] if is_ref else await view.select(query.selector)
@@ -65,7 +68,7 @@ async def _matches(view: View, query: Query) -> list[Element]:
     return [field for field in inside.values() if field.id not in restricted]
 
 
-async def _answer(call: ToolContext, view: View, query: Query, cursor: str | None) -> Outcome:
+async def _answer(call: ToolContext, view: View, query: DomQuery, cursor: str | None) -> Outcome:
     if query.state:
         return await page_status(call, view)
     found = await _matches(view, query)
@@ -94,11 +97,81 @@ def _quoted(value: Any) -> str:
     return json.dumps(value) if value is None else quote(value, None)
 
 
-async def plan_query(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
-    query = arguments.query if isinstance(arguments.query, Query) else Query(selector=arguments.query)
+async def prepare_query(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
+    query = arguments.query if isinstance(arguments.query, DomQuery) else DomQuery(selector=arguments.query)
     if not (query.selector or query.inputs or query.text or query.state):
         raise Refused("invalid", "A `query` needs a `selector`, or one of `inputs`, `text` and `state`.")
     subject = quote(query.selector) if query.selector else "the page"
-    return await call.plan_reading(
+    return await call.prepare_read(
         arguments, "query", subject, lambda view: _answer(call, view, query, arguments.cursor)
     )
+
+
+SCRIPT_SECONDS = 10
+_VALUE_BUDGET = 3000
+
+
+class _ScriptResult(Model):
+    value: Any = None
+    error: str | None = None
+    unfinished: bool = False
+
+
+def _facts(view: View, frame: Frame, arguments: DebugArguments) -> list[Fact]:
+    facts = [Fact(label="script", text=arguments.func or "", language="javascript")]
+    if arguments.args:
+        facts.append(Fact(label="with", text=json.dumps(arguments.args, ensure_ascii=False), language="json"))
+    if frame.id != TOP_FRAME:
+        facts.append(Fact(label="in a frame from", text=frame.origin))
+    if any(element.flags & Flag.SECRET and element.value for element in view.page.elements.values()):
+        facts.append(Fact(label="beware", text="a password is filled in here, and a script can read it"))
+    return facts
+
+
+async def _run_script(call: ToolContext, view: View, frame: Frame, arguments: DebugArguments) -> Outcome:
+    observation = Observation(call, view)
+    try:
+        running = view.mirror.request(
+            "runScript",
+            document=frame.document,
+            source=arguments.func,
+            args=arguments.args,
+            seconds=SCRIPT_SECONDS,
+        )
+        outcome = _ScriptResult.model_validate((await observation.absorb(running)).result)
+        failure = None
+        if outcome.error:
+            cause = outcome.error if outcome.unfinished else f"It threw {quote(outcome.error, 500)}."
+            failure = ReadBack("failed", f"{cause} What it did until then stays done.")
+        result = await observation.conclude("ran the script", failure)
+    finally:
+        await observation.end()
+    if not outcome.error:
+        shown = fenced_start(json.dumps(outcome.value, ensure_ascii=False), _VALUE_BUDGET, "return less")
+        told = "It was interrupted before it returned." if outcome.unfinished else f"It returned:\n{shown}"
+        result.reply.text += f"\n{told}"
+        result.reply.value = outcome.value
+    return result
+
+
+async def prepare_script(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
+    view = await call.view(arguments.tab_id, arguments.frame_id)
+    frame = view.page.frames[arguments.frame_id or TOP_FRAME]
+    if problem := await view.mirror.request("debuggerProblem"):
+        raise Refused("unavailable", f"A script needs the debugger, but {problem}. Use `query`, find or act.")
+
+    async def recheck() -> None:
+        now = (await call.view(view.tab_id)).page.frames.get(frame.id)
+        if now is None or now.document != frame.document or (call.approved and now.url != frame.url):
+            raise Refused("changed", "The page was left or reloaded meanwhile, so the script did not run.")
+
+    intent = Intent(
+        verb="run",
+        subject="a script",
+        call_class="commit",
+        tab_id=view.tab_id,
+        url=view.page.url,
+        facts=_facts(view, frame, arguments),
+        why=arguments.why,
+    )
+    return PreparedCall(intent, lambda: _run_script(call, view, frame, arguments), recheck)

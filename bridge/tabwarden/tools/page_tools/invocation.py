@@ -1,6 +1,9 @@
-"""Runs a page tool once, and says what came of it."""
+"""One run of a page's tool: the secrets in its input, the run itself, and what came of it."""
 
+import re
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from tabwarden.calls.call import ToolContext
@@ -12,10 +15,77 @@ from tabwarden.errors import Refused
 from tabwarden.model import Model
 from tabwarden.page.element import Element
 from tabwarden.page.verdict import ReadBack
-from tabwarden.text import quote
-from tabwarden.tools.debug.scripts import fenced_start
-from tabwarden.tools.page_tools.inputs import Input
+from tabwarden.secrets.vault import PLACEHOLDER
+from tabwarden.text import MASK, quote
+from tabwarden.tools.paging import fenced_start
+from tabwarden.tools.placeholders import check_site, look_up
 from tabwarden.webmcp.json_values import parse_json
+
+_SECRET_NAME = re.compile(
+    r"\b(pass ?(word|wd|code|phrase)|pwd|pin$|(card|cc) ?(number|num|no)|cv[vc]|t?otp|secret$|api ?key"
+    r"|(one ?time|security|verification|pin) ?code)\b"
+)
+
+
+@dataclass(frozen=True)
+class Input:
+    shown: dict[str, Any]
+    sent: dict[str, Any]
+    secrets: list[str]
+
+
+def _rewrite(value: Any, change: Callable[[Any, str], Any], name: str = "") -> Any:
+    if isinstance(value, dict):
+        return {key: _rewrite(inner, change, key) for key, inner in value.items()}
+    return (
+        [_rewrite(item, change, name) for item in value] if isinstance(value, list) else change(value, name)
+    )
+
+
+def secret_properties(schema: dict[str, Any] | None) -> list[str]:
+    properties = (schema or {}).get("properties")
+    parts = properties.items() if isinstance(properties, dict) else ()
+    described = ((name, part) for name, part in parts if isinstance(part, dict))
+    return [name for name, part in described if part.get("format") == "password" or part.get("writeOnly")]
+
+
+def _mask_secrets(given: dict[str, Any], fields: Collection[str]) -> tuple[dict[str, Any], list[str]]:
+    """The input as it may be shown, and the values that were taken out of it."""
+    secrets = []
+
+    def mask(value: Any, name: str) -> Any:
+        words = re.sub(r"(?<=[a-z])(?=[A-Z\d])|[\W_]+", " ", name).lower()
+        is_secret = name in fields or _SECRET_NAME.search(words)
+        if not is_secret or value in (None, "", True, False) or PLACEHOLDER.fullmatch(str(value)):
+            return value
+        secrets.append(str(value))
+        return MASK
+
+    return _rewrite(given, mask), secrets
+
+
+async def prepare_input(
+    call: ToolContext, given: dict[str, Any], fields: Collection[str], address: str
+) -> Input:
+    shown, secrets = _mask_secrets(given, fields)
+    call.arguments |= {"input": shown} if given else {}
+    texts: list[Any] = []
+    _rewrite(given, lambda value, _: texts.append(value))
+    stored: dict[str, str] = {}
+    for text in (text for text in texts if isinstance(text, str) and PLACEHOLDER.search(text)):
+        check_site(call, text, address)
+        stored |= {
+            name: call.agent.secrets.get(name) or await look_up(name) for name in PLACEHOLDER.findall(text)
+        }
+
+    def fill(value: Any, _: str) -> Any:
+        return PLACEHOLDER.sub(lambda match: stored[match[1]], value) if isinstance(value, str) else value
+
+    secrets += stored.values()
+    for secret in secrets:
+        call.hub.desk.vault.keep(secret, call.ticket.tab_id or 0)
+    return Input(shown, _rewrite(given, fill), secrets)
+
 
 _DIFF_BUDGET = 2000
 _RESULT_BUDGET = 3000
@@ -24,7 +94,7 @@ _MAX_RESULT = 100_000
 _READ_FIRST = "It may or may not have taken effect. Read the page's state before you call it again."
 
 
-class _Outcome(Model):
+class _Invocation(Model):
     fate: Literal[
         "returned", "threw", "filled", "changed", "cancelled", "timeout", "interrupted", "held", "lost"
     ]
@@ -82,7 +152,7 @@ async def run_tool(
     return result
 
 
-async def _outcome(observation: Observation, offer: Offer, values: Input, timeout: int) -> _Outcome:
+async def _outcome(observation: Observation, offer: Offer, values: Input, timeout: int) -> _Invocation:
     tool, mirror = offer.tool, observation.view.mirror
     start = {
         "name": tool.name,
@@ -91,9 +161,9 @@ async def _outcome(observation: Observation, offer: Offer, values: Input, timeou
         "waitsForSubmit": tool.autosubmit is False,
     }
 
-    async def await_tool(**starting: object) -> _Outcome:
+    async def await_tool(**starting: object) -> _Invocation:
         running = mirror.request("callTool", document=offer.document, timeout=timeout, **starting)
-        return _Outcome.model_validate((await observation.absorb(running)).result)
+        return _Invocation.model_validate((await observation.absorb(running)).result)
 
     outcome = await await_tool(start=start, secrets=values.secrets)
     # The tool has started, so whatever stops the wait is no refusal.
@@ -103,7 +173,7 @@ async def _outcome(observation: Observation, offer: Offer, values: Input, timeou
     return outcome
 
 
-def _verdict(outcome: _Outcome) -> ReadBack | None:
+def _verdict(outcome: _Invocation) -> ReadBack | None:
     """Where the outcome settles it. Otherwise the page's changes do."""
     if outcome.fate in ("timeout", "cancelled", "held", "lost"):
         return ReadBack("unverifiable")
@@ -115,7 +185,7 @@ def _verdict(outcome: _Outcome) -> ReadBack | None:
     return None
 
 
-def _doubt(outcome: _Outcome, observation: Observation, offer: Offer, timeout: int) -> str:
+def _doubt(outcome: _Invocation, observation: Observation, offer: Offer, timeout: int) -> str:
     """Why nobody can say whether the tool took effect."""
     view, evidence = observation.view, observation.evidence
     if outcome.fate == "timeout":
@@ -134,7 +204,7 @@ def _doubt(outcome: _Outcome, observation: Observation, offer: Offer, timeout: i
     return ""
 
 
-def _returned(outcome: _Outcome) -> str:
+def _returned(outcome: _Invocation) -> str:
     if outcome.value is None:
         return "It returned nothing."
     shown = fenced_start(outcome.text, _RESULT_BUDGET, "ask the tool for less")

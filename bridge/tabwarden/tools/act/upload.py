@@ -18,8 +18,8 @@ from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.cards import Fact
 from tabwarden.text import quote
 from tabwarden.tools.act.action import Action
-from tabwarden.tools.act.binding import Needs
-from tabwarden.tools.act.hand import Hand
+from tabwarden.tools.act.driver import InputDriver
+from tabwarden.tools.act.target import Actionability
 
 MAX_BYTES = 32 * 1024 * 1024
 MAX_FILES = 500
@@ -80,7 +80,7 @@ def _is_file_input(element: Element) -> bool:
     return element.tag == "input" and element.attrs.get("type", "").lower() == "file"
 
 
-class UploadFiles(Action):
+class UploadAction(Action):
     """To a file input, hidden or not; to a button that opens a file chooser; or to a drop zone."""
 
     base_class = "commit"
@@ -94,8 +94,8 @@ class UploadFiles(Action):
         inputs = list(filter(_is_file_input, self.view.page.walk(named)))
         return inputs[0] if len(inputs) == 1 else named
 
-    def needs(self, element: Element) -> Needs:
-        return Needs(pointer=False) if _is_file_input(element) else Needs(use="press")
+    def needs(self, element: Element) -> Actionability:
+        return Actionability(pointer=False) if _is_file_input(element) else Actionability(use="press")
 
     async def prepare(self) -> None:
         element = self.target.element
@@ -117,7 +117,7 @@ class UploadFiles(Action):
         files = [Fact(label="file", text=f"{upload.path} ({upload.size:,} bytes)") for upload in self.uploads]
         return files + super().facts()
 
-    async def perform(self, hand: Hand) -> ReadBack | None:
+    async def perform(self, driver: InputDriver) -> ReadBack | None:
         files = []
         for path, planned in zip(self.paths, self.uploads, strict=True):
             upload, content = _read(path, self.call.hub)
@@ -126,11 +126,11 @@ class UploadFiles(Action):
             kind = mimetypes.guess_type(upload.name)[0] or "application/octet-stream"
             files.append({"name": upload.name, "type": kind, "data": base64.b64encode(content).decode()})
         if not _is_file_input(self.target.element):
-            await hand.click(self.target)
-            await hand.wait_until(lambda: hand.observation.settled.file_chooser)
-        has_chooser = hand.observation.settled.file_chooser
-        await hand.do(self.target, "upload", files=files)
+            await driver.click(self.target)
+            await driver.wait_until(lambda: driver.observation.settled.file_chooser)
+        has_chooser = driver.observation.settled.file_chooser
+        await driver.do(self.target, "upload", files=files)
         names = ", ".join(upload.name for upload in self.uploads)
-        field = await hand.look(self.target)
+        field = await driver.look(self.target)
         # Many pages empty the input once they have taken its files, and then the diff must tell.
         return ReadBack("confirmed", value=names) if has_chooser or (field and field.value == names) else None

@@ -1,0 +1,295 @@
+"""Input to a page: keystrokes, and gestures sent by the debugger or by the real mouse and keyboard."""
+
+import difflib
+import math
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field
+
+from tabwarden.browser.connection import Message
+from tabwarden.browser.mirror import Mirror
+from tabwarden.browser.os_device import Device, device, require_device
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.leniency import plain
+from tabwarden.calls.observation import Observation
+from tabwarden.calls.settled import Settled
+from tabwarden.errors import CallError, Failed, Refused
+from tabwarden.model import Model
+from tabwarden.page.element import Element
+from tabwarden.text import count, quote
+from tabwarden.tools.act.arguments import ActionArguments, modifier_name
+from tabwarden.tools.act.target import ATTEMPTS, Actionability, ResolvedTarget
+
+MODIFIER_BITS = {"alt": 1, "ctrl": 2, "meta": 4, "shift": 8}
+_SHIFT = MODIFIER_BITS["shift"]
+_SHORTCUT = MODIFIER_BITS["ctrl"] | MODIFIER_BITS["meta"]
+_JOINT = re.compile(r"(?<=\w) *\+ *(?=.)")
+
+_NAMED = {
+    "Backspace": 8, "Tab": 9, "Enter": 13, "Shift": 16, "Control": 17, "Alt": 18, "Escape": 27, "PageUp": 33,
+    "PageDown": 34, "End": 35, "Home": 36, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40,
+    "Insert": 45, "Delete": 46, "Meta": 91, "ContextMenu": 93, **{f"F{n}": 111 + n for n in range(1, 13)},
+}  # fmt: skip
+_BY_WORD = {name.lower(): name for name in _NAMED} | {
+    "return": "Enter", "esc": "Escape", "del": "Delete", "space": " ", "spacebar": " ", "plus": "+",
+    "up": "ArrowUp", "down": "ArrowDown", "left": "ArrowLeft", "right": "ArrowRight", "ctrl": "Control",
+    "pgup": "PageUp", "pgdn": "PageDown", "ins": "Insert", "cmd": "Meta", "uparrow": "ArrowUp",
+    "downarrow": "ArrowDown", "leftarrow": "ArrowLeft", "rightarrow": "ArrowRight",
+}  # fmt: skip
+
+# A US keyboard: each key's code, key code, and its characters without and with shift.
+_LAYOUT = [
+    *((f"Key{c}", ord(c), c.lower() + c) for c in "ABCDEFGHIJKLMNOPQRSTUVWXYZ"),
+    *((f"Digit{digit}", 48 + digit, f"{digit}{symbol}") for digit, symbol in enumerate(")!@#$%^&*(")),
+    ("Space", 32, "  "), ("Semicolon", 186, ";:"), ("Equal", 187, "=+"), ("Comma", 188, ",<"),
+    ("Minus", 189, "-_"), ("Period", 190, ".>"), ("Slash", 191, "/?"), ("Backquote", 192, "`~"),
+    ("BracketLeft", 219, "[{"), ("Backslash", 220, "\\|"), ("BracketRight", 221, "]}"), ("Quote", 222, "'\""),
+]  # fmt: skip
+_KEYS = {character: key for key in _LAYOUT for character in key[2]}
+_BY_CODE = {code.lower(): characters[0] for code, _, characters in _LAYOUT}
+_EDITING = {"a": "selectAll", "c": "copy", "x": "cut", "v": "paste", "z": "undo", "y": "redo"}
+
+
+class Stroke(Model):
+    key: str
+    code: str = ""
+    key_code: int = 0
+    modifiers: int = 0
+    text: str = ""
+    commands: list[str] = Field(default_factory=list)
+    """On macOS, editing shortcuts are the system's, so Chrome must be told what they mean."""
+
+    @property
+    def is_shortcut(self) -> bool:
+        return bool(self.modifiers & _SHORTCUT)
+
+    @property
+    def uses_clipboard(self) -> bool:
+        is_classic = self.key in ("Insert", "Delete") and self.modifiers & _SHIFT
+        return bool(is_classic) or not {"copy", "cut", "paste"}.isdisjoint(self.commands)
+
+
+def bits_of(modifiers: Iterable[str]) -> int:
+    return sum({MODIFIER_BITS[modifier] for modifier in modifiers})
+
+
+def stroke_for(key: str, modifiers: int = 0) -> Stroke:
+    """`key` is one character, or a name as in KeyboardEvent.key."""
+    if key in _NAMED:
+        text = "\r" if key == "Enter" and not modifiers & ~_SHIFT else ""
+        return Stroke(key=key, code=key, key_code=_NAMED[key], modifiers=modifiers, text=text)
+    code, key_code, characters = _KEYS.get(key, ("", 0, key * 2))
+    unshifted, shifted = characters[0], characters[1]
+    if modifiers & _SHORTCUT and key.isalpha():
+        key = unshifted
+    if key != unshifted or modifiers & _SHIFT:
+        key, modifiers = shifted, modifiers | _SHIFT
+    text = "" if modifiers & ~_SHIFT else key
+    stroke = Stroke(key=key, code=code, key_code=key_code, modifiers=modifiers, text=text)
+    if stroke.is_shortcut and unshifted in _EDITING:
+        stroke.commands = ["redo" if key == "Z" else _EDITING[unshifted]]
+    return stroke
+
+
+def parse_key(text: str, modifiers: Iterable[str] = ()) -> Stroke:
+    *prefixes, key = _JOINT.split(text.strip() or text)
+    held = [*modifiers, *map(modifier_name, prefixes)]
+    key = {"\n": "Enter", "\r": "Enter", "\t": "Tab"}.get(key, key)
+    if not (len(key) == 1 and key.isprintable()):
+        key = _BY_WORD.get(plain(key)) or _BY_CODE.get(plain(key), "")
+    if not key or not set(held) <= MODIFIER_BITS.keys():
+        close = difflib.get_close_matches(text.lower(), _BY_WORD, n=1)
+        guess = f"Did you mean {quote(_BY_WORD[close[0]])}? " if close else ""
+        advice = 'Give one key, such as "Enter", "ArrowDown" or "ctrl+a". For text, use action "type".'
+        raise Refused("invalid", f"{quote(text)} is no key. {guess}{advice}")
+    return stroke_for(key, bits_of(held))
+
+
+_ACTIONS = ("click", "doubleclick", "rightclick", "hover", "type", "key")
+_MAX_TYPED = 500
+_KEYS_PER_CHECK = 4
+_CORRECTIONS = 4
+
+
+async def refuse_if_impossible(call: ToolContext, step: ActionArguments) -> None:
+    settings = call.hub.settings
+    if step.action not in _ACTIONS:
+        raise Refused("invalid", f'OS input can do: {", ".join(_ACTIONS)}. To {step.action}, use how "auto".')
+    if (settings.launch and settings.headless) or await call.hub.link.request("isHeadless"):
+        advice = 'Start the bridge on a desktop without --headless, or use how "auto".'
+        raise Refused("unavailable", f"A headless browser has no window for OS input. {advice}")
+    require_device()
+    text = step.text or ""
+    if step.action == "type" and not (text.isascii() and text.isprintable() and len(text) <= _MAX_TYPED):
+        advice = 'For other text, call real_paste or use how "auto".'
+        raise Refused("invalid", f"OS input types one line of up to {_MAX_TYPED} ASCII characters. {advice}")
+    if step.action == "key":
+        key = parse_key(step.key or "", step.modifiers).key
+        if not key.isascii() or key in ("Insert", "ContextMenu"):
+            raise Refused("invalid", 'OS input has no such key. Use how "auto".')
+
+
+def _held(bits: int) -> list[str]:
+    return [name for name, bit in MODIFIER_BITS.items() if bits & bit]
+
+
+@dataclass
+class _Gesture:
+    mirror: Mirror
+    target: Message
+    device: Device
+    releases: int = 0
+
+    async def point(self) -> None:
+        """Nothing says where a page lies on the screen, so the pointer is steered by what the page sees."""
+        await self.mirror.request("activate", window=True)
+        place = await self.mirror.request("osPrepare", target=self.target)
+        x, y = place["middle"]["x"], place["middle"]["y"]
+        for _ in range(_CORRECTIONS):
+            await self.device.move(x * place["density"], y * place["density"])
+            x, y = (pixels / place["density"] for pixels in self.device.at)
+            seen = await self.mirror.request("osPointer", screen={"x": x, "y": y})
+            across, down = ((place["point"][axis] - seen[axis]) * place["zoom"] for axis in "xy")
+            if math.hypot(across, down) < 1.5:
+                return
+            x, y = x + across, y + down
+        raise Refused("unavailable", 'The pointer could not be brought onto the target. Use how "auto".')
+
+    async def send(self, what: str, releases: int, **details: object) -> None:
+        await self.mirror.request("osCheck", target=self.target, keys=what == "keys")
+        await self.device.order(what, **details)
+        self.releases += releases
+        await self.mirror.request("osAwait", releases=self.releases)
+
+    async def press(self, stroke: Message) -> None:
+        await self.send("keys", 1, keys=[stroke["key"]], modifiers=_held(stroke["modifiers"]))
+
+    async def type(self, text: str) -> None:
+        keys = list(text) or ["Backspace"]
+        for start in range(0, len(keys), _KEYS_PER_CHECK):
+            some = keys[start : start + _KEYS_PER_CHECK]
+            try:
+                await self.send("keys", len(some), keys=some, modifiers=[])
+            except Refused as refusal:
+                if not start:
+                    raise
+                raise Failed(
+                    f"Typing stopped after {count(start, 'character')}. As for the rest: {refusal}"
+                ) from None
+
+
+async def perform_for_real(target: ResolvedTarget, gesture: dict[str, Any], *, verify: bool) -> Any:
+    """Takes the gesture that the debugger would have been given, and answers as the debugger's path does."""
+    mirror, kind = target.view.mirror, gesture["kind"]
+    if kind not in ("click", "hover", "key", "type"):
+        raise Refused("invalid", 'OS input cannot set this kind of field. Use how "auto".')
+    async with device() as real:
+        doing = _Gesture(mirror, target.address, real)
+        try:
+            await doing.point()
+            await mirror.request("osBegin", target=doing.target, kind=kind)
+            if kind == "click":
+                clicks, held = gesture["count"], _held(gesture["modifiers"])
+                await doing.send("click", clicks, button=gesture["button"], count=clicks, modifiers=held)
+            elif kind == "type":
+                await doing.type(gesture["text"])
+            elif kind == "key":
+                for stroke in gesture["strokes"]:
+                    await doing.press(stroke)
+            return await mirror.request("osSettle", verify=verify)
+        finally:
+            with suppress(CallError):
+                await mirror.request("osEnd")
+
+
+_PATIENCE = 6
+
+
+class InputDriver:
+    def __init__(self, observation: Observation, *, verify: bool, is_real: bool = False) -> None:
+        self.observation = observation
+        self.view = observation.view
+        self._verify, self._is_real = verify, is_real
+        self.has_acted = False
+
+    async def do(self, target: ResolvedTarget, kind: str, **details: object) -> Settled:
+        """The target must have been made ready."""
+        settled = await self._send(target, kind, details)
+        for _ in range(ATTEMPTS):
+            # The page's guard swallowed it whole, so looking again and resending is not doing it twice.
+            if settled.delivery not in ("missed", "changed") or self._is_real:
+                break
+            await self.view.mirror.sync()
+            await target.get_ready(stakes_too=target.binds_stakes)
+            settled = await self._send(target, kind, details)
+        if settled.delivery in ("missed", "changed", "astray"):
+            what = "changed" if settled.delivery == "changed" else "moved, or was covered,"
+            raise Refused("changed", f"{target.title} {what} just as the input landed, so it was held back.")
+        self.has_acted = True
+        return settled
+
+    async def _send(self, target: ResolvedTarget, kind: str, details: dict[str, object]) -> Settled:
+        gesture = {"kind": kind, "point": target.aimed_at, **details}
+        if self._is_real:
+            return await self.observation.absorb(perform_for_real(target, gesture, verify=self._verify))
+        performing = self.view.mirror.request(
+            "perform", target=target.address, gesture=gesture, first=not self.has_acted, verify=self._verify
+        )
+        return await self.observation.absorb(performing)
+
+    async def click(
+        self, target: ResolvedTarget, button: str = "left", count: int = 1, modifiers: int = 0
+    ) -> Settled:
+        return await self.do(target, "click", button=button, count=count, modifiers=modifiers)
+
+    async def reach(self, element: Element, needs: Actionability) -> ResolvedTarget:
+        """A further target within the same action, such as an option of the list that it opened."""
+        binding = await ResolvedTarget.of(self.view, element, needs)
+        await binding.get_ready(stakes_too=False)
+        if binding.stakes.submits:
+            raise Failed(
+                f"{binding.title} would submit a form, which this call did not ask for. Click it yourself."
+            )
+        return binding
+
+    async def look(self, target: ResolvedTarget) -> Element | None:
+        """The target as it is now, unless the page cannot be asked or it has gone."""
+        if self.observation.interrupted:
+            return None
+        await self.view.mirror.sync(sweep=True)
+        return self.view.page.elements.get(target.element.id)
+
+    async def wait_until(self, is_there: Callable[[], bool]) -> None:
+        """For what a gesture brings about a little later, such as suggestions after a pause in typing."""
+        mirror = self.view.mirror
+        for _ in range(_PATIENCE):
+            await mirror.sync(sweep=True)
+            if (
+                is_there()
+                or not (await self.observation.absorb(mirror.request("settle", grace=True))).stirred
+            ):
+                return
+
+
+_SUGGESTING_CLASS = re.compile("autocomplete|typeahead|suggest", re.IGNORECASE)
+
+
+def suggests(field: Element) -> bool:
+    is_marked = field.attrs.get("aria-autocomplete", "none") != "none" or field.role == "combobox"
+    return is_marked or bool(_SUGGESTING_CLASS.search(field.attrs.get("class", "")))
+
+
+async def wait_for_popup(driver: InputDriver) -> None:
+    observation, page = driver.observation, driver.view.page
+    log = observation.log
+
+    def has_opened() -> bool:
+        shown = (element for element in map(page.elements.get, log.before) if element and element.visible)
+        return log.replaced or any(log.is_new(e.id) or not log.old(e.id).visible for e in shown)
+
+    if observation.settled.set_timer and not observation.interrupted:
+        await driver.wait_until(has_opened)

@@ -1,0 +1,406 @@
+"""The `form` action: selects, radio groups, ARIA lists, checkboxes, sliders, dates and colours."""
+
+from collections.abc import Callable
+
+from tabwarden.calls.call import ToolContext
+from tabwarden.calls.leniency import several
+from tabwarden.calls.view import View
+from tabwarden.errors import Failed, Refused
+from tabwarden.page.context import text_of
+from tabwarden.page.element import Element, Flag
+from tabwarden.page.hits import hit_for, title_of
+from tabwarden.page.inventory import Inventory
+from tabwarden.page.labels import guess_label
+from tabwarden.page.verdict import ReadBack
+from tabwarden.text import fold, quote, squeeze
+from tabwarden.tools.act.action import Action
+from tabwarden.tools.act.arguments import ActionArguments
+from tabwarden.tools.act.driver import InputDriver, stroke_for
+from tabwarden.tools.act.keyboard import TypeAction, type_into
+from tabwarden.tools.act.target import ATTEMPTS, Actionability, ResolvedTarget
+
+_OPTION_ROLES = frozenset({"option", "menuitem", "menuitemradio", "menuitemcheckbox", "treeitem"})
+_LISTED = 40
+
+
+def _label(page: Inventory, option: Element) -> str:
+    return option.name or text_of(page, option) or guess_label(page, option)
+
+
+def matches_for(page: Inventory, options: list[Element], wanted: str) -> list[Element]:
+    """By label, then by label in any case, then by value."""
+    exact = [option for option in options if _label(page, option) == squeeze(wanted)]
+    loose = [option for option in options if fold(_label(page, option)) == fold(squeeze(wanted))]
+    return exact or loose or [option for option in options if option.attrs.get("value") == wanted]
+
+
+def pick(page: Inventory, options: list[Element], wanted: str) -> Element:
+    matches = matches_for(page, options, wanted)
+    if not matches:
+        labels = ", ".join(quote(_label(page, option), 40) for option in options[:_LISTED]) or "none"
+        more = f", and {len(options) - _LISTED} more" if len(options) > _LISTED else ""
+        raise Refused("not_found", f"There is no option {quote(wanted)}. The options are: {labels}{more}.")
+    enabled = [option for option in matches if not option.flags & Flag.DISABLED]
+    if not enabled:
+        raise Refused("disabled", f"The option {quote(wanted)} is disabled. Choose another.")
+    return enabled[0]
+
+
+class ChoiceAction(Action):
+    @property
+    def wanted(self) -> list[str]:
+        value = self.step.value
+        return several(value) if isinstance(value, str | list) else [str(value).lower()]
+
+    @property
+    def detail(self) -> str:
+        return f"← {', '.join(quote(label) for label in self.wanted) or 'nothing'}"
+
+
+class SelectAction(ChoiceAction):
+    def needs(self, element: Element) -> Actionability:
+        # A styled dropdown often hides the real select behind itself.
+        return Actionability(hover=False, pointer=element.visible and not element.flags & Flag.TRANSPARENT)
+
+    def options(self) -> list[Element]:
+        page, select = self.view.page, self.target.element
+        if len(self.wanted) != 1 and "multiple" not in select.attrs:
+            raise Refused("invalid", f"{self.target.title} takes exactly one option.")
+        options = [element for element in page.walk(select) if element.tag == "option"]
+        return [pick(page, options, label) for label in self.wanted]
+
+    async def prepare(self) -> None:
+        self.options()
+
+    async def perform(self, driver: InputDriver) -> ReadBack | None:
+        chosen = self.options()
+        await driver.do(self.target, "choose", options=[self.view.mirror.address(o)["node"] for o in chosen])
+        if not (select := await driver.look(self.target)):
+            return None
+        selected = {
+            e.name for e in self.view.page.walk(select) if e.tag == "option" and e.flags & Flag.SELECTED
+        }
+        if selected == {option.name for option in chosen}:
+            return ReadBack("confirmed", value=select.value)
+        return ReadBack(
+            "failed", f"The page set it back: it shows {quote(select.value or '')}.", select.value
+        )
+
+
+class RadioAction(ChoiceAction):
+    """Named by the group, or by any one of its radios."""
+
+    def choose_element(self, named: Element) -> Element:
+        page = self.view.page
+        scope = named
+        if named.role == "radio":
+            groups = (
+                up for up in page.ancestors(named) if up.role in ("radiogroup", "form") or up.tag == "body"
+            )
+            scope = next(groups, named)
+        radios = [element for element in page.walk(scope) if element.role == "radio"]
+        if named.role == "radio":
+            radios = [radio for radio in radios if radio.attrs.get("name") == named.attrs.get("name")]
+        return pick(page, radios, self.wanted[0] if self.wanted else "")
+
+    def needs(self, element: Element) -> Actionability:
+        return Actionability(use="press")
+
+    @property
+    def detail(self) -> str:
+        return "← checked"
+
+    async def perform(self, driver: InputDriver) -> ReadBack | None:
+        return await set_checked(driver, self, checked=True)
+
+
+async def set_checked(driver: InputDriver, action: Action, *, checked: bool) -> ReadBack | None:
+    def state_of(element: Element) -> bool | None:
+        return None if element.flags & Flag.MIXED else bool(element.flags & (Flag.CHECKED | Flag.PRESSED))
+
+    word = "checked" if checked else "unchecked"
+    if state_of(action.target.element) == checked:
+        return ReadBack("suspected_noop", f"It was {word} already.", word)
+    await driver.click(action.target)
+    if not (element := await driver.look(action.target)):
+        return None
+    if state_of(element) == checked:
+        return ReadBack("confirmed", value=word)
+    return ReadBack("failed", f"It was clicked, but is still not {word}.")
+
+
+class AriaListAction(ChoiceAction):
+    """A combobox or listbox made of other elements. Its options may exist only once it is open."""
+
+    def needs(self, element: Element) -> Actionability:
+        return Actionability(use="press")
+
+    def options(self, known: set[int] | None) -> list[Element]:
+        """Those of the list that the control names; failing that, those that were not `known` before."""
+        page, control = (
+            self.view.page,
+            self.view.page.elements.get(self.target.element.id, self.target.element),
+        )
+        named = set(f"{control.attrs.get('aria-controls', '')} {control.attrs.get('aria-owns', '')}".split())
+        lists = [e for e in page.elements.values() if e.attrs.get("id") in named] if named else []
+        scopes = [*lists, *([control] if control.id in page.elements else [])]
+        own = [e for scope in scopes for e in page.walk(scope) if e.role in _OPTION_ROLES]
+        if own or known is None:
+            return own
+        return [e for e in self.open_options() if e.id not in known]
+
+    def open_options(self) -> list[Element]:
+        restricted = self.view.restricted
+        return [
+            e
+            for e in self.view.page.walk()
+            if e.role in _OPTION_ROLES and e.visible and e.id not in restricted
+        ]
+
+    async def prepare(self) -> None:
+        if (options := self.options(None)) and not self.target.element.flags & Flag.EDITABLE:
+            for label in self.wanted:
+                pick(self.view.page, options, label)
+
+    async def perform(self, driver: InputDriver) -> ReadBack | None:
+        known = {option.id for option in self.open_options()}
+        if self.target.element.flags & Flag.EXPANDED:
+            known = set()
+        chosen = [await self._choose(driver, label, known) for label in self.wanted]
+        if not (control := await driver.look(self.target)):
+            return None
+        page = self.view.page
+        around = page.parent(control) or control
+        shown = control.value or text_of(page, control) or text_of(page, page.parent(around) or around)
+        for option in chosen:
+            now = page.elements.get(option.id)
+            is_marked = now and now.flags & (Flag.SELECTED | Flag.CHECKED)
+            if not is_marked and (control.role == "listbox" or fold(option.name) not in fold(shown)):
+                return ReadBack(
+                    "unverifiable", f"The option was clicked, but the control shows {quote(shown)}.", shown
+                )
+        return ReadBack("confirmed", value=", ".join(option.name for option in chosen))
+
+    async def _choose(self, driver: InputDriver, label: str, known: set[int]) -> Element:
+        """Late suggestions can redraw the list at any moment, and then the option is looked for again."""
+        for attempts_left in reversed(range(ATTEMPTS)):
+            option = await self._reveal(driver, label, known)
+            try:
+                if not (option.flags & Flag.SELECTED and self.target.element.role == "listbox"):
+                    await driver.click(await driver.reach(option, Actionability(use="press")))
+                break
+            except Refused as refusal:
+                if refusal.reason not in ("stale", "changed") or not attempts_left:
+                    raise
+            await driver.look(self.target)
+        return option
+
+    async def _reveal(self, driver: InputDriver, label: str, known: set[int]) -> Element:
+        """Opens the list, and filters it if it can be typed in, until the option shows."""
+        page = self.view.page
+
+        def showing() -> list[Element]:
+            return [option for option in self.options(known) if option.visible]
+
+        async def ready(needs: Actionability) -> ResolvedTarget:
+            if not (control := await driver.look(self.target)):
+                raise Failed("The control went away before its option could be chosen. Look at the page.")
+            return await driver.reach(control, needs)
+
+        if not showing():
+            await driver.click(await ready(Actionability(use="press")) if driver.has_acted else self.target)
+            await driver.look(self.target)
+        listed = showing()
+        if not matches_for(page, listed, label) and self.target.element.flags & Flag.EDITABLE:
+            await type_into(
+                driver, await ready(Actionability(pointer=False)), label, self.call.hub.browser.platform
+            )
+            await driver.wait_until(lambda: bool(matches_for(page, showing(), label)))
+        elif not listed:
+            await driver.wait_until(lambda: bool(showing()))
+        try:
+            return pick(
+                page, showing() if matches_for(page, showing(), label) else listed or showing(), label
+            )
+        except Refused:
+            if self.target.element.flags & Flag.EDITABLE:
+                before = self.target.element.value or ""
+                await type_into(
+                    driver, await ready(Actionability(pointer=False)), before, self.call.hub.browser.platform
+                )
+            await driver.do(
+                await ready(Actionability(pointer=False)), "key", strokes=[stroke_for("Escape").to_json()]
+            )
+            raise
+
+
+_FORMATS = {
+    "date": "2026-03-31",
+    "time": "14:30",
+    "datetime-local": "2026-03-31T14:30",
+    "month": "2026-03",
+    "week": "2026-W14",
+    "color": "#ff8800",
+    "range": "50",
+}
+BOOLEANS = dict.fromkeys(("true", "on", "yes", "checked", "1"), True) | dict.fromkeys(
+    ("false", "off", "no", "unchecked", "0"), False
+)
+_MAX_PRESSES = 500
+
+
+def _number(text: str | None) -> float | None:
+    try:
+        return float(text or "")
+    except ValueError:
+        return None
+
+
+class ToggleAction(Action):
+    @property
+    def checked(self) -> bool:
+        word = str(self.step.value).lower()
+        if word not in BOOLEANS:
+            raise Refused("invalid", f"A checkbox takes true or false, not {quote(str(self.step.value))}.")
+        return BOOLEANS[word]
+
+    def needs(self, element: Element) -> Actionability:
+        if element.role == "radio" and not self.checked:
+            raise Refused("invalid", "A radio cannot be unchecked. Choose another of its group.")
+        return Actionability(use="press")
+
+    @property
+    def detail(self) -> str:
+        return "← checked" if self.checked else "← unchecked"
+
+    async def perform(self, driver: InputDriver) -> ReadBack | None:
+        return await set_checked(driver, self, checked=self.checked)
+
+
+class SetValueAction(Action):
+    """An input whose value has a fixed form, and which is set rather than typed in."""
+
+    value: str
+
+    def needs(self, element: Element) -> Actionability:
+        if element.flags & Flag.READONLY:
+            raise Refused("disabled", f"{element.ref} is read-only.")
+        return Actionability(hover=False)
+
+    async def prepare(self) -> None:
+        kind = self.target.element.attrs["type"].lower()
+        given = str(self.step.text if self.step.value is None else self.step.value).strip()
+        trial = await self.view.mirror.ask_about(self.target.element, "tryValue", value=given)
+        self.value = trial["value"]
+        if kind == "range":
+            is_kept = _number(given) is not None and _number(given) == _number(self.value)
+        else:
+            is_kept = bool(self.value) == bool(given) and (self.value != "#000000" or given.lower() in _BLACK)
+        if kind == "range" and not is_kept:
+            attrs = self.target.element.attrs
+            span = (
+                f"{attrs.get('min', '0')} to {attrs.get('max', '100')} in steps of {attrs.get('step', '1')}"
+            )
+            raise Refused(
+                "invalid", f"{self.target.title} cannot be {quote(given)}. It runs from {quote(span)}."
+            )
+        if not is_kept:
+            raise Refused("invalid", f"{quote(given)} is no valid {kind}. Give one such as {_FORMATS[kind]}.")
+        if trial["problem"]:
+            raise Refused(
+                "invalid",
+                f"{self.target.title} does not allow {quote(given)}: {quote(trial['problem'], 200)}",
+            )
+
+    @property
+    def detail(self) -> str:
+        return f"← {quote(self.value)}"
+
+    async def perform(self, driver: InputDriver) -> ReadBack | None:
+        await driver.do(self.target, "setValue", value=self.value)
+        if not (field := await driver.look(self.target)):
+            return None
+        if field.value == self.value:
+            return ReadBack("confirmed", value=field.value)
+        return ReadBack(
+            "failed", f"The value differs: the page set it to {quote(field.value or '')}.", field.value
+        )
+
+
+_BLACK = ("#000000", "#000", "black")
+
+
+class AriaSliderAction(Action):
+    """Moved by its arrow keys, as a person would."""
+
+    @property
+    def wanted(self) -> float:
+        wanted = _number(str(self.step.value))
+        attrs = self.target.element.attrs
+        low, high = _number(attrs.get("aria-valuemin")), _number(attrs.get("aria-valuemax"))
+        if wanted is None or (low is not None and wanted < low) or (high is not None and wanted > high):
+            span = f" from {low:g} to {high:g}" if low is not None and high is not None else ""
+            raise Refused("invalid", f"{self.target.title} takes a number{span}.")
+        return wanted
+
+    def needs(self, element: Element) -> Actionability:
+        return Actionability(hover=False)
+
+    @property
+    def detail(self) -> str:
+        return f"← {self.wanted:g}"
+
+    async def perform(self, driver: InputDriver) -> ReadBack | None:
+        wanted, target, presses = self.wanted, self.target, 1
+        value = _number(target.element.value)
+        # One press shows the size of a step, and so how many more are needed.
+        for _ in range(4):
+            if value is None or value == wanted or not presses:
+                break
+            stroke = stroke_for("ArrowUp" if wanted > value else "ArrowDown").to_json()
+            await driver.do(target, "key", strokes=[stroke] * presses)
+            if not (slider := await driver.look(target)):
+                return None
+            before, value = value, _number(slider.value)
+            if value is None or value == before:
+                break
+            presses = min(round(abs((wanted - value) / (value - before)) * presses), _MAX_PRESSES)
+            target = await driver.reach(slider, Actionability(hover=False))
+        if value == wanted:
+            return ReadBack("confirmed", value=f"{wanted:g}")
+        reached = "an unknown value" if value is None else f"{value:g}"
+        return ReadBack("failed", f"Its arrow keys took it only to {reached}. Try dragging it.", reached)
+
+
+ActionKind = Callable[[ToolContext, View, ActionArguments], Action]
+
+
+def has_fixed_format(element: Element) -> bool:
+    return element.tag == "input" and element.attrs.get("type", "").lower() in _FORMATS
+
+
+def form_action_for(view: View, element: Element, step: ActionArguments) -> ActionKind:
+    is_boolean = isinstance(step.value, bool) or str(step.value).lower() in ("true", "false", "on", "checked")
+    if element.tag == "select":
+        return SelectAction
+    if has_fixed_format(element):
+        return SetValueAction
+    if element.role in ("radiogroup", "group") or (element.role == "radio" and not is_boolean):
+        return RadioAction
+    if element.role in ("checkbox", "switch", "radio", "menuitemcheckbox") or "aria-pressed" in element.attrs:
+        return ToggleAction
+    if "list" not in element.attrs and (
+        element.role in ("combobox", "listbox") or "aria-haspopup" in element.attrs
+    ):
+        return AriaListAction
+    if element.flags & Flag.EDITABLE:
+        return TypeAction
+    if element.role in ("slider", "spinbutton"):
+        return AriaSliderAction
+    title = title_of(hit_for(view.page, element))
+    fields = [e for e in view.page.walk(element) if e.flags & Flag.FIELD and e.visible][:10]
+    raise Refused(
+        "invalid",
+        f"{title} ({element.ref}) has no value to set. Give the ref of a form control.",
+        view.show(fields),
+    )

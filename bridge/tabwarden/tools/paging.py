@@ -1,0 +1,54 @@
+"""Long answers, cut to one reply's worth, with a line that says what is left out and how to get it."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from tabwarden.calls.view import View
+from tabwarden.errors import Refused
+from tabwarden.reply import BODY_BUDGET, Reply
+from tabwarden.text import fence, fitting, quote, shorten
+
+_BUDGET = BODY_BUDGET - 300
+
+
+Cursor = Annotated[
+    str | None, Field(pattern=r"^[0-9]{1,9}$", description="From the last reply, to get what it left out.")
+]
+
+
+def start_of(cursor: str | None, total: int) -> int:
+    start = int(cursor or 0)
+    if start and start >= total:
+        raise Refused("invalid", f"The cursor {start} is past the end ({total}). Ask again without it.")
+    return start
+
+
+def continuation(end: int, total: int, unit: str) -> tuple[str | None, list[str]]:
+    """The next cursor, and the line that tells of it."""
+    if end >= total:
+        return None, []
+    return str(end), [f'({total - end:,} more {unit}: add "cursor": "{end}")']
+
+
+def page_of(heading: str, lines: list[str], cursor: str | None) -> tuple[Reply, slice]:
+    """The reply, and which of the lines it holds. Page text in them must be quoted already."""
+    start = start_of(cursor, len(lines))
+    shown = fitting([shorten(line, _BUDGET - 1) for line in lines[start : start + _BUDGET]], _BUDGET)
+    end = start + len(shown)
+    following, more = continuation(end, len(lines), "lines")
+    return Reply(text="\n".join([heading, *shown, *more]), cursor=following), slice(start, end)
+
+
+def fenced_start(text: str, budget: int, advice: str) -> str:
+    """As much of the text as fits once it is escaped, and how to get the rest."""
+    kept = budget
+    while len(fence(text[:kept])) > budget + 100:
+        kept = kept * 3 // 4
+    rest = f"\n({len(text) - kept:,} more characters: {advice})" if len(text) > kept else ""
+    return fence(text[:kept]) + rest
+
+
+def restricted_notice(view: View) -> list[str]:
+    closed = [frame for frame in view.page.frames.values() if not view.may_see(frame)]
+    return [f"(frame {f.id} from {quote(f.origin)} is not opened yet: pass its frameId)" for f in closed[:3]]
