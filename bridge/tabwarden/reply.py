@@ -5,8 +5,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from tabwarden.model import Model
+from tabwarden.page_tool import Mechanism, PageTool, ToolChanges
 from tabwarden.text import quote
-from tabwarden.webmcp.model import Mechanism, PageTool, ToolChanges
 
 MAX_TEXT = 8000
 """Characters in a reply's text."""

@@ -9,8 +9,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home
 from tabwarden.policy.modes import Mode
-from tabwarden.suggestions import suggest
-from tabwarden.text import inert
+from tabwarden.text import inert, suggest
 from tabwarden.toml_files import read_toml
 
 DEFAULT_PORT = 38417

@@ -1,8 +1,10 @@
 """Makes outside text safe to show and easy to compare."""
 
+import difflib
 import json
 import re
 import unicodedata
+from collections.abc import Callable, Collection
 
 MASK = "••••"
 
@@ -65,3 +67,16 @@ def fitting(lines: list[str], budget: int) -> list[str]:
         if budget < 0:
             return lines[:position]
     return lines
+
+
+_LONGEST = 128
+
+
+def suggest(
+    word: str, known: Collection[str], *, otherwise: str | None = None, shown: Callable[[str], str] = str
+) -> str:
+    """Asks whether the nearest was meant, in any letter case. With none near: `otherwise`, or all of them."""
+    by_lower = {name.lower(): name for name in known}
+    if close := difflib.get_close_matches(word[:_LONGEST].lower(), by_lower, n=1):
+        return f"Did you mean {shown(by_lower[close[0]])}?"
+    return f"Use one of: {', '.join(known)}." if otherwise is None else otherwise

@@ -1,5 +1,6 @@
-"""The TOML files that people write: decoding one, and finding the line of a mistake."""
+"""The TOML files that people write: decoding one, finding the line of a mistake, and writing values."""
 
+import json
 import re
 import tomllib
 from dataclasses import dataclass
@@ -7,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from tabwarden.errors import TabwardenError
+from tabwarden.json_values import MAX_DEPTH, is_too_deep
 from tabwarden.text import inert
-from tabwarden.webmcp.json_values import MAX_DEPTH, is_too_deep
 
 MAX_BYTES = 256 * 1024
 
@@ -71,3 +72,21 @@ def line_of(text: str, place: Place) -> int:
             headers = [n for n, line in enumerate(lines) if header.match(line)]
             found = headers[part] if part < len(headers) else found
     return found + 1
+
+
+def _string(text: str) -> str:
+    quoted = json.dumps(text.encode(errors="replace").decode(), ensure_ascii=False)
+    return "".join(c if inert(c) == c else f"\\U{ord(c):08x}" for c in quoted)
+
+
+def toml_value(value: Any) -> str:
+    """On one line, and with nothing in it that could drive a terminal."""
+    if isinstance(value, dict):
+        return f"{{ {', '.join(toml_pair(key, item) for key, item in value.items())} }}" if value else "{}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(toml_value, value))}]"
+    return _string(value) if isinstance(value, str) else json.dumps(value)
+
+
+def toml_pair(key: str, value: Any) -> str:
+    return f"{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else _string(key)} = {toml_value(value)}"

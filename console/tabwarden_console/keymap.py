@@ -8,7 +8,7 @@ from textual.binding import Binding
 from textual.keys import Keys, format_key, key_to_character
 
 from tabwarden.errors import TabwardenError
-from tabwarden.suggestions import suggest
+from tabwarden.text import suggest
 from tabwarden_console.commands import BY_NAME, COMMANDS, Command, Scope
 from tabwarden_console.ink import clickable, ink
 

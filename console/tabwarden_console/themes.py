@@ -11,7 +11,7 @@ from textual.color import Color, ColorParseError
 
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home, bundled
-from tabwarden.suggestions import suggest
+from tabwarden.text import suggest
 from tabwarden.toml_files import read_toml
 
 DEFAULT_THEME = "dark"

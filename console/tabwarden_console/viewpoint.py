@@ -10,12 +10,9 @@ from tabwarden.page.inventory import Inventory
 from tabwarden.policy.cards import Card
 from tabwarden.policy.modes import Mode
 from tabwarden.replay.progress import Progress
-from tabwarden.session.events import Event, LogEntry, PagePatched, StepFinished, Tab
-from tabwarden.session.names import OPERATOR
+from tabwarden.session.events import OPERATOR, Event, LogEntry, PagePatched, StepFinished, Tab
 from tabwarden.session.recording import Recording
-from tabwarden.session.shelf import Shelf
-from tabwarden.session.state import SessionState, Step
-from tabwarden.session.tool_list import ToolList
+from tabwarden.session.state import SessionState, Shelf, StepRecord, ToolList
 from tabwarden_console.history import History
 from tabwarden_console.source import Link
 
@@ -37,13 +34,13 @@ class Viewpoint:
     state: SessionState = field(default_factory=SessionState)
     history: History = field(default_factory=History)
     link: Link = Link.CONNECTING
-    past: Step | None = None
+    past: StepRecord | None = None
     """The step chosen in the timeline. None is live."""
     picked_tab: int | None = None
     """None follows the agent, as does `picked_element`."""
     picked_element: int | None = None
     picked_card: str | None = None
-    last_finished: Step | None = None
+    last_finished: StepRecord | None = None
     replay: Progress | None = None
     growing: bool = False
     damage: str | None = None
@@ -88,7 +85,7 @@ class Viewpoint:
     def go_live(self) -> None:
         self.go_to(None)
 
-    def go_to(self, step: Step | None) -> None:
+    def go_to(self, step: StepRecord | None) -> None:
         self.past, self.picked_tab, self.picked_element = step, None, None
 
     @property
@@ -124,12 +121,12 @@ class Viewpoint:
         return next((card for card in cards if card.id == self.picked_card), cards[0] if cards else None)
 
     @property
-    def step(self) -> Step | None:
+    def step(self) -> StepRecord | None:
         """The step whose result is on show."""
         return self.earlier or self.last_finished
 
     @property
-    def leading_step(self) -> Step | None:
+    def leading_step(self) -> StepRecord | None:
         if self.past:
             return self.past
         if card := self.card:
@@ -137,7 +134,7 @@ class Viewpoint:
         return next(reversed(self.state.steps.values()), None)
 
     @property
-    def earlier(self) -> Step | None:
+    def earlier(self) -> StepRecord | None:
         """The step as of which everything is shown, unless that is the present."""
         return self.leading_step if self.recorded else self.past
 

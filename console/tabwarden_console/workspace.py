@@ -12,8 +12,7 @@ from textual.timer import Timer
 
 from tabwarden.errors import TabwardenError
 from tabwarden.replay.progress import Progress
-from tabwarden.session.events import CardOpened
-from tabwarden.session.names import REPLAY_AGENT
+from tabwarden.session.events import REPLAY_AGENT, CardOpened
 from tabwarden_console.desk import Desk
 from tabwarden_console.keyboard import Keyboard
 from tabwarden_console.replay.pane import STATE_STYLES, standing

@@ -1,9 +1,9 @@
 """Page tools and a replay, as a bridge would report them."""
 
+from tabwarden.page_tool import Fault, Mechanism, PageTool, ToolChanges
 from tabwarden.replay.progress import Divergence, StepReport
 from tabwarden.reply import Change, Diff, Reply
 from tabwarden.session import events
-from tabwarden.webmcp.model import Fault, Mechanism, PageTool, ToolChanges
 from tests.console.scripted import SITE
 
 NATIVE = Mechanism(kind="native", location="document", lists=True, calls=True, events=True, input="object")

@@ -4,11 +4,11 @@ import re
 
 from rich.cells import cell_len
 
+from tabwarden.page_tool import Mechanism, PageTool
 from tabwarden.policy.cards import Fact
 from tabwarden.reply import Change, Diff, Reply
 from tabwarden.session import events
 from tabwarden.session.events import LogEntry
-from tabwarden.webmcp.model import Mechanism, PageTool
 from tests.console.driver import SMALL, console
 from tests.console.pages import node, patch_of
 from tests.console.scripted import NOW, THIS_REQUEST, ScriptedSession

@@ -3,7 +3,7 @@
 import pytest
 
 from tabwarden.errors import TabwardenError
-from tabwarden.webmcp.model import Fault, Mechanism, PageTool
+from tabwarden.page_tool import Fault, Mechanism, PageTool
 from tabwarden_console.typed.schema_fields import fields_of
 from tests.console.driver import console
 from tests.console.scenes import LIST, REFUND, list_tools, swap_a_tool

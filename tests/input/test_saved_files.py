@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home
+from tabwarden.json_values import MAX_DEPTH
 from tabwarden.policy.rules import parse_policy
 from tabwarden.settings import load_settings
 from tabwarden.toml_files import MAX_BYTES, parse_toml
-from tabwarden.webmcp.json_values import MAX_DEPTH
 from tabwarden_console.themes import load_themes, read_theme
 
 TESTS = Path(__file__).parents[1]

@@ -13,10 +13,10 @@ from tabwarden.browser import pairing
 from tabwarden.calls.arguments import MAX_ARGUMENT
 from tabwarden.client import http_options
 from tabwarden.home import Home
+from tabwarden.json_values import MAX_DEPTH
 from tabwarden.server.requests import MAX_BODY, MAX_NESTING
 from tabwarden.tools.act.arguments import MAX_STEPS
 from tabwarden.tools.debug.arguments import MAX_SCRIPT
-from tabwarden.webmcp.json_values import MAX_DEPTH
 from tests.support.bridge import RunningBridge
 from tests.support.mcp_clients import in_python, text_of
 from tests.support.waiting import eventually

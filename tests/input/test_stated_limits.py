@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from tabwarden import reply, toml_files
+from tabwarden import json_values, reply, toml_files
 from tabwarden.browser import chatter, connection
 from tabwarden.calls import admission, agents, arguments, tickets, writes
 from tabwarden.page import diff
@@ -14,7 +14,6 @@ from tabwarden.tools.act import upload
 from tabwarden.tools.act.arguments import MAX_STEPS
 from tabwarden.tools.debug.arguments import MAX_SCRIPT
 from tabwarden.verify import manifest_file
-from tabwarden.webmcp import json_values
 
 ROOT = Path(__file__).parents[2]
 

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tabwarden.page.hits import hit_for, line_for
-from tabwarden.page.index import prepare_index
 from tabwarden.page.inventory import Patch
 from tabwarden.page.search import Filters, near_matches, search
+from tabwarden.page.search_index import prepare_index
 from tests.support.markup import page_from
 
 PLANETS = [

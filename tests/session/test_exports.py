@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tabwarden.browser.discovery import find_browser
 from tabwarden.exports.formats import FORMATS
-from tabwarden.session.page_map import label
+from tabwarden.session.wording import label
 from tests.support.bridge import RunningBridge, run_cli
 from tests.support.site import Site
 

@@ -2,20 +2,19 @@
 
 import copy
 
+from tabwarden.page.identity import PAGES_REMEMBERED, Memory
 from tabwarden.page.inventory import Inventory, Patch
-from tabwarden.page.memory import PAGES_REMEMBERED, Memory
 from tabwarden.policy.cards import Intent
 from tabwarden.reply import Reply
 from tabwarden.session.events import StepFinished
-from tabwarden.session.shelf import AT_HAND, Shelf
-from tabwarden.session.state import Step
+from tabwarden.session.state import AT_HAND, Shelf, StepRecord
 from tests.support.markup import page_from, patch_from
 
 
 def finished_step(number):
     intent = Intent(verb="click", subject=f"button {number}", call_class="input")
     result = StepFinished(step=number, reply=Reply(text=f"é {number}"), outcome="confirmed", elapsed_ms=1)
-    return Step(number, 0, "agent", "act", intent, number, {}, result=result)
+    return StepRecord(number, 0, "agent", "act", intent, number, {}, result=result)
 
 
 def test_old_steps_are_packed_and_come_back_the_same():

@@ -7,16 +7,16 @@ import pytest
 
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home
+from tabwarden.page_tool import Mechanism, PageTool
 from tabwarden.settings import Settings
 from tabwarden.verify import checks
-from tabwarden.verify.audit import RouteCensus
+from tabwarden.verify.census import RouteCensus
 from tabwarden.verify.coverage import Control, judge_route
-from tabwarden.verify.draft_file import Draft
+from tabwarden.verify.draft import Draft
 from tabwarden.verify.evidence import Evidence, source_digests
 from tabwarden.verify.manifest import Manifest, ToolEntry
 from tabwarden.verify.manifest_file import read_manifest
 from tabwarden.verify.sandbox import sandbox
-from tabwarden.webmcp.model import Mechanism, PageTool
 
 FILES = Path(__file__).parent / "files"
 ORIGIN = "http://localhost:3000"

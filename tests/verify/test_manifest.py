@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from tabwarden.errors import TabwardenError
 from tabwarden.text import inert
+from tabwarden.toml_files import toml_pair
 from tabwarden.verify.manifest_file import MAX_BYTES, parse_manifest, read_manifest
-from tabwarden.verify.toml_text import toml_pair
 
 FILES = Path(__file__).parent / "files"
 TEXT = (FILES / "manifest-1.toml").read_text(encoding="utf-8")

@@ -3,8 +3,7 @@
 import pytest
 
 from tabwarden.verify.driver import Driver
-from tabwarden.verify.evidence import Evidence
-from tabwarden.verify.job import Job
+from tabwarden.verify.evidence import Evidence, Job
 from tabwarden.verify.run import verify
 from tests.support.page_tools import polyfill
 from tests.support.site import Response

@@ -6,10 +6,10 @@ import pytest
 
 from tabwarden.calls.arguments import validate
 from tabwarden.errors import Refused
+from tabwarden.page_tool import ToolChanges
 from tabwarden.tools.page_tools.tool import PageToolsArguments
-from tabwarden.webmcp import schemas
+from tabwarden.webmcp import declarations
 from tabwarden.webmcp.declarations import Declaration
-from tabwarden.webmcp.model import ToolChanges
 
 
 def declared(schema, **more):
@@ -53,14 +53,14 @@ def test_a_declaration_can_always_be_recorded():
 
 async def test_patterns_are_read_as_javascript_writes_them():
     schema = {"properties": {"name": {"pattern": r"^\p{L}+$"}, "code": {"pattern": r"^(?=.*\d)\w+$"}}}
-    assert await schemas.problems_with(schema, {"name": "Zoë", "code": "a1"}) == []
-    assert len(await schemas.problems_with(schema, {"name": "Z0", "code": "a"})) == 2
+    assert await declarations.problems_with(schema, {"name": "Zoë", "code": "a1"}) == []
+    assert len(await declarations.problems_with(schema, {"name": "Z0", "code": "a"})) == 2
 
 
 async def test_a_price_is_a_multiple_of_a_cent():
     schema = {"properties": {"price": {"multipleOf": 0.01}}}
-    assert await schemas.problems_with(schema, {"price": 19.99}) == []
-    assert await schemas.problems_with(schema, {"price": 19.995}) != []
+    assert await declarations.problems_with(schema, {"price": 19.99}) == []
+    assert await declarations.problems_with(schema, {"price": 19.995}) != []
 
 
 @pytest.mark.parametrize(
@@ -69,9 +69,9 @@ async def test_a_price_is_a_multiple_of_a_cent():
     ids=["endless pattern", "loop", "heavy and broken"],
 )
 async def test_a_schema_that_cannot_be_checked_refuses_the_call(schema, monkeypatch):
-    monkeypatch.setattr(schemas, "CHECK_SECONDS", 0.5)
+    monkeypatch.setattr(declarations, "CHECK_SECONDS", 0.5)
     with pytest.raises(Refused, match="The tool was not called"):
-        await schemas.problems_with(schema, {"a" * 60 + "!": 1})
+        await declarations.problems_with(schema, {"a" * 60 + "!": 1})
 
 
 @pytest.mark.parametrize(

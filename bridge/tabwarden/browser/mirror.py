@@ -12,9 +12,8 @@ from tabwarden.browser.connection import Connection, Message
 from tabwarden.browser.documents import Document
 from tabwarden.browser.ref_numbers import RefNumbers
 from tabwarden.errors import Refused
-from tabwarden.page.changes import ChangeLog
 from tabwarden.page.element import Element
-from tabwarden.page.inventory import TOP_FRAME, Frame, Inventory, Patch
+from tabwarden.page.inventory import TOP_FRAME, ChangeLog, Frame, Inventory, Patch
 from tabwarden.policy.sites import origin_of
 from tabwarden.session.events import PagePatched
 from tabwarden.session.recorder import Recorder

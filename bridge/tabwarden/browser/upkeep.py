@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from tabwarden.browser.mirror import Mirror
 from tabwarden.errors import CallError
-from tabwarden.page.index import prepare_index
+from tabwarden.page.search_index import prepare_index
 
 _FOLLOW_SECONDS = 0.3
 _QUIET_SECONDS = 0.05

@@ -11,8 +11,8 @@ from tabwarden.calls.plans import Outcome
 from tabwarden.calls.settled import Settled
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
-from tabwarden.page.changes import ChangeLog
-from tabwarden.page.diff_text import line_of, mutation_count, mutation_lines, without_repeats
+from tabwarden.page.diff import line_of, mutation_count, mutation_lines, without_repeats
+from tabwarden.page.inventory import ChangeLog
 from tabwarden.page.verdict import Evidence
 from tabwarden.reply import Effect, Reply
 from tabwarden.session.events import Tab

@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 
 from tabwarden.browser.connection import Message
 from tabwarden.browser.tabs import Browser
-from tabwarden.page.changes import ChangeLog
-from tabwarden.page.memory import Memory
-from tabwarden.session.events import AgentJoined
-from tabwarden.session.names import OPERATOR
+from tabwarden.page.identity import Memory
+from tabwarden.page.inventory import ChangeLog
+from tabwarden.session.events import OPERATOR, AgentJoined
 from tabwarden.session.recorder import Recorder
 from tabwarden.text import inert, shorten, squeeze
 

@@ -8,11 +8,10 @@ from pydantic_core import ErrorDetails, core_schema
 
 from tabwarden.calls.leniency import as_meant, plain
 from tabwarden.errors import Refused
+from tabwarden.json_values import TOO_DEEP, is_too_deep
 from tabwarden.model import Model
 from tabwarden.secrets.vault import PLACEHOLDER
-from tabwarden.suggestions import suggest
-from tabwarden.text import MASK, inert, quote, shorten
-from tabwarden.webmcp.json_values import TOO_DEEP, is_too_deep
+from tabwarden.text import MASK, inert, quote, shorten, suggest
 
 MAX_ARGUMENT = 100_000
 """Characters in any argument that states no lower limit."""

@@ -5,7 +5,7 @@ from typing import Any
 from tabwarden.calls.call import ToolContext
 from tabwarden.calls.plans import Outcome
 from tabwarden.calls.view import View
-from tabwarden.page.diff_text import cut_short
+from tabwarden.page.diff import cut_short
 from tabwarden.policy.cards import Intent
 from tabwarden.reply import Hit
 from tabwarden.session.events import ActionBegun, ActionEnded

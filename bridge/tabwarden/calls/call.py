@@ -21,7 +21,7 @@ from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.view import View
 from tabwarden.calls.visits import visit_to_site, visit_to_tab
 from tabwarden.errors import Denied, Refused
-from tabwarden.page.diff_text import cut_short
+from tabwarden.page.diff import cut_short
 from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.cards import Card, CardKind, Decision, Fact, Intent
 from tabwarden.policy.sites import FILES, site_of

@@ -14,8 +14,7 @@ from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.policy.cards import Decision, Fact, Intent
 from tabwarden.reply import Dialog
-from tabwarden.session.events import StepDispatched
-from tabwarden.session.names import OPERATOR
+from tabwarden.session.events import OPERATOR, StepDispatched
 from tabwarden.text import count, quote
 
 IN_BROWSER = "person at the browser"

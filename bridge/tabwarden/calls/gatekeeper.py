@@ -13,7 +13,7 @@ from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Decision, Fact
 from tabwarden.policy.grants import offers_for
 from tabwarden.policy.ruling import Ruling
-from tabwarden.session.names import OPERATOR
+from tabwarden.session.events import OPERATOR
 
 
 def subjects_of(call: ToolContext, plan: PreparedCall) -> list[AccessRequest]:

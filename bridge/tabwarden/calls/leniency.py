@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel
 
-from tabwarden.webmcp.json_values import TOO_DEEP, parse_json
+from tabwarden.json_values import TOO_DEEP, parse_json
 
 _SEPARATORS = re.compile(r"[\s_-]")
 

@@ -5,8 +5,7 @@ from contextlib import suppress
 from tabwarden.calls.offers import take_changes
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
-from tabwarden.page.diff import compute_diff
-from tabwarden.page.diff_text import line_of, mutation_count
+from tabwarden.page.diff import compute_diff, line_of, mutation_count
 from tabwarden.page.element import parse_ref
 from tabwarden.reply import Diff
 from tabwarden.text import count, fitting, quote

@@ -12,11 +12,11 @@ from tabwarden.browser.tabs import Browser
 from tabwarden.calls.offers import Offer, changes_between, listing_of
 from tabwarden.calls.rulebook import Rulebook
 from tabwarden.calls.wards import Wards
+from tabwarden.json_values import LIGHT, weight
+from tabwarden.page_tool import Mechanism
 from tabwarden.session.events import ToolsListed
 from tabwarden.session.recorder import Recorder
 from tabwarden.webmcp.declarations import Declaration
-from tabwarden.webmcp.json_values import LIGHT, weight
-from tabwarden.webmcp.model import Mechanism
 
 
 class OfferFeed:

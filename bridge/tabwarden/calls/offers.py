@@ -8,11 +8,11 @@ from weakref import WeakKeyDictionary
 
 from tabwarden.browser.mirror import Mirror
 from tabwarden.calls.view import View
+from tabwarden.page_tool import Mechanism, PageTool, ToolChanges
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.rules import Policy
 from tabwarden.policy.ruling import Ruling, by_rule
 from tabwarden.session.events import Tab
-from tabwarden.webmcp.model import Mechanism, PageTool, ToolChanges
 
 _RESTLESS_SECONDS = 10
 

@@ -10,8 +10,7 @@ from tabwarden.calls.tickets import Ticket
 from tabwarden.policy.cards import Decision, Fact, Intent
 from tabwarden.policy.rules import Policy
 from tabwarden.reply import Reply
-from tabwarden.session.events import StepDispatched
-from tabwarden.session.names import OPERATOR, POLICY_FILE
+from tabwarden.session.events import OPERATOR, POLICY_FILE, StepDispatched
 
 _POLL_SECONDS = 0.5
 

@@ -11,7 +11,7 @@ from tabwarden.page.element import Element
 from tabwarden.page.hits import hit_for
 from tabwarden.page.inventory import TOP_FRAME, Frame, Inventory
 from tabwarden.page.outline import SMALL_PAGE, Outline, controls_of, outline, vocabulary
-from tabwarden.page.selectors import Link, by_aria, by_text, chain_of
+from tabwarden.page.selectors import SelectorPart, by_aria, by_text, chain_of
 from tabwarden.reply import Hit
 from tabwarden.text import count
 
@@ -75,13 +75,13 @@ class View:
     async def select(self, selector: str) -> list[Element]:
         return await self.follow(chain_of(selector), self.frames)
 
-    async def follow(self, chain: list[Link], frames: list[Frame]) -> list[Element]:
+    async def follow(self, chain: list[SelectorPart], frames: list[Frame]) -> list[Element]:
         """What a chain of selectors finds in some frames, in document order."""
         each = await asyncio.gather(*(self._follow_in(frame, chain) for frame in frames))
         found = [element for elements in each for element in elements if element.id in self.page.elements]
         return sorted(found, key=lambda element: self.page.positions[element.id]) if found[1:] else found
 
-    async def _follow_in(self, frame: Frame, chain: list[Link]) -> list[Element]:
+    async def _follow_in(self, frame: Frame, chain: list[SelectorPart]) -> list[Element]:
         found = [self.page.elements[frame.root]]
         for depth, (kind, source) in enumerate(chain):
             if search := {"aria": by_aria, "text": by_text}.get(kind):

@@ -10,7 +10,7 @@ from tabwarden.calls.agents import Agent
 from tabwarden.calls.desk import Desk
 from tabwarden.calls.tickets import Ticket, Tickets
 from tabwarden.errors import CallError
-from tabwarden.session.names import OPERATOR
+from tabwarden.session.events import OPERATOR
 
 _REMEMBERED_WRITES = 100
 

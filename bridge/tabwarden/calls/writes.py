@@ -16,8 +16,7 @@ from tabwarden.policy.grants import offers_for
 from tabwarden.policy.ruling import Ruling
 from tabwarden.policy.writes import Write
 from tabwarden.reply import Reply
-from tabwarden.session.events import StepDispatched
-from tabwarden.session.names import OPERATOR
+from tabwarden.session.events import OPERATOR, StepDispatched
 from tabwarden.text import quote
 
 MAX_HELD = 50

@@ -13,7 +13,7 @@ from tabwarden.session.events import CardClosed, CardOpened, Event
 from tabwarden.session.journal import Journal, Row, inflate
 from tabwarden.session.library import Summary, summarize
 from tabwarden.session.recording import Recording
-from tabwarden.session.state import Step
+from tabwarden.session.state import StepRecord
 from tabwarden.session.wording import verdict_of
 from tabwarden.text import quote
 
@@ -45,7 +45,7 @@ class Asked:
 
 @dataclass(frozen=True)
 class Entry:
-    step: Step
+    step: StepRecord
     began: int
     """Its first event."""
     asked: list[Asked]
@@ -54,7 +54,7 @@ class Entry:
     tone: str
 
     @classmethod
-    def of(cls, step: Step, events: list[Event], *, live: bool) -> Self:
+    def of(cls, step: StepRecord, events: list[Event], *, live: bool) -> Self:
         closings = {event.card_id: event for event in events if isinstance(event, CardClosed)}
         cards = [event.card for event in events if isinstance(event, CardOpened)]
         verdict, tone = verdict_of(step)
@@ -114,5 +114,5 @@ class Excerpt:
         return [row for row in rows if row.step in numbers]
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[StepRecord]:
         return [entry.step for entry in self.entries]

@@ -13,8 +13,7 @@ from markupsafe import Markup
 from tabwarden.exports.excerpt import Entry, Excerpt
 from tabwarden.exports.notices import Notice, notices_in
 from tabwarden.policy.sites import origin_of
-from tabwarden.session.page_map import moves_in
-from tabwarden.session.wording import MARKS, doing, span
+from tabwarden.session.wording import MARKS, doing, moves_in, span
 from tabwarden.text import inert, shorten
 
 

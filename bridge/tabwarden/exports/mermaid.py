@@ -1,7 +1,7 @@
 """A Mermaid flowchart of the pages visited."""
 
 from tabwarden.exports.excerpt import Excerpt
-from tabwarden.session.page_map import label, mermaid_edges, moves_in
+from tabwarden.session.wording import label, mermaid_edges, moves_in
 from tabwarden.text import count, fitting
 
 # By default Mermaid draws nothing beyond 500 edges or 50,000 characters.

@@ -1,17 +1,71 @@
-"""Turns a change log into a diff that a person or an agent can read."""
+"""A diff that a person or an agent can read: made from a change log, and written as lines of text."""
 
 import re
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import islice
+from os.path import commonprefix
 from typing import Literal
 
-from tabwarden.page import twins
-from tabwarden.page.changes import ChangeLog
-from tabwarden.page.context import Lookup, is_region, region_label, row_of, row_text, text_under
+from tabwarden.page.context import ROWS, Lookup, is_region, region_label, row_of, row_text, text_under
 from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
-from tabwarden.page.hits import hit_for
+from tabwarden.page.hits import hit_for, line_for
+from tabwarden.page.inventory import ChangeLog
 from tabwarden.reply import Change, Diff
-from tabwarden.text import quote, shorten
+from tabwarden.text import inert, quote, shorten
+
+Shape = tuple[tuple[object, ...], ...]
+
+
+@dataclass
+class Twins:
+    """Old ids by the id of their replacement."""
+
+    identical: dict[int, int] = field(default_factory=dict)
+    similar: dict[int, int] = field(default_factory=dict)
+
+
+def _shape(lookup: Lookup, root: int) -> Shape:
+    parts, stack = [], [root]
+    while stack:
+        element = lookup(stack.pop())
+        children = element.child_ids
+        attrs = tuple(element.attrs.items())
+        parts.append((element.tag, element.flags, element.own_text, element.value, attrs, len(children)))
+        stack += children
+    return tuple(parts)
+
+
+def _resemble(old: Shape, new: Shape) -> bool:
+    shared = (Counter(old) & Counter(new)).total()
+    return len(old) > 1 and shared * 2 >= min(len(old), len(new))
+
+
+def _pair_twins(old: Lookup, gone: list[int], new: Lookup, came: list[int]) -> Twins:
+    """Pairs removed subtrees with their replacements: many pages redraw a whole list to change one line."""
+    twins = Twins()
+    if not gone or not came:
+        return twins
+    shapes = {root: _shape(old, root) for root in gone} | {root: _shape(new, root) for root in came}
+    waiting: defaultdict[Shape, deque[int]] = defaultdict(deque)
+    for root in gone:
+        waiting[shapes[root]].append(root)
+    unpaired: defaultdict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for root in came:
+        if waiting[shapes[root]]:
+            twins.identical[root] = waiting[shapes[root]].popleft()
+        else:
+            unpaired[new(root).tag][1].append(root)
+    for root in (root for roots in waiting.values() for root in roots):
+        unpaired[old(root).tag][0].append(root)
+    for olds, news in unpaired.values():
+        # One record in place of another is a removal and an addition, however alike they look.
+        is_sole = len(olds) == len(news) == 1 and new(news[0]).role not in ROWS
+        if is_sole and _resemble(shapes[olds[0]], shapes[news[0]]):
+            twins.similar[news[0]] = olds[0]
+    return twins
+
 
 Group = Literal["structure", "content", "visual", "viewport", "ambient"]
 GROUPS: tuple[Group, ...] = ("structure", "content", "visual", "viewport", "ambient")
@@ -87,9 +141,9 @@ class _Differ:
     def compare(self, old: Element, new: Element, anchor: int, depth: int = 0) -> None:
         self.compare_visibility(old, new, anchor)
         self.compare_text(old, new, anchor)
-        for group, field, before, after in _field_changes(old, new):
+        for group, what, before, after in _field_changes(old, new):
             where = self.where(new) if group != "visual" else None
-            self.add(group, anchor, "changed", new, field=field, before=before, after=after, where=where)
+            self.add(group, anchor, "changed", new, field=what, before=before, after=after, where=where)
         if old.child_ids != new.child_ids:
             self.compare_children(old, new, anchor, depth)
 
@@ -131,7 +185,7 @@ class _Differ:
     def compare_children(self, old: Element, new: Element, anchor: int, depth: int) -> None:
         gone = [child for child in old.child_ids if child not in self.page.elements]
         came = [child for child in new.child_ids if self.log.is_new(child)]
-        paired = twins.pair(self.log.old, gone, self.new, came if depth < _MAX_DEPTH else [])
+        paired = _pair_twins(self.log.old, gone, self.new, came if depth < _MAX_DEPTH else [])
         former = paired.identical | paired.similar
         replaced, old_children = set(former.values()), set(old.child_ids)
         # An editor's inner markup is already told as its value.
@@ -196,3 +250,89 @@ def compute_diff(log: ChangeLog, causes: Mapping[int, str], restricted: Collecti
     diff = differ.diff
     diff.mutated = bool(diff.structure or diff.content)
     return diff
+
+
+SIGNS = {"added": "+", "shown": "+", "removed": "-", "hidden": "-"}
+_REPLY_CHANGES = 50
+_QUOTED = r'"(?:[^"\\\n]|\\.)*"'
+# The last choice steps over the page's own text, in which nothing is a mention.
+_MENTION = re.compile(
+    rf"(?P<title>[\w-]+ (?:near )?{_QUOTED} \((?P<ref>e\d+)\))"
+    rf"(?: in (?:row {_QUOTED}|form)(?= value ))?|{_QUOTED}"
+)
+# A step of a batch that typed into an empty field, and the line that says no more than that.
+_ECHO = re.compile(
+    rf"^(?P<step>\d+\. confirmed: type (?:.* \()?(?P<ref>e\d+)\)? ← (?P<text>{_QUOTED}))"
+    r'\n~ (?P=ref) value "" -> (?P=text)$',
+    re.MULTILINE,
+)
+
+
+def _transition(change: Change, limit: int) -> str:
+    """Two long texts are shown from near where they part."""
+    before, after = change.before, change.after
+    if before and after and (shared := len(commonprefix([before, after]))) > limit // 2:  # noqa: RUF071
+        before, after = (f"…{text[shared - limit // 4 :]}" for text in (before, after))
+    return " -> ".join("(none)" if text is None else quote(text, limit) for text in (before, after))
+
+
+def line_of(change: Change, limit: int = 100) -> str:
+    role = inert(shorten(change.role, 40))
+    subject = f"{role} {quote(change.name, limit)}" if change.name else role
+    where = f" in {change.where}" if change.where else ""
+    if change.kind == "changed" and change.field == "text":
+        return f"~ {role} {_transition(change, limit)} ({change.ref})"
+    if change.field == "order":
+        return f"~ {role} ({change.ref}) was reordered, and now reads {quote(change.name, limit)}"
+    if change.kind in ("changed", "scrolled"):
+        field = inert(shorten(change.field or "", 40))
+        return f"~ {subject} ({change.ref}){where} {field} {_transition(change, limit)}"
+    verb = "" if change.kind in ("added", "removed") else f" {change.kind}"
+    where += f", reading {quote(change.after, limit * 2)}" if change.after else ""
+    controls = "".join(f"\n    {line_for(hit, row=False, place=False)}" for hit in change.controls or ())
+    return f"{SIGNS.get(change.kind, '~')} {subject} ({change.ref}){verb}{where}{controls}"
+
+
+def mutation_lines(diff: Diff) -> list[str]:
+    """One entry a change. A control inside two things that appeared is listed once."""
+    changes = (diff.structure + diff.content)[:200]
+    holders = {hit.ref: change for change in changes for hit in change.controls or ()}
+
+    def with_own_controls(change: Change) -> Change:
+        own = [hit for hit in change.controls or () if holders[hit.ref] is change]
+        return change.model_copy(update={"controls": own}) if change.controls else change
+
+    return [line_of(with_own_controls(change)) for change in changes]
+
+
+def without_repeats(text: str) -> str:
+    """Once a reply has said what an element is, its ref alone stands for it."""
+    told = set()
+
+    def shortest(mention: re.Match[str]) -> str:
+        is_repeat = mention["title"] and mention["title"] in told
+        told.add(mention["title"])
+        return mention["ref"] if is_repeat else mention[0]
+
+    return _ECHO.sub(r"\g<step>", _MENTION.sub(shortest, text))
+
+
+def mutation_count(diff: Diff) -> int:
+    return diff.counts.get("structure", 0) + diff.counts.get("content", 0)
+
+
+def cut_short(diff: Diff) -> Diff:
+    """What goes into a reply. The handle leads to the rest."""
+    return diff.model_copy(update={group: getattr(diff, group)[:_REPLY_CHANGES] for group in GROUPS})
+
+
+def merge(diffs: list[Diff]) -> Diff:
+    merged = Diff(mutated=any(diff.mutated for diff in diffs))
+    for diff in diffs:
+        if diff.tools:
+            merged.tools = merged.tools.then(diff.tools) if merged.tools else diff.tools
+        for group in GROUPS:
+            getattr(merged, group).extend(getattr(diff, group))
+        for group_name, size in diff.counts.items():
+            merged.counts[group_name] = merged.counts.get(group_name, 0) + size
+    return merged

@@ -1,4 +1,4 @@
-"""Every element of a tab, kept current by patches."""
+"""Every element of a tab, kept current by patches, and a log of how they were before."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
@@ -186,3 +186,35 @@ class Inventory:
     def ids_in_frames(self, frame_ids: Collection[int]) -> set[int]:
         roots = (self.elements[self.frames[frame_id].root] for frame_id in frame_ids)
         return {element.id for root in roots for element in self.walk(root)}
+
+
+class ChangeLog:
+    def __init__(self, page: Inventory) -> None:
+        self.page = page
+        self.restart()
+
+    def restart(self) -> None:
+        """Makes the page as it is now the one to compare with."""
+        self.before: dict[int, Element | None] = {}
+        """Each changed element as it was, or None if it is new."""
+        self.url = self.page.url
+        self.frame_roots = {host: frame.root for host, frame in self.page.hosted.items()}
+        self.replaced = False
+        """Whether the tab has another document now, which leaves nothing to compare."""
+
+    def note(self, patch: Patch) -> None:
+        """Call before the patch is applied."""
+        if patch.reset or self.replaced:
+            self.before, self.replaced = {}, True
+            return
+        for element in patch.elements:
+            self.before.setdefault(element.id, self.page.elements.get(element.id))
+        for gone in patch.removed:
+            if self.before.setdefault(gone, self.page.elements[gone]) is None:
+                del self.before[gone]
+
+    def old(self, element_id: int) -> Element:
+        return self.before.get(element_id) or self.page.elements[element_id]
+
+    def is_new(self, element_id: int) -> bool:
+        return element_id in self.before and self.before[element_id] is None

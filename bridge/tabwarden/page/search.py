@@ -1,18 +1,194 @@
-"""Finds elements by filters, and ranks them against a query."""
+"""Finds elements by filters, and ranks them against a query: by their own words, then by those around."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import islice
 
-from tabwarden.page.context import is_region, region_label, region_of
+from tabwarden.page.context import (
+    ROW_REACH,
+    is_region,
+    is_row,
+    region_label,
+    region_of,
+    row_of,
+    row_text,
+    text_of,
+)
 from tabwarden.page.element import Element, Flag, parse_ref
-from tabwarden.page.index import index_of
+from tabwarden.page.hits import is_picture
 from tabwarden.page.inventory import Inventory
-from tabwarden.page.query import parse_query
-from tabwarden.page.ranking import rank
+from tabwarden.page.query import Query, Word, parse_query, spaced
+from tabwarden.page.search_index import Index, Wording, index_of, running_text
 from tabwarden.text import fold
+
+Keep = Callable[[Element], bool]
+
+_EXACT = 90
+_FEW = 50
+"""A word that no more elements than this say is always followed into their rows."""
+_WRAPPERS = frozenset({"clickable", "listitem"})
+"""Among equals, a real control comes before one of these, which often merely holds it."""
+_CONTROL_REACH = 4
+_ROW_SIZE = 200
+"""Elements. What lies further into a row is too far from its words to be known by them."""
+
+
+def rank(page: Inventory, query: Query, keep: Keep | None, *, narrowed: bool) -> list[Element]:
+    """Best first, ties in document order. `narrowed` says that filters already tell the kind of element."""
+    index = index_of(page)
+    literal = [word for word in query.words if not word.roles]
+    sayers = [_saying(index, word) for word in literal or query.words]
+    rarest, found = min(zip(literal or query.words, sayers, strict=True), key=lambda pair: len(pair[1]))
+    anchors = found
+    for word in query.words:
+        if word is not rarest:
+            found = [said for said in found if word.text in said.text or said.kind in word.roles]
+    if query.is_reworded:
+        found = found + index.containing(query.phrase)
+    if keep:
+        found = [said for said in found if keep(said.element)]
+    scores = _own_scores(found, query)
+    is_seen = any(said.element.flags & Flag.VISIBLE for said in found)
+    is_settled = any(score >= _EXACT and page.elements[key].visible for key, score in scores.items())
+    if not is_seen or (len(anchors) <= _FEW and len(query.words) > 1 and not is_settled):
+        nearby = _around(page, index, rarest, [said.element for said in anchors])
+        _add_context_scores(page, scores, list(filter(keep, nearby)), query, narrowed=narrowed)
+    return _in_order(page, scores)
+
+
+def _saying(index: Index, word: Word) -> list[Wording]:
+    if not word.roles:
+        return index.containing(word.text)
+    others = [said for said in index.containing(word.text) if said.kind not in word.roles]
+    return index.of_kinds(word.roles) + others
+
+
+def _own_scores(found: list[Wording], query: Query) -> dict[int, float]:
+    """One loop with no calls in it, since a common word is said by thousands of elements."""
+    phrase, roles, names, written = query.phrase, query.roles, query.names, query.written
+    exact, size = phrase.rstrip(": *") or phrase, len(query.name or phrase)
+    wanted_by_kind: dict[str, list[Word]] = {}
+    scores: dict[int, float] = {}
+    for element, kind, label, text, label_words, words in found:
+        is_control = element.flags & Flag.INTERACTIVE
+        if label == exact:
+            # The text beside a nameless checkbox is its label only by a guess, and a thing in itself.
+            is_guess = kind == "checkbox" and not element.name
+            score: float = (_EXACT - 1 if is_guess else 100 if is_control else _EXACT) + (
+                element.name == written
+            )
+        elif kind in roles and label in names:
+            score = 95 + (element.name in written)
+        else:
+            if (wanted := wanted_by_kind.get(kind)) is None:
+                wanted = wanted_by_kind[kind] = [word for word in query.words if kind not in word.roles]
+            score = 55
+            for word in wanted:
+                if word.whole not in label_words:
+                    score = 40 if score > 25 and word.start in words and word.text in text else 25
+            if score == 55 and wanted:
+                score += 9 * size / max(len(label), size) + (2 if phrase in label else 0)
+            score += (15 if kind in roles else 0) + (8 if is_control else 0)
+        scores[element.id] = score - (0.5 if kind in _WRAPPERS else 0)
+    return scores
+
+
+def _around(page: Inventory, index: Index, word: Word, anchors: list[Element]) -> list[Element]:
+    """The elements that could have a word in their own text, their row or their region."""
+    if not anchors and word.text in running_text(page):
+        anchors = _splitting(page, word.text)
+    named = (region for region in index.regions if word.text in fold(f"{region.role} {region.name}"))
+    above = {up.id: up for anchor in anchors for up in [anchor, *islice(page.ancestors(anchor), ROW_REACH)]}
+    scopes = [
+        *(page.walk(region) for region in named),
+        *(islice(page.walk(up), _ROW_SIZE) for up in above.values() if is_row(page, up)),
+    ]
+    return list((above | {part.id: part for scope in scopes for part in scope}).values())
+
+
+def _splitting(page: Inventory, text: str) -> list[Element]:
+    """Those in which a word runs across markup, as in <b>Ve</b>nus."""
+    lines = (e for e in page.elements.values() if len(e.content) > 1 and e.tag not in ("html", "body"))
+    return [line for line in lines if text in fold(text_of(page, line))]
+
+
+def _add_context_scores(
+    page: Inventory, scores: dict[int, float], nearby: list[Element], query: Query, *, narrowed: bool
+) -> None:
+    by_id = index_of(page).by_id
+    own = dict(scores)
+    is_seen = any(page.elements[element_id].visible for element_id in own)
+    for element in nearby:
+        if element.id in own or (is_seen and not element.interactive):
+            continue
+        said = by_id[element.id] or Wording(element, element.kind, "", "", "", "")
+        if score := _context_score(page, said, query, narrowed=narrowed):
+            # A clickable row says all that its buttons say, and is not what was asked for.
+            outer = (
+                [own.get(up.id, 0) for up in islice(page.ancestors(element), ROW_REACH)] if score > 60 else []
+            )
+            scores[element.id] = max([score, *(above + score / 100 for above in outer if above < _EXACT)])
+
+
+def _context_score(page: Inventory, said: Wording, query: Query, *, narrowed: bool) -> float:
+    """For an element that says part of the query, with the rest in its text, its row or its region."""
+    element = said.element
+    missing = [word for word in query.words if word.text not in said.text and said.kind not in word.roles]
+    told = len(query.words) - len(missing)
+    if not told and not narrowed:
+        return 2 * (not element.interactive and _is_innermost_with(page, element, missing))
+    inside = fold(text_of(page, element))
+    row = row_of(page, element)
+    cells = fold(row_text(page, row)) if row else ""
+    around = f"{inside}\n{cells}"
+    in_row = all(word.text in around for word in missing)
+    if not in_row:
+        around += "\n" + fold(region_of(page, element))
+        if not all(word.text in around for word in missing):
+            return 0
+    words = said.words + spaced(around)
+    is_whole = all(word.whole in words or said.kind in word.roles for word in query.words)
+    rest = " ".join(word.text for word in missing)
+    score = told / len(query.words) + in_row + (rest in around) + (rest in cells.split(" · "))
+    # What is wanted tends to come first in a query, and where it is after that.
+    score += 0 if query.words[0] in missing else 0.25
+    score -= 0.5 if said.kind in _WRAPPERS else 0
+    if not is_whole:
+        return 1 + score + 5 * element.interactive
+    is_acted_on = element.interactive or is_picture(element)
+    return score + (
+        62 + 10 * (said.kind in query.roles) + element.interactive if is_acted_on and told else 15
+    )
+
+
+def _is_innermost_with(page: Inventory, element: Element, words: list[Word]) -> bool:
+    def has_all(text: str) -> bool:
+        return all(word.text in text for word in words)
+
+    is_line = element.tag not in ("html", "body") and has_all(fold(text_of(page, element)))
+    return is_line and not any(has_all(fold(text_of(page, child))) for child in page.children(element))
+
+
+def _in_order(page: Inventory, scores: dict[int, float]) -> list[Element]:
+    elements, parents, positions = page.elements, page.parents, page.positions
+    keyed = []
+    for element_id, score in scores.items():
+        element = elements[element_id]
+        above = 0 if element.flags & Flag.INTERACTIVE else parents.get(element_id, 0)
+        # The span inside a button that matched adds nothing to the button.
+        for _ in range(_CONTROL_REACH if above else 0):
+            if scores.get(above, 0) >= score and elements[above].flags & Flag.INTERACTIVE:
+                break
+            above = parents.get(above, 0)
+        else:
+            standing = score + (1000 if element.flags & Flag.VISIBLE else 0)
+            keyed.append((-standing, positions[element_id], element))
+    keyed.sort()
+    return [element for _, _, element in keyed]
+
 
 _NEAR_MATCHES = 5
 _COMPARED = 25

@@ -19,7 +19,7 @@ _NO_TEXT = frozenset({"head", "script", "style"})
 _SPACE = re.compile(r"\s+")
 
 
-class Link(NamedTuple):
+class SelectorPart(NamedTuple):
     """One selector of a chain. Each looks inside what the one before it found."""
 
     kind: str
@@ -27,9 +27,9 @@ class Link(NamedTuple):
     source: str
 
 
-def link_of(selector: str, plain: str = "css") -> Link:
+def parse_part(selector: str, plain: str = "css") -> SelectorPart:
     prefix = _PREFIX.match(selector)
-    link = Link(prefix[1], selector[prefix.end() :]) if prefix else Link(plain, selector)
+    link = SelectorPart(prefix[1], selector[prefix.end() :]) if prefix else SelectorPart(plain, selector)
     if not link.source.strip():
         raise Refused("invalid", f"The selector {quote(selector)} is empty. Give one such as aria/Save.")
     if link.kind == "aria":
@@ -37,11 +37,11 @@ def link_of(selector: str, plain: str = "css") -> Link:
     return link
 
 
-def chain_of(selector: str, plain: str = "pierce") -> list[Link]:
+def chain_of(selector: str, plain: str = "pierce") -> list[SelectorPart]:
     """`a >>>> b` looks in a's own shadow root, and `a >>> b` in every one below. `plain` is for a's CSS."""
     first, *rest = _COMBINATOR.split(selector)
     depths = [plain, *("css" if combinator == ">>>>" else "pierce" for combinator in rest[::2])]
-    return [link_of(part, depth) for part, depth in zip([first, *rest[1::2]], depths, strict=True)]
+    return [parse_part(part, depth) for part, depth in zip([first, *rest[1::2]], depths, strict=True)]
 
 
 def aria_tests(source: str) -> tuple[str, str]:

@@ -12,8 +12,7 @@ from pydantic_core import ErrorDetails
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.modes import Permit
 from tabwarden.policy.sites import FILES
-from tabwarden.suggestions import suggest
-from tabwarden.text import MASK, fold, quote, squeeze
+from tabwarden.text import MASK, fold, quote, squeeze, suggest
 from tabwarden.toml_files import parse_toml
 
 _SITE = re.compile(r"(?:(https?)://)?(\*|(?:\*\.)?[^\s/:*?#@\[\]]+|\[[0-9a-f:]+\])(?::(\d+|\*))?(/.*)?")

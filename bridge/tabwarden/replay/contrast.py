@@ -2,7 +2,7 @@
 
 import re
 
-from tabwarden.page.diff_text import line_of
+from tabwarden.page.diff import line_of
 from tabwarden.replay.effects import Comparison, Mismatch, changes_in, result_text
 from tabwarden.replay.progress import Divergence
 from tabwarden.text import count, quote

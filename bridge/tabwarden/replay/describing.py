@@ -6,8 +6,8 @@ from typing import get_args
 
 from tabwarden.page.context import ROWS, row_of
 from tabwarden.page.element import Element, Flag
+from tabwarden.page.hits import guess_label
 from tabwarden.page.inventory import Inventory
-from tabwarden.page.labels import guess_label
 from tabwarden.replay import finding
 from tabwarden.replay.finding import CELL_BREAK, cells_of, preferring_visible
 from tabwarden.replay.flow import Aspect, Row, Target

@@ -9,9 +9,9 @@ from itertools import islice
 
 from tabwarden.page.context import is_region, row_of, row_text, text_of
 from tabwarden.page.element import Element, Flag
+from tabwarden.page.hits import guess_label
 from tabwarden.page.identity import timeless
 from tabwarden.page.inventory import Inventory
-from tabwarden.page.labels import guess_label
 from tabwarden.replay.flow import Aspect, FrameHost, Region, Row, Target
 from tabwarden.replay.likeness import ids_in, loose, segments_of, steady, without_origin
 

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
-from tabwarden.page.changes import ChangeLog
-from tabwarden.page.inventory import Inventory
+from tabwarden.page.inventory import ChangeLog, Inventory
 from tabwarden.policy.cards import Intent
 from tabwarden.replay.chrome_recorder.hinting import shown_by
 from tabwarden.replay.flow import AnswerDialog, Flow, FlowStep, ToolCall

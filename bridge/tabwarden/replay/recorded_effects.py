@@ -3,9 +3,8 @@
 from bisect import bisect
 from collections.abc import Collection, Iterable, Iterator
 
-from tabwarden.page.changes import ChangeLog
 from tabwarden.page.diff import compute_diff
-from tabwarden.page.inventory import Inventory
+from tabwarden.page.inventory import ChangeLog, Inventory
 from tabwarden.policy.sites import origin_of
 from tabwarden.policy.writes import READING_METHODS
 from tabwarden.replay.arrivals import arrival_at

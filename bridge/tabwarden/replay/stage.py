@@ -14,7 +14,7 @@ from tabwarden.errors import CallError
 from tabwarden.policy.cards import Decision
 from tabwarden.replay.progress import Divergence
 from tabwarden.reply import Reply
-from tabwarden.session.names import REPLAY_AGENT
+from tabwarden.session.events import REPLAY_AGENT
 
 _ATTEND_SECONDS = 0.5
 _POLL_SECONDS = (0.05, 0.5)

@@ -10,11 +10,11 @@ from pydantic import Field, TypeAdapter
 
 from tabwarden.model import Model
 from tabwarden.page.inventory import Patch
+from tabwarden.page_tool import Mechanism, PageTool
 from tabwarden.policy.cards import Card, Intent
 from tabwarden.policy.grants import Grant
 from tabwarden.policy.modes import Mode
 from tabwarden.reply import Diff, Reply
-from tabwarden.webmcp.model import Mechanism, PageTool
 
 
 class Tab(Model):
@@ -220,3 +220,10 @@ EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 
 CAUGHT_UP = '{"kind":"caught_up"}'
 """On the events socket, what separates the past from live events. It is no event itself."""
+
+
+OPERATOR = "operator"
+"""The agent of the console's own calls."""
+REPLAY_AGENT = "replay"
+POLICY_FILE = "policy.toml"
+"""The tool of a step that edits the policy."""

@@ -11,20 +11,19 @@ from tabwarden.reply import Reply
 from tabwarden.session.events import Event, LogEntry, Logged, PagePatched, StepFinished, StepPlanned, Tab
 from tabwarden.session.files import is_live
 from tabwarden.session.journal import Journal, Row, damage, decode
-from tabwarden.session.state import MAX_LOG, SessionState, Step
-from tabwarden.session.tool_list import ToolList
+from tabwarden.session.state import MAX_LOG, SessionState, StepRecord, ToolList
 
 _CUT_OFF = "unknown: The recording ends during this step, which may or may not have taken effect."
 
 
-class _UnreadStep(Step):
+class _UnreadStep(StepRecord):
     """Knows its `id`, `seq` and `at`. Asked for anything else, it decodes its events and becomes a Step."""
 
     def __getattribute__(self, name: str) -> Any:
         own = object.__getattribute__(self, "__dict__")
         if name not in own:
             own |= vars(own.pop("recording").read_step(own["id"]))
-            object.__setattr__(self, "__class__", Step)
+            object.__setattr__(self, "__class__", StepRecord)
         return object.__getattribute__(self, name)
 
 
@@ -70,7 +69,7 @@ class Recording:
         self.state.steps = {number: steps[number] for number in sorted(steps)}
         return bool(rows or advanced)
 
-    def _unread(self, number: int) -> Step:
+    def _unread(self, number: int) -> StepRecord:
         rows, step = self._step_rows[number], _UnreadStep.__new__(_UnreadStep)
         own = {"id": number, "at": rows[0].at, "seq": rows[-1].seq, "recording": self}
         object.__setattr__(step, "__dict__", own)
@@ -93,14 +92,14 @@ class Recording:
             return None
         return _unknown(number, rows[-1], "unknown", _CUT_OFF)
 
-    def fold_step(self, number: int, events: list[Event]) -> Step:
+    def fold_step(self, number: int, events: list[Event]) -> StepRecord:
         tabs, tools = self._surroundings[number]
         state = SessionState(tabs=tabs, tools=tools)
         for event in events:
             state.apply(event)
         return state.steps[number]
 
-    def read_step(self, number: int) -> Step:
+    def read_step(self, number: int) -> StepRecord:
         """A damaged step says so in its own row, and the others can still be looked at."""
         try:
             return self.fold_step(number, self.events_of(number))
@@ -108,7 +107,9 @@ class Recording:
             last = self._step_rows[number][-1]
             intent = Intent(verb="?", subject="(this step's record is corrupt)", call_class="commit")
             result = _unknown(number, last, "damaged", str(error))
-            return Step(number, last.at, "", "", intent, last.seq, *self._surroundings[number], result=result)
+            return StepRecord(
+                number, last.at, "", "", intent, last.seq, *self._surroundings[number], result=result
+            )
 
     def page_at(self, tab_id: int, seq: int) -> list[PagePatched]:
         """The patches that add up to a tab's page as it was at an event."""

@@ -1,23 +1,59 @@
 """A session's state as a fold over its events, the same for a live session and a recorded one."""
 
+import pickle
+import zlib
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import assert_never
+from typing import Any, assert_never
 
 from tabwarden.page.inventory import Inventory
+from tabwarden.page_tool import Mechanism, PageTool
 from tabwarden.policy.cards import Card, Intent
 from tabwarden.policy.grants import Grant
 from tabwarden.policy.modes import Mode
 from tabwarden.session import events
-from tabwarden.session.events import CardOutcome, Event, LogEntry, StepFinished, Tab
-from tabwarden.session.tool_list import ToolList
+from tabwarden.session.events import CardOutcome, Event, LogEntry, StepFinished, Tab, ToolsListed
+
+MAX_GAPS = 200
+
+
+@dataclass(frozen=True)
+class Gap:
+    tool: PageTool
+    """As it was last declared."""
+    step: int | None
+    """The step that removed it. None if the page or the person did, between calls."""
+    at: float
+
+
+@dataclass(frozen=True)
+class ToolList:
+    origin: str = ""
+    mechanism: Mechanism = field(default_factory=Mechanism)
+    tools: tuple[PageTool, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    """Oldest first. One closes when its tool is back, and all go when the tab leaves the site."""
+
+    def after(self, event: ToolsListed) -> "ToolList":
+        gaps: list[Gap] = []
+        if event.origin == self.origin:
+            present = set(map(_place, event.tools))
+            went = (Gap(tool, event.step, event.at) for tool in self.tools)
+            gaps = [gap for gap in (*self.gaps, *went) if _place(gap.tool) not in present]
+        return ToolList(event.origin, event.mechanism, tuple(event.tools), tuple(gaps[-MAX_GAPS:]))
+
+
+def _place(tool: PageTool) -> tuple[str, str, bool]:
+    """Frames get new ids when their page is reloaded."""
+    return tool.name, tool.origin, tool.frame_id == 0
+
 
 MAX_LOG = 1000
 
 
 @dataclass
-class Step:
+class StepRecord:
     """One row of the timeline."""
 
     id: int
@@ -60,7 +96,7 @@ class SessionState:
     logs: defaultdict[int, deque[LogEntry]] = field(
         default_factory=lambda: defaultdict(lambda: deque(maxlen=MAX_LOG))
     )
-    steps: dict[int, Step] = field(default_factory=dict)
+    steps: dict[int, StepRecord] = field(default_factory=dict)
     cards: dict[str, Card] = field(default_factory=dict)
     """Those that wait, oldest first."""
 
@@ -122,7 +158,7 @@ class SessionState:
     ) -> None:
         step_id = event.card.step if isinstance(event, events.CardOpened) else event.step
         if isinstance(event, events.StepPlanned) and step_id not in self.steps:
-            self.steps[step_id] = Step(step_id, event.at, event.agent, event.tool, event.intent, 0, {})
+            self.steps[step_id] = StepRecord(step_id, event.at, event.agent, event.tool, event.intent, 0, {})
         step = self.steps[step_id]
         step.seq, step.tabs, step.tools = event.seq, self.tabs, self.tools
         match event:
@@ -147,3 +183,45 @@ def fold(history: Iterable[Event]) -> SessionState:
     for event in history:
         state.apply(event)
     return state
+
+
+AT_HAND = 200
+"""The latest steps, which stay as they are."""
+_SAMPLES, _SAMPLE_BYTES = 6, 5000
+_BULKY = ("intent", "result")
+
+
+class _ShelvedStep(StepRecord):
+    """Asked for a bulky field, it unpacks them all and is a plain record again."""
+
+    def __getattribute__(self, name: str) -> Any:
+        own = object.__getattribute__(self, "__dict__")
+        if name in _BULKY and name not in own:
+            packed, likeness = own.pop("packed"), own.pop("likeness")
+            for bulky, value in pickle.loads(zlib.decompressobj(zdict=likeness).decompress(packed)).items():
+                own.setdefault(bulky, value)
+            object.__setattr__(self, "__class__", StepRecord)
+        return object.__getattribute__(self, name)
+
+
+class Shelf:
+    def __init__(self) -> None:
+        self._at_hand: deque[StepRecord] = deque()
+        self._likeness = b""
+        """The first steps. Later ones are mostly the same words, so they pack small against these."""
+        self._samples = 0
+
+    def add(self, finished: StepRecord) -> None:
+        self._at_hand.append(finished)
+        if len(self._at_hand) > AT_HAND and type(oldest := self._at_hand.popleft()) is StepRecord:
+            self._pack(oldest)
+
+    def _pack(self, step: StepRecord) -> None:
+        own = vars(step)
+        plain = pickle.dumps({field: own.pop(field) for field in _BULKY})
+        if self._samples < _SAMPLES:
+            self._likeness += plain[:_SAMPLE_BYTES]
+            self._samples += 1
+        packer = zlib.compressobj(1, zdict=self._likeness)
+        own.update(packed=packer.compress(plain) + packer.flush(), likeness=self._likeness)
+        object.__setattr__(step, "__class__", _ShelvedStep)

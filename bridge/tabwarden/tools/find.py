@@ -12,8 +12,7 @@ from tabwarden.calls.plans import Outcome, PreparedCall, Tool
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.context import row_of
-from tabwarden.page.diff import GROUPS
-from tabwarden.page.diff_text import line_of
+from tabwarden.page.diff import GROUPS, line_of
 from tabwarden.page.element import Element, parse_ref
 from tabwarden.page.hits import hit_for, line_for
 from tabwarden.page.inventory import Inventory

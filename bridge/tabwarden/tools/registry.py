@@ -5,8 +5,7 @@ from typing import Any
 from tabwarden.calls.arguments import schema_of, validate
 from tabwarden.calls.leniency import plain
 from tabwarden.calls.plans import Tool
-from tabwarden.suggestions import suggest
-from tabwarden.text import quote
+from tabwarden.text import quote, suggest
 from tabwarden.tools.act.tool import ACT
 from tabwarden.tools.ask import ASK
 from tabwarden.tools.browse import BROWSE

@@ -11,7 +11,7 @@ from tabwarden.errors import TabwardenError
 from tabwarden.reply import Hit, Reply
 from tabwarden.session.events import LogEntry
 from tabwarden.text import inert, quote, shorten, squeeze
-from tabwarden.verify.manifest import Manifest, Step
+from tabwarden.verify.manifest import Manifest, SetupStep
 
 _CARD_POLL_SECONDS = 1
 _FOR_AGENTS = re.compile(
@@ -112,7 +112,7 @@ class Driver:
                 self.must("browse", history="reload")
         return self.check_status(url, self.tab_id)
 
-    def prepare(self, manifest: Manifest, steps: Iterable[Step]) -> None:
+    def prepare(self, manifest: Manifest, steps: Iterable[SetupStep]) -> None:
         for number, step in enumerate(steps, 1):
             try:
                 if step.visit or self.tab_id is None:

@@ -1,9 +1,10 @@
-"""What earlier runs proved, with fingerprints of all that each proof rests on."""
+"""What is to be verified, and what earlier runs proved, with fingerprints of all that each proof rests on."""
 
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +15,7 @@ from tabwarden.errors import TabwardenError
 from tabwarden.model import Model
 from tabwarden.text import inert, quote
 from tabwarden.verify.coverage import Control
+from tabwarden.verify.manifest import Manifest
 
 Example = Literal["valid", "invalid"]
 
@@ -124,3 +126,35 @@ class Evidence:
                 f"{self.path} cannot be written ({error.strerror}), so nothing more is sent. "
                 "Name another place with --evidence."
             ) from None
+
+
+@dataclass
+class Job:
+    manifest: Manifest
+    root: Path
+    """What the manifest's `sources` are relative to."""
+    evidence: Evidence
+    again: bool = False
+    """Whether to run even what has evidence that still holds."""
+    retry: Collection[str] = ()
+    """The interrupted mutations that may be sent again."""
+    sources: dict[str, dict[str, str]] = field(init=False)
+    """By tool, then by file."""
+
+    def __post_init__(self) -> None:
+        manifest = self.manifest
+        if manifest.coverage is None:
+            raise TabwardenError(
+                'The manifest chooses no coverage. At its top, write coverage = "curated" (chosen actions, '
+                'with reasons for the rest) or coverage = "parity" (every control has a tool or a reason).'
+            )
+        if not manifest.paths:
+            raise TabwardenError(
+                "The manifest has no route and no approved tool. Approve one, or draft some with "
+                "`tabwarden webmcp audit URL`."
+            )
+        if unknown := set(self.retry) - {tool.name for tool in manifest.tool}:
+            raise TabwardenError(f"--retry {quote(min(unknown))} names no tool of the manifest.")
+        shared = source_digests(self.root, manifest.sources)
+        approved = (tool for tool in manifest.tool if tool.approved)
+        self.sources = {tool.key: shared | source_digests(self.root, tool.sources) for tool in approved}

@@ -7,10 +7,10 @@ from urllib.parse import urljoin
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 from tabwarden.errors import Refused
+from tabwarden.json_values import MAX_DEPTH, parse_json
 from tabwarden.policy.rules import Lower, Several
 from tabwarden.policy.sites import complete_url, origin_of
 from tabwarden.text import quote
-from tabwarden.webmcp.json_values import MAX_DEPTH, parse_json
 
 Coverage = Literal["curated", "parity"]
 
@@ -103,7 +103,7 @@ class Expectation(Probe):
         return self.model_dump(include={"equals", "contains", "lacks", "count", "adds"}, exclude_none=True)
 
 
-class Step(Part):
+class SetupStep(Part):
     """Something that a person would do first. Never a page tool: each of those runs only once."""
 
     visit: Address | None = None
@@ -124,7 +124,7 @@ class Step(Part):
         return self
 
 
-Steps = Annotated[tuple[Step, ...], Listed]
+SetupSteps = Annotated[tuple[SetupStep, ...], Listed]
 
 
 class ToolEntry(Part):
@@ -134,7 +134,7 @@ class ToolEntry(Part):
     approved: bool = False
     after: Text | None = None
     """The tool just above, on whose page this one carries on."""
-    setup: Steps = ()
+    setup: SetupSteps = ()
     sources: Annotated[tuple[Text, ...], Several] = ()
     input_schema: Object | None = Field(None, alias="schema")
     valid: Object | None = None
@@ -179,7 +179,7 @@ class Manifest(Part):
     patience: float = Field(5, ge=0, le=300)
     """Seconds for the page to offer a tool, and again for the expected state to come."""
     sources: Annotated[tuple[Text, ...], Several] = ()
-    setup: Steps = ()
+    setup: SetupSteps = ()
     route: Annotated[tuple[Route, ...], Listed] = ()
     tool: Annotated[tuple[ToolEntry, ...], Listed] = ()
 

@@ -13,9 +13,9 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from tabwarden.errors import TabwardenError
+from tabwarden.json_values import MAX_DEPTH, is_too_deep
 from tabwarden.policy.sites import origin_of
-from tabwarden.suggestions import suggest
-from tabwarden.text import inert, quote
+from tabwarden.text import inert, quote, suggest
 from tabwarden.toml_files import Place, line_of
 from tabwarden.verify import webmcpify
 from tabwarden.verify.manifest import (
@@ -25,10 +25,9 @@ from tabwarden.verify.manifest import (
     Part,
     Probe,
     Route,
-    Step,
+    SetupStep,
     ToolEntry,
 )
-from tabwarden.webmcp.json_values import MAX_DEPTH, is_too_deep
 
 MAX_BYTES = 2 * 1024 * 1024
 
@@ -38,7 +37,7 @@ _TABLES: dict[str, type[Part]] = {
     "controls": ControlEntry,
     "expect": Expectation,
     "unchanged": Probe,
-    "setup": Step,
+    "setup": SetupStep,
 }
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep, which is the limit."
 

@@ -3,12 +3,12 @@
 import time
 from typing import Any
 
+from tabwarden.json_values import parse_json
 from tabwarden.reply import Hit
 from tabwarden.text import quote, squeeze
 from tabwarden.verify.checks import Readings, at_path, unmet
 from tabwarden.verify.driver import Driver, Stuck
 from tabwarden.verify.manifest import Manifest, Probe, ToolEntry
-from tabwarden.webmcp.json_values import parse_json
 
 _POLL_SECONDS = 0.25
 _TICKED = ("checkbox", "radio", "switch")

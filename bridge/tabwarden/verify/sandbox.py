@@ -16,8 +16,8 @@ from tabwarden.home import Home, write_private
 from tabwarden.policy.rules import Policy, Rule, parse_policy
 from tabwarden.settings import NO_KEYRING, Settings
 from tabwarden.text import quote
+from tabwarden.toml_files import toml_pair
 from tabwarden.tools.registry import vocabulary
-from tabwarden.verify.toml_text import toml_pair
 
 _OTHER_PROFILE = re.compile(r"[-/]+(?:user-data-dir|profile-directory)", re.IGNORECASE)
 _OTHER_PROXY = re.compile(r"[-/]+(?:no-)?proxy-", re.IGNORECASE)

@@ -1,16 +1,21 @@
-"""Reads what a page declared of a tool, and finds the faults in it."""
+"""What a page declared of a tool: the faults in that, and whether an input fits its schema."""
 
+import asyncio
 import json
 import re
+import sys
+from asyncio.subprocess import DEVNULL, PIPE
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from pydantic import Field
 
+from tabwarden.errors import Refused
+from tabwarden.json_values import LIGHT, MAX_DEPTH, parse_json, weight
 from tabwarden.model import Model
+from tabwarden.page_tool import Fault, PageTool
 from tabwarden.text import quote
-from tabwarden.webmcp.json_values import MAX_DEPTH, parse_json
-from tabwarden.webmcp.model import Fault, PageTool
 
 _NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
 
@@ -95,3 +100,43 @@ def _read_schema(text: str, examine: bool) -> tuple[dict[str, Any] | None, list[
     if not isinstance(schema, dict):
         return None, ["its schema is not an object"]
     return schema, errors_in(schema) if examine else []
+
+
+CHECK_SECONDS = 3
+_OPEN_ENDED = re.compile(r'"(pattern|\$ref|\$dynamicRef|\$recursiveRef|unevaluated)')
+"""Without these keywords, the work is bounded by the weights of the schema and the input."""
+
+
+async def problems_with(schema: dict[str, Any], given: Any) -> list[str]:
+    """What is wrong with the input. Raises Refused if that cannot be found out."""
+    text = json.dumps(schema)
+    if _OPEN_ENDED.search(text) or weight(text) * max(weight(json.dumps(given)), 10) > LIGHT:
+        errors, problems = await _check_apart(schema, given)
+    else:
+        from tabwarden.webmcp.validation import check
+
+        errors, problems = check(schema, given)
+    if errors:
+        raise Refused(
+            "unavailable", f"The tool was not called: {errors[0]}. Use the page's controls instead."
+        )
+    return problems
+
+
+async def _check_apart(schema: dict[str, Any], given: Any) -> tuple[list[str], list[str]]:
+    """A pattern can run for years and holds the interpreter meanwhile. Only a process can be stopped."""
+    command = [sys.executable, "-P", "-m", "tabwarden.webmcp.validation"]
+    checker = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
+    try:
+        assert checker.stdout
+        await checker.stdout.readline()
+        async with asyncio.timeout(CHECK_SECONDS):
+            answer, _ = await checker.communicate(json.dumps([schema, given]).encode())
+    except TimeoutError:
+        return [f"checking the input against its schema took over {CHECK_SECONDS} seconds"], []
+    finally:
+        with suppress(ProcessLookupError):
+            checker.kill()
+        await checker.wait()
+    errors, problems = json.loads(answer) if answer else (["the check against its schema broke down"], [])
+    return errors, problems

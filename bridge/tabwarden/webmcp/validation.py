@@ -1,4 +1,4 @@
-"""JSON Schema, with nothing ever fetched. As a program, it checks one input for schemas.py."""
+"""JSON Schema, with nothing ever fetched. As a program, it checks one input for declarations.py."""
 
 import json
 import re

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from tabwarden.json_values import to_text
+from tabwarden.page_tool import PageTool, ToolChanges
 from tabwarden.text import count, fitting, inert, quote, shorten, squeeze
-from tabwarden.webmcp.json_values import to_text
-from tabwarden.webmcp.model import PageTool, ToolChanges
 
 
 def names(all_names: Sequence[str], budget: int = 300) -> str:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from tabwarden.policy.cards import Card, CardKind, Intent
-from tabwarden.session.names import OPERATOR, POLICY_FILE
+from tabwarden.session.events import OPERATOR, POLICY_FILE
 
 Kind = CardKind | Literal["policy"]
 

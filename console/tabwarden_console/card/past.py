@@ -9,9 +9,8 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from tabwarden.policy.cards import Card
-from tabwarden.session.events import CardClosed
-from tabwarden.session.names import OPERATOR
-from tabwarden.session.state import Step
+from tabwarden.session.events import OPERATOR, CardClosed
+from tabwarden.session.state import StepRecord
 from tabwarden_console.card.content import Line, intent_lines, labelled
 from tabwarden_console.card.kinds import headline
 from tabwarden_console.desk import Desk
@@ -43,7 +42,7 @@ def _decision(card: Card, closing: CardClosed | None) -> Text:
     )
 
 
-def outcome_lines(step: Step, history: History) -> list[Line]:
+def outcome_lines(step: StepRecord, history: History) -> list[Line]:
     cards = history.cards_of(step.id)
     lines: list[Line] = [("earlier card", _decision(*card)) for card in cards[:-1]]
     lines += [("decision", _decision(*card)) for card in cards[-1:]]
@@ -61,7 +60,7 @@ def outcome_lines(step: Step, history: History) -> list[Line]:
     return [*lines, ("result", ink(marked_verdict(step), "  ", (said[:300], "muted")))] if reply else lines
 
 
-def _title(step: Step) -> str:
+def _title(step: StepRecord) -> str:
     if step.card:
         return headline(step.card).replace(" wants to ", " wanted to ", 1).replace(" ASKS ", " ASKED ", 1)
     return f"{'you' if step.agent == OPERATOR else step.agent}: {step.intent.verb.upper()}"
@@ -90,7 +89,7 @@ class PastCard(Vertical):
         if edges != self._edges:
             self._edges = self.border_title, self.border_subtitle = edges
 
-    def _paint(self, step: Step, width: int) -> RenderableType:
+    def _paint(self, step: StepRecord, width: int) -> RenderableType:
         asked, outcome = intent_lines(step.card or step.intent), outcome_lines(step, self._view.history)
         if width < _SIDE_BY_SIDE:
             # The outcome comes first, so that a long card cannot push it out of view.

@@ -14,12 +14,10 @@ from tabwarden.home import Home
 from tabwarden.model import Model
 from tabwarden.settings import Settings
 from tabwarden.text import quote
-from tabwarden.verify.audit import Audit, survey
-from tabwarden.verify.census import list_tools
-from tabwarden.verify.draft_file import Draft, web_address
+from tabwarden.verify.census import Audit, list_tools, survey
+from tabwarden.verify.draft import Draft, web_address
 from tabwarden.verify.driver import Driver, Stuck
-from tabwarden.verify.evidence import Evidence
-from tabwarden.verify.job import Job
+from tabwarden.verify.evidence import Evidence, Job
 from tabwarden.verify.manifest import Coverage
 from tabwarden.verify.manifest_file import read_manifest
 from tabwarden.verify.run import verify

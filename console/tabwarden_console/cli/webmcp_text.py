@@ -9,15 +9,14 @@ from typing import get_args
 
 import typer
 
+from tabwarden.page_tool import PageTool
 from tabwarden.policy.access_requests import path_of
 from tabwarden.text import count, inert, quote, shorten, squeeze
-from tabwarden.verify.audit import Audit
-from tabwarden.verify.census import Listing
+from tabwarden.verify.census import Audit, Listing
 from tabwarden.verify.coverage import RouteCoverage
-from tabwarden.verify.drafting import control_line
+from tabwarden.verify.draft import control_line
 from tabwarden.verify.manifest import Manifest
 from tabwarden.verify.report import Grade, Report, ToolResult
-from tabwarden.webmcp.model import PageTool
 from tabwarden_console.shell import command_line
 
 _COLOURS = {"passed": "green", "failed": "red", "not run": "yellow", "error": "red", "warning": "yellow"}

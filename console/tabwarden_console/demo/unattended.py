@@ -8,7 +8,7 @@ import typer
 
 from tabwarden.client import Operator
 from tabwarden.session.journal import Journal
-from tabwarden.session.state import Step, fold
+from tabwarden.session.state import StepRecord, fold
 from tabwarden.text import inert, shorten, squeeze
 from tabwarden_console.demo.shop.records import Records
 
@@ -43,17 +43,17 @@ def report(recording: Path, records: Records, origin: str) -> bool:
     return agrees
 
 
-def _subject(step: Step, origin: str) -> str:
+def _subject(step: StepRecord, origin: str) -> str:
     return squeeze(step.intent.subject.replace(origin, ""))
 
 
-def _answer(step: Step) -> str:
+def _answer(step: StepRecord) -> str:
     if step.card and step.card.dialog and step.decision in ("approved", "denied"):
         return "accepted" if step.decision == "approved" else "dismissed"
     return step.decision or ""
 
 
-def _row(step: Step, origin: str) -> str:
+def _row(step: StepRecord, origin: str) -> str:
     outcome, took = (
         (step.result.outcome, f"{step.result.elapsed_ms} ms") if step.result else ("unfinished", "")
     )
@@ -61,7 +61,7 @@ def _row(step: Step, origin: str) -> str:
     return f"{step.id:>3}  {step.agent:<10}  {action}  {outcome:<14} {took:>8}  {_answer(step)}".rstrip()
 
 
-def _decision(step: Step, origin: str) -> str:
+def _decision(step: StepRecord, origin: str) -> str:
     card = step.card
     assert card
     lines = [f"  {_answer(step):<9} {card.verb}{' dialog' if card.dialog else ''} {_subject(step, origin)}"]

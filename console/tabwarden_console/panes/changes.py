@@ -5,10 +5,10 @@ from difflib import SequenceMatcher
 
 from rich.text import Text
 
-from tabwarden.page.diff_text import SIGNS
+from tabwarden.page.diff import SIGNS
+from tabwarden.page_tool import ToolChanges
 from tabwarden.reply import Change, Diff
 from tabwarden.text import quote
-from tabwarden.webmcp.model import ToolChanges
 from tabwarden_console.ink import ink
 
 GROUPS = ("structure", "content", "visual", "viewport", "ambient")

@@ -7,7 +7,7 @@ from rich.console import Group
 from rich.text import Text
 
 from tabwarden.reply import Change, Diff
-from tabwarden.session.state import Step
+from tabwarden.session.state import StepRecord
 from tabwarden.text import count, fold
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import ink
@@ -56,7 +56,7 @@ class DiffPane(Pane[Entry]):
             self._listed, self._entries = listed, list(self._list(step, diff))
         self.show_rows(self._entries, cursor)
 
-    def _list(self, step: Step, diff: Diff) -> Iterator[Entry]:
+    def _list(self, step: StepRecord, diff: Diff) -> Iterator[Entry]:
         yield Entry(text=step_summary(step))
         reply, wanted = step.result.reply if step.result else None, parse_filter(self.typed)
         if reply and reply.navigation:
@@ -105,7 +105,7 @@ class DiffPane(Pane[Entry]):
             await self.app.push_screen(Reader(f"Step {step.id}", reply_text(step)))
 
 
-def _reply_copy(step: Step | None) -> dict[str, str]:
+def _reply_copy(step: StepRecord | None) -> dict[str, str]:
     return {"reply": step.result.reply.text} if step and step.result else {}
 
 

@@ -3,8 +3,8 @@
 import re
 import time
 
-from tabwarden.session.names import OPERATOR
-from tabwarden.session.state import Step
+from tabwarden.session.events import OPERATOR
+from tabwarden.session.state import StepRecord
 from tabwarden.session.wording import verdict_of
 from tabwarden.text import fold, inert
 from tabwarden_console.panes.steps import authority_of, diff_of
@@ -16,7 +16,7 @@ _SLICE_SECONDS = 0.015
 _WORD = re.compile(r"^.|(?<=[\W_])\w")
 
 
-def _searchable(step: Step, ended: bool) -> str:
+def _searchable(step: StepRecord, ended: bool) -> str:
     """A term's words carry its mark, so that `agent:x` is a search for text like any other."""
     intent, reply = step.intent, step.result.reply if step.result else None
     agent = f"{step.agent} you" if step.agent == OPERATOR else step.agent
@@ -36,18 +36,18 @@ def _searchable(step: Step, ended: bool) -> str:
 
 class StepSearch:
     def __init__(self) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[StepRecord] = []
         self.read = 0
         """How many of the steps, from the first, can be found so far."""
         self._ended = False
         self._texts: dict[tuple[int, float], str] = {}
-        self._sieve: Sieve[Step] | None = None
+        self._sieve: Sieve[StepRecord] | None = None
 
     @property
     def is_complete(self) -> bool:
         return self.read == len(self.steps)
 
-    def cover(self, steps: list[Step], *, ended: bool) -> None:
+    def cover(self, steps: list[StepRecord], *, ended: bool) -> None:
         self.steps, self.read, self._ended, self._sieve = steps, 0, ended, None
 
     def read_on(self) -> None:
@@ -60,7 +60,7 @@ class StepSearch:
             if is_new and time.perf_counter() > deadline:
                 return
 
-    def find(self, typed: str) -> list[Step]:
+    def find(self, typed: str) -> list[StepRecord]:
         wanted = parse_filter(typed, _MARKS)
         words = (*wanted.words, *(_MARKS[term] + fold(value) for term, value in wanted.terms.items()))
         if not words:

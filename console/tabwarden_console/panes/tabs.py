@@ -7,8 +7,7 @@ from typing import NamedTuple
 from rich.text import Text
 
 from tabwarden.page.inventory import TOP_FRAME, Frame
-from tabwarden.session.events import Tab
-from tabwarden.session.names import OPERATOR
+from tabwarden.session.events import OPERATOR, Tab
 from tabwarden.text import count, fold
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import Part, column, ink, spread, without_scheme

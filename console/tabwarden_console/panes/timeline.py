@@ -5,8 +5,8 @@ from bisect import bisect_left
 
 from rich.text import Text
 
-from tabwarden.session.names import OPERATOR
-from tabwarden.session.state import Step
+from tabwarden.session.events import OPERATOR
+from tabwarden.session.state import StepRecord
 from tabwarden.session.wording import verdict_of
 from tabwarden.text import count
 from tabwarden_console.desk import Desk
@@ -24,7 +24,7 @@ from tabwarden_console.screens.boxes import Reader
 _SLICES_A_FRAME = 15
 
 
-class TimelinePane(Pane[Step]):
+class TimelinePane(Pane[StepRecord]):
     label = "Timeline"
     filter_hint = "words, agent:claude, verdict:denied"
     enter = "open_step"
@@ -34,11 +34,11 @@ class TimelinePane(Pane[Step]):
         self.mark_from: int | None = None
         """The step at which the marked range begins. It ends at the cursor."""
         self._listed: object = None
-        self._steps: list[Step] = []
+        self._steps: list[StepRecord] = []
         self._search, self._searched_at = StepSearch(), -1
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[StepRecord]:
         """Those that the filter lets through, in order."""
         view, search = self.view, self._search
         if self._searched_at != view.revision:
@@ -100,7 +100,7 @@ class TimelinePane(Pane[Step]):
 
         self.desk.start("read steps", read_on)
 
-    def paint(self, item: Step, width: int) -> Text:
+    def paint(self, item: StepRecord, width: int) -> Text:
         wide, intent = width >= 110, item.intent
         took = duration(item.result.elapsed_ms) if item.result else ""
         agent = column("you" if item.agent == OPERATOR else item.agent, 13 if wide else 7)
@@ -126,7 +126,7 @@ class TimelinePane(Pane[Step]):
         )  # fmt: skip
         return ink(left, column(subject_of(item), width - left.cell_len - right.cell_len), right)
 
-    def moved(self, item: Step) -> None:
+    def moved(self, item: StepRecord) -> None:
         self.view.playing = False
         self.view.go_to(item)
 

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from tabwarden.errors import Refused, TabwardenError
-from tabwarden.webmcp.model import PageTool
-from tabwarden.webmcp.schemas import problems_with
+from tabwarden.page_tool import PageTool
+from tabwarden.webmcp.declarations import problems_with
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import ink
 from tabwarden_console.screens.form import Blank, BlankError, Form

@@ -8,9 +8,9 @@ from rich.padding import Padding
 from rich.text import Text
 from textual.app import ComposeResult
 
-from tabwarden.session.tool_list import Gap, ToolList
+from tabwarden.page_tool import PageTool
+from tabwarden.session.state import Gap, ToolList
 from tabwarden.text import count, fold
-from tabwarden.webmcp.model import PageTool
 from tabwarden_console.card.content import Line, code, labelled
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import Part, clock_time, column, ink, without_scheme

@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from tabwarden.session.names import OPERATOR
+from tabwarden.session.events import OPERATOR
 from tabwarden.session.state import SessionState
 from tabwarden_console.ink import ink
 from tabwarden_console.keymap import Keymap

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from tabwarden.policy.modes import Mode
 from tabwarden.replay.progress import Progress
-from tabwarden.session.names import POLICY_FILE
+from tabwarden.session.events import POLICY_FILE
 from tabwarden_console.commands import COMMANDS, Command
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import clickable, clock_time, day_and_time, ink, spread

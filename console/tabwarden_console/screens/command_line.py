@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from tabwarden.errors import TabwardenError
-from tabwarden.session.names import OPERATOR
+from tabwarden.session.events import OPERATOR
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import ink
 from tabwarden_console.source import Tool

@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 
 from tabwarden.errors import TabwardenError
-from tabwarden.session.state import Step
+from tabwarden.session.state import StepRecord
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import clock_time
 from tabwarden_console.panes.timeline import TimelinePane
@@ -27,7 +27,7 @@ class Player:
     def can(self, name: str) -> bool:
         return bool(self._view.state.steps)
 
-    def _after(self, step: Step | None) -> Step | None:
+    def _after(self, step: StepRecord | None) -> StepRecord | None:
         """The timeline's filter applies, so that stepping visits what a search found."""
         steps = self._timeline.steps
         place = bisect_right(steps, step.id, key=lambda other: other.id) if step else len(steps)

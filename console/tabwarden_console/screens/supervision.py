@@ -4,8 +4,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 
 from tabwarden.policy.grants import Grant
-from tabwarden.session.events import Tab
-from tabwarden.session.names import POLICY_FILE
+from tabwarden.session.events import POLICY_FILE, Tab
 from tabwarden.text import count, quote
 from tabwarden_console.card.offers import LASTS, UNTIL_WORDS
 from tabwarden_console.desk import Desk

@@ -9,7 +9,7 @@ from typing import Any
 
 from tabwarden.errors import TabwardenError
 from tabwarden.page.element import parse_ref
-from tabwarden.suggestions import suggest
+from tabwarden.text import suggest
 from tabwarden_console.source import Tool
 from tabwarden_console.typed.json_text import parse_json, parse_json_object
 

@@ -4,8 +4,8 @@ import json
 from typing import Any, NoReturn
 
 from tabwarden.errors import TabwardenError
+from tabwarden.json_values import TOO_DEEP
 from tabwarden.text import inert
-from tabwarden.webmcp.json_values import TOO_DEEP
 
 
 def pretty_json(value: object) -> str:

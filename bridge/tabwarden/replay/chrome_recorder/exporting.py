@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from itertools import takewhile
 
-from tabwarden.page.selectors import link_of
+from tabwarden.page.selectors import parse_part
 from tabwarden.replay.chrome_recorder import notes, schema
 from tabwarden.replay.chrome_recorder.importing import flow_step
 from tabwarden.replay.chrome_recorder.parsing import Mistake, standard_step
@@ -59,7 +59,7 @@ def _action_of(step: FlowStep) -> object:
 
 
 def _in_script(target: Target) -> str | None:
-    links = (link_of(chain[0]) for chain in target.selectors if len(chain) == 1)
+    links = (parse_part(chain[0]) for chain in target.selectors if len(chain) == 1)
     return next((_FINDING[kind] % json.dumps(source) for kind, source in links if kind in _FINDING), None)
 
 

@@ -11,8 +11,7 @@ from tabwarden.errors import Refused, TabwardenError
 from tabwarden.replay.chrome_recorder import notes, schema
 from tabwarden.replay.chrome_recorder.importing import flow_step, held_after
 from tabwarden.replay.flow import Flow, FlowStep, ToolCall
-from tabwarden.suggestions import suggest
-from tabwarden.text import inert, quote, shorten, squeeze
+from tabwarden.text import inert, quote, shorten, squeeze, suggest
 from tabwarden.tools.registry import TOOLS
 
 MAX_BYTES = 50_000_000

@@ -8,9 +8,8 @@ from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
 from tabwarden.page.context import text_of
 from tabwarden.page.element import Element, Flag
-from tabwarden.page.hits import hit_for, title_of
+from tabwarden.page.hits import guess_label, hit_for, title_of
 from tabwarden.page.inventory import Inventory
-from tabwarden.page.labels import guess_label
 from tabwarden.page.verdict import ReadBack
 from tabwarden.text import fold, quote, squeeze
 from tabwarden.tools.act.action import Action

@@ -12,7 +12,7 @@ from tabwarden.calls.observation import DIFF_BUDGET
 from tabwarden.calls.plans import Outcome, PreparedCall, Tool, VisitNeeded
 from tabwarden.calls.view import View
 from tabwarden.errors import CallError, Refused
-from tabwarden.page.diff_text import merge, without_repeats
+from tabwarden.page.diff import merge, without_repeats
 from tabwarden.page.element import Element
 from tabwarden.page.identity import differences
 from tabwarden.page.inventory import TOP_FRAME

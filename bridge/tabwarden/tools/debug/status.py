@@ -11,23 +11,22 @@ from tabwarden.page.inventory import TOP_FRAME
 from tabwarden.policy.cards import Intent
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.session.events import EVENT
-from tabwarden.session.page_map import mermaid_edges, moves_in
-from tabwarden.session.state import Step, fold
-from tabwarden.session.wording import doing
+from tabwarden.session.state import StepRecord, fold
+from tabwarden.session.wording import doing, mermaid_edges, moves_in
 from tabwarden.text import count, fence, fitting, inert, quote, shorten
 from tabwarden.tools.debug.arguments import DebugArguments
 from tabwarden.tools.paging import page_of, restricted_notice
 from tabwarden.tools.preflight import PreflightArguments, prepare_preflight
 
 
-def own_steps(call: ToolContext) -> list[Step]:
+def own_steps(call: ToolContext) -> list[StepRecord]:
     """Those that have ended, since the agent last reset its session."""
     steps = fold(map(EVENT.validate_json, call.hub.recorder.journal.history())).steps.values()
     agent = call.agent
     return [step for step in steps if step.agent == agent.name and step.id > agent.reset_at and step.result]
 
 
-def _line(step: Step) -> str:
+def _line(step: StepRecord) -> str:
     assert step.result
     went = step.result.reply.navigation
     return f"{step.id}. {inert(shorten(doing(step), 120))}: {step.result.outcome}" + (
@@ -35,7 +34,7 @@ def _line(step: Step) -> str:
     )
 
 
-def _graph(steps: list[Step], arguments: DebugArguments) -> Reply:
+def _graph(steps: list[StepRecord], arguments: DebugArguments) -> Reply:
     edges = mermaid_edges(moves_in(steps), labelled=arguments.detail == "pages_actions")
     shown = fitting(edges, BODY_BUDGET - 300)
     source = "\n".join([f"flowchart {arguments.direction}", *shown])

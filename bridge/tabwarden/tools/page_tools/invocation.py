@@ -12,6 +12,7 @@ from tabwarden.calls.offers import Offer, listing_of, open_to
 from tabwarden.calls.plans import Outcome
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
+from tabwarden.json_values import parse_json
 from tabwarden.model import Model
 from tabwarden.page.element import Element
 from tabwarden.page.verdict import ReadBack
@@ -19,7 +20,6 @@ from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, quote
 from tabwarden.tools.paging import fenced_start
 from tabwarden.tools.placeholders import check_site, look_up
-from tabwarden.webmcp.json_values import parse_json
 
 _SECRET_NAME = re.compile(
     r"\b(pass ?(word|wd|code|phrase)|pwd|pin$|(card|cc) ?(number|num|no)|cv[vc]|t?otp|secret$|api ?key"

@@ -14,16 +14,16 @@ from tabwarden.calls.offers import Offer, listing_of, open_to
 from tabwarden.calls.plans import Outcome, PreparedCall, Tool
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
+from tabwarden.json_values import parse_json, to_text
 from tabwarden.page.element import Element
+from tabwarden.page_tool import PageTool
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Fact, Intent
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.text import count, fence, fitting, quote
 from tabwarden.tools.act.target import TargetDetails
 from tabwarden.tools.page_tools.invocation import Input, prepare_input, run_tool, secret_properties
-from tabwarden.webmcp.json_values import parse_json, to_text
-from tabwarden.webmcp.model import PageTool
-from tabwarden.webmcp.schemas import problems_with
+from tabwarden.webmcp.declarations import problems_with
 from tabwarden.webmcp.wording import entry, names
 
 MAX_INPUT = 100_000

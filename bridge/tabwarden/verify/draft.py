@@ -3,15 +3,69 @@
 import json
 import textwrap
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from tabwarden.text import inert, shorten, squeeze
-from tabwarden.verify.audit import RouteCensus
+from tabwarden.errors import Refused, TabwardenError
+from tabwarden.page_tool import PageTool
+from tabwarden.policy.sites import complete_url, origin_of
+from tabwarden.text import inert, quote, shorten, squeeze
+from tabwarden.toml_files import toml_pair, toml_value
+from tabwarden.verify.census import RouteCensus
 from tabwarden.verify.coverage import Control, describes, entries_for
-from tabwarden.verify.examples import invalid_example, valid_example
-from tabwarden.verify.manifest import ControlEntry, Manifest, Route, ToolEntry
-from tabwarden.verify.toml_text import toml_pair, toml_value
-from tabwarden.webmcp.model import PageTool
+from tabwarden.verify.manifest import ControlEntry, Coverage, Manifest, Route, ToolEntry, as_origin
+from tabwarden.verify.manifest_file import parse_manifest, read_manifest
+
+_FORMATS = {
+    "date": "2030-01-31",
+    "date-time": "2030-01-31T12:00:00Z",
+    "email": "someone@example.org",
+    "uri": "https://example.org/",
+}
+_BY_TYPE: dict[str, Any] = {"boolean": True, "array": [], "null": None}
+_MAX_DEPTH = 5
+
+
+def _properties(schema: dict[str, Any]) -> dict[str, Any]:
+    properties = schema.get("properties")
+    return properties if isinstance(properties, dict) else {}
+
+
+def _required(schema: dict[str, Any]) -> list[str]:
+    required = schema.get("required")
+    return [name for name in required if isinstance(name, str)] if isinstance(required, list) else []
+
+
+def _sample(schema: Any, depth: int) -> Any:
+    if not isinstance(schema, dict) or depth > _MAX_DEPTH:
+        return "example"
+    for key in ("const", "default"):
+        if key in schema:
+            return schema[key]
+    for key in ("examples", "enum"):
+        if isinstance(schema.get(key), list) and schema[key]:
+            return next((choice for choice in schema[key] if choice != ""), "")
+    kind = str(schema.get("type"))
+    if kind in ("integer", "number"):
+        return schema.get("minimum", 1)
+    if kind == "object":
+        return valid_example(schema, depth + 1)
+    return _BY_TYPE.get(kind, _FORMATS.get(str(schema.get("format")), "example"))
+
+
+def valid_example(schema: dict[str, Any], depth: int = 0) -> dict[str, Any]:
+    return {name: _sample(_properties(schema).get(name), depth) for name in _required(schema)}
+
+
+def invalid_example(schema: dict[str, Any]) -> dict[str, Any] | None:
+    """It lacks what is required, or else has a value of the wrong type. None if there is no input."""
+    if _required(schema):
+        return {}
+    for name, wanted in _properties(schema).items():
+        is_text = isinstance(wanted, dict) and wanted.get("type") == "string" and "enum" not in wanted
+        return {name: 0 if is_text else "not allowed"}
+    return None
+
 
 _MAX_SCHEMA = 600
 """Characters. Nobody would read a longer one, and the evidence fingerprints it anyway."""
@@ -145,3 +199,72 @@ def additions(manifest: Manifest, routes: list[RouteCensus]) -> Additions:
             added.tables.append(_tool_table(_guess(tool, route.path), remarks))
             added.tools += 1
     return added
+
+
+def web_address(text: str) -> str:
+    try:
+        url = complete_url(text)
+        as_origin(url)
+    except (Refused, ValueError):
+        raise TabwardenError(
+            f"{quote(text)} is no web address. Give one such as http://localhost:3000."
+        ) from None
+    return url
+
+
+class Draft:
+    def __init__(self, path: Path, urls: list[str], start: Path | None, coverage: Coverage | None) -> None:
+        """`start` is a webmcpify manifest. With it, or with a file at `path`, the `urls` may be left out."""
+        self.path = path
+        self.urls = list(dict.fromkeys(map(web_address, urls)))
+        self.manifest = self._starting_point(start)
+        if coverage and coverage != self.manifest.coverage:
+            if path.exists():
+                raise TabwardenError(f"{path} exists, and audit changes no line of it. Set `coverage` there.")
+            self.manifest = self.manifest.model_copy(update={"coverage": coverage})
+        self.urls = self.urls or [self.manifest.address(route) for route in self.manifest.paths or ["/"]]
+        for url in self.urls:
+            if origin_of(url) not in self.manifest.origins:
+                raise TabwardenError(
+                    f"{quote(url, 200)} is not on {self.manifest.origin}, the site of {path}. "
+                    "A manifest is for one site: name another file with -o."
+                )
+
+    def _starting_point(self, start: Path | None) -> Manifest:
+        path = self.path
+        if path.suffix.lower() == ".json":
+            raise TabwardenError(f"audit writes TOML, so name a .toml file with -o, not {path}.")
+        if not path.absolute().parent.is_dir():
+            raise TabwardenError(f"There is no folder {path.parent}. Name another file with -o.")
+        if start and path.exists():
+            raise TabwardenError(f"{path} exists already. Leave --from out, or name a new file with -o.")
+        if start:
+            imported = read_manifest(start)
+            if not imported.is_imported:
+                raise TabwardenError(f"{start} is no webmcpify manifest. To add to it, name it with -o.")
+            return imported.rooted_at(path.parent)
+        if path.exists():
+            return read_manifest(path).manifest
+        if not self.urls:
+            raise TabwardenError("Give the address of each route, as in: audit http://localhost:3000/")
+        return Manifest(origin=self.urls[0])
+
+    def save(self, routes: list[RouteCensus]) -> Additions:
+        path = self.path
+        # Read again, since the person may have saved it while the browser was at work.
+        existing = read_manifest(path) if path.exists() else None
+        added = additions(existing.manifest if existing else self.manifest, routes)
+        if existing and not added.tables:
+            return added
+        kept = existing.text if existing else ""
+        text = added.text if existing else opening(self.manifest, routes) + added.text
+        text = text.replace("\n", "\r\n") if "\r\n" in kept else text
+        try:
+            parse_manifest(kept + text, path)
+        except TabwardenError as problem:
+            raise TabwardenError(
+                f"The findings cannot be added, so nothing was written. Name a new file with -o. {problem}"
+            ) from None
+        with path.open("a", encoding="utf-8", newline="") as file:
+            file.write(text)
+        return added
