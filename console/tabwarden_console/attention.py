@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 
 from tabwarden.policy.cards import Card
-from tabwarden.replay.progress import Progress
+from tabwarden.replay.progress import ReplayProgress
 from tabwarden.text import shorten
 from tabwarden_console.card.kinds import headline, kind_of
 from tabwarden_console.ink import ink
@@ -19,7 +19,7 @@ class Attention:
         self._title: str | None = None
         self._announced: set[str] = set()
 
-    def update(self, cards: list[Card], replay: Progress | None) -> None:
+    def update(self, cards: list[Card], replay: ReplayProgress | None) -> None:
         calls = {card.id: _brief(card) for card in cards}
         if replay and replay.state == "stuck":
             calls[f"replay {replay.position}"] = f"The replay is stuck at step {replay.position + 1}"

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from tabwarden.model import Model
 from tabwarden.policy.cards import Decision
 from tabwarden.policy.modes import Mode
-from tabwarden.replay.progress import Command, Order, Progress
+from tabwarden.replay.progress import ReplayCommand, ReplayProgress, ReplayRequest
 from tabwarden.reply import Reply
 from tabwarden.session.events import Event, PagePatched
 from tabwarden.session.recording import Recording
@@ -75,11 +75,11 @@ class Source(Protocol):
 
 
 class Replays(Protocol):
-    async def start(self, order: Order) -> None: ...
+    async def start(self, order: ReplayRequest) -> None: ...
 
-    async def command(self, command: Command) -> None: ...
+    async def command(self, command: ReplayCommand) -> None: ...
 
-    def follow(self) -> AsyncIterator[Progress]:
+    def follow(self) -> AsyncIterator[ReplayProgress]:
         """The latest replay, whole, at each change. It is silent until there is one."""
 
 

@@ -9,7 +9,7 @@ from tabwarden.page.element import parse_ref
 from tabwarden.page.inventory import Inventory
 from tabwarden.policy.cards import Card
 from tabwarden.policy.modes import Mode
-from tabwarden.replay.progress import Progress
+from tabwarden.replay.progress import ReplayProgress
 from tabwarden.session.events import OPERATOR, Event, LogEntry, PagePatched, StepFinished, Tab
 from tabwarden.session.recording import Recording
 from tabwarden.session.state import SessionState, Shelf, StepRecord, ToolList
@@ -41,7 +41,7 @@ class Viewpoint:
     picked_element: int | None = None
     picked_card: str | None = None
     last_finished: StepRecord | None = None
-    replay: Progress | None = None
+    replay: ReplayProgress | None = None
     growing: bool = False
     damage: str | None = None
     playing: bool = False

@@ -11,7 +11,7 @@ from textual import events
 from textual.timer import Timer
 
 from tabwarden.errors import TabwardenError
-from tabwarden.replay.progress import Progress
+from tabwarden.replay.progress import ReplayProgress
 from tabwarden.session.events import REPLAY_AGENT, CardOpened
 from tabwarden_console.desk import Desk
 from tabwarden_console.keyboard import Keyboard
@@ -75,7 +75,7 @@ class Workspace:
                 self._announce(before, progress)
                 self._redraw_soon()
 
-    def _announce(self, before: Progress | None, now: Progress) -> None:
+    def _announce(self, before: ReplayProgress | None, now: ReplayProgress) -> None:
         was_going, latest = before and not before.is_over, self.desk.view.leading_step
         if was_going and now.is_over:
             self.desk.message = f"The replay {standing(now)}.", STATE_STYLES[now.state]

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 from tabwarden.errors import TabwardenError
-from tabwarden.replay import chrome_recorder
-from tabwarden.replay.loading import load_flow
+from tabwarden.exports import recorder
+from tabwarden.flows.loader import load_flow
 from tests.support.bridge import run_cli
 from tests.support.replays import Replays
 from tests.support.site import Response, Site
@@ -101,7 +101,7 @@ def test_r2_r3_the_same_row_is_found_and_no_other(replays, site):
 def test_r3_the_command_exits_1_with_expected_beside_found(bridge, replays, site, tmp_path):
     record_refund(replays, site)
     flow, report = tmp_path / "refund.json", tmp_path / "junit.xml"
-    flow.write_text(chrome_recorder.export(replays.flow), encoding="utf-8")
+    flow.write_text(recorder.export(replays.flow), encoding="utf-8")
     orders(site, "Order 1", "Order 2", says="Error: no funds")
     run = run_cli(bridge.home, "replay", flow, "--junit", report)
     assert run.returncode == 1, run.stdout + run.stderr

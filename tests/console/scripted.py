@@ -13,7 +13,7 @@ from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.inventory import Inventory
 from tabwarden.policy.cards import Card, Fact, Intent
 from tabwarden.policy.grants import Grant, Permission
-from tabwarden.replay.progress import Progress
+from tabwarden.replay.progress import ReplayProgress
 from tabwarden.reply import Change, Dialog, Diff, Reply
 from tabwarden.session import events
 from tabwarden.session.events import EVENT, LogEntry, Tab
@@ -42,7 +42,7 @@ class ScriptedReplay:
     def report(self, state, position, steps):
         version = next(self._versions)
         self._news.put_nowait(
-            Progress(version=version, title="refunds", state=state, position=position, steps=steps)
+            ReplayProgress(version=version, title="refunds", state=state, position=position, steps=steps)
         )
 
     async def start(self, order):

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from tabwarden.exports import playwright
-from tabwarden.replay import chrome_recorder
-from tabwarden.replay.loading import load_flow
+from tabwarden.exports import playwright, recorder
+from tabwarden.flows.from_recorder import parse_recorder_file
+from tabwarden.flows.loader import load_flow
 from tests.flows import players, shop
 from tests.support.site import Site
 
@@ -25,7 +25,7 @@ def recorded(shared_bridge):
 
 def test_the_recorder_export_runs_in_puppeteer(recorded, tmp_path):
     shop.serve(recorded.site, is_reversed=True)
-    (file := tmp_path / "flow.json").write_text(chrome_recorder.export(recorded.flow), encoding="utf-8")
+    (file := tmp_path / "flow.json").write_text(recorder.export(recorded.flow), encoding="utf-8")
     code, output = players.puppeteer(file)
     assert code == 0, output
     assert shop.take_writes(recorded.site) == recorded.writes
@@ -47,18 +47,18 @@ def test_the_playwright_export_runs_in_pytest_on_another_port(recorded, tmp_path
 
 
 def test_a_saved_flow_loses_nothing(recorded):
-    saved = chrome_recorder.export(recorded.flow)
-    assert chrome_recorder.parse(saved, "flow.json").steps == recorded.flow.steps
+    saved = recorder.export(recorded.flow)
+    assert parse_recorder_file(saved, "flow.json").steps == recorded.flow.steps
     # Chrome saves a file with its keys in another order, and with no key that it does not know.
     resaved = json.dumps(json.loads(saved), sort_keys=True)
-    assert chrome_recorder.parse(resaved, "flow.json").steps == recorded.flow.steps
+    assert parse_recorder_file(resaved, "flow.json").steps == recorded.flow.steps
 
 
 def test_an_edit_to_a_saved_step_is_what_runs(recorded):
-    saved = json.loads(chrome_recorder.export(recorded.flow))
+    saved = json.loads(recorder.export(recorded.flow))
     next(step for step in saved["steps"] if step.get("value") == shop.HOSTILE)["value"] = "Ada"
     next(step for step in saved["steps"] if "Rename" in str(step.get("selectors")))["selectors"] = ["#other"]
-    steps = chrome_recorder.parse(json.dumps(saved), "flow.json").steps
+    steps = parse_recorder_file(json.dumps(saved), "flow.json").steps
     moved, typed = (step for step, old in zip(steps, recorded.flow.steps, strict=True) if step != old)
     assert (moved.target.role, moved.target.selectors) == ("", [["#other"]])
     assert (typed.target.name, typed.do.arguments["text"]) == ("Customer", "Ada")

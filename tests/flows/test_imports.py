@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from tabwarden.exports import playwright
-from tabwarden.replay import chrome_recorder
-from tabwarden.replay.chrome_recorder.schema import STEP_TYPES
+from tabwarden.flows.from_recorder import parse_recorder_file
+from tabwarden.flows.recorder_format import STEP_TYPES
 from tests.flows import players
 from tests.flows.shop import TELL, take_writes
 from tests.support.bridge import run_cli
@@ -81,7 +81,7 @@ def test_a_dialog_that_the_file_knows_nothing_of_waits_for_the_operator(bridge, 
         results = (step.result for step in bridge.state().steps.values() if step.id not in earlier)
         return any(result and result.reply.reason == "dialog_open" for result in results)
 
-    replays.start(flow=chrome_recorder.parse(json.dumps({"title": "t", "steps": steps}), "t"), mode="auto")
+    replays.start(flow=parse_recorder_file(json.dumps({"title": "t", "steps": steps}), "t"), mode="auto")
     try:
         eventually(has_met_the_dialog)
         operator.approve(operator.card()["id"])
@@ -101,7 +101,7 @@ def test_every_type_of_step_and_kind_of_selector_replays(bridge, site, flow):
 
 def test_it_does_the_same_as_a_playwright_test(site, flow):
     (test := flow.with_name("test_flow.py")).write_text(
-        playwright.export(chrome_recorder.parse(flow.read_text(encoding="utf-8"), flow.name)),
+        playwright.export(parse_recorder_file(flow.read_text(encoding="utf-8"), flow.name)),
         encoding="utf-8",
     )
     code, output = players.plain_pytest(test)
@@ -114,7 +114,7 @@ def stops_at(bridge, site, *steps):
     url = site.route("/form", Response(f"{TELL}<form method=post action=/sent><input autofocus></form>"))
     focus = {"type": "change", "selectors": ["input"], "value": "x", "timeout": 30_000}
     text = json.dumps({"title": "Short", "steps": [{"type": "navigate", "url": url}, focus, *steps]})
-    report = Replays(bridge).diverges(flow=chrome_recorder.parse(text, "short.json"))
+    report = Replays(bridge).diverges(flow=parse_recorder_file(text, "short.json"))
     assert site.writes == []
     return report.model_dump_json()
 

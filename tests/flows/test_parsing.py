@@ -9,12 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tabwarden import TabwardenError
-from tabwarden.exports import playwright
+from tabwarden.exports import playwright, recorder
 from tabwarden.exports.formats import FORMATS
-from tabwarden.replay import chrome_recorder
-from tabwarden.replay.chrome_recorder.parsing import MAX_STEPS
-from tabwarden.replay.flow import AnswerDialog
-from tabwarden.replay.loading import load_flow
+from tabwarden.flows.from_recorder import MAX_STEPS, parse_recorder_file
+from tabwarden.flows.loader import load_flow
+from tabwarden.flows.model import AnswerDialog
 from tabwarden.text import inert
 
 FILES = Path(__file__).parent / "files"
@@ -65,7 +64,7 @@ MISTAKES = {
 @pytest.mark.parametrize("message", MISTAKES)
 def test_a_mistake_is_named_with_its_step(message):
     with pytest.raises(TabwardenError) as raised:
-        chrome_recorder.parse(MISTAKES[message], "flow.json")
+        parse_recorder_file(MISTAKES[message], "flow.json")
     assert str(raised.value).startswith("flow.json") and message in str(raised.value)
 
 
@@ -129,11 +128,11 @@ def test_a_damaged_file_is_refused_clearly_or_survives_both_exports(name, data):
     holder, key = spots[data.draw(st.integers(0, len(spots) - 1))]
     holder[key] = data.draw(_HOSTILE | _JSON)
     try:
-        flow = chrome_recorder.parse(json.dumps(damaged), name)
+        flow = parse_recorder_file(json.dumps(damaged), name)
     except TabwardenError as error:
         assert str(error).startswith(name) and inert(str(error)) == str(error)
         return
-    assert without_numbers(chrome_recorder.parse(chrome_recorder.export(flow), name)) == without_numbers(flow)
+    assert without_numbers(parse_recorder_file(recorder.export(flow), name)) == without_numbers(flow)
     ast.parse(playwright.export(flow))
 
 
@@ -143,7 +142,7 @@ def shape_of(text):
         {"type": "waitForExpression", "expression": text, "target": f"x{text}"},
         {"type": "customStep", "name": text},
     ]
-    flow = chrome_recorder.parse(json.dumps({"title": text, "steps": [START, *steps]}), "flow.json")
+    flow = parse_recorder_file(json.dumps({"title": text, "steps": [START, *steps]}), "flow.json")
     return [type(node) for node in ast.walk(ast.parse(playwright.export(flow)))]
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from tabwarden import json_values, reply, toml_files
 from tabwarden.browser import chatter, connection
 from tabwarden.calls import admission, agents, arguments, tickets, writes
+from tabwarden.flows import from_recorder
 from tabwarden.page import diff
-from tabwarden.replay.chrome_recorder import parsing
 from tabwarden.server import requests
 from tabwarden.session import recorder, state
 from tabwarden.tools.act import upload
@@ -57,7 +57,7 @@ def test_the_table_is_true():
         "Events that a console may lag behind": f"{recorder.MAX_BACKLOG:,}",
         "A config, policy or theme file": f"{toml_files.MAX_BYTES >> 10} KB, {json_values.MAX_DEPTH} levels",
         "A manifest": f"{manifest_file.MAX_BYTES >> 20} MB, {json_values.MAX_DEPTH} levels",
-        "A Recorder file": f"{parsing.MAX_BYTES // 10**6} MB, {parsing.MAX_STEPS:,} steps, "
+        "A Recorder file": f"{from_recorder.MAX_BYTES // 10**6} MB, {from_recorder.MAX_STEPS:,} steps, "
         f"{requests.MAX_NESTING} levels",
     }
     assert in_extension("worker/link.js", "MAX_MESSAGE") == connection.MAX_MESSAGE >> 20

@@ -2,9 +2,8 @@
 
 import pytest
 
-from tabwarden.replay.describing import describe
-from tabwarden.replay.finding import find
-from tabwarden.replay.likeness import same_address, says
+from tabwarden.flows.similarity import same_address, says
+from tabwarden.flows.targets import describe, find
 from tests.support.markup import page_from
 
 

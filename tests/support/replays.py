@@ -4,8 +4,8 @@ import itertools
 from contextlib import contextmanager
 
 from tabwarden.client import payload_of
-from tabwarden.replay.loading import load_flow
-from tabwarden.replay.progress import Order, Progress
+from tabwarden.flows.loader import load_flow
+from tabwarden.replay.progress import ReplayProgress, ReplayRequest
 from tabwarden.replay.reports import step_lines
 
 _numbers = itertools.count(1)
@@ -25,7 +25,7 @@ class Replays:
         self.flow = load_flow(self._bridge.session, range(first, 10**9))
 
     def start(self, **order):
-        body = Order(**{"flow": self.flow, "timeout": 30_000} | order).model_dump(mode="json")
+        body = ReplayRequest(**{"flow": self.flow, "timeout": 30_000} | order).model_dump(mode="json")
         payload_of(self._bridge.console.post("/api/replay", json=body))
 
     def command(self, do, ref=None):
@@ -36,7 +36,7 @@ class Replays:
 
     def at_rest(self):
         """The progress, once the replay has ended or waits for a command."""
-        while (progress := Progress.model_validate(self._news(0)["progress"])).state == "running":
+        while (progress := ReplayProgress.model_validate(self._news(0)["progress"])).state == "running":
             self._news(progress.version)
         return progress
 

@@ -2,20 +2,22 @@
 
 import re
 import sys
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from tabwarden.errors import TabwardenError
 from tabwarden.policy.cards import Card
+from tabwarden.session import events
 from tabwarden.session.events import CardClosed, CardOpened, Event
 from tabwarden.session.journal import Journal, Row, inflate
 from tabwarden.session.library import Summary, summarize
 from tabwarden.session.recording import Recording
-from tabwarden.session.state import StepRecord
+from tabwarden.session.state import SessionState, StepRecord
 from tabwarden.session.wording import verdict_of
-from tabwarden.text import quote
+from tabwarden.text import count, quote
 
 _RANGE = re.compile(r"(?P<first>[0-9]{1,9})? *(?:(?P<dash>-|–|\.\.) *(?P<last>[0-9]{1,9})?)?")
 _ANSWERS = {"dialog": {"approved": "accepted", "denied": "dismissed"}, "question": {"approved": "answered"}}
@@ -44,7 +46,7 @@ class Asked:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ExcerptEntry:
     step: StepRecord
     began: int
     """Its first event."""
@@ -86,12 +88,12 @@ class Excerpt:
     def __init__(self, path: Path, steps: range | None = None) -> None:
         self.summary: Summary = summarize(path)
         self.recording = recording = Recording(path)
-        self.entries: list[Entry] = []
+        self.entries: list[ExcerptEntry] = []
         for number in recording.state.steps:
             if steps is None or number in steps:
                 events = recording.events_of(number)
                 self.entries.append(
-                    Entry.of(recording.fold_step(number, events), events, live=recording.live)
+                    ExcerptEntry.of(recording.fold_step(number, events), events, live=recording.live)
                 )
         self.partial = len(self.entries) < len(recording.state.steps)
         if steps is not None and not self.entries:
@@ -116,3 +118,45 @@ class Excerpt:
     @property
     def steps(self) -> list[StepRecord]:
         return [entry.step for entry in self.entries]
+
+
+_LINK = {"lost": "The link to the browser ended", "stopped": "The extension's stop button was pressed"}
+
+
+class Notice(NamedTuple):
+    began: int
+    at: float
+    text: str
+
+
+def _told(event: Event, before: SessionState) -> Iterator[str]:
+    match event:
+        case events.ModeChanged() if event.mode != before.mode:
+            yield f"The mode changed from {before.mode} to {event.mode}"
+        case events.PauseChanged() if event.paused != before.paused:
+            yield f"The operator {'paused' if event.paused else 'resumed'} the session"
+        case events.AgentChanged():
+            yield f"The operator {'cut off' if event.cut_off else 'let back in'} {event.agent}"
+        case events.LinkChanged():
+            yield _LINK.get(event.state, f"{event.browser} connected")
+        case events.PolicyChanged() if event.problem:
+            yield f"policy.toml is broken, so every call is denied: {event.problem}"
+        case events.PolicyChanged() if event.rules or before.policy:
+            yield "; ".join([f"{count(len(event.rules), 'rule')} in force", *event.rules])
+        case events.GrantsChanged():
+            yield from (f"Granted: {new.permission.text}" for new in event.grants if new not in before.grants)
+            yield from (f"Revoked: {old.permission.text}" for old in before.grants if old not in event.grants)
+
+
+def notices_in(excerpt: Excerpt) -> list[Notice]:
+    """A part of a session begins with the mode that it was in."""
+    first, last = excerpt.rows[0], excerpt.rows[-1]
+    state, notices = SessionState(), []
+    for event in excerpt.recording.standing:
+        if event.seq <= first.seq:
+            state.apply(event)
+            notices = [Notice(0, first.at, f"The mode is {state.mode}")]
+        elif event.seq <= last.seq:
+            notices += [Notice(event.seq, event.at, text) for text in _told(event, state)]
+            state.apply(event)
+    return notices

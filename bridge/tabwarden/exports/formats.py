@@ -1,22 +1,59 @@
 """Every format of export, and writing one to a file."""
 
+import json
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from tabwarden.errors import TabwardenError
 from tabwarden.exports.excerpt import Excerpt
 from tabwarden.home import write_private
-from tabwarden.session.files import APPLICATION_ID, COMPANIONS, Header, beside
-from tabwarden.text import inert_json, quote
-
-# Each imports its own machinery, so that none waits for another's.
+from tabwarden.session.events import EVENT, TabsChanged
+from tabwarden.session.files import APPLICATION_ID, COMPANIONS, FORMAT_VERSION, Header, beside
+from tabwarden.session.journal import decode
+from tabwarden.session.wording import label, mermaid_edges, moves_in
+from tabwarden.text import count, fitting, inert_json, quote
 
 
 def _jsonl(path: Path, steps: range | None) -> str:
-    from tabwarden.exports import jsonl
+    """A heading, then one event a line."""
+    excerpt = Excerpt(path, steps)
+    summary = excerpt.summary
+    heading = {"kind": "recording", "format": FORMAT_VERSION, "name": summary.name, "status": summary.status}
+    lines = [json.dumps(heading, separators=(",", ":"))]
+    endings = filter(None, (excerpt.recording.ending_of(step.id) for step in excerpt.steps))
+    for event in chain((decode(summary.path, row) for row in excerpt.rows), endings):
+        if isinstance(event, TabsChanged):
+            # What the person has open beside the session is nobody else's business.
+            event.changed = [
+                tab if tab.holder else tab.model_copy(update={"title": "", "url": ""})
+                for tab in event.changed
+            ]
+        lines.append(inert_json(EVENT.dump_json(event, exclude_none=True).decode()))
+    return "\n".join(lines) + "\n"
 
-    return jsonl.export(Excerpt(path, steps))
+
+# By default Mermaid draws nothing beyond 500 edges or 50,000 characters.
+_MAX_EDGES, _MAX_TEXT = 499, 49_000
+
+
+def _mermaid(path: Path, steps: range | None) -> str:
+    """A flowchart of the pages visited."""
+    excerpt = Excerpt(path, steps)
+    edges = mermaid_edges(moves_in(excerpt.steps), labelled=True)
+    lines = fitting(edges[:_MAX_EDGES], _MAX_TEXT)
+    if left_out := len(edges) - len(lines):
+        notice = f"{count(left_out, 'later move')} left out: export a range of steps"
+        lines.append(f"  rest[{label(notice)}]")
+    if not lines:
+        pages = dict.fromkeys(step.intent.url for step in excerpt.steps if step.intent.url)
+        nodes = [f"  p{number}[{label(url)}]" for number, url in enumerate(pages or ["no page visited"], 1)]
+        lines = fitting(nodes, _MAX_TEXT)
+    return "\n".join(["flowchart TD", *lines]) + "\n"
+
+
+# The larger ones import their own machinery, so that none waits for another's.
 
 
 def _html(path: Path, steps: range | None) -> str:
@@ -25,22 +62,16 @@ def _html(path: Path, steps: range | None) -> str:
     return html.export(Excerpt(path, steps))
 
 
-def _mermaid(path: Path, steps: range | None) -> str:
-    from tabwarden.exports import mermaid
-
-    return mermaid.export(Excerpt(path, steps))
-
-
 def _recorder(path: Path, steps: range | None) -> str:
-    from tabwarden.replay import chrome_recorder
-    from tabwarden.replay.loading import load_flow
+    from tabwarden.exports import recorder
+    from tabwarden.flows.loader import load_flow
 
-    return inert_json(chrome_recorder.export(load_flow(path, steps)))
+    return inert_json(recorder.export(load_flow(path, steps)))
 
 
 def _playwright(path: Path, steps: range | None) -> str:
     from tabwarden.exports import playwright
-    from tabwarden.replay.loading import load_flow
+    from tabwarden.flows.loader import load_flow
 
     return playwright.export(load_flow(path, steps))
 

@@ -10,8 +10,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from tabwarden.exports.excerpt import Entry, Excerpt
-from tabwarden.exports.notices import Notice, notices_in
+from tabwarden.exports.excerpt import Excerpt, ExcerptEntry, Notice, notices_in
 from tabwarden.policy.sites import origin_of
 from tabwarden.session.wording import MARKS, doing, moves_in, span
 from tabwarden.text import inert, shorten
@@ -57,7 +56,7 @@ def export(excerpt: Excerpt) -> str:
     entries, pages = excerpt.entries, _first_visits(excerpt)
     dialogs = [entry for entry in entries if entry.step.card and entry.step.card.dialog]
     answers = Counter(asked.answer for entry in entries for asked in entry.asked)
-    timeline: list[Entry | Notice] = [*entries, *notices_in(excerpt)]
+    timeline: list[ExcerptEntry | Notice] = [*entries, *notices_in(excerpt)]
     return (
         _environment()
         .get_template("report.html")

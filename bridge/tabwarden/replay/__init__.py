@@ -1,1 +1,1 @@
-"""Flows: what a session did, described by meaning, and running it again through the gate."""
+"""Runs a flow again, with each step through the gate, and checks that it does what it did."""

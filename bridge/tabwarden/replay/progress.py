@@ -5,9 +5,9 @@ from typing import Literal
 from pydantic import Field
 
 from tabwarden.errors import TabwardenError
+from tabwarden.flows.model import Flow
 from tabwarden.model import Model
 from tabwarden.policy.modes import Mode
-from tabwarden.replay.flow import Flow
 from tabwarden.reply import Diff, Hit
 
 State = Literal["running", "held", "stuck", "passed", "failed", "stopped"]
@@ -16,7 +16,7 @@ StepStatus = Literal["waiting", "running", "passed", "diverged", "accepted", "sk
 """`accepted`: it ran with another effect, and the operator went on."""
 
 
-class Order(Model):
+class ReplayRequest(Model):
     flow: Flow
     base_url: str | None = None
     values: dict[str, str] = Field(default_factory=dict, repr=False)
@@ -31,7 +31,7 @@ class Order(Model):
     """Milliseconds, in place of the flow's own."""
 
 
-class Command(Model):
+class ReplayCommand(Model):
     """When stuck, `step` and `run` try again if nothing was dispatched, and otherwise accept the effect."""
 
     do: Literal["step", "run", "hold", "skip", "retarget", "stop"]
@@ -67,7 +67,7 @@ class StepReport(Model):
     seconds: float = 0
 
 
-class Progress(Model):
+class ReplayProgress(Model):
     version: int
     title: str
     state: State

@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from tabwarden.replay.progress import Divergence, Progress, StepReport
+from tabwarden.replay.progress import Divergence, ReplayProgress, StepReport
 from tabwarden.text import count, inert
 
 _MARKS = {"passed": "ok", "diverged": "FAILED", "accepted": "accepted", "skipped": "skipped"}
@@ -30,7 +30,7 @@ def step_lines(report: StepReport, total: int) -> list[str]:
     ]
 
 
-def last_line(progress: Progress) -> str:
+def last_line(progress: ReplayProgress) -> str:
     total, outcomes = len(progress.steps), [report.outcome for report in progress.steps]
     tally = ", ".join(f"{outcomes.count(o)} {o}" for o in ("passed", "accepted", "skipped") if o in outcomes)
     if progress.state == "passed":
@@ -41,7 +41,7 @@ def last_line(progress: Progress) -> str:
     return f"{ending} at step {report.index + 1} of {total}{in_file}. Before it: {tally or 'none'}."
 
 
-def junit(progress: Progress) -> str:
+def junit(progress: ReplayProgress) -> str:
     """One case for each step. Those after a divergence are skipped."""
     title = _NOT_XML.sub("", inert(progress.title))
     suite = Element("testsuite", name=title)

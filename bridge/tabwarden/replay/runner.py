@@ -6,15 +6,13 @@ import time
 from collections.abc import Callable
 
 from tabwarden.errors import CallError, TabwardenError
+from tabwarden.flows.model import AnswerDialog, CustomStep, FlowStep, ToolCall, step_in_words
+from tabwarden.flows.variables import Values, entered
 from tabwarden.page.element import parse_ref
-from tabwarden.replay.adapting import Adapter
-from tabwarden.replay.answering import Answering, Raised, in_words, raised_in
-from tabwarden.replay.flow import AnswerDialog, CustomStep, FlowStep, ToolCall
-from tabwarden.replay.playing import Play
-from tabwarden.replay.progress import Command, Divergence, Order, State, StepReport, StepStatus
-from tabwarden.replay.stage import Diverged, Stage
-from tabwarden.replay.variables import Values, entered
-from tabwarden.replay.wording import step_in_words
+from tabwarden.replay.players import CallPlayer, DialogPlayer, SeenDialog, in_words, raised_in
+from tabwarden.replay.progress import Divergence, ReplayCommand, ReplayRequest, State, StepReport, StepStatus
+from tabwarden.replay.session import Diverged, ReplaySession
+from tabwarden.replay.substitutions import Substitutions
 
 DEFAULT_TIMEOUT = 10_000
 
@@ -23,7 +21,12 @@ log = logging.getLogger(__name__)
 
 class Runner:
     def __init__(
-        self, stage: Stage, order: Order, adapter: Adapter, values: Values, tell: Callable[[int | None], None]
+        self,
+        stage: ReplaySession,
+        order: ReplayRequest,
+        adapter: Substitutions,
+        values: Values,
+        tell: Callable[[int | None], None],
     ) -> None:
         """`tell` hears of each change, with the index of the step whose report it concerns."""
         self._stage, self._order, self._adapter, self._values, self._tell = (
@@ -43,9 +46,9 @@ class Runner:
         self.position = 0
         self.state: State = "held" if order.held else "running"
         self._runs_on = not order.held
-        self._commands: asyncio.Queue[Command] = asyncio.Queue()
-        self._play: Play | None = None
-        self._raised: Raised | None = None
+        self._commands: asyncio.Queue[ReplayCommand] = asyncio.Queue()
+        self._play: CallPlayer | None = None
+        self._raised: SeenDialog | None = None
 
     def _summary(self, step: FlowStep) -> str:
         """With the address that it will go to in this run."""
@@ -54,7 +57,7 @@ class Runner:
             step = step.model_copy(update={"do": moved})
         return step_in_words(step)
 
-    def obey(self, command: Command) -> None:
+    def obey(self, command: ReplayCommand) -> None:
         """Raises TabwardenError for a command that does not apply now."""
         if self.state == "running":
             if command.do not in ("hold", "run", "step"):
@@ -92,7 +95,7 @@ class Runner:
             self._play = None
         return "passed"
 
-    async def _wait_in(self, state: State) -> Command:
+    async def _wait_in(self, state: State) -> ReplayCommand:
         if self._commands.empty():
             self.state = state
             self._tell(None)
@@ -149,16 +152,16 @@ class Runner:
         elif isinstance(step.do, ToolCall) and step.do.tool == "ask" and not stage.has_operator:
             report.remark = "there is no operator to ask"
         elif isinstance(step.do, AnswerDialog):
-            answering = Answering(stage, adapter, step, step.do, report, timeout)
+            answering = DialogPlayer(stage, adapter, step, step.do, report, timeout)
             self._expect(await answering.run(raised, is_changed=is_changed))
         else:
-            play = self._play = self._play or Play(stage, adapter, step, report, timeout, is_changed)
+            play = self._play = self._play or CallPlayer(stage, adapter, step, report, timeout, is_changed)
             reply = await play.run()
             self._expect(raised_in(stage, adapter, report.tab_id) if reply.dialog else None)
             if not reply.dialog:
                 await play.check(reply)
 
-    def _expect(self, raised: Raised | None) -> None:
+    def _expect(self, raised: SeenDialog | None) -> None:
         """A file that knows nothing of dialogs leaves them to the operator, if there is one."""
         step, *following = self.flow.steps[self.position : self.position + 2]
         if raised is None:

@@ -31,7 +31,7 @@ from tabwarden.calls.policy_watch import watch_policy
 from tabwarden.calls.writes import WriteListener
 from tabwarden.errors import NoBridgeError, TabwardenError
 from tabwarden.home import Address, Bridge, Home, write_private
-from tabwarden.replay.director import Director
+from tabwarden.replay.manager import ReplayManager
 from tabwarden.server import (
     console_routes,
     forwarding_route,
@@ -134,7 +134,7 @@ def _build_app(hub: Hub, pipeline: Pipeline, mcp: McpRoute, keys: Keys) -> ASGIA
     routes += picture_routes.ROUTES + supervision_routes.ROUTES + replay_routes.ROUTES
     routes += forwarding_route.ROUTES
     app = Starlette(routes=routes, exception_handlers={HTTPException: as_json})
-    app.state.hub, app.state.pipeline, app.state.director = hub, pipeline, Director(hub, pipeline)
+    app.state.hub, app.state.pipeline, app.state.director = hub, pipeline, ReplayManager(hub, pipeline)
     return AccessControl(app, keys, hub.port)
 
 

@@ -10,23 +10,23 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from tabwarden.errors import TabwardenError
-from tabwarden.replay.director import Director
-from tabwarden.replay.progress import Command, Order
+from tabwarden.replay.manager import ReplayManager
+from tabwarden.replay.progress import ReplayCommand, ReplayRequest
 from tabwarden.server.public_routes import parse
 from tabwarden.server.requests import unless_abandoned
 
 _POLL_SECONDS = 20
 
 
-def _director(request: Request) -> Director:
-    director: Director = request.app.state.director
+def _director(request: Request) -> ReplayManager:
+    director: ReplayManager = request.app.state.director
     return director
 
 
 async def start(request: Request) -> Response:
     try:
         # A long recording's flow is past the limit that other requests have.
-        await _director(request).start(Order.model_validate_json(await request.body()))
+        await _director(request).start(ReplayRequest.model_validate_json(await request.body()))
     except ValidationError:
         raise HTTPException(
             400, "The bridge cannot read this flow. Restart it, if it is an older version."
@@ -38,7 +38,7 @@ async def start(request: Request) -> Response:
 
 async def command(request: Request) -> Response:
     try:
-        await _director(request).command(await parse(request, Command))
+        await _director(request).command(await parse(request, ReplayCommand))
     except TabwardenError as error:
         raise HTTPException(409, str(error)) from None
     return JSONResponse({})

@@ -11,13 +11,13 @@ import typer
 
 from tabwarden.client import http_options
 from tabwarden.errors import TabwardenError
+from tabwarden.flows.loader import load_flow
+from tabwarden.flows.variables import match_values
 from tabwarden.home import Home
-from tabwarden.replay.adapting import Adapter
-from tabwarden.replay.loading import load_flow
-from tabwarden.replay.progress import Command, Order, Progress, no_operator
+from tabwarden.replay.progress import ReplayCommand, ReplayProgress, ReplayRequest, no_operator
 from tabwarden.replay.remote import RemoteReplay
 from tabwarden.replay.reports import junit, last_line, step_lines
-from tabwarden.replay.variables import match_values
+from tabwarden.replay.substitutions import Substitutions
 from tabwarden.session.library import locate
 from tabwarden.settings import Settings
 from tabwarden.text import count, quote
@@ -37,7 +37,7 @@ class Request:
     timeout: float | None
 
 
-def _order_for(home: Home, request: Request) -> Order:
+def _order_for(home: Home, request: Request) -> ReplayRequest:
     """All that can be checked with no bridge."""
     if not all("=" in pair for pair in request.values):
         raise TabwardenError("--set takes NAME=VALUE, such as --set username=ada.")
@@ -50,12 +50,14 @@ def _order_for(home: Home, request: Request) -> Order:
     if not flow.steps:
         raise TabwardenError(f"{path} has nothing to replay: no step in it went anywhere or did anything.")
     match_values(flow, values)
-    Adapter(flow, request.base_url)
+    Substitutions(flow, request.base_url)
     timeout = round(request.timeout * 1000) if request.timeout else None
-    return Order(flow=flow, base_url=request.base_url, values=values, steered=has_terminal(), timeout=timeout)
+    return ReplayRequest(
+        flow=flow, base_url=request.base_url, values=values, steered=has_terminal(), timeout=timeout
+    )
 
 
-def _reach_bridge(stack: ExitStack, home: Home, settings: Settings, order: Order) -> tuple[str, str]:
+def _reach_bridge(stack: ExitStack, home: Home, settings: Settings, order: ReplayRequest) -> tuple[str, str]:
     address = find_bridge(home)
     if not address and settings.mode != "auto" and not order.steered:
         raise no_operator(settings.mode)
@@ -79,17 +81,17 @@ async def _remote(url: str, key: str) -> AsyncIterator[RemoteReplay]:
         yield RemoteReplay(http)
 
 
-async def _start(url: str, key: str, order: Order) -> None:
+async def _start(url: str, key: str, order: ReplayRequest) -> None:
     async with _remote(url, key) as remote:
         await remote.start(order)
 
 
 class _Printer:
     def __init__(self) -> None:
-        self.progress: Progress | None = None
+        self.progress: ReplayProgress | None = None
         self._printed = 0
 
-    def show(self, progress: Progress) -> None:
+    def show(self, progress: ReplayProgress) -> None:
         self.progress = progress
         for report in progress.steps[self._printed : progress.position + progress.is_over]:
             for line in step_lines(report, len(progress.steps)):
@@ -109,7 +111,7 @@ class _Printer:
             return
         async with _remote(url, key) as remote:
             with suppress(TabwardenError):
-                await remote.command(Command(do="stop"))
+                await remote.command(ReplayCommand(do="stop"))
             self.show(await anext(remote.follow()))
 
 
@@ -154,7 +156,7 @@ def _clear(report: Path) -> None:
         report.unlink()
 
 
-def _first_line(order: Order) -> str:
+def _first_line(order: ReplayRequest) -> str:
     flow = order.flow
     left_out = f", leaving out {len(flow.left_out)} that did not run to a good end" if flow.left_out else ""
     return f"Replaying {count(len(flow.steps), 'step')} of {quote(flow.title)}{left_out}."

@@ -8,8 +8,7 @@ from textwrap import indent
 from rich.cells import cell_len
 from rich.filesize import decimal
 
-from tabwarden.exports.excerpt import Entry, Excerpt
-from tabwarden.exports.notices import notices_in
+from tabwarden.exports.excerpt import Excerpt, ExcerptEntry, notices_in
 from tabwarden.session.library import Summary
 from tabwarden.session.wording import doing, span
 from tabwarden.text import inert, quote, shorten, squeeze
@@ -60,7 +59,7 @@ def listing_as_json(summaries: list[Summary]) -> str:
     return json.dumps(listed, indent=2)
 
 
-def _row(entry: Entry) -> list[str]:
+def _row(entry: ExcerptEntry) -> list[str]:
     step = entry.step
     took = span(step.result.elapsed_ms / 1000) if step.result else ""
     note = f": {quote(step.note, None)}" if step.note else ""
@@ -69,7 +68,7 @@ def _row(entry: Entry) -> list[str]:
     return [str(step.id), clock_time(step.at), step.agent, what, entry.verdict, took, entry.authority + note]
 
 
-def _details(entry: Entry) -> str:
+def _details(entry: ExcerptEntry) -> str:
     intent, result = entry.step.intent, entry.step.result
     lines = [f"on {intent.url}"] if intent.url else []
     lines += [f"{fact.label}: {fact.text}" for fact in intent.facts]

@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 
 from tabwarden.errors import TabwardenError
+from tabwarden.flows.model import Flow
+from tabwarden.flows.variables import entered, secrets_of
 from tabwarden.home import write_private
-from tabwarden.replay.flow import Flow
-from tabwarden.replay.progress import Order
-from tabwarden.replay.variables import entered, secrets_of
+from tabwarden.replay.progress import ReplayRequest
 from tabwarden.session.library import locate
 from tabwarden.text import count
 from tabwarden_console.desk import Desk
@@ -28,13 +28,13 @@ _USAGE = "replay FILE [NAME=VALUE…] [BASE-URL]"
 
 def _load_flow(path: Path, steps: range | None) -> Flow:
     # It brings every tool of the bridge with it, which would slow each start of the console.
-    from tabwarden.replay.loading import load_flow
+    from tabwarden.flows.loader import load_flow
 
     return load_flow(path, steps)
 
 
 def _as_recorder_json(flow: Flow) -> str:
-    from tabwarden.replay.chrome_recorder.exporting import export
+    from tabwarden.exports.recorder import export
 
     return export(flow)
 
@@ -114,7 +114,7 @@ class Flows:
 
         async def submit() -> Callable[[], Awaitable[object]]:
             values = {name: blank.value for name, blank in blanks.items() if name and blank.value}
-            order = Order(flow=flow, base_url=base.value.strip() or None, values=values, held=True)
+            order = ReplayRequest(flow=flow, base_url=base.value.strip() or None, values=values, held=True)
             await controls.replay.start(order)
             self._live.view.go_live()
             return self._to_live

@@ -9,7 +9,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from tabwarden.replay.progress import Progress, State, StepReport, StepStatus
+from tabwarden.replay.progress import ReplayProgress, State, StepReport, StepStatus
 from tabwarden.reply import Diff
 from tabwarden_console.desk import Desk
 from tabwarden_console.ink import column, duration, ink, spread
@@ -39,7 +39,7 @@ _SIDE_BY_SIDE = 120
 """From this width, the comparison is beside the steps rather than under them."""
 
 
-def standing(progress: Progress) -> str:
+def standing(progress: ReplayProgress) -> str:
     """Such as "held at 3 of 12", or "passed, 1 skipped"."""
     if progress.state != "passed":
         return (

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Literal
 
 from tabwarden.page.hits import hit_for, title_of
-from tabwarden.replay.progress import Command, Progress, StepReport
+from tabwarden.replay.progress import ReplayCommand, ReplayProgress, StepReport
 from tabwarden.reply import Hit
 from tabwarden_console.desk import Desk
 from tabwarden_console.screens.boxes import CarefulPicker, Choice
@@ -16,7 +16,7 @@ class Steering:
         self._desk, self._view, self._layout = desk, desk.view, layout
 
     @property
-    def _progress(self) -> Progress | None:
+    def _progress(self) -> ReplayProgress | None:
         """That of a replay that can be steered."""
         progress = self._view.replay
         return progress if progress and not progress.is_over and self._desk.can_act else None
@@ -43,7 +43,7 @@ class Steering:
 
     def _send(self, do: Literal["step", "run", "hold", "skip", "stop"]) -> None:
         self._view.go_live()
-        self._desk.attempt(lambda controls: controls.replay.command(Command(do=do)))
+        self._desk.attempt(lambda controls: controls.replay.command(ReplayCommand(do=do)))
 
     def do_replay_step(self) -> None:
         self._send("step")
@@ -64,7 +64,9 @@ class Steering:
     def _retarget(self, report: StepReport, ref: str) -> None:
         if self._lost and self._lost.index == report.index:
             self._view.go_live()
-            self._desk.attempt(lambda controls: controls.replay.command(Command(do="retarget", ref=ref)))
+            self._desk.attempt(
+                lambda controls: controls.replay.command(ReplayCommand(do="retarget", ref=ref))
+            )
         else:
             self._desk.say("The replay has moved on, so nothing was sent.", "doubtful")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from rich.text import Text
 
 from tabwarden.policy.modes import Mode
-from tabwarden.replay.progress import Progress
+from tabwarden.replay.progress import ReplayProgress
 from tabwarden.session.events import POLICY_FILE
 from tabwarden_console.commands import COMMANDS, Command
 from tabwarden_console.desk import Desk
@@ -115,7 +115,7 @@ def notices(desk: Desk, banner: Banner) -> list[tuple[str, str]]:
     return found or ([(guidance, "accent")] if guidance else [])
 
 
-def _steering_words(progress: Progress) -> dict[str, str]:
+def _steering_words(progress: ReplayProgress) -> dict[str, str]:
     divergence = progress.steps[progress.position].divergence if progress.state == "stuck" else None
     if not divergence:
         return {"replay_run": "hold"} if progress.state == "running" else {}

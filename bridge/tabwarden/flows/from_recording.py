@@ -1,0 +1,304 @@
+"""A recording's events as the flow of the steps that ran, each with the effect that it had."""
+
+from collections import defaultdict
+from collections.abc import Collection, Container, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tabwarden.flows.effects import expected_of, note_later, note_requests
+from tabwarden.flows.locators import hints_before, selectors_for, shown_by
+from tabwarden.flows.model import AnswerDialog, Flow, FlowStep, Target, ToolCall
+from tabwarden.flows.targets import describe
+from tabwarden.flows.variables import entered
+from tabwarden.page.element import Element, parse_ref
+from tabwarden.page.inventory import ChangeLog, Inventory
+from tabwarden.policy.cards import Intent
+from tabwarden.reply import Dialog, Diff, Reply
+from tabwarden.session import events
+from tabwarden.session.events import Event, LogEntry, Tab
+from tabwarden.text import MASK
+
+_OF_THE_MOMENT = ("tabId", "frameId", "why", "fresh", "newTab", "fromTab", "toTab")
+_NAMING_THE_TARGET = ("ref", "selector", "fromRef", "toSelector")
+_SURFACES = frozenset({"canvas", "svg", "video", "img", "area", "html", "body"})
+
+
+def is_worth_repeating(tool: str, arguments: Mapping[str, Any]) -> bool:
+    """A call that only looks, or only arranges the person's screen, leaves nothing for a later step."""
+    action = arguments.get("action")
+    match tool:
+        case "act":
+            return action not in ("dialog", None)
+        case "browse":
+            return "url" in arguments or "history" in arguments
+        case "tabs":
+            return action in ("close", "transfer")
+        case "wait":
+            return not parse_ref(str(arguments.get("selector", "")))
+        case "debug":
+            return "func" in arguments or action in ("clear", "clear_all", "copy")
+        case "page_tools":
+            return action == "call"
+        case "recorder":
+            return "step" in arguments and arguments["step"]["do"].get("key") != MASK
+        case _:
+            return tool == "ask"
+
+
+def element_in(page: Inventory | None, ref: object) -> Element | None:
+    return page.elements.get(parse_ref(str(ref)) or 0) if page else None
+
+
+def _target(page: Inventory, element: Element, typed: Collection[str], *, by_text: bool = True) -> Target:
+    target = describe(page, element, typed, by_text=by_text)
+    target.selectors = selectors_for(page, element)
+    return target
+
+
+def _is_about_the_point(element: Element) -> bool:
+    """On a button any point will do. On a drawing or a slider, the point is what was meant."""
+    return element.tag in _SURFACES or element.role == "slider" or not element.interactive
+
+
+def draft_step(
+    number: int, tool: str, intent: Intent, pages: Mapping[int, Inventory], typed: Collection[str]
+) -> FlowStep:
+    given = intent.arguments
+    if tool == "recorder":
+        return FlowStep.model_validate(given["step"] | {"number": number})
+    arguments = {name: value for name, value in given.items() if name not in _OF_THE_MOMENT}
+    page = pages.get(intent.tab_id or 0)
+    step = FlowStep(number=number, do=ToolCall(tool=tool), url=page.url if page else intent.url or "")
+    element = element_in(page, intent.target and intent.target.ref)
+    drop = element_in(page, arguments.get("toRef"))
+    is_aimed = arguments.get("action") == "type" or not arguments.keys().isdisjoint(_NAMING_THE_TARGET)
+    if page and element and (is_aimed or ("x" in arguments and not _is_about_the_point(element))):
+        step.target = _target(page, element, typed, by_text=arguments.get("action") != "scroll")
+        arguments = {name: v for name, v in arguments.items() if name not in (*_NAMING_THE_TARGET, "x", "y")}
+    elif page and given.get("frameId") and (frame := page.frames.get(given["frameId"])):
+        step.target = describe(page, page.elements[frame.root], by_text=False)
+    if page and drop:
+        step.drop = _target(page, drop, typed)
+        del arguments["toRef"]
+    if "fromSelector" in arguments:
+        source_page = pages.get(source_tab_of(intent, pages) or 0)
+        if source_page and (source := element_in(source_page, arguments["fromSelector"])):
+            step.source = _target(source_page, source, typed, by_text=False)
+            del arguments["fromSelector"]
+    step.do = ToolCall(tool=tool, arguments=arguments)
+    if page:
+        step.hints = hints_before(page, element if step.target else None, drop, arguments)
+    return step
+
+
+def source_tab_of(intent: Intent, pages: Mapping[int, Inventory]) -> int | None:
+    """For a transfer. With no tab named, it was the agent's own, and the card gave its address."""
+    copied_from = next((fact.text for fact in intent.facts if fact.label == "copied from"), None)
+    showing = (tab_id for tab_id, page in pages.items() if page.url == copied_from)
+    return (intent.arguments.get("fromTab") or next(showing, None)) if copied_from else None
+
+
+@dataclass(eq=False)
+class _Draft:
+    """A call that is worth repeating, if it turns out to have run."""
+
+    intent: Intent
+    step: FlowStep | None = None
+    """None outside the range."""
+    page: Inventory | None = None
+    """A new document gets a new inventory, so this stays the one that the call began on."""
+    source_tab: int | None = None
+    cause: "_Draft | None" = None
+    """For a dialog, the call before it in its tab."""
+    began: float = 0
+    ended: float = 0
+    reply: Reply | None = None
+    diff: Diff | None = None
+    since: ChangeLog | None = None
+    """What its page has done since the reply."""
+    vetoed: bool = False
+    """A request that it set off was denied."""
+
+    @property
+    def is_kept(self) -> bool:
+        opener = self.cause if self.cause and self.cause.reply and self.cause.reply.dialog else None
+        return self.step is not None and not self.vetoed and (opener is None or opener.is_kept)
+
+
+class _FlowBuilder:
+    def __init__(self, wanted: Container[int] | None) -> None:
+        self._wanted = wanted
+        self._pages: dict[int, Inventory] = {}
+        self._tabs: dict[int, Tab] = {}
+        self._numbers: dict[int, int] = {}
+        self._drafts: dict[int, _Draft] = {}
+        self._latest: dict[int, _Draft] = {}
+        """By tab, the last to be dispatched."""
+        self._behind_writes: dict[int, _Draft] = {}
+        self._ran: list[_Draft] = []
+        self._left_out: set[int] = set()
+        self._typed: set[str] = set()
+        self._requests: defaultdict[int, list[LogEntry]] = defaultdict(list)
+        self._now = 0.0
+
+    def _wants(self, number: int) -> bool:
+        return self._wanted is None or number in self._wanted
+
+    def read(self, event: Event) -> None:
+        self._now = event.at
+        match event:
+            case events.TabsChanged():
+                self._tabs |= {tab.id: tab for tab in event.changed}
+            case events.PagePatched():
+                self._patch(event)
+            case events.Logged():
+                self._requests[event.tab_id] += [entry for entry in event.entries if entry.method]
+            case events.StepPlanned():
+                self._planned(event)
+            case events.ActionBegun():
+                self._draft(event.step, "act", event.intent)
+                self._dispatched(event.step)
+            case events.CardOpened() if event.card.dialog:
+                self._draft_answer(event.card.step, event.card, event.card.dialog)
+            case events.StepDispatched():
+                self._dispatched(event.step)
+            case events.ActionEnded():
+                self._ended(event.step, event.reply, event.reply.diff)
+            case events.StepFinished():
+                self._finished(event)
+
+    def _patch(self, event: events.PagePatched) -> None:
+        page, patch = self._pages.get(event.tab_id), event.patch
+        # A reset may also be the same document written out again.
+        if page is None or (page.top and page.top.document) != (patch.frames and patch.frames[0].document):
+            page = self._pages[event.tab_id] = Inventory()
+        draft = self._latest.get(event.tab_id)
+        if draft and draft.since and draft.since.page is page and not patch.reset:
+            draft.since.note(patch)
+        page.apply(patch)
+
+    def _planned(self, event: events.StepPlanned) -> None:
+        intent = event.intent
+        if event.tool == "write" and any(fact.label == "caused by" for fact in intent.facts):
+            if cause := self._latest.get(intent.tab_id or 0):
+                self._behind_writes[event.step] = cause
+        elif intent.call_class == "visit" and intent.verb in ("read", "use"):
+            return
+        elif is_worth_repeating(event.tool, intent.arguments):
+            self._draft(event.step, event.tool, intent)
+        elif "steps" in intent.arguments:
+            self._drafts[event.step] = _Draft(intent)
+
+    def _draft(self, number: int, tool: str, intent: Intent) -> None:
+        draft = self._drafts[number] = _Draft(intent, page=self._pages.get(intent.tab_id or 0))
+        if self._wants(number):
+            draft.step = draft_step(number, tool, intent, self._pages, self._typed)
+            draft.source_tab = source_tab_of(intent, self._pages)
+
+    def _draft_answer(self, number: int, intent: Intent, dialog: Dialog) -> None:
+        tab_id = intent.tab_id or 0
+        cause, page = self._latest.get(tab_id), self._pages.get(tab_id)
+        draft = self._drafts[number] = _Draft(intent, page=page, cause=cause)
+        # A range that ends on a click takes that click's dialog along.
+        if self._wants(number) or (cause and cause.step and (cause.reply is None or cause.reply.dialog)):
+            answer = AnswerDialog(type=dialog.type, message=dialog.message, accept=False)
+            draft.step = FlowStep(number=number, do=answer, url=page.url if page else "")
+
+    def _dispatched(self, number: int) -> None:
+        draft = self._drafts.get(number)
+        if draft:
+            draft.began = draft.began or self._now
+        if draft is None or (tab_id := draft.intent.tab_id) is None or self._latest.get(tab_id) is draft:
+            return
+        # A step that leaves a page needs nothing of it.
+        self._close(tab_id, is_awaited=draft.intent.verb not in ("browse", "close"))
+        self._latest[tab_id] = draft
+
+    def _close(self, tab_id: int, *, is_awaited: bool) -> None:
+        """What a page did between two steps is put down to the first, if nothing else ran in between."""
+        draft = self._latest.get(tab_id)
+        if not (draft and draft.step and draft.since):
+            return
+        if draft is self._ran[-1] and (is_awaited or draft.step.expect.effect not in ("confirmed", None)):
+            note_later(draft.step.expect, draft.since, self._pages[tab_id], draft.diff)
+        draft.since = None
+
+    def _finished(self, event: events.StepFinished) -> None:
+        if (cause := self._behind_writes.pop(event.step, None)) and event.reply.status == "denied":
+            cause.vetoed = True
+        draft = self._drafts.get(event.step)
+        if draft and draft.step and isinstance(answer := draft.step.do, AnswerDialog):
+            answer.accept = event.outcome == "accepted"
+            answer.text = MASK if answer.type == "login" and answer.accept else event.reply.value
+            if draft.cause and event.reply.status == "denied":
+                draft.cause.vetoed = True
+        self._ended(event.step, event.reply, event.diff)
+
+    def _ended(self, number: int, reply: Reply, diff: Diff | None) -> None:
+        draft = self._drafts.pop(number, None)
+        if draft is None:
+            return
+        draft.reply, draft.diff, draft.ended = reply, diff, self._now
+        if reply.status != "done":
+            self._left_out.add(number)
+        elif draft.step:
+            self._keep(draft, draft.step, reply)
+
+    def _keep(self, draft: _Draft, step: FlowStep, reply: Reply) -> None:
+        tab_id = draft.intent.tab_id or reply.tab_id
+        page = self._pages.get(tab_id or 0)
+        if draft.source_tab:
+            step.source_tab = self._number(draft.source_tab, step.number, self._pages[draft.source_tab].url)
+        if isinstance(step.do, ToolCall) and step.do.tool == "browse" and "url" in step.do.arguments:
+            if tab_id not in self._numbers and self._numbers:
+                step.do.arguments["newTab"] = True
+            step.tab = self._numbers.setdefault(tab_id or 0, len(self._numbers))
+        elif tab_id is not None and draft.is_kept:
+            step.tab = self._number(tab_id, step.number, step.url)
+        step.expect = expected_of(reply, draft.diff, draft.page, page, self._typed)
+        for popup in (reply.tabs or []) if reply.effect else []:
+            step.expect.opens.append(self._numbers.setdefault(popup["tabId"], len(self._numbers)))
+        if page and step.hints:
+            element = element_in(page, draft.intent.target and draft.intent.target.ref)
+            step.hints.shown = shown_by(page, draft.diff, element)
+        if isinstance(text := entered(step), str):
+            self._typed.add(text)
+        if page and tab_id:
+            self._latest.setdefault(tab_id, draft)
+            draft.since = ChangeLog(page) if draft.intent.verb != "ask" else None
+        self._ran.append(draft)
+
+    def _number(self, tab_id: int, number: int, url: str) -> int:
+        """A tab that no step of the flow opened gets a step that does."""
+        if tab_id in self._numbers:
+            return self._numbers[tab_id]
+        tab = self._tabs.get(tab_id)
+        opener = self._numbers.get(tab.opener_id or 0) if tab else None
+        self._numbers[tab_id] = place = len(self._numbers)
+        earlier = (draft.step for draft in reversed(self._ran) if draft.step and draft.step.tab == opener)
+        if opener is not None and (opening := next(earlier, None)):
+            opening.expect.opens.append(place)
+        else:
+            arguments = {"url": url or (tab.url if tab else "")} | ({"newTab": True} if place else {})
+            opening = FlowStep(number=number, do=ToolCall(tool="browse", arguments=arguments), tab=place)
+            self._ran.append(_Draft(Intent(verb="browse", call_class="visit"), opening))
+        return place
+
+    def flow(self, title: str) -> Flow:
+        for tab_id in self._latest:
+            self._close(tab_id, is_awaited=False)
+        for draft in self._ran:
+            if draft.step and draft.reply:
+                log = self._requests[draft.intent.tab_id or draft.reply.tab_id or 0]
+                note_requests(draft.step.expect, log, draft.began, draft.ended)
+        vetoed = {draft.step.number for draft in self._ran if draft.step and draft.vetoed}
+        left_out = filter(self._wants, sorted({*self._left_out, *self._drafts, *vetoed}))
+        steps = [draft.step for draft in self._ran if draft.step and draft.is_kept]
+        return Flow(title=title, steps=steps, left_out=list(left_out))
+
+
+def flow_from_events(history: Iterable[Event], title: str, steps: Container[int] | None = None) -> Flow:
+    distiller = _FlowBuilder(steps)
+    for event in history:
+        distiller.read(event)
+    return distiller.flow(title)

@@ -1,0 +1,267 @@
+"""Compares what a step did with what it did when it was recorded, and sets the two side by side."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from tabwarden.flows.effects import PageSummary, text_gained
+from tabwarden.flows.model import Expected, ExpectedNavigation
+from tabwarden.flows.similarity import new_trouble, same_address, says, steady, turns_to_nothing
+from tabwarden.page.diff import line_of
+from tabwarden.page.identity import timeless
+from tabwarden.page.verdict import looks_unfinished
+from tabwarden.replay.progress import Divergence
+from tabwarden.replay.substitutions import Substitutions
+from tabwarden.reply import Change, Diff, Reply
+from tabwarden.text import count, quote
+
+_DATA = frozenset({"row", "listitem", "option", "article", "cell", "gridcell", "treeitem"})
+_LONGEST_MESSAGE = 200
+_FEW = 2
+"""More changes of one kind than this are a list being filled, and lists hold what the day's data is."""
+
+
+@dataclass
+class Observed:
+    """What the live step has done so far."""
+
+    reply: Reply
+    changes: list[Change] = field(default_factory=list)
+    url: str = ""
+    """Where the tab has gone, if anywhere."""
+    gist: PageSummary | None = None
+    """Of a new document."""
+    http_errors: list[int] = field(default_factory=list)
+    popups: int = 0
+
+    @property
+    def gained(self) -> list[str]:
+        return list(filter(None, map(text_gained, self.changes)))
+
+
+@dataclass
+class Mismatch:
+    problem: str
+    is_final: bool = False
+    """Waiting would not mend it."""
+
+
+def changes_in(diff: Diff | None) -> list[Change]:
+    return [*diff.structure, *diff.content] if diff else []
+
+
+def result_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _text_lost(change: Change) -> str:
+    return change.name if change.kind in ("removed", "hidden") else ""
+
+
+def _only_ticked(change: Change) -> bool:
+    is_same = change.field == "text" and steady(change.before or "") == steady(change.after or "")
+    return is_same and not _counted(change)
+
+
+def _is_passing(change: Change) -> bool:
+    """A spinner, or a line in which only the time moved on."""
+    return _only_ticked(change) or looks_unfinished(
+        Diff(content=[change.model_copy(update={"kind": "changed"})])
+    )
+
+
+def _counted(change: Change) -> bool:
+    """Whether one number in a line went up or down a little, and nothing else changed."""
+    before, after = (
+        re.split(r"(?<![\d:])(\d{1,9})(?![\d:])", t or "") for t in (change.before, change.after)
+    )
+    if change.field != "text" or before[::2] != after[::2] or re.search(r"\d ?m?s\b", change.after or ""):
+        return False
+    moves = [
+        abs(int(old) - int(new)) for old, new in zip(before[1::2], after[1::2], strict=True) if old != new
+    ]
+    return len(moves) == 1 and moves[0] <= 10
+
+
+def _messages(changes: list[Change]) -> list[str]:
+    """Data may well speak of errors, as a list of failed builds does."""
+    is_list = sum(change.role == "listitem" for change in changes) > _FEW
+    data = _DATA if is_list else _DATA - {"listitem"}
+    texts = (text_gained(change) for change in changes if change.role not in data)
+    return [text for text in texts if 0 < len(text) <= _LONGEST_MESSAGE]
+
+
+@dataclass
+class Comparison:
+    expected: Expected
+    observed: Observed
+    adapter: Substitutions
+
+    def mismatch(self, *, strictly: bool) -> Mismatch | None:
+        """Unless `strictly`, the step may do less or more to its page, as long as nothing goes wrong."""
+        checks = [self._failures(), self._navigation(), self._result(), self._changes() if strictly else ()]
+        return next((mismatch for check in checks for mismatch in check), None)
+
+    @property
+    def has_caught_up(self) -> bool:
+        """Whether something of what came late in the recording has come."""
+        later, gained = self.expected.later, self.observed.gained
+        return not later or any(self._is_said(text, gained) for text in later)
+
+    def _is_said(self, text: str, found: list[str]) -> bool:
+        everything, amounts = " · ".join(found), not self.adapter.new_values
+        is_there = any(says(everything, reading, amounts=amounts) for reading in self.adapter.readings(text))
+        return (
+            bool(found) and is_there and (text in found or not any(turns_to_nothing(text, f) for f in found))
+        )
+
+    def _failures(self) -> Iterator[Mismatch]:
+        expected, observed = self.expected, self.observed
+        if self.adapter.has_strayed(observed.url):
+            yield Mismatch("It led back to the site that the flow was moved from.", True)
+        if expected.effect is None and (expected.navigation is None or expected.navigation.troubles is None):
+            return
+        for status in set(observed.http_errors) - set(expected.http_errors):
+            yield Mismatch(f"The server answered HTTP {status}.", True)
+        if expected.effect is None:
+            return
+        known = [*map(text_gained, changes_in(expected.diff)), *expected.later]
+        known += (expected.navigation and expected.navigation.troubles) or []
+        found = observed.gist.notices if observed.gist else _messages(observed.changes)
+        for text in new_trouble(found, [*known, *self.adapter.new_values]):
+            yield Mismatch(f"The page says {quote(text, 200)}, which it did not when recorded.", True)
+
+    def _navigation(self) -> Iterator[Mismatch]:
+        expected, observed, arrival = self.expected, self.observed, self.expected.navigation
+        if observed.popups < len(expected.opens):
+            yield Mismatch("It opened no tab.")
+        if expected.downloads and not observed.reply.downloads:
+            yield Mismatch("It downloaded nothing.", True)
+        if arrival is None:
+            if observed.url and expected.effect and not expected.dialog:
+                yield Mismatch("It led to another page, which it did not when recorded.", True)
+        elif not observed.url:
+            yield Mismatch("It led to no other page.")
+        elif arrival.url and not same_address(self.adapter.address_readings(arrival.url), observed.url):
+            yield Mismatch("It led to another address.")
+        elif observed.gist and expected.effect and arrival.troubles is not None:
+            yield from self._arrival(arrival, observed.gist)
+
+    def _arrival(self, arrival: ExpectedNavigation, gist: PageSummary) -> Iterator[Mismatch]:
+        if not self._is_said(arrival.title, [gist.title]):
+            yield Mismatch("It led to a page with another title.")
+        for line in arrival.lines:
+            if not self._is_said(line, [*gist.lines, *gist.records]):
+                yield Mismatch(f"The page does not say {quote(line, 200)}.")
+        for record in arrival.gone:
+            if timeless(self.adapter.text(record)) in map(timeless, gist.records):
+                yield Mismatch(f"{quote(record, 200)} is still there.")
+
+    def _result(self) -> Iterator[Mismatch]:
+        """Of a page tool, which may report its failure as a value."""
+        was, now = (result_text(value) for value in (self.expected.value, self.observed.reply.value))
+        if self.expected.effect and self.observed.reply.tools and len(now) <= _LONGEST_MESSAGE:
+            turned = any(re.search(rf'"{key}": false', now) for key in re.findall(r'"(\w+)": true', was))
+            if turned or new_trouble([now], [self.adapter.text(was)]):
+                yield Mismatch("It gave another result.", True)
+
+    @property
+    def _did_something(self) -> bool:
+        expected, changes = self.expected, changes_in(self.expected.diff)
+        if expected.effect == "confirmed":
+            return not changes or not all(map(_only_ticked, changes))
+        return expected.effect == "unverifiable" and expected.writes
+
+    def _changes(self) -> Iterator[Mismatch]:
+        expected, observed = self.expected, self.observed
+        if expected.effect is None or observed.gist or expected.dialog:
+            return
+        recorded = [change for change in changes_in(expected.diff) if not _is_passing(change)]
+        if (
+            self._did_something
+            and not observed.changes
+            and observed.reply.effect not in ("confirmed", expected.effect)
+        ):
+            yield Mismatch("It had no effect.")
+        if expected.effect == "suspected_noop" and not (expected.later or expected.navigation):
+            if observed.reply.effect == "confirmed" and not all(map(_is_passing, observed.changes)):
+                yield Mismatch("It changed the page, which it did not when recorded.", True)
+        elif not recorded and not self.has_caught_up:
+            yield Mismatch(f"The page does not say {quote(expected.later[0], 200)}.")
+        yield from self._gains([change for change in recorded if text_gained(change)])
+        yield from self._losses([change for change in recorded if _text_lost(change)])
+        yield from self._states([change for change in recorded if change.field == "state"])
+
+    def _gains(self, recorded: list[Change]) -> Iterator[Mismatch]:
+        gained = self.observed.gained
+        for change in recorded:
+            text = text_gained(change)
+            like = sum(other.role == change.role and other.kind == change.kind for other in recorded)
+            is_data = (
+                like > _FEW or len(text) >= _LONGEST_MESSAGE or change.role in ("list", "table", "rowgroup")
+            )
+            if not (gained if is_data else self._is_said(text, gained)):
+                yield Mismatch(f"The page does not say {quote(text, 200)}.")
+            twins = [live.after for live in self.observed.changes if live.before == change.before]
+            if twins and change.after not in twins and _counted(change) and not self.adapter.new_values:
+                yield Mismatch(f"A count went from {quote(change.before or '')} to another number.")
+
+    def _losses(self, recorded: list[Change]) -> Iterator[Mismatch]:
+        """Only a record's going is held to. An old notice or a menu may have gone by itself already."""
+        records = [
+            change for change in recorded if change.role in _DATA - {"option"} or change is recorded[-1]
+        ]
+        lost = [text for live in self.observed.changes if (text := _text_lost(live) or live.before)]
+        if len(recorded) == len(changes_in(self.expected.diff)) or any(c.role in _DATA for c in records):
+            for change in records:
+                if not (lost if len(records) > _FEW else self._is_said(change.name, lost)):
+                    yield Mismatch(f"{quote(change.name, 200)} is still there.")
+
+    def _states(self, recorded: list[Change]) -> Iterator[Mismatch]:
+        live = [change for change in self.observed.changes if change.field == "state"]
+        for change in recorded if len(recorded) <= _FEW else ():
+            gained = set((change.after or "").split()) - set((change.before or "").split())
+            lost = set((change.before or "").split()) - set((change.after or "").split())
+            # A button is disabled for as long as its request takes, so that says nothing.
+            if (gained | lost) - {"disabled"} and not any(
+                other.role == change.role
+                and gained <= (now := set((other.after or "").split()))
+                and not lost & now
+                for other in live
+            ):
+                yield Mismatch(f"{change.role} {quote(change.name)} is not in the recorded state.")
+
+
+_SHOWN = 8
+
+
+def _quoted(texts: list[str]) -> list[str]:
+    return [quote(text, 200) for text in texts if text]
+
+
+def _few(lines: list[str]) -> list[str]:
+    """Refs mean nothing from one run to the next."""
+    lines = list(dict.fromkeys(re.sub(r" \(e\d+\)", "", line) for line in lines))
+    rest = [f"and {count(len(lines) - _SHOWN, 'more line')}"] if lines[_SHOWN:] else []
+    return [*lines[:_SHOWN], *rest] or ["no change"]
+
+
+def contrast(comparison: Comparison, mismatch: Mismatch) -> Divergence:
+    expected, observed = comparison.expected, comparison.observed
+    was = [*map(line_of, changes_in(expected.diff)), *(f"+ {quote(text)}" for text in expected.later)]
+    now = [line_of(change) for change in observed.changes]
+    if arrival := expected.navigation:
+        page = [*_quoted([arrival.title, *arrival.lines]), *(f"- {quote(text)}" for text in arrival.gone)]
+        was = [f"at {quote(comparison.adapter.address(arrival.url), 200)}", *(page or was)]
+    if observed.url:
+        gist = observed.gist
+        page = _quoted([gist.title, *gist.lines, *gist.records]) if gist else []
+        now = [f"at {quote(observed.url, 200)}", *page, *now]
+    if observed.reply.tools:
+        was.insert(0, quote(result_text(expected.value), 200))
+        now.insert(0, quote(result_text(observed.reply.value), 200))
+    was += [f"opens {count(len(expected.opens), 'tab')}"] * bool(expected.opens)
+    was += [f"downloads {quote(name)}" for name in expected.downloads]
+    was += ["sends a request"] * (expected.writes and not was)
+    return Divergence(problem=mismatch.problem, expected=_few(was), found=_few(now), dispatched=True)

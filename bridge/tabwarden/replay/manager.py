@@ -1,0 +1,136 @@
+"""A bridge's replays: one at a time, checked before its first step, and followed from outside."""
+
+import asyncio
+from contextlib import suppress
+
+from tabwarden.calls import supervision
+from tabwarden.calls.hub import Hub
+from tabwarden.calls.pipeline import Pipeline
+from tabwarden.errors import CallError, TabwardenError
+from tabwarden.flows.model import FlowStep, ToolCall, step_in_words
+from tabwarden.flows.variables import Values, entered, match_values
+from tabwarden.replay.progress import ReplayCommand, ReplayProgress, ReplayRequest, State, no_operator
+from tabwarden.replay.runner import Runner
+from tabwarden.replay.session import ReplaySession
+from tabwarden.replay.substitutions import Substitutions
+from tabwarden.text import inert
+from tabwarden.tools.placeholders import look_up
+
+_CONNECT_SECONDS = 35
+"""An idle extension looks for a bridge twice a minute."""
+
+
+def _takes_placeholders(step: FlowStep) -> bool:
+    return isinstance(step.do, ToolCall) and (step.do.tool == "page_tools" or entered(step) is not None)
+
+
+class ReplayManager:
+    def __init__(self, hub: Hub, pipeline: Pipeline) -> None:
+        self._hub, self._pipeline = hub, pipeline
+        self._runner: Runner | None = None
+        self._task: asyncio.Task[None] | None = None
+        self._version = 0
+        self._changed_at: list[int] = []
+        """By step: the version at which its report last changed."""
+        self._news = asyncio.Event()
+
+    async def start(self, order: ReplayRequest) -> None:
+        """Raises TabwardenError, with nothing done, if the replay could not get to its end."""
+        hub, mode = self._hub, order.mode or self._hub.desk.mode
+        if not order.flow.steps:
+            raise TabwardenError("There is nothing to replay: no step in it went anywhere or did anything.")
+        adapter, values = Substitutions(order.flow, order.base_url), match_values(order.flow, order.values)
+        attended = order.steered or hub.desk.is_attended
+        if mode != "auto" and not attended:
+            raise no_operator(mode)
+        await self._check_secrets(values)
+        await self._require_browser()
+        if self._task and not self._task.done():
+            raise TabwardenError("Another replay is running in this bridge. Stop it first.")
+        stage = ReplaySession(hub, self._pipeline, attended=attended)
+        stage.agent.secrets = values.secrets
+        self._runner = Runner(stage, order, adapter, values, self._tell)
+        self._changed_at = [self._version + 1] * len(order.flow.steps)
+        self._tell(None)
+        self._task = hub.tickets.spawn(self._run(self._runner, stage, order))
+        # A task that is cancelled before it has begun never gets to clear up.
+        await asyncio.sleep(0)
+
+    async def _require_browser(self) -> None:
+        hub = self._hub
+        if hub.home.extension.exists() and not hub.link.stopped:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_CONNECT_SECONDS):
+                    await hub.link.connected.wait()
+        try:
+            await hub.link.require()
+        except CallError as error:
+            raise TabwardenError(str(error)) from None
+
+    async def _check_secrets(self, values: Values) -> None:
+        rulebook = self._hub.desk.rulebook
+        rulebook.refresh()
+        missing = dict(values.missing)
+        for name in [name for name, step in missing.items() if _takes_placeholders(step)]:
+            with suppress(CallError):
+                if name in rulebook.policy.secret and await look_up(name):
+                    del missing[name]
+        if missing:
+            lines = [
+                f"  --set {inert(name)}=…  for step {s.number}, {step_in_words(s)}"
+                for name, s in missing.items()
+            ]
+            advice = "Or store each with `tabwarden secret set NAME`, and bind it to its site in policy.toml."
+            raise TabwardenError(
+                "\n".join(["A secret is missing, so no step has run. Give:", *lines, advice])
+            )
+
+    async def _run(self, runner: Runner, stage: ReplaySession, order: ReplayRequest) -> None:
+        hub, former_mode = self._hub, self._hub.desk.mode
+        switches = order.mode not in (None, former_mode)
+        ending: State = "stopped"
+        try:
+            if order.mode and switches:
+                await supervision.set_mode(hub, order.mode)
+            ending = await runner.run()
+        finally:
+            stage.leave()
+            if switches and hub.desk.mode == order.mode:
+                await supervision.set_mode(hub, former_mode)
+            runner.state = ending
+            for report in runner.reports[runner.position : runner.position + 1]:
+                report.outcome = "waiting" if report.outcome == "running" else report.outcome
+                self._tell(report.index)
+            self._tell(None)
+
+    async def command(self, command: ReplayCommand) -> None:
+        if not self._runner or not self._task or self._task.done():
+            raise TabwardenError("No replay is running.")
+        if command.do != "stop":
+            self._runner.obey(command)
+            return
+        if not self._task.cancelling():
+            self._task.cancel()
+        await asyncio.wait([self._task])
+
+    def _tell(self, index: int | None) -> None:
+        self._version += 1
+        if index is not None:
+            self._changed_at[index] = self._version
+        self._news.set()
+        self._news = asyncio.Event()
+
+    async def news(self, after: int) -> tuple[ReplayProgress, int]:
+        """Waits for a later version. Gives only the reports that have changed, and the number of steps."""
+        while self._runner is None or self._version == after:
+            await self._news.wait()
+        runner, known = self._runner, after if after < self._version else 0
+        changed = [report for report in runner.reports if self._changed_at[report.index] > known]
+        progress = ReplayProgress(
+            version=self._version,
+            title=runner.flow.title,
+            state=runner.state,
+            position=runner.position,
+            steps=changed,
+        )
+        return progress, len(runner.reports)

@@ -1,0 +1,85 @@
+"""Follows a tab from just before a step until it has done what the recording says, or the time is up."""
+
+import time
+
+from tabwarden.flows.effects import essence_of, goes_somewhere, http_errors_in, summarize_page, text_gained
+from tabwarden.flows.model import Expected
+from tabwarden.page.diff import compute_diff
+from tabwarden.replay.comparison import Comparison, Observed, changes_in, contrast
+from tabwarden.replay.session import Diverged, ReplaySession
+from tabwarden.replay.substitutions import Substitutions
+from tabwarden.reply import Diff, Reply
+
+_CATCH_UP_SECONDS = 5
+"""For what came late in the recording. It may have been the page's own doing, and never come again."""
+
+
+class EffectObserver:
+    def __init__(self, stage: ReplaySession, adapter: Substitutions, tab_id: int | None) -> None:
+        self._stage, self._adapter, self.tab_id = stage, adapter, tab_id
+        mirror = stage.hub.browser.mirrors.get(tab_id or 0)
+        self._log = mirror.change_log() if mirror else None
+        self._began = time.time()
+        self._tabs_before = set(stage.own_tabs)
+        self.diff: Diff | None = None
+
+    @property
+    def _popups(self) -> list[int]:
+        return [tab for tab in self._stage.new_tabs if tab not in self._tabs_before and tab != self.tab_id]
+
+    async def _observe(self, tab_id: int, observed: Observed) -> None:
+        stage, log, reply = self._stage, self._log, observed.reply
+        view = await stage.look(tab_id)
+        observed.popups = max(observed.popups, len(self._popups), len(reply.tabs or ()))
+        await stage.flush_log(tab_id)
+        entries = stage.hub.browser.logs.get(tab_id, ())
+        observed.http_errors = list(http_errors_in(entry for entry in entries if entry.at >= self._began))
+        if view is None:
+            return
+        if log is None or log.replaced:
+            observed.url, observed.gist, observed.changes = view.page.url, summarize_page(view.page), []
+            return
+        if goes_somewhere(log.url, view.page.url):
+            observed.url = view.page.url
+        # What the page was seen to do by itself is no effect. A notice that came and went still is one.
+        ambient = {change.ref for change in (reply.diff.ambient if reply.diff else ())}
+        diff = essence_of(compute_diff(log, {}, view.restricted))
+        fresh = [c for c in changes_in(diff) if c.ref not in ambient or c.field != "text"]
+        observed.changes += [change for change in fresh if change not in observed.changes]
+        self.diff = diff if diff.mutated else self.diff
+
+    async def check(self, expected: Expected, reply: Reply, timeout: int, *, strictly: bool) -> None:
+        """Raises Diverged unless the step did what was expected."""
+        self.tab_id = tab_id = self.tab_id or reply.tab_id or 0
+        self.diff = reply.diff and essence_of(reply.diff)
+        observed = Observed(reply, changes_in(self.diff))
+        if reply.navigation and goes_somewhere(reply.navigation.from_, reply.navigation.to):
+            observed.url = reply.navigation.to
+        comparison, started = Comparison(expected, observed, self._adapter), time.monotonic()
+        mismatch = None
+        async for _ in self._stage.moments(timeout, tab_id):
+            await self._observe(tab_id, observed)
+            mismatch = comparison.mismatch(strictly=strictly)
+            is_patient = time.monotonic() - started < _CATCH_UP_SECONDS and not comparison.has_caught_up
+            is_loading = self._is_loading(tab_id, expected, observed)
+            if mismatch.is_final if mismatch else not (is_patient or is_loading):
+                break
+        if mismatch:
+            raise Diverged(contrast(comparison, mismatch))
+        self._stage.tabs |= dict(zip(expected.opens, self._popups, strict=False))
+        self._learn(expected, observed)
+
+    def _is_loading(self, tab_id: int, expected: Expected, observed: Observed) -> bool:
+        """Whether a page that should be judged has an address already, but nothing to read yet."""
+        hub = self._stage.hub
+        is_due = expected.effect and expected.navigation and expected.navigation.troubles is not None
+        is_open = tab_id in hub.browser.tabs and tab_id not in hub.open_dialogs
+        return bool(is_due and is_open and self._log and self._log.replaced and observed.gist is None)
+
+    def _learn(self, expected: Expected, observed: Observed) -> None:
+        if expected.navigation and expected.effect:
+            self._adapter.learn_from_address(expected.navigation.url, observed.url)
+        recorded = [*map(text_gained, changes_in(expected.diff)), *expected.later]
+        recorded += expected.navigation.lines if expected.navigation else []
+        found = [*observed.gist.lines, *observed.gist.records] if observed.gist else observed.gained
+        self._adapter.learn_from_texts(list(filter(None, recorded)), found)

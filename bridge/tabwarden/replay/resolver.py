@@ -1,0 +1,161 @@
+"""A step's tab, page and targets in the live browser, or what is there instead."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+
+from tabwarden.calls.view import View
+from tabwarden.flows.model import FlowStep, Target, target_in_words
+from tabwarden.flows.similarity import same_address
+from tabwarden.flows.targets import find, namesakes
+from tabwarden.page.element import Element
+from tabwarden.page.hits import hit_for, line_for
+from tabwarden.page.inventory import Frame, Inventory
+from tabwarden.page.selectors import chain_of
+from tabwarden.replay.progress import Divergence
+from tabwarden.replay.session import Diverged, ReplaySession
+from tabwarden.replay.substitutions import Substitutions
+from tabwarden.text import count, quote
+
+_DRAWN = ("canvas", "svg", "video", "img")
+
+
+def frame_for(page: Inventory, target: Target | None, url: str) -> Frame | None:
+    """`url` names the frame from which the target's indices count, if that is not the top one."""
+    frame = next((frame for frame in page.frames.values() if frame.url == url), page.top)
+    for host in target.frames if target else ():
+        inside = [f for f in page.frames.values() if f.host and page.frame_of(page.elements[f.host]) is frame]
+        inside.sort(key=lambda child: page.positions[child.root])
+        frame = inside[host.index] if host.index < len(inside) else None
+    return frame
+
+
+async def alternatives(view: View, target: Target, url: str) -> AsyncIterator[list[Element]]:
+    """What each of the target's chains matches, for those that match anything."""
+    frame = frame_for(view.page, target, url)
+    if frame is None or frame not in view.frames:
+        return
+    if not target.selectors:
+        yield [view.page.elements[frame.root]]
+    for chain in target.selectors:
+        links = [link for part in chain for link in chain_of(part, plain="css")]
+        if found := await view.follow(links, [frame]):
+            yield found
+
+
+async def select(view: View, target: Target, url: str = "") -> list[Element]:
+    """The one element that an alternative names, preferring what shows. Several if none is that exact."""
+    best: list[Element] = []
+    async for found in alternatives(view, target, url):
+        shown = [element for element in found if element.visible]
+        if len(shown) == 1:
+            return shown
+        best = best or shown or found
+    return best
+
+
+def _depends_on_the_point(page: Inventory, element: Element) -> bool:
+    if element.tag == "canvas" or element.role == "slider" or "usemap" in element.attrs:
+        return True
+    # The middle of a backdrop or of a card may well be a button that nobody pressed.
+    is_container = any(part.interactive and part is not element for part in page.walk(element))
+    return is_container and element.tag != "select" if element.tag not in _DRAWN else not element.name
+
+
+async def point_of(
+    view: View, element: Element, offset: tuple[float, float] | None
+) -> tuple[float, float] | None:
+    """Where in the tab to press, or None if any point of the element is as good as another."""
+    if offset is None or not element.visible or not _depends_on_the_point(view.page, element):
+        return None
+    await view.mirror.ask_about(element, "reveal", x=offset[0], y=offset[1])
+    left, top, width, height = await view.mirror.request("boxOf", **view.mirror.address(element))
+    return (left + offset[0], top + offset[1]) if 0 <= offset[0] < width and 0 <= offset[1] < height else None
+
+
+_CANDIDATES = 6
+
+
+@dataclass
+class StepResolver:
+    stage: ReplaySession
+    adapter: Substitutions
+    step: FlowStep
+    timeout: int
+
+    async def tab(self, number: int | None) -> int:
+        stage = self.stage
+        async for _ in stage.moments(self.timeout):
+            tab_id = self._tab_showing(stage.own_tabs) if number is None else stage.tabs.get(number)
+            if tab_id is None and number and stage.new_tabs:
+                tab_id = stage.tabs[number] = self._tab_showing(stage.new_tabs) or stage.new_tabs[0]
+            if tab_id in stage.hub.browser.tabs:
+                return tab_id
+            if tab_id is not None or number == 0:
+                problem = "Its tab has closed." if tab_id else "No step before it opens a page."
+                raise Diverged(Divergence(problem=problem))
+        found = [f"a tab at {quote(stage.hub.browser.tabs[own].url, 200)}" for own in stage.own_tabs]
+        expected = [f"a tab at {quote(self.adapter.address(self.step.url), 200)}"]
+        raise Diverged(Divergence(problem="Its tab never opened.", expected=expected, found=found))
+
+    def _tab_showing(self, tab_ids: list[int]) -> int | None:
+        browser, readings = self.stage.hub.browser, self.adapter.address_readings(self.step.url)
+        shown = [(tab_id, browser.tabs[tab_id].url) for tab_id in reversed(tab_ids)]
+        for tab_id in tab_ids:
+            frames = browser.mirrors[tab_id].page.frames.values() if tab_id in browser.mirrors else ()
+            shown += [(tab_id, frame.url) for frame in frames]
+        exact = (tab_id for tab_id, url in shown if url == readings[0])
+        alike = (tab_id for tab_id, url in shown if url.startswith("http") and same_address(readings, url))
+        return next(exact, None) or next(alike, None)
+
+    def is_the_page(self, view: View) -> bool:
+        """A file from elsewhere says only where a tab began, if that."""
+        step = self.step
+        if not step.url or not (step.expect.effect or (step.target and step.target.role)):
+            return True
+        readings = self.adapter.address_readings(step.url)
+        return not self.adapter.has_strayed(view.page.url) and same_address(
+            readings, view.page.url, query=False
+        )
+
+    async def matches(self, view: View, target: Target) -> list[Element]:
+        if target.role:
+            return find(view.page, self.adapter.target(target), view.restricted)
+        return await select(
+            view, target, self.adapter.address(self.step.url) if self.step.tab is None else ""
+        )
+
+    def not_there(self, tab_id: int, view: View | None) -> Diverged:
+        if dialog := self.stage.hub.dialog_in(tab_id):
+            found = [f"the {dialog.type} dialog {quote(dialog.message, 200)}"]
+            return Diverged(
+                Divergence(problem="A dialog is open that the flow has no answer for.", found=found)
+            )
+        tab = self.stage.hub.browser.tabs.get(tab_id)
+        return Diverged(
+            Divergence(
+                problem="The tab is on another page." if view else "The page cannot be read.",
+                expected=[f"at {quote(self.adapter.address(self.step.url), 200)}"] * bool(self.step.url),
+                found=[f"at {quote(tab.url, 200)}" if tab else "a closed tab"],
+                is_lost=bool(view and self.step.target),
+            )
+        )
+
+    def lost(self, view: View, target: Target, matches: list[Element]) -> Diverged:
+        page, restricted = view.page, view.restricted
+        target = self.adapter.target(target)
+        of_its_kind = (
+            e for e in page.walk() if e.role == target.role and e.visible and e.id not in restricted
+        )
+        nearest = matches or (target.role and (namesakes(page, target, restricted) or list(of_its_kind)))
+        hits = [hit_for(page, element) for element in (nearest or [])[:_CANDIDATES]]
+        return Diverged(
+            Divergence(
+                problem=f"The target is ambiguous: {count(len(matches), 'element')} fit."
+                if matches
+                else "The target was not found.",
+                expected=[target_in_words(target, with_place=True)],
+                found=[*map(line_for, hits)] or [f"nothing like it at {quote(page.url, 200)}"],
+                candidates=hits,
+                is_lost=True,
+            )
+        )
