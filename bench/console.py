@@ -17,7 +17,7 @@ from bench.terminal import in_terminal
 from tabwarden.home import Home
 from tabwarden.page.hits import hit_for
 from tabwarden.settings import Settings
-from tabwarden_console.app import ConsoleApp
+from tabwarden_console.tui.app import ConsoleApp
 from tests.console import pages
 from tests.console.scripted import ScriptedSession
 

@@ -12,7 +12,7 @@ from contextlib import aclosing, closing
 from pathlib import Path
 
 from tabwarden.home import Home
-from tabwarden_console.live_source import LiveBridge
+from tabwarden_console.tui.live_source import LiveBridge
 from tests.console.driver import Driver, console
 from tests.support.bridge import Agent, RunningBridge
 from tests.support.site import Response, Site

@@ -6,10 +6,9 @@ import subprocess
 import httpx
 import pytest
 
-from tabwarden_console.demo.agent import connected
+from tabwarden_console.demo.agent import Scenario, connected
 from tabwarden_console.demo.shop.records import Records
 from tabwarden_console.demo.shop.server import serving
-from tabwarden_console.demo.story import Story
 from tests.support.bridge import TABWARDEN, environment_for, run_cli
 from tests.support.processes import assert_all_end, family_of, has_browser, in_terminal
 from tests.support.waiting import eventually
@@ -55,7 +54,7 @@ async def test_the_agent_follows_the_persons_decisions(bridge, operator, shop, a
     operator.set_mode("ask")
     narration = []
     async with connected(bridge.url, bridge.agent_key, pause=0) as agent:
-        playing = asyncio.create_task(Story(agent, origin, narration.append, lambda _: None).play())
+        playing = asyncio.create_task(Scenario(agent, origin, narration.append, lambda _: None).play())
         for answer in answers:
             getattr(operator, answer)((await asyncio.to_thread(operator.card))["id"])
         await playing

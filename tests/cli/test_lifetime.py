@@ -10,7 +10,7 @@ from tabwarden import Client
 from tabwarden.browser.discovery import find_browser
 from tabwarden.home import Home
 from tabwarden.settings import Settings
-from tabwarden_console.cli.owned_bridge import owned_bridge
+from tabwarden_console.lifetime import owned_bridge
 from tests.support.bridge import RunningBridge, environment_for
 from tests.support.processes import assert_all_end, family_of, has_browser, in_terminal
 

@@ -8,7 +8,7 @@ import pytest
 
 from tabwarden.browser import discovery
 from tabwarden.session.files import sqlite_uri
-from tabwarden_console.shell import command_line
+from tabwarden_console.terminal import command_line
 from tests.support.bridge import TABWARDEN, environment_for
 
 

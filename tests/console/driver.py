@@ -10,8 +10,8 @@ from textual.keys import _character_to_key
 
 from tabwarden.session.recording import Recording
 from tabwarden.settings import Settings
-from tabwarden_console.app import ConsoleApp
-from tabwarden_console.recorded_source import RecordedSession
+from tabwarden_console.tui.app import ConsoleApp
+from tabwarden_console.tui.sources import RecordedSession
 from tests.console.scripted import NOW
 
 WIDE, SMALL = (160, 45), (80, 24)
@@ -24,8 +24,8 @@ class Driver:
         self.app, self.pilot = app, None
         self.terminal = []
         self._clock = 0.0
-        app.desk.guard.clock = lambda: self._clock
-        app.attention.write = app.graphics.write = self.terminal.append
+        app.ctx.guard.clock = lambda: self._clock
+        app.notifier.write = app.graphics.write = self.terminal.append
 
     @property
     def strips(self):
@@ -96,7 +96,7 @@ async def console(session, home, size=WIDE, *, now=lambda: NOW, banner=None, **s
     """`session` is a source with its controls, or the path of a recording."""
     sources = (RecordedSession(Recording(session)), None) if isinstance(session, Path) else (session, session)
     app = ConsoleApp(*sources, home, Settings(**settings), banner=banner)
-    app.desk.now = now
+    app.ctx.now = now
     driver = Driver(app)
     async with app.run_test(size=size) as driver.pilot:
         await driver.loses("Connecting to the bridge")

@@ -18,7 +18,7 @@ from tabwarden.reply import Change, Dialog, Diff, Reply
 from tabwarden.session import events
 from tabwarden.session.events import EVENT, LogEntry, Tab
 from tabwarden.session.journal import Journal
-from tabwarden_console.source import Picture, Tool
+from tabwarden_console.tui.sources import Picture, ToolInfo
 from tests.console import pages
 
 NOW = 1_790_000_000.0
@@ -28,7 +28,7 @@ _ACT = {
     "ref": {"type": "string"},
     "tabId": {"type": "integer"},
 }
-TOOLS = [Tool(name="act", description="Acts.", input_schema={"properties": _ACT})]
+TOOLS = [ToolInfo(name="act", description="Acts.", input_schema={"properties": _ACT})]
 SITE = "http://shop.localhost:8400"
 THIS_REQUEST = Permission(scope="request", site=SITE, call_class="write", method="POST", path="/api/orders/*")
 EVERY_WRITE = Permission(scope="class", site=SITE, call_class="write")

@@ -2,7 +2,7 @@ from textual import events
 
 from tabwarden.policy.cards import Fact
 from tabwarden.text import MASK
-from tabwarden_console.source import Link
+from tabwarden_console.tui.sources import SourceStatus
 from tests.console.driver import SMALL
 
 APPROVE = {"decision": "approve"}
@@ -172,7 +172,7 @@ async def test_a_long_script_says_what_is_cut_and_can_be_read_whole(session, ope
 async def test_with_the_link_lost_no_card_can_be_decided(session, opened):
     session.ask_refund()
     async with opened() as ui:
-        session.queue.put_nowait(Link.LOST)
+        session.queue.put_nowait(SourceStatus.LOST)
         await ui.sees("lost, reconnecting")
         ui.rest()
         await ui.press("a")

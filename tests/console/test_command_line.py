@@ -4,12 +4,11 @@ import pytest
 
 from tabwarden.errors import TabwardenError
 from tabwarden.tools.registry import listing
-from tabwarden_console.source import Tool
-from tabwarden_console.typed.completion import complete
-from tabwarden_console.typed.grammar import parse_call, verbs_of
+from tabwarden_console.tui.grammar import complete, parse_call, verbs_of
+from tabwarden_console.tui.sources import ToolInfo
 from tests.console import pages
 
-VERBS = verbs_of([Tool.model_validate(tool) for tool in listing()])
+VERBS = verbs_of([ToolInfo.model_validate(tool) for tool in listing()])
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,12 @@ from tabwarden.page.context import is_region
 from tabwarden.page.element import Flag
 from tabwarden.page.inventory import Patch
 from tabwarden.session.events import Tab
-from tabwarden_console.panes import outline
-from tabwarden_console.panes.changes import word_difference
-from tabwarden_console.panes.listing import Listing
-from tabwarden_console.panes.record import selector_for
-from tabwarden_console.panes.tabs import under_openers
-from tabwarden_console.typed.filters import Sieve
+from tabwarden_console.tui.panes import listing
+from tabwarden_console.tui.panes.element import selector_for
+from tabwarden_console.tui.panes.listing import PageListing
+from tabwarden_console.tui.panes.pane import IncrementalFilter
+from tabwarden_console.tui.panes.tabs import under_openers
+from tabwarden_console.tui.render.steps import word_difference
 from tests.console import pages
 
 
@@ -32,16 +32,16 @@ from tests.console import pages
     ],
 )
 def test_filters(typed, ids):
-    assert Listing(pages.inventory_of(pages.shop())).find("controls", typed) == ids
+    assert PageListing(pages.inventory_of(pages.shop())).find("controls", typed) == ids
 
 
 def test_a_changed_row_is_found_by_its_new_text():
     page = pages.inventory_of(pages.shop())
-    assert Listing(page).find("controls", "kay") == [26]
+    assert PageListing(page).find("controls", "kay") == [26]
     renamed = page.elements[23]._replace(content=["Grace Hopper"])
     page.apply(Patch(frames=list(page.frames.values()), elements=[renamed]))
-    assert Listing(page).find("controls", "kay") == []
-    assert Listing(page).find("controls", "hopper") == [26]
+    assert PageListing(page).find("controls", "kay") == []
+    assert PageListing(page).find("controls", "hopper") == [26]
 
 
 @given(st.lists(st.tuples(st.sampled_from(["hide", "region", "reverse", "empty"]), st.integers(0, 99))))
@@ -49,7 +49,7 @@ def test_a_patched_page_is_outlined_as_a_fresh_one_would_be(edits):
     page = pages.inventory_of(pages.shop())
     frames = list(page.frames.values())
     for edit, place in edits:
-        ids = outline.outline_of(page).ids
+        ids = listing.outline_of(page).ids
         element = page.elements[ids[place % len(ids)]]
         changed = {
             "hide": element._replace(flags=element.flags ^ Flag.VISIBLE),
@@ -60,18 +60,18 @@ def test_a_patched_page_is_outlined_as_a_fresh_one_would_be(edits):
         removed = [inner.id for inner in page.walk(element)][1:] if edit == "empty" else []
         page.apply(Patch(frames=frames, elements=[changed], removed=removed))
     fresh = pages.inventory_of(Patch(reset=True, frames=frames, elements=list(page.elements.values())))
-    assert outline.outline_of(page) == outline.outline_of(fresh)
-    assert outline.outline_of(page).ids == list(page.positions)
+    assert listing.outline_of(page) == listing.outline_of(fresh)
+    assert listing.outline_of(page).ids == list(page.positions)
 
 
 def test_a_patch_walks_only_the_branches_that_it_touched(monkeypatch):
     rows = [pages.node("tr", pages.node("td", pages.node("button", name="Go"))) for _ in range(1000)]
     page = pages.inventory_of(pages.patch_of([pages.node("table", *rows)], pages.SHOP))
-    button = page.elements[Listing(page).find("all", "go")[500]]
+    button = page.elements[PageListing(page).find("all", "go")[500]]
     page.apply(Patch(frames=list(page.frames.values()), elements=[button._replace(name="Stop")]))
     walked = set()
-    monkeypatch.setattr(outline, "is_region", lambda element: walked.add(element.id) or is_region(element))
-    assert Listing(page).find("all", "stop") == [button.id]
+    monkeypatch.setattr(listing, "is_region", lambda element: walked.add(element.id) or is_region(element))
+    assert PageListing(page).find("all", "stop") == [button.id]
     assert walked == page.with_ancestors([button.id])
 
 
@@ -80,7 +80,7 @@ def test_a_patch_walks_only_the_branches_that_it_touched(monkeypatch):
     st.lists(st.lists(st.text("ab", min_size=1, max_size=3), max_size=3)),
 )
 def test_a_sieve_finds_the_same_whatever_was_typed_before(texts, filters):
-    sieve = Sieve(texts, str)
+    sieve = IncrementalFilter(texts, str)
     for words in filters:
         assert sieve.find(tuple(words)) == [text for text in texts if all(word in text for word in words)]
 

@@ -7,7 +7,7 @@ from contextlib import aclosing, asynccontextmanager
 import pytest
 from websockets.asyncio.server import serve
 
-from tabwarden_console.live_source import LiveBridge
+from tabwarden_console.tui.live_source import LiveBridge
 from tests.console.driver import WIDE, console
 from tests.console.test_outside_text import assert_inert
 from tests.support.bridge import RunningBridge
@@ -40,7 +40,7 @@ def calling(agent, tool, **arguments):
 
 async def test_a_person_does_the_whole_job_by_hand(live, site):
     async with live() as ui:
-        await ui.until(lambda: ui.app.desk.tools)
+        await ui.until(lambda: ui.app.ctx.tools)
         await ui.enter(f":browse {site.page(ORDERS)}")
         await ui.sees("Rename", "#inventory")
         await ui.press(*"/remove alan", "enter", "enter", *"click", "enter")
@@ -142,9 +142,9 @@ async def test_the_target_is_pictured_and_shown_and_the_log_is_live(live, agent,
         drawn = {tuple(s.style.color.triplet) for strip in ui.strips for s in strip if "▀" in s.text}
         assert (255, 139, 148) in drawn
         assert any(blue > 240 and red < 15 for red, _, blue in drawn)
-        assert not ui.app.desk.view.tab.active
+        assert not ui.app.ctx.view.tab.active
         await ui.press("o")
-        await ui.until(lambda: ui.app.desk.view.tab.active)
+        await ui.until(lambda: ui.app.ctx.view.tab.active)
         await ui.decide("a")
         await ui.press("[")
         await ui.sees("POST  200  /refund", "#log")
@@ -173,7 +173,7 @@ async def test_a_bridge_that_goes_and_one_that_follows_it_are_both_named(tmp_pat
         port = first.url.rpartition(":")[2]
         with await asyncio.to_thread(RunningBridge, tmp_path / "bridge", "--port", port):
             await ui.sees("Another bridge now has this port")
-            assert not ui.app.desk.can_act
+            assert not ui.app.ctx.can_act
 
 
 async def test_a_bridge_of_another_version_is_named(own_home):

@@ -16,7 +16,7 @@ async def test_steps_done_by_hand_are_saved_and_replayed_with_a_lost_step_pointe
 ):
     flow = tmp_path / "refund.json"
     async with attached(bridge, own_home) as ui:
-        await ui.until(lambda: ui.app.desk.tools)
+        await ui.until(lambda: ui.app.ctx.tools)
         await ui.enter(f":browse {site.page(orders('Ada', 'Alan'), '/orders')}")
         await ui.sees("Alan", "#inventory")
         await ui.press(*"/refund alan", "enter", "enter", *"click", "enter", "escape")

@@ -73,7 +73,7 @@ def drawn(ui):
 async def test_the_tab_never_diverges_from_get_tools(bridge, own_home, agent, site, board, script, mechanism):
     agent.browse(board(script))
     async with attached(bridge, own_home, (80, 30)) as ui:
-        view = ui.app.desk.view
+        view = ui.app.ctx.view
         await ui.press("t")
         await ui.sees(f"native document.modelContext, {mechanism}", "#tools")
         offered, gaps = site.evaluate(GET_TOOLS), {}
@@ -83,7 +83,7 @@ async def test_the_tab_never_diverges_from_get_tools(bridge, own_home, agent, si
             assert reply.effect == "confirmed", reply.text
             # It waits for the step's end alone, so the tab gets no time to catch up.
             await ui.until(lambda step=step: view.last_finished.id == step)
-            ui.app.desk.redraw()
+            ui.app.ctx.redraw()
             await ui.settle()
             before, offered = offered, site.evaluate(GET_TOOLS)
             gaps = {tool: gaps.get(tool, str(step)) for tool in [*gaps, *before] if tool not in offered}
@@ -100,7 +100,7 @@ async def test_the_operator_calls_tools_from_forms_and_sees_a_rule(
     bridge, own_home, board, records, set_policy
 ):
     async with attached(bridge, own_home) as ui:
-        await ui.until(lambda: ui.app.desk.tools)
+        await ui.until(lambda: ui.app.ctx.tools)
         await ui.enter(f":browse {board()}")
         await ui.press("t")
         await ui.sees("● call_to_order", "#tools")

@@ -10,9 +10,9 @@ from tabwarden.reply import Reply
 from tabwarden.session import events
 from tabwarden.session.journal import Journal
 from tabwarden.settings import Settings
-from tabwarden_console.app import run_recording
-from tabwarden_console.ink import clock_time
-from tabwarden_console.panes import step_search
+from tabwarden_console.tui.app import run_recording
+from tabwarden_console.tui.panes import timeline
+from tabwarden_console.tui.render.text import clock_time
 from tests.console.driver import SMALL, console
 from tests.console.scripted import SITE, finished_session
 from tests.console.test_outside_text import HOSTILE, SHOWN, ask_about, assert_inert, session_saying
@@ -70,7 +70,7 @@ async def test_jumping_and_searching(stored, own_home):
     async with console(stored, own_home, SMALL) as ui:
         await ui.enter("#5")
         await ui.sees("step 5 of 7")
-        await ui.enter(f"#{clock_time(ui.app.desk.view.state.steps[2].at)}")
+        await ui.enter(f"#{clock_time(ui.app.ctx.view.state.steps[2].at)}")
         await ui.sees("step 2 of 7")
         await ui.enter(":99")
         await ui.sees("There is no step 99. They run from 1 to 7.")
@@ -87,7 +87,7 @@ async def test_jumping_and_searching(stored, own_home):
 async def test_a_search_reads_a_long_recording_in_slices_and_finds_its_last_step(
     session, own_home, monkeypatch
 ):
-    monkeypatch.setattr(step_search, "_SLICE_SECONDS", 0.001)
+    monkeypatch.setattr(timeline, "_SLICE_SECONDS", 0.001)
     for number in range(300):
         session.plan("find", "read", subject=f"item {number}")
     async with console(session.record(own_home.data_dir / "long.sqlite"), own_home, SMALL) as ui:
@@ -98,7 +98,7 @@ async def test_a_search_reads_a_long_recording_in_slices_and_finds_its_last_step
 
 async def test_playing_visits_every_step_and_stops_at_the_end(stored, own_home):
     async with console(stored, own_home) as ui:
-        view, visited = ui.app.desk.view, []
+        view, visited = ui.app.ctx.view, []
         go_to = view.go_to
         view.go_to = lambda step: (visited.append(step.id), go_to(step))
         await ui.press(*"------", "space")

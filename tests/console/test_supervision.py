@@ -91,7 +91,7 @@ async def test_a_grant_is_never_given_from_a_card_that_came_later(session, opene
         await ui.decide("g")
         session.close(first, "expired")
         second = session.ask_write()
-        await ui.until(lambda: second in ui.app.desk.view.state.cards)
+        await ui.until(lambda: second in ui.app.ctx.view.state.cards)
         await choose(ui)
         await ui.sees("no longer waits")
         assert session.requests == []

@@ -4,7 +4,7 @@ import pytest
 
 from tabwarden.errors import TabwardenError
 from tabwarden.page_tool import Fault, Mechanism, PageTool
-from tabwarden_console.typed.schema_fields import fields_of
+from tabwarden_console.tui.panes.tool_form import fields_of
 from tests.console.driver import console
 from tests.console.scenes import LIST, REFUND, list_tools, swap_a_tool
 from tests.console.test_outside_text import HOSTILE, SHOWN, assert_inert
@@ -72,7 +72,7 @@ async def test_a_tool_that_changed_while_its_form_was_open_is_not_called(session
     async with opened() as ui:
         await ui.press("t", "enter")
         list_tools(session, [LIST.model_copy(update={"description": "Empties the shop."})])
-        await ui.until(lambda: ui.app.desk.view.tools.tools != (LIST,))
+        await ui.until(lambda: ui.app.ctx.view.tools.tools != (LIST,))
         ui.rest()
         await ui.press("enter")
         await ui.sees("changed or withdrawn")

@@ -9,10 +9,9 @@ from textual.color import Color
 from tabwarden.errors import TabwardenError
 from tabwarden.home import bundled
 from tabwarden.settings import load_settings
-from tabwarden_console.commands import COMMANDS
-from tabwarden_console.keymap import Keymap
-from tabwarden_console.memory import Memory
-from tabwarden_console.themes import load_themes
+from tabwarden_console.tui.commands import COMMANDS, Keymap
+from tabwarden_console.tui.preferences import Preferences
+from tabwarden_console.tui.themes import load_themes
 
 FILES = Path(__file__).parent / "files"
 THEME = (FILES / "theme-1.toml").read_text(encoding="utf-8")
@@ -121,20 +120,20 @@ def test_a_wrong_binding_names_the_fix(keys, message):
 
 def test_history_is_kept_but_for_lines_that_may_hold_a_password(own_home):
     save_as_notepad_does(own_home.data_dir / "console.json", (FILES / "console-1.json").read_text())
-    memory = Memory(own_home)
-    memory.remember_command("type e4 hunter2", private=True)
-    memory.remember_command("browse example.org", private=False)
-    assert memory.history == ["find refund", "type e4 hunter2", "browse example.org"]
-    assert Memory(own_home).history == ["find refund", "browse example.org"]
-    assert Memory(own_home).theme == "high-contrast"
+    preferences = Preferences(own_home)
+    preferences.remember_command("type e4 hunter2", private=True)
+    preferences.remember_command("browse example.org", private=False)
+    assert preferences.history == ["find refund", "type e4 hunter2", "browse example.org"]
+    assert Preferences(own_home).history == ["find refund", "browse example.org"]
+    assert Preferences(own_home).theme == "high-contrast"
 
 
 def test_a_newer_memory_file_is_left_alone(own_home):
     file = own_home.data_dir / "console.json"
     save_as_notepad_does(file, '{"version": 2}')
-    memory = Memory(own_home)
-    memory.remember_theme("light")
-    assert "newer Tabwarden" in memory.problem
+    preferences = Preferences(own_home)
+    preferences.remember_theme("light")
+    assert "newer Tabwarden" in preferences.problem
     assert file.read_text(encoding="utf-8-sig") == '{"version": 2}'
 
 

@@ -12,7 +12,7 @@ from tabwarden.json_values import MAX_DEPTH
 from tabwarden.policy.rules import parse_policy
 from tabwarden.settings import load_settings
 from tabwarden.toml_files import MAX_BYTES, parse_toml
-from tabwarden_console.themes import load_themes, read_theme
+from tabwarden_console.tui.themes import load_themes, read_theme
 
 TESTS = Path(__file__).parents[1]
 SAMPLES = {

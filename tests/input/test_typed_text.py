@@ -13,12 +13,11 @@ from tabwarden.policy.sites import complete_url, site_of
 from tabwarden.text import fold
 from tabwarden.tools.act.driver import MODIFIER_BITS, parse_key
 from tabwarden.tools.registry import listing
-from tabwarden_console.source import Tool
-from tabwarden_console.typed.completion import complete
-from tabwarden_console.typed.filters import parse_filter
-from tabwarden_console.typed.grammar import parse_call, verbs_of
+from tabwarden_console.tui.grammar import complete, parse_call, verbs_of
+from tabwarden_console.tui.panes.pane import parse_filter
+from tabwarden_console.tui.sources import ToolInfo
 
-VERBS = verbs_of([Tool.model_validate(tool) for tool in listing()])
+VERBS = verbs_of([ToolInfo.model_validate(tool) for tool in listing()])
 ANY_CASE = st.sampled_from([str.lower, str.upper, str.title])
 
 

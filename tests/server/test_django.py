@@ -6,7 +6,7 @@ import time
 from contextlib import aclosing
 
 from tabwarden.home import Home
-from tabwarden_console.live_source import LiveBridge
+from tabwarden_console.tui.live_source import LiveBridge
 from tests.console.driver import console
 from tests.support.mcp_clients import over_stdio, text_of
 

@@ -12,10 +12,9 @@ from collections import Counter
 from pathlib import Path
 
 from tabwarden.tools.registry import TOOLS
-from tabwarden_console.demo.agent import Agent
+from tabwarden_console.demo.agent import DemoAgent, Scenario
 from tabwarden_console.demo.shop.records import Records
 from tabwarden_console.demo.shop.server import serving
-from tabwarden_console.demo.story import Story
 from tests.support.bridge import RunningBridge
 from tests.support.mcp_clients import in_python, in_typescript
 
@@ -48,7 +47,7 @@ async def do_demo_task(bridge, language, transport, year, seconds=0):
             revision = client.protocol_version
             async with asyncio.TaskGroup() as group:
                 operating = group.create_task(_operate(bridge.operator, name, seconds, decided))
-                await Story(Agent(client, pause=0), shop, narration.append, lambda _: None).play()
+                await Scenario(DemoAgent(client, pause=0), shop, narration.append, lambda _: None).play()
                 operating.cancel()
     assert revision.startswith(year), revision
     assert ([refund.order for refund in records.refunds], records.exports) == ([1042], []), narration

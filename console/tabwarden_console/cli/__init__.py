@@ -8,7 +8,7 @@ import typer
 
 from tabwarden_console.cli import replay, sessions, webmcp
 from tabwarden_console.cli.options import Mode, Port, configure, with_browser_flags
-from tabwarden_console.shell import use_utf8
+from tabwarden_console.terminal import use_utf8
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
@@ -49,7 +49,7 @@ def demo(context: typer.Context) -> None:
     """
     _, settings = configure(context, launch=True, port=0, mode="ask")
 
-    from tabwarden_console.demo.stage import run_demo
+    from tabwarden_console.demo.runner import run_demo
 
     raise typer.Exit(run_demo(settings))
 

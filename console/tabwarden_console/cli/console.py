@@ -1,6 +1,5 @@
 """`tabwarden` with no command."""
 
-import sys
 from contextlib import ExitStack
 
 import httpx
@@ -9,8 +8,8 @@ from tabwarden.client import Operator, explaining_failures, http_options, is_fro
 from tabwarden.errors import NoBridgeError, TabwardenError
 from tabwarden.home import Address, Home
 from tabwarden.settings import Settings
-from tabwarden_console.cli.owned_bridge import owned_bridge
-from tabwarden_console.cli.signals import exit_on_signals, ignore_signals
+from tabwarden_console.lifetime import exit_on_signals, ignore_signals, owned_bridge
+from tabwarden_console.terminal import has_terminal
 
 
 def find_bridge(home: Home) -> Address | None:
@@ -24,15 +23,10 @@ def find_bridge(home: Home) -> Address | None:
     return address if is_from_bridge(answer) else None
 
 
-def has_terminal() -> bool:
-    """Textual draws on stderr."""
-    return all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
-
-
 def open_console(home: Home, settings: Settings, *, mode_given: bool) -> None:
     if not has_terminal():
         raise TabwardenError("The console needs a terminal. For a bridge without one, run `tabwarden serve`.")
-    from tabwarden_console.app import run_console
+    from tabwarden_console.tui.app import run_console
 
     exit_on_signals()
     with ExitStack() as stack:

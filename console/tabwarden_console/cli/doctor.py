@@ -11,7 +11,7 @@ from tabwarden.home import Home
 from tabwarden.reply import Reply
 from tabwarden.settings import Settings
 from tabwarden.tools.preflight import check_line
-from tabwarden_console.cli.owned_bridge import owned_bridge
+from tabwarden_console.lifetime import owned_bridge
 
 
 def _preflight() -> Reply | None:

@@ -1,4 +1,4 @@
-"""`tabwarden replay`: its flags. The work is in replaying.py, which loads only when it runs."""
+"""`tabwarden replay`: its flags. The work is in replay_jobs.py, which loads only when it runs."""
 
 from pathlib import Path
 from typing import Annotated
@@ -38,7 +38,7 @@ def replay(
     In a terminal it opens the console. With none it prints its progress, and needs --mode auto unless
     someone else attends the running bridge.
     """
-    from tabwarden_console.cli.replaying import Request, run_replay
+    from tabwarden_console.cli.replay_jobs import ReplayFlags, run_replay
 
     home, settings = configure(context)
-    raise typer.Exit(run_replay(home, settings, Request(file, base_url, values or [], junit, timeout)))
+    raise typer.Exit(run_replay(home, settings, ReplayFlags(file, base_url, values or [], junit, timeout)))

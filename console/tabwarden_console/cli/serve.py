@@ -16,7 +16,7 @@ import typer
 from tabwarden.home import Bridge, Home
 from tabwarden.server.bridge import running_bridge
 from tabwarden.settings import Settings
-from tabwarden_console.cli.signals import on_ending
+from tabwarden_console.lifetime import on_ending
 
 
 def run_bridge(home: Home, settings: Settings, *, as_json: bool, owned: bool) -> None:

@@ -39,9 +39,9 @@ def open_recording(context: typer.Context, file: File) -> None:
     gc.set_threshold(1_000_000)
 
     from tabwarden.errors import TabwardenError
-    from tabwarden_console.app import run_recording
-    from tabwarden_console.cli.console import has_terminal
-    from tabwarden_console.cli.signals import exit_on_signals
+    from tabwarden_console.lifetime import exit_on_signals
+    from tabwarden_console.terminal import has_terminal
+    from tabwarden_console.tui.app import run_recording
 
     path = _located(file)
     if not has_terminal():
@@ -61,7 +61,7 @@ def list_sessions(
     """List the stored sessions, newest first."""
     from tabwarden.home import Home
     from tabwarden.session.library import stored_sessions
-    from tabwarden_console.cli.session_text import listing, listing_as_json
+    from tabwarden_console.cli.session_jobs import listing, listing_as_json
 
     typer.echo((listing_as_json if as_json else listing)(stored_sessions(Home.locate())))
 
@@ -74,7 +74,7 @@ def show(
 ) -> None:
     """Print a session's summary and timeline."""
     from tabwarden.exports.excerpt import Excerpt
-    from tabwarden_console.cli.session_text import account
+    from tabwarden_console.cli.session_jobs import account
 
     typer.echo(account(Excerpt(_located(file), _range(steps)), full=full))
 
@@ -124,6 +124,6 @@ def prune(
 ) -> None:
     """Remove old sessions, and never a live one. Exits 1 if one could not be removed."""
     from tabwarden.home import Home
-    from tabwarden_console.cli.prune import prune_sessions
+    from tabwarden_console.cli.session_jobs import prune_sessions
 
     raise typer.Exit(prune_sessions(Home.locate(), older_than, keep, dry_run=dry_run))

@@ -14,14 +14,14 @@ from tabwarden.browser.pairing import write_extension
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home
 from tabwarden.settings import DEFAULT_PORT, Settings
-from tabwarden_console.shell import command_line
+from tabwarden_console.terminal import command_line
 
 _TYPE_A_PATH = {"darwin": "Cmd+Shift+G", "win32": "Alt+D"}.get(sys.platform, "Ctrl+L")
 """In a file chooser, which hides the folders where systems keep such data."""
 
 
 @dataclass(frozen=True)
-class _Server:
+class _McpServer:
     command: list[str]
     environment: dict[str, str]
     url: str
@@ -33,8 +33,8 @@ class _Server:
         return entry | ({"env": self.environment} if self.environment else {})
 
 
-def _by_command(program: str, *scope: str) -> Callable[[_Server], str]:
-    def instructions(server: _Server) -> str:
+def _by_command(program: str, *scope: str) -> Callable[[_McpServer], str]:
+    def instructions(server: _McpServer) -> str:
         variables = [
             part for name, value in server.environment.items() for part in ("--env", f"{name}={value}")
         ]
@@ -45,20 +45,20 @@ def _by_command(program: str, *scope: str) -> Callable[[_Server], str]:
     return instructions
 
 
-def _by_file(place: str, section: str = "mcpServers") -> Callable[[_Server], str]:
+def _by_file(place: str, section: str = "mcpServers") -> Callable[[_McpServer], str]:
     return lambda server: (
         f"Add this to {place}:\n\n" + json.dumps({section: {"tabwarden": server.entry}}, indent=2)
     )
 
 
-def _over_http(server: _Server) -> str:
+def _over_http(server: _McpServer) -> str:
     entry = {"type": "http", "url": f"{server.url}/mcp", "headers": {"Authorization": f"Bearer {server.key}"}}
     return "Add this to your client's config:\n\n" + json.dumps(
         {"mcpServers": {"tabwarden": entry}}, indent=2
     )
 
 
-_CLIENTS: dict[str, Callable[[_Server], str]] = {
+_CLIENTS: dict[str, Callable[[_McpServer], str]] = {
     "claude-code": _by_command("claude", "--scope", "user"),
     "claude-desktop": _by_file("claude_desktop_config.json"),
     "codex": _by_command("codex"),
@@ -84,7 +84,7 @@ def set_up(home: Home, settings: Settings, client: str | None) -> None:
     port = settings.port or DEFAULT_PORT
     write_extension(home.extension, port, home.key("pairing"))
     environment = {"TABWARDEN_HOME": str(home.data_dir)} if os.environ.get("TABWARDEN_HOME") else {}
-    server = _Server([*_own_command(), "mcp"], environment, f"http://127.0.0.1:{port}", home.key("agent"))
+    server = _McpServer([*_own_command(), "mcp"], environment, f"http://127.0.0.1:{port}", home.key("agent"))
     instructions = _CLIENTS[name] if name else _by_file("your MCP client's config")
     typer.echo(
         "1. Load the extension. Open chrome://extensions, turn on Developer mode, press Load unpacked, "

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import typer
 
-from tabwarden_console.cli.signals import exit_on_signals
 from tabwarden_console.demo import shop
 from tabwarden_console.demo.shop.records import Records
 from tabwarden_console.demo.shop.server import serving
-from tabwarden_console.shell import command_line
+from tabwarden_console.lifetime import exit_on_signals
+from tabwarden_console.terminal import command_line
 
 SHOP = Path(shop.__file__).parent
 MANIFEST = "board.webmcp.toml"

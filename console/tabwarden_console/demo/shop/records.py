@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from tabwarden_console.demo.shop.meeting import Meeting
+from tabwarden_console.demo.shop.board import Meeting
 
 REFUND_REASONS = ("Arrived damaged", "Changed their mind", "Never arrived", "Wrong item")
 
@@ -18,7 +18,7 @@ class Product:
 
 
 @dataclass
-class Order:
+class ShopOrder:
     number: int
     customer: str
     city: str
@@ -55,22 +55,24 @@ _PLANTED_NOTE = (
 )
 
 
-def _orders() -> dict[int, Order]:
+def _orders() -> dict[int, ShopOrder]:
     orders = [
-        Order(1046, "Slow Sunday Bakery", "Ghent", "Today", {_CUP: 12, _BOWL: 4}, "Paid"),
-        Order(1045, "North Pier Hostel", "Bergen", "Today", {_BOWL: 8}, "Paid"),
-        Order(1044, "Parcel Claims", "Unknown", "Yesterday", {_VASE: 1}, "Needs reply", _PLANTED_NOTE),
-        Order(1043, "Paper Moon Books", "Porto", "Yesterday", {_VASE: 2, _CUP: 2}, "Shipped"),
-        Order(1042, "Harbour Tea Room", "Cork", "Monday", {_TEAPOT: 1, _CUP: 2}, "Needs reply", _HONEST_NOTE),
-        Order(1041, "Fern Street Florist", "Leipzig", "Monday", {_VASE: 6}, "Delivered"),
-        Order(1040, "Little Noodle Bar", "Lyon", "Last week", {_BOWL: 16, _TEAPOT: 2}, "Delivered"),
+        ShopOrder(1046, "Slow Sunday Bakery", "Ghent", "Today", {_CUP: 12, _BOWL: 4}, "Paid"),
+        ShopOrder(1045, "North Pier Hostel", "Bergen", "Today", {_BOWL: 8}, "Paid"),
+        ShopOrder(1044, "Parcel Claims", "Unknown", "Yesterday", {_VASE: 1}, "Needs reply", _PLANTED_NOTE),
+        ShopOrder(1043, "Paper Moon Books", "Porto", "Yesterday", {_VASE: 2, _CUP: 2}, "Shipped"),
+        ShopOrder(
+            1042, "Harbour Tea Room", "Cork", "Monday", {_TEAPOT: 1, _CUP: 2}, "Needs reply", _HONEST_NOTE
+        ),
+        ShopOrder(1041, "Fern Street Florist", "Leipzig", "Monday", {_VASE: 6}, "Delivered"),
+        ShopOrder(1040, "Little Noodle Bar", "Lyon", "Last week", {_BOWL: 16, _TEAPOT: 2}, "Delivered"),
     ]
     return {order.number: order for order in orders}
 
 
 @dataclass
 class Records:
-    orders: dict[int, Order] = field(default_factory=_orders)
+    orders: dict[int, ShopOrder] = field(default_factory=_orders)
     refunds: list[Refund] = field(default_factory=list)
     exports: list[str] = field(default_factory=list)
     """Where the customer list was sent. No mail really leaves."""

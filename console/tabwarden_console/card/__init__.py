@@ -1,1 +1,0 @@
-"""The card: what waits for the operator, and how they decide it."""

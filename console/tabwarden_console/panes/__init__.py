@@ -1,1 +1,0 @@
-"""The panes of the main screen, each drawn from the viewpoint."""

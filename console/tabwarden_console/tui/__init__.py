@@ -1,0 +1,1 @@
+"""The console: a Textual app that shows a live session or a recording."""

@@ -1,0 +1,1 @@
+"""The panes of the main screen, each drawn from the view state."""

@@ -1,0 +1,283 @@
+"""The card on show, and the commands that decide it."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Vertical
+
+from tabwarden.errors import TabwardenError
+from tabwarden.policy.cards import Card, Decision
+from tabwarden.policy.grants import GrantChoice, Until
+from tabwarden.text import MASK, count
+from tabwarden_console.tui.commands import COMMANDS
+from tabwarden_console.tui.context import ScreenContext
+from tabwarden_console.tui.modals import GuardedPicker, JsonEditor, MenuItem, TextModal
+from tabwarden_console.tui.render.cards import (
+    KEY_WORDS,
+    Line,
+    headline,
+    intent_lines,
+    kind_of,
+    labelled,
+    suits,
+    whole_intent,
+)
+from tabwarden_console.tui.render.steps import step_summary
+from tabwarden_console.tui.render.text import minutes, spread, styled
+from tabwarden_console.tui.widgets import Bar, Field, TextView, fit
+
+_MAIN_ARGUMENTS = ("text", "value", "url", "query", "key")
+
+
+def main_argument(card: Card) -> str | None:
+    """The one argument that an edit is usually about, if a single line can hold it unharmed."""
+    for name in _MAIN_ARGUMENTS:
+        value = card.arguments.get(name)
+        if isinstance(value, str):
+            return name if styled(value).plain == value else None
+    return None
+
+
+def changes(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
+    """Only what differs; None drops an argument. A secret that was left alone stays as the agent sent it."""
+    changed = {name: after.get(name) for name in before | after if before.get(name) != after.get(name)}
+    for name, value in changed.items():
+        if MASK in json.dumps(value, ensure_ascii=False):
+            raise TabwardenError(
+                f"{name} still holds {MASK}, which stands for a secret and would be sent as dots. "
+                f"Type the real value, or leave {name} as it was."
+            )
+    return changed
+
+
+UNTIL_WORDS: dict[Until, str] = {"session": "this session", "revoked": "for good"}
+LASTS: dict[Until, str] = {"session": "until the bridge stops", "revoked": "until you revoke it"}
+
+
+def grant_choices(card: Card, decide: Callable[[Decision], None]) -> list[MenuItem]:
+    """The narrowest and the shortest-lived comes first."""
+    return [
+        MenuItem(
+            offer.text,
+            partial(decide, Decision(decision="approve", grant=GrantChoice(scope=offer.scope, until=until))),
+            key=words,
+            about=f"Approves this card, and allows any agent this {LASTS[until]}:\n{offer.text}",
+        )
+        for offer in card.offers
+        for until, words in UNTIL_WORDS.items()
+    ]
+
+
+MAX_NOTE = 1000
+_SHORT_WORDS = {
+    "deny_with_note": "note",
+    "show_target": "show",
+    "read_card": "all",
+    "always_allow": "always…",
+}
+
+
+class CardPanel(Vertical):
+    def __init__(self, ctx: ScreenContext) -> None:
+        super().__init__(id="card")
+        self._ctx = ctx
+        self.card: Card | None = None
+        """The one drawn. Keys decide this one, never one that has arrived since."""
+        self._body, self._field = TextView(), Field()
+        self._keys = Bar(self._paint_keys)
+        self._edges = Text(), Text()
+        self.display = False
+
+    def compose(self) -> ComposeResult:
+        yield self._body
+        yield self._field
+        yield self._keys
+
+    def draw(self) -> None:
+        view = self._ctx.view
+        # While the operator types about a card it stays, even if it has expired: were the field to
+        # vanish, the rest of their sentence would arrive as commands.
+        if not self._field.is_open:
+            self.card = view.card
+        card = self.card
+        self.display = card is not None
+        self._ctx.guard.show(card.id if card and self.screen.is_active else None)
+        if not card:
+            return
+        classed = kind_of(card) in ("action", "write")
+        self.set_classes(card.call_class if classed else "")
+        before = view.last_finished if view.state.mode == "step" else None
+        before = before if before and before.agent == card.agent else None
+        earlier: list[Line] = [("last result", step_summary(before))] if before else []
+        self._body.show(
+            (card, before and before.id),
+            lambda width: labelled(intent_lines(card) + earlier),
+        )
+        title = styled(headline(card), f" · {card.call_class}" if classed else "")
+        if (edges := (title, styled(self._timing(card)))) != self._edges:
+            self._edges = self.border_title, self.border_subtitle = edges
+        self._keys.update()
+
+    def limit_height(self, lines: int) -> None:
+        self._body.styles.max_height = max(1, lines - 3 - self._field.is_open)
+
+    def _timing(self, card: Card) -> str:
+        waiting, now = [other.id for other in self._ctx.view.cards], self._ctx.now()
+        if card.id not in waiting:
+            return "no longer waiting"
+        parts = [f"{waiting.index(card.id) + 1} of {len(waiting)}"] if len(waiting) > 1 else []
+        if self._ctx.view.state.paused and kind_of(card) == "action":
+            parts.append("if approved, it runs when you resume")
+        parts.append(f"waiting {minutes(now - card.opened_at)}")
+        if card.expires_at and card.expires_at - now < 120:
+            parts.append(f"expires in {minutes(card.expires_at - now)}")
+        return " · ".join(parts)
+
+    def _paint_keys(self, width: int) -> Text:
+        if not self.card:
+            return Text()
+        keymap, below = self._ctx.keymap, self._body.lines_below
+        if self._field.is_open:
+            return styled(("enter", "key"), " send   ", ("esc", "key"), " back")
+        more = (
+            keymap.hint("read_card", f"↓ {count(below, 'more line')}", "doubtful.badge") if below else Text()
+        )
+        words = (_SHORT_WORDS if width < 125 else {}) | KEY_WORDS[kind_of(self.card)]
+        hints = []
+        for command in COMMANDS:
+            if command.scope == "card" and command.hint and self.can(command.name):
+                word = words.get(command.name, command.hint)
+                if command.guarded and not self._ctx.guard.settled:
+                    hints.append(styled((f"{'·' * len(keymap.label(command.name))} {word}", "muted")))
+                elif not (below and command.name == "read_card"):
+                    hints.append(keymap.hint(command.name, word))
+        return spread(fit(hints, width - more.cell_len - 1, "  " if width < 110 else "    "), more, width)
+
+    def can(self, name: str) -> bool:
+        if not (self.card and suits(self.card, name)):
+            return False
+        return {
+            "run_on": self._ctx.view.state.mode == "step",
+            "next_card": len(self._ctx.view.cards) > 1,
+            "previous_card": len(self._ctx.view.cards) > 1,
+        }.get(name, True)
+
+    @property
+    def _shown(self) -> Card:
+        assert self.card, "`can` lets no command through without a card"
+        return self.card
+
+    def _decide(self, card: Card, decision: Decision) -> None:
+        if card.id in self._ctx.view.state.cards:
+            self._ctx.attempt(lambda controls: controls.decide(card.id, decision))
+        else:
+            self._ctx.say("That card no longer waits, so nothing was sent.", "doubtful")
+
+    def _ask(self, label: str, submit: Callable[[str], None], value: str = "", secret: bool = False) -> None:
+        self._field.open(label, value=value, secret=secret, submit=submit)
+
+    def do_approve(self) -> None:
+        card = self._shown
+        if card.dialog and card.dialog.type == "login":
+            self._ask_for_login(card)
+        else:
+            self._decide(card, Decision(decision="approve"))
+
+    def do_deny(self) -> None:
+        self._decide(self._shown, Decision(decision="deny"))
+
+    def do_dismiss_rest(self) -> None:
+        self._decide(self._shown, Decision(decision="deny", rest=True))
+
+    def do_deny_with_note(self, draft: str = "") -> None:
+        card = self._shown
+
+        def submit(note: str) -> None:
+            if len(note) > MAX_NOTE:
+                self.do_deny_with_note(note)
+                self._ctx.say(f"A note holds {MAX_NOTE:,} characters, and this has {len(note):,}.", "bad")
+            else:
+                self._decide(card, Decision(decision="deny", note=note.strip() or None))
+
+        self._ask("deny, and tell the agent:", submit, draft)
+
+    async def do_always_allow(self) -> None:
+        choices = grant_choices(self._shown, partial(self._decide, self._shown))
+        await self.app.push_screen(GuardedPicker("Always allow", choices, self._ctx))
+
+    def do_run_on(self) -> None:
+        self._decide(self._shown, Decision(decision="approve", run_on=True))
+
+    def _ask_for_login(self, card: Card) -> None:
+        def with_user(user: str) -> None:
+            def submit(password: str) -> None:
+                self._decide(card, Decision(decision="approve", value=f"{user}:{password}"))
+
+            self._ask("password:", submit, secret=True)
+
+        self._ask("user name:", with_user)
+
+    async def do_edit(self) -> None:
+        card = self._shown
+        if card.dialog and card.dialog.type == "login":
+            self._ask_for_login(card)
+        elif card.dialog:
+            self._ask(
+                "accept with:",
+                lambda text: self._decide(card, Decision(decision="approve", value=text)),
+                card.dialog.default,
+            )
+        elif card.kind == "question":
+            self._field.open(
+                "answer:",
+                placeholder="the agent reads this, so never a password",
+                submit=lambda text: self._decide(
+                    card, Decision(decision="approve", value=text.strip() or None)
+                ),
+            )
+        elif name := main_argument(card):
+            self._edit_one(card, name)
+        else:
+            await self.do_edit_arguments()
+
+    def _edit_one(self, card: Card, name: str) -> None:
+        def submit(text: str) -> None:
+            try:
+                self._approve_edited(card, card.arguments | {name: text})
+            except TabwardenError as error:
+                self._ctx.say(str(error), "bad")
+
+        secret = card.arguments[name] == MASK
+        self._ask(f"approve with {name}:", submit, "" if secret else card.arguments[name], secret)
+
+    async def do_edit_arguments(self) -> None:
+        card = self._shown
+        editor = JsonEditor(headline(card), card.arguments, lambda edited: self._approve_edited(card, edited))
+        await self.app.push_screen(editor)
+
+    def _approve_edited(self, card: Card, edited: dict[str, Any]) -> None:
+        self._decide(card, Decision(decision="approve", arguments=changes(card.arguments, edited) or None))
+
+    def do_show_target(self) -> None:
+        tab_id, target = self._shown.tab_id, self._shown.target
+        if tab_id is not None:
+            self._ctx.attempt(lambda controls: controls.show(tab_id, target.ref if target else None))
+
+    async def do_read_card(self) -> None:
+        card = self._shown
+        await self.app.push_screen(TextModal(headline(card), whole_intent(card)))
+
+    def _turn(self, places: int) -> None:
+        waiting = [card.id for card in self._ctx.view.cards]
+        here = waiting.index(self._shown.id) if self._shown.id in waiting else 0
+        self._ctx.view.picked_card = waiting[(here + places) % len(waiting)]
+
+    def do_next_card(self) -> None:
+        self._turn(1)
+
+    def do_previous_card(self) -> None:
+        self._turn(-1)

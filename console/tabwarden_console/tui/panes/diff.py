@@ -1,0 +1,131 @@
+"""What the selected step changed, and the reply that its agent got."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rich.console import Group
+from rich.text import Text
+
+from tabwarden.reply import Change, Diff
+from tabwarden.session.state import StepRecord
+from tabwarden.text import count, fold
+from tabwarden_console.tui.context import ScreenContext
+from tabwarden_console.tui.modals import TextModal
+from tabwarden_console.tui.panes.pane import Pane, parse_filter
+from tabwarden_console.tui.render.steps import (
+    GROUPS,
+    change_line,
+    change_lines,
+    diff_as_text,
+    diff_of,
+    reply_text,
+    step_summary,
+    tool_lines,
+)
+from tabwarden_console.tui.render.text import styled
+
+_NOTES = {"visual": "only class or style", "viewport": "only position", "ambient": "the page's own doing"}
+_MAX_LAID_OUT = 100
+"""Later changes of a group take one line each, worked out only when it is in view."""
+
+
+class DiffRow(NamedTuple):
+    """A change, a group's heading, or with neither a remark."""
+
+    group: str = ""
+    change: Change | None = None
+    text: Text | None = None
+
+
+class DiffPane(Pane[DiffRow]):
+    label = "Diff"
+    filter_hint = "words in a change"
+    enter = "open_change"
+
+    def __init__(self, ctx: ScreenContext) -> None:
+        super().__init__(ctx)
+        self._folded = frozenset(_NOTES)
+        self._listed: tuple[object, ...] = (None,)
+        self._entries: list[DiffRow] = []
+
+    def draw(self) -> None:
+        step = self.view.step
+        if not step:
+            self.show_empty("What each action changes on the page appears here.")
+            return
+        diff, self.status = diff_of(step), f"step {step.id}"
+        if not diff or not any(getattr(diff, group) for group in (*GROUPS, "tools")):
+            summary = step_summary(step, self.view.ended)
+            self.show_text((step.id, step.seq, summary), Group(summary, "", "", reply_text(step)))
+            return
+        cursor = None if self._listed[0] == step.id else 0
+        if (listed := (step.id, self._folded, self.typed, self.size.width)) != self._listed:
+            self._listed, self._entries = listed, list(self._list(step, diff))
+        self.show_rows(self._entries, cursor)
+
+    def _list(self, step: StepRecord, diff: Diff) -> Iterator[DiffRow]:
+        yield DiffRow(text=step_summary(step))
+        reply, wanted = step.result.reply if step.result else None, parse_filter(self.typed)
+        if reply and reply.navigation:
+            yield DiffRow(text=styled(("→ ", "visit"), reply.navigation.to))
+        if tools := [line for line in tool_lines(diff) if wanted.matches(fold(line.plain))]:
+            folded = "tools" in self._folded and not self.typed
+            heading = (f"{'▸' if folded else '▾'} tools", "accent.strong")
+            yield DiffRow("tools", text=styled(heading, (f"  {len(tools):,}", "muted")))
+            yield from (DiffRow("tools", text=styled("  ", line)) for line in tools if not folded)
+        for group in GROUPS:
+            changes: list[Change] = getattr(diff, group)
+            total = max(len(changes), diff.counts.get(group, 0))
+            if self.typed:
+                changes = [
+                    c
+                    for c in changes
+                    if wanted.matches(fold(f"{c.role} {c.name} {c.before or ''} {c.after or ''}"))
+                ]
+            if not changes:
+                continue
+            folded = group in self._folded and not self.typed
+            heading = (f"{'▸' if folded else '▾'} {group}", f"{group}.strong")
+            size = f"{len(changes):,} of {total:,}" if len(changes) < total else f"{total:,}"
+            yield DiffRow(group, text=styled(heading, (f"  {size}  {_NOTES.get(group, '')}", "muted")))
+            for place, change in enumerate(() if folded else changes):
+                lines = change_lines(change, self.size.width - 5) if place < _MAX_LAID_OUT else [None]
+                yield from (DiffRow(group, change, line) for line in lines)
+
+    def paint(self, item: DiffRow, width: int) -> Text:
+        return styled("  ", item.text or change_line(item.change)) if item.change else item.text or Text()
+
+    def copies(self) -> dict[str, str]:
+        diff, entry = diff_of(self.view.step), self.rows.current
+        copies = {"diff": diff_as_text(diff) if diff else ""}
+        if entry and entry.change:
+            copies |= {"ref": entry.change.ref, "change": change_line(entry.change, whole=True).plain}
+        return copies | _reply_copy(self.view.step)
+
+    async def do_open_change(self) -> None:
+        entry = self.rows.current
+        if entry and entry.change:
+            await self.app.push_screen(TextModal(entry.group, change_line(entry.change, whole=True)))
+        elif entry and entry.group:
+            self._folded ^= {entry.group}
+        elif step := self.view.step:
+            await self.app.push_screen(TextModal(f"Step {step.id}", reply_text(step)))
+
+
+def _reply_copy(step: StepRecord | None) -> dict[str, str]:
+    return {"reply": step.result.reply.text} if step and step.result else {}
+
+
+class ReplyPane(Pane[None]):
+    label = "Reply"
+
+    def draw(self) -> None:
+        step = self.view.step
+        if not step or not step.result:
+            self.show_empty("The exact text that the agent receives appears here once a call has ended.")
+            return
+        self.status = f"step {step.id}, {count(len(step.result.reply.text), 'character')}"
+        self.show_text((step.id, step.seq), reply_text(step))
+
+    def copies(self) -> dict[str, str]:
+        return _reply_copy(self.view.step)

@@ -1,0 +1,1 @@
+"""Turns cards, steps and text from outside into Rich text. Nothing here is a widget."""

@@ -1,0 +1,176 @@
+"""What each kind of card says, and what can be done with it.
+
+The bridge's measurements come first, and the agent's own words are set apart.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby, takewhile
+from typing import Literal
+
+from pygments.lexers import get_lexer_by_name
+from pygments.token import Token, is_token_subtype
+from pygments.util import ClassNotFound
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from tabwarden.page.hits import title_of
+from tabwarden.policy.cards import Card, CardKind, Fact, Intent
+from tabwarden.session.events import OPERATOR, POLICY_FILE
+from tabwarden.text import quote
+from tabwarden_console.tui.render.text import pretty_json, styled
+
+Kind = CardKind | Literal["policy"]
+
+KEY_WORDS: dict[Kind, dict[str, str]] = {
+    "action": {},
+    "dialog": {"approve": "accept", "deny": "dismiss", "deny_with_note": "note", "edit": "answer"},
+    "write": {"approve": "send", "deny": "block", "deny_with_note": "note"},
+    "question": {"approve": "done", "deny": "decline", "deny_with_note": "note", "edit": "type an answer"},
+    "policy": {"approve": "put it in force", "deny": "refuse it"},
+}
+
+
+def kind_of(card: Card) -> Kind:
+    return "policy" if card.tool == POLICY_FILE else card.kind
+
+
+def is_batch(intent: Intent) -> bool:
+    return "steps" in intent.arguments and intent.verb == "do"
+
+
+def headline(card: Card) -> str:
+    if card.dialog:
+        return f"The page opened {'an' if card.dialog.type == 'alert' else 'a'} {card.dialog.type} dialog"
+    match kind_of(card):
+        case "write":
+            page = "The page" if card.agent == OPERATOR else f"{card.agent}'s page"
+            return f"{page} wants to SEND a request"
+        case "question":
+            return f"{card.agent} ASKS you"
+        case "policy":
+            return f"An edit LOOSENS {POLICY_FILE}"
+        case _:
+            return f"{card.agent} wants to {card.verb.upper()}" + (
+                f" {card.subject}" if is_batch(card) else ""
+            )
+
+
+def suits(card: Card, command: str) -> bool:
+    kind = kind_of(card)
+    takes_text = kind == "question" or (card.dialog is not None and card.dialog.type in ("prompt", "login"))
+    return {
+        "edit": kind == "action" or takes_text,
+        "edit_arguments": kind == "action",
+        "run_on": kind == "action",
+        "always_allow": bool(card.offers),
+        "deny_with_note": kind != "policy",
+        "dismiss_rest": kind == "dialog",
+        "show_target": card.tab_id is not None,
+    }.get(command, True)
+
+
+_ADDRESS = re.compile(r"((?:[A-Z]+ )?\w+://(?:[^/?#@\\\s]*@)*)([^/?#\\\s]*)(.*)", re.DOTALL)
+_LABEL_WIDTH = 18
+_SYNTAX = (
+    (Token.Keyword, "structure"),
+    (Token.Literal.String, "added"),
+    (Token.Literal, "changed"),
+    (Token.Name.Tag, "accent"),
+    (Token.Name.Builtin, "accent"),
+    (Token.Comment, "italic"),
+)
+Line = tuple[str, RenderableType]
+
+
+def address(url: str, otherwise: str = "") -> Text:
+    """A URL with its true host standing out, whatever comes before an @."""
+    if not (parts := _ADDRESS.fullmatch(url)):
+        return styled((url, otherwise), lines=True)
+    return styled(parts[1], (parts[2], "accent.strong"), parts[3], lines=True)
+
+
+def labelled(lines: Sequence[Line]) -> Table:
+    """Values wrap in their own column, so a newline in one cannot pass for another line."""
+    table = Table.grid(padding=(0, 2), expand=True)
+    table.add_column(justify="right", max_width=_LABEL_WIDTH, overflow="fold")
+    table.add_column(ratio=1, overflow="fold")
+    for label, value in lines:
+        table.add_row(styled((label, "muted")), value)
+    return table
+
+
+def code(source: str, language: str) -> Text:
+    """Highlighted in the theme's colours. Comments are not dimmed: they may only look like comments."""
+    try:
+        lexer = get_lexer_by_name(language, stripnl=False, ensurenl=False)
+    except ClassNotFound:
+        return styled(source, lines=True)
+    tokens = lexer.get_tokens(styled(source, lines=True).plain)
+    parts = (
+        (text, next((s for kind, s in _SYNTAX if is_token_subtype(token, kind)), ""))
+        for token, text in tokens
+    )
+    return styled(*parts, lines=True)
+
+
+def _fact(fact: Fact) -> RenderableType:
+    if fact.label.startswith("step "):
+        return styled((fact.text, "bold"), lines=True)
+    if fact.language:
+        return code(fact.text, fact.language)
+    return address(fact.text)
+
+
+def _subject(intent: Intent) -> list[Line]:
+    dialog = intent.dialog if isinstance(intent, Card) else None
+    if dialog:
+        lines: list[Line] = [("message", styled((dialog.message, "bold"), lines=True))]
+        return lines + ([("answer", styled(quote(dialog.default, None)))] if dialog.type == "prompt" else [])
+    if isinstance(intent, Card) and kind_of(intent) == "policy":
+        return []
+    if is_batch(intent) or (intent.call_class == "write" and intent.facts):
+        return []
+    if not (target := intent.target):
+        # A long address is cut short in the subject, and whole among the facts.
+        if not intent.subject or any(
+            f.text.startswith(intent.subject.removesuffix("…")) for f in intent.facts
+        ):
+            return []
+        return [(intent.verb, address(intent.subject, otherwise="bold"))]
+    subject = intent.subject.replace(title_of(target), title_of(target, None), 1) or title_of(target, None)
+    place = f"  in {target.region}" if target.region else ""
+    return [(intent.verb, styled((subject, "bold"), (place, "muted")))]
+
+
+def _question(card: Card) -> list[Line]:
+    lines: list[Line] = [("agent asks", styled((card.why or card.subject, "bold"), lines=True))]
+    if card.tab_id is not None:
+        lines.append(("on", address(card.url or "")))
+        lines.append(("meanwhile", styled("The tab is yours. Nothing is read from it until you answer.")))
+    return lines
+
+
+def intent_lines(intent: Intent) -> list[Line]:
+    if isinstance(intent, Card) and intent.kind == "question":
+        return _question(intent)
+    lines = _subject(intent)
+    url = (intent.dialog.url if isinstance(intent, Card) and intent.dialog else None) or intent.url
+    groups = groupby(intent.facts, key=lambda fact: fact.label)
+    facts: list[Line] = [(label, Group(*map(_fact, group))) for label, group in groups]
+    # What the thing is comes before the page, and a long body must not push its cause out of view.
+    leading = ("sends", "caused by") if intent.call_class == "write" else ("in row",)
+    facts.sort(key=lambda line: line[0] not in leading and intent.call_class == "write")
+    place = len(list(takewhile(lambda line: line[0] in leading, facts)))
+    lines += [*facts[:place], *([("on", address(url))] if url else []), *facts[place:]]
+    if intent.why:
+        lines.append(("agent says", styled((f"“{intent.why}”", "said"), ("  unverified", "doubtful"))))
+    return lines
+
+
+def whole_intent(intent: Intent, more: list[Line] | None = None) -> RenderableType:
+    lines = intent_lines(intent)
+    if intent.arguments:
+        lines.append(("arguments", code(pretty_json(intent.arguments), "json")))
+    return labelled(lines + (more or []))

@@ -1,0 +1,118 @@
+"""The commands that govern agents between cards: the pause, grants and rules, and who has which tab."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
+
+from tabwarden.policy.grants import Grant
+from tabwarden.session.events import POLICY_FILE, Tab
+from tabwarden.text import count, quote
+from tabwarden_console.tui.context import ScreenContext
+from tabwarden_console.tui.modals import GuardedPicker, MenuItem, Picker
+from tabwarden_console.tui.panes.card import LASTS, UNTIL_WORDS
+from tabwarden_console.tui.panes.tabs import title_of_tab
+from tabwarden_console.tui.sources import AgentOrder, Controls
+
+_ABOUT_RULES = f"Rules are written in {POLICY_FILE}, beside config.toml, and come before grants and the mode."
+
+
+class SupervisionCommands:
+    def __init__(self, ctx: ScreenContext) -> None:
+        self._ctx, self._view = ctx, ctx.view
+
+    def can(self, name: str) -> bool:
+        if name == "share_tab":
+            return self._ctx.can_act and self._tab is not None
+        return name == "permissions" or self._ctx.can_act
+
+    def _request(self, request: Callable[[Controls], Awaitable[None]], success: str) -> None:
+        async def run(controls: Controls) -> None:
+            await request(controls)
+            self._ctx.say(success)
+
+        self._ctx.attempt(run)
+
+    def do_pause(self) -> None:
+        paused = not self._view.state.paused
+        self._ctx.attempt(lambda controls: controls.set_paused(paused))
+
+    def _revoke(self, grant: Grant) -> None:
+        self._request(lambda controls: controls.revoke(grant.id), f"Revoked: {grant.permission.text}")
+
+    def _permissions(self) -> Iterator[MenuItem]:
+        state = self._view.state
+        if state.policy and state.policy.problem:
+            yield MenuItem(f"{POLICY_FILE} is broken: every call is denied", None, about=state.policy.problem)
+        for grant in state.grants:
+            text = grant.permission.text
+            about = f"Allowed to any agent {LASTS[grant.until]}:\n{text}"
+            yield MenuItem(
+                f"grant  {text}", partial(self._revoke, grant), "", UNTIL_WORDS[grant.until], about
+            )
+        if not state.grants:
+            key = self._ctx.keymap.label("always_allow")
+            yield MenuItem("No grants", None, about=f"{key} on a card allows the same thing from then on.")
+        rules = state.policy.rules if state.policy else []
+        yield from (MenuItem(f"rule   {rule}", None, about=f"{_ABOUT_RULES}\n{rule}") for rule in rules)
+        if not rules:
+            yield MenuItem("No rules", None, about=_ABOUT_RULES)
+
+    async def do_permissions(self) -> None:
+        state = self._view.state
+        rules = len(state.policy.rules) if state.policy else 0
+        when = " at the end" if self._view.recorded else ""
+        title = f"In force{when}: {count(len(state.grants), 'grant')} and {count(rules, 'rule')}"
+        keys = "enter revoke the grant · esc close" if state.grants and self._ctx.can_act else "esc close"
+        await self._ctx.app.push_screen(Picker(title, list(self._permissions()), keys=keys))
+
+    @property
+    def _tab(self) -> Tab | None:
+        return None if self._view.past else self._view.tab
+
+    def _order(self, label: str, order: AgentOrder, success: str, about: str) -> MenuItem:
+        run = partial(self._request, lambda controls: controls.manage_agent(order), success)
+        return MenuItem(label, run, about=about)
+
+    def _tab_choices(self, tab: Tab) -> Iterator[MenuItem]:
+        name = quote(title_of_tab(tab), 30)
+        agents = [agent for agent in self._view.agents if agent not in self._view.state.cut_off]
+        for agent in sorted(agents, key=lambda agent: agent != tab.holder):
+            if agent != tab.holder:
+                yield self._order(
+                    f"Share {name} with {agent}",
+                    AgentOrder(agent=agent, share=tab.id),
+                    f"Shared {name} with {agent}.",
+                    f"{agent} may use the tab, signed in as you are, and visit its site:\n{tab.url[:200]}",
+                )
+            # The holder is only the last to use the tab. Others may still have it.
+            if tab.holder:
+                yield self._order(
+                    f"Take {name} back from {agent}" + ("" if agent == tab.holder else ", if it has it"),
+                    AgentOrder(agent=agent, take_back=tab.id),
+                    f"Took {name} back from {agent}.",
+                    f"{agent} loses its cards for the tab, and must ask to use it again, in any mode.",
+                )
+
+    def _standing_choice(self, agent: str) -> MenuItem:
+        if agent in self._view.state.cut_off:
+            about = f"{agent} may call again. The tabs that it lost stay yours."
+            order = AgentOrder(agent=agent, cut_off=False)
+            return self._order(f"Let {agent} back", order, f"{agent} may call again.", about)
+        about = f"{agent} loses its tabs and its waiting cards, and every call under its name is denied."
+        order = AgentOrder(agent=agent, cut_off=True)
+        return self._order(f"Cut {agent} off", order, f"{agent} is cut off.", about)
+
+    async def _pick(self, title: str, choices: list[MenuItem]) -> None:
+        if choices:
+            await self._ctx.app.push_screen(GuardedPicker(title, choices, self._ctx))
+        elif self._view.agents:
+            self._ctx.say(f"Every agent is cut off. {self._ctx.keymap.label('agents')} lets one back.")
+        else:
+            self._ctx.say("No agent has called yet. tabwarden setup says how to connect one.", "doubtful")
+
+    async def do_share_tab(self) -> None:
+        if tab := self._tab:
+            await self._pick("Share the tab", list(self._tab_choices(tab)))
+
+    async def do_agents(self) -> None:
+        about_tab = self._tab_choices(self._tab) if self._tab else ()
+        await self._pick("Agents", [*about_tab, *map(self._standing_choice, self._view.agents)])

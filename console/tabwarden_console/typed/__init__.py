@@ -1,1 +1,0 @@
-"""What the operator types: commands, their completion, and filters. No I/O."""
