@@ -32,7 +32,6 @@ from tabwarden.policy.modes import CallClass
 from tabwarden.replay.resolver import alternatives, frame_for, select
 from tabwarden.reply import Reply
 from tabwarden.text import MASK, count, quote
-from tabwarden.tools.act.action import get_ready, perform
 from tabwarden.tools.act.arguments import ActionArguments
 from tabwarden.tools.act.driver import InputDriver, Stroke
 from tabwarden.tools.act.keyboard import KeyAction
@@ -245,10 +244,10 @@ async def _prepare_key(call: ToolContext, arguments: RecorderArguments, move: Mo
 
     async def recheck() -> None:
         await call.view(view.tab_id)
-        await get_ready(action)
+        await action.get_ready()
 
     requests = [replace(subject, tool="act") for subject in action.requests]
-    return PreparedCall(intent, lambda: perform(action), recheck, requests=requests)
+    return PreparedCall(intent, action.run, recheck, requests=requests)
 
 
 async def _prepare_emulation(

@@ -17,7 +17,7 @@ class AskArguments(Arguments):
     question: str = Field(min_length=1, max_length=2000, description="What you need to know, or have done.")
 
 
-async def prepare_ask(call: ToolContext, arguments: AskArguments) -> PreparedCall:
+async def _prepare(call: ToolContext, arguments: AskArguments) -> PreparedCall:
     hub = call.hub
     tab = hub.browser.tabs.get(call.agent.tab_id or 0)
 
@@ -57,7 +57,7 @@ ASK = Tool(
         "password. Nothing is read from the tab until they answer; the reply says what changed."
     ),
     arguments=AskArguments,
-    prepare=prepare_ask,
+    prepare=_prepare,
     classes="always waits for the operator",
     read_only=True,
 )

@@ -39,7 +39,7 @@ class BrowseArguments(PageArguments):
         return self
 
 
-async def prepare_browse(call: ToolContext, arguments: BrowseArguments) -> PreparedCall:
+async def _prepare(call: ToolContext, arguments: BrowseArguments) -> PreparedCall:
     if arguments.url:
         return await _prepare_visit(call, arguments, complete_url(arguments.url))
     if not arguments.history:
@@ -166,6 +166,6 @@ BROWSE = Tool(
         "A new site may wait for the operator."
     ),
     arguments=BrowseArguments,
-    prepare=prepare_browse,
+    prepare=_prepare,
     classes="visit; read with no url; commit when it would send a form again",
 )

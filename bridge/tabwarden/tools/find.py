@@ -22,6 +22,9 @@ from tabwarden.reply import BODY_BUDGET, Diff, Hit, Reply
 from tabwarden.text import count, fence, fitting, quote, shorten
 from tabwarden.tools.paging import Cursor, continuation, restricted_notice, start_of
 
+_MAX_HITS = 400
+_MAX_RECORDS = 100
+
 
 class Attribute(Arguments):
     name: str
@@ -58,7 +61,7 @@ class FilterArguments(PageArguments):
         return " ".join([*([quote(self.query)] if self.query else []), *filters]) or "everything"
 
 
-async def matching(view: View, arguments: FilterArguments) -> list[Element]:
+async def _matching(view: View, arguments: FilterArguments) -> list[Element]:
     page = view.page
     subsets: list[set[int]] = []
     if arguments.selector:
@@ -91,10 +94,7 @@ async def matching(view: View, arguments: FilterArguments) -> list[Element]:
     return search(page, filters)
 
 
-_MAX_HITS = 400
-
-
-def _lines(page: Inventory, elements: list[Element], hits: list[Hit]) -> list[str]:
+def _hit_lines(page: Inventory, elements: list[Element], hits: list[Hit]) -> list[str]:
     lines, last_row = [], None
     for element, hit in zip(elements, hits, strict=True):
         row = row_of(page, element)
@@ -106,31 +106,30 @@ def _lines(page: Inventory, elements: list[Element], hits: list[Hit]) -> list[st
     return lines
 
 
+def _advice(view: View, query: str | None) -> list[str]:
+    """For a search that found nothing."""
+    if query and (near := view.show(near_matches(view.page, query, view.restricted))):
+        return ["Near matches:", *map(line_for, near), *restricted_notice(view)]
+    return ["Try fewer words or filters, or browse for the page's outline.", *restricted_notice(view)]
+
+
 async def _find(view: View, arguments: FilterArguments) -> Outcome:
-    found = await matching(view, arguments)
+    found = await _matching(view, arguments)
     start = start_of(arguments.cursor, len(found))
     wanted = found[start : start + min(arguments.limit, _MAX_HITS)]
     hits = [hit_for(view.page, element, arguments.branch_depth) for element in wanted]
-    lines = fitting(_lines(view.page, wanted, hits), BODY_BUDGET - 400)
+    lines = fitting(_hit_lines(view.page, wanted, hits), BODY_BUDGET - 400)
     del hits[len(lines) :]
     for hit, element in zip(hits, wanted, strict=False):
         view.agent.memory.see(view.page, element)
         hit.index = view.page.positions[element.id]
     cursor, more = continuation(start + len(hits), len(found), "hits")
-    if (
-        not found
-        and arguments.query
-        and (near := view.show(near_matches(view.page, arguments.query, view.restricted)))
-    ):
-        lines = ["Near matches:", *map(line_for, near)]
-    elif not found:
-        lines = ["Try fewer words or filters, or browse for the page's outline."]
     summary = count(len(found), "hit")
-    text = "\n".join([summary, *lines, *more, *([] if found else restricted_notice(view))])
+    text = "\n".join([summary, *(lines if found else _advice(view, arguments.query)), *more])
     return Outcome(Reply(text=text, hits=hits, matched=len(found), cursor=cursor), summary)
 
 
-async def prepare_find(call: ToolContext, arguments: FilterArguments) -> PreparedCall:
+async def _prepare_find(call: ToolContext, arguments: FilterArguments) -> PreparedCall:
     return await call.prepare_read(
         arguments, "find", arguments.in_words(), lambda view: _find(view, arguments)
     )
@@ -145,13 +144,10 @@ FIND = Tool(
         "the true total."
     ),
     arguments=FilterArguments,
-    prepare=prepare_find,
+    prepare=_prepare_find,
     classes="read",
     read_only=True,
 )
-
-
-_MAX_RECORDS = 100
 
 
 class SliceArguments(FilterArguments):
@@ -175,7 +171,7 @@ async def _record(view: View, element: Element, branch_depth: int) -> dict[str, 
 
 
 async def _records(view: View, arguments: SliceArguments) -> Outcome:
-    found = await matching(view, arguments)
+    found = await _matching(view, arguments)
     start = start_of(arguments.cursor, len(found))
     wanted = found[start : start + min(arguments.limit, _MAX_RECORDS)]
     records = await asyncio.gather(*(_record(view, element, arguments.branch_depth) for element in wanted))
@@ -210,7 +206,7 @@ def _diff_page(diff: Diff, arguments: SliceArguments) -> Outcome:
     return Outcome(Reply(text=text, diff=shown, cursor=cursor), summary)
 
 
-async def prepare_slice(call: ToolContext, arguments: SliceArguments) -> PreparedCall:
+async def _prepare_slice(call: ToolContext, arguments: SliceArguments) -> PreparedCall:
     if not (handle := (arguments.diff or "").lower()):
         return await call.prepare_read(
             arguments, "slice", arguments.in_words(), lambda v: _records(v, arguments)
@@ -235,7 +231,7 @@ PAGE_SLICE = Tool(
         "nothing."
     ),
     arguments=SliceArguments,
-    prepare=prepare_slice,
+    prepare=_prepare_slice,
     classes="read",
     read_only=True,
 )

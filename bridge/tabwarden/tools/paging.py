@@ -31,10 +31,15 @@ def continuation(end: int, total: int, unit: str) -> tuple[str | None, list[str]
     return str(end), [f'({total - end:,} more {unit}: add "cursor": "{end}")']
 
 
+def one_page(lines: list[str]) -> list[str]:
+    """As many leading lines as a reply holds. Page text in them must be quoted already."""
+    return fitting([shorten(line, _BUDGET - 1) for line in lines[:_BUDGET]], _BUDGET)
+
+
 def page_of(heading: str, lines: list[str], cursor: str | None) -> tuple[Reply, slice]:
-    """The reply, and which of the lines it holds. Page text in them must be quoted already."""
+    """The reply, and which of the lines it holds."""
     start = start_of(cursor, len(lines))
-    shown = fitting([shorten(line, _BUDGET - 1) for line in lines[start : start + _BUDGET]], _BUDGET)
+    shown = one_page(lines[start:])
     end = start + len(shown)
     following, more = continuation(end, len(lines), "lines")
     return Reply(text="\n".join([heading, *shown, *more]), cursor=following), slice(start, end)

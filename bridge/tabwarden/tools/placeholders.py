@@ -55,3 +55,10 @@ async def look_up(name: str) -> str:
         variable = store.variable_for(name)
         raise Refused("unavailable", f"The secret {name} has no value: {variable} is not set. {fix}")
     return value
+
+
+async def stored_secrets(call: ToolContext, text: str, address: str) -> dict[str, str]:
+    """By name, the values of the secrets that the text names. Raises unless `address` may have them."""
+    if names := PLACEHOLDER.findall(text):
+        check_site(call, text, address)
+    return {name: call.agent.secrets.get(name) or await look_up(name) for name in names}

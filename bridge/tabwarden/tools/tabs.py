@@ -25,6 +25,42 @@ from tabwarden.tools.act.tool import prepare_act
 from tabwarden.tools.locators import resolve
 from tabwarden.tools.read import ReadArguments, read_view
 
+TabsAction = Literal[
+    "list", "switch", "close", "bind", "frames", "windows", "focus", "move", "transfer", "switchread"
+]
+_REQUIRED = {
+    "bind": ["tabId"],
+    "switch": ["tabId"],
+    "move": ["windowId"],
+    "transfer": ["fromSelector", "toSelector"],
+}
+_TAKES_THE_SCREEN = Fact(label="effect", text="it takes the place of what you are looking at")
+
+
+class TabsArguments(Arguments):
+    action: TabsAction = Field(
+        "list",
+        description="bind makes a tab your default; switch also shows it; switchread binds and reads. "
+        "transfer types one tab's text into another's field.",
+    )
+    tab_id: int | None = Field(None, description="The tab; by default your bound one.")
+    all: bool = Field(False, description="list, windows: also the person's own tabs.")
+    window_id: int | None = Field(None, description="focus: which. move: where to.")
+    activate: bool = Field(False, description="bind: also show it.")
+    selector: str | None = Field(None, max_length=2000, description="switchread: what to read.")
+    from_tab: int | None = Field(None, description="transfer: source tab.")
+    to_tab: int | None = Field(None, description="transfer: target tab.")
+    from_selector: str | None = Field(None, max_length=2000, description="transfer: source, as ref or CSS.")
+    to_selector: str | None = Field(None, max_length=2000, description="transfer: the field to overwrite.")
+    use_value: bool = Field(False, description="transfer: the value, not the text.")
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        given = self.given()
+        if missing := [f"`{name}`" for name in _REQUIRED.get(self.action, ()) if name not in given]:
+            raise ValueError(f"{self.action} needs {' and '.join(missing)}")
+        return self
+
 
 def may_read_title(call: ToolContext, tab: Tab) -> bool:
     """A title is page content, so it waits until its site is allowed."""
@@ -55,8 +91,9 @@ async def _windows(call: ToolContext) -> tuple[list[dict[str, Any]], list[str]]:
     return windows, fitting(lines, BODY_BUDGET // 4)
 
 
-async def prepare_list(call: ToolContext, *, everyone: bool, with_windows: bool) -> PreparedCall:
+async def _prepare_list(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
     agent, browser = call.agent, call.hub.browser
+    everyone, with_windows = arguments.all, arguments.action == "windows"
     await call.hub.link.require()
 
     async def run() -> Outcome:
@@ -117,17 +154,20 @@ async def _list_frames(view: View) -> Outcome:
     return Outcome(Reply(text="\n".join([summary, *lines]), records=records), summary)
 
 
-async def prepare_frames(call: ToolContext, tab_id: int | None) -> PreparedCall:
-    page = PageArguments.model_validate({"tabId": tab_id})
+async def _prepare_frames(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
+    page = PageArguments(tab_id=arguments.tab_id)
     return await call.prepare_read(page, "list", "the frames", _list_frames)
 
 
-_TAKES_THE_SCREEN = Fact(label="effect", text="it takes the place of what you are looking at")
-
-
-def intent_on(tab: Tab, verb: str, *facts: Fact) -> Intent:
+def _intent_on(tab: Tab, verb: str, *facts: Fact) -> Intent:
+    """A commit, since it rearranges what the person sees."""
     subject = f"tab {quote(tab.title or tab.url)}"
     return Intent(verb=verb, subject=subject, call_class="commit", tab_id=tab.id, url=tab.url, facts=[*facts])
+
+
+def _bind(call: ToolContext, tab_id: int) -> None:
+    call.agent.tab_id = tab_id
+    call.agent.tabs.add(tab_id)
 
 
 def _require_window(call: ToolContext, window_id: int) -> None:
@@ -143,17 +183,17 @@ async def prepare_switch(call: ToolContext, tab_id: int | None) -> PreparedCall:
 
     async def run() -> Outcome:
         await call.hub.browser.hold(tab.id, call.agent.name).request("activate", window=False)
-        call.agent.tab_id = tab.id
-        call.agent.tabs.add(tab.id)
+        _bind(call, tab.id)
         text = f"Tab {tab.id} is bound, and in front in window {tab.window_id}. Browse maps it."
         return Outcome(Reply(text=text, effect="confirmed"), "switched")
 
-    return PreparedCall(intent_on(tab, "bring forward", _TAKES_THE_SCREEN), run)
+    return PreparedCall(_intent_on(tab, "bring forward", _TAKES_THE_SCREEN), run)
 
 
-async def prepare_focus(call: ToolContext, window_id: int | None, tab_id: int | None) -> PreparedCall:
+async def _prepare_focus(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
     await call.hub.link.require()
-    wanted = (await call.tab(tab_id)).window_id if window_id is None else window_id
+    if (wanted := arguments.window_id) is None:
+        wanted = (await call.tab(arguments.tab_id)).window_id
     _require_window(call, wanted)
 
     async def run() -> Outcome:
@@ -167,8 +207,8 @@ async def prepare_focus(call: ToolContext, window_id: int | None, tab_id: int | 
     )
 
 
-async def prepare_move(call: ToolContext, tab_id: int | None, window_id: int) -> PreparedCall:
-    tab = await call.tab(tab_id)
+async def _prepare_move(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
+    tab, window_id = await call.tab(arguments.tab_id), arguments.window_id or 0
     _require_window(call, window_id)
 
     async def run() -> Outcome:
@@ -177,48 +217,7 @@ async def prepare_move(call: ToolContext, tab_id: int | None, window_id: int) ->
             Reply(text=f"Tab {tab.id} is now last in window {window_id}.", effect="confirmed"), "moved"
         )
 
-    return PreparedCall(intent_on(tab, "move", Fact(label="to", text=f"window {window_id}")), run)
-
-
-TabsAction = Literal[
-    "list", "switch", "close", "bind", "frames", "windows", "focus", "move", "transfer", "switchread"
-]
-_NEEDS = {
-    "bind": ["tabId"],
-    "switch": ["tabId"],
-    "move": ["windowId"],
-    "transfer": ["fromSelector", "toSelector"],
-}
-
-
-class TabsArguments(Arguments):
-    action: TabsAction = Field(
-        "list",
-        description="bind makes a tab your default; switch also shows it; switchread binds and reads. "
-        "transfer types one tab's text into another's field.",
-    )
-    tab_id: int | None = Field(None, description="The tab; by default your bound one.")
-    all: bool = Field(False, description="list, windows: also the person's own tabs.")
-    window_id: int | None = Field(None, description="focus: which. move: where to.")
-    activate: bool = Field(False, description="bind: also show it.")
-    selector: str | None = Field(None, max_length=2000, description="switchread: what to read.")
-    from_tab: int | None = Field(None, description="transfer: source tab.")
-    to_tab: int | None = Field(None, description="transfer: target tab.")
-    from_selector: str | None = Field(None, max_length=2000, description="transfer: source, as ref or CSS.")
-    to_selector: str | None = Field(None, max_length=2000, description="transfer: the field to overwrite.")
-    use_value: bool = Field(False, description="transfer: the value, not the text.")
-
-    @model_validator(mode="after")
-    def _is_complete(self) -> Self:
-        given = self.given()
-        if missing := [f"`{name}`" for name in _NEEDS.get(self.action, ()) if name not in given]:
-            raise ValueError(f"{self.action} needs {' and '.join(missing)}")
-        return self
-
-
-def _bind(call: ToolContext, tab_id: int) -> None:
-    call.agent.tab_id = tab_id
-    call.agent.tabs.add(tab_id)
+    return PreparedCall(_intent_on(tab, "move", Fact(label="to", text=f"window {window_id}")), run)
 
 
 async def _prepare_bind(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
@@ -232,7 +231,7 @@ async def _prepare_bind(call: ToolContext, arguments: TabsArguments) -> Prepared
         text = f"Bound tab {tab.id}: {quote(view.title)} at {quote(view.page.url, 300)}. Browse maps it."
         return Outcome(Reply(text=text, url=view.page.url, title=view.title), "bound")
 
-    return PreparedCall(intent_on(tab, "bind").model_copy(update={"call_class": "read"}), run)
+    return PreparedCall(_intent_on(tab, "bind").model_copy(update={"call_class": "read"}), run)
 
 
 async def _prepare_switchread(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
@@ -268,7 +267,7 @@ async def _prepare_close(call: ToolContext, arguments: TabsArguments) -> Prepare
             return Outcome(Reply(text=text, dialog=dialog, ticket=dialog.ticket), dialog.type)
         raise Failed(f"Tab {tab.id} did not close. Its page may be stuck: try again, or ask the person.")
 
-    return PreparedCall(intent_on(tab, "close"), run, recheck)
+    return PreparedCall(_intent_on(tab, "close"), run, recheck)
 
 
 async def _text_to_transfer(view: View, arguments: TabsArguments) -> str:
@@ -302,12 +301,12 @@ async def _prepare_transfer(call: ToolContext, arguments: TabsArguments) -> Prep
 
 
 _PREPARERS: dict[TabsAction, Callable[[ToolContext, TabsArguments], Awaitable[PreparedCall]]] = {
-    "list": lambda call, given: prepare_list(call, everyone=given.all, with_windows=False),
-    "windows": lambda call, given: prepare_list(call, everyone=given.all, with_windows=True),
-    "frames": lambda call, given: prepare_frames(call, given.tab_id),
-    "switch": lambda call, given: prepare_switch(call, given.tab_id),
-    "focus": lambda call, given: prepare_focus(call, given.window_id, given.tab_id),
-    "move": lambda call, given: prepare_move(call, given.tab_id, given.window_id or 0),
+    "list": _prepare_list,
+    "windows": _prepare_list,
+    "frames": _prepare_frames,
+    "switch": lambda call, arguments: prepare_switch(call, arguments.tab_id),
+    "focus": _prepare_focus,
+    "move": _prepare_move,
     "bind": _prepare_bind,
     "switchread": _prepare_switchread,
     "close": _prepare_close,

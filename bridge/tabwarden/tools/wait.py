@@ -94,7 +94,7 @@ async def _wait(call: ToolContext, view: View, arguments: WaitArguments) -> Outc
     return Outcome(Reply(text=f"After {elapsed}, {awaited} is {state}."), state)
 
 
-async def prepare_wait(call: ToolContext, arguments: WaitArguments) -> PreparedCall:
+async def _prepare(call: ToolContext, arguments: WaitArguments) -> PreparedCall:
     subject = " and ".join(arguments.conditions) or f"{arguments.timeout} ms"
     return await call.prepare_read(arguments, "wait", subject, lambda view: _wait(call, view, arguments))
 
@@ -107,7 +107,7 @@ WAIT = Tool(
         "drops something. Call it at once after `pending`: an approved action runs only while you wait."
     ),
     arguments=WaitArguments,
-    prepare=prepare_wait,
+    prepare=_prepare,
     classes="read; waiting on a ticket never asks",
     read_only=True,
 )

@@ -107,15 +107,15 @@ _OPEN_ENDED = re.compile(r'"(pattern|\$ref|\$dynamicRef|\$recursiveRef|unevaluat
 """Without these keywords, the work is bounded by the weights of the schema and the input."""
 
 
-async def problems_with(schema: dict[str, Any], given: Any) -> list[str]:
-    """What is wrong with the input. Raises Refused if that cannot be found out."""
+async def problems_with(schema: dict[str, Any], given: Any, *, quoting: bool = True) -> list[str]:
+    """What is wrong with the input, or without `quoting` only where. Raises Refused if nobody can tell."""
     text = json.dumps(schema)
     if _OPEN_ENDED.search(text) or weight(text) * max(weight(json.dumps(given)), 10) > LIGHT:
-        errors, problems = await _check_apart(schema, given)
+        errors, problems = await _check_apart(schema, given, quoting)
     else:
         from tabwarden.webmcp.validation import check
 
-        errors, problems = check(schema, given)
+        errors, problems = check(schema, given, quoting)
     if errors:
         raise Refused(
             "unavailable", f"The tool was not called: {errors[0]}. Use the page's controls instead."
@@ -123,7 +123,7 @@ async def problems_with(schema: dict[str, Any], given: Any) -> list[str]:
     return problems
 
 
-async def _check_apart(schema: dict[str, Any], given: Any) -> tuple[list[str], list[str]]:
+async def _check_apart(schema: dict[str, Any], given: Any, quoting: bool) -> tuple[list[str], list[str]]:
     """A pattern can run for years and holds the interpreter meanwhile. Only a process can be stopped."""
     command = [sys.executable, "-P", "-m", "tabwarden.webmcp.validation"]
     checker = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
@@ -131,7 +131,7 @@ async def _check_apart(schema: dict[str, Any], given: Any) -> tuple[list[str], l
         assert checker.stdout
         await checker.stdout.readline()
         async with asyncio.timeout(CHECK_SECONDS):
-            answer, _ = await checker.communicate(json.dumps([schema, given]).encode())
+            answer, _ = await checker.communicate(json.dumps([schema, given, quoting]).encode())
     except TimeoutError:
         return [f"checking the input against its schema took over {CHECK_SECONDS} seconds"], []
     finally:

@@ -89,7 +89,7 @@ def _strays(problem: ValidationError) -> str:
     return f" (the schema has no {', '.join(strays[:3])})" if strays else ""
 
 
-def check(schema: dict[str, Any], given: Any) -> tuple[list[str], list[str]]:
+def check(schema: dict[str, Any], given: Any, quoting: bool = True) -> tuple[list[str], list[str]]:
     """What is wrong with the schema and, if nothing is, with the input."""
     if errors := errors_in(schema):
         return errors, []
@@ -101,10 +101,8 @@ def check(schema: dict[str, Any], given: Any) -> tuple[list[str], list[str]]:
         return [
             "its schema has a $ref that loops or leads to no schema, or a pattern that does not compile"
         ], []
-    return [], [
-        f"{_place(problem, 'input')}: {inert(shorten(problem.message + _strays(problem), 300))}"
-        for problem in problems
-    ]
+    told = [inert(shorten(p.message + _strays(p), 300)) if quoting else "does not fit" for p in problems]
+    return [], [f"{_place(problem, 'input')}: {text}" for problem, text in zip(problems, told, strict=True)]
 
 
 if __name__ == "__main__":

@@ -36,6 +36,12 @@ def traits(tool: PageTool) -> list[str]:
     return found + ([f"denied by {tool.denied_by}"] if tool.denied_by else [])
 
 
+def is_cut_short(tool: PageTool, room: int) -> bool:
+    """Whether its entry leaves out a part of its description or its schema."""
+    schema = to_text(tool.input_schema) if tool.input_schema else ""
+    return max(len(squeeze(tool.description)), len(schema)) > room
+
+
 def entry(tool: PageTool, room: int) -> str:
     """For inside a fence. `room` is for each of its description and its schema."""
     about = f" ({'; '.join(traits(tool))})" if traits(tool) else ""

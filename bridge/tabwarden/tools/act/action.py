@@ -25,13 +25,15 @@ _INTERRUPTIONS = ("stale", "dialog_open", "no_tab", "no_browser", "unavailable",
 
 
 class Action(ABC):
+    """Goes through `choose_element`, `needs` and `prepare`; then the gate; then `get_ready` and `run`."""
+
     base_class: ClassVar[CallClass] = "input"
     target: ResolvedTarget
     set_earlier: frozenset[int] = frozenset()
     """In a batch: the fields that will have been set by the time this runs."""
 
-    def __init__(self, call: ToolContext, view: View, step: ActionArguments) -> None:
-        self.call, self.view, self.step = call, view, step
+    def __init__(self, call: ToolContext, view: View, args: ActionArguments) -> None:
+        self.call, self.view, self.args = call, view, args
 
     def choose_element(self, named: Element) -> Element:
         """The element to work on, given the one that the agent named. Raises Refused for a wrong one."""
@@ -49,7 +51,7 @@ class Action(ABC):
 
     @property
     def call_class(self) -> CallClass:
-        return "commit" if self.target.stakes.commits or self.step.how == "os" else self.base_class
+        return "commit" if self.target.details.commits or self.args.how == "os" else self.base_class
 
     @property
     def detail(self) -> str:
@@ -58,9 +60,9 @@ class Action(ABC):
 
     @property
     def subject(self) -> str:
-        step = self.step
-        place = f" at {step.x:g}, {step.y:g}" if step.x is not None else ""
-        held = f" with {'+'.join(step.modifiers)}" if step.modifiers else ""
+        args = self.args
+        place = f" at {args.x:g}, {args.y:g}" if args.x is not None else ""
+        held = f" with {'+'.join(args.modifiers)}" if args.modifiers else ""
         return f"{self.target.title}{place}{held} {self.detail}".rstrip()
 
     @property
@@ -76,14 +78,14 @@ class Action(ABC):
     @property
     def requests(self) -> list[AccessRequest]:
         """The target, and all that using it sets off. So no rule is escaped by taking another way to it."""
-        page, target, step = self.view.page, self.target, self.step
-        stakes, hit = target.stakes, target.hit
-        form = stakes.form if stakes.submits else None
-        address = form.action if form else stakes.href
+        page, target, args = self.view.page, self.target, self.args
+        details, hit = target.details, target.hit
+        form = details.form if details.submits else None
+        address = form.action if form else details.href
         main = AccessRequest(
             self.call_class,
             page.frames[hit.frame_id].address if hit.frame_id in page.frames else page.url,
-            action=step.action or "",
+            action=args.action or "",
             role=hit.role,
             name=hit.name or hit.label or "",
             row=hit.row or "",
@@ -91,46 +93,43 @@ class Action(ABC):
         )
         also = replace(main, incidental=True)
         requests = [main, replace(also, url=page.url)]
-        pressed = (stakes.activated, form.submitter if form else None) if target.needs.use != "other" else ()
+        pressed = (details.activated, form.submitter if form else None) if target.needs.use != "other" else ()
         for control in filter(
             None, (self.view.mirror.element(target.identity.document, node) for node in pressed)
         ):
             requests.append(replace(also, action="click", role=control.role, name=control.name))
-        if address:
-            requests.append(AccessRequest("visit", address, incidental=True))
-        if form and form.method == "POST":
-            requests.append(AccessRequest("write", form.action, method=form.method, incidental=True))
-        return requests
+        if form:
+            return requests + form.requests
+        return requests + ([AccessRequest("visit", address, incidental=True)] if address else [])
 
     def facts(self) -> list[Fact]:
-        return self.target.stakes.facts(self.set_earlier)
+        return self.target.details.facts(self.set_earlier)
 
     def shown_arguments(self) -> dict[str, Any]:
-        given = self.step.given()
+        given = self.args.given()
         return given | {name: MASK for name in ("text", "value", "key") if name in given and self.is_secret}
 
+    async def get_ready(self) -> None:
+        """The last look before dispatch. An approval also binds the link and form that its card showed."""
+        call, view = self.call, self.view
+        if self.args.how == "trusted" and (problem := await view.mirror.request("debuggerProblem")):
+            raise Refused("unavailable", f'Trusted input needs the debugger, but {problem}. Use how "auto".')
+        await self.target.get_ready(details_too=call.approved)
+        call.news += await take_news(view)
 
-async def get_ready(action: Action) -> None:
-    """The last look before dispatch. An approval also binds the link and the form that its card showed."""
-    call, view = action.call, action.view
-    if action.step.how == "trusted" and (problem := await view.mirror.request("debuggerProblem")):
-        raise Refused("unavailable", f'Trusted input needs the debugger, but {problem}. Use how "auto".')
-    await action.target.get_ready(stakes_too=call.approved)
-    call.news += await take_news(view)
-
-
-async def perform(action: Action, budget: int = DIFF_BUDGET) -> Outcome:
-    observation = Observation(action.call, action.view, budget)
-    driver = InputDriver(observation, verify=action.step.verify, is_real=action.step.how == "os")
-    read_back: ReadBack | None = None
-    try:
+    async def run(self, budget: int = DIFF_BUDGET) -> Outcome:
+        """Performs it under observation. `budget` is the room for its diff, in characters."""
+        observation = Observation(self.call, self.view, budget)
+        driver = InputDriver(observation, verify=self.args.verify, by_os=self.args.how == "os")
+        read_back: ReadBack | None = None
         try:
-            read_back = await action.perform(driver)
-        except Refused as refusal:
-            # Once input has landed, a page that moves on or opens a dialog is a result, not a refusal.
-            if not driver.has_acted or refusal.reason not in _INTERRUPTIONS:
-                raise
-        done = f"{action.step.action} {action.subject}"
-        return await observation.conclude(done, read_back, blind=action.blind_spot, verify=action.step.verify)
-    finally:
-        await observation.end()
+            try:
+                read_back = await self.perform(driver)
+            except Refused as refusal:
+                # Once input has landed, a page that moves on or opens a dialog is a result, not a refusal.
+                if not driver.has_acted or refusal.reason not in _INTERRUPTIONS:
+                    raise
+            done = f"{self.args.action} {self.subject}"
+            return await observation.conclude(done, read_back, blind=self.blind_spot, verify=self.args.verify)
+        finally:
+            await observation.end()

@@ -14,7 +14,7 @@ ActionName = Literal[
 ]
 Modifier = Literal["alt", "ctrl", "meta", "shift"]
 _MODIFIER_ALIASES = {"control": "ctrl", "cmd": "meta", "command": "meta", "win": "meta", "option": "alt"}
-_NEEDS = {"type": "text", "key": "key", "form": "value", "upload": "file_path"}
+_REQUIRED = {"type": "text", "key": "key", "form": "value", "upload": "file_path"}
 
 
 def modifier_name(word: str) -> str:
@@ -85,7 +85,7 @@ class ActionArguments(Arguments):
     def check(self) -> None:
         if self.action is None:
             raise ValueError("`action` is required")
-        if (needed := _NEEDS.get(self.action)) and getattr(self, needed) is None:
+        if (needed := _REQUIRED.get(self.action)) and getattr(self, needed) is None:
             raise ValueError(f"{self.action} needs `{type(self).model_fields[needed].alias}`")
         if (self.x is None) != (self.y is None) or (self.to_x is None) != (self.to_y is None):
             raise ValueError("a point needs both of its coordinates")

@@ -53,6 +53,12 @@ _KEYS = {character: key for key in _LAYOUT for character in key[2]}
 _BY_CODE = {code.lower(): characters[0] for code, _, characters in _LAYOUT}
 _EDITING = {"a": "selectAll", "c": "copy", "x": "cut", "v": "paste", "z": "undo", "y": "redo"}
 
+_OS_ACTIONS = ("click", "doubleclick", "rightclick", "hover", "type", "key")
+_MAX_TYPED = 500
+_KEYS_PER_CHECK = 4
+_CORRECTIONS = 4
+_PATIENCE = 6
+
 
 class Stroke(Model):
     key: str
@@ -75,6 +81,10 @@ class Stroke(Model):
 
 def bits_of(modifiers: Iterable[str]) -> int:
     return sum({MODIFIER_BITS[modifier] for modifier in modifiers})
+
+
+def modifier_names(bits: int) -> list[str]:
+    return [name for name, bit in MODIFIER_BITS.items() if bits & bit]
 
 
 def stroke_for(key: str, modifiers: int = 0) -> Stroke:
@@ -109,36 +119,30 @@ def parse_key(text: str, modifiers: Iterable[str] = ()) -> Stroke:
     return stroke_for(key, bits_of(held))
 
 
-_ACTIONS = ("click", "doubleclick", "rightclick", "hover", "type", "key")
-_MAX_TYPED = 500
-_KEYS_PER_CHECK = 4
-_CORRECTIONS = 4
-
-
-async def refuse_if_impossible(call: ToolContext, step: ActionArguments) -> None:
+async def check_os_input(call: ToolContext, args: ActionArguments) -> None:
     settings = call.hub.settings
-    if step.action not in _ACTIONS:
-        raise Refused("invalid", f'OS input can do: {", ".join(_ACTIONS)}. To {step.action}, use how "auto".')
+    if args.action not in _OS_ACTIONS:
+        raise Refused(
+            "invalid", f'OS input can do: {", ".join(_OS_ACTIONS)}. To {args.action}, use how "auto".'
+        )
     if (settings.launch and settings.headless) or await call.hub.link.request("isHeadless"):
         advice = 'Start the bridge on a desktop without --headless, or use how "auto".'
         raise Refused("unavailable", f"A headless browser has no window for OS input. {advice}")
     require_device()
-    text = step.text or ""
-    if step.action == "type" and not (text.isascii() and text.isprintable() and len(text) <= _MAX_TYPED):
+    text = args.text or ""
+    if args.action == "type" and not (text.isascii() and text.isprintable() and len(text) <= _MAX_TYPED):
         advice = 'For other text, call real_paste or use how "auto".'
         raise Refused("invalid", f"OS input types one line of up to {_MAX_TYPED} ASCII characters. {advice}")
-    if step.action == "key":
-        key = parse_key(step.key or "", step.modifiers).key
+    if args.action == "key":
+        key = parse_key(args.key or "", args.modifiers).key
         if not key.isascii() or key in ("Insert", "ContextMenu"):
             raise Refused("invalid", 'OS input has no such key. Use how "auto".')
 
 
-def _held(bits: int) -> list[str]:
-    return [name for name, bit in MODIFIER_BITS.items() if bits & bit]
-
-
 @dataclass
-class _Gesture:
+class _OsGesture:
+    """By the real mouse and keyboard, and sent only where the page has seen the pointer."""
+
     mirror: Mirror
     target: Message
     device: Device
@@ -166,7 +170,7 @@ class _Gesture:
         await self.mirror.request("osAwait", releases=self.releases)
 
     async def press(self, stroke: Message) -> None:
-        await self.send("keys", 1, keys=[stroke["key"]], modifiers=_held(stroke["modifiers"]))
+        await self.send("keys", 1, keys=[stroke["key"]], modifiers=modifier_names(stroke["modifiers"]))
 
     async def type(self, text: str) -> None:
         keys = list(text) or ["Backspace"]
@@ -182,18 +186,18 @@ class _Gesture:
                 ) from None
 
 
-async def perform_for_real(target: ResolvedTarget, gesture: dict[str, Any], *, verify: bool) -> Any:
+async def _perform_by_os(target: ResolvedTarget, gesture: dict[str, Any], *, verify: bool) -> Any:
     """Takes the gesture that the debugger would have been given, and answers as the debugger's path does."""
     mirror, kind = target.view.mirror, gesture["kind"]
     if kind not in ("click", "hover", "key", "type"):
         raise Refused("invalid", 'OS input cannot set this kind of field. Use how "auto".')
     async with device() as real:
-        doing = _Gesture(mirror, target.address, real)
+        doing = _OsGesture(mirror, target.address, real)
         try:
             await doing.point()
             await mirror.request("osBegin", target=doing.target, kind=kind)
             if kind == "click":
-                clicks, held = gesture["count"], _held(gesture["modifiers"])
+                clicks, held = gesture["count"], modifier_names(gesture["modifiers"])
                 await doing.send("click", clicks, button=gesture["button"], count=clicks, modifiers=held)
             elif kind == "type":
                 await doing.type(gesture["text"])
@@ -206,14 +210,13 @@ async def perform_for_real(target: ResolvedTarget, gesture: dict[str, Any], *, v
                 await mirror.request("osEnd")
 
 
-_PATIENCE = 6
-
-
 class InputDriver:
-    def __init__(self, observation: Observation, *, verify: bool, is_real: bool = False) -> None:
+    """Sends an action's gestures to the browser, all within one observation."""
+
+    def __init__(self, observation: Observation, *, verify: bool, by_os: bool = False) -> None:
         self.observation = observation
         self.view = observation.view
-        self._verify, self._is_real = verify, is_real
+        self._verify, self._by_os = verify, by_os
         self.has_acted = False
 
     async def do(self, target: ResolvedTarget, kind: str, **details: object) -> Settled:
@@ -221,10 +224,10 @@ class InputDriver:
         settled = await self._send(target, kind, details)
         for _ in range(ATTEMPTS):
             # The page's guard swallowed it whole, so looking again and resending is not doing it twice.
-            if settled.delivery not in ("missed", "changed") or self._is_real:
+            if settled.delivery not in ("missed", "changed") or self._by_os:
                 break
             await self.view.mirror.sync()
-            await target.get_ready(stakes_too=target.binds_stakes)
+            await target.get_ready(details_too=target.binds_details)
             settled = await self._send(target, kind, details)
         if settled.delivery in ("missed", "changed", "astray"):
             what = "changed" if settled.delivery == "changed" else "moved, or was covered,"
@@ -234,8 +237,8 @@ class InputDriver:
 
     async def _send(self, target: ResolvedTarget, kind: str, details: dict[str, object]) -> Settled:
         gesture = {"kind": kind, "point": target.aimed_at, **details}
-        if self._is_real:
-            return await self.observation.absorb(perform_for_real(target, gesture, verify=self._verify))
+        if self._by_os:
+            return await self.observation.absorb(_perform_by_os(target, gesture, verify=self._verify))
         performing = self.view.mirror.request(
             "perform", target=target.address, gesture=gesture, first=not self.has_acted, verify=self._verify
         )
@@ -248,13 +251,13 @@ class InputDriver:
 
     async def reach(self, element: Element, needs: Actionability) -> ResolvedTarget:
         """A further target within the same action, such as an option of the list that it opened."""
-        binding = await ResolvedTarget.of(self.view, element, needs)
-        await binding.get_ready(stakes_too=False)
-        if binding.stakes.submits:
+        target = await ResolvedTarget.of(self.view, element, needs)
+        await target.get_ready(details_too=False)
+        if target.details.submits:
             raise Failed(
-                f"{binding.title} would submit a form, which this call did not ask for. Click it yourself."
+                f"{target.title} would submit a form, which this call did not ask for. Click it yourself."
             )
-        return binding
+        return target
 
     async def look(self, target: ResolvedTarget) -> Element | None:
         """The target as it is now, unless the page cannot be asked or it has gone."""
@@ -274,22 +277,13 @@ class InputDriver:
             ):
                 return
 
+    async def wait_for_popup(self) -> None:
+        """Menus and suggestion lists open on a timer, after a gesture's first effects have shown."""
+        page, log = self.view.page, self.observation.log
 
-_SUGGESTING_CLASS = re.compile("autocomplete|typeahead|suggest", re.IGNORECASE)
+        def has_opened() -> bool:
+            shown = (element for element in map(page.elements.get, log.before) if element and element.visible)
+            return log.replaced or any(log.is_new(e.id) or not log.old(e.id).visible for e in shown)
 
-
-def suggests(field: Element) -> bool:
-    is_marked = field.attrs.get("aria-autocomplete", "none") != "none" or field.role == "combobox"
-    return is_marked or bool(_SUGGESTING_CLASS.search(field.attrs.get("class", "")))
-
-
-async def wait_for_popup(driver: InputDriver) -> None:
-    observation, page = driver.observation, driver.view.page
-    log = observation.log
-
-    def has_opened() -> bool:
-        shown = (element for element in map(page.elements.get, log.before) if element and element.visible)
-        return log.replaced or any(log.is_new(e.id) or not log.old(e.id).visible for e in shown)
-
-    if observation.settled.set_timer and not observation.interrupted:
-        await driver.wait_until(has_opened)
+        if self.observation.settled.set_timer and not self.observation.interrupted:
+            await self.wait_until(has_opened)

@@ -17,9 +17,24 @@ from tabwarden.tools.act.arguments import ActionArguments
 from tabwarden.tools.act.driver import InputDriver, stroke_for
 from tabwarden.tools.act.keyboard import TypeAction, type_into
 from tabwarden.tools.act.target import ATTEMPTS, Actionability, ResolvedTarget
+from tabwarden.tools.locators import MAX_CANDIDATES
 
 _OPTION_ROLES = frozenset({"option", "menuitem", "menuitemradio", "menuitemcheckbox", "treeitem"})
 _LISTED = 40
+_FORMATS = {
+    "date": "2026-03-31",
+    "time": "14:30",
+    "datetime-local": "2026-03-31T14:30",
+    "month": "2026-03",
+    "week": "2026-W14",
+    "color": "#ff8800",
+    "range": "50",
+}
+BOOLEANS = dict.fromkeys(("true", "on", "yes", "checked", "1"), True) | dict.fromkeys(
+    ("false", "off", "no", "unchecked", "0"), False
+)
+_BLACK = ("#000000", "#000", "black")
+_MAX_PRESSES = 500
 
 
 def _label(page: Inventory, option: Element) -> str:
@@ -33,7 +48,7 @@ def matches_for(page: Inventory, options: list[Element], wanted: str) -> list[El
     return exact or loose or [option for option in options if option.attrs.get("value") == wanted]
 
 
-def pick(page: Inventory, options: list[Element], wanted: str) -> Element:
+def _pick(page: Inventory, options: list[Element], wanted: str) -> Element:
     matches = matches_for(page, options, wanted)
     if not matches:
         labels = ", ".join(quote(_label(page, option), 40) for option in options[:_LISTED]) or "none"
@@ -45,10 +60,32 @@ def pick(page: Inventory, options: list[Element], wanted: str) -> Element:
     return enabled[0]
 
 
+def _number(text: str | None) -> float | None:
+    try:
+        return float(text or "")
+    except ValueError:
+        return None
+
+
+async def _set_checked(driver: InputDriver, action: Action, *, checked: bool) -> ReadBack | None:
+    def state_of(element: Element) -> bool | None:
+        return None if element.flags & Flag.MIXED else bool(element.flags & (Flag.CHECKED | Flag.PRESSED))
+
+    word = "checked" if checked else "unchecked"
+    if state_of(action.target.element) == checked:
+        return ReadBack("suspected_noop", f"It was {word} already.", word)
+    await driver.click(action.target)
+    if not (element := await driver.look(action.target)):
+        return None
+    if state_of(element) == checked:
+        return ReadBack("confirmed", value=word)
+    return ReadBack("failed", f"It was clicked, but is still not {word}.")
+
+
 class ChoiceAction(Action):
     @property
     def wanted(self) -> list[str]:
-        value = self.step.value
+        value = self.args.value
         return several(value) if isinstance(value, str | list) else [str(value).lower()]
 
     @property
@@ -66,7 +103,7 @@ class SelectAction(ChoiceAction):
         if len(self.wanted) != 1 and "multiple" not in select.attrs:
             raise Refused("invalid", f"{self.target.title} takes exactly one option.")
         options = [element for element in page.walk(select) if element.tag == "option"]
-        return [pick(page, options, label) for label in self.wanted]
+        return [_pick(page, options, label) for label in self.wanted]
 
     async def prepare(self) -> None:
         self.options()
@@ -86,6 +123,27 @@ class SelectAction(ChoiceAction):
         )
 
 
+class ToggleAction(Action):
+    @property
+    def checked(self) -> bool:
+        word = str(self.args.value).lower()
+        if word not in BOOLEANS:
+            raise Refused("invalid", f"A checkbox takes true or false, not {quote(str(self.args.value))}.")
+        return BOOLEANS[word]
+
+    def needs(self, element: Element) -> Actionability:
+        if element.role == "radio" and not self.checked:
+            raise Refused("invalid", "A radio cannot be unchecked. Choose another of its group.")
+        return Actionability(use="press")
+
+    @property
+    def detail(self) -> str:
+        return "← checked" if self.checked else "← unchecked"
+
+    async def perform(self, driver: InputDriver) -> ReadBack | None:
+        return await _set_checked(driver, self, checked=self.checked)
+
+
 class RadioAction(ChoiceAction):
     """Named by the group, or by any one of its radios."""
 
@@ -100,7 +158,7 @@ class RadioAction(ChoiceAction):
         radios = [element for element in page.walk(scope) if element.role == "radio"]
         if named.role == "radio":
             radios = [radio for radio in radios if radio.attrs.get("name") == named.attrs.get("name")]
-        return pick(page, radios, self.wanted[0] if self.wanted else "")
+        return _pick(page, radios, self.wanted[0] if self.wanted else "")
 
     def needs(self, element: Element) -> Actionability:
         return Actionability(use="press")
@@ -110,22 +168,7 @@ class RadioAction(ChoiceAction):
         return "← checked"
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
-        return await set_checked(driver, self, checked=True)
-
-
-async def set_checked(driver: InputDriver, action: Action, *, checked: bool) -> ReadBack | None:
-    def state_of(element: Element) -> bool | None:
-        return None if element.flags & Flag.MIXED else bool(element.flags & (Flag.CHECKED | Flag.PRESSED))
-
-    word = "checked" if checked else "unchecked"
-    if state_of(action.target.element) == checked:
-        return ReadBack("suspected_noop", f"It was {word} already.", word)
-    await driver.click(action.target)
-    if not (element := await driver.look(action.target)):
-        return None
-    if state_of(element) == checked:
-        return ReadBack("confirmed", value=word)
-    return ReadBack("failed", f"It was clicked, but is still not {word}.")
+        return await _set_checked(driver, self, checked=True)
 
 
 class AriaListAction(ChoiceAction):
@@ -159,7 +202,7 @@ class AriaListAction(ChoiceAction):
     async def prepare(self) -> None:
         if (options := self.options(None)) and not self.target.element.flags & Flag.EDITABLE:
             for label in self.wanted:
-                pick(self.view.page, options, label)
+                _pick(self.view.page, options, label)
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         known = {option.id for option in self.open_options()}
@@ -218,7 +261,7 @@ class AriaListAction(ChoiceAction):
         elif not listed:
             await driver.wait_until(lambda: bool(showing()))
         try:
-            return pick(
+            return _pick(
                 page, showing() if matches_for(page, showing(), label) else listed or showing(), label
             )
         except Refused:
@@ -233,49 +276,6 @@ class AriaListAction(ChoiceAction):
             raise
 
 
-_FORMATS = {
-    "date": "2026-03-31",
-    "time": "14:30",
-    "datetime-local": "2026-03-31T14:30",
-    "month": "2026-03",
-    "week": "2026-W14",
-    "color": "#ff8800",
-    "range": "50",
-}
-BOOLEANS = dict.fromkeys(("true", "on", "yes", "checked", "1"), True) | dict.fromkeys(
-    ("false", "off", "no", "unchecked", "0"), False
-)
-_MAX_PRESSES = 500
-
-
-def _number(text: str | None) -> float | None:
-    try:
-        return float(text or "")
-    except ValueError:
-        return None
-
-
-class ToggleAction(Action):
-    @property
-    def checked(self) -> bool:
-        word = str(self.step.value).lower()
-        if word not in BOOLEANS:
-            raise Refused("invalid", f"A checkbox takes true or false, not {quote(str(self.step.value))}.")
-        return BOOLEANS[word]
-
-    def needs(self, element: Element) -> Actionability:
-        if element.role == "radio" and not self.checked:
-            raise Refused("invalid", "A radio cannot be unchecked. Choose another of its group.")
-        return Actionability(use="press")
-
-    @property
-    def detail(self) -> str:
-        return "← checked" if self.checked else "← unchecked"
-
-    async def perform(self, driver: InputDriver) -> ReadBack | None:
-        return await set_checked(driver, self, checked=self.checked)
-
-
 class SetValueAction(Action):
     """An input whose value has a fixed form, and which is set rather than typed in."""
 
@@ -288,7 +288,7 @@ class SetValueAction(Action):
 
     async def prepare(self) -> None:
         kind = self.target.element.attrs["type"].lower()
-        given = str(self.step.text if self.step.value is None else self.step.value).strip()
+        given = str(self.args.text if self.args.value is None else self.args.value).strip()
         trial = await self.view.mirror.ask_about(self.target.element, "tryValue", value=given)
         self.value = trial["value"]
         if kind == "range":
@@ -326,15 +326,12 @@ class SetValueAction(Action):
         )
 
 
-_BLACK = ("#000000", "#000", "black")
-
-
 class AriaSliderAction(Action):
     """Moved by its arrow keys, as a person would."""
 
     @property
     def wanted(self) -> float:
-        wanted = _number(str(self.step.value))
+        wanted = _number(str(self.args.value))
         attrs = self.target.element.attrs
         low, high = _number(attrs.get("aria-valuemin")), _number(attrs.get("aria-valuemax"))
         if wanted is None or (low is not None and wanted < low) or (high is not None and wanted > high):
@@ -378,8 +375,8 @@ def has_fixed_format(element: Element) -> bool:
     return element.tag == "input" and element.attrs.get("type", "").lower() in _FORMATS
 
 
-def form_action_for(view: View, element: Element, step: ActionArguments) -> ActionKind:
-    is_boolean = isinstance(step.value, bool) or str(step.value).lower() in ("true", "false", "on", "checked")
+def form_action_for(view: View, element: Element, args: ActionArguments) -> ActionKind:
+    is_boolean = isinstance(args.value, bool) or str(args.value).lower() in ("true", "false", "on", "checked")
     if element.tag == "select":
         return SelectAction
     if has_fixed_format(element):
@@ -397,7 +394,7 @@ def form_action_for(view: View, element: Element, step: ActionArguments) -> Acti
     if element.role in ("slider", "spinbutton"):
         return AriaSliderAction
     title = title_of(hit_for(view.page, element))
-    fields = [e for e in view.page.walk(element) if e.flags & Flag.FIELD and e.visible][:10]
+    fields = [e for e in view.page.walk(element) if e.flags & Flag.FIELD and e.visible][:MAX_CANDIDATES]
     raise Refused(
         "invalid",
         f"{title} ({element.ref}) has no value to set. Give the ref of a form control.",

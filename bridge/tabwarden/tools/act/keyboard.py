@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 from typing import Any
 
+from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for, title_of
@@ -18,29 +19,30 @@ from tabwarden.tools.act.driver import (
     MODIFIER_BITS,
     InputDriver,
     Stroke,
+    modifier_names,
     parse_key,
     stroke_for,
-    suggests,
-    wait_for_popup,
 )
 from tabwarden.tools.act.target import Actionability, ResolvedTarget, Use
-from tabwarden.tools.placeholders import check_site, look_up
+from tabwarden.tools.locators import MAX_CANDIDATES
+from tabwarden.tools.placeholders import check_site, stored_secrets
 
 _KEYED = 40
 """Text up to this long is typed key by key, as masks and suggestion lists expect."""
 _QUOTED = 400
+_SUGGESTING_CLASS = re.compile("autocomplete|typeahead|suggest", re.IGNORECASE)
 _USER = re.compile(r"user|login|e-?mail|account", re.IGNORECASE)
 
 
-def text_field_in(action: Action, named: Element) -> Element:
+def _text_field_in(view: View, named: Element) -> Element:
     """The element itself, or the one field in a wrapper such as an editor's frame."""
-    page = action.view.page
+    page = view.page
     inside = [e for e in page.walk(named) if e.flags & Flag.EDITABLE and e.visible]
     fields = [named] if named.flags & Flag.EDITABLE else inside if named.tag not in ("html", "body") else []
     title = f"{title_of(hit_for(page, named))} ({named.ref})"
     if len(fields) != 1:
         advice = 'Set it with action "form".' if named.flags & Flag.FIELD else "Give the ref of a text field."
-        raise Refused("invalid", f"{title} takes no typed text. {advice}", action.view.show(inside[:10]))
+        raise Refused("invalid", f"{title} takes no typed text. {advice}", view.show(inside[:MAX_CANDIDATES]))
     if fields[0].flags & Flag.READONLY:
         raise Refused("disabled", f"{title} is read-only. A picker may set it: try clicking it.")
     return fields[0]
@@ -65,6 +67,11 @@ async def type_into(
     )
 
 
+def _suggests(field: Element) -> bool:
+    is_marked = field.attrs.get("aria-autocomplete", "none") != "none" or field.role == "combobox"
+    return is_marked or bool(_SUGGESTING_CLASS.search(field.attrs.get("class", "")))
+
+
 def _difference(typed: str, value: str, *, secret: bool) -> str:
     only_spacing = " in white space" if squeeze(value) == squeeze(typed) else ""
     remark = f"The value differs{only_spacing} from what you typed."
@@ -86,15 +93,15 @@ class TypeAction(Action):
     @property
     def text(self) -> str:
         """With its placeholders still in it."""
-        return self.step.typed.replace("\r\n", "\n").replace("\r", "\n")
+        return self.args.typed.replace("\r\n", "\n").replace("\r", "\n")
 
     @property
     def is_secret(self) -> bool:
-        return self.step.names_a_secret or super().is_secret
+        return self.args.names_a_secret or super().is_secret
 
     @property
     def _hides_text(self) -> bool:
-        return self.is_secret and not self.step.names_a_secret
+        return self.is_secret and not self.args.names_a_secret
 
     @cached_property
     def _password(self) -> str:
@@ -109,22 +116,18 @@ class TypeAction(Action):
         return "" if is_user_name else self.text
 
     async def prepare(self) -> None:
-        if self.step.names_a_secret:
-            check_site(self.call, self.text, self.view.page.frame_of(self.target.element).address)
-        given = self.call.agent.secrets
-        self._stored = {
-            name: given.get(name) or await look_up(name) for name in PLACEHOLDER.findall(self.text)
-        }
-        if self.step.how == "os" and not all(v.isascii() and v.isprintable() for v in self._stored.values()):
+        frame = self.view.page.frame_of(self.target.element)
+        self._stored = await stored_secrets(self.call, self.text, frame.address)
+        if self.args.how == "os" and not all(v.isascii() and v.isprintable() for v in self._stored.values()):
             raise Refused("invalid", 'OS input cannot type this secret. Use how "auto".')
         for value in (self._password, *self._stored.values()):
             self.call.hub.desk.vault.keep(value, self.view.tab_id)
 
     def shown_arguments(self) -> dict[str, Any]:
-        return self.step.given() if self.step.names_a_secret else super().shown_arguments()
+        return self.args.given() if self.args.names_a_secret else super().shown_arguments()
 
     def choose_element(self, named: Element) -> Element:
-        return text_field_in(self, named)
+        return _text_field_in(self.view, named)
 
     def needs(self, element: Element) -> Actionability:
         # Some editors take their keys through a field that no pointer can reach.
@@ -162,8 +165,8 @@ class TypeAction(Action):
             self.is_secret and not re.fullmatch(r"[\d -]*", typed) and element.attrs.get("maxlength") != "1"
         )
         await type_into(driver, self.target, typed, self.call.hub.browser.platform, at_once=at_once)
-        if typed and self.step.verify and suggests(element):
-            await wait_for_popup(driver)
+        if typed and self.args.verify and _suggests(element):
+            await driver.wait_for_popup()
         if driver.observation.interrupted or driver.observation.settled.committed:
             return None
         frame = self.view.page.frame_of(element)
@@ -182,11 +185,11 @@ class TypeAction(Action):
 class KeyAction(Action):
     @cached_property
     def stroke(self) -> Stroke:
-        return parse_key(self.step.key or "", self.step.modifiers)
+        return parse_key(self.args.key or "", self.args.modifiers)
 
     def needs(self, element: Element) -> Actionability:
         uses: dict[str, Use] = {"Enter": "enter", " ": "other" if element.flags & Flag.EDITABLE else "press"}
-        if self.step.target and not element.visible:
+        if self.args.target and not element.visible:
             raise Refused("hidden", f"{element.ref} is hidden, so it cannot take a key. Reveal it first.")
         return Actionability(use=uses.get(self.stroke.key, "other"), pointer=False)
 
@@ -204,7 +207,7 @@ class KeyAction(Action):
 
     @property
     def subject(self) -> str:
-        held = [name for name, bit in MODIFIER_BITS.items() if self.stroke.modifiers & bit]
+        held = modifier_names(self.stroke.modifiers)
         key = MASK if self.is_secret else quote("+".join([*held, self.stroke.key]))
         return f"{key} in {'the page' if self.target.element.tag in ('body', 'html') else self.target.title}"
 

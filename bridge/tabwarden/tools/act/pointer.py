@@ -7,7 +7,7 @@ from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.cards import Fact
 from tabwarden.text import quote
 from tabwarden.tools.act.action import Action
-from tabwarden.tools.act.driver import InputDriver, bits_of, wait_for_popup
+from tabwarden.tools.act.driver import InputDriver, bits_of
 from tabwarden.tools.act.target import Actionability, ResolvedTarget
 from tabwarden.tools.locators import resolve, resolve_point
 
@@ -31,11 +31,11 @@ class ClickAction(Action):
         return named
 
     def needs(self, element: Element) -> Actionability:
-        return Actionability(use="other" if self.step.action == "rightclick" else "press")
+        return Actionability(use="other" if self.args.action == "rightclick" else "press")
 
     def facts(self) -> list[Fact]:
         target, page = self.target, self.view.page
-        taker = self.view.mirror.element(target.identity.document, target.stakes.activated)
+        taker = self.view.mirror.element(target.identity.document, target.details.activated)
         is_other = taker and taker.interactive and taker.id != target.element.id
         return [
             *([Fact(label="lands on", text=title_of(hit_for(page, taker)))] if taker and is_other else []),
@@ -43,9 +43,9 @@ class ClickAction(Action):
         ]
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
-        button = "right" if self.step.action == "rightclick" else "left"
-        count = 2 if self.step.action == "doubleclick" else 1
-        settled = await driver.click(self.target, button, count, bits_of(self.step.modifiers))
+        button = "right" if self.args.action == "rightclick" else "left"
+        count = 2 if self.args.action == "doubleclick" else 1
+        settled = await driver.click(self.target, button, count, bits_of(self.args.modifiers))
         driver.observation.evidence.delivered = settled.delivery == "delivered"
         return None
 
@@ -58,8 +58,8 @@ class HoverAction(Action):
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         await driver.do(self.target, "hover")
-        if self.step.verify and "aria-haspopup" in self.target.element.attrs:
-            await wait_for_popup(driver)
+        if self.args.verify and "aria-haspopup" in self.target.element.attrs:
+            await driver.wait_for_popup()
         return None
 
 
@@ -71,17 +71,17 @@ class DragAction(Action):
         return Actionability(use="press")
 
     async def prepare(self) -> None:
-        step = self.step
-        if step.to_ref:
-            element, point = await resolve(self.view, step.to_ref), None
+        args = self.args
+        if args.to_ref:
+            element, point = await resolve(self.view, args.to_ref), None
         else:
-            element, point = await resolve_point(self.view, step.to_x or 0, step.to_y or 0)
+            element, point = await resolve_point(self.view, args.to_x or 0, args.to_y or 0)
         self.destination = await ResolvedTarget.of(self.view, element, Actionability(enabled=False), point)
 
     @property
     def detail(self) -> str:
-        step = self.step
-        return f"to {self.destination.title}" + ("" if step.to_ref else f" at {step.to_x:g}, {step.to_y:g}")
+        args = self.args
+        return f"to {self.destination.title}" + ("" if args.to_ref else f" at {args.to_x:g}, {args.to_y:g}")
 
     def facts(self) -> list[Fact]:
         row = self.destination.hit.row
@@ -91,7 +91,7 @@ class DragAction(Action):
         ]
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
-        await self.destination.verify(stakes_too=False)
+        await self.destination.verify(details_too=False)
         mirror = self.view.mirror
         before = await mirror.ask_about(self.target.element, "place")
         # A sortable list makes room only once the pointer is past the middle of an item.
@@ -100,8 +100,8 @@ class DragAction(Action):
             self.target,
             "drag",
             to=self.destination.address,
-            modifiers=bits_of(self.step.modifiers),
-            overshoot=3 if self.step.to_ref and len(parents) == 1 else 0,
+            modifiers=bits_of(self.args.modifiers),
+            overshoot=3 if self.args.to_ref and len(parents) == 1 else 0,
         )
         # A thing dragged about by its style alone has moved, though no content changed.
         if (element := await driver.look(self.target)) and await mirror.ask_about(element, "place") != before:
@@ -118,10 +118,10 @@ class ScrollAction(Action):
     @property
     def subject(self) -> str:
         where = "the page" if self.target.element.tag == "html" else self.target.title
-        return f"{where} {self.step.direction} {self.step.amount:g} ticks"
+        return f"{where} {self.args.direction} {self.args.amount:g} ticks"
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
-        across, down = wheel_delta(self.step.direction, self.step.amount)
+        across, down = wheel_delta(self.args.direction, self.args.amount)
         before = (await driver.do(self.target, "scroll", deltaX=across, deltaY=down)).result
         box = before and self.view.mirror.element(self.target.identity.document, before["node"])
         if not box or driver.observation.interrupted:
@@ -129,5 +129,5 @@ class ScrollAction(Action):
         after = await self.view.mirror.ask_about(box, "scrollPosition")
         if (after["x"], after["y"]) != (before["x"], before["y"]):
             return ReadBack("confirmed")
-        driver.observation.evidence.noop_remark = f"It cannot scroll further {self.step.direction}."
+        driver.observation.evidence.noop_remark = f"It cannot scroll further {self.args.direction}."
         return None

@@ -17,10 +17,16 @@ from tabwarden.page.context import DIALOGS
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.identity import PASSING_TIME, Identity, identity_of, relocate, what_became_of
+from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Fact
 from tabwarden.reply import Hit
 from tabwarden.text import quote
 from tabwarden.tools.locators import Point, candidates_for
+
+ATTEMPTS = 5
+"""A page that redraws on a timer can replace an element between any two looks at it."""
+Use = Literal["press", "enter", "other"]
+"""What could set off a link or a form: a click or the space bar, the Enter key, or nothing."""
 
 # These say nothing about what a form does, and some sites renew them every few seconds.
 _TOKEN = re.compile(r"csrf|xsrf|authenticity_token|^_token$|requestverificationtoken|nonce$", re.IGNORECASE)
@@ -61,8 +67,17 @@ class TargetForm(Model):
     def telling(self) -> list[FormField]:
         return [field for field in self.fields if not (field.hidden and _TOKEN.search(field.name))]
 
+    @property
+    def requests(self) -> list[AccessRequest]:
+        """What submitting it sets off, for the rules to see."""
+        visit = AccessRequest("visit", self.action, incidental=True)
+        write = AccessRequest("write", self.action, method=self.method, incidental=True)
+        return [visit, write] if self.method == "POST" else [visit]
+
 
 class TargetDetails(Model):
+    """What using an element would set off, as its page reports it, and how that reads on a card."""
+
     href: str | None = None
     form: TargetForm | None = None
     point: dict[str, float] | None = None
@@ -142,13 +157,6 @@ def _values(form: TargetForm | None, own_nodes: Collection[int]) -> dict[str, li
     return values
 
 
-ATTEMPTS = 5
-"""A page that redraws on a timer can replace an element between any two looks at it."""
-
-Use = Literal["press", "enter", "other"]
-"""What could set off a link or a form: a click or the space bar, the Enter key, or nothing."""
-
-
 @dataclass(frozen=True)
 class Actionability:
     """What an action asks of its target."""
@@ -162,6 +170,8 @@ class Actionability:
 
 @dataclass
 class ResolvedTarget:
+    """An element, tied to what it meant when the action was prepared."""
+
     view: View
     element: Element
     needs: Actionability
@@ -169,19 +179,19 @@ class ResolvedTarget:
     """In the element's own frame, when the agent named a point."""
     identity: Identity
     hit: Hit
-    stakes: TargetDetails
+    details: TargetDetails
     aimed_at: Point | None = None
     """In the tab's viewport, once the target is ready for input."""
-    binds_stakes: bool = False
+    binds_details: bool = False
 
     @classmethod
     async def of(cls, view: View, element: Element, needs: Actionability, point: Point | None = None) -> Self:
         """Refuses a target that is plainly out of reach. Changes nothing in the page."""
         identity, hit = identity_of(view.page, element), hit_for(view.page, element)
-        binding = cls(view, element, needs, point, identity, hit, TargetDetails())
-        binding.stakes = await binding._inspect()
-        binding._refuse_obstacles(binding.stakes)
-        return binding
+        target = cls(view, element, needs, point, identity, hit, TargetDetails())
+        target.details = await target._inspect()
+        target._refuse_obstacles(target.details)
+        return target
 
     @property
     def title(self) -> str:
@@ -201,29 +211,29 @@ class ResolvedTarget:
             point=self.point,
             guard=guard,
         )
-        stakes = TargetDetails.model_validate(report)
-        for field in stakes.form.fields if stakes.form else ():
+        details = TargetDetails.model_validate(report)
+        for field in details.form.fields if details.form else ():
             control = mirror.element(self.identity.document, field.node)
             field.label = control.name if control else ""
         if self.needs.use != "other" and (row := page.elements.get(self.identity.row_id or 0)):
             fields = (
                 e for e in islice(page.walk(row), 500) if e.flags & Flag.FIELD and e.id != self.element.id
             )
-            stakes.row_values = [field.value for field in fields if field.value]
-        return stakes
+            details.row_values = [field.value for field in fields if field.value]
+        return details
 
-    def _refuse_obstacles(self, stakes: TargetDetails) -> None:
-        if self.needs.enabled and stakes.disabled:
+    def _refuse_obstacles(self, details: TargetDetails) -> None:
+        if self.needs.enabled and details.disabled:
             raise Refused(
                 "disabled", f"{self.title} is disabled. Something else on the page must enable it first."
             )
-        if stakes.cover and not stakes.point and self.element.visible:
-            raise self._covered(self.identity.document, stakes.cover)
-        if self.needs.enabled and stakes.inert:
+        if details.cover and not details.point and self.element.visible:
+            raise self._covered(self.identity.document, details.cover)
+        if self.needs.enabled and details.inert:
             raise Refused(
                 "disabled", f"{self.title} is inert, as things are behind a modal. Close that first."
             )
-        if self.needs.pointer and not (stakes.point or stakes.untried or self._may_show_on_hover()):
+        if self.needs.pointer and not (details.point or details.untried or self._may_show_on_hover()):
             raise self._hidden()
 
     def _may_show_on_hover(self) -> bool:
@@ -268,27 +278,29 @@ class ResolvedTarget:
         message = f"Nothing was done to {self.title}, because {reason}. Decide again from what is there now."
         return Refused("changed", message, candidates_for(self.view, self.identity))
 
-    async def verify(self, *, stakes_too: bool, guard: bool = False) -> None:
+    async def verify(self, *, details_too: bool, guard: bool = False) -> None:
         """Raises unless the target still means what it did. With `guard`, the page keeps checking."""
         self._relocate()
         row = self.view.page.elements.get(identity_of(self.view.page, self.element).row_id or 0)
         row_node = self.view.mirror.address(row) if row else None
-        terms = {"row": row_node and row_node["node"], "stakes": stakes_too, "ignored": PASSING_TIME}
+        terms = {"row": row_node and row_node["node"], "stakes": details_too, "ignored": PASSING_TIME}
         now = await self._inspect(terms if guard else None)
-        if stakes_too and (changes := self.stakes.differences(now)):
+        if details_too and (changes := self.details.differences(now)):
             raise self._changed("; ".join(changes))
         self._refuse_obstacles(now)
 
-    async def get_ready(self, *, stakes_too: bool) -> None:
+    async def get_ready(self, *, details_too: bool) -> None:
         """Brings the pointer to the target, and then looks once more: hovering can change a page."""
-        self.binds_stakes = stakes_too
+        self.binds_details = details_too
         for _ in range(ATTEMPTS):
             self._relocate()
             aimed_at = self.element.id
             try:
                 await self._aim()
                 # The page answers in the order asked, so the sync sees all that the guard started from.
-                await asyncio.gather(self.verify(stakes_too=stakes_too, guard=True), self.view.mirror.sync())
+                await asyncio.gather(
+                    self.verify(details_too=details_too, guard=True), self.view.mirror.sync()
+                )
             except Refused as refusal:
                 if refusal.reason != "stale":
                     raise

@@ -21,9 +21,9 @@ from tabwarden.policy.cards import Decision, Fact, Intent
 from tabwarden.policy.modes import agent_may_answer, gravest
 from tabwarden.reply import Diff, Effect
 from tabwarden.text import MASK, count, quote, shorten
-from tabwarden.tools.act.action import Action, get_ready, perform
+from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActArguments, ActionArguments
-from tabwarden.tools.act.driver import refuse_if_impossible
+from tabwarden.tools.act.driver import check_os_input
 from tabwarden.tools.act.fields import ActionKind, SetValueAction, form_action_for, has_fixed_format
 from tabwarden.tools.act.keyboard import KeyAction, TypeAction
 from tabwarden.tools.act.pointer import ClickAction, DragAction, HoverAction, ScrollAction
@@ -42,21 +42,25 @@ _KINDS: dict[str | None, ActionKind] = {
     "key": KeyAction,
     "upload": UploadAction,
 }
+_CURABLE = ("not_found", "hidden", "covered", "disabled", "ambiguous")
+"""Refusals that an earlier step may yet put right."""
+_STEP_LINE = 110
+_SECRET_TARGET = re.compile(r"pass|pwd|\bpin\b|otp|cv[cv]", re.IGNORECASE)
 
 
-async def _named_element(view: View, step: ActionArguments) -> tuple[Element, Point | None]:
-    if step.target:
-        return await resolve(view, step.target), None
-    if step.x is not None and step.y is not None:
-        return await resolve_point(view, step.x, step.y)
-    return view.root if step.action == "scroll" else await resolve_focus(view), None
+async def _named_element(view: View, args: ActionArguments) -> tuple[Element, Point | None]:
+    if args.target:
+        return await resolve(view, args.target), None
+    if args.x is not None and args.y is not None:
+        return await resolve_point(view, args.x, args.y)
+    return view.root if args.action == "scroll" else await resolve_focus(view), None
 
 
-async def prepare_action(call: ToolContext, view: View, step: ActionArguments) -> Action:
+async def prepare_action(call: ToolContext, view: View, args: ActionArguments) -> Action:
     """Refuses what cannot be done, so that the operator is never asked about it."""
     for _ in range(ATTEMPTS):
         try:
-            return await _prepare(call, view, step)
+            return await _resolve_action(call, view, args)
         except Refused as refusal:
             version = view.page.version
             if refusal.reason not in ("stale", "not_found") or refusal.candidates:
@@ -64,20 +68,20 @@ async def prepare_action(call: ToolContext, view: View, step: ActionArguments) -
             await view.mirror.sync()
             if view.page.version == version or view.page.top is None or not view.may_see(view.page.top):
                 raise
-    return await _prepare(call, view, step)
+    return await _resolve_action(call, view, args)
 
 
-async def _prepare(call: ToolContext, view: View, step: ActionArguments) -> Action:
-    if step.how == "os":
-        await refuse_if_impossible(call, step)
-    named, point = await _named_element(view, step)
-    if step.names_a_secret:
+async def _resolve_action(call: ToolContext, view: View, args: ActionArguments) -> Action:
+    if args.how == "os":
+        await check_os_input(call, args)
+    named, point = await _named_element(view, args)
+    if args.names_a_secret:
         kind: ActionKind = TypeAction
-    elif step.action == "form":
-        kind = form_action_for(view, named, step)
+    elif args.action == "form":
+        kind = form_action_for(view, named, args)
     else:
-        kind = SetValueAction if step.action == "type" and has_fixed_format(named) else _KINDS[step.action]
-    action = kind(call, view, step)
+        kind = SetValueAction if args.action == "type" and has_fixed_format(named) else _KINDS[args.action]
+    action = kind(call, view, args)
     element = action.choose_element(named)
     action.target = await ResolvedTarget.of(
         view, element, action.needs(element), point if element is named else None
@@ -86,14 +90,77 @@ async def _prepare(call: ToolContext, view: View, step: ActionArguments) -> Acti
     return action
 
 
-_CURABLE = ("not_found", "hidden", "covered", "disabled", "ambiguous")
-"""Refusals that an earlier step may yet put right."""
-_STEP_LINE = 110
-_SECRET_TARGET = re.compile(r"pass|pwd|\bpin\b|otp|cv[cv]", re.IGNORECASE)
+async def _prepare_one(call: ToolContext, arguments: ActArguments) -> PreparedCall:
+    view = await call.view(arguments.tab_id, arguments.frame_id)
+    action = await prepare_action(call, view, arguments)
+    hit = action.target.hit
+    facts = [Fact(label="in row", text=quote(hit.row, None))] if hit.row else []
+    if hit.frame_id != TOP_FRAME:
+        facts.append(Fact(label="in a frame from", text=hit.frame or ""))
+    intent = Intent(
+        verb=arguments.action or "",
+        subject=action.subject,
+        call_class=action.call_class,
+        tab_id=view.tab_id,
+        url=view.page.url,
+        target=hit,
+        facts=facts + action.facts(),
+        why=arguments.why,
+        arguments=action.shown_arguments(),
+    )
+
+    async def recheck() -> None:
+        if not call.has_turn:
+            await call.view(view.tab_id)
+        await action.get_ready()
+
+    return PreparedCall(intent, action.run, recheck, requests=action.requests)
+
+
+async def _prepare_answer(call: ToolContext, arguments: ActArguments) -> PreparedCall:
+    """An answer to a dialog in `auto` mode, and otherwise a proposal to the operator."""
+    tab = await call.tab(arguments.tab_id)
+    opened = call.hub.open_dialogs.get(tab.id)
+    if opened is None:
+        raise Refused(
+            "not_found", "No native dialog is open in this tab. For one in the page, click its buttons."
+        )
+    dialog = opened.dialog
+    text = arguments.text if arguments.value is None else str(arguments.value)
+    decision = Decision(decision="approve" if arguments.accept else "deny", value=text)
+    if text or agent_may_answer(call.hub.desk.mode, dialog.type):
+        opened.check(decision)
+    verb = "accept" if arguments.accept else "dismiss"
+    shown_text = text and (MASK if dialog.type == "login" else text)
+
+    async def run() -> Outcome:
+        if call.agent.is_operator or agent_may_answer(call.hub.desk.mode, dialog.type):
+            opened.settle(decision, call.agent.name)
+        else:
+            proposal = [
+                Fact(
+                    label="the agent proposes",
+                    text=verb + (f" with {quote(shown_text, None)}" if shown_text else ""),
+                )
+            ]
+            opened.propose(proposal, text, arguments.why)
+            call.ticket.enter("operator")
+        call.ticket.repeatable = False
+        reply = await opened.call.ticket.result()
+        return Outcome(reply.model_copy(), "answered")
+
+    shown = arguments.given() | {name: shown_text for name in ("text", "value") if name in arguments.given()}
+    # The dialog's own card is the gate for this.
+    intent = Intent(
+        verb=verb, subject=f"the {dialog.type} dialog", call_class="free", tab_id=tab.id, arguments=shown
+    )
+    return PreparedCall(intent, run)
 
 
 @dataclass
 class Batch:
+    """Several actions on one card. A step that the card did not cover gets a new one."""
+
     call: ToolContext
     arguments: ActArguments
     steps: list[ActionArguments]
@@ -121,7 +188,7 @@ class Batch:
         set_earlier: frozenset[int] = frozenset()
         for action in self.shown.values():
             action.set_earlier = set_earlier
-            if action.step.action in ("type", "form"):
+            if action.args.action in ("type", "form"):
                 set_earlier |= _fields_set_by(action)
         pending = range(first, len(self.steps))
         # Nobody knows yet whether these type a password.
@@ -146,7 +213,7 @@ class Batch:
             for p in pending
             if p not in self.shown
         ]
-        requests = [subject for action in self.shown.values() for subject in action.requests]
+        requests = [request for action in self.shown.values() for request in action.requests]
         return PreparedCall(intent, self._run, self._recheck, requests=requests + unseen)
 
     def _shown_arguments(self, position: int) -> dict[str, Any]:
@@ -167,13 +234,13 @@ class Batch:
     async def _recheck(self) -> None:
         await self._view()
         for action in self.shown.values() if self.call.approved else ():
-            await action.target.verify(stakes_too=True)
+            await action.target.verify(details_too=True)
 
     def _was_shown(self, position: int, action: Action) -> bool:
         """Whether the card covers this step as it now stands."""
         shown = self.shown.get(position)
         call = self.call
-        requests = [replace(subject, tool=call.tool, agent=call.agent.name) for subject in action.requests]
+        requests = [replace(request, tool=call.tool, agent=call.agent.name) for request in action.requests]
         ruling = call.hub.desk.rule_on(call.agent, requests)
         if ruling.outcome == "deny" or (
             ruling.outcome == "ask" and (not call.approved or (ruling.rule and not shown))
@@ -181,14 +248,14 @@ class Batch:
             return False
         if shown is None:
             # The card could not tell what it would type into, so it could not show the text.
-            return action.call_class != "commit" and (action.step.text is None or action.is_secret)
+            return action.call_class != "commit" and (action.args.text is None or action.is_secret)
         was, now = shown.target, action.target
         if was.identity.document != now.identity.document:
             return False
         if action.call_class != "commit":
             return was.element.id == now.element.id or not differences(was.identity, now.identity)
         is_same = not differences(was.identity, now.identity) and shown.call_class == "commit"
-        return is_same and not was.stakes.differences(now.stakes, self.own_nodes)
+        return is_same and not was.details.differences(now.details, self.own_nodes)
 
     async def _run(self) -> Outcome | PreparedCall:
         call, first = self.call, len(self.results)
@@ -198,9 +265,9 @@ class Batch:
                 if position > first and not self._was_shown(position, action):
                     return await self.prepare()
                 note_begun(call, action.view, action.target.hit, action.shown_arguments())
-                await get_ready(action)
+                await action.get_ready()
                 self.own_nodes |= _fields_set_by(action)
-                result = await perform(action, DIFF_BUDGET // len(self.steps))
+                result = await action.run(DIFF_BUDGET // len(self.steps))
             except VisitNeeded as visit:
                 visit.intent.arguments = masked(self.arguments.given())
                 return visit.then(self.prepare)
@@ -251,74 +318,12 @@ def _fields_set_by(action: Action) -> set[int]:
     return {action.view.mirror.address(member)["node"] for member in group}
 
 
-async def prepare_answer(call: ToolContext, arguments: ActArguments) -> PreparedCall:
-    tab = await call.tab(arguments.tab_id)
-    opened = call.hub.open_dialogs.get(tab.id)
-    if opened is None:
-        raise Refused(
-            "not_found", "No native dialog is open in this tab. For one in the page, click its buttons."
-        )
-    dialog = opened.dialog
-    text = arguments.text if arguments.value is None else str(arguments.value)
-    decision = Decision(decision="approve" if arguments.accept else "deny", value=text)
-    if text or agent_may_answer(call.hub.desk.mode, dialog.type):
-        opened.check(decision)
-    verb = "accept" if arguments.accept else "dismiss"
-    shown_text = text and (MASK if dialog.type == "login" else text)
-
-    async def run() -> Outcome:
-        if call.agent.is_operator or agent_may_answer(call.hub.desk.mode, dialog.type):
-            opened.settle(decision, call.agent.name)
-        else:
-            proposal = [
-                Fact(
-                    label="the agent proposes",
-                    text=verb + (f" with {quote(shown_text, None)}" if shown_text else ""),
-                )
-            ]
-            opened.propose(proposal, text, arguments.why)
-            call.ticket.enter("operator")
-        call.ticket.repeatable = False
-        reply = await opened.call.ticket.result()
-        return Outcome(reply.model_copy(), "answered")
-
-    shown = arguments.given() | {name: shown_text for name in ("text", "value") if name in arguments.given()}
-    # The dialog's own card is the gate for this.
-    intent = Intent(
-        verb=verb, subject=f"the {dialog.type} dialog", call_class="free", tab_id=tab.id, arguments=shown
-    )
-    return PreparedCall(intent, run)
-
-
 async def prepare_act(call: ToolContext, arguments: ActArguments) -> PreparedCall:
     if arguments.steps:
         return await Batch(call, arguments, arguments.steps).prepare()
     if arguments.action == "dialog":
-        return await prepare_answer(call, arguments)
-    view = await call.view(arguments.tab_id, arguments.frame_id)
-    action = await prepare_action(call, view, arguments)
-    hit = action.target.hit
-    facts = [Fact(label="in row", text=quote(hit.row, None))] if hit.row else []
-    if hit.frame_id != TOP_FRAME:
-        facts.append(Fact(label="in a frame from", text=hit.frame or ""))
-    intent = Intent(
-        verb=arguments.action or "",
-        subject=action.subject,
-        call_class=action.call_class,
-        tab_id=view.tab_id,
-        url=view.page.url,
-        target=hit,
-        facts=facts + action.facts(),
-        why=arguments.why,
-        arguments=action.shown_arguments(),
-    )
-
-    async def recheck() -> None:
-        if not call.has_turn:
-            await call.view(view.tab_id)
-        await get_ready(action)
-
-    return PreparedCall(intent, lambda: perform(action), recheck, requests=action.requests)
+        return await _prepare_answer(call, arguments)
+    return await _prepare_one(call, arguments)
 
 
 ACT = Tool(

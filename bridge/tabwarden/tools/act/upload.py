@@ -88,7 +88,7 @@ class UploadAction(Action):
 
     @property
     def paths(self) -> list[str]:
-        return several(self.step.file_path or [])
+        return several(self.args.file_path or [])
 
     def choose_element(self, named: Element) -> Element:
         inputs = list(filter(_is_file_input, self.view.page.walk(named)))
@@ -119,10 +119,10 @@ class UploadAction(Action):
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         files = []
-        for path, planned in zip(self.paths, self.uploads, strict=True):
+        for path, prepared in zip(self.paths, self.uploads, strict=True):
             upload, content = _read(path, self.call.hub)
-            if upload != planned:
-                raise Refused("changed", f"{quote(planned.name)} changed on disk while the call waited.")
+            if upload != prepared:
+                raise Refused("changed", f"{quote(prepared.name)} changed on disk while the call waited.")
             kind = mimetypes.guess_type(upload.name)[0] or "application/octet-stream"
             files.append({"name": upload.name, "type": kind, "data": base64.b64encode(content).decode()})
         if not _is_file_input(self.target.element):

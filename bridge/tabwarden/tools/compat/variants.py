@@ -15,7 +15,7 @@ from tabwarden.page.hits import hit_for, line_for
 from tabwarden.page.inventory import TOP_FRAME, Inventory
 from tabwarden.policy.cards import Fact
 from tabwarden.reply import Reply
-from tabwarden.text import MASK, count, fold, quote, squeeze
+from tabwarden.text import count, fold, quote, squeeze
 from tabwarden.tools.act.arguments import ActArguments
 from tabwarden.tools.act.tool import ACT, prepare_act
 from tabwarden.tools.compat.aliases import ActingAlias, Alias, Translation
@@ -27,12 +27,15 @@ from tabwarden.tools.paging import Cursor, page_of
 from tabwarden.tools.read import READ
 from tabwarden.tools.tabs import TABS, may_read_title, prepare_switch
 
+_MAX_SECTION = 1500
+
 
 async def _prepare_as_act(call: ToolContext, given: Alias, step: dict[str, Any]) -> PreparedCall:
     """The card keeps the alias's own arguments, since those are what the operator can edit."""
     prepared = await prepare_act(call, validate(ActArguments, "act", given.passed() | step))
-    is_secret = prepared.intent.arguments.get("text") == MASK
-    prepared.intent.arguments = given.given() | ({"text": MASK} if is_secret else {})
+    shown = prepared.intent.arguments
+    # The text is taken from there, where a secret is masked.
+    prepared.intent.arguments = given.given() | ({"text": shown["text"]} if "text" in shown else {})
     return prepared
 
 
@@ -203,9 +206,6 @@ async def _prepare_activate(call: ToolContext, given: RealActivateTabAlias) -> P
     if given.gate:
         _check_gate(given.gate, (await call.view(tab_id)).title)
     return await prepare_switch(call, tab_id)
-
-
-_MAX_SECTION = 1500
 
 
 def _all_text(page: Inventory, element: Element) -> str:

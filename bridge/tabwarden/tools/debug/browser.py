@@ -16,6 +16,8 @@ from tabwarden.text import MASK, count, fitting, quote
 from tabwarden.tools.debug.arguments import MAX_CLIPBOARD, DebugArguments
 from tabwarden.tools.paging import fenced_start
 
+_POLL_SECONDS = 0.05
+
 
 def _cookie_line(cookie: Message) -> str:
     expiry = cookie["expires"]
@@ -105,9 +107,6 @@ async def prepare_clipboard(call: ToolContext, arguments: DebugArguments) -> Pre
         why=arguments.why,
     )
     return PreparedCall(intent, copy if text else read)
-
-
-_POLL_SECONDS = 0.05
 
 
 async def _reload(hub: Hub, seconds: float) -> Outcome:

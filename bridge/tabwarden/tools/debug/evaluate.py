@@ -21,7 +21,10 @@ from tabwarden.text import count, quote, shorten
 from tabwarden.tools.debug.arguments import DebugArguments, DomQuery
 from tabwarden.tools.debug.status import page_status
 from tabwarden.tools.locators import resolve
-from tabwarden.tools.paging import continuation, fenced_start, page_of, start_of
+from tabwarden.tools.paging import continuation, fenced_start, one_page, start_of
+
+SCRIPT_SECONDS = 10
+_VALUE_BUDGET = 3000
 
 _MAX_MATCHES = 200
 _MAX_LENGTH = BODY_BUDGET - 1000
@@ -69,6 +72,7 @@ async def _matches(view: View, query: DomQuery) -> list[Element]:
 
 
 async def _answer(call: ToolContext, view: View, query: DomQuery, cursor: str | None) -> Outcome:
+    """From the inventory, in which secrets are already masked."""
     if query.state:
         return await page_status(call, view)
     found = await _matches(view, query)
@@ -84,10 +88,15 @@ async def _answer(call: ToolContext, view: View, query: DomQuery, cursor: str | 
         line_for(hit) if query.inputs else f"{hit.ref} {_quoted(value)}"
         for hit, value in zip(hits, values, strict=True)
     ]
-    reply, shown = page_of(summary, lines, None)
-    reply.cursor, more = continuation(start + shown.stop, len(found), "elements")
-    reply.text = "\n".join([*reply.text.split("\n")[: shown.stop + 1], *more])
-    reply.matched, reply.hits, reply.value = len(found), hits[shown], values[shown] if is_list else values[0]
+    lines = one_page(lines)
+    following, more = continuation(start + len(lines), len(found), "elements")
+    reply = Reply(
+        text="\n".join([summary, *lines, *more]),
+        cursor=following,
+        matched=len(found),
+        hits=hits[: len(lines)],
+        value=values[: len(lines)] if is_list else values[0],
+    )
     return Outcome(reply, count(len(found), "element"))
 
 
@@ -105,10 +114,6 @@ async def prepare_query(call: ToolContext, arguments: DebugArguments) -> Prepare
     return await call.prepare_read(
         arguments, "query", subject, lambda view: _answer(call, view, query, arguments.cursor)
     )
-
-
-SCRIPT_SECONDS = 10
-_VALUE_BUDGET = 3000
 
 
 class _ScriptResult(Model):
@@ -138,23 +143,24 @@ async def _run_script(call: ToolContext, view: View, frame: Frame, arguments: De
             args=arguments.args,
             seconds=SCRIPT_SECONDS,
         )
-        outcome = _ScriptResult.model_validate((await observation.absorb(running)).result)
+        ran = _ScriptResult.model_validate((await observation.absorb(running)).result)
         failure = None
-        if outcome.error:
-            cause = outcome.error if outcome.unfinished else f"It threw {quote(outcome.error, 500)}."
+        if ran.error:
+            cause = ran.error if ran.unfinished else f"It threw {quote(ran.error, 500)}."
             failure = ReadBack("failed", f"{cause} What it did until then stays done.")
         result = await observation.conclude("ran the script", failure)
     finally:
         await observation.end()
-    if not outcome.error:
-        shown = fenced_start(json.dumps(outcome.value, ensure_ascii=False), _VALUE_BUDGET, "return less")
-        told = "It was interrupted before it returned." if outcome.unfinished else f"It returned:\n{shown}"
+    if not ran.error:
+        shown = fenced_start(json.dumps(ran.value, ensure_ascii=False), _VALUE_BUDGET, "return less")
+        told = "It was interrupted before it returned." if ran.unfinished else f"It returned:\n{shown}"
         result.reply.text += f"\n{told}"
-        result.reply.value = outcome.value
+        result.reply.value = ran.value
     return result
 
 
 async def prepare_script(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
+    """Always a commit, and bound to the document that its card showed."""
     view = await call.view(arguments.tab_id, arguments.frame_id)
     frame = view.page.frames[arguments.frame_id or TOP_FRAME]
     if problem := await view.mirror.request("debuggerProblem"):

@@ -14,6 +14,10 @@ from tabwarden.text import count, fitting, fold, inert, quote
 from tabwarden.tools.debug.arguments import DebugArguments
 from tabwarden.tools.paging import page_of, restricted_notice
 
+_MAX_ELEMENTS = 20_000
+"""Chrome takes about half a second for each thousand, and the page is frozen meanwhile."""
+_MAX_INDENT = 20
+
 
 def _how_to_aim(picture: Picture) -> str:
     advice = f"Scale {picture.scale:.4g}: for act's x and y, "
@@ -76,11 +80,6 @@ async def _read_logs(call: ToolContext, view: View, arguments: DebugArguments) -
 async def prepare_logs(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
     subject = f"the {arguments.kind} log" if arguments.kind else "the logs"
     return await call.prepare_read(arguments, "read", subject, lambda view: _read_logs(call, view, arguments))
-
-
-_MAX_ELEMENTS = 20_000
-"""Chrome takes about half a second for each thousand, and the page is frozen meanwhile."""
-_MAX_INDENT = 20
 
 
 def _node_line(node: Message, *, indented: bool) -> str:

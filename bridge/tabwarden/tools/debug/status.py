@@ -19,14 +19,14 @@ from tabwarden.tools.paging import page_of, restricted_notice
 from tabwarden.tools.preflight import PreflightArguments, prepare_preflight
 
 
-def own_steps(call: ToolContext) -> list[StepRecord]:
+def _own_steps(call: ToolContext) -> list[StepRecord]:
     """Those that have ended, since the agent last reset its session."""
     steps = fold(map(EVENT.validate_json, call.hub.recorder.journal.history())).steps.values()
     agent = call.agent
     return [step for step in steps if step.agent == agent.name and step.id > agent.reset_at and step.result]
 
 
-def _line(step: StepRecord) -> str:
+def _step_line(step: StepRecord) -> str:
     assert step.result
     went = step.result.reply.navigation
     return f"{step.id}. {inert(shorten(doing(step), 120))}: {step.result.outcome}" + (
@@ -54,11 +54,11 @@ async def prepare_session(call: ToolContext, arguments: DebugArguments) -> Prepa
                 "Your history starts here, and no tab is bound. Your tabs stay open, and the recording whole."
             )
             return Outcome(Reply(text=text), "reset")
-        steps = own_steps(call)
+        steps = _own_steps(call)
         summary = count(len(steps), "step")
         if action == "mermaid":
             return Outcome(_graph(steps, arguments), summary)
-        return Outcome(page_of(summary, [_line(step) for step in steps], arguments.cursor)[0], summary)
+        return Outcome(page_of(summary, [_step_line(step) for step in steps], arguments.cursor)[0], summary)
 
     verb = "reset" if action == "reset" else "list"
     return PreparedCall(Intent(verb=verb, subject="its own history", call_class="read"), run)
@@ -84,7 +84,7 @@ async def page_status(call: ToolContext, view: View) -> Outcome:
 
 
 async def _downloads(call: ToolContext) -> Outcome:
-    records = [d for step in own_steps(call) if step.result for d in step.result.reply.downloads or ()][::-1]
+    records = [d for step in _own_steps(call) if step.result for d in step.result.reply.downloads or ()][::-1]
     summary = count(len(records), "download")
     lines = [Download.model_validate(record).line() for record in records[:10]]
     reply, shown = page_of(

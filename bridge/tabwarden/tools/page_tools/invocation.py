@@ -19,12 +19,17 @@ from tabwarden.page.verdict import ReadBack
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, quote
 from tabwarden.tools.paging import fenced_start
-from tabwarden.tools.placeholders import check_site, look_up
+from tabwarden.tools.placeholders import stored_secrets
 
 _SECRET_NAME = re.compile(
     r"\b(pass ?(word|wd|code|phrase)|pwd|pin$|(card|cc) ?(number|num|no)|cv[vc]|t?otp|secret$|api ?key"
     r"|(one ?time|security|verification|pin) ?code)\b"
 )
+_DIFF_BUDGET = 2000
+_RESULT_BUDGET = 3000
+_MAX_RESULT = 100_000
+"""What the extension passes on."""
+_READ_FIRST = "It may or may not have taken effect. Read the page's state before you call it again."
 
 
 @dataclass(frozen=True)
@@ -72,11 +77,8 @@ async def prepare_input(
     texts: list[Any] = []
     _rewrite(given, lambda value, _: texts.append(value))
     stored: dict[str, str] = {}
-    for text in (text for text in texts if isinstance(text, str) and PLACEHOLDER.search(text)):
-        check_site(call, text, address)
-        stored |= {
-            name: call.agent.secrets.get(name) or await look_up(name) for name in PLACEHOLDER.findall(text)
-        }
+    for text in texts:
+        stored |= await stored_secrets(call, text, address) if isinstance(text, str) else {}
 
     def fill(value: Any, _: str) -> Any:
         return PLACEHOLDER.sub(lambda match: stored[match[1]], value) if isinstance(value, str) else value
@@ -85,13 +87,6 @@ async def prepare_input(
     for secret in secrets:
         call.hub.desk.vault.keep(secret, call.ticket.tab_id or 0)
     return Input(shown, _rewrite(given, fill), secrets)
-
-
-_DIFF_BUDGET = 2000
-_RESULT_BUDGET = 3000
-_MAX_RESULT = 100_000
-"""What the extension passes on."""
-_READ_FIRST = "It may or may not have taken effect. Read the page's state before you call it again."
 
 
 class _Invocation(Model):
@@ -119,40 +114,40 @@ async def run_tool(
     observation = Observation(call, view, _DIFF_BUDGET)
     action = f"call page tool {quote(tool.name)}"
     try:
-        outcome = await _outcome(observation, offer, values, timeout)
-        if outcome.fate == "changed":
+        invocation = await _invoke(observation, offer, values, timeout)
+        if invocation.fate == "changed":
             raise Refused(
                 "changed", "The tool went or changed just before it would have run. List them again."
             )
         if tool.read_only:
             observation.evidence.noop_remark = "Nothing changed, as its readOnlyHint says."
-        result = await observation.conclude(action, _verdict(outcome))
+        result = await observation.conclude(action, _verdict(invocation))
     finally:
         await observation.end()
     reply = result.reply
     reply.tools, reply.mechanism = [tool], listing_of(view.mirror).mechanism
     if reply.status in ("denied", "refused"):
         return result
-    if doubt := _doubt(outcome, observation, offer, timeout):
+    if doubt := _doubt(invocation, observation, offer, timeout):
         seen = reply.text.splitlines()[1:]
         reply.status, reply.effect, result.outcome = "unknown", None, "unknown"
         reply.text = "\n".join([f"unknown: {action}. {doubt} {_READ_FIRST}", *seen])
         return result
     if tool.read_only and (observation.evidence.moved or observation.evidence.writes):
         reply.text += "\nIt claims to be read-only, yet the page changed or sent a write."
-    if outcome.fate == "returned":
-        reply.value = outcome.value
-        reply.text += f"\n{_returned(outcome)}"
-    elif outcome.fate == "filled":
+    if invocation.fate == "returned":
+        reply.value = invocation.value
+        reply.text += f"\n{_returned(invocation)}"
+    elif invocation.fate == "filled":
         reply.hits = view.show([submitter] if submitter and submitter.id in view.page.elements else [])
         button = f"click {reply.hits[0].ref}" if reply.hits else "press Enter in one of its fields"
         reply.text += f"\nThe form is filled in but not sent: it has no toolautosubmit. To send it, {button}."
-    elif outcome.fate == "interrupted":
+    elif invocation.fate == "interrupted":
         reply.text += "\nThat came before it could return a result."
     return result
 
 
-async def _outcome(observation: Observation, offer: Offer, values: Input, timeout: int) -> _Invocation:
+async def _invoke(observation: Observation, offer: Offer, values: Input, timeout: int) -> _Invocation:
     tool, mirror = offer.tool, observation.view.mirror
     start = {
         "name": tool.name,
@@ -165,49 +160,49 @@ async def _outcome(observation: Observation, offer: Offer, values: Input, timeou
         running = mirror.request("callTool", document=offer.document, timeout=timeout, **starting)
         return _Invocation.model_validate((await observation.absorb(running)).result)
 
-    outcome = await await_tool(start=start, secrets=values.secrets)
+    invocation = await await_tool(start=start, secrets=values.secrets)
     # The tool has started, so whatever stops the wait is no refusal.
     with suppress(Refused):
-        while outcome.fate == "held" and not observation.interrupted:
-            outcome = await await_tool()
-    return outcome
+        while invocation.fate == "held" and not observation.interrupted:
+            invocation = await await_tool()
+    return invocation
 
 
-def _verdict(outcome: _Invocation) -> ReadBack | None:
-    """Where the outcome settles it. Otherwise the page's changes do."""
-    if outcome.fate in ("timeout", "cancelled", "held", "lost"):
+def _verdict(invocation: _Invocation) -> ReadBack | None:
+    """Where its fate settles it. Otherwise the page's changes do."""
+    if invocation.fate in ("timeout", "cancelled", "held", "lost"):
         return ReadBack("unverifiable")
-    if outcome.fate == "threw":
-        return ReadBack("failed", f"It threw {quote(outcome.thrown or outcome.text, 500)}.")
-    value = outcome.value
-    if outcome.fate == "returned" and isinstance(value, dict) and value.get("isError") is True:
+    if invocation.fate == "threw":
+        return ReadBack("failed", f"It threw {quote(invocation.thrown or invocation.text, 500)}.")
+    value = invocation.value
+    if invocation.fate == "returned" and isinstance(value, dict) and value.get("isError") is True:
         return ReadBack("failed", "It reported an error.")
     return None
 
 
-def _doubt(outcome: _Invocation, observation: Observation, offer: Offer, timeout: int) -> str:
+def _doubt(invocation: _Invocation, observation: Observation, offer: Offer, timeout: int) -> str:
     """Why nobody can say whether the tool took effect."""
     view, evidence = observation.view, observation.evidence
-    if outcome.fate == "timeout":
+    if invocation.fate == "timeout":
         stopped = listing_of(view.mirror).mechanism.cancellation
         fate = "was told to stop" if stopped else "cannot be cancelled here, so it may still be running"
         return f"It gave no result in {timeout / 1000:g} seconds, and {fate}."
-    if outcome.fate == "cancelled" or outcome.thrown.startswith("AbortError"):
+    if invocation.fate == "cancelled" or invocation.thrown.startswith("AbortError"):
         return "The call was cancelled."
     is_explained = evidence.new_document or evidence.opened
-    if outcome.fate == "lost" or (outcome.fate in ("interrupted", "held") and not is_explained):
+    if invocation.fate == "lost" or (invocation.fate in ("interrupted", "held") and not is_explained):
         return "Its page went away, or was taken over, before it returned."
     # Some browsers and polyfills report failure for a tool that unregistered itself after taking effect.
     is_gone = all(other.tool.key != offer.tool.key for other in open_to(view))
-    if outcome.fate == "threw" and not outcome.thrown and is_gone:
+    if invocation.fate == "threw" and not invocation.thrown and is_gone:
         return "The tool went away during the call, which then reported an error."
     return ""
 
 
-def _returned(outcome: _Invocation) -> str:
-    if outcome.value is None:
+def _returned(invocation: _Invocation) -> str:
+    if invocation.value is None:
         return "It returned nothing."
-    shown = fenced_start(outcome.text, _RESULT_BUDGET, "ask the tool for less")
-    if outcome.length > _MAX_RESULT:
-        return f"It returned {outcome.length:,} characters, of which {_MAX_RESULT:,} were kept:\n{shown}"
+    shown = fenced_start(invocation.text, _RESULT_BUDGET, "ask the tool for less")
+    if invocation.length > _MAX_RESULT:
+        return f"It returned {invocation.length:,} characters, of which {_MAX_RESULT:,} were kept:\n{shown}"
     return f"It returned:\n{shown}"

@@ -24,9 +24,11 @@ from tabwarden.text import count, fence, fitting, quote
 from tabwarden.tools.act.target import TargetDetails
 from tabwarden.tools.page_tools.invocation import Input, prepare_input, run_tool, secret_properties
 from tabwarden.webmcp.declarations import problems_with
-from tabwarden.webmcp.wording import entry, names
+from tabwarden.webmcp.wording import entry, is_cut_short, names
 
 MAX_INPUT = 100_000
+_BUDGET = BODY_BUDGET - 800
+_ROOM_IN_A_LIST = 900
 
 
 class PageToolsArguments(PageArguments):
@@ -57,11 +59,7 @@ class PageToolsArguments(PageArguments):
         return self
 
 
-_BUDGET = BODY_BUDGET - 800
-_ROOM_IN_A_LIST = 900
-
-
-def named(view: View, name: str) -> list[Offer]:
+def _named(view: View, name: str) -> list[Offer]:
     """A tool that a rule denies gets the same answer as one that never existed."""
     offers = open_to(view)
     if found := [offer for offer in offers if offer.tool.name == name]:
@@ -77,16 +75,12 @@ def named(view: View, name: str) -> list[Offer]:
     raise Refused("not_found", f"The page offers no tool {quote(name)} now. {advice}")
 
 
-async def list_tools(call: ToolContext, view: View, arguments: PageToolsArguments) -> Outcome:
+async def _list_tools(call: ToolContext, view: View, arguments: PageToolsArguments) -> Outcome:
     await view.mirror.request("probeTools")
     view = await call.view(view.tab_id, view.frame_id)
-    listed = named(view, arguments.name) if arguments.name else open_to(view)
-    is_operator, policy, tab = (
-        call.agent.is_operator,
-        view.desk.rulebook.policy,
-        call.hub.browser.tab(view.tab_id),
-    )
-    tools = [offer.for_operator(policy, tab) if is_operator else offer.tool for offer in listed]
+    listed = _named(view, arguments.name) if arguments.name else open_to(view)
+    policy, tab = view.desk.rulebook.policy, call.hub.browser.tab(view.tab_id)
+    tools = [offer.for_operator(policy, tab) if call.agent.is_operator else offer.tool for offer in listed]
     mechanism = listed[0].mechanism if listed else listing_of(view.mirror).mechanism
     if mechanism.lists:
         lines = [f"{count(len(tools), 'page tool')}, through {mechanism.text}"]
@@ -96,9 +90,10 @@ async def list_tools(call: ToolContext, view: View, arguments: PageToolsArgument
         lines.append(f"The list is incomplete: {quote(mechanism.problem, 200)}")
     if unseen := [frame.id for frame in view.page.frames.values() if not view.may_see(frame)]:
         lines.append(f"Frames from sites not allowed yet are left out. Ask by frameId: {unseen[:10]}")
-    entries = _entries(tools[arguments.cursor :], _BUDGET // 2 if arguments.name else _ROOM_IN_A_LIST)
+    wanted = tools[arguments.cursor :]
+    entries, room = _entries(wanted, _BUDGET // 2 if arguments.name else _ROOM_IN_A_LIST)
     lines += [fence("\n".join(entries))] if entries else []
-    if not arguments.name and any("…" in text for text in entries):
+    if not arguments.name and any(is_cut_short(tool, room) for tool in wanted[: len(entries)]):
         lines.append("(Some are cut short: list with a `name` shows more.)")
     end = arguments.cursor + len(entries)
     if rest := tools[end:]:
@@ -108,63 +103,16 @@ async def list_tools(call: ToolContext, view: View, arguments: PageToolsArgument
     return Outcome(reply, count(len(tools), "tool"))
 
 
-def _entries(tools: list[PageTool], room: int) -> list[str]:
-    """As many as fit once they are escaped, and at least one."""
+def _entries(tools: list[PageTool], room: int) -> tuple[list[str], int]:
+    """As many as fit once they are escaped, and at least one; and the room that each was given."""
     entries = [entry(tool, room) for tool in tools]
     kept = len(fitting([fence(text)[len(fence("")) :] for text in entries], _BUDGET))
-    return entries[:kept] if kept or not tools or room < 50 else _entries(tools[:1], room * 3 // 4)
+    return (entries[:kept], room) if kept or not tools or room < 50 else _entries(tools[:1], room * 3 // 4)
 
 
 class _ToolForm(TargetDetails):
     secrets: list[str] = Field(default_factory=list)
     """The names of the fields that hold one."""
-
-
-async def prepare_call(call: ToolContext, arguments: PageToolsArguments) -> PreparedCall:
-    given = arguments.input or {}
-    view = await call.view(arguments.tab_id, arguments.frame_id)
-    offer = _callable(named(view, arguments.name or ""))
-    tool, page_url = offer.tool, view.page.url
-    stakes = await _stakes(view, offer)
-    secret_fields = [*stakes.secrets, *secret_properties(tool.input_schema)]
-    values = await prepare_input(call, given, secret_fields, offer.address)
-    if tool.input_schema and not arguments.unchecked:
-        await _check(tool.input_schema, values)
-    submitter = view.mirror.element(offer.document, stakes.form.submitter if stakes.form else None)
-    # Chrome announces such a call as begun, and only then rejects it.
-    if tool.autosubmit is False and not submitter and offer.mechanism.kind == "native":
-        cause = "its form has neither a submit button nor toolautosubmit"
-        raise Refused("unavailable", f"{quote(tool.name)} cannot be called: {cause}. Use its fields instead.")
-
-    async def recheck() -> None:
-        now = await call.view(view.tab_id)
-        change = _change_in(offer, open_to(now), now)
-        if not change and call.approved:
-            moved = [f"the page moved to {quote(now.page.url, 200)}"] if now.page.url != page_url else []
-            filled = (
-                {field.node for field in stakes.form.fields if field.name in given} if stakes.form else ()
-            )
-            change = "; ".join(moved or stakes.differences(await _stakes(now, offer), filled)[:5])
-        if change:
-            raise Refused("changed", f"The tool was not called, since {change}. List the tools again.")
-
-    intent = Intent(
-        verb="call",
-        subject=f"page tool {quote(tool.name)}",
-        call_class="commit",
-        tab_id=view.tab_id,
-        url=page_url,
-        facts=_facts(offer, values, stakes, arguments),
-        why=arguments.why,
-    )
-    requests = offer.subjects(page_url, call.agent.name)
-    requests += _set_off(requests[0], stakes, submitter) if tool.autosubmit else []
-    return PreparedCall(
-        intent,
-        lambda: run_tool(call, view, offer, values, arguments.timeout, submitter),
-        recheck,
-        requests=requests,
-    )
 
 
 def _callable(offers: list[Offer]) -> Offer:
@@ -181,7 +129,7 @@ def _callable(offers: list[Offer]) -> Offer:
     return offer
 
 
-async def _stakes(view: View, offer: Offer) -> _ToolForm:
+async def _form_of(view: View, offer: Offer) -> _ToolForm:
     if offer.tool.kind != "form":
         return _ToolForm()
     report = await view.mirror.request(
@@ -191,16 +139,11 @@ async def _stakes(view: View, offer: Offer) -> _ToolForm:
 
 
 async def _check(schema: dict[str, object], values: Input) -> None:
-    if problems := await problems_with(schema, values.sent):
-        # A message quotes the value at fault, in a spelling that no mask would know.
-        told = (
-            [problem.partition(": ")[0] + ": does not fit" for problem in problems]
-            if values.secrets
-            else problems
-        )
+    # A message quotes the value at fault, in a spelling that no mask would know.
+    if problems := await problems_with(schema, values.sent, quoting=not values.secrets):
         raise Refused(
             "invalid",
-            "The input does not fit the tool's schema, so it was not called.\n" + fence("\n".join(told)),
+            "The input does not fit the tool's schema, so it was not called.\n" + fence("\n".join(problems)),
         )
 
 
@@ -215,7 +158,7 @@ def _change_in(offer: Offer, offers: list[Offer], view: View) -> str:
     return f"the page changed its {', '.join(changed)} meanwhile" if changed else ""
 
 
-def _facts(offer: Offer, values: Input, stakes: TargetDetails, arguments: PageToolsArguments) -> list[Fact]:
+def _facts(offer: Offer, values: Input, details: TargetDetails, arguments: PageToolsArguments) -> list[Fact]:
     tool = offer.tool
     compact = to_text(values.shown)
     facts = [
@@ -225,8 +168,8 @@ def _facts(offer: Offer, values: Input, stakes: TargetDetails, arguments: PageTo
         facts.append(Fact(label="beware", text="the input was not checked against the tool's schema"))
     if tool.frame_id:
         facts.append(Fact(label="in a frame from", text=tool.origin))
-    if form := stakes.form:
-        others = stakes.facts({field.node for field in form.fields if field.name in values.shown})
+    if form := details.form:
+        others = details.facts({field.node for field in form.fields if field.name in values.shown})
         facts += (
             others if tool.autosubmit else [Fact(label="fills in", text="a form, and does not submit it")]
         )
@@ -236,13 +179,9 @@ def _facts(offer: Offer, values: Input, stakes: TargetDetails, arguments: PageTo
     return facts
 
 
-def _set_off(main: AccessRequest, stakes: TargetDetails, submitter: Element | None) -> list[AccessRequest]:
+def _set_off(main: AccessRequest, details: TargetDetails, submitter: Element | None) -> list[AccessRequest]:
     """A rule about a form's button or its request is not escaped by calling the form as a tool."""
-    requests = []
-    if form := stakes.form:
-        requests.append(AccessRequest("visit", form.action, incidental=True))
-        if form.method == "POST":
-            requests.append(AccessRequest("write", form.action, method=form.method, incidental=True))
+    requests = details.form.requests if details.form else []
     if submitter:
         requests.append(
             replace(main, action="click", role=submitter.role, name=submitter.name, incidental=True)
@@ -250,11 +189,58 @@ def _set_off(main: AccessRequest, stakes: TargetDetails, submitter: Element | No
     return requests
 
 
+async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> PreparedCall:
+    given = arguments.input or {}
+    view = await call.view(arguments.tab_id, arguments.frame_id)
+    offer = _callable(_named(view, arguments.name or ""))
+    tool, page_url = offer.tool, view.page.url
+    details = await _form_of(view, offer)
+    secret_fields = [*details.secrets, *secret_properties(tool.input_schema)]
+    values = await prepare_input(call, given, secret_fields, offer.address)
+    if tool.input_schema and not arguments.unchecked:
+        await _check(tool.input_schema, values)
+    submitter = view.mirror.element(offer.document, details.form.submitter if details.form else None)
+    # Chrome announces such a call as begun, and only then rejects it.
+    if tool.autosubmit is False and not submitter and offer.mechanism.kind == "native":
+        cause = "its form has neither a submit button nor toolautosubmit"
+        raise Refused("unavailable", f"{quote(tool.name)} cannot be called: {cause}. Use its fields instead.")
+
+    async def recheck() -> None:
+        now = await call.view(view.tab_id)
+        change = _change_in(offer, open_to(now), now)
+        if not change and call.approved:
+            moved = [f"the page moved to {quote(now.page.url, 200)}"] if now.page.url != page_url else []
+            filled = (
+                {field.node for field in details.form.fields if field.name in given} if details.form else ()
+            )
+            change = "; ".join(moved or details.differences(await _form_of(now, offer), filled)[:5])
+        if change:
+            raise Refused("changed", f"The tool was not called, since {change}. List the tools again.")
+
+    intent = Intent(
+        verb="call",
+        subject=f"page tool {quote(tool.name)}",
+        call_class="commit",
+        tab_id=view.tab_id,
+        url=page_url,
+        facts=_facts(offer, values, details, arguments),
+        why=arguments.why,
+    )
+    requests = offer.subjects(page_url, call.agent.name)
+    requests += _set_off(requests[0], details, submitter) if tool.autosubmit else []
+    return PreparedCall(
+        intent,
+        lambda: run_tool(call, view, offer, values, arguments.timeout, submitter),
+        recheck,
+        requests=requests,
+    )
+
+
 async def _prepare(call: ToolContext, arguments: PageToolsArguments) -> PreparedCall:
     if arguments.action == "call":
-        return await prepare_call(call, arguments)
+        return await _prepare_call(call, arguments)
     return await call.prepare_read(
-        arguments, "list", "page tools", lambda view: list_tools(call, view, arguments)
+        arguments, "list", "page tools", lambda view: _list_tools(call, view, arguments)
     )
 
 
