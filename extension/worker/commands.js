@@ -127,7 +127,7 @@ export const commands = {
   answerDialog: onTab(answerDialog),
   picture: onTab(picture),
   highlight: onTab(highlight),
-  boxOf: onTab(boxOf),
+  boxOf: onTab((tab, args) => boxOf(tab, args.target ?? args)),
   runScript: onTab(runScript),
   probeTools: onTab(probeTools),
   callTool: onTab(callTool),

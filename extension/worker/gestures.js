@@ -202,5 +202,5 @@ export async function perform(tab, { target, gesture, first, verify }) {
   } finally {
     watch.inputAt = Date.now();
   }
-  return { ...(await settle(tab, { hasty: !verify })), result };
+  return { ...(await settle(tab, { hasty: !verify })), result: gesture.kind === "scroll" ? result : null };
 }

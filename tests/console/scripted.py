@@ -13,10 +13,11 @@ from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.inventory import Inventory
 from tabwarden.policy.cards import Card, Fact, Intent
 from tabwarden.policy.grants import Grant, Permission
+from tabwarden.protocol.events import LogEntry
 from tabwarden.replay.progress import ReplayProgress
 from tabwarden.reply import Change, Dialog, Diff, Reply
 from tabwarden.session import events
-from tabwarden.session.events import EVENT, LogEntry, Tab
+from tabwarden.session.events import EVENT, Tab
 from tabwarden.session.journal import Journal
 from tabwarden_console.tui.sources import Picture, ToolInfo
 from tests.console import pages

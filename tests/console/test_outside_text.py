@@ -6,9 +6,9 @@ from rich.cells import cell_len
 
 from tabwarden.page_tool import Mechanism, PageTool
 from tabwarden.policy.cards import Fact
+from tabwarden.protocol.events import LogEntry
 from tabwarden.reply import Change, Diff, Reply
 from tabwarden.session import events
-from tabwarden.session.events import LogEntry
 from tests.console.driver import SMALL, console
 from tests.console.pages import node, patch_of
 from tests.console.scripted import NOW, THIS_REQUEST, ScriptedSession

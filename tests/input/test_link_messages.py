@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from tabwarden.browser.connection import Connection
 from tabwarden.errors import CallError
+from tabwarden.protocol.events import Greeting
 from tabwarden.reply import Reply
 from tests.support import needs
 
@@ -35,7 +36,7 @@ async def test_the_bridge_outlives_any_message(hub):
         hub.link.receive(json.dumps({"id": json.loads(text)["id"], "result": "pong"}))
 
     tabs = [{"id": 7, "windowId": 1}]
-    hub.link.up(answer, {"browser": "Chromium", "platform": "linux", "run": "1", "tabs": tabs, "dialogs": []})
+    hub.link.up(answer, Greeting(browser="Chromium", platform="linux", run="1", tabs=tabs, dialogs=[]))
 
     @settings(max_examples=300, suppress_health_check=list(HealthCheck))
     @given((EVENT | VALUES).map(json.dumps) | st.text(max_size=5) | st.binary(max_size=5))
@@ -58,7 +59,7 @@ def test_any_answer_gives_a_result_or_an_error_that_a_reply_can_carry(answer):
     async def send(text):
         link.receive(json.dumps(answer | {"id": json.loads(text)["id"]}))
 
-    link.up(send, {})
+    link.up(send, Greeting(browser="Chromium", platform="linux", run="1", tabs=[], dialogs=[]))
     try:
         assert asyncio.run(link.request("sync")) == answer["result"]
     except CallError as error:

@@ -20,6 +20,7 @@ from tabwarden.calls.plans import Outcome, PreparedCall, Tool
 from tabwarden.home import Home
 from tabwarden.policy.cards import Decision, Intent
 from tabwarden.policy.modes import MODES
+from tabwarden.protocol.events import Greeting
 from tabwarden.reply import Reply
 from tabwarden.session.journal import Journal
 from tabwarden.session.recorder import Recorder
@@ -159,7 +160,7 @@ class Gate(RuleBasedStateMachine):
     @precondition(lambda self: not self.hub.link.connected.is_set())
     @rule()
     def connect(self):
-        greeting = {"browser": "Test", "platform": "linux", "run": "1", "tabs": [], "dialogs": []}
+        greeting = Greeting(browser="Test", platform="linux", run="1", tabs=[], dialogs=[])
         self.do(lambda: self.hub.link.up(self.send, greeting))
 
     @invariant()

@@ -7,15 +7,16 @@ import pytest
 from tabwarden.calls.arguments import validate
 from tabwarden.errors import Refused
 from tabwarden.page_tool import ToolChanges
+from tabwarden.protocol.events import ToolDeclaration
 from tabwarden.tools.page_tools.tool import PageToolsArguments
 from tabwarden.webmcp import declarations
-from tabwarden.webmcp.declarations import Declaration
+from tabwarden.webmcp.declarations import page_tool
 
 
 def declared(schema, **more):
     text = schema if isinstance(schema, str) else json.dumps(schema)
     report = {"name": "t", "description": "d", "schema": text, "stamp": 0} | more
-    return Declaration.model_validate(report).tool(0, "https://example.org")
+    return page_tool(ToolDeclaration.model_validate(report), 0, "https://example.org")
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,9 @@ import asyncio
 import time
 from collections import Counter
 
+from tabwarden.protocol.events import LogEntry
 from tabwarden.rates import Allowance, Rate
-from tabwarden.session.events import LogEntry, Logged, Tab, TabsChanged
+from tabwarden.session.events import Logged, Tab, TabsChanged
 from tabwarden.session.recorder import Recorder
 from tabwarden.text import count
 

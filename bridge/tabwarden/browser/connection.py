@@ -8,11 +8,14 @@ import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args, overload
 
+from pydantic import BaseModel, ValidationError
 from pydantic.alias_generators import to_camel
 
 from tabwarden.errors import BrowserFailed, LinkLost, Refused
+from tabwarden.protocol.events import EXTENSION_EVENTS, Connected, Disconnected, Greeting, TabClosed
+from tabwarden.protocol.messages import Command, LinkEvent, R
 from tabwarden.reply import Reason
 from tabwarden.text import inert
 
@@ -22,18 +25,24 @@ RECONNECT_SECONDS = 3
 _TURNED_AWAY_SECONDS = 40
 """An extension that was turned away tries again within this time, for as long as its browser runs."""
 MAX_MESSAGE = 256 * 1024 * 1024
-_OWN_EVENTS = ("up", "down", "tabClosed")
-"""The bridge announces these itself, so they are never taken from the extension."""
+_UNREADABLE = "The browser's answer could not be read. If that goes on, reload the extension."
+_NAMED: dict[str, type[LinkEvent]] = {
+    **EXTENSION_EVENTS,
+    "up": Connected,
+    "down": Disconnected,
+    "tabClosed": TabClosed,
+}
 
+E = TypeVar("E", bound=LinkEvent)
 Message = dict[str, Any]
 Send = Callable[[str], Awaitable[None]]
 
 log = logging.getLogger(__name__)
 
 
-def _encode(request_id: int, op: str, arguments: dict[str, object]) -> str:
+def _untyped(op: str, arguments: dict[str, object]) -> Message:
     args = {to_camel(name): value for name, value in arguments.items()}
-    return json.dumps({"id": request_id, "op": op, "args": args})
+    return {"op": op, "args": json.loads(json.dumps(args, default=BaseModel.model_dump))}
 
 
 def _result_of(answer: Message) -> Any:
@@ -44,7 +53,7 @@ def _result_of(answer: Message) -> Any:
             raise BrowserFailed(f"The browser reported an error: {inert(message)}")
         case {"result": result} if "fault" not in answer:
             return result
-    raise BrowserFailed("The browser's answer could not be read. If that goes on, reload the extension.")
+    raise BrowserFailed(_UNREADABLE)
 
 
 class Connection:
@@ -52,37 +61,45 @@ class Connection:
         self.connected = asyncio.Event()
         self.stopped = False
         """The person pressed the extension's stop button."""
-        self._send: Send | None = None
+        self._transmit: Send | None = None
         self._was_connected = False
         self._turned_away: tuple[str, float] | None = None
         self._ids = itertools.count(1)
         self._awaited: dict[int, asyncio.Future[Message]] = {}
-        self._handlers: defaultdict[str, list[Callable[[Message], object]]] = defaultdict(list)
+        self._handlers: defaultdict[type[LinkEvent], list[Callable[[Any], object]]] = defaultdict(list)
 
-    def on(self, event: str, handler: Callable[[Message], object]) -> None:
-        """Besides the extension's events there are "up" (with its greeting), "down" and "tabClosed"."""
-        self._handlers[event].append(handler)
+    @overload
+    def on(self, kind: type[E], handler: Callable[[E], object]) -> None: ...
+    @overload
+    def on(self, kind: str, handler: Callable[[Message], object]) -> None: ...
+    def on(self, kind: Any, handler: Callable[[Any], object]) -> None:
+        if isinstance(kind, str):
+            self._handlers[_NAMED[kind]].append(lambda e: handler(getattr(e, "greeting", e).to_json()))
+        else:
+            self._handlers[kind].append(handler)
 
-    def announce(self, event: str, message: Message) -> None:
-        for handler in self._handlers.get(event, ()):
+    def announce(self, event: LinkEvent | str, message: Message | None = None) -> None:
+        if isinstance(event, str):
+            event = _NAMED[event].model_validate(message)
+        for handler in self._handlers.get(type(event), ()):
             try:
-                handler(message)
+                handler(event)
             except Exception:
-                log.exception("The browser's %s event could not be handled", event)
+                log.exception("The browser's %s event could not be handled", type(event).__name__)
 
-    def up(self, send: Send, greeting: Message) -> None:
-        self._send, self.stopped, self._was_connected = send, False, True
+    def up(self, send: Send, greeting: Greeting) -> None:
+        self._transmit, self.stopped, self._was_connected = send, False, True
         self._turned_away = None
         self.connected.set()
-        self.announce("up", greeting)
+        self.announce(Connected(greeting=greeting))
 
     def down(self, *, stopped: bool = False) -> None:
-        self._send, self.stopped = None, stopped
+        self._transmit, self.stopped = None, stopped
         self.connected.clear()
         for answer in self._awaited.values():
             if not answer.done():
                 answer.set_exception(LinkLost("The link to the browser dropped."))
-        self.announce("down", {})
+        self.announce(Disconnected(stopped=stopped))
 
     def turn_away(self, why: str) -> None:
         """An extension came and could not be used. Refusals say why."""
@@ -95,8 +112,13 @@ class Connection:
         except (ValueError, RecursionError):
             message = None
         match message:
-            case {"event": str(event)} if event not in _OWN_EVENTS:
-                self.announce(event, message)
+            case {"event": str(name)} if name in EXTENSION_EVENTS:
+                try:
+                    event = EXTENSION_EVENTS[name].model_validate(message)
+                except ValidationError:
+                    log.warning("A malformed %s event from the extension was dropped", name)
+                else:
+                    self.announce(event)
             case {"id": int(request_id)}:
                 if (answer := self._awaited.get(request_id)) and not answer.done():
                     answer.set_result(message)
@@ -105,12 +127,12 @@ class Connection:
 
     async def require(self) -> Send:
         """Waits a moment for an extension that was here before: its worker may be restarting."""
-        if not self._send and self._was_connected and not self.stopped:
+        if not self._transmit and self._was_connected and not self.stopped:
             with suppress(TimeoutError):
                 async with asyncio.timeout(RECONNECT_SECONDS):
                     await self.connected.wait()
-        if self._send:
-            return self._send
+        if self._transmit:
+            return self._transmit
         if self.stopped:
             raise Refused(
                 "no_browser", "The person pressed Stop in the extension's popup. Only they can resume."
@@ -123,19 +145,29 @@ class Connection:
             "or start the bridge with --launch.",
         )
 
-    async def tell(self, op: str, /, **arguments: object) -> None:
+    async def post(self, command: Command[None]) -> None:
         """For a command that needs no answer. The extension starts commands in the order sent."""
-        if self._send:
+        if self._transmit:
             with suppress(LinkLost):
-                await self._send(_encode(0, op, arguments))
+                await self._transmit(json.dumps({"id": 0} | command.encode()))
+
+    async def send(self, command: Command[R]) -> R:
+        """Sent once, and never again: what gets no answer may still have happened."""
+        result = await self._exchange(command.encode())
+        try:
+            return command.decode_result(result)
+        except ValidationError:
+            raise BrowserFailed(_UNREADABLE) from None
 
     async def request(self, op: str, /, **arguments: object) -> Any:
-        """Sent once, and never again: what gets no answer may still have happened."""
-        send = await self.require()
+        return await self._exchange(_untyped(op, arguments))
+
+    async def _exchange(self, request: Message) -> Any:
+        transmit = await self.require()
         request_id = next(self._ids)
         self._awaited[request_id] = answer = asyncio.get_running_loop().create_future()
         try:
-            await send(_encode(request_id, op, arguments))
+            await transmit(json.dumps({"id": request_id} | request))
             async with asyncio.timeout(ANSWER_SECONDS):
                 message = await answer
         except TimeoutError:

@@ -2,10 +2,10 @@
 
 import json
 from array import array
-from typing import Any
 
 from tabwarden.browser.ref_numbers import RefNumbers
 from tabwarden.page.element import Element
+from tabwarden.protocol.commands import FrameDelta
 
 
 class Document:
@@ -22,11 +22,11 @@ class Document:
         """0 for a node that no sync has reported yet."""
         return self._ids[node] if node and node < len(self._ids) else 0
 
-    def absorb(self, delta: dict[str, Any]) -> tuple[list[Element], list[int]]:
+    def absorb(self, delta: FrameDelta) -> tuple[list[Element], list[int]]:
         """The changed and the removed elements in one of the page's sync results."""
         ids = self._ids
-        ids.extend(self._source.take(delta["lastId"] + 1 - len(ids)))
-        records = json.loads(delta["elements"])
+        ids.extend(self._source.take(delta.last_id + 1 - len(ids)))
+        records = json.loads(delta.elements)
         elements = [
             Element(
                 ids[node], tag, role, name, flags, [ids[p] if type(p) is int else p for p in parts], *rest
@@ -34,12 +34,12 @@ class Document:
             for node, tag, role, name, flags, parts, *rest in records
         ]
         reported = {ids[record[0]]: record[0] for record in records}
-        if delta["full"]:
+        if delta.full:
             removed = list(self.nodes.keys() - reported.keys())
         else:
-            removed = [ids[node] for node in delta["removed"] if ids[node] in self.nodes]
+            removed = [ids[node] for node in delta.removed if ids[node] in self.nodes]
         for gone in removed:
             del self.nodes[gone]
         self.nodes |= reported
-        self.version = delta["version"]
+        self.version = delta.version
         return elements, removed

@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, overload
 from weakref import WeakSet
 
 from pydantic.alias_generators import to_camel
@@ -15,6 +15,9 @@ from tabwarden.errors import Refused
 from tabwarden.page.element import Element
 from tabwarden.page.inventory import TOP_FRAME, ChangeLog, Frame, Inventory, Patch
 from tabwarden.policy.sites import origin_of
+from tabwarden.protocol.commands import EndWatch, FrameDelta, Sync
+from tabwarden.protocol.input import ElementAddress, Point, ScrolledBox
+from tabwarden.protocol.messages import ElementOperation, PageOperation, R, TabCommand
 from tabwarden.session.events import PagePatched
 from tabwarden.session.recorder import Recorder
 
@@ -27,7 +30,7 @@ class Trace:
     """What the page saw during an action, by element id."""
 
     causes: dict[int, str] = field(default_factory=dict)
-    scrolled: dict[int, Message] = field(default_factory=dict)
+    scrolled: dict[int, ScrolledBox] = field(default_factory=dict)
 
 
 class Mirror:
@@ -53,11 +56,16 @@ class Mirror:
         self._logs.add(log)
         return log
 
+    async def send(self, command: TabCommand[R]) -> R:
+        """To this tab."""
+        command.tab_id = self.tab_id
+        return await self._link.send(command)
+
     async def request(self, op: str, /, **arguments: object) -> Any:
         return await self._link.request(op, tab_id=self.tab_id, **arguments)
 
     async def end_watch(self) -> None:
-        await self._link.tell("endWatch", tab_id=self.tab_id)
+        await self._link.post(EndWatch(tab_id=self.tab_id))
 
     async def sync(self, *, sweep: bool = False, fresh: bool = False, trace: bool = False) -> Trace:
         """`sweep` also looks for what CSS changed with no event to show for it. `fresh` walks anew."""
@@ -66,7 +74,7 @@ class Mirror:
             for pause in (*_PAUSES_BETWEEN_PAGES, None):
                 known = {name: document.version for name, document in self._documents.items()}
                 try:
-                    deltas = await self.request("sync", known=known, sweep=sweep, fresh=fresh, trace=trace)
+                    deltas = await self.send(Sync(known=known, sweep=sweep, fresh=fresh, trace=trace))
                     break
                 except Refused as refusal:
                     if refusal.reason in ("unavailable", "too_large"):
@@ -77,9 +85,9 @@ class Mirror:
             self._absorb(deltas)
             return self._trace(deltas)
 
-    def _absorb(self, deltas: list[Message]) -> None:
+    def _absorb(self, deltas: list[FrameDelta]) -> None:
         top = self.page.top
-        patch = Patch(frames=[], reset=(top and top.document) != (deltas[0]["document"] if deltas else None))
+        patch = Patch(frames=[], reset=(top and top.document) != (deltas[0].document if deltas else None))
         if patch.reset:
             self._documents = {}
             self.replaced.set()
@@ -97,59 +105,77 @@ class Mirror:
             self.page.apply(patch)
             self._recorder.emit(PagePatched.model_construct(tab_id=self.tab_id, patch=patch))
 
-    def _absorb_frame(self, delta: Message, placed: dict[str, Frame], patch: Patch) -> Frame | None:
-        host, origin = None, origin_of(delta["origin"]) or origin_of(delta["url"])
-        if delta["frameId"] != TOP_FRAME:
-            parent = placed.get(delta["parent"])
-            host = self._documents[parent.document].id_of(delta.get("host")) if parent else 0
+    def _absorb_frame(self, delta: FrameDelta, placed: dict[str, Frame], patch: Patch) -> Frame | None:
+        host, origin = None, origin_of(delta.origin) or origin_of(delta.url)
+        if delta.frame_id != TOP_FRAME:
+            parent = placed.get(delta.parent or "")
+            host = self._documents[parent.document].id_of(delta.host) if parent else 0
             if not parent or host not in self._documents[parent.document].nodes:
                 return None
             origin = origin or parent.origin
-        document = self._documents.setdefault(delta["document"], Document(self._ids))
+        document = self._documents.setdefault(delta.document, Document(self._ids))
         elements, removed = document.absorb(delta)
         patch.elements += elements
         patch.removed += removed
-        self.traffic.update(walks=delta["walked"] and host is None, received=len(elements))
+        self.traffic.update(walks=delta.walked and host is None, received=len(elements))
         return Frame(
-            id=delta["frameId"],
-            document=delta["document"],
-            url=delta["url"],
-            origin=origin or delta["url"],
-            root=document.id_of(delta["root"]),
+            id=delta.frame_id,
+            document=delta.document,
+            url=delta.url,
+            origin=origin or delta.url,
+            root=document.id_of(delta.root),
             host=host,
         )
 
-    def _trace(self, deltas: list[Message]) -> Trace:
+    def _trace(self, deltas: list[FrameDelta]) -> Trace:
         trace = Trace()
         for delta in deltas:
-            if document := self._documents.get(delta["document"]):
-                trace.causes |= {
-                    document.id_of(int(n)): cause for n, cause in delta.get("causes", {}).items()
-                }
-                trace.scrolled |= {document.id_of(box["node"]): box for box in delta.get("scrolled", [])}
+            if document := self._documents.get(delta.document):
+                trace.causes |= {document.id_of(n): cause for n, cause in (delta.causes or {}).items()}
+                trace.scrolled |= {document.id_of(box.node): box for box in delta.scrolled or ()}
         return trace
 
-    def address(self, element: Element) -> Message:
-        """How the extension names an element."""
+    def address_of(self, element: Element, point: Point | None = None) -> ElementAddress:
         for name, document in self._documents.items():
             if element.id in document.nodes:
-                return {"document": name, "node": document.nodes[element.id]}
+                return ElementAddress(document=name, node=document.nodes[element.id], point=point)
         raise Refused("stale", f"{element.ref} has left the page. Find it again.")
+
+    def address(self, element: Element) -> Message:
+        return self.address_of(element).to_json()
 
     def element(self, document: str, node: int | None) -> Element | None:
         known = self._documents.get(document)
         return self.page.elements.get(known.id_of(node)) if known else None
 
-    async def ask(self, frame: Frame, op: str, **arguments: object) -> Any:
-        args = {to_camel(name): value for name, value in arguments.items()}
-        return await self.request("ask", document=frame.document, op=op, args=args)
+    @overload
+    async def ask(self, frame: Frame, operation: PageOperation[R]) -> R: ...
+    @overload
+    async def ask(self, frame: Frame, operation: str, **arguments: object) -> Any: ...
+    async def ask(self, frame: Frame, operation: Any, **arguments: object) -> Any:
+        if isinstance(operation, str):
+            args = {to_camel(name): value for name, value in arguments.items()}
+            return await self.request("ask", document=frame.document, op=operation, args=args)
+        addressed = operation.model_copy()
+        addressed.document = frame.document
+        return await self.send(addressed)
 
-    async def ask_about(self, element: Element, op: str, **arguments: object) -> Any:
-        node = self.address(element)["node"]
-        return await self.ask(self.page.frame_of(element), op, node=node, **arguments)
+    @overload
+    async def ask_about(self, element: Element, operation: ElementOperation[R]) -> R: ...
+    @overload
+    async def ask_about(self, element: Element, operation: str, **arguments: object) -> Any: ...
+    async def ask_about(self, element: Element, operation: Any, **arguments: object) -> Any:
+        address = self.address_of(element)
+        if isinstance(operation, str):
+            return await self.ask(self.page.frame_of(element), operation, node=address.node, **arguments)
+        operation.document, operation.node = address.document, address.node
+        return await self.send(operation)
 
-    async def ask_for_elements(self, frames: list[Frame], op: str, **arguments: object) -> list[Element]:
+    async def ask_for_elements(
+        self, frames: list[Frame], operation: PageOperation[list[int]] | str, **arguments: object
+    ) -> list[Element]:
         """For a question that each frame answers with a list of its nodes."""
-        answers = await asyncio.gather(*(self.ask(frame, op, **arguments) for frame in frames))
+        asked: Any = operation
+        answers = await asyncio.gather(*(self.ask(frame, asked, **arguments) for frame in frames))
         found = (self.element(f.document, n) for f, nodes in zip(frames, answers, strict=True) for n in nodes)
         return [element for element in found if element]

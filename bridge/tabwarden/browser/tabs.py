@@ -11,7 +11,8 @@ from tabwarden.browser.mirror import Mirror
 from tabwarden.browser.ref_numbers import RefNumbers
 from tabwarden.browser.upkeep import keep_up
 from tabwarden.errors import Refused
-from tabwarden.session.events import LinkChanged, LogEntry, Logged, Tab
+from tabwarden.protocol.events import LogEntry
+from tabwarden.session.events import LinkChanged, Logged, Tab
 from tabwarden.session.recorder import Recorder
 from tabwarden.session.state import MAX_LOG
 

@@ -8,12 +8,12 @@ from tabwarden.calls.endings import dialog_notice
 from tabwarden.calls.news import mark_heard, remember_newcomers
 from tabwarden.calls.offers import listing_of, open_to, take_changes
 from tabwarden.calls.plans import Outcome
-from tabwarden.calls.settled import Settled
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.diff import line_of, mutation_count, mutation_lines, without_repeats
 from tabwarden.page.inventory import ChangeLog
 from tabwarden.page.verdict import Evidence
+from tabwarden.protocol.input import Settled
 from tabwarden.reply import Effect, Reply
 from tabwarden.session.events import Tab
 from tabwarden.text import count, fitting, quote

@@ -10,12 +10,12 @@ from tabwarden.browser.mirror import Trace
 from tabwarden.calls.action_account import Account
 from tabwarden.calls.call import ToolContext
 from tabwarden.calls.plans import Outcome
-from tabwarden.calls.settled import Settled
 from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.view import View
 from tabwarden.errors import LinkLost, Refused
 from tabwarden.page.diff import compute_diff
 from tabwarden.page.verdict import Evidence, ReadBack, judge, looks_unfinished
+from tabwarden.protocol.input import Settled
 from tabwarden.reply import Change, Navigation, Reply
 
 DIFF_BUDGET = 3000
@@ -144,7 +144,7 @@ class Observation:
         for element_id, box in trace.scrolled.items():
             if element := page.elements.get(element_id):
                 role = "page" if element.tag == "html" else element.kind
-                position = f"x {box['x']} of {box['maxX']}, y {box['y']} of {box['maxY']}"
+                position = f"x {box.x} of {box.max_x}, y {box.y} of {box.max_y}"
                 change = Change(
                     kind="scrolled", ref=element.ref, role=role, name=element.name, after=position
                 )

@@ -14,9 +14,10 @@ from tabwarden.calls.rulebook import Rulebook
 from tabwarden.calls.wards import Wards
 from tabwarden.json_values import LIGHT, weight
 from tabwarden.page_tool import Mechanism
+from tabwarden.protocol.events import ToolDeclaration
 from tabwarden.session.events import ToolsListed
 from tabwarden.session.recorder import Recorder
-from tabwarden.webmcp.declarations import Declaration
+from tabwarden.webmcp.declarations import page_tool
 
 
 class OfferFeed:
@@ -75,8 +76,8 @@ def _offers_in(frames: list[Message]) -> Iterator[Offer]:
     for frame in frames:
         mechanism = Mechanism.model_validate(frame["mechanism"])
         address = frame["url"] if frame["url"].startswith(("http", "file:")) else frame["origin"]
-        for declaration in map(Declaration.model_validate, frame["tools"]):
+        for declaration in map(ToolDeclaration.model_validate, frame["tools"]):
             cost = weight(declaration.schema_text or "")
-            tool = declaration.tool(frame["frameId"], frame["origin"], examine=cost <= room)
+            tool = page_tool(declaration, frame["frameId"], frame["origin"], examine=cost <= room)
             room -= cost if cost <= room else 0
             yield Offer(tool, tool.contract, declaration.stamp, frame["document"], address, mechanism)

@@ -1,24 +1,11 @@
 """A picture of a tab's viewport, as one viewer may see it."""
 
 from tabwarden.calls.view import View
-from tabwarden.model import Model
 from tabwarden.page.element import Element
+from tabwarden.protocol.commands import Picture
 
 LONGEST_EDGE = 1280
 """Models shrink larger pictures themselves, which would spoil the stated scale."""
-
-
-class Picture(Model):
-    data: str
-    width: int
-    height: int
-    scale: float
-    """Picture pixels for each CSS pixel."""
-    left: float
-    top: float
-    """Where the picture starts in the viewport: not at 0, 0 once the person has pinched to zoom."""
-    blanked: int
-    box: list[int] | None
 
 
 async def take_picture(

@@ -13,9 +13,9 @@ from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
 from tabwarden.page.identity import timeless
 from tabwarden.page.inventory import ChangeLog, Inventory
 from tabwarden.policy.sites import origin_of
-from tabwarden.policy.writes import READING_METHODS
+from tabwarden.protocol.events import LogEntry
+from tabwarden.protocol.input import READING_METHODS
 from tabwarden.reply import Change, Diff, Reply
-from tabwarden.session.events import LogEntry
 
 _MESSAGE = re.compile(r"error|success|alert|flash|toast|invalid-feedback|danger|messagelist", re.IGNORECASE)
 _DATA_REGIONS = frozenset(

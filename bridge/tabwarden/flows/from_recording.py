@@ -13,9 +13,10 @@ from tabwarden.flows.variables import entered
 from tabwarden.page.element import Element, parse_ref
 from tabwarden.page.inventory import ChangeLog, Inventory
 from tabwarden.policy.cards import Intent
+from tabwarden.protocol.events import LogEntry
 from tabwarden.reply import Dialog, Diff, Reply
 from tabwarden.session import events
-from tabwarden.session.events import Event, LogEntry, Tab
+from tabwarden.session.events import Event, Tab
 from tabwarden.text import MASK
 
 _OF_THE_MOMENT = ("tabId", "frameId", "why", "fresh", "newTab", "fromTab", "toTab")

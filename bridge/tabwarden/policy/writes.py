@@ -11,13 +11,12 @@ from urllib.parse import parse_qsl
 
 import httpx
 
-from tabwarden.model import Model
 from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.cards import Fact
 from tabwarden.policy.sites import origin_of
+from tabwarden.protocol.events import WriteHeld
 from tabwarden.text import MASK, count, quote
 
-READING_METHODS = ("GET", "HEAD", "OPTIONS")
 _SECRET_NAME = re.compile(r"pass(word|wd|code|phrase)?\d?$|pwd|secret|^pin$|cv[cv]|otp|token$|api_?key", re.I)
 _TELEMETRY = re.compile(r"/(collect|beacons?|telemetry|analytics|rum|envelope|track)(/|$)", re.I)
 _GRAPHQL_KEYS = {"query", "variables", "operationName", "extensions"}
@@ -25,20 +24,7 @@ _GRAPHQL_NOISE = re.compile(r'"""(?:\\"""|.)*?"""|"(?:[^"\\\n]|\\.)*"|#[^\r\n]*'
 _MAX_FIELDS = 200
 
 
-class Write(Model):
-    id: str
-    tab_id: int
-    method: str
-    url: str
-    resource: str
-    content_type: str = ""
-    authorized: bool = False
-    """Whether it has an Authorization header."""
-    body: str = ""
-    """In base64."""
-    complete: bool = True
-    """False when the browser kept back part of the body, such as a file's bytes."""
-
+class Write(WriteHeld):
     @cached_property
     def _content(self) -> bytes:
         return base64.b64decode(self.body)

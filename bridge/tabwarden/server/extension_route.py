@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from tabwarden.browser.connection import Message
 from tabwarden.browser.pairing import proof, why_mismatched
 from tabwarden.calls.hub import Hub
 from tabwarden.errors import LinkLost
+from tabwarden.protocol.events import Challenge, Greeting, Hello, PairingProof
 
 _HANDSHAKE_SECONDS = 5
 _STOPPED = 4000
@@ -36,24 +36,26 @@ class ExtensionRoute:
         else:
             await self._be_the_link(socket, greeting)
 
-    async def _shake_hands(self, socket: WebSocket) -> Message | str:
+    async def _shake_hands(self, socket: WebSocket) -> Greeting | str:
         """The extension's greeting, or why it is turned away."""
         hub = self._hub
-        hello = await socket.receive_json()
-        nonces = [hello["nonce"], secrets.token_hex(16)]
-        challenge = {"nonce": nonces[1], "session": self._session}
-        await socket.send_json(challenge | {"proof": proof(self._secret, hub.port, "bridge", nonces)})
-        greeting: Message = await socket.receive_json()
-        if not hmac.compare_digest(greeting["proof"], proof(self._secret, hub.port, "extension", nonces)):
+        hello = Hello.model_validate(await socket.receive_json())
+        nonces = [hello.nonce, secrets.token_hex(16)]
+        own_proof = proof(self._secret, hub.port, "bridge", nonces)
+        await socket.send_json(Challenge(nonce=nonces[1], session=self._session, proof=own_proof).to_json())
+        answer = await socket.receive_json()
+        expected = proof(self._secret, hub.port, "extension", nonces)
+        if not hmac.compare_digest(PairingProof.model_validate(answer).proof, expected):
             return "This copy is not paired with this bridge. Run `tabwarden setup` again."
-        if mismatch := why_mismatched(hello["version"], hello.get("build")):
+        if mismatch := why_mismatched(hello.version, hello.build):
             hub.link.turn_away(mismatch)
             return mismatch
-        if self._current and greeting["run"] != hub.browser.run:
+        greeting = Greeting.model_validate(answer)
+        if self._current and greeting.run != hub.browser.run:
             return "Another browser is already connected to the bridge."
         return greeting
 
-    async def _be_the_link(self, socket: WebSocket, greeting: Message) -> None:
+    async def _be_the_link(self, socket: WebSocket, greeting: Greeting) -> None:
         link = self._hub.link
 
         async def send(text: str) -> None:

@@ -14,36 +14,13 @@ from tabwarden.page_tool import Mechanism, PageTool
 from tabwarden.policy.cards import Card, Intent
 from tabwarden.policy.grants import Grant
 from tabwarden.policy.modes import Mode
+from tabwarden.protocol.events import LogEntry, TabInfo
 from tabwarden.reply import Diff, Reply
 
 
-class Tab(Model):
-    id: int
-    window_id: int
-    index: int = 0
-    opener_id: int | None = None
-    title: str = ""
-    url: str = ""
-    active: bool = False
-    loading: bool = False
-    discarded: bool = False
+class Tab(TabInfo):
     holder: str | None = None
     """The agent that works in it, or "operator"."""
-
-
-class LogEntry(Model):
-    kind: Literal["network", "console"]
-    at: float
-    text: str
-    """A message, or a request's URL."""
-    level: str | None = None
-    method: str | None = None
-    status: int | None = None
-    error: str | None = None
-    resource: str | None = None
-    duration_ms: int | None = None
-    source: str | None = None
-    """The origin or the address of the document that it came from."""
 
 
 class BaseEvent(Model):

@@ -7,8 +7,9 @@ from typing import Any
 
 from tabwarden.errors import TabwardenError
 from tabwarden.policy.cards import Intent
+from tabwarden.protocol.events import LogEntry
 from tabwarden.reply import Reply
-from tabwarden.session.events import Event, LogEntry, Logged, PagePatched, StepFinished, StepPlanned, Tab
+from tabwarden.session.events import Event, Logged, PagePatched, StepFinished, StepPlanned, Tab
 from tabwarden.session.files import is_live
 from tabwarden.session.journal import Journal, Row, damage, decode
 from tabwarden.session.state import MAX_LOG, SessionState, StepRecord, ToolList

@@ -12,8 +12,9 @@ from tabwarden.page_tool import Mechanism, PageTool
 from tabwarden.policy.cards import Card, Intent
 from tabwarden.policy.grants import Grant
 from tabwarden.policy.modes import Mode
+from tabwarden.protocol.events import LogEntry
 from tabwarden.session import events
-from tabwarden.session.events import CardOutcome, Event, LogEntry, StepFinished, Tab, ToolsListed
+from tabwarden.session.events import CardOutcome, Event, StepFinished, Tab, ToolsListed
 
 MAX_GAPS = 200
 

@@ -12,12 +12,12 @@ from tabwarden.calls.endings import dialog_notice
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.offers import open_to
 from tabwarden.calls.plans import Outcome, PreparedCall, Tool, VisitNeeded
-from tabwarden.calls.settled import Settled
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Fact, Intent
 from tabwarden.policy.sites import FILES, complete_url, site_of
+from tabwarden.protocol.input import Settled
 from tabwarden.reply import BODY_BUDGET, Navigation, Reply
 from tabwarden.text import count, inert, quote, shorten
 from tabwarden.webmcp.wording import mention

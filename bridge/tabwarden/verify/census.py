@@ -12,8 +12,8 @@ from tabwarden.model import Model
 from tabwarden.page_tool import Mechanism, PageTool
 from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.sites import origin_of
+from tabwarden.protocol.events import LogEntry
 from tabwarden.reply import Hit
-from tabwarden.session.events import LogEntry
 from tabwarden.text import inert, quote
 from tabwarden.verify.coverage import Control, RouteCoverage, distinct, judge_route
 from tabwarden.verify.driver import Driver, Stuck

@@ -8,8 +8,8 @@ from typing import Any
 
 from tabwarden.client import Client, Operator
 from tabwarden.errors import TabwardenError
+from tabwarden.protocol.events import LogEntry
 from tabwarden.reply import Hit, Reply
-from tabwarden.session.events import LogEntry
 from tabwarden.text import inert, quote, shorten, squeeze
 from tabwarden.verify.manifest import Manifest, SetupStep
 

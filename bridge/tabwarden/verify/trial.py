@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from tabwarden.page_tool import PageTool
-from tabwarden.policy.writes import READING_METHODS
+from tabwarden.protocol.events import LogEntry
+from tabwarden.protocol.input import READING_METHODS
 from tabwarden.reply import Reply
-from tabwarden.session.events import LogEntry
 from tabwarden.text import inert, quote, squeeze
 from tabwarden.verify import checks
 from tabwarden.verify.census import Listing, Routes, form_of

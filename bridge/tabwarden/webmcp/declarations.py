@@ -9,71 +9,57 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from pydantic import Field
-
 from tabwarden.errors import Refused
 from tabwarden.json_values import LIGHT, MAX_DEPTH, parse_json, weight
-from tabwarden.model import Model
 from tabwarden.page_tool import Fault, PageTool
+from tabwarden.protocol.events import ToolDeclaration
 from tabwarden.text import quote
 
 _NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
 
 
-class Declaration(Model):
-    """As the extension reports it."""
+def page_tool(declared: ToolDeclaration, frame_id: int, origin: str, *, examine: bool = True) -> PageTool:
+    schema, errors = _read_schema(declared.schema_text, examine) if declared.schema_text else (None, [])
+    warnings = _warnings(declared, schema if examine and not errors else None)
+    if schema and not examine:
+        warnings.append("the page declares so much that this schema is examined only when it is called")
+    if declared.oversized:
+        errors = ["its declaration is too large: the limit is 50,000 characters, and 400,000 for a page"]
+    return PageTool(
+        name=declared.name,
+        title=declared.title,
+        description=declared.description,
+        input_schema=schema,
+        annotations=dict.fromkeys(sorted(declared.hints), True),
+        kind="script" if declared.autosubmit is None else "form",
+        autosubmit=declared.autosubmit,
+        frame_id=frame_id,
+        origin=origin,
+        faults=[
+            *(Fault(severity="error", text=text) for text in errors),
+            *(Fault(severity="warning", text=text) for text in warnings),
+        ],
+    )
 
-    name: str
-    title: str = ""
-    description: str = ""
-    schema_text: str | None = Field(None, alias="schema")
-    oversized: bool = False
-    hints: list[str] = Field(default_factory=list)
-    autosubmit: bool | None = None
-    stamp: int
-    """The page checks this once more as it calls the tool."""
 
-    def tool(self, frame_id: int, origin: str, *, examine: bool = True) -> PageTool:
-        schema, errors = _read_schema(self.schema_text, examine) if self.schema_text else (None, [])
-        warnings = self._warnings(schema if examine and not errors else None)
-        if schema and not examine:
-            warnings.append("the page declares so much that this schema is examined only when it is called")
-        if self.oversized:
-            errors = ["its declaration is too large: the limit is 50,000 characters, and 400,000 for a page"]
-        return PageTool(
-            name=self.name,
-            title=self.title,
-            description=self.description,
-            input_schema=schema,
-            annotations=dict.fromkeys(sorted(self.hints), True),
-            kind="script" if self.autosubmit is None else "form",
-            autosubmit=self.autosubmit,
-            frame_id=frame_id,
-            origin=origin,
-            faults=[
-                *(Fault(severity="error", text=text) for text in errors),
-                *(Fault(severity="warning", text=text) for text in warnings),
-            ],
-        )
-
-    def _warnings(self, schema: dict[str, Any] | None) -> list[str]:
-        found = []
-        if not _NAME.fullmatch(self.name):
-            found.append("its name should be 1 to 128 letters, digits, dots, hyphens or underscores")
-        if not self.description.strip():
-            found.append("it has no description")
-        if {"readOnlyHint", "consequentialHint"} <= set(self.hints):
-            found.append("it claims to be both read-only and consequential")
-        if not schema:
-            return found
-        if schema.get("type", "object") != "object":
-            found.append("a tool's input is an object, so its schema's type should be \"object\"")
-        properties, required = schema.get("properties", {}), schema.get("required")
-        if isinstance(required, list) and (unknown := [name for name in required if name not in properties]):
-            found.append(f"it requires {_some(unknown)} without declaring it")
-        if bare := [name for name, part in properties.items() if not _is_described(part)]:
-            found.append(f"no description for {_some(bare)}")
+def _warnings(declared: ToolDeclaration, schema: dict[str, Any] | None) -> list[str]:
+    found = []
+    if not _NAME.fullmatch(declared.name):
+        found.append("its name should be 1 to 128 letters, digits, dots, hyphens or underscores")
+    if not declared.description.strip():
+        found.append("it has no description")
+    if {"readOnlyHint", "consequentialHint"} <= set(declared.hints):
+        found.append("it claims to be both read-only and consequential")
+    if not schema:
         return found
+    if schema.get("type", "object") != "object":
+        found.append("a tool's input is an object, so its schema's type should be \"object\"")
+    properties, required = schema.get("properties", {}), schema.get("required")
+    if isinstance(required, list) and (unknown := [name for name in required if name not in properties]):
+        found.append(f"it requires {_some(unknown)} without declaring it")
+    if bare := [name for name, part in properties.items() if not _is_described(part)]:
+        found.append(f"no description for {_some(bare)}")
+    return found
 
 
 def _is_described(part: Any) -> bool:

@@ -10,9 +10,10 @@ from tabwarden.page.element import parse_ref
 from tabwarden.page.inventory import Inventory
 from tabwarden.policy.cards import Card
 from tabwarden.policy.modes import Mode
+from tabwarden.protocol.events import LogEntry
 from tabwarden.replay.progress import ReplayProgress
 from tabwarden.session import events
-from tabwarden.session.events import OPERATOR, CardClosed, Event, LogEntry, PagePatched, StepFinished, Tab
+from tabwarden.session.events import OPERATOR, CardClosed, Event, PagePatched, StepFinished, Tab
 from tabwarden.session.recording import Recording
 from tabwarden.session.state import SessionState, Shelf, StepRecord, ToolList
 from tabwarden_console.tui.sources import SourceStatus

@@ -16,10 +16,10 @@ from tabwarden.browser.os_device import Device, device, require_device
 from tabwarden.calls.call import ToolContext
 from tabwarden.calls.leniency import plain
 from tabwarden.calls.observation import Observation
-from tabwarden.calls.settled import Settled
 from tabwarden.errors import CallError, Failed, Refused
 from tabwarden.model import Model
 from tabwarden.page.element import Element
+from tabwarden.protocol.input import Settled
 from tabwarden.text import count, quote
 from tabwarden.tools.act.arguments import ActionArguments, modifier_name
 from tabwarden.tools.act.target import ATTEMPTS, Actionability, ResolvedTarget

@@ -2,14 +2,15 @@
 
 from tabwarden.browser.connection import Message
 from tabwarden.calls.call import ToolContext
-from tabwarden.calls.pictures import Picture, take_picture
+from tabwarden.calls.pictures import take_picture
 from tabwarden.calls.plans import Outcome, PreparedCall
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.inventory import TOP_FRAME
 from tabwarden.policy.sites import origin_of
+from tabwarden.protocol.commands import Picture
+from tabwarden.protocol.events import LogEntry
 from tabwarden.reply import BODY_BUDGET, Image, Reply
-from tabwarden.session.events import LogEntry
 from tabwarden.text import count, fitting, fold, inert, quote
 from tabwarden.tools.debug.arguments import DebugArguments
 from tabwarden.tools.paging import page_of, restricted_notice

@@ -3,12 +3,12 @@
 from tabwarden.calls.call import ToolContext
 from tabwarden.calls.endings import dialog_notice
 from tabwarden.calls.plans import Outcome, PreparedCall
-from tabwarden.calls.settled import Download
 from tabwarden.calls.view import View
 from tabwarden.page.context import DIALOGS
 from tabwarden.page.hits import line_for
 from tabwarden.page.inventory import TOP_FRAME
 from tabwarden.policy.cards import Intent
+from tabwarden.protocol.input import Download
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.session.events import EVENT
 from tabwarden.session.state import StepRecord, fold

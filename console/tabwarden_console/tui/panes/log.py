@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from tabwarden.session.events import LogEntry
+from tabwarden.protocol.events import LogEntry
 from tabwarden.text import count, fold
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.modals import TextModal

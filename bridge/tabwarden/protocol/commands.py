@@ -1,0 +1,422 @@
+"""Everything that the bridge can ask of the extension's worker, each after the type of its answer."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from tabwarden.model import Model
+from tabwarden.protocol.input import ElementAddress, Gesture, Point, ScrolledBox, Settled
+from tabwarden.protocol.messages import Command, Json, Number, TabCommand
+
+# The extension
+
+
+class Ping(Command[bool]):
+    pass
+
+
+class ReloadExtension(Command[None]):
+    pass
+
+
+class IsHeadless(Command[bool]):
+    pass
+
+
+# Tabs and windows
+
+
+class OpenTab(Command[int], op="open"):
+    """Opens a blank tab, attaches to it, and answers with its id."""
+
+
+class CloseTab(TabCommand[bool], op="close"):
+    """False if the tab is still there, as when its page asks whether to leave."""
+
+
+class ActivateTab(TabCommand[None], op="activate"):
+    window: bool
+    """Also raises the tab's window."""
+
+
+class ReleaseTab(TabCommand[None], op="release"):
+    """Gives a tab back to the person: no debugger and no script."""
+
+
+class MoveTab(TabCommand[None]):
+    window_id: int
+
+
+class Reattach(TabCommand[str]):
+    """Answers with why there is still no debugger, if there is none."""
+
+
+class DebuggerProblem(TabCommand[str]):
+    """Answers with why the debugger is not attached, or with nothing if it is."""
+
+
+class BrowserWindow(Model):
+    window_id: int
+    type: str | None = None
+    state: str | None = None
+    focused: bool
+
+
+class ListWindows(Command[list[BrowserWindow]]):
+    pass
+
+
+class FocusWindow(Command[bool]):
+    """False if the desktop has not given it the focus."""
+
+    window_id: int
+
+
+class ScreenAngle(Model):
+    type: str
+    angle: int
+
+
+class DeviceMetrics(Model):
+    """As Emulation.setDeviceMetricsOverride takes them."""
+
+    width: int
+    height: int
+    device_scale_factor: float
+    mobile: bool
+    screen_orientation: ScreenAngle
+
+
+class NetworkConditions(Model):
+    """As Network.emulateNetworkConditions takes them."""
+
+    offline: bool
+    latency: float
+    download_throughput: float
+    upload_throughput: float
+
+
+class Emulate(TabCommand[None]):
+    screen: DeviceMetrics | None = None
+    touch: bool = False
+    network: NetworkConditions | None = None
+
+
+# Pages
+
+
+class Navigate(TabCommand[Settled]):
+    url: str | None = None
+    history: Literal["back", "forward", "reload"] | None = None
+
+
+class LoadedBy(TabCommand[str | None]):
+    """Answers with the HTTP method that loaded the page, if that was seen."""
+
+
+class FrameDelta(Model):
+    """What changed in one frame. Elements go by the page's own numbers, its nodes."""
+
+    frame_id: int
+    document: str
+    parent: str | None = None
+    """The document around it."""
+    host: int | None = None
+    """The iframe in that document that shows it."""
+    url: str
+    origin: str
+    version: int
+    full: bool
+    """`elements` are all that there are."""
+    walked: bool
+    root: int
+    last_id: int
+    elements: str
+    """A JSON list of records. One string crosses much faster than as many objects."""
+    removed: list[int]
+    causes: dict[int, str] | None = None
+    scrolled: list[ScrolledBox] | None = None
+
+
+class Sync(TabCommand[list[FrameDelta]]):
+    known: dict[str, int]
+    """The version that the bridge has of each document."""
+    sweep: bool = False
+    fresh: bool = False
+    trace: bool = False
+    """Asks for the changes' causes, and for what was scrolled."""
+
+
+class BoxOf(TabCommand[list[Number]]):
+    """Answers with x, y, width and height in the tab's viewport. Scrolls nothing."""
+
+    target: ElementAddress
+
+
+class Highlight(TabCommand[None]):
+    target: ElementAddress
+
+
+class Picture(Model):
+    data: str
+    width: int
+    height: int
+    scale: float
+    """Picture pixels for each CSS pixel."""
+    left: float
+    top: float
+    """Where the picture starts in the viewport: not at 0, 0 once the person has pinched to zoom."""
+    blanked: int
+    box: list[int] | None
+
+
+class TakePicture(TabCommand[Picture], op="picture"):
+    open: list[str]
+    """The documents that may be seen, the top one first."""
+    target: ElementAddress | None
+    longest_edge: int
+    mime_type: str
+    quality: int
+
+
+class AccessibilityNode(Model):
+    depth: int
+    role: str
+    name: str
+    value: str
+    states: list[str]
+
+
+class AccessibilityTree(TabCommand[list[AccessibilityNode]]):
+    document: str
+
+
+class FlushLog(TabCommand[None]):
+    """The entries that are waiting arrive before the answer."""
+
+
+class ScriptResult(Model):
+    value: Json = None
+    error: str | None = None
+    unfinished: bool | None = None
+
+
+class ScriptSettled(Settled):
+    result: ScriptResult
+
+
+class RunScript(TabCommand[ScriptSettled]):
+    document: str
+    source: str
+    args: list[Json]
+    seconds: float
+
+
+# Input
+
+
+class PointerSpot(Model):
+    """Where the pointer reaches a target, or else the node in `document` that covers it."""
+
+    point: Point | None = None
+    cover: int | None = None
+    document: str | None = None
+
+
+class AimPointer(TabCommand[PointerSpot], op="aim"):
+    target: ElementAddress
+    hover: bool
+
+
+class GestureSettled(Settled):
+    result: ScrolledBox | None = None
+    """For a scroll: the box that the wheel turned, as it stood before."""
+
+
+class Perform(TabCommand[GestureSettled]):
+    target: ElementAddress
+    gesture: Gesture
+    first: bool
+    """An action of several gestures has one window of causes, which the first opens."""
+    verify: bool
+
+
+class Settle(TabCommand[Settled]):
+    grace: bool = False
+    """Also waits a while for something to happen at all."""
+
+
+class EndWatch(TabCommand[None]):
+    """Ends the action's window of causes."""
+
+
+class DialogSettled(Settled):
+    result: int | None = None
+    """How many more dialogs were dismissed."""
+
+
+class AnswerDialog(TabCommand[DialogSettled]):
+    accept: bool
+    text: str
+    """For a login, "user:password"."""
+    rest: bool
+    """Also dismisses the dialogs that follow this one."""
+
+
+# Input by the real mouse and keyboard
+
+
+class ScreenPlacement(Model):
+    point: Point
+    """The target, in the tab's viewport."""
+    middle: Point
+    """Of the window, on the screen."""
+    zoom: float
+    density: float
+
+
+class OsPrepare(TabCommand[ScreenPlacement]):
+    target: ElementAddress
+
+
+class OsPointer(TabCommand[Point]):
+    """Answers with where in the tab the pointer is, once a frame has seen it at this place."""
+
+    screen: Point
+
+
+class OsBegin(TabCommand[None]):
+    target: ElementAddress
+    kind: str
+
+
+class OsCheck(TabCommand[None]):
+    """Fails unless input sent now would reach the target."""
+
+    target: ElementAddress
+    keys: bool
+
+
+class OsAwait(TabCommand[None]):
+    releases: int
+
+
+class OsSettle(TabCommand[GestureSettled]):
+    verify: bool
+
+
+class OsEnd(TabCommand[None]):
+    pass
+
+
+# Interception
+
+
+class SetInterception(Command[None], op="setWards"):
+    hold: bool
+    """Hold writes for the bridge to decide."""
+    block: bool
+    """Block them outright."""
+    exempt: list[int]
+    """Attached tabs that are the person's for now."""
+
+
+class ReleaseWrite(Command[None]):
+    id: str
+    send: bool
+
+
+class StallWrite(Command[None]):
+    """It waits for a person, so no action should wait for it."""
+
+    id: str
+
+
+class DropWrites(Command[None]):
+    pass
+
+
+# Page tools
+
+
+class ProbeTools(TabCommand[None]):
+    """Learns how the page's `modelContext` takes its input."""
+
+
+class ToolStart(Model):
+    name: str
+    stamp: int
+    input: dict[str, Json]
+    waits_for_submit: bool
+
+
+class PageToolResult(Model):
+    fate: Literal[
+        "returned", "threw", "filled", "changed", "cancelled", "timeout", "interrupted", "held", "lost"
+    ]
+    text: str = ""
+    """Its result, or the error that its caller got."""
+    length: int = 0
+    """Of the whole result, which `text` may be only the start of."""
+    thrown: str = ""
+    """The exception itself, where the debugger saw it."""
+
+
+class ToolSettled(Settled):
+    result: PageToolResult
+
+
+class CallTool(TabCommand[ToolSettled]):
+    document: str
+    timeout: int
+    """In milliseconds."""
+    start: ToolStart | None = None
+    """With none, goes on waiting for a tool whose write was held."""
+    secrets: list[str] = Field(default_factory=list)
+
+
+# Secrets and the profile
+
+
+class SecretField(Model):
+    origin: str
+    """The true one of its document."""
+
+
+class ExpectSecret(TabCommand[SecretField]):
+    """Marks a field as secret before anything is typed into it."""
+
+    target: ElementAddress
+    typed: str | None
+    stored: list[str]
+
+
+class Redact(TabCommand[list[str]]):
+    """For text that the bridge already has, and that may hold a secret learnt since."""
+
+    texts: list[str]
+
+
+class Cookie(Model):
+    name: str
+    domain: str
+    path: str
+    expires: Number
+    http_only: bool
+    secure: bool
+    same_site: str | None = None
+
+
+class ListCookies(Command[list[Cookie]], op="cookies"):
+    """Those that a request to `url` would carry, without their values."""
+
+    url: str
+    name: str | None
+    clear: bool
+
+
+class UseClipboard(Command[str], op="clipboard"):
+    """Copies `text` if there is one, and answers with what the clipboard then holds."""
+
+    text: str | None
+    limit: int

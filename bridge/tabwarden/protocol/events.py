@@ -1,0 +1,241 @@
+"""The handshake, everything that the extension says unasked, and the bridge's own word on the link."""
+
+from typing import Literal, Self
+
+from pydantic import Field, ModelWrapValidatorHandler, ValidationError, model_validator
+
+from tabwarden.model import Model
+from tabwarden.page_tool import Mechanism
+from tabwarden.protocol.messages import ExtensionEvent, Json, LinkEvent
+
+# Tabs
+
+
+class TabInfo(Model):
+    id: int
+    window_id: int
+    index: int = 0
+    opener_id: int | None = None
+    title: str = ""
+    url: str = ""
+    active: bool = False
+    loading: bool = False
+    discarded: bool = False
+
+
+class TabsUpdated(ExtensionEvent):
+    event = "tabs"
+    changed: list[TabInfo] = Field(default_factory=list)
+    removed: list[int] = Field(default_factory=list)
+
+
+class PopupOpened(ExtensionEvent):
+    event = "popup"
+    tab_id: int
+    opener_id: int
+
+
+class PageDirty(ExtensionEvent):
+    """The page may have changed since the last sync."""
+
+    event = "stirred"
+    tab_id: int
+
+
+class PageTouched(ExtensionEvent):
+    """The person clicked or typed in it."""
+
+    event = "touched"
+    tab_id: int
+
+
+class LogEntry(Model):
+    kind: Literal["network", "console"]
+    at: float
+    text: str
+    """A message, or a request's URL."""
+    level: str | None = None
+    method: str | None = None
+    status: int | None = None
+    error: str | None = None
+    resource: str | None = None
+    duration_ms: int | None = None
+    source: str | None = None
+    """The origin or the address of the document that it came from."""
+
+
+class EntriesLogged(ExtensionEvent):
+    event = "log"
+    tab_id: int
+    entries: list[LogEntry]
+
+
+# Page tools
+
+
+class ToolDeclaration(Model):
+    name: str
+    title: str = ""
+    description: str = ""
+    schema_text: str | None = Field(None, alias="schema")
+    oversized: bool = False
+    hints: list[str] = Field(default_factory=list)
+    autosubmit: bool | None = None
+    stamp: int
+    """The page checks this once more as it calls the tool."""
+
+
+class FrameTools(Model):
+    frame_id: int
+    document: str
+    url: str
+    origin: str
+    mechanism: Mechanism
+    tools: list[ToolDeclaration]
+
+
+class ToolsReported(ExtensionEvent):
+    """All of a tab's page tools. It arrives before the answer to the sync that found them changed."""
+
+    event = "tools"
+    tab_id: int
+    acting: bool
+    """Whether an action is under way in the tab."""
+    origin: str
+    mechanism: Mechanism
+    frames: list[FrameTools]
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _survive_forgery(cls, report: Json, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        """A page can forge its list. To drop the event would leave its earlier tools on offer."""
+        try:
+            return validate(report)
+        except ValidationError:
+            if not isinstance(report, dict):
+                raise
+            senseless = Mechanism(kind="polyfill", problem="it made no sense")
+            return validate(report | {"frames": [], "mechanism": senseless})
+
+
+# Dialogs
+
+
+class DialogInfo(Model):
+    type: Literal["alert", "confirm", "prompt", "beforeunload", "login"]
+    message: str
+    url: str = ""
+    default: str = ""
+
+
+class DialogOpened(ExtensionEvent):
+    event = "dialog"
+    tab_id: int
+    dialog: DialogInfo
+
+
+class DialogClosed(ExtensionEvent):
+    event = "dialogClosed"
+    tab_id: int
+    accepted: bool = False
+    text: str | None = None
+
+
+# Interception
+
+
+class WriteHeld(ExtensionEvent):
+    event = "write"
+    id: str
+    tab_id: int
+    method: str
+    url: str
+    resource: str
+    content_type: str = ""
+    authorized: bool = False
+    """Whether it has an Authorization header."""
+    body: str = ""
+    """In base64."""
+    complete: bool = True
+    """False when the browser kept back part of the body, such as a file's bytes."""
+
+
+class WriteEnded(ExtensionEvent):
+    """A hold ended without the bridge's word."""
+
+    event = "writeEnded"
+    id: str
+    tab_id: int
+    fate: Literal["blocked", "escaped"]
+    """`escaped`: the debugger has gone, and the hold with it."""
+
+
+class WriteBlocked(ExtensionEvent):
+    """By read-only mode."""
+
+    event = "blocked"
+    tab_id: int
+    method: str
+    url: str
+
+
+# The link itself
+
+
+class KeepAlive(ExtensionEvent):
+    """Chrome ends a worker whose socket is silent."""
+
+    event = "ping"
+
+
+EXTENSION_EVENTS = {kind.event: kind for kind in ExtensionEvent.__subclasses__()}
+
+
+class Hello(Model):
+    """The extension's first message."""
+
+    nonce: str
+    version: str
+    build: str | None = None
+
+
+class Challenge(Model):
+    """The bridge's answer to that."""
+
+    nonce: str
+    session: str
+    """A new bridge inherits no tabs from the last."""
+    proof: str
+
+
+class PairingProof(Model):
+    """The extension's last message is this and its greeting in one. Any version's proof can be read."""
+
+    proof: str
+
+
+class Greeting(Model):
+    """How the browser stands as the link comes up."""
+
+    browser: str
+    platform: str
+    run: str
+    """Names one run of the browser. Tab ids from another run mean nothing."""
+    tabs: list[TabInfo]
+    dialogs: list[DialogOpened]
+
+
+# The bridge announces these itself. They have no name on the link, so the extension cannot send them.
+
+
+class Connected(LinkEvent):
+    greeting: Greeting
+
+
+class Disconnected(LinkEvent):
+    stopped: bool = False
+    """The person pressed the extension's stop button."""
+
+
+class TabClosed(LinkEvent):
+    tab_id: int

@@ -1,0 +1,212 @@
+"""Where input goes, the gestures that make it up, and what the browser did while the page settled."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from tabwarden.model import Model
+from tabwarden.text import quote
+
+READING_METHODS = ("GET", "HEAD", "OPTIONS")
+MODIFIER_BITS = {"alt": 1, "ctrl": 2, "meta": 4, "shift": 8}
+
+
+class Point(Model):
+    """In CSS pixels."""
+
+    x: float
+    y: float
+
+
+class ElementAddress(Model):
+    """How the extension names an element."""
+
+    document: str
+    node: int
+    point: Point | None = None
+    """In the element's own frame, when the agent named a point."""
+
+
+class ScrollOffsets(Model):
+    x: int
+    y: int
+    max_x: int
+    max_y: int
+
+
+class ScrolledBox(ScrollOffsets):
+    node: int
+
+
+class Stroke(Model):
+    key: str
+    code: str = ""
+    key_code: int = 0
+    modifiers: int = 0
+    text: str = ""
+    commands: list[str] = Field(default_factory=list)
+    """On macOS, editing shortcuts are the system's, so Chrome must be told what they mean."""
+    only: Literal["down", "up"] | None = None
+    """For half of a press."""
+
+    @property
+    def is_shortcut(self) -> bool:
+        return bool(self.modifiers & (MODIFIER_BITS["ctrl"] | MODIFIER_BITS["meta"]))
+
+    @property
+    def uses_clipboard(self) -> bool:
+        is_classic = self.key in ("Insert", "Delete") and self.modifiers & MODIFIER_BITS["shift"]
+        return bool(is_classic) or not {"copy", "cut", "paste"}.isdisjoint(self.commands)
+
+
+class FilePayload(Model):
+    name: str
+    type: str
+    data: str
+    """In base64."""
+
+
+class BaseGesture(Model):
+    point: Point | None = None
+    """Where the pointer was aimed, in the tab's viewport."""
+
+
+class ClickGesture(BaseGesture):
+    kind: Literal["click"] = "click"
+    button: str = "left"
+    count: int = 1
+    modifiers: int = 0
+
+
+class HoverGesture(BaseGesture):
+    kind: Literal["hover"] = "hover"
+
+
+class KeyGesture(BaseGesture):
+    kind: Literal["key"] = "key"
+    strokes: list[Stroke]
+
+
+class TypeGesture(BaseGesture):
+    """A plain field gets `inserted` at once and then `strokes`. A rich editor gets `text`."""
+
+    kind: Literal["type"] = "type"
+    text: str
+    inserted: str
+    strokes: list[Stroke]
+    select_all: Stroke
+    backspace: Stroke
+
+
+class ScrollGesture(BaseGesture):
+    kind: Literal["scroll"] = "scroll"
+    delta_x: float
+    delta_y: float
+
+
+class DragGesture(BaseGesture):
+    kind: Literal["drag"] = "drag"
+    to: ElementAddress
+    modifiers: int = 0
+    overshoot: float = 0
+    """Pixels past the middle of the destination."""
+
+
+class UploadGesture(BaseGesture):
+    kind: Literal["upload"] = "upload"
+    files: list[FilePayload]
+
+
+class ChooseGesture(BaseGesture):
+    kind: Literal["choose"] = "choose"
+    options: list[int]
+    """The nodes of a select's options."""
+
+
+class SetValueGesture(BaseGesture):
+    kind: Literal["setValue"] = "setValue"
+    value: str
+
+
+Gesture = Annotated[
+    ClickGesture
+    | HoverGesture
+    | KeyGesture
+    | TypeGesture
+    | ScrollGesture
+    | DragGesture
+    | UploadGesture
+    | ChooseGesture
+    | SetValueGesture,
+    Field(discriminator="kind"),
+]
+
+
+class PageRequest(Model):
+    method: str
+    url: str
+    resource: str
+    status: int | None = None
+    error: str | None = None
+    done: bool = False
+
+    @property
+    def is_write(self) -> bool:
+        return self.method not in READING_METHODS
+
+    def line(self) -> str:
+        if self.resource == "WebSocket":
+            return "sent a WebSocket message"
+        outcome = self.status or self.error or "no answer yet"
+        return f"sent {self.method} {quote(self.url, 120)}: {outcome}"
+
+
+class Download(Model):
+    url: str
+    name: str
+    bytes: int
+    state: str
+    path: str | None = None
+
+    def line(self) -> str:
+        verb = {"completed": "downloaded", "canceled": "could not download"}.get(self.state, "is downloading")
+        place = f" to {quote(self.path, 300)}" if self.path else ""
+        return f"{verb} {quote(self.name)} ({self.bytes} bytes){place}"
+
+
+class Settled(Model):
+    """What the browser did from the start of an action until its page was calm."""
+
+    loading: Literal["requested", "committed", "parsed"] | None = None
+    """How far the top frame's load had come, if it is unfinished."""
+    committed: bool = False
+    load_error: str = ""
+    requests: list[PageRequest] = Field(default_factory=list)
+    popups: list[int] = Field(default_factory=list)
+    downloads: list[Download] = Field(default_factory=list)
+    file_chooser: bool = False
+    delivery: Literal["unseen", "delivered", "missed", "changed", "astray"] = "unseen"
+    """The last three were swallowed: by the target's frame, or (`astray`) by another."""
+    set_timer: bool = False
+    stirred: bool = False
+    """Whether anything happened during this wait."""
+    unresponsive: bool = False
+    gone: str = ""
+    debugger_problem: str = ""
+    result: Any = None
+
+    @property
+    def status(self) -> int | None:
+        """Of the page that was loaded."""
+        documents = [r for r in self.requests if r.resource == "Document" and r.status]
+        return next((r.status for r in documents if r.status and not 300 <= r.status < 400), None)
+
+    def load_lines(self) -> list[str]:
+        if self.load_error:
+            return [f"The page could not be loaded: {quote(self.load_error)}."]
+        if self.loading == "requested":
+            return ["The server has not answered yet."]
+        lines = ["The page has not finished loading. This is what it has so far."] if self.loading else []
+        if self.committed and (self.status or 0) >= 400:
+            lines.append(f"The server answered HTTP {self.status}.")
+        return lines

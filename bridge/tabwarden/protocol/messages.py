@@ -1,0 +1,78 @@
+"""The kinds of message on the link, and how each is named there."""
+
+from functools import cache
+from typing import Any, ClassVar, Generic, TypeVar
+
+from pydantic import TypeAdapter
+
+from tabwarden.model import Model
+
+R = TypeVar("R")
+
+Number = int | float
+"""A whole number stays whole, for values that a reply repeats."""
+Json = Any
+"""What a page or an agent may shape freely."""
+
+
+class Command(Model, Generic[R]):
+    """A request to the extension, which answers with an `R`."""
+
+    op: ClassVar[str]
+    """Its name on the link: the class's in camelCase, unless another is given."""
+
+    def __init_subclass__(cls, op: str = "") -> None:
+        super().__init_subclass__()
+        cls.op = op or cls.__name__[0].lower() + cls.__name__[1:]
+
+    @classmethod
+    def result_type(cls) -> Any:
+        bases = (base for base in cls.__mro__ if issubclass(base, Command))
+        return next(args[0] for base in bases if (args := base.__pydantic_generic_metadata__["args"]))
+
+    def encode(self) -> dict[str, Json]:
+        return {"op": self.op, "args": self.model_dump()}
+
+    def decode_result(self, result: Json) -> R:
+        """Raises a ValidationError for anything but an `R`."""
+        adapter = _adapter(self.result_type())
+        decoded: R = adapter and adapter.validate_python(result)  # type: ignore[assignment]
+        return decoded
+
+
+class TabCommand(Command[R], Generic[R]):
+    tab_id: int = -1
+    """`Mirror.send` fills it in."""
+
+
+class PageOperation(TabCommand[R], Generic[R]):
+    """A request that the worker passes on to the content script of one document."""
+
+    document: str = ""
+    """`Mirror.ask` fills it in."""
+
+    def encode(self) -> dict[str, Json]:
+        args = self.model_dump()
+        envelope = {"tabId": args.pop("tabId"), "document": args.pop("document")}
+        return {"op": "ask", "args": envelope | {"op": self.op, "args": args}}
+
+
+class ElementOperation(PageOperation[R], Generic[R]):
+    node: int = 0
+    """`Mirror.ask_about` fills it in."""
+
+
+class LinkEvent(Model):
+    """Something that `Connection.on` can listen for."""
+
+
+class ExtensionEvent(LinkEvent):
+    """An event that the extension may send."""
+
+    event: ClassVar[str]
+    """Its name on the link."""
+
+
+@cache
+def _adapter(result_type: Any) -> TypeAdapter[Any] | None:
+    return None if result_type in (None, type(None)) else TypeAdapter(result_type)

@@ -1,0 +1,203 @@
+"""Everything that the bridge can ask of one document's content script."""
+
+from typing import Literal
+
+from tabwarden.model import Model
+from tabwarden.protocol.input import Point, ScrollOffsets
+from tabwarden.protocol.messages import ElementOperation, Json, Number, PageOperation
+
+# Finding elements
+
+
+class Matching(PageOperation[list[int]]):
+    kind: Literal["css", "pierce", "xpath"]
+    selector: str
+    within: list[int] | None = None
+
+
+class InView(PageOperation[list[int]]):
+    controls_only: bool = False
+    """Controls, headings and frames."""
+
+
+class Ticking(PageOperation[list[int]]):
+    """Answers with those that keep changing with nobody acting on them."""
+
+    nodes: list[int]
+
+
+class Focused(PageOperation[int]):
+    pass
+
+
+class NodeAtPoint(Model):
+    node: int
+    point: Point
+    """In the frame that the node shows, if it is an iframe."""
+
+
+class ElementAt(PageOperation[NodeAtPoint | None], op="at"):
+    point: Point
+
+
+# Geometry and scrolling
+
+
+class ViewportInfo(ScrollOffsets):
+    width: int
+    height: int
+    status: int
+    """Of the response that brought the document, or 0."""
+
+
+class GetViewport(PageOperation[ViewportInfo], op="viewport"):
+    pass
+
+
+class BoxInFrame(ElementOperation[list[int]], op="box"):
+    """Answers with x, y, width and height."""
+
+
+class PlaceInPage(ElementOperation[list[Number]], op="place"):
+    """Answers with an x and a y that scrolling does not change."""
+
+
+class ScrollPosition(ElementOperation[ScrollOffsets]):
+    pass
+
+
+class ScrollMove(Model):
+    before: ScrollOffsets
+    after: ScrollOffsets
+
+
+class ScrollToY(ElementOperation[ScrollMove], op="scrollTo"):
+    """Scrolls the box around the element or, with no element, the page."""
+
+    y: float | None
+
+
+class ScrollExactly(ElementOperation[None]):
+    left: float
+    top: float
+
+
+class Centre(ElementOperation[None]):
+    pass
+
+
+class RevealPoint(ElementOperation[None], op="reveal"):
+    """Scrolls a point of the element into view."""
+
+    x: float
+    y: float
+
+
+class NextFrame(PageOperation[None]):
+    pass
+
+
+# Targets and fields
+
+
+class SubmittedField(Model):
+    node: int
+    name: str
+    value: str
+    hidden: bool = False
+    shown: str | None = None
+    """For a select, the labels of its chosen options."""
+    revision: int = 0
+    """Stands in for a password's value when comparing."""
+
+
+class Submission(Model):
+    """What a form would send."""
+
+    method: str
+    action: str
+    submits: bool
+    """False for an element that is merely in the form."""
+    searches: bool = False
+    """It is a search form, whose submission only reads."""
+    submitter: int | None = None
+    fields: list[SubmittedField]
+
+
+class Inspection(Model):
+    href: str | None = None
+    form: Submission | None = None
+    point: Point | None = None
+    cover: int | None = None
+    untried: bool = False
+    """Nobody has looked yet whether a pointer can reach it."""
+    disabled: bool = False
+    inert: bool = False
+    activated: int | None = None
+    """The node that would really take a click."""
+
+
+class GuardTerms(Model):
+    """What the page compares once more as the input lands."""
+
+    row: int | None
+    stakes: bool
+    """Whether the link and the form count too."""
+    ignored: str
+    """A pattern for text whose changes do not count."""
+
+
+class InspectTarget(ElementOperation[Inspection], op="inspect"):
+    """What would happen if the element were used, and what stands in the way. Changes nothing."""
+
+    use: Literal["press", "enter", "other"]
+    """What could set off a link or a form: a click or the space bar, the Enter key, or nothing."""
+    pointer: bool
+    point: Point | None = None
+    guard: GuardTerms | None = None
+
+
+class TriedValue(Model):
+    value: str
+    problem: str
+
+
+class TryValue(ElementOperation[TriedValue]):
+    """What the browser would make of a value, tried on a copy of the input."""
+
+    value: str
+
+
+class FieldReading(Model):
+    value: str | None
+    matches: bool
+    unchanged: bool
+
+
+class ReadField(PageOperation[FieldReading | None], op="readBack"):
+    """Reads the field that was last typed into."""
+
+    expected: str
+    """Compared in the page, because a password's value must not leave."""
+
+
+class PropertyValues(Model):
+    value: dict[str, Json]
+
+
+class Properties(ElementOperation[PropertyValues]):
+    """Answers with the part of the element that `wanted` has keys for."""
+
+    wanted: dict[str, Json]
+
+
+class ToolFormDetails(Model):
+    form: Submission | None = None
+    secrets: list[str] | None = None
+    """The names of the fields that hold one."""
+
+
+class ToolForm(PageOperation[ToolFormDetails]):
+    """What the form behind a page tool would send."""
+
+    name: str
