@@ -1,17 +1,21 @@
 import itertools
 import re
 
+import hypothesis
 import pytest
-from hypothesis import settings
 
-from tests.support.bridge import RunningBridge
+from tabwarden.home import Home
+from tests.support.bridge import LocalBridge, RunningBridge
+from tests.support.fake_browser import FakeBrowser, FakeSite
 from tests.support.site import Site
 from tests.support.xvfb import virtual_display
 
 pytest_plugins = ["tests.support.django_admin"]
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
-settings.load_profile("seeded")
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=100
+)
+hypothesis.settings.load_profile("seeded")
 
 _numbers = itertools.count(1)
 
@@ -30,12 +34,47 @@ def display():
 
 
 @pytest.fixture
-def bridge(shared_bridge):
-    """A bridge with a real Chromium, in auto mode. It must end the test with no error in its log."""
+def real_bridge(shared_bridge):
+    """It must end the test with no error in its log."""
     logged = shared_bridge.log.stat().st_size
     yield shared_bridge
     shared_bridge.reset()
     assert not re.search(r"ERROR|Traceback", shared_bridge.log.read_text()[logged:])
+
+
+@pytest.fixture
+def bridge_settings():
+    """Of the bridge behind `fake`. Change them with `parametrize("bridge_settings", [{...}])`."""
+    return {}
+
+
+@pytest.fixture
+def local_bridge(tmp_path_factory, bridge_settings):
+    """A new bridge in this process, with no browser. It must end the test with no error in its log."""
+    bridge = LocalBridge(tmp_path_factory.mktemp("home"), **{"mode": "auto"} | bridge_settings)
+    yield bridge
+    bridge.stop(wait=False)
+    assert bridge.errors == []
+
+
+@pytest.fixture
+def fake(local_bridge):
+    """The fake browser. In a test that uses it, it takes Chromium's place in all the fixtures below."""
+    browser = FakeBrowser(local_bridge.url, Home.at(local_bridge.home).key("pairing"), FakeSite())
+    browser.connect()
+    yield browser
+    browser.quit()
+    if browser.errors:
+        raise ExceptionGroup("In the fake browser", browser.errors)
+
+
+@pytest.fixture
+def bridge(request):
+    """A bridge in auto mode, with a browser."""
+    if "fake" not in request.fixturenames:
+        return request.getfixturevalue("real_bridge")
+    request.getfixturevalue("fake")
+    return request.getfixturevalue("local_bridge")
 
 
 @pytest.fixture
@@ -50,9 +89,12 @@ def operator(bridge):
 
 
 @pytest.fixture
-def site():
-    with Site() as site:
-        yield site
+def site(request):
+    if "fake" in request.fixturenames:
+        yield request.getfixturevalue("fake").site
+    else:
+        with Site() as site:
+            yield site
 
 
 @pytest.fixture

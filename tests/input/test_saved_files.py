@@ -17,7 +17,7 @@ from tabwarden_console.tui.themes import load_themes, read_theme
 TESTS = Path(__file__).parents[1]
 SAMPLES = {
     "config": TESTS / "cli/files/config-1.toml",
-    "policy": TESTS / "gate/files/policy-1.toml",
+    "policy": TESTS / "policy/files/policy-1.toml",
     "theme": TESTS / "console/files/theme-1.toml",
 }
 

@@ -1,17 +1,23 @@
-"""A real `tabwarden serve` in a process of its own, and an agent and an operator to use it."""
+"""A real bridge, and an agent and an operator to use it."""
 
+import asyncio
 import json
+import logging
 import os
 import subprocess
 import sys
+import threading
+from concurrent.futures import Future
 from pathlib import Path
 
 import httpx
 
 from tabwarden import Client, Operator
 from tabwarden.client import http_options
+from tabwarden.home import Home
 from tabwarden.session.journal import Journal
 from tabwarden.session.state import fold
+from tabwarden.settings import Settings
 from tests.support.waiting import eventually
 
 TABWARDEN = [sys.executable, "-m", "tabwarden_console"]
@@ -73,7 +79,43 @@ class Person(Operator):
         return card
 
 
-class RunningBridge:
+class _Bridge:
+    def _reach(self, url, agent_key, operator_key, session):
+        self.url, self.agent_key, self.operator_key = url, agent_key, operator_key
+        self.session = Path(session)
+        self.operator = Person(url, operator_key)
+        self.console = httpx.Client(**http_options(url, operator_key))
+
+    def agent(self, name=None):
+        return Agent(self.url, self.agent_key, agent=name)
+
+    def as_operator(self, tool, **arguments):
+        return self.console.post(f"/api/operator/tools/{tool}", json=arguments).json()
+
+    def events(self):
+        journal = Journal.open(self.session)
+        try:
+            return list(journal.events())
+        finally:
+            journal.close()
+
+    def state(self):
+        return fold(self.events())
+
+    def stop(self):
+        self.operator.close()
+        self.console.close()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+class RunningBridge(_Bridge):
+    """`tabwarden serve` in a process of its own."""
+
     def __init__(self, home, *flags, **variables):
         self.home = Path(home)
         self.log = self.home.with_name(f"{self.home.name}.log")
@@ -92,26 +134,7 @@ class RunningBridge:
         line = self.process.stdout.readline()
         assert line, self.log.read_text()
         ready = json.loads(line)
-        self.url, self.agent_key, self.operator_key = ready["url"], ready["agent_key"], ready["operator_key"]
-        self.session = Path(ready["session"])
-        self.operator = Person(self.url, self.operator_key)
-        self.console = httpx.Client(**http_options(self.url, self.operator_key))
-
-    def agent(self, name=None):
-        return Agent(self.url, self.agent_key, agent=name)
-
-    def as_operator(self, tool, **arguments):
-        return self.console.post(f"/api/operator/tools/{tool}", json=arguments).json()
-
-    def events(self):
-        journal = Journal.open(self.session)
-        try:
-            return list(journal.events())
-        finally:
-            journal.close()
-
-    def state(self):
-        return fold(self.events())
+        self._reach(ready["url"], ready["agent_key"], ready["operator_key"], ready["session"])
 
     def reset(self):
         """Back to auto mode, with nothing waiting and no tab held."""
@@ -135,13 +158,48 @@ class RunningBridge:
         eventually(is_clear)
 
     def stop(self):
-        self.operator.close()
-        self.console.close()
+        super().stop()
         self.process.terminate()
         self.process.communicate(timeout=30)
 
-    def __enter__(self):
-        return self
 
-    def __exit__(self, *_):
-        self.stop()
+class LocalBridge(_Bridge):
+    """A bridge on a thread of the test's own process. It starts in a few milliseconds."""
+
+    def __init__(self, home, **settings):
+        # The benchmarks use this module, and should not pay for importing the server.
+        from tabwarden.server.bridge import running_bridge
+
+        self.home = Path(home)
+        self.errors = []
+        """The records of its log at that level."""
+        self._log = logging.Handler(logging.ERROR)
+        self._log.emit = lambda record: record.thread == self._thread.ident and self.errors.append(record)
+        # Not by its constructor, which would read the TABWARDEN_* variables of whoever runs the tests.
+        chosen = Settings.model_construct(**{"port": 0} | settings)
+        started = Future()
+
+        async def serve():
+            try:
+                async with running_bridge(Home.at(self.home), chosen, attachable=True) as bridge:
+                    started.set_result((bridge, asyncio.get_running_loop(), stopping := asyncio.Event()))
+                    await stopping.wait()
+            except Exception as error:
+                if started.done():
+                    raise
+                started.set_exception(error)
+
+        self._thread = threading.Thread(target=lambda: asyncio.run(serve()))
+        logging.getLogger().addHandler(self._log)
+        self._thread.start()
+        bridge, self._loop, self._stopping = started.result()
+        self._reach(bridge.url, bridge.agent_key, bridge.operator_key, bridge.session)
+
+    def stop(self, *, wait=True):
+        """Its web server takes a fifth of a second to end, nearly all of it asleep."""
+        super().stop()
+        if self._thread.is_alive():
+            self._loop.call_soon_threadsafe(self._stopping.set)
+        if wait:
+            self._thread.join()
+        logging.getLogger().removeHandler(self._log)

@@ -86,13 +86,48 @@ class Folder(_Served):
         self._start(Handler)
 
 
-class Site(_Served):
+class Routes:
+    """What a site answers, and what it was sent."""
+
+    origin: str
+    _HEAD = ""
+
     def __init__(self):
         self.requests = []
         self._routes = {}
         self._paths = (f"/page{number}" for number in itertools.count(1))
-        self._channels = {}
         self._latest = None
+
+    def page(self, html, path=None):
+        """Serves some HTML in which `evaluate` works, and returns its address."""
+        self._latest = path = path or next(self._paths)
+        return self.route(path, Response(f"<!doctype html><meta charset=utf-8>{self._HEAD}<body>{html}"))
+
+    def route(self, path, response):
+        """`response` is a Response, or a function from the Request to one."""
+        self._routes[path] = response
+        return self.origin + path
+
+    @property
+    def writes(self):
+        return [request for request in self.requests if request.method != "GET"]
+
+    def respond(self, request):
+        self.requests.append(request)
+        path = request.path.partition("?")[0]
+        fallback = (
+            Response("<h1>Not here</h1>", 404) if request.method == "GET" else Response("<h1>Saved</h1>")
+        )
+        response = self._routes.get(path, Response(status=204) if path == "/favicon.ico" else fallback)
+        return response(request) if callable(response) else response
+
+
+class Site(Routes, _Served):
+    _HEAD = WITNESS
+
+    def __init__(self):
+        super().__init__()
+        self._channels = {}
         self._answers = queue.Queue()
         self._closed = threading.Event()
         site = self
@@ -107,20 +142,6 @@ class Site(_Served):
                 pass
 
         self._start(Handler)
-
-    def page(self, html, path=None):
-        """Serves some HTML with the witness in it, and returns its address."""
-        self._latest = path = path or next(self._paths)
-        return self.route(path, Response(f"<!doctype html><meta charset=utf-8>{WITNESS}<body>{html}"))
-
-    def route(self, path, response):
-        """`response` is a Response, or a function from the Request to one."""
-        self._routes[path] = response
-        return self.origin + path
-
-    @property
-    def writes(self):
-        return [request for request in self.requests if request.method != "GET"]
 
     def evaluate(self, script, path=None):
         """Runs a script in the page that was defined last, or in the one at `path`."""
@@ -144,13 +165,7 @@ class Site(_Served):
         if path.startswith("/witness"):
             return self._witness(handler, path, dict(parse_qsl(f"q={query}"))["q"])
         body = handler.rfile.read(int(handler.headers.get("Content-Length", 0)))
-        request = Request(handler.command, handler.path, body, dict(handler.headers))
-        self.requests.append(request)
-        fallback = (
-            Response("<h1>Not here</h1>", 404) if request.method == "GET" else Response("<h1>Saved</h1>")
-        )
-        response = self._routes.get(path, Response(status=204) if path == "/favicon.ico" else fallback)
-        response = response(request) if callable(response) else response
+        response = self.respond(Request(handler.command, handler.path, body, dict(handler.headers)))
         self._closed.wait(response.delay)
         handler.send_response(response.status)
         for name, value in ({"Content-Type": "text/html; charset=utf-8"} | response.headers).items():
