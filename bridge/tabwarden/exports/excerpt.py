@@ -21,6 +21,7 @@ from tabwarden.text import count, quote
 
 _RANGE = re.compile(r"(?P<first>[0-9]{1,9})? *(?:(?P<dash>-|–|\.\.) *(?P<last>[0-9]{1,9})?)?")
 _ANSWERS = {"dialog": {"approved": "accepted", "denied": "dismissed"}, "question": {"approved": "answered"}}
+_LINK = {"lost": "The link to the browser ended", "stopped": "The extension's stop button was pressed"}
 
 
 def parse_steps(text: str) -> range:
@@ -40,9 +41,13 @@ class Asked:
     closed: CardClosed | None
 
     @property
+    def outcome(self) -> str:
+        return self.closed.outcome if self.closed else "unanswered"
+
+    @property
     def answer(self) -> str:
-        outcome = self.closed.outcome if self.closed else "unanswered"
-        return _ANSWERS.get(self.card.kind, {}).get(outcome, outcome)
+        """The outcome, in the word that suits the card."""
+        return _ANSWERS.get(self.card.kind, {}).get(self.outcome, self.outcome)
 
 
 @dataclass(frozen=True)
@@ -56,13 +61,15 @@ class ExcerptEntry:
     tone: str
 
     @classmethod
-    def of(cls, step: StepRecord, events: list[Event], *, live: bool) -> Self:
-        closings = {event.card_id: event for event in events if isinstance(event, CardClosed)}
-        cards = [event.card for event in events if isinstance(event, CardOpened)]
+    def of(cls, step: StepRecord, history: list[Event], *, live: bool) -> Self:
+        closings = {event.card_id: event for event in history if isinstance(event, CardClosed)}
+        cards = [event.card for event in history if isinstance(event, CardOpened)]
         verdict, tone = verdict_of(step)
         if not step.result and not live:
             verdict, tone = "never ran", "muted"
-        return cls(step, events[0].seq, [Asked(card, closings.get(card.id)) for card in cards], verdict, tone)
+        return cls(
+            step, history[0].seq, [Asked(card, closings.get(card.id)) for card in cards], verdict, tone
+        )
 
     @property
     def denied_by(self) -> str | None:
@@ -91,9 +98,9 @@ class Excerpt:
         self.entries: list[ExcerptEntry] = []
         for number in recording.state.steps:
             if steps is None or number in steps:
-                events = recording.events_of(number)
+                history = recording.events_of(number)
                 self.entries.append(
-                    ExcerptEntry.of(recording.fold_step(number, events), events, live=recording.live)
+                    ExcerptEntry.of(recording.fold_step(number, history), history, live=recording.live)
                 )
         self.partial = len(self.entries) < len(recording.state.steps)
         if steps is not None and not self.entries:
@@ -120,10 +127,9 @@ class Excerpt:
         return [entry.step for entry in self.entries]
 
 
-_LINK = {"lost": "The link to the browser ended", "stopped": "The extension's stop button was pressed"}
-
-
 class Notice(NamedTuple):
+    """What changed between steps that bears on them: the mode, a pause, the rules, grants or the link."""
+
     began: int
     at: float
     text: str

@@ -15,6 +15,9 @@ from tabwarden.session.journal import decode
 from tabwarden.session.wording import label, mermaid_edges, moves_in
 from tabwarden.text import count, fitting, inert_json, quote
 
+# By default Mermaid draws nothing beyond 500 edges or 50,000 characters.
+_MAX_EDGES, _MAX_TEXT = 499, 49_000
+
 
 def _jsonl(path: Path, steps: range | None) -> str:
     """A heading, then one event a line."""
@@ -32,10 +35,6 @@ def _jsonl(path: Path, steps: range | None) -> str:
             ]
         lines.append(inert_json(EVENT.dump_json(event, exclude_none=True).decode()))
     return "\n".join(lines) + "\n"
-
-
-# By default Mermaid draws nothing beyond 500 edges or 50,000 characters.
-_MAX_EDGES, _MAX_TEXT = 499, 49_000
 
 
 def _mermaid(path: Path, steps: range | None) -> str:

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import json
-from collections import Counter
 from datetime import datetime
 from importlib.resources import files
 
@@ -55,7 +54,8 @@ def export(excerpt: Excerpt) -> str:
     style = files("tabwarden.exports").joinpath("templates/report.css").read_text(encoding="utf-8")
     entries, pages = excerpt.entries, _first_visits(excerpt)
     dialogs = [entry for entry in entries if entry.step.card and entry.step.card.dialog]
-    answers = Counter(asked.answer for entry in entries for asked in entry.asked)
+    cards = [asked for entry in entries for asked in entry.asked if asked.card.kind != "dialog"]
+    refusals = sum(asked.outcome == "denied" for asked in cards)
     timeline: list[ExcerptEntry | Notice] = [*entries, *notices_in(excerpt)]
     return (
         _environment()
@@ -67,8 +67,8 @@ def export(excerpt: Excerpt) -> str:
             agents=[name for name in excerpt.summary.agents if any(e.step.agent == name for e in entries)],
             sites=dict.fromkeys(map(origin_of, pages)),
             pages=pages,
-            approved=answers["approved"],
-            denied=answers["denied"] + sum(bool(entry.denied_by) for entry in entries),
+            approved=sum(asked.outcome == "approved" and asked.card.kind != "question" for asked in cards),
+            denied=refusals + sum(bool(entry.denied_by) for entry in entries),
             decisions=[e for e in entries if e.denied_by or any(not asked.card.dialog for asked in e.asked)],
             dialogs=dialogs,
             timeline=sorted(timeline, key=lambda item: item.began),

@@ -38,7 +38,7 @@ from tabwarden.flows.model import (
     WaitForElement,
     WaitForExpression,
 )
-from tabwarden.flows.recorder_format import MODIFIERS, keys_pressed
+from tabwarden.flows.recorder_format import keys_pressed, modifiers_held
 from tabwarden.flows.variables import secrets_of
 from tabwarden.policy.sites import origin_of
 from tabwarden.secrets.store import variable_for
@@ -46,9 +46,18 @@ from tabwarden.tools.act.pointer import wheel_delta
 
 _HISTORY = {"back": "go_back", "forward": "go_forward", "reload": "reload"}
 _POINTING = {"click": "click", "doubleclick": "dblclick", "rightclick": "click", "hover": "hover"}
+_MAX_TEXTS = 2
+_IMPORTS = {
+    "import fnmatch": r"fnmatch\.",
+    "import os": "",
+    "import re": r"\bre\.compile",
+    "import shutil": "",
+    "from contextlib import contextmanager": "@contextmanager",
+    "from functools import cache": "@cache",
+}
 
 
-def page_name(tab: int | None, url: str = "") -> str:
+def _page_name(tab: int | None, url: str = "") -> str:
     if tab is None:
         return f"page_at(page, {literal(url)})"
     return f"page{tab + 1}" if tab > 0 else "page"
@@ -64,12 +73,14 @@ def _leaves(properties: dict[str, Any], path: str = "") -> Iterator[tuple[str, o
 
 
 class _StepCode:
+    """The Playwright calls that do what a step did."""
+
     def __init__(self, step: FlowStep, base: str) -> None:
         self.step, self.base = step, base
         self.hints = step.hints or Hints()
         self.target = step.target or Target()
-        self.given: dict[str, Any] = step.do.arguments if isinstance(step.do, ToolCall) else {}
-        self.page = page_name(step.tab, step.url)
+        self.given = step.arguments
+        self.page = _page_name(step.tab, step.url)
         self.element = locator(self.page, step.target, self.hints.locator)
 
     def lines(self) -> list[str]:
@@ -122,7 +133,7 @@ class _StepCode:
         if self.given.get("action") == "close":
             return [f"{self.page}.close()"]
         source = locator(
-            page_name(self.step.source_tab or 0), self.step.source or self._named("fromSelector"), []
+            _page_name(self.step.source_tab or 0), self.step.source or self._named("fromSelector"), []
         )
         if not (source and self.element):
             return self._impossible()
@@ -158,7 +169,7 @@ class _StepCode:
             x, y = literal(self.given.get("x")), literal(self.given.get("y"))
             method = "move" if action == "hover" else _POINTING[action]
             return [f"{self.page}.mouse.{method}({_arguments(x, y, button=button)})"]
-        held = [key for key, name in MODIFIERS.items() if name in self.given.get("modifiers", ())]
+        held = modifiers_held(self.given)
         position = self.target.offset and dict(zip("xy", self.target.offset, strict=True))
         options = _arguments(button=button, modifiers=held, position=position)
         return [f"{self.element}.{_POINTING[action]}({options})"]
@@ -268,9 +279,6 @@ class _StepCode:
         ) + checks
 
 
-_MAX_TEXTS = 2
-
-
 def _inside(opening: str, lines: list[str]) -> list[str]:
     return [f"with {opening}:", *(f"    {line}" for line in lines), *["    pass"] * (not lines)]
 
@@ -290,15 +298,17 @@ def _is_row_gone(step: FlowStep) -> bool:
 
 def _checks(step: FlowStep, action: _StepCode) -> list[str]:
     """`step` is the action's own, or the answer to its dialog."""
-    arrival, texts, checks = step.expect.navigation, step.hints.shown if step.hints else [], []
-    if arrival:
-        if arrival.url and not (action.given.get("url") == arrival.url and step is action.step):
-            checks.append(f"expect({action.page}).to_have_url({address_pattern(arrival.url, action.base)})")
-        if arrival.title and arrival.troubles is None:
-            checks.append(f"expect({action.page}).to_have_title({literal(arrival.title)})")
-        starts = ([text for text in texts if line.startswith(text)] for line in arrival.lines)
+    navigation, texts, checks = step.expect.navigation, step.hints.shown if step.hints else [], []
+    if navigation:
+        if navigation.url and not (action.given.get("url") == navigation.url and step is action.step):
+            checks.append(
+                f"expect({action.page}).to_have_url({address_pattern(navigation.url, action.base)})"
+            )
+        if navigation.title and navigation.troubles is None:
+            checks.append(f"expect({action.page}).to_have_title({literal(navigation.title)})")
+        starts = ([text for text in texts if line.startswith(text)] for line in navigation.lines)
         texts = [max(found, key=len) for found in starts if found]
-    scope = recorded_locator(action.page, [] if arrival or not step.hints else step.hints.frame_locator)
+    scope = recorded_locator(action.page, [] if navigation or not step.hints else step.hints.frame_locator)
     for text in list(dict.fromkeys(texts))[:_MAX_TEXTS]:
         checks.append(f"expect(text_in({scope}, {text_pattern(text)})).to_be_visible()")
     if _is_row_gone(action.step.model_copy(update={"expect": step.expect})):
@@ -318,13 +328,13 @@ def _paragraph(step: FlowStep, answers: list[FlowStep], base: str) -> list[str]:
     if opened := [tab for part in group for tab in part.expect.opens]:
         lines = [
             *_inside("page.context.expect_page() as popup", lines),
-            f"{page_name(opened[0])} = popup.value",
+            f"{_page_name(opened[0])} = popup.value",
         ]
-        lines += [f"{page_name(tab)} = page.context.wait_for_event('page')" for tab in opened[1:]]
+        lines += [f"{_page_name(tab)} = page.context.wait_for_event('page')" for tab in opened[1:]]
     return [*opening, *lines, *(check for part in group for check in _checks(part, action))]
 
 
-def body_of(flow: Flow, base: str) -> list[str]:
+def _body_of(flow: Flow, base: str) -> list[str]:
     groups: list[list[FlowStep]] = []
     for step in flow.steps:
         if isinstance(step.do, AnswerDialog) and groups and groups[-1][0].tab == step.tab:
@@ -345,24 +355,14 @@ def body_of(flow: Flow, base: str) -> list[str]:
     return lines
 
 
-_IMPORTS = {
-    "import fnmatch": r"fnmatch\.",
-    "import os": "",
-    "import re": r"\bre\.compile",
-    "import shutil": "",
-    "from contextlib import contextmanager": "@contextmanager",
-    "from functools import cache": "@cache",
-}
-
-
 def _base_url(flow: Flow) -> str:
     """The first site that it visits."""
-    visits = (step for step in flow.steps if isinstance(step.do, ToolCall) and step.do.tool == "browse")
+    visits = (step for step in flow.steps if step.tool == "browse")
     addresses = (
         str(url)
         for step in visits
         for url in (
-            getattr(step.do, "arguments", {}).get("url"),
+            step.arguments.get("url"),
             step.expect.navigation and step.expect.navigation.url,
         )
     )
@@ -377,7 +377,7 @@ def _context_options(flow: Flow) -> str:
 
 def export(flow: Flow) -> str:
     base = _base_url(flow)
-    body = "\n".join(f"    {line}".rstrip() for line in body_of(flow, base)).rstrip()
+    body = "\n".join(f"    {line}".rstrip() for line in _body_of(flow, base)).rstrip()
     if all(line.lstrip().startswith("#") for line in body.splitlines()):
         body = f'{body}\n    pytest.skip("The recording has no step that changes anything.")'.lstrip("\n")
     test = f"def test_{identifier(flow.title)}(page: Page):\n{body}\n"

@@ -134,12 +134,13 @@ def throttle(page, download, upload, latency):
     return page.evaluate(f"async ([name, input]) => {call}", [name, arguments])
 """,
 }
-
+"""A test gets those that it calls."""
 
 _SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
 
 
 def literal(value: object) -> str:
+    """As Python source. Whatever outside text holds, it stays inside a string."""
     if isinstance(value, str):
         if '"' in value:
             return repr(value)

@@ -10,12 +10,12 @@ from tabwarden.flows.locators import xpath_string
 from tabwarden.flows.model import AnswerDialog, Flow, FlowStep, Hints, MoveKey, SetViewport, Target, ToolCall
 from tabwarden.flows.recorder_format import (
     MAX_TIMEOUT,
-    MODIFIERS,
     NOTE_NAME,
     NOTE_VERSION,
     compact,
     digest_of,
     keys_pressed,
+    modifiers_held,
 )
 from tabwarden.page.selectors import parse_part
 from tabwarden.tools.act.pointer import wheel_delta
@@ -30,14 +30,29 @@ _TYPES = {
     "expression": "waitForExpression",
     "custom": "customStep",
 }
+_SCREEN = SetViewport(width=1280, height=900)
+"""Puppeteer's own is so narrow that many sites fold their menus away."""
+_ANSWERING = """((answers) => {
+  const native = { alert, confirm, prompt };
+  for (const type in native) window[type] = (message = "", ...rest) => {
+    const isExpected = answers[0]?.type === type && answers[0].message === `${message}`;
+    if (!isExpected) return native[type].call(window, message, ...rest);
+    const { answer } = answers.shift();
+    return type === "prompt" && answer === true ? rest[0] ?? "" : answer;
+  };
+})(%s)"""
+_FINDING = {
+    "css": "document.querySelector(%s)",
+    "xpath": "document.evaluate(%s, document, null, XPathResult.FIRST_ORDERED_NODE_TYPE).singleNodeValue",
+}
 
 
-def script(source: str) -> Raw:
+def _script(source: str) -> Raw:
     """The format has no step that runs a script, but this one runs it until it gives true."""
     return {"type": "waitForExpression", "expression": f"({source}, true)"}
 
 
-def placed(step: FlowStep, raw: Raw) -> Raw:
+def _placed(step: FlowStep, raw: Raw) -> Raw:
     """In the step's tab and frame."""
     frames = [host.index for host in step.target.frames] if step.target else []
     has_frame = frames and ("selectors" in raw or raw["type"] in ("scroll", "waitForExpression"))
@@ -45,7 +60,7 @@ def placed(step: FlowStep, raw: Raw) -> Raw:
     return {"type": raw["type"], "target": target} | ({"frame": frames} if has_frame else {}) | raw
 
 
-def click(target: Target, kind: str = "click", **more: str) -> Raw:
+def _click(target: Target, kind: str = "click", **more: str) -> Raw:
     # A recording holds no sizes. This point is inside a checkbox, and clear of a round button's corner.
     x, y = target.offset or (3 if len(target.name) == 1 and target.role == "link" else 10, 8)
     return {"type": kind, "selectors": target.selectors, "offsetX": x, "offsetY": y, **more}
@@ -62,20 +77,20 @@ def _change(target: Target, value: object) -> Raw:
 
 def _set(target: Target, hints: Hints, value: object) -> list[Raw]:
     if hints.choices and hints.choices[0].selectors:
-        return [click(Target(selectors=hints.choices[0].selectors))]
+        return [_click(Target(selectors=hints.choices[0].selectors))]
     if target.tag == "select":
         # The format can choose only one.
         return [_change(target, hints.choices[0].value)] if len(hints.choices) == 1 else []
     if hints.checks is not None:
-        return [click(target)] if hints.checks != hints.was_checked else []
+        return [_click(target)] if hints.checks != hints.was_checked else []
     if target.role not in ("combobox", "listbox", "button") or "list" in target.attrs:
         return [_change(target, value)]
     steps = []
     for label in value if isinstance(value, list) else [value]:
         if target.role != "listbox":
-            steps.append(_change(target, label) if hints.is_editable else click(target))
+            steps.append(_change(target, label) if hints.is_editable else _click(target))
         roles = ("option", "menuitem", "menuitemradio")
-        steps.append(click(Target(selectors=[[f'aria/{label}[role="{role}"]'] for role in roles])))
+        steps.append(_click(Target(selectors=[[f'aria/{label}[role="{role}"]'] for role in roles])))
     return steps
 
 
@@ -87,12 +102,12 @@ def _act(step: FlowStep, arguments: Raw) -> list[Raw]:
         target = Target(selectors=[["html"]], offset=(arguments["x"], arguments["y"]))
     if target is None or not target.selectors:
         return []
-    held = [key for key, name in MODIFIERS.items() if name in arguments.get("modifiers", ())]
+    held = modifiers_held(arguments)
     match action:
         case "click" | "doubleclick":
-            return _holding(held, [click(target, "click" if action == "click" else "doubleClick")])
+            return _holding(held, [_click(target, "click" if action == "click" else "doubleClick")])
         case "rightclick":
-            return _holding(held, [click(target, button="secondary")])
+            return _holding(held, [_click(target, button="secondary")])
         case "hover":
             return [{"type": "hover", "selectors": target.selectors}]
         case "type":
@@ -109,22 +124,22 @@ def _wait(arguments: Raw) -> list[Raw]:
 
 
 def _call(step: FlowStep, call: ToolCall) -> list[Raw]:
-    arguments, arrival = call.arguments, step.expect.navigation
+    arguments, navigation = call.arguments, step.expect.navigation
     if call.tool == "act":
         return _act(step, arguments)
     if call.tool == "wait":
         return _wait(arguments)
     if call.tool == "tabs" and arguments.get("action") == "close":
         return [{"type": "close"}]
-    if call.tool == "browse" and (url := arguments.get("url") or (arrival and arrival.url)):
+    if call.tool == "browse" and (url := arguments.get("url") or (navigation and navigation.url)):
         if step.tab and arguments.get("newTab"):
-            return [script(f"open({json.dumps(url)})") | {"target": "main"}]
+            return [_script(f"open({json.dumps(url)})") | {"target": "main"}]
         return [{"type": "navigate", "url": url}]
     return []
 
 
-def standard_steps(step: FlowStep) -> list[Raw]:
-    """Empty for what the format cannot say, such as an upload or a drag."""
+def _standard_steps(step: FlowStep) -> list[Raw]:
+    """The closest that other players can run. Empty for what the format cannot say, such as a drag."""
     operation = step.do
     if isinstance(operation, AnswerDialog):
         return []
@@ -138,24 +153,7 @@ def standard_steps(step: FlowStep) -> list[Raw]:
         )
         selectors = {"selectors": step.target.selectors} if step.target and step.target.selectors else {}
         steps = [{"type": _TYPES[operation.kind], **selectors, **fields}]
-    return [placed(step, raw) for raw in steps]
-
-
-_SCREEN = SetViewport(width=1280, height=900)
-"""Puppeteer's own is so narrow that many sites fold their menus away."""
-_ANSWERING = """((answers) => {
-  const native = { alert, confirm, prompt };
-  for (const type in native) window[type] = (message = "", ...rest) => {
-    const isExpected = answers[0]?.type === type && answers[0].message === `${message}`;
-    if (!isExpected) return native[type].call(window, message, ...rest);
-    const { answer } = answers.shift();
-    return type === "prompt" && answer === true ? rest[0] ?? "" : answer;
-  };
-})(%s)"""
-_FINDING = {
-    "css": "document.querySelector(%s)",
-    "xpath": "document.evaluate(%s, document, null, XPathResult.FIRST_ORDERED_NODE_TYPE).singleNodeValue",
-}
+    return [_placed(step, raw) for raw in steps]
 
 
 def _allowed(steps: list[Raw]) -> list[Raw]:
@@ -178,12 +176,6 @@ def _noted(steps: list[Raw], step: FlowStep | None) -> list[Raw]:
     )
 
 
-def _action_of(step: FlowStep) -> object:
-    return (
-        step.do.arguments.get("action") if isinstance(step.do, ToolCall) and step.do.tool == "act" else None
-    )
-
-
 def _in_script(target: Target) -> str | None:
     links = (parse_part(chain[0]) for chain in target.selectors if len(chain) == 1)
     return next((_FINDING[kind] % json.dumps(source) for kind, source in links if kind in _FINDING), None)
@@ -199,13 +191,13 @@ def _preparations(step: FlowStep, previous: FlowStep | None, dialogs: list[Answe
     """Other players send a key to whatever has the focus, and cannot answer a dialog."""
     target = step.target
     has_focus = previous and previous.target and target and previous.target.selectors == target.selectors
-    if _action_of(step) == "key" and target and target.selectors and target.tag != "body" and not has_focus:
+    if step.act_action == "key" and target and target.selectors and target.tag != "body" and not has_focus:
         if found := _in_script(target):
             yield {"type": "waitForExpression", "expression": f"[{found}].some((e) => e && !e.focus())"}
         elif step.hints and step.hints.is_editable:
-            yield click(target)
+            yield _click(target)
     if answers := [_answer(dialog) for dialog in dialogs if dialog.type in ("alert", "confirm", "prompt")]:
-        yield script(_ANSWERING % json.dumps(answers))
+        yield _script(_ANSWERING % json.dumps(answers))
 
 
 class _Exporter:
@@ -213,28 +205,28 @@ class _Exporter:
         self._scrolled: dict[str, tuple[float, float]] = {}
         """A wheel moves a box by some amount, and the format moves it to some place."""
 
-    def _scroll(self, step: FlowStep, arguments: Raw) -> Raw:
+    def _scroll(self, step: FlowStep) -> Raw:
         selectors = step.target.selectors if step.target and step.target.tag not in ("html", "body") else []
         box = json.dumps([step.tab, step.url, selectors])
-        delta = wheel_delta(arguments.get("direction", "down"), arguments.get("amount", 5))
+        delta = wheel_delta(step.arguments.get("direction", "down"), step.arguments.get("amount", 5))
         x, y = (max(at + by, 0) for at, by in zip(self._scrolled.get(box, (0, 0)), delta, strict=True))
         self._scrolled[box] = x, y
-        return placed(
+        return _placed(
             step, {"type": "scroll", "x": x, "y": y} | ({"selectors": selectors} if selectors else {})
         )
 
     def standard(self, step: FlowStep, answers: list[FlowStep]) -> list[Raw]:
-        steps = standard_steps(step)
-        if isinstance(step.do, ToolCall) and _action_of(step) == "scroll":
-            steps = [self._scroll(step, step.do.arguments)]
+        steps = _standard_steps(step)
+        if step.act_action == "scroll":
+            steps = [self._scroll(step)]
         if step.timeout:
             steps = [raw | {"timeout": min(step.timeout, MAX_TIMEOUT)} for raw in steps]
-        arrivals = [part.expect.navigation for part in (step, *answers) if part.expect.navigation]
+        navigations = [part.expect.navigation for part in (step, *answers) if part.expect.navigation]
         causes = [raw for raw in steps if raw["type"] != "keyUp"] or steps
         # Puppeteer would wait for the wrong tab or frame to load.
-        opens_tab = isinstance(step.do, ToolCall) and step.tab and step.do.arguments.get("newTab")
-        if arrivals and causes and not opens_tab and not (step.hints and "frame" in causes[-1]):
-            event = {"type": "navigation", "url": arrivals[-1].url, "title": arrivals[-1].title}
+        opens_tab = step.tab and step.arguments.get("newTab")
+        if navigations and causes and not opens_tab and not (step.hints and "frame" in causes[-1]):
+            event = {"type": "navigation", "url": navigations[-1].url, "title": navigations[-1].title}
             causes[-1]["assertedEvents"] = [event]
             self._scrolled.clear()
         return steps
@@ -249,7 +241,7 @@ def _effects(step: FlowStep) -> list[Raw]:
         [[f"text/{text}"], [f"xpath///body[contains(normalize-space(), {xpath_string(text)})]"]]
         for text in plain[:1]
     )
-    return [placed(step, {"type": "waitForElement", "selectors": selectors}) for selectors in ways]
+    return [_placed(step, {"type": "waitForElement", "selectors": selectors}) for selectors in ways]
 
 
 def _says_it_all(steps: list[Raw], step: FlowStep) -> bool:
@@ -260,14 +252,14 @@ def _says_it_all(steps: list[Raw], step: FlowStep) -> bool:
 def export(flow: Flow) -> str:
     exporter, written = _Exporter(), []
     if not any(isinstance(step.do, SetViewport) for step in flow.steps):
-        written += _noted(standard_steps(FlowStep(number=0, do=_SCREEN)), None)
+        written += _noted(_standard_steps(FlowStep(number=0, do=_SCREEN)), None)
     for place, step in enumerate(flow.steps):
         following = (flow.steps[later] for later in range(place + 1, len(flow.steps)))
         answers = list(takewhile(lambda later: isinstance(later.do, AnswerDialog), following))
         steps = _allowed(exporter.standard(step, answers))
         dialogs = [answer.do for answer in answers if isinstance(answer.do, AnswerDialog)]
         preparations = _preparations(step, flow.steps[place - 1] if place else None, dialogs) if steps else ()
-        written += _noted([placed(step, raw) for raw in preparations], None)
+        written += _noted([_placed(step, raw) for raw in preparations], None)
         written += steps if _says_it_all(steps, step) else _noted(steps, step)
         written += _noted(_effects(step), None) if steps or isinstance(step.do, AnswerDialog) else []
     timeout = {"timeout": min(flow.timeout, MAX_TIMEOUT)} if flow.timeout else {}

@@ -27,10 +27,15 @@ _FEW_RECORDS = 2
 _SMALL_PAGE = 40
 _LONG_TEXT = 15
 _MAX_MESSAGES = 5
+_MAX_CHANGES = 50
+_MAX_LATER = 10
+_LATE_SECONDS = 5
 
 
 @dataclass
 class PageSummary:
+    """What a newly loaded page says about the step that led to it."""
+
     title: str = ""
     headings: list[str] = field(default_factory=list)
     messages: list[str] = field(default_factory=list)
@@ -61,61 +66,56 @@ def _is_message(element: Element) -> bool:
 
 def summarize_page(page: Inventory) -> PageSummary:
     """Of the top frame alone."""
-    gist = PageSummary()
+    summary = PageSummary()
     stack = [(page.elements[page.top.root], False)] if page.top else []
     while stack:
         element, in_data = stack.pop()
         if element.tag == "head":
-            gist.title = next((e.own_text for e in page.children(element) if e.tag == "title"), "")
+            summary.title = next((e.own_text for e in page.children(element) if e.tag == "title"), "")
         if element.tag in UNRENDERED_TAGS or element.interactive or element.id in page.hosted:
             continue
         if element.role in ROWS and element.visible and not in_data:
-            gist.records.append(row_text(page, element))
+            summary.records.append(row_text(page, element))
         in_data = in_data or element.role in _DATA_REGIONS
-        lines = _kind_of_line(gist, element, in_data=in_data) if element.visible else None
+        lines = _kind_of_line(summary, element, in_data=in_data) if element.visible else None
         if lines is not None and 0 < len(text := text_of(page, element)) <= _LONGEST:
             lines.append(text)
         elif element.role != "row":
             stack += [(child, in_data) for child in reversed(page.children(element))]
-    return gist
+    return summary
 
 
-def _kind_of_line(gist: PageSummary, element: Element, *, in_data: bool) -> list[str] | None:
+def _kind_of_line(summary: PageSummary, element: Element, *, in_data: bool) -> list[str] | None:
     if _is_message(element) and element.role != "row":
-        return gist.messages
+        return summary.messages
     if element.tag == "h1":
-        return gist.headings
+        return summary.headings
     is_label = element.tag == "label" or (not element.flags & Flag.BLOCK and element.tag == "a")
-    return gist.prose if element.own_text and not in_data and not is_label else None
+    return summary.prose if element.own_text and not in_data and not is_label else None
 
 
 def navigation_to(page: Inventory, before: Inventory | None, typed: Collection[str]) -> ExpectedNavigation:
     """On a page with much to say, only the heading and the messages are held to be the step's doing."""
-    gist, earlier = summarize_page(page), summarize_page(before) if before else PageSummary()
+    summary, earlier = summarize_page(page), summarize_page(before) if before else PageSummary()
     old = set(map(steady, [*earlier.lines, *earlier.records]))
 
     def new(lines: list[str]) -> list[str]:
         return [line for line in lines if steady(line) not in old]
 
-    messages, prose = new(gist.messages), new(gist.prose)
-    is_telling = len(page) <= _SMALL_PAGE or not (messages or new(gist.headings))
-    lines = [*messages[:_MAX_MESSAGES], *gist.headings[:2]]
+    messages, prose = new(summary.messages), new(summary.prose)
+    is_telling = len(page) <= _SMALL_PAGE or not (messages or new(summary.headings))
+    lines = [*messages[:_MAX_MESSAGES], *summary.headings[:2]]
     lines += prose if is_telling and len(prose) <= _FEW_LINES else []
     is_reloaded = before is not None and segments_of(before.url) == segments_of(page.url)
-    came = [row for row in new(gist.records) if is_reloaded or any(len(t) > 2 and t in row for t in typed)]
+    came = [row for row in new(summary.records) if is_reloaded or any(len(t) > 2 and t in row for t in typed)]
     lines += [row for row in came if len(came) <= _FEW_RECORDS and len(row) <= _LONGEST]
-    left = set(map(timeless, gist.records))
+    left = set(map(timeless, summary.records))
     gone = [row for row in earlier.records if timeless(row) not in left] if is_reloaded else []
-    is_removal = len(gone) <= _FEW_RECORDS and len(gist.records) < len(earlier.records)
-    troubles = sorted(trouble_words([gist.title, *gist.lines]))
+    is_removal = len(gone) <= _FEW_RECORDS and len(summary.records) < len(earlier.records)
+    troubles = sorted(trouble_words([summary.title, *summary.lines]))
     return ExpectedNavigation(
-        url=page.url, title=gist.title, troubles=troubles, lines=lines, gone=gone * is_removal
+        url=page.url, title=summary.title, troubles=troubles, lines=lines, gone=gone * is_removal
     )
-
-
-_MAX_CHANGES = 50
-_MAX_LATER = 10
-_LATE_SECONDS = 5
 
 
 def essence_of(diff: Diff) -> Diff:
@@ -126,6 +126,10 @@ def essence_of(diff: Diff) -> Diff:
     )
     counts = {group: size for group, size in diff.counts.items() if group in ("structure", "content")}
     return Diff(mutated=diff.mutated, structure=structure, content=content, counts=counts)
+
+
+def changes_in(diff: Diff | None) -> list[Change]:
+    return [*diff.structure, *diff.content] if diff else []
 
 
 def text_gained(change: Change) -> str:
@@ -159,7 +163,9 @@ def goes_somewhere(old: str, new: str) -> bool:
     return old.removesuffix("#") != new.removesuffix("#")
 
 
-def _arrival(before: Inventory | None, after: Inventory, typed: Collection[str] = ()) -> ExpectedNavigation:
+def _navigation(
+    before: Inventory | None, after: Inventory, typed: Collection[str] = ()
+) -> ExpectedNavigation:
     if before is after or after.top is None:
         return ExpectedNavigation(url=after.url)
     return navigation_to(after, before, typed)
@@ -180,19 +186,17 @@ def expected_of(
         and after
         and (before is not after or goes_somewhere(reply.navigation.from_, after.url))
     ):
-        expected.navigation = _arrival(before, after, typed)
+        expected.navigation = _navigation(before, after, typed)
     return expected
 
 
 def note_later(expected: Expected, since: ChangeLog, page: Inventory, diff: Diff | None) -> None:
     """Adds what the page did after the reply, which the next step may have depended on."""
     if page is not since.page or goes_somewhere(since.url, page.url):
-        expected.navigation, expected.diff = _arrival(since.page, page), None
+        expected.navigation, expected.diff = _navigation(since.page, page), None
     elif since.before:
         ticking = {loose(text_gained(change)) for change in (diff.ambient if diff else ())}
         later = compute_diff(since, {})
-        changes = [
-            c for c in later.structure + later.content if steady(c.before or "") != steady(c.after or "-")
-        ]
+        changes = [c for c in changes_in(later) if steady(c.before or "") != steady(c.after or "-")]
         texts = (text for text in map(text_gained, changes) if text and loose(text) not in ticking)
         expected.later = list(dict.fromkeys(texts))[:_MAX_LATER]

@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails, from_json
 from tabwarden.calls.arguments import validate
 from tabwarden.errors import Refused, TabwardenError
 from tabwarden.flows.model import (
+    REF_ARGUMENTS,
     CustomStep,
     EmulateNetwork,
     Expected,
@@ -55,6 +56,16 @@ from tabwarden.text import inert, quote, shorten, squeeze, suggest
 from tabwarden.tools.registry import TOOLS
 
 _NEW_TAB_PAGE = re.compile(r"about:blank|(chrome|edge)://new-?tab(-page)?/?")
+_SAME_FIELDS: dict[type[RecorderStep], Any] = {
+    RecorderScroll: ScrollTo,
+    RecorderEmulateNetworkConditions: EmulateNetwork,
+    RecorderWaitForElement: WaitForElement,
+    RecorderWaitForExpression: WaitForExpression,
+    RecorderCustomStep: CustomStep,
+}
+MAX_BYTES = 50_000_000
+MAX_STEPS = 50_000
+M = TypeVar("M", bound=BaseModel)
 
 
 def _act(action: str, **arguments: Any) -> ToolCall:
@@ -72,15 +83,6 @@ def _click(step: RecorderClick, held: list[str]) -> ToolCall:
 
 def _own_fields(step: RecorderStep) -> dict[str, Any]:
     return {name: value for name, value in step if name not in (*RecorderStep.model_fields, "selectors")}
-
-
-_SAME_FIELDS: dict[type[RecorderStep], Any] = {
-    RecorderScroll: ScrollTo,
-    RecorderEmulateNetworkConditions: EmulateNetwork,
-    RecorderWaitForElement: WaitForElement,
-    RecorderWaitForExpression: WaitForExpression,
-    RecorderCustomStep: CustomStep,
-}
 
 
 def _operation(step: RecorderStep, held: list[str]) -> Operation:
@@ -127,7 +129,7 @@ def held_after(step: RecorderStep, held: list[str]) -> list[str]:
 def flow_step(step: RecorderStep, number: int, held: list[str]) -> FlowStep:
     operation = _operation(step, held)
     events = [] if isinstance(operation, CustomStep) else step.asserted_events or []
-    arrivals = (ExpectedNavigation(url=event.url or "", title=event.title or "") for event in events)
+    navigations = (ExpectedNavigation(url=event.url or "", title=event.title or "") for event in events)
     is_main = step.target in (MAIN, "")
     return FlowStep(
         number=number,
@@ -135,19 +137,13 @@ def flow_step(step: RecorderStep, number: int, held: list[str]) -> FlowStep:
         tab=0 if is_main else None,
         url="" if is_main else step.target,
         target=_target(step, operation),
-        expect=Expected(navigation=next(arrivals, None)),
+        expect=Expected(navigation=next(navigations, None)),
         timeout=round(step.timeout) if step.timeout else None,
     )
 
 
-MAX_BYTES = 50_000_000
-MAX_STEPS = 50_000
-
-M = TypeVar("M", bound=BaseModel)
-
-
 class FormatError(Exception):
-    pass
+    """A mistake in a file, before its place is known."""
 
 
 def _explain(problem: ErrorDetails) -> str:
@@ -199,11 +195,7 @@ def _check(step: FlowStep) -> None:
         return
     if call.tool not in TOOLS:
         raise FormatError(f"there is no tool {quote(call.tool)}")
-    targets = {
-        "act": {"ref": step.target, "toRef": step.drop},
-        "tabs": {"toSelector": step.target, "fromSelector": step.source},
-    }
-    refs = {name: "e1" for name, target in targets.get(call.tool, {}).items() if target}
+    refs = {name: "e1" for part, name in REF_ARGUMENTS.get(call.tool, {}).items() if getattr(step, part)}
     try:
         checked = validate(TOOLS[call.tool].arguments, call.tool, refs | call.arguments).to_json()
     except Refused as refusal:

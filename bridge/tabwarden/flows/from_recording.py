@@ -12,7 +12,7 @@ from tabwarden.flows.targets import describe
 from tabwarden.flows.variables import entered
 from tabwarden.page.element import Element, parse_ref
 from tabwarden.page.inventory import ChangeLog, Inventory
-from tabwarden.policy.cards import Intent
+from tabwarden.policy.cards import CAUSED_BY, COPIED_FROM, READ_VERB, USE_VERB, Intent
 from tabwarden.protocol.events import LogEntry
 from tabwarden.reply import Dialog, Diff, Reply
 from tabwarden.session import events
@@ -24,7 +24,7 @@ _NAMING_THE_TARGET = ("ref", "selector", "fromRef", "toSelector")
 _SURFACES = frozenset({"canvas", "svg", "video", "img", "area", "html", "body"})
 
 
-def is_worth_repeating(tool: str, arguments: Mapping[str, Any]) -> bool:
+def _is_worth_repeating(tool: str, arguments: Mapping[str, Any]) -> bool:
     """A call that only looks, or only arranges the person's screen, leaves nothing for a later step."""
     action = arguments.get("action")
     match tool:
@@ -46,7 +46,7 @@ def is_worth_repeating(tool: str, arguments: Mapping[str, Any]) -> bool:
             return tool == "ask"
 
 
-def element_in(page: Inventory | None, ref: object) -> Element | None:
+def _element_in(page: Inventory | None, ref: object) -> Element | None:
     return page.elements.get(parse_ref(str(ref)) or 0) if page else None
 
 
@@ -61,17 +61,18 @@ def _is_about_the_point(element: Element) -> bool:
     return element.tag in _SURFACES or element.role == "slider" or not element.interactive
 
 
-def draft_step(
+def _draft_step(
     number: int, tool: str, intent: Intent, pages: Mapping[int, Inventory], typed: Collection[str]
 ) -> FlowStep:
+    """One recorded call as a step, while its page is still as the call found it."""
     given = intent.arguments
     if tool == "recorder":
         return FlowStep.model_validate(given["step"] | {"number": number})
     arguments = {name: value for name, value in given.items() if name not in _OF_THE_MOMENT}
     page = pages.get(intent.tab_id or 0)
     step = FlowStep(number=number, do=ToolCall(tool=tool), url=page.url if page else intent.url or "")
-    element = element_in(page, intent.target and intent.target.ref)
-    drop = element_in(page, arguments.get("toRef"))
+    element = _element_in(page, intent.target and intent.target.ref)
+    drop = _element_in(page, arguments.get("toRef"))
     is_aimed = arguments.get("action") == "type" or not arguments.keys().isdisjoint(_NAMING_THE_TARGET)
     if page and element and (is_aimed or ("x" in arguments and not _is_about_the_point(element))):
         step.target = _target(page, element, typed, by_text=arguments.get("action") != "scroll")
@@ -82,8 +83,8 @@ def draft_step(
         step.drop = _target(page, drop, typed)
         del arguments["toRef"]
     if "fromSelector" in arguments:
-        source_page = pages.get(source_tab_of(intent, pages) or 0)
-        if source_page and (source := element_in(source_page, arguments["fromSelector"])):
+        source_page = pages.get(_source_tab_of(intent, pages) or 0)
+        if source_page and (source := _element_in(source_page, arguments["fromSelector"])):
             step.source = _target(source_page, source, typed, by_text=False)
             del arguments["fromSelector"]
     step.do = ToolCall(tool=tool, arguments=arguments)
@@ -92,9 +93,9 @@ def draft_step(
     return step
 
 
-def source_tab_of(intent: Intent, pages: Mapping[int, Inventory]) -> int | None:
+def _source_tab_of(intent: Intent, pages: Mapping[int, Inventory]) -> int | None:
     """For a transfer. With no tab named, it was the agent's own, and the card gave its address."""
-    copied_from = next((fact.text for fact in intent.facts if fact.label == "copied from"), None)
+    copied_from = next((fact.text for fact in intent.facts if fact.label == COPIED_FROM), None)
     showing = (tab_id for tab_id, page in pages.items() if page.url == copied_from)
     return (intent.arguments.get("fromTab") or next(showing, None)) if copied_from else None
 
@@ -103,6 +104,7 @@ def source_tab_of(intent: Intent, pages: Mapping[int, Inventory]) -> int | None:
 class _Draft:
     """A call that is worth repeating, if it turns out to have run."""
 
+    tool: str
     intent: Intent
     step: FlowStep | None = None
     """None outside the range."""
@@ -119,6 +121,12 @@ class _Draft:
     """What its page has done since the reply."""
     vetoed: bool = False
     """A request that it set off was denied."""
+
+    @property
+    def leaves_page(self) -> bool:
+        return self.tool == "browse" or (
+            self.tool == "tabs" and self.intent.arguments.get("action") == "close"
+        )
 
     @property
     def is_kept(self) -> bool:
@@ -180,26 +188,26 @@ class _FlowBuilder:
 
     def _planned(self, event: events.StepPlanned) -> None:
         intent = event.intent
-        if event.tool == "write" and any(fact.label == "caused by" for fact in intent.facts):
+        if event.tool == "write" and any(fact.label == CAUSED_BY for fact in intent.facts):
             if cause := self._latest.get(intent.tab_id or 0):
                 self._behind_writes[event.step] = cause
-        elif intent.call_class == "visit" and intent.verb in ("read", "use"):
+        elif intent.call_class == "visit" and intent.verb in (USE_VERB, READ_VERB):
             return
-        elif is_worth_repeating(event.tool, intent.arguments):
+        elif _is_worth_repeating(event.tool, intent.arguments):
             self._draft(event.step, event.tool, intent)
         elif "steps" in intent.arguments:
-            self._drafts[event.step] = _Draft(intent)
+            self._drafts[event.step] = _Draft(event.tool, intent)
 
     def _draft(self, number: int, tool: str, intent: Intent) -> None:
-        draft = self._drafts[number] = _Draft(intent, page=self._pages.get(intent.tab_id or 0))
+        draft = self._drafts[number] = _Draft(tool, intent, page=self._pages.get(intent.tab_id or 0))
         if self._wants(number):
-            draft.step = draft_step(number, tool, intent, self._pages, self._typed)
-            draft.source_tab = source_tab_of(intent, self._pages)
+            draft.step = _draft_step(number, tool, intent, self._pages, self._typed)
+            draft.source_tab = _source_tab_of(intent, self._pages)
 
     def _draft_answer(self, number: int, intent: Intent, dialog: Dialog) -> None:
         tab_id = intent.tab_id or 0
         cause, page = self._latest.get(tab_id), self._pages.get(tab_id)
-        draft = self._drafts[number] = _Draft(intent, page=page, cause=cause)
+        draft = self._drafts[number] = _Draft("dialog", intent, page=page, cause=cause)
         # A range that ends on a click takes that click's dialog along.
         if self._wants(number) or (cause and cause.step and (cause.reply is None or cause.reply.dialog)):
             answer = AnswerDialog(type=dialog.type, message=dialog.message, accept=False)
@@ -212,7 +220,7 @@ class _FlowBuilder:
         if draft is None or (tab_id := draft.intent.tab_id) is None or self._latest.get(tab_id) is draft:
             return
         # A step that leaves a page needs nothing of it.
-        self._close(tab_id, is_awaited=draft.intent.verb not in ("browse", "close"))
+        self._close(tab_id, is_awaited=not draft.leaves_page)
         self._latest[tab_id] = draft
 
     def _close(self, tab_id: int, *, is_awaited: bool) -> None:
@@ -229,7 +237,7 @@ class _FlowBuilder:
             cause.vetoed = True
         draft = self._drafts.get(event.step)
         if draft and draft.step and isinstance(answer := draft.step.do, AnswerDialog):
-            answer.accept = event.outcome == "accepted"
+            answer.accept = event.outcome == events.DIALOG_ACCEPTED
             answer.text = MASK if answer.type == "login" and answer.accept else event.reply.value
             if draft.cause and event.reply.status == "denied":
                 draft.cause.vetoed = True
@@ -250,9 +258,9 @@ class _FlowBuilder:
         page = self._pages.get(tab_id or 0)
         if draft.source_tab:
             step.source_tab = self._number(draft.source_tab, step.number, self._pages[draft.source_tab].url)
-        if isinstance(step.do, ToolCall) and step.do.tool == "browse" and "url" in step.do.arguments:
+        if step.tool == "browse" and "url" in step.arguments:
             if tab_id not in self._numbers and self._numbers:
-                step.do.arguments["newTab"] = True
+                step.arguments["newTab"] = True
             step.tab = self._numbers.setdefault(tab_id or 0, len(self._numbers))
         elif tab_id is not None and draft.is_kept:
             step.tab = self._number(tab_id, step.number, step.url)
@@ -260,13 +268,13 @@ class _FlowBuilder:
         for popup in (reply.tabs or []) if reply.effect else []:
             step.expect.opens.append(self._numbers.setdefault(popup["tabId"], len(self._numbers)))
         if page and step.hints:
-            element = element_in(page, draft.intent.target and draft.intent.target.ref)
+            element = _element_in(page, draft.intent.target and draft.intent.target.ref)
             step.hints.shown = shown_by(page, draft.diff, element)
         if isinstance(text := entered(step), str):
             self._typed.add(text)
         if page and tab_id:
             self._latest.setdefault(tab_id, draft)
-            draft.since = ChangeLog(page) if draft.intent.verb != "ask" else None
+            draft.since = ChangeLog(page) if draft.tool != "ask" else None
         self._ran.append(draft)
 
     def _number(self, tab_id: int, number: int, url: str) -> int:
@@ -282,7 +290,7 @@ class _FlowBuilder:
         else:
             arguments = {"url": url or (tab.url if tab else "")} | ({"newTab": True} if place else {})
             opening = FlowStep(number=number, do=ToolCall(tool="browse", arguments=arguments), tab=place)
-            self._ran.append(_Draft(Intent(verb="browse", call_class="visit"), opening))
+            self._ran.append(_Draft("browse", Intent(verb="browse", call_class="visit"), opening))
         return place
 
     def flow(self, title: str) -> Flow:
@@ -299,7 +307,7 @@ class _FlowBuilder:
 
 
 def flow_from_events(history: Iterable[Event], title: str, steps: Container[int] | None = None) -> Flow:
-    distiller = _FlowBuilder(steps)
+    builder = _FlowBuilder(steps)
     for event in history:
-        distiller.read(event)
-    return distiller.flow(title)
+        builder.read(event)
+    return builder.flow(title)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, islice, takewhile
 from typing import Any
 
-from tabwarden.flows.effects import summarize_page
+from tabwarden.flows.effects import changes_in, summarize_page
 from tabwarden.flows.markup import (
     MAX_TEXT,
     REACH,
@@ -32,6 +32,24 @@ from tabwarden.tools.act.fields import BOOLEANS, matches_for
 
 _COMMON = 50
 """A text that occurs this often tells no row from another."""
+_Way = tuple[list[Lookup], list[Element]]
+"""A locator, and all that it matches in the frame."""
+_NATIVE = frozenset({
+    "a", "article", "aside", "button", "dialog", "fieldset", "form", "h1", "h2", "h3", "h4", "h5", "h6",
+    "img", "input", "li", "main", "nav", "option", "section", "select", "table", "td", "textarea", "th",
+    "tr",
+})  # fmt: skip
+_TEXT_LIKE = ("date", "time", "datetime-local", "month", "week", "color")
+_ROLES = frozenset({
+    "alert", "alertdialog", "article", "button", "cell", "checkbox", "columnheader", "combobox",
+    "complementary", "dialog", "form", "grid", "gridcell", "group", "heading", "img", "link", "listbox",
+    "listitem", "main", "menu", "menuitem", "menuitemcheckbox", "menuitemradio", "navigation", "option",
+    "radio", "radiogroup", "region", "row", "rowheader", "search", "searchbox", "slider", "spinbutton",
+    "status", "switch", "tab", "table", "tablist", "tabpanel", "textbox", "toolbar", "tree", "treeitem",
+})  # fmt: skip
+_TOGGLES = ("checkbox", "switch", "radio", "menuitemcheckbox")
+_MAX_SHOWN = 2
+_MAX_LOOKED_AT = 20
 
 
 def xpath_string(text: str) -> str:
@@ -46,7 +64,7 @@ def _is_plain(text: str) -> bool:
     return is_lasting(text) and "\\" not in text and ">>>" not in text
 
 
-class _Selecting:
+class _SelectorBuilder:
     def __init__(self, page: Inventory, element: Element) -> None:
         self.page, self.element = page, element
         self.index = FrameIndex.around(page, element)
@@ -126,7 +144,7 @@ def selectors_for(page: Inventory, element: Element) -> list[list[str]]:
     Puppeteer acts on whichever alternative matches first. So one that goes by position, and could match
     another element once rows have moved, is a last resort.
     """
-    ways = _Selecting(page, element)
+    ways = _SelectorBuilder(page, element)
     named, marked = list(ways.by_name()), list(islice(ways.by_attributes(), 2))
     worded = [] if named and marked else list(islice(chain(ways.by_xpath(), ways.by_text()), 1))
     has_twins = any(peer.name == element.name and peer.id != element.id for peer in ways.peers)
@@ -135,24 +153,6 @@ def selectors_for(page: Inventory, element: Element) -> list[list[str]]:
     # A name alone is too little, since a player's idea of it may differ by a space.
     needs_path = not found or (found == named and not row_of(page, element))
     return [[selector] for selector in found] + ([css_path(page, element)] if needs_path else [])
-
-
-_Way = tuple[list[Lookup], list[Element]]
-"""A locator, and all that it matches in the frame."""
-
-_NATIVE = frozenset({
-    "a", "article", "aside", "button", "dialog", "fieldset", "form", "h1", "h2", "h3", "h4", "h5", "h6",
-    "img", "input", "li", "main", "nav", "option", "section", "select", "table", "td", "textarea", "th",
-    "tr",
-})  # fmt: skip
-_TEXT_LIKE = ("date", "time", "datetime-local", "month", "week", "color")
-_ROLES = frozenset({
-    "alert", "alertdialog", "article", "button", "cell", "checkbox", "columnheader", "combobox",
-    "complementary", "dialog", "form", "grid", "gridcell", "group", "heading", "img", "link", "listbox",
-    "listitem", "main", "menu", "menuitem", "menuitemcheckbox", "menuitemradio", "navigation", "option",
-    "radio", "radiogroup", "region", "row", "rowheader", "search", "searchbox", "slider", "spinbutton",
-    "status", "switch", "tab", "table", "tablist", "tabpanel", "textbox", "toolbar", "tree", "treeitem",
-})  # fmt: skip
 
 
 def _role(element: Element) -> str:
@@ -165,7 +165,7 @@ def _role(element: Element) -> str:
     return role if role in _ROLES and (element.tag in _NATIVE or "role" in element.attrs) else ""
 
 
-class _Locating:
+class _LocatorBuilder:
     def __init__(self, page: Inventory, element: Element) -> None:
         self.page, self.element = page, element
         self.index = FrameIndex.around(page, element)
@@ -270,13 +270,8 @@ class _Locating:
 
 def locator_for(page: Inventory, element: Element) -> list[Lookup]:
     """The Playwright locator that a person would write, checked to match the element alone."""
-    own, host = next(_Locating(page, element).locators()), page.frame_of(element).host
+    own, host = next(_LocatorBuilder(page, element).locators()), page.frame_of(element).host
     return [*locator_for(page, page.elements[host]), Lookup(by="frame"), *own] if host else own
-
-
-_TOGGLES = ("checkbox", "switch", "radio", "menuitemcheckbox")
-_MAX_SHOWN = 2
-_MAX_LOOKED_AT = 20
 
 
 def _options(page: Inventory, element: Element) -> list[Element]:
@@ -298,6 +293,7 @@ def _choice(page: Inventory, option: Element) -> ChosenOption:
 def hints_before(
     page: Inventory, element: Element | None, drop: Element | None, arguments: dict[str, Any]
 ) -> Hints:
+    """Notes what the exports will need, while the recording's page is at hand."""
     hints = Hints(drop_locator=locator_for(page, drop) if drop else [])
     if element is None:
         return hints
@@ -330,10 +326,10 @@ def _speakers(page: Inventory, within: Element) -> Iterator[str]:
 
 def shown_by(page: Inventory, diff: Diff | None, element: Element | None) -> list[str]:
     """Texts that the step added, revealed or rewrote, in the frame in which it acted."""
-    changes = [*diff.structure, *diff.content] if diff else []
+    changes = changes_in(diff)
     if page.top and any(change.role == "document" for change in changes):
-        gist = summarize_page(page)
-        lines = "\n".join([*gist.messages, *gist.headings])
+        summary = summarize_page(page)
+        lines = "\n".join([*summary.messages, *summary.headings])
         texts = (text for text in _speakers(page, page.elements[page.top.root]) if text in lines)
         return list(islice(dict.fromkeys(texts), _MAX_LOOKED_AT))
     refs = (change.ref for change in changes if change.kind in ("added", "shown") or change.field == "text")

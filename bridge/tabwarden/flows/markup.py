@@ -14,6 +14,28 @@ from tabwarden.page.selectors import in_document
 from tabwarden.text import MASK
 
 _LARGEST_ROW = 300
+REACH = 8
+"""How many ancestors may say which of several like elements is meant."""
+MAX_TEXT = 80
+_MAX_ANCHORS = 8
+_TEST_IDS = ("data-testid", "data-test", "data-cy", "data-qa")
+_DESCRIPTIVE = (
+    "name",
+    "href",
+    "aria-label",
+    "placeholder",
+    "title",
+    "alt",
+    "type",
+    "role",
+    "contenteditable",
+)
+_IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z_-]*")
+"""With no digits, which usually count rows or come from a generator."""
+_INDEXED = re.compile(r"[-_.\[]\d\d?(?!\d)")
+"""As in name="rows-0-delete", which follows the position."""
+_CLOCK = re.compile(r"\d:\d\d|\d{4}-\d\d-\d\d|\d{6}|[0-9a-f]{8}")
+Attributes = dict[str, str]
 
 
 def _normalized(text: str) -> str:
@@ -26,7 +48,7 @@ def runs_of(element: Element) -> list[str]:
 
 
 class FrameIndex:
-    """Its lists are all in document order."""
+    """Finding a selector that matches one element alone means trying many. Lists are in document order."""
 
     def __init__(self, page: Inventory, root: Element) -> None:
         self.root = root
@@ -101,31 +123,6 @@ class FrameIndex:
                 return False
             is_inside |= stop > start
         return is_inside
-
-
-REACH = 8
-"""How many ancestors may say which of several like elements is meant."""
-MAX_TEXT = 80
-_MAX_ANCHORS = 8
-_TEST_IDS = ("data-testid", "data-test", "data-cy", "data-qa")
-_DESCRIPTIVE = (
-    "name",
-    "href",
-    "aria-label",
-    "placeholder",
-    "title",
-    "alt",
-    "type",
-    "role",
-    "contenteditable",
-)
-_IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z_-]*")
-"""With no digits, which usually count rows or come from a generator."""
-_INDEXED = re.compile(r"[-_.\[]\d\d?(?!\d)")
-"""As in name="rows-0-delete", which follows the position."""
-_CLOCK = re.compile(r"\d:\d\d|\d{4}-\d\d-\d\d|\d{6}|[0-9a-f]{8}")
-
-Attributes = dict[str, str]
 
 
 def is_lasting(text: str) -> bool:

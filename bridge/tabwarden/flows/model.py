@@ -11,6 +11,23 @@ from tabwarden.model import Model
 from tabwarden.reply import Diff, Effect
 from tabwarden.text import inert, quote, shorten
 
+CELL_BREAK = " · "
+REF_ARGUMENTS = {
+    "act": {"target": "ref", "drop": "toRef"},
+    "tabs": {"target": "toSelector", "source": "fromSelector"},
+}
+"""By tool: the argument that each of a step's targets stands for."""
+DialogType = Literal["alert", "confirm", "prompt", "beforeunload", "login"]
+Aspect = Literal["frame", "region", "label", "near", "href", "name", "value", "data-testid"]
+_OPERATIONS = {
+    "viewport": "set the viewport",
+    "network": "emulate a network",
+    "scroll": "scroll",
+    "element": "wait for",
+    "expression": "wait for an expression",
+}
+_TELLING = ("url", "history", "name", "key", "selector", "question", "direction")
+
 
 class Lookup(Model):
     """One call in a Playwright locator's chain."""
@@ -34,6 +51,8 @@ class ChosenOption(Model):
 
 
 class Hints(Model):
+    """What the exports need to know of a step's page. Replay itself uses none of it."""
+
     locator: list[Lookup] = Field(default_factory=list)
     drop_locator: list[Lookup] = Field(default_factory=list)
     choices: list[ChosenOption] = Field(default_factory=list)
@@ -50,12 +69,6 @@ class Hints(Model):
         """The part of the locator that leads into the element's frame."""
         ends = (place for place, lookup in enumerate(self.locator, 1) if lookup.by == "frame")
         return self.locator[: max(ends, default=0)]
-
-
-CELL_BREAK = " · "
-
-DialogType = Literal["alert", "confirm", "prompt", "beforeunload", "login"]
-Aspect = Literal["frame", "region", "label", "near", "href", "name", "value", "data-testid"]
 
 
 class Region(Model):
@@ -253,6 +266,19 @@ class FlowStep(Model):
     """Milliseconds to wait for its target and its effect."""
     hints: Hints | None = None
 
+    @property
+    def tool(self) -> str | None:
+        return self.do.tool if isinstance(self.do, ToolCall) else None
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return self.do.arguments if isinstance(self.do, ToolCall) else {}
+
+    @property
+    def act_action(self) -> str | None:
+        """What it does, if it is a call of `act`."""
+        return self.arguments.get("action") if self.tool == "act" else None
+
 
 class Flow(Model):
     title: str
@@ -261,16 +287,6 @@ class Flow(Model):
     """For each step that has none of its own."""
     left_out: list[int] = Field(default_factory=list)
     """The recording's steps that were denied, were refused, failed or never ended."""
-
-
-_OPERATIONS = {
-    "viewport": "set the viewport",
-    "network": "emulate a network",
-    "scroll": "scroll",
-    "element": "wait for",
-    "expression": "wait for an expression",
-}
-_TELLING = ("url", "history", "name", "key", "selector", "question", "direction")
 
 
 def target_in_words(target: Target, *, with_place: bool = False) -> str:

@@ -28,6 +28,7 @@ _SILENT = frozenset({
 
 
 def key_name(text: str) -> str:
+    """As KeyboardEvent.key has it. A file may also use Puppeteer's codes."""
     if code := _CODE.fullmatch(text):
         return code[1].lower() if code[1] else code[2] or code[3]
     if text in _SILENT or (len(text) == 1 and text.isprintable()):
@@ -45,6 +46,11 @@ def stroke_of(key: str, modifiers: list[str]) -> Stroke:
     if key in _SILENT:
         return Stroke(key=key, code=key, modifiers=bits_of(modifiers))
     return parse_key(key, modifiers)
+
+
+def modifiers_held(arguments: dict[str, Any]) -> list[str]:
+    """The keys that an `act` holds down while it clicks."""
+    return [key for key, name in MODIFIERS.items() if name in arguments.get("modifiers", ())]
 
 
 def keys_pressed(arguments: dict[str, Any]) -> list[str]:
@@ -84,6 +90,8 @@ Pixels = Annotated[float, Field(ge=1, le=10_000)]
 
 
 class _Part(Model):
+    """Like Chrome, it ignores keys that it does not know."""
+
     model_config = ConfigDict(strict=True, allow_inf_nan=False)
 
 
@@ -205,6 +213,8 @@ NOTE_VERSION = 1
 
 
 class Note(Model):
+    """Our own `customStep`, which says in full what the standard steps just before it stand for."""
+
     version: int
     replaces: int = Field(0, ge=0)
     """How many of the steps before it."""

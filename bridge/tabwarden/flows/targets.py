@@ -1,4 +1,4 @@
-"""Finds the element that a target means. It would rather find none than another record's.
+"""Describes a recorded element by what it means, and finds it again: rather none than another record's.
 
 Names and rows are compared as written, then without times and tokens, then without ids: each only as far as
 the target's `leeway` says that this still told it apart when it was recorded.
@@ -19,6 +19,8 @@ from tabwarden.page.inventory import Inventory
 
 READINGS: tuple[Callable[[str], str], ...] = (timeless, steady, loose)
 _LONGEST_NAME = 200
+_KEPT_ATTRS = ("id", "name", "type", "href", "placeholder", "data-testid")
+_OTHERS = 8
 
 
 def words_of(page: Inventory, element: Element) -> str:
@@ -166,10 +168,6 @@ def _choose(page: Inventory, target: Target, found: list[Element]) -> list[Eleme
     destinations = {element.attrs.get("href", "#") for element in found}
     is_one_link = len(destinations) == 1 and not min(destinations).startswith(("#", "javascript:"))
     return found[:1] if is_one_link else found
-
-
-_KEPT_ATTRS = ("id", "name", "type", "href", "placeholder", "data-testid")
-_OTHERS = 8
 
 
 def describe(

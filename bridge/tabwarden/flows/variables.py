@@ -39,9 +39,8 @@ def entered(step: FlowStep) -> Any:
     """What the step types or chooses, or None."""
     if isinstance(step.do, AnswerDialog):
         return step.do.text
-    if isinstance(step.do, ToolCall) and step.do.tool == "act":
-        return step.do.arguments.get(_ENTERED.get(str(step.do.arguments.get("action")), ""))
-    return None
+    argument = _ENTERED.get(str(step.act_action))
+    return step.arguments.get(argument) if argument else None
 
 
 def _enter(step: FlowStep, value: Any) -> None:

@@ -12,6 +12,14 @@ from tabwarden.text import inert, quote
 
 CardKind = Literal["action", "dialog", "write", "question"]
 
+# Recordings keep these words, and flows are built by them. Rewording one needs a new recording format.
+CAUSED_BY = "caused by"
+"""The label of the fact that a write has if a step set it off."""
+COPIED_FROM = "copied from"
+"""The label of the fact that gives the address from which a transfer takes its text."""
+USE_VERB, READ_VERB = "use", "read"
+"""The verbs of the visits that a call turns out to need: to use a tab or a site, and to read a page."""
+
 
 class Fact(Model):
     """One line of a card: something that the bridge measured, or an argument that will be used."""

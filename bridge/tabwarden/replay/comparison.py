@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from tabwarden.flows.effects import PageSummary, text_gained
+from tabwarden.flows.effects import PageSummary, changes_in, text_gained
 from tabwarden.flows.model import Expected, ExpectedNavigation
 from tabwarden.flows.similarity import new_trouble, same_address, says, steady, turns_to_nothing
 from tabwarden.page.diff import line_of
@@ -45,10 +45,6 @@ class Mismatch:
     problem: str
     is_final: bool = False
     """Waiting would not mend it."""
-
-
-def changes_in(diff: Diff | None) -> list[Change]:
-    return [*diff.structure, *diff.content] if diff else []
 
 
 def result_text(value: object) -> str:

@@ -2,10 +2,17 @@
 
 import time
 
-from tabwarden.flows.effects import essence_of, goes_somewhere, http_errors_in, summarize_page, text_gained
+from tabwarden.flows.effects import (
+    changes_in,
+    essence_of,
+    goes_somewhere,
+    http_errors_in,
+    summarize_page,
+    text_gained,
+)
 from tabwarden.flows.model import Expected
 from tabwarden.page.diff import compute_diff
-from tabwarden.replay.comparison import Comparison, Observed, changes_in, contrast
+from tabwarden.replay.comparison import Comparison, Observed, contrast
 from tabwarden.replay.session import Diverged, ReplaySession
 from tabwarden.replay.substitutions import Substitutions
 from tabwarden.reply import Diff, Reply

@@ -162,7 +162,7 @@ class StepFinished(BaseEvent):
     step: int
     reply: Reply
     outcome: str
-    """A word or two for the timeline: "confirmed", "3 hits", "refused: stale"."""
+    """A word or two for the timeline: "confirmed", "3 hits", "refused: stale". See DIALOG_ACCEPTED."""
     diff: Diff | None = None
     """In full. The reply is recorded without its own, shorter copy."""
     denied_by: str | None = None
@@ -202,5 +202,7 @@ CAUGHT_UP = '{"kind":"caught_up"}'
 OPERATOR = "operator"
 """The agent of the console's own calls."""
 REPLAY_AGENT = "replay"
+DIALOG_ACCEPTED, DIALOG_DISMISSED = "accepted", "dismissed"
+"""The outcomes of a dialog's step. Nothing else in a recording has the answer, unless a card gave it."""
 POLICY_FILE = "policy.toml"
 """The tool of a step that edits the policy."""

@@ -15,7 +15,7 @@ from tabwarden.errors import Failed, Refused
 from tabwarden.page import reading
 from tabwarden.page.element import Flag
 from tabwarden.page.inventory import Frame
-from tabwarden.policy.cards import Fact, Intent
+from tabwarden.policy.cards import COPIED_FROM, Fact, Intent
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.session.events import Tab
@@ -295,7 +295,7 @@ async def _prepare_transfer(call: ToolContext, arguments: TabsArguments) -> Prep
     text = await _text_to_transfer(source, arguments)
     typing = {"action": "type", "tabId": arguments.to_tab or arguments.tab_id, "ref": arguments.to_selector}
     prepared = await prepare_act(call, ActArguments.model_validate(typing | {"text": text}))
-    prepared.intent.facts.insert(0, Fact(label="copied from", text=source.page.url))
+    prepared.intent.facts.insert(0, Fact(label=COPIED_FROM, text=source.page.url))
     prepared.intent.arguments = arguments.given()
     return prepared
 

@@ -9,7 +9,7 @@ from tabwarden.calls.call import ToolContext
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.plans import Outcome, PreparedCall, VisitNeeded
 from tabwarden.errors import Failed, LinkLost, Refused
-from tabwarden.policy.cards import Fact, Intent
+from tabwarden.policy.cards import USE_VERB, Fact, Intent
 from tabwarden.policy.sites import BLANK, complete_url
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.text import MASK, count, fitting, quote
@@ -36,7 +36,9 @@ async def _cookie_address(call: ToolContext, arguments: DebugArguments) -> str:
         raise Refused("invalid", "A blank page has no cookies. Give a `url`.")
     if not desk.lets_in(call.agent, url):
         facts = [Fact(label="new site", text=f"{site} stays allowed for this session")]
-        intent = Intent(verb="use", subject=site, call_class="visit", url=url, facts=facts, why=arguments.why)
+        intent = Intent(
+            verb=USE_VERB, subject=site, call_class="visit", url=url, facts=facts, why=arguments.why
+        )
         raise VisitNeeded(intent, lambda: desk.sites.add(site))
     return url
 
