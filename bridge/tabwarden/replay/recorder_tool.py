@@ -1,6 +1,5 @@
 """The Recorder steps that no listed tool does. They are calls like any other, so they meet the gate."""
 
-import asyncio
 import operator
 import time
 from collections.abc import Awaitable, Callable
@@ -29,6 +28,7 @@ from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Intent
 from tabwarden.policy.modes import CallClass
+from tabwarden.polling import async_attempts
 from tabwarden.replay.resolver import alternatives, frame_for, select
 from tabwarden.reply import Reply
 from tabwarden.text import MASK, count, quote
@@ -70,8 +70,7 @@ def _named(target: Target) -> str:
 
 
 async def _until_clear(call: ToolContext, view: View, step: FlowStep, obstacle: Obstacle) -> View:
-    deadline = time.monotonic() + _seconds(step)
-    while True:
+    async for _ in async_attempts(_seconds(step), _POLL_SECONDS):
         try:
             view = await call.view(view.tab_id, sweep=True)
             frame = frame_for(view.page, step.target, _frame_url(step))
@@ -84,10 +83,8 @@ async def _until_clear(call: ToolContext, view: View, step: FlowStep, obstacle: 
             if refusal.reason not in ("stale", "unavailable"):
                 raise
             amiss = str(refusal).rstrip(".")
-        if time.monotonic() > deadline:
-            raise Failed(f"Timed out after {_seconds(step):g} s: {amiss}.")
         call.end_turn()
-        await asyncio.sleep(_POLL_SECONDS)
+    raise Failed(f"Timed out after {_seconds(step):g} s: {amiss}.")
 
 
 def _is_within(wanted: Any, actual: Any) -> bool:

@@ -1,7 +1,6 @@
 """The recording: one SQLite file of events for each session."""
 
 import sqlite3
-import time
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple, Self
 from pydantic import ValidationError
 
 from tabwarden.errors import TabwardenError
+from tabwarden.polling import attempts
 from tabwarden.session.events import (
     EVENT,
     CardClosed,
@@ -145,15 +145,13 @@ class Journal:
 
 def _seal(database: sqlite3.Connection) -> None:
     """Folds the log into the file, which then stands alone. If that fails, it reads like a killed session."""
-    deadline = time.monotonic() + _SEAL_SECONDS
-    while time.monotonic() < deadline:
+    for _ in attempts(_SEAL_SECONDS, pause=0.02):
         try:
             database.execute("PRAGMA journal_mode = DELETE")
             return
         except sqlite3.Error as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                 return
-            time.sleep(0.02)
     with suppress(sqlite3.Error):
         database.execute("PRAGMA wal_checkpoint")
 

@@ -1,7 +1,6 @@
 """What each route offers: its tools, and the controls that a person has."""
 
 import json
-import time
 from collections import defaultdict
 from urllib.parse import urlsplit, urlunsplit
 
@@ -12,6 +11,7 @@ from tabwarden.model import Model
 from tabwarden.page_tool import Mechanism, PageTool
 from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.sites import origin_of
+from tabwarden.polling import attempts
 from tabwarden.protocol.events import LogEntry
 from tabwarden.reply import Hit
 from tabwarden.text import inert, quote
@@ -172,9 +172,9 @@ class Routes:
         """Takes the tool's set-up steps, and gives the page time to offer it."""
         self._untouched = None
         self._driver.prepare(self._manifest, entry.setup)
-        deadline = time.monotonic() + self._manifest.patience
-        while not (listing := self._list(entry.route)).named(entry.name) and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
+        for _ in attempts(self._manifest.patience, _POLL_SECONDS):
+            if (listing := self._list(entry.route)).named(entry.name):
+                break
         return listing
 
     def new_controls(self, path: str) -> list[Control]:

@@ -1,9 +1,9 @@
 """Reads the state that a tool should change, or leave alone, without asking the tool."""
 
-import time
 from typing import Any
 
 from tabwarden.json_values import parse_json
+from tabwarden.polling import attempts
 from tabwarden.reply import Hit
 from tabwarden.text import quote, squeeze
 from tabwarden.verify.checks import Readings, at_path, unmet
@@ -27,9 +27,9 @@ class Observer:
 
     def await_expected(self, tool: ToolEntry, before: Readings) -> Readings:
         """The first readings in which the expected state holds, or the last before time runs out."""
-        deadline = time.monotonic() + self._manifest.patience
-        while unmet(tool, before, after := self.read(tool)) and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
+        for _ in attempts(self._manifest.patience, _POLL_SECONDS):
+            if not unmet(tool, before, after := self.read(tool)):
+                break
         return after
 
     def _fresh_tab(self, url: str) -> int:

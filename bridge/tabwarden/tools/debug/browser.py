@@ -1,6 +1,5 @@
 """Cookies, the clipboard and restarts. They reach beyond the agent's tabs, so even a read is a commit."""
 
-import asyncio
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -11,6 +10,7 @@ from tabwarden.calls.plans import Outcome, PreparedCall, VisitNeeded
 from tabwarden.errors import Failed, LinkLost, Refused
 from tabwarden.policy.cards import USE_VERB, Fact, Intent
 from tabwarden.policy.sites import BLANK, complete_url
+from tabwarden.polling import async_attempts
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.text import MASK, count, fitting, quote
 from tabwarden.tools.debug.arguments import MAX_CLIPBOARD, DebugArguments
@@ -117,14 +117,11 @@ async def _reload(hub: Hub, seconds: float) -> Outcome:
     bound = {agent: agent.tab_id for agent in [hub.agents.operator, *hub.agents.all]}
     with suppress(LinkLost):
         await hub.link.request("reloadExtension")
-    try:
-        async with asyncio.timeout(seconds):
-            while browser.run == run:
-                await asyncio.sleep(_POLL_SECONDS)
-    except TimeoutError:
-        raise Failed(
-            "The extension has not come back. Ask the person to check chrome://extensions."
-        ) from None
+    async for _ in async_attempts(seconds, _POLL_SECONDS):
+        if browser.run != run:
+            break
+    else:
+        raise Failed("The extension has not come back. Ask the person to check chrome://extensions.")
     # To the bridge, a reloaded extension is a new browser in which nobody holds anything.
     for tab_id in holders.keys() & browser.tabs.keys():
         holders[tab_id].tabs.add(tab_id)
