@@ -67,9 +67,8 @@ class ExcerptEntry:
         verdict, tone = verdict_of(step)
         if not step.result and not live:
             verdict, tone = "never ran", "muted"
-        return cls(
-            step, history[0].seq, [Asked(card, closings.get(card.id)) for card in cards], verdict, tone
-        )
+        asked = [Asked(card, closings.get(card.id)) for card in cards]
+        return cls(step, history[0].seq, asked, verdict, tone)
 
     @property
     def denied_by(self) -> str | None:

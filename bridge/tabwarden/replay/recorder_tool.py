@@ -29,6 +29,8 @@ from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Intent
 from tabwarden.policy.modes import CallClass
 from tabwarden.polling import async_attempts
+from tabwarden.protocol.commands import DeviceMetrics, Emulate, NetworkConditions, ScreenAngle
+from tabwarden.protocol.page import NextFrame, Properties, ScrollExactly
 from tabwarden.replay.resolver import alternatives, frame_for, select
 from tabwarden.reply import Reply
 from tabwarden.text import MASK, count, quote
@@ -99,7 +101,7 @@ async def _mismatch(view: View, element: Element, wait: WaitForElement) -> str:
         if (actual := element.attrs.get(name, element.attrs.get(name.lower()))) != value:
             return f"its attribute {quote(name)} is {'missing' if actual is None else quote(actual)}"
     if wait.properties:
-        found = (await view.mirror.ask_about(element, "properties", wanted=wait.properties))["value"]
+        found = (await view.mirror.ask_about(element, Properties(wanted=wait.properties))).value
         for name, value in wait.properties.items():
             if not _is_within(value, found.get(name)):
                 return f"its property {quote(name)} is {quote(str(found.get(name, 'undefined')))}"
@@ -139,8 +141,9 @@ async def _prepare_scroll(
         found = await select(view, target, _frame_url(step))
         if len(found) != 1:
             return f"{_named(target)} matches {count(len(found), 'element')}"
-        await view.mirror.ask_about(found[0], "scrollExactly", left=to.x, top=to.y)
-        await view.mirror.ask_about(found[0], "nextFrame")
+        frame = view.page.frame_of(found[0])
+        await view.mirror.ask_about(found[0], ScrollExactly(left=to.x, top=to.y))
+        await view.mirror.ask(frame, NextFrame())
         return ""
 
     async def run(view: View) -> Outcome:
@@ -248,7 +251,7 @@ async def _prepare_key(call: ToolContext, arguments: RecorderArguments, move: Mo
 
 
 async def _prepare_emulation(
-    call: ToolContext, tab_id: int | None, subject: str, call_class: CallClass, **settings: object
+    call: ToolContext, tab_id: int | None, subject: str, call_class: CallClass, command: Emulate
 ) -> PreparedCall:
     """Most files set the screen before they go anywhere, so this may have to open the tab."""
     hub, agent = call.hub, call.agent
@@ -260,7 +263,7 @@ async def _prepare_emulation(
             agent.tab_id = await hub.agents.open_tab(agent)
             agent.tabs.add(agent.tab_id)
         mirror = await call.take_turn(await call.tab(tab_id))
-        await mirror.request("emulate", **settings)
+        await mirror.send(command)
         return Outcome(Reply(text=f"The tab now has {subject}."), "emulated")
 
     return PreparedCall(
@@ -270,28 +273,29 @@ async def _prepare_emulation(
 
 async def _prepare_viewport(call: ToolContext, tab_id: int | None, viewport: SetViewport) -> PreparedCall:
     kind, angle = ("landscapePrimary", 90) if viewport.is_landscape else ("portraitPrimary", 0)
-    screen = {
-        "width": viewport.width,
-        "height": viewport.height,
-        "deviceScaleFactor": viewport.device_scale_factor,
-        "mobile": viewport.is_mobile,
-        "screenOrientation": {"type": kind, "angle": angle},
-    }
+    screen = DeviceMetrics(
+        width=viewport.width,
+        height=viewport.height,
+        device_scale_factor=viewport.device_scale_factor,
+        mobile=viewport.is_mobile,
+        screen_orientation=ScreenAngle(type=kind, angle=angle),
+    )
     subject = f"a viewport of {viewport.width}×{viewport.height}"
-    return await _prepare_emulation(call, tab_id, subject, "read", screen=screen, touch=viewport.has_touch)
+    command = Emulate(screen=screen, touch=viewport.has_touch)
+    return await _prepare_emulation(call, tab_id, subject, "read", command)
 
 
 async def _prepare_network(call: ToolContext, tab_id: int | None, line: EmulateNetwork) -> PreparedCall:
     is_offline = not line.download and not line.upload
-    network = {
-        "offline": is_offline,
-        "latency": line.latency,
-        "downloadThroughput": line.download,
-        "uploadThroughput": line.upload,
-    }
+    network = NetworkConditions(
+        offline=is_offline,
+        latency=line.latency,
+        download_throughput=line.download,
+        upload_throughput=line.upload,
+    )
     speed = f" and {line.download:,.0f} bytes a second" if line.download > 0 else ""
     subject = "no network" if is_offline else f"a network with {line.latency:g} ms of latency{speed}"
-    return await _prepare_emulation(call, tab_id, subject, "input", network=network)
+    return await _prepare_emulation(call, tab_id, subject, "input", Emulate(network=network))
 
 
 async def _prepare(call: ToolContext, arguments: RecorderArguments) -> PreparedCall:

@@ -11,6 +11,8 @@ from tabwarden.page.element import Element
 from tabwarden.page.hits import hit_for, line_for
 from tabwarden.page.inventory import Frame, Inventory
 from tabwarden.page.selectors import chain_of
+from tabwarden.protocol.commands import BoxOf
+from tabwarden.protocol.page import RevealPoint
 from tabwarden.replay.progress import Divergence
 from tabwarden.replay.session import Diverged, ReplaySession
 from tabwarden.replay.substitutions import Substitutions
@@ -67,8 +69,8 @@ async def point_of(
     """Where in the tab to press, or None if any point of the element is as good as another."""
     if offset is None or not element.visible or not _depends_on_the_point(view.page, element):
         return None
-    await view.mirror.ask_about(element, "reveal", x=offset[0], y=offset[1])
-    left, top, width, height = await view.mirror.request("boxOf", **view.mirror.address(element))
+    await view.mirror.ask_about(element, RevealPoint(x=offset[0], y=offset[1]))
+    left, top, width, height = await view.mirror.send(BoxOf(target=view.mirror.address_of(element)))
     return (left + offset[0], top + offset[1]) if 0 <= offset[0] < width and 0 <= offset[1] < height else None
 
 

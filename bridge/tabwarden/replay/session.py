@@ -12,6 +12,7 @@ from tabwarden.calls.plans import Tool
 from tabwarden.calls.view import View
 from tabwarden.errors import CallError
 from tabwarden.policy.cards import Decision
+from tabwarden.protocol.commands import FlushLog
 from tabwarden.replay.progress import Divergence
 from tabwarden.reply import Reply
 from tabwarden.session.events import REPLAY_AGENT
@@ -119,7 +120,7 @@ class ReplaySession:
 
     async def flush_log(self, tab_id: int) -> None:
         with suppress(CallError):
-            await self.hub.link.request("flushLog", tab_id=tab_id)
+            await self.hub.link.send(FlushLog(tab_id=tab_id))
 
     def leave(self) -> None:
         self.deny_cards("The replay was stopped.")
