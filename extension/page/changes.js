@@ -2,7 +2,7 @@
 const Changes = (() => {
   /** Attributes that can change what the elements below them are. */
   const INHERITED = /^(disabled|aria-disabled|role|contenteditable|open)$/;
-  const STIRRING_EVENTS = [
+  const DIRTYING_EVENTS = [
     "input",
     "change",
     "focusin",
@@ -15,18 +15,18 @@ const Changes = (() => {
   const MAX_CONTROL_TEXT = 200;
 
   /** @returns {Pending} */
-  const nothing = () => ({ elements: new Set(), subtrees: new Set(), restyled: new Set(), stirred: false });
+  const nothing = () => ({ elements: new Set(), subtrees: new Set(), restyled: new Set(), dirty: false });
   let pending = nothing();
   /** @type {AbortController | null} */
   let watching = null;
   let scrolls = 0;
   const observer = new MutationObserver(absorb);
 
-  function stir() {
-    if (pending.stirred) return;
-    pending.stirred = true;
+  function markDirty() {
+    if (pending.dirty) return;
+    pending.dirty = true;
     // The id is gone once the extension has been reloaded or removed.
-    if (chrome.runtime?.id) chrome.runtime.sendMessage("stirred").catch(stop);
+    if (chrome.runtime?.id) chrome.runtime.sendMessage("dirty").catch(stop);
     else stop();
   }
 
@@ -58,7 +58,7 @@ const Changes = (() => {
     }
     if (!records.length) return;
     Causes.noteBeat(touched);
-    stir();
+    markDirty();
   }
 
   const countScroll = () => scrolls++;
@@ -79,8 +79,9 @@ const Changes = (() => {
     if (watching) return;
     watching = new AbortController();
     const options = { capture: true, passive: true, signal: watching.signal };
-    for (const type of [...STIRRING_EVENTS, "resize", "hashchange"]) addEventListener(type, stir, options);
-    document.addEventListener("load", stir, options);
+    for (const type of [...DIRTYING_EVENTS, "resize", "hashchange"])
+      addEventListener(type, markDirty, options);
+    document.addEventListener("load", markDirty, options);
     for (const type of ["pointerdown", "keydown"]) addEventListener(type, noteTouch, options);
     observe(document);
     Causes.startWatching();

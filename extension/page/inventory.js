@@ -163,8 +163,8 @@ const Inventory = (() => {
       for (const child of entry.children) pending.elements.add(child.element);
     };
     const small = entries.size <= SMALL_PAGE;
-    const restyled = !stamp || stamp.style !== sweptAt || (small && pending.stirred);
-    if (small || (restyled && (sweep || pending.stirred))) {
+    const restyled = !stamp || stamp.style !== sweptAt || (small && pending.dirty);
+    if (small || (restyled && (sweep || pending.dirty))) {
       sweptAt = stamp?.style;
       for (const entry of entries.values()) {
         const { element } = entry;

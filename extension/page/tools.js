@@ -1,4 +1,4 @@
-/** The page's WebMCP tools: asks worker/model-context.js in the page's world, and adds what forms say. */
+/** The page's WebMCP tools: asks worker/tools/model-context.js in the page's world, and adds what forms say. */
 const PageTools = (() => {
   const [FORM_ROUND_MS, FORM_MS] = [20, 500];
   /** Less than the worker gives this frame. */
@@ -17,8 +17,8 @@ const PageTools = (() => {
   /** @type {Promise<unknown>} */
   let outcome = Promise.resolve(null);
 
-  function stir() {
-    if (chrome.runtime?.id) chrome.runtime.sendMessage("stirred").catch(() => {});
+  function markDirty() {
+    if (chrome.runtime?.id) chrome.runtime.sendMessage("dirty").catch(() => {});
   }
 
   /** Null if nothing listens, as after document.open(). @param {string} op @param {object} args @returns {Promise<any>} */
@@ -77,7 +77,7 @@ const PageTools = (() => {
   /** Never fails, so that no page can spoil a sync. @param {string} document Its id, which the page cannot guess. @param {boolean} thorough */
   function look(document, thorough) {
     channel = document;
-    addEventListener(`${channel}:changed`, stir);
+    addEventListener(`${channel}:changed`, markDirty);
     return isOverdue ? unanswered() : inTime(list(thorough).catch(() => null));
   }
 
@@ -100,7 +100,7 @@ const PageTools = (() => {
       }, PATIENCE_MS);
       listing.then((report) => {
         clearTimeout(timer);
-        if (isOverdue) stir();
+        if (isOverdue) markDirty();
         [latest, isOverdue] = [report, false];
         resolve(report);
       });
@@ -116,7 +116,7 @@ const PageTools = (() => {
     ]);
     const submitter = fields.find((field) => /^(submit|image)$/.test(field.type));
     const secrets = fields.filter(Secrets.holdsOne).map((field) => field.name);
-    return { form: Stakes.submissionOf(/** @type {HTMLFormElement} */ (form), submitter), secrets };
+    return { form: TargetDetails.submissionOf(/** @type {HTMLFormElement} */ (form), submitter), secrets };
   }
 
   /** @type {Record<string, (args: any) => unknown>} */

@@ -82,7 +82,7 @@ interface Pending {
   elements: Set<Element>;
   subtrees: Set<Element>;
   restyled: Set<Element>;
-  stirred: boolean;
+  dirty: boolean;
 }
 
 /** The times at which a group of elements changed, outside any input event. */

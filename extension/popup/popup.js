@@ -22,12 +22,13 @@ const WORDING = {
 const part = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 async function draw() {
-  /** @type {{link?: {state: string, detail: string}, held?: unknown[]}} */
-  const { link = { state: "searching", detail: "its port" }, held = [] } = await chrome.storage.session.get();
+  /** @type {{link?: {state: string, detail: string}, attached?: unknown[]}} */
+  const { link = { state: "searching", detail: "its port" }, attached = [] } =
+    await chrome.storage.session.get();
   const { stopped } = await chrome.storage.local.get("stopped");
   const state = stopped ? "stopped" : link.state;
   document.body.dataset.state = state;
-  [part("state").textContent, part("advice").textContent] = WORDING[state](link.detail, held.length);
+  [part("state").textContent, part("advice").textContent] = WORDING[state](link.detail, attached.length);
   part("switch").textContent = stopped ? "Resume" : "Stop all agents";
 }
 

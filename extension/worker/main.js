@@ -1,16 +1,16 @@
 /** The service worker. Chrome may end it at any time, so every listener is added as it starts. */
-import { followBlocking } from "./blocking.js";
-import { commands, setWards } from "./commands.js";
-import { followDebugger } from "./debugger-events.js";
-import { held, releaseAll, restored } from "./held.js";
-import { notify, startLink } from "./link.js";
-import { followNavigation } from "./navigation.js";
-import { dropOrphans } from "./orphans.js";
+import { followBlocking } from "./interception/blocking.js";
+import { dropOrphans, setInterception } from "./interception/setup.js";
+import { dropWrites } from "./interception/writes.js";
+import { commands } from "./link/commands.js";
+import { notify, startLink } from "./link/socket.js";
 import { screen } from "./secrets/redaction.js";
 import { keepFields } from "./secrets/vault.js";
-import { allTabs, followTabs } from "./tabs.js";
-import { followToolLists, forgetToldTools } from "./tool-lists.js";
-import { dropWrites } from "./writes.js";
+import { attachedTabs, releaseAll, restored } from "./tabs/attached.js";
+import { followDebugger } from "./tabs/debugger-events.js";
+import { followNavigation } from "./tabs/navigation.js";
+import { allTabs, followTabs } from "./tabs/tabs.js";
+import { followToolLists, forgetToldTools } from "./tools/page-tools.js";
 
 /** Detaching loses an open dialog, so tabs are kept through a short loss of the link. */
 const RELEASE_MS = 10_000;
@@ -20,7 +20,7 @@ let releasing;
 
 async function letGo() {
   await releaseAll();
-  await setWards({ hold: false, block: false, exempt: [] });
+  await setInterception({ hold: false, block: false, exempt: [] });
 }
 
 function browserName() {
@@ -41,7 +41,7 @@ async function greet(session) {
   // Session storage ends with the browser, so `run` tells the bridge when tab ids start over.
   const run = stored.run ?? crypto.randomUUID();
   await chrome.storage.session.set({ session, run });
-  const dialogs = [...held.values()]
+  const dialogs = [...attachedTabs.values()]
     .filter((tab) => tab.dialog)
     .map((tab) => ({ tabId: tab.id, dialog: tab.dialog }));
   return {
@@ -61,13 +61,17 @@ function lost(stopped) {
 }
 
 chrome.runtime.onMessage.addListener((message, { tab, documentId = "" }) => {
-  const source = held.get(tab?.id ?? -1);
+  const source = attachedTabs.get(tab?.id ?? -1);
   if (source && message.secrets) keepFields(source.id, documentId, message.secrets);
   // During an action, input is the agent's own.
   if (!source || (message === "touched" && source.watch)) return;
-  if (message === "stirred") source.stirred = true;
-  if (message === "touched") source.touchedAt = Date.now();
-  if (message === "touched" || message === "stirred") notify(message, { tabId: source.id });
+  if (message === "dirty") {
+    source.dirty = true;
+    notify("stirred", { tabId: source.id });
+  } else if (message === "touched") {
+    source.touchedAt = Date.now();
+    notify("touched", { tabId: source.id });
+  }
 });
 followTabs();
 followNavigation();

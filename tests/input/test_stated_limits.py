@@ -43,13 +43,13 @@ def test_the_table_is_true():
         "Changes in one group of a diff": f"{diff.MAX_CHANGES:,}",
         "Elements in a document": f"{in_extension('page/inventory.js', 'MAX_ELEMENTS'):,}",
         "Nesting in a document": f"{in_extension('page/inventory.js', 'MAX_DEPTH'):,} levels",
-        "A page that does not answer": f"{in_extension('worker/held.js', 'ANSWER_MS') // 1000} s",
+        "A page that does not answer": f"{in_extension('worker/tabs/attached.js', 'ANSWER_MS') // 1000} s",
         "Held writes": f"{writes.MAX_HELD}",
         "Kinds of blocked write reported for a tab": f"{writes.MAX_REPORTED}",
         "A tab's log": f"{state.MAX_LOG:,} entries, "
-        f"{in_extension('worker/traffic.js', 'MAX_TEXT'):,} characters each",
-        f"Log entries that a tab sends in {in_extension('worker/traffic.js', 'FLUSH_MS')} ms": str(
-            in_extension("worker/traffic.js", "MAX_BATCH")
+        f"{in_extension('worker/tabs/traffic.js', 'MAX_TEXT'):,} characters each",
+        f"Log entries that a tab sends in {in_extension('worker/tabs/traffic.js', 'FLUSH_MS')} ms": str(
+            in_extension("worker/tabs/traffic.js", "MAX_BATCH")
         ),
         "Log entries recorded": f"{chatter.LOG_ENTRIES}",
         "Changes of tabs' titles and addresses recorded": f"{chatter.TAB_CHANGES}",
@@ -60,4 +60,4 @@ def test_the_table_is_true():
         "A Recorder file": f"{from_recorder.MAX_BYTES // 10**6} MB, {from_recorder.MAX_STEPS:,} steps, "
         f"{requests.MAX_NESTING} levels",
     }
-    assert in_extension("worker/link.js", "MAX_MESSAGE") == connection.MAX_MESSAGE >> 20
+    assert in_extension("worker/link/socket.js", "MAX_MESSAGE") == connection.MAX_MESSAGE >> 20

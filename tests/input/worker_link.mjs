@@ -1,7 +1,6 @@
 /** Pairs the worker's link with a stand-in socket, feeds it the texts on stdin, and prints its answers. */
 import { readFileSync } from "node:fs";
-import { startLink } from "../../extension/worker/link.js";
-import { proof } from "../../extension/worker/pairing.js";
+import { proof, startLink } from "../../extension/worker/link/socket.js";
 
 const pairing = { port: 1, secret: "secret" };
 const anything = new Proxy(() => {}, {

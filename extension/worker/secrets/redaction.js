@@ -1,7 +1,7 @@
 /** Learns a tab's secrets, and masks them in everything that leaves over the link. */
 import { Fault, ignore } from "../fault.js";
-import { held } from "../held.js";
-import { ask, askAll, framesOf } from "../pages.js";
+import { ask, askAll, framesOf } from "../pages/content-scripts.js";
+import { attachedTabs } from "../tabs/attached.js";
 import { maskAttribute, maskBody, maskElements, maskMessage } from "./masking.js";
 import {
   forgetTab,
@@ -15,7 +15,7 @@ import {
   vaultReady,
 } from "./vault.js";
 
-/** @typedef {import("../held.js").HeldTab} HeldTab */
+/** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab */
 
 /** A stuck page must not hold up its own log for long. */
 const GATHER_MS = 2000;
@@ -23,15 +23,15 @@ const GATHER_MS = 2000;
 const GUESSABLE = 20;
 const ATTRIBUTE_TEST = /\[([^[=]*?)([~|^$*]?)=/g;
 
-/** @param {HeldTab} tab @param {string[]} addresses Its frames', the top one first. */
+/** @param {AttachedTab} tab @param {string[]} addresses Its frames', the top one first. */
 async function gatherCookies(tab, addresses) {
   const urls = addresses.filter((url) => url.startsWith("http"));
-  if (!tab.attached || !urls.length) return;
+  if (!tab.hasDebugger || !urls.length) return;
   const jar = await tab.bounded(tab.send("Network.getCookies", { urls }), GATHER_MS).catch(ignore);
   keepCookies(tab.id, jar?.cookies ?? [], urls[0].split(/[?#]/)[0]);
 }
 
-/** Brings the vault up to date, as far as the page answers. @param {HeldTab} tab */
+/** Brings the vault up to date, as far as the page answers. @param {AttachedTab} tab */
 export async function gather(tab) {
   const frames = ((await framesOf(tab).catch(ignore)) ?? []).filter(({ url }) => url !== "about:blank");
   const fields = frames.map(async ({ documentId }) =>
@@ -43,7 +43,7 @@ export async function gather(tab) {
 
 /**
  * Marks a field as secret before anything is typed into it, and answers with its document's true origin.
- * @param {HeldTab} tab @param {{target: {document: string, node: number}, typed: string, stored: string[]}} request
+ * @param {AttachedTab} tab @param {{target: {document: string, node: number}, typed: string, stored: string[]}} request
  */
 export async function expectSecret(tab, { target, typed, stored }) {
   const { slot, origin } = await ask(tab, target.document, "markSecret", target);
@@ -52,7 +52,7 @@ export async function expectSecret(tab, { target, typed, stored }) {
   return { origin };
 }
 
-/** By document, the secrets that it shows. A page is never told one that it does not have. @param {HeldTab} tab */
+/** By document, the secrets that it shows. A page is never told one that it does not have. @param {AttachedTab} tab */
 export async function repeatsIn(tab) {
   await gather(tab);
   const answers = await askAll(tab, "drawnText", () => ({}));
@@ -64,7 +64,7 @@ export async function repeatsIn(tab) {
   );
 }
 
-/** The refusal depends on the page alone, never on the guess. @param {HeldTab} tab @param {string} document @param {string} selector */
+/** The refusal depends on the page alone, never on the guess. @param {AttachedTab} tab @param {string} document @param {string} selector */
 export async function refuseProbing(tab, document, selector) {
   // Escapes and comments can spell any name and any operator.
   const isObscure = /\/\*|\[[^\]=]*\\/.test(selector) && selector.includes("=");
@@ -99,7 +99,7 @@ const LINGER_MS = 10_000;
 
 /** By tab, the last event that waits for the vault. What follows it keeps its place. @type {Map<number, Promise<unknown>>} */
 const queues = new Map();
-/** For each held tab: how Chrome last described it, and the title that has been cleared to leave. @type {WeakMap<HeldTab, {latest: any, title: string}>} */
+/** For each attached tab: how Chrome last described it, and the title that has been cleared to leave. @type {WeakMap<AttachedTab, {latest: any, title: string}>} */
 const titles = new WeakMap();
 
 /** @template T @param {number | undefined} tab @param {T} message @param {import("./vault.js").Source} [source] @returns {T} */
@@ -119,7 +119,7 @@ function enqueue(tabId, learning, send) {
 
 /** A new title follows once the page's secrets are known. The rest cannot wait. @param {any} described @param {Send} send */
 function screenTab(described, send) {
-  const tab = held.get(described.id);
+  const tab = attachedTabs.get(described.id);
   if (!tab) return scrub(undefined, described);
   const state = titles.get(tab) ?? { latest: null, title: "" };
   const isNew = described.title !== state.latest?.title;
@@ -128,7 +128,7 @@ function screenTab(described, send) {
   if (isNew) {
     enqueue(tab.id, gather(tab), () => {
       state.title = described.title;
-      if (held.get(tab.id) === tab) send({ changed: [cleared()] });
+      if (attachedTabs.get(tab.id) === tab) send({ changed: [cleared()] });
     });
   }
   return cleared();
@@ -143,7 +143,7 @@ function screenEvent(event, details, send) {
     return send({ ...details, changed });
   }
   if (event === "popup") shareSecrets(details.openerId, tabId);
-  const tab = held.get(tabId);
+  const tab = attachedTabs.get(tabId);
   const learning = tab && HASTY_EVENT.test(event) ? gather(tab) : undefined;
   enqueue(tabId, learning, () => {
     if (event !== "write") return send(scrub(tabId, details, event === "log" ? "log" : "page"));
@@ -152,7 +152,7 @@ function screenEvent(event, details, send) {
   });
 }
 
-/** @param {HeldTab} tab @param {any[]} deltas */
+/** @param {AttachedTab} tab @param {any[]} deltas */
 async function screenSync(tab, deltas) {
   const addresses = deltas.map(({ url }) => url);
   if (deltas.some(({ elements }) => elements !== "[]")) await gatherCookies(tab, addresses);
@@ -166,7 +166,7 @@ async function screenSync(tab, deltas) {
 /** @param {string} op @param {any} args @param {{result?: any, fault?: object}} answer */
 async function screenAnswer(op, args, answer) {
   const tabId = args?.tabId;
-  const tab = held.get(tabId);
+  const tab = attachedTabs.get(tabId);
   const { result } = answer;
   const synced = op === "sync" && tab && result && (await screenSync(tab, result));
   const concerned = [tabId, ...(Array.isArray(result?.popups) ? result.popups : [])];
@@ -187,7 +187,7 @@ async function screenGreeting(greeting) {
   };
 }
 
-/** For text that the bridge already has, and that may hold a secret learnt since. @param {HeldTab} tab @param {{texts: string[]}} request */
+/** For text that the bridge already has, and that may hold a secret learnt since. @param {AttachedTab} tab @param {{texts: string[]}} request */
 export const redact = (tab, { texts }) => gather(tab).then(() => texts);
 
 export const screen = { event: screenEvent, answer: screenAnswer, greeting: screenGreeting };

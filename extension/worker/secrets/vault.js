@@ -1,4 +1,4 @@
-/** The secrets seen in held tabs. They are kept in memory only, and end with the browser. */
+/** The secrets seen in attached tabs. They are kept in memory only, and end with the browser. */
 import { isDistinct, Masker } from "./masking.js";
 
 /**

@@ -1,0 +1,205 @@
+/** Each kind of input: trusted through the debugger, or as DOM events where there is none. */
+import { Fault, ignore } from "../fault.js";
+import { hasHeldWrite, interception } from "../interception/writes.js";
+import { ask, askAll } from "../pages/content-scripts.js";
+import { inTab, locate, mouse, noteTyping, paint } from "./pointer.js";
+import { settle } from "./settle.js";
+import { Watch } from "./watch.js";
+
+/**
+ * @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab
+ * @typedef {import("./pointer.js").Target} Target
+ * @typedef {import("./pointer.js").Point} Point
+ * @typedef {{key: string, code: string, keyCode: number, modifiers: number, text: string, commands: string[], only?: "down" | "up"}} Stroke
+ * @typedef {(tab: AttachedTab, target: Target, gesture: any) => Promise<any>} Gesture
+ */
+
+const DRAG_STEPS = 8;
+const NUDGE = 6;
+const INPUT_MS = 20_000;
+
+/** @param {AttachedTab} tab @param {Target} target @param {string} op @param {object} args */
+const tell = (tab, target, op, args = {}) => ask(tab, target.document, op, { node: target.node, ...args });
+
+/** @param {AttachedTab} tab @param {Stroke} stroke */
+async function press(tab, { key, code, keyCode, modifiers, text, commands, only }) {
+  const common = { key, code, modifiers, windowsVirtualKeyCode: keyCode };
+  const down = { ...common, type: text ? "keyDown" : "rawKeyDown", text, commands };
+  if (only !== "up") await tab.send("Input.dispatchKeyEvent", down);
+  if (only !== "down") await tab.send("Input.dispatchKeyEvent", { ...common, type: "keyUp" });
+}
+
+/** @type {Gesture} */
+async function click(tab, target, { point, button, count, modifiers }) {
+  if (!tab.hasDebugger)
+    return tell(tab, target, "clear").then(() =>
+      tell(tab, target, "syntheticClick", { button, count, modifiers }),
+    );
+  for (let clickCount = 1; clickCount <= count; clickCount++) {
+    const state = { button, clickCount, modifiers };
+    await Promise.all(["mousePressed", "mouseReleased"].map((type) => mouse(tab, type, point, state)));
+  }
+}
+
+/** @type {Gesture} */
+const hover = (tab, target, { point }) =>
+  tab.hasDebugger ? mouse(tab, "mouseMoved", point) : tell(tab, target, "syntheticHover");
+
+/** @type {Gesture} */
+async function key(tab, target, { strokes }) {
+  await tell(tab, target, tab.hasDebugger ? "focus" : "clear");
+  for (const stroke of strokes)
+    await (tab.hasDebugger ? press(tab, stroke) : tell(tab, target, "syntheticPress", { stroke }));
+}
+
+/** Some of the text goes in as keys, for fields that listen for them. The rest is inserted at once. @type {Gesture} */
+async function type(tab, target, { text, inserted, strokes, selectAll, backspace }) {
+  await tell(tab, target, "clear");
+  noteTyping(tab);
+  const { rich, empty } = await tell(tab, target, "prepareField");
+  if (rich && tab.hasDebugger) {
+    // An editor may draw only part of its text, and must itself select the rest.
+    await press(tab, selectAll);
+    await tell(tab, target, "nextFrame");
+  }
+  if (rich && text.includes("\n") && (await tell(tab, target, "paste", { text }))) return;
+  if (!tab.hasDebugger) return tell(tab, target, "syntheticInsert", { text });
+  if (!text && !empty) await press(tab, backspace);
+  if (rich ? text : inserted) await tab.send("Input.insertText", { text: rich ? text : inserted });
+  for (const stroke of rich ? [] : strokes) await press(tab, stroke);
+}
+
+/** @type {Gesture} */
+async function scroll(tab, target, { deltaX, deltaY }) {
+  const { node, point, position } = await tell(tab, target, "wheelSpot", { sideways: deltaX !== 0 });
+  const spot = await inTab(tab, target.document, { point });
+  if (spot.scrolled) await paint(tab);
+  if (tab.hasDebugger && spot.point) await mouse(tab, "mouseWheel", spot.point, { deltaX, deltaY });
+  else await tell(tab, target, "syntheticScroll", { node, deltaX, deltaY });
+  await paint(tab);
+  return { node, ...position };
+}
+
+/** Serves both kinds: a page that follows the pointer, and HTML5 drag and drop. @type {Gesture} */
+async function drag(tab, _target, { point, to, modifiers, overshoot }) {
+  if (!tab.hasDebugger) throw new Fault("unavailable", `Dragging needs the debugger: ${tab.debuggerProblem}`);
+  const held = { button: "left", buttons: 1, modifiers };
+  const listening = new AbortController();
+  /** @type {unknown} */
+  let data;
+  const noteDrag = (/** @type {Event} */ event) => {
+    data = /** @type {CustomEvent} */ (event).detail;
+  };
+  tab.addEventListener("drag", noteDrag, { signal: listening.signal });
+  /** @param {string} type @param {Point} at */
+  const dragEvent = (type, at) => tab.send("Input.dispatchDragEvent", { type, ...at, data, modifiers });
+  try {
+    await tab.send("Input.setInterceptDrags", { enabled: true });
+    await mouse(tab, "mousePressed", point, { ...held, clickCount: 1 });
+    // The drop point is measured before the page starts to move things out of the pointer's way.
+    let end = (await locate(tab, to, { scroll: false })).point;
+    if (!end) {
+      // A drag must have begun before its source is scrolled out of sight.
+      await mouse(tab, "mouseMoved", { x: point.x + NUDGE, y: point.y + NUDGE }, held);
+      end = (await locate(tab, to)).point ?? /** @type {Point} */ (point);
+      await paint(tab);
+    }
+    const stretch = 1 + overshoot / (Math.hypot(end.x - point.x, end.y - point.y) || 1);
+    end = { x: point.x + (end.x - point.x) * stretch, y: point.y + (end.y - point.y) * stretch };
+    for (let step = 1; step <= DRAG_STEPS && !data; step++) {
+      const share = step / DRAG_STEPS;
+      await mouse(
+        tab,
+        "mouseMoved",
+        { x: point.x + (end.x - point.x) * share, y: point.y + (end.y - point.y) * share },
+        held,
+      );
+    }
+    await paint(tab);
+    if (data) for (const type of ["dragEnter", "dragOver", "drop"]) await dragEvent(type, end);
+    else await mouse(tab, "mouseMoved", end, held);
+    await mouse(tab, "mouseReleased", end, { ...held, buttons: 0, clickCount: 1 });
+  } finally {
+    listening.abort();
+    await tab.send("Input.setInterceptDrags", { enabled: false });
+  }
+}
+
+/** Runs in the page, since the input behind a chooser may be in no document. @this {HTMLInputElement} @param {{name: string, type: string, data: string}[]} files */
+function fillChooser(files) {
+  const transfer = new DataTransfer();
+  for (const { name, type, data } of files) {
+    transfer.items.add(
+      new File([Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0))], name, { type }),
+    );
+  }
+  this.files = transfer.files;
+  for (const type of ["input", "change"]) this.dispatchEvent(new Event(type, { bubbles: true }));
+}
+
+/** Into the file chooser that the action has opened, or else into the target. @type {Gesture} */
+async function upload(tab, target, { files }) {
+  const { watch } = tab;
+  if (!watch?.fileChooser) return tell(tab, target, "giveFiles", { files });
+  const { backendNodeId, sessionId } = watch.fileChooser;
+  watch.fileChooser = null;
+  const { object } = await tab.send("DOM.resolveNode", { backendNodeId }, sessionId);
+  const call = {
+    objectId: object.objectId,
+    functionDeclaration: String(fillChooser),
+    arguments: [{ value: files }],
+  };
+  await tab.send("Runtime.callFunctionOn", call, sessionId);
+}
+
+/** @param {string} op @returns {Gesture} */
+const inPage = (op) => (tab, target, gesture) =>
+  tell(tab, target, "clear").then(() => tell(tab, target, op, gesture));
+
+/** @type {Record<string, Gesture>} */
+const GESTURES = {
+  click,
+  hover,
+  key,
+  type,
+  scroll,
+  drag,
+  upload,
+  choose: inPage("choose"),
+  setValue: inPage("setValue"),
+};
+const UNGUARDED = new Set(["hover", "scroll", "upload"]);
+
+/**
+ * Does one gesture and waits for the page to settle.
+ * @param {AttachedTab} tab
+ * @param {{target: Target, gesture: {kind: string}, first: boolean, verify: boolean}} request
+ *   An action of several gestures has one window of causes, which the `first` opens.
+ */
+export async function perform(tab, { target, gesture, first, verify }) {
+  if (await tab.wake()) await paint(tab);
+  if (interception.hold && !hasHeldWrite(tab.id)) await tab.mendInterception();
+  const watch = (!first && tab.watch) || new Watch();
+  const startedAt = watch === tab.watch ? null : watch.startedAt;
+  Object.assign(watch, { document: target.document, delivery: "unseen" });
+  tab.watch = watch;
+  tab.send("Page.setInterceptFileChooserDialog", { enabled: true }).catch(ignore);
+  const guarded = !UNGUARDED.has(gesture.kind);
+  await askAll(tab, "begin", (frame) => ({
+    startedAt,
+    guarded,
+    isTarget: frame.documentId === target.document,
+  }));
+  watch.inputAt = Number.POSITIVE_INFINITY;
+  let result;
+  try {
+    result = await tab.bounded(GESTURES[gesture.kind](tab, target, gesture), INPUT_MS);
+  } catch (error) {
+    // Input that opened a dialog, closed the tab or hung the page did land. Settling says which.
+    const landed = error instanceof Fault && /^(dialog_open|no_tab|unresponsive)$/.test(error.code);
+    if (!landed && !watch.loads.size) throw error;
+  } finally {
+    watch.inputAt = Date.now();
+  }
+  return { ...(await settle(tab, { hasty: !verify })), result: gesture.kind === "scroll" ? result : null };
+}

@@ -1,0 +1,129 @@
+/** Places points and boxes of a frame in its tab, and brings the pointer onto an element. */
+import { ask, framesOf } from "../pages/content-scripts.js";
+
+/**
+ * @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab
+ * @typedef {{x: number, y: number}} Point
+ * @typedef {{document: string, node: number, point?: Point}} Target `point`, if given, is in its own frame.
+ * @typedef {{point?: Point, cover?: number, document?: string, scrolled?: boolean, revealing?: boolean}} Spot
+ */
+
+const ATTEMPTS = 20;
+/** @type {WeakMap<AttachedTab, {point: Point, typedSince: boolean}>} */
+const resting = new WeakMap();
+
+/** The iframes around a document, innermost first. @param {AttachedTab} tab @param {string} document */
+export async function hostsAround(tab, document) {
+  const hosts = [];
+  const frames = tab.hosts.has(document) ? await framesOf(tab) : [];
+  for (let current = document; tab.hosts.has(current); ) {
+    const parent = frames.find((frame) => frame.documentId === current)?.parentDocumentId ?? "";
+    hosts.push({ document: parent, node: tab.hosts.get(current) });
+    current = parent;
+  }
+  return hosts;
+}
+
+/** A spot in a frame as a spot in the tab. @param {AttachedTab} tab @param {string} document @param {Spot} inner @returns {Promise<Spot>} */
+export async function inTab(tab, document, inner) {
+  let spot = { ...inner, document };
+  for (const host of await hostsAround(tab, document)) {
+    if (!spot.point) break;
+    const outer = await ask(tab, host.document, "throughFrame", { node: host.node, point: spot.point });
+    spot = {
+      ...spot,
+      point: undefined,
+      ...outer,
+      scrolled: spot.scrolled || outer.scrolled,
+      document: host.document,
+    };
+  }
+  return spot;
+}
+
+/** @param {AttachedTab} tab @param {Target} target */
+export async function locate(tab, { document, node, point }, { scroll = true } = {}) {
+  return inTab(tab, document, point ? { point } : await ask(tab, document, "aim", { node, scroll }));
+}
+
+/** Input is routed by the last painted frame, so a tab must paint before it gets any. @param {AttachedTab} tab */
+export async function paint(tab) {
+  const [top] = await framesOf(tab);
+  await ask(tab, top.documentId, "nextFrame");
+  await ask(tab, top.documentId, "nextFrame");
+}
+
+/** @param {AttachedTab} tab @param {string} type @param {Point} point @param {object} more */
+export function mouse(tab, type, point, more = {}) {
+  resting.set(tab, { point, typedSince: false });
+  return tab.send("Input.dispatchMouseEvent", { type, ...point, ...more });
+}
+
+/** @param {AttachedTab} tab */
+export const noteTyping = (tab) => Object.assign(resting.get(tab) ?? {}, { typedSince: true });
+
+/**
+ * A list that opens under a resting pointer takes the next move to mean the item there. A hand
+ * moves there first, so the pointer must too before it jumps. @param {AttachedTab} tab
+ */
+async function leaveRest(tab) {
+  const rest = resting.get(tab);
+  if (rest?.typedSince) await tab.bounded(mouse(tab, "mouseMoved", { ...rest.point, x: rest.point.x + 1 }));
+}
+
+/**
+ * Scrolls the target clear and, with `hover`, moves onto it until it holds still under the pointer.
+ * @param {AttachedTab} tab @param {{target: Target, hover: boolean}} request @returns {Promise<Spot>}
+ */
+export async function aim(tab, { target, hover }) {
+  if (await tab.wake()) await paint(tab);
+  if (hover && tab.hasDebugger) await leaveRest(tab);
+  let spot = await locate(tab, target);
+  for (let attempt = 0; attempt < ATTEMPTS && spot.point && tab.hasDebugger; attempt++) {
+    if (spot.scrolled) await paint(tab);
+    if (!hover && !spot.revealing) break;
+    const { point, revealing } = spot;
+    await tab.bounded(mouse(tab, "mouseMoved", point));
+    spot = await locate(tab, target);
+    if (revealing && spot.revealing) return {};
+    const isStill = spot.point && Math.hypot(spot.point.x - point.x, spot.point.y - point.y) < 1;
+    // Chrome picks the frame that gets an event from data that can lag behind the page.
+    const inFrame = tab.hosts.has(target.document);
+    if (isStill && (!inFrame || (await ask(tab, target.document, "isHovered", target)))) break;
+  }
+  return spot.revealing ? {} : spot;
+}
+
+/**
+ * @typedef {number[]} Box x, y, width and height.
+ * @typedef {{x: number, y: number, scale: number}} Placement Where an inner space lies in an outer one.
+ */
+
+/** @param {Box} box @param {Placement} placement @returns {Box} */
+export const place = ([left, top, width, height], { x, y, scale }) => [
+  x + left * scale,
+  y + top * scale,
+  width * scale,
+  height * scale,
+];
+
+/** @param {Box} one @param {Box} other @returns {Box | null} */
+export function overlap(one, other) {
+  const [x, y] = [0, 1].map((axis) => Math.max(one[axis], other[axis]));
+  const [right, bottom] = [0, 1].map((axis) =>
+    Math.min(one[axis] + one[axis + 2], other[axis] + other[axis + 2]),
+  );
+  return right > x && bottom > y ? [x, y, right - x, bottom - y] : null;
+}
+
+/** Scrolls nothing. @param {AttachedTab} tab @param {string} document @param {Box} inner */
+export async function boxInTab(tab, document, inner) {
+  let box = inner;
+  for (const host of await hostsAround(tab, document))
+    box = place(box, await ask(tab, host.document, "frameGeometry", host));
+  return box;
+}
+
+/** @param {AttachedTab} tab @param {{document: string, node: number}} target */
+export const boxOf = async (tab, target) =>
+  boxInTab(tab, target.document, await ask(tab, target.document, "box", target));

@@ -1,0 +1,171 @@
+/** Waits for a page to finish reacting, by evidence and under a cap, never for a fixed time. */
+import { Fault, ignore } from "../fault.js";
+import { hasStalledWrite } from "../interception/writes.js";
+import { askAll, tellAll } from "../pages/content-scripts.js";
+import { attachedTabs } from "../tabs/attached.js";
+import { noteUnprompted } from "../tabs/traffic.js";
+import { Watch } from "./watch.js";
+
+/** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab */
+
+/** How long each stage of a load may last before the reply says that it is unfinished. */
+const LOAD_MS = { requested: 20_000, committed: 8000, parsed: 2500 };
+const FRAME_LOAD_MS = 2500;
+const REQUEST_MS = 5000;
+const BUSY_MS = 1200;
+const UNSURE_MS = 3500;
+const TOTAL_MS = 30_000;
+/** For an action that has shown no effect: longer if it set a timer, since then one may be coming. */
+const GRACE_MS = 350;
+const TIMER_GRACE_MS = 2200;
+const POLL_MS = 25;
+const DOWNLOAD_STATES = { in_progress: "inProgress", complete: "completed", interrupted: "canceled" };
+
+/** @param {Watch} watch */
+const isLoading = (watch) =>
+  [...watch.loads].some(
+    ([frameId, load]) => Date.now() < load.since + (frameId ? FRAME_LOAD_MS : LOAD_MS[load.stage]),
+  );
+
+/** @param {AttachedTab} tab @param {Watch} watch */
+async function poll(tab, watch) {
+  const answers = await askAll(tab, "poll", (frame) => ({
+    answeredAt: watch.answeredAt,
+    requested: watch.requests.some((request) => request.resource !== "Image"),
+    paint: frame.frameId === 0,
+  }));
+  const state = { busy: false, unsure: false };
+  for (const { frame, result } of answers) {
+    const isTarget = frame.documentId === watch.document;
+    if (isTarget && result.delivery !== "unseen") watch.delivery = result.delivery;
+    else if (result.delivery === "missed" && watch.delivery === "unseen") watch.delivery = "astray";
+    if (isTarget) watch.spans = result.spans;
+    watch.setTimer ||= result.setTimer;
+    watch.changedAt = Math.max(watch.changedAt, result.changedAt);
+    state.busy ||= result.busy;
+    state.unsure ||= result.unsure;
+  }
+  return state;
+}
+
+/** @param {AttachedTab} tab @param {Watch} watch @param {boolean} grace */
+async function waitForCalm(tab, watch, grace) {
+  const start = Date.now();
+  const seen = () =>
+    `${watch.changedAt} ${watch.requests.length} ${watch.otherAnswers.length} ${watch.popups.size} ${watch.downloads.size} ${watch.committed}`;
+  const seenAtStart = seen();
+  let loadedAt = start;
+  let answeredAt = start;
+  while (Date.now() < start + TOTAL_MS && !tab.obstacle && !hasStalledWrite(tab.id, watch.startedAt)) {
+    await tab.wake();
+    const awaitsNetwork = () => watch.inFlight.length > 0 && Date.now() < loadedAt + REQUEST_MS;
+    if (isLoading(watch)) {
+      await tab.nextChange(100);
+      loadedAt = answeredAt = Date.now();
+      continue;
+    }
+    if (watch.loadError) return;
+    const state = await poll(tab, watch).catch((error) => {
+      if (error instanceof Fault && error.code === "stale") return { busy: true, unsure: false };
+      throw error;
+    });
+    if (awaitsNetwork()) {
+      await tab.nextChange(100);
+      answeredAt = Date.now();
+      continue;
+    }
+    const now = Date.now();
+    const hopeful =
+      grace &&
+      seen() === seenAtStart &&
+      now < watch.inputAt + (watch.setTimer || watch.sentFrame ? TIMER_GRACE_MS : GRACE_MS);
+    const unsure = state.unsure && !watch.committed && now < answeredAt + UNSURE_MS;
+    const busy = state.busy && now < answeredAt + BUSY_MS;
+    if (!hopeful && !unsure && !busy && !isLoading(watch)) return;
+    if (!busy) await tab.nextChange(POLL_MS);
+  }
+}
+
+/** Adds the files' paths, and the downloads that began in a popup before it could be watched. @param {AttachedTab} tab @param {Watch} watch */
+async function completeDownloads(tab, watch) {
+  const deadline = Date.now() + REQUEST_MS;
+  while (watch.downloads.size || watch.popups.size) {
+    for (const item of await chrome.downloads.search({
+      startedAfter: new Date(watch.startedAt - 1).toISOString(),
+    })) {
+      const known = [...watch.downloads].find(([, { url }]) => [item.url, item.finalUrl].includes(url));
+      if (!known && ![...watch.popups.values()].includes(item.url)) continue;
+      watch.downloads.set(known?.[0] ?? item.url, {
+        url: item.url,
+        name: item.filename.split(/[\\/]/).at(-1) ?? "",
+        path: item.filename,
+        bytes: item.bytesReceived,
+        state: DOWNLOAD_STATES[item.state],
+      });
+    }
+    if (!watch.downloading || Date.now() > deadline) return;
+    await tab.nextChange(POLL_MS);
+  }
+}
+
+/** A popup starts out blank, and its address is the news. @param {number} tabId */
+async function waitForAddress(tabId) {
+  const deadline = Date.now() + FRAME_LOAD_MS;
+  while (Date.now() < deadline) {
+    const popup = await chrome.tabs.get(tabId).catch(ignore);
+    if (!popup || (popup.status === "complete" && !popup.pendingUrl)) return;
+    await attachedTabs.get(tabId)?.nextChange(POLL_MS);
+  }
+}
+
+/**
+ * @param {AttachedTab} tab
+ * @param {{grace?: boolean, hasty?: boolean}} options With `grace`, also waits a while for something to
+ *   happen at all. A `hasty` one only checks that the input arrived.
+ */
+export async function settle(tab, { grace = false, hasty = false } = {}) {
+  tab.watch ??= new Watch();
+  const { watch } = tab;
+  const before = JSON.stringify([watch.changedAt, watch.report()]);
+  let unresponsive = false;
+  try {
+    await (hasty ? poll(tab, watch) : waitForCalm(tab, watch, grace));
+  } catch (error) {
+    if (!(error instanceof Fault)) throw error;
+    unresponsive = error.code === "unresponsive";
+  }
+  await Promise.all([...watch.popups.keys()].map(waitForAddress));
+  await completeDownloads(tab, watch);
+  const stirred = before !== JSON.stringify([watch.changedAt, watch.report()]);
+  return {
+    ...watch.report(),
+    stirred,
+    unresponsive,
+    gone: tab.gone,
+    debuggerProblem: tab.hasDebugger ? "" : tab.debuggerProblem,
+  };
+}
+
+/** Ends the action's window, and gives the file chooser back to the person. @param {AttachedTab} tab */
+export function endWatch(tab) {
+  if (tab.dialog) return;
+  for (const request of tab.watch?.strayRequests ?? []) noteUnprompted(tab, request);
+  tab.watch = null;
+  tab.send("Page.setInterceptFileChooserDialog", { enabled: false }).catch(ignore);
+  tellAll(tab.id, "end");
+}
+
+/**
+ * Opens an action's window for something that is no gesture of the debugger's.
+ * @param {AttachedTab} tab @param {string} document @param {boolean} guarded
+ */
+export async function beginWatch(tab, document, guarded) {
+  const watch = Object.assign(new Watch(), { document });
+  tab.watch = watch;
+  await askAll(tab, "begin", ({ documentId }) => ({
+    startedAt: watch.startedAt,
+    guarded,
+    isTarget: documentId === document,
+  }));
+  return watch;
+}

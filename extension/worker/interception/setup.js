@@ -1,0 +1,46 @@
+/** Brings the attached tabs to the wanted interception: when a worker starts, and when the bridge asks. */
+import { ignore } from "../fault.js";
+import { attachedTabs, restored } from "../tabs/attached.js";
+import { updateBlocking } from "./blocking.js";
+import { dropInheritedWrites, interception, storeInterception } from "./writes.js";
+
+/** Chrome tells nobody when a released request has reached the network. */
+const FAILING_MS = 700;
+
+/** Some were never heard of, so cannot be dropped by id. All are let go while the tab is offline. @param {import("../tabs/attached.js").AttachedTab} tab */
+async function flush(tab) {
+  /** @param {Promise<unknown>} command A busy page delays the answer, but not the effect. */
+  const carryOut = (command) => tab.bounded(command, FAILING_MS).catch(ignore);
+  const unthrottled = { latency: 0, downloadThroughput: -1, uploadThroughput: -1 };
+  /** @param {boolean} offline */
+  const setOffline = (offline) =>
+    carryOut(tab.send("Network.emulateNetworkConditions", { offline, ...unthrottled }));
+  await setOffline(true);
+  await carryOut(tab.send("Fetch.disable"));
+  await carryOut(tab.intercept());
+  await new Promise((resolve) => setTimeout(resolve, FAILING_MS));
+  await setOffline(false);
+}
+
+/**
+ * Writes that were held when the last worker died stay paused with no card, and Chrome would send them
+ * as soon as the debugger left.
+ */
+export async function dropOrphans() {
+  await Promise.all([restored, interception.ready, dropInheritedWrites()]);
+  // A page that waits for a dialog could not take up the hold again in time.
+  const tabs = [...attachedTabs.values()].filter((tab) => !tab.dialog);
+  if (interception.hold) await Promise.all(tabs.map(flush));
+}
+
+/** @param {{hold: boolean, block: boolean, exempt: number[]}} wanted */
+export async function setInterception(wanted) {
+  const holdChanges = wanted.hold !== interception.hold;
+  await storeInterception(wanted);
+  const attaching = [...(holdChanges ? attachedTabs.values() : [])].flatMap((tab) =>
+    [undefined, ...tab.frameSessions].map((session) =>
+      tab.bounded(tab.attachChildren(session), 1000).catch(ignore),
+    ),
+  );
+  await Promise.all([...attaching, updateBlocking()]);
+}

@@ -1,0 +1,109 @@
+/** Everything that the bridge can ask of the browser. */
+import { perform } from "../input/gestures.js";
+import {
+  isHeadless,
+  osAwait,
+  osBegin,
+  osCheck,
+  osEnd,
+  osPointer,
+  osPrepare,
+  osSettle,
+} from "../input/os-input.js";
+import { aim, boxOf } from "../input/pointer.js";
+import { endWatch, settle } from "../input/settle.js";
+import { keepBlocking } from "../interception/blocking.js";
+import { setInterception } from "../interception/setup.js";
+import { dropWrites, releaseWrite, stallWrite } from "../interception/writes.js";
+import { ask } from "../pages/content-scripts.js";
+import { highlight, picture } from "../pages/pictures.js";
+import { accessibilityTree, matching } from "../pages/queries.js";
+import { runScript } from "../pages/scripts.js";
+import { sync } from "../pages/sync.js";
+import { expectSecret, redact } from "../secrets/redaction.js";
+import { attachedTab, attachedTabs, reattach, reloadExtension } from "../tabs/attached.js";
+import { answerDialog } from "../tabs/dialogs.js";
+import { emulate } from "../tabs/emulation.js";
+import { navigate } from "../tabs/navigation.js";
+import { clipboard, cookies } from "../tabs/profile.js";
+import {
+  activateTab,
+  closeTab,
+  existingTab,
+  focusWindow,
+  listWindows,
+  moveTab,
+  openTab,
+} from "../tabs/tabs.js";
+import { flushLog } from "../tabs/traffic.js";
+import { callTool, probeTools } from "../tools/page-tools.js";
+
+/** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab */
+
+/** Naming a tab in one of these commands attaches to it. @param {(tab: AttachedTab, args: any) => unknown} command */
+const onTab = (command) => async (/** @type {{tabId: number}} */ args) => {
+  if (!attachedTabs.has(args.tabId)) {
+    await existingTab(args.tabId);
+    attachedTab(args.tabId);
+    await keepBlocking();
+  }
+  return command(attachedTab(args.tabId), args);
+};
+
+/** @type {Record<string, (args: any) => unknown>} */
+export const commands = {
+  ping: () => true,
+  open: openTab,
+  close: onTab(closeTab),
+  activate: activateTab,
+  release: ({ tabId }) => attachedTabs.get(tabId)?.release().then(keepBlocking),
+  navigate: onTab(async (tab, request) => {
+    await dropWrites((write) => write.tabId === tab.id);
+    return navigate(tab, request);
+  }),
+  setWards: setInterception,
+  dropWrites: () => dropWrites(() => true),
+  stallWrite: ({ id }) => attachedTabs.get(stallWrite(id)?.tabId ?? -1)?.changed(),
+  releaseWrite: async ({ id, send }) =>
+    attachedTabs.get((await releaseWrite(id, send)).tabId)?.watch?.resume(),
+  sync: onTab(sync),
+  ask: onTab((tab, { document, op, args }) =>
+    op === "matching" ? matching(tab, document, args) : ask(tab, document, op, args),
+  ),
+  emulate: onTab(emulate),
+  expectSecret: onTab(expectSecret),
+  debuggerProblem: onTab((tab) => (tab.hasDebugger ? "" : tab.debuggerProblem)),
+  loadedBy: ({ tabId }) => attachedTabs.get(tabId)?.loadedBy,
+  aim: onTab(aim),
+  perform: onTab(perform),
+  settle: onTab(settle),
+  endWatch: ({ tabId }) => {
+    const tab = attachedTabs.get(tabId);
+    if (tab) endWatch(tab);
+  },
+  answerDialog: onTab(answerDialog),
+  picture: onTab(picture),
+  highlight: onTab(highlight),
+  boxOf: onTab((tab, args) => boxOf(tab, args.target ?? args)),
+  runScript: onTab(runScript),
+  probeTools: onTab(probeTools),
+  callTool: onTab(callTool),
+  accessibilityTree: onTab(accessibilityTree),
+  flushLog: onTab(flushLog),
+  redact: onTab(redact),
+  reattach: onTab(reattach),
+  reloadExtension,
+  cookies,
+  clipboard,
+  listWindows,
+  focusWindow,
+  moveTab,
+  isHeadless,
+  osPrepare: onTab(osPrepare),
+  osPointer: onTab(osPointer),
+  osBegin: onTab(osBegin),
+  osCheck: onTab(osCheck),
+  osAwait: onTab(osAwait),
+  osSettle: onTab(osSettle),
+  osEnd: onTab(osEnd),
+};

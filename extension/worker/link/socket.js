@@ -1,0 +1,204 @@
+/** The WebSocket to the bridge: pairing, requests, events, and coming back after a loss. */
+import { BUILD } from "../build.js";
+import { Fault, ignore, messageOf } from "../fault.js";
+
+/** Chrome ends a worker whose socket has been silent for 30 seconds. */
+const PING_MS = 20_000;
+const RETRY_MS = 1000;
+const REJECTED_RETRY_MS = 5000;
+const HANDSHAKE_MS = 5000;
+const STOPPED = 4000;
+/** In bytes. The bridge would close the link on a longer one. */
+const MAX_MESSAGE = 256 * 1024 * 1024;
+
+/**
+ * @typedef {"connected" | "searching" | "unpaired" | "rejected" | "stopped"} LinkState
+ * @typedef {object} Handlers
+ * @property {Promise<unknown>} ready No link is made before this.
+ * @property {Record<string, (args: any) => unknown>} commands
+ * @property {(session: string) => Promise<object>} greet What the bridge should know from the start.
+ * @property {(stopped: boolean) => void} lost
+ * @property {typeof import("../secrets/redaction.js").screen} screen Masks the secrets in all that is sent.
+ */
+
+/** @type {Handlers} */
+let handlers;
+/** @type {WebSocket | null} */
+let socket = null;
+let paired = false;
+let connecting = false;
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let retry;
+
+/**
+ * The secret that this copy shares with one user's bridge.
+ * Read anew each time, since the bridge rewrites it when its port changes.
+ * @returns {Promise<{port: number, secret: string} | null>}
+ */
+async function readPairing() {
+  try {
+    return await (await fetch(chrome.runtime.getURL("pairing.json"), { cache: "no-store" })).json();
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * Proves knowledge of the secret without sending it. The port is part of the proof, so that a
+ * program on another port cannot pass the handshake through to the real bridge.
+ * @param {{port: number, secret: string}} pairing @param {"bridge" | "extension"} speaker @param {string[]} nonces
+ */
+export async function proof({ port, secret }, speaker, nonces) {
+  const encoder = new TextEncoder();
+  const key = await crypto.subtle.importKey(
+    "raw",
+    encoder.encode(secret),
+    { name: "HMAC", hash: "SHA-256" },
+    false,
+    ["sign"],
+  );
+  const digest = await crypto.subtle.sign("HMAC", key, encoder.encode([speaker, port, ...nonces].join(":")));
+  return btoa(String.fromCharCode(...new Uint8Array(digest)));
+}
+
+/** The popup draws itself from this. @param {LinkState} state @param {string} detail */
+async function publish(state, detail = "") {
+  await chrome.storage.session.set({ link: { state, detail } });
+  await chrome.action.setBadgeText({
+    text: { connected: "on", stopped: "off" }[/** @type {string} */ (state)] ?? "",
+  });
+}
+
+/** Half of a surrogate pair is no valid UTF-8. @param {object} message */
+const encode = (message) =>
+  JSON.stringify(message, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
+
+/** Null for anything but a JSON object. @param {unknown} data */
+function decode(data) {
+  try {
+    const message = JSON.parse(String(data));
+    return typeof message === "object" ? message : null;
+  } catch {
+    return null;
+  }
+}
+
+/** A UTF-16 unit is three bytes at most, so few messages need measuring. @param {string} text */
+const fits = (text) => text.length * 3 <= MAX_MESSAGE || new Blob([text]).size <= MAX_MESSAGE;
+
+export const isLinked = () => paired;
+
+/** @param {string} event @param {object} details */
+export function notify(event, details) {
+  const to = socket;
+  if (!paired) return;
+  handlers.screen.event(event, details, (screened) => {
+    if (paired && socket === to) to?.send(encode({ event, ...screened }));
+  });
+}
+
+/** What has no id cannot be answered, and is dropped. @param {WebSocket} from @param {unknown} data */
+async function serve(from, data) {
+  const { id, op, args } = decode(data) ?? {};
+  if (!Number.isInteger(id)) return;
+  let answer;
+  try {
+    if (!Object.hasOwn(handlers.commands, op))
+      throw new Error("The extension has no such command. Reload it.");
+    answer = { result: (await handlers.commands[op](args)) ?? null };
+  } catch (error) {
+    answer = { fault: { code: error instanceof Fault ? error.code : "error", message: messageOf(error) } };
+  }
+  const unscreened = { fault: { code: "error", message: "Its answer could not be checked for secrets." } };
+  const screened = await handlers.screen.answer(op, args, answer).catch(() => unscreened);
+  const text = encode({ id, ...screened });
+  const message = `Its answer is over the limit of ${MAX_MESSAGE / 2 ** 20} MB.`;
+  const sent = fits(text) ? text : encode({ id, fault: { code: "error", message } });
+  if (from.readyState === WebSocket.OPEN) from.send(sent);
+}
+
+/** @param {{port: number, secret: string}} pairing */
+function open(pairing) {
+  const current = new WebSocket(`ws://127.0.0.1:${pairing.port}/extension`);
+  const nonce = crypto.randomUUID();
+  const ping = setInterval(() => notify("ping", {}), PING_MS);
+  const patience = setTimeout(() => current.close(), HANDSHAKE_MS);
+  let refusal = "";
+  socket = current;
+  const { version } = chrome.runtime.getManifest();
+  current.onopen = () => current.send(encode({ nonce, version, build: BUILD }));
+  current.onmessage = async ({ data }) => {
+    const challenge = decode(data) ?? {};
+    const nonces = [nonce, challenge.nonce];
+    if (challenge.proof !== (await proof(pairing, "bridge", nonces))) {
+      refusal = "The bridge on this port has another pairing secret. Run `tabwarden setup` again.";
+      return current.close();
+    }
+    clearTimeout(patience);
+    const ownProof = await proof(pairing, "extension", nonces);
+    const greeting = await handlers.screen.greeting(await handlers.greet(challenge.session));
+    if (current.readyState !== WebSocket.OPEN) return;
+    current.onmessage = (message) => serve(current, message.data);
+    current.send(encode({ proof: ownProof, ...greeting }));
+    paired = true;
+    await publish("connected", `127.0.0.1:${pairing.port}`);
+  };
+  current.onclose = ({ code, reason }) => {
+    clearInterval(ping);
+    clearTimeout(patience);
+    socket = null;
+    if (paired && code !== STOPPED) handlers.lost(false);
+    paired = false;
+    if (code > STOPPED) refusal = reason;
+    if (refusal) publish("rejected", refusal);
+    retryIn(refusal ? REJECTED_RETRY_MS : RETRY_MS / 10);
+  };
+}
+
+/** @param {number} delay */
+function retryIn(delay) {
+  clearTimeout(retry);
+  retry = setTimeout(connect, delay);
+}
+
+const isStopped = async () => (await chrome.storage.local.get("stopped")).stopped;
+
+/** Safe to call at any time. */
+export async function connect() {
+  if (socket || connecting) return;
+  connecting = true;
+  try {
+    await handlers.ready;
+    if (await isStopped()) return await publish("stopped");
+    const pairing = await readPairing();
+    // A failed WebSocket is logged as an extension error, and Chrome delays the next. A fetch is neither.
+    const address = `http://127.0.0.1:${pairing?.port}/extension`;
+    const probe =
+      pairing && (await fetch(address, { signal: AbortSignal.timeout(HANDSHAKE_MS) }).catch(ignore));
+    // Stop may have been pressed during the probe, when there was no socket to close.
+    if (await isStopped()) return await publish("stopped");
+    if (pairing && probe?.headers.get("server") === "tabwarden") return open(pairing);
+    await publish(pairing ? "searching" : "unpaired", pairing ? `127.0.0.1:${pairing.port}` : "");
+    retryIn(RETRY_MS);
+  } finally {
+    connecting = false;
+  }
+}
+
+/** @param {Handlers} given */
+export function startLink(given) {
+  handlers = given;
+  chrome.storage.local.onChanged.addListener(({ stopped }) => {
+    if (stopped?.newValue) {
+      paired = false;
+      socket?.close(STOPPED, "stopped");
+      handlers.lost(true);
+    }
+    connect();
+  });
+  // Timers die with the worker. These wake it.
+  chrome.alarms.create("reconnect", { periodInMinutes: 0.5 });
+  chrome.alarms.onAlarm.addListener(connect);
+  chrome.runtime.onStartup.addListener(connect);
+  connect();
+}

@@ -1,0 +1,65 @@
+/** Finds the controls that only an event listener gives away. No script can see listeners, but the debugger can. */
+import { ignore } from "../fault.js";
+import { askAll } from "./content-scripts.js";
+import { contextsOf } from "./contexts.js";
+
+/** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab @typedef {import("./contexts.js").Context} Context */
+
+/** The debugger gets no answer while a navigation is held, and a sync must not wait for that. */
+const PATIENCE_MS = 1000;
+const PRESSES = /^(click|mousedown|pointerdown)$/;
+const MAX_ELEMENTS = 5000;
+const MAX_NEW = 200;
+
+/** The nodes already announced. @type {WeakMap<Context, Set<number>>} */
+const announced = new WeakMap();
+
+/** Runs in the page: names each node to our own scripts by an event that nothing else listens for. @param {string} signal @param {Node[]} nodes */
+function announce(signal, ...nodes) {
+  for (const node of nodes) node.dispatchEvent(new Event(signal, { composed: true }));
+}
+
+/** @param {AttachedTab} tab @param {Context} context */
+async function learnIn(tab, context) {
+  const objectGroup = context.uniqueId;
+  /** @param {string} method @param {Record<string, unknown>} params */
+  const send = (method, params) => tab.send(method, params, context.sessionId);
+  const expression = `document.getElementsByTagName("*").length <= ${MAX_ELEMENTS} && document`;
+  const { objectId } = (
+    await send("Runtime.evaluate", { expression, uniqueContextId: context.uniqueId, objectGroup })
+  ).result;
+  if (!objectId) return;
+  /** @type {{listeners: {type: string, backendNodeId: number}[]}} */
+  const { listeners } = await send("DOMDebugger.getEventListeners", { objectId, depth: -1, pierce: true });
+  const known = announced.get(context) ?? new Set();
+  const pressed = new Set(
+    listeners.filter(({ type }) => PRESSES.test(type)).map((listener) => listener.backendNodeId),
+  );
+  const fresh = [...pressed.difference(known)].slice(0, MAX_NEW);
+  announced.set(context, known.union(new Set(fresh)));
+  const resolving = fresh.map((backendNodeId) =>
+    send("DOM.resolveNode", { backendNodeId, executionContextId: context.id, objectGroup }).catch(ignore),
+  );
+  const nodes = (await Promise.all(resolving)).flatMap((node) =>
+    node?.object.objectId ? { objectId: node.object.objectId } : [],
+  );
+  if (nodes.length) {
+    await askAll(tab, "heedListeners", () => ({ signal: tab.signal }));
+    await send("Runtime.callFunctionOn", {
+      objectId,
+      functionDeclaration: String(announce),
+      arguments: [{ value: tab.signal }, ...nodes],
+    });
+  }
+  send("Runtime.releaseObjectGroup", { objectGroup }).catch(ignore);
+}
+
+/** @param {AttachedTab} tab */
+export async function learnListeners(tab) {
+  if (!tab.hasDebugger) return;
+  tab.dirty = false;
+  const learning = contextsOf(tab)
+    .filter((context) => context.isDefault)
+    .map((context) => learnIn(tab, context));
+  await tab.bounded(Promise.allSettled(learning), PATIENCE_MS).catch(ignore);
+}

@@ -1,0 +1,81 @@
+/** Questions about a document that its content script cannot answer alone: selectors, and the accessibility tree. */
+import { MASK, maskAttribute } from "../secrets/masking.js";
+import { gather, refuseProbing } from "../secrets/redaction.js";
+import { maskerFor } from "../secrets/vault.js";
+import { needDebugger } from "../tabs/attached.js";
+import { ask } from "./content-scripts.js";
+import { contextOf } from "./contexts.js";
+
+/**
+ * Runs a CSS selector or an XPath in a way that lets nobody guess a secret.
+ * @param {import("../tabs/attached.js").AttachedTab} tab @param {string} document
+ * @param {{kind: "css" | "pierce" | "xpath", selector: string, within?: number[]}} request
+ */
+export async function matching(tab, document, request) {
+  if (request.kind !== "xpath") {
+    await refuseProbing(tab, document, request.selector);
+    return ask(tab, document, "matching", request);
+  }
+  /** @type {{copy: number, texts: [string, string][]}} */
+  const { copy, texts } = await ask(tab, document, "copyForXPath", request);
+  const masker = maskerFor(tab.id, texts);
+  const masked = (masker.idle ? [] : texts).flatMap(([attribute, text], place) => {
+    const shown = maskAttribute(masker, attribute, text);
+    return shown === text ? [] : [[place, shown]];
+  });
+  return ask(tab, document, "runXPath", { copy, masked, path: request.selector });
+}
+
+const TREE_MS = 25_000;
+const MAX_TEXT = 2000;
+const SILENT_ROLES = /^(none|generic|InlineTextBox|LineBreak)$/;
+const STATES = /^(checked|selected|expanded|pressed|disabled|focused|required|readonly|modal|level)$/;
+
+/** @param {any} node */
+function statesOf({ properties = [] }) {
+  return properties
+    .filter((/** @type {any} */ { name, value }) => STATES.test(name) && String(value.value) !== "false")
+    .map((/** @type {any} */ { name, value }) =>
+      String(value.value) === "true" ? name : `${name} ${value.value}`,
+    );
+}
+
+/** Chrome's own, in document order. @param {import("../tabs/attached.js").AttachedTab} tab @param {{document: string}} request */
+export async function accessibilityTree(tab, { document }) {
+  await needDebugger(tab, "The accessibility tree");
+  const { frameId, sessionId } = await contextOf(tab, document);
+  const { nodes } = await tab.bounded(
+    tab.send("Accessibility.getFullAXTree", { frameId }, sessionId),
+    TREE_MS,
+  );
+  await gather(tab);
+  // A frame outlives its documents, and only this one was allowed.
+  const secrets = await ask(tab, document, "secretValues");
+  const byId = new Map(nodes.map((/** @type {any} */ node) => [node.nodeId, node]));
+  const listed = [];
+  const stack = [{ node: nodes[0], depth: 0, above: "" }];
+  for (let next = stack.pop(); next; next = stack.pop()) {
+    const { node, depth, above } = next;
+    const [role, name, value] = [node.role, node.name, node.value].map((part) => String(part?.value ?? ""));
+    const isListed = !node.ignored && !SILENT_ROLES.test(role) && !(role === "StaticText" && name === above);
+    if (isListed)
+      listed.push({
+        depth,
+        role,
+        texts: [name, value && secrets.includes(value) ? MASK : value],
+        states: statesOf(node),
+      });
+    // A field's children only repeat its text.
+    const isField = node.properties?.some((/** @type {any} */ { name }) => name === "editable") && value;
+    for (const id of isField ? [] : (node.childIds ?? []).toReversed())
+      if (byId.has(id))
+        stack.push({ node: byId.get(id), depth: depth + Number(isListed), above: isListed ? name : above });
+  }
+  return listed.map(({ depth, role, texts, states }) => {
+    // Chrome shows one bullet for each of a password's characters.
+    const [name, value] = texts.map((/** @type {string} */ text) =>
+      text.replace(/•{2,}/g, MASK).slice(0, MAX_TEXT),
+    );
+    return { depth, role, name, value, states };
+  });
+}

@@ -1,0 +1,274 @@
+/** The tabs that an agent or the operator holds. No other tab gets a debugger or a script. */
+import { Fault, ignore, messageOf } from "../fault.js";
+import { dropWrites, interception } from "../interception/writes.js";
+
+const ANSWER_MS = 8000;
+/** The screencast that keeps a background tab painting costs CPU, so it lapses. */
+const AWAKE_MS = 5000;
+/**
+ * Chrome withdraws the debugger as another extension's frame starts to load. One attached before that
+ * frame has arrived stays on and takes no commands, so the requests that it pauses hang for good.
+ */
+const WITHDRAWN_MS = 1500;
+
+/**
+ * @typedef {object} Dialog
+ * @property {string} type
+ * @property {string} message
+ * @property {string} url
+ * @property {string} default
+ * @property {{requestId: string, sessionId?: string}} [login]
+ */
+
+/** @type {Map<number, AttachedTab>} */
+export const attachedTabs = new Map();
+
+/** Dispatches "change" whenever something that settling waits for may have happened. */
+export class AttachedTab extends EventTarget {
+  /** @type {Promise<void> | null} */
+  #attaching = null;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #lapse;
+  #awake = false;
+  hasDebugger = false;
+  /** When Chrome last took the debugger away. */
+  withdrawnAt = 0;
+  /** Why the debugger is not attached. */
+  debuggerProblem = "";
+  /** The person closed the debugging bar, which is their answer for this tab. */
+  declined = false;
+  /** Whether its page may have changed since its listeners were last looked for. */
+  dirty = true;
+  /** The type of an event that only our own scripts know. */
+  signal = crypto.randomUUID();
+  /** When the person last clicked or typed in it. */
+  touchedAt = 0;
+  /** The HTTP method that loaded the page, if that was seen. */
+  loadedBy = "";
+  /** Why the page can never answer: the tab closed or crashed. */
+  gone = "";
+  /** @type {Dialog | null} */
+  dialog = null;
+  /** Set while the operator has the rest of a run of dialogs dismissed. @type {{until: number, count: number} | null} */
+  dismissing = null;
+  /** @type {import("../input/watch.js").Watch | null} */
+  watch = null;
+  /** Those that were not attached before their document came. `undefined` is the tab's own. @type {Set<string | undefined>} */
+  doubtfulSessions = new Set();
+  /** The debugger sessions of its cross-origin frames. @type {Set<string>} */
+  frameSessions = new Set();
+  /** For each frame's document, the iframe element that shows it. @type {Map<string, number>} */
+  hosts = new Map();
+  /** Chrome's list of its frames, while that is known to hold. @type {Promise<chrome.webNavigation.GetAllFrameResultDetails[] | null> | null} */
+  frames = null;
+
+  /** @param {number} id */
+  constructor(id) {
+    super();
+    this.id = id;
+  }
+
+  forgetFrames() {
+    this.frames = null;
+  }
+
+  changed() {
+    this.dispatchEvent(new Event("change"));
+  }
+
+  /** Resolves at the next change, or after `ms`. @param {number} ms */
+  nextChange(ms) {
+    return new Promise((resolve) => {
+      const finish = () => {
+        clearTimeout(timer);
+        this.removeEventListener("change", finish);
+        resolve(undefined);
+      };
+      const timer = setTimeout(finish, ms);
+      this.addEventListener("change", finish);
+    });
+  }
+
+  /** @param {string} method @param {Record<string, unknown>} [params] @param {string} [sessionId] @returns {Promise<any>} */
+  send(method, params, sessionId) {
+    return chrome.debugger.sendCommand({ tabId: this.id, sessionId }, method, params);
+  }
+
+  /** What stops the page from answering now, if anything. */
+  get obstacle() {
+    if (this.gone) return new Fault("no_tab", this.gone);
+    return this.dialog && new Fault("dialog_open", "A dialog is open.");
+  }
+
+  /**
+   * A page answers nothing while a dialog is open or a script is stuck, so no wait on it is bare.
+   * @template T @param {Promise<T>} promise @returns {Promise<T>}
+   */
+  async bounded(promise, ms = ANSWER_MS) {
+    const { promise: interrupted, reject } = Promise.withResolvers();
+    const check = () => this.obstacle && reject(this.obstacle);
+    const advice = "The page does not answer. A script may be stuck: browse to it again, or close the tab.";
+    const timer = setTimeout(() => reject(new Fault("unresponsive", advice)), ms);
+    this.addEventListener("change", check);
+    check();
+    try {
+      return /** @type {T} */ (await Promise.race([promise, interrupted]));
+    } finally {
+      clearTimeout(timer);
+      this.removeEventListener("change", check);
+    }
+  }
+
+  /** Turns on what is needed of the tab, or of a cross-origin frame in it. @param {string} [sessionId] */
+  enable(sessionId) {
+    return Promise.all([
+      this.send("Page.enable", {}, sessionId),
+      this.send("Runtime.enable", {}, sessionId),
+      this.send("Network.enable", { maxTotalBufferSize: 0, maxResourceBufferSize: 0 }, sessionId),
+      this.intercept(sessionId),
+      this.attachChildren(sessionId),
+    ]);
+  }
+
+  /** Every kind of request that can write, or ask for a login. @param {string} [sessionId] */
+  intercept(sessionId) {
+    const patterns = ["Document", "XHR", "Fetch", "Ping", "Other"].map((resourceType) => ({ resourceType }));
+    return this.send("Fetch.enable", { patterns, handleAuthRequests: true }, sessionId);
+  }
+
+  /**
+   * Interception that was turned on while a document was arriving can miss that document's requests,
+   * as happens in frames and popups. Turning it on afresh mends that. It would release what is held.
+   */
+  async mendInterception() {
+    const sessions = [...this.doubtfulSessions];
+    this.doubtfulSessions.clear();
+    const mending = sessions.map((session) =>
+      this.send("Fetch.disable", {}, session).then(() => this.intercept(session)),
+    );
+    await this.bounded(Promise.allSettled(mending));
+  }
+
+  /** A service worker also serves the person's other tabs, so it is attached only to hold writes. @param {string} [sessionId] */
+  attachChildren(sessionId) {
+    // Whatever waits for the debugger must be attached, or nothing would ever let it start.
+    const types = interception.hold ? ["iframe", "service_worker", "worker", "worklet"] : ["iframe"];
+    const filter = types.map((type) => ({ type }));
+    const options = { autoAttach: true, flatten: true, waitForDebuggerOnStart: interception.hold, filter };
+    return this.send("Target.setAutoAttach", options, sessionId);
+  }
+
+  /** Attaches the debugger if it can. Without it the page can still be read. */
+  async attach() {
+    if (this.hasDebugger || this.declined) return;
+    this.#attaching ??= this.#attach().finally(() => {
+      this.#attaching = null;
+    });
+    await this.#attaching;
+  }
+
+  async #attach() {
+    while (Date.now() < this.withdrawnAt + WITHDRAWN_MS) await this.nextChange(100);
+    try {
+      // An attachment outlives the worker that made it.
+      await chrome.debugger.attach({ tabId: this.id }, "1.3").catch((error) => {
+        if (!/already attached/.test(messageOf(error))) throw error;
+      });
+      this.hasDebugger = true;
+      await this.bounded(
+        Promise.all([
+          this.enable(),
+          this.send("Emulation.setFocusEmulationEnabled", { enabled: true }),
+          this.send("Performance.enable").catch(ignore),
+        ]),
+      );
+    } catch (error) {
+      if (error instanceof Fault) return;
+      this.detached(messageOf(error));
+    }
+  }
+
+  /** @param {string} problem */
+  detached(problem) {
+    this.hasDebugger = this.#awake = false;
+    this.debuggerProblem = problem;
+    this.changed();
+  }
+
+  /** Input to a tab that is not painting is lost, or takes seconds. A tiny screencast makes it paint. */
+  async wake() {
+    await this.attach();
+    if (!this.hasDebugger) return false;
+    clearTimeout(this.#lapse);
+    this.#lapse = setTimeout(() => {
+      this.#awake = false;
+      this.send("Page.stopScreencast").catch(ignore);
+    }, AWAKE_MS);
+    if (this.#awake) return false;
+    const start = this.send("Page.startScreencast", { maxWidth: 16, maxHeight: 16, everyNthFrame: 1000 });
+    this.#awake = await this.bounded(start.then(() => true).catch(() => false));
+    return true;
+  }
+
+  async release() {
+    // An action still under way would go on with nothing to hold what it sends.
+    this.gone = "The tab was given back to the person.";
+    await dropWrites((write) => write.tabId === this.id);
+    attachedTabs.delete(this.id);
+    clearTimeout(this.#lapse);
+    chrome.tabs.sendMessage(this.id, { op: "rest" }).catch(ignore);
+    await Promise.all([chrome.debugger.detach({ tabId: this.id }).catch(ignore), remember()]);
+  }
+}
+
+/** The worker can die at any time, so what cannot be asked again of Chrome is kept in storage. */
+export function remember() {
+  const tabs = [...attachedTabs.values()].map(({ id, dialog, declined }) => ({ id, dialog, declined }));
+  return chrome.storage.session.set({ attached: tabs });
+}
+
+export const restored = chrome.storage.session.get("attached").then((stored) => {
+  for (const { id, ...state } of /** @type {{id: number}[]} */ (stored.attached ?? [])) {
+    attachedTabs.set(id, Object.assign(new AttachedTab(id), state));
+  }
+});
+
+/** Adds the tab if it is not among them yet. @param {number} tabId */
+export function attachedTab(tabId) {
+  let tab = attachedTabs.get(tabId);
+  if (!tab) {
+    tab = new AttachedTab(tabId);
+    attachedTabs.set(tabId, tab);
+    remember();
+  }
+  return tab;
+}
+
+export const releaseAll = () => Promise.all([...attachedTabs.values()].map((tab) => tab.release()));
+
+/** @param {AttachedTab} tab @param {string} purpose */
+export async function needDebugger(tab, purpose) {
+  if (tab.obstacle) throw tab.obstacle;
+  await tab.attach();
+  if (!tab.hasDebugger)
+    throw new Fault(
+      "unavailable",
+      `${purpose} needs the debugger, but ${tab.debuggerProblem}. Try a new tab.`,
+    );
+}
+
+/** Returns why there is still no debugger, if there is none. The person's refusal of it stands. @param {AttachedTab} tab */
+export async function reattach(tab) {
+  if (!tab.declined) {
+    await dropWrites((write) => write.tabId === tab.id);
+    await chrome.debugger.detach({ tabId: tab.id }).catch(ignore);
+    tab.detached("it is being attached again");
+    await tab.attach();
+  }
+  return tab.hasDebugger ? "" : tab.debuggerProblem;
+}
+
+export async function reloadExtension() {
+  await releaseAll();
+  chrome.runtime.reload();
+}

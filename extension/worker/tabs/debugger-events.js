@@ -1,0 +1,124 @@
+/** Routes what the debugger reports about attached tabs. */
+import { ignore } from "../fault.js";
+import { dropWrites, requestPaused } from "../interception/writes.js";
+import { CONTEXT_HANDLERS, originOfContext } from "../pages/contexts.js";
+import { keepHeaders } from "../secrets/vault.js";
+import { attachedTabs, remember, restored } from "./attached.js";
+import { dialogClosed, dialogOpened } from "./dialogs.js";
+import { log, pageReplaced, requestEnded, requestSent, responseReceived, showValue } from "./traffic.js";
+
+/** @type {Record<string, (tab: import("./attached.js").AttachedTab, params: any, sessionId?: string) => unknown>} */
+const HANDLERS = {
+  ...CONTEXT_HANDLERS,
+  "Page.javascriptDialogOpening": (tab, { type, message, url, defaultPrompt }) =>
+    dialogOpened(tab, { type, message, url, default: defaultPrompt ?? "" }),
+  "Page.javascriptDialogClosed": (tab, { result, userInput }) => dialogClosed(tab, result, userInput),
+  "Fetch.authRequired": (tab, { requestId, authChallenge: { origin, realm } }, sessionId) =>
+    dialogOpened(tab, {
+      type: "login",
+      message: realm,
+      url: origin,
+      default: "",
+      login: { requestId, sessionId },
+    }),
+  "Fetch.requestPaused": requestPaused,
+
+  "Network.requestWillBeSent"(tab, params) {
+    keepHeaders(tab.id, params.request.headers);
+    requestSent(tab, params);
+  },
+  // Only this one has the header that Chrome adds after a login.
+  "Network.requestWillBeSentExtraInfo": (tab, { headers }) => keepHeaders(tab.id, headers),
+  "Network.responseReceived": responseReceived,
+  "Network.loadingFinished": requestEnded,
+  "Network.loadingFailed"(tab, params) {
+    requestEnded(tab, params);
+    return dropWrites((write) => write.networkId === params.requestId);
+  },
+  "Network.webSocketFrameReceived": (tab) => tab.watch?.sentFrame && tab.watch.otherAnswers.push(Date.now()),
+  "Network.webSocketFrameSent": (tab) => tab.watch?.noteSocketWrite(),
+  "Page.frameAttached": (tab) => tab.forgetFrames(),
+  "Page.frameNavigated"(tab, { frame }, sessionId) {
+    tab.forgetFrames();
+    if (frame.parentId || sessionId) return;
+    pageReplaced(tab, frame.loaderId);
+    // Leaving the page withdraws a login that was never answered.
+    if (tab.dialog?.login) dialogClosed(tab, false);
+  },
+  "Runtime.consoleAPICalled": (tab, { type, args, executionContextId }, sessionId) =>
+    log(tab, {
+      kind: "console",
+      level: type,
+      text: args.map(showValue).join(" "),
+      source: originOfContext(tab, executionContextId, sessionId),
+    }),
+  "Runtime.exceptionThrown": (
+    tab,
+    { exceptionDetails: { exception, text, executionContextId } },
+    sessionId,
+  ) =>
+    log(tab, {
+      kind: "console",
+      level: "error",
+      text: exception ? `${text} ${showValue(exception)}` : text,
+      source: originOfContext(tab, executionContextId, sessionId),
+    }),
+
+  // Deprecated for the Browser domain's, which no extension may use.
+  "Page.downloadWillBegin": (tab, { guid, url, suggestedFilename }) =>
+    tab.watch?.downloads.set(guid, { url, name: suggestedFilename, bytes: 0, state: "inProgress" }),
+  "Page.downloadProgress"(tab, { guid, receivedBytes, state }) {
+    Object.assign(tab.watch?.downloads.get(guid) ?? {}, { bytes: receivedBytes, state });
+    tab.changed();
+  },
+  "Page.fileChooserOpened"(tab, { backendNodeId }, sessionId) {
+    if (tab.watch) tab.watch.fileChooser = { backendNodeId, sessionId };
+  },
+  "Input.dragIntercepted": (tab, { data }) => tab.dispatchEvent(new CustomEvent("drag", { detail: data })),
+  "Page.screencastFrame": (tab, { sessionId }) => tab.send("Page.screencastFrameAck", { sessionId }),
+  "Target.attachedToTarget"(tab, { sessionId, targetInfo, waitingForDebugger }) {
+    const isFrame = targetInfo.type === "iframe";
+    if (isFrame) tab.frameSessions.add(sessionId);
+    if (isFrame && !waitingForDebugger) tab.doubtfulSessions.add(sessionId);
+    // Commands are carried out in order, and some are answered only once the target runs.
+    const enabling = isFrame ? tab.enable(sessionId) : tab.intercept(sessionId);
+    return Promise.all([enabling, tab.send("Runtime.runIfWaitingForDebugger", {}, sessionId)]);
+  },
+  "Target.detachedFromTarget"(tab, { sessionId }) {
+    tab.frameSessions.delete(sessionId);
+    tab.doubtfulSessions.delete(sessionId);
+    return dropWrites((write) => write.sessionId === sessionId, "escaped");
+  },
+  "Inspector.targetCrashed"(tab, _params, sessionId) {
+    if (sessionId) return;
+    tab.gone = "The tab crashed. Browse to an address to revive it, or bind another tab.";
+    tab.changed();
+    // Whoever closes the dead tab would send them.
+    return dropWrites((write) => write.tabId === tab.id);
+  },
+};
+
+export function followDebugger() {
+  chrome.debugger.onEvent.addListener(async ({ tabId, sessionId }, method, params) => {
+    await restored;
+    const tab = attachedTabs.get(tabId ?? -1);
+    // Commands fail when their tab or frame has just gone, and then nothing is left to do.
+    if (tab && method in HANDLERS)
+      await Promise.resolve(HANDLERS[method](tab, params, sessionId)).catch(ignore);
+  });
+  chrome.debugger.onDetach.addListener(async ({ tabId }, reason) => {
+    await restored;
+    dropWrites((write) => write.tabId === tabId, "escaped");
+    const tab = attachedTabs.get(tabId ?? -1);
+    if (!tab) return;
+    tab.declined = reason === "canceled_by_user";
+    tab.withdrawnAt = Date.now();
+    tab.detached(
+      tab.declined
+        ? "the person closed Chrome's debugging bar"
+        : "Chrome withdrew the debugger from this tab",
+    );
+    dialogClosed(tab, false);
+    await remember();
+  });
+}

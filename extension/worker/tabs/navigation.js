@@ -1,0 +1,121 @@
+/** Takes an attached tab to an address, and follows every load in it. */
+import { Fault, ignore, messageOf } from "../fault.js";
+import { settle } from "../input/settle.js";
+import { Watch } from "../input/watch.js";
+import { notify } from "../link/socket.js";
+import { attachedTab, attachedTabs, restored } from "./attached.js";
+import { announceTab } from "./tabs.js";
+
+/** @typedef {import("./attached.js").AttachedTab} AttachedTab */
+
+/** For how long after a click a page may still open a tab. */
+const TOUCH_MS = 5000;
+
+/** @param {AttachedTab} tab @param {"back" | "forward"} direction */
+async function travel(tab, direction) {
+  const none = new Fault("not_found", `This tab has no page to go ${direction} to.`);
+  if (!tab.hasDebugger) {
+    return (direction === "back" ? chrome.tabs.goBack(tab.id) : chrome.tabs.goForward(tab.id)).catch(() =>
+      Promise.reject(none),
+    );
+  }
+  // tabs.goBack skips the pages on which no person did anything.
+  const { currentIndex, entries } = await tab.send("Page.getNavigationHistory");
+  const entry = entries[currentIndex + (direction === "back" ? -1 : 1)];
+  if (!entry || entry.url === "about:blank") throw none;
+  await tab.send("Page.navigateToHistoryEntry", { entryId: entry.id });
+}
+
+/** @param {AttachedTab} tab @param {{url?: string, history?: "back" | "forward" | "reload"}} request */
+export async function navigate(tab, { url, history }) {
+  tab.gone = "";
+  await tab.attach();
+  const watch = new Watch();
+  watch.loads.set(0, { stage: "requested", since: Date.now() });
+  tab.watch = watch;
+  if (history === "reload") await chrome.tabs.reload(tab.id);
+  else if (history) await travel(tab, history);
+  else if (!tab.hasDebugger) await chrome.tabs.update(tab.id, { url });
+  else {
+    // Not awaited: it answers only once the server has. tabs.update would take the keyboard focus.
+    tab.send("Page.navigate", { url }).catch((error) => {
+      watch.loadError = messageOf(error);
+      watch.loads.delete(0);
+      tab.changed();
+    });
+  }
+  const outcome = await settle(tab);
+  // Left alone, the page would arrive at some later time and surprise everyone.
+  if (outcome.loading === "requested" && !tab.dialog) await tab.send("Page.stopLoading").catch(ignore);
+  return outcome;
+}
+
+/**
+ * @template {{tabId: number, frameId: number}} Details
+ * @param {{addListener(listener: (details: Details) => void): void}} event
+ * @param {(watch: Watch, details: Details) => void} note
+ */
+function follow(event, note) {
+  event.addListener(async (details) => {
+    await restored;
+    const tab = attachedTabs.get(details.tabId);
+    if (!tab || Reflect.get(details, "documentLifecycle") === "prerender") return;
+    tab.forgetFrames();
+    if (tab.watch) note(tab.watch, details);
+    tab.dirty = true;
+    tab.changed();
+    notify("stirred", { tabId: tab.id });
+  });
+}
+
+/** @param {Watch} watch @param {number} tabId @param {number} frameId */
+async function endIfIdle(watch, tabId, frameId) {
+  const load = watch.loads.get(frameId);
+  const { pendingUrl } = (await chrome.tabs.get(tabId).catch(ignore)) ?? {};
+  if (!pendingUrl && watch.loads.get(frameId) === load) watch.loads.delete(frameId);
+  attachedTabs.get(tabId)?.changed();
+}
+
+export function followNavigation() {
+  const events = chrome.webNavigation;
+  /** @param {Watch} watch @param {{frameId: number}} details */
+  const stayed = (watch, { frameId }) =>
+    watch.loads.get(frameId)?.stage === "requested" && watch.loads.delete(frameId);
+  /** @param {Watch} watch @param {number} frameId */
+  const hasCommitted = (watch, frameId) => /^(committed|parsed)$/.test(watch.loads.get(frameId)?.stage ?? "");
+
+  follow(events.onBeforeNavigate, (watch, { frameId }) =>
+    watch.loads.set(frameId, { stage: "requested", since: Date.now() }),
+  );
+  follow(events.onCommitted, (watch, { frameId }) => watch.noteCommit(frameId));
+  follow(events.onDOMContentLoaded, (watch, { frameId }) => {
+    if (hasCommitted(watch, frameId)) watch.loads.set(frameId, { stage: "parsed", since: Date.now() });
+  });
+  follow(
+    events.onCompleted,
+    (watch, { frameId }) => hasCommitted(watch, frameId) && watch.loads.delete(frameId),
+  );
+  follow(events.onReferenceFragmentUpdated, stayed);
+  follow(events.onHistoryStateUpdated, stayed);
+  follow(events.onErrorOccurred, (watch, { tabId, frameId, error }) => {
+    // A load is aborted when it turns into a download, or when another takes its place. Which of
+    // the two it was shows in whether the tab stops loading.
+    if (error === "net::ERR_ABORTED") return void endIfIdle(watch, tabId, frameId);
+    watch.loads.delete(frameId);
+    if (!frameId) watch.loadError = error;
+  });
+
+  events.onCreatedNavigationTarget.addListener(async ({ sourceTabId, tabId, url }) => {
+    await restored;
+    const opener = attachedTabs.get(sourceTabId);
+    if (!opener) return;
+    // A tab that the person opens from an attached one is theirs.
+    if (!opener.watch && Date.now() < opener.touchedAt + TOUCH_MS) return;
+    opener.watch?.popups.set(tabId, url);
+    attachedTab(tabId).doubtfulSessions.add(undefined);
+    attachedTab(tabId).attach();
+    await announceTab(tabId);
+    notify("popup", { tabId, openerId: sourceTabId });
+    opener.changed();
+  });
+}

@@ -1,0 +1,149 @@
+/** An attached tab's requests and console messages: for settling, and for its logs. */
+import { interception, READING_METHOD } from "../interception/writes.js";
+import { notify } from "../link/socket.js";
+
+/** @typedef {import("./attached.js").AttachedTab} AttachedTab @typedef {import("../input/watch.js").Request} Request */
+
+const FLUSH_MS = 100;
+/** A page that floods its console must not flood the link. */
+const MAX_BATCH = 100;
+const MAX_TEXT = 2000;
+const MAX_TRACKED = 500;
+
+/** @typedef {{open: Map<string, Request & {loader: string, source: string}>, unprompted: Map<string, number>, batch: object[], dropped: number}} Ledger */
+
+/** @type {WeakMap<AttachedTab, Ledger>} */
+const ledgers = new WeakMap();
+
+/** @param {AttachedTab} tab */
+function ledgerOf(tab) {
+  /** @type {Ledger} */
+  const ledger = ledgers.get(tab) ?? { open: new Map(), unprompted: new Map(), batch: [], dropped: 0 };
+  ledgers.set(tab, ledger);
+  return ledger;
+}
+
+/** @param {AttachedTab} tab */
+export function flushLog(tab) {
+  const ledger = ledgerOf(tab);
+  const entries = ledger.batch.splice(0);
+  if (ledger.dropped) {
+    entries.push({
+      kind: "console",
+      at: Date.now() / 1000,
+      level: "warning",
+      text: `(${ledger.dropped} entries left out)`,
+    });
+  }
+  ledger.dropped = 0;
+  if (entries.length) notify("log", { tabId: tab.id, entries });
+}
+
+/** @param {AttachedTab} tab @param {{text: string} & Record<string, unknown>} entry */
+export function log(tab, entry) {
+  const ledger = ledgerOf(tab);
+  if (!ledger.batch.length) setTimeout(flushLog, FLUSH_MS, tab);
+  if (ledger.batch.length >= MAX_BATCH) ledger.dropped++;
+  else ledger.batch.push({ at: Date.now() / 1000, ...entry, text: entry.text.slice(0, MAX_TEXT) });
+}
+
+/** @param {Map<string, unknown>} map */
+function trim(map) {
+  if (map.size > MAX_TRACKED) map.delete(map.keys().next().value ?? "");
+}
+
+/** @param {AttachedTab} tab @param {any} params Of Network.requestWillBeSent. */
+export function requestSent(
+  tab,
+  { documentURL, requestId, loaderId, request, type, redirectResponse, wallTime },
+) {
+  const { open, unprompted } = ledgerOf(tab);
+  if (redirectResponse) {
+    responseReceived(tab, { requestId, response: redirectResponse });
+    requestEnded(tab, { requestId });
+  }
+  if (request.url.startsWith("data:")) return;
+  const { method, url } = request;
+  const tracked = {
+    method,
+    url,
+    resource: type,
+    startedAt: Math.round(wallTime * 1000),
+    habitual: (unprompted.get(url.split("?")[0]) ?? 0) > 1,
+    loader: loaderId,
+    source: documentURL,
+  };
+  open.set(requestId, tracked);
+  trim(open);
+  if (tab.watch) tab.watch.noteRequest(tracked);
+  else noteUnprompted(tab, tracked);
+}
+
+/** An address that the page keeps asking for by itself is not waited for. @param {AttachedTab} tab @param {Request} request */
+export function noteUnprompted(tab, { url }) {
+  const { unprompted } = ledgerOf(tab);
+  const address = url.split("?")[0];
+  unprompted.set(address, (unprompted.get(address) ?? 0) + 1);
+  trim(unprompted);
+}
+
+/** @param {AttachedTab} tab @param {any} params Of Network.responseReceived. */
+export function responseReceived(tab, { requestId, response }) {
+  const request = ledgerOf(tab).open.get(requestId);
+  if (!request) return;
+  request.status = response.status;
+  // A body that the page never reads never finishes, and neither does a stream.
+  const isEndless = response.mimeType === "text/event-stream";
+  if (request.resource === "Fetch") setTimeout(requestEnded, isEndless ? 0 : 500, tab, { requestId });
+}
+
+/** @param {AttachedTab} tab @param {{requestId: string, errorText?: string}} params */
+export function requestEnded(tab, { requestId, errorText }) {
+  const { open } = ledgerOf(tab);
+  const request = open.get(requestId);
+  if (!request) return;
+  open.delete(requestId);
+  Object.assign(request, {
+    done: true,
+    endedAt: request.endedAt ?? Date.now(),
+    error: request.status ? undefined : errorText,
+  });
+  if (
+    interception.block &&
+    errorText === "net::ERR_BLOCKED_BY_CLIENT" &&
+    !READING_METHOD.test(request.method)
+  ) {
+    notify("blocked", { tabId: tab.id, method: request.method, url: request.url });
+  }
+  const { method, url, status, error, resource, startedAt } = request;
+  log(tab, {
+    kind: "network",
+    text: url,
+    source: request.source,
+    method,
+    status,
+    error,
+    resource,
+    durationMs: Date.now() - startedAt,
+  });
+  tab.changed();
+}
+
+/** The requests of a page that has been left never report an end. @param {AttachedTab} tab @param {string} loader The new page's. */
+export function pageReplaced(tab, loader) {
+  ledgerOf(tab).unprompted.clear();
+  // A document's request has the id of its loader.
+  tab.loadedBy = ledgerOf(tab).open.get(loader)?.method ?? "";
+  for (const [requestId, request] of ledgerOf(tab).open)
+    if (request.loader !== loader) requestEnded(tab, { requestId });
+}
+
+/** @param {any} value A RemoteObject. @returns {string} */
+export function showValue(value) {
+  if ("value" in value) return typeof value.value === "string" ? value.value : JSON.stringify(value.value);
+  if (!value.preview || value.subtype === "error") return value.description ?? value.type;
+  /** @type {{name: string, value: string}[]} */
+  const properties = value.preview.properties;
+  if (value.subtype === "array") return `[${properties.map((property) => property.value).join(", ")}]`;
+  return `{${properties.map((property) => `${property.name}: ${property.value}`).join(", ")}}`;
+}
