@@ -10,8 +10,9 @@ from tabwarden.errors import Denied, Refused, TabwardenError
 from tabwarden.exports.excerpt import parse_steps
 from tabwarden.page.selectors import chain_of
 from tabwarden.policy.sites import complete_url, site_of
+from tabwarden.protocol.input import MODIFIER_BITS
 from tabwarden.text import fold
-from tabwarden.tools.act.driver import MODIFIER_BITS, parse_key
+from tabwarden.tools.act.driver import parse_key
 from tabwarden.tools.registry import listing
 from tabwarden_console.tui.grammar import complete, parse_call, verbs_of
 from tabwarden_console.tui.panes.pane import parse_filter

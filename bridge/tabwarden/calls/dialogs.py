@@ -13,6 +13,7 @@ from tabwarden.calls.plans import Outcome
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.policy.cards import Decision, Fact, Intent
+from tabwarden.protocol.commands import AnswerDialog, Settle
 from tabwarden.reply import Dialog
 from tabwarden.session.events import OPERATOR, StepDispatched
 from tabwarden.text import count, quote
@@ -136,9 +137,9 @@ async def _answer(opened: OpenDialog, observation: Observation, decision: Decisi
     if opened.tab_id not in call.hub.browser.tabs:
         observation.settled.gone = "The tab was closed."
     elif by == IN_BROWSER:
-        await observation.absorb(mirror.request("settle"))
+        await observation.absorb(mirror.send(Settle()))
     else:
-        answering = mirror.request("answerDialog", accept=decision.approved, text=text, rest=decision.rest)
+        answering = mirror.send(AnswerDialog(accept=decision.approved, text=text, rest=decision.rest))
         await observation.absorb(answering)
     verb = "accepted" if decision.approved else "dismissed"
     who = f"the {by}" if by in (OPERATOR, IN_BROWSER) else "you"

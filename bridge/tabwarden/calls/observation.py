@@ -4,7 +4,7 @@ import time
 from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeVar
 
 from tabwarden.browser.mirror import Trace
 from tabwarden.calls.action_account import Account
@@ -15,11 +15,14 @@ from tabwarden.calls.view import View
 from tabwarden.errors import LinkLost, Refused
 from tabwarden.page.diff import compute_diff
 from tabwarden.page.verdict import Evidence, ReadBack, judge, looks_unfinished
+from tabwarden.protocol.commands import Settle
 from tabwarden.protocol.input import Settled
 from tabwarden.reply import Change, Navigation, Reply
 
 DIFF_BUDGET = 3000
 _GRACE_ROUNDS = 8
+
+S = TypeVar("S", bound=Settled)
 
 
 @dataclass
@@ -37,9 +40,9 @@ class Observation:
         self._cause = self.call.hub.wards.causes.get(self.view.tab_id)
         self._earlier_writes = list(self.call.hub.wards.writes[self.view.tab_id])
 
-    async def absorb(self, settling: Awaitable[Any]) -> Settled:
+    async def absorb(self, settling: Awaitable[S]) -> S:
         try:
-            self.settled = Settled.model_validate(await settling)
+            self.settled = first = await settling
         except LinkLost as lost:
             # A write's card can open, and its hold break, before the action has answered.
             if self._own_writes and not self.call.hub.link.stopped:
@@ -47,13 +50,14 @@ class Observation:
                     f"{lost} A write of the page's was being held, and was possibly sent."
                 ) from None
             raise
-        result, delivery = self.settled.result, self.settled.delivery
         # The input has landed, so losing the tab from here on is no refusal.
         with suppress(Refused):
             while await self._await_writes():
-                self.settled = Settled.model_validate(await self.view.mirror.request("settle"))
-        self.settled.result, self.settled.delivery = result, delivery
-        return self.settled
+                self.settled = await self.view.mirror.send(Settle())
+        if self.settled is not first:
+            later = {name: value for name, value in self.settled if name not in ("result", "delivery")}
+            self.settled = first = first.model_copy(update=later)
+        return first
 
     @property
     def _own_writes(self) -> list[Ticket]:
@@ -130,7 +134,7 @@ class Observation:
             is_busy = self.settled.set_timer and looks_unfinished(evidence.diff)
             if not patient or (evidence.moved and not is_busy):
                 return
-            patient = (await self.absorb(mirror.request("settle", grace=True))).stirred
+            patient = (await self.absorb(mirror.send(Settle(grace=True)))).stirred
 
     def _read_page(self, trace: Trace) -> None:
         page, evidence = self.view.page, self.evidence

@@ -13,9 +13,10 @@ from tabwarden.errors import Refused
 from tabwarden.flows.model import FlowStep
 from tabwarden.model import Model
 from tabwarden.page.selectors import chain_of
+from tabwarden.protocol.input import MODIFIER_BITS, Stroke
 from tabwarden.text import quote
 from tabwarden.tools.act.arguments import Modifier
-from tabwarden.tools.act.driver import MODIFIER_BITS, Stroke, bits_of, parse_key
+from tabwarden.tools.act.driver import bits_of, parse_key
 from tabwarden.tools.debug.arguments import MAX_SCRIPT
 
 MODIFIERS: dict[str, Modifier] = {"Alt": "alt", "Control": "ctrl", "Meta": "meta", "Shift": "shift"}

@@ -30,12 +30,13 @@ from tabwarden.policy.cards import Intent
 from tabwarden.policy.modes import CallClass
 from tabwarden.polling import async_attempts
 from tabwarden.protocol.commands import DeviceMetrics, Emulate, NetworkConditions, ScreenAngle
+from tabwarden.protocol.input import Stroke
 from tabwarden.protocol.page import NextFrame, Properties, ScrollExactly
 from tabwarden.replay.resolver import alternatives, frame_for, select
 from tabwarden.reply import Reply
 from tabwarden.text import MASK, count, quote
 from tabwarden.tools.act.arguments import ActionArguments
-from tabwarden.tools.act.driver import InputDriver, Stroke
+from tabwarden.tools.act.driver import InputDriver
 from tabwarden.tools.act.keyboard import KeyAction
 from tabwarden.tools.act.target import ResolvedTarget
 from tabwarden.tools.debug.arguments import DebugArguments
@@ -214,8 +215,8 @@ class _HalfPress(KeyAction):
         return stroke_of(self.move.key, self.move.modifiers)
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
-        half = self.stroke.to_json() | {"only": "down" if self.move.down else "up"}
-        settled = await driver.do(self.target, "key", strokes=[half])
+        half = self.stroke.model_copy(update={"only": "down" if self.move.down else "up"})
+        settled = await driver.press(self.target, half)
         driver.observation.evidence.delivered = settled.delivery == "delivered"
         return None
 

@@ -17,7 +17,7 @@ from tabwarden.errors import Failed
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Fact, Intent
 from tabwarden.policy.sites import FILES, complete_url, site_of
-from tabwarden.protocol.input import Settled
+from tabwarden.protocol.commands import LoadedBy, Navigate
 from tabwarden.reply import BODY_BUDGET, Navigation, Reply
 from tabwarden.text import count, inert, quote, shorten
 from tabwarden.webmcp.wording import mention
@@ -47,7 +47,7 @@ async def _prepare(call: ToolContext, arguments: BrowseArguments) -> PreparedCal
     tab = await call.tab(arguments.tab_id)
     intent = Intent(verb="browse", subject=arguments.history, call_class="visit", tab_id=tab.id, url=tab.url)
     # Going back or forward never posts a form again: Chrome shows an error page instead.
-    if arguments.history == "reload" and await call.hub.link.request("loadedBy", tab_id=tab.id) != "GET":
+    if arguments.history == "reload" and await call.hub.link.send(LoadedBy(tab_id=tab.id)) != "GET":
         intent.call_class = "commit"
         intent.facts = [Fact(label="resubmits", text="if a form led to this page, it is sent again")]
 
@@ -110,7 +110,7 @@ async def _navigate(
     call.hub.wards.forget_cause(mirror.tab_id)
     origin = mirror.page.url or call.hub.browser.tab(mirror.tab_id).url
     try:
-        settled = Settled.model_validate(await mirror.request("navigate", url=url, history=arguments.history))
+        settled = await mirror.send(Navigate(url=url, history=arguments.history))
     finally:
         await mirror.end_watch()
     call.agent.unheard.pop(mirror.tab_id, None)

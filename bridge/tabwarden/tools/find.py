@@ -18,6 +18,7 @@ from tabwarden.page.hits import hit_for, line_for
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.search import Filters, near_matches, search
 from tabwarden.policy.cards import Intent
+from tabwarden.protocol.page import BoxInFrame
 from tabwarden.reply import BODY_BUDGET, Diff, Hit, Reply
 from tabwarden.text import count, fence, fitting, quote, shorten
 from tabwarden.tools.paging import Cursor, continuation, restricted_notice, start_of
@@ -166,7 +167,7 @@ async def _record(view: View, element: Element, branch_depth: int) -> dict[str, 
         "attrs": element.attrs,
         "text": element.own_text,
         "value": element.value,
-        "box": await view.mirror.ask_about(element, "box"),
+        "box": await view.mirror.ask_about(element, BoxInFrame()),
     }
 
 

@@ -5,12 +5,12 @@ from tabwarden.errors import Refused
 from tabwarden.page.element import Element, parse_ref
 from tabwarden.page.identity import Identity, lookalikes, what_became_of
 from tabwarden.page.inventory import TOP_FRAME
+from tabwarden.protocol.input import Point
+from tabwarden.protocol.page import ElementAt, Focused
 from tabwarden.reply import Hit
 from tabwarden.text import quote
 
 MAX_CANDIDATES = 10
-
-Point = dict[str, float]
 
 
 async def resolve(view: View, ref_or_css: str) -> Element:
@@ -64,23 +64,23 @@ def _into_frame(view: View, element: Element | None) -> int | None:
 
 async def resolve_point(view: View, x: float, y: float) -> tuple[Element, Point]:
     """The element at a point of the tab's viewport, and that point in the element's own frame."""
-    frame_id, point = TOP_FRAME, {"x": x, "y": y}
+    frame_id, point = TOP_FRAME, Point(x=x, y=y)
     while True:
         frame = view.page.frames[frame_id]
-        found = await view.mirror.ask(frame, "at", point=point)
-        element = view.mirror.element(frame.document, found["node"]) if found else None
-        if element is None:
+        found = await view.mirror.ask(frame, ElementAt(point=point))
+        element = view.mirror.element(frame.document, found.node) if found else None
+        if not (found and element):
             raise Refused("not_found", f"Nothing is at {x:g}, {y:g}. Points are CSS pixels in the viewport.")
         if (inner := _into_frame(view, element)) is None:
             return element, point
-        frame_id, point = inner, found["point"]
+        frame_id, point = inner, found.point
 
 
 async def resolve_focus(view: View) -> Element:
     frame_id = view.frame_id or TOP_FRAME
     while True:
         frame = view.page.frames[frame_id]
-        element = view.mirror.element(frame.document, await view.mirror.ask(frame, "focused"))
+        element = view.mirror.element(frame.document, await view.mirror.ask(frame, Focused()))
         if (inner := _into_frame(view, element)) is None:
             return element or view.page.elements[frame.root]
         frame_id = inner

@@ -10,6 +10,7 @@ from tabwarden.calls.endings import dialog_notice
 from tabwarden.calls.plans import Outcome, PreparedCall, Tool
 from tabwarden.errors import CallError, Refused
 from tabwarden.policy.cards import Intent
+from tabwarden.protocol.commands import DebuggerProblem, Navigate, Ping
 from tabwarden.reply import Reply
 from tabwarden.text import count
 
@@ -28,7 +29,7 @@ async def _walk(call: ToolContext) -> AsyncIterator[str]:
     """Says how each link is, in turn, and raises at one that is broken."""
     hub = call.hub
     yield f"http://127.0.0.1:{hub.port}, in {hub.desk.mode} mode"
-    await hub.link.request("ping")
+    await hub.link.send(Ping())
     yield f"connected, in {hub.browser.name}"
     # For a caller with no tab of its own, any held tab shows whether the browser can be driven.
     tab_id = call.agent.tab_id or next(reversed(hub.browser.mirrors), None)
@@ -43,7 +44,7 @@ async def _walk(call: ToolContext) -> AsyncIterator[str]:
             "dialog_open",
             dialog_notice(dialog, hub.desk.mode) if is_own else "A dialog waits for its answer.",
         )
-    problem = await mirror.request("debuggerProblem")
+    problem = await mirror.send(DebuggerProblem())
     yield f"tab {tab_id}, " + (f"with DOM events only: {problem}" if problem else "with trusted input")
     await mirror.sync()
     yield f"answers, with {count(len(mirror.page), 'element')}"
@@ -72,7 +73,7 @@ async def prepare_preflight(call: ToolContext, arguments: PreflightArguments) ->
             try:
                 await mirror.sync(fresh=True)
             except Refused:
-                await mirror.request("navigate", history="reload")
+                await mirror.send(Navigate(history="reload"))
                 await mirror.end_watch()
         return await _examine(call)
 

@@ -16,6 +16,7 @@ from tabwarden.page import reading
 from tabwarden.page.element import Flag
 from tabwarden.page.inventory import Frame
 from tabwarden.policy.cards import COPIED_FROM, Fact, Intent
+from tabwarden.protocol.commands import ActivateTab, CloseTab, FocusWindow, ListWindows, MoveTab
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.session.events import Tab
@@ -81,14 +82,14 @@ def _tab_line(record: dict[str, Any], *, with_window: bool) -> str:
 
 
 async def _windows(call: ToolContext) -> tuple[list[dict[str, Any]], list[str]]:
-    windows = await call.hub.link.request("listWindows")
+    windows = await call.hub.link.send(ListWindows())
     sizes = Counter(tab.window_id for tab in call.hub.browser.tabs.values())
     lines = [
-        f"window {w['windowId']}: {count(sizes[w['windowId']], 'tab')}, {w['state']}"
-        + (", focused" if w["focused"] else "")
+        f"window {w.window_id}: {count(sizes[w.window_id], 'tab')}, {w.state}"
+        + (", focused" if w.focused else "")
         for w in windows
     ]
-    return windows, fitting(lines, BODY_BUDGET // 4)
+    return [window.to_json() for window in windows], fitting(lines, BODY_BUDGET // 4)
 
 
 async def _prepare_list(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
@@ -182,7 +183,7 @@ async def prepare_switch(call: ToolContext, tab_id: int | None) -> PreparedCall:
     tab = await call.tab(tab_id)
 
     async def run() -> Outcome:
-        await call.hub.browser.hold(tab.id, call.agent.name).request("activate", window=False)
+        await call.hub.browser.hold(tab.id, call.agent.name).send(ActivateTab(window=False))
         _bind(call, tab.id)
         text = f"Tab {tab.id} is bound, and in front in window {tab.window_id}. Browse maps it."
         return Outcome(Reply(text=text, effect="confirmed"), "switched")
@@ -197,7 +198,7 @@ async def _prepare_focus(call: ToolContext, arguments: TabsArguments) -> Prepare
     _require_window(call, wanted)
 
     async def run() -> Outcome:
-        if await call.hub.link.request("focusWindow", window_id=wanted):
+        if await call.hub.link.send(FocusWindow(window_id=wanted)):
             return Outcome(Reply(text=f"Window {wanted} has the focus.", effect="confirmed"), "focused")
         text = f"Window {wanted} asked for the focus, but the desktop has not given it. Ask the person."
         return Outcome(Reply(text=text, effect="suspected_noop"), "suspected_noop")
@@ -212,7 +213,7 @@ async def _prepare_move(call: ToolContext, arguments: TabsArguments) -> Prepared
     _require_window(call, window_id)
 
     async def run() -> Outcome:
-        await call.hub.link.request("moveTab", tab_id=call.hub.browser.tab(tab.id).id, window_id=window_id)
+        await call.hub.link.send(MoveTab(tab_id=call.hub.browser.tab(tab.id).id, window_id=window_id))
         return Outcome(
             Reply(text=f"Tab {tab.id} is now last in window {window_id}.", effect="confirmed"), "moved"
         )
@@ -260,7 +261,7 @@ async def _prepare_close(call: ToolContext, arguments: TabsArguments) -> Prepare
             )
 
     async def run() -> Outcome:
-        if await call.hub.link.request("close", tab_id=tab.id):
+        if await call.hub.link.send(CloseTab(tab_id=tab.id)):
             return Outcome(Reply(text=f"Closed tab {tab.id}.", effect="confirmed"), "closed")
         if dialog := call.hub.dialog_for(call.agent, tab.id):
             text = dialog_notice(dialog, call.hub.desk.mode)

@@ -16,10 +16,11 @@ from tabwarden.policy.access_requests import AccessRequest, path_pattern
 from tabwarden.policy.cards import Fact
 from tabwarden.policy.modes import CallClass
 from tabwarden.policy.sites import origin_of
+from tabwarden.protocol.commands import DebuggerProblem
 from tabwarden.text import MASK
 from tabwarden.tools.act.arguments import ActionArguments
 from tabwarden.tools.act.driver import InputDriver
-from tabwarden.tools.act.target import Actionability, ResolvedTarget
+from tabwarden.tools.act.target import Actionability, ResolvedTarget, requests_of
 
 _INTERRUPTIONS = ("stale", "dialog_open", "no_tab", "no_browser", "unavailable", "unresponsive")
 
@@ -99,7 +100,7 @@ class Action(ABC):
         ):
             requests.append(replace(also, action="click", role=control.role, name=control.name))
         if form:
-            return requests + form.requests
+            return requests + requests_of(form)
         return requests + ([AccessRequest("visit", address, incidental=True)] if address else [])
 
     def facts(self) -> list[Fact]:
@@ -112,7 +113,7 @@ class Action(ABC):
     async def get_ready(self) -> None:
         """The last look before dispatch. An approval also binds the link and form that its card showed."""
         call, view = self.call, self.view
-        if self.args.how == "trusted" and (problem := await view.mirror.request("debuggerProblem")):
+        if self.args.how == "trusted" and (problem := await view.mirror.send(DebuggerProblem())):
             raise Refused("unavailable", f'Trusted input needs the debugger, but {problem}. Use how "auto".')
         await self.target.get_ready(details_too=call.approved)
         call.news += await take_news(view)

@@ -6,25 +6,43 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
-from pydantic import Field
-
-from tabwarden.browser.connection import Message
 from tabwarden.browser.mirror import Mirror
 from tabwarden.browser.os_device import Device, device, require_device
 from tabwarden.calls.call import ToolContext
 from tabwarden.calls.leniency import plain
 from tabwarden.calls.observation import Observation
 from tabwarden.errors import CallError, Failed, Refused
-from tabwarden.model import Model
 from tabwarden.page.element import Element
-from tabwarden.protocol.input import Settled
+from tabwarden.protocol.commands import (
+    ActivateTab,
+    GestureSettled,
+    IsHeadless,
+    OsAwait,
+    OsBegin,
+    OsCheck,
+    OsEnd,
+    OsPointer,
+    OsPrepare,
+    OsSettle,
+    Perform,
+    Settle,
+)
+from tabwarden.protocol.input import (
+    MODIFIER_BITS,
+    ClickGesture,
+    ElementAddress,
+    Gesture,
+    HoverGesture,
+    KeyGesture,
+    Point,
+    Stroke,
+    TypeGesture,
+)
 from tabwarden.text import count, quote
 from tabwarden.tools.act.arguments import ActionArguments, modifier_name
 from tabwarden.tools.act.target import ATTEMPTS, Actionability, ResolvedTarget
 
-MODIFIER_BITS = {"alt": 1, "ctrl": 2, "meta": 4, "shift": 8}
 _SHIFT = MODIFIER_BITS["shift"]
 _SHORTCUT = MODIFIER_BITS["ctrl"] | MODIFIER_BITS["meta"]
 _JOINT = re.compile(r"(?<=\w) *\+ *(?=.)")
@@ -58,25 +76,6 @@ _MAX_TYPED = 500
 _KEYS_PER_CHECK = 4
 _CORRECTIONS = 4
 _PATIENCE = 6
-
-
-class Stroke(Model):
-    key: str
-    code: str = ""
-    key_code: int = 0
-    modifiers: int = 0
-    text: str = ""
-    commands: list[str] = Field(default_factory=list)
-    """On macOS, editing shortcuts are the system's, so Chrome must be told what they mean."""
-
-    @property
-    def is_shortcut(self) -> bool:
-        return bool(self.modifiers & _SHORTCUT)
-
-    @property
-    def uses_clipboard(self) -> bool:
-        is_classic = self.key in ("Insert", "Delete") and self.modifiers & _SHIFT
-        return bool(is_classic) or not {"copy", "cut", "paste"}.isdisjoint(self.commands)
 
 
 def bits_of(modifiers: Iterable[str]) -> int:
@@ -125,7 +124,7 @@ async def check_os_input(call: ToolContext, args: ActionArguments) -> None:
         raise Refused(
             "invalid", f'OS input can do: {", ".join(_OS_ACTIONS)}. To {args.action}, use how "auto".'
         )
-    if (settings.launch and settings.headless) or await call.hub.link.request("isHeadless"):
+    if (settings.launch and settings.headless) or await call.hub.link.send(IsHeadless()):
         advice = 'Start the bridge on a desktop without --headless, or use how "auto".'
         raise Refused("unavailable", f"A headless browser has no window for OS input. {advice}")
     require_device()
@@ -144,33 +143,30 @@ class _OsGesture:
     """By the real mouse and keyboard, and sent only where the page has seen the pointer."""
 
     mirror: Mirror
-    target: Message
+    target: ElementAddress
     device: Device
     releases: int = 0
 
     async def point(self) -> None:
         """Nothing says where a page lies on the screen, so the pointer is steered by what the page sees."""
-        await self.mirror.request("activate", window=True)
-        place = await self.mirror.request("osPrepare", target=self.target)
-        x, y = place["middle"]["x"], place["middle"]["y"]
+        await self.mirror.send(ActivateTab(window=True))
+        place = await self.mirror.send(OsPrepare(target=self.target))
+        x, y = place.middle.x, place.middle.y
         for _ in range(_CORRECTIONS):
-            await self.device.move(x * place["density"], y * place["density"])
-            x, y = (pixels / place["density"] for pixels in self.device.at)
-            seen = await self.mirror.request("osPointer", screen={"x": x, "y": y})
-            across, down = ((place["point"][axis] - seen[axis]) * place["zoom"] for axis in "xy")
+            await self.device.move(x * place.density, y * place.density)
+            x, y = (pixels / place.density for pixels in self.device.at)
+            seen = await self.mirror.send(OsPointer(screen=Point(x=x, y=y)))
+            across, down = (place.point.x - seen.x) * place.zoom, (place.point.y - seen.y) * place.zoom
             if math.hypot(across, down) < 1.5:
                 return
             x, y = x + across, y + down
         raise Refused("unavailable", 'The pointer could not be brought onto the target. Use how "auto".')
 
     async def send(self, what: str, releases: int, **details: object) -> None:
-        await self.mirror.request("osCheck", target=self.target, keys=what == "keys")
+        await self.mirror.send(OsCheck(target=self.target, keys=what == "keys"))
         await self.device.order(what, **details)
         self.releases += releases
-        await self.mirror.request("osAwait", releases=self.releases)
-
-    async def press(self, stroke: Message) -> None:
-        await self.send("keys", 1, keys=[stroke["key"]], modifiers=modifier_names(stroke["modifiers"]))
+        await self.mirror.send(OsAwait(releases=self.releases))
 
     async def type(self, text: str) -> None:
         keys = list(text) or ["Backspace"]
@@ -186,28 +182,31 @@ class _OsGesture:
                 ) from None
 
 
-async def _perform_by_os(target: ResolvedTarget, gesture: dict[str, Any], *, verify: bool) -> Any:
+async def _perform_by_os(target: ResolvedTarget, gesture: Gesture, *, verify: bool) -> GestureSettled:
     """Takes the gesture that the debugger would have been given, and answers as the debugger's path does."""
-    mirror, kind = target.view.mirror, gesture["kind"]
-    if kind not in ("click", "hover", "key", "type"):
+    mirror = target.view.mirror
+    if not isinstance(gesture, ClickGesture | HoverGesture | KeyGesture | TypeGesture):
         raise Refused("invalid", 'OS input cannot set this kind of field. Use how "auto".')
     async with device() as real:
         doing = _OsGesture(mirror, target.address, real)
         try:
             await doing.point()
-            await mirror.request("osBegin", target=doing.target, kind=kind)
-            if kind == "click":
-                clicks, held = gesture["count"], modifier_names(gesture["modifiers"])
-                await doing.send("click", clicks, button=gesture["button"], count=clicks, modifiers=held)
-            elif kind == "type":
-                await doing.type(gesture["text"])
-            elif kind == "key":
-                for stroke in gesture["strokes"]:
-                    await doing.press(stroke)
-            return await mirror.request("osSettle", verify=verify)
+            await mirror.send(OsBegin(target=doing.target, kind=gesture.kind))
+            match gesture:
+                case ClickGesture(button=button, count=clicks):
+                    held = modifier_names(gesture.modifiers)
+                    await doing.send("click", clicks, button=button, count=clicks, modifiers=held)
+                case TypeGesture():
+                    await doing.type(gesture.text)
+                case KeyGesture():
+                    for stroke in gesture.strokes:
+                        await doing.send(
+                            "keys", 1, keys=[stroke.key], modifiers=modifier_names(stroke.modifiers)
+                        )
+            return await mirror.send(OsSettle(verify=verify))
         finally:
             with suppress(CallError):
-                await mirror.request("osEnd")
+                await mirror.send(OsEnd())
 
 
 class InputDriver:
@@ -219,35 +218,36 @@ class InputDriver:
         self._verify, self._by_os = verify, by_os
         self.has_acted = False
 
-    async def do(self, target: ResolvedTarget, kind: str, **details: object) -> Settled:
+    async def do(self, target: ResolvedTarget, gesture: Gesture) -> GestureSettled:
         """The target must have been made ready."""
-        settled = await self._send(target, kind, details)
+        settled = await self._send(target, gesture)
         for _ in range(ATTEMPTS):
             # The page's guard swallowed it whole, so looking again and resending is not doing it twice.
             if settled.delivery not in ("missed", "changed") or self._by_os:
                 break
             await self.view.mirror.sync()
             await target.get_ready(details_too=target.binds_details)
-            settled = await self._send(target, kind, details)
+            settled = await self._send(target, gesture)
         if settled.delivery in ("missed", "changed", "astray"):
             what = "changed" if settled.delivery == "changed" else "moved, or was covered,"
             raise Refused("changed", f"{target.title} {what} just as the input landed, so it was held back.")
         self.has_acted = True
         return settled
 
-    async def _send(self, target: ResolvedTarget, kind: str, details: dict[str, object]) -> Settled:
-        gesture = {"kind": kind, "point": target.aimed_at, **details}
+    async def _send(self, target: ResolvedTarget, gesture: Gesture) -> GestureSettled:
         if self._by_os:
             return await self.observation.absorb(_perform_by_os(target, gesture, verify=self._verify))
-        performing = self.view.mirror.request(
-            "perform", target=target.address, gesture=gesture, first=not self.has_acted, verify=self._verify
+        gesture.point = target.aimed_at
+        command = Perform(
+            target=target.address, gesture=gesture, first=not self.has_acted, verify=self._verify
         )
-        return await self.observation.absorb(performing)
+        return await self.observation.absorb(self.view.mirror.send(command))
 
-    async def click(
-        self, target: ResolvedTarget, button: str = "left", count: int = 1, modifiers: int = 0
-    ) -> Settled:
-        return await self.do(target, "click", button=button, count=count, modifiers=modifiers)
+    async def click(self, target: ResolvedTarget) -> GestureSettled:
+        return await self.do(target, ClickGesture())
+
+    async def press(self, target: ResolvedTarget, *strokes: Stroke) -> GestureSettled:
+        return await self.do(target, KeyGesture(strokes=list(strokes)))
 
     async def reach(self, element: Element, needs: Actionability) -> ResolvedTarget:
         """A further target within the same action, such as an option of the list that it opened."""
@@ -271,10 +271,7 @@ class InputDriver:
         mirror = self.view.mirror
         for _ in range(_PATIENCE):
             await mirror.sync(sweep=True)
-            if (
-                is_there()
-                or not (await self.observation.absorb(mirror.request("settle", grace=True))).stirred
-            ):
+            if is_there() or not (await self.observation.absorb(mirror.send(Settle(grace=True)))).stirred:
                 return
 
     async def wait_for_popup(self) -> None:

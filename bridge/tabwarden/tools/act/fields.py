@@ -11,6 +11,8 @@ from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import guess_label, hit_for, title_of
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.verdict import ReadBack
+from tabwarden.protocol.input import ChooseGesture, SetValueGesture
+from tabwarden.protocol.page import TryValue
 from tabwarden.text import fold, quote, squeeze
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActionArguments
@@ -110,7 +112,8 @@ class SelectAction(ChoiceAction):
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         chosen = self.options()
-        await driver.do(self.target, "choose", options=[self.view.mirror.address(o)["node"] for o in chosen])
+        nodes = [self.view.mirror.address_of(option).node for option in chosen]
+        await driver.do(self.target, ChooseGesture(options=nodes))
         if not (select := await driver.look(self.target)):
             return None
         selected = {
@@ -270,9 +273,7 @@ class AriaListAction(ChoiceAction):
                 await type_into(
                     driver, await ready(Actionability(pointer=False)), before, self.call.hub.browser.platform
                 )
-            await driver.do(
-                await ready(Actionability(pointer=False)), "key", strokes=[stroke_for("Escape").to_json()]
-            )
+            await driver.press(await ready(Actionability(pointer=False)), stroke_for("Escape"))
             raise
 
 
@@ -289,8 +290,8 @@ class SetValueAction(Action):
     async def prepare(self) -> None:
         kind = self.target.element.attrs["type"].lower()
         given = str(self.args.text if self.args.value is None else self.args.value).strip()
-        trial = await self.view.mirror.ask_about(self.target.element, "tryValue", value=given)
-        self.value = trial["value"]
+        trial = await self.view.mirror.ask_about(self.target.element, TryValue(value=given))
+        self.value = trial.value
         if kind == "range":
             is_kept = _number(given) is not None and _number(given) == _number(self.value)
         else:
@@ -305,10 +306,10 @@ class SetValueAction(Action):
             )
         if not is_kept:
             raise Refused("invalid", f"{quote(given)} is no valid {kind}. Give one such as {_FORMATS[kind]}.")
-        if trial["problem"]:
+        if trial.problem:
             raise Refused(
                 "invalid",
-                f"{self.target.title} does not allow {quote(given)}: {quote(trial['problem'], 200)}",
+                f"{self.target.title} does not allow {quote(given)}: {quote(trial.problem, 200)}",
             )
 
     @property
@@ -316,7 +317,7 @@ class SetValueAction(Action):
         return f"← {quote(self.value)}"
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
-        await driver.do(self.target, "setValue", value=self.value)
+        await driver.do(self.target, SetValueGesture(value=self.value))
         if not (field := await driver.look(self.target)):
             return None
         if field.value == self.value:
@@ -353,8 +354,8 @@ class AriaSliderAction(Action):
         for _ in range(4):
             if value is None or value == wanted or not presses:
                 break
-            stroke = stroke_for("ArrowUp" if wanted > value else "ArrowDown").to_json()
-            await driver.do(target, "key", strokes=[stroke] * presses)
+            stroke = stroke_for("ArrowUp" if wanted > value else "ArrowDown")
+            await driver.press(target, *[stroke] * presses)
             if not (slider := await driver.look(target)):
                 return None
             before, value = value, _number(slider.value)

@@ -12,17 +12,13 @@ from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.cards import Fact
 from tabwarden.policy.modes import CallClass
+from tabwarden.protocol.commands import ExpectSecret
+from tabwarden.protocol.input import MODIFIER_BITS, Stroke, TypeGesture
+from tabwarden.protocol.page import Focused, ReadField
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, count, quote, squeeze
 from tabwarden.tools.act.action import Action
-from tabwarden.tools.act.driver import (
-    MODIFIER_BITS,
-    InputDriver,
-    Stroke,
-    modifier_names,
-    parse_key,
-    stroke_for,
-)
+from tabwarden.tools.act.driver import InputDriver, modifier_names, parse_key, stroke_for
 from tabwarden.tools.act.target import Actionability, ResolvedTarget, Use
 from tabwarden.tools.locators import MAX_CANDIDATES
 from tabwarden.tools.placeholders import check_site, stored_secrets
@@ -56,15 +52,14 @@ async def type_into(
     # Keys that are no plain character could move the focus or submit the form.
     tail = re.search(rf"[ -~]{{0,{keyed}}}\Z", text[-_KEYED:])
     keys = tail[0] if tail and not at_once else ""
-    await driver.do(
-        target,
-        "type",
+    gesture = TypeGesture(
         text=text,
         inserted=text[: len(text) - len(keys)],
-        strokes=[stroke_for(character).to_json() for character in (["End"] if at_once and text else keys)],
-        selectAll=stroke_for("a", MODIFIER_BITS["meta" if platform == "mac" else "ctrl"]).to_json(),
-        backspace=stroke_for("Backspace").to_json(),
+        strokes=[stroke_for(character) for character in (["End"] if at_once and text else keys)],
+        select_all=stroke_for("a", MODIFIER_BITS["meta" if platform == "mac" else "ctrl"]),
+        backspace=stroke_for("Backspace"),
     )
+    await driver.do(target, gesture)
 
 
 def _suggests(field: Element) -> bool:
@@ -149,11 +144,11 @@ class TypeAction(Action):
         """The text to send, once the extension knows what to mask and the site has been checked again."""
         if not self.is_secret:
             return self.text
-        document = await self.view.mirror.request(
-            "expectSecret", target=self.target.address, typed=self._password, stored=[*self._stored.values()]
+        field = await self.view.mirror.send(
+            ExpectSecret(target=self.target.address, typed=self._password, stored=[*self._stored.values()])
         )
         if self._stored:
-            check_site(self.call, self.text, document["origin"])
+            check_site(self.call, self.text, field.origin)
         return PLACEHOLDER.sub(lambda match: self._stored[match[1]], self.text)
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
@@ -170,16 +165,16 @@ class TypeAction(Action):
         if driver.observation.interrupted or driver.observation.settled.committed:
             return None
         frame = self.view.page.frame_of(element)
-        field = await self.view.mirror.ask(frame, "readBack", expected=text)
+        field = await self.view.mirror.ask(frame, ReadField(expected=text))
         if field is None:
             return None
-        value = field["value"]
-        if field["matches"]:
+        value = field.value
+        if field.matches:
             return ReadBack("confirmed", value=value)
-        if field["unchanged"] or (self.text and not value):
+        if field.unchanged or (self.text and not value):
             holds = f"still holds {quote(value, 200)}" if value else "is empty"
             return ReadBack("failed", f"The field did not take the text, and {holds}.", value)
-        return ReadBack("confirmed", _difference(self.text, value, secret=self.is_secret), value)
+        return ReadBack("confirmed", _difference(self.text, value or "", secret=self.is_secret), value)
 
 
 class KeyAction(Action):
@@ -212,13 +207,13 @@ class KeyAction(Action):
         return f"{key} in {'the page' if self.target.element.tag in ('body', 'html') else self.target.title}"
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
-        settled = await driver.do(self.target, "key", strokes=[self.stroke.to_json()])
+        settled = await driver.press(self.target, self.stroke)
         evidence = driver.observation.evidence
         evidence.delivered = settled.delivery == "delivered"
         if not driver.observation.interrupted and not settled.committed:
             frame = self.view.page.frames.get(self.target.hit.frame_id)
             focus = frame and self.view.mirror.element(
-                frame.document, await self.view.mirror.ask(frame, "focused")
+                frame.document, await self.view.mirror.ask(frame, Focused())
             )
             if focus and focus.id != self.target.element.id and focus.interactive:
                 evidence.noop_remark = (

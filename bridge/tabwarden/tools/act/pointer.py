@@ -5,6 +5,8 @@ from tabwarden.page.element import Element
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.cards import Fact
+from tabwarden.protocol.input import ClickGesture, DragGesture, HoverGesture, ScrollGesture
+from tabwarden.protocol.page import PlaceInPage, ScrollPosition
 from tabwarden.text import quote
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.driver import InputDriver, bits_of
@@ -45,7 +47,8 @@ class ClickAction(Action):
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         button = "right" if self.args.action == "rightclick" else "left"
         count = 2 if self.args.action == "doubleclick" else 1
-        settled = await driver.click(self.target, button, count, bits_of(self.args.modifiers))
+        click = ClickGesture(button=button, count=count, modifiers=bits_of(self.args.modifiers))
+        settled = await driver.do(self.target, click)
         driver.observation.evidence.delivered = settled.delivery == "delivered"
         return None
 
@@ -57,7 +60,7 @@ class HoverAction(Action):
         return Actionability(hover=False, enabled=False)
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
-        await driver.do(self.target, "hover")
+        await driver.do(self.target, HoverGesture())
         if self.args.verify and "aria-haspopup" in self.target.element.attrs:
             await driver.wait_for_popup()
         return None
@@ -93,18 +96,18 @@ class DragAction(Action):
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         await self.destination.verify(details_too=False)
         mirror = self.view.mirror
-        before = await mirror.ask_about(self.target.element, "place")
+        before = await mirror.ask_about(self.target.element, PlaceInPage())
         # A sortable list makes room only once the pointer is past the middle of an item.
         parents = {self.view.page.parents.get(end.element.id) for end in (self.target, self.destination)}
-        await driver.do(
-            self.target,
-            "drag",
+        drag = DragGesture(
             to=self.destination.address,
             modifiers=bits_of(self.args.modifiers),
             overshoot=3 if self.args.to_ref and len(parents) == 1 else 0,
         )
+        await driver.do(self.target, drag)
         # A thing dragged about by its style alone has moved, though no content changed.
-        if (element := await driver.look(self.target)) and await mirror.ask_about(element, "place") != before:
+        element = await driver.look(self.target)
+        if element and await mirror.ask_about(element, PlaceInPage()) != before:
             return ReadBack("confirmed")
         return None
 
@@ -122,12 +125,12 @@ class ScrollAction(Action):
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         across, down = wheel_delta(self.args.direction, self.args.amount)
-        before = (await driver.do(self.target, "scroll", deltaX=across, deltaY=down)).result
-        box = before and self.view.mirror.element(self.target.identity.document, before["node"])
-        if not box or driver.observation.interrupted:
+        before = (await driver.do(self.target, ScrollGesture(delta_x=across, delta_y=down))).result
+        box = self.view.mirror.element(self.target.identity.document, before.node) if before else None
+        if not (before and box) or driver.observation.interrupted:
             return None
-        after = await self.view.mirror.ask_about(box, "scrollPosition")
-        if (after["x"], after["y"]) != (before["x"], before["y"]):
+        after = await self.view.mirror.ask_about(box, ScrollPosition())
+        if (after.x, after.y) != (before.x, before.y):
             return ReadBack("confirmed")
         driver.observation.evidence.noop_remark = f"It cannot scroll further {self.args.direction}."
         return None

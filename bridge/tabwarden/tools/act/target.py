@@ -3,25 +3,24 @@
 import asyncio
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal, Self
 
-from pydantic import Field
-
-from tabwarden.browser.connection import Message
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
-from tabwarden.model import Model
 from tabwarden.page.context import DIALOGS
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.identity import PASSING_TIME, Identity, identity_of, relocate, what_became_of
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Fact
+from tabwarden.protocol.commands import AimPointer
+from tabwarden.protocol.input import ElementAddress, Point
+from tabwarden.protocol.page import GuardTerms, Inspection, InspectTarget, Submission, SubmittedField
 from tabwarden.reply import Hit
 from tabwarden.text import quote
-from tabwarden.tools.locators import Point, candidates_for
+from tabwarden.tools.locators import candidates_for
 
 ATTEMPTS = 5
 """A page that redraws on a timer can replace an element between any two looks at it."""
@@ -32,63 +31,17 @@ Use = Literal["press", "enter", "other"]
 _TOKEN = re.compile(r"csrf|xsrf|authenticity_token|^_token$|requestverificationtoken|nonce$", re.IGNORECASE)
 
 
-class FormField(Model):
-    node: int
-    name: str
-    value: str
-    hidden: bool = False
-    shown: str | None = None
-    """For a select, the labels of its chosen options."""
-    revision: int = 0
-    """Stands in for a password's value when comparing."""
-    label: str = ""
-
-    @property
-    def title(self) -> str:
-        return self.label.rstrip(":* ") or self.name or "unnamed field"
-
-    def reads(self) -> str:
-        differs = self.shown and self.shown != self.value
-        value = f"{quote(self.shown or '', None)} ({self.value})" if differs else quote(self.value, None)
-        return f"{value} (hidden)" if self.hidden else value
-
-
-class TargetForm(Model):
-    method: str
-    action: str
-    submits: bool
-    """False for an element that is merely in the form."""
-    searches: bool = False
-    """It is a search form, whose submission only reads."""
-    submitter: int | None = None
-    fields: list[FormField]
-
-    @property
-    def telling(self) -> list[FormField]:
-        return [field for field in self.fields if not (field.hidden and _TOKEN.search(field.name))]
-
-    @property
-    def requests(self) -> list[AccessRequest]:
-        """What submitting it sets off, for the rules to see."""
-        visit = AccessRequest("visit", self.action, incidental=True)
-        write = AccessRequest("write", self.action, method=self.method, incidental=True)
-        return [visit, write] if self.method == "POST" else [visit]
-
-
-class TargetDetails(Model):
-    """What using an element would set off, as its page reports it, and how that reads on a card."""
+@dataclass
+class TargetDetails:
+    """What using an element would set off, and how that reads on a card."""
 
     href: str | None = None
-    form: TargetForm | None = None
-    point: dict[str, float] | None = None
-    cover: int | None = None
-    untried: bool = False
-    """Nobody has looked yet whether a pointer can reach it."""
-    disabled: bool = False
-    inert: bool = False
+    form: Submission | None = None
     activated: int | None = None
     """The node that would really take a click."""
-    row_values: list[str] = Field(default_factory=list)
+    labels: dict[int, str] = field(default_factory=dict)
+    """Of the form's fields, by node."""
+    row_values: list[str] = field(default_factory=list)
 
     @property
     def submits(self) -> bool:
@@ -96,30 +49,25 @@ class TargetDetails(Model):
 
     @property
     def commits(self) -> bool:
-        return bool(
-            self.form and self.form.submits and not (self.form.searches and self.form.method == "GET")
-        )
+        form = self.form
+        return bool(form and form.submits and not (form.searches and form.method == "GET"))
 
     def facts(self, set_earlier: Collection[int] = ()) -> list[Fact]:
         facts = [Fact(label="link to", text=self.href)] if self.href else []
         if form := self.form:
-            facts.append(
-                Fact(
-                    label="submits" if form.submits else "in a form for", text=f"{form.method} {form.action}"
-                )
-            )
-            kept = [field for field in form.telling if field.node not in set_earlier]
-            filled = [field for field in kept if field.value]
+            label = "submits" if form.submits else "in a form for"
+            facts.append(Fact(label=label, text=f"{form.method} {form.action}"))
+            fields = self._telling_fields()
+            kept = [(title, entry) for title, entry in fields if entry.node not in set_earlier]
             # A page chooses its labels, so they are quoted where they could pass for ours.
-            facts += [Fact(label="with", text=f"{quote(f.title, 60)} = {f.reads()}") for f in filled]
-            if coming := [quote(field.title, 30) for field in form.telling if field.node in set_earlier]:
+            facts += [Fact(label="with", text=f"{quote(t, 60)} = {_shown(e)}") for t, e in kept if e.value]
+            if coming := [quote(title, 30) for title, entry in fields if entry.node in set_earlier]:
                 facts.append(Fact(label="with", text=f"{', '.join(coming)} as set above"))
-            if empty := [quote(field.title, 30) for field in kept if not field.value and not field.hidden]:
+            if empty := [quote(title, 30) for title, entry in kept if not entry.value and not entry.hidden]:
                 facts.append(Fact(label="left empty", text=", ".join(empty)))
         elif self.row_values:
-            facts.append(
-                Fact(label="the row's fields", text=", ".join(quote(v, None) for v in self.row_values))
-            )
+            values = ", ".join(quote(value, None) for value in self.row_values)
+            facts.append(Fact(label="the row's fields", text=values))
         return facts
 
     def differences(self, now: "TargetDetails", own_nodes: Collection[int] = ()) -> list[str]:
@@ -129,10 +77,10 @@ class TargetDetails(Model):
             changes.append(
                 f"its link changed from {quote(self.href or '', 200)} to {quote(now.href or '', 200)}"
             )
-        before, after = _destination(self.form), _destination(now.form)
-        if before != after:
-            changes.append(f"its form changed from {quote(before, 200)} to {quote(after, 200)}")
-        was, is_now = _values(self.form, own_nodes), _values(now.form, own_nodes)
+        if _destination(self.form) != _destination(now.form):
+            before, after = (quote(_destination_text(side.form), 200) for side in (self, now))
+            changes.append(f"its form changed from {before} to {after}")
+        was, is_now = self._values(own_nodes), now._values(own_nodes)
         for name in dict.fromkeys([*was, *is_now]):
             if was.get(name) != is_now.get(name):
                 old, new = (", ".join(value for value, _ in side.get(name, [])) for side in (was, is_now))
@@ -142,19 +90,44 @@ class TargetDetails(Model):
             changes.append(f"its row's fields changed from {quote(old)} to {quote(new)}")
         return changes
 
+    def _telling_fields(self) -> list[tuple[str, SubmittedField]]:
+        """The form's fields but its tokens, each after its title."""
+        return [
+            (self.labels.get(entry.node, "").rstrip(":* ") or entry.name or "unnamed field", entry)
+            for entry in (self.form.fields if self.form else ())
+            if not (entry.hidden and _TOKEN.search(entry.name))
+        ]
 
-def _destination(form: TargetForm | None) -> str:
-    if form is None:
+    def _values(self, own_nodes: Collection[int]) -> dict[str, list[tuple[str, int]]]:
+        values: dict[str, list[tuple[str, int]]] = {}
+        for title, entry in self._telling_fields():
+            if entry.node not in own_nodes:
+                values.setdefault(entry.name or title, []).append((entry.value, entry.revision))
+        return values
+
+
+def _shown(entry: SubmittedField) -> str:
+    differs = entry.shown and entry.shown != entry.value
+    value = f"{quote(entry.shown or '', None)} ({entry.value})" if differs else quote(entry.value, None)
+    return f"{value} (hidden)" if entry.hidden else value
+
+
+def _destination(form: Submission | None) -> tuple[bool, str, str] | None:
+    return (form.submits, form.method, form.action.partition("#")[0]) if form else None
+
+
+def _destination_text(form: Submission | None) -> str:
+    if not (destination := _destination(form)):
         return "none"
-    return f"{'' if form.submits else 'not submitting '}{form.method} {form.action.partition('#')[0]}"
+    submits, method, address = destination
+    return f"{'' if submits else 'not submitting '}{method} {address}"
 
 
-def _values(form: TargetForm | None, own_nodes: Collection[int]) -> dict[str, list[tuple[str, int]]]:
-    values: dict[str, list[tuple[str, int]]] = {}
-    for field in form.telling if form else ():
-        if field.node not in own_nodes:
-            values.setdefault(field.name or field.title, []).append((field.value, field.revision))
-    return values
+def requests_of(form: Submission) -> list[AccessRequest]:
+    """What submitting it sets off, for the rules to see."""
+    visit = AccessRequest("visit", form.action, incidental=True)
+    write = AccessRequest("write", form.action, method=form.method, incidental=True)
+    return [visit, write] if form.method == "POST" else [visit]
 
 
 @dataclass(frozen=True)
@@ -189,8 +162,9 @@ class ResolvedTarget:
         """Refuses a target that is plainly out of reach. Changes nothing in the page."""
         identity, hit = identity_of(view.page, element), hit_for(view.page, element)
         target = cls(view, element, needs, point, identity, hit, TargetDetails())
-        target.details = await target._inspect()
-        target._refuse_obstacles(target.details)
+        report = await target._inspect()
+        target._refuse_obstacles(report)
+        target.details = target._details_in(report)
         return target
 
     @property
@@ -198,42 +172,36 @@ class ResolvedTarget:
         return f"{title_of(self.hit)} ({self.element.ref})"
 
     @property
-    def address(self) -> Message:
-        return self.view.mirror.address(self.element) | {"point": self.point}
+    def address(self) -> ElementAddress:
+        return self.view.mirror.address_of(self.element, self.point)
 
-    async def _inspect(self, guard: Message | None = None) -> TargetDetails:
+    async def _inspect(self, guard: GuardTerms | None = None) -> Inspection:
+        asked = InspectTarget(use=self.needs.use, pointer=self.needs.pointer, point=self.point, guard=guard)
+        return await self.view.mirror.ask_about(self.element, asked)
+
+    def _details_in(self, report: Inspection) -> TargetDetails:
         mirror, page = self.view.mirror, self.view.page
-        report = await mirror.ask_about(
-            self.element,
-            "inspect",
-            use=self.needs.use,
-            pointer=self.needs.pointer,
-            point=self.point,
-            guard=guard,
-        )
-        details = TargetDetails.model_validate(report)
-        for field in details.form.fields if details.form else ():
-            control = mirror.element(self.identity.document, field.node)
-            field.label = control.name if control else ""
+        details = TargetDetails(report.href, report.form, report.activated)
+        for entry in report.form.fields if report.form else ():
+            if control := mirror.element(self.identity.document, entry.node):
+                details.labels[entry.node] = control.name
         if self.needs.use != "other" and (row := page.elements.get(self.identity.row_id or 0)):
-            fields = (
-                e for e in islice(page.walk(row), 500) if e.flags & Flag.FIELD and e.id != self.element.id
-            )
-            details.row_values = [field.value for field in fields if field.value]
+            others = (e for e in islice(page.walk(row), 500) if e.id != self.element.id)
+            details.row_values = [e.value for e in others if e.flags & Flag.FIELD and e.value]
         return details
 
-    def _refuse_obstacles(self, details: TargetDetails) -> None:
-        if self.needs.enabled and details.disabled:
+    def _refuse_obstacles(self, report: Inspection) -> None:
+        if self.needs.enabled and report.disabled:
             raise Refused(
                 "disabled", f"{self.title} is disabled. Something else on the page must enable it first."
             )
-        if details.cover and not details.point and self.element.visible:
-            raise self._covered(self.identity.document, details.cover)
-        if self.needs.enabled and details.inert:
+        if report.cover and not report.point and self.element.visible:
+            raise self._covered(self.identity.document, report.cover)
+        if self.needs.enabled and report.inert:
             raise Refused(
                 "disabled", f"{self.title} is inert, as things are behind a modal. Close that first."
             )
-        if self.needs.pointer and not (details.point or details.untried or self._may_show_on_hover()):
+        if self.needs.pointer and not (report.point or report.untried or self._may_show_on_hover()):
             raise self._hidden()
 
     def _may_show_on_hover(self) -> bool:
@@ -282,10 +250,10 @@ class ResolvedTarget:
         """Raises unless the target still means what it did. With `guard`, the page keeps checking."""
         self._relocate()
         row = self.view.page.elements.get(identity_of(self.view.page, self.element).row_id or 0)
-        row_node = self.view.mirror.address(row) if row else None
-        terms = {"row": row_node and row_node["node"], "stakes": details_too, "ignored": PASSING_TIME}
+        row_node = self.view.mirror.address_of(row).node if row else None
+        terms = GuardTerms(row=row_node, stakes=details_too, ignored=PASSING_TIME)
         now = await self._inspect(terms if guard else None)
-        if details_too and (changes := self.details.differences(now)):
+        if details_too and (changes := self.details.differences(self._details_in(now))):
             raise self._changed("; ".join(changes))
         self._refuse_obstacles(now)
 
@@ -315,9 +283,9 @@ class ResolvedTarget:
         if not self.needs.pointer:
             return
         mirror = self.view.mirror
-        spot = await mirror.request("aim", target=self.address, hover=self.needs.hover)
-        if not spot.get("point"):
+        spot = await mirror.send(AimPointer(target=self.address, hover=self.needs.hover))
+        if not spot.point:
             await mirror.sync()
             self._relocate()
-            raise self._covered(spot["document"], spot["cover"]) if spot.get("cover") else self._hidden()
-        self.aimed_at = spot["point"]
+            raise self._covered(spot.document, spot.cover) if spot.document and spot.cover else self._hidden()
+        self.aimed_at = spot.point

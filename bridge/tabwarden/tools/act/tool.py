@@ -19,6 +19,7 @@ from tabwarden.page.inventory import TOP_FRAME
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Decision, Fact, Intent
 from tabwarden.policy.modes import agent_may_answer, gravest
+from tabwarden.protocol.input import Point
 from tabwarden.reply import Diff, Effect
 from tabwarden.text import MASK, count, quote, shorten
 from tabwarden.tools.act.action import Action
@@ -29,7 +30,7 @@ from tabwarden.tools.act.keyboard import KeyAction, TypeAction
 from tabwarden.tools.act.pointer import ClickAction, DragAction, HoverAction, ScrollAction
 from tabwarden.tools.act.target import ATTEMPTS, ResolvedTarget
 from tabwarden.tools.act.upload import UploadAction
-from tabwarden.tools.locators import Point, resolve, resolve_focus, resolve_point
+from tabwarden.tools.locators import resolve, resolve_focus, resolve_point
 
 _KINDS: dict[str | None, ActionKind] = {
     "click": ClickAction,
@@ -315,7 +316,7 @@ def _fields_set_by(action: Action) -> set[int]:
         if name and element.role == "radio"
         else [element]
     )
-    return {action.view.mirror.address(member)["node"] for member in group}
+    return {action.view.mirror.address_of(member).node for member in group}
 
 
 async def prepare_act(call: ToolContext, arguments: ActArguments) -> PreparedCall:

@@ -16,6 +16,7 @@ from tabwarden.errors import Denied, Refused
 from tabwarden.page.element import Element
 from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.cards import Fact
+from tabwarden.protocol.input import FilePayload, UploadGesture
 from tabwarden.text import quote
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.driver import InputDriver
@@ -124,12 +125,12 @@ class UploadAction(Action):
             if upload != prepared:
                 raise Refused("changed", f"{quote(prepared.name)} changed on disk while the call waited.")
             kind = mimetypes.guess_type(upload.name)[0] or "application/octet-stream"
-            files.append({"name": upload.name, "type": kind, "data": base64.b64encode(content).decode()})
+            files.append(FilePayload(name=upload.name, type=kind, data=base64.b64encode(content).decode()))
         if not _is_file_input(self.target.element):
             await driver.click(self.target)
             await driver.wait_until(lambda: driver.observation.settled.file_chooser)
         has_chooser = driver.observation.settled.file_chooser
-        await driver.do(self.target, "upload", files=files)
+        await driver.do(self.target, UploadGesture(files=files))
         names = ", ".join(upload.name for upload in self.uploads)
         field = await driver.look(self.target)
         # Many pages empty the input once they have taken its files, and then the diff must tell.

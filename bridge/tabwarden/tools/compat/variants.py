@@ -14,6 +14,9 @@ from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
 from tabwarden.page.hits import hit_for, line_for
 from tabwarden.page.inventory import TOP_FRAME, Inventory
 from tabwarden.policy.cards import Fact
+from tabwarden.protocol.commands import BoxOf
+from tabwarden.protocol.messages import Number
+from tabwarden.protocol.page import Centre, ScrollToY
 from tabwarden.reply import Reply
 from tabwarden.text import count, fold, quote, squeeze
 from tabwarden.tools.act.arguments import ActArguments
@@ -60,18 +63,20 @@ class ScrollAlias(ActingAlias):
             element = await resolve(view, self.into_view)
             if not element.visible:
                 raise Refused("hidden", f"{element.ref} is hidden. Open what holds it first.")
-            before = await mirror.request("boxOf", **mirror.address(element))
-            await mirror.ask_about(element, "centre")
-            after = await mirror.request("boxOf", **mirror.address(element))
+            box_of = BoxOf(target=mirror.address_of(element))
+            before = await mirror.send(box_of)
+            await mirror.ask_about(element, Centre())
+            after = await mirror.send(box_of)
+            has_moved = before != after
             told = f"{element.ref} is at x {after[0]:g}, y {after[1]:g} of the viewport"
         else:
             if self.ref:
-                moved = await mirror.ask_about(await resolve(view, self.ref), "scrollTo", y=self.y)
+                move = await mirror.ask_about(await resolve(view, self.ref), ScrollToY(y=self.y))
             else:
-                moved = await mirror.ask(view.page.frames[self.frame_id or TOP_FRAME], "scrollTo", y=self.y)
-            before, after = moved["before"], moved["after"]
-            told = f"scrolled to y {after['y']} of {after['maxY']}"
-        if before == after:
+                move = await mirror.ask(view.page.frames[self.frame_id or TOP_FRAME], ScrollToY(y=self.y))
+            has_moved = move.before != move.after
+            told = f"scrolled to y {move.after.y} of {move.after.max_y}"
+        if not has_moved:
             return Outcome(
                 Reply(text=f"suspected_noop: already {told}", effect="suspected_noop"), "suspected_noop"
             )
@@ -270,7 +275,7 @@ class RevealAlias(Alias):
         return Outcome(reply, summary)
 
 
-def _relation(one: list[float], other: list[float]) -> str:
+def _relation(one: list[Number], other: list[Number]) -> str:
     sides = []
     for axis, (before, after) in ((1, ("above", "below")), (0, ("left of", "right of"))):
         if one[axis] + one[axis + 2] <= other[axis]:
@@ -301,7 +306,7 @@ class InspectAlias(Alias):
 
     async def measure(self, view: View) -> Outcome:
         elements = [await resolve(view, target or "") for target in self.targets]
-        boxes = [await view.mirror.request("boxOf", **view.mirror.address(e)) for e in elements]
+        boxes = [await view.mirror.send(BoxOf(target=view.mirror.address_of(e))) for e in elements]
         hits = view.show(elements)
         lines = [
             "{}: x {:g}, y {:g}, {:g} wide, {:g} high".format(line_for(hit), *box)

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from tabwarden.browser.connection import Message
 from tabwarden.calls.call import ToolContext
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.plans import Outcome, PreparedCall, VisitNeeded
@@ -11,6 +10,7 @@ from tabwarden.errors import Failed, LinkLost, Refused
 from tabwarden.policy.cards import USE_VERB, Fact, Intent
 from tabwarden.policy.sites import BLANK, complete_url
 from tabwarden.polling import async_attempts
+from tabwarden.protocol.commands import Cookie, ListCookies, Reattach, Redact, ReloadExtension, UseClipboard
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.text import MASK, count, fitting, quote
 from tabwarden.tools.debug.arguments import MAX_CLIPBOARD, DebugArguments
@@ -19,12 +19,12 @@ from tabwarden.tools.paging import fenced_start
 _POLL_SECONDS = 0.05
 
 
-def _cookie_line(cookie: Message) -> str:
-    expiry = cookie["expires"]
+def _cookie_line(cookie: Cookie) -> str:
+    expiry = cookie.expires
     until = f"until {datetime.fromtimestamp(expiry, UTC):%Y-%m-%d}" if expiry > 0 else "for the session"
-    marks = [mark for mark in ("httpOnly", "secure") if cookie[mark]]
-    place = quote(cookie["domain"] + cookie["path"])
-    return ", ".join([f"{quote(cookie['name'])} = {MASK} on {place}", until, *marks])
+    marks = [mark for mark, is_set in (("httpOnly", cookie.http_only), ("secure", cookie.secure)) if is_set]
+    place = quote(cookie.domain + cookie.path)
+    return ", ".join([f"{quote(cookie.name)} = {MASK} on {place}", until, *marks])
 
 
 async def _cookie_address(call: ToolContext, arguments: DebugArguments) -> str:
@@ -48,10 +48,10 @@ async def prepare_cookies(call: ToolContext, arguments: DebugArguments) -> Prepa
     clears = arguments.action in ("clear", "clear_all")
 
     async def run() -> Outcome:
-        cookies = await call.hub.link.request("cookies", url=url, name=name, clear=clears)
+        cookies = await call.hub.link.send(ListCookies(url=url, name=name, clear=clears))
         summary = count(len(cookies), "cookie") + (" cleared" if clears else "")
         lines = fitting([_cookie_line(cookie) for cookie in cookies], BODY_BUDGET - 400)
-        records = [cookie | {"value": MASK} for cookie in cookies[: len(lines)]]
+        records = [cookie.to_json() | {"value": MASK} for cookie in cookies[: len(lines)]]
         if len(lines) < len(cookies):
             lines.append(f"({len(cookies) - len(lines)} more: ask for one by `name`)")
         text = "\n".join([f"{summary} for {quote(url, 200)}. Values are never shown.", *lines])
@@ -73,7 +73,7 @@ async def prepare_cookies(call: ToolContext, arguments: DebugArguments) -> Prepa
 
 
 async def copy_to_clipboard(call: ToolContext, text: str) -> None:
-    held = await call.hub.link.request("clipboard", text=text, limit=MAX_CLIPBOARD)
+    held = await call.hub.link.send(UseClipboard(text=text, limit=MAX_CLIPBOARD))
     if held.splitlines() != text.splitlines():
         raise Failed("The clipboard did not take the text. Type it with act instead.")
 
@@ -88,11 +88,11 @@ async def prepare_clipboard(call: ToolContext, arguments: DebugArguments) -> Pre
         return Outcome(reply, "copied")
 
     async def read() -> Outcome:
-        held = await call.hub.link.request("clipboard", text=None, limit=MAX_CLIPBOARD)
+        held = await call.hub.link.send(UseClipboard(text=None, limit=MAX_CLIPBOARD))
         mirror = call.hub.browser.mirrors.get(call.agent.tab_id or 0)
         if mirror and mirror.page.top:
             # It may be the password that the person has just pasted into the page.
-            [held] = await mirror.request("redact", texts=[held])
+            [held] = await mirror.send(Redact(texts=[held]))
         shown = fenced_start(held, BODY_BUDGET - 300, "they are in `value`") if held else "It holds no text."
         return Outcome(Reply(text=shown, value=held), count(len(held), "character"))
 
@@ -116,7 +116,7 @@ async def _reload(hub: Hub, seconds: float) -> Outcome:
     holders = {tab_id: hub.agents.holder_of(tab_id) for tab_id in browser.mirrors}
     bound = {agent: agent.tab_id for agent in [hub.agents.operator, *hub.agents.all]}
     with suppress(LinkLost):
-        await hub.link.request("reloadExtension")
+        await hub.link.send(ReloadExtension())
     async for _ in async_attempts(seconds, _POLL_SECONDS):
         if browser.run != run:
             break
@@ -141,7 +141,7 @@ async def _reattach_all(hub: Hub) -> Outcome:
     for mirror in mirrors:
         async with mirror.turn:
             with suppress(Refused):
-                await mirror.request("reattach")
+                await mirror.send(Reattach())
     text = f"A launched extension is always current. It took hold of {count(len(mirrors), 'tab')} anew."
     return Outcome(Reply(text=text), "reattached")
 
@@ -174,7 +174,7 @@ async def prepare_respawn(call: ToolContext, arguments: DebugArguments) -> Prepa
     async def run() -> Outcome:
         mirror = await call.take_turn(call.hub.browser.tab(tab.id))
         call.refuse_if_dialog(tab.id)
-        problem = await mirror.request("reattach")
+        problem = await mirror.send(Reattach())
         await mirror.sync(fresh=True)
         state = f"has DOM events only: {problem}" if problem else "has the debugger anew"
         text = f"Tab {tab.id} {state}. Its {count(len(mirror.page), 'element')} were mapped again."

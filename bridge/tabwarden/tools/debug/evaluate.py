@@ -9,13 +9,13 @@ from tabwarden.calls.observation import Observation
 from tabwarden.calls.plans import Outcome, PreparedCall
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
-from tabwarden.model import Model
 from tabwarden.page import reading
 from tabwarden.page.element import Element, Flag, parse_ref
 from tabwarden.page.hits import line_for
 from tabwarden.page.inventory import TOP_FRAME, Frame, Inventory
 from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.cards import Fact, Intent
+from tabwarden.protocol.commands import DebuggerProblem, RunScript
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.text import count, quote, shorten
 from tabwarden.tools.debug.arguments import DebugArguments, DomQuery
@@ -116,12 +116,6 @@ async def prepare_query(call: ToolContext, arguments: DebugArguments) -> Prepare
     )
 
 
-class _ScriptResult(Model):
-    value: Any = None
-    error: str | None = None
-    unfinished: bool = False
-
-
 def _facts(view: View, frame: Frame, arguments: DebugArguments) -> list[Fact]:
     facts = [Fact(label="script", text=arguments.func or "", language="javascript")]
     if arguments.args:
@@ -136,14 +130,10 @@ def _facts(view: View, frame: Frame, arguments: DebugArguments) -> list[Fact]:
 async def _run_script(call: ToolContext, view: View, frame: Frame, arguments: DebugArguments) -> Outcome:
     observation = Observation(call, view)
     try:
-        running = view.mirror.request(
-            "runScript",
-            document=frame.document,
-            source=arguments.func,
-            args=arguments.args,
-            seconds=SCRIPT_SECONDS,
+        script = RunScript(
+            document=frame.document, source=arguments.func or "", args=arguments.args, seconds=SCRIPT_SECONDS
         )
-        ran = _ScriptResult.model_validate((await observation.absorb(running)).result)
+        ran = (await observation.absorb(view.mirror.send(script))).result
         failure = None
         if ran.error:
             cause = ran.error if ran.unfinished else f"It threw {quote(ran.error, 500)}."
@@ -163,7 +153,7 @@ async def prepare_script(call: ToolContext, arguments: DebugArguments) -> Prepar
     """Always a commit, and bound to the document that its card showed."""
     view = await call.view(arguments.tab_id, arguments.frame_id)
     frame = view.page.frames[arguments.frame_id or TOP_FRAME]
-    if problem := await view.mirror.request("debuggerProblem"):
+    if problem := await view.mirror.send(DebuggerProblem()):
         raise Refused("unavailable", f"A script needs the debugger, but {problem}. Use `query`, find or act.")
 
     async def recheck() -> None:

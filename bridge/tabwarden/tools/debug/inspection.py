@@ -1,6 +1,5 @@
 """The ops that only look at a tab: its picture, its logs and Chrome's accessibility tree."""
 
-from tabwarden.browser.connection import Message
 from tabwarden.calls.call import ToolContext
 from tabwarden.calls.pictures import take_picture
 from tabwarden.calls.plans import Outcome, PreparedCall
@@ -8,7 +7,7 @@ from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.inventory import TOP_FRAME
 from tabwarden.policy.sites import origin_of
-from tabwarden.protocol.commands import Picture
+from tabwarden.protocol.commands import AccessibilityNode, AccessibilityTree, FlushLog, Picture, Redact
 from tabwarden.protocol.events import LogEntry
 from tabwarden.reply import BODY_BUDGET, Image, Reply
 from tabwarden.text import count, fitting, fold, inert, quote
@@ -56,13 +55,13 @@ def _may_read(view: View, entry: LogEntry) -> bool:
 
 
 async def _read_logs(call: ToolContext, view: View, arguments: DebugArguments) -> Outcome:
-    await view.mirror.request("flushLog")
+    await view.mirror.send(FlushLog())
     cleared = view.agent.logs_cleared
     kinds = [arguments.kind] if arguments.kind else ["network", "console"]
     log = call.hub.browser.logs[view.tab_id]
     fresh = [e for e in log if e.kind in kinds and e.at > cleared.get((view.tab_id, e.kind), 0)]
     readable = [entry for entry in fresh if _may_read(view, entry)]
-    texts = await view.mirror.request("redact", texts=[entry.text for entry in readable])
+    texts = await view.mirror.send(Redact(texts=[entry.text for entry in readable]))
     entries = [e.model_copy(update={"text": t, "source": None}) for e, t in zip(readable, texts, strict=True)]
     # Searched only once masked, so that a secret cannot be guessed.
     found = [e for e in entries if all(word in fold(_log_line(e)) for word in fold(arguments.words).split())]
@@ -83,22 +82,22 @@ async def prepare_logs(call: ToolContext, arguments: DebugArguments) -> Prepared
     return await call.prepare_read(arguments, "read", subject, lambda view: _read_logs(call, view, arguments))
 
 
-def _node_line(node: Message, *, indented: bool) -> str:
-    parts = [inert(node["role"]), *([quote(node["name"], 200)] if node["name"] else [])]
-    if node["value"]:
-        parts.append(f"= {quote(node['value'], 200)}")
-    if node["states"]:
-        parts.append(inert(f"[{', '.join(node['states'])}]"))
-    if node["frameId"] != TOP_FRAME and not (indented and node["depth"]):
-        parts.append(f"in frame {node['frameId']}")
-    return " " * (min(node["depth"], _MAX_INDENT) if indented else 0) + " ".join(parts)
+def _node_line(node: AccessibilityNode, frame_id: int, *, indented: bool) -> str:
+    parts = [inert(node.role), *([quote(node.name, 200)] if node.name else [])]
+    if node.value:
+        parts.append(f"= {quote(node.value, 200)}")
+    if node.states:
+        parts.append(inert(f"[{', '.join(node.states)}]"))
+    if frame_id != TOP_FRAME and not (indented and node.depth):
+        parts.append(f"in frame {frame_id}")
+    return " " * (min(node.depth, _MAX_INDENT) if indented else 0) + " ".join(parts)
 
 
-def _is_wanted(node: Message, arguments: DebugArguments) -> bool:
-    said = fold(f"{node['role']} {node['name']}")
+def _is_wanted(node: AccessibilityNode, arguments: DebugArguments) -> bool:
+    said = fold(f"{node.role} {node.name}")
     return (
-        fold(arguments.role or node["role"]) == fold(node["role"])
-        and arguments.name in (None, node["name"])
+        fold(arguments.role or node.role) == fold(node.role)
+        and arguments.name in (None, node.name)
         and all(word in said for word in fold(arguments.words).split())
     )
 
@@ -110,20 +109,21 @@ async def _read_tree(view: View, arguments: DebugArguments) -> Outcome:
     nodes, remarks = [], restricted_notice(view)
     for frame in view.frames:
         try:
-            tree = await view.mirror.request("accessibilityTree", document=frame.document)
+            tree = await view.mirror.send(AccessibilityTree(document=frame.document))
         except Refused as refusal:
             # One advertisement that reloads must not spoil the page around it.
             if frame.id == (view.frame_id or TOP_FRAME) or refusal.reason == "dialog_open":
                 raise
             remarks.append(f"(frame {frame.id} is left out: {refusal})")
             continue
-        nodes += [node | {"frameId": frame.id} for node in tree]
-    found = [node for node in nodes if _is_wanted(node, arguments)]
+        nodes += [(node, frame.id) for node in tree]
+    found = [(node, frame_id) for node, frame_id in nodes if _is_wanted(node, arguments)]
     summary = count(len(found), "node")
-    lines = [_node_line(node, indented=len(found) == len(nodes)) for node in found]
+    lines = [_node_line(node, frame_id, indented=len(found) == len(nodes)) for node, frame_id in found]
     reply, shown = page_of(f"{summary}. To act on one, get its ref from find.", lines, arguments.cursor)
     reply.text = "\n".join([reply.text, *remarks[:5]])
-    reply.records, reply.matched = found[shown], len(found)
+    reply.records = [node.to_json() | {"frameId": frame_id} for node, frame_id in found[shown]]
+    reply.matched = len(found)
     return Outcome(reply, summary)
 
 

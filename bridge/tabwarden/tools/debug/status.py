@@ -9,6 +9,7 @@ from tabwarden.page.hits import line_for
 from tabwarden.page.inventory import TOP_FRAME
 from tabwarden.policy.cards import Intent
 from tabwarden.protocol.input import Download
+from tabwarden.protocol.page import GetViewport
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.session.events import EVENT
 from tabwarden.session.state import StepRecord, fold
@@ -66,18 +67,19 @@ async def prepare_session(call: ToolContext, arguments: DebugArguments) -> Prepa
 
 async def page_status(call: ToolContext, view: View) -> Outcome:
     page, restricted = view.page, view.restricted
-    viewport = await view.mirror.ask(page.frames[view.frame_id or TOP_FRAME], "viewport")
+    viewport = await view.mirror.ask(page.frames[view.frame_id or TOP_FRAME], GetViewport())
     is_loading = call.hub.browser.tab(view.tab_id).loading
     modals = [e for e in page.elements.values() if e.role in DIALOGS and e.visible and e.id not in restricted]
     hits = view.show(modals[:5])
     lines = [
         f"tab {view.tab_id}: {quote(view.title, 120)} at {quote(page.url, 300)}",
         f"{'loading' if is_loading else 'loaded'}, {count(len(page), 'element')}, mode {call.hub.desk.mode}",
-        "viewport {width}x{height}, scrolled to x {x} of {maxX}, y {y} of {maxY}".format_map(viewport),
+        f"viewport {viewport.width}x{viewport.height}, "
+        f"scrolled to x {viewport.x} of {viewport.max_x}, y {viewport.y} of {viewport.max_y}",
         *(f"open in the page: {line_for(hit)}" for hit in hits),
         *restricted_notice(view),
     ]
-    state = {"loading": is_loading, "viewport": viewport, "mode": call.hub.desk.mode}
+    state = {"loading": is_loading, "viewport": viewport.to_json(), "mode": call.hub.desk.mode}
     return Outcome(
         Reply(text="\n".join(lines), url=page.url, title=view.title, hits=hits, value=state), "status"
     )

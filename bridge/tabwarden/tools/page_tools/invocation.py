@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from tabwarden.calls.call import ToolContext
 from tabwarden.calls.observation import Observation
@@ -13,9 +13,9 @@ from tabwarden.calls.plans import Outcome
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.json_values import parse_json
-from tabwarden.model import Model
 from tabwarden.page.element import Element
 from tabwarden.page.verdict import ReadBack
+from tabwarden.protocol.commands import CallTool, PageToolResult, ToolStart
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, quote
 from tabwarden.tools.paging import fenced_start
@@ -89,24 +89,6 @@ async def prepare_input(
     return Input(shown, _rewrite(given, fill), secrets)
 
 
-class _Invocation(Model):
-    fate: Literal[
-        "returned", "threw", "filled", "changed", "cancelled", "timeout", "interrupted", "held", "lost"
-    ]
-    text: str = ""
-    """Its result, or the error that its caller got."""
-    length: int = 0
-    """Of the whole result, which `text` may be only the start of."""
-    thrown: str = ""
-    """The exception itself, where the debugger saw it."""
-
-    @property
-    def value(self) -> Any:
-        with suppress(ValueError):
-            return None if self.text == "undefined" else parse_json(self.text)
-        return self.text
-
-
 async def run_tool(
     call: ToolContext, view: View, offer: Offer, values: Input, timeout: int, submitter: Element | None
 ) -> Outcome:
@@ -136,7 +118,7 @@ async def run_tool(
     if tool.read_only and (observation.evidence.moved or observation.evidence.writes):
         reply.text += "\nIt claims to be read-only, yet the page changed or sent a write."
     if invocation.fate == "returned":
-        reply.value = invocation.value
+        reply.value = _value_of(invocation)
         reply.text += f"\n{_returned(invocation)}"
     elif invocation.fate == "filled":
         reply.hits = view.show([submitter] if submitter and submitter.id in view.page.elements else [])
@@ -147,40 +129,44 @@ async def run_tool(
     return result
 
 
-async def _invoke(observation: Observation, offer: Offer, values: Input, timeout: int) -> _Invocation:
+async def _invoke(observation: Observation, offer: Offer, values: Input, timeout: int) -> PageToolResult:
     tool, mirror = offer.tool, observation.view.mirror
-    start = {
-        "name": tool.name,
-        "stamp": offer.stamp,
-        "input": values.sent,
-        "waitsForSubmit": tool.autosubmit is False,
-    }
+    start = ToolStart(
+        name=tool.name, stamp=offer.stamp, input=values.sent, waits_for_submit=tool.autosubmit is False
+    )
 
-    async def await_tool(**starting: object) -> _Invocation:
-        running = mirror.request("callTool", document=offer.document, timeout=timeout, **starting)
-        return _Invocation.model_validate((await observation.absorb(running)).result)
+    async def await_tool(command: CallTool) -> PageToolResult:
+        return (await observation.absorb(mirror.send(command))).result
 
-    invocation = await await_tool(start=start, secrets=values.secrets)
+    invocation = await await_tool(
+        CallTool(document=offer.document, timeout=timeout, start=start, secrets=values.secrets)
+    )
     # The tool has started, so whatever stops the wait is no refusal.
     with suppress(Refused):
         while invocation.fate == "held" and not observation.interrupted:
-            invocation = await await_tool()
+            invocation = await await_tool(CallTool(document=offer.document, timeout=timeout))
     return invocation
 
 
-def _verdict(invocation: _Invocation) -> ReadBack | None:
+def _value_of(invocation: PageToolResult) -> Any:
+    with suppress(ValueError):
+        return None if invocation.text == "undefined" else parse_json(invocation.text)
+    return invocation.text
+
+
+def _verdict(invocation: PageToolResult) -> ReadBack | None:
     """Where its fate settles it. Otherwise the page's changes do."""
     if invocation.fate in ("timeout", "cancelled", "held", "lost"):
         return ReadBack("unverifiable")
     if invocation.fate == "threw":
         return ReadBack("failed", f"It threw {quote(invocation.thrown or invocation.text, 500)}.")
-    value = invocation.value
+    value = _value_of(invocation)
     if invocation.fate == "returned" and isinstance(value, dict) and value.get("isError") is True:
         return ReadBack("failed", "It reported an error.")
     return None
 
 
-def _doubt(invocation: _Invocation, observation: Observation, offer: Offer, timeout: int) -> str:
+def _doubt(invocation: PageToolResult, observation: Observation, offer: Offer, timeout: int) -> str:
     """Why nobody can say whether the tool took effect."""
     view, evidence = observation.view, observation.evidence
     if invocation.fate == "timeout":
@@ -199,8 +185,8 @@ def _doubt(invocation: _Invocation, observation: Observation, offer: Offer, time
     return ""
 
 
-def _returned(invocation: _Invocation) -> str:
-    if invocation.value is None:
+def _returned(invocation: PageToolResult) -> str:
+    if _value_of(invocation) is None:
         return "It returned nothing."
     shown = fenced_start(invocation.text, _RESULT_BUDGET, "ask the tool for less")
     if invocation.length > _MAX_RESULT:

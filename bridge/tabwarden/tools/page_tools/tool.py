@@ -19,9 +19,11 @@ from tabwarden.page.element import Element
 from tabwarden.page_tool import PageTool
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Fact, Intent
+from tabwarden.protocol.commands import ProbeTools
+from tabwarden.protocol.page import ToolForm, ToolFormDetails
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.text import count, fence, fitting, quote
-from tabwarden.tools.act.target import TargetDetails
+from tabwarden.tools.act.target import TargetDetails, requests_of
 from tabwarden.tools.page_tools.invocation import Input, prepare_input, run_tool, secret_properties
 from tabwarden.webmcp.declarations import problems_with
 from tabwarden.webmcp.wording import entry, is_cut_short, names
@@ -76,7 +78,7 @@ def _named(view: View, name: str) -> list[Offer]:
 
 
 async def _list_tools(call: ToolContext, view: View, arguments: PageToolsArguments) -> Outcome:
-    await view.mirror.request("probeTools")
+    await view.mirror.send(ProbeTools())
     view = await call.view(view.tab_id, view.frame_id)
     listed = _named(view, arguments.name) if arguments.name else open_to(view)
     policy, tab = view.desk.rulebook.policy, call.hub.browser.tab(view.tab_id)
@@ -110,11 +112,6 @@ def _entries(tools: list[PageTool], room: int) -> tuple[list[str], int]:
     return (entries[:kept], room) if kept or not tools or room < 50 else _entries(tools[:1], room * 3 // 4)
 
 
-class _ToolForm(TargetDetails):
-    secrets: list[str] = Field(default_factory=list)
-    """The names of the fields that hold one."""
-
-
 def _callable(offers: list[Offer]) -> Offer:
     offer, *others = offers
     if any(other.document != offer.document for other in others):
@@ -129,13 +126,10 @@ def _callable(offers: list[Offer]) -> Offer:
     return offer
 
 
-async def _form_of(view: View, offer: Offer) -> _ToolForm:
+async def _form_of(view: View, offer: Offer) -> ToolFormDetails:
     if offer.tool.kind != "form":
-        return _ToolForm()
-    report = await view.mirror.request(
-        "ask", document=offer.document, op="toolForm", args={"name": offer.tool.name}
-    )
-    return _ToolForm.model_validate(report)
+        return ToolFormDetails()
+    return await view.mirror.send(ToolForm(document=offer.document, name=offer.tool.name))
 
 
 async def _check(schema: dict[str, object], values: Input) -> None:
@@ -181,7 +175,7 @@ def _facts(offer: Offer, values: Input, details: TargetDetails, arguments: PageT
 
 def _set_off(main: AccessRequest, details: TargetDetails, submitter: Element | None) -> list[AccessRequest]:
     """A rule about a form's button or its request is not escaped by calling the form as a tool."""
-    requests = details.form.requests if details.form else []
+    requests = requests_of(details.form) if details.form else []
     if submitter:
         requests.append(
             replace(main, action="click", role=submitter.role, name=submitter.name, incidental=True)
@@ -194,8 +188,9 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
     view = await call.view(arguments.tab_id, arguments.frame_id)
     offer = _callable(_named(view, arguments.name or ""))
     tool, page_url = offer.tool, view.page.url
-    details = await _form_of(view, offer)
-    secret_fields = [*details.secrets, *secret_properties(tool.input_schema)]
+    report = await _form_of(view, offer)
+    details = TargetDetails(form=report.form)
+    secret_fields = [*(report.secrets or ()), *secret_properties(tool.input_schema)]
     values = await prepare_input(call, given, secret_fields, offer.address)
     if tool.input_schema and not arguments.unchecked:
         await _check(tool.input_schema, values)
@@ -213,7 +208,10 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
             filled = (
                 {field.node for field in details.form.fields if field.name in given} if details.form else ()
             )
-            change = "; ".join(moved or details.differences(await _form_of(now, offer), filled)[:5])
+            change = "; ".join(
+                moved
+                or details.differences(TargetDetails(form=(await _form_of(now, offer)).form), filled)[:5]
+            )
         if change:
             raise Refused("changed", f"The tool was not called, since {change}. List the tools again.")
 
