@@ -1,0 +1,60 @@
+"""A flow is built from a recording's data and from the few words of its format, never from other wording."""
+
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tabwarden.flows.from_recording import flow_from_events
+from tabwarden.policy.cards import CAUSED_BY, COPIED_FROM, READ_VERB, USE_VERB, Fact
+from tabwarden.session.events import DIALOG_DISMISSED, CardOpened, StepFinished, StepPlanned
+from tabwarden.session.journal import Journal
+
+RECORDING = Path(__file__).parents[1] / "session" / "files" / "session-1.sqlite"
+BROWSE, ADD, CLEAR, DIALOG, SAVE, WRITE = range(1, 7)
+
+
+@pytest.fixture
+def history():
+    with closing(Journal.open(RECORDING)) as journal:
+        return list(journal.events())
+
+
+def event_of(history, kind, step):
+    return next(event for event in history if isinstance(event, kind) and event.step == step)
+
+
+def test_format_1_has_the_words_that_are_written_today(history):
+    assert event_of(history, StepFinished, DIALOG).outcome == DIALOG_DISMISSED
+    assert event_of(history, StepPlanned, WRITE).intent.facts[-1].label == CAUSED_BY
+    assert (COPIED_FROM, USE_VERB, READ_VERB) == ("copied from", "use", "read")
+
+
+@pytest.mark.parametrize(("outcome", "accept"), [("dismissed", False), ("accepted", True)])
+def test_a_dialog_keeps_its_answer(history, outcome, accept):
+    event_of(history, StepFinished, DIALOG).outcome = outcome
+    answer = flow_from_events(history, "todo").steps[-1]
+    assert (answer.number, answer.do.message, answer.do.accept) == (DIALOG, "Clear all?", accept)
+
+
+@pytest.mark.parametrize(("is_caused", "left_out"), [(True, [SAVE]), (False, [])])
+def test_a_denied_write_leaves_out_only_a_step_that_caused_it(history, is_caused, left_out):
+    event_of(history, StepFinished, SAVE).reply.status = "done"
+    if not is_caused:
+        event_of(history, StepPlanned, WRITE).intent.facts.pop()
+    assert flow_from_events(history, "todo").left_out == left_out
+
+
+def test_rewording_all_else_changes_no_flow(history):
+    before = flow_from_events(history, "todo")
+    for event in history:
+        if isinstance(event, StepFinished):
+            event.reply.text = "reworded"
+            event.outcome = event.outcome if event.step == DIALOG else "reworded"
+        elif isinstance(event, StepPlanned | CardOpened):
+            intent = event.intent if isinstance(event, StepPlanned) else event.card
+            intent.verb = intent.subject = "reworded"
+            labels = (fact.label if fact.label == CAUSED_BY else "reworded" for fact in intent.facts)
+            intent.facts = [Fact(label=label, text="reworded") for label in labels]
+    assert [step.number for step in before.steps] == [BROWSE, ADD, CLEAR, DIALOG]
+    assert flow_from_events(history, "todo") == before
