@@ -17,7 +17,7 @@ import pytest
 from bench import pages, peers
 from bench.contenders import CONTENDERS
 from bench.stdio import BenchError
-from tabwarden.browser.discovery import find_browser
+from tabwarden.browser.launch import find_browser
 from tabwarden.errors import TabwardenError
 
 DEFAULT_PARTS = ("speed", "tasks", "find", "cards", "startup")

@@ -7,12 +7,11 @@ from urllib.parse import quote
 
 import httpx
 
+from tabwarden.address import AGENT_HEADER, read_address
 from tabwarden.errors import NoBridgeError, TabwardenError
 from tabwarden.home import Home
 from tabwarden.reply import Reply
 from tabwarden.wire import TIMEOUT, decode, stopped_answering, tool_path
-
-AGENT_HEADER = "Tabwarden-Agent"
 
 
 def http_options(url: str, key: str, agent: str | None = None) -> dict[str, Any]:
@@ -62,7 +61,7 @@ class Client(_Connection):
 
     def __init__(self, url: str | None = None, key: str | None = None, *, agent: str | None = None) -> None:
         home = Home.locate()
-        super().__init__(url or home.address().url, key or home.key("agent"), agent)
+        super().__init__(url or read_address(home).url, key or home.key("agent"), agent)
 
     def call(
         self, tool: str, arguments: Mapping[str, Any] | None = None, *, wait: float | None = None, **more: Any
@@ -81,13 +80,13 @@ class Operator(_Connection):
 
     def __init__(self, url: str | None = None, key: str | None = None) -> None:
         home = Home.locate()
-        key = key or home.address().operator_key
+        key = key or read_address(home).operator_key
         if key is None:
             raise TabwardenError(
                 "The running bridge belongs to a console, which alone holds the operator's key. "
                 "Use that console, or quit it and run `tabwarden serve`."
             )
-        super().__init__(url or home.address().url, key)
+        super().__init__(url or read_address(home).url, key)
 
     def approvals(self) -> list[dict[str, Any]]:
         """The waiting cards, oldest first, each with `id`, `kind` and `summary`."""

@@ -1,41 +1,24 @@
-"""Where Tabwarden keeps its files, and how its commands find the running bridge."""
+"""Where Tabwarden keeps its files and its keys."""
 
-import json
+import codecs
 import os
+import re
 import secrets
+import stat
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import platformdirs
 
-from tabwarden.errors import NoBridgeError
+from tabwarden.errors import TabwardenError
+from tabwarden.processes import try_lock
 
-
-@dataclass(frozen=True)
-class Address:
-    """What a running bridge leaves behind for other commands."""
-
-    url: str
-    operator_key: str | None = None
-    """Left out when a console started the bridge: then the key never touches the disk."""
-
-    def to_text(self) -> str:
-        return json.dumps(
-            {"url": self.url} | ({"operatorKey": self.operator_key} if self.operator_key else {})
-        )
-
-
-@dataclass(frozen=True)
-class Bridge:
-    """What whoever starts a bridge is told, and `tabwarden serve --json` prints."""
-
-    url: str
-    agent_key: str
-    operator_key: str
-    session: str
-    """The recording's path."""
+_KEY = re.compile(rb"[ -~]{1,1024}")
+"""What can go in an HTTP header."""
+_KEY_LOCK_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -80,30 +63,49 @@ class Home:
     def address_file(self) -> Path:
         return self.data_dir / "bridge.json"
 
+    @property
+    def lock_file(self) -> Path:
+        return self.data_dir / "bridge.lock"
+
     def folder(self, name: str) -> Path:
         """A data folder that only its owner can enter."""
         folder = self.data_dir / name
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
 
-    def key(self, name: str) -> str:
-        """A lasting secret, made on first use."""
-        file = self.folder("keys") / name
-        if not file.exists():
-            write_private(file, secrets.token_urlsafe(32))
-        return file.read_text(encoding="utf-8").strip()
-
-    def address(self) -> Address:
+    def stored_key(self, name: str) -> str | None:
+        """None if its file is missing or blank. Anything else that is no key is the person's to remove."""
+        file = self.data_dir / "keys" / name
         try:
-            stored = json.loads(self.address_file.read_bytes())
-        except (FileNotFoundError, NotADirectoryError, ValueError):
-            raise NoBridgeError from None
-        match stored:
-            case {"url": str(url), "operatorKey": str(operator_key)}:
-                return Address(url, operator_key)
-            case {"url": str(url)}:
-                return Address(url)
-        raise NoBridgeError
+            # Reading a pipe would never end.
+            content = file.read_bytes() if stat.S_ISREG(file.stat().st_mode) else None
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            problem = f"cannot be read ({error.strerror})"
+        else:
+            key = (content or b"").removeprefix(codecs.BOM_UTF8).strip()
+            if content is not None and (not key or is_key(key)):
+                return key.decode() or None
+            problem = "is not a file" if content is None else "holds no key, which is one short line of ASCII"
+        raise TabwardenError(f"{file} {problem}. Remove it, and run `tabwarden setup` to make a new key.")
+
+    def key(self, name: str) -> str:
+        """A lasting secret, made on first use. Processes that make it at the same moment get the same one."""
+        folder, deadline = self.folder("keys"), time.monotonic() + _KEY_LOCK_SECONDS
+        while not (key := self.stored_key(name)):
+            with try_lock(folder / ".lock") as is_ours:
+                if is_ours and not self.stored_key(name):
+                    write_private(folder / name, secrets.token_urlsafe(32))
+            if not is_ours:
+                if time.monotonic() > deadline:
+                    raise TabwardenError(f"Another Tabwarden is stuck making a key in {folder}. End it.")
+                time.sleep(0.01)
+        return key
+
+
+def is_key(text: bytes) -> bool:
+    return bool(_KEY.fullmatch(text))
 
 
 def _is_same(one: Path, other: Path) -> bool:

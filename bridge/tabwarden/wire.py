@@ -10,6 +10,7 @@ from http.client import HTTPConnection, HTTPException
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from tabwarden.address import read_address
 from tabwarden.errors import NoBridgeError, TabwardenError
 from tabwarden.home import Home
 
@@ -44,7 +45,7 @@ def decode(server: str | None, status: int, body: bytes) -> Any:
 
 def call_tool(home: Home, tool: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The reply, as JSON."""
-    with closing(HTTPConnection(urlsplit(home.address().url).netloc, timeout=TIMEOUT)) as connection:
+    with closing(HTTPConnection(urlsplit(read_address(home).url).netloc, timeout=TIMEOUT)) as connection:
         headers = {"Authorization": f"Bearer {home.key('agent')}", "Content-Type": "application/json"}
         try:
             connection.connect()

@@ -9,8 +9,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from tabwarden.address import StartedBridge, is_locked
 from tabwarden.errors import TabwardenError
-from tabwarden.home import Bridge, Home
+from tabwarden.home import Home
 from tabwarden.processes import APART
 from tabwarden.settings import Settings
 
@@ -53,7 +54,7 @@ def _flags(settings: Settings) -> list[str]:
 
 
 @contextmanager
-def owned_bridge(home: Home, settings: Settings) -> Iterator[Bridge]:
+def owned_bridge(home: Home, settings: Settings) -> Iterator[StartedBridge]:
     """The operator's key comes back through a pipe, and never touches the disk."""
     # -P: a module in the current folder must not stand in for one of ours.
     python = [sys.executable, "-P"]
@@ -61,7 +62,9 @@ def owned_bridge(home: Home, settings: Settings) -> Iterator[Bridge]:
     environment = os.environ | ({} if home == Home.locate() else {"TABWARDEN_HOME": str(home.data_dir)})
     log_path = home.folder("") / "bridge.log"
     log_path.touch(mode=0o600)
-    with log_path.open("wb") as log:
+    with log_path.open("ab") as log:
+        # A bridge that is about to be refused must not wipe the log of the one that runs.
+        start = log.tell() if is_locked(home) else log.truncate(0)
         process = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
@@ -74,9 +77,9 @@ def owned_bridge(home: Home, settings: Settings) -> Iterator[Bridge]:
     try:
         if not (ready := process.stdout.readline()):
             process.wait()
-            complaint = log_path.read_text(encoding="utf-8", errors="replace").strip()
+            complaint = log_path.read_bytes()[start:].decode(errors="replace").strip()
             raise TabwardenError(complaint.removeprefix("tabwarden: ") or "The bridge ended as it started.")
-        yield Bridge(**json.loads(ready))
+        yield StartedBridge(**json.loads(ready))
     finally:
         try:
             process.communicate(timeout=_EXIT_SECONDS)

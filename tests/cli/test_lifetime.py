@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from tabwarden import Client
-from tabwarden.browser.discovery import find_browser
+from tabwarden.browser.launch import find_browser
 from tabwarden.home import Home
 from tabwarden.settings import Settings
 from tabwarden_console.lifetime import owned_bridge

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from tabwarden.browser import discovery
+from tabwarden.browser import launch
 from tabwarden.errors import TabwardenError
 from tests.support.bridge import RunningBridge, run_cli
 
@@ -72,9 +72,9 @@ def test_a_machine_with_no_browser_but_a_snap(tmp_path, monkeypatch):
     script(tmp_path / "chromium-browser", 'exec /snap/bin/chromium "$@"')
     for name in ("PATH", "HOME", "XDG_CACHE_HOME", "PLAYWRIGHT_BROWSERS_PATH"):
         monkeypatch.setenv(name, str(tmp_path))
-    monkeypatch.setattr(discovery, "_APPLICATION_FOLDERS", ())
+    monkeypatch.setattr(launch, "_APPLICATION_FOLDERS", ())
     with pytest.raises(TabwardenError, match="Install one, or name it with --browser"):
-        discovery.find_browser()
+        launch.find_browser()
 
 
 @pytest.mark.parametrize("command", ["serve", "demo"])

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
 
-from tabwarden.browser import discovery
+from tabwarden.browser import launch
 from tabwarden.session.files import sqlite_uri
 from tabwarden_console.terminal import command_line
 from tests.support.bridge import TABWARDEN, environment_for
@@ -18,7 +18,7 @@ def install(tmp_path, monkeypatch):
     for name in ("PATH", "HOME", "XDG_CACHE_HOME", "PLAYWRIGHT_BROWSERS_PATH", "LOCALAPPDATA"):
         monkeypatch.setenv(name, str(tmp_path))
     monkeypatch.setenv("PROGRAMFILES(X86)", str(tmp_path / "Program Files (x86)"))
-    monkeypatch.setattr(discovery, "_APPLICATION_FOLDERS", ["~/Applications"])
+    monkeypatch.setattr(launch, "_APPLICATION_FOLDERS", ["~/Applications"])
 
     def put(place):
         (tmp_path / place).parent.mkdir(parents=True, exist_ok=True)
@@ -41,17 +41,17 @@ def install(tmp_path, monkeypatch):
 )
 def test_chrome_is_found_where_it_installs_itself_and_before_edge(install, place):
     edge = install("Program Files (x86)/Microsoft/Edge/Application/msedge.exe")
-    assert discovery.find_browser() == edge
+    assert launch.find_browser() == edge
     chrome = install(place)
-    assert discovery.find_browser() == chrome
+    assert launch.find_browser() == chrome
 
 
 def test_a_browser_can_be_named_by_its_application_or_from_the_current_folder(install, tmp_path, monkeypatch):
     program = install("Applications/Brave Browser.app/Contents/MacOS/Brave Browser")
-    assert discovery.find_browser("~/Applications/Brave Browser.app/") == program
+    assert launch.find_browser("~/Applications/Brave Browser.app/") == program
     program = install("downloads/chrome")
     monkeypatch.chdir(tmp_path / "downloads")
-    assert Path(discovery.find_browser("./chrome")).samefile(program)
+    assert Path(launch.find_browser("./chrome")).samefile(program)
 
 
 def test_a_command_to_paste_is_quoted_for_windows(monkeypatch):

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tabwarden.browser.discovery import find_browser
+from tabwarden.browser.launch import find_browser
 from tests.support import needs
 
 

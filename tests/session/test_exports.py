@@ -9,7 +9,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tabwarden.browser.discovery import find_browser
+from tabwarden.browser.launch import find_browser
 from tabwarden.exports.formats import FORMATS
 from tabwarden.session.wording import label
 from tests.support.bridge import RunningBridge, run_cli

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from playwright.sync_api import sync_playwright
 
-from tabwarden.browser.discovery import find_browser
+from tabwarden.browser.launch import find_browser
 
 CONTROL_ROLES = {
     *("button", "checkbox", "combobox", "link", "listbox", "menuitem", "menuitemcheckbox", "menuitemradio"),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tabwarden.browser.discovery import find_browser
+from tabwarden.browser.launch import find_browser
 
 _PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
 _NODE_MODULES = Path(__file__).parents[2] / "node_modules"

@@ -1,24 +1,90 @@
-"""Runs a browser with a dedicated profile and the extension loaded."""
+"""Finds a browser of the Chrome family, and runs it with a dedicated profile and the extension loaded."""
 
 import asyncio
 import json
 import os
 import re
+import shutil
 import signal
+import socket
 import subprocess
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from tabwarden.browser.discovery import find_browser
+import platformdirs
+
 from tabwarden.browser.pairing import own_build
 from tabwarden.errors import TabwardenError
 from tabwarden.processes import APART
 from tabwarden.secrets.store import environment_without_secrets
 from tabwarden.settings import Settings
 from tabwarden.text import quote
+
+_COMMANDS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_APPLICATION_FOLDERS = ("/Applications", "~/Applications")
+_WINDOWS_FOLDERS = ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")
+_PLAYWRIGHT_BUILDS = ("chrome-linux*/chrome", "chrome-mac*/*.app", "chrome-win*/chrome.exe")
+
+
+def _installed(applications: list[str], programs: list[str]) -> Iterator[Path]:
+    """Neither macOS, with its `applications`, nor Windows, with its `programs`, puts a browser on PATH."""
+    for name in applications:
+        yield from (Path(folder).expanduser() / f"{name}.app" for folder in _APPLICATION_FOLDERS)
+    for program in programs:
+        yield from (Path(folder) / program for folder in filter(None, map(os.environ.get, _WINDOWS_FOLDERS)))
+
+
+def _downloaded() -> Iterator[Path]:
+    """By Playwright, the newest first."""
+    named = os.environ.get("PLAYWRIGHT_BROWSERS_PATH")
+    for cache in filter(None, [named, platformdirs.user_cache_path() / "ms-playwright"]):
+        for build in _PLAYWRIGHT_BUILDS:
+            yield from sorted(Path(cache).glob(f"chromium-*/{build}"), reverse=True)
+
+
+def _candidates() -> Iterator[str | Path]:
+    yield from _COMMANDS
+    programs = ["Google/Chrome/Application/chrome.exe", "Chromium/Application/chrome.exe"]
+    yield from _installed(["Google Chrome", "Chromium"], programs)
+    yield from _downloaded()
+    yield from ("microsoft-edge", "msedge")
+    yield from _installed(["Microsoft Edge"], ["Microsoft/Edge/Application/msedge.exe"])
+
+
+def _program(candidate: str | Path) -> str | None:
+    """A macOS application is a folder, with a program of the same name inside."""
+    path = Path(candidate)
+    if path.suffix == ".app":
+        return shutil.which(str(path / "Contents" / "MacOS" / path.stem))
+    return shutil.which(str(candidate))
+
+
+def _is_snap(program: Path) -> bool:
+    """A snap cannot read the profile or the extension. Ubuntu's chromium-browser merely runs one."""
+    with suppress(OSError), program.open("rb") as file:
+        start = file.read(4096)
+        return program.resolve().name == "snap" or (start.startswith(b"#!") and b"/snap/bin/" in start)
+    return False
+
+
+def find_browser(wanted: str | None = None) -> str:
+    if wanted:
+        # As a Path, ./chrome would lose its ./ and be looked for on PATH.
+        if found := _program(os.path.expanduser(wanted)):  # noqa: PTH111
+            return found
+        raise TabwardenError(
+            f"There is no browser at {wanted}. Give --browser the path of Chrome or Chromium."
+        )
+    for found in filter(None, map(_program, _candidates())):
+        if not _is_snap(Path(found)):
+            return found
+    raise TabwardenError(
+        "No Chrome or Chromium was found (a snap will not do). Install one, or name it with --browser PATH."
+    )
+
 
 _FLAGS = (
     "--no-first-run",
@@ -39,6 +105,7 @@ _DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY")
 _NO_SANDBOX = re.compile(r"No usable sandbox|SUID sandbox helper|Failed to move to new namespace")
 _START_SECONDS = 60
 _EXIT_SECONDS = 5
+_PROFILE_SECONDS = 15
 
 
 def _command(settings: Settings, profile: Path) -> list[str]:
@@ -58,6 +125,28 @@ def _joined(flag: str, features: list[str], arguments: list[str]) -> str:
     return flag + ",".join(
         [*features, *(given.removeprefix(flag) for given in arguments if given.startswith(flag))]
     )
+
+
+def _is_in_use(profile: Path) -> bool:
+    """By the signs that the browser itself goes by. One that was killed leaves a socket that refuses."""
+    if sys.platform == "win32":
+        return (profile / "lockfile").exists()
+    with suppress(OSError), socket.socket(socket.AF_UNIX) as probe:
+        probe.setblocking(False)
+        # The link's own path may be too long for a socket's address.
+        probe.connect(str((profile / "SingletonSocket").readlink()))
+        return True
+    return False
+
+
+async def _wait_for_profile(profile: Path) -> None:
+    """A killed bridge's browser lingers (see `_prop_open`). A new one would hand over to it, and exit."""
+    try:
+        async with asyncio.timeout(_PROFILE_SECONDS):
+            while _is_in_use(profile):
+                await asyncio.sleep(0.1)
+    except TimeoutError:
+        raise TabwardenError(f"Another browser is using {profile}. Close it, and try again.") from None
 
 
 def _spawn(command: list[str], log: IO[bytes]) -> "subprocess.Popen[bytes]":
@@ -114,7 +203,7 @@ def _load_extension(process: "subprocess.Popen[bytes]", extension: Path) -> str 
     answer = b""
     while not answer.endswith(b"\0"):
         if not (chunk := process.stdout.read(4096)):
-            return "it exited at once (another Tabwarden may be using the same profile)"
+            return "it exited at once"
         answer += chunk
     error = json.loads(answer[:-1]).get("error")
     return f"it would not load the extension: {error['message']}" if error else None
@@ -167,6 +256,7 @@ async def launched(
 ) -> AsyncIterator[None]:
     """Enters once the browser's extension has `connected`, and ends the browser on leaving."""
     command = _command(settings, profile)
+    await _wait_for_profile(profile)
     log_path = profile.parent / "browser.log"
     log_path.touch(mode=0o600)
     with log_path.open("wb") as log:

@@ -8,7 +8,7 @@ import sqlite3
 import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
@@ -20,17 +20,17 @@ from starlette.responses import Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp
 
+from tabwarden.address import BridgeAddress, StartedBridge, home_lock, published
 from tabwarden.browser.connection import MAX_MESSAGE
-from tabwarden.browser.discovery import find_browser
-from tabwarden.browser.launch import launched
+from tabwarden.browser.launch import find_browser, launched
 from tabwarden.browser.pairing import write_extension
 from tabwarden.calls.dialogs import DialogListener
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.pipeline import Pipeline
 from tabwarden.calls.policy_watch import watch_policy
 from tabwarden.calls.writes import WriteListener
-from tabwarden.errors import NoBridgeError, TabwardenError
-from tabwarden.home import Address, Bridge, Home, write_private
+from tabwarden.errors import TabwardenError
+from tabwarden.home import Home
 from tabwarden.replay.manager import ReplayManager
 from tabwarden.server import (
     console_routes,
@@ -52,11 +52,12 @@ from tabwarden.tools.registry import resolve, vocabulary
 
 
 @asynccontextmanager
-async def running_bridge(home: Home, settings: Settings, *, attachable: bool) -> AsyncIterator[Bridge]:
+async def running_bridge(home: Home, settings: Settings, *, attachable: bool) -> AsyncIterator[StartedBridge]:
     """An `attachable` bridge leaves the operator's key in an owner-only file, for a console to find."""
     if settings.launch:
         find_browser(settings.browser)
     async with AsyncExitStack() as stack:
+        await stack.enter_async_context(home_lock(home))
         listener = stack.enter_context(_listen(settings.port))
         port = listener.getsockname()[1]
         # A launched browser has a secret of its own, which keeps the person's Chrome out of this session.
@@ -92,9 +93,9 @@ async def running_bridge(home: Home, settings: Settings, *, attachable: bool) ->
 
         url = f"http://127.0.0.1:{port}"
         stack.enter_context(
-            _published(home, Address(url=url, operator_key=keys.operator if attachable else None))
+            published(home, BridgeAddress(url=url, operator_key=keys.operator if attachable else None))
         )
-        yield Bridge(url, keys.agent, keys.operator, str(recording))
+        yield StartedBridge(url, keys.agent, keys.operator, str(recording))
 
 
 def _start_recording(path: Path) -> Recorder:
@@ -116,8 +117,7 @@ def _listen(port: int) -> socket.socket:
             "is already in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({error.strerror})"
         )
         raise TabwardenError(
-            f"Port {port} {problem}. If another Tabwarden has it, `tabwarden` attaches to that one; "
-            "otherwise choose a port with --port (0 takes any free one)."
+            f"Port {port} {problem}. Choose another with --port (0 takes any free one)."
         ) from None
     # Accepted sockets inherit this. Without it, small replies wait 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -166,15 +166,3 @@ async def _serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]
     finally:
         server.should_exit = True
         await serving
-
-
-@contextmanager
-def _published(home: Home, address: Address) -> Iterator[None]:
-    write_private(home.address_file, address.to_text())
-    try:
-        yield
-    finally:
-        # A later bridge may have taken the file over.
-        with suppress(NoBridgeError):
-            if home.address() == address:
-                home.address_file.unlink()

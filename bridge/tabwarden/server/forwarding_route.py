@@ -11,10 +11,10 @@ from urllib.parse import unquote
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from tabwarden.address import AGENT_HEADER
 from tabwarden.calls.agents import Agent
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.pipeline import Pipeline
-from tabwarden.client import AGENT_HEADER
 from tabwarden.reply import MAX_WAIT
 from tabwarden.server.requests import object_in, refusal_of
 

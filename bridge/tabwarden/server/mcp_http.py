@@ -9,9 +9,9 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
+from tabwarden.address import AGENT_HEADER
 from tabwarden.calls.hub import Hub
 from tabwarden.calls.pipeline import Pipeline
-from tabwarden.client import AGENT_HEADER
 from tabwarden.reply import MAX_WAIT, Reply
 from tabwarden.server.heartbeat import Heartbeat
 from tabwarden.server.requests import MAX_BODY, TOO_LARGE, unless_abandoned

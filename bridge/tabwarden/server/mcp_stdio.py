@@ -10,6 +10,7 @@ from mcp.server.stdio import stdio_server
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
+from tabwarden.address import read_address
 from tabwarden.client import http_options
 from tabwarden.errors import NoBridgeError, TabwardenError
 from tabwarden.home import Home
@@ -60,7 +61,7 @@ class _Line:
 
 
 async def _connect(home: Home, label: str | None) -> ClientConnection:
-    url = home.address().url
+    url = read_address(home).url
     try:
         return await connect(
             f"ws{url.removeprefix('http')}{FORWARDING_PATH}",

@@ -10,8 +10,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from tabwarden.address import AGENT_HEADER
 from tabwarden.calls import supervision
-from tabwarden.client import AGENT_HEADER
 from tabwarden.errors import TabwardenError
 from tabwarden.model import Model
 from tabwarden.policy.cards import Decision

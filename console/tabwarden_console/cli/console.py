@@ -4,17 +4,18 @@ from contextlib import ExitStack
 
 import httpx
 
+from tabwarden.address import BridgeAddress, read_address
 from tabwarden.client import Operator, explaining_failures, http_options, is_from_bridge
 from tabwarden.errors import NoBridgeError, TabwardenError
-from tabwarden.home import Address, Home
+from tabwarden.home import Home
 from tabwarden.settings import Settings
 from tabwarden_console.lifetime import exit_on_signals, ignore_signals, owned_bridge
 from tabwarden_console.terminal import has_terminal
 
 
-def find_bridge(home: Home) -> Address | None:
+def find_bridge(home: Home) -> BridgeAddress | None:
     try:
-        address = home.address()
+        address = read_address(home)
         with explaining_failures(), httpx.Client(**http_options(address.url, "none")) as http:
             answer = http.get("/", timeout=5)
     except NoBridgeError:

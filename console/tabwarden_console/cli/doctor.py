@@ -4,7 +4,7 @@ from contextlib import ExitStack, suppress
 
 import typer
 
-from tabwarden.browser.discovery import find_browser
+from tabwarden.browser.launch import find_browser
 from tabwarden.client import Client
 from tabwarden.errors import NoBridgeError, TabwardenError
 from tabwarden.home import Home

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import typer
 
-from tabwarden.home import Bridge, Home
+from tabwarden.address import StartedBridge
+from tabwarden.home import Home
 from tabwarden.server.bridge import running_bridge
 from tabwarden.settings import Settings
 from tabwarden_console.lifetime import on_ending
@@ -65,7 +66,7 @@ async def _serve(home: Home, settings: Settings, *, as_json: bool, owned: bool) 
         await asyncio.Future()
 
 
-def _greeting(bridge: Bridge, settings: Settings) -> str:
+def _greeting(bridge: StartedBridge, settings: Settings) -> str:
     return (
         f"The bridge is at {bridge.url}, in {settings.mode} mode, recording to {bridge.session}\n"
         "Run `tabwarden` in another terminal to supervise it. Ctrl+C stops it."

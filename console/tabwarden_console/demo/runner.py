@@ -14,9 +14,10 @@ from pathlib import Path
 import httpx
 import typer
 
+from tabwarden.address import StartedBridge
 from tabwarden.client import Operator, explaining_failures, http_options, payload_of
 from tabwarden.errors import TabwardenError
-from tabwarden.home import Bridge, Home
+from tabwarden.home import Home
 from tabwarden.reply import Reply
 from tabwarden.session.journal import Journal
 from tabwarden.session.state import StepRecord, fold
@@ -35,7 +36,7 @@ _STOP_SECONDS = 5
 class _AgentRunner:
     """The agent works in a thread of its own, since the console takes the main one."""
 
-    def __init__(self, bridge: Bridge, shop: str, records: Records, pause: float) -> None:
+    def __init__(self, bridge: StartedBridge, shop: str, records: Records, pause: float) -> None:
         self.narration = OPENING
         self.broke_down = False
         self._bridge, self._shop, self._records, self._pause = bridge, shop, records, pause
