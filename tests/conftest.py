@@ -4,9 +4,8 @@ import re
 import hypothesis
 import pytest
 
-from tabwarden.home import Home
 from tests.support.bridge import LocalBridge, RunningBridge
-from tests.support.fake_browser import FakeBrowser, FakeSite
+from tests.support.fake_browser import FakeBrowser
 from tests.support.site import Site
 from tests.support.xvfb import virtual_display
 
@@ -60,12 +59,8 @@ def local_bridge(tmp_path_factory, bridge_settings):
 @pytest.fixture
 def fake(local_bridge):
     """The fake browser. In a test that uses it, it takes Chromium's place in all the fixtures below."""
-    browser = FakeBrowser(local_bridge.url, Home.at(local_bridge.home).key("pairing"), FakeSite())
-    browser.connect()
-    yield browser
-    browser.quit()
-    if browser.errors:
-        raise ExceptionGroup("In the fake browser", browser.errors)
+    with FakeBrowser(local_bridge) as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.fake_page import Unsupported
+from tabwarden.protocol.commands import Perform
+from tests.support.fake_dom import Unsupported
 from tests.support.site import Response
 from tests.support.waiting import eventually
 
@@ -86,7 +87,7 @@ class TestFake(Contract):
 
     def test_an_answer_can_be_kept_back(self, fake, visit, agent, site):
         visit(f'<button onclick="{self.SAVE}">Save</button>')
-        delay = fake.delay("perform")
+        delay = fake.delay(Perform)
         ticket = agent.ask("act", action="click", ref="button")
         delay.wait()
         assert (len(site.writes), agent.call("wait", ticket=ticket, wait=0).status) == (1, "pending")

@@ -1,154 +1,85 @@
-"""A page of the fake browser: simple HTML, described as extension/page/ would describe it.
+"""A document in the fake browser. It answers as extension/page/ would, and runs scripts written in Python.
 
-It has no layout, styles or frames. `hidden` hides an element, and all else can be reached by a pointer.
+Scripts are `<script>`, the attributes `onclick`, `oninput`, `onmouseover` and `onsubmit`, and what a test
+gives to `site.evaluate`. They see `this`, the methods of `Window`, and each element under its id.
 """
 
 import itertools
 import json
 import re
-from html.parser import HTMLParser
-from urllib.parse import urljoin
+from functools import singledispatchmethod
+from urllib.parse import urlencode, urljoin, urlsplit
 
-from tabwarden.page.element import UNRENDERED_TAGS, Flag
+from tabwarden.page.element import Flag
+from tabwarden.protocol import page as operations
+from tabwarden.protocol.commands import FrameDelta
+from tabwarden.protocol.input import ClickGesture, HoverGesture, KeyGesture, Point, TypeGesture
 from tabwarden.text import MASK
+from tests.support.fake_dom import Node, Unsupported
 
-_VOID = {"br", "img", "input", "meta"}
-_CLOSES = {"li": {"li"}, "option": {"option"}, "p": {"p"}, "td": {"td"}, "tr": {"td", "tr"}}
-_INLINE = {"a", "b", "button", "img", "input", "label", "span"}
-_UNSUPPORTED = {"dialog", "iframe", "select", "style", "textarea"}
-_ROLES = {
-    "a": "link", "button": "button", "form": "form", "h1": "heading", "h2": "heading", "li": "listitem",
-    "main": "main", "p": "paragraph", "table": "table", "td": "cell", "tr": "row", "ul": "list",
-}  # fmt: skip
-_INPUT_ROLES = {"text": "textbox", "password": "textbox", "search": "searchbox", "hidden": "none"}
-_SELECTOR_PART = re.compile(r"""([#.]?)([\w-]+)|\[([\w-]+)=["']?([^]"']*)["']?]""")
+POINT = Point(x=10, y=10)
+"""Where a pointer reaches any element that is not hidden."""
 
 
-class Unsupported(Exception):
-    """The fake cannot do what a test needs of it. Teach it, or test in Chromium."""
+class Fault(Exception):
+    """What the extension answers in place of a result: a reason and a message."""
 
 
-class Node:
-    """An element. Scripts use `text`, `value`, `attrs`, `after`, `append`, `closest` and `remove`."""
+class Window:
+    """What a page's scripts can call."""
 
-    def __init__(self, tag, attrs=(), parent=None):
-        self.tag, self.parent, self.children = tag, parent, []
-        self.attrs = {name: value or "" for name, value in attrs}
-        self.type = self.attrs.get("type", {"input": "text", "button": "submit"}.get(tag))
-        self.value = self.attrs.get("value", "")
-        if tag in _UNSUPPORTED or (tag == "input" and self.type not in _INPUT_ROLES):
-            raise Unsupported(f"<{tag}> with {self.attrs}")
+    def __init__(self, browser, tab, page):
+        self._browser, self._tab, self._page = browser, tab, page
 
-    @property
-    def text(self):
-        return "".join(child if isinstance(child, str) else child.text for child in self.children)
+    def select(self, selector):
+        return self._page.select(selector)[0]
 
-    @text.setter
-    def text(self, text):
-        self.children = [text]
+    def fetch(self, url, method="GET", body="", then=None, resource="Fetch"):
+        """`then` is called once the server has answered."""
+        answered = then and (lambda _: self._browser.start_script(self._tab, then))
+        self._browser.request(self._tab, method, urljoin(self._page.url, url), body, resource, answered)
 
-    def append(self, html):
-        self.children += _Parser(html, self).made
+    def post(self, url, body="", then=None):
+        self.fetch(url, "POST", body, then)
 
-    def after(self, html):
-        place = self.parent.children.index(self) + 1
-        self.parent.children[place:place] = _Parser(html, self.parent).made
+    def beacon(self, url, body=""):
+        self.fetch(url, "POST", body, resource="Ping")
 
-    def remove(self):
-        self.parent.children.remove(self)
+    def submit(self, form, submitter=None):
+        method, action, fields = self._page.submission(form, submitter)
+        data = urlencode([(node.attrs["name"], node.value) for node in fields if "name" in node.attrs])
+        if method == "GET":
+            self.go(f"{action.partition('?')[0]}?{data}")
+        else:
+            self._browser.load(self._tab, action, method, data)
 
-    def walk(self):
-        yield self
-        for child in self.children:
-            if isinstance(child, Node):
-                yield from child.walk()
+    def go(self, url):
+        self._browser.load(self._tab, urljoin(self._page.url, url))
 
-    def lineage(self):
-        return [self, *(self.parent.lineage() if self.parent else [])]
+    def push_state(self, url):
+        self._page.url = urljoin(self._page.url, url)
 
-    def closest(self, selector):
-        return next((node for node in self.lineage() if node.matches(selector)), None)
+    def open(self, url):
+        self._browser.open_popup(self._tab, urljoin(self._page.url, url))
 
-    def matches(self, selector):
-        """Knows tags, #ids, .classes and [name=value], joined by spaces and by >."""
-        outer, _, own = selector.rpartition(" ")
-        if _SELECTOR_PART.sub("", own):
-            raise Unsupported(f"The selector {selector}")
-        if not all(self._has(*part) for part in _SELECTOR_PART.findall(own)):
-            return False
-        if not outer or not self.parent:
-            return not outer
-        return self.parent.matches(outer[:-2]) if outer.endswith(" >") else bool(self.parent.closest(outer))
+    def log(self, text):
+        self._browser.log(self._tab, kind="console", level="log", text=text)
 
-    def _has(self, sign, word, attribute, value):
-        if attribute:
-            return self.attrs.get(attribute) == value
-        if sign:
-            return word in self.attrs.get("id" if sign == "#" else "class", "").split()
-        return self.tag == word
+    def alert(self, message):
+        self._browser.show_dialog(self._tab, "alert", message)
 
-    @property
-    def shown_value(self):
-        return MASK if self.value and self.type == "password" else self.value
+    def confirm(self, message):
+        return self._browser.show_dialog(self._tab, "confirm", message)[0]
 
-    @property
-    def is_submitter(self):
-        return self.type == "submit" and bool(self.closest("form"))
-
-    @property
-    def role(self):
-        implicit = _INPUT_ROLES[self.type] if self.tag == "input" else _ROLES.get(self.tag, "generic")
-        return self.attrs.get("role", implicit)
-
-    @property
-    def name(self):
-        source = self if self.role in ("button", "heading", "link") else None
-        source = self.closest("label") if self.tag == "input" else source
-        return self.attrs.get("aria-label", " ".join(source.text.split()) if source else "")
-
-    @property
-    def flags(self):
-        is_visible = not any(
-            node.tag in UNRENDERED_TAGS or node.type == "hidden" or "hidden" in node.attrs
-            for node in self.lineage()
-        )
-        is_field = self.role in ("textbox", "searchbox")
-        return (
-            Flag.VISIBLE * is_visible
-            | Flag.BLOCK * (is_visible and self.tag not in _INLINE)
-            | (Flag.INTERACTIVE | Flag.FOCUSABLE) * (is_field or self.role in ("button", "link"))
-            | (Flag.FIELD | Flag.EDITABLE) * is_field
-            | Flag.DISABLED * ("disabled" in self.attrs)
-            | Flag.SECRET * (self.type == "password")
-        )
-
-
-class _Parser(HTMLParser):
-    def __init__(self, html, parent):
-        super().__init__()
-        self.made, self._parent, self._open = [], parent, []
-        self.feed(html)
-        self.close()
-
-    def handle_starttag(self, tag, attrs):
-        while self._open and self._open[-1].tag in _CLOSES.get(tag, ()):
-            self._open.pop()
-        if tag not in ("html", "body"):
-            self.handle_data(node := Node(tag, attrs, self._open[-1] if self._open else self._parent))
-            self._open += [node] * (tag not in _VOID)
-
-    def handle_endtag(self, tag):
-        while any(node.tag == tag for node in self._open) and self._open.pop().tag != tag:
-            pass
-
-    def handle_data(self, data):
-        (self._open[-1].children if self._open else self.made).append(data)
+    def prompt(self, message, default=""):
+        accepted, text = self._browser.show_dialog(self._tab, "prompt", message, default)
+        return text if accepted else None
 
 
 class Page:
     _names = (f"document-{number}" for number in itertools.count(1))
 
-    def __init__(self, url, html="", method="GET", status=200):
+    def __init__(self, browser, tab, url, html="", method="GET", status=200):
         self.document, self.url, self.method, self.status = next(self._names), url, method, status
         self.root = Node("html")
         head, self.body = self.root.children = [Node(tag, parent=self.root) for tag in ("head", "body")]
@@ -158,8 +89,10 @@ class Page:
             node.parent = head
             head.children.append(node)
         self.focused = self.body
-        self.variables = {}
-        """Its scripts' globals."""
+        self.is_unchanged = None
+        """The guard: says whether the target is as it was inspected."""
+        self._window = window = Window(browser, tab, self)
+        self._globals = {name: getattr(window, name) for name in dir(window) if not name.startswith("_")}
         self._numbers, self._records, self._version = {}, {}, 0
         self._secrets = {}
 
@@ -173,39 +106,63 @@ class Page:
     def number_of(self, node):
         return self._numbers.setdefault(node, len(self._numbers) + 1)
 
+    @property
+    def origin(self):
+        return "{}://{}".format(*urlsplit(self.url))
+
     def node(self, number):
-        """None once it has left the page."""
-        return next((node for node in self.root.walk() if self._numbers.get(node) == number), None)
+        for node in self.root.walk():
+            if self._numbers.get(node) == number:
+                return node
+        raise Fault("stale", "The element has left the page. Find it again.")
 
-    def _record(self, node):
-        content = [
-            re.sub(r"\s+", " ", child) if isinstance(child, str) else self.number_of(child)
-            for child in node.children * (node.tag != "script")
+    # Scripts and input
+
+    def run(self, script, this=None):
+        """Returns the value of a script that is one expression."""
+        self._globals |= {node.attrs["id"]: node for node in self.root.walk() if "id" in node.attrs}
+        try:
+            code = compile(script, "<page>", "eval")
+        except SyntaxError:
+            code = compile(script, "<page>", "exec")
+        self._globals["this"] = this
+        return eval(code, self._globals)
+
+    def fire(self, node, event):
+        """Runs the handlers from a node upwards. One that gives False prevents the default."""
+        results = [
+            self.run(up.attrs[f"on{event}"], up) for up in node.lineage() if up.attrs.get(f"on{event}")
         ]
-        attrs = node.attrs | ({"value": MASK} if node.type == "password" and "value" in node.attrs else {})
-        value = node.shown_value if node.tag == "input" else None
-        return [self.number_of(node), node.tag, node.role, node.name, node.flags, content, attrs, value]
+        return not any(result is False for result in results)
 
-    def changes_since(self, version, *, fresh):
-        """As `Inventory.sync` in extension/page/inventory.js."""
-        walked = fresh or not self._records
-        full = walked or version != self._version
-        numbered = {self.number_of(node): node for node in self.root.walk()}
-        before, self._records = self._records, {n: self._record(node) for n, node in numbered.items()}
-        changed = [record for n, record in self._records.items() if full or record != before.get(n)]
-        removed = sorted(before.keys() - self._records.keys())
-        self._version += bool(changed or removed)
-        return {
-            "version": self._version,
-            "full": full,
-            "walked": walked,
-            "root": self.number_of(self.root),
-            "lastId": len(self._numbers),
-            "elements": json.dumps(changed),
-            "removed": removed,
-        }
+    def perform(self, gesture, node):
+        match gesture:
+            case HoverGesture():
+                return self.fire(node, "mouseover")
+            case ClickGesture(button="left", count=count):
+                self.focused = node
+                return [self._use(node, "press") for _ in range(count)]
+            case TypeGesture(text=text):
+                self.focused, node.value = node, text
+                return self.fire(node, "input")
+            case KeyGesture(strokes=[stroke]) if stroke.key == "Enter" or (stroke.key, node.tag) == (
+                " ",
+                "button",
+            ):
+                self.focused = node
+                return self._use(node, "enter" if node.tag == "input" else "press")
+        raise Unsupported(repr(gesture))
 
-    def consequences(self, node, use):
+    def _use(self, node, use):
+        if use == "press" and not self.fire(node, "click"):
+            return
+        href, form, submitter = self._consequences(node, use)
+        if form and self.fire(form, "submit"):
+            self._window.submit(form, submitter)
+        elif href:
+            (self._window.open if node.closest("a[target=_blank]") else self._window.go)(href)
+
+    def _consequences(self, node, use):
         """The address that using a node would go to, the form that it would send, and its submitter."""
         if use == "other":
             return None, None, None
@@ -225,30 +182,118 @@ class Page:
         fields = [n for n in form.walk() if n.tag == "input" or (n is submitter and "name" in n.attrs)]
         return method, action, fields
 
-    def stakes(self, node, use):
-        """As extension/page/stakes.js."""
-        href, sent, submitter = self.consequences(node, use)
+    # What the bridge is told
+
+    def _record(self, node):
+        content = [
+            re.sub(r"\s+", " ", child) if isinstance(child, str) else self.number_of(child)
+            for child in node.children * (node.tag != "script")
+        ]
+        attrs = node.attrs | ({"value": MASK} if node.type == "password" and "value" in node.attrs else {})
+        value = node.shown_value if node.tag == "input" else None
+        return [self.number_of(node), node.tag, node.role, node.name, node.flags, content, attrs, value]
+
+    def changes_since(self, version, *, fresh):
+        walked = fresh or not self._records
+        full = walked or version != self._version
+        numbered = {self.number_of(node): node for node in self.root.walk()}
+        before, self._records = self._records, {n: self._record(node) for n, node in numbered.items()}
+        changed = [record for n, record in self._records.items() if full or record != before.get(n)]
+        removed = sorted(before.keys() - self._records.keys())
+        self._version += bool(changed or removed)
+        return FrameDelta(
+            frame_id=0,
+            document=self.document,
+            url=self.url,
+            origin=self.origin,
+            version=self._version,
+            full=full,
+            walked=walked,
+            root=self.number_of(self.root),
+            last_id=len(self._numbers),
+            elements=json.dumps(changed),
+            removed=removed,
+        )
+
+    @singledispatchmethod
+    def answer(self, operation):
+        raise Unsupported(repr(operation))
+
+    @answer.register
+    def _(self, operation: operations.Matching):
+        if operation.kind == "xpath" or operation.within:
+            raise Unsupported(repr(operation))
+        return [self.number_of(node) for node in self.select(operation.selector)]
+
+    @answer.register
+    def _(self, operation: operations.InView):
+        shown = [node for node in self.root.walk() if node.flags & Flag.VISIBLE]
+        controls = [node for node in shown if node.flags & Flag.INTERACTIVE or node.role == "heading"]
+        return [self.number_of(node) for node in (controls if operation.controls_only else shown)]
+
+    @answer.register
+    def _(self, _: operations.Ticking):
+        return []
+
+    @answer.register
+    def _(self, _: operations.Focused):
+        return self.number_of(self.focused)
+
+    @answer.register
+    def _(self, _: operations.GetViewport):
+        return operations.ViewportInfo(x=0, y=0, max_x=0, max_y=0, width=800, height=600, status=self.status)
+
+    @answer.register
+    def _(self, operation: operations.ReadField):
+        field = self.focused
+        matches = field.value == operation.expected
+        return operations.FieldReading(value=field.shown_value, matches=matches, unchanged=not field.value)
+
+    @answer.register
+    def _(self, operation: operations.InspectTarget):
+        node = self.node(operation.node)
+        if terms := operation.guard:
+            row = self.node(terms.row) if terms.row else node
+
+            def fingerprint():
+                text = re.sub(terms.ignored, "", row.text, flags=re.IGNORECASE)
+                return node in self.root.walk(), text, terms.stakes and self._sets_off(node, operation.use)
+
+            inspected = fingerprint()
+            self.is_unchanged = lambda: fingerprint() == inspected
+        href, form = self._sets_off(node, operation.use)
+        control = next((up for up in node.lineage() if up.flags & Flag.INTERACTIVE), node)
+        return operations.Inspection(
+            href=href,
+            form=form,
+            point=POINT if operation.pointer and node.flags & Flag.VISIBLE else None,
+            untried=not operation.pointer,
+            disabled="disabled" in control.attrs,
+            activated=self.number_of(control),
+        )
+
+    def _sets_off(self, node, use):
+        href, sent, submitter = self._consequences(node, use)
         form = sent or (node.closest("form") if use != "other" and not href else None)
         if not form:
-            return {"href": href}
+            return href, None
         method, action, fields = self.submission(form, submitter)
         searches = any(f.type == "search" or f.attrs.get("name") in ("q", "query", "search") for f in fields)
-        described = {
-            "method": method,
-            "action": action,
-            "submits": bool(sent),
-            "searches": searches and not any(field.type == "password" for field in fields),
-            "submitter": submitter and self.number_of(submitter),
-            "fields": [self._entry(field) for field in fields],
-        }
-        return {"href": href, "form": described}
+        return href, operations.Submission(
+            method=method,
+            action=action,
+            submits=bool(sent),
+            searches=searches and not any(field.type == "password" for field in fields),
+            submitter=submitter and self.number_of(submitter),
+            fields=[self._entry(field) for field in fields],
+        )
 
     def _entry(self, field):
         is_secret = field.type == "password"
-        return {
-            "node": self.number_of(field),
-            "name": field.attrs.get("name", ""),
-            "value": field.shown_value,
-            "hidden": field.type == "hidden",
-            "revision": self._secrets.setdefault(field.value, len(self._secrets) + 1) if is_secret else 0,
-        }
+        return operations.SubmittedField(
+            node=self.number_of(field),
+            name=field.attrs.get("name", ""),
+            value=field.shown_value,
+            hidden=field.type == "hidden",
+            revision=self._secrets.setdefault(field.value, len(self._secrets) + 1) if is_secret else 0,
+        )
