@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench lint format docs browser test-tools
+.PHONY: demo test bench lint format generate docs browser test-tools
 
 demo: browser
 	@$(BIN)/tabwarden demo $(ARGS)
@@ -18,6 +18,7 @@ lint: .venv/.installed node_modules/.installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/secret_table.py --check
 	npx biome ci
 	npx tsc
 
@@ -25,6 +26,9 @@ format: .venv/.installed node_modules/.installed
 	$(BIN)/ruff check --fix --quiet || true
 	$(BIN)/ruff format
 	npx biome check --write
+
+generate: .venv/.installed
+	$(BIN)/python scripts/secret_table.py
 
 docs: .venv/.installed
 	$(BIN)/python scripts/tool_reference.py

@@ -1,9 +1,14 @@
 """The base of everything that crosses a wire or goes to disk."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
+
+VERBATIM = "verbatim"
+"""Marks a field that holds no outside text, so that masking secrets leaves it alone."""
+Token = Annotated[str, VERBATIM]
+"""An id or a keyword that programs go by."""
 
 
 class Model(BaseModel):

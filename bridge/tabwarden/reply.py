@@ -1,10 +1,10 @@
 """What a call answers."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from tabwarden.model import Model
+from tabwarden.model import VERBATIM, Model, Token
 from tabwarden.page_tool import Mechanism, PageTool, ToolChanges
 from tabwarden.text import quote
 
@@ -26,17 +26,17 @@ Reason = Literal[
 class Hit(Model):
     """An element: what it is and where."""
 
-    ref: str
-    role: str
+    ref: Token
+    role: Token
     name: str
-    tag: str
+    tag: Token
     label: str | None = None
     """For a control with no name, what its surroundings call it."""
     value: str | None = None
     states: list[str] = Field(default_factory=list)
     visible: bool = True
     interactive: bool = False
-    href: str | None = None
+    href: Token | None = None
     row: str | None = None
     region: str | None = None
     ancestors: list[str] | None = None
@@ -56,7 +56,7 @@ class Dialog(Model):
     message: str
     url: str = ""
     default: str = ""
-    ticket: str = ""
+    ticket: Token = ""
     withheld: bool | None = None
     """Its site is not allowed yet, so `message` is empty and `url` is only the origin."""
 
@@ -69,8 +69,8 @@ class Change(Model):
     """One line of a diff."""
 
     kind: Literal["added", "removed", "shown", "hidden", "changed", "moved", "rebuilt", "scrolled"]
-    ref: str
-    role: str
+    ref: Token
+    role: Token
     name: str
     field: str | None = None
     """What changed: text, value, state, name, role, order, or an attribute as `@name`."""
@@ -82,7 +82,7 @@ class Change(Model):
 
 
 class Diff(Model):
-    handle: str = ""
+    handle: Token = ""
     mutated: bool = False
     structure: list[Change] = Field(default_factory=list)
     content: list[Change] = Field(default_factory=list)
@@ -97,8 +97,8 @@ class Diff(Model):
 
 
 class Image(Model):
-    data: str
-    mime_type: str
+    data: Annotated[str, VERBATIM]
+    mime_type: Token
     width: int
     height: int
 
@@ -110,13 +110,13 @@ class Reply(Model):
     text: str = ""
     reason: Reason | None = None
     effect: Effect | None = None
-    ticket: str | None = None
+    ticket: Token | None = None
     tab_id: int | None = None
     url: str | None = None
     title: str | None = None
     hits: list[Hit] | None = None
     matched: int | None = None
-    cursor: str | None = None
+    cursor: Token | None = None
     diff: Diff | None = None
     navigation: Navigation | None = None
     dialog: Dialog | None = None

@@ -1,15 +1,6 @@
 /** Knows which fields hold a secret. Their values go to the worker's vault, and no further. */
 const Secrets = (() => {
-  const MASK = "••••";
-  const AUTOCOMPLETE = /(-password|cc-number|cc-csc|one-time-code)\b/i;
-  const SECRET_WORDS = new RegExp(
-    `\\b(${[
-      "pass ?(word|wd|code|phrase)|pwd",
-      "(card|cc) ?(number|num|no)|credit ?card$|cv[vc]|csc",
-      "t?otp|2 ?fa|mfa|(one ?time|security|verification|authentication|authenticator|sms) ?code",
-    ].join("|")})\\b`,
-  );
-  const USER_WORDS = /user|login|e-?mail|account/i;
+  const { MASK, WORD_GAP, WORDS, UNLESS, FRAGMENTS, AUTOCOMPLETE, USER_NAME } = SecretTable;
   const [FEWEST_BOXES, MOST_BOXES] = [4, 8];
 
   /** A field stays secret after "show password" turns it into plain text. @type {WeakSet<Element>} */
@@ -21,21 +12,20 @@ const Secrets = (() => {
   let lastSlot = 0;
 
   /** @param {string | null | undefined} text Such as "cardNumber" or "card_number". */
-  function namesOne(text) {
+  function isSecretName(text) {
     if (!text) return false;
-    const spaced = text.replace(/([a-z])([A-Z\d])/g, "$1 $2").replace(/[\W_]+/g, " ");
-    const words = spaced.trim().toLowerCase();
-    return SECRET_WORDS.test(words) && !/\b(hint|search|length|email)\b/.test(words);
+    const words = text.replace(WORD_GAP, " ").trim();
+    return (WORDS.test(words) || FRAGMENTS.test(text)) && !UNLESS.test(words);
   }
 
   /** @param {HTMLInputElement} field */
   function isNamedAsOne(field) {
-    if ([field.name, field.id, field.ariaLabel, field.placeholder].some(namesOne)) return true;
+    if ([field.name, field.id, field.ariaLabel, field.placeholder].some(isSecretName)) return true;
     // Finding a field's labels walks the whole page.
     const labels = /code|num|token|pin/i.test(field.name + field.id)
       ? field.labels
       : [field.closest("label")];
-    return [...(labels ?? [])].some((label) => namesOne(label?.textContent));
+    return [...(labels ?? [])].some((label) => isSecretName(label?.textContent));
   }
 
   /** The row of boxes, one for each digit of a code, that this field is in. @param {HTMLInputElement} field */
@@ -87,7 +77,7 @@ const Secrets = (() => {
       (field) =>
         /^(text|email)$/.test(field.type) &&
         !holdsOne(field) &&
-        USER_WORDS.test(`${field.name} ${field.id} ${field.autocomplete} ${field.ariaLabel}`),
+        USER_NAME.test(`${field.name} ${field.id} ${field.autocomplete} ${field.ariaLabel}`),
     );
     return [...users.map((field) => field.value), ...(loaded?.pathname.split("/") ?? [])];
   }
@@ -112,6 +102,7 @@ const Secrets = (() => {
 
   return {
     MASK,
+    isSecretName,
     holdsOne,
     shownValue,
     revisionOf,

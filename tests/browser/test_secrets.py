@@ -8,10 +8,12 @@ import psutil
 import pytest
 
 from tests.support.bridge import RunningBridge
+from tests.support.page_tools import with_tools
 from tests.support.pictures import GREEN, RED, decode, shows
 from tests.support.site import Response
 from tests.support.waiting import eventually
 
+CARD = "4111111111111111"
 STORED = "Quince & pear-5521"
 RED_TEXT = "<style>.red {color: red; font: 900 30px sans-serif}</style><p style='background:lime'>Sign in</p>"
 ECHO = """<p id=echo class=red></p><input type=hidden id=copy name=copy><a id=link>Link</a><script>
@@ -277,3 +279,28 @@ def test_a_batch_and_a_note_repeat_no_password(bridge, agent, operator, visit):
     seen.append(agent.wait(ticket))
     assert seen[1].effect == "confirmed" and seen[2].note == "Not with ••••"
     assert_nowhere(bridge, seen, "egret")
+
+
+@pytest.mark.parametrize(
+    "given",
+    [{"reason": CARD, "id": CARD, "type": [CARD]}, {"n": int(CARD), CARD: {"text": f"Card:\n{CARD}"}}],
+    ids=["keys named like structure", "a number and a key"],
+)
+def test_a_card_number_is_masked_wherever_it_is_in_a_tools_input(bridge, agent, operator, site, visit, given):
+    echo = 'fetch("/pay", { method: "POST", body: JSON.stringify(input) }).then(() => input)'
+    visit(with_tools(f'offer("pay", (input) => {echo})'))
+    operator.set_mode("ask")
+    ticket = agent.ask("page_tools", action="call", name="pay", input=given)
+    card = operator.card()
+    assert len(card["arguments"]["input"]) == len(given)
+    operator.approve(card["id"])
+    reply = agent.wait(ticket)
+    assert reply.status == "done" and json.loads(site.writes[0].body) == given
+
+    ticket = agent.ask("page_tools", action="call", name="pay")
+    operator.approve(operator.card()["id"], arguments={"input": given})
+    edited = agent.wait(ticket)
+    assert edited.edit and json.loads(site.writes[1].body) == given
+
+    mistaken = [agent.call("act", action=CARD, ref=CARD), agent.call("find", {CARD: int(CARD)})]
+    assert_nowhere(bridge, [card, reply, edited, *mistaken], CARD)

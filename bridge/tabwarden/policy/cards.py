@@ -1,10 +1,10 @@
 """What the operator is asked, and what they answer."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, computed_field
 
-from tabwarden.model import Model
+from tabwarden.model import VERBATIM, Model, Token
 from tabwarden.policy.grants import GrantChoice, Permission
 from tabwarden.policy.modes import CallClass
 from tabwarden.reply import Dialog, Hit
@@ -26,7 +26,7 @@ class Fact(Model):
 
     label: str
     text: str
-    language: str | None = None
+    language: Token | None = None
     """Set when the text is source code, to be shown whole."""
 
 
@@ -52,15 +52,15 @@ class Intent(Model):
 class Card(Intent):
     """A card never changes: new content gets a new id."""
 
-    id: str
+    id: Token
     kind: CardKind
-    agent: str
-    tool: str
+    agent: Token
+    tool: Token
     step: int
     opened_at: float
     expires_at: float | None = None
     dialog: Dialog | None = None
-    offers: list[Permission] = Field(default_factory=list)
+    offers: Annotated[list[Permission], VERBATIM] = Field(default_factory=list)
     """The grants that an approval may give, the narrowest first."""
 
     @computed_field  # type: ignore[prop-decorator]

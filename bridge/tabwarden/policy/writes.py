@@ -15,9 +15,9 @@ from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.cards import Fact
 from tabwarden.policy.sites import origin_of
 from tabwarden.protocol.events import WriteHeld
+from tabwarden.secrets.table import is_secret_name
 from tabwarden.text import MASK, count, quote
 
-_SECRET_NAME = re.compile(r"pass(word|wd|code|phrase)?\d?$|pwd|secret|^pin$|cv[cv]|otp|token$|api_?key", re.I)
 _TELEMETRY = re.compile(r"/(collect|beacons?|telemetry|analytics|rum|envelope|track)(/|$)", re.I)
 _GRAPHQL_KEYS = {"query", "variables", "operationName", "extensions"}
 _GRAPHQL_NOISE = re.compile(r'"""(?:\\"""|.)*?"""|"(?:[^"\\\n]|\\.)*"|#[^\r\n]*', re.DOTALL)
@@ -123,7 +123,7 @@ def _party(url: str) -> str:
 def _masked(value: Any, depth: int = 30) -> Any:
     if isinstance(value, dict) and depth:
         return {
-            key: MASK if _SECRET_NAME.search(key) else _masked(inner, depth - 1)
+            key: MASK if is_secret_name(key, "request") else _masked(inner, depth - 1)
             for key, inner in value.items()
         }
     return [_masked(inner, depth - 1) for inner in value] if isinstance(value, list) and depth else value
@@ -131,7 +131,7 @@ def _masked(value: Any, depth: int = 30) -> Any:
 
 def _field_facts(fields: list[tuple[str, str]]) -> list[Fact]:
     shown = [
-        f"{quote(name, 60)} = {MASK if _SECRET_NAME.search(name) else quote(value, None)}"
+        f"{quote(name, 60)} = {MASK if is_secret_name(name, 'request') else quote(value, None)}"
         for name, value in fields
         if value
     ]

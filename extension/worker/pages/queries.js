@@ -1,6 +1,7 @@
 /** Questions about a document that its content script cannot answer alone: selectors, and the accessibility tree. */
-import { MASK, maskAttribute } from "../secrets/masking.js";
+import { maskAttribute } from "../secrets/masking.js";
 import { gather, refuseProbing } from "../secrets/redaction.js";
+import { MASK } from "../secrets/table.js";
 import { maskerFor } from "../secrets/vault.js";
 import { needDebugger } from "../tabs/attached.js";
 import { ask } from "./content-scripts.js";

@@ -1,30 +1,31 @@
 /** Masks secrets and card numbers in text, and in each shape of data that leaves the browser. */
+import {
+  CARD,
+  DIGIT_RUN,
+  DISTINCT,
+  ISSUED,
+  LOGGED_PARAMETER,
+  MASK,
+  PASSWORD_PARAMETER,
+  UNMISTAKABLE,
+} from "./table.js";
 
 /** @typedef {import("./vault.js").Secret} Secret */
 
-export const MASK = "••••";
 const WORD_START = String.raw`(?:(?<![\p{L}\p{N}]|\d[.,](?=\d))|(?<=%[\dA-Fa-f]{2}|\\[nrt]))`;
 /** What is followed by "=" is a parameter's name. */
 const WORD_END = String.raw`(?![\p{L}\p{N}=]|(?<=\d)[.,]\d)`;
-const GAP = String.raw`(?:[ +\u00a0-]|%20)`;
-const DIGIT_RUN = new RegExp(String.raw`\d{4}${GAP}?\d{4}`);
-const CARD = new RegExp(
-  String.raw`(?=[2-6])(?:(?<![a-z\d]|\d\.)|(?<=%[\da-f]{2}))` +
-    String.raw`(?:\d{14,16}|\d{4}(?:${GAP}\d{4}){3}|\d{4}${GAP}\d{6}${GAP}\d{4,5})(?![a-z\d]|\.\d)`,
-  "gi",
-);
-const ISSUED = /^(?:(?:4\d|5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|3[068]\d{12})$/;
-const PASSWORD_PARAMETER = /([?&#](?:password|passwd|pwd|(?:access|id|refresh)_token)=)[^&#\s"]+/gi;
-const SECRET_PARAMETER = /([?&#][\w.%-]*(?:pass|pwd?|token|secret|key|auth)[\w.%-]*=)[^&#\s"]+/gi;
 const CREDENTIALS = /(\b(?:Bearer|Basic) (?=[\w.~+/=-]{12})|:\/\/[^/\s:@]+:(?=[^/\s@]+@))[^\s"',@}]+/g;
 const ADDRESS = /^((?:[a-z][a-z\d+.-]*:)?\/\/(?:[^/?#@]*@)?[^/?#\s]*)?([^?#]*)(.*)$/is;
 
 /** @param {string} value */
 const isMixed = (value) => /\p{L}/u.test(value) && /[^\p{L}\s]/u.test(value);
+/** @param {string} value */
+const composition = (value) => (isMixed(value) ? "mixed" : /^\d+$/.test(value) ? "digits" : "plain");
 /** Unlikely to be a word or a number that a page has for its own reasons. @param {string} value */
-export const isDistinct = (value) => value.length >= (isMixed(value) ? 6 : /^\d+$/.test(value) ? 8 : 13);
+export const isDistinct = (value) => value.length >= DISTINCT[composition(value)];
 /** Unlikely even as a part of one. @param {string} value */
-const isUnmistakable = (value) => value.length >= (isMixed(value) ? 8 : 13);
+const isUnmistakable = (value) => value.length >= UNMISTAKABLE[composition(value)];
 
 /** @param {string} text */
 const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
@@ -80,15 +81,8 @@ function isCardNumber(written) {
 }
 
 /** @param {string} text */
-function cardNumbersIn(text) {
-  const found = [];
-  CARD.lastIndex = 0;
-  for (let match = DIGIT_RUN.test(text) && CARD.exec(text); match; match = CARD.exec(text)) {
-    if (isCardNumber(match[0])) found.push(match[0]);
-    else CARD.lastIndex = match.index + 1;
-  }
-  return found;
-}
+const cardNumbersIn = (text) =>
+  DIGIT_RUN.test(text) ? [...text.matchAll(CARD)].map(([, written]) => written).filter(isCardNumber) : [];
 
 /** @param {Pattern[]} patterns @param {string} flags */
 function anyOf(patterns, flags) {
@@ -110,21 +104,22 @@ export class Masker {
       if (!compiled.has(secret)) compiled.set(secret, compile(secret));
       return compiled.get(secret)?.filter(({ needle }) => lower.includes(needle)) ?? [];
     });
-    const { true: distinct = [], false: words = [] } = Object.groupBy(present, (one) => `${one.distinct}`);
+    const distinct = present.filter((pattern) => pattern.distinct);
+    const words = present.filter((pattern) => !pattern.distinct);
     this.distinct = anyOf(distinct, "giu");
     this.words = anyOf(words, "gu");
-    this.labelled = isLog ? [SECRET_PARAMETER, CREDENTIALS] : [PASSWORD_PARAMETER];
+    this.labelled = isLog ? [LOGGED_PARAMETER, CREDENTIALS] : [PASSWORD_PARAMETER];
     /** Whether there is nothing to mask. */
     this.idle =
       !present.length &&
-      !cardNumbersIn(json.replace(/\\[nrt]/g, "\n")).length &&
+      !cardNumbersIn(json).length &&
       this.labelled.every((pattern) => json.search(pattern) < 0);
   }
 
   /** For an id, a path or a keyword, which a password that is a plain word must leave alone. @param {string} text */
   name(text) {
     const masked = text.replace(this.distinct, MASK);
-    return cardNumbersIn(masked).reduce((rest, number) => rest.replace(number, MASK), masked);
+    return cardNumbersIn(masked).reduce((rest, number) => rest.replaceAll(number, MASK), masked);
   }
 
   /** @param {string} text */
@@ -175,7 +170,10 @@ function maskAll(masker, value) {
   return Object.fromEntries(Object.entries(value).map((entry) => maskAll(masker, entry)));
 }
 
-/** @param {Masker} masker @param {any} value @param {string} key @returns {any} */
+/**
+ * For a message whose keys are the extension's own. Data with keys of a page's choosing goes under `value`.
+ * @param {Masker} masker @param {any} value @param {string} key @returns {any}
+ */
 export function maskMessage(masker, value, key) {
   if (key === "value") return maskAll(masker, value);
   if (typeof value === "string") {
@@ -217,7 +215,10 @@ export function maskElements(secrets, elements) {
   const masked = [];
   const records = JSON.parse(elements).map((/** @type {any[]} */ record) => {
     const [node, tag, role, name, flags, content, attrs, value] = record;
-    const attributes = Object.entries(attrs).map(([key, text]) => [key, maskAttribute(masker, key, text)]);
+    const attributes = Object.entries(attrs).map(([key, text]) => [
+      masker.name(key),
+      maskAttribute(masker, key, text),
+    ]);
     const texts = [maskContent(masker, content), Object.fromEntries(attributes), value && masker.text(value)];
     const json = JSON.stringify([node, tag, role, masker.text(name), flags, ...texts, ...record.slice(8)]);
     if (json.includes(MASK)) masked.push(node);

@@ -1,5 +1,6 @@
 /** The secrets seen in attached tabs. They are kept in memory only, and end with the browser. */
 import { isDistinct, Masker } from "./masking.js";
+import { CREDENTIAL_COOKIE, CREDENTIAL_HEADER, SHORTEST } from "./table.js";
 
 /**
  * @typedef {object} Secret
@@ -13,14 +14,13 @@ import { isDistinct, Masker } from "./masking.js";
 
 /** @typedef {"page" | "tab" | "script" | "log"} Source What is being masked. */
 
-const [SHORTEST, LONGEST] = [3, 8192];
+const LONGEST = 8192;
 /** Counted by tab and kind, so that no page can push out another's secrets. */
 const MAX_OF_A_KIND = 150;
 const MAX_SECRETS = 3000;
 const MAX_DOCUMENTS = 200;
 /** Logs and titles lag behind the keyboard. */
 const FADING_MS = 5000;
-const CREDENTIAL_NAME = /sess|sid\b|auth|token|jwt|login|secret|[cx]srf|remember|key/i;
 
 /** @type {Secret[]} */
 let secrets = [];
@@ -100,7 +100,7 @@ export function keepCookies(tab, cookies, address) {
   for (const { name, value, httpOnly } of cookies) {
     const plain = decoded(value).replace(/^"(.*)"$/, "$1");
     const isRandom = /^(?=.*\d)(?=.*[a-z])[\w.+/=|:~-]{16,}$/i.test(plain) && !address.includes(plain);
-    const isCredential = (httpOnly || CREDENTIAL_NAME.test(name)) && plain.length >= 8 && isDistinct(plain);
+    const isCredential = (httpOnly || CREDENTIAL_COOKIE.test(name)) && plain.length >= 8 && isDistinct(plain);
     if ((isRandom || isCredential) && !/^(https?:|\/)|^[^@]+@[^@]+\.\w+$/.test(plain)) {
       for (const spelling of [value, plain]) keep({ value: spelling, kind: "token", tab });
     } else if (name) keep({ value, name, kind: "cookie", tab });
@@ -110,7 +110,7 @@ export function keepCookies(tab, cookies, address) {
 /** @param {number} tab @param {Record<string, string>} headers A request's. */
 export function keepHeaders(tab, headers) {
   for (const [name, value] of Object.entries(headers)) {
-    if (!/^((proxy-)?authorization|x-(api-key|(auth|access)-token))$/i.test(name)) continue;
+    if (!CREDENTIAL_HEADER.test(name)) continue;
     const token = value.replace(/^\w+ +/, "");
     if (token.length >= 6 && isDistinct(token)) keep({ value: token, kind: "token", tab });
     if (!/^basic (?:[a-z\d+/]{4})*[a-z\d+/]{2}[a-z\d+/=]{2}$/i.test(value)) continue;
@@ -130,7 +130,7 @@ export function secretsFor(tab, source) {
   // Here masking too much costs little.
   const thorough = source === "log" || source === "script";
   const applies = (/** @type {Secret} */ secret) =>
-    (thorough || secret.kind !== "cookie" || CREDENTIAL_NAME.test(secret.name ?? "")) &&
+    (thorough || secret.kind !== "cookie" || CREDENTIAL_COOKIE.test(secret.name ?? "")) &&
     (secret.tab === tab || isGlobal(secret) || (tab === undefined && (thorough || secret.kind === "token")));
   return [...secrets, ...(source === "page" ? [] : fading)].filter(applies);
 }

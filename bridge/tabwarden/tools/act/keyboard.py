@@ -15,6 +15,7 @@ from tabwarden.policy.modes import CallClass
 from tabwarden.protocol.commands import ExpectSecret
 from tabwarden.protocol.input import MODIFIER_BITS, Stroke, TypeGesture
 from tabwarden.protocol.page import Focused, ReadField
+from tabwarden.secrets.table import USER_NAME
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, count, quote, squeeze
 from tabwarden.tools.act.action import Action
@@ -27,7 +28,6 @@ _KEYED = 40
 """Text up to this long is typed key by key, as masks and suggestion lists expect."""
 _QUOTED = 400
 _SUGGESTING_CLASS = re.compile("autocomplete|typeahead|suggest", re.IGNORECASE)
-_USER = re.compile(r"user|login|e-?mail|account", re.IGNORECASE)
 
 
 def _text_field_in(view: View, named: Element) -> Element:
@@ -106,7 +106,7 @@ class TypeAction(Action):
             return ""
         fields = (e for e in page.elements.values() if e.flags & Flag.EDITABLE)
         is_user_name = any(
-            e.value == self.text and _USER.search(f"{e.name} {e.attrs.get('name')}") for e in fields
+            e.value == self.text and USER_NAME.search(f"{e.name} {e.attrs.get('name')}") for e in fields
         )
         return "" if is_user_name else self.text
 

@@ -1,6 +1,5 @@
 """act: one action, a batch of them on one card, or the answer to a dialog."""
 
-import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -21,6 +20,7 @@ from tabwarden.policy.cards import Decision, Fact, Intent
 from tabwarden.policy.modes import agent_may_answer, gravest
 from tabwarden.protocol.input import Point
 from tabwarden.reply import Diff, Effect
+from tabwarden.secrets.table import is_secret_name
 from tabwarden.text import MASK, count, quote, shorten
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActArguments, ActionArguments
@@ -46,7 +46,6 @@ _KINDS: dict[str | None, ActionKind] = {
 _CURABLE = ("not_found", "hidden", "covered", "disabled", "ambiguous")
 """Refusals that an earlier step may yet put right."""
 _STEP_LINE = 110
-_SECRET_TARGET = re.compile(r"pass|pwd|\bpin\b|otp|cv[cv]", re.IGNORECASE)
 
 
 async def _named_element(view: View, args: ActionArguments) -> tuple[Element, Point | None]:
@@ -224,7 +223,7 @@ class Batch:
     def _facts(self, position: int) -> list[Fact]:
         step, action, label = self.steps[position], self.shown.get(position), f"step {position + 1}"
         if action is None:
-            value = step.value and (MASK if _SECRET_TARGET.search(step.target or "") else str(step.value))
+            value = step.value and (MASK if is_secret_name(step.target or "", "locator") else str(step.value))
             typed = [step.typed] if step.names_a_secret else [MASK if step.text else None, value]
             details = [step.target, step.key, *typed]
             told = " ".join(quote(detail, None) for detail in details if isinstance(detail, str))

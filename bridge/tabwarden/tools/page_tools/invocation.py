@@ -1,6 +1,5 @@
 """One run of a page's tool: the secrets in its input, the run itself, and what came of it."""
 
-import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,15 +15,12 @@ from tabwarden.json_values import parse_json
 from tabwarden.page.element import Element
 from tabwarden.page.verdict import ReadBack
 from tabwarden.protocol.commands import CallTool, PageToolResult, ToolStart
+from tabwarden.secrets.table import is_secret_name, is_secret_property
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, quote
 from tabwarden.tools.paging import fenced_start
 from tabwarden.tools.placeholders import stored_secrets
 
-_SECRET_NAME = re.compile(
-    r"\b(pass ?(word|wd|code|phrase)|pwd|pin$|(card|cc) ?(number|num|no)|cv[vc]|t?otp|secret$|api ?key"
-    r"|(one ?time|security|verification|pin) ?code)\b"
-)
 _DIFF_BUDGET = 2000
 _RESULT_BUDGET = 3000
 _MAX_RESULT = 100_000
@@ -51,7 +47,7 @@ def secret_properties(schema: dict[str, Any] | None) -> list[str]:
     properties = (schema or {}).get("properties")
     parts = properties.items() if isinstance(properties, dict) else ()
     described = ((name, part) for name, part in parts if isinstance(part, dict))
-    return [name for name, part in described if part.get("format") == "password" or part.get("writeOnly")]
+    return [name for name, part in described if is_secret_property(part)]
 
 
 def _mask_secrets(given: dict[str, Any], fields: Collection[str]) -> tuple[dict[str, Any], list[str]]:
@@ -59,8 +55,7 @@ def _mask_secrets(given: dict[str, Any], fields: Collection[str]) -> tuple[dict[
     secrets = []
 
     def mask(value: Any, name: str) -> Any:
-        words = re.sub(r"(?<=[a-z])(?=[A-Z\d])|[\W_]+", " ", name).lower()
-        is_secret = name in fields or _SECRET_NAME.search(words)
+        is_secret = name in fields or is_secret_name(name, "input")
         if not is_secret or value in (None, "", True, False) or PLACEHOLDER.fullmatch(str(value)):
             return value
         secrets.append(str(value))

@@ -11,6 +11,7 @@ from typing import Any
 
 from tabwarden.errors import Refused, TabwardenError
 from tabwarden.page_tool import PageTool
+from tabwarden.secrets.table import is_secret_property
 from tabwarden.webmcp.declarations import problems_with
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.modals import FormField, FormFieldError, FormModal
@@ -114,7 +115,7 @@ class SchemaField:
 
     @property
     def is_secret(self) -> bool:
-        return self.schema.get("format") == "password" or self.schema.get("writeOnly") is True
+        return is_secret_property(self.schema)
 
     @property
     def takes(self) -> str:
