@@ -8,11 +8,11 @@ from tabwarden.errors import TabwardenError
 __all__ = ["Client", "Operator", "Reply", "TabwardenError"]
 
 if TYPE_CHECKING:
-    from tabwarden.client import Client, Operator
+    from tabwarden.client.api import Client, Operator
     from tabwarden.reply import Reply
 else:
-    # These bring httpx and the models, which a command such as `tabwarden call` has no time for.
-    _MODULES = {"Client": "client", "Operator": "client", "Reply": "reply"}
+    # These bring httpx2 and the models, which a command such as `tabwarden call` has no time for.
+    _MODULES = {"Client": "client.api", "Operator": "client.api", "Reply": "reply"}
 
     def __getattr__(name: str) -> type:
         if name not in _MODULES:

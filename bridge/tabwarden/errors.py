@@ -20,6 +20,10 @@ class NoBridgeError(TabwardenError):
         )
 
 
+class KeyRejectedError(TabwardenError):
+    """A bridge answers, but does not let this client in."""
+
+
 class CallError(Exception):
     """Ends a call early. The message becomes the reply's text."""
 

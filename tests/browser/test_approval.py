@@ -1,9 +1,10 @@
 """What was approved is what runs, once, and only while its agent is there to see it."""
 
-import httpx
+import httpx2
 import pytest
 
-from tabwarden.client import http_options
+from tabwarden.client.http import http_options
+from tabwarden.client.transport import Endpoint
 from tests.support.bridge import RunningBridge
 from tests.support.waiting import eventually
 
@@ -113,7 +114,7 @@ def test_changes_that_leave_the_meaning_alone_do_not_count(visit, agent, operato
 
 def test_a_client_that_gives_up_and_asks_again_gets_one_post(payment, bridge, agent, operator, site):
     click = {"action": "click", "ref": "#send"}
-    with pytest.raises(httpx.ReadTimeout):
+    with pytest.raises(httpx2.ReadTimeout):
         agent._http.post("/api/tools/act", json=click, timeout=1)
     card = operator.card()
     assert agent.ask("act", **click) == card["id"]
@@ -125,8 +126,8 @@ def test_a_client_that_gives_up_and_asks_again_gets_one_post(payment, bridge, ag
 
 def test_an_approved_action_waits_for_its_agent_to_come_back(payment, bridge, agent, operator, site):
     with (
-        httpx.Client(**http_options(bridge.url, bridge.agent_key)) as vanishing,
-        pytest.raises(httpx.ReadTimeout),
+        httpx2.Client(**http_options(Endpoint(bridge.url, bridge.agent_key))) as vanishing,
+        pytest.raises(httpx2.ReadTimeout),
     ):
         vanishing.post(
             "/api/tools/act", json={"action": "click", "ref": "#send"}, headers=agent._http.headers, timeout=1

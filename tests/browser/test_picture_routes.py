@@ -1,4 +1,4 @@
-import httpx
+import httpx2
 
 from tests.support.pictures import RED, decode, is_near, shows
 
@@ -46,5 +46,5 @@ def test_both_routes_are_for_the_operator_and_for_held_tabs(bridge, visit):
     assert bridge.console.post(f"/api/tabs/{free}/show").status_code == 404
     assert bridge.console.get(f"/api/tabs/{held}/picture?ref=nonsense").status_code == 400
     as_agent = {"Authorization": f"Bearer {bridge.agent_key}"}
-    response = httpx.get(f"{bridge.url}/api/tabs/{held}/picture", headers=as_agent, trust_env=False)
+    response = httpx2.get(f"{bridge.url}/api/tabs/{held}/picture", headers=as_agent, trust_env=False)
     assert response.status_code == 403

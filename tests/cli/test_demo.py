@@ -3,7 +3,7 @@ import re
 import signal
 import subprocess
 
-import httpx
+import httpx2
 import pytest
 
 from tabwarden_console.demo.agent import Scenario, connected
@@ -94,7 +94,7 @@ def test_an_interrupt_while_it_starts_leaves_nothing_behind(home, scratch):
 def test_the_shop_shows_outside_text_as_text_and_refunds_once(shop):
     origin, records = shop
     records.orders[1042].note = records.orders[1042].customer = '"><script>alert(1)</script>'
-    with httpx.Client(base_url=origin, follow_redirects=True, trust_env=False) as http:
+    with httpx2.Client(base_url=origin, follow_redirects=True, trust_env=False) as http:
         pages = [
             http.get("/orders/1042"),
             http.get("/"),

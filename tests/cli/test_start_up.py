@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.bridge import RunningBridge, run_cli
 
-HEAVY = {"httpx", "tabwarden.model", "rich", "textual", "mcp", "asyncio"}
+HEAVY = {"httpx2", "tabwarden.model", "rich", "textual", "mcp", "asyncio"}
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["call", "guide"]])

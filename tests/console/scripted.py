@@ -8,6 +8,7 @@ from contextlib import closing
 
 from PIL import Image
 
+from tabwarden.console_models import TabPicture, ToolInfo
 from tabwarden.errors import TabwardenError
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.inventory import Inventory
@@ -19,7 +20,6 @@ from tabwarden.reply import Change, Dialog, Diff, Reply
 from tabwarden.session import events
 from tabwarden.session.events import EVENT, Tab
 from tabwarden.session.journal import Journal
-from tabwarden_console.tui.sources import Picture, ToolInfo
 from tests.console import pages
 
 NOW = 1_790_000_000.0
@@ -63,6 +63,8 @@ class ScriptedSession:
     def __init__(self):
         self.history, self.requests = [], []
         self.queue, self.replay = None, ScriptedReplay()
+        self.start_replay, self.steer_replay = self.replay.start, self.replay.command
+        self.follow_replay = self.replay.follow
         self.pictures = 0
         self.page = Inventory()
         self._steps = 0
@@ -128,7 +130,7 @@ class ScriptedSession:
         jpeg = io.BytesIO()
         Image.new("RGB", (800, 600), "white").save(jpeg, "JPEG")
         box = (300, 200, 200, 100) if ref else None
-        return Picture(data=base64.b64encode(jpeg.getvalue()).decode(), width=800, height=600, box=box)
+        return TabPicture(data=base64.b64encode(jpeg.getvalue()).decode(), width=800, height=600, box=box)
 
     def connect(self):
         self.emit(events.LinkChanged(state="connected", browser="Chrome 156"))

@@ -2,10 +2,10 @@ import re
 
 import pytest
 
+from tabwarden.console_models import ToolInfo
 from tabwarden.errors import TabwardenError
 from tabwarden.tools.registry import listing
 from tabwarden_console.tui.grammar import complete, parse_call, verbs_of
-from tabwarden_console.tui.sources import ToolInfo
 from tests.console import pages
 
 VERBS = verbs_of([ToolInfo.model_validate(tool) for tool in listing()])

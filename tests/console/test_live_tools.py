@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import re
 
-import httpx
+import httpx2
 import pytest
 
 from tabwarden_console.demo.shop.board import ACTIONS
@@ -45,7 +45,7 @@ def records():
 @pytest.fixture
 def board(site, records):
     """Serves the demo's page through the test site, which adds its witness and any `script`."""
-    with serving(records) as shop, httpx.Client(base_url=shop, trust_env=False) as http:
+    with serving(records) as shop, httpx2.Client(base_url=shop, trust_env=False) as http:
 
         def relay(request):
             answer = http.request(request.method, request.path, content=request.body)

@@ -3,7 +3,7 @@
 import json
 from importlib.metadata import version
 
-import httpx
+import httpx2
 import pytest
 from mcp import MCPError
 from websockets.exceptions import ConnectionClosed
@@ -11,7 +11,8 @@ from websockets.sync.client import connect
 
 from tabwarden.browser import pairing
 from tabwarden.calls.arguments import MAX_ARGUMENT
-from tabwarden.client import http_options
+from tabwarden.client.http import http_options
+from tabwarden.client.transport import Endpoint
 from tabwarden.home import Home
 from tabwarden.json_values import MAX_DEPTH
 from tabwarden.server.requests import MAX_BODY, MAX_NESTING
@@ -30,7 +31,7 @@ def bridge(tmp_path_factory):
 
 
 def post(bridge, body):
-    with httpx.Client(**http_options(bridge.url, bridge.agent_key)) as http:
+    with httpx2.Client(**http_options(Endpoint(bridge.url, bridge.agent_key))) as http:
         return http.post("/api/tools/guide", content=body)
 
 
@@ -98,7 +99,7 @@ def test_the_consoles_socket_takes_no_messages(bridge):
 
 
 def test_the_link_outlives_frames_that_mean_nothing(bridge):
-    secret, port = Home.at(bridge.home).key("pairing"), httpx.URL(bridge.url).port
+    secret, port = Home.at(bridge.home).key("pairing"), httpx2.URL(bridge.url).port
     with socket_to(bridge, "/extension", origin=pairing.EXTENSION_ORIGIN) as socket:
         socket.send(json.dumps({"nonce": "1", "version": version("tabwarden"), "build": pairing.own_build()}))
         proof = pairing.proof(secret, port, "extension", ["1", json.loads(socket.recv())["nonce"]])

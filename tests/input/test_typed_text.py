@@ -6,6 +6,7 @@ from contextlib import suppress
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from tabwarden.console_models import ToolInfo
 from tabwarden.errors import Denied, Refused, TabwardenError
 from tabwarden.exports.excerpt import parse_steps
 from tabwarden.page.selectors import chain_of
@@ -16,7 +17,6 @@ from tabwarden.tools.act.driver import parse_key
 from tabwarden.tools.registry import listing
 from tabwarden_console.tui.grammar import complete, parse_call, verbs_of
 from tabwarden_console.tui.panes.pane import parse_filter
-from tabwarden_console.tui.sources import ToolInfo
 
 VERBS = verbs_of([ToolInfo.model_validate(tool) for tool in listing()])
 ANY_CASE = st.sampled_from([str.lower, str.upper, str.title])

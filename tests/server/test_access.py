@@ -2,7 +2,7 @@
 
 import json
 
-import httpx
+import httpx2
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
@@ -20,7 +20,7 @@ OPERATOR_ROUTES = [
 
 def status(bridge, method, path, key=None, **headers):
     headers |= {"Authorization": f"Bearer {key}"} if key else {}
-    with httpx.Client(trust_env=False, verify=False) as http:
+    with httpx2.Client(trust_env=False, verify=False) as http:
         return http.request(method, bridge.url + path, headers=headers).status_code
 
 
@@ -46,7 +46,7 @@ def test_an_agent_cannot_approve_its_own_card(bridge, agent, operator, site, vis
     operator.set_mode("ask")
     agent.ask("act", action="click", ref="button")
     card = operator.card()
-    answer = httpx.post(
+    answer = httpx2.post(
         f"{bridge.url}/api/approvals/{card['id']}",
         json={"decision": "approve"},
         headers={"Authorization": f"Bearer {bridge.agent_key}"},

@@ -1,10 +1,11 @@
 import asyncio
 import json
 
-import httpx
+import httpx2
 import pytest
 
-from tabwarden.client import http_options
+from tabwarden.client.http import http_options
+from tabwarden.client.transport import Endpoint
 from tabwarden.server import heartbeat
 from tests.support.demo_task import WAYS, do_demo_task
 
@@ -22,7 +23,7 @@ def test_a_call_that_waits_for_the_operator_is_not_silent(bridge, operator):
     params = {"name": "ask", "arguments": {"question": "Which colour?"}, "_meta": meta}
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
     with (
-        httpx.Client(**http_options(bridge.url, bridge.agent_key)) as http,
+        httpx2.Client(**http_options(Endpoint(bridge.url, bridge.agent_key))) as http,
         http.stream("POST", "/mcp", json=request, headers=headers) as response,
     ):
         lines = response.iter_lines()

@@ -1,7 +1,7 @@
 import pytest
 
 from tabwarden import TabwardenError
-from tabwarden.wire import decode
+from tabwarden.client.transport import decode
 
 
 @pytest.mark.parametrize(("status", "body"), [(500, b"Internal Server Error"), (200, b"")])

@@ -10,10 +10,11 @@ import threading
 from concurrent.futures import Future
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from tabwarden import Client, Operator
-from tabwarden.client import http_options
+from tabwarden.client.http import http_options
+from tabwarden.client.transport import Endpoint
 from tabwarden.home import Home
 from tabwarden.session.journal import Journal
 from tabwarden.session.state import fold
@@ -84,7 +85,7 @@ class _Bridge:
         self.url, self.agent_key, self.operator_key = url, agent_key, operator_key
         self.session = Path(session)
         self.operator = Person(url, operator_key)
-        self.console = httpx.Client(**http_options(url, operator_key))
+        self.console = httpx2.Client(**http_options(Endpoint(url, operator_key)))
 
     def agent(self, name=None):
         return Agent(self.url, self.agent_key, agent=name)

@@ -3,7 +3,7 @@
 import itertools
 from contextlib import contextmanager
 
-from tabwarden.client import payload_of
+from tabwarden.client.http import payload_of
 from tabwarden.flows.loader import load_flow
 from tabwarden.replay.progress import ReplayProgress, ReplayRequest
 from tabwarden.replay.reports import step_lines

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
-import httpx
+import httpx2
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
@@ -32,8 +32,8 @@ def _site_pattern(text: str) -> str:
         )
     name = host.rstrip(".").removeprefix("*.")
     try:
-        ascii_name = name if name.isascii() else httpx.URL(f"http://{name}").raw_host.decode()
-    except httpx.InvalidURL:
+        ascii_name = name if name.isascii() else httpx2.URL(f"http://{name}").raw_host.decode()
+    except httpx2.InvalidURL:
         raise ValueError("that is no host name") from None
     host = ("*." if host.startswith("*.") else "") + ascii_name
     return (f"{scheme}://" if scheme else "") + host + (f":{port}" if port and port != "*" else "")

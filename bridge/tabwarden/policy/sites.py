@@ -4,7 +4,7 @@ import ipaddress
 import re
 from functools import lru_cache
 
-import httpx
+import httpx2
 
 from tabwarden.errors import Denied, Refused
 from tabwarden.text import quote
@@ -33,8 +33,8 @@ def _is_loopback(host: str) -> bool:
 
 
 def _host_of(origin: str) -> str:
-    """Still in punycode: httpx cannot decode every name that Chrome can visit."""
-    return httpx.URL(origin).raw_host.decode()
+    """Still in punycode: httpx2 cannot decode every name that Chrome can visit."""
+    return httpx2.URL(origin).raw_host.decode()
 
 
 def is_file(url: str) -> bool:
@@ -45,8 +45,8 @@ def is_file(url: str) -> bool:
 def origin_of(url: str) -> str | None:
     """None for what is no web address."""
     try:
-        parsed = httpx.URL(url.removeprefix("blob:"))
-    except httpx.InvalidURL:
+        parsed = httpx2.URL(url.removeprefix("blob:"))
+    except httpx2.InvalidURL:
         return None
     if parsed.scheme not in _DEFAULT_PORTS or not parsed.raw_host:
         return None
@@ -83,7 +83,7 @@ def site_of(url: str, bridge_port: int) -> str:
         raise Refused("invalid", f"{quote(url)} is no web address. Give one such as https://example.org.")
     if origin is None:
         raise Denied(f"Agents may use only http and https addresses, and {quote(url)} is neither.")
-    parsed = httpx.URL(origin)
+    parsed = httpx2.URL(origin)
     if (parsed.port or _DEFAULT_PORTS[parsed.scheme]) == bridge_port and _is_loopback(_host_of(origin)):
         raise Denied("That is the bridge's own address, which agents may not open in the browser.")
     return origin

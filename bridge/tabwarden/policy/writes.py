@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl
 
-import httpx
+import httpx2
 
 from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.cards import Fact
@@ -116,8 +116,9 @@ class Write(WriteHeld):
 
 def _party(url: str) -> str:
     """The last two labels of the host. Under a suffix such as co.uk that errs towards asking."""
-    origin = origin_of(url)
-    return ".".join(httpx.URL(origin).host.split(".")[-2:]) if origin else ""
+    parsed = httpx2.URL(origin_of(url) or "")
+    host = parsed.host if parsed.raw_host.startswith(b"xn--") else parsed.raw_host.decode()
+    return ".".join(host.split(".")[-2:])
 
 
 def _masked(value: Any, depth: int = 30) -> Any:

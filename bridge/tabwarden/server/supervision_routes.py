@@ -6,6 +6,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from tabwarden.calls import supervision
+from tabwarden.console_models import AgentOrder
 from tabwarden.errors import CallError, TabwardenError
 from tabwarden.model import Model
 from tabwarden.server.public_routes import parse
@@ -15,13 +16,6 @@ from tabwarden.text import quote
 
 class Pause(Model):
     paused: bool
-
-
-class AgentOrder(Model):
-    agent: str
-    share: int | None = None
-    take_back: int | None = None
-    cut_off: bool | None = None
 
 
 async def pause(request: Request) -> Response:

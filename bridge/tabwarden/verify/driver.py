@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from tabwarden.client import Client, Operator
+from tabwarden.client.api import Client, Operator
 from tabwarden.errors import TabwardenError
 from tabwarden.protocol.events import LogEntry
 from tabwarden.reply import Hit, Reply

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from tabwarden.calls.rulebook import policy_content
 from tabwarden.errors import TabwardenError
@@ -36,7 +36,7 @@ def _confining(origins: Sequence[str], bridge_port: int, dead_port: int) -> list
     """Every other origin goes to a proxy that is not there: redirects, workers and popups included."""
     direct = [f"ws://127.0.0.1:{bridge_port}", f"http://127.0.0.1:{bridge_port}"]
     for origin in origins:
-        url = httpx.URL(origin)
+        url = httpx2.URL(origin)
         spelt = origin if url.port else f"{origin}:{443 if url.scheme == 'https' else 80}"
         direct += [spelt, f"ws{spelt.removeprefix('http')}"]
     return [

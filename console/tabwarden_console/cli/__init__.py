@@ -74,8 +74,8 @@ def mcp() -> None:
     """Speak MCP over stdio, forwarding calls to the running bridge."""
     import asyncio
 
+    from tabwarden.client.mcp_stdio import serve_stdio
     from tabwarden.home import Home
-    from tabwarden.server.mcp_stdio import serve_stdio
 
     asyncio.run(serve_stdio(Home.locate()))
 

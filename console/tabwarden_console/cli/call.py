@@ -5,9 +5,9 @@ import sys
 
 import typer
 
+from tabwarden.client.transport import Endpoint, call_tool
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home
-from tabwarden.wire import call_tool
 
 
 def call_once(tool: str, arguments: str, *, as_json: bool) -> int:
@@ -18,6 +18,6 @@ def call_once(tool: str, arguments: str, *, as_json: bool) -> int:
         raise TabwardenError(f"The arguments are not valid JSON ({error}). {advice}") from None
     if not isinstance(parsed, dict):
         raise TabwardenError(f"The arguments are not a JSON object. {advice}")
-    reply = call_tool(Home.locate(), tool, parsed)
+    reply = call_tool(Endpoint.of_agent(Home.locate()), tool, parsed)
     typer.echo(json.dumps(reply) if as_json else reply["text"])
     return int(reply["status"] not in ("done", "pending"))

@@ -2,26 +2,13 @@
 
 from contextlib import ExitStack
 
-import httpx
-
-from tabwarden.address import BridgeAddress, read_address
-from tabwarden.client import Operator, explaining_failures, http_options, is_from_bridge
-from tabwarden.errors import NoBridgeError, TabwardenError
+from tabwarden.client.api import Operator
+from tabwarden.client.transport import find_bridge
+from tabwarden.errors import TabwardenError
 from tabwarden.home import Home
 from tabwarden.settings import Settings
 from tabwarden_console.lifetime import exit_on_signals, ignore_signals, owned_bridge
 from tabwarden_console.terminal import has_terminal
-
-
-def find_bridge(home: Home) -> BridgeAddress | None:
-    try:
-        address = read_address(home)
-        with explaining_failures(), httpx.Client(**http_options(address.url, "none")) as http:
-            answer = http.get("/", timeout=5)
-    except NoBridgeError:
-        return None
-    # A bridge that was killed leaves its address behind, and the port may have a new owner.
-    return address if is_from_bridge(answer) else None
 
 
 def open_console(home: Home, settings: Settings, *, mode_given: bool) -> None:

@@ -5,7 +5,7 @@ from contextlib import ExitStack, suppress
 import typer
 
 from tabwarden.browser.launch import find_browser
-from tabwarden.client import Client
+from tabwarden.client.api import Client
 from tabwarden.errors import NoBridgeError, TabwardenError
 from tabwarden.home import Home
 from tabwarden.reply import Reply

@@ -1,27 +1,24 @@
 """Starts a replay in the running bridge or in one of its own, and shows it in the console or as lines."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx
 import typer
 
-from tabwarden.client import http_options
+from tabwarden.client.console import ConsoleClient
+from tabwarden.client.transport import Endpoint, find_bridge
 from tabwarden.errors import TabwardenError
 from tabwarden.flows.loader import load_flow
 from tabwarden.flows.variables import match_values
 from tabwarden.home import Home
 from tabwarden.replay.progress import ReplayCommand, ReplayProgress, ReplayRequest, no_operator
-from tabwarden.replay.remote import RemoteReplay
 from tabwarden.replay.reports import junit, last_line, step_lines
 from tabwarden.replay.substitutions import Substitutions
 from tabwarden.session.library import locate
 from tabwarden.settings import Settings
 from tabwarden.text import count, quote
-from tabwarden_console.cli.console import find_bridge
 from tabwarden_console.lifetime import exit_on_signals, ignore_signals, owned_bridge
 from tabwarden_console.terminal import has_terminal
 
@@ -57,7 +54,7 @@ def _order_for(home: Home, flags: ReplayFlags) -> ReplayRequest:
     )
 
 
-def _reach_bridge(stack: ExitStack, home: Home, settings: Settings, order: ReplayRequest) -> tuple[str, str]:
+def _reach_bridge(stack: ExitStack, home: Home, settings: Settings, order: ReplayRequest) -> Endpoint:
     address = find_bridge(home)
     if not address and settings.mode != "auto" and not order.steered:
         raise no_operator(settings.mode)
@@ -68,25 +65,19 @@ def _reach_bridge(stack: ExitStack, home: Home, settings: Settings, order: Repla
                 "The running bridge belongs to a console. Type `:replay FILE` there, or quit it first."
             )
         order.mode = settings.mode if "mode" in settings.model_fields_set else None
-        return address.url, address.operator_key
+        return Endpoint(address.url, address.operator_key)
     if not settings.launch and home.extension.exists():
         typer.echo("Waiting for your Chrome to connect. --launch would start a browser instead.", err=True)
     bridge = stack.enter_context(owned_bridge(home, settings))
-    return bridge.url, bridge.operator_key
+    return Endpoint(bridge.url, bridge.operator_key)
 
 
-@asynccontextmanager
-async def _remote(url: str, key: str) -> AsyncIterator[RemoteReplay]:
-    async with httpx.AsyncClient(**http_options(url, key)) as http:
-        yield RemoteReplay(http)
+async def _start(endpoint: Endpoint, order: ReplayRequest) -> None:
+    async with ConsoleClient(endpoint) as bridge:
+        await bridge.start_replay(order)
 
 
-async def _start(url: str, key: str, order: ReplayRequest) -> None:
-    async with _remote(url, key) as remote:
-        await remote.start(order)
-
-
-class _Printer:
+class _ProgressPrinter:
     def __init__(self) -> None:
         self.progress: ReplayProgress | None = None
         self._printed = 0
@@ -98,27 +89,27 @@ class _Printer:
                 typer.echo(line)
             self._printed += 1
 
-    async def follow(self, url: str, key: str) -> None:
-        async with _remote(url, key) as remote:
-            async for progress in remote.follow():
+    async def follow(self, endpoint: Endpoint) -> None:
+        async with ConsoleClient(endpoint) as bridge:
+            async for progress in bridge.follow_replay():
                 self.show(progress)
                 if progress.is_over:
                     return
 
-    async def finish(self, url: str, key: str) -> None:
+    async def finish(self, endpoint: Endpoint) -> None:
         """A replay never outlives its command."""
         if self.progress and self.progress.is_over:
             return
-        async with _remote(url, key) as remote:
+        async with ConsoleClient(endpoint) as bridge:
             with suppress(TabwardenError):
-                await remote.command(ReplayCommand(do="stop"))
-            self.show(await anext(remote.follow()))
+                await bridge.steer_replay(ReplayCommand(do="stop"))
+            self.show(await anext(bridge.follow_replay()))
 
 
-def _conclude(printer: _Printer, url: str, key: str, report: Path | None) -> None:
+def _conclude(printer: _ProgressPrinter, endpoint: Endpoint, report: Path | None) -> None:
     ignore_signals()
     try:
-        asyncio.run(printer.finish(url, key))
+        asyncio.run(printer.finish(endpoint))
     except TabwardenError:
         typer.echo("tabwarden: The bridge ended before the replay did. Its last step may have run.", err=True)
         if printer.progress:
@@ -130,21 +121,21 @@ def _conclude(printer: _Printer, url: str, key: str, report: Path | None) -> Non
 
 
 def run_replay(home: Home, settings: Settings, flags: ReplayFlags) -> int:
-    order, printer = _order_for(home, flags), _Printer()
+    order, printer = _order_for(home, flags), _ProgressPrinter()
     if flags.junit:
         _clear(flags.junit)
     with ExitStack() as stack:
-        url, key = _reach_bridge(stack, home, settings, order)
-        asyncio.run(_start(url, key, order))
-        stack.callback(_conclude, printer, url, key, flags.junit)
+        endpoint = _reach_bridge(stack, home, settings, order)
+        asyncio.run(_start(endpoint, order))
+        stack.callback(_conclude, printer, endpoint, flags.junit)
         typer.echo(_first_line(order))
         if order.steered:
             from tabwarden_console.tui.app import run_console
 
-            run_console(url, key, home, settings)
+            run_console(endpoint.url, endpoint.key, home, settings)
         else:
             with suppress(TabwardenError):
-                asyncio.run(printer.follow(url, key))
+                asyncio.run(printer.follow(endpoint))
     return 0 if printer.progress and printer.progress.state == "passed" else 1
 
 

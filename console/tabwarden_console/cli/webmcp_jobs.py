@@ -15,7 +15,7 @@ from typing import get_args
 
 import typer
 
-from tabwarden.client import Client, Operator
+from tabwarden.client.api import Client, Operator
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home
 from tabwarden.model import Model

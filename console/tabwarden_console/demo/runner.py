@@ -7,18 +7,19 @@ import asyncio
 import logging
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
-import httpx
 import typer
 
 from tabwarden.address import StartedBridge
-from tabwarden.client import Operator, explaining_failures, http_options, payload_of
+from tabwarden.client.api import Operator
+from tabwarden.client.console import ConsoleClient
+from tabwarden.client.transport import Endpoint
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home
-from tabwarden.reply import Reply
 from tabwarden.session.journal import Journal
 from tabwarden.session.state import StepRecord, fold
 from tabwarden.settings import NO_KEYRING, Settings
@@ -31,6 +32,7 @@ from tabwarden_console.terminal import has_terminal
 
 _PAUSE_SECONDS = 2.0
 _STOP_SECONDS = 5
+_Answer = TypeVar("_Answer")
 
 
 class _AgentRunner:
@@ -41,24 +43,24 @@ class _AgentRunner:
         self.broke_down = False
         self._bridge, self._shop, self._records, self._pause = bridge, shop, records, pause
 
-    def _as_operator(self, path: str, **body: object) -> object:
-        options = http_options(self._bridge.url, self._bridge.operator_key)
-        with explaining_failures(), httpx.Client(**options) as http:
-            return payload_of(http.post(path, json=body))
+    def _as_operator(self, request: Callable[[ConsoleClient], Awaitable[_Answer]]) -> _Answer:
+        async def run() -> _Answer:
+            async with ConsoleClient(Endpoint(self._bridge.url, self._bridge.operator_key)) as operator:
+                return await request(operator)
+
+        return asyncio.run(run())
 
     def _bring_to_front(self, tab_id: int) -> None:
         # The person may have closed it already.
         with suppress(TabwardenError):
-            self._as_operator(f"/api/tabs/{tab_id}/show", focus=False)
+            self._as_operator(lambda operator: operator.show(tab_id, None, focus=False))
 
     def _narrate(self, line: str) -> None:
         self.narration = line
 
     def open_shop(self) -> None:
         """The operator's own visit allows the site, so the first card is the one that matters."""
-        reply = Reply.model_validate(
-            self._as_operator("/api/operator/tools/browse", url=f"{self._shop}/orders")
-        )
+        reply = self._as_operator(lambda operator: operator.call("browse", {"url": f"{self._shop}/orders"}))
         if reply.is_error or reply.tab_id is None:
             raise TabwardenError(f"The browser could not open the demo's shop: {reply.text}")
         self._bring_to_front(reply.tab_id)

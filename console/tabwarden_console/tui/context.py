@@ -7,13 +7,14 @@ from typing import Any
 
 from textual.app import App
 
+from tabwarden.console_models import ToolInfo
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home
 from tabwarden.policy.cards import Card
 from tabwarden_console.tui.commands import Keymap
 from tabwarden_console.tui.key_guard import KeyGuard
 from tabwarden_console.tui.preferences import Preferences
-from tabwarden_console.tui.sources import Controls, Source, SourceStatus, ToolInfo
+from tabwarden_console.tui.sources import Controls, Source, SourceStatus
 from tabwarden_console.tui.view_state import ViewState
 
 

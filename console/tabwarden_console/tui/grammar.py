@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
 
+from tabwarden.console_models import ToolInfo
 from tabwarden.errors import TabwardenError
 from tabwarden.page.element import parse_ref
 from tabwarden.page.inventory import Inventory
 from tabwarden.text import fold, shorten, suggest
 from tabwarden_console.tui.render.text import parse_json, parse_json_object
-from tabwarden_console.tui.sources import ToolInfo
 
 _TOKEN = re.compile(r'(?:(\w+)([=:]))?("(?:[^"\\]|\\.)*"(?=\s|$)|\S*)')
 FREE_TEXT = ("text", "value", "question")

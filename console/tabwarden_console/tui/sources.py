@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Protocol
 
+from tabwarden.console_models import AgentOrder, TabPicture, ToolInfo
 from tabwarden.errors import TabwardenError
-from tabwarden.model import Model
 from tabwarden.policy.cards import Decision
 from tabwarden.policy.modes import Mode
 from tabwarden.replay.progress import ReplayCommand, ReplayProgress, ReplayRequest
@@ -47,28 +47,6 @@ class RecordingError:
 Update = list[Event] | Event | SourceStatus | RecordingUpdate | RecordingError
 
 
-class ToolInfo(Model):
-    name: str
-    description: str
-    input_schema: dict[str, Any]
-
-
-class Picture(Model):
-    data: str
-    """A JPEG in base64."""
-    width: int
-    height: int
-    box: tuple[float, float, float, float] | None = None
-    """The target's x, y, width and height, in the units of `width` and `height`."""
-
-
-class AgentOrder(Model):
-    agent: str
-    share: int | None = None
-    take_back: int | None = None
-    cut_off: bool | None = None
-
-
 class Source(Protocol):
     def updates(self) -> AsyncIterator[Update]:
         """The past as one list, then each event. After a broken link it starts again with the past."""
@@ -77,20 +55,8 @@ class Source(Protocol):
         """The patches that add up to a tab's page as it was at an event."""
 
 
-class Replays(Protocol):
-    async def start(self, order: ReplayRequest) -> None: ...
-
-    async def command(self, command: ReplayCommand) -> None: ...
-
-    def follow(self) -> AsyncIterator[ReplayProgress]:
-        """The latest replay, whole, at each change. It is silent until there is one."""
-
-
 class Controls(Protocol):
     """A recorded session has none. Each raises TabwardenError with a message for the operator."""
-
-    @property
-    def replay(self) -> Replays: ...
 
     async def decide(self, card_id: str, decision: Decision) -> None: ...
 
@@ -108,7 +74,14 @@ class Controls(Protocol):
 
     async def show(self, tab_id: int, ref: str | None) -> None: ...
 
-    async def picture(self, tab_id: int, ref: str | None) -> Picture: ...
+    async def picture(self, tab_id: int, ref: str | None) -> TabPicture: ...
+
+    async def start_replay(self, request: ReplayRequest) -> None: ...
+
+    async def steer_replay(self, command: ReplayCommand) -> None: ...
+
+    def follow_replay(self) -> AsyncIterator[ReplayProgress]:
+        """The latest replay, whole, at each change. It is silent until there is one."""
 
 
 POLL_SECONDS = 0.3

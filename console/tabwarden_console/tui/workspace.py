@@ -69,7 +69,7 @@ class Workspace:
         view = self.ctx.view
         # A broken link is reported by `follow`, which starts this again when it is mended.
         with suppress(TabwardenError):
-            async for progress in controls.replay.follow():
+            async for progress in controls.follow_replay():
                 before, view.replay = view.replay, progress
                 self._announce(before, progress)
                 self._redraw_soon()

@@ -10,8 +10,8 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 from textual.geometry import Region
 
+from tabwarden.console_models import TabPicture
 from tabwarden.errors import TabwardenError
-from tabwarden_console.tui.sources import Picture
 
 _SHADES = " .:-=+*%"
 _OUTLINE = "#"
@@ -20,7 +20,7 @@ Box = tuple[float, float, float, float]
 Rgb = tuple[int, int, int]
 
 
-def decode(picture: Picture) -> Image.Image:
+def decode(picture: TabPicture) -> Image.Image:
     try:
         return Image.open(io.BytesIO(base64.b64decode(picture.data))).convert("RGB")
     except (OSError, ValueError):
@@ -31,7 +31,7 @@ def decode(picture: Picture) -> Image.Image:
 class Framing:
     """How a picture fits into so many cells, each twice as high as it is wide."""
 
-    picture: Picture
+    picture: TabPicture
     columns: int
     rows: int
     magnified_to: int | None

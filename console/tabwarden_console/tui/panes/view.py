@@ -4,11 +4,12 @@ import asyncio
 from functools import partial
 from typing import TYPE_CHECKING
 
+from tabwarden.console_models import TabPicture
 from tabwarden.errors import TabwardenError
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.escapes import Overlay, terminal_has_graphics
 from tabwarden_console.tui.panes.pane import Pane
-from tabwarden_console.tui.sources import Controls, Picture
+from tabwarden_console.tui.sources import Controls
 
 # Pillow is imported with the first picture, so that the console starts sooner.
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ class ViewPane(Pane[None]):
     def __init__(self, ctx: ScreenContext) -> None:
         super().__init__(ctx)
         self._wanted: object = None
-        self._taken: tuple[int, str | None, Picture, Image.Image] | None = None
+        self._taken: tuple[int, str | None, TabPicture, Image.Image] | None = None
         self._failure: str | None = None
         self._asked_for: int | None = None
         """The tab of which the operator asked for a picture while it was theirs."""
@@ -74,7 +75,7 @@ class ViewPane(Pane[None]):
         asking = any(card.kind == "question" and card.tab_id == tab_id for card in self.view.cards)
         return "while a question has this tab" if asking else None
 
-    def _show(self, ref: str | None, shot: Picture, image: "Image.Image") -> None:
+    def _show(self, ref: str | None, shot: TabPicture, image: "Image.Image") -> None:
         from tabwarden_console.tui.panes.picture import Framing
 
         self.status = "" if not ref else f"{ref} outlined" if shot.box else f"{ref} is out of view"

@@ -9,13 +9,13 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
+from tabwarden.console_models import ToolInfo
 from tabwarden.errors import TabwardenError
 from tabwarden.session.events import OPERATOR
 from tabwarden.text import quote
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.grammar import Completion, complete, parse_call, properties_of, verbs_of
 from tabwarden_console.tui.render.text import styled
-from tabwarden_console.tui.sources import ToolInfo
 from tabwarden_console.tui.widgets import Bar, Field, fit
 
 _SAFE_TO_KEEP = frozenset({"browse", "find", "read", "page_slice", "tabs", "guide"})

@@ -121,7 +121,7 @@ class FlowCommands:
         async def submit() -> Callable[[], Awaitable[object]]:
             values = {name: blank.value for name, blank in blanks.items() if name and blank.value}
             order = ReplayRequest(flow=flow, base_url=base.value.strip() or None, values=values, held=True)
-            await controls.replay.start(order)
+            await controls.start_replay(order)
             self._live.view.go_live()
             return self._to_live
 
@@ -227,7 +227,7 @@ class SteeringCommands:
 
     def _send(self, do: Literal["step", "run", "hold", "skip", "stop"]) -> None:
         self._view.go_live()
-        self._ctx.attempt(lambda controls: controls.replay.command(ReplayCommand(do=do)))
+        self._ctx.attempt(lambda controls: controls.steer_replay(ReplayCommand(do=do)))
 
     def do_replay_step(self) -> None:
         self._send("step")
@@ -248,7 +248,7 @@ class SteeringCommands:
     def _retarget(self, report: StepReport, ref: str) -> None:
         if self._lost and self._lost.index == report.index:
             self._view.go_live()
-            self._ctx.attempt(lambda controls: controls.replay.command(ReplayCommand(do="retarget", ref=ref)))
+            self._ctx.attempt(lambda controls: controls.steer_replay(ReplayCommand(do="retarget", ref=ref)))
         else:
             self._ctx.say("The replay has moved on, so nothing was sent.", "doubtful")
 

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 
+from tabwarden.console_models import AgentOrder
 from tabwarden.policy.grants import Grant
 from tabwarden.session.events import POLICY_FILE, Tab
 from tabwarden.text import count, quote
@@ -10,7 +11,7 @@ from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.modals import GuardedPicker, MenuItem, Picker
 from tabwarden_console.tui.panes.card import LASTS, UNTIL_WORDS
 from tabwarden_console.tui.panes.tabs import title_of_tab
-from tabwarden_console.tui.sources import AgentOrder, Controls
+from tabwarden_console.tui.sources import Controls
 
 _ABOUT_RULES = f"Rules are written in {POLICY_FILE}, beside config.toml, and come before grants and the mode."
 

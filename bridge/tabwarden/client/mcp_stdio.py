@@ -7,20 +7,19 @@ from contextlib import suppress
 from typing import Any
 
 from mcp.server.stdio import stdio_server
-from websockets.asyncio.client import ClientConnection, connect
-from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.asyncio.client import ClientConnection
+from websockets.exceptions import ConnectionClosed
 
-from tabwarden.address import read_address
-from tabwarden.client import http_options
-from tabwarden.errors import NoBridgeError, TabwardenError
+from tabwarden.client.http import open_socket
+from tabwarden.client.transport import TIMEOUT, Endpoint, stopped_answering
+from tabwarden.errors import TabwardenError
 from tabwarden.home import Home
 from tabwarden.reply import Reply
 from tabwarden.server.forwarding_route import FORWARDING_PATH
 from tabwarden.server.mcp_server import Context, build_server
-from tabwarden.wire import TIMEOUT, decode, stopped_answering
 
 
-class _Line:
+class _CallSocket:
     """One socket to one bridge, shared by the calls that are under way."""
 
     def __init__(self, socket: ClientConnection) -> None:
@@ -60,43 +59,30 @@ class _Line:
             await self.socket.send(number)
 
 
-async def _connect(home: Home, label: str | None) -> ClientConnection:
-    url = read_address(home).url
-    try:
-        return await connect(
-            f"ws{url.removeprefix('http')}{FORWARDING_PATH}",
-            additional_headers=http_options(url, home.key("agent"), label)["headers"],
-            max_size=None,
-            proxy=None,
-            compression=None,
-            ping_interval=None,
-        )
-    except InvalidStatus as refusal:
-        answer = refusal.response
-        decode(answer.headers.get("server"), answer.status_code, bytes(answer.body))
-        raise NoBridgeError from None
-    except (OSError, WebSocketException):
-        raise NoBridgeError from None
-
-
 class _Forwarder:
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._line: _Line | None = None
+        self._calls: _CallSocket | None = None
         self._connecting = asyncio.Lock()
 
     async def forward(self, _: Context, label: str | None, tool: str, arguments: dict[str, Any]) -> Reply:
         try:
             async with self._connecting:
-                if not self._line or self._line.listening.done():
-                    self._line = _Line(await _connect(self._home, label))
-            return await self._line.call(tool, arguments)
+                if not self._calls or self._calls.listening.done():
+                    endpoint = Endpoint.of_agent(self._home, agent=label)
+                    self._calls = _CallSocket(
+                        await open_socket(endpoint, FORWARDING_PATH, ping_interval=None)
+                    )
         except TabwardenError as error:
-            return Reply(status="refused" if isinstance(error, NoBridgeError) else "unknown", text=str(error))
+            return Reply(status="refused", text=str(error))
+        try:
+            return await self._calls.call(tool, arguments)
+        except TabwardenError as error:
+            return Reply(status="unknown", text=str(error))
 
     async def close(self) -> None:
-        if self._line:
-            await self._line.socket.close()
+        if self._calls:
+            await self._calls.socket.close()
 
 
 async def serve_stdio(home: Home) -> None:

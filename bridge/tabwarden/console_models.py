@@ -1,0 +1,27 @@
+"""Bodies of the console's private routes, for the server and its clients alike."""
+
+from typing import Any
+
+from tabwarden.model import Model
+
+
+class ToolInfo(Model):
+    name: str
+    description: str
+    input_schema: dict[str, Any]
+
+
+class TabPicture(Model):
+    data: str
+    """A JPEG in base64."""
+    width: int
+    height: int
+    box: tuple[float, float, float, float] | None = None
+    """The target's x, y, width and height, in the units of `width` and `height`."""
+
+
+class AgentOrder(Model):
+    agent: str
+    share: int | None = None
+    take_back: int | None = None
+    cut_off: bool | None = None
