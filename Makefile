@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench lint format generate docs browser test-tools
+.PHONY: demo test bench lint format generate protocol docs browser test-tools
 
 demo: browser
 	@$(BIN)/tabwarden demo $(ARGS)
@@ -19,6 +19,7 @@ lint: .venv/.installed node_modules/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/secret_table.py --check
+	$(BIN)/python scripts/protocol_types.py --check
 	npx biome ci
 	npx tsc
 
@@ -27,11 +28,14 @@ format: .venv/.installed node_modules/.installed
 	$(BIN)/ruff format
 	npx biome check --write
 
-generate: .venv/.installed
+generate: protocol
 	$(BIN)/python scripts/secret_table.py
 
 docs: .venv/.installed
 	$(BIN)/python scripts/tool_reference.py
+
+protocol: .venv/.installed
+	$(BIN)/python scripts/protocol_types.py
 
 browser: .venv/.installed
 	@scripts/install-browser

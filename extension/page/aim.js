@@ -105,7 +105,7 @@ const Aim = (() => {
       return { x: x + inner.x * scale, y: y + inner.y * scale };
     };
     if (Tree.at(locate()) === iframe) return { point: locate() };
-    iframe.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+    centre(iframe);
     if (Tree.at(locate()) !== iframe) scrollBy({ top: locate().y - innerHeight / 2, behavior: "instant" });
     const hit = Tree.at(locate());
     return hit === iframe ? { point: locate(), scrolled: true } : { cover: hit ?? undefined };
@@ -137,6 +137,25 @@ const Aim = (() => {
       maxX: scroller.scrollWidth - scroller.clientWidth,
       maxY: scroller.scrollHeight - scroller.clientHeight,
     };
+  }
+
+  /** @param {Element} box */
+  const scrollable = (box) => (box === document.documentElement ? window : box);
+
+  /** @param {Element} element */
+  const centre = (element) =>
+    element.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+
+  /** Scrolls a point of an element into view. @param {Element} element @param {Point} offset */
+  function reveal(element, { x, y }) {
+    const isShown = () => {
+      const { left, top } = element.getBoundingClientRect();
+      return Tree.lineage(Tree.at({ x: left + x, y: top + y })).includes(element);
+    };
+    if (!isShown()) centre(element);
+    const { left, top } = element.getBoundingClientRect();
+    if (!isShown())
+      scrollBy({ left: left + x - innerWidth / 2, top: top + y - innerHeight / 2, behavior: "instant" });
   }
 
   /** Where to turn the wheel to scroll `element`'s box or, with none, the page. @param {Element | null} element @param {boolean} sideways */
@@ -172,6 +191,9 @@ const Aim = (() => {
     throughFrame,
     wheelSpot,
     scrollPosition,
+    scrollable,
+    centre,
+    reveal,
     isInView,
   };
 })();

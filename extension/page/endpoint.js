@@ -1,4 +1,4 @@
-/** Everything that the worker can ask of a page. */
+/** Everything that the worker can ask of a page. It loads last. */
 
 /** A failure that the bridge can explain to an agent. `code` becomes the reply's `reason`. */
 class PageFault extends Error {
@@ -9,21 +9,21 @@ class PageFault extends Error {
   }
 }
 
-/** Everything that the worker can ask of a page. */
-const Endpoint = (() => {
+(() => {
   const { elementOf, idOf } = Inventory;
 
-  /** @type {Record<string, (args: any) => unknown>} */
+  /** @satisfies {Answerers<ContentOperations>} */
   const operations = {
-    async sync({ answeredAt, document, ...request }) {
-      const tools = PageTools.look(document, !!answeredAt || request.since === undefined);
-      const delta = { ...Inventory.sync(request), secrets: Secrets.report() };
+    async sync(request) {
+      const { answeredAt, document, since } = request;
+      const tools = PageTools.look(document, !!answeredAt || since === undefined);
+      const [changes, secrets] = [Inventory.sync(request), Secrets.report()];
       Causes.noteSync();
-      return { ...delta, ...(answeredAt && Causes.report(answeredAt)), tools: await tools };
+      const delta = { ...changes, ...(answeredAt && Causes.report(answeredAt)) };
+      return { delta, size: Inventory.entries.size, secrets, tools: await tools };
     },
-    ...PageTools.operations,
     ticking: ({ nodes }) =>
-      nodes.filter((/** @type {number} */ node) => {
+      nodes.filter((node) => {
         const entry = Inventory.entries.get(node);
         return entry && Causes.isTicking(entry.element);
       }),
@@ -33,7 +33,11 @@ const Endpoint = (() => {
     },
     heedListeners: ({ signal }) => Changes.heedListeners(signal),
 
-    matching: (request) => Queries.matching(request),
+    /** Lets the worker tell this document's execution context from the others. */
+    markWorld: ({ mark }) => Reflect.set(globalThis, "worldMark", mark),
+
+    matching: Queries.matching,
+    ...XPath,
     inView: ({ controlsOnly }) => Viewport.inView(controlsOnly),
     box: ({ node }) => Queries.boxOf(elementOf(node)),
     place({ node }) {
@@ -45,7 +49,10 @@ const Endpoint = (() => {
     at: ({ point }) => Queries.at(point),
     focused: () => idOf(Tree.focused() ?? document.documentElement),
     viewport: Queries.viewport,
-    inspect: ({ node, ...request }) => Queries.inspect(elementOf(node), request),
+    inspect: (request) => Queries.inspect(elementOf(request.node), request),
+    properties: ({ node, wanted }) => ({
+      value: /** @type {Record<string, unknown>} */ (Queries.excerpt(elementOf(node), wanted)),
+    }),
     tryValue: ({ node, value }) => Fields.tryValue(/** @type {HTMLInputElement} */ (elementOf(node)), value),
 
     introduce: Frames.introduce,
@@ -59,8 +66,18 @@ const Endpoint = (() => {
     isHovered: ({ node }) => Aim.surfacesOf(elementOf(node)).some((surface) => surface.matches(":hover")),
     wheelSpot({ node, sideways }) {
       const { box, point } = Aim.wheelSpot(node ? elementOf(node) : null, sideways);
-      return { node: idOf(box), point, position: Aim.scrollPosition(box) };
+      return { point, box: { node: idOf(box), ...Aim.scrollPosition(box) } };
     },
+    centre: ({ node }) => Aim.centre(elementOf(node)),
+    reveal: ({ node, x, y }) => Aim.reveal(elementOf(node), { x, y }),
+    scrollTo({ node, y }) {
+      const { box } = Aim.wheelSpot(node ? elementOf(node) : null, false);
+      const before = Aim.scrollPosition(box);
+      Aim.scrollable(box).scrollTo({ top: y ?? 0, behavior: "instant" });
+      return { before, after: Aim.scrollPosition(box) };
+    },
+    scrollExactly: ({ node, left, top }) =>
+      Aim.scrollable(elementOf(node)).scrollTo({ left, top, behavior: "instant" }),
     nextFrame: Tree.nextFrame,
 
     begin({ startedAt, guarded, isTarget }) {
@@ -88,17 +105,33 @@ const Endpoint = (() => {
     syntheticHover: ({ node }) => Synthetic.hover(elementOf(node)),
     syntheticPress: ({ node, stroke }) => Synthetic.press(elementOf(node), stroke),
     syntheticInsert: ({ text }) => Synthetic.insert(text),
-    syntheticScroll({ node, deltaX, deltaY }) {
-      const box = elementOf(node);
-      (box === document.documentElement ? window : box).scrollBy({
-        left: deltaX,
-        top: deltaY,
-        behavior: "instant",
-      });
+    syntheticScroll: ({ node, deltaX, deltaY }) =>
+      Aim.scrollable(elementOf(node)).scrollBy({ left: deltaX, top: deltaY, behavior: "instant" }),
+
+    ...Witness,
+    pixelRatio: () => devicePixelRatio,
+
+    lookAtTools: ({ document }) => PageTools.look(document, true),
+    probeTools: PageTools.probe,
+    toolForm: ({ name }) => PageTools.formOf(name),
+    startTool: PageTools.start,
+    toolOutcome: PageTools.outcome,
+    cancelTool: PageTools.cancel,
+
+    ...Sight,
+    secrets: Secrets.report,
+    drawnText: Repeats.drawnText,
+    attributeValues: Repeats.attributeValues,
+    markSecret({ node }) {
+      const field = elementOf(node);
+      Secrets.mark(field);
+      return { slot: Secrets.slotOf(field), origin };
     },
   };
 
-  /** @param {{op: string, args: unknown}} message */
+  /** @typedef {AssertNone<UndeclaredAnswers<typeof operations, Protocol.PageOperations>>} Undrifted */
+
+  /** @param {{op: Operation, args: never}} message */
   async function answer({ op, args }) {
     try {
       addEventListener("input", Secrets.noteInput, true);
@@ -122,43 +155,4 @@ const Endpoint = (() => {
 
   // For every frame at once, also from a worker that has no port to it.
   chrome.runtime.onMessage.addListener((message) => void answer(message));
-
-  return { operations };
-})();
-
-/** What the steps of a Chrome Recorder file need of a page, beyond the ordinary actions. */
-(() => {
-  /** The part of `holder` that `wanted` has keys for. @param {any} holder @param {unknown} wanted @returns {unknown} */
-  function excerpt(holder, wanted) {
-    if (!(holder instanceof Object)) return holder;
-    if (!(wanted instanceof Object)) return {};
-    const isSecret = holder instanceof Element && Secrets.holdsOne(holder);
-    const entries = Object.entries(wanted).map(([key, inner]) => {
-      const value = excerpt(holder[key], inner);
-      return [key, isSecret && value && /value|html|text/i.test(key) ? Secrets.MASK : value];
-    });
-    return Object.fromEntries(entries);
-  }
-
-  Object.assign(Endpoint.operations, {
-    /** @param {{node: number, wanted: object}} request */
-    properties: ({ node, wanted }) => ({ value: excerpt(Inventory.elementOf(node), wanted) }),
-    /** @param {{node: number, left: number, top: number}} request */
-    scrollExactly({ node, left, top }) {
-      const box = Inventory.elementOf(node);
-      (box === document.documentElement ? window : box).scrollTo({ left, top, behavior: "instant" });
-    },
-    /** Scrolls a point of an element into view. @param {{node: number, x: number, y: number}} request */
-    reveal({ node, x, y }) {
-      const element = Inventory.elementOf(node);
-      const isInView = () => {
-        const { left, top } = element.getBoundingClientRect();
-        return Tree.lineage(Tree.at({ x: left + x, y: top + y })).includes(element);
-      };
-      if (!isInView()) element.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
-      const { left, top } = element.getBoundingClientRect();
-      if (!isInView())
-        scrollBy({ left: left + x - innerWidth / 2, top: top + y - innerHeight / 2, behavior: "instant" });
-    },
-  });
 })();

@@ -198,7 +198,7 @@ const Fields = (() => {
     return { value: copy.value, problem: copy.validationMessage };
   }
 
-  /** DataTransfer needs no file access. @param {Element} target A file input or a drop zone. @param {Upload[]} files */
+  /** DataTransfer needs no file access. @param {Element} target A file input or a drop zone. @param {Protocol.FilePayload[]} files */
   function giveFiles(target, files) {
     const dataTransfer = new DataTransfer();
     for (const { name, type, data } of files) {

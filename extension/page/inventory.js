@@ -211,10 +211,9 @@ const Inventory = (() => {
 
   /**
    * What changed since version `since`, or everything if the caller has some other version.
-   * @param {{since?: number, fresh?: boolean, sweep?: boolean, again?: number[], stamp?: Stamp}} request
-   *   `again` are reported anyway.
+   * @param {SyncRequest} request
    */
-  function sync({ since, fresh, sweep = false, again = [], stamp }) {
+  function sync({ since, fresh, sweep, again, stamp }) {
     const top = document.documentElement;
     if (!top) throw new PageFault("unavailable", "The page has no content yet. Wait, then try again.");
     if (document.getElementsByTagName("*").length > MAX_ELEMENTS) {
@@ -246,14 +245,12 @@ const Inventory = (() => {
     laidOutAt = stamp?.layout;
     // One string crosses to the worker much faster than as many objects.
     const elements = `[${reported.map((entry) => entry.json).join()}]`;
-    const { size } = entries;
     return {
       version,
       full,
       walked,
       root: idOf(top),
       lastId,
-      size,
       elements,
       removed,
       url: location.href,

@@ -2,7 +2,7 @@
 
 /** Questions about the page that the inventory cannot answer: selectors, geometry and focus. */
 const Queries = (() => {
-  /** Where a link of a chain looks: in each element's shadow root, or else in it. @param {number[]} [nodes] */
+  /** Where a link of a chain looks: in each element's shadow root, or else in it. @param {number[] | null} nodes */
   const scopesOf = (nodes) =>
     nodes?.map(Inventory.elementOf).map((element) => Tree.shadowOf(element) ?? element) ?? [document];
 
@@ -13,7 +13,7 @@ const Queries = (() => {
     return [...scope.querySelectorAll(selector), ...roots.flatMap((root) => pierce(root, selector))];
   }
 
-  /** @param {{kind?: "css" | "pierce", selector: string, within?: number[]}} request */
+  /** @param {Protocol.Matching} request */
   function matching({ kind, selector, within }) {
     // Escapes could spell "value" in other ways.
     const probesValues = /\[[^\]=]*(value|\\)/i.test(selector);
@@ -60,7 +60,7 @@ const Queries = (() => {
    * What would happen if the element were used, and what stands in the way. Changes nothing.
    * With `guard`, the same facts are checked once more as the input lands.
    * @param {Element} element
-   * @param {{use: "press" | "enter" | "other", pointer: boolean, point?: Point, guard?: {row: number | null, stakes: boolean, ignored: string}}} request
+   * @param {Protocol.InspectTarget} request
    */
   function inspect(element, { use, pointer, point, guard }) {
     Names.forgetLabels();
@@ -75,13 +75,14 @@ const Queries = (() => {
       const activated = TargetDetails.activatedBy(hit);
       const disabled = [element, activated, element.closest("button") ?? element].some(Records.isDisabled);
       const inert = Tree.lineage(element).some((part) => part.hasAttribute("inert"));
-      return { ...wireSpot(spot), ...details(), disabled, inert, activated: Inventory.idOf(activated) };
+      const { point, cover, untried } = wireSpot(spot);
+      return { point, cover, untried, ...details(), disabled, inert, activated: Inventory.idOf(activated) };
     };
-    if (point || !pointer) return look({ point, untried: !point });
+    if (point || !pointer) return look({ point: point ?? undefined, untried: !point });
     return Aim.rehearse(element, look);
   }
 
-  /** @param {Element} element */
+  /** @param {Element} element @returns {NodeSpot} */
   function aim(element) {
     Names.forgetLabels();
     const spot = Aim.reach(element);
@@ -97,7 +98,19 @@ const Queries = (() => {
     return { ...position, width: innerWidth, height: innerHeight, status: navigation?.responseStatus ?? 0 };
   }
 
-  return { scopesOf, matching, boxOf, at, inspect, aim, wireSpot, viewport };
+  /** The part of `holder` that `wanted` has keys for. @param {any} holder @param {unknown} wanted @returns {unknown} */
+  function excerpt(holder, wanted) {
+    if (!(holder instanceof Object)) return holder;
+    if (!(wanted instanceof Object)) return {};
+    const isSecret = holder instanceof Element && Secrets.holdsOne(holder);
+    const entries = Object.entries(wanted).map(([key, inner]) => {
+      const value = excerpt(holder[key], inner);
+      return [key, isSecret && value && /value|html|text/i.test(key) ? Secrets.MASK : value];
+    });
+    return Object.fromEntries(entries);
+  }
+
+  return { excerpt, scopesOf, matching, boxOf, at, inspect, aim, wireSpot, viewport };
 })();
 
 /** Which elements are in view. Measuring every control of a large page is slow, so that answer is kept. */
@@ -133,7 +146,7 @@ const Viewport = (() => {
 })();
 
 /** XPath can spell out any text letter by letter, so it runs on a copy of the page with its secrets masked. */
-(() => {
+const XPath = (() => {
   const TEXTLESS = /^(script|style|noscript|iframe)$/;
 
   /** @typedef {{scopes: Node[], originals: Map<Node, Element>, texts: (Text | Attr)[][]}} Copy */
@@ -173,8 +186,8 @@ const Viewport = (() => {
     copyChildren(root, twin, copy, twins);
   }
 
-  Object.assign(Endpoint.operations, {
-    /** Answers with every text in the copy, for the worker to mask. @param {{within?: number[]}} request */
+  return {
+    /** Answers with every text in the copy, for the worker to mask. @param {ArgsOf<"copyForXPath">} request */
     copyForXPath({ within }) {
       /** @type {Copy} */
       const copy = { scopes: [], originals: new Map(), texts: [] };
@@ -184,13 +197,14 @@ const Viewport = (() => {
         if (twins.has(scope)) copy.scopes.push(twins.get(scope));
       }
       copies.set(++lastCopy, copy);
+      /** @type {[string, string][]} */
       const texts = copy.texts.map((nodes) => [
         nodes[0] instanceof Attr ? nodes[0].name : "",
         nodes.map((node) => node.nodeValue).join(""),
       ]);
       return { copy: lastCopy, texts };
     },
-    /** @param {{copy: number, masked: [number, string][], path: string}} request */
+    /** @param {ArgsOf<"runXPath">} request */
     runXPath({ copy, masked, path }) {
       const { scopes, originals, texts } = /** @type {Copy} */ (copies.get(copy));
       copies.delete(copy);
@@ -209,5 +223,5 @@ const Viewport = (() => {
         throw new PageFault("invalid", "That is no valid XPath to elements. Try xpath///button[@id='save'].");
       }
     },
-  });
+  };
 })();

@@ -69,35 +69,24 @@ const Repeats = (() => {
 
   /** @param {{names: string[] | null}} request With no names, those of every attribute. */
   function attributeValues({ names }) {
+    /** @type {[string, string][]} */
     const pairs = [];
     for (const element of Inventory.select("*")) {
       if (!element.hasAttributes()) continue;
       for (const name of element.getAttributeNames()) {
         const plain = name.replace(/^.*:/, "").toLowerCase();
-        if (!names || names.includes(plain)) pairs.push([plain, element.getAttribute(name)]);
+        if (!names || names.includes(plain)) pairs.push([plain, element.getAttribute(name) ?? ""]);
       }
     }
     return pairs;
   }
 
-  Object.assign(Endpoint.operations, {
-    secrets: Secrets.report,
-    drawnText,
-    attributeValues,
-    /** @param {{node: number}} target */
-    markSecret({ node }) {
-      const field = Inventory.elementOf(node);
-      Secrets.mark(field);
-      return { slot: Secrets.slotOf(field), origin };
-    },
-  });
-
-  return { boxesOf };
+  return { boxesOf, drawnText, attributeValues };
 })();
 
 /** Where things are drawn, for pictures of the page, and which of them a picture must not show. */
-(() => {
-  const { elementOf, idOf, select } = Inventory;
+const Sight = (() => {
+  const { idOf, select } = Inventory;
   const secretFields = () =>
     /** @type {HTMLInputElement[]} */ (select("input, textarea, [contenteditable]").filter(Secrets.holdsOne));
 
@@ -122,11 +111,15 @@ const Repeats = (() => {
   /** @param {Element} element */
   const exactBox = (element) => asBox(element.getBoundingClientRect());
 
-  Object.assign(Endpoint.operations, {
+  return {
     /** @param {{repeated: string[]}} request The secrets that the page's text holds. */
     scene: ({ repeated }) => ({
       width: innerWidth,
-      pinch: { x: visualViewport?.offsetLeft, y: visualViewport?.offsetTop, scale: visualViewport?.scale },
+      pinch: {
+        x: visualViewport?.offsetLeft ?? 0,
+        y: visualViewport?.offsetTop ?? 0,
+        scale: visualViewport?.scale ?? 1,
+      },
       concealed: [
         ...CONCEALED.flatMap((list) => list())
           .filter(Tree.isVisible)
@@ -139,20 +132,7 @@ const Repeats = (() => {
         .filter(Tree.isVisible)
         .map((host) => ({ node: idOf(host), box: exactBox(host), ...Aim.frameGeometry(host) })),
     }),
-    pixelRatio: () => devicePixelRatio,
     /** For the worker alone: some are too short or too common for its vault. */
     secretValues: () => secretFields().map((field) => field.value),
-    /** @param {{node: number}} target */
-    centre: ({ node }) =>
-      elementOf(node).scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" }),
-    /** @param {{node: number, y: number}} target */
-    scrollTo({ node, y }) {
-      const { box } = Aim.wheelSpot(node ? elementOf(node) : null, false);
-      const before = Aim.scrollPosition(box);
-      (box === document.documentElement ? window : box).scrollTo({ top: y, behavior: "instant" });
-      return { before, after: Aim.scrollPosition(box) };
-    },
-    /** Lets the worker tell this document's execution context from the others. @param {{mark: string}} request */
-    markWorld: ({ mark }) => Reflect.set(globalThis, "worldMark", mark),
-  });
+  };
 })();

@@ -59,7 +59,7 @@ const Synthetic = (() => {
     Fields.focus(stops[stops.indexOf(element) + step] ?? element);
   }
 
-  /** What the browser would do in a text field. @param {Element} field @param {Stroke} stroke */
+  /** What the browser would do in a text field. @param {Element} field @param {Protocol.Stroke} stroke */
   function edit(field, { key, modifiers, text, commands }) {
     const command = EDITS[key] ?? commands[0];
     if (command) document.execCommand(command);
@@ -77,7 +77,7 @@ const Synthetic = (() => {
     else if (form) HTMLFormElement.prototype.requestSubmit.call(form);
   }
 
-  /** @param {Element} element @param {Stroke} stroke */
+  /** @param {Element} element @param {Protocol.Stroke} stroke */
   function press(element, stroke) {
     const { key, code, keyCode, modifiers } = stroke;
     const init = { ...common(modifiers), key, code, keyCode };

@@ -10,12 +10,12 @@ const PageTools = (() => {
   let formTools = [];
   /** Forms that were waited for and did not turn into tools, or out of them. */
   let awaitedForms = "";
-  /** @type {any} */
+  /** @type {ToolReport | null} */
   let latest = null;
   /** Whether an earlier look is still unanswered, so that waiting again would be in vain. */
   let isOverdue = false;
-  /** @type {Promise<unknown>} */
-  let outcome = Promise.resolve(null);
+  /** @type {Promise<Protocol.PageToolResult>} */
+  let outcome = Promise.resolve({ fate: "interrupted" });
 
   function markDirty() {
     if (chrome.runtime?.id) chrome.runtime.sendMessage("dirty").catch(() => {});
@@ -42,9 +42,9 @@ const PageTools = (() => {
     return new Map(all.reverse().map((form) => [attribute(form, "toolname") ?? "", form]));
   }
 
-  /** A form becomes a tool, or stops being one, some time after the DOM changes. @param {any} report */
+  /** A form becomes a tool, or stops being one, some time after the DOM changes. @param {ToolReport} report */
   function lagging(report) {
-    const listed = new Set(report.tools.map((/** @type {{name: string}} */ tool) => tool.name));
+    const listed = new Set(report.tools.map((tool) => tool.name));
     const declared = forms(listed.size > 0);
     const coming = [...declared.keys()].filter((name) => name && !listed.has(name));
     return [...coming, ...formTools.filter((name) => listed.has(name) && !declared.has(name))].join();
@@ -52,6 +52,7 @@ const PageTools = (() => {
 
   /** @param {boolean} thorough */
   async function list(thorough) {
+    /** @type {ToolReport} */
     let report = await ask("look", { thorough });
     if (!report?.mechanism.lists) return report;
     const deadline = Date.now() + FORM_MS;
@@ -81,15 +82,20 @@ const PageTools = (() => {
     return isOverdue ? unanswered() : inTime(list(thorough).catch(() => null));
   }
 
+  /** @returns {ToolReport} */
   function unanswered() {
-    const mechanism = { kind: "polyfill", lists: true, ...latest?.mechanism };
     return {
       tools: latest?.tools ?? [],
-      mechanism: { ...mechanism, problem: "getTools() has not answered" },
+      mechanism: {
+        kind: "polyfill",
+        lists: true,
+        ...latest?.mechanism,
+        problem: "getTools() has not answered",
+      },
     };
   }
 
-  /** @param {Promise<unknown>} listing */
+  /** @param {Promise<ToolReport | null>} listing @returns {Promise<ToolReport | null>} */
   async function inTime(listing) {
     // The sync's walk goes first, and its time is not the page's.
     await null;
@@ -119,17 +125,16 @@ const PageTools = (() => {
     return { form: TargetDetails.submissionOf(/** @type {HTMLFormElement} */ (form), submitter), secrets };
   }
 
-  /** @type {Record<string, (args: any) => unknown>} */
-  const operations = {
-    lookAtTools: ({ document }) => look(document, true),
-    probeTools: () => isOverdue || ask("probe"),
-    toolForm: ({ name }) => formOf(name),
-    startTool(request) {
+  return {
+    look,
+    formOf,
+    probe: () => isOverdue || ask("probe"),
+    /** @param {Protocol.ToolStart} request */
+    start(request) {
       outcome = ask("call", request).then((result) => result ?? { fate: "changed" });
     },
-    toolOutcome: () => outcome,
-    cancelTool: () => ask("cancel"),
+    outcome: () => outcome,
+    cancel: () => ask("cancel"),
+    rest: () => channel && ask("rest"),
   };
-
-  return { look, operations, rest: () => channel && ask("rest") };
 })();

@@ -1,37 +1,9 @@
-interface Point {
-  x: number;
-  y: number;
-}
-
 /** Where a pointer reaches an element, or else what is in the way. */
 interface Spot {
   point?: Point;
   cover?: Element;
   scrolled?: boolean;
   untried?: boolean;
-}
-
-interface Stroke {
-  key: string;
-  code: string;
-  keyCode: number;
-  modifiers: number;
-  text: string;
-  commands: string[];
-}
-
-interface Upload {
-  name: string;
-  type: string;
-  data: string;
-}
-
-/** What a secret field holds. */
-interface FieldSecret {
-  slot?: number;
-  value: string;
-  /** It is also the user's name, or a part of the page's address. */
-  isPublic?: boolean;
 }
 
 interface Description {
@@ -64,12 +36,6 @@ interface Entry {
   depth: number;
 }
 
-/** Each part differs from the last once Chrome has restyled, or moved, anything in the page. */
-interface Stamp {
-  style: string;
-  layout: string;
-}
-
 /** The working state of one sync. */
 interface Pass {
   id: number;
@@ -94,8 +60,7 @@ interface Stream {
 
 interface ActionWindow {
   startedAt: number;
-  /** When each input event was in flight. */
-  spans: { from: number; to: number }[];
+  spans: Span[];
   requested: boolean;
   lastDirectAt: number;
   lastScrollAt: number;
@@ -109,5 +74,3 @@ interface ActionWindow {
   direct: Set<Element>;
   scrolled: Set<Element>;
 }
-
-type Delivery = "unseen" | "delivered" | "missed" | "changed";

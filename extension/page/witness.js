@@ -1,5 +1,5 @@
 /** Says what the real mouse and keyboard have done here, so that none of it is taken on trust. */
-(() => {
+const Witness = (() => {
   const LIFETIME = 90_000;
   const MODIFIER = /^(Shift|Control|Alt|Meta)$/;
 
@@ -23,7 +23,7 @@
     return Tree.lineage(element).some((link) => surfaces.includes(link));
   }
 
-  Object.assign(Endpoint.operations, {
+  return {
     startWitness() {
       listening.abort();
       listening = new AbortController();
@@ -37,10 +37,10 @@
       releases,
       move: move && { x: move.clientX, y: move.clientY, screenX: move.screenX, screenY: move.screenY },
     }),
-    /** @param {{node: number}} target */
+    /** @param {OnNode} target */
     hasPointer: ({ node }) =>
       !!move && isWithin(Inventory.elementOf(node), Tree.at({ x: move.clientX, y: move.clientY })),
-    /** @param {{node: number}} target */
+    /** @param {OnNode} target */
     hasKeyboard: ({ node }) => document.hasFocus() && isWithin(Inventory.elementOf(node), Tree.focused()),
-  });
+  };
 })();

@@ -8,6 +8,7 @@ import { screen } from "./secrets/redaction.js";
 import { keepFields } from "./secrets/vault.js";
 import { attachedTabs, releaseAll, restored } from "./tabs/attached.js";
 import { followDebugger } from "./tabs/debugger-events.js";
+import { dialogEvent } from "./tabs/dialogs.js";
 import { followNavigation } from "./tabs/navigation.js";
 import { allTabs, followTabs } from "./tabs/tabs.js";
 import { followToolLists, forgetToldTools } from "./tools/page-tools.js";
@@ -31,19 +32,23 @@ function browserName() {
   return `${brand} ${version}`;
 }
 
-/** @param {string} session The bridge's. A new bridge inherits no tabs from the last. */
+/**
+ * @param {string} session The bridge's. A new bridge inherits no tabs from the last.
+ * @returns {Promise<Protocol.Greeting>}
+ */
 async function greet(session) {
   clearTimeout(releasing);
   forgetToldTools();
   await restored;
+  /** @type {{session?: string, run?: string}} */
   const stored = await chrome.storage.session.get(["session", "run"]);
   if (stored.session !== session) await letGo();
   // Session storage ends with the browser, so `run` tells the bridge when tab ids start over.
   const run = stored.run ?? crypto.randomUUID();
   await chrome.storage.session.set({ session, run });
-  const dialogs = [...attachedTabs.values()]
-    .filter((tab) => tab.dialog)
-    .map((tab) => ({ tabId: tab.id, dialog: tab.dialog }));
+  const dialogs = [...attachedTabs.values()].flatMap(({ id, dialog }) =>
+    dialog ? dialogEvent(id, dialog) : [],
+  );
   return {
     browser: browserName(),
     platform: (await chrome.runtime.getPlatformInfo()).os,

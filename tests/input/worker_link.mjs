@@ -27,7 +27,7 @@ const socket = await new Promise((opened) => {
     ready: Promise.resolve(),
     commands: { echo: ({ word }) => word },
     greet: async () => ({}),
-    screen: { greeting: async (greeting) => greeting, answer: async (_op, _args, answer) => answer },
+    screen: { greeting: async (greeting) => greeting, answer: async (_served, answer) => answer },
   });
 });
 socket.onopen();

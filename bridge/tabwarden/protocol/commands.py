@@ -73,7 +73,7 @@ class FocusWindow(Command[bool]):
 
 
 class ScreenAngle(Model):
-    type: str
+    type: Literal["portraitPrimary", "landscapePrimary"]
     angle: int
 
 

@@ -1,7 +1,8 @@
 """The kinds of message on the link, and how each is named there."""
 
 from functools import cache
-from typing import Any, ClassVar, Generic, TypeVar
+from types import GenericAlias
+from typing import Any, ClassVar, Generic, TypeVar, get_args
 
 from pydantic import TypeAdapter
 
@@ -25,10 +26,13 @@ class Command(Model, Generic[R]):
         super().__init_subclass__()
         cls.op = op or cls.__name__[0].lower() + cls.__name__[1:]
 
+    def __class_getitem__(cls, result: Any) -> Any:
+        """Pydantic would build a class for each result type, which more than doubles the time to import."""
+        return GenericAlias(cls, (result,))
+
     @classmethod
     def result_type(cls) -> Any:
-        bases = (base for base in cls.__mro__ if issubclass(base, Command))
-        return next(args[0] for base in bases if (args := base.__pydantic_generic_metadata__["args"]))
+        return get_args(cls.__orig_bases__[0])[0]  # type: ignore[attr-defined]
 
     def encode(self) -> dict[str, Json]:
         return {"op": self.op, "args": self.model_dump()}
@@ -75,4 +79,4 @@ class ExtensionEvent(LinkEvent):
 
 @cache
 def _adapter(result_type: Any) -> TypeAdapter[Any] | None:
-    return None if result_type in (None, type(None)) else TypeAdapter(result_type)
+    return None if result_type is None else TypeAdapter(result_type)

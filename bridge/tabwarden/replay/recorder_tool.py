@@ -273,13 +273,16 @@ async def _prepare_emulation(
 
 
 async def _prepare_viewport(call: ToolContext, tab_id: int | None, viewport: SetViewport) -> PreparedCall:
-    kind, angle = ("landscapePrimary", 90) if viewport.is_landscape else ("portraitPrimary", 0)
+    landscape, portrait = (
+        ScreenAngle(type="landscapePrimary", angle=90),
+        ScreenAngle(type="portraitPrimary", angle=0),
+    )
     screen = DeviceMetrics(
         width=viewport.width,
         height=viewport.height,
         device_scale_factor=viewport.device_scale_factor,
         mobile=viewport.is_mobile,
-        screen_orientation=ScreenAngle(type=kind, angle=angle),
+        screen_orientation=landscape if viewport.is_landscape else portrait,
     )
     subject = f"a viewport of {viewport.width}×{viewport.height}"
     command = Emulate(screen=screen, touch=viewport.has_touch)

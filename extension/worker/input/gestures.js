@@ -8,20 +8,33 @@ import { Watch } from "./watch.js";
 
 /**
  * @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab
- * @typedef {import("./pointer.js").Target} Target
- * @typedef {import("./pointer.js").Point} Point
- * @typedef {{key: string, code: string, keyCode: number, modifiers: number, text: string, commands: string[], only?: "down" | "up"}} Stroke
- * @typedef {(tab: AttachedTab, target: Target, gesture: any) => Promise<any>} Gesture
+ * @typedef {Protocol.Perform["gesture"]} Gesture
+ */
+
+/**
+ * @template {Gesture["kind"]} Kind
+ * @typedef {(tab: AttachedTab, target: Protocol.ElementAddress, gesture: Extract<Gesture, {kind: Kind}>) => Promise<any>} Performer
  */
 
 const DRAG_STEPS = 8;
 const NUDGE = 6;
 const INPUT_MS = 20_000;
 
-/** @param {AttachedTab} tab @param {Target} target @param {string} op @param {object} args */
-const tell = (tab, target, op, args = {}) => ask(tab, target.document, op, { node: target.node, ...args });
+/**
+ * Asks the target's document about it.
+ * @template {Operation} Op @param {AttachedTab} tab @param {Protocol.ElementAddress} target @param {Op} op
+ * @param {Omit<ArgsOf<Op>, "node">} [args]
+ */
+const tell = (tab, { document, node }, op, args) =>
+  ask(tab, document, op, /** @type {ArgsOf<Op>} */ ({ node, ...args }));
 
-/** @param {AttachedTab} tab @param {Stroke} stroke */
+/** @param {Point | null} point */
+function aimed(point) {
+  if (!point) throw new Error("The pointer was not brought onto the target first.");
+  return point;
+}
+
+/** @param {AttachedTab} tab @param {Protocol.Stroke} stroke */
 async function press(tab, { key, code, keyCode, modifiers, text, commands, only }) {
   const common = { key, code, modifiers, windowsVirtualKeyCode: keyCode };
   const down = { ...common, type: text ? "keyDown" : "rawKeyDown", text, commands };
@@ -29,7 +42,7 @@ async function press(tab, { key, code, keyCode, modifiers, text, commands, only 
   if (only !== "down") await tab.send("Input.dispatchKeyEvent", { ...common, type: "keyUp" });
 }
 
-/** @type {Gesture} */
+/** @type {Performer<"click">} */
 async function click(tab, target, { point, button, count, modifiers }) {
   if (!tab.hasDebugger)
     return tell(tab, target, "clear").then(() =>
@@ -37,22 +50,22 @@ async function click(tab, target, { point, button, count, modifiers }) {
     );
   for (let clickCount = 1; clickCount <= count; clickCount++) {
     const state = { button, clickCount, modifiers };
-    await Promise.all(["mousePressed", "mouseReleased"].map((type) => mouse(tab, type, point, state)));
+    await Promise.all(["mousePressed", "mouseReleased"].map((type) => mouse(tab, type, aimed(point), state)));
   }
 }
 
-/** @type {Gesture} */
+/** @type {Performer<"hover">} */
 const hover = (tab, target, { point }) =>
-  tab.hasDebugger ? mouse(tab, "mouseMoved", point) : tell(tab, target, "syntheticHover");
+  tab.hasDebugger ? mouse(tab, "mouseMoved", aimed(point)) : tell(tab, target, "syntheticHover");
 
-/** @type {Gesture} */
+/** @type {Performer<"key">} */
 async function key(tab, target, { strokes }) {
   await tell(tab, target, tab.hasDebugger ? "focus" : "clear");
   for (const stroke of strokes)
     await (tab.hasDebugger ? press(tab, stroke) : tell(tab, target, "syntheticPress", { stroke }));
 }
 
-/** Some of the text goes in as keys, for fields that listen for them. The rest is inserted at once. @type {Gesture} */
+/** Some of the text goes in as keys, for fields that listen for them. The rest is inserted at once. @type {Performer<"type">} */
 async function type(tab, target, { text, inserted, strokes, selectAll, backspace }) {
   await tell(tab, target, "clear");
   noteTyping(tab);
@@ -69,20 +82,21 @@ async function type(tab, target, { text, inserted, strokes, selectAll, backspace
   for (const stroke of rich ? [] : strokes) await press(tab, stroke);
 }
 
-/** @type {Gesture} */
+/** @param {AttachedTab} tab @param {Protocol.ElementAddress} target @param {Protocol.ScrollGesture} gesture */
 async function scroll(tab, target, { deltaX, deltaY }) {
-  const { node, point, position } = await tell(tab, target, "wheelSpot", { sideways: deltaX !== 0 });
+  const { point, box } = await tell(tab, target, "wheelSpot", { sideways: deltaX !== 0 });
   const spot = await inTab(tab, target.document, { point });
   if (spot.scrolled) await paint(tab);
   if (tab.hasDebugger && spot.point) await mouse(tab, "mouseWheel", spot.point, { deltaX, deltaY });
-  else await tell(tab, target, "syntheticScroll", { node, deltaX, deltaY });
+  else await tell(tab, { ...target, node: box.node }, "syntheticScroll", { deltaX, deltaY });
   await paint(tab);
-  return { node, ...position };
+  return box;
 }
 
-/** Serves both kinds: a page that follows the pointer, and HTML5 drag and drop. @type {Gesture} */
-async function drag(tab, _target, { point, to, modifiers, overshoot }) {
+/** Serves both kinds: a page that follows the pointer, and HTML5 drag and drop. @type {Performer<"drag">} */
+async function drag(tab, _target, { point: start, to, modifiers, overshoot }) {
   if (!tab.hasDebugger) throw new Fault("unavailable", `Dragging needs the debugger: ${tab.debuggerProblem}`);
+  const point = aimed(start);
   const held = { button: "left", buttons: 1, modifiers };
   const listening = new AbortController();
   /** @type {unknown} */
@@ -101,7 +115,7 @@ async function drag(tab, _target, { point, to, modifiers, overshoot }) {
     if (!end) {
       // A drag must have begun before its source is scrolled out of sight.
       await mouse(tab, "mouseMoved", { x: point.x + NUDGE, y: point.y + NUDGE }, held);
-      end = (await locate(tab, to)).point ?? /** @type {Point} */ (point);
+      end = (await locate(tab, to)).point ?? point;
       await paint(tab);
     }
     const stretch = 1 + overshoot / (Math.hypot(end.x - point.x, end.y - point.y) || 1);
@@ -125,7 +139,7 @@ async function drag(tab, _target, { point, to, modifiers, overshoot }) {
   }
 }
 
-/** Runs in the page, since the input behind a chooser may be in no document. @this {HTMLInputElement} @param {{name: string, type: string, data: string}[]} files */
+/** Runs in the page, since the input behind a chooser may be in no document. @this {HTMLInputElement} @param {Protocol.FilePayload[]} files */
 function fillChooser(files) {
   const transfer = new DataTransfer();
   for (const { name, type, data } of files) {
@@ -137,7 +151,7 @@ function fillChooser(files) {
   for (const type of ["input", "change"]) this.dispatchEvent(new Event(type, { bubbles: true }));
 }
 
-/** Into the file chooser that the action has opened, or else into the target. @type {Gesture} */
+/** Into the file chooser that the action has opened, or else into the target. @type {Performer<"upload">} */
 async function upload(tab, target, { files }) {
   const { watch } = tab;
   if (!watch?.fileChooser) return tell(tab, target, "giveFiles", { files });
@@ -152,30 +166,19 @@ async function upload(tab, target, { files }) {
   await tab.send("Runtime.callFunctionOn", call, sessionId);
 }
 
-/** @param {string} op @returns {Gesture} */
-const inPage = (op) => (tab, target, gesture) =>
-  tell(tab, target, "clear").then(() => tell(tab, target, op, gesture));
+/** @type {Performer<"choose">} */
+const choose = (tab, target, { options }) =>
+  tell(tab, target, "clear").then(() => tell(tab, target, "choose", { options }));
 
-/** @type {Record<string, Gesture>} */
-const GESTURES = {
-  click,
-  hover,
-  key,
-  type,
-  scroll,
-  drag,
-  upload,
-  choose: inPage("choose"),
-  setValue: inPage("setValue"),
-};
+/** @type {Performer<"setValue">} */
+const setValue = (tab, target, { value }) =>
+  tell(tab, target, "clear").then(() => tell(tab, target, "setValue", { value }));
+
+/** @type {{[Kind in Exclude<Gesture["kind"], "scroll">]: Performer<Kind>}} */
+const GESTURES = { click, hover, key, type, drag, upload, choose, setValue };
 const UNGUARDED = new Set(["hover", "scroll", "upload"]);
 
-/**
- * Does one gesture and waits for the page to settle.
- * @param {AttachedTab} tab
- * @param {{target: Target, gesture: {kind: string}, first: boolean, verify: boolean}} request
- *   An action of several gestures has one window of causes, which the `first` opens.
- */
+/** Does one gesture and waits for the page to settle. @param {AttachedTab} tab @param {Protocol.Perform} request */
 export async function perform(tab, { target, gesture, first, verify }) {
   if (await tab.wake()) await paint(tab);
   if (interception.hold && !hasHeldWrite(tab.id)) await tab.mendInterception();
@@ -193,7 +196,8 @@ export async function perform(tab, { target, gesture, first, verify }) {
   watch.inputAt = Number.POSITIVE_INFINITY;
   let result;
   try {
-    result = await tab.bounded(GESTURES[gesture.kind](tab, target, gesture), INPUT_MS);
+    if (gesture.kind === "scroll") result = await tab.bounded(scroll(tab, target, gesture), INPUT_MS);
+    else await tab.bounded(GESTURES[gesture.kind](tab, target, /** @type {never} */ (gesture)), INPUT_MS);
   } catch (error) {
     // Input that opened a dialog, closed the tab or hung the page did land. Settling says which.
     const landed = error instanceof Fault && /^(dialog_open|no_tab|unresponsive)$/.test(error.code);
@@ -201,5 +205,5 @@ export async function perform(tab, { target, gesture, first, verify }) {
   } finally {
     watch.inputAt = Date.now();
   }
-  return { ...(await settle(tab, { hasty: !verify })), result: gesture.kind === "scroll" ? result : null };
+  return { ...(await settle(tab, { hasty: !verify })), result };
 }

@@ -4,11 +4,7 @@ import { ask, askAll, framesOf } from "../pages/content-scripts.js";
 import { boxInTab, locate, paint } from "./pointer.js";
 import { beginWatch, settle } from "./settle.js";
 
-/**
- * @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab
- * @typedef {import("./pointer.js").Target} Target
- * @typedef {import("./pointer.js").Point} Point
- */
+/** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab */
 
 const FRONT_MS = 3000;
 const EVENT_MS = 1500;
@@ -42,7 +38,7 @@ const emulateFocus = (tab, enabled) =>
 
 export const isHeadless = () => /Headless/.test(navigator.userAgent);
 
-/** For a tab that has just been brought forward. @param {AttachedTab} tab @param {{target: Target}} request */
+/** For a tab that has just been brought forward. @param {AttachedTab} tab @param {Protocol.OsPrepare} request */
 export async function osPrepare(tab, { target }) {
   // With it on, the page would claim the keyboard wherever that really is.
   await tab.bounded(emulateFocus(tab, false));
@@ -64,20 +60,21 @@ export async function osPrepare(tab, { target }) {
   };
 }
 
-/** Where in the tab the pointer is, once a frame has seen it at this place on the screen. @param {AttachedTab} tab @param {{screen: Point}} request */
+/** Where in the tab the pointer is, once a frame has seen it at this place on the screen. @param {AttachedTab} tab @param {Protocol.OsPointer} request */
 export async function osPointer(tab, { screen }) {
   const seen = await awaitTruth(tab, EVENT_MS, async () =>
     (await askAll(tab, "witnessed", nothing)).find(
       ({ result: { move } }) => move && Math.hypot(move.screenX - screen.x, move.screenY - screen.y) < 1.5,
     ),
   );
-  if (!seen) throw heldBack("The page did not see the pointer arrive. Another window may cover it");
+  if (!seen?.result.move)
+    throw heldBack("The page did not see the pointer arrive. Another window may cover it");
   const { x, y } = seen.result.move;
   const [left, top] = await boxInTab(tab, seen.frame.documentId, [x, y, 0, 0]);
   return { x: left, y: top };
 }
 
-/** Throws unless input sent now would reach the target. @param {AttachedTab} tab @param {{target: Target, keys: boolean}} request */
+/** Throws unless input sent now would reach the target. @param {AttachedTab} tab @param {Protocol.OsCheck} request */
 export async function osCheck(tab, { target, keys }) {
   if (!(await frontWindow(tab))) throw heldBack("The tab is no longer in front");
   if (!(await ask(tab, target.document, "hasPointer", target)))
@@ -86,7 +83,7 @@ export async function osCheck(tab, { target, keys }) {
     throw heldBack("The target does not have the keyboard");
 }
 
-/** @param {AttachedTab} tab @param {{target: Target, kind: string}} request */
+/** @param {AttachedTab} tab @param {Protocol.OsBegin} request */
 export async function osBegin(tab, { target, kind }) {
   await beginWatch(tab, target.document, kind !== "hover");
   if (kind === "key") await ask(tab, target.document, "focus", target);
@@ -95,7 +92,7 @@ export async function osBegin(tab, { target, kind }) {
   await ask(tab, target.document, "prepareField", target);
 }
 
-/** Real input arrives in its own time. @param {AttachedTab} tab @param {{releases: number}} request */
+/** Real input arrives in its own time. @param {AttachedTab} tab @param {Protocol.OsAwait} request */
 export async function osAwait(tab, { releases }) {
   const hasArrived = async () =>
     (await askAll(tab, "witnessed", nothing)).reduce((sum, { result }) => sum + result.releases, 0) >=
@@ -103,7 +100,7 @@ export async function osAwait(tab, { releases }) {
   await awaitTruth(tab, EVENT_MS, async () => !!tab.watch?.loads.size || hasArrived()).catch(ignore);
 }
 
-/** @param {AttachedTab} tab @param {{verify: boolean}} request */
+/** @param {AttachedTab} tab @param {Protocol.OsSettle} request */
 export function osSettle(tab, { verify }) {
   if (tab.watch) tab.watch.inputAt = Date.now();
   return settle(tab, { hasty: !verify });
@@ -113,6 +110,6 @@ export function osSettle(tab, { verify }) {
 export async function osEnd(tab) {
   emulateFocus(tab, true);
   // Polling also lowers the guard, which would otherwise swallow the person's own input for a while.
-  await askAll(tab, "poll", () => ({ answeredAt: [] })).catch(ignore);
+  await askAll(tab, "poll", () => ({ answeredAt: [], requested: false, paint: false })).catch(ignore);
   await askAll(tab, "stopWitness", nothing).catch(ignore);
 }

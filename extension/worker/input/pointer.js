@@ -3,9 +3,7 @@ import { ask, framesOf } from "../pages/content-scripts.js";
 
 /**
  * @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab
- * @typedef {{x: number, y: number}} Point
- * @typedef {{document: string, node: number, point?: Point}} Target `point`, if given, is in its own frame.
- * @typedef {{point?: Point, cover?: number, document?: string, scrolled?: boolean, revealing?: boolean}} Spot
+ * @typedef {NodeSpot & {document?: string}} Spot
  */
 
 const ATTEMPTS = 20;
@@ -18,7 +16,7 @@ export async function hostsAround(tab, document) {
   const frames = tab.hosts.has(document) ? await framesOf(tab) : [];
   for (let current = document; tab.hosts.has(current); ) {
     const parent = frames.find((frame) => frame.documentId === current)?.parentDocumentId ?? "";
-    hosts.push({ document: parent, node: tab.hosts.get(current) });
+    hosts.push({ document: parent, node: tab.hosts.get(current) ?? 0 });
     current = parent;
   }
   return hosts;
@@ -41,7 +39,7 @@ export async function inTab(tab, document, inner) {
   return spot;
 }
 
-/** @param {AttachedTab} tab @param {Target} target */
+/** @param {AttachedTab} tab @param {Protocol.ElementAddress} target */
 export async function locate(tab, { document, node, point }, { scroll = true } = {}) {
   return inTab(tab, document, point ? { point } : await ask(tab, document, "aim", { node, scroll }));
 }
@@ -73,7 +71,7 @@ async function leaveRest(tab) {
 
 /**
  * Scrolls the target clear and, with `hover`, moves onto it until it holds still under the pointer.
- * @param {AttachedTab} tab @param {{target: Target, hover: boolean}} request @returns {Promise<Spot>}
+ * @param {AttachedTab} tab @param {Protocol.AimPointer} request @returns {Promise<Protocol.PointerSpot>}
  */
 export async function aim(tab, { target, hover }) {
   if (await tab.wake()) await paint(tab);
@@ -91,13 +89,8 @@ export async function aim(tab, { target, hover }) {
     const inFrame = tab.hosts.has(target.document);
     if (isStill && (!inFrame || (await ask(tab, target.document, "isHovered", target)))) break;
   }
-  return spot.revealing ? {} : spot;
+  return spot.revealing ? {} : { point: spot.point, cover: spot.cover, document: spot.document };
 }
-
-/**
- * @typedef {number[]} Box x, y, width and height.
- * @typedef {{x: number, y: number, scale: number}} Placement Where an inner space lies in an outer one.
- */
 
 /** @param {Box} box @param {Placement} placement @returns {Box} */
 export const place = ([left, top, width, height], { x, y, scale }) => [
@@ -124,6 +117,6 @@ export async function boxInTab(tab, document, inner) {
   return box;
 }
 
-/** @param {AttachedTab} tab @param {{document: string, node: number}} target */
+/** @param {AttachedTab} tab @param {Protocol.ElementAddress} target */
 export const boxOf = async (tab, target) =>
   boxInTab(tab, target.document, await ask(tab, target.document, "box", target));

@@ -23,7 +23,6 @@ const MAX_REPORTED = 50;
  * @property {boolean} [certain]
  *
  * @typedef {{stage: "requested" | "committed" | "parsed", since: number}} Load
- * @typedef {{url: string, name: string, bytes: number, state: string, path?: string}} Download
  */
 
 export class Watch {
@@ -39,16 +38,17 @@ export class Watch {
   #requests = [];
   /** When results came by other ways than a request. @type {number[]} */
   otherAnswers = [];
-  /** When each input event was in flight in the page. @type {{from: number, to: number}[]} */
+  /** When each input event was in flight in the page. @type {Span[]} */
   spans = [];
   /** The address at which each popup opened, by its tab. @type {Map<number, string>} */
   popups = new Map();
-  /** By Chrome's guid. @type {Map<string, Download>} */
+  /** By Chrome's guid. @type {Map<string, Protocol.Download>} */
   downloads = new Map();
   /** @type {{backendNodeId: number, sessionId?: string} | null} */
   fileChooser = null;
   /** The document that the input went to. */
   document = "";
+  /** @type {Delivery | "astray"} */
   delivery = "unseen";
   setTimer = false;
   sentFrame = false;
@@ -135,7 +135,14 @@ export class Watch {
       loading: this.loads.get(0)?.stage ?? null,
       committed: this.committed,
       loadError: this.loadError,
-      requests: notable.slice(0, MAX_REPORTED),
+      requests: notable.slice(0, MAX_REPORTED).map(({ method, url, resource, status, error, done }) => ({
+        method,
+        url,
+        resource,
+        status,
+        error,
+        done,
+      })),
       popups: [...this.popups.keys()],
       downloads: [...this.downloads.values()],
       fileChooser: !!this.fileChooser,

@@ -33,7 +33,7 @@ export async function dropOrphans() {
   if (interception.hold) await Promise.all(tabs.map(flush));
 }
 
-/** @param {{hold: boolean, block: boolean, exempt: number[]}} wanted */
+/** @param {Protocol.SetInterception} wanted */
 export async function setInterception(wanted) {
   const holdChanges = wanted.hold !== interception.hold;
   await storeInterception(wanted);

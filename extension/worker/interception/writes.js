@@ -19,7 +19,7 @@ export const interception = {
   }),
 };
 
-/** @param {{hold: boolean, block: boolean, exempt: number[]}} wanted */
+/** @param {Protocol.SetInterception} wanted */
 export async function storeInterception(wanted) {
   await interception.ready;
   Object.assign(interception, wanted);
@@ -59,7 +59,7 @@ export async function dropInheritedWrites() {
   await Promise.all((stored.writes ?? []).map((write) => conclude(write, false).catch(ignore)));
 }
 
-/** @param {{bytes?: string}[]} entries */
+/** @param {{bytes?: string}[]} entries @returns {Pick<Protocol.WriteHeld, "body" | "complete">} */
 function bodyOf(entries) {
   const bytes = entries.map((entry) => atob(entry.bytes ?? "")).join("");
   return {
@@ -123,7 +123,7 @@ export const hasStalledWrite = (tabId, since) =>
 
 /**
  * @param {(write: HeldWrite) => boolean} applies
- * @param {"blocked" | "escaped"} fate `escaped` once the debugger has gone, and the hold with it.
+ * @param {Protocol.WriteEnded["fate"]} fate `escaped` once the debugger has gone, and the hold with it.
  */
 export function dropWrites(applies, fate = "blocked") {
   const dropping = [...writes].filter(([, write]) => applies(write));

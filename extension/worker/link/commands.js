@@ -40,8 +40,12 @@ import { callTool, probeTools } from "../tools/page-tools.js";
 
 /** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab */
 
-/** Naming a tab in one of these commands attaches to it. @param {(tab: AttachedTab, args: any) => unknown} command */
-const onTab = (command) => async (/** @type {{tabId: number}} */ args) => {
+/**
+ * Naming a tab in one of these commands attaches to it.
+ * @template Args, Result @param {(tab: AttachedTab, args: Args) => Result | Promise<Result>} command
+ * @returns {(args: Args & {tabId: number}) => Promise<Result>}
+ */
+const onTab = (command) => async (args) => {
   if (!attachedTabs.has(args.tabId)) {
     await existingTab(args.tabId);
     attachedTab(args.tabId);
@@ -50,14 +54,14 @@ const onTab = (command) => async (/** @type {{tabId: number}} */ args) => {
   return command(attachedTab(args.tabId), args);
 };
 
-/** @type {Record<string, (args: any) => unknown>} */
+/** @satisfies {Answerers<Protocol.Commands>} */
 export const commands = {
   ping: () => true,
   open: openTab,
   close: onTab(closeTab),
   activate: activateTab,
   release: ({ tabId }) => attachedTabs.get(tabId)?.release().then(keepBlocking),
-  navigate: onTab(async (tab, request) => {
+  navigate: onTab(async (tab, /** @type {Protocol.Navigate} */ request) => {
     await dropWrites((write) => write.tabId === tab.id);
     return navigate(tab, request);
   }),
@@ -67,16 +71,16 @@ export const commands = {
   releaseWrite: async ({ id, send }) =>
     attachedTabs.get((await releaseWrite(id, send)).tabId)?.watch?.resume(),
   sync: onTab(sync),
-  ask: onTab((tab, { document, op, args }) =>
+  ask: onTab((tab, /** @type {Protocol.Ask} */ { document, op, args }) =>
     op === "matching" ? matching(tab, document, args) : ask(tab, document, op, args),
   ),
   emulate: onTab(emulate),
   expectSecret: onTab(expectSecret),
   debuggerProblem: onTab((tab) => (tab.hasDebugger ? "" : tab.debuggerProblem)),
-  loadedBy: ({ tabId }) => attachedTabs.get(tabId)?.loadedBy,
+  loadedBy: ({ tabId }) => attachedTabs.get(tabId)?.loadedBy ?? null,
   aim: onTab(aim),
   perform: onTab(perform),
-  settle: onTab(settle),
+  settle: onTab((tab, /** @type {Protocol.Settle} */ { grace }) => settle(tab, { grace })),
   endWatch: ({ tabId }) => {
     const tab = attachedTabs.get(tabId);
     if (tab) endWatch(tab);
@@ -84,7 +88,7 @@ export const commands = {
   answerDialog: onTab(answerDialog),
   picture: onTab(picture),
   highlight: onTab(highlight),
-  boxOf: onTab((tab, args) => boxOf(tab, args.target ?? args)),
+  boxOf: onTab((tab, /** @type {Protocol.BoxOf} */ { target }) => boxOf(tab, target)),
   runScript: onTab(runScript),
   probeTools: onTab(probeTools),
   callTool: onTab(callTool),
@@ -107,3 +111,5 @@ export const commands = {
   osSettle: onTab(osSettle),
   osEnd: onTab(osEnd),
 };
+
+/** @typedef {AssertNone<UndeclaredAnswers<typeof commands, Protocol.Commands>>} Undrifted */

@@ -13,10 +13,12 @@ const MAX_MESSAGE = 256 * 1024 * 1024;
 
 /**
  * @typedef {"connected" | "searching" | "unpaired" | "rejected" | "stopped"} LinkState
+ * @typedef {import("../secrets/redaction.js").Notice} Notice
+ * @typedef {import("../secrets/redaction.js").Served} Served
  * @typedef {object} Handlers
  * @property {Promise<unknown>} ready No link is made before this.
- * @property {Record<string, (args: any) => unknown>} commands
- * @property {(session: string) => Promise<object>} greet What the bridge should know from the start.
+ * @property {Answerers<Protocol.Commands>} commands
+ * @property {(session: string) => Promise<Protocol.Greeting>} greet What the bridge should know from the start.
  * @property {(stopped: boolean) => void} lost
  * @property {typeof import("../secrets/redaction.js").screen} screen Masks the secrets in all that is sent.
  */
@@ -88,17 +90,18 @@ const fits = (text) => text.length * 3 <= MAX_MESSAGE || new Blob([text]).size <
 
 export const isLinked = () => paired;
 
-/** @param {string} event @param {object} details */
+/** @template {keyof Protocol.Events} Event @param {Event} event @param {Protocol.Events[Event]} details */
 export function notify(event, details) {
   const to = socket;
   if (!paired) return;
-  handlers.screen.event(event, details, (screened) => {
+  handlers.screen.event(/** @type {Notice} */ ({ event, details }), (screened) => {
     if (paired && socket === to) to?.send(encode({ event, ...screened }));
   });
 }
 
 /** What has no id cannot be answered, and is dropped. @param {WebSocket} from @param {unknown} data */
 async function serve(from, data) {
+  /** @type {{id: number, op: keyof Protocol.Commands, args: never}} */
   const { id, op, args } = decode(data) ?? {};
   if (!Number.isInteger(id)) return;
   let answer;
@@ -110,7 +113,8 @@ async function serve(from, data) {
     answer = { fault: { code: error instanceof Fault ? error.code : "error", message: messageOf(error) } };
   }
   const unscreened = { fault: { code: "error", message: "Its answer could not be checked for secrets." } };
-  const screened = await handlers.screen.answer(op, args, answer).catch(() => unscreened);
+  const served = /** @type {Served} */ ({ op, args, result: answer.result });
+  const screened = await handlers.screen.answer(served, answer).catch(() => unscreened);
   const text = encode({ id, ...screened });
   const message = `Its answer is over the limit of ${MAX_MESSAGE / 2 ** 20} MB.`;
   const sent = fits(text) ? text : encode({ id, fault: { code: "error", message } });
@@ -126,8 +130,11 @@ function open(pairing) {
   let refusal = "";
   socket = current;
   const { version } = chrome.runtime.getManifest();
-  current.onopen = () => current.send(encode({ nonce, version, build: BUILD }));
+  /** @type {Protocol.Hello} */
+  const hello = { nonce, version, build: BUILD };
+  current.onopen = () => current.send(encode(hello));
   current.onmessage = async ({ data }) => {
+    /** @type {Protocol.Challenge} */
     const challenge = decode(data) ?? {};
     const nonces = [nonce, challenge.nonce];
     if (challenge.proof !== (await proof(pairing, "bridge", nonces))) {
@@ -135,11 +142,12 @@ function open(pairing) {
       return current.close();
     }
     clearTimeout(patience);
-    const ownProof = await proof(pairing, "extension", nonces);
+    /** @type {Protocol.PairingProof} */
+    const own = { proof: await proof(pairing, "extension", nonces) };
     const greeting = await handlers.screen.greeting(await handlers.greet(challenge.session));
     if (current.readyState !== WebSocket.OPEN) return;
     current.onmessage = (message) => serve(current, message.data);
-    current.send(encode({ proof: ownProof, ...greeting }));
+    current.send(encode({ ...own, ...greeting }));
     paired = true;
     await publish("connected", `127.0.0.1:${pairing.port}`);
   };

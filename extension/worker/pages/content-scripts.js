@@ -29,7 +29,7 @@ function hangUp(document, why = "The document has gone.") {
   for (const { reject } of line?.awaited.values() ?? []) reject(new Error(why));
 }
 
-/** To each of a tab's documents that has our scripts, with no answer wanted. @param {number} tabId @param {string} op */
+/** To each of a tab's documents that has our scripts, with no answer wanted. @param {number} tabId @param {Operation} op */
 export function tellAll(tabId, op) {
   for (const line of lines.values()) if (line.tabId === tabId) line.port.postMessage({ id: 0, op });
 }
@@ -109,16 +109,16 @@ async function hangUpIfLeft(document) {
 
 /**
  * Addressed by document, so that a request can never reach the page that replaced the one meant.
- * @param {AttachedTab} tab @param {string} document @param {string} op @param {object} args @param {number} [ms]
- * @returns {Promise<any>}
+ * @template {Operation} Op @param {AttachedTab} tab @param {string} document @param {Op} op
+ * @param {ArgsOf<Op>} [args] @param {number} [ms] @returns {Promise<ResultOf<Op>>}
  */
-export async function ask(tab, document, op, args = {}, ms) {
+export async function ask(tab, document, op, args, ms) {
   if (tab.obstacle) throw tab.obstacle;
   let answer;
   const { promise: left, reject } = Promise.withResolvers();
   const lookout = setInterval(() => hangUpIfLeft(document).catch(reject), LOOKOUT_MS);
   try {
-    answer = await tab.bounded(Promise.race([deliver(tab, document, { op, args }), left]), ms);
+    answer = await tab.bounded(Promise.race([deliver(tab, document, { op, args: args ?? {} }), left]), ms);
   } catch (error) {
     tab.forgetFrames();
     if (error instanceof Fault) throw error;
@@ -153,11 +153,15 @@ export async function framesOf(tab) {
 
 /**
  * Asks every frame. One below the top that fails or is slow is left out.
- * @param {AttachedTab} tab @param {string} op @param {(frame: Frame) => object} argsFor @param {number} [ms]
+ * @template {Operation} Op @param {AttachedTab} tab @param {Op} op
+ * @param {(frame: Frame) => ArgsOf<Op>} argsFor @param {number} [ms]
  */
 export const askAll = async (tab, op, argsFor, ms) => askFrames(tab, await framesOf(tab), op, argsFor, ms);
 
-/** @param {AttachedTab} tab @param {Frame[]} frames @param {string} op @param {(frame: Frame) => object} argsFor @param {number} [ms] */
+/**
+ * @template {Operation} Op @param {AttachedTab} tab @param {Frame[]} frames @param {Op} op
+ * @param {(frame: Frame) => ArgsOf<Op>} argsFor @param {number} [ms]
+ */
 export async function askFrames(tab, frames, op, argsFor, ms) {
   const asked = frames.map(async (frame) => {
     const answer = ask(tab, frame.documentId, op, argsFor(frame), frame.frameId ? SUBFRAME_MS : ms);
@@ -165,7 +169,7 @@ export async function askFrames(tab, frames, op, argsFor, ms) {
   });
   const answers = await Promise.all(asked);
   if (tab.obstacle) throw tab.obstacle;
-  return answers.filter(({ result }) => result !== undefined);
+  return answers.flatMap(({ frame, result }) => (result === undefined ? [] : [{ frame, result }]));
 }
 
 /** @typedef {chrome.webNavigation.GetAllFrameResultDetails} Frame */

@@ -6,11 +6,7 @@ import { needDebugger } from "../tabs/attached.js";
 import { ask, askAll } from "./content-scripts.js";
 import { contextOf } from "./contexts.js";
 
-/**
- * @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab
- * @typedef {import("../input/pointer.js").Box} Box
- * @typedef {import("../input/pointer.js").Target} Target
- */
+/** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab */
 
 const BLANK_COLOUR = "#808080";
 const TINT = { r: 255, g: 170, b: 0, a: 0.5 };
@@ -37,14 +33,14 @@ async function survey(tab, open) {
   /** @param {(typeof answers)[number]} answer @returns {Box[]} */
   const blanksIn = ({ frame: { documentId }, result }) => [
     ...result.concealed,
-    ...result.frames.flatMap((/** @type {any} */ host) => {
+    ...result.frames.flatMap((host) => {
       const inner = answers.find(
         ({ frame }) => frame.parentDocumentId === documentId && tab.hosts.get(frame.documentId) === host.node,
       );
       if (!inner) return [host.box];
       return blanksIn(inner)
         .map((box) => overlap(place(box, host), host.box))
-        .filter(Boolean);
+        .filter((box) => box !== null);
     }),
   ];
   return { ...answers[0].result, blanks: blanksIn(answers[0]) };
@@ -60,7 +56,7 @@ const base64Of = (blob) =>
 
 /**
  * @param {AttachedTab} tab
- * @param {{open: string[], target: Target | null, longestEdge: number, mimeType: string, quality: number}} request
+ * @param {Protocol.TakePicture} request
  */
 export async function picture(tab, { open, target, longestEdge, mimeType, quality }) {
   await needDebugger(tab, "A screenshot");
@@ -115,7 +111,7 @@ async function endHighlight(tab) {
   await tab.send("Overlay.disable", {}, shown.sessionId).catch(ignore);
 }
 
-/** Scrolls to an element and has Chrome draw over it for a moment. @param {AttachedTab} tab @param {{target: Target}} request */
+/** Scrolls to an element and has Chrome draw over it for a moment. @param {AttachedTab} tab @param {Protocol.Highlight} request */
 export async function highlight(tab, { target }) {
   await ask(tab, target.document, "centre", target);
   await needDebugger(tab, "Highlighting");

@@ -10,16 +10,16 @@ import { contextOf } from "./contexts.js";
 /**
  * Runs a CSS selector or an XPath in a way that lets nobody guess a secret.
  * @param {import("../tabs/attached.js").AttachedTab} tab @param {string} document
- * @param {{kind: "css" | "pierce" | "xpath", selector: string, within?: number[]}} request
+ * @param {Protocol.Matching} request
  */
 export async function matching(tab, document, request) {
   if (request.kind !== "xpath") {
     await refuseProbing(tab, document, request.selector);
     return ask(tab, document, "matching", request);
   }
-  /** @type {{copy: number, texts: [string, string][]}} */
   const { copy, texts } = await ask(tab, document, "copyForXPath", request);
   const masker = maskerFor(tab.id, texts);
+  /** @type {[number, string][]} */
   const masked = (masker.idle ? [] : texts).flatMap(([attribute, text], place) => {
     const shown = maskAttribute(masker, attribute, text);
     return shown === text ? [] : [[place, shown]];
@@ -32,7 +32,7 @@ const MAX_TEXT = 2000;
 const SILENT_ROLES = /^(none|generic|InlineTextBox|LineBreak)$/;
 const STATES = /^(checked|selected|expanded|pressed|disabled|focused|required|readonly|modal|level)$/;
 
-/** @param {any} node */
+/** @param {any} node @returns {string[]} */
 function statesOf({ properties = [] }) {
   return properties
     .filter((/** @type {any} */ { name, value }) => STATES.test(name) && String(value.value) !== "false")
@@ -41,7 +41,7 @@ function statesOf({ properties = [] }) {
     );
 }
 
-/** Chrome's own, in document order. @param {import("../tabs/attached.js").AttachedTab} tab @param {{document: string}} request */
+/** Chrome's own, in document order. @param {import("../tabs/attached.js").AttachedTab} tab @param {Protocol.AccessibilityTree} request */
 export async function accessibilityTree(tab, { document }) {
   await needDebugger(tab, "The accessibility tree");
   const { frameId, sessionId } = await contextOf(tab, document);

@@ -8,7 +8,7 @@ import { contextOf } from "./contexts.js";
 /**
  * @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab
  * @typedef {import("./contexts.js").Context} Context
- * @typedef {{value?: unknown, error?: string, unfinished?: boolean}} Outcome
+ * @typedef {Protocol.ScriptResult} Outcome
  */
 
 const GROUP = "tabwarden-script";
@@ -113,7 +113,7 @@ async function execute(tab, { uniqueId, sessionId }, form) {
 /** @param {string} text */
 const cut = (text) => (text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS)}…` : text);
 
-/** @param {AttachedTab} tab @param {{document: string, source: string, args: unknown[], seconds: number}} request */
+/** @param {AttachedTab} tab @param {Protocol.RunScript} request */
 export async function runScript(tab, { document, source, args, seconds }) {
   await needDebugger(tab, "A script");
   await tab.wake();

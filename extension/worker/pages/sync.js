@@ -56,7 +56,7 @@ async function learnHosts(tab, frames) {
     const hosts = await ask(tab, parent, "introduce").catch(ignore);
     const learnt = children.map(async (child) => {
       const token = await ask(tab, child.documentId, "token").catch(ignore);
-      tab.hosts.set(child.documentId, hosts?.[token] ?? 0);
+      tab.hosts.set(child.documentId, hosts?.[String(token)] ?? 0);
     });
     await Promise.all(learnt);
   }
@@ -64,12 +64,7 @@ async function learnHosts(tab, frames) {
   for (const document of tab.hosts.keys()) if (!current.has(document)) tab.hosts.delete(document);
 }
 
-/**
- * What changed in each frame.
- * @param {AttachedTab} tab
- * @param {{known: Record<string, number>, fresh: boolean, sweep: boolean, trace: boolean}} request
- *   `known` is the version that the bridge has of each document. `trace` asks for the changes' causes.
- */
+/** What changed in each frame. @param {AttachedTab} tab @param {Protocol.Sync} request */
 export async function sync(tab, { known, fresh, sweep, trace }) {
   await tab.attach();
   if (!trace && !tab.watch && (fresh || (sweep && tab.dirty))) await learnListeners(tab);
@@ -91,14 +86,14 @@ export async function sync(tab, { known, fresh, sweep, trace }) {
   });
   const answers = await askFrames(tab, frames, "sync", request, mustWalk ? WALK_MS : undefined);
   noteSize(tab, top.documentId, answers[0].result.size);
-  for (const { frame, result } of answers) keepFields(tab.id, frame.documentId, result.secrets.splice(0));
-  await reportTools(tab, answers, (document) => ask(tab, document, "lookAtTools", { document }));
+  for (const { frame, result } of answers) keepFields(tab.id, frame.documentId, result.secrets);
+  await reportTools(tab, answers);
   await learnHosts(
     tab,
     answers.map(({ frame }) => frame),
   );
   return answers.map(({ frame, result }) => ({
-    ...result,
+    ...result.delta,
     frameId: frame.frameId,
     document: frame.documentId,
     parent: frame.parentDocumentId,

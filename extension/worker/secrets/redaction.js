@@ -43,7 +43,7 @@ export async function gather(tab) {
 
 /**
  * Marks a field as secret before anything is typed into it, and answers with its document's true origin.
- * @param {AttachedTab} tab @param {{target: {document: string, node: number}, typed: string, stored: string[]}} request
+ * @param {AttachedTab} tab @param {Protocol.ExpectSecret} request
  */
 export async function expectSecret(tab, { target, typed, stored }) {
   const { slot, origin } = await ask(tab, target.document, "markSecret", target);
@@ -86,20 +86,24 @@ export async function refuseProbing(tab, document, selector) {
   }
 }
 
-/** @typedef {(details: object) => void} Send */
+/**
+ * @typedef {(details: Protocol.Events[keyof Protocol.Events]) => void} Send
+ * @typedef {{[E in keyof Protocol.Events]: {event: E, details: Protocol.Events[E]}}[keyof Protocol.Events]} Notice
+ * @typedef {{[Op in keyof Protocol.Commands]: {op: Op} & Protocol.Commands[Op]}[keyof Protocol.Commands]} Served
+ */
 
-/** These can repeat a secret that no sync has come across yet. */
-const HASTY_EVENT = /^(log|write|blocked)$/;
-/** Their answers hold no text of the page's. */
-const TEXTLESS_OP = /^(picture|loadedBy|expectSecret|tryValue)$/;
-/** @type {Record<string, import("./vault.js").Source>} */
+/** These can repeat a secret that no sync has come across yet. @type {(keyof Protocol.Events)[]} */
+const HASTY_EVENTS = ["log", "write", "blocked"];
+/** Their answers hold no text of the page's. @type {(keyof Protocol.Commands | Operation)[]} */
+const TEXTLESS_OPS = ["picture", "loadedBy", "expectSecret", "tryValue"];
+/** @type {Partial<Record<keyof Protocol.Commands, import("./vault.js").Source>>} */
 const SOURCES = { runScript: "script", callTool: "script", clipboard: "script", redact: "log" };
 /** A closed tab's last log entries may still be on their way. */
 const LINGER_MS = 10_000;
 
 /** By tab, the last event that waits for the vault. What follows it keeps its place. @type {Map<number, Promise<unknown>>} */
 const queues = new Map();
-/** For each attached tab: how Chrome last described it, and the title that has been cleared to leave. @type {WeakMap<AttachedTab, {latest: any, title: string}>} */
+/** For each attached tab: how Chrome last described it, and the title that has been cleared to leave. @type {WeakMap<AttachedTab, {latest: Protocol.TabInfo, title: string}>} */
 const titles = new WeakMap();
 
 /** @template T @param {number | undefined} tab @param {T} message @param {import("./vault.js").Source} [source] @returns {T} */
@@ -117,42 +121,43 @@ function enqueue(tabId, learning, send) {
   queues.set(tabId, turn);
 }
 
-/** A new title follows once the page's secrets are known. The rest cannot wait. @param {any} described @param {Send} send */
+/** A new title follows once the page's secrets are known. The rest cannot wait. @param {Protocol.TabInfo} described @param {Send} send */
 function screenTab(described, send) {
   const tab = attachedTabs.get(described.id);
   if (!tab) return scrub(undefined, described);
-  const state = titles.get(tab) ?? { latest: null, title: "" };
-  const isNew = described.title !== state.latest?.title;
+  const isNew = !titles.has(tab) || described.title !== titles.get(tab)?.latest.title;
+  const state = titles.get(tab) ?? { latest: described, title: "" };
   titles.set(tab, Object.assign(state, { latest: described }));
   const cleared = () => scrub(tab.id, { ...state.latest, title: state.title }, "tab");
   if (isNew) {
     enqueue(tab.id, gather(tab), () => {
-      state.title = described.title;
+      state.title = described.title ?? "";
       if (attachedTabs.get(tab.id) === tab) send({ changed: [cleared()] });
     });
   }
   return cleared();
 }
 
-/** @param {string} event @param {any} details @param {Send} send */
-function screenEvent(event, details, send) {
-  const { tabId } = details;
+/** @param {Notice} notice @param {Send} send */
+function screenEvent({ event, details }, send) {
+  if (event === "ping") return send(details);
   if (event === "tabs") {
     for (const closed of details.removed ?? []) setTimeout(forgetTab, LINGER_MS, closed);
-    const changed = details.changed?.map((/** @type {any} */ tab) => screenTab(tab, send));
+    const changed = details.changed?.map((tab) => screenTab(tab, send));
     return send({ ...details, changed });
   }
+  const { tabId } = details;
   if (event === "popup") shareSecrets(details.openerId, tabId);
   const tab = attachedTabs.get(tabId);
-  const learning = tab && HASTY_EVENT.test(event) ? gather(tab) : undefined;
+  const learning = tab && HASTY_EVENTS.includes(event) ? gather(tab) : undefined;
   enqueue(tabId, learning, () => {
     if (event !== "write") return send(scrub(tabId, details, event === "log" ? "log" : "page"));
     const { url } = scrub(tabId, { url: details.url });
-    send({ ...details, url, body: maskBody(secretsFor(tabId, "page"), details.body) });
+    send({ ...details, url, body: maskBody(secretsFor(tabId, "page"), details.body ?? "") });
   });
 }
 
-/** @param {AttachedTab} tab @param {any[]} deltas */
+/** @param {AttachedTab} tab @param {Protocol.FrameDelta[]} deltas */
 async function screenSync(tab, deltas) {
   const addresses = deltas.map(({ url }) => url);
   if (deltas.some(({ elements }) => elements !== "[]")) await gatherCookies(tab, addresses);
@@ -163,31 +168,33 @@ async function screenSync(tab, deltas) {
   });
 }
 
-/** @param {string} op @param {any} args @param {{result?: any, fault?: object}} answer */
-async function screenAnswer(op, args, answer) {
-  const tabId = args?.tabId;
-  const tab = attachedTabs.get(tabId);
-  const { result } = answer;
+/** @param {Served} served With no result if it failed. @param {{result?: unknown, fault?: object}} answer */
+async function screenAnswer({ op, args, result }, answer) {
+  // A malformed request has no arguments.
+  const { tabId } = /** @type {Partial<Protocol.Sync>} */ (args ?? {});
+  const tab = attachedTabs.get(tabId ?? -1);
   const synced = op === "sync" && tab && result && (await screenSync(tab, result));
-  const concerned = [tabId, ...(Array.isArray(result?.popups) ? result.popups : [])];
-  await Promise.all(concerned.map((id) => queues.get(id)?.catch(ignore)));
+  const { popups } = /** @type {Protocol.Settled} */ (result ?? {});
+  await Promise.all(
+    [tabId, ...(Array.isArray(popups) ? popups : [])].map((id) => queues.get(id ?? -1)?.catch(ignore)),
+  );
   if (synced) return { result: synced };
   const isEcho = op === "clipboard" && args.text !== null;
-  if (result && (isEcho || TEXTLESS_OP.test(op === "ask" ? args.op : op))) return answer;
+  if (result && (isEcho || TEXTLESS_OPS.includes(op === "ask" ? args.op : op))) return answer;
   return scrub(tabId, answer, SOURCES[op]);
 }
 
-/** @param {any} greeting */
+/** @param {Protocol.Greeting} greeting @returns {Promise<Protocol.Greeting>} */
 async function screenGreeting(greeting) {
   await vaultReady;
   return {
     ...greeting,
-    tabs: greeting.tabs.map((/** @type {{id: number}} */ tab) => scrub(tab.id, tab)),
-    dialogs: greeting.dialogs.map((/** @type {{tabId: number}} */ dialog) => scrub(dialog.tabId, dialog)),
+    tabs: greeting.tabs.map((tab) => scrub(tab.id, tab)),
+    dialogs: greeting.dialogs.map((dialog) => scrub(dialog.tabId, dialog)),
   };
 }
 
-/** For text that the bridge already has, and that may hold a secret learnt since. @param {AttachedTab} tab @param {{texts: string[]}} request */
+/** For text that the bridge already has, and that may hold a secret learnt since. @param {AttachedTab} tab @param {Protocol.Redact} request */
 export const redact = (tab, { texts }) => gather(tab).then(() => texts);
 
 export const screen = { event: screenEvent, answer: screenAnswer, greeting: screenGreeting };

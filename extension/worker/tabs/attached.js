@@ -11,14 +11,7 @@ const AWAKE_MS = 5000;
  */
 const WITHDRAWN_MS = 1500;
 
-/**
- * @typedef {object} Dialog
- * @property {string} type
- * @property {string} message
- * @property {string} url
- * @property {string} default
- * @property {{requestId: string, sessionId?: string}} [login]
- */
+/** @typedef {Required<Protocol.DialogInfo> & {login?: {requestId: string, sessionId?: string}}} Dialog */
 
 /** @type {Map<number, AttachedTab>} */
 export const attachedTabs = new Map();
@@ -89,9 +82,9 @@ export class AttachedTab extends EventTarget {
     });
   }
 
-  /** @param {string} method @param {Record<string, unknown>} [params] @param {string} [sessionId] @returns {Promise<any>} */
+  /** @param {string} method @param {object} [params] @param {string} [sessionId] @returns {Promise<any>} */
   send(method, params, sessionId) {
-    return chrome.debugger.sendCommand({ tabId: this.id, sessionId }, method, params);
+    return chrome.debugger.sendCommand({ tabId: this.id, sessionId }, method, { ...params });
   }
 
   /** What stops the page from answering now, if anything. */

@@ -11,6 +11,9 @@ import { remember } from "./attached.js";
 const RUN_GAP_MS = 1000;
 const MAX_RUN_MS = 30_000;
 
+/** @param {number} tabId @param {Dialog} opened @returns {Protocol.DialogOpened} */
+export const dialogEvent = (tabId, { login, ...dialog }) => ({ tabId, dialog });
+
 /** @param {AttachedTab} tab @param {Dialog} dialog */
 export function dialogOpened(tab, dialog) {
   if (tab.dismissing && !dialog.login && Date.now() < tab.dismissing.until) {
@@ -19,7 +22,7 @@ export function dialogOpened(tab, dialog) {
     return;
   }
   tab.dialog = dialog;
-  notify("dialog", { tabId: tab.id, dialog });
+  notify("dialog", dialogEvent(tab.id, dialog));
   tab.changed();
   remember();
 }
@@ -37,11 +40,7 @@ export function dialogClosed(tab, accepted, text = "") {
   remember();
 }
 
-/**
- * @param {AttachedTab} tab
- * @param {{accept: boolean, text: string, rest: boolean}} answer For a login, `text` is "user:password".
- *   `rest` also dismisses the dialogs that follow this one.
- */
+/** @param {AttachedTab} tab @param {Protocol.AnswerDialog} answer */
 export async function answerDialog(tab, { accept, text, rest }) {
   const { dialog } = tab;
   if (!dialog) throw new Fault("not_found", "The dialog has already closed.");

@@ -3,21 +3,27 @@ import { ignore } from "../fault.js";
 import { paint } from "../input/pointer.js";
 import { needDebugger } from "./attached.js";
 
+/** @import { Protocol as Cdp } from "devtools-protocol" */
+
 /**
  * @param {import("./attached.js").AttachedTab} tab
- * @param {{screen?: Record<string, unknown>, touch?: boolean, network?: Record<string, unknown>}} request
+ * @param {Protocol.Emulate} request
  */
 export async function emulate(tab, { screen, touch, network }) {
   await needDebugger(tab, "Emulation");
   if (network) {
+    /** @type {Cdp.Network.EmulateNetworkConditionsRequest} */
+    const conditions = network;
     const sessions = [undefined, ...tab.frameSessions];
     await tab.bounded(
-      Promise.all(sessions.map((id) => tab.send("Network.emulateNetworkConditions", network, id))),
+      Promise.all(sessions.map((id) => tab.send("Network.emulateNetworkConditions", conditions, id))),
     );
   }
   if (screen) {
+    /** @type {Required<Pick<Cdp.Emulation.SetDeviceMetricsOverrideRequest, keyof typeof screen>>} */
+    const metrics = screen;
     await tab.wake();
-    await tab.bounded(tab.send("Emulation.setDeviceMetricsOverride", screen));
+    await tab.bounded(tab.send("Emulation.setDeviceMetricsOverride", metrics));
     await tab.bounded(tab.send("Emulation.setTouchEmulationEnabled", { enabled: touch }));
     // A blank tab cannot be asked, and has nothing to lay out.
     await paint(tab).catch(ignore);

@@ -26,7 +26,7 @@ async function travel(tab, direction) {
   await tab.send("Page.navigateToHistoryEntry", { entryId: entry.id });
 }
 
-/** @param {AttachedTab} tab @param {{url?: string, history?: "back" | "forward" | "reload"}} request */
+/** @param {AttachedTab} tab @param {Protocol.Navigate} request */
 export async function navigate(tab, { url, history }) {
   tab.gone = "";
   await tab.attach();
@@ -35,7 +35,7 @@ export async function navigate(tab, { url, history }) {
   tab.watch = watch;
   if (history === "reload") await chrome.tabs.reload(tab.id);
   else if (history) await travel(tab, history);
-  else if (!tab.hasDebugger) await chrome.tabs.update(tab.id, { url });
+  else if (!tab.hasDebugger) await chrome.tabs.update(tab.id, { url: url ?? undefined });
   else {
     // Not awaited: it answers only once the server has. tabs.update would take the keyboard focus.
     tab.send("Page.navigate", { url }).catch((error) => {

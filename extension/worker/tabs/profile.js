@@ -18,10 +18,10 @@ async function inBlankTab(work) {
   }
 }
 
-/** The cookies that a request to `url` would carry, without their values. @param {{url: string, name: string | null, clear: boolean}} request */
+/** The cookies that a request to `url` would carry, without their values. @param {Protocol.ListCookies} request */
 export const cookies = ({ url, name, clear }) =>
   inBlankTab(async (send) => {
-    /** @type {any[]} */
+    /** @type {import("devtools-protocol").Protocol.Network.Cookie[]} */
     const all = (await send("Network.getCookies", { urls: [url] })).cookies;
     const chosen = all.filter((cookie) => name === null || cookie.name === name);
     for (const { name, domain, path, partitionKey } of clear ? chosen : [])
@@ -37,10 +37,10 @@ export const cookies = ({ url, name, clear }) =>
     }));
   });
 
-/** Copies `text` if there is one, and returns what the clipboard then holds. @param {{text: string | null, limit: number}} request */
+/** Copies `text` if there is one, and returns what the clipboard then holds. @param {Protocol.UseClipboard} request */
 export const clipboard = ({ text, limit }) =>
   inBlankTab(async (send) => {
-    /** @param {string} expression */
+    /** @param {string} expression @returns {Promise<string>} */
     const evaluate = async (expression) => (await send("Runtime.evaluate", { expression })).result.value;
     /** @param {string} command */
     const edit = (command) => send("Input.dispatchKeyEvent", { type: "rawKeyDown", commands: [command] });

@@ -7,9 +7,9 @@ import { attachedTab, attachedTabs, remember, restored } from "./attached.js";
 
 /** @typedef {import("./attached.js").AttachedTab} AttachedTab */
 
-/** @param {chrome.tabs.Tab} tab */
+/** @param {chrome.tabs.Tab} tab @returns {Protocol.TabInfo} */
 const describeTab = (tab) => ({
-  id: tab.id,
+  id: tab.id ?? -1,
   windowId: tab.windowId,
   index: tab.index,
   openerId: tab.openerTabId,
@@ -90,7 +90,7 @@ export async function closeTab(tab) {
   return !attachedTabs.has(tab.id);
 }
 
-/** @param {{tabId: number, window: boolean}} request With `window`, also raises the tab's window. */
+/** @param {Protocol.ActivateTab} request */
 export async function activateTab({ tabId, window }) {
   const { windowId } = await existingTab(tabId);
   await chrome.tabs.update(tabId, { active: true });
@@ -105,14 +105,14 @@ const existingWindow = (windowId) =>
   chrome.windows.get(windowId).catch(() => Promise.reject(new Fault("not_found", "That window has closed.")));
 
 export const listWindows = async () =>
-  (await chrome.windows.getAll()).map(({ id, type, state, focused }) => ({
+  (await chrome.windows.getAll()).map(({ id = -1, type, state, focused }) => ({
     windowId: id,
     type,
     state,
     focused,
   }));
 
-/** @param {{windowId: number}} request */
+/** @param {Protocol.FocusWindow} request */
 export async function focusWindow({ windowId }) {
   const { state } = await existingWindow(windowId);
   await chrome.windows.update(windowId, { focused: true, ...(state === "minimized" && { state: "normal" }) });
@@ -124,7 +124,7 @@ export async function focusWindow({ windowId }) {
   return true;
 }
 
-/** @param {{tabId: number, windowId: number}} request */
+/** @param {Protocol.MoveTab} request */
 export async function moveTab({ tabId, windowId }) {
   await existingWindow(windowId);
   const origin = (await chrome.tabs.get(tabId)).windowId;

@@ -10,7 +10,7 @@ const MAX_BATCH = 100;
 const MAX_TEXT = 2000;
 const MAX_TRACKED = 500;
 
-/** @typedef {{open: Map<string, Request & {loader: string, source: string}>, unprompted: Map<string, number>, batch: object[], dropped: number}} Ledger */
+/** @typedef {{open: Map<string, Request & {loader: string, source: string}>, unprompted: Map<string, number>, batch: Protocol.LogEntry[], dropped: number}} Ledger */
 
 /** @type {WeakMap<AttachedTab, Ledger>} */
 const ledgers = new WeakMap();
@@ -39,7 +39,7 @@ export function flushLog(tab) {
   if (entries.length) notify("log", { tabId: tab.id, entries });
 }
 
-/** @param {AttachedTab} tab @param {{text: string} & Record<string, unknown>} entry */
+/** @param {AttachedTab} tab @param {Omit<Protocol.LogEntry, "at">} entry */
 export function log(tab, entry) {
   const ledger = ledgerOf(tab);
   if (!ledger.batch.length) setTimeout(flushLog, FLUSH_MS, tab);

@@ -13,8 +13,8 @@ export function serveModelContext(channel) {
   // Pages declare global functions with these names.
   const { addEventListener, dispatchEvent } = EventTarget.prototype;
 
-  /** @typedef {{location: string, context: any, api: any, native: boolean, events: boolean}} Source */
-  /** @type {WeakMap<object, {input?: string, cancellation?: boolean}>} */
+  /** @typedef {{location: "document" | "navigator", context: any, api: any, native: boolean, events: boolean}} Source */
+  /** @type {WeakMap<object, Pick<Protocol.Mechanism, "input" | "cancellation">>} */
   const probed = new WeakMap();
   let watching = new AbortController();
   let running = new AbortController();
@@ -39,14 +39,20 @@ export function serveModelContext(channel) {
   /** @returns {Source[]} */
   function sources() {
     const testing = Reflect.get(navigator, "modelContextTesting");
-    return Object.entries({ document, navigator }).flatMap(([location, holder]) => {
+    return [document, navigator].flatMap((holder) => {
       const context = Reflect.get(holder, "modelContext");
       if (!context || (holder === navigator && context === Reflect.get(document, "modelContext"))) return [];
       // Before getTools, tools were listed and called through a second object.
       const api = !context.getTools && testing?.listTools ? testing : context;
       const methods = [api.getTools ?? api.listTools ?? api.registerTool, api.executeTool].filter(Boolean);
       const native = methods.length > 0 && methods.every(isBuiltIn);
-      return { location, context, api, native, events: typeof api.addEventListener === "function" };
+      return {
+        location: holder === document ? "document" : "navigator",
+        context,
+        api,
+        native,
+        events: typeof api.addEventListener === "function",
+      };
     });
   }
 
@@ -69,7 +75,7 @@ export function serveModelContext(channel) {
     return { source: found.find(({ native }) => !native) ?? found.at(0), tools: [] };
   }
 
-  /** @param {any} tool */
+  /** @param {any} tool @returns {Protocol.ToolDeclaration & {description: string}} */
   function declarationOf({ name, title, description, inputSchema, annotations }) {
     let schema = null;
     try {
@@ -88,18 +94,20 @@ export function serveModelContext(channel) {
     return { name: texts[0], title: texts[1], description: texts[2], schema, hints, stamp };
   }
 
-  /** @param {Source | undefined} source */
-  const mechanismOf = (source) => ({
-    secure: isSecureContext,
-    ...(source && {
+  /** @param {Source | undefined} source @param {string} [problem] @returns {Protocol.Mechanism} */
+  function mechanismOf(source, problem) {
+    if (!source) return { secure: isSecureContext, problem };
+    return {
+      secure: isSecureContext,
       kind: source.native ? "native" : "polyfill",
       location: source.location,
       lists: !!(source.api.getTools ?? source.api.listTools),
       calls: !!source.api.executeTool,
       events: source.events,
       ...probed.get(source.api),
-    }),
-  });
+      problem,
+    };
+  }
 
   async function read() {
     unread = false;
@@ -111,20 +119,20 @@ export function serveModelContext(channel) {
         const { schema, description } = declaration;
         const size = (schema?.length ?? 0) + description.length;
         if (size > Math.min(MAX_DECLARATION, room))
-          return {
+          return /** @satisfies {Protocol.ToolDeclaration} */ ({
             ...declaration,
             description: description.slice(0, MAX_NAME),
             schema: null,
             oversized: true,
-          };
+          });
         room -= size;
         return declaration;
       });
       const problem = tools.length > MAX_TOOLS ? `only the first ${MAX_TOOLS} are listed` : undefined;
       isEmpty = !tools.length;
-      latest = stringify({ mechanism: { ...mechanismOf(source), problem }, tools: declared });
+      latest = stringify({ mechanism: mechanismOf(source, problem), tools: declared });
     } catch (error) {
-      latest = stringify({ mechanism: { ...mechanismOf(sources()[0]), problem: said(error) }, tools: [] });
+      latest = stringify({ mechanism: mechanismOf(sources()[0], said(error)), tools: [] });
     }
   }
 
@@ -192,7 +200,7 @@ export function serveModelContext(channel) {
       );
       for (const input of tool ? [{ probe: 1 }, '{"probe":1}'] : []) {
         await execute(source, tool, input, options).catch(() => {});
-        if (given?.probe === 1) return typeof input;
+        if (given?.probe === 1) return typeof input === "string" ? "string" : "object";
       }
     } finally {
       lent.abort();
@@ -203,7 +211,7 @@ export function serveModelContext(channel) {
   /** Learns the input convention without touching any of the page's tools. @param {Source | undefined} source */
   async function probe(source) {
     if (!source?.api.executeTool || probed.has(source.api)) return;
-    /** @type {{input?: string, cancellation?: boolean}} */
+    /** @type {Pick<Protocol.Mechanism, "input" | "cancellation">} */
     const found = {};
     probed.set(source.api, found);
     const { signal } = new AbortController();
@@ -227,13 +235,25 @@ export function serveModelContext(channel) {
     return Object.defineProperty(input, Symbol.toPrimitive, { value: () => text });
   }
 
-  /** A form that does not submit itself never answers: it is filled in, and waits. @param {Source} source */
+  /** A form that does not submit itself never answers: it is filled in, and waits. @param {Source} source @returns {Promise<Protocol.PageToolResult>} */
   const filling = ({ api, events }) =>
     new Promise((resolve) => {
       if (events) api.addEventListener("toolactivated", resolve, { once: true });
       addEventListener.call(window, "toolactivated", resolve, { once: true });
       setTimeout(resolve, PATIENCE_MS);
     }).then(() => ({ fate: "filled" }));
+
+  /** @param {unknown} result @returns {Protocol.PageToolResult} */
+  function returned(result) {
+    const text = typeof result === "string" ? result : (stringify(result) ?? "null");
+    return { fate: "returned", text: text.slice(0, MAX_RESULT), length: text.length };
+  }
+
+  /** @param {any} error @returns {Protocol.PageToolResult} */
+  const failed = (error) => ({
+    fate: error?.name === "AbortError" ? "cancelled" : "threw",
+    text: said(error),
+  });
 
   /** @type {Record<string, (args: any) => unknown>} */
   const operations = {
@@ -255,7 +275,7 @@ export function serveModelContext(channel) {
       if (tools.length) await probe(source);
     },
 
-    /** @param {{name: string, stamp: number, input: object, waitsForSubmit: boolean}} request */
+    /** @param {Protocol.ToolStart} request @returns {Promise<Protocol.PageToolResult>} */
     async call({ name, stamp, input, waitsForSubmit }) {
       running = new AbortController();
       const { signal } = running;
@@ -264,15 +284,7 @@ export function serveModelContext(channel) {
       const tool = tools.find((tool) => tool.name === name && declarationOf(tool).stamp === stamp);
       if (!source || !tool || signal.aborted) return { fate: "changed" };
       const filled = waitsForSubmit ? [filling(source)] : [];
-      const outcome = execute(source, tool, inputFor(source, input), { signal })
-        .then((result) => {
-          const text = typeof result === "string" ? result : (stringify(result) ?? "null");
-          return { fate: "returned", text: text.slice(0, MAX_RESULT), length: text.length };
-        })
-        .catch((error) => ({
-          fate: error?.name === "AbortError" ? "cancelled" : "threw",
-          text: said(error),
-        }));
+      const outcome = execute(source, tool, inputFor(source, input), { signal }).then(returned).catch(failed);
       return Promise.race([outcome, ...filled]);
     },
 

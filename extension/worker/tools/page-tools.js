@@ -11,7 +11,7 @@ import { attachedTabs } from "../tabs/attached.js";
 
 /**
  * @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab
- * @typedef {{frame: import("../pages/content-scripts.js").Frame, result: any}} Answer
+ * @typedef {{frame: import("../pages/content-scripts.js").Frame, result: SyncAnswer}} Answer
  */
 
 /** What the bridge was last told of each tab. @type {WeakMap<AttachedTab, string>} */
@@ -19,7 +19,7 @@ let told = new WeakMap();
 /** The documents in which the second try failed too, such as frames that may run no script. @type {WeakMap<AttachedTab, Set<string>>} */
 const deaf = new WeakMap();
 
-/** @param {AttachedTab} tab @param {object} listing */
+/** @param {AttachedTab} tab @param {Omit<Protocol.ToolsReported, "tabId" | "acting">} listing */
 function tell(tab, listing) {
   const json = JSON.stringify(listing);
   if (told.get(tab) !== json) notify("tools", { tabId: tab.id, acting: !!tab.watch, ...listing });
@@ -27,28 +27,39 @@ function tell(tab, listing) {
 }
 
 /**
- * Takes the tools out of a sync's answers. The event reaches the bridge before that sync's own answer.
- * @param {AttachedTab} tab @param {Answer[]} answers @param {(document: string) => Promise<any>} lookAgain
+ * Passes on the tools in a sync's answers. The event reaches the bridge before that sync's own answer.
+ * @param {AttachedTab} tab @param {Answer[]} answers
  */
-export async function reportTools(tab, answers, lookAgain) {
+export async function reportTools(tab, answers) {
   const [wasDeaf, isDeaf] = [deaf.get(tab), new Set()];
-  const reports = answers.map(async ({ frame: { frameId, documentId }, result }) => {
+  const reports = answers.map(async ({ frame: { documentId }, result }) => {
     let report = result.tools;
-    delete result.tools;
     if (!report && !wasDeaf?.has(documentId)) {
       const injecting = tab.bounded(injectToolServer(tab, documentId), 1000);
-      report = await injecting.then(() => lookAgain(documentId)).catch(ignore);
+      report = await injecting
+        .then(() => ask(tab, documentId, "lookAtTools", { document: documentId }))
+        .catch(() => null);
     }
     if (!report) isDeaf.add(documentId);
-    // A page with no tools reads the same from one document to the next, and so costs no event.
-    return report?.tools?.length
-      ? { ...report, frameId, document: documentId, url: result.url, origin: result.origin }
-      : report;
+    return report;
   });
-  const [top, ...others] = await Promise.all(reports);
+  const found = await Promise.all(reports);
   deaf.set(tab, isDeaf);
-  const frames = [top, ...others].filter((report) => report?.tools?.length);
-  tell(tab, { origin: answers[0]?.result.origin ?? "", mechanism: top?.mechanism ?? {}, frames });
+  // A page with no tools reads the same from one document to the next, and so costs no event.
+  const frames = answers.flatMap(({ frame, result: { delta } }, place) => {
+    const report = found[place];
+    if (!report?.tools?.length) return [];
+    const { mechanism, tools } = report;
+    return {
+      frameId: frame.frameId,
+      document: frame.documentId,
+      url: delta.url,
+      origin: delta.origin,
+      mechanism,
+      tools,
+    };
+  });
+  tell(tab, { origin: answers[0]?.result.delta.origin ?? "", mechanism: found[0]?.mechanism ?? {}, frames });
 }
 
 /** An event may have been lost with the link. */
@@ -68,9 +79,7 @@ export function followToolLists() {
   onErrorOccurred.addListener((details) => details.error === "net::ERR_ABORTED" || clear(details));
 }
 
-/**
- * @typedef {{fate: string, text?: string, length?: number}} Outcome
- */
+/** @typedef {Protocol.PageToolResult} Outcome */
 
 const PROBE_MS = 3000;
 const CANCEL_MS = 1000;
@@ -128,9 +137,9 @@ async function outcomeOf(tab, watch, document, ms) {
 
 /**
  * Calls a tool once, and for a bounded time. With no `start`, goes on waiting for a tool whose write was held.
- * @param {AttachedTab} tab @param {{document: string, timeout: number, start?: object, secrets?: string[]}} request
+ * @param {AttachedTab} tab @param {Protocol.CallTool} request
  */
-export async function callTool(tab, { document, timeout, start, secrets = [] }) {
+export async function callTool(tab, { document, timeout, start, secrets }) {
   await tab.wake();
   for (const value of secrets) keep({ value, kind: "typed", tab: tab.id });
   const ear = await overhear(tab);
@@ -138,6 +147,7 @@ export async function callTool(tab, { document, timeout, start, secrets = [] }) 
     const watch = start ? await beginWatch(tab, document, false) : (tab.watch ?? new Watch());
     // With no answer the tool may have started all the same, so nothing from here on is a refusal.
     const fault = start && (await ask(tab, document, "startTool", start).then(ignore, (error) => error));
+    /** @type {Outcome} */
     const outcome =
       fault?.code === "stale" ? { fate: "lost" } : await outcomeOf(tab, watch, document, timeout);
     if (outcome.fate === "threw" && !ear.thrown()) await tab.nextChange(EXCEPTION_MS);

@@ -1,0 +1,221 @@
+// Generated. Change bridge/tabwarden/protocol/, then run `make protocol`.
+declare namespace Protocol {
+  interface Commands {
+    ping: { args: Ping; result: boolean };
+    reloadExtension: { args: ReloadExtension; result: unknown };
+    isHeadless: { args: IsHeadless; result: boolean };
+    open: { args: OpenTab; result: number };
+    close: { args: CloseTab; result: boolean };
+    activate: { args: ActivateTab; result: unknown };
+    release: { args: ReleaseTab; result: unknown };
+    moveTab: { args: MoveTab; result: unknown };
+    reattach: { args: Reattach; result: string };
+    debuggerProblem: { args: DebuggerProblem; result: string };
+    listWindows: { args: ListWindows; result: Array<BrowserWindow> };
+    focusWindow: { args: FocusWindow; result: boolean };
+    emulate: { args: Emulate; result: unknown };
+    navigate: { args: Navigate; result: Settled };
+    loadedBy: { args: LoadedBy; result: string | null };
+    sync: { args: Sync; result: Array<FrameDelta> };
+    boxOf: { args: BoxOf; result: Array<number> };
+    highlight: { args: Highlight; result: unknown };
+    picture: { args: TakePicture; result: Picture };
+    accessibilityTree: { args: AccessibilityTree; result: Array<AccessibilityNode> };
+    flushLog: { args: FlushLog; result: unknown };
+    runScript: { args: RunScript; result: ScriptSettled };
+    aim: { args: AimPointer; result: PointerSpot };
+    perform: { args: Perform; result: GestureSettled };
+    settle: { args: Settle; result: Settled };
+    endWatch: { args: EndWatch; result: unknown };
+    answerDialog: { args: AnswerDialog; result: DialogSettled };
+    osPrepare: { args: OsPrepare; result: ScreenPlacement };
+    osPointer: { args: OsPointer; result: Point };
+    osBegin: { args: OsBegin; result: unknown };
+    osCheck: { args: OsCheck; result: unknown };
+    osAwait: { args: OsAwait; result: unknown };
+    osSettle: { args: OsSettle; result: GestureSettled };
+    osEnd: { args: OsEnd; result: unknown };
+    setWards: { args: SetInterception; result: unknown };
+    releaseWrite: { args: ReleaseWrite; result: unknown };
+    stallWrite: { args: StallWrite; result: unknown };
+    dropWrites: { args: DropWrites; result: unknown };
+    probeTools: { args: ProbeTools; result: unknown };
+    callTool: { args: CallTool; result: ToolSettled };
+    expectSecret: { args: ExpectSecret; result: SecretField };
+    redact: { args: Redact; result: Array<string> };
+    cookies: { args: ListCookies; result: Array<Cookie> };
+    clipboard: { args: UseClipboard; result: string };
+    ask: { args: Ask; result: unknown };
+  }
+  interface PageOperations {
+    matching: { args: Matching; result: Array<number> };
+    inView: { args: InView; result: Array<number> };
+    ticking: { args: Ticking; result: Array<number> };
+    focused: { args: Focused; result: number };
+    at: { args: ElementAt; result: NodeAtPoint | null };
+    viewport: { args: GetViewport; result: ViewportInfo };
+    box: { args: BoxInFrame; result: Array<number> };
+    place: { args: PlaceInPage; result: Array<number> };
+    scrollPosition: { args: ScrollPosition; result: ScrollOffsets };
+    scrollTo: { args: ScrollToY; result: ScrollMove };
+    scrollExactly: { args: ScrollExactly; result: unknown };
+    centre: { args: Centre; result: unknown };
+    reveal: { args: RevealPoint; result: unknown };
+    nextFrame: { args: NextFrame; result: unknown };
+    inspect: { args: InspectTarget; result: Inspection };
+    tryValue: { args: TryValue; result: TriedValue };
+    readBack: { args: ReadField; result: FieldReading | null };
+    properties: { args: Properties; result: PropertyValues };
+    toolForm: { args: ToolForm; result: ToolFormDetails };
+  }
+  interface Events {
+    tabs: TabsUpdated;
+    popup: PopupOpened;
+    stirred: PageDirty;
+    touched: PageTouched;
+    log: EntriesLogged;
+    tools: ToolsReported;
+    dialog: DialogOpened;
+    dialogClosed: DialogClosed;
+    write: WriteHeld;
+    writeEnded: WriteEnded;
+    blocked: WriteBlocked;
+    ping: KeepAlive;
+  }
+  type Ask = {
+    [Op in keyof PageOperations]:
+      { tabId: number; document: string; op: Op; args: PageOperations[Op]["args"] };
+  }[keyof PageOperations];
+  interface AccessibilityNode { depth: number; role: string; name: string; value: string; states: Array<string> }
+  interface AccessibilityTree { tabId: number; document: string }
+  interface ActivateTab { tabId: number; window: boolean }
+  interface AimPointer { tabId: number; target: ElementAddress; hover: boolean }
+  interface AnswerDialog { tabId: number; accept: boolean; text: string; rest: boolean }
+  interface BoxInFrame { node: number }
+  interface BoxOf { tabId: number; target: ElementAddress }
+  interface BrowserWindow { windowId: number; type?: string | null; state?: string | null; focused: boolean }
+  interface CallTool { tabId: number; document: string; timeout: number; start: ToolStart | null; secrets: Array<string> }
+  interface Centre { node: number }
+  interface Challenge { nonce: string; session: string; proof: string }
+  interface ChooseGesture { point: Point | null; kind: "choose"; options: Array<number> }
+  interface ClickGesture { point: Point | null; kind: "click"; button: string; count: number; modifiers: number }
+  interface CloseTab { tabId: number }
+  interface Cookie { name: string; domain: string; path: string; expires: number; httpOnly: boolean; secure: boolean; sameSite?: string | null }
+  interface DebuggerProblem { tabId: number }
+  interface DeviceMetrics { width: number; height: number; deviceScaleFactor: number; mobile: boolean; screenOrientation: ScreenAngle }
+  interface DialogClosed { tabId: number; accepted?: boolean; text?: string | null }
+  interface DialogInfo { type: "alert" | "confirm" | "prompt" | "beforeunload" | "login"; message: string; url?: string; default?: string }
+  interface DialogOpened { tabId: number; dialog: DialogInfo }
+  interface DialogSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; stirred?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result?: number | null }
+  interface Download { url: string; name: string; bytes: number; state: string; path?: string | null }
+  interface DragGesture { point: Point | null; kind: "drag"; to: ElementAddress; modifiers: number; overshoot: number }
+  interface DropWrites {}
+  interface ElementAddress { document: string; node: number; point: Point | null }
+  interface ElementAt { point: Point }
+  interface Emulate { tabId: number; screen: DeviceMetrics | null; touch: boolean; network: NetworkConditions | null }
+  interface EndWatch { tabId: number }
+  interface EntriesLogged { tabId: number; entries: Array<LogEntry> }
+  interface ExpectSecret { tabId: number; target: ElementAddress; typed: string | null; stored: Array<string> }
+  interface FieldReading { value: string | null; matches: boolean; unchanged: boolean }
+  interface FilePayload { name: string; type: string; data: string }
+  interface FlushLog { tabId: number }
+  interface FocusWindow { windowId: number }
+  interface Focused {}
+  interface FrameDelta { frameId: number; document: string; parent?: string | null; host?: number | null; url: string; origin: string; version: number; full: boolean; walked: boolean; root: number; lastId: number; elements: string; removed: Array<number>; causes?: Record<number, string> | null; scrolled?: Array<ScrolledBox> | null }
+  interface FrameTools { frameId: number; document: string; url: string; origin: string; mechanism: Mechanism; tools: Array<ToolDeclaration> }
+  interface GestureSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; stirred?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result?: ScrolledBox | null }
+  interface GetViewport {}
+  interface Greeting { browser: string; platform: string; run: string; tabs: Array<TabInfo>; dialogs: Array<DialogOpened> }
+  interface GuardTerms { row: number | null; stakes: boolean; ignored: string }
+  interface Hello { nonce: string; version: string; build?: string | null }
+  interface Highlight { tabId: number; target: ElementAddress }
+  interface HoverGesture { point: Point | null; kind: "hover" }
+  interface InView { controlsOnly: boolean }
+  interface InspectTarget { node: number; use: "press" | "enter" | "other"; pointer: boolean; point: Point | null; guard: GuardTerms | null }
+  interface Inspection { href?: string | null; form?: Submission | null; point?: Point | null; cover?: number | null; untried?: boolean; disabled?: boolean; inert?: boolean; activated?: number | null }
+  interface IsHeadless {}
+  interface KeepAlive {}
+  interface KeyGesture { point: Point | null; kind: "key"; strokes: Array<Stroke> }
+  interface ListCookies { url: string; name: string | null; clear: boolean }
+  interface ListWindows {}
+  interface LoadedBy { tabId: number }
+  interface LogEntry { kind: "network" | "console"; at: number; text: string; level?: string | null; method?: string | null; status?: number | null; error?: string | null; resource?: string | null; durationMs?: number | null; source?: string | null }
+  interface Matching { kind: "css" | "pierce" | "xpath"; selector: string; within: Array<number> | null }
+  interface Mechanism { kind?: "native" | "polyfill" | "none"; location?: "document" | "navigator" | null; lists?: boolean; calls?: boolean; events?: boolean; input?: "object" | "string" | null; cancellation?: boolean | null; secure?: boolean; problem?: string | null }
+  interface MoveTab { tabId: number; windowId: number }
+  interface Navigate { tabId: number; url: string | null; history: "back" | "forward" | "reload" | null }
+  interface NetworkConditions { offline: boolean; latency: number; downloadThroughput: number; uploadThroughput: number }
+  interface NextFrame {}
+  interface NodeAtPoint { node: number; point: Point }
+  interface OpenTab {}
+  interface OsAwait { tabId: number; releases: number }
+  interface OsBegin { tabId: number; target: ElementAddress; kind: string }
+  interface OsCheck { tabId: number; target: ElementAddress; keys: boolean }
+  interface OsEnd { tabId: number }
+  interface OsPointer { tabId: number; screen: Point }
+  interface OsPrepare { tabId: number; target: ElementAddress }
+  interface OsSettle { tabId: number; verify: boolean }
+  interface PageDirty { tabId: number }
+  interface PageRequest { method: string; url: string; resource: string; status?: number | null; error?: string | null; done?: boolean }
+  interface PageToolResult { fate: "returned" | "threw" | "filled" | "changed" | "cancelled" | "timeout" | "interrupted" | "held" | "lost"; text?: string; length?: number; thrown?: string }
+  interface PageTouched { tabId: number }
+  interface PairingProof { proof: string }
+  interface Perform { tabId: number; target: ElementAddress; gesture: ClickGesture | HoverGesture | KeyGesture | TypeGesture | ScrollGesture | DragGesture | UploadGesture | ChooseGesture | SetValueGesture; first: boolean; verify: boolean }
+  interface Picture { data: string; width: number; height: number; scale: number; left: number; top: number; blanked: number; box: Array<number> | null }
+  interface Ping {}
+  interface PlaceInPage { node: number }
+  interface Point { x: number; y: number }
+  interface PointerSpot { point?: Point | null; cover?: number | null; document?: string | null }
+  interface PopupOpened { tabId: number; openerId: number }
+  interface ProbeTools { tabId: number }
+  interface Properties { node: number; wanted: Record<string, unknown> }
+  interface PropertyValues { value: Record<string, unknown> }
+  interface ReadField { expected: string }
+  interface Reattach { tabId: number }
+  interface Redact { tabId: number; texts: Array<string> }
+  interface ReleaseTab { tabId: number }
+  interface ReleaseWrite { id: string; send: boolean }
+  interface ReloadExtension {}
+  interface RevealPoint { node: number; x: number; y: number }
+  interface RunScript { tabId: number; document: string; source: string; args: Array<unknown>; seconds: number }
+  interface ScreenAngle { type: "portraitPrimary" | "landscapePrimary"; angle: number }
+  interface ScreenPlacement { point: Point; middle: Point; zoom: number; density: number }
+  interface ScriptResult { value?: unknown; error?: string | null; unfinished?: boolean | null }
+  interface ScriptSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; stirred?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result: ScriptResult }
+  interface ScrollExactly { node: number; left: number; top: number }
+  interface ScrollGesture { point: Point | null; kind: "scroll"; deltaX: number; deltaY: number }
+  interface ScrollMove { before: ScrollOffsets; after: ScrollOffsets }
+  interface ScrollOffsets { x: number; y: number; maxX: number; maxY: number }
+  interface ScrollPosition { node: number }
+  interface ScrollToY { node: number; y: number | null }
+  interface ScrolledBox { x: number; y: number; maxX: number; maxY: number; node: number }
+  interface SecretField { origin: string }
+  interface SetInterception { hold: boolean; block: boolean; exempt: Array<number> }
+  interface SetValueGesture { point: Point | null; kind: "setValue"; value: string }
+  interface Settle { tabId: number; grace: boolean }
+  interface Settled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; stirred?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result?: unknown }
+  interface StallWrite { id: string }
+  interface Stroke { key: string; code: string; keyCode: number; modifiers: number; text: string; commands: Array<string>; only: "down" | "up" | null }
+  interface Submission { method: string; action: string; submits: boolean; searches?: boolean; submitter?: number | null; fields: Array<SubmittedField> }
+  interface SubmittedField { node: number; name: string; value: string; hidden?: boolean; shown?: string | null; revision?: number }
+  interface Sync { tabId: number; known: Record<string, number>; sweep: boolean; fresh: boolean; trace: boolean }
+  interface TabInfo { id: number; windowId: number; index?: number; openerId?: number | null; title?: string; url?: string; active?: boolean; loading?: boolean; discarded?: boolean }
+  interface TabsUpdated { changed?: Array<TabInfo>; removed?: Array<number> }
+  interface TakePicture { tabId: number; open: Array<string>; target: ElementAddress | null; longestEdge: number; mimeType: string; quality: number }
+  interface Ticking { nodes: Array<number> }
+  interface ToolDeclaration { name: string; title?: string; description?: string; schema?: string | null; oversized?: boolean; hints?: Array<string>; autosubmit?: boolean | null; stamp: number }
+  interface ToolForm { name: string }
+  interface ToolFormDetails { form?: Submission | null; secrets?: Array<string> | null }
+  interface ToolSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; stirred?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result: PageToolResult }
+  interface ToolStart { name: string; stamp: number; input: Record<string, unknown>; waitsForSubmit: boolean }
+  interface ToolsReported { tabId: number; acting: boolean; origin: string; mechanism: Mechanism; frames: Array<FrameTools> }
+  interface TriedValue { value: string; problem: string }
+  interface TryValue { node: number; value: string }
+  interface TypeGesture { point: Point | null; kind: "type"; text: string; inserted: string; strokes: Array<Stroke>; selectAll: Stroke; backspace: Stroke }
+  interface UploadGesture { point: Point | null; kind: "upload"; files: Array<FilePayload> }
+  interface UseClipboard { text: string | null; limit: number }
+  interface ViewportInfo { x: number; y: number; maxX: number; maxY: number; width: number; height: number; status: number }
+  interface WriteBlocked { tabId: number; method: string; url: string }
+  interface WriteEnded { id: string; tabId: number; fate: "blocked" | "escaped" }
+  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; authorized?: boolean; body?: string; complete?: boolean }
+}
