@@ -6,8 +6,8 @@ from string import Template
 from typing import Any
 
 from tabwarden.calls.arguments import schema_of
-from tabwarden.calls.pictures import LONGEST_EDGE
-from tabwarden.calls.plans import Tool
+from tabwarden.calls.tool import Tool
+from tabwarden.calls.view import LONGEST_EDGE
 from tabwarden.tools.compat.table import ALIASES
 from tabwarden.tools.debug.evaluate import SCRIPT_SECONDS
 from tabwarden.tools.registry import TOOLS

@@ -1,9 +1,15 @@
 import itertools
 import re
+from contextlib import closing
 
 import hypothesis
 import pytest
 
+from tabwarden.home import Home
+from tabwarden.server.wiring import wire
+from tabwarden.session.journal import Journal
+from tabwarden.session.recorder import Recorder
+from tabwarden.settings import Settings
 from tests.support.bridge import LocalBridge, RunningBridge
 from tests.support.fake_browser import FakeBrowser
 from tests.support.site import Site
@@ -106,6 +112,15 @@ def set_policy(bridge):
 
     yield save
     save("")
+
+
+@pytest.fixture
+async def routes(tmp_path):
+    """Every HTTP route of a bridge's API."""
+    with closing(Recorder(Journal.create(tmp_path / "session.sqlite"))) as recorder:
+        parts = wire(Home.at(tmp_path), Settings(), recorder, 1)
+        await parts.close()
+    return [route for route in parts.routes if hasattr(route, "methods")]
 
 
 @pytest.fixture

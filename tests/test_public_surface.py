@@ -7,7 +7,6 @@ from pydantic import BaseModel
 from typer.main import get_command
 
 import tabwarden
-from tabwarden.server import public_routes
 from tabwarden_console.cli import app
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -85,8 +84,13 @@ def test_the_commands_and_their_flags():
     assert dict(flags_under(get_command(app))) == {name: set(f.split()) for name, f in COMMANDS.items()}
 
 
-def test_the_routes():
-    assert {(min(route.methods), route.path) for route in public_routes.ROUTES} == {
+PUBLIC = ("/api/tools", "/api/approvals", "/api/mode")
+
+
+def test_the_routes(routes):
+    assert {
+        (min(route.methods), route.path) for route in routes if "/api/" + route.path.split("/")[2] in PUBLIC
+    } == {
         ("POST", "/api/tools/{name}"),
         ("GET", "/api/approvals"),
         ("POST", "/api/approvals/{id}"),

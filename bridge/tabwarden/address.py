@@ -17,6 +17,7 @@ from tabwarden.errors import NoBridgeError, TabwardenError
 from tabwarden.home import Home, write_private
 from tabwarden.processes import try_lock
 
+FORWARDING_PATH = "/api/forwarding"
 AGENT_HEADER = "Tabwarden-Agent"
 """In which a client gives its agent's name."""
 

@@ -1,12 +1,11 @@
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 
 from tabwarden import rates
-from tabwarden.calls.dialogs import DialogListener
-from tabwarden.calls.hub import Hub
-from tabwarden.calls.writes import WriteListener
 from tabwarden.home import Home
+from tabwarden.server.wiring import wire
 from tabwarden.session.journal import Journal
 from tabwarden.session.recorder import Recorder
 from tabwarden.settings import Settings
@@ -21,13 +20,15 @@ def clock(monkeypatch):
 
 
 @pytest.fixture
-async def hub(tmp_path, clock):
+def recorder(tmp_path):
+    with closing(Recorder(Journal.create(tmp_path / "session.sqlite"))) as recorder:
+        yield recorder
+
+
+@pytest.fixture
+async def parts(tmp_path, clock, recorder):
     """A bridge's parts, with no server and no browser."""
-    recorder = Recorder(Journal.create(tmp_path / "session.sqlite"))
-    hub = Hub(Home.at(tmp_path), Settings(mode="ask"), recorder, 1, {})
-    DialogListener(hub)
-    WriteListener(hub)
-    yield hub
-    hub.link.down()
-    await hub.close()
-    recorder.close()
+    parts = wire(Home.at(tmp_path), Settings(mode="ask"), recorder, 1)
+    yield parts
+    parts.browser.connection.down()
+    await parts.close()

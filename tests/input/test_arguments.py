@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic.alias_generators import to_snake
 
-from tabwarden.calls.arguments import masked, validate
-from tabwarden.calls.leniency import several
+from tabwarden.calls.arguments import masked, several, validate
 from tabwarden.errors import Refused
 from tabwarden.page.element import parse_ref
 from tabwarden.tools.compat.table import ALIASES

@@ -31,12 +31,14 @@ EVENT = st.builds(
 )
 
 
-async def test_the_bridge_outlives_any_message(hub):
+async def test_the_bridge_outlives_any_message(parts, recorder):
     async def answer(text):
-        hub.link.receive(json.dumps({"id": json.loads(text)["id"], "result": "pong"}))
+        parts.browser.connection.receive(json.dumps({"id": json.loads(text)["id"], "result": "pong"}))
 
     tabs = [{"id": 7, "windowId": 1}]
-    hub.link.up(answer, Greeting(browser="Chromium", platform="linux", run="1", tabs=tabs, dialogs=[]))
+    parts.browser.connection.up(
+        answer, Greeting(browser="Chromium", platform="linux", run="1", tabs=tabs, dialogs=[])
+    )
 
     @settings(max_examples=300, suppress_health_check=list(HealthCheck))
     @given((EVENT | VALUES).map(json.dumps) | st.text(max_size=5) | st.binary(max_size=5))
@@ -44,11 +46,11 @@ async def test_the_bridge_outlives_any_message(hub):
     @example('{"id": ' + "9" * 5000 + "}")
     @example('{"event": "down"}')
     def send(text):
-        hub.link.receive(text)
+        parts.browser.connection.receive(text)
 
     send()
-    assert await hub.link.request("ping") == "pong"
-    assert [e.state for e in hub.recorder.journal.events() if e.kind == "link_changed"] == ["connected"]
+    assert await parts.browser.connection.request("ping") == "pong"
+    assert [e.state for e in recorder.journal.events() if e.kind == "link_changed"] == ["connected"]
 
 
 @given(objects(VALUES) | st.fixed_dictionaries({"fault": objects(SCALARS)}))

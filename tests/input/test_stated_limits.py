@@ -4,12 +4,13 @@ import re
 from pathlib import Path
 
 from tabwarden import json_values, reply, toml_files
-from tabwarden.browser import chatter, connection
-from tabwarden.calls import admission, agents, arguments, tickets, writes
+from tabwarden.browser import connection, throttle
+from tabwarden.calls import arguments, tickets, writes
 from tabwarden.flows import from_recorder
 from tabwarden.page import diff
 from tabwarden.server import requests
 from tabwarden.session import recorder, state
+from tabwarden.supervision import agents
 from tabwarden.tools.act import upload
 from tabwarden.tools.act.arguments import MAX_STEPS
 from tabwarden.tools.debug.arguments import MAX_SCRIPT
@@ -35,8 +36,8 @@ def test_the_table_is_true():
         "An upload": f"{upload.MAX_BYTES >> 20} MB, {upload.MAX_FILES} files",
         "Open calls of an agent": f"{tickets.MAX_OPEN_OF_AN_AGENT}",
         "Open calls in all": f"{tickets.MAX_OPEN}",
-        "Calls of an agent": f"{admission.CALLS_OF_AN_AGENT}",
-        "Calls of all agents": f"{admission.CALLS_IN_ALL}",
+        "Calls of an agent": f"{agents.CALLS_OF_AN_AGENT}",
+        "Calls of all agents": f"{agents.CALLS_IN_ALL}",
         "Agents in a session": f"{agents.MAX_AGENTS:,}",
         "A reply's text": f"{reply.MAX_TEXT:,} characters",
         "One wait": f"{reply.MAX_WAIT:g} s",
@@ -51,8 +52,8 @@ def test_the_table_is_true():
         f"Log entries that a tab sends in {in_extension('worker/tabs/traffic.js', 'FLUSH_MS')} ms": str(
             in_extension("worker/tabs/traffic.js", "MAX_BATCH")
         ),
-        "Log entries recorded": f"{chatter.LOG_ENTRIES}",
-        "Changes of tabs' titles and addresses recorded": f"{chatter.TAB_CHANGES}",
+        "Log entries recorded": f"{throttle.LOG_ENTRIES}",
+        "Changes of tabs' titles and addresses recorded": f"{throttle.TAB_CHANGES}",
         "A WebSocket message": f"{connection.MAX_MESSAGE >> 20} MB",
         "Events that a console may lag behind": f"{recorder.MAX_BACKLOG:,}",
         "A config, policy or theme file": f"{toml_files.MAX_BYTES >> 10} KB, {json_values.MAX_DEPTH} levels",

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from tabwarden.calls.rulebook import GrantsFile
 from tabwarden.errors import TabwardenError
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.rules import parse_policy
 from tabwarden.policy.ruling import PolicySnapshot, rule_on
+from tabwarden.supervision.policy_store import GrantsFile
 from tabwarden.tools.registry import vocabulary
 from tests.support.bridge import run_cli
 
@@ -22,7 +22,7 @@ def parse(text):
 
 
 def outcome(subject, mode="ask", text=SAMPLE, **options):
-    return rule_on([subject], PolicySnapshot(mode, parse(text)), **options).outcome
+    return rule_on([subject], PolicySnapshot(mode, parse(text)), **options).permit
 
 
 @pytest.mark.parametrize(
@@ -119,10 +119,10 @@ def test_the_first_grants_format_still_opens():
     [grant] = GrantsFile.model_validate_json((FILES / "grants-1.json").read_bytes()).grants
     standing = PolicySnapshot("ask", grants=[grant])
     assert (
-        rule_on([AccessRequest("input", WIKI)], standing).by
+        str(rule_on([AccessRequest("input", WIKI)], standing).by)
         == "grant: every input on https://wiki.example.org"
     )
-    assert rule_on([AccessRequest("commit", WIKI)], standing).outcome == "ask"
+    assert rule_on([AccessRequest("commit", WIKI)], standing).permit == "ask"
 
 
 def test_policy_check_validates_and_explains(tmp_path):

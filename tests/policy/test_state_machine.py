@@ -12,16 +12,15 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from tabwarden.calls import supervision
 from tabwarden.calls.arguments import Arguments
-from tabwarden.calls.hub import Hub
-from tabwarden.calls.pipeline import Pipeline
-from tabwarden.calls.plans import Outcome, PreparedCall, Tool
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import PreparedCall, Tool
 from tabwarden.home import Home
 from tabwarden.policy.cards import Decision, Intent
 from tabwarden.policy.modes import MODES
 from tabwarden.protocol.events import Greeting
 from tabwarden.reply import Reply
+from tabwarden.server.wiring import wire
 from tabwarden.session.journal import Journal
 from tabwarden.session.recorder import Recorder
 from tabwarden.settings import Settings
@@ -46,37 +45,41 @@ class Gate(RuleBasedStateMachine):
         self.folder = Path(tempfile.mkdtemp())
         self.loop = SkippingLoop()
         self.journal = Journal.create(self.folder / "session.sqlite")
-        self.hub = Hub(Home.at(self.folder), Settings(mode="ask"), Recorder(self.journal), 1, {})
-        tool = Tool("pay", "Pay", "", Payment, self.plan, "commit")
-        self.pipeline = Pipeline(self.hub, lambda _, raw: (tool, raw))
-        self.agent = self.hub.agents.named("agent")
+        self.home, self.settings = Home.at(self.folder), Settings(mode="ask")
+        self.do(self.wire)
+        self.tool = Tool("pay", "Pay", "", Payment, self.plan, "commit")
+        self.agent = self.parts.agents.named("agent")
         self.requests = []
         self.approved, self.runs, self.sent, self.faults = set(), Counter(), Counter(), []
         self.unanswered = []
         self.connect()
 
+    def wire(self):
+        self.parts = wire(self.home, self.settings, Recorder(self.journal), 1)
+        self.link = self.parts.browser.connection
+
     async def plan(self, call, arguments):
         async def run():
-            desk = self.hub.desk
-            self.runs[call.step] += 1
-            by_card = call.step in self.approved
+            gate = self.parts.gate
+            self.runs[call.step_id] += 1
+            by_card = call.step_id in self.approved
             is_awaited = any(order == arguments.order and not task.done() for order, task in self.requests)
             checks = {
-                "unapproved": by_card or desk.mode == "auto",
+                "unapproved": by_card or gate.mode == "auto",
                 "unobserved": is_awaited or not by_card,
-                "forbidden": desk.mode != "read-only" and not desk.rulebook.problem,
-                "paused": not self.hub.browser.paused,
+                "forbidden": gate.mode != "read-only" and not gate.store.problem,
+                "paused": not self.parts.browser.paused,
                 "beside its twin": arguments.order not in [order for order, _ in self.unanswered],
             }
             self.faults += [fault for fault, is_fine in checks.items() if not is_fine]
-            await self.hub.link.request("pay", order=arguments.order, step=call.step)
+            await self.link.request("pay", order=arguments.order, step=call.step_id)
             return Outcome(Reply(), "paid")
 
         async def recheck():
-            if not self.hub.link.connected.is_set():
-                await self.hub.link.request("ping")
+            if not self.link.connected.is_set():
+                await self.link.request("ping")
 
-        self.hub.link._was_connected = False
+        self.link._was_connected = False
         return PreparedCall(Intent(verb="pay", call_class="commit"), run, recheck)
 
     async def send(self, text):
@@ -85,7 +88,7 @@ class Gate(RuleBasedStateMachine):
             self.sent[message["args"]["step"]] += 1
             self.unanswered.append((message["args"]["order"], message["id"]))
         else:
-            self.hub.link.receive(json.dumps({"id": message["id"], "result": None}))
+            self.link.receive(json.dumps({"id": message["id"], "result": None}))
 
     def do(self, action):
         """Does something inside the loop, and lets all that follows from it happen."""
@@ -100,68 +103,68 @@ class Gate(RuleBasedStateMachine):
 
     @rule(order=st.integers(1, 2))
     def request(self, order):
-        submitting = self.pipeline.submit(self.agent, "pay", {"order": order}, 45)
+        submitting = self.parts.pipeline.submit(self.agent, self.tool, {"order": order}, 45)
         self.do(lambda: self.requests.append((order, asyncio.ensure_future(submitting))))
 
     @rule()
     def client_vanishes(self):
         self.do(lambda: [task.cancel() for _, task in self.requests])
 
-    @precondition(lambda self: self.hub.desk.cards)
+    @precondition(lambda self: self.parts.approvals.cards)
     @rule(
         position=st.integers(0, 1),
         decision=st.sampled_from(["approve", "approve", "deny"]),
         twice=st.booleans(),
     )
     def decide(self, position, decision, twice):
-        card = self.hub.desk.cards[-position]
+        card = self.parts.approvals.cards[-position]
         if decision == "approve":
             self.approved.add(card.step)
-        self.do(lambda: self.hub.desk.decide(card.id, Decision(decision=decision)))
+        self.do(lambda: self.parts.approvals.decide(card.id, Decision(decision=decision)))
         with suppress(LookupError):
             if twice:
-                self.do(lambda: self.hub.desk.decide(card.id, Decision(decision="approve")))
+                self.do(lambda: self.parts.approvals.decide(card.id, Decision(decision="approve")))
                 self.faults.append("decided twice")
 
     @rule(seconds=st.sampled_from([46, 601]))
     def time_passes(self, seconds):
-        if seconds > self.hub.settings.ticket_seconds:
+        if seconds > self.settings.ticket_seconds:
             self.approved.clear()
         if seconds > 90:
             self.unanswered.clear()
         self.browser_answers()
         self.loop.now += seconds
         self.do(lambda: None)
-        assert seconds < 600 or not self.hub.desk.cards
+        assert seconds < 600 or not self.parts.approvals.cards
 
     @rule(mode=st.sampled_from(MODES))
     def change_mode(self, mode):
-        self.do(lambda: supervision.set_mode(self.hub, mode))
+        self.do(lambda: self.parts.controls.set_mode(mode))
 
     @rule(paused=st.booleans())
     def pause(self, paused):
-        self.do(lambda: supervision.set_paused(self.hub, paused))
+        self.do(lambda: self.parts.controls.set_paused(paused))
 
     @rule(text=st.sampled_from(["", "", "broken"]))
     def edit_policy(self, text):
-        self.hub.home.policy_file.write_text(text)
+        self.home.policy_file.write_text(text)
 
     @rule()
     def browser_answers(self):
         while self.unanswered:
             answer = json.dumps({"id": self.unanswered.pop()[1], "result": None})
-            self.do(lambda answer=answer: self.hub.link.receive(answer))
+            self.do(lambda answer=answer: self.link.receive(answer))
 
     @rule()
     def link_drops(self):
         self.unanswered.clear()
-        self.do(self.hub.link.down)
+        self.do(self.link.down)
 
-    @precondition(lambda self: not self.hub.link.connected.is_set())
+    @precondition(lambda self: not self.link.connected.is_set())
     @rule()
     def connect(self):
         greeting = Greeting(browser="Test", platform="linux", run="1", tabs=[], dialogs=[])
-        self.do(lambda: self.hub.link.up(self.send, greeting))
+        self.do(lambda: self.link.up(self.send, greeting))
 
     @invariant()
     def nothing_runs_unapproved_or_twice(self):
@@ -170,7 +173,7 @@ class Gate(RuleBasedStateMachine):
 
     def teardown(self):
         self.client_vanishes()
-        self.do(self.hub.close)
+        self.do(self.parts.close)
         self.loop.close()
         self.journal.close()
         shutil.rmtree(self.folder)

@@ -8,14 +8,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from tabwarden.browser.pairing import EXTENSION_ORIGIN
-from tabwarden.server import console_routes, public_routes
 from tests.support.waiting import eventually
-
-OPERATOR_ROUTES = [
-    (min(route.methods), route.path_format.format_map(dict.fromkeys(route.param_convertors, 1)))
-    for route in (*public_routes.ROUTES, *console_routes.ROUTES)
-    if hasattr(route, "methods") and route.path != "/api/tools/{name}"
-]
 
 
 def status(bridge, method, path, key=None, **headers):
@@ -32,9 +25,14 @@ def link_changes(bridge):
     return [event for event in bridge.events() if event.kind == "link_changed"]
 
 
-def test_operator_routes_need_the_operators_key(bridge):
-    assert ("GET", "/api/approvals") in OPERATOR_ROUTES
-    for method, path in OPERATOR_ROUTES:
+def test_operator_routes_need_the_operators_key(bridge, routes):
+    operator_routes = [
+        (min(route.methods), route.path_format.format_map(dict.fromkeys(route.param_convertors, 1)))
+        for route in routes
+        if route.path != "/api/tools/{name}"
+    ]
+    assert ("GET", "/api/approvals") in operator_routes
+    for method, path in operator_routes:
         answers = [status(bridge, method, path, key) for key in (None, "wrong", bridge.agent_key)]
         assert answers == [401, 401, 403], path
     with pytest.raises(InvalidStatus, match="403"):

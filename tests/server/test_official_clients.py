@@ -6,7 +6,7 @@ import pytest
 
 from tabwarden.client.http import http_options
 from tabwarden.client.transport import Endpoint
-from tabwarden.server import heartbeat
+from tabwarden.server import mcp_http
 from tests.support.demo_task import WAYS, do_demo_task
 
 
@@ -49,9 +49,9 @@ STREAM = [start(b"text/event-stream"), body(b'event: message\ndata: {"id":1}\n\n
     ("before", "after"), [([], JSON), ([], STREAM), (STREAM[:1], STREAM[1:])], ids=["json", "late", "stream"]
 )
 async def test_a_slow_answer_is_one_stream_with_comments_before_it(monkeypatch, before, after):
-    monkeypatch.setattr(heartbeat, "BEAT_SECONDS", 0)
+    monkeypatch.setattr(mcp_http, "BEAT_SECONDS", 0)
     sent = asyncio.Queue()
-    response = heartbeat.Heartbeat(sent.put)
+    response = mcp_http.Heartbeat(sent.put)
     for message in before:
         await response.send(message)
     beating = asyncio.create_task(response.beat())
@@ -69,7 +69,7 @@ async def test_a_slow_answer_is_one_stream_with_comments_before_it(monkeypatch, 
 
 async def test_a_prompt_answer_is_left_as_it_is():
     sent = asyncio.Queue()
-    response, refusal = heartbeat.Heartbeat(sent.put), [start(b"application/json", 400), body(b"{}")]
+    response, refusal = mcp_http.Heartbeat(sent.put), [start(b"application/json", 400), body(b"{}")]
     for message in refusal:
         await response.send(message)
     assert [sent.get_nowait() for _ in range(sent.qsize())] == refusal

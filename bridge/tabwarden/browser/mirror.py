@@ -1,4 +1,4 @@
-"""The bridge's copy of one held tab's page, and the way to ask that page about its elements."""
+"""The bridge's copy of one attached tab's page, and the way to ask that page about its elements."""
 
 import asyncio
 from collections import Counter
@@ -10,6 +10,7 @@ from pydantic.alias_generators import to_camel
 
 from tabwarden.browser.connection import Connection, Message
 from tabwarden.browser.documents import Document
+from tabwarden.browser.page_tools import ToolListing
 from tabwarden.browser.ref_numbers import RefNumbers
 from tabwarden.errors import Refused
 from tabwarden.page.element import Element
@@ -37,14 +38,17 @@ class Mirror:
     def __init__(self, tab_id: int, link: Connection, recorder: Recorder, ids: RefNumbers) -> None:
         self.tab_id = tab_id
         self.page = Inventory()
-        self.turn = asyncio.Lock()
-        """Held by the one call that is working in the tab."""
-        self.stirred = asyncio.Event()
+        self.lock = asyncio.Lock()
+        """Held by the one step that is working in the tab."""
+        self.dirty = asyncio.Event()
         """Set when the page says that it may have changed since the last sync."""
         self.replaced = asyncio.Event()
         """Set when the tab has a new page."""
         self.traffic: Counter[str] = Counter()
         """Full walks of the top document, and elements received."""
+        self.tools = ToolListing()
+        self.is_detached = False
+        """The tab was given back to the person. Any command that named it would attach it again."""
         self._link, self._recorder, self._ids = link, recorder, ids
         self._documents: dict[str, Document] = {}
         self._logs: WeakSet[ChangeLog] = WeakSet()
@@ -58,11 +62,16 @@ class Mirror:
 
     async def send(self, command: TabCommand[R]) -> R:
         """To this tab."""
+        self._require_attached()
         command.tab_id = self.tab_id
         return await self._link.send(command)
 
     async def request(self, op: str, /, **arguments: object) -> Any:
         return await self._link.request(op, tab_id=self.tab_id, **arguments)
+
+    def _require_attached(self) -> None:
+        if self.is_detached:
+            raise Refused("no_tab", f"The operator took back tab {self.tab_id}.")
 
     async def end_watch(self) -> None:
         await self._link.post(EndWatch(tab_id=self.tab_id))
@@ -70,7 +79,7 @@ class Mirror:
     async def sync(self, *, sweep: bool = False, fresh: bool = False, trace: bool = False) -> Trace:
         """`sweep` also looks for what CSS changed with no event to show for it. `fresh` walks anew."""
         async with self._syncing:
-            self.stirred.clear()
+            self.dirty.clear()
             for pause in (*_PAUSES_BETWEEN_PAGES, None):
                 known = {name: document.version for name, document in self._documents.items()}
                 try:
@@ -82,6 +91,7 @@ class Mirror:
                     if refusal.reason != "stale" or pause is None:
                         raise
                     await asyncio.sleep(pause)
+            self._require_attached()
             self._absorb(deltas)
             return self._trace(deltas)
 

@@ -1,25 +1,35 @@
-"""The browser's tabs, kept current by its events, and a mirror of each one that is held."""
+"""The browser's tabs, kept current by its events, and a mirror of each one that is attached."""
 
 import asyncio
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tabwarden.browser.chatter import EventThrottle
-from tabwarden.browser.connection import Connection, Message
+from tabwarden.browser.connection import Connection
 from tabwarden.browser.mirror import Mirror
 from tabwarden.browser.ref_numbers import RefNumbers
+from tabwarden.browser.throttle import EventThrottle
 from tabwarden.browser.upkeep import keep_up
 from tabwarden.errors import Refused
-from tabwarden.protocol.events import LogEntry
+from tabwarden.protocol.commands import ReleaseTab
+from tabwarden.protocol.events import (
+    Connected,
+    Disconnected,
+    EntriesLogged,
+    LogEntry,
+    PageDirty,
+    TabClosed,
+    TabInfo,
+    TabsUpdated,
+)
 from tabwarden.session.events import LinkChanged, Logged, Tab
 from tabwarden.session.recorder import Recorder
 from tabwarden.session.state import MAX_LOG
 
 
 class Browser:
-    def __init__(self, link: Connection, recorder: Recorder, ids: RefNumbers) -> None:
-        self.link = link
+    def __init__(self, connection: Connection, recorder: Recorder, ids: RefNumbers) -> None:
+        self.connection = connection
         self.name = ""
         self.platform = ""
         self.tabs: dict[int, Tab] = {}
@@ -31,13 +41,13 @@ class Browser:
         self.resumed = asyncio.Event()
         self.resumed.set()
         self._handed_over: Counter[int | None] = Counter()
-        self._recorder, self._chatter = recorder, EventThrottle(recorder)
+        self._recorder, self._throttle = recorder, EventThrottle(recorder)
         self._followers: dict[int, asyncio.Task[None]] = {}
-        link.on("up", self._connected)
-        link.on("down", self._disconnected)
-        link.on("tabs", lambda event: self._update(event.get("changed", []), event.get("removed", [])))
-        link.on("stirred", self._stirred)
-        link.on("log", self._logged)
+        connection.on(Connected, self._connected)
+        connection.on(Disconnected, self._disconnected)
+        connection.on(TabsUpdated, lambda updated: self._update(updated.changed, updated.removed))
+        connection.on(PageDirty, self._mark_dirty)
+        connection.on(EntriesLogged, self._logged)
 
     def tab(self, tab_id: int) -> Tab:
         if tab_id not in self.tabs:
@@ -45,22 +55,20 @@ class Browser:
             raise Refused("no_tab", f"Tab {tab_id} is closed, or never existed. {advice}")
         return self.tabs[tab_id]
 
-    def hold(self, tab_id: int, holder: str) -> Mirror:
-        """The first holder's name stays on a tab when the operator merely looks in."""
-        tab = self.tab(tab_id)
-        if tab.holder != holder and (tab.holder is None or holder != "operator"):
+    def attach(self, tab_id: int, holder: str) -> Mirror:
+        """For TabAccess, which alone knows who may hold a tab."""
+        if (tab := self.tab(tab_id)).holder != holder:
             self._emit([tab.model_copy(update={"holder": holder})], [])
         if tab_id not in self.mirrors:
-            self.mirrors[tab_id] = mirror = Mirror(tab_id, self.link, self._recorder, self.ids)
+            self.mirrors[tab_id] = mirror = Mirror(tab_id, self.connection, self._recorder, self.ids)
             self._followers[tab_id] = asyncio.create_task(keep_up(mirror, self.is_off_limits))
         return self.mirrors[tab_id]
 
-    async def release(self, tab_id: int) -> None:
-        """Gives a tab back to the person: no holder, no debugger and no script."""
+    async def detach(self, tab_id: int) -> None:
         self._emit([self.tab(tab_id).model_copy(update={"holder": None})], [])
-        del self.mirrors[tab_id]
+        self.mirrors.pop(tab_id).is_detached = True
         self._followers.pop(tab_id).cancel()
-        await self.link.request("release", tab_id=tab_id)
+        await self.connection.send(ReleaseTab(tab_id=tab_id))
 
     @property
     def paused(self) -> bool:
@@ -82,24 +90,25 @@ class Browser:
         return self.paused or self._handed_over[tab_id] > 0
 
     def close(self) -> None:
-        self._chatter.catch_up()
+        self._throttle.catch_up()
         for follower in self._followers.values():
             follower.cancel()
 
-    def _connected(self, greeting: Message) -> None:
-        self.name, self.platform = greeting["browser"], greeting["platform"]
+    def _connected(self, connected: Connected) -> None:
+        greeting = connected.greeting
+        self.name, self.platform = greeting.browser, greeting.platform
         self._recorder.emit(LinkChanged(state="connected", browser=self.name))
-        surviving = {tab["id"] for tab in greeting["tabs"]} if greeting["run"] == self.run else set()
-        self.run = greeting["run"]
+        surviving = {tab.id for tab in greeting.tabs} if greeting.run == self.run else set()
+        self.run = greeting.run
         self._update([], [tab_id for tab_id in self.tabs if tab_id not in surviving])
-        self._update(greeting["tabs"], [])
+        self._update(greeting.tabs, [])
 
-    def _disconnected(self, _: Message) -> None:
-        self._recorder.emit(LinkChanged(state="stopped" if self.link.stopped else "lost", browser=self.name))
+    def _disconnected(self, link: Disconnected) -> None:
+        self._recorder.emit(LinkChanged(state="stopped" if link.stopped else "lost", browser=self.name))
 
-    def _update(self, reported: list[Message], removed: list[int]) -> None:
+    def _update(self, reported: list[TabInfo], removed: list[int]) -> None:
         changed = []
-        for tab in map(Tab.model_validate, reported):
+        for tab in (Tab(**dict(info)) for info in reported):
             if known := self.tabs.get(tab.id):
                 # Chrome forgets a tab's opener as soon as the person switches tabs.
                 tab.holder, tab.opener_id = known.holder, known.opener_id or tab.opener_id
@@ -120,16 +129,15 @@ class Browser:
                 table.pop(tab_id, None)
             if follower := self._followers.pop(tab_id, None):
                 follower.cancel()
-        self._chatter.tabs_changed(changed, removed, may_wait=may_wait)
+        self._throttle.tabs_changed(changed, removed, may_wait=may_wait)
         for tab_id in removed:
-            self.link.announce("tabClosed", {"tabId": tab_id})
+            self.connection.announce(TabClosed(tab_id=tab_id))
 
-    def _stirred(self, event: Message) -> None:
-        if mirror := self.mirrors.get(event["tabId"]):
-            mirror.stirred.set()
+    def _mark_dirty(self, event: PageDirty) -> None:
+        if mirror := self.mirrors.get(event.tab_id):
+            mirror.dirty.set()
 
-    def _logged(self, event: Message) -> None:
-        logged = Logged.model_validate(event)
-        if logged.tab_id in self.tabs and not self.is_off_limits(logged.tab_id):
-            self.logs[logged.tab_id].extend(logged.entries)
-            self._chatter.logged(logged)
+    def _logged(self, event: EntriesLogged) -> None:
+        if event.tab_id in self.tabs and not self.is_off_limits(event.tab_id):
+            self.logs[event.tab_id].extend(event.entries)
+            self._throttle.logged(Logged(tab_id=event.tab_id, entries=event.entries))

@@ -1,4 +1,4 @@
-"""What is done for a held tab between calls."""
+"""What is done for an attached tab between calls."""
 
 import asyncio
 import time
@@ -23,9 +23,9 @@ async def _follow(mirror: Mirror, is_off_limits: Callable[[int], bool]) -> None:
     """Keeps the console's picture of a page live, using a tenth of the time at most."""
     pause = _FOLLOW_SECONDS
     while True:
-        await mirror.stirred.wait()
+        await mirror.dirty.wait()
         await asyncio.sleep(pause)
-        if mirror.stirred.is_set() and not mirror.turn.locked() and not is_off_limits(mirror.tab_id):
+        if mirror.dirty.is_set() and not mirror.lock.locked() and not is_off_limits(mirror.tab_id):
             started = time.monotonic()
             with suppress(CallError):
                 await mirror.sync()
@@ -44,7 +44,7 @@ async def _index_ahead(mirror: Mirror) -> None:
 
 
 async def _wait_for_quiet(mirror: Mirror) -> None:
-    while mirror.turn.locked():
-        async with mirror.turn:
+    while mirror.lock.locked():
+        async with mirror.lock:
             pass
         await asyncio.sleep(_QUIET_SECONDS)

@@ -1,23 +1,27 @@
 """Watches a page from just before an action until it has settled, and gathers the evidence."""
 
-import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from tabwarden.browser.mirror import Trace
-from tabwarden.calls.action_account import Account
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.plans import Outcome
+from tabwarden.browser.tabs import Browser
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.report import ActionReport
+from tabwarden.calls.step import Step
 from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.view import View
+from tabwarden.calls.writes import HeldWrites
 from tabwarden.errors import LinkLost, Refused
 from tabwarden.page.diff import compute_diff
 from tabwarden.page.verdict import Evidence, ReadBack, judge, looks_unfinished
 from tabwarden.protocol.commands import Settle
 from tabwarden.protocol.input import Settled
-from tabwarden.reply import Change, Navigation, Reply
+from tabwarden.reply import Change, Navigation
+from tabwarden.supervision.dialogs import Dialogs
+from tabwarden.supervision.interception import Causes
+from tabwarden.supervision.tab_access import Lease
 
 DIFF_BUDGET = 3000
 _GRACE_ROUNDS = 8
@@ -27,25 +31,40 @@ S = TypeVar("S", bound=Settled)
 
 @dataclass
 class Observation:
-    call: ToolContext
+    """Leave its `async with` block once the action is over, so that the page stops tracing causes."""
+
+    _browser: Browser
+    _dialogs: Dialogs
+    _causes: Causes
+    _held_writes: HeldWrites
+    _step: Step
     view: View
-    budget: int = DIFF_BUDGET
+    _lease: Lease
+    _budget: int
 
     def __post_init__(self) -> None:
         self.log = self.view.mirror.change_log()
         self.settled = Settled()
         self.evidence = Evidence()
-        self.writes: list[Reply] = []
+        self._writes: list[Outcome] = []
         """How each write that the page tried to send was decided."""
-        self._cause = self.call.hub.wards.causes.get(self.view.tab_id)
-        self._earlier_writes = list(self.call.hub.wards.writes[self.view.tab_id])
+        self._tab_id = self.view.tab_id
+        self._cause = self._causes.of(self._tab_id)
+        self._earlier_writes = list(self._held_writes.unreported[self._tab_id])
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.view.mirror.end_watch()
 
     async def absorb(self, settling: Awaitable[S]) -> S:
+        """Awaits a command, and then the operator's word on each write that it made the page send."""
         try:
             self.settled = first = await settling
         except LinkLost as lost:
             # A write's card can open, and its hold break, before the action has answered.
-            if self._own_writes and not self.call.hub.link.stopped:
+            if self._own_writes and not self._browser.connection.stopped:
                 raise LinkLost(
                     f"{lost} A write of the page's was being held, and was possibly sent."
                 ) from None
@@ -53,52 +72,56 @@ class Observation:
         # The input has landed, so losing the tab from here on is no refusal.
         with suppress(Refused):
             while await self._await_writes():
-                self.settled = await self.view.mirror.send(Settle())
-        if self.settled is not first:
-            later = {name: value for name, value in self.settled if name not in ("result", "delivery")}
-            self.settled = first = first.model_copy(update=later)
+                later = await self.view.mirror.send(Settle())
+                self.settled = first = first.model_copy(
+                    update=dict(later) | {"result": first.result, "delivery": first.delivery}
+                )
         return first
+
+    def refuse_if_taken_back(self) -> None:
+        """Between the gestures of one action."""
+        if self._lease.revoked:
+            raise Refused("no_tab", f"The operator took back tab {self._tab_id}.")
 
     @property
     def _own_writes(self) -> list[Ticket]:
-        held = self.call.hub.wards.writes[self.view.tab_id]
+        held = self._held_writes.unreported[self._tab_id]
         return [ticket for ticket in held if ticket not in self._earlier_writes and not self._overtaken]
 
     async def _await_writes(self) -> bool:
-        """Waits for the operator's word on each write that is held. Returns whether there were any."""
-        call, tab_id = self.call, self.view.tab_id
-        held, ours = call.hub.wards.writes[tab_id], self._own_writes
+        """Returns whether there were any, and the page can now be asked what came of them."""
+        step, held, ours = self._step, self._held_writes.unreported[self._tab_id], self._own_writes
         for ticket in ours:
             held.remove(ticket)
-            if ticket.reply is None:
-                call.ticket.enter("operator")
-                waited_from = time.monotonic()
-                call.end_turn()
-                await ticket.result()
-                call.started += time.monotonic() - waited_from
-                call.ticket.enter("running")
-            self.writes.append(await ticket.result())
-        if ours and tab_id in call.hub.browser.tabs:
-            await call.take_turn(call.hub.browser.tabs[tab_id])
-        return bool(ours) and tab_id in call.hub.browser.tabs and call.hub.link.connected.is_set()
+            if ticket.outcome is None:
+                step.ticket.enter("operator")
+                async with step.waiting(expires=False):
+                    await ticket.result()
+                step.ticket.enter("running")
+            self._writes.append(await ticket.result())
+        if not ours or self._is_closed:
+            return False
+        await step.lock(self.view.mirror)
+        return self._browser.connection.connected.is_set() and not self._lease.revoked
+
+    @property
+    def _is_closed(self) -> bool:
+        return self._tab_id not in self._browser.tabs
 
     @property
     def _overtaken(self) -> bool:
         """Whether another action ran while this one's write waited. What follows is then that one's."""
-        latest = self.call.hub.wards.causes.get(self.view.tab_id)
+        latest = self._causes.of(self._tab_id)
         return bool(latest and self._cause and latest.step != self._cause.step)
 
     @property
     def interrupted(self) -> bool:
-        """Whether the page is in no state to be asked anything."""
+        """Whether the page is in no state to be asked anything, or is no longer the agent's to ask."""
         settled = self.settled
-        has_dialog = self.view.tab_id in self.call.hub.open_dialogs
-        is_off_limits = (
-            self.call.hub.browser.is_off_limits(self.view.tab_id) and not self.call.agent.is_operator
-        )
         return bool(
-            has_dialog
-            or is_off_limits
+            self._tab_id in self._dialogs
+            or self._lease.revoked
+            or (self._browser.is_off_limits(self._tab_id) and not self.view.agent.is_operator)
             or self._overtaken
             or settled.gone
             or settled.unresponsive
@@ -117,11 +140,25 @@ class Observation:
             evidence.blind = f"The result could not be seen. {refusal}"
         self._add_browser_evidence()
         effect, remark = judge(evidence) if verify else ("unverifiable", "You asked for no verification.")
-        account = Account(self.call, self.view, self.log, self.settled, evidence, self.writes, self.budget)
-        return await account.result(action, effect, remark, page_readable=not self.interrupted)
-
-    async def end(self) -> None:
-        await self.view.mirror.end_watch()
+        tabs = self._browser.tabs
+        dialog = None if self._lease.revoked else self._dialogs.told_to(self.view.agent, self._tab_id)
+        report = ActionReport(
+            step_id=self._step.id,
+            approved=self._step.approved,
+            view=self.view,
+            log=self.log,
+            settled=self.settled,
+            evidence=evidence,
+            writes=self._writes,
+            popups=[tabs[tab_id] for tab_id in self.settled.popups if tab_id in tabs],
+            dialog=dialog,
+            dialog_notice=self._dialogs.notice(dialog) if dialog else "",
+            tab_closed=self._is_closed,
+            page_readable=not self.interrupted,
+            with_outline=self._step.arguments.get("outline") is not False,
+            budget=self._budget,
+        )
+        return await report.outcome(action, effect, remark)
 
     async def _gather(self, *, patient: bool) -> None:
         """Only an action that has shown no effect yet is given more time."""
@@ -157,11 +194,13 @@ class Observation:
 
     def _add_browser_evidence(self) -> None:
         settled, evidence = self.settled, self.evidence
-        has_dialog = self.view.tab_id in self.call.hub.open_dialogs
+        has_dialog = self._tab_id in self._dialogs
         evidence.opened = bool(has_dialog or settled.popups or settled.downloads or settled.file_chooser)
-        evidence.new_document |= self.view.tab_id not in self.call.hub.browser.tabs
+        evidence.new_document |= self._is_closed
         evidence.writes = sum(request.is_write for request in settled.requests)
-        if self._overtaken:
+        if self._lease.revoked:
+            evidence.blind = "The operator took the tab back before the result could be seen."
+        elif self._overtaken:
             evidence.blind = "Other actions have run in the tab since. Look at the page."
         elif settled.unresponsive:
             evidence.blind = "The page stopped answering. A script may be stuck."
@@ -169,3 +208,6 @@ class Observation:
             evidence.blind = settled.gone or "The page is still waiting for the server. Look again shortly."
         if settled.load_error:
             evidence.read_back = ReadBack("failed")
+
+
+Observer = Callable[[Step, View, Lease, int], Observation]

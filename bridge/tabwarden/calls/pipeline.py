@@ -1,179 +1,272 @@
-"""The way of a call. Every call takes it, whoever makes it and by whatever route."""
+"""The way of a tool call. Every call takes it, whoever makes it and by whatever route."""
 
-import asyncio
 import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tabwarden.calls.admission import Admission
-from tabwarden.calls.agents import Agent
-from tabwarden.calls.arguments import Arguments, masked, validate
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.endings import explain
-from tabwarden.calls.gatekeeper import pass_gate, uphold
-from tabwarden.calls.hub import Hub
-from tabwarden.calls.plans import Outcome, PreparedCall, Resolver, Tool, VisitNeeded
-from tabwarden.calls.tickets import Ticket
-from tabwarden.calls.wards import Cause
-from tabwarden.errors import Denied, Failed, LinkLost, Refused
-from tabwarden.policy.cards import Intent
-from tabwarden.reply import Reply
-from tabwarden.session.events import StepDispatched
+from tabwarden.browser.tabs import Browser
+from tabwarden.calls.arguments import Arguments, masked, unmasked, validate
+from tabwarden.calls.outcome import Outcome, outcome_of
+from tabwarden.calls.step import Step, StepHandler, Steps
+from tabwarden.calls.tickets import Tickets
+from tabwarden.calls.tool import PreparedCall, Tool, ToolContext, VisitNeeded
+from tabwarden.errors import Denied, Failed, Refused
+from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.authority import BY_OPERATOR, Authority, Forbidden, by_mode
+from tabwarden.policy.cards import Decision, Fact, Intent
+from tabwarden.policy.grants import offers_for
+from tabwarden.policy.ruling import Ruling
+from tabwarden.protocol.commands import DebuggerProblem
+from tabwarden.supervision.agents import Agent, RateLimit
+from tabwarden.supervision.gate import CUT_OFF, Gate
+from tabwarden.supervision.interception import Cause, Causes, Interception
+from tabwarden.supervision.tab_access import TabAccess, taken_back
+
+Resolver = Callable[[str, dict[str, Any]], tuple[Tool[Any], dict[str, Any]]]
+"""From the name that was called, which may be an alias, to a tool and its arguments."""
 
 
+@dataclass
+class CallStep(StepHandler):
+    step: Step
+    _context: ToolContext
+    _tool: Tool[Any]
+    _arguments: Arguments
+    _browser: Browser
+    _gate: Gate
+    _access: TabAccess
+    _interception: Interception
+    _causes: Causes
+    _tickets: Tickets
+    _prepared: PreparedCall = field(init=False)
+    _next: PreparedCall | None = None
+    _edited: Arguments | None = None
+    """The operator's arguments, until they have been prepared in turn."""
+    _browser_run: str = ""
+
+    async def prepare(self) -> Intent:
+        self._prepared, self._next = self._next or await self._prepare_tool(), None
+        self._browser_run = self._browser.run
+        return self._prepared.intent
+
+    async def _prepare_tool(self) -> PreparedCall:
+        try:
+            return await self._tool.prepare(self._context, self._arguments)
+        except VisitNeeded as visit:
+            return self._visit_first(visit)
+
+    def _visit_first(self, visit: VisitNeeded) -> PreparedCall:
+        async def prepare_again() -> PreparedCall:
+            self.step.dispatched = False
+            self.step.ticket.enter("preparing")
+            return await self._prepare_tool()
+
+        visit.intent.arguments = masked(self._arguments.given())
+        return visit.then(prepare_again)
+
+    @property
+    def _requests(self) -> list[AccessRequest]:
+        step, intent = self.step, self._prepared.intent
+        tab = self._browser.tabs.get(intent.tab_id or 0)
+        action = step.arguments.get("action" if step.tool != "debug" else "op") or ""
+        plain = AccessRequest(intent.call_class, intent.url or (tab.url if tab else ""), action=str(action))
+        requests = self._prepared.requests or [plain]
+        return [
+            replace(request, tool=request.tool or step.tool, agent=step.agent.name) for request in requests
+        ]
+
+    def _uphold(self) -> Ruling:
+        """Raises if the call is forbidden as things stand now. Not even an approval outranks that."""
+        ruling = self._context.permissions.rule_on(
+            self._requests, allowed_before=self._prepared.allowed_before
+        )
+        if ruling.permit == "deny":
+            raise Forbidden(ruling.denial, ruling.by)
+        self._context.tabs.require_leases()
+        return ruling
+
+    async def decide(self) -> Authority:
+        """A rule, a grant or the mode, or else the operator."""
+        step, running_on = self.step, self._gate.running_on
+        if self._prepared.intent.call_class != "free":
+            await step.sit_out_pause()
+        ruling = self._uphold()
+        if step.approved or step.agent.is_operator:
+            return BY_OPERATOR
+        reason = await self._reason_to_ask(ruling)
+        if ruling.permit == "allow" and not reason:
+            return Authority("run_on") if step.agent.name in running_on else ruling.by
+        running_on.discard(step.agent.name)
+        decision = await self._ask_operator(reason)
+        step.approved = True
+        if edit := self._edit_in(decision):
+            step.edit, self._edited = masked(edit), self._with_edit(decision)
+        return BY_OPERATOR
+
+    async def _reason_to_ask(self, ruling: Ruling) -> str | None:
+        """Beyond the mode's own asking. A grant would not spare the operator these, so none is offered."""
+        intent = self._prepared.intent
+        if ruling.rule and ruling.permit == "ask":
+            return ruling.rule.because or str(ruling.by)
+        if self._access.was_taken_from(self.step.agent, intent.tab_id):
+            return "you took this tab back from this agent"
+        if ruling.by == by_mode("writes") and intent.call_class == "input" and intent.tab_id is not None:
+            problem = await self._browser.connection.send(DebuggerProblem(tab_id=intent.tab_id))
+            return f"what the page sends cannot be held: {problem}" if problem else None
+        return None
+
+    async def _ask_operator(self, reason: str | None) -> Decision:
+        """Returns an approval, once the agent is there to see what comes of it."""
+        step, intent, asked_at = self.step, self._prepared.intent, time.monotonic()
+        facts = intent.facts + ([Fact(label="asked because", text=reason)] if reason else [])
+        offers = offers_for(self._requests) if not reason and self._gate.mode != "step" else []
+        decision = await step.ask("action", self._with_edit, facts=facts, offers=offers)
+        if decision is None:
+            self._uphold()
+            if self._access.was_taken_from(step.agent, intent.tab_id):
+                raise taken_back()
+            raise Refused("no_tab", "The tab was closed while the call waited. Nothing ran.")
+        if not decision.approved:
+            action = f"{intent.verb} {intent.subject}".rstrip()
+            raise Denied(f"The operator said no to: {action}. Do not retry it, or try another way to do it.")
+        step.ticket.enter("running")
+        async with step.waiting(since=asked_at):
+            await step.ticket.attended.wait()
+        await step.sit_out_pause()
+        return decision
+
+    def _edit_in(self, decision: Decision) -> dict[str, Any]:
+        """A masked secret that comes back unchanged is no edit."""
+        given = decision.arguments if decision.approved and decision.arguments else {}
+        shown = self._prepared.intent.arguments
+        return {name: value for name, value in given.items() if shown.get(name) != value}
+
+    def _with_edit(self, decision: Decision) -> Arguments:
+        edit, given = self._edit_in(decision), self._arguments.given()
+        if edit and self.step.dispatched:
+            raise Refused(
+                "invalid", "Part of this call has run, and an edit would start it over. Deny it with a note."
+            )
+        return validate(type(self._arguments), self.step.tool, given | unmasked(edit, given))
+
+    async def recheck(self) -> bool:
+        """False after a pause has come in between, or once an edit has taken the call's place."""
+        intent = self._prepared.intent
+        await self._require_same_browser()
+        if intent.mutates and not await self._interception.apply():
+            raise Refused("unavailable", "The browser has not confirmed the mode, so nothing ran. Try again.")
+        try:
+            if self._prepared.recheck:
+                await self._prepared.recheck()
+        except VisitNeeded:
+            raise Refused("changed", "The tab moved to another site meanwhile. Browse it again.") from None
+        self._uphold()
+        if self._browser.paused and intent.call_class != "free" and not self.step.agent.is_operator:
+            return False
+        if self._edited:
+            await self._adopt(self._edited)
+            return False
+        return True
+
+    async def _require_same_browser(self) -> None:
+        if self._prepared.intent.tab_id is not None and self._prepared.intent.mutates:
+            await self._browser.connection.require()
+        if self._browser_run not in ("", self._browser.run):
+            raise Refused(
+                "changed", "The browser restarted while this call waited, so nothing ran. Browse again."
+            )
+
+    async def _adopt(self, edited: Arguments) -> None:
+        """The operator wrote these arguments, so what is prepared from them needs no card of its own."""
+        step = self.step
+        self._arguments, step.arguments, self._edited = edited, edited.given(), None
+        step.announce(intent := await self.prepare())
+        step.approved = True
+        step.edit = {name: intent.arguments.get(name) for name in step.edit or ()}
+
+    async def dispatch(self) -> Outcome | None:
+        self._note_cause()
+        try:
+            result = await self._prepared.run()
+        except VisitNeeded as visit:
+            # Preparing again would repeat the call, which is harmless only if it merely reads.
+            if self._prepared.intent.call_class != "read":
+                raise Failed("The tab moved to a site that is not allowed yet. Browse it to ask.") from None
+            result = self._visit_first(visit)
+        if isinstance(result, Outcome):
+            return result
+        self._next = result
+        return None
+
+    def _note_cause(self) -> None:
+        """Whatever the tab's page sends from now on is put down to this call."""
+        step, intent = self.step, self._prepared.intent
+        acts = intent.call_class in ("input", "commit") or (intent.target and intent.call_class == "read")
+        if not acts or intent.tab_id is None:
+            return
+        # Moving a tab sets off nothing in its page. Its approval must not cover an earlier click's write.
+        if not step.locked and self._causes.of(intent.tab_id):
+            return
+        site = (intent.target and intent.target.frame) or intent.url or ""
+        approved = intent.call_class == "commit" and (step.approved or self._gate.mode != "auto")
+        action = f"{intent.verb} {intent.subject}"
+        self._causes.note(intent.tab_id, Cause(step.id, step.agent, action, site, approved))
+
+    def finish(self, outcome: Outcome) -> None:
+        _finish(self.step, outcome, self._tickets)
+
+
+def _finish(step: Step, outcome: Outcome, tickets: Tickets) -> None:
+    """Even a call that was never prepared is a step, and its reply tells the agent what it has missed."""
+    if step.intent is None:
+        verb = step.arguments.get("action") if step.tool == "act" else None
+        step.arguments = masked(step.arguments)
+        step.announce(Intent(verb=str(verb or step.tool), call_class="free", tab_id=step.ticket.tab_id))
+    missed = [reply.text for reply in tickets.take_unawaited(step.agent)[-3:]]
+    step.preface[:0], step.agent.notices = [*step.agent.notices, *missed], []
+    step.finish(outcome)
+
+
+@dataclass
 class Pipeline:
-    def __init__(self, hub: Hub, resolve: Resolver) -> None:
-        self._hub, self._resolve = hub, resolve
-        self._admission = Admission()
+    _resolve: Resolver
+    _handler_for: Callable[[Step, Tool[Any], Arguments], CallStep]
+    _steps: Steps
+    _tickets: Tickets
+    _access: TabAccess
+    _rate_limit: RateLimit = field(default_factory=RateLimit)
 
-    async def submit(self, agent: Agent, called: str | Tool[Any], raw: dict[str, Any], wait: float) -> Reply:
+    async def submit(
+        self, agent: Agent, called: str | Tool[Any], raw: dict[str, Any], wait: float
+    ) -> Outcome:
         """Starts the call, or joins it if it is already open, and attends it for `wait` seconds.
 
         Only the bridge itself can pass a tool that has no public name.
         """
-        if turned_away := self._admission.refusal(agent):
-            return turned_away
-        hub = self._hub
-        name = called if isinstance(called, str) else called.name
+        if flood := self._rate_limit.refusal(agent):
+            # Not a step, or the flood would fill the disk.
+            return outcome_of(Refused("busy", flood))
+        name, tickets = called if isinstance(called, str) else called.name, self._tickets
         try:
             tool, raw = self._resolve(called, raw) if isinstance(called, str) else (called, raw)
             arguments = validate(tool.arguments, name, raw)
             if ticket_id := arguments.waits_for():
-                return await hub.tickets.get(agent, ticket_id).attend(wait)
+                return await tickets.get(agent, ticket_id).attend(wait)
             request = json.dumps([tool.name, arguments.given() | {"why": None}], sort_keys=True)
-            if open_ticket := hub.tickets.to_join(
-                agent, request, getattr(arguments, "tab_id", None) or agent.tab_id
-            ):
+            tab_id = getattr(arguments, "tab_id", None) or self._access.bound_tab(agent)
+            if open_ticket := tickets.to_join(agent, request, tab_id):
                 return await open_ticket.attend(wait)
-            hub.tickets.check_room(agent)
+            tickets.check_room(agent)
             if agent.cut_off:
-                raise Denied("The operator has cut you off from the browser.")
+                raise Denied(CUT_OFF)
         except (Refused, Denied) as refusal:
-            call = ToolContext(hub, Ticket(agent, name), name, next(hub.step_ids), masked(raw))
-            _conclude(call, explain(call, refusal))
-            return await call.ticket.result()
-        call = ToolContext(hub, Ticket(agent, request), tool.name, next(hub.step_ids), arguments.given())
-        hub.tickets.start(call.ticket, _run_to_its_end(call, tool, arguments))
-        return await call.ticket.attend(wait)
-
-
-async def _run(call: ToolContext, tool: Tool[Any], arguments: Arguments) -> Outcome:
-    """Plan, pass the gate, check again, record the intent, dispatch."""
-    outcome: PreparedCall | Outcome = await _plan(call, tool, arguments)
-    while isinstance(outcome, PreparedCall):
-        plan = outcome
-        call.announce(plan.intent)
-        allowed_by, edited = await _clear(call, plan, arguments)
-        if edited:
-            arguments, call.arguments = edited, edited.given()
-            plan = await _plan_edit(call, tool, arguments)
-        _note_cause(call, plan)
-        changes_things = plan.intent.call_class not in ("free", "read")
-        call.hub.recorder.emit(StepDispatched(step=call.step, allowed_by=allowed_by), durable=changes_things)
-        call.ticket.repeatable &= not changes_things
-        call.dispatched |= changes_things
-        call.ticket.enter("running")
-        try:
-            outcome = await plan.run()
-        except VisitNeeded as visit:
-            # Planning again would repeat the call, which is harmless only if it merely reads.
-            if plan.intent.call_class != "read":
-                raise Failed("The tab moved to a site that is not allowed yet. Browse it to ask.") from None
-            outcome = _visit_first(call, tool, arguments, visit)
-    return outcome
-
-
-async def _clear(call: ToolContext, plan: PreparedCall, arguments: Arguments) -> tuple[str, Arguments | None]:
-    """Passes the gate and checks the plan again, and does both over if a pause comes in between."""
-    edited, browser_run = None, call.hub.browser.run
-    while True:
-        allowed_by, edit = await pass_gate(call, plan, arguments)
-        edited = edited or edit
-        await _require_same_browser(call, plan, browser_run)
-        await _recheck(plan)
-        uphold(call, plan)
-        if plan.intent.call_class == "free" or call.agent.is_operator or not call.hub.browser.paused:
-            return allowed_by, edited
-
-
-def _note_cause(call: ToolContext, plan: PreparedCall) -> None:
-    """Whatever the tab's page sends from now on is put down to this call."""
-    intent = plan.intent
-    acts = intent.call_class in ("input", "commit") or (intent.target and intent.call_class == "read")
-    if not acts or intent.tab_id is None:
-        return
-    # Closing a tab, say, sets off nothing in its page. Its approval must not cover an earlier click's write.
-    if not call.has_turn and intent.tab_id in call.hub.wards.causes:
-        return
-    site = (intent.target and intent.target.frame) or intent.url or ""
-    approved = intent.call_class == "commit" and (call.approved or call.hub.desk.mode != "auto")
-    call.hub.wards.causes[intent.tab_id] = Cause(
-        call.step, call.agent, f"{intent.verb} {intent.subject}", site, approved
-    )
-
-
-async def _plan(call: ToolContext, tool: Tool[Any], arguments: Arguments) -> PreparedCall:
-    try:
-        return await tool.prepare(call, arguments)
-    except VisitNeeded as visit:
-        return _visit_first(call, tool, arguments, visit)
-
-
-def _visit_first(
-    call: ToolContext, tool: Tool[Any], arguments: Arguments, visit: VisitNeeded
-) -> PreparedCall:
-    async def plan_again() -> PreparedCall:
-        call.dispatched = False
-        call.ticket.enter("planning")
-        return await _plan(call, tool, arguments)
-
-    visit.intent.arguments = masked(arguments.given())
-    return visit.then(plan_again)
-
-
-async def _plan_edit(call: ToolContext, tool: Tool[Any], arguments: Arguments) -> PreparedCall:
-    """The operator wrote these arguments, so their plan needs no card of its own."""
-    plan = await _plan(call, tool, arguments)
-    call.announce(plan.intent)
-    call.approved = True
-    call.edit = {name: plan.intent.arguments.get(name) for name in call.edit or ()}
-    await _clear(call, plan, arguments)
-    return plan
-
-
-async def _require_same_browser(call: ToolContext, plan: PreparedCall, browser_run: str) -> None:
-    if plan.intent.tab_id is not None and plan.intent.call_class not in ("free", "read"):
-        await call.hub.link.require()
-    if browser_run not in ("", call.hub.browser.run):
-        raise Refused(
-            "changed", "The browser restarted while this call waited, so nothing ran. Browse again."
-        )
-
-
-async def _recheck(plan: PreparedCall) -> None:
-    try:
-        if plan.recheck:
-            await plan.recheck()
-    except VisitNeeded:
-        raise Refused("changed", "The tab moved to another site meanwhile. Browse it again.") from None
-
-
-async def _run_to_its_end(call: ToolContext, tool: Tool[Any], arguments: Arguments) -> None:
-    try:
-        result = await _run(call, tool, arguments)
-    except asyncio.CancelledError:
-        _conclude(call, explain(call, LinkLost("The bridge is shutting down.")))
-        raise
-    except Exception as error:
-        result = explain(call, error)
-    _conclude(call, result)
-
-
-def _conclude(call: ToolContext, result: Outcome) -> None:
-    if call.intent is None:
-        verb = call.arguments.get("action") if call.tool == "act" else None
-        intent = Intent(verb=str(verb or call.tool), call_class="free", tab_id=call.ticket.tab_id)
-        call.arguments = masked(call.arguments)
-        call.announce(intent)
-    happenings = [reply.text for reply in call.hub.tickets.take_page_news(call.agent)[-3:]]
-    call.news[:0], call.agent.notices = [*call.agent.notices, *happenings], []
-    call.finish(result)
+            step = self._steps.new(agent, name, request=name)
+            step.arguments = masked(raw)
+            _finish(step, step.explain(refusal), tickets)
+            return await step.ticket.result()
+        step = self._steps.new(agent, tool.name, request=request)
+        step.arguments = arguments.given()
+        self._steps.start(self._handler_for(step, tool, arguments))
+        return await step.ticket.attend(wait)

@@ -7,14 +7,15 @@ joins the same call, and nothing runs twice.
 import asyncio
 import secrets
 import time
-from collections.abc import Coroutine, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tabwarden.calls.agents import Agent
+from tabwarden.calls.outcome import Outcome
 from tabwarden.errors import Refused
 from tabwarden.reply import MAX_WAIT, Reply
+from tabwarden.supervision.agents import Agent
 from tabwarden.text import quote
 
 MAX_OPEN_OF_AN_AGENT = 100
@@ -22,7 +23,7 @@ MAX_OPEN = 500
 MAX_DELIVERED = 100
 """Answered tickets that are kept, in case the answer was lost on its way."""
 
-Phase = Literal["planning", "operator", "paused", "running"]
+Phase = Literal["preparing", "operator", "paused", "running"]
 _PENDING = {
     "operator": "waiting for the operator",
     "paused": "waiting for the operator, who has paused all agents",
@@ -36,8 +37,8 @@ class Ticket:
     """The tool and its arguments. None for a dialog or a write, which no request started."""
     id: str = field(default_factory=lambda: f"t{secrets.token_hex(3)}")
     tab_id: int | None = None
-    phase: Phase = "planning"
-    reply: Reply | None = None
+    phase: Phase = "preparing"
+    outcome: Outcome | None = None
     finished_at: float = 0
     delivered: bool = False
     repeatable: bool = True
@@ -51,8 +52,8 @@ class Ticket:
         self._progress.set()
         self._progress = asyncio.Event()
 
-    def finish(self, reply: Reply) -> None:
-        self.reply, self.finished_at = reply, time.monotonic()
+    def finish(self, outcome: Outcome) -> None:
+        self.outcome, self.finished_at = outcome, time.monotonic()
         self.enter("running")
 
     @contextmanager
@@ -66,37 +67,36 @@ class Ticket:
             if not self._attendants:
                 self.attended.clear()
 
-    async def result(self) -> Reply:
-        while self.reply is None:
+    async def result(self) -> Outcome:
+        while self.outcome is None:
             await self._progress.wait()
         self.delivered = True
-        return self.reply
+        return self.outcome
 
-    async def attend(self, seconds: float) -> Reply:
-        """The final reply, or `pending`. However short the wait, it lasts until the call is planned."""
+    async def attend(self, seconds: float) -> Outcome:
+        """The final outcome, or `pending`. However short the wait, it lasts until the call is prepared."""
         started = asyncio.get_running_loop().time()
         with self._attendance():
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(started + MAX_WAIT):
-                    while self.phase == "planning":
+                    while self.phase == "preparing":
                         await self._progress.wait()
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(started + min(seconds, MAX_WAIT)):
                     return await self.result()
         state = _PENDING.get(self.phase, "still running")
         text = f'pending: {state}. Call wait {{"ticket": "{self.id}"}} now, and again until it is decided.'
-        return Reply(status="pending", text=text, ticket=self.id, tab_id=self.tab_id)
+        return Outcome(Reply(status="pending", text=text, ticket=self.id, tab_id=self.tab_id), "pending")
 
 
 class Tickets:
     def __init__(self, lifetime: float) -> None:
-        self._lifetime = lifetime
+        self.lifetime = lifetime
         self._tickets: dict[str, Ticket] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
 
     def check_room(self, agent: Agent) -> None:
         """Others' calls never lock the operator out."""
-        callers = [t.agent for t in self._tickets.values() if t.request and not t.reply]
+        callers = [t.agent for t in self._tickets.values() if t.request and not t.outcome]
         if callers.count(agent) >= MAX_OPEN_OF_AN_AGENT:
             problem = f"You have {MAX_OPEN_OF_AN_AGENT} open calls, which is the limit."
             raise Refused("busy", f"{problem} Wait for their tickets first.")
@@ -104,24 +104,20 @@ class Tickets:
             problem = f"The agents have {MAX_OPEN} open calls between them, which is the limit."
             raise Refused("busy", f"{problem} Try again when the operator has decided some.")
 
-    def start(self, ticket: Ticket, work: Coroutine[None, None, None] | None = None) -> None:
-        oldest = time.monotonic() - self._lifetime
-        finished = [t for t in self._tickets.values() if t.reply]
+    def issue(self, agent: Agent, request: str | None, tab_id: int | None) -> Ticket:
+        oldest = time.monotonic() - self.lifetime
+        finished = [t for t in self._tickets.values() if t.outcome]
         surplus = [t for t in finished if t.delivered][:-MAX_DELIVERED]
         for old in {*surplus, *(t for t in finished if t.finished_at < oldest)}:
             del self._tickets[old.id]
+        ticket = Ticket(agent, request, tab_id=tab_id, phase="preparing" if request else "running")
         while ticket.id in self._tickets:
             ticket.id += secrets.token_hex(1)
         self._tickets[ticket.id] = ticket
-        if work:
-            self.spawn(work)
+        return ticket
 
-    def spawn(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
-        """Runs until it is done, or the bridge closes."""
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        return task
+    def __getitem__(self, ticket_id: str) -> Ticket:
+        return self._tickets[ticket_id]
 
     def get(self, agent: Agent, ticket_id: str) -> Ticket:
         ticket = self._tickets.get(ticket_id.strip())
@@ -133,17 +129,17 @@ class Tickets:
     def to_join(self, agent: Agent, request: str, tab_id: int | None) -> Ticket | None:
         """The open ticket of the same request, if there is one."""
         for ticket in self._undelivered(agent):
-            is_current = not (ticket.reply and ticket.repeatable)
+            is_current = not (ticket.outcome and ticket.repeatable)
             if ticket.request == request and ticket.tab_id in (None, tab_id) and is_current:
                 return ticket
         return None
 
-    def take_page_news(self, agent: Agent) -> list[Reply]:
+    def take_unawaited(self, agent: Agent) -> list[Reply]:
         """How the dialogs and the writes ended that the agent did not wait for."""
-        ended = [t for t in self._undelivered(agent) if t.request is None and t.reply]
+        ended = [t for t in self._undelivered(agent) if t.request is None and t.outcome]
         for ticket in ended:
             ticket.delivered = True
-        return [ticket.reply for ticket in ended if ticket.reply]
+        return [ticket.outcome.reply for ticket in ended if ticket.outcome]
 
     def abandon(self, agent: Agent) -> None:
         """Nobody will come for these, so no later request may join them."""
@@ -152,8 +148,3 @@ class Tickets:
 
     def _undelivered(self, agent: Agent) -> list[Ticket]:
         return [t for t in self._tickets.values() if t.agent is agent and not t.delivered]
-
-    async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)

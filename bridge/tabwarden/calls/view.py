@@ -1,28 +1,44 @@
-"""A tab's page as one agent may see it."""
+"""A tab's page as one agent may see it, and what has changed in it since that agent last heard."""
 
 import asyncio
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from tabwarden.browser.mirror import Mirror
-from tabwarden.calls.agents import Agent
-from tabwarden.calls.desk import Desk
-from tabwarden.page.element import Element
+from tabwarden.browser.page_tools import ToolOffer, changes_between
+from tabwarden.errors import Refused
+from tabwarden.page.diff import compute_diff, line_of, mutation_count
+from tabwarden.page.element import Element, parse_ref
 from tabwarden.page.hits import hit_for
 from tabwarden.page.inventory import TOP_FRAME, Frame, Inventory
 from tabwarden.page.outline import SMALL_PAGE, Outline, controls_of, outline, vocabulary
 from tabwarden.page.selectors import SelectorPart, by_aria, by_text, chain_of
-from tabwarden.reply import Hit
-from tabwarden.text import count
+from tabwarden.page_tool import ToolChanges
+from tabwarden.protocol.commands import Picture, TakePicture
+from tabwarden.protocol.page import InView, Matching, Ticking
+from tabwarden.reply import Diff, Hit
+from tabwarden.supervision.agents import Agent
+from tabwarden.supervision.gate import Permissions
+from tabwarden.text import count, fitting, quote
+from tabwarden.webmcp.wording import change_lines
+
+LONGEST_EDGE = 1280
+"""Of a picture. Models shrink larger ones themselves, which would spoil the stated scale."""
+_CHANGES_BUDGET = 600
+_MAX_COMPARED = 2000
 
 
 @dataclass
 class View:
     mirror: Mirror
-    agent: Agent
-    desk: Desk
+    permissions: Permissions
     frame_id: int | None = None
     """The one frame that the call is about, if it named one."""
+
+    @property
+    def agent(self) -> Agent:
+        return self.permissions.agent
 
     @property
     def page(self) -> Inventory:
@@ -46,7 +62,7 @@ class View:
         return {frame.document for frame in self.page.frames.values()}
 
     def may_see(self, frame: Frame) -> bool:
-        return self.desk.lets_in(self.agent, frame.address)
+        return self.permissions.may_read(frame.address)
 
     @property
     def _closed_frames(self) -> tuple[int, ...]:
@@ -84,18 +100,19 @@ class View:
     async def _follow_in(self, frame: Frame, chain: list[SelectorPart]) -> list[Element]:
         found = [self.page.elements[frame.root]]
         for depth, (kind, source) in enumerate(chain):
-            if search := {"aria": by_aria, "text": by_text}.get(kind):
+            if kind == "aria" or kind == "text":
+                search = by_aria if kind == "aria" else by_text
                 found = [element for scope in found for element in search(self.page, scope, source)]
             elif found:
-                within = [self.mirror.address(scope)["node"] for scope in found] if depth else None
+                within = [self.mirror.address_of(scope).node for scope in found] if depth else None
                 found = await self.mirror.ask_for_elements(
-                    [frame], "matching", kind=kind, selector=source, within=within
+                    [frame], Matching(kind=kind, selector=source, within=within)
                 )
             found = list({element.id: element for element in found}.values())
         return found
 
     async def in_view(self, *, controls_only: bool = False) -> list[Element]:
-        found = await self.mirror.ask_for_elements(self.frames, "inView", controls_only=controls_only)
+        found = await self.mirror.ask_for_elements(self.frames, InView(controls_only=controls_only))
         if len(self.page.frames) == 1 or self.frame_id:
             return found
         ids = {element.id for element in found}
@@ -125,3 +142,83 @@ class View:
         room = budget - len(heading)
         drawn = outline(self.page, listed, len(everything), restricted, room, main_only=not with_vocabulary)
         return Outline([heading, *drawn.lines], drawn.shown)
+
+    async def picture(
+        self, target: Element | None = None, *, mime_type: str = "image/jpeg", quality: int = 80
+    ) -> Picture:
+        """Of the viewport, with the restricted frames blanked."""
+        restricted = self.restricted
+        return await self.mirror.send(
+            TakePicture(
+                open=[frame.document for frame in self.page.frames.values() if frame.root not in restricted],
+                target=self.mirror.address_of(target) if target else None,
+                longest_edge=LONGEST_EDGE,
+                mime_type=mime_type,
+                quality=quality,
+            )
+        )
+
+    @property
+    def offers(self) -> list[ToolOffer]:
+        """The page tools in frames that the agent may see, less those that a rule denies it."""
+        if not (offers := self.mirror.tools.offers):
+            return []
+        documents = {frame.document for frame in self.frames}
+        present = [offer for offer in offers if offer.document in documents]
+        if self.agent.is_operator:
+            return present
+        policy = self.permissions.policy
+        return [offer for offer in present if not offer.denial(policy, self.page.url, self.agent.name)]
+
+    def take_tool_changes(self) -> ToolChanges:
+        """The page tools that came and went since the agent last heard."""
+        heard, now = self.mirror.tools.heard, replace(self, frame_id=None).offers
+        before, heard[self.agent.name] = heard.get(self.agent.name, []), now
+        return changes_between(before, now)
+
+    def mark_heard(self) -> None:
+        self.agent.pending_changes[self.tab_id] = self.mirror.change_log()
+
+    def remember_newcomers(self, diff: Diff) -> None:
+        """Binds the refs that a diff introduces, as `find` binds those of its hits."""
+        for change in (diff.structure + diff.content)[:50]:
+            for ref in (change.ref, *(hit.ref for hit in change.controls or ())):
+                element = self.page.elements.get(parse_ref(ref) or 0)
+                if element and not self.agent.memory.identity(element.id):
+                    self.agent.memory.see(self.page, element)
+
+    async def take_pending_changes(self) -> list[str]:
+        """What the page did since the agent's last reply about it, for the top of the next."""
+        log = self.agent.pending_changes.get(self.tab_id)
+        self.mark_heard()
+        tools = self.take_tool_changes()
+        if log is None:
+            return []
+        if log.replaced:
+            return [f"Since your last call the tab loaded {quote(self.page.url, 200)}. Older refs are void."]
+        lines = [f"~ address {quote(self.page.url, 200)}"] if log.url != self.page.url else []
+        lines += change_lines(tools)
+        self.agent.memory.note_changes(self.page, log.before, own=False)
+        if len(log.before) > _MAX_COMPARED:
+            return [f"Since your last call {count(len(log.before), 'element')} changed."]
+        if log.before:
+            diff = compute_diff(log, {}, self.restricted | await self._ticking(list(log.before)))
+            self.remember_newcomers(diff)
+            changes = (diff.structure + diff.content)[:6]
+            told = fitting([line_of(change, 60) for change in changes], _CHANGES_BUDGET)
+            untold = mutation_count(diff) - len(told)
+            lines += told + ([f"(and {count(untold, 'more change')})"] if untold else [])
+        return ["Since your last call:", *lines] if lines else []
+
+    async def _ticking(self, ids: list[int]) -> set[int]:
+        """A clock is not worth telling of."""
+        ticking: set[int] = set()
+        changed = [self.mirror.address_of(self.page.elements[i]) for i in ids if i in self.page.elements]
+        for frame in self.frames:
+            if nodes := [address.node for address in changed if address.document == frame.document]:
+                # A frame that cannot answer now is no reason to refuse the call.
+                with suppress(Refused):
+                    ticking |= {
+                        e.id for e in await self.mirror.ask_for_elements([frame], Ticking(nodes=nodes))
+                    }
+        return ticking

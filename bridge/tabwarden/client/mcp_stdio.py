@@ -10,12 +10,12 @@ from mcp.server.stdio import stdio_server
 from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import ConnectionClosed
 
+from tabwarden.address import FORWARDING_PATH
 from tabwarden.client.http import open_socket
 from tabwarden.client.transport import TIMEOUT, Endpoint, stopped_answering
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home
 from tabwarden.reply import Reply
-from tabwarden.server.forwarding_route import FORWARDING_PATH
 from tabwarden.server.mcp_server import Context, build_server
 
 

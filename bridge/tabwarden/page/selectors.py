@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from tabwarden.errors import Refused
 from tabwarden.page.context import text_of
@@ -19,17 +19,24 @@ _NO_TEXT = frozenset({"head", "script", "style"})
 _SPACE = re.compile(r"\s+")
 
 
+SelectorKind = Literal["css", "pierce", "xpath", "aria", "text"]
+
+
 class SelectorPart(NamedTuple):
     """One selector of a chain. Each looks inside what the one before it found."""
 
-    kind: str
+    kind: SelectorKind
     """css, pierce, aria, text or xpath."""
     source: str
 
 
-def parse_part(selector: str, plain: str = "css") -> SelectorPart:
+def parse_part(selector: str, plain: SelectorKind = "css") -> SelectorPart:
     prefix = _PREFIX.match(selector)
-    link = SelectorPart(prefix[1], selector[prefix.end() :]) if prefix else SelectorPart(plain, selector)
+    link = (
+        SelectorPart(cast(SelectorKind, prefix[1]), selector[prefix.end() :])
+        if prefix
+        else SelectorPart(plain, selector)
+    )
     if not link.source.strip():
         raise Refused("invalid", f"The selector {quote(selector)} is empty. Give one such as aria/Save.")
     if link.kind == "aria":
@@ -37,10 +44,11 @@ def parse_part(selector: str, plain: str = "css") -> SelectorPart:
     return link
 
 
-def chain_of(selector: str, plain: str = "pierce") -> list[SelectorPart]:
+def chain_of(selector: str, plain: SelectorKind = "pierce") -> list[SelectorPart]:
     """`a >>>> b` looks in a's own shadow root, and `a >>> b` in every one below. `plain` is for a's CSS."""
     first, *rest = _COMBINATOR.split(selector)
-    depths = [plain, *("css" if combinator == ">>>>" else "pierce" for combinator in rest[::2])]
+    depths: list[SelectorKind] = [plain]
+    depths += ["css" if combinator == ">>>>" else "pierce" for combinator in rest[::2]]
     return [parse_part(part, depth) for part, depth in zip([first, *rest[1::2]], depths, strict=True)]
 
 

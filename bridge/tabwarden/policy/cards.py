@@ -48,6 +48,10 @@ class Intent(Model):
     arguments: dict[str, Any] = Field(default_factory=dict)
     """As the agent sent them, but with secrets masked."""
 
+    @property
+    def mutates(self) -> bool:
+        return self.call_class not in ("free", "read")
+
 
 class Card(Intent):
     """A card never changes: new content gets a new id."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.authority import BY_OPERATOR, Authority, by_mode
 from tabwarden.policy.grants import Grant, permissions_for
 from tabwarden.policy.modes import Mode, Permit, gravest, permit_in
 from tabwarden.policy.rules import Policy, Rule
@@ -24,11 +25,13 @@ class PolicySnapshot:
 
 @dataclass(frozen=True)
 class Ruling:
-    outcome: Permit
-    by: str
-    """Such as "mode auto", "rule: allow site=wiki.example.org" or "grant: every input on …"."""
+    permit: Permit
+    by: Authority
     because: str = ""
-    rule: Rule | None = None
+
+    @property
+    def rule(self) -> Rule | None:
+        return self.by.rule
 
     @property
     def denial(self) -> str:
@@ -37,15 +40,13 @@ class Ruling:
 
 def by_rule(rule: Rule) -> Ruling:
     reason = f": {quote(rule.because, 500)}." if rule.because else f" ({inert(rule.terms)})."
-    return Ruling(
-        rule.decision, inert(f"rule: {rule.terms}"), f"The operator's policy forbids this{reason}", rule
-    )
+    return Ruling(rule.decision, Authority("rule", rule=rule), f"The operator's policy forbids this{reason}")
 
 
 def _prohibition(subjects: Sequence[AccessRequest], standing: PolicySnapshot) -> Ruling | None:
     if standing.problem:
         because = f"Nothing passes until the operator mends the policy file. {standing.problem}"
-        return Ruling("deny", "broken policy", because)
+        return Ruling("deny", Authority("broken_policy"), because)
     for subject in subjects:
         rule = standing.policy.deciding(subject)
         if rule and rule.decision == "deny":
@@ -53,10 +54,12 @@ def _prohibition(subjects: Sequence[AccessRequest], standing: PolicySnapshot) ->
         if subject.incidental:
             continue
         if permit_in(standing.mode, subject.call_class) == "deny":
-            return Ruling("deny", "mode read-only", "The session is read-only: nothing may change a page.")
+            return Ruling(
+                "deny", by_mode(standing.mode), "The session is read-only: nothing may change a page."
+            )
         if subject.site == FILES and not (rule and rule.site):
             return Ruling(
-                "deny", "no rule for files", "Agents may open file: addresses only where a rule says so."
+                "deny", Authority("files"), "Agents may open file: addresses only where a rule says so."
             )
     return None
 
@@ -70,7 +73,7 @@ def _permission(
     requests = [p for s in setting_off if s.call_class == "write" for p in permissions_for(s)[:1]]
     covering = permissions_for(subject) + (requests if subject.call_class == "commit" else [])
     grant = next((grant for grant in standing.grants if grant.permission in covering), None)
-    return Ruling("allow", f"grant: {grant.permission.text}") if grant else None
+    return Ruling("allow", Authority("grant", grant=grant.permission)) if grant else None
 
 
 def rule_on(
@@ -82,21 +85,20 @@ def rule_on(
 ) -> Ruling:
     """`allowed_before` marks a visit that the operator has already agreed to: only `step` asks again."""
     mode = standing.mode
-    by_mode = f"mode {mode}"
     main = [subject for subject in subjects if not subject.incidental]
     call_class = gravest(subject.call_class for subject in main)
     if call_class == "free":
-        return Ruling("allow", by_mode)
+        return Ruling("allow", by_mode(mode))
     if prohibition := _prohibition(subjects, standing):
         return prohibition
     if is_operator:
-        return Ruling("allow", "operator")
+        return Ruling("allow", BY_OPERATOR)
     if mode == "step" and call_class != "write":
-        return Ruling("ask", by_mode)
+        return Ruling("ask", by_mode(mode))
     for rule in map(standing.policy.deciding, subjects):
         if rule and rule.decision == "ask":
             return by_rule(rule)
-    ruling = Ruling("allow", by_mode)
+    ruling = Ruling("allow", by_mode(mode))
     setting_off = [subject for subject in subjects if subject.incidental] if len(main) == 1 else []
     for subject in main:
         if permit_in(mode, subject.call_class) == "allow" or (
@@ -104,6 +106,6 @@ def rule_on(
         ):
             continue
         if not (permission := _permission(subject, setting_off, standing)):
-            return Ruling("ask", by_mode)
+            return Ruling("ask", by_mode(mode))
         ruling = permission
     return ruling

@@ -1,18 +1,23 @@
 """A bridge's replays: one at a time, checked before its first step, and followed from outside."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
-from tabwarden.calls import supervision
-from tabwarden.calls.hub import Hub
-from tabwarden.calls.pipeline import Pipeline
+from tabwarden.browser.connection import Connection
 from tabwarden.errors import CallError, TabwardenError
 from tabwarden.flows.model import FlowStep, ToolCall, step_in_words
 from tabwarden.flows.variables import Values, entered, match_values
+from tabwarden.home import Home
 from tabwarden.replay.progress import ReplayCommand, ReplayProgress, ReplayRequest, State, no_operator
 from tabwarden.replay.runner import Runner
 from tabwarden.replay.session import ReplaySession
 from tabwarden.replay.substitutions import Substitutions
+from tabwarden.supervision.approvals import Approvals
+from tabwarden.supervision.controls import Controls
+from tabwarden.supervision.gate import Gate
+from tabwarden.tasks import Tasks
 from tabwarden.text import inert
 from tabwarden.tools.placeholders import look_up
 
@@ -24,11 +29,20 @@ def _takes_placeholders(step: FlowStep) -> bool:
     return isinstance(step.do, ToolCall) and (step.do.tool == "page_tools" or entered(step) is not None)
 
 
+@dataclass
 class ReplayManager:
-    def __init__(self, hub: Hub, pipeline: Pipeline) -> None:
-        self._hub, self._pipeline = hub, pipeline
+    _home: Home
+    _connection: Connection
+    _gate: Gate
+    _approvals: Approvals
+    _controls: Controls
+    _tasks: Tasks
+    _new_session: Callable[[bool], ReplaySession]
+    """Takes whether someone steers the replay."""
+
+    def __post_init__(self) -> None:
         self._runner: Runner | None = None
-        self._task: asyncio.Task[None] | None = None
+        self._task: asyncio.Task[object] | None = None
         self._version = 0
         self._changed_at: list[int] = []
         """By step: the version at which its report last changed."""
@@ -36,44 +50,43 @@ class ReplayManager:
 
     async def start(self, order: ReplayRequest) -> None:
         """Raises TabwardenError, with nothing done, if the replay could not get to its end."""
-        hub, mode = self._hub, order.mode or self._hub.desk.mode
+        mode = order.mode or self._gate.mode
         if not order.flow.steps:
             raise TabwardenError("There is nothing to replay: no step in it went anywhere or did anything.")
         adapter, values = Substitutions(order.flow, order.base_url), match_values(order.flow, order.values)
-        attended = order.steered or hub.desk.is_attended
+        attended = order.steered or self._approvals.is_attended
         if mode != "auto" and not attended:
             raise no_operator(mode)
         await self._check_secrets(values)
         await self._require_browser()
         if self._task and not self._task.done():
             raise TabwardenError("Another replay is running in this bridge. Stop it first.")
-        stage = ReplaySession(hub, self._pipeline, attended=attended)
+        stage = self._new_session(attended)
         stage.agent.secrets = values.secrets
         self._runner = Runner(stage, order, adapter, values, self._tell)
         self._changed_at = [self._version + 1] * len(order.flow.steps)
         self._tell(None)
-        self._task = hub.tickets.spawn(self._run(self._runner, stage, order))
+        self._task = self._tasks.spawn(self._run(self._runner, stage, order))
         # A task that is cancelled before it has begun never gets to clear up.
         await asyncio.sleep(0)
 
     async def _require_browser(self) -> None:
-        hub = self._hub
-        if hub.home.extension.exists() and not hub.link.stopped:
+        if self._home.extension.exists() and not self._connection.stopped:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_CONNECT_SECONDS):
-                    await hub.link.connected.wait()
+                    await self._connection.connected.wait()
         try:
-            await hub.link.require()
+            await self._connection.require()
         except CallError as error:
             raise TabwardenError(str(error)) from None
 
     async def _check_secrets(self, values: Values) -> None:
-        rulebook = self._hub.desk.rulebook
-        rulebook.refresh()
+        store = self._gate.store
+        store.refresh()
         missing = dict(values.missing)
         for name in [name for name, step in missing.items() if _takes_placeholders(step)]:
             with suppress(CallError):
-                if name in rulebook.policy.secret and await look_up(name):
+                if name in store.policy.secret and await look_up(name):
                     del missing[name]
         if missing:
             lines = [
@@ -86,17 +99,17 @@ class ReplayManager:
             )
 
     async def _run(self, runner: Runner, stage: ReplaySession, order: ReplayRequest) -> None:
-        hub, former_mode = self._hub, self._hub.desk.mode
+        former_mode = self._gate.mode
         switches = order.mode not in (None, former_mode)
         ending: State = "stopped"
         try:
             if order.mode and switches:
-                await supervision.set_mode(hub, order.mode)
+                await self._controls.set_mode(order.mode)
             ending = await runner.run()
         finally:
             stage.leave()
-            if switches and hub.desk.mode == order.mode:
-                await supervision.set_mode(hub, former_mode)
+            if switches and self._gate.mode == order.mode:
+                await self._controls.set_mode(former_mode)
             runner.state = ending
             for report in runner.reports[runner.position : runner.position + 1]:
                 report.outcome = "waiting" if report.outcome == "running" else report.outcome

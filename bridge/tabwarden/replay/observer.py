@@ -24,7 +24,7 @@ _CATCH_UP_SECONDS = 5
 class EffectObserver:
     def __init__(self, stage: ReplaySession, adapter: Substitutions, tab_id: int | None) -> None:
         self._stage, self._adapter, self.tab_id = stage, adapter, tab_id
-        mirror = stage.hub.browser.mirrors.get(tab_id or 0)
+        mirror = stage.browser.mirrors.get(tab_id or 0)
         self._log = mirror.change_log() if mirror else None
         self._began = time.time()
         self._tabs_before = set(stage.own_tabs)
@@ -39,7 +39,7 @@ class EffectObserver:
         view = await stage.look(tab_id)
         observed.popups = max(observed.popups, len(self._popups), len(reply.tabs or ()))
         await stage.flush_log(tab_id)
-        entries = stage.hub.browser.logs.get(tab_id, ())
+        entries = stage.browser.logs.get(tab_id, ())
         observed.http_errors = list(http_errors_in(entry for entry in entries if entry.at >= self._began))
         if view is None:
             return
@@ -78,9 +78,8 @@ class EffectObserver:
 
     def _is_loading(self, tab_id: int, expected: Expected, observed: Observed) -> bool:
         """Whether a page that should be judged has an address already, but nothing to read yet."""
-        hub = self._stage.hub
         is_due = expected.effect and expected.navigation and expected.navigation.troubles is not None
-        is_open = tab_id in hub.browser.tabs and tab_id not in hub.open_dialogs
+        is_open = tab_id in self._stage.browser.tabs and tab_id not in self._stage.dialogs
         return bool(is_due and is_open and self._log and self._log.replaced and observed.gist is None)
 
     def _learn(self, expected: Expected, observed: Observed) -> None:

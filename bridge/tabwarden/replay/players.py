@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urljoin
 
-from tabwarden.calls.dialogs import OpenDialog
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.view import View
 from tabwarden.flows.model import AnswerDialog, FlowStep, Target, ToolCall
 from tabwarden.flows.similarity import steady
@@ -20,6 +21,7 @@ from tabwarden.replay.session import Diverged, ReplaySession, not_done
 from tabwarden.replay.substitutions import Substitutions
 from tabwarden.reply import Dialog, Reply
 from tabwarden.secrets.vault import PLACEHOLDER
+from tabwarden.supervision.dialogs import OpenDialog
 from tabwarden.text import MASK, quote, squeeze
 from tabwarden.tools.act.fields import has_fixed_format
 
@@ -56,16 +58,16 @@ class CallPlayer:
         do, stage, number = self.step.do, self.stage, self.step.tab
         opens_tab = do.kind in ("viewport", "network") or (isinstance(do, ToolCall) and do.tool == "browse")
         if isinstance(do, ToolCall) and do.tool == "ask":
-            stage.agent.tab_id = stage.tabs.get(number or 0)
-            reply = await stage.call("ask", do.arguments)
+            stage.bind(stage.tabs.get(number or 0))
+            outcome = await stage.call("ask", do.arguments)
         elif opens_tab and number is not None and number not in stage.tabs:
-            reply = await self._open_tab(number)
+            outcome = await self._open_tab(number)
         else:
             self.report.tab_id = tab_id = await self._aim.tab(number)
-            reply = await self._send_when_ready(tab_id)
-        if reply.status != "done":
-            raise not_done(reply)
-        return reply
+            outcome = await self._send_when_ready(tab_id)
+        if outcome.reply.status != "done":
+            raise not_done(outcome)
+        return outcome.reply
 
     async def check(self, reply: Reply) -> None:
         do, expected = self.step.do, self.step.expect
@@ -88,15 +90,15 @@ class CallPlayer:
             problem, expected, found = "The field holds another text.", [quote(typed, 200)], [quote(now, 200)]
             raise Diverged(Divergence(problem=problem, expected=expected, found=found, dispatched=True))
 
-    async def _open_tab(self, number: int) -> Reply:
+    async def _open_tab(self, number: int) -> Outcome:
         stage = self.stage
-        stage.agent.tab_id = None
-        reply = await self._send(None, {})
-        if stage.agent.tab_id is not None:
-            self.report.tab_id = stage.tabs[number] = stage.agent.tab_id
-        return reply
+        stage.bind(None)
+        outcome = await self._send(None, {})
+        if stage.bound_tab is not None:
+            self.report.tab_id = stage.tabs[number] = stage.bound_tab
+        return outcome
 
-    async def _send(self, tab_id: int | None, aimed: dict[str, Any]) -> Reply:
+    async def _send(self, tab_id: int | None, aimed: dict[str, Any]) -> Outcome:
         do = self.step.do
         self.watch = EffectObserver(self.stage, self.adapter, tab_id)
         if not isinstance(do, ToolCall):
@@ -113,22 +115,26 @@ class CallPlayer:
         """For a tool that knows no placeholders. The vault keeps the values out of all that is shown."""
         given = self.stage.agent.secrets
         for name in given.keys() & secrets_of(self.step):
-            self.stage.hub.desk.vault.keep(given[name], tab_id or 0)
+            self.stage.vault.keep(given[name], tab_id or 0)
         return dict(map_texts(arguments, lambda text: PLACEHOLDER.sub(lambda m: given.get(m[1], m[0]), text)))
 
-    async def _send_between_dialogs(self, tab_id: int) -> Reply:
+    async def _send_between_dialogs(self, tab_id: int) -> Outcome:
         """A step that meets a dialog waits for the operator's answer, as one with a target does."""
         was_refused = False
         async for _ in self.stage.moments(self.timeout, tab_id):
-            if was_refused and tab_id in self.stage.hub.open_dialogs:
+            if was_refused and tab_id in self.stage.dialogs:
                 continue
-            reply = await self._send(tab_id, {})
-            was_refused = reply.status == "refused" and reply.reason == "dialog_open" and not reply.diff
+            outcome = await self._send(tab_id, {})
+            was_refused = (
+                outcome.reply.status == "refused"
+                and outcome.reply.reason == "dialog_open"
+                and not outcome.reply.diff
+            )
             if not was_refused:
-                return reply
+                return outcome
         raise self._aim.not_there(tab_id, None)
 
-    async def _send_when_ready(self, tab_id: int) -> Reply:
+    async def _send_when_ready(self, tab_id: int) -> Outcome:
         do, aim = self.step.do, self._aim
         if (
             not isinstance(do, ToolCall)
@@ -151,10 +157,14 @@ class CallPlayer:
             # Each try is a line in the recording, so another needs a page that has changed.
             if refused_at == view.page.version and do.tool == "act":
                 continue
-            reply = await self._send(tab_id, aimed)
-            if reply.status != "refused" or reply.reason not in _PASSING or reply.diff:
-                return reply
-            obstacle, refused_at = not_done(reply), view.page.version
+            outcome = await self._send(tab_id, aimed)
+            if (
+                outcome.reply.status != "refused"
+                or outcome.reply.reason not in _PASSING
+                or outcome.reply.diff
+            ):
+                return outcome
+            obstacle, refused_at = not_done(outcome), view.page.version
             obstacle.divergence.is_lost = self.step.target is not None
         raise obstacle
 
@@ -247,12 +257,17 @@ class SeenDialog:
     """A dialog as it was first seen. The operator may answer it before the replay gets to it."""
 
     opened: OpenDialog
+    ticket: Ticket
     watch: EffectObserver
 
 
 def raised_in(stage: ReplaySession, adapter: Substitutions, tab_id: int | None) -> SeenDialog | None:
-    opened = stage.hub.open_dialogs.get(tab_id or 0)
-    return SeenDialog(opened, EffectObserver(stage, adapter, tab_id)) if opened else None
+    opened = stage.dialogs.by_tab.get(tab_id or 0)
+    return (
+        SeenDialog(opened, stage.ticket_of(opened), EffectObserver(stage, adapter, tab_id))
+        if opened
+        else None
+    )
 
 
 @dataclass
@@ -285,14 +300,14 @@ class DialogPlayer:
             raise self._unexpected(problem, in_words(opened.dialog))
         if not opened.answer.done():
             arguments = {"action": "dialog", "tabId": opened.tab_id, "accept": answer.accept}
-            reply = await stage.call(
+            outcome = await stage.call(
                 "act", arguments | {"text": self._text(opened.tab_id), "why": "as recorded"}
             )
             if not opened.answer.done():
-                raise not_done(reply)
-        reply = await opened.call.ticket.result()
-        if reply.status != "done":
-            raise not_done(reply)
+                raise not_done(outcome)
+        outcome = await raised.ticket.result()
+        if (reply := outcome.reply).status != "done":
+            raise not_done(outcome)
         if opened.answer.result()[0].approved != answer.accept and answer.type != "alert":
             found = "dismissed" if answer.accept else "accepted"
             raise self._unexpected("The operator gave another answer.", found, dispatched=True)
@@ -307,5 +322,5 @@ class DialogPlayer:
     def _text(self, tab_id: int) -> str | None:
         given = self.stage.agent.secrets
         for name in PLACEHOLDER.findall(self.answer.text or ""):
-            self.stage.hub.desk.vault.keep(given[name], tab_id)
+            self.stage.vault.keep(given[name], tab_id)
         return self.answer.text and PLACEHOLDER.sub(lambda match: given[match[1]], self.answer.text)

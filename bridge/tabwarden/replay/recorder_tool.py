@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from tabwarden.calls.arguments import PageArguments
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.plans import Outcome, PreparedCall, Tool
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
 from tabwarden.flows.model import (
@@ -86,7 +86,7 @@ async def _until_clear(call: ToolContext, view: View, step: FlowStep, obstacle: 
             if refusal.reason not in ("stale", "unavailable"):
                 raise
             amiss = str(refusal).rstrip(".")
-        call.end_turn()
+        call.unlock()
     raise Failed(f"Timed out after {_seconds(step):g} s: {amiss}.")
 
 
@@ -180,7 +180,7 @@ async def _prepare_expression(
             assert isinstance(result, Outcome)
             reply, left = result.reply, deadline - time.monotonic()
             if reply.value == "" or reply.dialog:
-                reply.text, reply.value, result.outcome = "The expression is true.", None, "true"
+                reply.text, reply.value, result.summary = "The expression is true.", None, "true"
                 return result
             if reply.is_error:
                 return result
@@ -255,15 +255,13 @@ async def _prepare_emulation(
     call: ToolContext, tab_id: int | None, subject: str, call_class: CallClass, command: Emulate
 ) -> PreparedCall:
     """Most files set the screen before they go anywhere, so this may have to open the tab."""
-    hub, agent = call.hub, call.agent
-    await hub.link.require()
-    tab = await call.tab(tab_id) if tab_id is not None or agent.tab_id in hub.browser.tabs else None
+    await call.browser.connection.require()
+    tab = await call.tab(tab_id) if tab_id is not None or call.tabs.bound in call.browser.tabs else None
 
     async def run() -> Outcome:
         if tab is None:
-            agent.tab_id = await hub.agents.open_tab(agent)
-            agent.tabs.add(agent.tab_id)
-        mirror = await call.take_turn(await call.tab(tab_id))
+            await call.tabs.open()
+        mirror = await call.lock((await call.tab(tab_id)).id)
         await mirror.send(command)
         return Outcome(Reply(text=f"The tab now has {subject}."), "emulated")
 

@@ -90,17 +90,17 @@ class StepResolver:
             tab_id = self._tab_showing(stage.own_tabs) if number is None else stage.tabs.get(number)
             if tab_id is None and number and stage.new_tabs:
                 tab_id = stage.tabs[number] = self._tab_showing(stage.new_tabs) or stage.new_tabs[0]
-            if tab_id in stage.hub.browser.tabs:
+            if tab_id in stage.browser.tabs:
                 return tab_id
             if tab_id is not None or number == 0:
                 problem = "Its tab has closed." if tab_id else "No step before it opens a page."
                 raise Diverged(Divergence(problem=problem))
-        found = [f"a tab at {quote(stage.hub.browser.tabs[own].url, 200)}" for own in stage.own_tabs]
+        found = [f"a tab at {quote(stage.browser.tabs[own].url, 200)}" for own in stage.own_tabs]
         expected = [f"a tab at {quote(self.adapter.address(self.step.url), 200)}"]
         raise Diverged(Divergence(problem="Its tab never opened.", expected=expected, found=found))
 
     def _tab_showing(self, tab_ids: list[int]) -> int | None:
-        browser, readings = self.stage.hub.browser, self.adapter.address_readings(self.step.url)
+        browser, readings = self.stage.browser, self.adapter.address_readings(self.step.url)
         shown = [(tab_id, browser.tabs[tab_id].url) for tab_id in reversed(tab_ids)]
         for tab_id in tab_ids:
             frames = browser.mirrors[tab_id].page.frames.values() if tab_id in browser.mirrors else ()
@@ -127,12 +127,13 @@ class StepResolver:
         )
 
     def not_there(self, tab_id: int, view: View | None) -> Diverged:
-        if dialog := self.stage.hub.dialog_in(tab_id):
+        if opened := self.stage.dialogs.by_tab.get(tab_id):
+            dialog = opened.dialog
             found = [f"the {dialog.type} dialog {quote(dialog.message, 200)}"]
             return Diverged(
                 Divergence(problem="A dialog is open that the flow has no answer for.", found=found)
             )
-        tab = self.stage.hub.browser.tabs.get(tab_id)
+        tab = self.stage.browser.tabs.get(tab_id)
         return Diverged(
             Divergence(
                 problem="The tab is on another page." if view else "The page cannot be read.",

@@ -76,7 +76,7 @@ class Runner:
         if not (play and report.divergence and report.divergence.is_lost):
             raise TabwardenError("Only a step that has lost its target can be pointed at another.")
         tab_id = self._stage.tabs.get(play.step.source_tab or 0) if play.lost == "source" else report.tab_id
-        mirror = self._stage.hub.browser.mirrors.get(tab_id or 0)
+        mirror = self._stage.browser.mirrors.get(tab_id or 0)
         element = mirror.page.elements.get(parse_ref(ref) or 0) if mirror else None
         if element is None:
             raise TabwardenError("That is no element of the step's tab. Choose one from its inventory.")
@@ -109,7 +109,7 @@ class Runner:
         """Whether the replay may go on."""
         report = self.reports[self.position]
         while divergence := await self._attempt(report):
-            report.divergence = self._stage.hub.desk.vault.hide(divergence, report.tab_id)
+            report.divergence = self._stage.vault.hide(divergence, report.tab_id)
             self._mark("diverged")
             if not self._order.steered:
                 return False

@@ -13,42 +13,22 @@ from importlib.metadata import version
 from pathlib import Path
 
 import uvicorn
-from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
-from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp
 
 from tabwarden.address import BridgeAddress, StartedBridge, home_lock, published
 from tabwarden.browser.connection import MAX_MESSAGE
 from tabwarden.browser.launch import find_browser, launched
 from tabwarden.browser.pairing import write_extension
-from tabwarden.calls.dialogs import DialogListener
-from tabwarden.calls.hub import Hub
-from tabwarden.calls.pipeline import Pipeline
-from tabwarden.calls.policy_watch import watch_policy
-from tabwarden.calls.writes import WriteListener
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home
-from tabwarden.replay.manager import ReplayManager
-from tabwarden.server import (
-    console_routes,
-    forwarding_route,
-    picture_routes,
-    public_routes,
-    replay_routes,
-    supervision_routes,
-)
-from tabwarden.server.access import AccessControl, Keys, error_response
-from tabwarden.server.extension_route import ExtensionRoute
+from tabwarden.server.access import Keys
 from tabwarden.server.mcp_http import McpRoute
+from tabwarden.server.wiring import build_app, wire
 from tabwarden.session.events import SessionStarted
 from tabwarden.session.files import COMPANIONS, beside
 from tabwarden.session.journal import Journal
 from tabwarden.session.recorder import Recorder
 from tabwarden.settings import Settings
-from tabwarden.tools.registry import resolve, vocabulary
 
 
 @asynccontextmanager
@@ -71,25 +51,21 @@ async def running_bridge(home: Home, settings: Settings, *, attachable: bool) ->
             SessionStarted(version=version("tabwarden"), recording=str(recording), mode=settings.mode)
         )
 
-        hub = Hub(home, settings, recorder, port, vocabulary())
-        DialogListener(hub)
-        WriteListener(hub)
-        hub.tickets.spawn(watch_policy(hub))
-        pipeline = Pipeline(hub, resolve)
-        mcp = McpRoute(hub, pipeline)
-        await stack.enter_async_context(_serving(_build_app(hub, pipeline, mcp, keys), listener))
+        parts = wire(home, settings, recorder, port)
+        mcp = McpRoute(parts.agents, parts.pipeline)
+        await stack.enter_async_context(_serving(build_app(parts, mcp, keys, port), listener))
         stack.push_async_callback(mcp.close)
         if settings.launch:
             folder = tempfile.TemporaryDirectory(prefix="tabwarden-extension-", ignore_cleanup_errors=True)
             copy = Path(stack.enter_context(folder))
             write_extension(copy, port, pairing)
             await stack.enter_async_context(
-                launched(settings, home.folder("profile"), copy, hub.link.connected)
+                launched(settings, home.folder("profile"), copy, parts.browser.connection.connected)
             )
         elif home.extension.exists():
             write_extension(home.extension, port, pairing)
-        stack.push_async_callback(hub.close)
-        await hub.wards.apply()
+        stack.push_async_callback(parts.close)
+        await parts.interception.apply()
 
         url = f"http://127.0.0.1:{port}"
         stack.enter_context(
@@ -122,20 +98,6 @@ def _listen(port: int) -> socket.socket:
     # Accepted sockets inherit this. Without it, small replies wait 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-def _build_app(hub: Hub, pipeline: Pipeline, mcp: McpRoute, keys: Keys) -> ASGIApp:
-    def as_json(_: Request, error: Exception) -> Response:
-        assert isinstance(error, HTTPException)
-        return error_response(error.status_code, error.detail)
-
-    extension = WebSocketRoute("/extension", ExtensionRoute(hub, keys.pairing).serve)
-    routes = [Route("/mcp", mcp), extension, *public_routes.ROUTES, *console_routes.ROUTES]
-    routes += picture_routes.ROUTES + supervision_routes.ROUTES + replay_routes.ROUTES
-    routes += forwarding_route.ROUTES
-    app = Starlette(routes=routes, exception_handlers={HTTPException: as_json})
-    app.state.hub, app.state.pipeline, app.state.director = hub, pipeline, ReplayManager(hub, pipeline)
-    return AccessControl(app, keys, hub.port)
 
 
 class _EmbeddedServer(uvicorn.Server):

@@ -8,7 +8,7 @@ from contextlib import suppress
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from tabwarden.browser.pairing import proof, why_mismatched
-from tabwarden.calls.hub import Hub
+from tabwarden.browser.tabs import Browser
 from tabwarden.errors import LinkLost
 from tabwarden.protocol.events import Challenge, Greeting, Hello, PairingProof
 
@@ -18,8 +18,8 @@ _REJECTED = 4001
 
 
 class ExtensionRoute:
-    def __init__(self, hub: Hub, secret: str) -> None:
-        self._hub, self._secret = hub, secret
+    def __init__(self, browser: Browser, port: int, secret: str) -> None:
+        self._browser, self._port, self._secret = browser, port, secret
         self._session = secrets.token_hex(8)
         self._current: WebSocket | None = None
 
@@ -38,25 +38,24 @@ class ExtensionRoute:
 
     async def _shake_hands(self, socket: WebSocket) -> Greeting | str:
         """The extension's greeting, or why it is turned away."""
-        hub = self._hub
         hello = Hello.model_validate(await socket.receive_json())
         nonces = [hello.nonce, secrets.token_hex(16)]
-        own_proof = proof(self._secret, hub.port, "bridge", nonces)
+        own_proof = proof(self._secret, self._port, "bridge", nonces)
         await socket.send_json(Challenge(nonce=nonces[1], session=self._session, proof=own_proof).to_json())
         answer = await socket.receive_json()
-        expected = proof(self._secret, hub.port, "extension", nonces)
+        expected = proof(self._secret, self._port, "extension", nonces)
         if not hmac.compare_digest(PairingProof.model_validate(answer).proof, expected):
             return "This copy is not paired with this bridge. Run `tabwarden setup` again."
         if mismatch := why_mismatched(hello.version, hello.build):
-            hub.link.turn_away(mismatch)
+            self._browser.connection.turn_away(mismatch)
             return mismatch
         greeting = Greeting.model_validate(answer)
-        if self._current and greeting.run != hub.browser.run:
+        if self._current and greeting.run != self._browser.run:
             return "Another browser is already connected to the bridge."
         return greeting
 
     async def _be_the_link(self, socket: WebSocket, greeting: Greeting) -> None:
-        link = self._hub.link
+        link = self._browser.connection
 
         async def send(text: str) -> None:
             try:

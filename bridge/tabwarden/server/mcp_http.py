@@ -10,11 +10,54 @@ from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
 from tabwarden.address import AGENT_HEADER
-from tabwarden.calls.hub import Hub
 from tabwarden.calls.pipeline import Pipeline
 from tabwarden.reply import MAX_WAIT, Reply
-from tabwarden.server.heartbeat import Heartbeat
 from tabwarden.server.requests import MAX_BODY, TOO_LARGE, unless_abandoned
+from tabwarden.supervision.agents import Agents
+
+BEAT_SECONDS = 2
+_EVENTS = "text/event-stream"
+
+
+class Heartbeat:
+    """Keeps one response from falling silent while its call waits for a person.
+
+    The SDK says nothing for 15 seconds. Its Python client, given a key in an httpx client with the default
+    timeouts, hangs up after 5.
+    """
+
+    def __init__(self, send: Send) -> None:
+        self._send = send
+        self._has_begun = self._is_stream = False
+        self._json: bytes | None = None
+        """What the SDK has written of a JSON answer, which must now travel as an event."""
+
+    async def send(self, message: Message) -> None:
+        if message["type"] == "http.response.start":
+            is_stream = Headers(raw=message["headers"]).get("content-type", "").startswith(_EVENTS)
+            if self._has_begun:
+                self._json = None if is_stream else b""
+                return
+            self._has_begun, self._is_stream = True, is_stream
+        elif not message.get("more_body"):
+            self._is_stream = False
+        if self._json is None:
+            await self._send(message)
+            return
+        self._json += message.get("body", b"")
+        if not message.get("more_body"):
+            await self._send({**message, "body": b"event: message\ndata: %b\n\n" % self._json})
+
+    async def beat(self) -> None:
+        """Runs until cancelled. An answer that comes before the first beat stays as the SDK made it."""
+        while True:
+            await asyncio.sleep(BEAT_SECONDS)
+            if not self._has_begun:
+                headers = [(b"content-type", _EVENTS.encode()), (b"cache-control", b"no-cache")]
+                await self.send({"type": "http.response.start", "status": 200, "headers": headers})
+            if self._is_stream:
+                await self._send({"type": "http.response.body", "body": b": waiting\n\n", "more_body": True})
+
 
 if TYPE_CHECKING:
     from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -29,8 +72,8 @@ _IDLE_SECONDS = 7 * 24 * 3600
 
 
 class McpRoute:
-    def __init__(self, hub: Hub, pipeline: Pipeline) -> None:
-        self._hub, self._pipeline = hub, pipeline
+    def __init__(self, agents: Agents, pipeline: Pipeline) -> None:
+        self._agents, self._pipeline = agents, pipeline
         self._manager: asyncio.Future[StreamableHTTPSessionManager] = asyncio.Future()
         self._running: asyncio.Task[None] | None = None
 
@@ -77,16 +120,18 @@ class McpRoute:
         self, context: "Context", client: str | None, tool: str, arguments: dict[str, Any]
     ) -> Reply:
         request: Any = context.request
-        agent = self._hub.agents.named(unquote(request.headers.get(AGENT_HEADER, "")) or client)
+        agent = self._agents.named(unquote(request.headers.get(AGENT_HEADER, "")) or client)
         submitting = self._pipeline.submit(agent, tool, arguments, MAX_WAIT)
         beating = asyncio.create_task(request.scope[_HEARTBEAT].beat())
         try:
-            reply = await unless_abandoned(submitting, request.scope[_LEFT].wait())
+            outcome = await unless_abandoned(submitting, request.scope[_LEFT].wait())
         finally:
             beating.cancel()
-        return reply or Reply(
-            status="pending", text="The connection closed. Send the same call again to rejoin it."
-        )
+        if outcome is None:
+            return Reply(
+                status="pending", text="The connection closed. Send the same call again to rejoin it."
+            )
+        return outcome.reply
 
     async def close(self) -> None:
         if self._running:

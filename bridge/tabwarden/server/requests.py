@@ -1,32 +1,27 @@
-"""What the HTTP routes share: reading a body, and running a tool for as long as its client stays."""
+"""What the HTTP routes share: reading a body, and working only for as long as the client stays."""
 
 import asyncio
 import codecs
-from collections.abc import Awaitable, Coroutine
+from collections.abc import Awaitable, Coroutine, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from pydantic import ValidationError
 from pydantic_core import from_json
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
 
-from tabwarden.calls.agents import Agent
-from tabwarden.calls.hub import Hub
-from tabwarden.calls.pipeline import Pipeline
-from tabwarden.reply import MAX_WAIT, Reply
-from tabwarden.tools.registry import why_unknown
+from tabwarden.errors import CallError, TabwardenError
+from tabwarden.model import Model
+from tabwarden.text import inert
 
 MAX_BODY = 4 * 1024 * 1024
 TOO_LARGE = f"A request may hold {MAX_BODY >> 20} MB at most. Nothing was done: send less at a time."
 MAX_NESTING = 200
 """Where pydantic's parser stops."""
 
+M = TypeVar("M", bound=Model)
 T = TypeVar("T")
-
-
-def hub_of(request: Request) -> Hub:
-    hub: Hub = request.app.state.hub
-    return hub
 
 
 async def body_of(request: Request) -> dict[str, Any]:
@@ -52,8 +47,23 @@ def object_in(body: bytes | bytearray) -> dict[str, Any]:
     return parsed
 
 
-def refusal_of(error: ValueError) -> Reply:
-    return Reply(status="refused", reason="invalid", text=f"refused (invalid): {error}")
+async def parse(request: Request, model: type[M]) -> M:
+    try:
+        return model.model_validate(await body_of(request))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise HTTPException(400, inert(f"`{problem['loc'][0]}`: {problem['msg']}.")) from None
+    except ValueError as error:
+        raise HTTPException(400, str(error)) from None
+
+
+@contextmanager
+def as_conflict() -> Iterator[None]:
+    """For what cannot be done as things stand."""
+    try:
+        yield
+    except (CallError, TabwardenError) as error:
+        raise HTTPException(409, str(error)) from None
 
 
 async def unless_abandoned(work: Coroutine[Any, Any, T], abandoned: Awaitable[object]) -> T | None:
@@ -65,26 +75,3 @@ async def unless_abandoned(work: Coroutine[Any, Any, T], abandoned: Awaitable[ob
     finally:
         working.cancel()
         leaving.cancel()
-
-
-def _seconds_to_wait(request: Request) -> float:
-    try:
-        seconds = float(request.query_params.get("wait", MAX_WAIT))
-    except ValueError:
-        seconds = -1
-    if not seconds >= 0:
-        raise ValueError(f"`wait` is a number of seconds, from 0 to {MAX_WAIT:g}.")
-    return seconds
-
-
-async def run_tool(request: Request, agent: Agent) -> Response:
-    name = request.path_params["name"]
-    if problem := why_unknown(name):
-        raise HTTPException(404, problem)
-    try:
-        arguments, wait = await body_of(request), _seconds_to_wait(request)
-    except ValueError as error:
-        return JSONResponse(refusal_of(error).to_json())
-    pipeline: Pipeline = request.app.state.pipeline
-    reply = await unless_abandoned(pipeline.submit(agent, name, arguments, wait), request.receive())
-    return JSONResponse(reply.to_json()) if reply else Response(status_code=499)

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pydantic import Field
 
 from tabwarden.calls.arguments import Arguments
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.plans import Outcome, PreparedCall, Tool, VisitNeeded
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import PreparedCall, Tool, ToolContext, VisitNeeded
 from tabwarden.errors import CallError, Denied
 from tabwarden.policy.cards import Intent
 from tabwarden.reply import Reply
@@ -18,16 +18,10 @@ class AskArguments(Arguments):
 
 
 async def _prepare(call: ToolContext, arguments: AskArguments) -> PreparedCall:
-    hub = call.hub
-    tab = hub.browser.tabs.get(call.agent.tab_id or 0)
+    tab = call.browser.tabs.get(call.tabs.bound or 0)
 
     async def run() -> Outcome:
-        try:
-            with hub.browser.handed_over(tab.id if tab else None):
-                await hub.wards.apply()
-                decision = await call.put_to_operator(call.card("question"))
-        finally:
-            await hub.wards.apply()
+        decision = await call.ask_operator(tab.id if tab else None)
         if not (decision and decision.approved):
             raise Denied("The operator declined. Go on without it, or stop and say why.")
         if tab:

@@ -7,11 +7,8 @@ from pydantic import Field, model_validator
 
 from tabwarden.browser.mirror import Mirror
 from tabwarden.calls.arguments import PageArguments
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.endings import dialog_notice
-from tabwarden.calls.hub import Hub
-from tabwarden.calls.offers import open_to
-from tabwarden.calls.plans import Outcome, PreparedCall, Tool, VisitNeeded
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import PreparedCall, Tool, ToolContext, VisitNeeded
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed
 from tabwarden.policy.access_requests import AccessRequest
@@ -47,40 +44,39 @@ async def _prepare(call: ToolContext, arguments: BrowseArguments) -> PreparedCal
     tab = await call.tab(arguments.tab_id)
     intent = Intent(verb="browse", subject=arguments.history, call_class="visit", tab_id=tab.id, url=tab.url)
     # Going back or forward never posts a form again: Chrome shows an error page instead.
-    if arguments.history == "reload" and await call.hub.link.send(LoadedBy(tab_id=tab.id)) != "GET":
+    if arguments.history == "reload" and await call.browser.connection.send(LoadedBy(tab_id=tab.id)) != "GET":
         intent.call_class = "commit"
         intent.facts = [Fact(label="resubmits", text="if a form led to this page, it is sent again")]
 
     async def run() -> Outcome | PreparedCall:
-        return await _navigate(call, arguments, await call.take_turn(call.hub.browser.tab(tab.id)), None)
+        return await _navigate(call, arguments, await call.lock(tab.id), None)
 
     return PreparedCall(intent, run, allowed_before=True)
 
 
 async def _prepare_visit(call: ToolContext, arguments: BrowseArguments, url: str) -> PreparedCall:
-    hub, agent = call.hub, call.agent
-    site = site_of(url, hub.port)
+    permissions = call.permissions
+    site = site_of(url, call.setup.port)
     if site == FILES:
         call.site_of(url)
-    await call.sit_out_pause()
-    await hub.link.require()
-    reuses_tab = not arguments.new_tab and (arguments.tab_id is not None or agent.tab_id in hub.browser.tabs)
+    await call.require_browser()
+    reuses_tab = not arguments.new_tab and (
+        arguments.tab_id is not None or call.tabs.bound in call.browser.tabs
+    )
     tab = await call.tab(arguments.tab_id) if reuses_tab else None
     if tab:
         call.refuse_if_dialog(tab.id)
     facts = [Fact(label="address", text=url)]
-    if site not in hub.desk.sites:
+    if not permissions.has_visited(site):
         facts.append(Fact(label="new site", text=f"{site} stays allowed for this session"))
-    elif "?" in url and not _was_offered(hub, url):
+    elif "?" in url and not _was_offered(call, url):
         facts.append(Fact(label="query string", text="no page offered it, and it can act or carry data away"))
 
     async def run() -> Outcome | PreparedCall:
-        hub.desk.sites.add(site)
-        hub.desk.addresses.add(urldefrag(url).url)
-        tab_id = (await call.tab(tab.id)).id if tab else await hub.agents.open_tab(agent)
-        agent.tabs.add(tab_id)
-        agent.tab_id = call.ticket.tab_id = tab_id
-        return await _navigate(call, arguments, await call.take_turn(hub.browser.tab(tab_id)), url)
+        permissions.allow_site(site, url)
+        tab_id = (await call.tab(tab.id)).id if tab else await call.tabs.open()
+        call.tabs.bind(tab_id)
+        return await _navigate(call, arguments, await call.lock(tab_id), url)
 
     subject = inert(shorten(url, 200))
     intent = Intent(
@@ -89,13 +85,13 @@ async def _prepare_visit(call: ToolContext, arguments: BrowseArguments, url: str
     return PreparedCall(intent, run, allowed_before=len(facts) == 1, requests=[AccessRequest("visit", url)])
 
 
-def _was_offered(hub: Hub, url: str) -> bool:
-    """Whether a held page is at this address or links to it, or the operator has allowed it before."""
+def _was_offered(call: ToolContext, url: str) -> bool:
+    """Whether an attached page is at this address or links to it, or the operator has allowed it before."""
     wanted = urldefrag(url).url
     query = wanted.partition("?")[2]
-    if wanted in hub.desk.addresses or not query:
+    if call.permissions.was_allowed(url) or not query:
         return True
-    for page in (mirror.page for mirror in hub.browser.mirrors.values()):
+    for page in (mirror.page for mirror in call.browser.mirrors.values()):
         links = (e for e in page.elements.values() if query in e.attrs.get("href", ""))
         offered = [page.url, *(urljoin(page.frame_of(link).url, link.attrs["href"]) for link in links)]
         if wanted in (urldefrag(address).url for address in offered):
@@ -107,16 +103,15 @@ async def _navigate(
     call: ToolContext, arguments: BrowseArguments, mirror: Mirror, url: str | None
 ) -> Outcome | PreparedCall:
     call.refuse_if_dialog(mirror.tab_id)
-    call.hub.wards.forget_cause(mirror.tab_id)
-    origin = mirror.page.url or call.hub.browser.tab(mirror.tab_id).url
+    call.forget_cause(mirror.tab_id)
+    origin = mirror.page.url or call.browser.tab(mirror.tab_id).url
     try:
         settled = await mirror.send(Navigate(url=url, history=arguments.history))
     finally:
         await mirror.end_watch()
-    call.agent.unheard.pop(mirror.tab_id, None)
-    if dialog := call.hub.dialog_for(call.agent, mirror.tab_id):
-        text = dialog_notice(dialog, call.hub.desk.mode)
-        return Outcome(Reply(text=text, dialog=dialog, ticket=dialog.ticket), dialog.type)
+    call.agent.pending_changes.pop(mirror.tab_id, None)
+    if dialog_open := call.dialog_in(mirror.tab_id):
+        return dialog_open
     if settled.downloads:
         lines = [download.line() for download in settled.downloads]
         return Outcome(
@@ -128,7 +123,7 @@ async def _navigate(
 
     async def map_it() -> Outcome | PreparedCall:
         try:
-            with call.hub.offer_feed.navigating(mirror.tab_id, call.step):
+            with mirror.tools.put_down_to(call.step_id):
                 view = await call.view(mirror.tab_id, arguments.frame_id, sweep=True)
         except VisitNeeded as redirect:
             return redirect.then(map_it)
@@ -145,7 +140,7 @@ async def _map(view: View, arguments: BrowseArguments, *remarks: str) -> Outcome
         await view.mirror.sync(fresh=True)
     page = view.page
     heading = f"tab {view.tab_id}: {quote(view.title, 120)} at {quote(page.url, 300)}"
-    tools = mention([offer.tool for offer in open_to(view)])
+    tools = mention([offer.tool for offer in view.offers])
     room = BODY_BUDGET - 600 - len("".join(tools))
     overview = [await view.overview(room, with_vocabulary=True)] if arguments.outline else []
     reply = Reply(

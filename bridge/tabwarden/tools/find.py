@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, WithJsonSchema
 
 from tabwarden.calls.arguments import Arguments, PageArguments
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.plans import Outcome, PreparedCall, Tool
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.context import row_of
@@ -213,7 +213,7 @@ async def _prepare_slice(call: ToolContext, arguments: SliceArguments) -> Prepar
             arguments, "slice", arguments.in_words(), lambda v: _records(v, arguments)
         )
     step = int(handle[1:])
-    result = call.hub.recorder.journal.result_of(step) if step in call.agent.steps else None
+    result = call.journal.result_of(step) if step in call.agent.steps else None
     if not result or not (diff := result.diff):
         raise Refused("not_found", f"You have no diff {handle}. Use a handle from one of your own actions.")
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from tabwarden.calls.arguments import Arguments
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.plans import Outcome, PreparedCall, Tool
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.policy.cards import Intent
 from tabwarden.reply import Reply
 
@@ -38,7 +38,7 @@ def guide_tool(tools: Callable[[], Iterable[Tool[Any]]]) -> Tool[Arguments]:
     async def prepare(call: ToolContext, _: Arguments) -> PreparedCall:
         async def run() -> Outcome:
             listing = "\n".join(f"- {tool.name} ({tool.classes}): {tool.description}" for tool in tools())
-            text = f"{_GUIDE}\n- The mode is now {call.hub.desk.mode}.\n\nTools\n{listing}"
+            text = f"{_GUIDE}\n- The mode is now {call.permissions.mode}.\n\nTools\n{listing}"
             return Outcome(Reply(text=text), "guide")
 
         return PreparedCall(Intent(verb="guide", call_class="free"), run)

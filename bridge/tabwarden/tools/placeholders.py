@@ -2,41 +2,44 @@
 
 import asyncio
 
-from tabwarden.calls.call import ToolContext
-from tabwarden.errors import Denied, Refused, TabwardenError
+from tabwarden.calls.tool import ToolContext
+from tabwarden.errors import Refused, TabwardenError
 from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.authority import Authority, Forbidden
 from tabwarden.policy.rules import site_matches
 from tabwarden.secrets import store
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import quote
 
 _KEYRING_SECONDS = 40
+_BY_POLICY = Authority("secret_sites")
 
 
 def check_site(call: ToolContext, text: str, address: str) -> None:
     """Raises unless every secret that the text names is bound to the site of `address`."""
-    rulebook, site = call.hub.desk.rulebook, AccessRequest("input", address).site
-    rulebook.refresh()
+    site = AccessRequest("input", address).site
     for name in PLACEHOLDER.findall(text):
-        secret = rulebook.policy.secret.get(name)
+        policy = call.permissions.policy
+        secret = policy.secret.get(name)
         if secret is None and name in call.agent.secrets:
             continue
         if secret and any(site_matches(pattern, site) for pattern in secret.sites):
             continue
-        call.denied_by = "policy.toml"
         if secret:
-            raise Denied(
+            raise Forbidden(
                 f"The secret {name} may be typed only on {', '.join(secret.sites)}, and this field is "
-                f"on {site or 'no site'}. Do not try another way."
+                f"on {site or 'no site'}. Do not try another way.",
+                _BY_POLICY,
             )
         here = [
             known
-            for known, bound in rulebook.policy.secret.items()
+            for known, bound in policy.secret.items()
             if any(site_matches(pattern, site) for pattern in bound.sites)
         ]
-        raise Denied(
+        raise Forbidden(
             f"No secret {quote(name)} is bound to a site. The operator can add [secret.NAME] with its "
-            f"`sites` to policy.toml. Secrets for this site: {', '.join(here) or 'none'}."
+            f"`sites` to policy.toml. Secrets for this site: {', '.join(here) or 'none'}.",
+            _BY_POLICY,
         )
 
 

@@ -5,9 +5,8 @@ from collections.abc import AsyncIterator
 from pydantic import Field
 
 from tabwarden.calls.arguments import Arguments
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.endings import dialog_notice
-from tabwarden.calls.plans import Outcome, PreparedCall, Tool
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.errors import CallError, Refused
 from tabwarden.policy.cards import Intent
 from tabwarden.protocol.commands import DebuggerProblem, Navigate, Ping
@@ -27,22 +26,21 @@ def check_line(link: str, healthy: bool, detail: str) -> str:
 
 async def _walk(call: ToolContext) -> AsyncIterator[str]:
     """Says how each link is, in turn, and raises at one that is broken."""
-    hub = call.hub
-    yield f"http://127.0.0.1:{hub.port}, in {hub.desk.mode} mode"
-    await hub.link.send(Ping())
-    yield f"connected, in {hub.browser.name}"
+    yield f"http://127.0.0.1:{call.setup.port}, in {call.permissions.mode} mode"
+    await call.browser.connection.send(Ping())
+    yield f"connected, in {call.browser.name}"
     # For a caller with no tab of its own, any held tab shows whether the browser can be driven.
-    tab_id = call.agent.tab_id or next(reversed(hub.browser.mirrors), None)
+    tab_id = call.tabs.bound or next(reversed(call.browser.mirrors), None)
     if tab_id is None:
         yield "none yet, which is fine: browse opens one"
         return
-    mirror = hub.browser.mirrors.get(hub.browser.tab(tab_id).id)
+    mirror = call.browser.mirrors.get(call.browser.tab(tab_id).id)
     assert mirror
-    if dialog := hub.dialog_for(call.agent, tab_id):
-        is_own = tab_id in call.agent.tabs
+    if dialog_open := call.dialog_in(tab_id):
+        is_own = tab_id in call.tabs.own
         raise Refused(
             "dialog_open",
-            dialog_notice(dialog, hub.desk.mode) if is_own else "A dialog waits for its answer.",
+            dialog_open.headline if is_own else "A dialog waits for its answer.",
         )
     problem = await mirror.send(DebuggerProblem())
     yield f"tab {tab_id}, " + (f"with DOM events only: {problem}" if problem else "with trusted input")
@@ -63,13 +61,11 @@ async def _examine(call: ToolContext) -> Outcome:
 
 
 async def prepare_preflight(call: ToolContext, arguments: PreflightArguments) -> PreparedCall:
-    agent, browser = call.agent, call.hub.browser
-
     async def repair() -> Outcome:
-        if agent.tab_id not in browser.tabs:
-            agent.tab_id = None
-        elif agent.tab_id not in call.hub.open_dialogs:
-            mirror = await call.take_turn(browser.tabs[agent.tab_id])
+        if (tab_id := call.tabs.bound) is None or tab_id not in call.browser.tabs:
+            call.tabs.bind(None)
+        elif tab_id not in call.dialog_tabs:
+            mirror = await call.lock(tab_id)
             try:
                 await mirror.sync(fresh=True)
             except Refused:

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from tabwarden.calls.arguments import PageArguments
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.plans import Outcome, PreparedCall, Tool
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.calls.view import View
 from tabwarden.page import reading
 from tabwarden.reply import BODY_BUDGET, Reply

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from tabwarden.calls.arguments import schema_of, validate
-from tabwarden.calls.leniency import plain
-from tabwarden.calls.plans import Tool
+from tabwarden.calls.arguments import plain, schema_of, validate
+from tabwarden.calls.tool import Tool
 from tabwarden.text import quote, suggest
 from tabwarden.tools.act.tool import ACT
 from tabwarden.tools.ask import ASK

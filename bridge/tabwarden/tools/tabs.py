@@ -7,9 +7,8 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from tabwarden.calls.arguments import MAX_ARGUMENT, Arguments, PageArguments
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.endings import dialog_notice
-from tabwarden.calls.plans import Outcome, PreparedCall, Tool
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
 from tabwarden.page import reading
@@ -65,12 +64,12 @@ class TabsArguments(Arguments):
 
 def may_read_title(call: ToolContext, tab: Tab) -> bool:
     """A title is page content, so it waits until its site is allowed."""
-    return call.hub.desk.lets_in(call.agent, tab.url)
+    return call.permissions.may_read(tab.url)
 
 
 def _tab_record(call: ToolContext, tab: Tab, *, titled: bool) -> dict[str, Any]:
-    record = tab.to_json() | {"tabId": tab.id, "bound": tab.id == call.agent.tab_id}
-    titled = titled and not call.hub.desk.prohibition(call.agent, tab.url)
+    record = tab.to_json() | {"tabId": tab.id, "bound": tab.id == call.tabs.bound}
+    titled = titled and not call.permissions.prohibition(tab.url)
     return record if titled or may_read_title(call, tab) else record | {"title": ""}
 
 
@@ -82,8 +81,8 @@ def _tab_line(record: dict[str, Any], *, with_window: bool) -> str:
 
 
 async def _windows(call: ToolContext) -> tuple[list[dict[str, Any]], list[str]]:
-    windows = await call.hub.link.send(ListWindows())
-    sizes = Counter(tab.window_id for tab in call.hub.browser.tabs.values())
+    windows = await call.browser.connection.send(ListWindows())
+    sizes = Counter(tab.window_id for tab in call.browser.tabs.values())
     lines = [
         f"window {w.window_id}: {count(sizes[w.window_id], 'tab')}, {w.state}"
         + (", focused" if w.focused else "")
@@ -93,22 +92,19 @@ async def _windows(call: ToolContext) -> tuple[list[dict[str, Any]], list[str]]:
 
 
 async def _prepare_list(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
-    agent, browser = call.agent, call.hub.browser
+    agent, browser = call.agent, call.browser
     everyone, with_windows = arguments.all, arguments.action == "windows"
-    await call.hub.link.require()
+    await call.browser.connection.require()
 
     async def run() -> Outcome:
         agent.may_list_tabs |= everyone
         windows, heading = await _windows(call) if with_windows else (None, [])
-        tabs = sorted(
-            browser.tabs.values(), key=lambda tab: (tab.id not in agent.tabs, tab.window_id, tab.index)
-        )
+        own = call.tabs.own
+        tabs = sorted(browser.tabs.values(), key=lambda tab: (tab.id not in own, tab.window_id, tab.index))
         listed = [
-            tab
-            for tab in tabs
-            if tab.id in agent.tabs or (everyone and not call.hub.desk.prohibition(agent, tab.url))
+            tab for tab in tabs if tab.id in own or (everyone and not call.permissions.prohibition(tab.url))
         ]
-        agent.old_tabs -= {tab.id for tab in listed}
+        call.tabs.introduce(tab.id for tab in listed)
         records = [_tab_record(call, tab, titled=everyone) for tab in listed]
         room = BODY_BUDGET - len("\n".join(heading))
         lines = fitting([_tab_line(record, with_window=with_windows) for record in records], room)
@@ -166,13 +162,8 @@ def _intent_on(tab: Tab, verb: str, *facts: Fact) -> Intent:
     return Intent(verb=verb, subject=subject, call_class="commit", tab_id=tab.id, url=tab.url, facts=[*facts])
 
 
-def _bind(call: ToolContext, tab_id: int) -> None:
-    call.agent.tab_id = tab_id
-    call.agent.tabs.add(tab_id)
-
-
 def _require_window(call: ToolContext, window_id: int) -> None:
-    windows = sorted({tab.window_id for tab in call.hub.browser.tabs.values()})
+    windows = sorted({tab.window_id for tab in call.browser.tabs.values()})
     if window_id not in windows:
         raise Refused(
             "not_found", f"There is no window {window_id}. There are: {', '.join(map(str, windows))}."
@@ -183,8 +174,8 @@ async def prepare_switch(call: ToolContext, tab_id: int | None) -> PreparedCall:
     tab = await call.tab(tab_id)
 
     async def run() -> Outcome:
-        await call.hub.browser.hold(tab.id, call.agent.name).send(ActivateTab(window=False))
-        _bind(call, tab.id)
+        await call.tabs.attach(tab.id).send(ActivateTab(window=False))
+        call.tabs.bind(tab.id)
         text = f"Tab {tab.id} is bound, and in front in window {tab.window_id}. Browse maps it."
         return Outcome(Reply(text=text, effect="confirmed"), "switched")
 
@@ -192,13 +183,13 @@ async def prepare_switch(call: ToolContext, tab_id: int | None) -> PreparedCall:
 
 
 async def _prepare_focus(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
-    await call.hub.link.require()
+    await call.browser.connection.require()
     if (wanted := arguments.window_id) is None:
         wanted = (await call.tab(arguments.tab_id)).window_id
     _require_window(call, wanted)
 
     async def run() -> Outcome:
-        if await call.hub.link.send(FocusWindow(window_id=wanted)):
+        if await call.browser.connection.send(FocusWindow(window_id=wanted)):
             return Outcome(Reply(text=f"Window {wanted} has the focus.", effect="confirmed"), "focused")
         text = f"Window {wanted} asked for the focus, but the desktop has not given it. Ask the person."
         return Outcome(Reply(text=text, effect="suspected_noop"), "suspected_noop")
@@ -213,7 +204,7 @@ async def _prepare_move(call: ToolContext, arguments: TabsArguments) -> Prepared
     _require_window(call, window_id)
 
     async def run() -> Outcome:
-        await call.hub.link.send(MoveTab(tab_id=call.hub.browser.tab(tab.id).id, window_id=window_id))
+        await call.browser.connection.send(MoveTab(tab_id=call.browser.tab(tab.id).id, window_id=window_id))
         return Outcome(
             Reply(text=f"Tab {tab.id} is now last in window {window_id}.", effect="confirmed"), "moved"
         )
@@ -228,7 +219,7 @@ async def _prepare_bind(call: ToolContext, arguments: TabsArguments) -> Prepared
 
     async def run() -> Outcome:
         view = await call.view(tab.id)
-        _bind(call, tab.id)
+        call.tabs.bind(tab.id)
         text = f"Bound tab {tab.id}: {quote(view.title)} at {quote(view.page.url, 300)}. Browse maps it."
         return Outcome(Reply(text=text, url=view.page.url, title=view.title), "bound")
 
@@ -240,7 +231,7 @@ async def _prepare_switchread(call: ToolContext, arguments: TabsArguments) -> Pr
 
     async def bind_and_read(view: View) -> Outcome:
         result = await read_view(view, wanted)
-        _bind(call, view.tab_id)
+        call.tabs.bind(view.tab_id)
         rest = "\n(That call is to read, which takes the selector as `ref`.)" if result.reply.cursor else ""
         result.reply.text = f"Bound tab {view.tab_id}.\n{result.reply.text}{rest}"
         return result
@@ -253,19 +244,18 @@ async def _prepare_close(call: ToolContext, arguments: TabsArguments) -> Prepare
     tab = await call.tab(arguments.tab_id)
 
     async def recheck() -> None:
-        await call.take_turn(tab)
+        await call.lock(tab.id)
         call.refuse_if_dialog(tab.id)
-        if (url := call.hub.browser.tab(tab.id).url) != tab.url and call.approved:
+        if (url := call.browser.tab(tab.id).url) != tab.url and call.approved:
             raise Refused(
                 "changed", f"The tab moved to {quote(url, 200)} while the call waited. It stays open."
             )
 
     async def run() -> Outcome:
-        if await call.hub.link.send(CloseTab(tab_id=tab.id)):
+        if await call.browser.connection.send(CloseTab(tab_id=tab.id)):
             return Outcome(Reply(text=f"Closed tab {tab.id}.", effect="confirmed"), "closed")
-        if dialog := call.hub.dialog_for(call.agent, tab.id):
-            text = dialog_notice(dialog, call.hub.desk.mode)
-            return Outcome(Reply(text=text, dialog=dialog, ticket=dialog.ticket), dialog.type)
+        if dialog_open := call.dialog_in(tab.id):
+            return dialog_open
         raise Failed(f"Tab {tab.id} did not close. Its page may be stuck: try again, or ask the person.")
 
     return PreparedCall(_intent_on(tab, "close"), run, recheck)

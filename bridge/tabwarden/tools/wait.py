@@ -10,9 +10,8 @@ from typing import Annotated, Self
 from pydantic import Field, WithJsonSchema, model_validator
 
 from tabwarden.calls.arguments import PageArguments
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.news import take_news
-from tabwarden.calls.plans import Outcome, PreparedCall, Tool
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed
 from tabwarden.page import reading
@@ -77,13 +76,13 @@ async def _wait(call: ToolContext, view: View, arguments: WaitArguments) -> Outc
     while not (met := bool(awaited) and await call.read_through_loads(view, holds)):
         if time.monotonic() >= deadline:
             break
-        call.end_turn()
+        call.unlock()
         with suppress(TimeoutError):
             async with asyncio.timeout(min(_RECHECK_SECONDS, deadline - time.monotonic())):
-                await view.mirror.stirred.wait()
+                await view.mirror.dirty.wait()
         await asyncio.sleep(_PAUSE_SECONDS)
-        view = await call.view(view.tab_id, view.frame_id, sweep=True, with_news=False)
-    call.news += await take_news(view)
+        view = await call.view(view.tab_id, view.frame_id, sweep=True, quietly=True)
+    await call.tell_pending_changes(view)
     elapsed = f"{(time.monotonic() - started) * 1000:.0f} ms"
     if not awaited:
         return Outcome(Reply(text=f"Waited {elapsed}."), "waited")

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import httpx2
 
-from tabwarden.calls.rulebook import policy_content
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home, write_private
 from tabwarden.policy.rules import Policy, Rule, parse_policy
 from tabwarden.settings import NO_KEYRING, Settings
+from tabwarden.supervision.policy_store import policy_content
 from tabwarden.text import quote
 from tabwarden.toml_files import toml_pair
 from tabwarden.tools.registry import vocabulary

@@ -6,7 +6,6 @@ from typing import get_args
 
 import typer
 
-from tabwarden.calls.rulebook import policy_content, read_grants
 from tabwarden.errors import Refused, TabwardenError
 from tabwarden.home import Home
 from tabwarden.policy.access_requests import AccessRequest
@@ -14,6 +13,7 @@ from tabwarden.policy.rules import RuleClass, parse_policy
 from tabwarden.policy.ruling import PolicySnapshot, rule_on
 from tabwarden.policy.sites import complete_url
 from tabwarden.settings import Settings
+from tabwarden.supervision.policy_store import policy_content, read_grants
 from tabwarden.text import count, inert, quote
 from tabwarden.toml_files import line_of
 from tabwarden.tools.registry import vocabulary
@@ -68,9 +68,7 @@ def check_policy(
     ruling = rule_on([subject], PolicySnapshot(settings.mode, policy, read_grants(home)))
     place = f" (line {lines[id(ruling.rule)]})" if ruling.rule else ""
     typer.echo(
-        inert(
-            f"{ruling.outcome}: this {subject.call_class} on {subject.url} is decided by {ruling.by}{place}"
-        )
+        inert(f"{ruling.permit}: this {subject.call_class} on {subject.url} is decided by {ruling.by}{place}")
     )
     for rule in policy.rule:
         if rule is ruling.rule and rule.because:

@@ -4,10 +4,9 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.news import take_news
-from tabwarden.calls.observation import DIFF_BUDGET, Observation
-from tabwarden.calls.plans import Outcome
+from tabwarden.calls.observation import DIFF_BUDGET
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.element import Element, Flag
@@ -116,14 +115,14 @@ class Action(ABC):
         if self.args.how == "trusted" and (problem := await view.mirror.send(DebuggerProblem())):
             raise Refused("unavailable", f'Trusted input needs the debugger, but {problem}. Use how "auto".')
         await self.target.get_ready(details_too=call.approved)
-        call.news += await take_news(view)
+        await call.tell_pending_changes(view)
 
     async def run(self, budget: int = DIFF_BUDGET) -> Outcome:
         """Performs it under observation. `budget` is the room for its diff, in characters."""
-        observation = Observation(self.call, self.view, budget)
+        observation = self.call.observe(self.view, budget)
         driver = InputDriver(observation, verify=self.args.verify, by_os=self.args.how == "os")
         read_back: ReadBack | None = None
-        try:
+        async with observation:
             try:
                 read_back = await self.perform(driver)
             except Refused as refusal:
@@ -132,5 +131,3 @@ class Action(ABC):
                     raise
             done = f"{self.args.action} {self.subject}"
             return await observation.conclude(done, read_back, blind=self.blind_spot, verify=self.args.verify)
-        finally:
-            await observation.end()

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 from tabwarden.browser.mirror import Mirror
 from tabwarden.browser.os_device import Device, device, require_device
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.leniency import plain
+from tabwarden.calls.arguments import plain
 from tabwarden.calls.observation import Observation
+from tabwarden.calls.tool import ToolContext
 from tabwarden.errors import CallError, Failed, Refused
 from tabwarden.page.element import Element
 from tabwarden.protocol.commands import (
@@ -119,12 +119,11 @@ def parse_key(text: str, modifiers: Iterable[str] = ()) -> Stroke:
 
 
 async def check_os_input(call: ToolContext, args: ActionArguments) -> None:
-    settings = call.hub.settings
     if args.action not in _OS_ACTIONS:
         raise Refused(
             "invalid", f'OS input can do: {", ".join(_OS_ACTIONS)}. To {args.action}, use how "auto".'
         )
-    if (settings.launch and settings.headless) or await call.hub.link.send(IsHeadless()):
+    if (call.setup.launched and call.setup.headless) or await call.browser.connection.send(IsHeadless()):
         advice = 'Start the bridge on a desktop without --headless, or use how "auto".'
         raise Refused("unavailable", f"A headless browser has no window for OS input. {advice}")
     require_device()
@@ -235,6 +234,7 @@ class InputDriver:
         return settled
 
     async def _send(self, target: ResolvedTarget, gesture: Gesture) -> GestureSettled:
+        self.observation.refuse_if_taken_back()
         if self._by_os:
             return await self.observation.absorb(_perform_by_os(target, gesture, verify=self._verify))
         gesture.point = target.aimed_at

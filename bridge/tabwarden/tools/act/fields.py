@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.leniency import several
+from tabwarden.calls.arguments import several
+from tabwarden.calls.tool import ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
 from tabwarden.page.context import text_of
@@ -258,7 +258,7 @@ class AriaListAction(ChoiceAction):
         listed = showing()
         if not matches_for(page, listed, label) and self.target.element.flags & Flag.EDITABLE:
             await type_into(
-                driver, await ready(Actionability(pointer=False)), label, self.call.hub.browser.platform
+                driver, await ready(Actionability(pointer=False)), label, self.call.browser.platform
             )
             await driver.wait_until(lambda: bool(matches_for(page, showing(), label)))
         elif not listed:
@@ -271,7 +271,7 @@ class AriaListAction(ChoiceAction):
             if self.target.element.flags & Flag.EDITABLE:
                 before = self.target.element.value or ""
                 await type_into(
-                    driver, await ready(Actionability(pointer=False)), before, self.call.hub.browser.platform
+                    driver, await ready(Actionability(pointer=False)), before, self.call.browser.platform
                 )
             await driver.press(await ready(Actionability(pointer=False)), stroke_for("Escape"))
             raise

@@ -116,7 +116,7 @@ class TypeAction(Action):
         if self.args.how == "os" and not all(v.isascii() and v.isprintable() for v in self._stored.values()):
             raise Refused("invalid", 'OS input cannot type this secret. Use how "auto".')
         for value in (self._password, *self._stored.values()):
-            self.call.hub.desk.vault.keep(value, self.view.tab_id)
+            self.call.vault.keep(value, self.view.tab_id)
 
     def shown_arguments(self) -> dict[str, Any]:
         return self.args.given() if self.args.names_a_secret else super().shown_arguments()
@@ -130,7 +130,7 @@ class TypeAction(Action):
 
     @property
     def detail(self) -> str:
-        shown = self.call.hub.desk.vault.hide(self.text, self.view.tab_id)
+        shown = self.call.vault.hide(self.text, self.view.tab_id)
         return f"← {MASK if self._hides_text else quote(shown, 60)}"
 
     def facts(self) -> list[Fact]:
@@ -159,7 +159,7 @@ class TypeAction(Action):
         at_once = (
             self.is_secret and not re.fullmatch(r"[\d -]*", typed) and element.attrs.get("maxlength") != "1"
         )
-        await type_into(driver, self.target, typed, self.call.hub.browser.platform, at_once=at_once)
+        await type_into(driver, self.target, typed, self.call.browser.platform, at_once=at_once)
         if typed and self.args.verify and _suggests(element):
             await driver.wait_for_popup()
         if driver.observation.interrupted or driver.observation.settled.committed:

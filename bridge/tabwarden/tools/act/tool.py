@@ -4,11 +4,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tabwarden.calls.arguments import masked, without_typed
-from tabwarden.calls.batch_trail import note_begun, note_ended
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.endings import explain
 from tabwarden.calls.observation import DIFF_BUDGET
-from tabwarden.calls.plans import Outcome, PreparedCall, Tool, VisitNeeded
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.report import APPROVED, diff_line
+from tabwarden.calls.tool import PreparedCall, Tool, ToolContext, VisitNeeded
 from tabwarden.calls.view import View
 from tabwarden.errors import CallError, Refused
 from tabwarden.page.diff import merge, without_repeats
@@ -110,7 +109,7 @@ async def _prepare_one(call: ToolContext, arguments: ActArguments) -> PreparedCa
     )
 
     async def recheck() -> None:
-        if not call.has_turn:
+        if not call.has_lock:
             await call.view(view.tab_id)
         await action.get_ready()
 
@@ -120,7 +119,7 @@ async def _prepare_one(call: ToolContext, arguments: ActArguments) -> PreparedCa
 async def _prepare_answer(call: ToolContext, arguments: ActArguments) -> PreparedCall:
     """An answer to a dialog in `auto` mode, and otherwise a proposal to the operator."""
     tab = await call.tab(arguments.tab_id)
-    opened = call.hub.open_dialogs.get(tab.id)
+    opened = call.open_dialog(tab.id)
     if opened is None:
         raise Refused(
             "not_found", "No native dialog is open in this tab. For one in the page, click its buttons."
@@ -128,26 +127,14 @@ async def _prepare_answer(call: ToolContext, arguments: ActArguments) -> Prepare
     dialog = opened.dialog
     text = arguments.text if arguments.value is None else str(arguments.value)
     decision = Decision(decision="approve" if arguments.accept else "deny", value=text)
-    if text or agent_may_answer(call.hub.desk.mode, dialog.type):
+    if text or agent_may_answer(call.permissions.mode, dialog.type):
         opened.check(decision)
     verb = "accept" if arguments.accept else "dismiss"
     shown_text = text and (MASK if dialog.type == "login" else text)
 
     async def run() -> Outcome:
-        if call.agent.is_operator or agent_may_answer(call.hub.desk.mode, dialog.type):
-            opened.settle(decision, call.agent.name)
-        else:
-            proposal = [
-                Fact(
-                    label="the agent proposes",
-                    text=verb + (f" with {quote(shown_text, None)}" if shown_text else ""),
-                )
-            ]
-            opened.propose(proposal, text, arguments.why)
-            call.ticket.enter("operator")
-        call.ticket.repeatable = False
-        reply = await opened.call.ticket.result()
-        return Outcome(reply.model_copy(), "answered")
+        ended = await call.answer_dialog(opened, decision, arguments.why)
+        return replace(ended, reply=ended.reply.model_copy(), summary="answered")
 
     shown = arguments.given() | {name: shown_text for name in ("text", "value") if name in arguments.given()}
     # The dialog's own card is the gate for this.
@@ -171,7 +158,7 @@ class Batch:
     """The fields that steps of this batch have set."""
 
     async def _view(self) -> View:
-        return await self.call.view(self.call.ticket.tab_id or self.arguments.tab_id, self.arguments.frame_id)
+        return await self.call.view(self.call.tab_id or self.arguments.tab_id, self.arguments.frame_id)
 
     async def prepare(self) -> PreparedCall:
         """For the steps that have not run yet."""
@@ -241,9 +228,9 @@ class Batch:
         shown = self.shown.get(position)
         call = self.call
         requests = [replace(request, tool=call.tool, agent=call.agent.name) for request in action.requests]
-        ruling = call.hub.desk.rule_on(call.agent, requests)
-        if ruling.outcome == "deny" or (
-            ruling.outcome == "ask" and (not call.approved or (ruling.rule and not shown))
+        ruling = call.permissions.rule_on(requests)
+        if ruling.permit == "deny" or (
+            ruling.permit == "ask" and (not call.approved or (ruling.rule and not shown))
         ):
             return False
         if shown is None:
@@ -264,7 +251,7 @@ class Batch:
                 action = await prepare_action(call, await self._view(), self.steps[position])
                 if position > first and not self._was_shown(position, action):
                     return await self.prepare()
-                note_begun(call, action.view, action.target.hit, action.shown_arguments())
+                call.record_action(_intent_of(action))
                 await action.get_ready()
                 self.own_nodes |= _fields_set_by(action)
                 result = await action.run(DIFF_BUDGET // len(self.steps))
@@ -274,13 +261,12 @@ class Batch:
             except CallError as error:
                 if not self.results:
                     raise
-                result = explain(call, error)
+                result = call.explain(error)
                 result.reply.status = "failed" if result.reply.status == "refused" else result.reply.status
             self.results.append(result)
-            note_ended(call, result)
-            call.progress.append(
-                f"step {position + 1} {shorten(result.reply.text.splitlines()[0], _STEP_LINE)}"
-            )
+            call.record_result(result)
+            approval = APPROVED if call.approved and result.reply.effect else ""
+            call.progress.append(f"step {position + 1} {shorten(result.headline + approval, _STEP_LINE)}")
             if result.reply.status != "done" or result.reply.dialog:
                 break
         return self._conclude()
@@ -288,22 +274,35 @@ class Batch:
     def _conclude(self) -> Outcome:
         self.call.progress.clear()
         last = self.results[-1]
-        handle = f"full diff: d{self.call.step}"
         room = (DIFF_BUDGET * 2) // len(self.results)
-        texts = [shorten(result.reply.text.replace(f"\n{handle}", ""), room) for result in self.results]
+        texts = [shorten("\n".join([result.headline, *result.details]), room) for result in self.results]
         effects = {result.reply.effect for result in self.results}
         order: tuple[Effect, ...] = ("failed", "confirmed", "unverifiable", "suspected_noop")
         effect = "failed" if last.reply.is_error else next(effect for effect in order if effect in effects)
         done = sum(not result.reply.is_error for result in self.results)
-        approval = ", approved by the operator" if self.call.approved else ""
-        lines = [f"{effect}: {done} of {count(len(self.steps), 'step')} done{approval}"]
-        lines += [f"{number}. {text.replace(approval, '', 1)}" for number, text in enumerate(texts, 1)]
-        text = without_repeats("\n".join([*lines, handle]))
+        lines = [f"{number}. {text}" for number, text in enumerate(texts, 1)]
+        details = without_repeats("\n".join(lines)).split("\n")
+        headline = f"{effect}: {done} of {count(len(self.steps), 'step')} done"
+        approval = APPROVED if self.call.approved else ""
+        text = "\n".join([headline + approval, *details, diff_line(self.call.step_id)])
         reply = last.reply.model_copy(update={"text": text, "effect": effect})
         reply.navigation = next(
             (r.reply.navigation for r in reversed(self.results) if r.reply.navigation), None
         )
-        return Outcome(reply, effect, merge([result.diff or Diff() for result in self.results]))
+        diff = merge([result.diff or Diff() for result in self.results])
+        return Outcome(reply, effect, diff, last.denied_by, headline, details)
+
+
+def _intent_of(action: Action) -> Intent:
+    view, arguments = action.view, action.shown_arguments()
+    return Intent(
+        verb=arguments["action"],
+        call_class="input",
+        tab_id=view.tab_id,
+        url=view.page.url,
+        target=action.target.hit,
+        arguments=arguments,
+    )
 
 
 def _fields_set_by(action: Action) -> set[int]:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import platformdirs
 
-from tabwarden.calls.hub import Hub
-from tabwarden.calls.leniency import several
+from tabwarden.calls.arguments import several
+from tabwarden.calls.tool import ToolContext
 from tabwarden.errors import Denied, Refused
 from tabwarden.page.element import Element
 from tabwarden.page.verdict import ReadBack
@@ -41,10 +41,12 @@ def _default_folders() -> list[Path]:
     return [*working, platformdirs.user_downloads_path(), Path(tempfile.gettempdir())]
 
 
-def _refuse_outside_folders(path: Path, hub: Hub) -> None:
-    uploads = hub.desk.rulebook.policy.uploads
+def _refuse_outside_folders(path: Path, call: ToolContext) -> None:
+    uploads = call.permissions.policy.uploads
     named = (
-        [hub.home.config_dir / Path(folder).expanduser() for folder in uploads.folders] if uploads else None
+        [call.setup.home.config_dir / Path(folder).expanduser() for folder in uploads.folders]
+        if uploads
+        else None
     )
     folders = [folder.resolve() for folder in (_default_folders() if named is None else named)]
     inside = (path.relative_to(folder) for folder in folders if path.is_relative_to(folder))
@@ -57,16 +59,16 @@ def _refuse_outside_folders(path: Path, hub: Hub) -> None:
         )
 
 
-def _read(given: str, hub: Hub) -> tuple[Upload, bytes]:
+def _read(given: str, call: ToolContext) -> tuple[Upload, bytes]:
     try:
         named = Path(given).expanduser()
         # On Windows, merely resolving a path on a share logs in to its host.
         if named.drive.startswith("\\\\"):
-            _refuse_outside_folders(Path(os.path.normpath(named)), hub)
+            _refuse_outside_folders(Path(os.path.normpath(named)), call)
         path = named.resolve()
-        if hub.home.contains(path):
+        if call.setup.home.contains(path):
             raise Denied("Tabwarden's own files, which hold its keys and recordings, may not be uploaded.")
-        _refuse_outside_folders(path, hub)
+        _refuse_outside_folders(path, call)
         if not path.is_file():
             raise Refused("not_found", f"There is no file at {quote(str(path), 300)}. Give an absolute path.")
         if path.stat().st_size > MAX_BYTES:
@@ -106,7 +108,7 @@ class UploadAction(Action):
             raise Refused("too_large", f"One upload may hold {MAX_FILES:,} files at most.")
         self.uploads = []
         for path in self.paths:
-            self.uploads.append(_read(path, self.call.hub)[0])
+            self.uploads.append(_read(path, self.call)[0])
             if sum(upload.size for upload in self.uploads) > MAX_BYTES:
                 raise Refused("too_large", f"Together the files are over the limit of {MAX_BYTES >> 20} MB.")
 
@@ -121,7 +123,7 @@ class UploadAction(Action):
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         files = []
         for path, prepared in zip(self.paths, self.uploads, strict=True):
-            upload, content = _read(path, self.call.hub)
+            upload, content = _read(path, self.call)
             if upload != prepared:
                 raise Refused("changed", f"{quote(prepared.name)} changed on disk while the call waited.")
             kind = mimetypes.guess_type(upload.name)[0] or "application/octet-stream"

@@ -10,8 +10,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field
 
 from tabwarden.calls.arguments import Arguments, PageArguments
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.plans import PreparedCall, Tool
+from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.errors import Refused
 from tabwarden.tools.debug.arguments import Detail, Direction, QueryOrText, StatusKind
 

@@ -6,8 +6,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from tabwarden.calls.arguments import Arguments, validate
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.plans import Outcome, PreparedCall
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import PreparedCall, ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
@@ -169,7 +169,7 @@ class RealPasteAlias(RealClickAlias):
             )
         if field.flags & Flag.SECRET:
             raise Refused("invalid", 'A secret would stay on the clipboard. Use act\'s type, with how "os".')
-        key = "meta+v" if call.hub.browser.platform == "mac" else "ctrl+v"
+        key = "meta+v" if call.browser.platform == "mac" else "ctrl+v"
         step = {"action": "key", "how": "os", "key": key, "ref": view.show([field])[0].ref}
         prepared = await _prepare_as_act(call, self, step)
         prepared.intent.facts.insert(0, Fact(label="puts on the clipboard", text=quote(self.text, None)))
@@ -197,7 +197,7 @@ class RealActivateTabAlias(Alias):
 async def _prepare_activate(call: ToolContext, given: RealActivateTabAlias) -> PreparedCall:
     tab_id = given.tab_id
     if tab_id is None and (given.match or given.index is not None):
-        own = sorted(map(call.hub.browser.tab, call.agent.tabs), key=lambda tab: (tab.window_id, tab.index))
+        own = sorted(map(call.browser.tab, call.tabs.own), key=lambda tab: (tab.window_id, tab.index))
         if given.index is not None:
             own = own[given.index : given.index + 1]
         else:

@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 from pydantic.json_schema import SkipJsonSchema as Unlisted
 
-from tabwarden.calls.arguments import Arguments, PageArguments
-from tabwarden.calls.leniency import plain
+from tabwarden.calls.arguments import Arguments, PageArguments, plain
 from tabwarden.tools.paging import Cursor
 
 MAX_SCRIPT = 20_000

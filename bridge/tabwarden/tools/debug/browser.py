@@ -3,9 +3,8 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.hub import Hub
-from tabwarden.calls.plans import Outcome, PreparedCall, VisitNeeded
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import PreparedCall, ToolContext, VisitNeeded
 from tabwarden.errors import Failed, LinkLost, Refused
 from tabwarden.policy.cards import USE_VERB, Fact, Intent
 from tabwarden.policy.sites import BLANK, complete_url
@@ -28,18 +27,17 @@ def _cookie_line(cookie: Cookie) -> str:
 
 
 async def _cookie_address(call: ToolContext, arguments: DebugArguments) -> str:
-    desk = call.hub.desk
-    await call.hub.link.require()
+    await call.browser.connection.require()
     url = complete_url(arguments.url) if arguments.url else (await call.view(arguments.tab_id)).page.url
     site = call.site_of(url)
     if site == BLANK:
         raise Refused("invalid", "A blank page has no cookies. Give a `url`.")
-    if not desk.lets_in(call.agent, url):
+    if not call.permissions.may_read(url):
         facts = [Fact(label="new site", text=f"{site} stays allowed for this session")]
         intent = Intent(
             verb=USE_VERB, subject=site, call_class="visit", url=url, facts=facts, why=arguments.why
         )
-        raise VisitNeeded(intent, lambda: desk.sites.add(site))
+        raise VisitNeeded(intent, lambda: call.permissions.allow_site(site))
     return url
 
 
@@ -48,7 +46,7 @@ async def prepare_cookies(call: ToolContext, arguments: DebugArguments) -> Prepa
     clears = arguments.action in ("clear", "clear_all")
 
     async def run() -> Outcome:
-        cookies = await call.hub.link.send(ListCookies(url=url, name=name, clear=clears))
+        cookies = await call.browser.connection.send(ListCookies(url=url, name=name, clear=clears))
         summary = count(len(cookies), "cookie") + (" cleared" if clears else "")
         lines = fitting([_cookie_line(cookie) for cookie in cookies], BODY_BUDGET - 400)
         records = [cookie.to_json() | {"value": MASK} for cookie in cookies[: len(lines)]]
@@ -73,13 +71,13 @@ async def prepare_cookies(call: ToolContext, arguments: DebugArguments) -> Prepa
 
 
 async def copy_to_clipboard(call: ToolContext, text: str) -> None:
-    held = await call.hub.link.send(UseClipboard(text=text, limit=MAX_CLIPBOARD))
+    held = await call.browser.connection.send(UseClipboard(text=text, limit=MAX_CLIPBOARD))
     if held.splitlines() != text.splitlines():
         raise Failed("The clipboard did not take the text. Type it with act instead.")
 
 
 async def prepare_clipboard(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
-    await call.hub.link.require()
+    await call.browser.connection.require()
     text = arguments.text
 
     async def copy() -> Outcome:
@@ -88,8 +86,8 @@ async def prepare_clipboard(call: ToolContext, arguments: DebugArguments) -> Pre
         return Outcome(reply, "copied")
 
     async def read() -> Outcome:
-        held = await call.hub.link.send(UseClipboard(text=None, limit=MAX_CLIPBOARD))
-        mirror = call.hub.browser.mirrors.get(call.agent.tab_id or 0)
+        held = await call.browser.connection.send(UseClipboard(text=None, limit=MAX_CLIPBOARD))
+        mirror = call.browser.mirrors.get(call.tabs.bound or 0)
         if mirror and mirror.page.top:
             # It may be the password that the person has just pasted into the page.
             [held] = await mirror.send(Redact(texts=[held]))
@@ -111,35 +109,27 @@ async def prepare_clipboard(call: ToolContext, arguments: DebugArguments) -> Pre
     return PreparedCall(intent, copy if text else read)
 
 
-async def _reload(hub: Hub, seconds: float) -> Outcome:
-    browser, run = hub.browser, hub.browser.run
-    holders = {tab_id: hub.agents.holder_of(tab_id) for tab_id in browser.mirrors}
-    bound = {agent: agent.tab_id for agent in [hub.agents.operator, *hub.agents.all]}
-    with suppress(LinkLost):
-        await hub.link.send(ReloadExtension())
-    async for _ in async_attempts(seconds, _POLL_SECONDS):
-        if browser.run != run:
-            break
-    else:
-        raise Failed("The extension has not come back. Ask the person to check chrome://extensions.")
-    # To the bridge, a reloaded extension is a new browser in which nobody holds anything.
-    for tab_id in holders.keys() & browser.tabs.keys():
-        holders[tab_id].tabs.add(tab_id)
-        browser.hold(tab_id, holders[tab_id].name)
-    for agent, own_tab in bound.items():
-        agent.tab_id = own_tab
-        agent.old_tabs -= browser.tabs.keys()
+async def _reload(call: ToolContext, seconds: float) -> Outcome:
+    browser, run = call.browser, call.browser.run
+    with call.tabs.kept_through_reload():
+        with suppress(LinkLost):
+            await browser.connection.send(ReloadExtension())
+        async for _ in async_attempts(seconds, _POLL_SECONDS):
+            if browser.run != run:
+                break
+        else:
+            raise Failed("The extension has not come back. Ask the person to check chrome://extensions.")
     text = (
         "The extension was reloaded and is connected again. Your tabs are still yours; older refs are void."
     )
     return Outcome(Reply(text=text, effect="confirmed"), "reloaded")
 
 
-async def _reattach_all(hub: Hub) -> Outcome:
+async def _reattach_all(call: ToolContext) -> Outcome:
     """Chrome would switch off a launched browser's extension if it reloaded, and its files never change."""
-    mirrors = list(hub.browser.mirrors.values())
+    mirrors = list(call.browser.mirrors.values())
     for mirror in mirrors:
-        async with mirror.turn:
+        async with mirror.lock:
             with suppress(Refused):
                 await mirror.send(Reattach())
     text = f"A launched extension is always current. It took hold of {count(len(mirrors), 'tab')} anew."
@@ -147,11 +137,9 @@ async def _reattach_all(hub: Hub) -> Outcome:
 
 
 async def prepare_reload(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
-    hub = call.hub
-
     async def check() -> None:
-        await hub.link.require()
-        if hub.open_dialogs or any(mirror.turn.locked() for mirror in hub.browser.mirrors.values()):
+        await call.browser.connection.require()
+        if call.dialog_tabs or any(mirror.lock.locked() for mirror in call.browser.mirrors.values()):
             raise Refused(
                 "busy", "A dialog is open or a call is running, and would be lost. Try again later."
             )
@@ -161,10 +149,10 @@ async def prepare_reload(call: ToolContext, arguments: DebugArguments) -> Prepar
     intent = Intent(
         verb="reload", subject="the extension", call_class="commit", facts=facts, why=arguments.why
     )
-    if hub.settings.launch:
+    if call.setup.launched:
         intent.facts = [Fact(label="effect", text="the debugger is attached again to every held tab")]
-        return PreparedCall(intent, lambda: _reattach_all(hub), check)
-    return PreparedCall(intent, lambda: _reload(hub, arguments.timeout_ms / 1000), check)
+        return PreparedCall(intent, lambda: _reattach_all(call), check)
+    return PreparedCall(intent, lambda: _reload(call, arguments.timeout_ms / 1000), check)
 
 
 async def prepare_respawn(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
@@ -172,7 +160,7 @@ async def prepare_respawn(call: ToolContext, arguments: DebugArguments) -> Prepa
     call.refuse_if_dialog(tab.id)
 
     async def run() -> Outcome:
-        mirror = await call.take_turn(call.hub.browser.tab(tab.id))
+        mirror = await call.lock(tab.id)
         call.refuse_if_dialog(tab.id)
         problem = await mirror.send(Reattach())
         await mirror.sync(fresh=True)

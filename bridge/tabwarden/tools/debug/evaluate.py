@@ -4,9 +4,8 @@ import json
 from html import escape
 from typing import Any
 
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.observation import Observation
-from tabwarden.calls.plans import Outcome, PreparedCall
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import PreparedCall, ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page import reading
@@ -128,8 +127,7 @@ def _facts(view: View, frame: Frame, arguments: DebugArguments) -> list[Fact]:
 
 
 async def _run_script(call: ToolContext, view: View, frame: Frame, arguments: DebugArguments) -> Outcome:
-    observation = Observation(call, view)
-    try:
+    async with call.observe(view) as observation:
         script = RunScript(
             document=frame.document, source=arguments.func or "", args=arguments.args, seconds=SCRIPT_SECONDS
         )
@@ -139,8 +137,6 @@ async def _run_script(call: ToolContext, view: View, frame: Frame, arguments: De
             cause = ran.error if ran.unfinished else f"It threw {quote(ran.error, 500)}."
             failure = ReadBack("failed", f"{cause} What it did until then stays done.")
         result = await observation.conclude("ran the script", failure)
-    finally:
-        await observation.end()
     if not ran.error:
         shown = fenced_start(json.dumps(ran.value, ensure_ascii=False), _VALUE_BUDGET, "return less")
         told = "It was interrupted before it returned." if ran.unfinished else f"It returned:\n{shown}"

@@ -1,8 +1,7 @@
 """The ops that only look at a tab: its picture, its logs and Chrome's accessibility tree."""
 
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.pictures import take_picture
-from tabwarden.calls.plans import Outcome, PreparedCall
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import PreparedCall, ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.inventory import TOP_FRAME
@@ -29,7 +28,7 @@ def _how_to_aim(picture: Picture) -> str:
 async def prepare_screenshot(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
     async def capture(view: View) -> Outcome:
         mime_type = f"image/{arguments.format}"
-        picture = await take_picture(view, mime_type=mime_type, quality=arguments.quality)
+        picture = await view.picture(mime_type=mime_type, quality=arguments.quality)
         size = f"{picture.width}x{picture.height}"
         lines = [f"The viewport of {quote(view.page.url, 200)}, {size} pixels.", _how_to_aim(picture)]
         if picture.blanked:
@@ -51,14 +50,14 @@ def _log_line(entry: LogEntry) -> str:
 
 
 def _may_read(view: View, entry: LogEntry) -> bool:
-    return view.desk.lets_in(view.agent, origin_of(entry.source or "") or "no known site")
+    return view.permissions.may_read(origin_of(entry.source or "") or "no known site")
 
 
 async def _read_logs(call: ToolContext, view: View, arguments: DebugArguments) -> Outcome:
     await view.mirror.send(FlushLog())
     cleared = view.agent.logs_cleared
     kinds = [arguments.kind] if arguments.kind else ["network", "console"]
-    log = call.hub.browser.logs[view.tab_id]
+    log = call.browser.logs[view.tab_id]
     fresh = [e for e in log if e.kind in kinds and e.at > cleared.get((view.tab_id, e.kind), 0)]
     readable = [entry for entry in fresh if _may_read(view, entry)]
     texts = await view.mirror.send(Redact(texts=[entry.text for entry in readable]))

@@ -1,8 +1,7 @@
 """The ops that tell an agent how it stands: its history, its page, its downloads and the link."""
 
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.endings import dialog_notice
-from tabwarden.calls.plans import Outcome, PreparedCall
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import PreparedCall, ToolContext
 from tabwarden.calls.view import View
 from tabwarden.page.context import DIALOGS
 from tabwarden.page.hits import line_for
@@ -22,7 +21,7 @@ from tabwarden.tools.preflight import PreflightArguments, prepare_preflight
 
 def _own_steps(call: ToolContext) -> list[StepRecord]:
     """Those that have ended, since the agent last reset its session."""
-    steps = fold(map(EVENT.validate_json, call.hub.recorder.journal.history())).steps.values()
+    steps = fold(map(EVENT.validate_json, call.journal.history())).steps.values()
     agent = call.agent
     return [step for step in steps if step.agent == agent.name and step.id > agent.reset_at and step.result]
 
@@ -50,7 +49,8 @@ async def prepare_session(call: ToolContext, arguments: DebugArguments) -> Prepa
 
     async def run() -> Outcome:
         if action == "reset":
-            agent.reset_at, agent.tab_id = call.step, None
+            agent.reset_at = call.step_id
+            call.tabs.bind(None)
             text = (
                 "Your history starts here, and no tab is bound. Your tabs stay open, and the recording whole."
             )
@@ -68,18 +68,18 @@ async def prepare_session(call: ToolContext, arguments: DebugArguments) -> Prepa
 async def page_status(call: ToolContext, view: View) -> Outcome:
     page, restricted = view.page, view.restricted
     viewport = await view.mirror.ask(page.frames[view.frame_id or TOP_FRAME], GetViewport())
-    is_loading = call.hub.browser.tab(view.tab_id).loading
+    is_loading, mode = call.browser.tab(view.tab_id).loading, call.permissions.mode
     modals = [e for e in page.elements.values() if e.role in DIALOGS and e.visible and e.id not in restricted]
     hits = view.show(modals[:5])
     lines = [
         f"tab {view.tab_id}: {quote(view.title, 120)} at {quote(page.url, 300)}",
-        f"{'loading' if is_loading else 'loaded'}, {count(len(page), 'element')}, mode {call.hub.desk.mode}",
+        f"{'loading' if is_loading else 'loaded'}, {count(len(page), 'element')}, mode {mode}",
         f"viewport {viewport.width}x{viewport.height}, "
         f"scrolled to x {viewport.x} of {viewport.max_x}, y {viewport.y} of {viewport.max_y}",
         *(f"open in the page: {line_for(hit)}" for hit in hits),
         *restricted_notice(view),
     ]
-    state = {"loading": is_loading, "viewport": viewport.to_json(), "mode": call.hub.desk.mode}
+    state = {"loading": is_loading, "viewport": viewport.to_json(), "mode": mode}
     return Outcome(
         Reply(text="\n".join(lines), url=page.url, title=view.title, hits=hits, value=state), "status"
     )
@@ -101,16 +101,15 @@ async def prepare_status(call: ToolContext, arguments: DebugArguments) -> Prepar
         return PreparedCall(
             Intent(verb="list", subject="its downloads", call_class="read"), lambda: _downloads(call)
         )
-    has_page = call.hub.link.connected.is_set() and (arguments.tab_id or call.agent.tab_id)
+    has_page = call.browser.connection.connected.is_set() and (arguments.tab_id or call.tabs.bound)
     if arguments.kind in ("bridge", "doctor") or not has_page:
         return await prepare_preflight(call, PreflightArguments.model_validate({}))
     tab = await call.tab(arguments.tab_id)
-    if not (dialog := call.hub.dialog_for(call.agent, tab.id)):
+    if not (dialog_open := call.dialog_in(tab.id)):
         return await call.prepare_read(arguments, "check", "the page", lambda view: page_status(call, view))
 
     async def report_dialog() -> Outcome:
-        text = dialog_notice(dialog, call.hub.desk.mode)
-        return Outcome(Reply(text=text, dialog=dialog, ticket=dialog.ticket), dialog.type)
+        return dialog_open
 
     return PreparedCall(
         Intent(verb="check", subject="the page", call_class="read", tab_id=tab.id), report_dialog

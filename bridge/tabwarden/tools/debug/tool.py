@@ -3,8 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from tabwarden.calls.arguments import Arguments
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.plans import PreparedCall, Tool
+from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.tools.browse import BROWSE
 from tabwarden.tools.debug.arguments import DebugArguments, Op
 from tabwarden.tools.debug.browser import prepare_clipboard, prepare_cookies, prepare_reload, prepare_respawn

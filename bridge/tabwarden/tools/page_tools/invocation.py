@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from tabwarden.calls.call import ToolContext
+from tabwarden.browser.page_tools import ToolOffer
 from tabwarden.calls.observation import Observation
-from tabwarden.calls.offers import Offer, listing_of, open_to
-from tabwarden.calls.plans import Outcome
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.json_values import parse_json
@@ -68,7 +68,7 @@ async def prepare_input(
     call: ToolContext, given: dict[str, Any], fields: Collection[str], address: str
 ) -> Input:
     shown, secrets = _mask_secrets(given, fields)
-    call.arguments |= {"input": shown} if given else {}
+    call.arguments.update({"input": shown} if given else {})
     texts: list[Any] = []
     _rewrite(given, lambda value, _: texts.append(value))
     stored: dict[str, str] = {}
@@ -80,17 +80,16 @@ async def prepare_input(
 
     secrets += stored.values()
     for secret in secrets:
-        call.hub.desk.vault.keep(secret, call.ticket.tab_id or 0)
+        call.vault.keep(secret, call.tab_id or 0)
     return Input(shown, _rewrite(given, fill), secrets)
 
 
 async def run_tool(
-    call: ToolContext, view: View, offer: Offer, values: Input, timeout: int, submitter: Element | None
+    call: ToolContext, view: View, offer: ToolOffer, values: Input, timeout: int, submitter: Element | None
 ) -> Outcome:
     tool = offer.tool
-    observation = Observation(call, view, _DIFF_BUDGET)
     action = f"call page tool {quote(tool.name)}"
-    try:
+    async with call.observe(view, _DIFF_BUDGET) as observation:
         invocation = await _invoke(observation, offer, values, timeout)
         if invocation.fate == "changed":
             raise Refused(
@@ -99,16 +98,14 @@ async def run_tool(
         if tool.read_only:
             observation.evidence.noop_remark = "Nothing changed, as its readOnlyHint says."
         result = await observation.conclude(action, _verdict(invocation))
-    finally:
-        await observation.end()
     reply = result.reply
-    reply.tools, reply.mechanism = [tool], listing_of(view.mirror).mechanism
+    reply.tools, reply.mechanism = [tool], view.mirror.tools.mechanism
     if reply.status in ("denied", "refused"):
         return result
     if doubt := _doubt(invocation, observation, offer, timeout):
-        seen = reply.text.splitlines()[1:]
-        reply.status, reply.effect, result.outcome = "unknown", None, "unknown"
-        reply.text = "\n".join([f"unknown: {action}. {doubt} {_READ_FIRST}", *seen])
+        reply.status, reply.effect, result.summary = "unknown", None, "unknown"
+        result.headline = f"unknown: {action}. {doubt} {_READ_FIRST}"
+        reply.text = "\n".join([result.headline, *result.details, *filter(None, [result.diff_line])])
         return result
     if tool.read_only and (observation.evidence.moved or observation.evidence.writes):
         reply.text += "\nIt claims to be read-only, yet the page changed or sent a write."
@@ -124,7 +121,7 @@ async def run_tool(
     return result
 
 
-async def _invoke(observation: Observation, offer: Offer, values: Input, timeout: int) -> PageToolResult:
+async def _invoke(observation: Observation, offer: ToolOffer, values: Input, timeout: int) -> PageToolResult:
     tool, mirror = offer.tool, observation.view.mirror
     start = ToolStart(
         name=tool.name, stamp=offer.stamp, input=values.sent, waits_for_submit=tool.autosubmit is False
@@ -161,11 +158,11 @@ def _verdict(invocation: PageToolResult) -> ReadBack | None:
     return None
 
 
-def _doubt(invocation: PageToolResult, observation: Observation, offer: Offer, timeout: int) -> str:
+def _doubt(invocation: PageToolResult, observation: Observation, offer: ToolOffer, timeout: int) -> str:
     """Why nobody can say whether the tool took effect."""
     view, evidence = observation.view, observation.evidence
     if invocation.fate == "timeout":
-        stopped = listing_of(view.mirror).mechanism.cancellation
+        stopped = view.mirror.tools.mechanism.cancellation
         fate = "was told to stop" if stopped else "cannot be cancelled here, so it may still be running"
         return f"It gave no result in {timeout / 1000:g} seconds, and {fate}."
     if invocation.fate == "cancelled" or invocation.thrown.startswith("AbortError"):
@@ -174,7 +171,7 @@ def _doubt(invocation: PageToolResult, observation: Observation, offer: Offer, t
     if invocation.fate == "lost" or (invocation.fate in ("interrupted", "held") and not is_explained):
         return "Its page went away, or was taken over, before it returned."
     # Some browsers and polyfills report failure for a tool that unregistered itself after taking effect.
-    is_gone = all(other.tool.key != offer.tool.key for other in open_to(view))
+    is_gone = all(other.tool.key != offer.tool.key for other in view.offers)
     if invocation.fate == "threw" and not invocation.thrown and is_gone:
         return "The tool went away during the call, which then reported an error."
     return ""

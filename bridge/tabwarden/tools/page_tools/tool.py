@@ -8,10 +8,10 @@ from pydantic import Field, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import PydanticKnownError
 
+from tabwarden.browser.page_tools import ToolOffer
 from tabwarden.calls.arguments import PageArguments
-from tabwarden.calls.call import ToolContext
-from tabwarden.calls.offers import Offer, listing_of, open_to
-from tabwarden.calls.plans import Outcome, PreparedCall, Tool
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.json_values import parse_json, to_text
@@ -61,13 +61,13 @@ class PageToolsArguments(PageArguments):
         return self
 
 
-def _named(view: View, name: str) -> list[Offer]:
+def _named(view: View, name: str) -> list[ToolOffer]:
     """A tool that a rule denies gets the same answer as one that never existed."""
-    offers = open_to(view)
+    offers = view.offers
     if found := [offer for offer in offers if offer.tool.name == name]:
         return found
     offered = [offer.tool.name for offer in offers]
-    mechanism = listing_of(view.mirror).mechanism
+    mechanism = view.mirror.tools.mechanism
     if close := difflib.get_close_matches(name[:128], [other[:128] for other in offered], n=1, cutoff=0.8):
         advice = f"Did you mean {quote(close[0])}?"
     elif offered:
@@ -80,10 +80,10 @@ def _named(view: View, name: str) -> list[Offer]:
 async def _list_tools(call: ToolContext, view: View, arguments: PageToolsArguments) -> Outcome:
     await view.mirror.send(ProbeTools())
     view = await call.view(view.tab_id, view.frame_id)
-    listed = _named(view, arguments.name) if arguments.name else open_to(view)
-    policy, tab = view.desk.rulebook.policy, call.hub.browser.tab(view.tab_id)
+    listed = _named(view, arguments.name) if arguments.name else view.offers
+    policy, tab = call.permissions.policy, call.browser.tab(view.tab_id)
     tools = [offer.for_operator(policy, tab) if call.agent.is_operator else offer.tool for offer in listed]
-    mechanism = listed[0].mechanism if listed else listing_of(view.mirror).mechanism
+    mechanism = listed[0].mechanism if listed else view.mirror.tools.mechanism
     if mechanism.lists:
         lines = [f"{count(len(tools), 'page tool')}, through {mechanism.text}"]
     else:
@@ -112,7 +112,7 @@ def _entries(tools: list[PageTool], room: int) -> tuple[list[str], int]:
     return (entries[:kept], room) if kept or not tools or room < 50 else _entries(tools[:1], room * 3 // 4)
 
 
-def _callable(offers: list[Offer]) -> Offer:
+def _callable(offers: list[ToolOffer]) -> ToolOffer:
     offer, *others = offers
     if any(other.document != offer.document for other in others):
         places = ", ".join(f"{o.tool.frame_id} ({quote(o.address, 80)})" for o in offers[:10])
@@ -126,7 +126,7 @@ def _callable(offers: list[Offer]) -> Offer:
     return offer
 
 
-async def _form_of(view: View, offer: Offer) -> ToolFormDetails:
+async def _form_of(view: View, offer: ToolOffer) -> ToolFormDetails:
     if offer.tool.kind != "form":
         return ToolFormDetails()
     return await view.mirror.send(ToolForm(document=offer.document, name=offer.tool.name))
@@ -141,7 +141,7 @@ async def _check(schema: dict[str, object], values: Input) -> None:
         )
 
 
-def _change_in(offer: Offer, offers: list[Offer], view: View) -> str:
+def _change_in(offer: ToolOffer, offers: list[ToolOffer], view: View) -> str:
     if all(frame.document != offer.document for frame in view.page.frames.values()):
         return "its page was left or reloaded meanwhile"
     now = next((o for o in offers if (o.document, o.tool.name) == (offer.document, offer.tool.name)), None)
@@ -152,7 +152,9 @@ def _change_in(offer: Offer, offers: list[Offer], view: View) -> str:
     return f"the page changed its {', '.join(changed)} meanwhile" if changed else ""
 
 
-def _facts(offer: Offer, values: Input, details: TargetDetails, arguments: PageToolsArguments) -> list[Fact]:
+def _facts(
+    offer: ToolOffer, values: Input, details: TargetDetails, arguments: PageToolsArguments
+) -> list[Fact]:
     tool = offer.tool
     compact = to_text(values.shown)
     facts = [
@@ -202,7 +204,7 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
 
     async def recheck() -> None:
         now = await call.view(view.tab_id)
-        change = _change_in(offer, open_to(now), now)
+        change = _change_in(offer, now.offers, now)
         if not change and call.approved:
             moved = [f"the page moved to {quote(now.page.url, 200)}"] if now.page.url != page_url else []
             filled = (
@@ -224,7 +226,7 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
         facts=_facts(offer, values, details, arguments),
         why=arguments.why,
     )
-    requests = offer.subjects(page_url, call.agent.name)
+    requests = offer.requests(page_url, call.agent.name)
     requests += _set_off(requests[0], details, submitter) if tool.autosubmit else []
     return PreparedCall(
         intent,

@@ -44,7 +44,7 @@ def policy_content(home: Home) -> bytes:
         raise TabwardenError(f"{home.policy_file} cannot be read: {error.strerror}.") from None
 
 
-class Rulebook:
+class PolicyStore:
     def __init__(self, home: Home, recorder: Recorder, vocabulary: Vocabulary) -> None:
         self._home, self._recorder, self._vocabulary = home, recorder, vocabulary
         self._content: bytes | None = None

@@ -1,0 +1,79 @@
+"""What came of a step, and the reply that is made from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from tabwarden.errors import BrowserFailed, CallError, Denied, LinkLost, Refused
+from tabwarden.page.hits import line_for
+from tabwarden.policy.authority import Authority, Forbidden
+from tabwarden.reply import MAX_TEXT, Dialog, Diff, Reply
+from tabwarden.text import fitting, quote
+
+_PREFACE_BUDGET = 1500
+_CUT = "\n(cut short here)"
+
+
+@dataclass
+class Outcome:
+    """Whatever acts on a step's result reads these fields and the reply's, and never the reply's text."""
+
+    reply: Reply
+    summary: str
+    """A word or two for the timeline."""
+    diff: Diff | None = None
+    """In full, for the recording."""
+    denied_by: Authority | None = None
+    headline: str = ""
+    details: list[str] = field(default_factory=list)
+    """With `headline`, the step's own words, for a batch or a replay to show. By default, the text."""
+    diff_line: str = ""
+    """The line of the text that names the whole diff, if it has one."""
+
+    def __post_init__(self) -> None:
+        if not self.headline:
+            self.headline, *self.details = self.reply.text.split("\n")
+
+    @property
+    def dispatched(self) -> bool:
+        """Of a step that did not end well: whether the page may have felt it all the same."""
+        return self.reply.status in ("failed", "unknown") or self.reply.diff is not None
+
+
+def outcome_of(error: CallError, *, dispatched: bool = False, dialog: Dialog | None = None) -> Outcome:
+    """For a step that ended early. `dispatched`: something that changes the browser had been sent."""
+    if isinstance(error, LinkLost) and not dispatched:
+        error = Refused("no_browser", f"{error} Nothing was done. Try again.")
+    if isinstance(error, Refused):
+        text = "\n".join([f"refused ({error.reason}): {error}", *map(line_for, error.candidates or ())])
+        reply = Reply(status="refused", reason=error.reason, text=text, hits=error.candidates, dialog=dialog)
+        return Outcome(reply, f"refused: {error.reason}")
+    if isinstance(error, Denied):
+        by = error.by if isinstance(error, Forbidden) else None
+        return Outcome(Reply(status="denied", text=f"denied: {error}"), "denied", denied_by=by)
+    if isinstance(error, LinkLost) or (isinstance(error, BrowserFailed) and dispatched):
+        text = f"unknown: {error} The call may or may not have taken effect. Look before you repeat it."
+        return Outcome(Reply(status="unknown", text=text), "unknown")
+    return Outcome(Reply(status="failed", text=f"failed: {error}"), "failed")
+
+
+def operator_remarks(reply: Reply, note: str | None) -> list[str]:
+    remarks = []
+    if reply.edit:
+        changed = ", ".join(f"{name} = {quote(str(value), 200)}" for name, value in reply.edit.items())
+        remarks.append(f"The operator edited this call ({changed}). Do not retry the original.")
+    return remarks + ([f"The operator's note: {quote(note, 1000)}"] if note else [])
+
+
+def compose(
+    reply: Reply, preface: list[str], progress: list[str], remarks: list[str], hide: Callable[[Reply], Reply]
+) -> Reply:
+    """The reply's whole text, within the limit. `hide` masks before the cut, which could halve a secret."""
+    preface = fitting(preface, _PREFACE_BUDGET)
+    reply.text = "\n".join([*preface, *progress, reply.text, *remarks])
+    reply = hide(reply)
+    if len(reply.text) > MAX_TEXT:
+        # The tool sized its own text, so the preface gives way first.
+        reply.text = reply.text.removeprefix("\n".join([*preface, ""]))
+    if len(reply.text) > MAX_TEXT:
+        reply.text = reply.text[: MAX_TEXT - len(_CUT)] + _CUT
+    return reply

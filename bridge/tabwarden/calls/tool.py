@@ -1,0 +1,373 @@
+"""What a tool is, the context that it is given, and the prepared call that it hands back."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+from urllib.request import url2pathname
+
+from tabwarden.browser.mirror import Mirror
+from tabwarden.browser.tabs import Browser
+from tabwarden.calls.arguments import Arguments, PageArguments
+from tabwarden.calls.observation import DIFF_BUDGET, Observation, Observer
+from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.step import Step
+from tabwarden.calls.tickets import Tickets
+from tabwarden.calls.view import View
+from tabwarden.errors import Denied, Refused
+from tabwarden.home import Home
+from tabwarden.page.diff import cut_short
+from tabwarden.policy.access_requests import AccessRequest, path_of
+from tabwarden.policy.authority import Forbidden
+from tabwarden.policy.cards import Decision, Fact, Intent
+from tabwarden.policy.sites import FILES, site_of
+from tabwarden.reply import Reply
+from tabwarden.secrets.vault import Vault
+from tabwarden.session.events import ActionBegun, ActionEnded, Tab
+from tabwarden.session.journal import Journal
+from tabwarden.session.recorder import Recorder
+from tabwarden.supervision.agents import Agent
+from tabwarden.supervision.dialogs import Dialogs, OpenDialog
+from tabwarden.supervision.gate import Gate
+from tabwarden.supervision.interception import Causes, Interception
+from tabwarden.supervision.tab_access import Lease, TabAccess
+from tabwarden.text import quote
+
+_REREADS = 3
+
+A = TypeVar("A", bound=Arguments)
+T = TypeVar("T")
+Run = Callable[[], Awaitable["Outcome | PreparedCall"]]
+
+
+@dataclass
+class PreparedCall:
+    """Something that is ready to run once the gate allows it. Preparing it changes nothing."""
+
+    intent: Intent
+    run: Run
+    """May hand back a further prepared call, which meets the gate in its turn."""
+    recheck: Callable[[], Awaitable[None]] | None = None
+    """Raises Refused if the intent no longer describes what would happen."""
+    allowed_before: bool = False
+    """A visit that the operator has already agreed to."""
+    requests: list[AccessRequest] | None = None
+    """What rules and grants are matched against, where the intent's class and page do not say it all."""
+
+
+class VisitNeeded(Exception):
+    """The call would read a tab or a site that its agent has not been allowed yet."""
+
+    def __init__(self, intent: Intent, allow: Callable[[], None]) -> None:
+        self.intent, self._allow = intent, allow
+
+    def then(self, proceed: Run) -> PreparedCall:
+        """Asks for the visit, and goes on with the call once it is allowed."""
+
+        def run() -> Awaitable[Outcome | PreparedCall]:
+            self._allow()
+            return proceed()
+
+        return PreparedCall(self.intent, run)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """How the bridge was started."""
+
+    home: Home
+    port: int
+    launched: bool
+    headless: bool
+
+
+@dataclass
+class AgentTabs:
+    """One call's way to tabs. It keeps the lease of each that it uses, and so notices a take-back."""
+
+    _agent: Agent
+    _access: TabAccess
+    _leases: dict[int, Lease] = field(default_factory=dict)
+
+    @property
+    def own(self) -> set[int]:
+        return self._access.tabs_of(self._agent)
+
+    @property
+    def bound(self) -> int | None:
+        """The tab that the agent's calls use unless they name another."""
+        return self._access.bound_tab(self._agent)
+
+    def bind(self, tab_id: int | None) -> None:
+        self.require_leases()
+        self._access.bind(self._agent, tab_id)
+
+    async def open(self) -> int:
+        """Opens a blank tab, and binds it."""
+        return await self._access.open_tab(self._agent)
+
+    def attach(self, tab_id: int) -> Mirror:
+        return self._access.attach(self.lease(tab_id))
+
+    def introduce(self, tab_ids: Iterable[int]) -> None:
+        self._access.introduce(self._agent, tab_ids)
+
+    def kept_through_reload(self) -> AbstractContextManager[None]:
+        return self._access.kept_through_reload()
+
+    def lease(self, tab_id: int) -> Lease:
+        """The one that the call first had, which may have been revoked since."""
+        if not (lease := self._leases.get(tab_id) or self._access.lease(self._agent, tab_id)):
+            raise Refused("no_tab", f"Tab {tab_id} is not yours. Browse to an address, or bind a tab.")
+        return self._leases.setdefault(tab_id, lease)
+
+    def require_leases(self) -> None:
+        for lease in self._leases.values():
+            lease.require()
+
+
+@dataclass
+class ToolContext:
+    """The few things that a tool may use, for one call by one agent."""
+
+    browser: Browser
+    vault: Vault
+    setup: Setup
+    _gate: Gate
+    _access: TabAccess
+    _dialogs: Dialogs
+    _interception: Interception
+    _causes: Causes
+    _tickets: Tickets
+    _recorder: Recorder
+    _observer: Observer
+    _step: Step
+
+    def __post_init__(self) -> None:
+        self.agent, self.tool, self.step_id = self._step.agent, self._step.tool, self._step.id
+        self.permissions = self._gate.permissions(self.agent)
+        self.tabs = AgentTabs(self.agent, self._access)
+
+    # The step
+
+    @property
+    def approved(self) -> bool:
+        """Whether the operator has approved the present intent on a card."""
+        return self._step.approved
+
+    @property
+    def tab_id(self) -> int | None:
+        """The tab that the call last used."""
+        return self._step.ticket.tab_id
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """As they may be shown and recorded."""
+        return self._step.arguments
+
+    @property
+    def progress(self) -> list[str]:
+        """What has already been done, for a call that may yet end in a refusal."""
+        return self._step.progress
+
+    @property
+    def journal(self) -> Journal:
+        return self._recorder.journal
+
+    def explain(self, error: Exception) -> Outcome:
+        return self._step.explain(error)
+
+    def record_action(self, intent: Intent) -> None:
+        """One action of a batch, so that it can be found and checked when it runs again."""
+        self._recorder.emit(ActionBegun(step=self.step_id, intent=self._step.hide(intent)))
+
+    def record_result(self, outcome: Outcome) -> None:
+        reply = outcome.reply.model_copy(
+            update={"text": "", "diff": outcome.diff and cut_short(outcome.diff)}
+        )
+        self._recorder.emit(ActionEnded(step=self.step_id, reply=self._step.hide(reply)))
+
+    # Tabs and pages
+
+    async def require_browser(self) -> None:
+        """Returns once agents are not paused. Raises Refused if no browser is connected."""
+        await self._step.sit_out_pause()
+        await self.browser.connection.require()
+
+    async def tab(self, tab_id: int | None) -> Tab:
+        """The named tab, or the agent's own, once the agent may use it."""
+        await self.require_browser()
+        self.tabs.require_leases()
+        tab_id = self.tabs.bound if tab_id is None else tab_id
+        if tab_id is None:
+            raise Refused("no_tab", "You have no tab yet. Call browse with a url, or bind one with tabs.")
+        self._access.refuse_if_stale(self.agent, tab_id)
+        tab = self.browser.tab(tab_id)
+        self._step.ticket.tab_id = tab.id
+        if self.browser.is_off_limits(tab.id) and not self.agent.is_operator:
+            raise Refused("busy", "The operator has this tab until they answer the question. Wait for that.")
+        if not self._access.lease(self.agent, tab.id):
+            raise self._visit_to_tab(tab)
+        self.tabs.lease(tab.id)
+        return tab
+
+    def _visit_to_tab(self, tab: Tab) -> VisitNeeded:
+        site = self.site_of(tab.url) if not tab.url.startswith("chrome://newtab") else ""
+
+        def allow() -> None:
+            self._access.grant(self.agent, tab.id)
+            self.permissions.allow_site(site)
+
+        owner = Fact(label="now held by", text=tab.holder or "nobody: it is one of your own tabs")
+        subject = f"tab {quote(tab.title or tab.url)}"
+        intent = Intent(
+            verb="use", subject=subject, call_class="visit", tab_id=tab.id, url=tab.url, facts=[owner]
+        )
+        return VisitNeeded(intent, allow)
+
+    def site_of(self, url: str) -> str:
+        """The site of an address. Raises if this agent may not use it, whoever approves."""
+        site = site_of(url, self.setup.port)
+        if site == FILES and self.setup.home.contains(Path(url2pathname(path_of(url)))):
+            raise Denied("Tabwarden's own files, which hold its keys and recordings, may not be opened.")
+        if prohibition := self.permissions.prohibition(url):
+            raise Forbidden(prohibition.denial, prohibition.by)
+        return site
+
+    @property
+    def has_lock(self) -> bool:
+        return self._step.locked is not None
+
+    async def lock(self, tab_id: int) -> Mirror:
+        """Waits for the other calls in the tab. The lock lasts until this one ends or waits."""
+        mirror, self._step.ticket.tab_id = self.tabs.attach(self.browser.tab(tab_id).id), tab_id
+        if self._step.locked is not mirror:
+            await self._step.lock(mirror)
+            # In `read-only`, a tab is exempt only while the operator holds it.
+            await self._interception.apply()
+            self.tabs.require_leases()
+        return mirror
+
+    def unlock(self) -> None:
+        self._step.unlock()
+
+    async def view(
+        self, tab_id: int | None, frame_id: int | None = None, *, sweep: bool = False, quietly: bool = False
+    ) -> View:
+        """The tab's page, up to date, once the agent may read it. `quietly` leaves its pending changes."""
+        mirror = await self.lock((await self.tab(tab_id)).id)
+        self.refuse_if_dialog(mirror.tab_id)
+        await mirror.sync(sweep=sweep)
+        self.tabs.require_leases()
+        view = View(mirror, self.permissions, frame_id)
+        if frame_id is not None and frame_id not in view.page.frames:
+            known = ", ".join(map(str, view.page.frames))
+            raise Refused("not_found", f"This tab has no frame {frame_id}. Its frames are: {known}.")
+        for frame in view.page.ancestry_of_frame(frame_id):
+            site = self.site_of(frame.address)
+            if not view.may_see(frame):
+                raise self._visit_to_site(view, frame.address, site)
+        if not quietly:
+            await self.tell_pending_changes(view)
+        return view
+
+    def _visit_to_site(self, view: View, url: str, site: str) -> VisitNeeded:
+        how = "its tab was taken there" if url == view.page.url else f"it is a frame in {view.page.url}"
+        facts = [Fact(label="new site", text=how)]
+        intent = Intent(
+            verb="read", subject=site, call_class="visit", tab_id=view.tab_id, url=url, facts=facts
+        )
+        return VisitNeeded(intent, lambda: self.permissions.allow_site(site))
+
+    async def tell_pending_changes(self, view: View) -> None:
+        self._step.preface += await view.take_pending_changes()
+
+    async def prepare_read(
+        self, arguments: PageArguments, verb: str, subject: str, read: Callable[[View], Awaitable[Outcome]]
+    ) -> PreparedCall:
+        """A call that only looks at the page, as it is when the call runs."""
+        seen = await self.view(arguments.tab_id, arguments.frame_id, sweep=True)
+
+        async def run() -> Outcome:
+            is_current = self._step.locked is seen.mirror
+            view = seen if is_current else await self.view(seen.tab_id, seen.frame_id, sweep=True)
+            return await self.read_through_loads(view, read)
+
+        intent = Intent(verb=verb, subject=subject, call_class="read", tab_id=seen.tab_id, url=seen.page.url)
+        return PreparedCall(intent, run)
+
+    async def read_through_loads(self, view: View, read: Callable[[View], Awaitable[T]]) -> T:
+        """If the page or a frame is replaced while it is being read, reads the one that took its place."""
+        for _ in range(_REREADS):
+            documents = view.documents
+            try:
+                return await read(view)
+            except Refused as refusal:
+                if refusal.reason != "stale":
+                    raise
+                view = await self.view(view.tab_id, view.frame_id, sweep=True)
+                if documents <= view.documents:
+                    raise
+        return await read(view)
+
+    def observe(self, view: View, budget: int = DIFF_BUDGET) -> Observation:
+        """Begin one just before an action, to learn what it does. `budget` is the room for its diff."""
+        return self._observer(self._step, view, self.tabs.lease(view.tab_id), budget)
+
+    def forget_cause(self, tab_id: int) -> None:
+        """What the tab sends from now on is no earlier action's doing."""
+        self._causes.forget(tab_id)
+
+    # Dialogs and the operator
+
+    @property
+    def dialog_tabs(self) -> set[int]:
+        return set(self._dialogs.by_tab)
+
+    def refuse_if_dialog(self, tab_id: int) -> None:
+        if tab_id in self._dialogs:
+            raise Refused("dialog_open", "A dialog is open.")
+
+    def dialog_in(self, tab_id: int) -> Outcome | None:
+        """If a dialog is open in the tab, the reply that says so."""
+        if not (dialog := self._dialogs.told_to(self.agent, tab_id)):
+            return None
+        return Outcome(
+            Reply(text=self._dialogs.notice(dialog), dialog=dialog, ticket=dialog.ticket), dialog.type
+        )
+
+    def open_dialog(self, tab_id: int) -> OpenDialog | None:
+        return self._dialogs.by_tab.get(tab_id)
+
+    async def answer_dialog(self, opened: OpenDialog, decision: Decision, why: str | None) -> Outcome:
+        """Waits for the dialog's own step, which may first put the answer to the operator."""
+        self._dialogs.offer_answer(opened, self.agent, decision, why)
+        self._step.ticket.repeatable = False
+        if not opened.answer.done():
+            self._step.ticket.enter("operator")
+        return await self._tickets[opened.dialog.ticket].result()
+
+    async def ask_operator(self, tab_id: int | None) -> Decision | None:
+        """Puts the intent to the operator as a question. The tab is theirs until they answer."""
+        try:
+            with self.browser.handed_over(tab_id):
+                await self._interception.apply()
+                return await self._step.ask("question")
+        finally:
+            await self._interception.apply()
+
+
+@dataclass(frozen=True)
+class Tool(Generic[A]):
+    """The one declaration from which a tool's schema, route, guide text and reference page come."""
+
+    name: str
+    title: str
+    description: str
+    arguments: type[A]
+    prepare: Callable[[ToolContext, A], Awaitable[PreparedCall]]
+    classes: str
+    """How its calls are classed, in words, for the guide and the reference."""
+    read_only: bool = False
+    destructive: bool = False

@@ -1,0 +1,147 @@
+"""The one place where a bridge's parts are made and given what they need."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route, WebSocketRoute
+from starlette.types import ASGIApp
+
+from tabwarden.browser.connection import Connection
+from tabwarden.browser.ref_numbers import RefNumbers
+from tabwarden.browser.tabs import Browser
+from tabwarden.calls.arguments import Arguments
+from tabwarden.calls.dialogs import DialogListener
+from tabwarden.calls.observation import Observation
+from tabwarden.calls.pipeline import CallStep, Pipeline
+from tabwarden.calls.policy_edits import watch_policy
+from tabwarden.calls.step import Step, Steps
+from tabwarden.calls.tickets import Tickets
+from tabwarden.calls.tool import Setup, Tool, ToolContext
+from tabwarden.calls.writes import HeldWrites
+from tabwarden.errors import CallError
+from tabwarden.home import Home
+from tabwarden.protocol.commands import DropWrites
+from tabwarden.replay.manager import ReplayManager
+from tabwarden.replay.session import ReplaySession
+from tabwarden.secrets.vault import Vault
+from tabwarden.server.access import AccessControl, Keys, error_response
+from tabwarden.server.console_routes import ConsoleRoutes
+from tabwarden.server.extension_route import ExtensionRoute
+from tabwarden.server.mcp_http import McpRoute
+from tabwarden.server.operator_routes import OperatorRoutes
+from tabwarden.server.replay_routes import ReplayRoutes
+from tabwarden.server.tool_routes import ToolRoutes
+from tabwarden.session.recorder import Recorder
+from tabwarden.settings import Settings
+from tabwarden.supervision.agents import Agents
+from tabwarden.supervision.approvals import Approvals
+from tabwarden.supervision.controls import Controls
+from tabwarden.supervision.dialogs import Dialogs
+from tabwarden.supervision.gate import Gate
+from tabwarden.supervision.interception import Causes, Interception
+from tabwarden.supervision.policy_store import PolicyStore
+from tabwarden.supervision.tab_access import TabAccess
+from tabwarden.supervision.tool_feed import ToolFeed
+from tabwarden.tasks import Tasks
+from tabwarden.tools.registry import resolve, vocabulary
+
+_PARTING_SECONDS = 2
+
+
+@dataclass
+class Parts:
+    """What is left to serve once the parts are wired. Nothing below server/ ever sees this."""
+
+    routes: list[BaseRoute]
+    browser: Browser
+    agents: Agents
+    gate: Gate
+    approvals: Approvals
+    controls: Controls
+    interception: Interception
+    pipeline: Pipeline
+    tasks: Tasks
+
+    async def close(self) -> None:
+        # A browser that closes sends whatever is still held.
+        if self.browser.connection.connected.is_set():
+            with suppress(CallError, TimeoutError):
+                async with asyncio.timeout(_PARTING_SECONDS):
+                    await self.browser.connection.send(DropWrites())
+        await self.tasks.close()
+        self.browser.close()
+
+
+def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts:
+    """Parts hear the browser's events in the order in which they are made here."""
+    tasks, vault, connection = Tasks(), Vault(), Connection()
+    browser = Browser(connection, recorder, RefNumbers(home.data_dir / "refs.json"))
+
+    agents = Agents(recorder)
+    access = TabAccess(connection, browser, agents)
+    store = PolicyStore(home, recorder, vocabulary())
+    gate = Gate(settings.mode, store, recorder)
+    approvals = Approvals(connection, gate, vault, recorder)
+    dialogs = Dialogs(browser, gate, approvals)
+    interception, causes = Interception(connection, browser, gate, tasks), Causes(connection)
+    controls = Controls(
+        port, recorder, browser, agents, gate, approvals, access, dialogs, interception, causes
+    )
+    ToolFeed(browser, store, causes, recorder)
+
+    tickets = Tickets(settings.ticket_seconds)
+    steps = Steps(recorder, vault, approvals, dialogs, browser, tickets, tasks)
+    writes = HeldWrites(connection, browser, gate, approvals, access, causes, steps, tasks)
+    observer = partial(Observation, browser, dialogs, causes, writes)
+    DialogListener(connection, browser, gate, dialogs, access, causes, steps, observer)
+    tasks.spawn(watch_policy(store, approvals, steps))
+    setup = Setup(home, port, settings.launch, settings.headless)
+
+    def call_step(step: Step, tool: Tool[Any], arguments: Arguments) -> CallStep:
+        context = ToolContext(
+            browser,
+            vault,
+            setup,
+            gate,
+            access,
+            dialogs,
+            interception,
+            causes,
+            tickets,
+            recorder,
+            observer,
+            step,
+        )
+        return CallStep(step, context, tool, arguments, browser, gate, access, interception, causes, tickets)
+
+    pipeline = Pipeline(resolve, call_step, steps, tickets, access)
+
+    session = partial(
+        ReplaySession, browser, dialogs, vault, agents, gate, approvals, access, tickets, pipeline
+    )
+    replays = ReplayManager(home, connection, gate, approvals, controls, tasks, session)
+
+    routes = [
+        *ToolRoutes(agents, pipeline).routes,
+        *OperatorRoutes(approvals, controls, store, agents, access).routes,
+        *ConsoleRoutes(recorder, browser, approvals, dialogs, gate.permissions(agents.operator)).routes,
+        *ReplayRoutes(replays).routes,
+    ]
+    return Parts(routes, browser, agents, gate, approvals, controls, interception, pipeline, tasks)
+
+
+def build_app(parts: Parts, mcp: McpRoute, keys: Keys, port: int) -> ASGIApp:
+    def as_json(_: Request, error: Exception) -> Response:
+        assert isinstance(error, HTTPException)
+        return error_response(error.status_code, error.detail)
+
+    extension = WebSocketRoute("/extension", ExtensionRoute(parts.browser, port, keys.pairing).serve)
+    routes = [Route("/mcp", mcp), extension, *parts.routes]
+    return AccessControl(Starlette(routes=routes, exception_handlers={HTTPException: as_json}), keys, port)

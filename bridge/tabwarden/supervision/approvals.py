@@ -1,0 +1,97 @@
+"""The cards that wait for the operator."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tabwarden.browser.connection import Connection
+from tabwarden.errors import Refused, TabwardenError
+from tabwarden.policy.cards import Card, Decision
+from tabwarden.protocol.events import TabClosed
+from tabwarden.secrets.vault import Vault
+from tabwarden.session.events import CardClosed, CardOpened, CardOutcome
+from tabwarden.session.recorder import Recorder
+from tabwarden.supervision.gate import Gate
+from tabwarden.text import quote
+
+DecisionCheck = Callable[[Decision], object]
+"""Raises Refused for a decision that cannot be carried out."""
+_POLL_SECONDS = 10
+
+
+@dataclass
+class _Waiting:
+    card: Card
+    answer: asyncio.Future[Decision | None]
+    check: DecisionCheck | None
+
+
+class Approvals:
+    def __init__(self, connection: Connection, gate: Gate, vault: Vault, recorder: Recorder) -> None:
+        self.consoles = 0
+        self.polled_at: float | None = None
+        """When a program last asked what waits."""
+        self._gate, self._vault, self._recorder = gate, vault, recorder
+        self._waiting: dict[str, _Waiting] = {}
+        connection.on(TabClosed, self._tab_closed)
+
+    @property
+    def cards(self) -> list[Card]:
+        return [waiting.card for waiting in self._waiting.values()]
+
+    @property
+    def is_attended(self) -> bool:
+        """Whether anyone would see a card."""
+        is_polled = self.polled_at is not None and time.monotonic() - self.polled_at < _POLL_SECONDS
+        return self.consoles > 0 or is_polled
+
+    def open(self, card: Card, check: DecisionCheck | None = None) -> asyncio.Future[Decision | None]:
+        """The future gives the operator's decision, or None if the card is closed some other way."""
+        answer = asyncio.get_running_loop().create_future()
+        self._waiting[card.id] = _Waiting(card, answer, check)
+        self._recorder.emit(CardOpened(card=card))
+        return answer
+
+    def decide(self, card_id: str, decision: Decision) -> None:
+        """Raises LookupError for a card that does not wait, and TabwardenError for a bad decision."""
+        if not (waiting := self._waiting.get(card_id)):
+            raise LookupError(f"No card {quote(card_id)} is waiting: it was decided, expired or withdrawn.")
+        try:
+            if waiting.check:
+                waiting.check(decision)
+            self._grant(waiting.card, decision)
+        except (Refused, TabwardenError) as refusal:
+            raise TabwardenError(f"{refusal} The card is still waiting.") from None
+        if decision.approved and decision.run_on and self._gate.mode == "step":
+            self._gate.running_on.add(waiting.card.agent)
+        self.close(card_id, "approved" if decision.approved else "denied", decision)
+
+    def _grant(self, card: Card, decision: Decision) -> None:
+        if not (choice := decision.grant):
+            return
+        if not decision.approved:
+            raise TabwardenError("A grant goes with an approval. To forbid something for good, write a rule.")
+        offers = {offer.scope: offer for offer in card.offers}
+        if choice.scope not in offers:
+            raise TabwardenError(
+                f"This card offers no {choice.scope} grant. It offers: {', '.join(offers) or 'none'}."
+            )
+        self._gate.store.grant(offers[choice.scope], choice.until)
+
+    def close(self, card_id: str, outcome: CardOutcome, decision: Decision | None = None) -> None:
+        if waiting := self._waiting.pop(card_id, None):
+            note = self._vault.hide(decision.note, waiting.card.tab_id, key="note") if decision else None
+            self._recorder.emit(
+                CardClosed(card_id=card_id, step=waiting.card.step, outcome=outcome, note=note)
+            )
+            if not waiting.answer.done():
+                waiting.answer.set_result(decision)
+
+    def withdraw(self, applies: Callable[[Card], bool]) -> None:
+        for card in filter(applies, self.cards):
+            self.close(card.id, "withdrawn")
+
+    def _tab_closed(self, closed: TabClosed) -> None:
+        """A question outlives its tab. Dialogs and held writes learn from the browser how they ended."""
+        self.withdraw(lambda card: card.tab_id == closed.tab_id and card.kind == "action")

@@ -1,0 +1,96 @@
+"""The gate: the mode, the policy and the sites allowed so far, and what they permit one agent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import urldefrag
+
+from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.authority import BY_OPERATOR, by_mode
+from tabwarden.policy.modes import Mode
+from tabwarden.policy.rules import Policy
+from tabwarden.policy.ruling import PolicySnapshot, Ruling, rule_on
+from tabwarden.policy.sites import BLANK
+from tabwarden.session.events import ModeChanged
+from tabwarden.session.recorder import Recorder
+from tabwarden.supervision.agents import Agent
+from tabwarden.supervision.policy_store import PolicyStore
+
+CUT_OFF = "The operator has cut you off from the browser."
+
+
+class Gate:
+    def __init__(self, mode: Mode, store: PolicyStore, recorder: Recorder) -> None:
+        self.mode = mode
+        self.store = store
+        self.sites = {BLANK}
+        self.addresses: set[str] = set()
+        """Whole addresses that have been allowed, which matters for those with a query string."""
+        self.running_on: set[str] = set()
+        """The agents that the operator has told to run on to their next mutation."""
+        self._recorder = recorder
+
+    def set_mode(self, mode: Mode) -> None:
+        """Cards that already wait go on waiting: a change of mode approves nothing."""
+        self.mode = mode
+        self.running_on.clear()
+        self._recorder.emit(ModeChanged(mode=mode))
+
+    def permissions(self, agent: Agent) -> "Permissions":
+        return Permissions(self, agent)
+
+
+@dataclass(frozen=True)
+class Permissions:
+    """The gate as it stands for one agent, from moment to moment."""
+
+    _gate: Gate
+    agent: Agent
+
+    @property
+    def mode(self) -> Mode:
+        return self._gate.mode
+
+    @property
+    def policy(self) -> Policy:
+        self._gate.store.refresh()
+        return self._gate.store.policy
+
+    def rule_on(self, requests: Sequence[AccessRequest], *, allowed_before: bool = False) -> Ruling:
+        agent, store = self.agent, self._gate.store
+        if agent.cut_off:
+            return Ruling("deny", BY_OPERATOR, CUT_OFF)
+        mode = "ask" if agent.name in self._gate.running_on else self.mode
+        snapshot = PolicySnapshot(mode, self.policy, store.grants, store.problem)
+        return rule_on(requests, snapshot, is_operator=agent.is_operator, allowed_before=allowed_before)
+
+    def prohibition(self, url: str) -> Ruling | None:
+        """Why the agent may not even look at an address."""
+        name = self.agent.name
+        ruling = self.rule_on(
+            [AccessRequest("visit", url, agent=name), AccessRequest("read", url, agent=name)]
+        )
+        return ruling if ruling.permit == "deny" else None
+
+    def may_read(self, url: str) -> bool:
+        """Whether the agent may read a page with no further question about its site."""
+        visit = AccessRequest("visit", url, agent=self.agent.name)
+        if self.prohibition(url):
+            return False
+        if self.has_visited(visit.site or url):
+            return True
+        ruling = self.rule_on([visit])
+        if ruling.permit == "allow" and ruling.by == by_mode("auto"):
+            self.allow_site(visit.site or url)
+        return ruling.permit == "allow"
+
+    def has_visited(self, site: str) -> bool:
+        return site in self._gate.sites
+
+    def was_allowed(self, url: str) -> bool:
+        return urldefrag(url).url in self._gate.addresses
+
+    def allow_site(self, site: str, url: str | None = None) -> None:
+        """For a visit that has passed the gate. It holds for every agent, for the rest of the session."""
+        self._gate.sites.add(site)
+        if url:
+            self._gate.addresses.add(urldefrag(url).url)

@@ -1,0 +1,93 @@
+"""Whether the browser holds or blocks pages' writes, and which action each is put down to."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from tabwarden.browser.connection import Connection
+from tabwarden.browser.tabs import Browser
+from tabwarden.errors import CallError
+from tabwarden.protocol.commands import SetInterception
+from tabwarden.protocol.events import Connected, PageTouched, PopupOpened, TabClosed
+from tabwarden.session.events import OPERATOR
+from tabwarden.supervision.agents import Agent
+from tabwarden.supervision.gate import Gate
+from tabwarden.tasks import Tasks
+
+
+class Interception:
+    """Brings the browser to the state that the mode and the policy want, one change at a time."""
+
+    def __init__(self, connection: Connection, browser: Browser, gate: Gate, tasks: Tasks) -> None:
+        self._connection, self._browser, self._gate, self._tasks = connection, browser, gate, tasks
+        self._confirmed: tuple[int, SetInterception] | None = None
+        """What the browser has said that it does, and on which link. None while nobody can know."""
+        self._links = 0
+        self._changing = asyncio.Lock()
+        connection.on(Connected, self._reconnected)
+        gate.store.listeners.append(lambda: tasks.spawn(self.apply()))
+
+    def _wanted(self) -> SetInterception:
+        browser, mode = self._browser, self._gate.mode
+        tabs = browser.tabs.values() if mode == "read-only" else ()
+        return SetInterception(
+            hold=mode == "writes" or any(rule.is_about_writes for rule in self._gate.store.policy.rule),
+            block=mode == "read-only" and not browser.paused,
+            exempt=[tab.id for tab in tabs if tab.holder == OPERATOR or browser.is_off_limits(tab.id)],
+        )
+
+    async def apply(self) -> bool:
+        """False if the browser has not confirmed the wanted state. One that connects later gets it then."""
+        async with self._changing:
+            with suppress(CallError):
+                while self._connection.connected.is_set():
+                    if (wanted := (self._links, self._wanted())) == self._confirmed:
+                        break
+                    self._confirmed = None
+                    await self._connection.send(wanted[1])
+                    self._confirmed = wanted
+                return True
+            return False
+
+    def _reconnected(self, _: Connected) -> None:
+        self._links += 1
+        self._tasks.spawn(self.apply())
+
+
+@dataclass(frozen=True)
+class Cause:
+    """The latest action in a tab. Whatever the page sends from then on is put down to it."""
+
+    step: int
+    agent: Agent
+    action: str
+    site: str
+    approved: bool
+    """It was allowed as a commit, so what it sends is not asked about again."""
+
+
+class Causes:
+    """By tab. A tab has none once the person has touched it."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._by_tab: dict[int, Cause] = {}
+        connection.on(PopupOpened, self._inherit)
+        connection.on(PageTouched, lambda touched: self.forget(touched.tab_id))
+        connection.on(TabClosed, lambda closed: self.forget(closed.tab_id))
+
+    def of(self, tab_id: int) -> Cause | None:
+        return self._by_tab.get(tab_id)
+
+    def note(self, tab_id: int, cause: Cause) -> None:
+        self._by_tab[tab_id] = cause
+
+    def approve(self, tab_id: int) -> None:
+        if cause := self.of(tab_id):
+            self.note(tab_id, replace(cause, approved=True))
+
+    def forget(self, tab_id: int) -> None:
+        self._by_tab.pop(tab_id, None)
+
+    def _inherit(self, popup: PopupOpened) -> None:
+        if cause := self.of(popup.opener_id):
+            self.note(popup.tab_id, cause)

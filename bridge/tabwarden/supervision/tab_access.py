@@ -1,0 +1,178 @@
+"""Who may use which tab. Nothing else writes that, and taking a tab's lock grants nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+
+from tabwarden.browser.connection import Connection
+from tabwarden.browser.mirror import Mirror
+from tabwarden.browser.tabs import Browser
+from tabwarden.errors import CallError, Denied, Refused
+from tabwarden.protocol.commands import CloseTab, OpenTab
+from tabwarden.protocol.events import Connected, PopupOpened, TabClosed
+from tabwarden.session.events import OPERATOR
+from tabwarden.supervision.agents import Agent, Agents
+
+
+@dataclass(eq=False)
+class Lease:
+    """An agent's right to a tab. A take-back ends it for good: a tab that is given again has a new one."""
+
+    agent: Agent
+    tab_id: int
+    revoked: bool = False
+
+    def require(self) -> None:
+        if self.revoked:
+            raise taken_back()
+
+
+def taken_back() -> Denied:
+    return Denied("The operator took this tab back. Work in one of your own.")
+
+
+@dataclass
+class _Holdings:
+    leases: dict[int, Lease] = field(default_factory=dict)
+    """For the tabs that the agent opened or was given."""
+    bound: int | None = None
+    """The tab that its calls use unless they name another."""
+    taken_back: set[int] = field(default_factory=set)
+    """Tabs that it must ask for again, in any mode."""
+    stale: set[int] = field(default_factory=set)
+    """Ids from before the browser restarted. Chrome may give them to other tabs."""
+
+
+class TabAccess:
+    def __init__(self, connection: Connection, browser: Browser, agents: Agents) -> None:
+        self._connection, self._browser, self._agents = connection, browser, agents
+        self._holdings: defaultdict[Agent, _Holdings] = defaultdict(_Holdings)
+        self._unclaimed: set[int] = set()
+        """Taken back from their last agent, and still attached."""
+        self._closed: set[int] = set()
+        self._run = ""
+        connection.on(Connected, self._note_restart)
+        connection.on(PopupOpened, self._adopt_popup)
+        connection.on(TabClosed, self._forget)
+
+    def tabs_of(self, agent: Agent) -> set[int]:
+        return set(self._holdings[agent].leases)
+
+    def bound_tab(self, agent: Agent) -> int | None:
+        return self._holdings[agent].bound
+
+    def was_taken_from(self, agent: Agent, tab_id: int | None) -> bool:
+        return tab_id in self._holdings[agent].taken_back
+
+    def holder_of(self, tab_id: int) -> Agent:
+        """The agent that last worked in the tab."""
+        tab = self._browser.tabs.get(tab_id)
+        return self._agents[(tab and tab.holder) or OPERATOR]
+
+    def lease(self, agent: Agent, tab_id: int) -> Lease | None:
+        """None if the agent must ask for the tab first. The operator never must."""
+        return Lease(agent, tab_id) if agent.is_operator else self._holdings[agent].leases.get(tab_id)
+
+    def lease_of_holder(self, tab_id: int) -> Lease:
+        return self.lease(self.holder_of(tab_id), tab_id) or Lease(self._agents.operator, tab_id)
+
+    def refuse_if_stale(self, agent: Agent, tab_id: int) -> None:
+        holdings = self._holdings[agent]
+        if tab_id in holdings.stale and tab_id not in holdings.leases:
+            advice = "Browse to an address, or list the tabs and bind one."
+            raise Refused("no_tab", f"Tab {tab_id} is from before the browser restarted. {advice}")
+
+    def introduce(self, agent: Agent, tab_ids: Iterable[int]) -> None:
+        """The agent has been told what these ids stand for now."""
+        self._holdings[agent].stale.difference_update(tab_ids)
+
+    def grant(self, agent: Agent, tab_id: int) -> Lease:
+        """Raises Refused for a tab that is closed."""
+        holdings = self._holdings[agent]
+        lease = holdings.leases.setdefault(self._browser.tab(tab_id).id, Lease(agent, tab_id))
+        holdings.taken_back.discard(tab_id)
+        return lease
+
+    def bind(self, agent: Agent, tab_id: int | None) -> None:
+        """Sets the agent's default tab. An agent gains no right to the tab by that."""
+        self._holdings[agent].bound = tab_id
+        if agent.is_operator and tab_id is not None:
+            self.grant(agent, tab_id)
+
+    async def open_tab(self, agent: Agent) -> int:
+        """Binds the agent to a blank tab, with an id that it has never known as another's."""
+        while (tab_id := await self._connection.send(OpenTab())) in self._holdings[agent].stale:
+            await self._connection.send(CloseTab(tab_id=tab_id))
+        if agent.cut_off:
+            raise taken_back()
+        self.grant(agent, tab_id)
+        self.bind(agent, tab_id)
+        return tab_id
+
+    def attach(self, lease: Lease) -> Mirror:
+        """Makes the lease's agent the tab's holder, unless that is the operator merely looking in."""
+        lease.require()
+        holder = self._browser.tab(lease.tab_id).holder if lease.agent.is_operator else None
+        if not lease.agent.is_operator:
+            self._unclaimed.discard(lease.tab_id)
+        return self._browser.attach(lease.tab_id, holder or lease.agent.name)
+
+    def share(self, agent: Agent, tab_id: int) -> None:
+        self.attach(self.grant(agent, tab_id)).dirty.set()
+        if self.bound_tab(agent) not in self._browser.tabs:
+            self.bind(agent, tab_id)
+
+    def take_back(self, agent: Agent, tab_id: int) -> None:
+        """At once, so that no call gets in between. Follow it with `release_if_unclaimed`."""
+        holdings = self._holdings[agent]
+        if lease := holdings.leases.pop(tab_id, None):
+            lease.revoked = True
+        holdings.taken_back.add(tab_id)
+        if holdings.bound == tab_id:
+            holdings.bound = None
+        agent.pending_changes.pop(tab_id, None)
+        if other := next(filter(None, (self.lease(other, tab_id) for other in self._agents.all)), None):
+            self.attach(other)
+        elif tab_id in self._browser.mirrors:
+            self._unclaimed.add(tab_id)
+            self._browser.attach(tab_id, OPERATOR)
+
+    async def release_if_unclaimed(self, tab_id: int) -> None:
+        """Gives a tab that was taken back to the person: no holder, no debugger and no script."""
+        if tab_id in self._unclaimed:
+            self._unclaimed.remove(tab_id)
+            with suppress(CallError):
+                await self._browser.detach(tab_id)
+
+    @contextmanager
+    def kept_through_reload(self) -> Iterator[None]:
+        """To the bridge, a reloaded extension is a new browser in which nobody holds anything."""
+        holders = {tab_id: self.holder_of(tab_id) for tab_id in self._browser.mirrors}
+        bound = {agent: holdings.bound for agent, holdings in self._holdings.items()}
+        yield
+        for tab_id, holder in holders.items():
+            if tab_id in self._browser.tabs and not (holder.cut_off or self.was_taken_from(holder, tab_id)):
+                self.attach(self.grant(holder, tab_id))
+        for agent, own in bound.items():
+            self._holdings[agent].bound = None if self.was_taken_from(agent, own) else own
+            self.introduce(agent, self._browser.tabs)
+
+    def _note_restart(self, _: Connected) -> None:
+        if self._run not in ("", self._browser.run):
+            self._holdings[self._agents.operator].bound = None
+            for holdings in (self._holdings[agent] for agent in self._agents.all):
+                holdings.bound = None
+                holdings.stale |= self._closed
+        self._run = self._browser.run
+
+    def _adopt_popup(self, popup: PopupOpened) -> None:
+        if popup.tab_id in self._browser.tabs:
+            self.attach(self.grant(self.holder_of(popup.opener_id), popup.tab_id)).dirty.set()
+
+    def _forget(self, closed: TabClosed) -> None:
+        self._closed.add(closed.tab_id)
+        self._unclaimed.discard(closed.tab_id)
+        for agent, holdings in self._holdings.items():
+            holdings.leases.pop(closed.tab_id, None)
+            agent.pending_changes.pop(closed.tab_id, None)

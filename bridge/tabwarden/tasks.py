@@ -1,0 +1,23 @@
+"""Work that goes on in the background."""
+
+import asyncio
+from collections.abc import Coroutine
+
+
+class Tasks:
+    """Unlike a TaskGroup, one task's failure ends no other."""
+
+    def __init__(self) -> None:
+        self._running: set[asyncio.Task[object]] = set()
+
+    def spawn(self, work: Coroutine[None, None, object]) -> asyncio.Task[object]:
+        """Runs until it is done, or until `close`."""
+        task = asyncio.create_task(work)
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+        return task
+
+    async def close(self) -> None:
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
