@@ -33,6 +33,11 @@ class Outcome:
         if not self.headline:
             self.headline, *self.details = self.reply.text.split("\n")
 
+    def add_details(self, text: str) -> None:
+        """Further lines, at the end of the reply."""
+        self.details += text.split("\n")
+        self.reply.text += f"\n{text}"
+
     @property
     def dispatched(self) -> bool:
         """Of a step that did not end well: whether the page may have felt it all the same."""

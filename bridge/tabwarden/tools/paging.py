@@ -45,6 +45,16 @@ def page_of(heading: str, lines: list[str], cursor: str | None) -> tuple[Reply, 
     return Reply(text="\n".join([heading, *shown, *more]), cursor=following), slice(start, end)
 
 
+def fenced_end(text: str, start: int) -> int:
+    """Where a reply's worth ends: at a line break if one is near, and short enough once it is escaped."""
+    end = start + BODY_BUDGET - 200
+    while len(fence(text[start:end])) > BODY_BUDGET:
+        end = start + (end - start) * 3 // 4
+    if end >= len(text):
+        return len(text)
+    return text.rfind("\n", (start + end) // 2, end) + 1 or end
+
+
 def fenced_start(text: str, budget: int, advice: str) -> str:
     """As much of the text as fits once it is escaped, and how to get the rest."""
     kept = budget

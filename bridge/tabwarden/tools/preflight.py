@@ -29,7 +29,7 @@ async def _walk(call: ToolContext) -> AsyncIterator[str]:
     yield f"http://127.0.0.1:{call.setup.port}, in {call.permissions.mode} mode"
     await call.browser.connection.send(Ping())
     yield f"connected, in {call.browser.name}"
-    # For a caller with no tab of its own, any held tab shows whether the browser can be driven.
+    # For a caller with no tab of its own, any attached tab shows whether the browser can be driven.
     tab_id = call.tabs.bound or next(reversed(call.browser.mirrors), None)
     if tab_id is None:
         yield "none yet, which is fine: browse opens one"

@@ -120,7 +120,9 @@ class Action(ABC):
     async def run(self, budget: int = DIFF_BUDGET) -> Outcome:
         """Performs it under observation. `budget` is the room for its diff, in characters."""
         observation = self.call.observe(self.view, budget)
-        driver = InputDriver(observation, verify=self.args.verify, by_os=self.args.how == "os")
+        driver = InputDriver(
+            observation, self.call.browser.platform, verify=self.args.verify, by_os=self.args.how == "os"
+        )
         read_back: ReadBack | None = None
         async with observation:
             try:

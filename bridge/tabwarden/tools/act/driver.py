@@ -75,6 +75,8 @@ _OS_ACTIONS = ("click", "doubleclick", "rightclick", "hover", "type", "key")
 _MAX_TYPED = 500
 _KEYS_PER_CHECK = 4
 _CORRECTIONS = 4
+_KEYED = 40
+"""Text up to this long is typed key by key, as masks and suggestion lists expect."""
 _PATIENCE = 6
 
 
@@ -84,6 +86,10 @@ def bits_of(modifiers: Iterable[str]) -> int:
 
 def modifier_names(bits: int) -> list[str]:
     return [name for name, bit in MODIFIER_BITS.items() if bits & bit]
+
+
+def shortcut_modifier(platform: str) -> str:
+    return "meta" if platform == "mac" else "ctrl"
 
 
 def stroke_for(key: str, modifiers: int = 0) -> Stroke:
@@ -211,10 +217,10 @@ async def _perform_by_os(target: ResolvedTarget, gesture: Gesture, *, verify: bo
 class InputDriver:
     """Sends an action's gestures to the browser, all within one observation."""
 
-    def __init__(self, observation: Observation, *, verify: bool, by_os: bool = False) -> None:
+    def __init__(self, observation: Observation, platform: str, *, verify: bool, by_os: bool = False) -> None:
         self.observation = observation
         self.view = observation.view
-        self._verify, self._by_os = verify, by_os
+        self._platform, self._verify, self._by_os = platform, verify, by_os
         self.has_acted = False
 
     async def do(self, target: ResolvedTarget, gesture: Gesture) -> GestureSettled:
@@ -248,6 +254,21 @@ class InputDriver:
 
     async def press(self, target: ResolvedTarget, *strokes: Stroke) -> GestureSettled:
         return await self.do(target, KeyGesture(strokes=list(strokes)))
+
+    async def type(self, target: ResolvedTarget, text: str, *, at_once: bool = False) -> None:
+        """`at_once` gives the page no beginnings of the text to repeat, and still ends with a key."""
+        keyed = len(text) if len(text) <= _KEYED else 1
+        # Keys that are no plain character could move the focus or submit the form.
+        tail = re.search(rf"[ -~]{{0,{keyed}}}\Z", text[-_KEYED:])
+        keys = tail[0] if tail and not at_once else ""
+        gesture = TypeGesture(
+            text=text,
+            inserted=text[: len(text) - len(keys)],
+            strokes=[stroke_for(character) for character in (["End"] if at_once and text else keys)],
+            select_all=stroke_for("a", MODIFIER_BITS[shortcut_modifier(self._platform)]),
+            backspace=stroke_for("Backspace"),
+        )
+        await self.do(target, gesture)
 
     async def reach(self, element: Element, needs: Actionability) -> ResolvedTarget:
         """A further target within the same action, such as an option of the list that it opened."""

@@ -17,7 +17,7 @@ from tabwarden.text import fold, quote, squeeze
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActionArguments
 from tabwarden.tools.act.driver import InputDriver, stroke_for
-from tabwarden.tools.act.keyboard import TypeAction, type_into
+from tabwarden.tools.act.keyboard import TypeAction
 from tabwarden.tools.act.target import ATTEMPTS, Actionability, ResolvedTarget
 from tabwarden.tools.locators import MAX_CANDIDATES
 
@@ -242,7 +242,7 @@ class AriaListAction(ChoiceAction):
 
     async def _reveal(self, driver: InputDriver, label: str, known: set[int]) -> Element:
         """Opens the list, and filters it if it can be typed in, until the option shows."""
-        page = self.view.page
+        page, keys_only = self.view.page, Actionability(pointer=False)
 
         def showing() -> list[Element]:
             return [option for option in self.options(known) if option.visible]
@@ -257,9 +257,7 @@ class AriaListAction(ChoiceAction):
             await driver.look(self.target)
         listed = showing()
         if not matches_for(page, listed, label) and self.target.element.flags & Flag.EDITABLE:
-            await type_into(
-                driver, await ready(Actionability(pointer=False)), label, self.call.browser.platform
-            )
+            await driver.type(await ready(keys_only), label)
             await driver.wait_until(lambda: bool(matches_for(page, showing(), label)))
         elif not listed:
             await driver.wait_until(lambda: bool(showing()))
@@ -270,10 +268,8 @@ class AriaListAction(ChoiceAction):
         except Refused:
             if self.target.element.flags & Flag.EDITABLE:
                 before = self.target.element.value or ""
-                await type_into(
-                    driver, await ready(Actionability(pointer=False)), before, self.call.browser.platform
-                )
-            await driver.press(await ready(Actionability(pointer=False)), stroke_for("Escape"))
+                await driver.type(await ready(keys_only), before)
+            await driver.press(await ready(keys_only), stroke_for("Escape"))
             raise
 
 

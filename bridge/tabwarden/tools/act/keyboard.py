@@ -13,19 +13,17 @@ from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.cards import Fact
 from tabwarden.policy.modes import CallClass
 from tabwarden.protocol.commands import ExpectSecret
-from tabwarden.protocol.input import MODIFIER_BITS, Stroke, TypeGesture
+from tabwarden.protocol.input import MODIFIER_BITS, Stroke
 from tabwarden.protocol.page import Focused, ReadField
 from tabwarden.secrets.table import USER_NAME
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, count, quote, squeeze
 from tabwarden.tools.act.action import Action
-from tabwarden.tools.act.driver import InputDriver, modifier_names, parse_key, stroke_for
-from tabwarden.tools.act.target import Actionability, ResolvedTarget, Use
+from tabwarden.tools.act.driver import InputDriver, modifier_names, parse_key
+from tabwarden.tools.act.target import Actionability, Use
 from tabwarden.tools.locators import MAX_CANDIDATES
 from tabwarden.tools.placeholders import check_site, stored_secrets
 
-_KEYED = 40
-"""Text up to this long is typed key by key, as masks and suggestion lists expect."""
 _QUOTED = 400
 _SUGGESTING_CLASS = re.compile("autocomplete|typeahead|suggest", re.IGNORECASE)
 
@@ -42,24 +40,6 @@ def _text_field_in(view: View, named: Element) -> Element:
     if fields[0].flags & Flag.READONLY:
         raise Refused("disabled", f"{title} is read-only. A picker may set it: try clicking it.")
     return fields[0]
-
-
-async def type_into(
-    driver: InputDriver, target: ResolvedTarget, text: str, platform: str, *, at_once: bool = False
-) -> None:
-    """`at_once` gives the page no beginnings of the text to repeat, and still ends with a key."""
-    keyed = len(text) if len(text) <= _KEYED else 1
-    # Keys that are no plain character could move the focus or submit the form.
-    tail = re.search(rf"[ -~]{{0,{keyed}}}\Z", text[-_KEYED:])
-    keys = tail[0] if tail and not at_once else ""
-    gesture = TypeGesture(
-        text=text,
-        inserted=text[: len(text) - len(keys)],
-        strokes=[stroke_for(character) for character in (["End"] if at_once and text else keys)],
-        select_all=stroke_for("a", MODIFIER_BITS["meta" if platform == "mac" else "ctrl"]),
-        backspace=stroke_for("Backspace"),
-    )
-    await driver.do(target, gesture)
 
 
 def _suggests(field: Element) -> bool:
@@ -159,7 +139,7 @@ class TypeAction(Action):
         at_once = (
             self.is_secret and not re.fullmatch(r"[\d -]*", typed) and element.attrs.get("maxlength") != "1"
         )
-        await type_into(driver, self.target, typed, self.call.browser.platform, at_once=at_once)
+        await driver.type(self.target, typed, at_once=at_once)
         if typed and self.args.verify and _suggests(element):
             await driver.wait_for_popup()
         if driver.observation.interrupted or driver.observation.settled.committed:

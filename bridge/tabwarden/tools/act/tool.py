@@ -294,14 +294,14 @@ class Batch:
 
 
 def _intent_of(action: Action) -> Intent:
-    view, arguments = action.view, action.shown_arguments()
+    view = action.view
     return Intent(
-        verb=arguments["action"],
+        verb=action.args.action or "",
         call_class="input",
         tab_id=view.tab_id,
         url=view.page.url,
         target=action.target.hit,
-        arguments=arguments,
+        arguments=action.shown_arguments(),
     )
 
 

@@ -11,11 +11,12 @@ from pathlib import Path
 import platformdirs
 
 from tabwarden.calls.arguments import several
-from tabwarden.calls.tool import ToolContext
 from tabwarden.errors import Denied, Refused
+from tabwarden.home import Home
 from tabwarden.page.element import Element
 from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.cards import Fact
+from tabwarden.policy.rules import Policy
 from tabwarden.protocol.input import FilePayload, UploadGesture
 from tabwarden.text import quote
 from tabwarden.tools.act.action import Action
@@ -35,20 +36,16 @@ class Upload:
     digest: bytes
 
 
-def _default_folders() -> list[Path]:
-    """The working directory counts only as a project's: never the home folder, or one above it."""
+def _upload_folders(policy: Policy, home: Home) -> list[Path]:
+    if policy.uploads:
+        return [home.config_dir / Path(folder).expanduser() for folder in policy.uploads.folders]
+    # The working directory counts only as a project's: never the home folder, or one above it.
     working = [] if Path.home().is_relative_to(Path.cwd()) else [Path.cwd()]
     return [*working, platformdirs.user_downloads_path(), Path(tempfile.gettempdir())]
 
 
-def _refuse_outside_folders(path: Path, call: ToolContext) -> None:
-    uploads = call.permissions.policy.uploads
-    named = (
-        [call.setup.home.config_dir / Path(folder).expanduser() for folder in uploads.folders]
-        if uploads
-        else None
-    )
-    folders = [folder.resolve() for folder in (_default_folders() if named is None else named)]
+def _refuse_outside_folders(path: Path, policy: Policy, home: Home) -> None:
+    folders = [folder.resolve() for folder in _upload_folders(policy, home)]
     inside = (path.relative_to(folder) for folder in folders if path.is_relative_to(folder))
     # Keys and tokens live in .env, .git and their like.
     if not any(not any(part.startswith(".") for part in relative.parts) for relative in inside):
@@ -59,16 +56,16 @@ def _refuse_outside_folders(path: Path, call: ToolContext) -> None:
         )
 
 
-def _read(given: str, call: ToolContext) -> tuple[Upload, bytes]:
+def _read(given: str, policy: Policy, home: Home) -> tuple[Upload, bytes]:
     try:
         named = Path(given).expanduser()
         # On Windows, merely resolving a path on a share logs in to its host.
         if named.drive.startswith("\\\\"):
-            _refuse_outside_folders(Path(os.path.normpath(named)), call)
+            _refuse_outside_folders(Path(os.path.normpath(named)), policy, home)
         path = named.resolve()
-        if call.setup.home.contains(path):
+        if home.contains(path):
             raise Denied("Tabwarden's own files, which hold its keys and recordings, may not be uploaded.")
-        _refuse_outside_folders(path, call)
+        _refuse_outside_folders(path, policy, home)
         if not path.is_file():
             raise Refused("not_found", f"There is no file at {quote(str(path), 300)}. Give an absolute path.")
         if path.stat().st_size > MAX_BYTES:
@@ -108,7 +105,7 @@ class UploadAction(Action):
             raise Refused("too_large", f"One upload may hold {MAX_FILES:,} files at most.")
         self.uploads = []
         for path in self.paths:
-            self.uploads.append(_read(path, self.call)[0])
+            self.uploads.append(_read(path, self.call.permissions.policy, self.call.setup.home)[0])
             if sum(upload.size for upload in self.uploads) > MAX_BYTES:
                 raise Refused("too_large", f"Together the files are over the limit of {MAX_BYTES >> 20} MB.")
 
@@ -123,7 +120,7 @@ class UploadAction(Action):
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         files = []
         for path, prepared in zip(self.paths, self.uploads, strict=True):
-            upload, content = _read(path, self.call)
+            upload, content = _read(path, self.call.permissions.policy, self.call.setup.home)
             if upload != prepared:
                 raise Refused("changed", f"{quote(prepared.name)} changed on disk while the call waited.")
             kind = mimetypes.guess_type(upload.name)[0] or "application/octet-stream"

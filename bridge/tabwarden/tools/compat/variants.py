@@ -20,6 +20,7 @@ from tabwarden.protocol.page import Centre, ScrollToY
 from tabwarden.reply import Reply
 from tabwarden.text import count, fold, quote, squeeze
 from tabwarden.tools.act.arguments import ActArguments
+from tabwarden.tools.act.driver import shortcut_modifier
 from tabwarden.tools.act.tool import ACT, prepare_act
 from tabwarden.tools.compat.aliases import ActingAlias, Alias, Translation
 from tabwarden.tools.debug.arguments import MAX_CLIPBOARD
@@ -169,7 +170,7 @@ class RealPasteAlias(RealClickAlias):
             )
         if field.flags & Flag.SECRET:
             raise Refused("invalid", 'A secret would stay on the clipboard. Use act\'s type, with how "os".')
-        key = "meta+v" if call.browser.platform == "mac" else "ctrl+v"
+        key = f"{shortcut_modifier(call.browser.platform)}+v"
         step = {"action": "key", "how": "os", "key": key, "ref": view.show([field])[0].ref}
         prepared = await _prepare_as_act(call, self, step)
         prepared.intent.facts.insert(0, Fact(label="puts on the clipboard", text=quote(self.text, None)))

@@ -108,16 +108,18 @@ async def run_tool(
         reply.text = "\n".join([result.headline, *result.details, *filter(None, [result.diff_line])])
         return result
     if tool.read_only and (observation.evidence.moved or observation.evidence.writes):
-        reply.text += "\nIt claims to be read-only, yet the page changed or sent a write."
+        result.add_details("It claims to be read-only, yet the page changed or sent a write.")
     if invocation.fate == "returned":
         reply.value = _value_of(invocation)
-        reply.text += f"\n{_returned(invocation)}"
+        result.add_details(_returned(invocation))
     elif invocation.fate == "filled":
         reply.hits = view.show([submitter] if submitter and submitter.id in view.page.elements else [])
         button = f"click {reply.hits[0].ref}" if reply.hits else "press Enter in one of its fields"
-        reply.text += f"\nThe form is filled in but not sent: it has no toolautosubmit. To send it, {button}."
+        result.add_details(
+            f"The form is filled in but not sent: it has no toolautosubmit. To send it, {button}."
+        )
     elif invocation.fate == "interrupted":
-        reply.text += "\nThat came before it could return a result."
+        result.add_details("That came before it could return a result.")
     return result
 
 
