@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tabwarden.page.context import is_region
+from tabwarden.page.css_paths import selector_for
 from tabwarden.page.element import Flag
 from tabwarden.page.inventory import Patch
 from tabwarden.session.events import Tab
 from tabwarden_console.tui.panes import listing
-from tabwarden_console.tui.panes.element import selector_for
 from tabwarden_console.tui.panes.listing import PageListing
 from tabwarden_console.tui.panes.pane import IncrementalFilter
 from tabwarden_console.tui.panes.tabs import under_openers

@@ -15,15 +15,12 @@ from tabwarden.flows.markup import (
     anchors_in,
     classes_of,
     css_for,
-    css_path,
-    css_tag,
-    dom_ancestors,
     is_lasting,
-    shadow_host,
     telling_attributes,
 )
 from tabwarden.flows.model import ChosenOption, Hints, Lookup
 from tabwarden.page.context import DIALOGS, ROWS, is_region, row_of, text_of
+from tabwarden.page.css_paths import css_path, css_tag, dom_ancestors, shadow_host
 from tabwarden.page.element import Element, Flag, parse_ref
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.selectors import accessible_name, by_aria, by_text, in_document, is_exposed

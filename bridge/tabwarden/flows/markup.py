@@ -1,4 +1,4 @@
-"""What in a page's markup can point to an element: its attributes, the text around it, and its place."""
+"""What in a page's markup can point to an element: its attributes, and the text around it."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
-from tabwarden.page.element import Element, Flag
+from tabwarden.page.css_paths import css_tag
+from tabwarden.page.element import Element
 from tabwarden.page.identity import timeless
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.selectors import in_document
@@ -151,10 +152,6 @@ def telling_attributes(element: Element) -> Iterator[Attributes]:
         yield {name: attrs[name] for name in ("name", "value") if name in attrs}
 
 
-def css_tag(element: Element) -> str:
-    return re.sub(r"[^\w-]", r"\\\g<0>", element.tag)
-
-
 def css_for(element: Element, attributes: Attributes) -> str:
     if "id" in attributes:
         return f"{css_tag(element)}#{attributes['id']}"
@@ -164,50 +161,3 @@ def css_for(element: Element, attributes: Attributes) -> str:
 
 def classes_of(element: Element) -> list[str]:
     return [word for word in element.attrs.get("class", "").split() if _IDENTIFIER.fullmatch(word)]
-
-
-def _parent_in_frame(page: Inventory, element: Element) -> Element | None:
-    parent = page.parent(element)
-    return None if parent is None or parent.id in page.hosted else parent
-
-
-def dom_parent(page: Inventory, element: Element) -> tuple[Element | None, bool]:
-    """Its parent in the DOM, where the inventory has slots, and whether it is in that one's shadow root."""
-    parent = _parent_in_frame(page, element)
-    if parent and parent.tag == "slot" and (host := shadow_host(page, parent)):
-        return host, False
-    return parent, bool(parent and parent.flags & Flag.SHADOW_HOST)
-
-
-def shadow_host(page: Inventory, element: Element) -> Element | None:
-    """The host of the shadow root that it is in."""
-    parent, is_host = dom_parent(page, element)
-    while parent and not is_host:
-        parent, is_host = dom_parent(page, parent)
-    return parent
-
-
-def dom_ancestors(page: Inventory, element: Element) -> Iterator[Element]:
-    """Nearest first, within its own document or shadow root."""
-    parent, is_host = dom_parent(page, element)
-    while parent and not is_host:
-        yield parent
-        parent, is_host = dom_parent(page, parent)
-
-
-def _nth_of_type(page: Inventory, element: Element) -> str:
-    place = parent, is_host = dom_parent(page, element)
-    if parent is None:
-        return css_tag(element)
-    is_slotted = parent.flags & Flag.SHADOW_HOST and not is_host
-    nearby = in_document(page, parent) if is_slotted else page.children(parent)
-    siblings = [other.id for other in nearby if other.tag == element.tag and dom_parent(page, other) == place]
-    return css_tag(element) + (f":nth-of-type({siblings.index(element.id) + 1})" if siblings[1:] else "")
-
-
-def css_path(page: Inventory, element: Element) -> list[str]:
-    """Its place, as one selector for the document and one for each shadow root on the way."""
-    host = shadow_host(page, element)
-    lineage = [element, *dom_ancestors(page, element)]
-    path = " > ".join(_nth_of_type(page, part) for part in reversed(lineage))
-    return [*css_path(page, host), f":host > {path}"] if host else [path]

@@ -1,12 +1,11 @@
-"""One element of the inventory: its full record, its selector, and what the operator can do to it."""
+"""One element of the inventory: its full record, and what the operator can do to it."""
 
-import re
-from collections import Counter
 from functools import partial
 
 from rich.console import RenderableType
 
 from tabwarden.page.context import text_of
+from tabwarden.page.css_paths import selector_for
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for
 from tabwarden.page.inventory import Inventory
@@ -15,35 +14,6 @@ from tabwarden_console.tui.grammar import verbs_of
 from tabwarden_console.tui.modals import MenuItem
 from tabwarden_console.tui.render.cards import labelled
 from tabwarden_console.tui.render.text import styled
-
-_NAMING_ATTRS = ("id", "data-testid", "name")
-_PLAIN_NAME = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
-
-
-def _css_string(text: str) -> str:
-    return '"' + re.sub(r'["\\\x00-\x1f]', lambda match: f"\\{ord(match[0]):x} ", text) + '"'
-
-
-def selector_for(page: Inventory, element: Element) -> str:
-    """CSS within the element's own frame, from its nearest ancestor that has a name of its own."""
-    uses = Counter((n, e.attrs[n]) for e in page.elements.values() for n in _NAMING_ATTRS if n in e.attrs)
-    steps = []
-    for current in (element, *page.ancestors(element)):
-        tag = re.sub(r"[^\w-]", lambda match: f"\\{match[0]}", current.tag)
-        if name := next(
-            (n for n in _NAMING_ATTRS if current.attrs.get(n) and uses[n, current.attrs[n]] == 1), None
-        ):
-            value = current.attrs[name]
-            is_plain_id = name == "id" and _PLAIN_NAME.fullmatch(value)
-            steps.append(f"#{value}" if is_plain_id else f"{tag}[{name}={_css_string(value)}]")
-            break
-        parent = page.parent(current)
-        if parent is None or parent.id in page.hosted or tag == "body":
-            steps.append(tag)
-            break
-        alike = [child.id for child in page.children(parent) if child.tag == current.tag]
-        steps.append(f"{tag}:nth-of-type({alike.index(current.id) + 1})" if len(alike) > 1 else tag)
-    return " > ".join(reversed(steps))
 
 
 def record_of(page: Inventory, element: Element) -> RenderableType:

@@ -9,6 +9,7 @@ from urllib.parse import urljoin
 from rich.text import Text
 
 from tabwarden.page.context import region_label, row_of, row_text, text_of
+from tabwarden.page.css_paths import selector_for
 from tabwarden.page.element import Element
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.inventory import Inventory
@@ -18,7 +19,7 @@ from tabwarden.text import count, quote, shorten
 from tabwarden_console.tui.commands import BY_NAME, Keymap
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.modals import MenuItem, Picker, TextModal
-from tabwarden_console.tui.panes.element import actions_for, record_of, selector_for
+from tabwarden_console.tui.panes.element import actions_for, record_of
 from tabwarden_console.tui.panes.listing import STYLES, TERMS, PageListing, Style, label_of
 from tabwarden_console.tui.panes.pane import Pane, parse_filter
 from tabwarden_console.tui.render.text import column, styled, without_scheme
