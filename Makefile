@@ -2,13 +2,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench lint format generate protocol docs browser test-tools
+.PHONY: demo test test-extension bench lint format generate protocol docs browser test-tools
 
 demo: browser
 	@$(BIN)/tabwarden demo $(ARGS)
 
-test: browser test-tools node_modules/.installed
+test: browser test-tools node_modules/.installed test-extension
 	$(BIN)/pytest -n 2 --dist loadfile -ra $(ARGS)
+
+test-extension: test-tools
+	node --test tests/extension/*.test.js
 
 bench: browser test-tools
 	$(BIN)/python -m bench $(ARGS)

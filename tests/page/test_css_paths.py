@@ -19,7 +19,8 @@ def test_a_full_path_counts_from_the_root_and_a_short_one_from_a_name():
 
 def test_a_path_enters_a_shadow_root_and_leaves_out_its_slots():
     page = page_from('<x-card id="card"><div><button/><slot><em/></slot></div></x-card>')
-    the(page, "x-card").flags |= Flag.SHADOW_HOST
+    host = the(page, "x-card")
+    page.elements[host.id] = host._replace(flags=host.flags | Flag.SHADOW_HOST)
     assert css_path(page, the(page, "button")) == ["html > body > x-card", ":host > div > button"]
     assert selector_for(page, the(page, "button")) == "#card >>>> :host > div > button"
     assert selector_for(page, the(page, "em")) == "#card > em"

@@ -47,7 +47,7 @@ async function exchange(tabId, document, message) {
 /** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab */
 
 /** In the order in which they load. */
-const PAGE_SCRIPTS =
+export const PAGE_SCRIPTS =
   "tree roles secret-table secrets styles names record causes changes inventory aim guard fields synthetic frames queries tools witness scene endpoint"
     .split(" ")
     .map((name) => `page/${name}.js`);
