@@ -13,7 +13,7 @@ from tabwarden.exports import playwright, recorder
 from tabwarden.exports.formats import FORMATS
 from tabwarden.flows.from_recorder import MAX_STEPS, parse_recorder_file
 from tabwarden.flows.loader import load_flow
-from tabwarden.flows.model import AnswerDialog
+from tabwarden.flows.model import DialogAnswer
 from tabwarden.text import inert
 
 FILES = Path(__file__).parent / "files"
@@ -94,7 +94,7 @@ def test_a_flow_saved_in_format_1_still_reads():
         ["Venus"],
         "confirm",
     )
-    assert answer.do == AnswerDialog(type="confirm", message="Delete Venus?", accept=True)
+    assert answer.do == DialogAnswer(type="confirm", message="Delete Venus?", accept=True)
     assert steps[3].do.arguments["text"] == "{{secret:password}}" and len(steps) == 4
 
 

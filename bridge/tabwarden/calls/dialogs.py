@@ -14,6 +14,7 @@ from tabwarden.policy.cards import Decision, Fact, Intent
 from tabwarden.protocol.commands import AnswerDialog, Settle
 from tabwarden.protocol.events import Connected, DialogClosed, DialogOpened, TabClosed
 from tabwarden.reply import Dialog
+from tabwarden.session.events import DIALOG_ACCEPTED, DIALOG_DISMISSED
 from tabwarden.supervision.dialogs import Dialogs, OpenDialog
 from tabwarden.supervision.gate import Gate
 from tabwarden.supervision.interception import Causes
@@ -97,7 +98,7 @@ class DialogStep(StepHandler):
         if observation.settled.result:
             action += f", and dismissed {count(observation.settled.result, 'more dialog')}"
         outcome = await observation.conclude(action)
-        outcome.summary = verb
+        outcome.summary = DIALOG_ACCEPTED if decision.approved else DIALOG_DISMISSED
         if tells_text:
             outcome.reply.value = text
         return outcome

@@ -20,7 +20,7 @@ from tabwarden.home import Home
 from tabwarden.page.diff import cut_short
 from tabwarden.policy.access_requests import AccessRequest, path_of
 from tabwarden.policy.authority import Forbidden
-from tabwarden.policy.cards import Decision, Fact, Intent
+from tabwarden.policy.cards import READ_VERB, USE_VERB, Decision, Fact, Intent
 from tabwarden.policy.sites import FILES, site_of
 from tabwarden.reply import Reply
 from tabwarden.secrets.vault import Vault
@@ -222,7 +222,7 @@ class ToolContext:
         owner = Fact(label="now held by", text=tab.holder or "nobody: it is one of your own tabs")
         subject = f"tab {quote(tab.title or tab.url)}"
         intent = Intent(
-            verb="use", subject=subject, call_class="visit", tab_id=tab.id, url=tab.url, facts=[owner]
+            verb=USE_VERB, subject=subject, call_class="visit", tab_id=tab.id, url=tab.url, facts=[owner]
         )
         return VisitNeeded(intent, allow)
 
@@ -276,7 +276,7 @@ class ToolContext:
         how = "its tab was taken there" if url == view.page.url else f"it is a frame in {view.page.url}"
         facts = [Fact(label="new site", text=how)]
         intent = Intent(
-            verb="read", subject=site, call_class="visit", tab_id=view.tab_id, url=url, facts=facts
+            verb=READ_VERB, subject=site, call_class="visit", tab_id=view.tab_id, url=url, facts=facts
         )
         return VisitNeeded(intent, lambda: self.permissions.allow_site(site))
 

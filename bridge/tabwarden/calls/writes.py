@@ -12,7 +12,7 @@ from tabwarden.calls.tickets import Ticket
 from tabwarden.errors import CallError, Denied, LinkLost, Refused
 from tabwarden.policy.access_requests import AccessRequest, path_pattern
 from tabwarden.policy.authority import BY_OPERATOR, Authority, Forbidden, by_mode
-from tabwarden.policy.cards import Fact, Intent
+from tabwarden.policy.cards import CAUSED_BY, Fact, Intent
 from tabwarden.policy.grants import offers_for
 from tabwarden.policy.ruling import Ruling
 from tabwarden.policy.writes import Write
@@ -167,7 +167,7 @@ class HeldWrites:
         if passes or len(self._held) >= MAX_HELD:
             self._tasks.spawn(_release(self._connection, write, send=passes))
             return
-        facts = write.facts() + ([Fact(label="caused by", text=cause.action)] if cause else [])
+        facts = write.facts() + ([Fact(label=CAUSED_BY, text=cause.action)] if cause else [])
         intent = _intent(write.method, write.url, write.tab_id, tab.url if tab else None, facts)
         step = self._steps.new(agent, "write", tab_id=write.tab_id)
         lease = self._access.lease(agent, write.tab_id)

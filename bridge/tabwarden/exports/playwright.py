@@ -23,8 +23,8 @@ from tabwarden.exports.playwright_source import (
 )
 from tabwarden.flows.markup import is_lasting
 from tabwarden.flows.model import (
-    AnswerDialog,
     CustomStep,
+    DialogAnswer,
     EmulateNetwork,
     Flow,
     FlowStep,
@@ -283,7 +283,7 @@ def _inside(opening: str, lines: list[str]) -> list[str]:
     return [f"with {opening}:", *(f"    {line}" for line in lines), *["    pass"] * (not lines)]
 
 
-def _answer(dialog: AnswerDialog) -> str:
+def _answer(dialog: DialogAnswer) -> str:
     is_known = dialog.type != "beforeunload" and all(map(is_lasting, dialog.message.split()))
     answer = with_secrets(dialog.text) if dialog.accept and dialog.text is not None else str(dialog.accept)
     return f"({literal(dialog.message) if is_known else 'None'}, {answer})"
@@ -319,7 +319,7 @@ def _checks(step: FlowStep, action: _StepCode) -> list[str]:
 def _paragraph(step: FlowStep, answers: list[FlowStep], base: str) -> list[str]:
     action = _StepCode(step, base)
     lines, group = action.lines(), [step, *answers]
-    dialogs = [part.do for part in group if isinstance(part.do, AnswerDialog) and part.do.type != "login"]
+    dialogs = [part.do for part in group if isinstance(part.do, DialogAnswer) and part.do.type != "login"]
     opening = [lines.pop(0)] if lines and lines[0].endswith("new_page()") else []
     if dialogs:
         lines = _inside(f"answering({action.page}, {', '.join(map(_answer, dialogs))})", lines)
@@ -337,7 +337,7 @@ def _paragraph(step: FlowStep, answers: list[FlowStep], base: str) -> list[str]:
 def _body_of(flow: Flow, base: str) -> list[str]:
     groups: list[list[FlowStep]] = []
     for step in flow.steps:
-        if isinstance(step.do, AnswerDialog) and groups and groups[-1][0].tab == step.tab:
+        if isinstance(step.do, DialogAnswer) and groups and groups[-1][0].tab == step.tab:
             groups[-1].append(step)
         else:
             groups.append([step])
@@ -370,7 +370,7 @@ def _base_url(flow: Flow) -> str:
 
 
 def _context_options(flow: Flow) -> str:
-    answers = (step.do for step in flow.steps if isinstance(step.do, AnswerDialog))
+    answers = (step.do for step in flow.steps if isinstance(step.do, DialogAnswer))
     login = next((answer.text for answer in answers if answer.type == "login" and answer.text), None)
     return f", http_credentials=login({with_secrets(login)})" if login else ""
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from tabwarden.flows.from_recorder import FormatError, flow_step, standard_step
 from tabwarden.flows.locators import xpath_string
-from tabwarden.flows.model import AnswerDialog, Flow, FlowStep, Hints, MoveKey, SetViewport, Target, ToolCall
+from tabwarden.flows.model import DialogAnswer, Flow, FlowStep, Hints, MoveKey, SetViewport, Target, ToolCall
 from tabwarden.flows.recorder_format import (
     MAX_TIMEOUT,
     NOTE_NAME,
@@ -141,7 +141,7 @@ def _call(step: FlowStep, call: ToolCall) -> list[Raw]:
 def _standard_steps(step: FlowStep) -> list[Raw]:
     """The closest that other players can run. Empty for what the format cannot say, such as a drag."""
     operation = step.do
-    if isinstance(operation, AnswerDialog):
+    if isinstance(operation, DialogAnswer):
         return []
     if isinstance(operation, ToolCall):
         steps = _call(step, operation)
@@ -181,13 +181,13 @@ def _in_script(target: Target) -> str | None:
     return next((_FINDING[kind] % json.dumps(source) for kind, source in links if kind in _FINDING), None)
 
 
-def _answer(dialog: AnswerDialog) -> Raw:
+def _answer(dialog: DialogAnswer) -> Raw:
     given = dialog.accept if dialog.text is None else dialog.text
     declined = False if dialog.type == "confirm" else None
     return {"type": dialog.type, "message": dialog.message, "answer": given if dialog.accept else declined}
 
 
-def _preparations(step: FlowStep, previous: FlowStep | None, dialogs: list[AnswerDialog]) -> Iterator[Raw]:
+def _preparations(step: FlowStep, previous: FlowStep | None, dialogs: list[DialogAnswer]) -> Iterator[Raw]:
     """Other players send a key to whatever has the focus, and cannot answer a dialog."""
     target = step.target
     has_focus = previous and previous.target and target and previous.target.selectors == target.selectors
@@ -255,12 +255,12 @@ def export(flow: Flow) -> str:
         written += _noted(_standard_steps(FlowStep(number=0, do=_SCREEN)), None)
     for place, step in enumerate(flow.steps):
         following = (flow.steps[later] for later in range(place + 1, len(flow.steps)))
-        answers = list(takewhile(lambda later: isinstance(later.do, AnswerDialog), following))
+        answers = list(takewhile(lambda later: isinstance(later.do, DialogAnswer), following))
         steps = _allowed(exporter.standard(step, answers))
-        dialogs = [answer.do for answer in answers if isinstance(answer.do, AnswerDialog)]
+        dialogs = [answer.do for answer in answers if isinstance(answer.do, DialogAnswer)]
         preparations = _preparations(step, flow.steps[place - 1] if place else None, dialogs) if steps else ()
         written += _noted([_placed(step, raw) for raw in preparations], None)
         written += steps if _says_it_all(steps, step) else _noted(steps, step)
-        written += _noted(_effects(step), None) if steps or isinstance(step.do, AnswerDialog) else []
+        written += _noted(_effects(step), None) if steps or isinstance(step.do, DialogAnswer) else []
     timeout = {"timeout": min(flow.timeout, MAX_TIMEOUT)} if flow.timeout else {}
     return json.dumps({"title": flow.title, **timeout, "steps": written}, indent=2, ensure_ascii=False) + "\n"

@@ -7,7 +7,7 @@ from typing import Any
 
 from tabwarden.flows.effects import expected_of, note_later, note_requests
 from tabwarden.flows.locators import hints_before, selectors_for, shown_by
-from tabwarden.flows.model import AnswerDialog, Flow, FlowStep, Target, ToolCall
+from tabwarden.flows.model import DialogAnswer, Flow, FlowStep, Target, ToolCall
 from tabwarden.flows.targets import describe
 from tabwarden.flows.variables import entered
 from tabwarden.page.element import Element, parse_ref
@@ -210,7 +210,7 @@ class _FlowBuilder:
         draft = self._drafts[number] = _Draft("dialog", intent, page=page, cause=cause)
         # A range that ends on a click takes that click's dialog along.
         if self._wants(number) or (cause and cause.step and (cause.reply is None or cause.reply.dialog)):
-            answer = AnswerDialog(type=dialog.type, message=dialog.message, accept=False)
+            answer = DialogAnswer(type=dialog.type, message=dialog.message, accept=False)
             draft.step = FlowStep(number=number, do=answer, url=page.url if page else "")
 
     def _dispatched(self, number: int) -> None:
@@ -236,7 +236,7 @@ class _FlowBuilder:
         if (cause := self._behind_writes.pop(event.step, None)) and event.reply.status == "denied":
             cause.vetoed = True
         draft = self._drafts.get(event.step)
-        if draft and draft.step and isinstance(answer := draft.step.do, AnswerDialog):
+        if draft and draft.step and isinstance(answer := draft.step.do, DialogAnswer):
             answer.accept = event.outcome == events.DIALOG_ACCEPTED
             answer.text = MASK if answer.type == "login" and answer.accept else event.reply.value
             if draft.cause and event.reply.status == "denied":

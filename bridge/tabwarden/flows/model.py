@@ -137,7 +137,7 @@ class ToolCall(Model):
     """As the tool takes them, without `tabId`, `frameId`, `why`, and what the step's targets stand for."""
 
 
-class AnswerDialog(Model):
+class DialogAnswer(Model):
     """Follows the step that raised the dialog, if one did."""
 
     kind: Literal["dialog"] = "dialog"
@@ -209,7 +209,7 @@ class CustomStep(Model):
 
 
 RecorderOperation = SetViewport | EmulateNetwork | MoveKey | ScrollTo | WaitForElement | WaitForExpression
-Operation = Annotated[ToolCall | AnswerDialog | RecorderOperation | CustomStep, Field(discriminator="kind")]
+Operation = Annotated[ToolCall | DialogAnswer | RecorderOperation | CustomStep, Field(discriminator="kind")]
 
 
 class ExpectedNavigation(Model):
@@ -316,7 +316,7 @@ def step_in_words(step: FlowStep) -> str:
             details = [quote(str(do.arguments[name]), 200) for name in names if name in do.arguments]
             drop = step.drop and f"to {target_in_words(step.drop)}"
             parts = [*heading, *details, target, drop]
-        case AnswerDialog():
+        case DialogAnswer():
             parts = ["accept" if do.accept else "dismiss", f"the {do.type} dialog", quote(do.message)]
         case MoveKey():
             parts = ["press" if do.down else "release", "a key" if len(do.key) == 1 else quote(do.key)]

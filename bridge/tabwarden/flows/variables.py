@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tabwarden.errors import TabwardenError
-from tabwarden.flows.model import AnswerDialog, Flow, FlowStep, ToolCall
+from tabwarden.flows.model import DialogAnswer, Flow, FlowStep, ToolCall
 from tabwarden.flows.similarity import segments_of
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, fold, quote
@@ -37,14 +37,14 @@ def _texts(value: Any) -> Iterator[str]:
 
 def entered(step: FlowStep) -> Any:
     """What the step types or chooses, or None."""
-    if isinstance(step.do, AnswerDialog):
+    if isinstance(step.do, DialogAnswer):
         return step.do.text
     argument = _ENTERED.get(str(step.act_action))
     return step.arguments.get(argument) if argument else None
 
 
 def _enter(step: FlowStep, value: Any) -> None:
-    if isinstance(step.do, AnswerDialog):
+    if isinstance(step.do, DialogAnswer):
         step.do.text = value
     elif isinstance(step.do, ToolCall):
         step.do.arguments[_ENTERED[step.do.arguments["action"]]] = value
@@ -58,7 +58,7 @@ def secrets_of(step: FlowStep) -> list[str]:
 def _names_for(step: FlowStep) -> list[str]:
     """What a person might call the step's field, best first."""
     names = []
-    if isinstance(step.do, AnswerDialog):
+    if isinstance(step.do, DialogAnswer):
         names = ["login" if step.do.type == "login" else step.do.message]
     elif target := step.target:
         names = [target.name, target.label, target.attrs.get("name", ""), target.attrs.get("id", "")]

@@ -20,6 +20,7 @@ _DATA = frozenset({"row", "listitem", "option", "article", "cell", "gridcell", "
 _LONGEST_MESSAGE = 200
 _FEW = 2
 """More changes of one kind than this are a list being filled, and lists hold what the day's data is."""
+_SHOWN = 8
 
 
 @dataclass
@@ -30,7 +31,7 @@ class Observed:
     changes: list[Change] = field(default_factory=list)
     url: str = ""
     """Where the tab has gone, if anywhere."""
-    gist: PageSummary | None = None
+    summary: PageSummary | None = None
     """Of a new document."""
     http_errors: list[int] = field(default_factory=list)
     popups: int = 0
@@ -47,7 +48,7 @@ class Mismatch:
     """Waiting would not mend it."""
 
 
-def result_text(value: object) -> str:
+def _result_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
@@ -92,7 +93,7 @@ def _messages(changes: list[Change]) -> list[str]:
 class Comparison:
     expected: Expected
     observed: Observed
-    adapter: Substitutions
+    substitutions: Substitutions
 
     def mismatch(self, *, strictly: bool) -> Mismatch | None:
         """Unless `strictly`, the step may do less or more to its page, as long as nothing goes wrong."""
@@ -106,15 +107,17 @@ class Comparison:
         return not later or any(self._is_said(text, gained) for text in later)
 
     def _is_said(self, text: str, found: list[str]) -> bool:
-        everything, amounts = " · ".join(found), not self.adapter.new_values
-        is_there = any(says(everything, reading, amounts=amounts) for reading in self.adapter.readings(text))
+        everything, amounts = " · ".join(found), not self.substitutions.new_values
+        is_there = any(
+            says(everything, reading, amounts=amounts) for reading in self.substitutions.readings(text)
+        )
         return (
             bool(found) and is_there and (text in found or not any(turns_to_nothing(text, f) for f in found))
         )
 
     def _failures(self) -> Iterator[Mismatch]:
         expected, observed = self.expected, self.observed
-        if self.adapter.has_strayed(observed.url):
+        if self.substitutions.has_strayed(observed.url):
             yield Mismatch("It led back to the site that the flow was moved from.", True)
         if expected.effect is None and (expected.navigation is None or expected.navigation.troubles is None):
             return
@@ -124,42 +127,44 @@ class Comparison:
             return
         known = [*map(text_gained, changes_in(expected.diff)), *expected.later]
         known += (expected.navigation and expected.navigation.troubles) or []
-        found = observed.gist.notices if observed.gist else _messages(observed.changes)
-        for text in new_trouble(found, [*known, *self.adapter.new_values]):
+        found = observed.summary.notices if observed.summary else _messages(observed.changes)
+        for text in new_trouble(found, [*known, *self.substitutions.new_values]):
             yield Mismatch(f"The page says {quote(text, 200)}, which it did not when recorded.", True)
 
     def _navigation(self) -> Iterator[Mismatch]:
-        expected, observed, arrival = self.expected, self.observed, self.expected.navigation
+        expected, observed, navigation = self.expected, self.observed, self.expected.navigation
         if observed.popups < len(expected.opens):
             yield Mismatch("It opened no tab.")
         if expected.downloads and not observed.reply.downloads:
             yield Mismatch("It downloaded nothing.", True)
-        if arrival is None:
+        if navigation is None:
             if observed.url and expected.effect and not expected.dialog:
                 yield Mismatch("It led to another page, which it did not when recorded.", True)
         elif not observed.url:
             yield Mismatch("It led to no other page.")
-        elif arrival.url and not same_address(self.adapter.address_readings(arrival.url), observed.url):
+        elif navigation.url and not same_address(
+            self.substitutions.address_readings(navigation.url), observed.url
+        ):
             yield Mismatch("It led to another address.")
-        elif observed.gist and expected.effect and arrival.troubles is not None:
-            yield from self._arrival(arrival, observed.gist)
+        elif observed.summary and expected.effect and navigation.troubles is not None:
+            yield from self._new_page(navigation, observed.summary)
 
-    def _arrival(self, arrival: ExpectedNavigation, gist: PageSummary) -> Iterator[Mismatch]:
-        if not self._is_said(arrival.title, [gist.title]):
+    def _new_page(self, navigation: ExpectedNavigation, summary: PageSummary) -> Iterator[Mismatch]:
+        if not self._is_said(navigation.title, [summary.title]):
             yield Mismatch("It led to a page with another title.")
-        for line in arrival.lines:
-            if not self._is_said(line, [*gist.lines, *gist.records]):
+        for line in navigation.lines:
+            if not self._is_said(line, [*summary.lines, *summary.records]):
                 yield Mismatch(f"The page does not say {quote(line, 200)}.")
-        for record in arrival.gone:
-            if timeless(self.adapter.text(record)) in map(timeless, gist.records):
+        for record in navigation.gone:
+            if timeless(self.substitutions.text(record)) in map(timeless, summary.records):
                 yield Mismatch(f"{quote(record, 200)} is still there.")
 
     def _result(self) -> Iterator[Mismatch]:
         """Of a page tool, which may report its failure as a value."""
-        was, now = (result_text(value) for value in (self.expected.value, self.observed.reply.value))
+        was, now = (_result_text(value) for value in (self.expected.value, self.observed.reply.value))
         if self.expected.effect and self.observed.reply.tools and len(now) <= _LONGEST_MESSAGE:
             turned = any(re.search(rf'"{key}": false', now) for key in re.findall(r'"(\w+)": true', was))
-            if turned or new_trouble([now], [self.adapter.text(was)]):
+            if turned or new_trouble([now], [self.substitutions.text(was)]):
                 yield Mismatch("It gave another result.", True)
 
     @property
@@ -171,7 +176,7 @@ class Comparison:
 
     def _changes(self) -> Iterator[Mismatch]:
         expected, observed = self.expected, self.observed
-        if expected.effect is None or observed.gist or expected.dialog:
+        if expected.effect is None or observed.summary or expected.dialog:
             return
         recorded = [change for change in changes_in(expected.diff) if not _is_passing(change)]
         if (
@@ -200,7 +205,7 @@ class Comparison:
             if not (gained if is_data else self._is_said(text, gained)):
                 yield Mismatch(f"The page does not say {quote(text, 200)}.")
             twins = [live.after for live in self.observed.changes if live.before == change.before]
-            if twins and change.after not in twins and _counted(change) and not self.adapter.new_values:
+            if twins and change.after not in twins and _counted(change) and not self.substitutions.new_values:
                 yield Mismatch(f"A count went from {quote(change.before or '')} to another number.")
 
     def _losses(self, recorded: list[Change]) -> Iterator[Mismatch]:
@@ -229,9 +234,6 @@ class Comparison:
                 yield Mismatch(f"{change.role} {quote(change.name)} is not in the recorded state.")
 
 
-_SHOWN = 8
-
-
 def _quoted(texts: list[str]) -> list[str]:
     return [quote(text, 200) for text in texts if text]
 
@@ -243,20 +245,24 @@ def _few(lines: list[str]) -> list[str]:
     return [*lines[:_SHOWN], *rest] or ["no change"]
 
 
-def contrast(comparison: Comparison, mismatch: Mismatch) -> Divergence:
+def divergence_of(comparison: Comparison, mismatch: Mismatch) -> Divergence:
+    """What the step did when it was recorded, beside what it did this time."""
     expected, observed = comparison.expected, comparison.observed
     was = [*map(line_of, changes_in(expected.diff)), *(f"+ {quote(text)}" for text in expected.later)]
     now = [line_of(change) for change in observed.changes]
-    if arrival := expected.navigation:
-        page = [*_quoted([arrival.title, *arrival.lines]), *(f"- {quote(text)}" for text in arrival.gone)]
-        was = [f"at {quote(comparison.adapter.address(arrival.url), 200)}", *(page or was)]
+    if navigation := expected.navigation:
+        page = [
+            *_quoted([navigation.title, *navigation.lines]),
+            *(f"- {quote(text)}" for text in navigation.gone),
+        ]
+        was = [f"at {quote(comparison.substitutions.address(navigation.url), 200)}", *(page or was)]
     if observed.url:
-        gist = observed.gist
-        page = _quoted([gist.title, *gist.lines, *gist.records]) if gist else []
+        summary = observed.summary
+        page = _quoted([summary.title, *summary.lines, *summary.records]) if summary else []
         now = [f"at {quote(observed.url, 200)}", *page, *now]
     if observed.reply.tools:
-        was.insert(0, quote(result_text(expected.value), 200))
-        now.insert(0, quote(result_text(observed.reply.value), 200))
+        was.insert(0, quote(_result_text(expected.value), 200))
+        now.insert(0, quote(_result_text(observed.reply.value), 200))
     was += [f"opens {count(len(expected.opens), 'tab')}"] * bool(expected.opens)
     was += [f"downloads {quote(name)}" for name in expected.downloads]
     was += ["sends a request"] * (expected.writes and not was)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from tabwarden.browser.connection import Connection
 from tabwarden.errors import CallError, TabwardenError
-from tabwarden.flows.model import FlowStep, ToolCall, step_in_words
+from tabwarden.flows.model import FlowStep, step_in_words
 from tabwarden.flows.variables import Values, entered, match_values
 from tabwarden.home import Home
 from tabwarden.replay.progress import ReplayCommand, ReplayProgress, ReplayRequest, State, no_operator
-from tabwarden.replay.runner import Runner
+from tabwarden.replay.runner import ReplayRunner
 from tabwarden.replay.session import ReplaySession
 from tabwarden.replay.substitutions import Substitutions
 from tabwarden.supervision.approvals import Approvals
@@ -26,7 +26,7 @@ _CONNECT_SECONDS = 35
 
 
 def _takes_placeholders(step: FlowStep) -> bool:
-    return isinstance(step.do, ToolCall) and (step.do.tool == "page_tools" or entered(step) is not None)
+    return step.tool == "page_tools" or (step.tool == "act" and entered(step) is not None)
 
 
 @dataclass
@@ -37,36 +37,36 @@ class ReplayManager:
     _approvals: Approvals
     _controls: Controls
     _tasks: Tasks
-    _new_session: Callable[[bool], ReplaySession]
-    """Takes whether someone steers the replay."""
+    _new_session: Callable[[bool, dict[str, str]], ReplaySession]
+    """Takes whether someone steers the replay, and its secrets."""
 
     def __post_init__(self) -> None:
-        self._runner: Runner | None = None
+        self._runner: ReplayRunner | None = None
         self._task: asyncio.Task[object] | None = None
         self._version = 0
         self._changed_at: list[int] = []
         """By step: the version at which its report last changed."""
-        self._news = asyncio.Event()
+        self._changed = asyncio.Event()
 
-    async def start(self, order: ReplayRequest) -> None:
+    async def start(self, request: ReplayRequest) -> None:
         """Raises TabwardenError, with nothing done, if the replay could not get to its end."""
-        mode = order.mode or self._gate.mode
-        if not order.flow.steps:
+        mode = request.mode or self._gate.mode
+        if not request.flow.steps:
             raise TabwardenError("There is nothing to replay: no step in it went anywhere or did anything.")
-        adapter, values = Substitutions(order.flow, order.base_url), match_values(order.flow, order.values)
-        attended = order.steered or self._approvals.is_attended
+        substitutions = Substitutions(request.flow, request.base_url)
+        values = match_values(request.flow, request.values)
+        attended = request.steered or self._approvals.is_attended
         if mode != "auto" and not attended:
             raise no_operator(mode)
         await self._check_secrets(values)
         await self._require_browser()
         if self._task and not self._task.done():
             raise TabwardenError("Another replay is running in this bridge. Stop it first.")
-        stage = self._new_session(attended)
-        stage.agent.secrets = values.secrets
-        self._runner = Runner(stage, order, adapter, values, self._tell)
-        self._changed_at = [self._version + 1] * len(order.flow.steps)
-        self._tell(None)
-        self._task = self._tasks.spawn(self._run(self._runner, stage, order))
+        session = self._new_session(attended, values.secrets)
+        self._runner = ReplayRunner(session, request, substitutions, values, self._notify)
+        self._changed_at = [self._version + 1] * len(request.flow.steps)
+        self._notify(None)
+        self._task = self._tasks.spawn(self._run(self._runner, session, request))
         # A task that is cancelled before it has begun never gets to clear up.
         await asyncio.sleep(0)
 
@@ -98,23 +98,19 @@ class ReplayManager:
                 "\n".join(["A secret is missing, so no step has run. Give:", *lines, advice])
             )
 
-    async def _run(self, runner: Runner, stage: ReplaySession, order: ReplayRequest) -> None:
+    async def _run(self, runner: ReplayRunner, session: ReplaySession, request: ReplayRequest) -> None:
         former_mode = self._gate.mode
-        switches = order.mode not in (None, former_mode)
+        switches = request.mode not in (None, former_mode)
         ending: State = "stopped"
         try:
-            if order.mode and switches:
-                await self._controls.set_mode(order.mode)
+            if request.mode and switches:
+                await self._controls.set_mode(request.mode)
             ending = await runner.run()
         finally:
-            stage.leave()
-            if switches and self._gate.mode == order.mode:
+            session.close()
+            if switches and self._gate.mode == request.mode:
                 await self._controls.set_mode(former_mode)
-            runner.state = ending
-            for report in runner.reports[runner.position : runner.position + 1]:
-                report.outcome = "waiting" if report.outcome == "running" else report.outcome
-                self._tell(report.index)
-            self._tell(None)
+            runner.end(ending)
 
     async def command(self, command: ReplayCommand) -> None:
         if not self._runner or not self._task or self._task.done():
@@ -126,17 +122,17 @@ class ReplayManager:
             self._task.cancel()
         await asyncio.wait([self._task])
 
-    def _tell(self, index: int | None) -> None:
+    def _notify(self, index: int | None) -> None:
         self._version += 1
         if index is not None:
             self._changed_at[index] = self._version
-        self._news.set()
-        self._news = asyncio.Event()
+        self._changed.set()
+        self._changed = asyncio.Event()
 
-    async def news(self, after: int) -> tuple[ReplayProgress, int]:
+    async def progress_after(self, after: int) -> tuple[ReplayProgress, int]:
         """Waits for a later version. Gives only the reports that have changed, and the number of steps."""
         while self._runner is None or self._version == after:
-            await self._news.wait()
+            await self._changed.wait()
         runner, known = self._runner, after if after < self._version else 0
         changed = [report for report in runner.reports if self._changed_at[report.index] > known]
         progress = ReplayProgress(

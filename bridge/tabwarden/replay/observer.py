@@ -12,7 +12,7 @@ from tabwarden.flows.effects import (
 )
 from tabwarden.flows.model import Expected
 from tabwarden.page.diff import compute_diff
-from tabwarden.replay.comparison import Comparison, Observed, contrast
+from tabwarden.replay.comparison import Comparison, Observed, divergence_of
 from tabwarden.replay.session import Diverged, ReplaySession
 from tabwarden.replay.substitutions import Substitutions
 from tabwarden.reply import Diff, Reply
@@ -22,29 +22,26 @@ _CATCH_UP_SECONDS = 5
 
 
 class EffectObserver:
-    def __init__(self, stage: ReplaySession, adapter: Substitutions, tab_id: int | None) -> None:
-        self._stage, self._adapter, self.tab_id = stage, adapter, tab_id
-        mirror = stage.browser.mirrors.get(tab_id or 0)
-        self._log = mirror.change_log() if mirror else None
+    def __init__(self, session: ReplaySession, substitutions: Substitutions, tab_id: int | None) -> None:
+        self._session, self._substitutions, self.tab_id = session, substitutions, tab_id
+        self._log = session.change_log(tab_id)
         self._began = time.time()
-        self._tabs_before = set(stage.own_tabs)
+        self._tabs_before = set(session.own_tabs)
         self.diff: Diff | None = None
 
     @property
     def _popups(self) -> list[int]:
-        return [tab for tab in self._stage.new_tabs if tab not in self._tabs_before and tab != self.tab_id]
+        return [tab for tab in self._session.new_tabs if tab not in self._tabs_before and tab != self.tab_id]
 
     async def _observe(self, tab_id: int, observed: Observed) -> None:
-        stage, log, reply = self._stage, self._log, observed.reply
-        view = await stage.look(tab_id)
+        session, log, reply = self._session, self._log, observed.reply
+        view = await session.look(tab_id)
         observed.popups = max(observed.popups, len(self._popups), len(reply.tabs or ()))
-        await stage.flush_log(tab_id)
-        entries = stage.browser.logs.get(tab_id, ())
-        observed.http_errors = list(http_errors_in(entry for entry in entries if entry.at >= self._began))
+        observed.http_errors = list(http_errors_in(await session.log_since(tab_id, self._began)))
         if view is None:
             return
         if log is None or log.replaced:
-            observed.url, observed.gist, observed.changes = view.page.url, summarize_page(view.page), []
+            observed.url, observed.summary, observed.changes = view.page.url, summarize_page(view.page), []
             return
         if goes_somewhere(log.url, view.page.url):
             observed.url = view.page.url
@@ -62,9 +59,9 @@ class EffectObserver:
         observed = Observed(reply, changes_in(self.diff))
         if reply.navigation and goes_somewhere(reply.navigation.from_, reply.navigation.to):
             observed.url = reply.navigation.to
-        comparison, started = Comparison(expected, observed, self._adapter), time.monotonic()
+        comparison, started = Comparison(expected, observed, self._substitutions), time.monotonic()
         mismatch = None
-        async for _ in self._stage.moments(timeout, tab_id):
+        async for _ in self._session.attempts(timeout, tab_id):
             await self._observe(tab_id, observed)
             mismatch = comparison.mismatch(strictly=strictly)
             is_patient = time.monotonic() - started < _CATCH_UP_SECONDS and not comparison.has_caught_up
@@ -72,20 +69,20 @@ class EffectObserver:
             if mismatch.is_final if mismatch else not (is_patient or is_loading):
                 break
         if mismatch:
-            raise Diverged(contrast(comparison, mismatch))
-        self._stage.tabs |= dict(zip(expected.opens, self._popups, strict=False))
+            raise Diverged(divergence_of(comparison, mismatch))
+        self._session.tabs |= dict(zip(expected.opens, self._popups, strict=False))
         self._learn(expected, observed)
 
     def _is_loading(self, tab_id: int, expected: Expected, observed: Observed) -> bool:
         """Whether a page that should be judged has an address already, but nothing to read yet."""
         is_due = expected.effect and expected.navigation and expected.navigation.troubles is not None
-        is_open = tab_id in self._stage.browser.tabs and tab_id not in self._stage.dialogs
-        return bool(is_due and is_open and self._log and self._log.replaced and observed.gist is None)
+        is_open = self._session.tab(tab_id) and not self._session.dialog_in(tab_id)
+        return bool(is_due and is_open and self._log and self._log.replaced and observed.summary is None)
 
     def _learn(self, expected: Expected, observed: Observed) -> None:
         if expected.navigation and expected.effect:
-            self._adapter.learn_from_address(expected.navigation.url, observed.url)
+            self._substitutions.learn_from_address(expected.navigation.url, observed.url)
         recorded = [*map(text_gained, changes_in(expected.diff)), *expected.later]
         recorded += expected.navigation.lines if expected.navigation else []
-        found = [*observed.gist.lines, *observed.gist.records] if observed.gist else observed.gained
-        self._adapter.learn_from_texts(list(filter(None, recorded)), found)
+        found = [*observed.summary.lines, *observed.summary.records] if observed.summary else observed.gained
+        self._substitutions.learn_from_texts(list(filter(None, recorded)), found)

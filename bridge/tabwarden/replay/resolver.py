@@ -19,6 +19,7 @@ from tabwarden.replay.substitutions import Substitutions
 from tabwarden.text import count, quote
 
 _DRAWN = ("canvas", "svg", "video", "img")
+_CANDIDATES = 6
 
 
 def frame_for(page: Inventory, target: Target | None, url: str) -> Frame | None:
@@ -63,48 +64,50 @@ def _depends_on_the_point(page: Inventory, element: Element) -> bool:
     return is_container and element.tag != "select" if element.tag not in _DRAWN else not element.name
 
 
-async def point_of(
-    view: View, element: Element, offset: tuple[float, float] | None
-) -> tuple[float, float] | None:
+async def point_of(view: View, element: Element, offset: tuple[float, float]) -> tuple[float, float] | None:
     """Where in the tab to press, or None if any point of the element is as good as another."""
-    if offset is None or not element.visible or not _depends_on_the_point(view.page, element):
+    if not element.visible or not _depends_on_the_point(view.page, element):
         return None
     await view.mirror.ask_about(element, RevealPoint(x=offset[0], y=offset[1]))
     left, top, width, height = await view.mirror.send(BoxOf(target=view.mirror.address_of(element)))
     return (left + offset[0], top + offset[1]) if 0 <= offset[0] < width and 0 <= offset[1] < height else None
 
 
-_CANDIDATES = 6
-
-
 @dataclass
 class StepResolver:
-    stage: ReplaySession
-    adapter: Substitutions
+    """Waits for what one step needs, and words the divergence if it never comes."""
+
+    session: ReplaySession
+    substitutions: Substitutions
     step: FlowStep
     timeout: int
 
+    @property
+    def _address(self) -> str:
+        """Of the step's page, in this run."""
+        return self.substitutions.address(self.step.url)
+
     async def tab(self, number: int | None) -> int:
-        stage = self.stage
-        async for _ in stage.moments(self.timeout):
-            tab_id = self._tab_showing(stage.own_tabs) if number is None else stage.tabs.get(number)
-            if tab_id is None and number and stage.new_tabs:
-                tab_id = stage.tabs[number] = self._tab_showing(stage.new_tabs) or stage.new_tabs[0]
-            if tab_id in stage.browser.tabs:
+        session = self.session
+        async for _ in session.attempts(self.timeout):
+            tab_id = self._tab_showing(session.own_tabs) if number is None else session.tabs.get(number)
+            if tab_id is None and number and session.new_tabs:
+                tab_id = session.tabs[number] = self._tab_showing(session.new_tabs) or session.new_tabs[0]
+            if tab_id is not None and session.tab(tab_id):
                 return tab_id
             if tab_id is not None or number == 0:
                 problem = "Its tab has closed." if tab_id else "No step before it opens a page."
                 raise Diverged(Divergence(problem=problem))
-        found = [f"a tab at {quote(stage.browser.tabs[own].url, 200)}" for own in stage.own_tabs]
-        expected = [f"a tab at {quote(self.adapter.address(self.step.url), 200)}"]
+        found = [f"a tab at {quote(tab.url, 200)}" for tab in map(session.tab, session.own_tabs) if tab]
+        expected = [f"a tab at {quote(self._address, 200)}"]
         raise Diverged(Divergence(problem="Its tab never opened.", expected=expected, found=found))
 
     def _tab_showing(self, tab_ids: list[int]) -> int | None:
-        browser, readings = self.stage.browser, self.adapter.address_readings(self.step.url)
-        shown = [(tab_id, browser.tabs[tab_id].url) for tab_id in reversed(tab_ids)]
+        readings = self.substitutions.address_readings(self.step.url)
+        shown = [(tab.id, tab.url) for tab in map(self.session.tab, reversed(tab_ids)) if tab]
         for tab_id in tab_ids:
-            frames = browser.mirrors[tab_id].page.frames.values() if tab_id in browser.mirrors else ()
-            shown += [(tab_id, frame.url) for frame in frames]
+            if page := self.session.known_page(tab_id):
+                shown += [(tab_id, frame.url) for frame in page.frames.values()]
         exact = (tab_id for tab_id, url in shown if url == readings[0])
         alike = (tab_id for tab_id, url in shown if url.startswith("http") and same_address(readings, url))
         return next(exact, None) or next(alike, None)
@@ -114,30 +117,27 @@ class StepResolver:
         step = self.step
         if not step.url or not (step.expect.effect or (step.target and step.target.role)):
             return True
-        readings = self.adapter.address_readings(step.url)
-        return not self.adapter.has_strayed(view.page.url) and same_address(
-            readings, view.page.url, query=False
-        )
+        readings = self.substitutions.address_readings(step.url)
+        url = view.page.url
+        return not self.substitutions.has_strayed(url) and same_address(readings, url, query=False)
 
     async def matches(self, view: View, target: Target) -> list[Element]:
         if target.role:
-            return find(view.page, self.adapter.target(target), view.restricted)
-        return await select(
-            view, target, self.adapter.address(self.step.url) if self.step.tab is None else ""
-        )
+            return find(view.page, self.substitutions.target(target), view.restricted)
+        return await select(view, target, self._address if self.step.tab is None else "")
 
     def not_there(self, tab_id: int, view: View | None) -> Diverged:
-        if opened := self.stage.dialogs.by_tab.get(tab_id):
+        if opened := self.session.dialog_in(tab_id):
             dialog = opened.dialog
             found = [f"the {dialog.type} dialog {quote(dialog.message, 200)}"]
             return Diverged(
                 Divergence(problem="A dialog is open that the flow has no answer for.", found=found)
             )
-        tab = self.stage.browser.tabs.get(tab_id)
+        tab = self.session.tab(tab_id)
         return Diverged(
             Divergence(
                 problem="The tab is on another page." if view else "The page cannot be read.",
-                expected=[f"at {quote(self.adapter.address(self.step.url), 200)}"] * bool(self.step.url),
+                expected=[f"at {quote(self._address, 200)}"] * bool(self.step.url),
                 found=[f"at {quote(tab.url, 200)}" if tab else "a closed tab"],
                 is_lost=bool(view and self.step.target),
             )
@@ -145,17 +145,16 @@ class StepResolver:
 
     def lost(self, view: View, target: Target, matches: list[Element]) -> Diverged:
         page, restricted = view.page, view.restricted
-        target = self.adapter.target(target)
+        target = self.substitutions.target(target)
         of_its_kind = (
             e for e in page.walk() if e.role == target.role and e.visible and e.id not in restricted
         )
         nearest = matches or (target.role and (namesakes(page, target, restricted) or list(of_its_kind)))
         hits = [hit_for(page, element) for element in (nearest or [])[:_CANDIDATES]]
+        ambiguity = f"The target is ambiguous: {count(len(matches), 'element')} fit."
         return Diverged(
             Divergence(
-                problem=f"The target is ambiguous: {count(len(matches), 'element')} fit."
-                if matches
-                else "The target was not found.",
+                problem=ambiguity if matches else "The target was not found.",
                 expected=[target_in_words(target, with_place=True)],
                 found=[*map(line_for, hits)] or [f"nothing like it at {quote(page.url, 200)}"],
                 candidates=hits,

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from tabwarden.browser.tabs import Browser
@@ -14,11 +14,13 @@ from tabwarden.calls.tickets import Ticket, Tickets
 from tabwarden.calls.tool import Tool
 from tabwarden.calls.view import View
 from tabwarden.errors import CallError
+from tabwarden.page.inventory import ChangeLog, Inventory
 from tabwarden.policy.cards import Decision
 from tabwarden.protocol.commands import FlushLog
+from tabwarden.protocol.events import LogEntry
 from tabwarden.replay.progress import Divergence
 from tabwarden.secrets.vault import Vault
-from tabwarden.session.events import REPLAY_AGENT
+from tabwarden.session.events import REPLAY_AGENT, Tab
 from tabwarden.supervision.agents import Agents
 from tabwarden.supervision.approvals import Approvals
 from tabwarden.supervision.dialogs import Dialogs, OpenDialog
@@ -44,9 +46,11 @@ def not_done(outcome: Outcome) -> Diverged:
 
 @dataclass
 class ReplaySession:
-    browser: Browser
-    dialogs: Dialogs
-    vault: Vault
+    """All that a replay's steps can do with the browser."""
+
+    _browser: Browser
+    _dialogs: Dialogs
+    _vault: Vault
     _agents: Agents
     _gate: Gate
     _approvals: Approvals
@@ -54,13 +58,15 @@ class ReplaySession:
     _tickets: Tickets
     _pipeline: Pipeline
     _attended: bool
+    _secrets: dict[str, str] = field(repr=False)
 
     def __post_init__(self) -> None:
-        self.agent = self._agents.named(REPLAY_AGENT)
+        self._agent = self._agents.named(REPLAY_AGENT)
+        self._agent.secrets = self._secrets
         self.bind(None)
         self.tabs: dict[int, int] = {}
         """The browser's ids by the flow's numbers."""
-        self._earlier_tabs = self._access.tabs_of(self.agent)
+        self._earlier_tabs = self._access.tabs_of(self._agent)
 
     @property
     def has_operator(self) -> bool:
@@ -68,51 +74,82 @@ class ReplaySession:
 
     @property
     def bound_tab(self) -> int | None:
-        return self._access.bound_tab(self.agent)
+        return self._access.bound_tab(self._agent)
 
     def bind(self, tab_id: int | None) -> None:
-        self._access.bind(self.agent, tab_id)
-
-    def ticket_of(self, opened: OpenDialog) -> Ticket:
-        return self._tickets[opened.dialog.ticket]
+        self._access.bind(self._agent, tab_id)
 
     @property
     def own_tabs(self) -> list[int]:
-        return sorted(self._access.tabs_of(self.agent) - self._earlier_tabs)
+        return sorted(self._access.tabs_of(self._agent) - self._earlier_tabs)
 
     @property
     def new_tabs(self) -> list[int]:
         """Popups that no step has claimed yet, oldest first."""
         return [tab_id for tab_id in self.own_tabs if tab_id not in self.tabs.values()]
 
+    def tab(self, tab_id: int | None) -> Tab | None:
+        return self._browser.tabs.get(tab_id or 0)
+
+    def known_page(self, tab_id: int | None) -> Inventory | None:
+        """As it was last synced, and whether or not its site is allowed. Show nothing of it."""
+        mirror = self._browser.mirrors.get(tab_id or 0)
+        return mirror.page if mirror else None
+
+    def change_log(self, tab_id: int | None) -> ChangeLog | None:
+        mirror = self._browser.mirrors.get(tab_id or 0)
+        return mirror.change_log() if mirror else None
+
+    async def log_since(self, tab_id: int, began: float) -> list[LogEntry]:
+        with suppress(CallError):
+            await self._browser.connection.send(FlushLog(tab_id=tab_id))
+        return [entry for entry in self._browser.logs.get(tab_id, ()) if entry.at >= began]
+
+    def dialog_in(self, tab_id: int | None) -> OpenDialog | None:
+        return self._dialogs.by_tab.get(tab_id or 0)
+
+    def ticket_of(self, opened: OpenDialog) -> Ticket:
+        return self._tickets[opened.dialog.ticket]
+
+    def has_secret(self, name: str) -> bool:
+        return name in self._secrets
+
+    def reveal(self, name: str, tab_id: int | None) -> str:
+        """A secret that `--set` gave. From here on the vault keeps it out of all that is shown."""
+        self._vault.keep(self._secrets[name], tab_id or 0)
+        return self._secrets[name]
+
+    def hide_secrets(self, divergence: Divergence, tab_id: int | None) -> Divergence:
+        return self._vault.hide(divergence, tab_id)
+
     async def call(self, tool: str | Tool[Any], arguments: dict[str, Any]) -> Outcome:
         """The final outcome, however long the operator takes."""
-        outcome = await self._pipeline.submit(self.agent, tool, arguments, _ATTEND_SECONDS)
+        outcome = await self._pipeline.submit(self._agent, tool, arguments, _ATTEND_SECONDS)
         while outcome.reply.status == "pending":
             if not self.has_operator:
-                self.deny_cards("No operator is there to decide this. Run the replay in a terminal.")
+                self._deny_cards("No operator is there to decide this. Run the replay in a terminal.")
             outcome = await self._tickets[outcome.reply.ticket or ""].attend(_ATTEND_SECONDS)
         return outcome
 
-    def deny_cards(self, note: str) -> None:
+    def _deny_cards(self, note: str) -> None:
         """A dialog stays, since nothing answers one by itself."""
         for card in self._approvals.cards:
-            if card.agent == self.agent.name and card.kind != "dialog":
+            if card.agent == self._agent.name and card.kind != "dialog":
                 self._approvals.decide(card.id, Decision(decision="deny", note=note))
 
     async def look(self, tab_id: int, *, into_frames: bool = False) -> View | None:
         """The page as it is now, or None if it cannot be read just now. A new site meets the gate first."""
-        mirror = self.browser.mirrors.get(tab_id)
-        if mirror is None or tab_id in self.dialogs or self.browser.is_off_limits(tab_id):
+        mirror = self._browser.mirrors.get(tab_id)
+        if mirror is None or tab_id in self._dialogs or self._browser.is_off_limits(tab_id):
             return None
-        if not self._access.lease(self.agent, tab_id):
+        if not self._access.lease(self._agent, tab_id):
             return None
         try:
             async with mirror.lock:
                 await mirror.sync(sweep=True)
         except CallError:
             return None
-        view = View(mirror, self._gate.permissions(self.agent))
+        view = View(mirror, self._gate.permissions(self._agent))
         if view.page.top is None:
             return None
         frames = list(view.page.frames.values()) if into_frames else [view.page.top]
@@ -125,9 +162,11 @@ class ReplaySession:
                 raise not_done(outcome)
         return view if view.page.top and view.may_see(view.page.top) else None
 
-    async def moments(self, milliseconds: int, tab_id: int | None = None) -> AsyncIterator[None]:
-        """Now, and again and again until the time is up. Time spent on a person does not count."""
-        browser = self.browser
+    async def attempts(self, milliseconds: int, tab_id: int | None = None) -> AsyncIterator[None]:
+        """Now, and again and again until the time is up. Time spent on a person does not count.
+
+        Unlike `polling.async_attempts`, it has a clock that can stand still, and a pause that grows.
+        """
         left, overtime, pause = milliseconds / 1000, float(_LOADING_SECONDS), _POLL_SECONDS[0]
         while True:
             started = time.monotonic()
@@ -135,20 +174,16 @@ class ReplaySession:
             if left <= 0:
                 return
             looked = min(time.monotonic() - started, 1)
-            await browser.resumed.wait()
+            await self._browser.resumed.wait()
             await asyncio.sleep(pause)
-            tab = browser.tabs.get(tab_id or 0)
+            tab = self.tab(tab_id)
             if tab and tab.loading and overtime > 0:
                 overtime -= pause + looked
-            elif not (tab_id in self.dialogs and self.has_operator):
+            elif not (tab_id in self._dialogs and self.has_operator):
                 left -= pause + looked
             pause = min(pause * 1.5, _POLL_SECONDS[1])
 
-    async def flush_log(self, tab_id: int) -> None:
-        with suppress(CallError):
-            await self.browser.connection.send(FlushLog(tab_id=tab_id))
-
-    def leave(self) -> None:
-        self.deny_cards("The replay was stopped.")
-        self._tickets.abandon(self.agent)
-        self.agent.secrets = {}
+    def close(self) -> None:
+        self._deny_cards("The replay was stopped.")
+        self._tickets.abandon(self._agent)
+        self._agent.secrets = self._secrets = {}

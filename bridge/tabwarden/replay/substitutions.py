@@ -27,8 +27,8 @@ def _completed(url: object) -> str:
 
 def _addresses_in(flow: Flow) -> Iterator[str]:
     for step in flow.steps:
-        if isinstance(step.do, ToolCall) and step.do.tool == "browse":
-            yield _completed(step.do.arguments.get("url"))
+        if step.tool == "browse":
+            yield _completed(step.arguments.get("url"))
 
 
 def _replace(text: str, table: Mapping[str, str]) -> str:
@@ -38,6 +38,18 @@ def _replace(text: str, table: Mapping[str, str]) -> str:
         return text
     pattern = rf"(?<![^\W_])(?:{'|'.join(map(re.escape, present))})(?![^\W_])"
     return re.sub(pattern, lambda match: table[match[0]], text)
+
+
+def _dashed(text: str) -> str:
+    return "-".join(tokens_of(text.lower()))
+
+
+def _escaped(text: str) -> str:
+    return percent_encode(text, safe="")
+
+
+_SPELLINGS = (_escaped, quote_plus, _dashed)
+"""How a typed value may appear in an address."""
 
 
 class Substitutions:
@@ -147,14 +159,3 @@ class Substitutions:
         if call.tool == "page_tools" and "input" in arguments:
             arguments["input"] = map_texts(arguments["input"], lambda text: self._ids.get(text, text))
         return arguments
-
-
-def _dashed(text: str) -> str:
-    return "-".join(tokens_of(text.lower()))
-
-
-def _escaped(text: str) -> str:
-    return percent_encode(text, safe="")
-
-
-_SPELLINGS = (_escaped, quote_plus, _dashed)

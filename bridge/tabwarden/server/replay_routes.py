@@ -51,7 +51,7 @@ class ReplayRoutes:
         after = request.query_params.get("after", "0")
         if not after.isdecimal():
             raise HTTPException(400, "`after` is the version of the progress that you last had.")
-        update = await unless_abandoned(self._replays.news(int(after)), _given_up(request))
+        update = await unless_abandoned(self._replays.progress_after(int(after)), _given_up(request))
         return JSONResponse(update and {"progress": update[0].to_json(), "total": update[1]})
 
 

@@ -16,7 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 from tabwarden.page.hits import title_of
-from tabwarden.policy.cards import Card, CardKind, Fact, Intent
+from tabwarden.policy.cards import CAUSED_BY, Card, CardKind, Fact, Intent
 from tabwarden.session.events import OPERATOR, POLICY_FILE
 from tabwarden.text import quote
 from tabwarden_console.tui.render.text import pretty_json, styled
@@ -160,7 +160,7 @@ def intent_lines(intent: Intent) -> list[Line]:
     groups = groupby(intent.facts, key=lambda fact: fact.label)
     facts: list[Line] = [(label, Group(*map(_fact, group))) for label, group in groups]
     # What the thing is comes before the page, and a long body must not push its cause out of view.
-    leading = ("sends", "caused by") if intent.call_class == "write" else ("in row",)
+    leading = ("sends", CAUSED_BY) if intent.call_class == "write" else ("in row",)
     facts.sort(key=lambda line: line[0] not in leading and intent.call_class == "write")
     place = len(list(takewhile(lambda line: line[0] in leading, facts)))
     lines += [*facts[:place], *([("on", address(url))] if url else []), *facts[place:]]
