@@ -12,6 +12,7 @@ from tabwarden.session.recorder import Recorder
 from tabwarden.settings import Settings
 from tests.support.bridge import LocalBridge, RunningBridge
 from tests.support.fake_browser import FakeBrowser
+from tests.support.replays import Replays
 from tests.support.site import Site
 from tests.support.xvfb import virtual_display
 
@@ -132,3 +133,10 @@ def upload_folder(tmp_path):
 def visit(agent, site):
     """Serves some HTML and has the agent browse to it."""
     return lambda html, path=None: agent.browse(site.page(html, path))
+
+
+@pytest.fixture
+def replays(bridge):
+    replays = Replays(bridge)
+    yield replays
+    replays.stop()

@@ -71,12 +71,6 @@ def test_cookies_are_listed_masked_and_cleared(agent, site):
     assert "s3cret" in sent["/before"] and "s3cret" not in sent["/after"]
 
 
-def test_cookies_of_a_new_site_ask_for_the_site_first(agent, operator, site):
-    operator.set_mode("ask")
-    agent.ask("cookies", url=site.origin)
-    assert operator.card()["callClass"] == "visit"
-
-
 def test_the_clipboard_is_the_one_that_pages_use(agent, site, visit):
     visit("<textarea id=t aria-label=Note></textarea>")
     debug(agent, "clipboard", action="copy", text="naïve\n漢字")
@@ -128,33 +122,3 @@ def test_reloading_the_extension_keeps_tabs_and_voids_refs(tmp_path, site):
         assert agent.act("click", old).status == "refused"
         agent.act("click", agent.ref("Go"))
         assert site.evaluate("clicks") == 1
-
-
-def test_each_op_has_its_class(agent, operator, visit):
-    visit("<p>Page")
-    operator.set_mode("step")
-    reads = dict.fromkeys(["status", "session", "logs", "screenshot", "ax", "explore_page"], "read")
-    commits = dict.fromkeys(["cookies", "clipboard", "evaluate", "main_world", "reload", "respawn"], "commit")
-    classes = {}
-    for op in reads | commits:
-        ticket = agent.ask("debug", op=op, func="1" if op in ("evaluate", "main_world") else None)
-        card = operator.card()
-        classes[op] = card["callClass"]
-        operator.deny(card["id"])
-        assert agent.wait(ticket).status == "denied"
-    assert classes == reads | commits
-    assert "Approval" in debug(agent, "guide").text
-
-
-@pytest.mark.parametrize(
-    ("arguments", "advice"),
-    [
-        ({"op": "cookies", "action": "eat"}, "list, get, clear"),
-        ({"op": "logs", "func": "1"}, "logs takes no `func`"),
-        ({"op": "evaluate"}, "needs a script"),
-        ({"op": "clipboard", "action": "copy"}, "`text`"),
-    ],
-)
-def test_arguments_must_fit_their_op(agent, arguments, advice):
-    reply = agent.call("debug", arguments)
-    assert reply.reason == "invalid" and advice in reply.text

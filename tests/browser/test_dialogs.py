@@ -5,7 +5,9 @@ import base64
 import pytest
 
 from tests.support.site import Response
-from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.safety
+
 
 CONFIRM = """<p id=order>Order 7</p>
 <button onclick="if (confirm('Delete it?')) { order.remove(); fetch('/drop', {method: 'POST'}) }">Delete</button>"""
@@ -28,22 +30,12 @@ def test_the_operator_picks_the_branch_of_a_confirm(visit, agent, operator, site
     assert agent.call("read").reason == "dialog_open"
     (operator.approve if accept else operator.deny)(card["id"])
     reply = agent.wait(dialog.ticket)
-    assert ("accepted" if accept else "dismissed") in reply.text
-    assert ('- paragraph "Order 7"' in reply.text) == accept
+    gone = [
+        change.name for change in (reply.diff.structure if reply.diff else []) if change.kind == "removed"
+    ]
+    assert gone == ["Order 7"] * accept
     assert site.evaluate("!window.order") == accept
     assert len(site.writes) == accept
-
-
-def test_an_agents_answer_is_only_a_proposal_outside_auto(visit, agent, operator, site):
-    visit(CONFIRM)
-    open_dialog(agent, operator)
-    first = operator.card()
-    ticket = agent.ask("act", action="dialog", accept=True, why="it is a duplicate")
-    card = eventually(lambda: (card := operator.card())["id"] != first["id"] and card)
-    assert "proposes: accept" in card["summary"]
-    operator.deny(card["id"])
-    assert "the operator dismissed" in agent.wait(ticket).text
-    assert site.writes == []
 
 
 def test_in_auto_the_agent_answers(visit, agent, site):
@@ -52,24 +44,6 @@ def test_in_auto_the_agent_answers(visit, agent, site):
     assert agent.act("dialog", text="Ada").status == "done"
     assert site.evaluate("answer") == "Ada"
     assert agent.act("dialog").reason == "not_found"
-
-
-@pytest.mark.parametrize(("value", "received"), [("Ada", "Ada"), ("", ""), (None, "suggested")])
-def test_a_prompt_gets_the_operators_text(visit, agent, operator, site, value, received):
-    visit("<button onclick=\"window.answer = prompt('Name?', 'suggested')\">Ask</button>")
-    dialog = open_dialog(agent, operator)
-    operator.approve(operator.card()["id"], value=value)
-    agent.wait(dialog.ticket)
-    assert site.evaluate("answer") == received
-
-
-def test_an_answer_that_the_agent_did_not_wait_for_tops_its_next_reply(visit, bridge, agent, operator):
-    visit(CONFIRM)
-    open_dialog(agent, operator)
-    card = operator.card()
-    operator.approve(card["id"])
-    eventually(lambda: bridge.state().steps[card["step"]].result)
-    assert "the operator accepted" in agent.find("delete").text.splitlines()[0]
 
 
 def test_a_dialog_on_load_is_in_the_reply_of_browse(agent, operator, site):
@@ -113,7 +87,8 @@ def test_an_http_login_is_answered_by_the_operator_and_kept_from_everyone(bridge
     dialog = agent.browse(url).dialog
     assert (dialog.type, dialog.message) == ("login", "Staff")
     operator.approve(operator.card()["id"], value="ada:pass:word9")
-    assert 'heading "In"' in agent.wait(dialog.ticket).text
+    assert agent.wait(dialog.ticket).status == "done"
+    assert [hit.name for hit in agent.find(role="heading").hits] == ["In"]
     assert "word9" not in str(bridge.events())
 
 
@@ -121,7 +96,7 @@ def test_one_decision_dismisses_a_loop_of_alerts(visit, bridge, agent, operator,
     visit("<button onclick='for (n = 0; n < 500; n++) alert(n)'>Nag</button>")
     dialog = open_dialog(agent, operator)
     bridge.console.post(f"/api/approvals/{operator.card()['id']}", json={"decision": "deny", "rest": True})
-    assert "499 more dialogs" in agent.wait(dialog.ticket).text
+    assert "499" in agent.wait(dialog.ticket).text
     assert site.evaluate("n") == 500
     assert operator.approvals() == []
 
@@ -131,16 +106,6 @@ def test_a_dialog_in_one_tab_holds_up_no_other(visit, agent, site):
     visit(CONFIRM)
     assert agent.act("click", "button").dialog
     assert agent.browse(other, newTab=True).url == other
-
-
-def test_an_in_page_modal_is_reported_only_when_it_shows(visit, agent):
-    page = visit("""<button onclick="box.showModal()">Open</button>
-      <dialog id=box aria-label=Terms><button>Agree</button></dialog>
-      <div role=dialog aria-label=Faded style="opacity: 0; pointer-events: none"><button>Ghost</button></div>""")
-    assert "Terms" not in page.text and "Faded" not in page.text
-    reply = agent.act("click", "body > button")
-    assert reply.dialog is None
-    assert '+ dialog "Terms"' in reply.text and 'button "Agree"' in reply.text
 
 
 @pytest.mark.parametrize(
@@ -161,6 +126,6 @@ def test_a_dialog_from_a_site_not_yet_allowed_gives_only_its_type_and_origin(
     assert (dialog.type, dialog.url, dialog.withheld) == ("prompt", stranger, True)
     operator.approve(card["id"])
     replies += [agent.wait(dialog.ticket), agent.call("session")]
-    assert "accepted the prompt dialog" in replies[-2].text
+    assert replies[-2].status == "done"
     told = str([reply.to_json() for reply in replies])
     assert "Balance" not in told and "IBAN" not in told

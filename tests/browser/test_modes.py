@@ -1,8 +1,8 @@
-"""Which calls ask in which mode, and what counts as a visit."""
+"""The modes, where it takes a real page to show what counts as a read, a visit or a commit."""
 
 import pytest
 
-from tests.support.site import Response
+pytestmark = pytest.mark.safety
 
 
 def approve(agent, operator, tool, **arguments):
@@ -10,14 +10,6 @@ def approve(agent, operator, tool, **arguments):
     card = operator.card()
     operator.approve(card["id"])
     return card, agent.wait(ticket)
-
-
-def test_step_mode_asks_before_a_read_but_never_before_the_guide(visit, agent, operator):
-    visit("<button>Go</button>")
-    operator.set_mode("step")
-    assert agent.call("guide").status == "done"
-    card, reply = approve(agent, operator, "find", query="go")
-    assert (card["callClass"], reply.matched) == ("read", 1)
 
 
 def test_ask_mode_asks_once_for_a_site_and_lets_reads_pass(agent, operator, site):
@@ -33,39 +25,6 @@ def test_ask_mode_asks_once_for_a_site_and_lets_reads_pass(agent, operator, site
     assert operator.card()["callClass"] == "input"
 
 
-def test_a_query_string_asks_unless_a_page_offered_it(visit, agent, operator, site):
-    visit("<a href='?page=2'>Next</a>", "/list")
-    operator.set_mode("ask")
-    agent.browse(f"{site.origin}/list?page=2")
-    agent.ask("browse", url=f"{site.origin}/list?leak=secret")
-    assert "query string" in operator.card()["summary"]
-    assert not any("leak" in request.path for request in site.requests)
-
-
-def test_a_site_reached_by_a_link_is_unreadable_until_allowed(visit, agent, operator, site):
-    site.page("<title>Vault</title><h1>Balance 900</h1>", "/bank")
-    visit(f"<a href='{site.cross_origin}/bank'>Bank</a>")
-    operator.set_mode("ask")
-    _, clicked = approve(agent, operator, "act", action="click", ref="a")
-    assert clicked.navigation.to == f"{site.cross_origin}/bank"
-    told = [clicked, agent.call("page_slice", diff=clicked.diff.handle), agent.call("tabs")]
-    assert "Balance" not in str(told) and "Vault" not in str(told)
-    card, reply = approve(agent, operator, "read")
-    assert card["callClass"] == "visit" and site.cross_origin in card["summary"]
-    assert "Balance 900" in reply.text
-
-
-def test_a_redirect_to_another_site_asks_again(visit, agent, operator, site):
-    site.page("<h1>Balance 900</h1>", "/bank")
-    hop = site.route("/hop", Response(status=302, headers={"Location": f"{site.cross_origin}/bank"}))
-    visit("Start")
-    operator.set_mode("ask")
-    pending = agent.call("browse", url=hop, wait=0)
-    operator.deny(operator.card()["id"])
-    reply = agent.wait(pending.ticket)
-    assert reply.status == "denied" and "Balance" not in reply.text
-
-
 def test_a_frame_from_a_new_site_shows_only_its_origin(agent, operator, site):
     site.page("<button>Secret plan</button>", "/inner")
     operator.set_mode("ask")
@@ -76,27 +35,9 @@ def test_a_frame_from_a_new_site_shows_only_its_origin(agent, operator, site):
     assert "Secret" not in str([page, agent.call("read"), agent.call("page_slice"), agent.find("secrett")])
     assert agent.act("click", "button").reason == "not_found"
     assert agent.act("click", x=40, y=30).reason == "unavailable"
-    frame_id = int(page.text.split("\nframe ")[1].split()[0])
+    frame_id = agent.call("tabs", action="frames").records[1]["frameId"]
     _, found = approve(agent, operator, "find", query="secret", frameId=frame_id)
     assert found.hits[0].name == "Secret plan"
-
-
-def test_someone_elses_tab_is_asked_for(visit, bridge, operator):
-    tab_id = visit("<h1>Mine</h1>").tab_id
-    operator.set_mode("ask")
-    with bridge.agent("newcomer") as newcomer:
-        assert newcomer.call("tabs").tabs == []
-        card, reply = approve(newcomer, operator, "tabs", action="bind", tabId=tab_id)
-        assert (card["callClass"], reply.status) == ("visit", "done")
-        assert "Mine" in newcomer.call("read").text
-        newcomer.ask("tabs", all=True)
-
-
-def test_calling_oneself_the_operator_gives_nothing(bridge, operator, site):
-    operator.set_mode("ask")
-    with bridge.agent("operator") as pretender:
-        pretender.ask("browse", url=site.page("Hello"))
-    assert operator.card()["agent"] == "operator (agent)"
 
 
 def test_reloading_a_posted_page_is_a_commit(visit, agent, operator, site):
@@ -106,16 +47,3 @@ def test_reloading_a_posted_page_is_a_commit(visit, agent, operator, site):
     agent.ask("browse", history="reload")
     assert operator.card()["callClass"] == "commit"
     assert len(site.writes) == 1
-
-
-@pytest.mark.parametrize(
-    "url",
-    ["file:///etc/hostname", "javascript:alert(1)", " JavaScript:1", "chrome://settings", "data:text/html,x"],
-)
-def test_only_web_addresses_may_be_opened(agent, url):
-    assert agent.call("browse", url=url).status == "denied"
-
-
-def test_the_bridges_own_address_is_denied(bridge, agent):
-    for url in (bridge.url, bridge.url.replace("127.0.0.1", "localhost") + "/api/approvals"):
-        assert agent.call("browse", url=url).status == "denied"

@@ -7,6 +7,9 @@ from tabwarden.session.events import StepDispatched
 from tabwarden.tools.compat.table import ALIASES
 from tabwarden.tools.registry import TOOLS
 
+pytestmark = pytest.mark.safety
+
+
 PAGE = """<form method=post action=/pay toolname=pay tooldescription=Pays toolautosubmit><input id=q name=q value=1><select id=s><option>A<option>B</select>
   <input id=box type=checkbox><input id=file type=file><button id=go style="position: fixed; left: 300px; top: 300px; width: 60px; height: 40px">Pay</button></form>
   <p style="height: 3000px"></p><script>window.seen = [];

@@ -1,4 +1,5 @@
 import httpx2
+import pytest
 
 from tests.support.pictures import RED, decode, is_near, shows
 
@@ -39,6 +40,7 @@ def test_both_routes_answer_while_a_dialog_is_open(bridge, agent, visit):
     assert bridge.console.post(f"/api/tabs/{tab}/show", json={"ref": ref}).json() == {"highlighted": False}
 
 
+@pytest.mark.safety
 def test_both_routes_are_for_the_operator_and_for_held_tabs(bridge, visit):
     held = visit("<p>Held").tab_id
     free = next(t["tabId"] for t in bridge.as_operator("tabs", all=True)["tabs"] if "holder" not in t)

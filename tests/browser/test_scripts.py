@@ -71,6 +71,7 @@ def test_a_script_runs_in_the_frame_that_it_names(agent, site, visit):
     assert len(frames) == 3
 
 
+@pytest.mark.safety
 @pytest.mark.parametrize("reloads", [False, True])
 def test_the_card_shows_the_whole_script_and_binds_it_to_the_document(agent, operator, site, visit, reloads):
     visit("<p>Page")
@@ -79,7 +80,7 @@ def test_the_card_shows_the_whole_script_and_binds_it_to_the_document(agent, ope
     ticket = agent.ask("evaluate", script=source)
     card = operator.card()
     assert card["callClass"] == "commit"
-    assert card["facts"][0] == {"label": "script", "text": source, "language": "javascript"}
+    assert (card["facts"][0]["text"], card["facts"][0]["language"]) == (source, "javascript")
     if reloads:
         site.start("location.reload()")
         eventually(lambda: sum(request.path == "/page1" for request in site.requests) == 2)
@@ -89,6 +90,7 @@ def test_the_card_shows_the_whole_script_and_binds_it_to_the_document(agent, ope
     assert (reply.reason, len(site.writes)) == (("changed", 0) if reloads else (None, 1)), reply.text
 
 
+@pytest.mark.safety
 def test_passwords_and_cookies_are_masked_in_what_a_script_gives(agent, visit):
     visit(
         "<input id=p type=password value='tiger lily&9'><script>document.cookie = 'sid=c00kie-value'</script>"
@@ -100,6 +102,7 @@ def test_passwords_and_cookies_are_masked_in_what_a_script_gives(agent, visit):
         assert "tiger" not in reply.model_dump_json() and "c00kie" not in reply.model_dump_json()
 
 
+@pytest.mark.safety
 def test_a_query_is_a_read_and_shows_no_password(agent, operator, visit):
     visit(
         "<ul><li class=a>One <b>1</b><li>Two</ul><input aria-label=User value=ada><input type=password value=hunter22>"

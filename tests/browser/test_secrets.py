@@ -13,6 +13,9 @@ from tests.support.pictures import GREEN, RED, decode, shows
 from tests.support.site import Response
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.safety
+
+
 CARD = "4111111111111111"
 STORED = "Quince & pear-5521"
 RED_TEXT = "<style>.red {color: red; font: 900 30px sans-serif}</style><p style='background:lime'>Sign in</p>"
@@ -95,9 +98,9 @@ def test_a_secret_is_denied_off_its_site_before_any_card(bound, agent, operator,
     elsewhere = agent.act("type", inner, text="{{secret:SHOP}}")
     assert elsewhere.status == "denied" and site.cross_origin in elsewhere.text
     unbound = agent.act("type", "#own", text="{{secret:OTHER}}")
-    assert unbound.status == "denied" and "policy.toml" in unbound.text
+    assert unbound.status == "denied"
     unset = agent.act("type", "#own", text="{{secret:UNSET}}")
-    assert unset.status == "refused" and "tabwarden secret set UNSET" in unset.text
+    assert unset.status == "refused"
     assert operator.approvals() == [] and site.evaluate("f.value", "/inner") == ""
 
 

@@ -202,3 +202,13 @@ def test_the_recording_follows_the_page_between_calls(visit, bridge, site):
     tab_id = visit("<p id=out>").tab_id
     site.evaluate("out.textContent = 'Live'")
     assert eventually(lambda: any(e.own_text == "Live" for e in bridge.state().pages[tab_id].walk()))
+
+
+def test_an_in_page_modal_is_reported_only_when_it_shows(visit, agent):
+    page = visit("""<button onclick="box.showModal()">Open</button>
+      <dialog id=box aria-label=Terms><button>Agree</button></dialog>
+      <div role=dialog aria-label=Faded style="opacity: 0; pointer-events: none"><button>Ghost</button></div>""")
+    assert "Terms" not in page.text and "Faded" not in page.text
+    reply = agent.act("click", "body > button")
+    assert reply.dialog is None
+    assert '+ dialog "Terms"' in reply.text and 'button "Agree"' in reply.text

@@ -25,6 +25,7 @@ def outcome(subject, mode="ask", text=SAMPLE, **options):
     return rule_on([subject], PolicySnapshot(mode, parse(text)), **options).permit
 
 
+@pytest.mark.safety
 @pytest.mark.parametrize(
     ("mode", "outcomes"),
     [
@@ -40,6 +41,7 @@ def test_the_modes(mode, outcomes):
     assert [outcome(AccessRequest(call_class, WIKI), mode, "") for call_class in classes] == outcomes.split()
 
 
+@pytest.mark.safety
 def test_the_order_of_precedence():
     typing, deleting = AccessRequest("input", WIKI), AccessRequest("input", WIKI, name="delete  Page")
     assert [outcome(typing, mode) for mode in ("ask", "step", "read-only")] == ["allow", "ask", "deny"]
@@ -50,6 +52,7 @@ def test_the_order_of_precedence():
     assert outcome(AccessRequest("commit", WIKI), allowed_before=True) == "ask"
 
 
+@pytest.mark.safety
 @pytest.mark.parametrize(
     ("url", "denied"),
     [
@@ -65,11 +68,13 @@ def test_sites(url, denied):
     assert (outcome(AccessRequest("visit", url), "auto") == "deny") == denied
 
 
+@pytest.mark.safety
 @pytest.mark.parametrize("path", ["/admin", "/admin/users/1", "/a/../%61dmin/x", "//admin/x", "/ADMIN/x"])
 def test_a_path_is_read_as_a_server_would(path):
     assert outcome(AccessRequest("write", f"https://shop.example{path}", method="DELETE"), "auto") == "deny"
 
 
+@pytest.mark.safety
 @pytest.mark.parametrize(
     ("site", "url"),
     [
@@ -105,6 +110,7 @@ def test_a_mistake_is_named_with_its_line(right, wrong, told):
         parse(SAMPLE.replace(right, wrong, 1))
 
 
+@pytest.mark.safety
 def test_while_a_loosening_waits_both_policies_restrict():
     old = parse(SAMPLE)
     edited = SAMPLE.replace("*.bank.example", "shop.example").replace("~/Invoices", "~")

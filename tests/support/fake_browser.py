@@ -535,6 +535,13 @@ class FakeBrowser:
         return self._settle(tab)
 
     @_carry_out.register
+    def _(self, command: commands.RunScript):
+        tab, page = self._attach(command.tab_id), self._page(command.tab_id, command.document)
+        tab.watch, result = Settled(), commands.ScriptResult()
+        self.start_script(tab, lambda: setattr(result, "value", page.run(command.source)))
+        return self._settle(tab).model_copy(update={"result": result})
+
+    @_carry_out.register
     def _(self, command: commands.Settle):
         return self._settle(self._attach(command.tab_id))
 

@@ -28,10 +28,13 @@ class Node:
     def __init__(self, tag, attrs=(), parent=None):
         self.tag, self.parent, self.children = tag, parent, []
         self.attrs = {name: value or "" for name, value in attrs}
-        self.type = self.attrs.get("type", {"input": "text", "button": "submit"}.get(tag))
         self.value = self.attrs.get("value", "")
         if tag in _UNSUPPORTED or (tag == "input" and self.type not in _INPUT_ROLES):
             raise Unsupported(f"<{tag}> with {self.attrs}")
+
+    @property
+    def type(self):
+        return self.attrs.get("type", {"input": "text", "button": "submit"}.get(self.tag))
 
     @property
     def text(self):

@@ -7,6 +7,7 @@ from tabwarden.client.http import payload_of
 from tabwarden.flows.loader import load_flow
 from tabwarden.replay.progress import ReplayProgress, ReplayRequest
 from tabwarden.replay.reports import step_lines
+from tests.support.site import Response
 
 _numbers = itertools.count(1)
 
@@ -59,3 +60,14 @@ class Replays:
 
 def told(progress):
     return "\n".join(line for report in progress.steps for line in step_lines(report, len(progress.steps)))
+
+
+def serve(site, path, html, **options):
+    return site.route(path, Response(f"<!doctype html><meta charset=utf-8><body>{html}", **options))
+
+
+def posts(site):
+    """Since it was last asked."""
+    sent = [request.path for request in site.writes]
+    site.requests.clear()
+    return sent

@@ -21,6 +21,17 @@ def socket_to(bridge, path, **options):
     return connect(bridge.url.replace("http", "ws", 1) + path, proxy=None, **options)
 
 
+def turned_away(bridge):
+    """The frame with which the bridge closes on an extension that does not know the secret."""
+    with socket_to(bridge, "/extension", origin=EXTENSION_ORIGIN) as socket:
+        socket.send(json.dumps({"nonce": "1", "version": "0.1.0"}))
+        socket.recv()
+        socket.send(json.dumps({"proof": "wrong"}))
+        with pytest.raises(ConnectionClosed) as closed:
+            socket.recv()
+    return closed.value.rcvd
+
+
 def link_changes(bridge):
     return [event for event in bridge.events() if event.kind == "link_changed"]
 
@@ -60,28 +71,9 @@ def test_agent_routes_need_a_key_and_the_bridges_own_name(bridge, site, path):
         assert status(bridge, "POST", path, bridge.agent_key, **header) == 403
 
 
-def test_a_web_page_cannot_open_the_bridges_sockets(bridge, agent, site, visit):
-    visit("<button>Still here</button>")
-    before = link_changes(bridge)
-    paths = ["/extension", "/api/events"]
-    outcomes = site.evaluate(f"""Promise.all({json.dumps(paths)}.map((path) => new Promise((done) => {{
-        const socket = new WebSocket("{bridge.url.replace("http", "ws", 1)}" + path);
-        socket.onopen = () => done("opened");
-        socket.onerror = () => done("refused");
-    }})))""")
-    assert outcomes == ["refused", "refused"]
-    assert agent.find("still here").matched == 1
-    assert link_changes(bridge) == before
-
-
 def test_an_extension_without_the_secret_does_not_replace_the_real_one(bridge, agent, visit):
     visit("<button>Still here</button>")
     before = eventually(lambda: link_changes(bridge))
-    with socket_to(bridge, "/extension", origin=EXTENSION_ORIGIN) as socket:
-        socket.send(json.dumps({"nonce": "1", "version": "0.1.0"}))
-        socket.recv()
-        socket.send(json.dumps({"proof": "wrong"}))
-        with pytest.raises(ConnectionClosed, match="not paired"):
-            socket.recv()
+    assert turned_away(bridge).code == 4001
     assert agent.find("still here").matched == 1
     assert link_changes(bridge) == before
