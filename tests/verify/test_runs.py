@@ -135,3 +135,28 @@ def test_a_form_that_waits_for_a_person_is_submitted(run, todos, site):
     report = run(todos.manifest(note, route=routes))
     assert (report.exit_code, report.routes[0].with_tool) == (0, 2), said(report)
     assert [request.form for request in site.writes] == [{"note": "!"}, {"note": "Hello"}]
+
+
+@pytest.mark.parametrize(
+    ("refusal", "rejects", "outcome"),
+    [
+        ("throw new Error('Give a \"title\"')", 'Give a "title"', "passed"),
+        ("throw new Error('No')", "It threw", "failed"),
+        ("return alert('Give a title')", "Give a title", "passed"),
+        ("return alert('No')", "dialog", "failed"),
+        ("todos.after('Give a title'); throw new Error('No')", "Give a title", "passed"),
+    ],
+)
+def test_only_the_sites_own_words_count_as_its_answer(run, todos, refusal, rejects, outcome):
+    todos.script = f"""withdraw("add_todo");
+        offer("add_todo", (input) => {{ if (!input.title) {{ {refusal} }} return add(input) }}, title);"""
+    report = run(todos.manifest({"rejects": rejects}))
+    assert outcomes(report) == [outcome], said(report)
+    assert ("should get" in said(report)) == (outcome == "failed")
+
+
+def test_a_check_reads_a_long_text_to_its_end(run, todos):
+    todos.markup = f"<p id=terms>{'Terms apply. ' * 600}Signed</p>"
+    expect = [{"selector": "#todos li", "adds": 1}, {"selector": "#terms", "contains": "Signed"}]
+    report = run(todos.manifest({"expect": expect}))
+    assert outcomes(report) == ["passed"], said(report)

@@ -195,7 +195,7 @@ def _explain_excess(problem: ErrorDetails) -> str:
 def _explain(model: type[Arguments], problem: ErrorDetails) -> str:
     place = inert(shorten(".".join(map(str, problem["loc"])), 60))
     if problem["type"] == "extra_forbidden":
-        names = [field.alias or name for name, field in model.model_fields.items()]
+        names = [field.alias or name for name, field in model.model_fields.items() if not field.exclude]
         takes = f"It takes: {', '.join(names) or 'none'}."
         advice = suggest(str(problem["loc"][-1]), names, otherwise=takes, shown="`{}`".format)
         return f"there is no argument {quote(place)}. {advice}"

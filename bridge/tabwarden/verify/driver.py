@@ -31,7 +31,7 @@ class Stuck(Exception):
 
 
 def gist(reply: Reply) -> str:
-    """An agent's reply as a line for a person, without the status and the echo of the call."""
+    """An agent's reply as a line for a person, without the status and the echo of the call. Never judge by it."""
     return shorten(squeeze(_FOR_AGENTS.sub("", reply.text)), 400)
 
 
@@ -43,11 +43,14 @@ class Driver:
         self.accepts_dialogs = False
         self.remarks: list[str] = []
         """The cards that were turned down, for whoever reports on the current call."""
+        self.dialog_messages: list[str] = []
+        """What the page has said in dialogs during the latest call."""
 
     def _answer_cards(self) -> None:
         """Nobody is watching, so only what the manifest has approved may pass."""
         for card in self._operator.approvals():
             kind = card.get("dialog", {}).get("type")
+            self.dialog_messages += [card["dialog"]["message"]] if kind else []
             # A card can be withdrawn at any moment.
             with suppress(TabwardenError):
                 if kind in ("alert", "beforeunload") or (kind == "confirm" and self.accepts_dialogs):
@@ -59,7 +62,7 @@ class Driver:
 
     def call(self, tool: str, **arguments: Any) -> Reply:
         """Sees a call through to its end, dialogs and all."""
-        arguments = {"tabId": self.tab_id} | arguments
+        arguments, self.dialog_messages = {"tabId": self.tab_id} | arguments, []
         reply = self._agent.call(tool, arguments, wait=_CARD_POLL_SECONDS)
         if reply.reason == "dialog_open":
             self._answer_cards()

@@ -11,6 +11,7 @@ from tabwarden.verify.driver import Driver, Stuck
 from tabwarden.verify.manifest import Manifest, Probe, ToolEntry
 
 _POLL_SECONDS = 0.25
+_LONG = 2000
 _TICKED = ("checkbox", "radio", "switch")
 
 
@@ -57,7 +58,7 @@ class Observer:
         return "".join(reply.value or "" for reply in replies)
 
     def _texts(self, selector: str, tab_id: int | None) -> list[str]:
-        query = {"selector": selector, "all": True}
+        query = {"selector": selector, "all": True, "maxLen": 2 * _LONG}
         return [
             squeeze(self._text_of(hit, text, tab_id))
             for reply in self._driver.pages("debug", op="evaluate", query=query, tabId=tab_id)
@@ -70,5 +71,5 @@ class Observer:
             return "checked" if "checked" in hit.states else "unchecked"
         if hit.value is not None:
             return hit.value
-        # A query cuts a long text short, and the change may be in the rest.
-        return self.text(tab_id, hit.ref) if text.endswith("…") else text
+        # The query may have cut a long text short, and the change may be in the rest.
+        return self.text(tab_id, hit.ref) if len(text) > _LONG else text

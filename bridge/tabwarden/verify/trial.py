@@ -22,9 +22,10 @@ from tabwarden.verify.report import Grade
 class Answer:
     kind: Literal["accepted", "rejected", "unknown", "unusable", "withheld"]
     """The last two were never sent: for a fault of the tool or the example, or for some other reason."""
-    text: str
-    """All that the site said."""
+    said: list[str]
+    """The site's own words, in which `returns` and `rejects` are looked for."""
     summary: str
+    """For the report."""
     requests: list[LogEntry] = field(default_factory=list)
 
     @property
@@ -41,19 +42,28 @@ def _clause(reply: Reply) -> str:
     return text[:1].lower() + text[1:]
 
 
-def _answer(reply: Reply) -> Answer:
+def _all_said(reply: Reply, dialog_messages: list[str]) -> list[str]:
+    """With no ordinary result, the answer is an exception, a dialog or what the page went on to show."""
+    changes = [*reply.diff.structure, *reply.diff.content] if reply.diff else []
+    texts = [c.after or c.name for c in changes if c.kind in ("added", "shown", "changed")]
+    return [*([] if reply.value is None else [as_text(reply.value)]), *dialog_messages, *texts]
+
+
+def _answer(reply: Reply, dialog_messages: list[str]) -> Answer:
     if reply.status in ("refused", "denied"):
         is_fault = reply.reason in ("invalid", "unavailable", "not_found")
-        return Answer("unusable" if is_fault else "withheld", "", gist(reply))
+        return Answer("unusable" if is_fault else "withheld", [], gist(reply))
     if reply.status == "unknown":
-        return Answer("unknown", "", gist(reply))
-    said = "" if reply.value is None else as_text(reply.value)
+        return Answer("unknown", [], gist(reply))
     if reply.status == "failed":
-        return Answer("rejected", f"{said} {reply.text}", _clause(reply))
+        return Answer("rejected", _all_said(reply, dialog_messages), _clause(reply))
     if reply.tools is None:
-        return Answer("accepted", reply.text, "a dialog came first, so its result is not known")
+        said = _all_said(reply, dialog_messages)
+        return Answer("accepted", said, "a dialog came first, so its result is not known")
+    if reply.value is None:
+        return Answer("accepted", [], "it returned nothing")
     kind: Literal["accepted", "rejected"] = "rejected" if reports_error(reply.value) else "accepted"
-    return Answer(kind, said, f"it returned {'nothing' if reply.value is None else shown(reply.value)}")
+    return Answer(kind, [as_text(reply.value)], f"it returned {shown(reply.value)}")
 
 
 def _submit(driver: Driver, tool: PageTool, button: str) -> Answer:
@@ -61,12 +71,11 @@ def _submit(driver: Driver, tool: PageTool, button: str) -> Answer:
     is_invalid = driver.find(selector=f"{form_of(tool)}:not([novalidate]):invalid")
     reply = driver.call("act", action="click", ref=button)
     if reply.status == "unknown":
-        return _answer(reply)
+        return Answer("unknown", [], gist(reply))
+    said = _all_said(reply, driver.dialog_messages)
     if reply.is_error or is_invalid:
-        return Answer(
-            "rejected", reply.text, _clause(reply) if reply.is_error else "its form would not submit"
-        )
-    return Answer("accepted", reply.text, "its form was submitted")
+        return Answer("rejected", said, _clause(reply) if reply.is_error else "its form would not submit")
+    return Answer("accepted", said, "its form was submitted")
 
 
 def send(driver: Driver, tool: PageTool, example: dict[str, Any], seconds: float, checked: bool) -> Answer:
@@ -79,10 +88,14 @@ def send(driver: Driver, tool: PageTool, example: dict[str, Any], seconds: float
         input=example,
         timeout=int(seconds * 1000),
         unchecked=not checked,
+        thrownAsValue=True,
         why=f"the manifest's {'valid' if checked else 'invalid'} example",
     )
     awaits_submit = tool.kind == "form" and not tool.autosubmit and reply.status == "done"
-    answer = _submit(driver, tool, reply.hits[0].ref) if awaits_submit and reply.hits else _answer(reply)
+    if awaits_submit and reply.hits:
+        answer = _submit(driver, tool, reply.hits[0].ref)
+    else:
+        answer = _answer(reply, driver.dialog_messages)
     answer.requests = driver.take_requests()
     if tool.kind == "form" and answer.kind == "accepted":
         # A form has no result of its own: the server's status is its answer.
@@ -208,7 +221,7 @@ class Trial:
     def _check_words(self, tool: PageTool, which: Example, answer: Answer, words: str) -> None:
         """A form answers on the page."""
         on_page = self._bench.observer.text(self._bench.driver.tab_id) if tool.kind == "form" else ""
-        if not any(squeeze(words) in squeeze(text) for text in (answer.text, on_page)):
+        if not any(squeeze(words) in squeeze(text) for text in (*answer.said, on_page)):
             self._problems.append(f"The {which} example should get {quote(words)}, but {answer.summary}.")
 
     def _try_invalid(self, tool: PageTool, before: Readings) -> Readings:

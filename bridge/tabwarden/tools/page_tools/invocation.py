@@ -85,7 +85,13 @@ async def prepare_input(
 
 
 async def run_tool(
-    call: ToolContext, view: View, offer: ToolOffer, values: Input, timeout: int, submitter: Element | None
+    call: ToolContext,
+    view: View,
+    offer: ToolOffer,
+    values: Input,
+    timeout: int,
+    submitter: Element | None,
+    thrown_as_value: bool,
 ) -> Outcome:
     tool = offer.tool
     action = f"call page tool {quote(tool.name)}"
@@ -112,6 +118,8 @@ async def run_tool(
     if invocation.fate == "returned":
         reply.value = _value_of(invocation)
         result.add_details(_returned(invocation))
+    elif invocation.fate == "threw" and thrown_as_value:
+        reply.value = invocation.thrown or invocation.text
     elif invocation.fate == "filled":
         reply.hits = view.show([submitter] if submitter and submitter.id in view.page.elements else [])
         button = f"click {reply.hits[0].ref}" if reply.hits else "press Enter in one of its fields"

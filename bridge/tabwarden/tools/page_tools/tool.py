@@ -42,6 +42,8 @@ class PageToolsArguments(PageArguments):
     cursor: SkipJsonSchema[int] = Field(0, ge=0)
     unchecked: SkipJsonSchema[bool] = False
     """Skips the check against the schema, to test that the page itself rejects a bad input."""
+    thrown_as_value: SkipJsonSchema[bool] = Field(False, exclude=True)
+    """Private to the verifier, which must not pick an exception's message out of the reply's text."""
 
     @field_validator("input", mode="before")
     @classmethod
@@ -230,7 +232,7 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
     requests += _set_off(requests[0], details, submitter) if tool.autosubmit else []
     return PreparedCall(
         intent,
-        lambda: run_tool(call, view, offer, values, arguments.timeout, submitter),
+        lambda: run_tool(call, view, offer, values, arguments.timeout, submitter, arguments.thrown_as_value),
         recheck,
         requests=requests,
     )
