@@ -11,7 +11,7 @@ from tabwarden.text import quote
 MAX_TEXT = 8000
 """Characters in a reply's text."""
 BODY_BUDGET = 6400
-"""What a tool may fill of that. The rest is for its heading and for news since the last call."""
+"""What a tool may fill of that. The rest is for its heading and for changes since the last call."""
 MAX_WAIT = 45.0
 """Seconds for which a call blocks. Several MCP clients give up at 60."""
 

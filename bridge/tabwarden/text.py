@@ -1,4 +1,4 @@
-"""Makes outside text safe to show and easy to compare."""
+"""Makes outside text safe to show and easy to compare, and words counts and suggestions."""
 
 import difflib
 import json
@@ -15,6 +15,8 @@ _UNSAFE = re.compile(
 )
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
+
+_LONGEST = 128
 
 
 def inert(text: str) -> str:
@@ -67,9 +69,6 @@ def fitting(lines: list[str], budget: int) -> list[str]:
         if budget < 0:
             return lines[:position]
     return lines
-
-
-_LONGEST = 128
 
 
 def suggest(

@@ -80,7 +80,7 @@ def _string(text: str) -> str:
 
 
 def toml_value(value: Any) -> str:
-    """On one line, and with nothing in it that could drive a terminal."""
+    """On one line, and with nothing in it that could drive a terminal. tomllib only reads."""
     if isinstance(value, dict):
         return f"{{ {', '.join(toml_pair(key, item) for key, item in value.items())} }}" if value else "{}"
     if isinstance(value, list | tuple):

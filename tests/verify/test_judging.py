@@ -13,7 +13,7 @@ from tabwarden.verify import checks
 from tabwarden.verify.census import RouteCensus
 from tabwarden.verify.coverage import Control, judge_route
 from tabwarden.verify.draft import Draft
-from tabwarden.verify.evidence import Evidence, source_digests
+from tabwarden.verify.evidence import EvidenceStore, source_digests
 from tabwarden.verify.manifest import Manifest, ToolEntry
 from tabwarden.verify.manifest_file import read_manifest
 from tabwarden.verify.sandbox import sandbox
@@ -99,16 +99,16 @@ def test_each_control_needs_a_tool_or_a_written_reason(coverage, route, problem)
 def test_format_1_evidence_is_read_and_written_back_whole(tmp_path):
     original = (FILES / "evidence-1.json").read_text(encoding="utf-8")
     (path := tmp_path / "webmcp.evidence.json").write_text(original, encoding="utf-8")
-    evidence = Evidence(path)
+    evidence = EvidenceStore(path)
     assert {key: record.outcome for key, record in evidence.records.items()} == {
         "/todos hang": "sent",
         "/todos count_todos": "passed",
     }
     evidence.keep("/todos hang", evidence.records["/todos hang"])
-    assert Evidence(path).records == Evidence(FILES / "evidence-1.json").records
+    assert EvidenceStore(path).records == EvidenceStore(FILES / "evidence-1.json").records
     path.write_text(original.replace('"version": 1', '"version": 2'), encoding="utf-8")
     with pytest.raises(TabwardenError, match="newer Tabwarden"):
-        Evidence(path)
+        EvidenceStore(path)
 
 
 def test_sources_are_files_folders_or_globs_whatever_their_line_endings(tmp_path):

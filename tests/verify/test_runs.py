@@ -3,7 +3,7 @@
 import pytest
 
 from tabwarden.verify.driver import Driver
-from tabwarden.verify.evidence import Evidence, Job
+from tabwarden.verify.evidence import EvidenceStore, Job
 from tabwarden.verify.run import verify
 from tests.support.page_tools import polyfill
 from tests.support.site import Response
@@ -22,7 +22,7 @@ def run(agent, operator, tmp_path):
     driver = Driver(agent, operator)
 
     def run(manifest, **options):
-        job = Job(manifest, tmp_path, Evidence(tmp_path / "evidence.json"), **options)
+        job = Job(manifest, tmp_path, EvidenceStore(tmp_path / "evidence.json"), **options)
         return verify(job, driver, "recording.sqlite", lambda _: None)
 
     return run

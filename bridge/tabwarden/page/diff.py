@@ -17,6 +17,38 @@ from tabwarden.text import inert, quote, shorten
 
 Shape = tuple[tuple[object, ...], ...]
 
+Group = Literal["structure", "content", "visual", "viewport", "ambient"]
+GROUPS: tuple[Group, ...] = ("structure", "content", "visual", "viewport", "ambient")
+Kind = Literal["added", "removed", "shown", "hidden", "changed", "moved", "rebuilt"]
+
+MAX_CHANGES = 5000
+"""In one group. Beyond it changes are only counted."""
+_MAX_TEXT = 500
+_MAX_DEPTH = 40
+_LISTED_CONTROLS = 12
+_SHORT_LINE = 120
+
+_COSMETIC_ATTRS = re.compile(r"class|style|tabindex|data-.*(focus|hover|ripple).*|data-headlessui-state")
+_STATE_ATTRS = re.compile(
+    r"aria-(checked|selected|expanded|pressed|disabled|invalid|valuenow)|disabled|checked|selected|hidden|open"
+)
+_DECORATION = re.compile("ripple|focus-ring", re.IGNORECASE)
+
+SIGNS = {"added": "+", "shown": "+", "removed": "-", "hidden": "-"}
+_REPLY_CHANGES = 50
+_QUOTED = r'"(?:[^"\\\n]|\\.)*"'
+# The last choice steps over the page's own text, in which nothing is a mention.
+_MENTION = re.compile(
+    rf"(?P<title>[\w-]+ (?:near )?{_QUOTED} \((?P<ref>e\d+)\))"
+    rf"(?: in (?:row {_QUOTED}|form)(?= value ))?|{_QUOTED}"
+)
+# A step of a batch that typed into an empty field, and the line that says no more than that.
+_ECHO = re.compile(
+    rf"^(?P<step>\d+\. confirmed: type (?:.* \()?(?P<ref>e\d+)\)? ← (?P<text>{_QUOTED}))"
+    r'\n~ (?P=ref) value "" -> (?P=text)$',
+    re.MULTILINE,
+)
+
 
 @dataclass
 class Twins:
@@ -59,30 +91,12 @@ def _pair_twins(old: Lookup, gone: list[int], new: Lookup, came: list[int]) -> T
             unpaired[new(root).tag][1].append(root)
     for root in (root for roots in waiting.values() for root in roots):
         unpaired[old(root).tag][0].append(root)
-    for olds, news in unpaired.values():
+    for leaving, arriving in unpaired.values():
         # One record in place of another is a removal and an addition, however alike they look.
-        is_sole = len(olds) == len(news) == 1 and new(news[0]).role not in ROWS
-        if is_sole and _resemble(shapes[olds[0]], shapes[news[0]]):
-            twins.similar[news[0]] = olds[0]
+        is_sole = len(leaving) == len(arriving) == 1 and new(arriving[0]).role not in ROWS
+        if is_sole and _resemble(shapes[leaving[0]], shapes[arriving[0]]):
+            twins.similar[arriving[0]] = leaving[0]
     return twins
-
-
-Group = Literal["structure", "content", "visual", "viewport", "ambient"]
-GROUPS: tuple[Group, ...] = ("structure", "content", "visual", "viewport", "ambient")
-Kind = Literal["added", "removed", "shown", "hidden", "changed", "moved", "rebuilt"]
-
-MAX_CHANGES = 5000
-"""In one group. Beyond it changes are only counted."""
-_MAX_TEXT = 500
-_MAX_DEPTH = 40
-_LISTED_CONTROLS = 12
-_SHORT_LINE = 120
-
-_COSMETIC_ATTRS = re.compile(r"class|style|tabindex|data-.*(focus|hover|ripple).*|data-headlessui-state")
-_STATE_ATTRS = re.compile(
-    r"aria-(checked|selected|expanded|pressed|disabled|invalid|valuenow)|disabled|checked|selected|hidden|open"
-)
-_DECORATION = re.compile("ripple|focus-ring", re.IGNORECASE)
 
 
 def _shows(element: Element) -> bool:
@@ -229,7 +243,7 @@ def _field_changes(old: Element, new: Element) -> Iterator[tuple[Group, str, str
 
 
 def compute_diff(log: ChangeLog, causes: Mapping[int, str], restricted: Collection[int] = ()) -> Diff:
-    """`causes` says for some elements who changed them. `veiled` elements may not be told of."""
+    """`causes` says for some elements who changed them. `restricted` elements may not be told of."""
     differ, page = _Differ(log, causes), log.page
     if log.replaced and page.top:
         differ.add(
@@ -250,22 +264,6 @@ def compute_diff(log: ChangeLog, causes: Mapping[int, str], restricted: Collecti
     diff = differ.diff
     diff.mutated = bool(diff.structure or diff.content)
     return diff
-
-
-SIGNS = {"added": "+", "shown": "+", "removed": "-", "hidden": "-"}
-_REPLY_CHANGES = 50
-_QUOTED = r'"(?:[^"\\\n]|\\.)*"'
-# The last choice steps over the page's own text, in which nothing is a mention.
-_MENTION = re.compile(
-    rf"(?P<title>[\w-]+ (?:near )?{_QUOTED} \((?P<ref>e\d+)\))"
-    rf"(?: in (?:row {_QUOTED}|form)(?= value ))?|{_QUOTED}"
-)
-# A step of a batch that typed into an empty field, and the line that says no more than that.
-_ECHO = re.compile(
-    rf"^(?P<step>\d+\. confirmed: type (?:.* \()?(?P<ref>e\d+)\)? ← (?P<text>{_QUOTED}))"
-    r'\n~ (?P=ref) value "" -> (?P=text)$',
-    re.MULTILINE,
-)
 
 
 def _transition(change: Change, limit: int) -> str:

@@ -1,4 +1,7 @@
-"""What an element means, so that a ref or an approval never reaches something that means otherwise."""
+"""What an element means, and what an agent last saw of it.
+
+By these, a ref or an approval never reaches something that means otherwise.
+"""
 
 import re
 from collections.abc import Collection
@@ -21,6 +24,10 @@ _PASSING_TIME = re.compile(PASSING_TIME, re.IGNORECASE)
 
 _KEY_ATTRS = ("href", "formaction", "onclick", "data-id", "data-key")
 _TOGGLED = Flag.CHECKED | Flag.PRESSED
+
+MAX_REMEMBERED = 20_000
+PAGES_REMEMBERED = 10
+"""In each tab. A ref from further back is not found, where a later one is explained as stale."""
 
 
 @dataclass(frozen=True)
@@ -108,11 +115,6 @@ def what_became_of(page: Inventory, identity: Identity) -> str:
     if any(frame.document == identity.document for frame in page.frames.values()):
         return "it was removed from the page"
     return "its page is no longer the one in this tab"
-
-
-MAX_REMEMBERED = 20_000
-PAGES_REMEMBERED = 10
-"""In each tab. A ref from further back is not found, where a later one is explained as stale."""
 
 
 @dataclass

@@ -14,10 +14,19 @@ from tabwarden.text import count, fitting, inert, quote, shorten
 ANNOUNCEMENTS = frozenset({"alert", "status"})
 _LOOSE_TEXT = 700
 
+SMALL_PAGE = 60
+"""Up to this many controls, all are listed, not only those in view."""
+_MAX_CONTROLS = 150
+_MAX_SIGNPOSTS = 25
+_COMMONEST = 6
+_ROW_WORDS = 30
+"""More than a line shows of a row."""
+_SURROUNDINGS = frozenset({"banner", "navigation", "contentinfo"})
+
 
 @dataclass
 class Survey:
-    """Only what is visible, and in no veiled frame."""
+    """Only what is visible, and in no restricted frame."""
 
     visible: list[Element]
     controls: list[Element]
@@ -68,16 +77,6 @@ def _take(page: Inventory, restricted: frozenset[int]) -> Survey:
         roles=roles,
         tags=Counter([element.tag for element in visible]),
     )
-
-
-SMALL_PAGE = 60
-"""Up to this many controls, all are listed, not only those in view."""
-_MAX_CONTROLS = 150
-_MAX_SIGNPOSTS = 25
-_COMMONEST = 6
-_ROW_WORDS = 30
-"""More than a line shows of a row."""
-_SURROUNDINGS = frozenset({"banner", "navigation", "contentinfo"})
 
 
 @dataclass

@@ -35,6 +35,11 @@ _CONTROL_REACH = 4
 _ROW_SIZE = 200
 """Elements. What lies further into a row is too far from its words to be known by them."""
 
+_NEAR_MATCHES = 5
+_COMPARED = 25
+"""Judging likeness is slow, so only this many labels are judged."""
+_ROLE_ALIASES = {"img": "image", "nav": "navigation", "presentation": "none"}
+
 
 def rank(page: Inventory, query: Query, keep: Keep | None, *, narrowed: bool) -> list[Element]:
     """Best first, ties in document order. `narrowed` says that filters already tell the kind of element."""
@@ -188,12 +193,6 @@ def _in_order(page: Inventory, scores: dict[int, float]) -> list[Element]:
             keyed.append((-standing, positions[element_id], element))
     keyed.sort()
     return [element for _, _, element in keyed]
-
-
-_NEAR_MATCHES = 5
-_COMPARED = 25
-"""Judging likeness is slow, so only this many labels are judged."""
-_ROLE_ALIASES = {"img": "image", "nav": "navigation", "presentation": "none"}
 
 
 @dataclass(frozen=True)

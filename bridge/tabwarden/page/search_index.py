@@ -35,6 +35,9 @@ _ICON_MEANINGS = {
     for sign in signs.split()
 }
 
+_BLOCK = 512
+"""Consecutive ids."""
+
 
 class Wording(NamedTuple):
     element: Element
@@ -76,10 +79,6 @@ def wording_of(page: Inventory, element: Element) -> Wording | None:
     text = f"{label}\n{squeeze(fold(' '.join(extras)))}" if extras else label
     words = spaced(text) if extras else label_words
     return Wording(element, element.kind, label.rstrip(": *") or label, text, label_words, words)
-
-
-_BLOCK = 512
-"""Consecutive ids."""
 
 
 class _Block:

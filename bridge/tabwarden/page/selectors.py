@@ -32,16 +32,16 @@ class SelectorPart(NamedTuple):
 
 def parse_part(selector: str, plain: SelectorKind = "css") -> SelectorPart:
     prefix = _PREFIX.match(selector)
-    link = (
+    part = (
         SelectorPart(cast(SelectorKind, prefix[1]), selector[prefix.end() :])
         if prefix
         else SelectorPart(plain, selector)
     )
-    if not link.source.strip():
+    if not part.source.strip():
         raise Refused("invalid", f"The selector {quote(selector)} is empty. Give one such as aria/Save.")
-    if link.kind == "aria":
-        aria_tests(link.source)
-    return link
+    if part.kind == "aria":
+        aria_tests(part.source)
+    return part
 
 
 def chain_of(selector: str, plain: SelectorKind = "pierce") -> list[SelectorPart]:

@@ -30,7 +30,7 @@ class Summary:
     steps: int = 0
     agents: list[str] = field(default_factory=list)
     sites: list[str] = field(default_factory=list)
-    """The origins on which a tab was held, in the order of first visits. Like `agents`, outside text."""
+    """The origins on which a tab was attached, in the order of first visits. Like `agents`, outside text."""
     problem: str | None = None
     """Why it is unreadable."""
 

@@ -19,6 +19,15 @@ _PATCH_OVERHEAD = 500
 """Reading any patch takes about as long as reading this many more bytes."""
 _ALWAYS_QUICK = 150_000
 
+MAX_BACKLOG = 10_000
+MAX_UNWRITTEN_BYTES = 64 * 1024 * 1024
+"""Beyond this only steps wait for room on the disk, and pages and logs go unrecorded."""
+
+log = logging.getLogger(__name__)
+
+Feed = asyncio.Queue[bytes | None]
+"""Encoded events for one listener. None means that it fell too far behind and must start again."""
+
 
 @dataclass
 class _Chain:
@@ -56,16 +65,6 @@ class Keyframes:
             self._chains.pop(tab_id, None)
 
 
-MAX_BACKLOG = 10_000
-MAX_UNWRITTEN_BYTES = 64 * 1024 * 1024
-"""Beyond this only steps wait for room on the disk, and pages and logs go unrecorded."""
-
-log = logging.getLogger(__name__)
-
-Feed = asyncio.Queue[bytes | None]
-"""Encoded events for one listener. None means that it fell too far behind and must start again."""
-
-
 class Recorder:
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
@@ -87,7 +86,7 @@ class Recorder:
         self.seq += 1
         event.seq, event.at = self.seq, time.time()
         encoded = EVENT.dump_json(event, exclude_none=True)
-        is_news = not self._unwritten
+        was_writing = not self._unwritten
         if not durable:
             self._queue(*self._as_stored(event, encoded))
         try:
@@ -98,7 +97,7 @@ class Recorder:
             problem = f"The recording {self.journal.path} cannot be written ({error}). Free some disk space."
             if durable:
                 raise Refused("not_recorded", f"{problem} Nothing runs unrecorded.") from error
-            if is_news:
+            if was_writing:
                 log.warning(problem)
         for feed in list(self._feeds):
             if feed.qsize() < MAX_BACKLOG:

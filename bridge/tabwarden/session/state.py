@@ -18,6 +18,13 @@ from tabwarden.session.events import CardOutcome, Event, StepFinished, Tab, Tool
 
 MAX_GAPS = 200
 
+MAX_LOG = 1000
+
+AT_HAND = 200
+"""The latest steps, which stay as they are."""
+_SAMPLES, _SAMPLE_BYTES = 6, 5000
+_BULKY = ("intent", "result")
+
 
 @dataclass(frozen=True)
 class Gap:
@@ -48,9 +55,6 @@ class ToolList:
 def _place(tool: PageTool) -> tuple[str, str, bool]:
     """Frames get new ids when their page is reloaded."""
     return tool.name, tool.origin, tool.frame_id == 0
-
-
-MAX_LOG = 1000
 
 
 @dataclass
@@ -186,12 +190,6 @@ def fold(history: Iterable[Event]) -> SessionState:
     return state
 
 
-AT_HAND = 200
-"""The latest steps, which stay as they are."""
-_SAMPLES, _SAMPLE_BYTES = 6, 5000
-_BULKY = ("intent", "result")
-
-
 class _ShelvedStep(StepRecord):
     """Asked for a bulky field, it unpacks them all and is a plain record again."""
 
@@ -219,7 +217,7 @@ class Shelf:
 
     def _pack(self, step: StepRecord) -> None:
         own = vars(step)
-        plain = pickle.dumps({field: own.pop(field) for field in _BULKY})
+        plain = pickle.dumps({bulky: own.pop(bulky) for bulky in _BULKY})
         if self._samples < _SAMPLES:
             self._likeness += plain[:_SAMPLE_BYTES]
             self._samples += 1

@@ -10,6 +10,9 @@ from tabwarden.text import inert, shorten, squeeze
 
 MARKS = {"good": "✓", "doubtful": "?", "bad": "✗", "waiting": "…", "muted": "·"}
 
+# All that could end a label or start markup, and the words that Mermaid acts on even within quotes.
+_ACTIVE = re.compile(r"[^\w ./:?=-]|\b_|_\b|d(?=irection )|f(?=a.?:fa-)|s(?=tyle.*:)|c(?=lassDef.*:)")
+
 
 def doing(step: StepRecord) -> str:
     return f"{step.intent.verb} {step.intent.subject}".strip()
@@ -37,10 +40,6 @@ def span(seconds: float) -> str:
         return f"{seconds:.1f} s"
     minutes, rest = divmod(int(seconds), 60)
     return f"{minutes} min {rest:02} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60:02} min"
-
-
-# All that could end a label or start markup, and the words that Mermaid acts on even within quotes.
-_ACTIVE = re.compile(r"[^\w ./:?=-]|\b_|_\b|d(?=irection )|f(?=a.?:fa-)|s(?=tyle.*:)|c(?=lassDef.*:)")
 
 
 class Move(NamedTuple):

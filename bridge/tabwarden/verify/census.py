@@ -21,8 +21,14 @@ from tabwarden.verify.manifest import Manifest, ToolEntry
 
 _PART_OF_A_CONTROL = ("option", "optgroup")
 
+_LOADED_FROM = (
+    '[...new Set(performance.getEntriesByType("resource").map(({ name }) => new URL(name).origin))]'
+)
 
-class Listing(Model):
+_POLL_SECONDS = 0.25
+
+
+class ToolListing(Model):
     url: str
     mechanism: Mechanism
     tools: list[PageTool] = Field(default_factory=list)
@@ -38,9 +44,9 @@ class Listing(Model):
         return min((t for t in self.tools if t.name == name), key=lambda t: t.frame_id, default=None)
 
 
-def list_tools(driver: Driver) -> Listing:
+def list_tools(driver: Driver) -> ToolListing:
     reply = driver.must("page_tools", action="list")
-    return Listing(url=reply.url or "", mechanism=reply.mechanism or Mechanism(), tools=reply.tools or [])
+    return ToolListing(url=reply.url or "", mechanism=reply.mechanism or Mechanism(), tools=reply.tools or [])
 
 
 def form_of(tool: PageTool) -> str:
@@ -52,7 +58,7 @@ def _control(hit: Hit, form_tool: str | None) -> Control:
     return Control(role=role, name=hit.name or hit.label or "", form_tool=form_tool)
 
 
-def take_census(driver: Driver, listing: Listing) -> list[Control]:
+def take_census(driver: Driver, listing: ToolListing) -> list[Control]:
     """Hidden controls count too: a closed menu's items are things that a person can do."""
     in_forms = {
         hit.ref: tool.name
@@ -64,12 +70,7 @@ def take_census(driver: Driver, listing: Listing) -> list[Control]:
     return distinct(_control(hit, in_forms.get(hit.ref)) for hit in hits if hit.tag not in _PART_OF_A_CONTROL)
 
 
-_LOADED_FROM = (
-    '[...new Set(performance.getEntriesByType("resource").map(({ name }) => new URL(name).origin))]'
-)
-
-
-class RouteCensus(Listing):
+class RouteCensus(ToolListing):
     path: str
     controls: list[Control] = Field(default_factory=list)
     other_origins: list[str] = Field(default_factory=list)
@@ -116,9 +117,6 @@ def survey(driver: Driver, manifest: Manifest, urls: list[str]) -> list[RouteCen
     return routes
 
 
-_POLL_SECONDS = 0.25
-
-
 def blocked_notes(requests: list[LogEntry]) -> list[str]:
     origins = dict.fromkeys(origin_of(r.text) or r.text for r in requests if "ERR_PROXY" in (r.error or ""))
     advice = "If the site needs that, add it to `other_origins`."
@@ -135,7 +133,7 @@ class Routes:
         self._controls: dict[str, list[Control]] = {}
         self._requests: defaultdict[str, list[LogEntry]] = defaultdict(list)
         """By route, those that failed while it loaded."""
-        self._untouched: tuple[str, Listing] | None = None
+        self._untouched: tuple[str, ToolListing] | None = None
         """The route that the tab shows, while nothing has been done to it."""
         self._obstacle: str | None = None
 
@@ -145,13 +143,13 @@ class Routes:
         except Stuck as problem:
             self._obstacle = str(problem)
 
-    def _list(self, path: str) -> Listing:
+    def _list(self, path: str) -> ToolListing:
         listing = list_tools(self._driver)
         if path_of(listing.url) == path_of(self._manifest.address(path)):
             self.offered[path] |= dict.fromkeys(tool.name for tool in listing.tools)
         return listing
 
-    def open(self, path: str) -> Listing:
+    def open(self, path: str) -> ToolListing:
         if self._obstacle:
             raise Stuck(self._obstacle)
         if self._untouched and self._untouched[0] == path:
@@ -168,7 +166,7 @@ class Routes:
         self._untouched = path, listing
         return listing
 
-    def approach(self, entry: ToolEntry) -> Listing:
+    def approach(self, entry: ToolEntry) -> ToolListing:
         """Takes the tool's set-up steps, and gives the page time to offer it."""
         self._untouched = None
         self._driver.prepare(self._manifest, entry.setup)

@@ -25,6 +25,25 @@ _FORMATS = {
 _BY_TYPE: dict[str, Any] = {"boolean": True, "array": [], "null": None}
 _MAX_DEPTH = 5
 
+_MAX_SCHEMA = 600
+"""Characters. Nobody would read a longer one, and the evidence fingerprints it anyway."""
+_HEADING = """\
+# What `tabwarden webmcp verify` may run on this site, and how it is judged.
+# Nothing runs until you have read a tool's examples and checks, and set approved = true.
+version = 1"""
+_COVERAGE = """\
+# Choose one. curated: chosen actions, with reasons for the rest. parity: a tool or a reason for each.
+# coverage = "curated"
+# coverage = "parity\""""
+
+# Choose one. curated: chosen actions, with reasons for the rest. parity: a tool or a reason for each.
+# coverage = "curated"
+# coverage = "parity\""""
+_CHECKS = """\
+# A mutation needs both: what must be true afterwards, and something near it that must not move.
+# expect = [{ selector = "#list li", adds = 1 }, { url = "/api/items", json = "items", contains = "example" }]
+# unchanged = [{ selector = "#other-list" }]"""
+
 
 def _properties(schema: dict[str, Any]) -> dict[str, Any]:
     properties = schema.get("properties")
@@ -65,22 +84,6 @@ def invalid_example(schema: dict[str, Any]) -> dict[str, Any] | None:
         is_text = isinstance(wanted, dict) and wanted.get("type") == "string" and "enum" not in wanted
         return {name: 0 if is_text else "not allowed"}
     return None
-
-
-_MAX_SCHEMA = 600
-"""Characters. Nobody would read a longer one, and the evidence fingerprints it anyway."""
-_HEADING = """\
-# What `tabwarden webmcp verify` may run on this site, and how it is judged.
-# Nothing runs until you have read a tool's examples and checks, and set approved = true.
-version = 1"""
-_COVERAGE = """\
-# Choose one. curated: chosen actions, with reasons for the rest. parity: a tool or a reason for each.
-# coverage = "curated"
-# coverage = "parity\""""
-_CHECKS = """\
-# A mutation needs both: what must be true afterwards, and something near it that must not move.
-# expect = [{ selector = "#list li", adds = 1 }, { url = "/api/items", json = "items", contains = "example" }]
-# unchanged = [{ selector = "#other-list" }]"""
 
 
 def control_line(control: Control) -> str:

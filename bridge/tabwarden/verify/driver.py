@@ -1,4 +1,4 @@
-"""The verifier's hands and eyes. Each is an ordinary call, so it meets the gate and is recorded."""
+"""How the verifier loads, reads and acts. Each is an ordinary call, so it meets the gate and is recorded."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -31,7 +31,7 @@ class Stuck(Exception):
 
 
 def gist(reply: Reply) -> str:
-    """An agent's reply as a line for a person, without the status and the echo of the call. Never judge by it."""
+    """A reply as a line for a person, without the status and the echo of the call. Never judge by it."""
     return shorten(squeeze(_FOR_AGENTS.sub("", reply.text)), 400)
 
 

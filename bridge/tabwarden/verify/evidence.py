@@ -94,7 +94,7 @@ class _File(Model):
     """By route and name."""
 
 
-class Evidence:
+class EvidenceStore:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
@@ -133,7 +133,7 @@ class Job:
     manifest: Manifest
     root: Path
     """What the manifest's `sources` are relative to."""
-    evidence: Evidence
+    evidence: EvidenceStore
     again: bool = False
     """Whether to run even what has evidence that still holds."""
     retry: Collection[str] = ()

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from tabwarden.text import quote
-from tabwarden.verify.census import Listing, Routes, blocked_notes
+from tabwarden.verify.census import Routes, ToolListing, blocked_notes
 from tabwarden.verify.checks import incomplete
 from tabwarden.verify.coverage import RouteCoverage
 from tabwarden.verify.driver import Driver, Stuck
@@ -14,7 +14,9 @@ from tabwarden.verify.evidence import Fingerprints, Job, Record, digest
 from tabwarden.verify.manifest import ToolEntry
 from tabwarden.verify.observer import Observer
 from tabwarden.verify.report import Grade, Report, ToolResult
-from tabwarden.verify.trial import Bench, Trial, inspect
+from tabwarden.verify.trial import Trial, TrialContext, inspect
+
+_UNLISTED = "The page offers it, but the manifest does not list it."
 
 
 def _result(entry: ToolEntry, outcome: Grade, findings: list[str], **more: Any) -> ToolResult:
@@ -28,10 +30,10 @@ def _unfit(entry: ToolEntry) -> ToolResult | None:
     return _result(entry, "not run", [reason]) if reason else None
 
 
-class Chain:
-    def __init__(self, bench: Bench, entries: list[ToolEntry]) -> None:
-        self._bench, self._entries = bench, entries
-        self._job, self._records = bench.job, bench.job.evidence.records
+class ToolChain:
+    def __init__(self, context: TrialContext, entries: list[ToolEntry]) -> None:
+        self._context, self._entries = context, entries
+        self._job, self._records = context.job, context.job.evidence.records
 
     def results(self) -> Iterator[ToolResult]:
         barred, stale = self._sort_out()
@@ -57,14 +59,14 @@ class Chain:
         if len(barred) == len(self._entries):
             return barred, set()
         try:
-            opening = self._bench.routes.open(self._entries[0].route)
+            opening = self._context.routes.open(self._entries[0].route)
         except Stuck as problem:
             return {e.key: _result(e, "not run", [str(problem)]) for e in self._entries} | barred, set()
         fit = [entry for entry in self._entries if entry.key not in barred]
         barred |= {entry.key: result for entry in fit if (result := self._inspected(entry, opening))}
         return barred, {entry.key for entry in fit if self._why_run(entry, opening) is not None}
 
-    def _fingerprints(self, entry: ToolEntry, listing: Listing) -> Fingerprints:
+    def _fingerprints(self, entry: ToolEntry, listing: ToolListing) -> Fingerprints:
         """For a tool that is not on offer, with the contract that it was last seen to have."""
         tool, record = listing.named(entry.name), self._records.get(entry.key)
         site = self._job.manifest.model_dump(include={"origin", "other_origins", "setup"})
@@ -73,12 +75,12 @@ class Chain:
             contract=tool.contract if tool else record.fingerprints.contract if record else "",
             entry=digest([site, *(step.model_dump(exclude_defaults=True) for step in way_here)]),
             sources=self._job.sources[entry.key],
-            browser=self._bench.routes.browser or "",
+            browser=self._context.routes.browser or "",
             mechanism=listing.mechanism.kind,
             tabwarden=version("tabwarden"),
         )
 
-    def _why_run(self, entry: ToolEntry, listing: Listing) -> list[str] | None:
+    def _why_run(self, entry: ToolEntry, listing: ToolListing) -> list[str] | None:
         """None if its evidence holds. A first run needs no explaining."""
         record = self._records.get(entry.key)
         if not record or record.outcome != "passed" or self._job.again:
@@ -89,13 +91,13 @@ class Chain:
         is_vouched_for = (entry.after or entry.setup) and self._job.sources[entry.key]
         return None if listing.named(entry.name) or is_vouched_for else []
 
-    def _inspected(self, entry: ToolEntry, listing: Listing) -> ToolResult | None:
+    def _inspected(self, entry: ToolEntry, listing: ToolListing) -> ToolResult | None:
         """The result of an interrupted mutation, unless the person wants it sent again."""
         record = self._records.get(entry.key)
         if not record or not record.sent:
             return None
         fingerprints = self._fingerprints(entry, listing)
-        outcome, findings = inspect(self._bench, entry, record.sent, record.fingerprints == fingerprints)
+        outcome, findings = inspect(self._context, entry, record.sent, record.fingerprints == fingerprints)
         if outcome == "passed":
             proof = record.model_copy(update={"outcome": "passed", "findings": findings, "sent": None})
             self._job.evidence.keep(entry.key, proof)
@@ -110,10 +112,10 @@ class Chain:
 
     def _reach(self, entry: ToolEntry, leads_to: ToolEntry | None) -> ToolResult:
         """Brings the page to where the tool is on offer, and tries it unless its evidence holds after all."""
-        bench, driver = self._bench, self._bench.driver
+        context, driver = self._context, self._context.driver
         driver.accepts_dialogs, driver.remarks = entry.accept_dialogs, []
         try:
-            listing = bench.routes.approach(entry)
+            listing = context.routes.approach(entry)
         except Stuck as problem:
             return _result(entry, "not run", [str(problem)], notes=driver.remarks)
         notes = self._why_run(entry, listing)
@@ -121,22 +123,19 @@ class Chain:
             if not leads_to:
                 return self._reused(entry)
             notes = [f"Run again to reach {quote(leads_to.name)}."]
-        controls = bench.routes.new_controls(entry.route) if entry.setup else []
+        controls = context.routes.new_controls(entry.route) if entry.setup else []
         fingerprints = self._fingerprints(entry, listing)
-        trial = Trial(bench, entry, fingerprints)
+        trial = Trial(context, entry, fingerprints)
         outcome, findings = trial.run(listing)
         if outcome != "not run" and not trial.in_doubt:
             record = Record(
-                outcome=outcome, fingerprints=fingerprints, recording=bench.recording, findings=findings
+                outcome=outcome, fingerprints=fingerprints, recording=context.recording, findings=findings
             )
-            record.controls = controls + bench.routes.new_controls(entry.route)
+            record.controls = controls + context.routes.new_controls(entry.route)
             self._job.evidence.keep(entry.key, record)
         notes = [*(notes or ()), *driver.remarks, *blocked_notes(trial.requests + driver.take_requests())]
         driver.accepts_dialogs = False
         return _result(entry, outcome, findings, mechanism=fingerprints.mechanism, notes=notes)
-
-
-_UNLISTED = "The page offers it, but the manifest does not list it."
 
 
 def _coverage(job: Job, routes: Routes, path: str) -> RouteCoverage:
@@ -157,7 +156,7 @@ def verify(job: Job, driver: Driver, recording: str, tell: Callable[[ToolResult]
     """`tell` hears of each tool as soon as its result is in."""
     manifest = job.manifest
     routes = Routes(driver, manifest)
-    bench = Bench(job, driver, routes, Observer(driver, manifest), recording)
+    context = TrialContext(job, driver, routes, Observer(driver, manifest), recording)
     report = Report(
         origin=manifest.origin,
         coverage=manifest.coverage,
@@ -166,7 +165,7 @@ def verify(job: Job, driver: Driver, recording: str, tell: Callable[[ToolResult]
     )
     routes.set_up()
     for entries in manifest.chains:
-        for result in Chain(bench, entries).results():
+        for result in ToolChain(context, entries).results():
             report.tools.append(result)
             tell(result)
     report.routes = [_coverage(job, routes, path) for path in manifest.paths]

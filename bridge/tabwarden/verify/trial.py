@@ -9,13 +9,17 @@ from tabwarden.protocol.input import READING_METHODS
 from tabwarden.reply import Reply
 from tabwarden.text import inert, quote, squeeze
 from tabwarden.verify import checks
-from tabwarden.verify.census import Listing, Routes, form_of
+from tabwarden.verify.census import Routes, ToolListing, form_of
 from tabwarden.verify.checks import Readings, as_text, effect_problems, moved, reports_error, shown
 from tabwarden.verify.driver import Driver, Stuck, gist
 from tabwarden.verify.evidence import Example, Fingerprints, Job, Record, Sent, digest
 from tabwarden.verify.manifest import Manifest, ToolEntry
 from tabwarden.verify.observer import Observer
 from tabwarden.verify.report import Grade
+
+Finding = tuple[Grade, list[str]]
+
+_DOUBT = "It may have taken effect. The next run inspects it, and does not send it again."
 
 
 @dataclass
@@ -107,13 +111,8 @@ def send(driver: Driver, tool: PageTool, example: dict[str, Any], seconds: float
     return answer
 
 
-Finding = tuple[Grade, list[str]]
-
-_DOUBT = "It may have taken effect. The next run inspects it, and does not send it again."
-
-
 @dataclass(frozen=True)
-class Bench:
+class TrialContext:
     """What every trial of a run works with."""
 
     job: Job
@@ -148,15 +147,15 @@ class _Failure(Exception):
 
 
 class Trial:
-    def __init__(self, bench: Bench, entry: ToolEntry, fingerprints: Fingerprints) -> None:
-        self._bench, self._entry, self._fingerprints = bench, entry, fingerprints
+    def __init__(self, context: TrialContext, entry: ToolEntry, fingerprints: Fingerprints) -> None:
+        self._context, self._entry, self._fingerprints = context, entry, fingerprints
         self._problems: list[str] = []
         self.requests: list[LogEntry] = []
         self.in_doubt = False
         """A mutation was sent and its outcome is not known, so its record must stay as it is."""
 
-    def run(self, listing: Listing) -> Finding:
-        entry, evidence = self._entry, self._bench.job.evidence
+    def run(self, listing: ToolListing) -> Finding:
+        entry, evidence = self._entry, self._context.job.evidence
         if not (tool := listing.named(entry.name)):
             offered = inert(", ".join(tool.name for tool in listing.tools[:20])) or "no tools"
             return "failed", [f"{quote(listing.url, 200)} does not offer it. It offers {offered}."]
@@ -191,24 +190,26 @@ class Trial:
         entry = self._entry
         if entry.invalid is None and _takes_input(tool):
             raise Stuck("It takes input, so it needs an `invalid` example too.")
-        before = self._bench.observer.read(entry)
+        before = self._context.observer.read(entry)
         # First, since a tool may go away once it has been used.
         if entry.invalid is not None:
             before = self._try_invalid(tool, before)
         self._try_valid(tool, before)
 
     def _send(self, tool: PageTool, which: Example, before: Readings) -> Answer:
-        bench, entry = self._bench, self._entry
+        context, entry = self._context, self._entry
         if reason := checks.vacuous(entry, before):
             raise Stuck(reason)
-        self.requests += bench.driver.take_requests()
+        self.requests += context.driver.take_requests()
         if entry.mutating:
-            checked_by = checks_digest(bench.job.manifest, entry)
-            record = Record(outcome="sent", fingerprints=self._fingerprints, recording=bench.recording)
+            checked_by = checks_digest(context.job.manifest, entry)
+            record = Record(outcome="sent", fingerprints=self._fingerprints, recording=context.recording)
             record.sent = Sent(example=which, checks=checked_by, before=before, problems=self._problems)
-            bench.job.evidence.keep(entry.key, record)
+            context.job.evidence.keep(entry.key, record)
         self.in_doubt = entry.mutating
-        answer = send(bench.driver, tool, getattr(entry, which), bench.job.manifest.timeout, which == "valid")
+        answer = send(
+            context.driver, tool, getattr(entry, which), context.job.manifest.timeout, which == "valid"
+        )
         self.requests += answer.requests
         if answer.kind == "unknown":
             raise _Failure(f"The {which} example got no answer: {answer.summary}")
@@ -220,28 +221,28 @@ class Trial:
 
     def _check_words(self, tool: PageTool, which: Example, answer: Answer, words: str) -> None:
         """A form answers on the page."""
-        on_page = self._bench.observer.text(self._bench.driver.tab_id) if tool.kind == "form" else ""
+        on_page = self._context.observer.text(self._context.driver.tab_id) if tool.kind == "form" else ""
         if not any(squeeze(words) in squeeze(text) for text in (*answer.said, on_page)):
             self._problems.append(f"The {which} example should get {quote(words)}, but {answer.summary}.")
 
     def _try_invalid(self, tool: PageTool, before: Readings) -> Readings:
-        bench, entry = self._bench, self._entry
+        context, entry = self._context, self._entry
         answer = self._send(tool, "invalid", before)
         if entry.rejects:
             self._check_words(tool, "invalid", answer, entry.rejects)
         elif answer.kind == "accepted" and self._must_reject(tool):
             self._problems.append(f"The invalid example was not rejected: {answer.summary}.")
         if tool.kind == "form" and answer.left_page:
-            bench.routes.open(entry.route)
-            bench.routes.approach(entry)
-        after = bench.observer.read(entry)
+            context.routes.open(entry.route)
+            context.routes.approach(entry)
+        after = context.observer.read(entry)
         self.in_doubt = False
         changes = checks.moved(entry, before, after)
         self._problems += [f"The invalid example changed something: {change}." for change in changes]
         return after
 
     def _try_valid(self, tool: PageTool, before: Readings) -> None:
-        entry, observer = self._entry, self._bench.observer
+        entry, observer = self._entry, self._context.observer
         answer = self._send(tool, "valid", before)
         if answer.kind == "rejected":
             self._problems.append(f"The valid example was rejected: {answer.summary}.")
@@ -257,14 +258,14 @@ class Trial:
             )
 
 
-def inspect(bench: Bench, entry: ToolEntry, sent: Sent, is_current: bool) -> Finding:
+def inspect(context: TrialContext, entry: ToolEntry, sent: Sent, is_current: bool) -> Finding:
     """`is_current` says that no fingerprint has changed since it was sent."""
     opening = f"An earlier run sent the {sent.example} example and never learnt the outcome"
     advice = f"Check the site, then pass --retry {quote(entry.name)} to send it again."
-    if sent.checks != checks_digest(bench.job.manifest, entry):
+    if sent.checks != checks_digest(context.job.manifest, entry):
         return "not run", [f"{opening}. The origin or the checks have changed since.", advice]
     try:
-        now = bench.observer.read(entry)
+        now = context.observer.read(entry)
     except Stuck as problem:
         return "not run", [f"{opening}. The state cannot be read: {problem}", advice]
     if not (changes := moved(entry, sent.before, now)):

@@ -17,6 +17,10 @@ from tabwarden.text import quote
 
 _NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
 
+CHECK_SECONDS = 3
+_OPEN_ENDED = re.compile(r'"(pattern|\$ref|\$dynamicRef|\$recursiveRef|unevaluated)')
+"""Without these keywords, the work is bounded by the weights of the schema and the input."""
+
 
 def page_tool(declared: ToolDeclaration, frame_id: int, origin: str, *, examine: bool = True) -> PageTool:
     schema, errors = _read_schema(declared.schema_text, examine) if declared.schema_text else (None, [])
@@ -86,11 +90,6 @@ def _read_schema(text: str, examine: bool) -> tuple[dict[str, Any] | None, list[
     if not isinstance(schema, dict):
         return None, ["its schema is not an object"]
     return schema, errors_in(schema) if examine else []
-
-
-CHECK_SECONDS = 3
-_OPEN_ENDED = re.compile(r'"(pattern|\$ref|\$dynamicRef|\$recursiveRef|unevaluated)')
-"""Without these keywords, the work is bounded by the weights of the schema and the input."""
 
 
 async def problems_with(schema: dict[str, Any], given: Any, *, quoting: bool = True) -> list[str]:

@@ -23,11 +23,11 @@ from tabwarden.page_tool import PageTool
 from tabwarden.policy.access_requests import path_of
 from tabwarden.settings import Settings
 from tabwarden.text import count, inert, quote, shorten, squeeze
-from tabwarden.verify.census import Audit, Listing, list_tools, survey
+from tabwarden.verify.census import Audit, ToolListing, list_tools, survey
 from tabwarden.verify.coverage import RouteCoverage
 from tabwarden.verify.draft import Draft, control_line, web_address
 from tabwarden.verify.driver import Driver, Stuck
-from tabwarden.verify.evidence import Evidence, Job
+from tabwarden.verify.evidence import EvidenceStore, Job
 from tabwarden.verify.manifest import Coverage, Manifest
 from tabwarden.verify.manifest_file import read_manifest
 from tabwarden.verify.report import Grade, Report, ToolResult
@@ -111,7 +111,7 @@ def plan_job(
             f"convert it: tabwarden webmcp audit --from {command_line(path)}",
             err=True,
         )
-    store = Evidence(evidence or path.with_suffix(".evidence.json"))
+    store = EvidenceStore(evidence or path.with_suffix(".evidence.json"))
     return Job(file.manifest, file.root, store, again=again, retry=retry)
 
 
@@ -171,7 +171,7 @@ def _print_tool(tool: PageTool) -> None:
         _say(f"{fault.severity}: {fault.text}", "    ", _COLOURS[fault.severity])
 
 
-def print_listing(listing: Listing) -> None:
+def print_listing(listing: ToolListing) -> None:
     typer.secho(f"{count(len(listing.tools), 'tool')} at {inert(listing.url)}", bold=True)
     _say(listing.mechanism.text, dim=listing.mechanism.lists)
     if problem := listing.mechanism.problem:
