@@ -28,7 +28,7 @@ _LOADED_FROM = (
 _POLL_SECONDS = 0.25
 
 
-class PageListing(Model):
+class OfferedTools(Model):
     url: str
     mechanism: Mechanism
     tools: list[PageTool] = Field(default_factory=list)
@@ -44,9 +44,11 @@ class PageListing(Model):
         return min((t for t in self.tools if t.name == name), key=lambda t: t.frame_id, default=None)
 
 
-def list_tools(driver: Driver) -> PageListing:
+def list_tools(driver: Driver) -> OfferedTools:
     reply = driver.must("page_tools", action="list")
-    return PageListing(url=reply.url or "", mechanism=reply.mechanism or Mechanism(), tools=reply.tools or [])
+    return OfferedTools(
+        url=reply.url or "", mechanism=reply.mechanism or Mechanism(), tools=reply.tools or []
+    )
 
 
 def form_of(tool: PageTool) -> str:
@@ -58,7 +60,7 @@ def _control(hit: Hit, form_tool: str | None) -> Control:
     return Control(role=role, name=hit.name or hit.label or "", form_tool=form_tool)
 
 
-def take_census(driver: Driver, listing: PageListing) -> list[Control]:
+def take_census(driver: Driver, listing: OfferedTools) -> list[Control]:
     """Hidden controls count too: a closed menu's items are things that a person can do."""
     in_forms = {
         hit.ref: tool.name
@@ -70,7 +72,7 @@ def take_census(driver: Driver, listing: PageListing) -> list[Control]:
     return distinct(_control(hit, in_forms.get(hit.ref)) for hit in hits if hit.tag not in _PART_OF_A_CONTROL)
 
 
-class RouteCensus(PageListing):
+class RouteCensus(OfferedTools):
     path: str
     controls: list[Control] = Field(default_factory=list)
     other_origins: list[str] = Field(default_factory=list)
@@ -133,7 +135,7 @@ class Routes:
         self._controls: dict[str, list[Control]] = {}
         self._requests: defaultdict[str, list[LogEntry]] = defaultdict(list)
         """By route, those that failed while it loaded."""
-        self._untouched: tuple[str, PageListing] | None = None
+        self._untouched: tuple[str, OfferedTools] | None = None
         """The route that the tab shows, while nothing has been done to it."""
         self._obstacle: str | None = None
 
@@ -143,13 +145,13 @@ class Routes:
         except Stuck as problem:
             self._obstacle = str(problem)
 
-    def _list(self, path: str) -> PageListing:
+    def _list(self, path: str) -> OfferedTools:
         listing = list_tools(self._driver)
         if path_of(listing.url) == path_of(self._manifest.address(path)):
             self.offered[path] |= dict.fromkeys(tool.name for tool in listing.tools)
         return listing
 
-    def open(self, path: str) -> PageListing:
+    def open(self, path: str) -> OfferedTools:
         if self._obstacle:
             raise Stuck(self._obstacle)
         if self._untouched and self._untouched[0] == path:
@@ -166,7 +168,7 @@ class Routes:
         self._untouched = path, listing
         return listing
 
-    def approach(self, entry: ToolEntry) -> PageListing:
+    def approach(self, entry: ToolEntry) -> OfferedTools:
         """Takes the tool's set-up steps, and gives the page time to offer it."""
         self._untouched = None
         self._driver.prepare(self._manifest, entry.setup)

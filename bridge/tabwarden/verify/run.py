@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from tabwarden.text import quote
-from tabwarden.verify.census import PageListing, Routes, blocked_notes
+from tabwarden.verify.census import OfferedTools, Routes, blocked_notes
 from tabwarden.verify.checks import incomplete
 from tabwarden.verify.coverage import RouteCoverage
 from tabwarden.verify.driver import Driver, Stuck
@@ -66,7 +66,7 @@ class ToolChain:
         barred |= {entry.key: result for entry in fit if (result := self._inspected(entry, opening))}
         return barred, {entry.key for entry in fit if self._why_run(entry, opening) is not None}
 
-    def _fingerprints(self, entry: ToolEntry, listing: PageListing) -> Fingerprints:
+    def _fingerprints(self, entry: ToolEntry, listing: OfferedTools) -> Fingerprints:
         """For a tool that is not on offer, with the contract that it was last seen to have."""
         tool, record = listing.named(entry.name), self._records.get(entry.key)
         site = self._job.manifest.model_dump(include={"origin", "other_origins", "setup"})
@@ -80,7 +80,7 @@ class ToolChain:
             tabwarden=version("tabwarden"),
         )
 
-    def _why_run(self, entry: ToolEntry, listing: PageListing) -> list[str] | None:
+    def _why_run(self, entry: ToolEntry, listing: OfferedTools) -> list[str] | None:
         """None if its evidence holds. A first run needs no explaining."""
         record = self._records.get(entry.key)
         if not record or record.outcome != "passed" or self._job.again:
@@ -91,7 +91,7 @@ class ToolChain:
         is_vouched_for = (entry.after or entry.setup) and self._job.sources[entry.key]
         return None if listing.named(entry.name) or is_vouched_for else []
 
-    def _inspected(self, entry: ToolEntry, listing: PageListing) -> ToolResult | None:
+    def _inspected(self, entry: ToolEntry, listing: OfferedTools) -> ToolResult | None:
         """The result of an interrupted mutation, unless the person wants it sent again."""
         record = self._records.get(entry.key)
         if not record or not record.sent:

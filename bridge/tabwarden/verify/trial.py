@@ -9,7 +9,7 @@ from tabwarden.protocol.input import READING_METHODS
 from tabwarden.reply import Reply
 from tabwarden.text import inert, quote, squeeze
 from tabwarden.verify import checks
-from tabwarden.verify.census import PageListing, Routes, form_of
+from tabwarden.verify.census import OfferedTools, Routes, form_of
 from tabwarden.verify.checks import Readings, as_text, effect_problems, moved, reports_error, shown
 from tabwarden.verify.driver import Driver, Stuck, gist
 from tabwarden.verify.evidence import Example, Fingerprints, Job, Record, Sent, digest
@@ -154,7 +154,7 @@ class Trial:
         self.in_doubt = False
         """A mutation was sent and its outcome is not known, so its record must stay as it is."""
 
-    def run(self, listing: PageListing) -> Finding:
+    def run(self, listing: OfferedTools) -> Finding:
         entry, evidence = self._entry, self._context.job.evidence
         if not (tool := listing.named(entry.name)):
             offered = inert(", ".join(tool.name for tool in listing.tools[:20])) or "no tools"

@@ -23,7 +23,7 @@ from tabwarden.page_tool import PageTool
 from tabwarden.policy.access_requests import path_of
 from tabwarden.settings import Settings
 from tabwarden.text import count, inert, quote, shorten, squeeze
-from tabwarden.verify.census import Audit, PageListing, list_tools, survey
+from tabwarden.verify.census import Audit, OfferedTools, list_tools, survey
 from tabwarden.verify.coverage import RouteCoverage
 from tabwarden.verify.draft import Draft, control_line, web_address
 from tabwarden.verify.driver import Driver, Stuck
@@ -171,7 +171,7 @@ def _print_tool(tool: PageTool) -> None:
         _say(f"{fault.severity}: {fault.text}", "    ", _COLOURS[fault.severity])
 
 
-def print_listing(listing: PageListing) -> None:
+def print_listing(listing: OfferedTools) -> None:
     typer.secho(f"{count(len(listing.tools), 'tool')} at {inert(listing.url)}", bold=True)
     _say(listing.mechanism.text, dim=listing.mechanism.lists)
     if problem := listing.mechanism.problem:
