@@ -4,10 +4,10 @@ declare namespace Protocol {
     ping: { args: Ping; result: boolean };
     reloadExtension: { args: ReloadExtension; result: unknown };
     isHeadless: { args: IsHeadless; result: boolean };
-    open: { args: OpenTab; result: number };
-    close: { args: CloseTab; result: boolean };
-    activate: { args: ActivateTab; result: unknown };
-    release: { args: ReleaseTab; result: unknown };
+    openTab: { args: OpenTab; result: number };
+    closeTab: { args: CloseTab; result: boolean };
+    activateTab: { args: ActivateTab; result: unknown };
+    releaseTab: { args: ReleaseTab; result: unknown };
     moveTab: { args: MoveTab; result: unknown };
     reattach: { args: Reattach; result: string };
     debuggerProblem: { args: DebuggerProblem; result: string };
@@ -19,15 +19,15 @@ declare namespace Protocol {
     sync: { args: Sync; result: Array<FrameDelta> };
     boxOf: { args: BoxOf; result: Array<number> };
     highlight: { args: Highlight; result: unknown };
-    picture: { args: TakePicture; result: Picture };
+    takePicture: { args: TakePicture; result: Picture };
     accessibilityTree: { args: AccessibilityTree; result: Array<AccessibilityNode> };
     flushLog: { args: FlushLog; result: unknown };
     runScript: { args: RunScript; result: ScriptSettled };
-    aim: { args: AimPointer; result: PointerSpot };
+    aimPointer: { args: AimPointer; result: PointerSpot };
     perform: { args: Perform; result: GestureSettled };
     settle: { args: Settle; result: Settled };
     endWatch: { args: EndWatch; result: unknown };
-    answerDialog: { args: AnswerDialog; result: DialogSettled };
+    handleDialog: { args: HandleDialog; result: DialogSettled };
     osPrepare: { args: OsPrepare; result: ScreenPlacement };
     osPointer: { args: OsPointer; result: Point };
     osBegin: { args: OsBegin; result: unknown };
@@ -35,7 +35,7 @@ declare namespace Protocol {
     osAwait: { args: OsAwait; result: unknown };
     osSettle: { args: OsSettle; result: GestureSettled };
     osEnd: { args: OsEnd; result: unknown };
-    setWards: { args: SetInterception; result: unknown };
+    setInterception: { args: SetInterception; result: unknown };
     releaseWrite: { args: ReleaseWrite; result: unknown };
     stallWrite: { args: StallWrite; result: unknown };
     dropWrites: { args: DropWrites; result: unknown };
@@ -43,8 +43,8 @@ declare namespace Protocol {
     callTool: { args: CallTool; result: ToolSettled };
     expectSecret: { args: ExpectSecret; result: SecretField };
     redact: { args: Redact; result: Array<string> };
-    cookies: { args: ListCookies; result: Array<Cookie> };
-    clipboard: { args: UseClipboard; result: string };
+    listCookies: { args: ListCookies; result: Array<Cookie> };
+    useClipboard: { args: UseClipboard; result: string };
     ask: { args: Ask; result: unknown };
   }
   interface PageOperations {
@@ -52,26 +52,26 @@ declare namespace Protocol {
     inView: { args: InView; result: Array<number> };
     ticking: { args: Ticking; result: Array<number> };
     focused: { args: Focused; result: number };
-    at: { args: ElementAt; result: NodeAtPoint | null };
-    viewport: { args: GetViewport; result: ViewportInfo };
-    box: { args: BoxInFrame; result: Array<number> };
-    place: { args: PlaceInPage; result: Array<number> };
+    elementAt: { args: ElementAt; result: NodeAtPoint | null };
+    getViewport: { args: GetViewport; result: ViewportInfo };
+    boxInFrame: { args: BoxInFrame; result: Array<number> };
+    placeInPage: { args: PlaceInPage; result: Array<number> };
     scrollPosition: { args: ScrollPosition; result: ScrollOffsets };
-    scrollTo: { args: ScrollToY; result: ScrollMove };
+    scrollToY: { args: ScrollToY; result: ScrollMove };
     scrollExactly: { args: ScrollExactly; result: unknown };
     centre: { args: Centre; result: unknown };
-    reveal: { args: RevealPoint; result: unknown };
+    revealPoint: { args: RevealPoint; result: unknown };
     nextFrame: { args: NextFrame; result: unknown };
-    inspect: { args: InspectTarget; result: Inspection };
+    inspectTarget: { args: InspectTarget; result: Inspection };
     tryValue: { args: TryValue; result: TriedValue };
-    readBack: { args: ReadField; result: FieldReading | null };
+    readField: { args: ReadField; result: FieldReading | null };
     properties: { args: Properties; result: PropertyValues };
     toolForm: { args: ToolForm; result: ToolFormDetails };
   }
   interface Events {
     tabs: TabsUpdated;
     popup: PopupOpened;
-    stirred: PageDirty;
+    dirty: PageDirty;
     touched: PageTouched;
     log: EntriesLogged;
     tools: ToolsReported;
@@ -90,7 +90,6 @@ declare namespace Protocol {
   interface AccessibilityTree { tabId: number; document: string }
   interface ActivateTab { tabId: number; window: boolean }
   interface AimPointer { tabId: number; target: ElementAddress; hover: boolean }
-  interface AnswerDialog { tabId: number; accept: boolean; text: string; rest: boolean }
   interface BoxInFrame { node: number }
   interface BoxOf { tabId: number; target: ElementAddress }
   interface BrowserWindow { windowId: number; type?: string | null; state?: string | null; focused: boolean }
@@ -106,7 +105,7 @@ declare namespace Protocol {
   interface DialogClosed { tabId: number; accepted?: boolean; text?: string | null }
   interface DialogInfo { type: "alert" | "confirm" | "prompt" | "beforeunload" | "login"; message: string; url?: string; default?: string }
   interface DialogOpened { tabId: number; dialog: DialogInfo }
-  interface DialogSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; stirred?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result?: number | null }
+  interface DialogSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result?: number | null }
   interface Download { url: string; name: string; bytes: number; state: string; path?: string | null }
   interface DragGesture { point: Point | null; kind: "drag"; to: ElementAddress; modifiers: number; overshoot: number }
   interface DropWrites {}
@@ -123,10 +122,11 @@ declare namespace Protocol {
   interface Focused {}
   interface FrameDelta { frameId: number; document: string; parent?: string | null; host?: number | null; url: string; origin: string; version: number; full: boolean; walked: boolean; root: number; lastId: number; elements: string; removed: Array<number>; causes?: Record<number, string> | null; scrolled?: Array<ScrolledBox> | null }
   interface FrameTools { frameId: number; document: string; url: string; origin: string; mechanism: Mechanism; tools: Array<ToolDeclaration> }
-  interface GestureSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; stirred?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result?: ScrolledBox | null }
+  interface GestureSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result?: ScrolledBox | null }
   interface GetViewport {}
   interface Greeting { browser: string; platform: string; run: string; tabs: Array<TabInfo>; dialogs: Array<DialogOpened> }
-  interface GuardTerms { row: number | null; stakes: boolean; ignored: string }
+  interface GuardTerms { row: number | null; details: boolean; ignored: string }
+  interface HandleDialog { tabId: number; accept: boolean; text: string; rest: boolean }
   interface Hello { nonce: string; version: string; build?: string | null }
   interface Highlight { tabId: number; target: ElementAddress }
   interface HoverGesture { point: Point | null; kind: "hover" }
@@ -181,7 +181,7 @@ declare namespace Protocol {
   interface ScreenAngle { type: "portraitPrimary" | "landscapePrimary"; angle: number }
   interface ScreenPlacement { point: Point; middle: Point; zoom: number; density: number }
   interface ScriptResult { value?: unknown; error?: string | null; unfinished?: boolean | null }
-  interface ScriptSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; stirred?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result: ScriptResult }
+  interface ScriptSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result: ScriptResult }
   interface ScrollExactly { node: number; left: number; top: number }
   interface ScrollGesture { point: Point | null; kind: "scroll"; deltaX: number; deltaY: number }
   interface ScrollMove { before: ScrollOffsets; after: ScrollOffsets }
@@ -193,7 +193,7 @@ declare namespace Protocol {
   interface SetInterception { hold: boolean; block: boolean; exempt: Array<number> }
   interface SetValueGesture { point: Point | null; kind: "setValue"; value: string }
   interface Settle { tabId: number; grace: boolean }
-  interface Settled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; stirred?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result?: unknown }
+  interface Settled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string }
   interface StallWrite { id: string }
   interface Stroke { key: string; code: string; keyCode: number; modifiers: number; text: string; commands: Array<string>; only: "down" | "up" | null }
   interface Submission { method: string; action: string; submits: boolean; searches?: boolean; submitter?: number | null; fields: Array<SubmittedField> }
@@ -206,7 +206,7 @@ declare namespace Protocol {
   interface ToolDeclaration { name: string; title?: string; description?: string; schema?: string | null; oversized?: boolean; hints?: Array<string>; autosubmit?: boolean | null; stamp: number }
   interface ToolForm { name: string }
   interface ToolFormDetails { form?: Submission | null; secrets?: Array<string> | null }
-  interface ToolSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; stirred?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result: PageToolResult }
+  interface ToolSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result: PageToolResult }
   interface ToolStart { name: string; stamp: number; input: Record<string, unknown>; waitsForSubmit: boolean }
   interface ToolsReported { tabId: number; acting: boolean; origin: string; mechanism: Mechanism; frames: Array<FrameTools> }
   interface TriedValue { value: string; problem: string }

@@ -39,17 +39,17 @@ class PageFault extends Error {
     matching: Queries.matching,
     ...XPath,
     inView: ({ controlsOnly }) => Viewport.inView(controlsOnly),
-    box: ({ node }) => Queries.boxOf(elementOf(node)),
-    place({ node }) {
+    boxInFrame: ({ node }) => Queries.boxOf(elementOf(node)),
+    placeInPage({ node }) {
       const [x, y] = Queries.boxOf(elementOf(node));
       const boxes = Tree.lineage(elementOf(node)).slice(1);
       return boxes.reduce(([left, top], box) => [left + box.scrollLeft, top + box.scrollTop], [x, y]);
     },
     scrollPosition: ({ node }) => Aim.scrollPosition(elementOf(node)),
-    at: ({ point }) => Queries.at(point),
+    elementAt: ({ point }) => Queries.at(point),
     focused: () => idOf(Tree.focused() ?? document.documentElement),
-    viewport: Queries.viewport,
-    inspect: (request) => Queries.inspect(elementOf(request.node), request),
+    getViewport: Queries.viewport,
+    inspectTarget: (request) => Queries.inspect(elementOf(request.node), request),
     properties: ({ node, wanted }) => ({
       value: /** @type {Record<string, unknown>} */ (Queries.excerpt(elementOf(node), wanted)),
     }),
@@ -69,8 +69,8 @@ class PageFault extends Error {
       return { point, box: { node: idOf(box), ...Aim.scrollPosition(box) } };
     },
     centre: ({ node }) => Aim.centre(elementOf(node)),
-    reveal: ({ node, x, y }) => Aim.reveal(elementOf(node), { x, y }),
-    scrollTo({ node, y }) {
+    revealPoint: ({ node, x, y }) => Aim.reveal(elementOf(node), { x, y }),
+    scrollToY({ node, y }) {
       const { box } = Aim.wheelSpot(node ? elementOf(node) : null, false);
       const before = Aim.scrollPosition(box);
       Aim.scrollable(box).scrollTo({ top: y ?? 0, behavior: "instant" });
@@ -95,7 +95,7 @@ class PageFault extends Error {
     focus: ({ node }) => Fields.focus(elementOf(node)),
     prepareField: ({ node }) => Fields.prepare(elementOf(node)),
     paste: ({ text }) => Fields.paste(text),
-    readBack: ({ expected }) => Fields.readBack(expected),
+    readField: ({ expected }) => Fields.readBack(expected),
     choose: ({ node, options }) =>
       Fields.choose(/** @type {HTMLSelectElement} */ (elementOf(node)), options.map(elementOf)),
     setValue: ({ node, value }) => Fields.setValue(/** @type {HTMLInputElement} */ (elementOf(node)), value),

@@ -72,7 +72,7 @@ chrome.runtime.onMessage.addListener((message, { tab, documentId = "" }) => {
   if (!source || (message === "touched" && source.watch)) return;
   if (message === "dirty") {
     source.dirty = true;
-    notify("stirred", { tabId: source.id });
+    notify("dirty", { tabId: source.id });
   } else if (message === "touched") {
     source.touchedAt = Date.now();
     notify("touched", { tabId: source.id });

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tabwarden.browser.ref_numbers import RefNumbers
+from tabwarden.browser.documents import RefNumbers
 
 
 def test_each_bridge_counts_on_until_the_low_numbers_are_long_unused(tmp_path):

@@ -11,12 +11,17 @@ from hypothesis import strategies as st
 from tabwarden.browser.connection import Connection
 from tabwarden.errors import CallError
 from tabwarden.protocol.events import Greeting
+from tabwarden.protocol.messages import Command, Json
 from tabwarden.reply import Reply
 from tests.support import needs
 
-EVENTS = "up down tabClosed tabs log stirred popup dialog dialogClosed write writeEnded blocked touched tools"
+EVENTS = "up down tabClosed tabs log dirty popup dialog dialogClosed write writeEnded blocked touched tools"
 KEYS = "id op args result fault code message tabId changed removed entries dialog type url method frames"
 SCALARS = st.none() | st.booleans() | st.sampled_from([1, 7, -1, 10**30, 0.5, "", "stale", "alert", "\x1b"])
+
+
+class Anything(Command[Json]):
+    """Takes whatever answer it gets."""
 
 
 def objects(values):
@@ -49,7 +54,7 @@ async def test_the_bridge_outlives_any_message(parts, recorder):
         parts.browser.connection.receive(text)
 
     send()
-    assert await parts.browser.connection.request("ping") == "pong"
+    assert await parts.browser.connection.send(Anything()) == "pong"
     assert [e.state for e in recorder.journal.events() if e.kind == "link_changed"] == ["connected"]
 
 
@@ -63,7 +68,7 @@ def test_any_answer_gives_a_result_or_an_error_that_a_reply_can_carry(answer):
 
     link.up(send, Greeting(browser="Chromium", platform="linux", run="1", tabs=[], dialogs=[]))
     try:
-        assert asyncio.run(link.request("sync")) == answer["result"]
+        assert asyncio.run(link.send(Anything())) == answer["result"]
     except CallError as error:
         assert Reply(reason=getattr(error, "reason", None), text=str(error)).text
 

@@ -19,11 +19,21 @@ from tabwarden.home import Home
 from tabwarden.policy.cards import Decision, Intent
 from tabwarden.policy.modes import MODES
 from tabwarden.protocol.events import Greeting
+from tabwarden.protocol.messages import Command
 from tabwarden.reply import Reply
 from tabwarden.server.wiring import wire
 from tabwarden.session.journal import Journal
 from tabwarden.session.recorder import Recorder
 from tabwarden.settings import Settings
+
+
+class Pay(Command[None]):
+    order: int
+    step: int
+
+
+class Reconnect(Command[None]):
+    """Like any command, it waits for a link."""
 
 
 class Payment(Arguments):
@@ -72,12 +82,12 @@ class Gate(RuleBasedStateMachine):
                 "beside its twin": arguments.order not in [order for order, _ in self.unanswered],
             }
             self.faults += [fault for fault, is_fine in checks.items() if not is_fine]
-            await self.link.request("pay", order=arguments.order, step=call.step_id)
+            await self.link.send(Pay(order=arguments.order, step=call.step_id))
             return Outcome(Reply(), "paid")
 
         async def recheck():
             if not self.link.connected.is_set():
-                await self.link.request("ping")
+                await self.link.send(Reconnect())
 
         self.link._was_connected = False
         return PreparedCall(Intent(verb="pay", call_class="commit"), run, recheck)

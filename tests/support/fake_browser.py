@@ -88,6 +88,12 @@ class Delay:
         self.released.set()
 
 
+class _Answer(Settled):
+    """With room for the result that some commands add."""
+
+    result: object = None
+
+
 def _kinds(base):
     return [kind for child in base.__subclasses__() for kind in (child, *_kinds(child))]
 
@@ -452,7 +458,7 @@ class FakeBrowser:
         return tab.answer
 
     @_carry_out.register
-    def _(self, command: commands.AnswerDialog):
+    def _(self, command: commands.HandleDialog):
         tab = self._attach(command.tab_id)
         if not tab.dialog:
             raise Fault("not_found", "The dialog has already closed.")
@@ -485,7 +491,7 @@ class FakeBrowser:
 
         self._wait(lambda: tab.gone or tab.dialog or is_calm())
         is_loading = any(request.resource == "Document" and not request.done for request in watch.requests)
-        return watch.model_copy(update={"loading": "requested" if is_loading else None, "gone": tab.gone})
+        return _Answer(**dict(watch) | {"loading": "requested" if is_loading else None, "gone": tab.gone})
 
     @_carry_out.register
     def _(self, command: PageOperation):

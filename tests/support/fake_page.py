@@ -257,7 +257,7 @@ class Page:
 
             def fingerprint():
                 text = re.sub(terms.ignored, "", row.text, flags=re.IGNORECASE)
-                return node in self.root.walk(), text, terms.stakes and self._sets_off(node, operation.use)
+                return node in self.root.walk(), text, terms.details and self._sets_off(node, operation.use)
 
             inspected = fingerprint()
             self.is_unchanged = lambda: fingerprint() == inspected

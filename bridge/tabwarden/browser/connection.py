@@ -1,4 +1,4 @@
-"""The bridge's end of the link to the extension: requests out, answers and events in."""
+"""The bridge's end of the link to the extension: commands out, answers and events in."""
 
 import asyncio
 import itertools
@@ -8,14 +8,13 @@ import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, TypeVar, get_args, overload
+from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, ValidationError
-from pydantic.alias_generators import to_camel
+from pydantic import ValidationError
 
 from tabwarden.errors import BrowserFailed, LinkLost, Refused
-from tabwarden.protocol.events import EXTENSION_EVENTS, Connected, Disconnected, Greeting, TabClosed
-from tabwarden.protocol.messages import Command, LinkEvent, R
+from tabwarden.protocol.events import EXTENSION_EVENTS, Connected, Disconnected, Greeting
+from tabwarden.protocol.messages import Command, Json, LinkEvent, R
 from tabwarden.reply import Reason
 from tabwarden.text import inert
 
@@ -26,26 +25,14 @@ _TURNED_AWAY_SECONDS = 40
 """An extension that was turned away tries again within this time, for as long as its browser runs."""
 MAX_MESSAGE = 256 * 1024 * 1024
 _UNREADABLE = "The browser's answer could not be read. If that goes on, reload the extension."
-_NAMED: dict[str, type[LinkEvent]] = {
-    **EXTENSION_EVENTS,
-    "up": Connected,
-    "down": Disconnected,
-    "tabClosed": TabClosed,
-}
 
 E = TypeVar("E", bound=LinkEvent)
-Message = dict[str, Any]
 Send = Callable[[str], Awaitable[None]]
 
 log = logging.getLogger(__name__)
 
 
-def _untyped(op: str, arguments: dict[str, object]) -> Message:
-    args = {to_camel(name): value for name, value in arguments.items()}
-    return {"op": op, "args": json.loads(json.dumps(args, default=BaseModel.model_dump))}
-
-
-def _result_of(answer: Message) -> Any:
+def _result_of(answer: dict[str, Json]) -> Json:
     match answer:
         case {"fault": {"code": code, "message": str(message)}} if code in get_args(Reason):
             raise Refused(code, inert(message))
@@ -65,22 +52,13 @@ class Connection:
         self._was_connected = False
         self._turned_away: tuple[str, float] | None = None
         self._ids = itertools.count(1)
-        self._awaited: dict[int, asyncio.Future[Message]] = {}
+        self._awaited: dict[int, asyncio.Future[dict[str, Json]]] = {}
         self._handlers: defaultdict[type[LinkEvent], list[Callable[[Any], object]]] = defaultdict(list)
 
-    @overload
-    def on(self, kind: type[E], handler: Callable[[E], object]) -> None: ...
-    @overload
-    def on(self, kind: str, handler: Callable[[Message], object]) -> None: ...
-    def on(self, kind: Any, handler: Callable[[Any], object]) -> None:
-        if isinstance(kind, str):
-            self._handlers[_NAMED[kind]].append(lambda e: handler(getattr(e, "greeting", e).to_json()))
-        else:
-            self._handlers[kind].append(handler)
+    def on(self, kind: type[E], handler: Callable[[E], object]) -> None:
+        self._handlers[kind].append(handler)
 
-    def announce(self, event: LinkEvent | str, message: Message | None = None) -> None:
-        if isinstance(event, str):
-            event = _NAMED[event].model_validate(message)
+    def announce(self, event: LinkEvent) -> None:
         for handler in self._handlers.get(type(event), ()):
             try:
                 handler(event)
@@ -153,25 +131,18 @@ class Connection:
 
     async def send(self, command: Command[R]) -> R:
         """Sent once, and never again: what gets no answer may still have happened."""
-        result = await self._exchange(command.encode())
-        try:
-            return command.decode_result(result)
-        except ValidationError:
-            raise BrowserFailed(_UNREADABLE) from None
-
-    async def request(self, op: str, /, **arguments: object) -> Any:
-        return await self._exchange(_untyped(op, arguments))
-
-    async def _exchange(self, request: Message) -> Any:
         transmit = await self.require()
         request_id = next(self._ids)
         self._awaited[request_id] = answer = asyncio.get_running_loop().create_future()
         try:
-            await transmit(json.dumps({"id": request_id} | request))
+            await transmit(json.dumps({"id": request_id} | command.encode()))
             async with asyncio.timeout(ANSWER_SECONDS):
                 message = await answer
         except TimeoutError:
             raise LinkLost("The browser did not answer.") from None
         finally:
             del self._awaited[request_id]
-        return _result_of(message)
+        try:
+            return command.decode_result(_result_of(message))
+        except ValidationError:
+            raise BrowserFailed(_UNREADABLE) from None

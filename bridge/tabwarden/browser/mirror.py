@@ -3,15 +3,11 @@
 import asyncio
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, overload
 from weakref import WeakSet
 
-from pydantic.alias_generators import to_camel
-
-from tabwarden.browser.connection import Connection, Message
-from tabwarden.browser.documents import Document
+from tabwarden.browser.connection import Connection
+from tabwarden.browser.documents import Document, RefNumbers
 from tabwarden.browser.page_tools import ToolListing
-from tabwarden.browser.ref_numbers import RefNumbers
 from tabwarden.errors import Refused
 from tabwarden.page.element import Element
 from tabwarden.page.inventory import TOP_FRAME, ChangeLog, Frame, Inventory, Patch
@@ -35,7 +31,7 @@ class Trace:
 
 
 class Mirror:
-    def __init__(self, tab_id: int, link: Connection, recorder: Recorder, ids: RefNumbers) -> None:
+    def __init__(self, tab_id: int, connection: Connection, recorder: Recorder, ids: RefNumbers) -> None:
         self.tab_id = tab_id
         self.page = Inventory()
         self.lock = asyncio.Lock()
@@ -49,7 +45,7 @@ class Mirror:
         self.tools = ToolListing()
         self.is_detached = False
         """The tab was given back to the person. Any command that named it would attach it again."""
-        self._link, self._recorder, self._ids = link, recorder, ids
+        self._connection, self._recorder, self._ids = connection, recorder, ids
         self._documents: dict[str, Document] = {}
         self._logs: WeakSet[ChangeLog] = WeakSet()
         self._syncing = asyncio.Lock()
@@ -64,17 +60,14 @@ class Mirror:
         """To this tab."""
         self._require_attached()
         command.tab_id = self.tab_id
-        return await self._link.send(command)
-
-    async def request(self, op: str, /, **arguments: object) -> Any:
-        return await self._link.request(op, tab_id=self.tab_id, **arguments)
+        return await self._connection.send(command)
 
     def _require_attached(self) -> None:
         if self.is_detached:
             raise Refused("no_tab", f"The operator took back tab {self.tab_id}.")
 
     async def end_watch(self) -> None:
-        await self._link.post(EndWatch(tab_id=self.tab_id))
+        await self._connection.post(EndWatch(tab_id=self.tab_id))
 
     async def sync(self, *, sweep: bool = False, fresh: bool = False, trace: bool = False) -> Trace:
         """`sweep` also looks for what CSS changed with no event to show for it. `fresh` walks anew."""
@@ -151,41 +144,25 @@ class Mirror:
                 return ElementAddress(document=name, node=document.nodes[element.id], point=point)
         raise Refused("stale", f"{element.ref} has left the page. Find it again.")
 
-    def address(self, element: Element) -> Message:
-        return self.address_of(element).to_json()
-
     def element(self, document: str, node: int | None) -> Element | None:
         known = self._documents.get(document)
         return self.page.elements.get(known.id_of(node)) if known else None
 
-    @overload
-    async def ask(self, frame: Frame, operation: PageOperation[R]) -> R: ...
-    @overload
-    async def ask(self, frame: Frame, operation: str, **arguments: object) -> Any: ...
-    async def ask(self, frame: Frame, operation: Any, **arguments: object) -> Any:
-        if isinstance(operation, str):
-            args = {to_camel(name): value for name, value in arguments.items()}
-            return await self.request("ask", document=frame.document, op=operation, args=args)
+    async def ask(self, frame: Frame, operation: PageOperation[R]) -> R:
+        # Several frames may be asked the same at once.
         addressed = operation.model_copy()
         addressed.document = frame.document
         return await self.send(addressed)
 
-    @overload
-    async def ask_about(self, element: Element, operation: ElementOperation[R]) -> R: ...
-    @overload
-    async def ask_about(self, element: Element, operation: str, **arguments: object) -> Any: ...
-    async def ask_about(self, element: Element, operation: Any, **arguments: object) -> Any:
+    async def ask_about(self, element: Element, operation: ElementOperation[R]) -> R:
         address = self.address_of(element)
-        if isinstance(operation, str):
-            return await self.ask(self.page.frame_of(element), operation, node=address.node, **arguments)
         operation.document, operation.node = address.document, address.node
         return await self.send(operation)
 
     async def ask_for_elements(
-        self, frames: list[Frame], operation: PageOperation[list[int]] | str, **arguments: object
+        self, frames: list[Frame], operation: PageOperation[list[int]]
     ) -> list[Element]:
         """For a question that each frame answers with a list of its nodes."""
-        asked: Any = operation
-        answers = await asyncio.gather(*(self.ask(frame, asked, **arguments) for frame in frames))
+        answers = await asyncio.gather(*(self.ask(frame, operation) for frame in frames))
         found = (self.element(f.document, n) for f, nodes in zip(frames, answers, strict=True) for n in nodes)
         return [element for element in found if element]

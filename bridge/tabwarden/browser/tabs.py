@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tabwarden.browser.connection import Connection
+from tabwarden.browser.documents import RefNumbers
 from tabwarden.browser.mirror import Mirror
-from tabwarden.browser.ref_numbers import RefNumbers
 from tabwarden.browser.throttle import EventThrottle
 from tabwarden.browser.upkeep import keep_up
 from tabwarden.errors import Refused

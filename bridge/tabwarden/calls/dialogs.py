@@ -11,7 +11,7 @@ from tabwarden.calls.step import Step, StepHandler, Steps
 from tabwarden.calls.view import View
 from tabwarden.policy.authority import BY_OPERATOR, BY_PERSON, Authority
 from tabwarden.policy.cards import Decision, Fact, Intent
-from tabwarden.protocol.commands import AnswerDialog, Settle
+from tabwarden.protocol.commands import HandleDialog, Settle
 from tabwarden.protocol.events import Connected, DialogClosed, DialogOpened, TabClosed
 from tabwarden.reply import Dialog
 from tabwarden.session.events import DIALOG_ACCEPTED, DIALOG_DISMISSED
@@ -81,22 +81,22 @@ class DialogStep(StepHandler):
     async def _answer(self, decision: Decision, by: Authority) -> Outcome:
         opened, observation, mirror = self.opened, self.observation, self.observation.view.mirror
         text, told = opened.text_for(decision), self._dialogs.restricted(opened, self.step.agent)
+        dismissed = None
         if opened.tab_id not in self._browser.tabs:
             observation.settled.gone = "The tab was closed."
         elif by == BY_PERSON:
             await observation.absorb(mirror.send(Settle()))
         else:
-            await observation.absorb(
-                mirror.send(AnswerDialog(accept=decision.approved, text=text, rest=decision.rest))
-            )
+            answer = HandleDialog(accept=decision.approved, text=text, rest=decision.rest)
+            dismissed = (await observation.absorb(mirror.send(answer))).result
         verb = "accepted" if decision.approved else "dismissed"
         action = f"{f'the {by}' if by.is_human else 'you'} {verb} the {told.type} dialog {told.gist}"
         # A prompt's suggestion is the page's words too.
         tells_text = decision.approved and told.type == "prompt" and not told.withheld
         if tells_text:
             action += f" with {quote(text, 200)}"
-        if observation.settled.result:
-            action += f", and dismissed {count(observation.settled.result, 'more dialog')}"
+        if dismissed:
+            action += f", and dismissed {count(dismissed, 'more dialog')}"
         outcome = await observation.conclude(action)
         outcome.summary = DIALOG_ACCEPTED if decision.approved else DIALOG_DISMISSED
         if tells_text:

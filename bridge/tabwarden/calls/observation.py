@@ -73,9 +73,7 @@ class Observation:
         with suppress(Refused):
             while await self._await_writes():
                 later = await self.view.mirror.send(Settle())
-                self.settled = first = first.model_copy(
-                    update=dict(later) | {"result": first.result, "delivery": first.delivery}
-                )
+                self.settled = first = first.model_copy(update=dict(later) | {"delivery": first.delivery})
         return first
 
     def refuse_if_taken_back(self) -> None:
@@ -171,7 +169,7 @@ class Observation:
             is_busy = self.settled.set_timer and looks_unfinished(evidence.diff)
             if not patient or (evidence.moved and not is_busy):
                 return
-            patient = (await self.absorb(mirror.send(Settle(grace=True)))).stirred
+            patient = (await self.absorb(mirror.send(Settle(grace=True)))).eventful
 
     def _read_page(self, trace: Trace) -> None:
         page, evidence = self.view.page, self.evidence

@@ -5,7 +5,17 @@ from typing import Literal
 from pydantic import Field
 
 from tabwarden.model import Model
-from tabwarden.protocol.input import ElementAddress, Gesture, Point, ScrolledBox, Settled
+from tabwarden.protocol.input import (
+    DialogSettled,
+    ElementAddress,
+    Gesture,
+    GestureSettled,
+    Point,
+    PointerSpot,
+    ScreenPlacement,
+    ScrolledBox,
+    Settled,
+)
 from tabwarden.protocol.messages import Command, Json, Number, TabCommand
 
 # The extension
@@ -26,20 +36,20 @@ class IsHeadless(Command[bool]):
 # Tabs and windows
 
 
-class OpenTab(Command[int], op="open"):
+class OpenTab(Command[int]):
     """Opens a blank tab, attaches to it, and answers with its id."""
 
 
-class CloseTab(TabCommand[bool], op="close"):
+class CloseTab(TabCommand[bool]):
     """False if the tab is still there, as when its page asks whether to leave."""
 
 
-class ActivateTab(TabCommand[None], op="activate"):
+class ActivateTab(TabCommand[None]):
     window: bool
     """Also raises the tab's window."""
 
 
-class ReleaseTab(TabCommand[None], op="release"):
+class ReleaseTab(TabCommand[None]):
     """Gives a tab back to the person: no debugger and no script."""
 
 
@@ -170,7 +180,7 @@ class Picture(Model):
     box: list[int] | None
 
 
-class TakePicture(TabCommand[Picture], op="picture"):
+class TakePicture(TabCommand[Picture]):
     open: list[str]
     """The documents that may be seen, the top one first."""
     target: ElementAddress | None
@@ -215,22 +225,9 @@ class RunScript(TabCommand[ScriptSettled]):
 # Input
 
 
-class PointerSpot(Model):
-    """Where the pointer reaches a target, or else the node in `document` that covers it."""
-
-    point: Point | None = None
-    cover: int | None = None
-    document: str | None = None
-
-
-class AimPointer(TabCommand[PointerSpot], op="aim"):
+class AimPointer(TabCommand[PointerSpot]):
     target: ElementAddress
     hover: bool
-
-
-class GestureSettled(Settled):
-    result: ScrolledBox | None = None
-    """For a scroll: the box that the wheel turned, as it stood before."""
 
 
 class Perform(TabCommand[GestureSettled]):
@@ -250,12 +247,7 @@ class EndWatch(TabCommand[None]):
     """Ends the action's window of causes."""
 
 
-class DialogSettled(Settled):
-    result: int | None = None
-    """How many more dialogs were dismissed."""
-
-
-class AnswerDialog(TabCommand[DialogSettled]):
+class HandleDialog(TabCommand[DialogSettled]):
     accept: bool
     text: str
     """For a login, "user:password"."""
@@ -264,15 +256,6 @@ class AnswerDialog(TabCommand[DialogSettled]):
 
 
 # Input by the real mouse and keyboard
-
-
-class ScreenPlacement(Model):
-    point: Point
-    """The target, in the tab's viewport."""
-    middle: Point
-    """Of the window, on the screen."""
-    zoom: float
-    density: float
 
 
 class OsPrepare(TabCommand[ScreenPlacement]):
@@ -312,7 +295,7 @@ class OsEnd(TabCommand[None]):
 # Interception
 
 
-class SetInterception(Command[None], op="setWards"):
+class SetInterception(Command[None]):
     hold: bool
     """Hold writes for the bridge to decide."""
     block: bool
@@ -407,7 +390,7 @@ class Cookie(Model):
     same_site: str | None = None
 
 
-class ListCookies(Command[list[Cookie]], op="cookies"):
+class ListCookies(Command[list[Cookie]]):
     """Those that a request to `url` would carry, without their values."""
 
     url: str
@@ -415,7 +398,7 @@ class ListCookies(Command[list[Cookie]], op="cookies"):
     clear: bool
 
 
-class UseClipboard(Command[str], op="clipboard"):
+class UseClipboard(Command[str]):
     """Copies `text` if there is one, and answers with what the clipboard then holds."""
 
     text: str | None

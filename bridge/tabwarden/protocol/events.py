@@ -38,7 +38,7 @@ class PopupOpened(ExtensionEvent):
 class PageDirty(ExtensionEvent):
     """The page may have changed since the last sync."""
 
-    event = "stirred"
+    event = "dirty"
     tab_id: int
 
 

@@ -1,6 +1,6 @@
 """Where input goes, the gestures that make it up, and what the browser did while the page settled."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -188,12 +188,11 @@ class Settled(Model):
     delivery: Literal["unseen", "delivered", "missed", "changed", "astray"] = "unseen"
     """The last three were swallowed: by the target's frame, or (`astray`) by another."""
     set_timer: bool = False
-    stirred: bool = False
+    eventful: bool = False
     """Whether anything happened during this wait."""
     unresponsive: bool = False
     gone: str = ""
     debugger_problem: str = ""
-    result: Any = None
 
     @property
     def status(self) -> int | None:
@@ -210,3 +209,30 @@ class Settled(Model):
         if self.committed and (self.status or 0) >= 400:
             lines.append(f"The server answered HTTP {self.status}.")
         return lines
+
+
+class PointerSpot(Model):
+    """Where the pointer reaches a target, or else the node in `document` that covers it."""
+
+    point: Point | None = None
+    cover: int | None = None
+    document: str | None = None
+
+
+class ScreenPlacement(Model):
+    point: Point
+    """The target, in the tab's viewport."""
+    middle: Point
+    """Of the window, on the screen."""
+    zoom: float
+    density: float
+
+
+class GestureSettled(Settled):
+    result: ScrolledBox | None = None
+    """For a scroll: the box that the wheel turned, as it stood before."""
+
+
+class DialogSettled(Settled):
+    result: int | None = None
+    """How many more dialogs were dismissed."""

@@ -20,11 +20,11 @@ class Command(Model, Generic[R]):
     """A request to the extension, which answers with an `R`."""
 
     op: ClassVar[str]
-    """Its name on the link: the class's in camelCase, unless another is given."""
+    """Its name on the link, which is the class's in camelCase."""
 
-    def __init_subclass__(cls, op: str = "") -> None:
+    def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        cls.op = op or cls.__name__[0].lower() + cls.__name__[1:]
+        cls.op = cls.__name__[0].lower() + cls.__name__[1:]
 
     def __class_getitem__(cls, result: Any) -> Any:
         """Pydantic would build a class for each result type, which more than doubles the time to import."""

@@ -36,7 +36,7 @@ class NodeAtPoint(Model):
     """In the frame that the node shows, if it is an iframe."""
 
 
-class ElementAt(PageOperation[NodeAtPoint | None], op="at"):
+class ElementAt(PageOperation[NodeAtPoint | None]):
     point: Point
 
 
@@ -50,15 +50,15 @@ class ViewportInfo(ScrollOffsets):
     """Of the response that brought the document, or 0."""
 
 
-class GetViewport(PageOperation[ViewportInfo], op="viewport"):
+class GetViewport(PageOperation[ViewportInfo]):
     pass
 
 
-class BoxInFrame(ElementOperation[list[int]], op="box"):
+class BoxInFrame(ElementOperation[list[int]]):
     """Answers with x, y, width and height."""
 
 
-class PlaceInPage(ElementOperation[list[Number]], op="place"):
+class PlaceInPage(ElementOperation[list[Number]]):
     """Answers with an x and a y that scrolling does not change."""
 
 
@@ -71,7 +71,7 @@ class ScrollMove(Model):
     after: ScrollOffsets
 
 
-class ScrollToY(ElementOperation[ScrollMove], op="scrollTo"):
+class ScrollToY(ElementOperation[ScrollMove]):
     """Scrolls the box around the element or, with no element, the page."""
 
     y: float | None
@@ -86,7 +86,7 @@ class Centre(ElementOperation[None]):
     pass
 
 
-class RevealPoint(ElementOperation[None], op="reveal"):
+class RevealPoint(ElementOperation[None]):
     """Scrolls a point of the element into view."""
 
     x: float
@@ -141,13 +141,13 @@ class GuardTerms(Model):
     """What the page compares once more as the input lands."""
 
     row: int | None
-    stakes: bool
+    details: bool
     """Whether the link and the form count too."""
     ignored: str
     """A pattern for text whose changes do not count."""
 
 
-class InspectTarget(ElementOperation[Inspection], op="inspect"):
+class InspectTarget(ElementOperation[Inspection]):
     """What would happen if the element were used, and what stands in the way. Changes nothing."""
 
     use: Literal["press", "enter", "other"]
@@ -174,7 +174,7 @@ class FieldReading(Model):
     unchanged: bool
 
 
-class ReadField(PageOperation[FieldReading | None], op="readBack"):
+class ReadField(PageOperation[FieldReading | None]):
     """Reads the field that was last typed into."""
 
     expected: str

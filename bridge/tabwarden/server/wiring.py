@@ -14,7 +14,7 @@ from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.types import ASGIApp
 
 from tabwarden.browser.connection import Connection
-from tabwarden.browser.ref_numbers import RefNumbers
+from tabwarden.browser.documents import RefNumbers
 from tabwarden.browser.tabs import Browser
 from tabwarden.calls.arguments import Arguments
 from tabwarden.calls.dialogs import DialogListener

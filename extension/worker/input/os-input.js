@@ -48,7 +48,7 @@ export async function osPrepare(tab, { target }) {
   await paint(tab);
   const { point } = await locate(tab, target);
   const [top] = await framesOf(tab);
-  const viewport = await ask(tab, top.documentId, "viewport");
+  const viewport = await ask(tab, top.documentId, "getViewport");
   await askAll(tab, "startWitness", nothing);
   const zoom = await chrome.tabs.getZoom(tab.id);
   const { left = 0, top: above = 0, width = 0, height = 0 } = window;

@@ -73,7 +73,7 @@ async function leaveRest(tab) {
  * Scrolls the target clear and, with `hover`, moves onto it until it holds still under the pointer.
  * @param {AttachedTab} tab @param {Protocol.AimPointer} request @returns {Promise<Protocol.PointerSpot>}
  */
-export async function aim(tab, { target, hover }) {
+export async function aimPointer(tab, { target, hover }) {
   if (await tab.wake()) await paint(tab);
   if (hover && tab.hasDebugger) await leaveRest(tab);
   let spot = await locate(tab, target);
@@ -119,4 +119,4 @@ export async function boxInTab(tab, document, inner) {
 
 /** @param {AttachedTab} tab @param {Protocol.ElementAddress} target */
 export const boxOf = async (tab, target) =>
-  boxInTab(tab, target.document, await ask(tab, target.document, "box", target));
+  boxInTab(tab, target.document, await ask(tab, target.document, "boxInFrame", target));

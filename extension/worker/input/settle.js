@@ -136,10 +136,10 @@ export async function settle(tab, { grace = false, hasty = false } = {}) {
   }
   await Promise.all([...watch.popups.keys()].map(waitForAddress));
   await completeDownloads(tab, watch);
-  const stirred = before !== JSON.stringify([watch.changedAt, watch.report()]);
+  const eventful = before !== JSON.stringify([watch.changedAt, watch.report()]);
   return {
     ...watch.report(),
-    stirred,
+    eventful,
     unresponsive,
     gone: tab.gone,
     debuggerProblem: tab.hasDebugger ? "" : tab.debuggerProblem,

@@ -10,22 +10,22 @@ import {
   osPrepare,
   osSettle,
 } from "../input/os-input.js";
-import { aim, boxOf } from "../input/pointer.js";
+import { aimPointer, boxOf } from "../input/pointer.js";
 import { endWatch, settle } from "../input/settle.js";
 import { keepBlocking } from "../interception/blocking.js";
 import { setInterception } from "../interception/setup.js";
 import { dropWrites, releaseWrite, stallWrite } from "../interception/writes.js";
 import { ask } from "../pages/content-scripts.js";
-import { highlight, picture } from "../pages/pictures.js";
+import { highlight, takePicture } from "../pages/pictures.js";
 import { accessibilityTree, matching } from "../pages/queries.js";
 import { runScript } from "../pages/scripts.js";
 import { sync } from "../pages/sync.js";
 import { expectSecret, redact } from "../secrets/redaction.js";
 import { attachedTab, attachedTabs, reattach, reloadExtension } from "../tabs/attached.js";
-import { answerDialog } from "../tabs/dialogs.js";
+import { handleDialog } from "../tabs/dialogs.js";
 import { emulate } from "../tabs/emulation.js";
 import { navigate } from "../tabs/navigation.js";
-import { clipboard, cookies } from "../tabs/profile.js";
+import { listCookies, useClipboard } from "../tabs/profile.js";
 import {
   activateTab,
   closeTab,
@@ -57,15 +57,15 @@ const onTab = (command) => async (args) => {
 /** @satisfies {Answerers<Protocol.Commands>} */
 export const commands = {
   ping: () => true,
-  open: openTab,
-  close: onTab(closeTab),
-  activate: activateTab,
-  release: ({ tabId }) => attachedTabs.get(tabId)?.release().then(keepBlocking),
+  openTab,
+  closeTab: onTab(closeTab),
+  activateTab,
+  releaseTab: ({ tabId }) => attachedTabs.get(tabId)?.release().then(keepBlocking),
   navigate: onTab(async (tab, /** @type {Protocol.Navigate} */ request) => {
     await dropWrites((write) => write.tabId === tab.id);
     return navigate(tab, request);
   }),
-  setWards: setInterception,
+  setInterception,
   dropWrites: () => dropWrites(() => true),
   stallWrite: ({ id }) => attachedTabs.get(stallWrite(id)?.tabId ?? -1)?.changed(),
   releaseWrite: async ({ id, send }) =>
@@ -78,15 +78,15 @@ export const commands = {
   expectSecret: onTab(expectSecret),
   debuggerProblem: onTab((tab) => (tab.hasDebugger ? "" : tab.debuggerProblem)),
   loadedBy: ({ tabId }) => attachedTabs.get(tabId)?.loadedBy ?? null,
-  aim: onTab(aim),
+  aimPointer: onTab(aimPointer),
   perform: onTab(perform),
   settle: onTab((tab, /** @type {Protocol.Settle} */ { grace }) => settle(tab, { grace })),
   endWatch: ({ tabId }) => {
     const tab = attachedTabs.get(tabId);
     if (tab) endWatch(tab);
   },
-  answerDialog: onTab(answerDialog),
-  picture: onTab(picture),
+  handleDialog: onTab(handleDialog),
+  takePicture: onTab(takePicture),
   highlight: onTab(highlight),
   boxOf: onTab((tab, /** @type {Protocol.BoxOf} */ { target }) => boxOf(tab, target)),
   runScript: onTab(runScript),
@@ -97,8 +97,8 @@ export const commands = {
   redact: onTab(redact),
   reattach: onTab(reattach),
   reloadExtension,
-  cookies,
-  clipboard,
+  listCookies,
+  useClipboard,
   listWindows,
   focusWindow,
   moveTab,

@@ -58,7 +58,7 @@ const base64Of = (blob) =>
  * @param {AttachedTab} tab
  * @param {Protocol.TakePicture} request
  */
-export async function picture(tab, { open, target, longestEdge, mimeType, quality }) {
+export async function takePicture(tab, { open, target, longestEdge, mimeType, quality }) {
   await needDebugger(tab, "A screenshot");
   await Promise.all([tab.wake(), tab.bounded(endHighlight(tab))]);
   await paint(tab);

@@ -95,9 +95,9 @@ export async function refuseProbing(tab, document, selector) {
 /** These can repeat a secret that no sync has come across yet. @type {(keyof Protocol.Events)[]} */
 const HASTY_EVENTS = ["log", "write", "blocked"];
 /** Their answers hold no text of the page's. @type {(keyof Protocol.Commands | Operation)[]} */
-const TEXTLESS_OPS = ["picture", "loadedBy", "expectSecret", "tryValue"];
+const TEXTLESS_OPS = ["takePicture", "loadedBy", "expectSecret", "tryValue"];
 /** @type {Partial<Record<keyof Protocol.Commands, import("./vault.js").Source>>} */
-const SOURCES = { runScript: "script", callTool: "script", clipboard: "script", redact: "log" };
+const SOURCES = { runScript: "script", callTool: "script", useClipboard: "script", redact: "log" };
 /** A closed tab's last log entries may still be on their way. */
 const LINGER_MS = 10_000;
 
@@ -179,7 +179,7 @@ async function screenAnswer({ op, args, result }, answer) {
     [tabId, ...(Array.isArray(popups) ? popups : [])].map((id) => queues.get(id ?? -1)?.catch(ignore)),
   );
   if (synced) return { result: synced };
-  const isEcho = op === "clipboard" && args.text !== null;
+  const isEcho = op === "useClipboard" && args.text !== null;
   if (result && (isEcho || TEXTLESS_OPS.includes(op === "ask" ? args.op : op))) return answer;
   return scrub(tabId, answer, SOURCES[op]);
 }

@@ -40,8 +40,8 @@ export function dialogClosed(tab, accepted, text = "") {
   remember();
 }
 
-/** @param {AttachedTab} tab @param {Protocol.AnswerDialog} answer */
-export async function answerDialog(tab, { accept, text, rest }) {
+/** @param {AttachedTab} tab @param {Protocol.HandleDialog} answer */
+export async function handleDialog(tab, { accept, text, rest }) {
   const { dialog } = tab;
   if (!dialog) throw new Fault("not_found", "The dialog has already closed.");
   tab.dismissing = rest ? { until: Date.now() + RUN_GAP_MS, count: 0 } : null;

@@ -64,7 +64,7 @@ function follow(event, note) {
     if (tab.watch) note(tab.watch, details);
     tab.dirty = true;
     tab.changed();
-    notify("stirred", { tabId: tab.id });
+    notify("dirty", { tabId: tab.id });
   });
 }
 

@@ -19,7 +19,7 @@ async function inBlankTab(work) {
 }
 
 /** The cookies that a request to `url` would carry, without their values. @param {Protocol.ListCookies} request */
-export const cookies = ({ url, name, clear }) =>
+export const listCookies = ({ url, name, clear }) =>
   inBlankTab(async (send) => {
     /** @type {import("devtools-protocol").Protocol.Network.Cookie[]} */
     const all = (await send("Network.getCookies", { urls: [url] })).cookies;
@@ -38,7 +38,7 @@ export const cookies = ({ url, name, clear }) =>
   });
 
 /** Copies `text` if there is one, and returns what the clipboard then holds. @param {Protocol.UseClipboard} request */
-export const clipboard = ({ text, limit }) =>
+export const useClipboard = ({ text, limit }) =>
   inBlankTab(async (send) => {
     /** @param {string} expression @returns {Promise<string>} */
     const evaluate = async (expression) => (await send("Runtime.evaluate", { expression })).result.value;

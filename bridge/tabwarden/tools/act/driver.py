@@ -16,7 +16,6 @@ from tabwarden.errors import CallError, Failed, Refused
 from tabwarden.page.element import Element
 from tabwarden.protocol.commands import (
     ActivateTab,
-    GestureSettled,
     IsHeadless,
     OsAwait,
     OsBegin,
@@ -33,6 +32,7 @@ from tabwarden.protocol.input import (
     ClickGesture,
     ElementAddress,
     Gesture,
+    GestureSettled,
     HoverGesture,
     KeyGesture,
     Point,
@@ -292,7 +292,7 @@ class InputDriver:
         mirror = self.view.mirror
         for _ in range(_PATIENCE):
             await mirror.sync(sweep=True)
-            if is_there() or not (await self.observation.absorb(mirror.send(Settle(grace=True)))).stirred:
+            if is_there() or not (await self.observation.absorb(mirror.send(Settle(grace=True)))).eventful:
                 return
 
     async def wait_for_popup(self) -> None:

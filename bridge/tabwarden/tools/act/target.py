@@ -251,7 +251,7 @@ class ResolvedTarget:
         self._relocate()
         row = self.view.page.elements.get(identity_of(self.view.page, self.element).row_id or 0)
         row_node = self.view.mirror.address_of(row).node if row else None
-        terms = GuardTerms(row=row_node, stakes=details_too, ignored=PASSING_TIME)
+        terms = GuardTerms(row=row_node, details=details_too, ignored=PASSING_TIME)
         now = await self._inspect(terms if guard else None)
         if details_too and (changes := self.details.differences(self._details_in(now))):
             raise self._changed("; ".join(changes))
