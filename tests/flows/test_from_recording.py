@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from tabwarden.calls.arguments import masked
 from tabwarden.flows.from_recording import flow_from_events
-from tabwarden.policy.cards import CAUSED_BY, COPIED_FROM, READ_VERB, USE_VERB, Fact
+from tabwarden.policy.cards import CAUSED_BY, COPIED_FROM, READ_VERB, USE_VERB, Fact, Intent
+from tabwarden.reply import Reply
 from tabwarden.session.events import DIALOG_DISMISSED, CardOpened, StepFinished, StepPlanned
 from tabwarden.session.journal import Journal
 
@@ -58,3 +60,14 @@ def test_rewording_all_else_changes_no_flow(history):
             intent.facts = [Fact(label=label, text="reworded") for label in labels]
     assert [step.number for step in before.steps] == [BROWSE, ADD, CLEAR, DIALOG]
     assert flow_from_events(history, "todo") == before
+
+
+def test_a_recorder_step_that_was_refused_before_it_was_understood_is_left_out(history):
+    step = {"number": 1, "do": {"kind": "element"}, "target": {"selectors": [["#list"]]}}
+    intent = Intent(verb="recorder", call_class="free", arguments=masked({"step": step}))
+    reply = Reply(status="refused", reason="dialog_open")
+    history += [
+        StepPlanned(step=7, agent="replay", tool="recorder", intent=intent),
+        StepFinished(step=7, reply=reply, outcome="refused: dialog_open", elapsed_ms=1),
+    ]
+    assert flow_from_events(history, "todo").left_out == [SAVE, 7]

@@ -200,7 +200,8 @@ class _FlowBuilder:
 
     def _draft(self, number: int, tool: str, intent: Intent) -> None:
         draft = self._drafts[number] = _Draft(tool, intent, page=self._pages.get(intent.tab_id or 0))
-        if self._wants(number):
+        # A Recorder step that ended before it was classified is recorded masked, and cannot be read back.
+        if self._wants(number) and not (tool == "recorder" and intent.call_class == "free"):
             draft.step = _draft_step(number, tool, intent, self._pages, self._typed)
             draft.source_tab = _source_tab_of(intent, self._pages)
 
