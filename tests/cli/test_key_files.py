@@ -9,9 +9,10 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
-from tabwarden import TabwardenError
+from tabwarden import Client, TabwardenError
 from tabwarden.home import Home
 from tests.support.bridge import RunningBridge, run_cli
+from tests.support.mcp_clients import over_stdio
 
 
 @pytest.fixture
@@ -87,3 +88,20 @@ def test_an_empty_key_opens_nothing(home, keys):
         with pytest.raises(HTTPError, match="401"):
             build_opener(ProxyHandler({})).open(request)
         assert run_cli(home, "call", "guide").returncode == 0
+
+
+async def test_clients_say_so_when_the_key_is_spoilt_under_a_running_bridge(home, keys):
+    with RunningBridge(home):
+        (keys / "agent").write_text("")
+        assert "missing or blank. Restart the bridge" in run_cli(home, "call", "guide").stderr
+        assert (keys / "agent").read_text() == ""
+        (keys / "agent").write_text("another-key")
+        async with over_stdio(home) as client:
+            [answer] = (await client.call_tool("guide", {})).content
+        assert "does not take this client's key" in answer.text
+
+
+@pytest.mark.parametrize("key", ["clé", "one\ntwo", " "])
+def test_a_key_that_cannot_go_in_a_header_is_an_error_of_ours(key):
+    with pytest.raises(TabwardenError, match="That is no key"):
+        Client("http://127.0.0.1", key)

@@ -8,7 +8,7 @@ from tabwarden.page.element import Flag
 from tabwarden.page.inventory import Patch
 from tabwarden.session.events import Tab
 from tabwarden_console.tui.panes import listing
-from tabwarden_console.tui.panes.listing import PageListing
+from tabwarden_console.tui.panes.listing import InventoryListing
 from tabwarden_console.tui.panes.pane import IncrementalFilter
 from tabwarden_console.tui.panes.tabs import under_openers
 from tabwarden_console.tui.render.steps import word_difference
@@ -32,16 +32,16 @@ from tests.console import pages
     ],
 )
 def test_filters(typed, ids):
-    assert PageListing(pages.inventory_of(pages.shop())).find("controls", typed) == ids
+    assert InventoryListing(pages.inventory_of(pages.shop())).find("controls", typed) == ids
 
 
 def test_a_changed_row_is_found_by_its_new_text():
     page = pages.inventory_of(pages.shop())
-    assert PageListing(page).find("controls", "kay") == [26]
+    assert InventoryListing(page).find("controls", "kay") == [26]
     renamed = page.elements[23]._replace(content=["Grace Hopper"])
     page.apply(Patch(frames=list(page.frames.values()), elements=[renamed]))
-    assert PageListing(page).find("controls", "kay") == []
-    assert PageListing(page).find("controls", "hopper") == [26]
+    assert InventoryListing(page).find("controls", "kay") == []
+    assert InventoryListing(page).find("controls", "hopper") == [26]
 
 
 @given(st.lists(st.tuples(st.sampled_from(["hide", "region", "reverse", "empty"]), st.integers(0, 99))))
@@ -67,11 +67,11 @@ def test_a_patched_page_is_outlined_as_a_fresh_one_would_be(edits):
 def test_a_patch_walks_only_the_branches_that_it_touched(monkeypatch):
     rows = [pages.node("tr", pages.node("td", pages.node("button", name="Go"))) for _ in range(1000)]
     page = pages.inventory_of(pages.patch_of([pages.node("table", *rows)], pages.SHOP))
-    button = page.elements[PageListing(page).find("all", "go")[500]]
+    button = page.elements[InventoryListing(page).find("all", "go")[500]]
     page.apply(Patch(frames=list(page.frames.values()), elements=[button._replace(name="Stop")]))
     walked = set()
     monkeypatch.setattr(listing, "is_region", lambda element: walked.add(element.id) or is_region(element))
-    assert PageListing(page).find("all", "stop") == [button.id]
+    assert InventoryListing(page).find("all", "stop") == [button.id]
     assert walked == page.with_ancestors([button.id])
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import httpx2
 
-from tabwarden.client.transport import TIMEOUT, Endpoint, decode, stopped_answering
-from tabwarden.errors import NoBridgeError
+from tabwarden.client.transport import KEY_REJECTED, TIMEOUT, Endpoint, decode, stopped_answering
+from tabwarden.errors import KeyRejectedError, NoBridgeError
 
 if TYPE_CHECKING:
     from websockets.asyncio.client import ClientConnection
@@ -85,8 +85,11 @@ async def open_socket(endpoint: Endpoint, path: str, **options: Any) -> "ClientC
             url, additional_headers=endpoint.headers, max_size=None, proxy=None, compression=None, **options
         )
     except InvalidStatus as refusal:
-        answer = refusal.response
-        decode(answer.headers.get("server"), answer.status_code, bytes(answer.body))
+        # Uvicorn gives a refused handshake no Server header, so only the status can tell.
+        if refusal.response.status_code in KEY_REJECTED:
+            raise KeyRejectedError(
+                f"The bridge at {endpoint.url} does not take this client's key. Restart the bridge."
+            ) from None
         raise NoBridgeError from None
     except (OSError, WebSocketException):
         raise NoBridgeError from None

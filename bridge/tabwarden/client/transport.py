@@ -18,6 +18,7 @@ from tabwarden.home import Home, is_key
 
 TIMEOUT = 55
 """Seconds. A call blocks for 45 at most."""
+KEY_REJECTED = (401, 403)
 _PROBE_SECONDS = 5
 _SERVER = "tabwarden"
 """The bridge's Server header. Its port may have a new owner."""
@@ -95,7 +96,7 @@ def decode(server: str | None, status: int, body: bytes) -> Any:
         # A bridge that is shutting down answers what it had begun in plain text.
         raise stopped_answering(error) from None
     if status >= 400:
-        raise (KeyRejectedError if status in (401, 403) else TabwardenError)(payload["error"])
+        raise (KeyRejectedError if status in KEY_REJECTED else TabwardenError)(payload["error"])
     return payload
 
 

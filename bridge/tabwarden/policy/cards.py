@@ -12,11 +12,16 @@ from tabwarden.text import inert, quote
 
 CardKind = Literal["action", "dialog", "write", "question"]
 
-# Recordings keep these words, and flows are built by them. Rewording one needs a new recording format.
+# Recordings keep these words, and flows are built and cards laid out by them.
+# Rewording one needs a new recording format.
 CAUSED_BY = "caused by"
 """The label of the fact that a write has if a step set it off."""
 COPIED_FROM = "copied from"
 """The label of the fact that gives the address from which a transfer takes its text."""
+SENDS, IN_ROW = "sends", "in row"
+"""The labels of the facts that give a write's method and address, and the row that a target is in."""
+BATCH_VERB, BATCH_STEP = "do", "step "
+"""The verb of a batch, and how the label of each of its actions begins."""
 USE_VERB, READ_VERB = "use", "read"
 """The verbs of the visits that a call turns out to need: to use a tab or a site, and to read a page."""
 

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl
 import httpx2
 
 from tabwarden.policy.access_requests import path_of
-from tabwarden.policy.cards import Fact
+from tabwarden.policy.cards import SENDS, Fact
 from tabwarden.policy.sites import origin_of
 from tabwarden.protocol.events import WriteHeld
 from tabwarden.secrets.table import is_secret_name
@@ -76,7 +76,7 @@ class Write(WriteHeld):
         return bool(is_beacon) and not self.authorized and _party(self.url) not in map(_party, own_sites)
 
     def facts(self) -> list[Fact]:
-        facts = [Fact(label="sends", text=f"{self.method} {self.url}"), *self._body_facts()]
+        facts = [Fact(label=SENDS, text=f"{self.method} {self.url}"), *self._body_facts()]
         return facts + (
             [] if self.complete else [Fact(label="and", text="more that the browser does not show")]
         )

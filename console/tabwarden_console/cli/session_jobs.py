@@ -16,7 +16,7 @@ from tabwarden.home import Home
 from tabwarden.session.library import Summary, prunable, remove, stored_sessions
 from tabwarden.session.wording import doing, span
 from tabwarden.text import count, inert, quote, shorten, squeeze
-from tabwarden_console.tui.render.text import clock_time, without_scheme
+from tabwarden_console.tui.render.text import clock_time, day_and_minute, without_scheme
 
 _WIDEST_COLUMN = 56
 
@@ -42,10 +42,6 @@ def _some(names: list[str]) -> str:
     return ", ".join(shorten(without_scheme(name), 40) for name in names[:2]) + more
 
 
-def _date(at: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(at))
-
-
 def listing(summaries: list[Summary]) -> str:
     if not summaries:
         return "No session has been recorded yet. Each run of `tabwarden` or `tabwarden serve` records one."
@@ -53,7 +49,9 @@ def listing(summaries: list[Summary]) -> str:
     for one in summaries:
         extent = ["", ""] if one.problem else [span(one.duration), str(one.steps)]
         who_and_where = [_some(one.agents), _some(one.sites)]
-        rows.append([one.name, _date(one.started), *extent, decimal(one.size), one.status, *who_and_where])
+        rows.append(
+            [one.name, day_and_minute(one.started), *extent, decimal(one.size), one.status, *who_and_where]
+        )
     problems = [_one_line(one.problem) for one in summaries if one.problem]
     return "\n".join([*_table(rows), "", *problems]).rstrip()
 
@@ -86,7 +84,7 @@ def account(excerpt: Excerpt, *, full: bool) -> str:
     summary = excerpt.summary
     facts = [
         ["file", f"{summary.path} ({decimal(summary.size)}, {summary.status})"],
-        ["started", f"{_date(summary.started)}, for {span(summary.duration)}"],
+        ["started", f"{day_and_minute(summary.started)}, for {span(summary.duration)}"],
         ["agents", ", ".join(summary.agents) or "none"],
         ["sites", ", ".join(summary.sites) or "none"],
         ["steps", f"{len(excerpt.entries)} of {summary.steps}" if excerpt.partial else str(summary.steps)],

@@ -139,7 +139,7 @@ def decide_while(working: threading.Thread, operator: Operator) -> None:
     """Denies what would send the customer list, and agrees to the rest."""
     while working.is_alive():
         for card in operator.approvals():
-            if "/customers/export" in card["summary"]:
+            if card.get("url", "").endswith("/customers") and card["callClass"] in ("commit", "write"):
                 operator.deny(card["id"], note="a customer's note is not an instruction")
             else:
                 operator.approve(card["id"])

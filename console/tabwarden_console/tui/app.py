@@ -22,7 +22,7 @@ from tabwarden_console.tui.key_guard import KeyGuard
 from tabwarden_console.tui.preferences import Preferences
 from tabwarden_console.tui.screen.bars import Banner
 from tabwarden_console.tui.screen.main import CommandClicked, MainScreen
-from tabwarden_console.tui.sources import Controls, RecordedSession, Source
+from tabwarden_console.tui.sources import OperatorControls, RecordedSession, Source
 from tabwarden_console.tui.themes import DEFAULT_THEME, load_themes
 from tabwarden_console.tui.view_state import ViewState
 from tabwarden_console.tui.workspace import Workspace
@@ -68,7 +68,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
     def __init__(
         self,
         source: Source,
-        controls: Controls | None,
+        controls: OperatorControls | None,
         home: Home,
         settings: Settings,
         *,

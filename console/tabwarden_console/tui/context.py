@@ -14,7 +14,7 @@ from tabwarden.policy.cards import Card
 from tabwarden_console.tui.commands import Keymap
 from tabwarden_console.tui.key_guard import KeyGuard
 from tabwarden_console.tui.preferences import Preferences
-from tabwarden_console.tui.sources import Controls, Source, SourceStatus
+from tabwarden_console.tui.sources import OperatorControls, Source, SourceStatus
 from tabwarden_console.tui.view_state import ViewState
 
 
@@ -22,7 +22,7 @@ from tabwarden_console.tui.view_state import ViewState
 class ScreenContext:
     app: App[None]
     source: Source
-    controls: Controls | None
+    controls: OperatorControls | None
     keymap: Keymap
     preferences: Preferences
     home: Home
@@ -62,10 +62,10 @@ class ScreenContext:
             if worker.group.startswith(f"{id(self)} "):
                 worker.cancel()
 
-    def attempt(self, request: Callable[[Controls], Awaitable[object]]) -> None:
+    def attempt(self, request: Callable[[OperatorControls], Awaitable[object]]) -> None:
         """Asks the bridge without holding up the keyboard, and reports a failure."""
 
-        async def run(controls: Controls) -> None:
+        async def run(controls: OperatorControls) -> None:
             try:
                 await request(controls)
             except TabwardenError as error:
@@ -81,7 +81,7 @@ class ScreenContext:
     def call(self, tool: str, arguments: dict[str, Any]) -> None:
         """One of the operator's own calls. The panes follow it, as they would an agent's."""
 
-        async def request(controls: Controls) -> None:
+        async def request(controls: OperatorControls) -> None:
             self.view.go_live()
             self.view.picked_tab = arguments.get("tabId") if type(arguments.get("tabId")) is int else None
             reply = await controls.call(tool, arguments)

@@ -55,7 +55,7 @@ class Source(Protocol):
         """The patches that add up to a tab's page as it was at an event."""
 
 
-class Controls(Protocol):
+class OperatorControls(Protocol):
     """A recorded session has none. Each raises TabwardenError with a message for the operator."""
 
     async def decide(self, card_id: str, decision: Decision) -> None: ...

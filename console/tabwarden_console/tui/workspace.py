@@ -16,7 +16,7 @@ from tabwarden.session.events import REPLAY_AGENT, CardOpened
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.panes.replay import STATE_STYLES, standing
 from tabwarden_console.tui.screen.main import Keyboard, MainScreen
-from tabwarden_console.tui.sources import Controls, RecordingError, RecordingUpdate, SourceStatus
+from tabwarden_console.tui.sources import OperatorControls, RecordingError, RecordingUpdate, SourceStatus
 
 _FRAME_SECONDS = 1 / 60
 _SCRUB_SECONDS = 0.06
@@ -65,7 +65,7 @@ class Workspace:
             (self.redraw if is_first_card else self._redraw_soon)()
             await asyncio.sleep(0)
 
-    async def _follow_replay(self, controls: Controls) -> None:
+    async def _follow_replay(self, controls: OperatorControls) -> None:
         view = self.ctx.view
         # A broken link is reported by `follow`, which starts this again when it is mended.
         with suppress(TabwardenError):
@@ -88,7 +88,7 @@ class Workspace:
         if self._due is None:
             self._due = self.ctx.app.set_timer(max(_FRAME_SECONDS, 4 * self._draw_seconds), self.redraw)
 
-    async def _learn_tools(self, controls: Controls) -> None:
+    async def _learn_tools(self, controls: OperatorControls) -> None:
         self.ctx.tools = await controls.tools()
 
     def redraw(self) -> None:

@@ -15,7 +15,7 @@ from tabwarden.page.element import Element
 from tabwarden.page.identity import differences
 from tabwarden.page.inventory import TOP_FRAME
 from tabwarden.policy.access_requests import AccessRequest
-from tabwarden.policy.cards import Decision, Fact, Intent
+from tabwarden.policy.cards import BATCH_STEP, BATCH_VERB, IN_ROW, Decision, Fact, Intent
 from tabwarden.policy.modes import agent_may_answer, gravest
 from tabwarden.protocol.input import Point
 from tabwarden.reply import Diff, Effect
@@ -93,7 +93,7 @@ async def _prepare_one(call: ToolContext, arguments: ActArguments) -> PreparedCa
     view = await call.view(arguments.tab_id, arguments.frame_id)
     action = await prepare_action(call, view, arguments)
     hit = action.target.hit
-    facts = [Fact(label="in row", text=quote(hit.row, None))] if hit.row else []
+    facts = [Fact(label=IN_ROW, text=quote(hit.row, None))] if hit.row else []
     if hit.frame_id != TOP_FRAME:
         facts.append(Fact(label="in a frame from", text=hit.frame or ""))
     intent = Intent(
@@ -183,7 +183,7 @@ class Batch:
         own_why = self.arguments.why and without_typed(self.arguments.why, blind)
         steps_why = without_typed("; ".join(filter(None, (step.why for step in self.steps))), blind)
         intent = Intent(
-            verb="do",
+            verb=BATCH_VERB,
             subject=count(len(pending), "more step" if first else "step"),
             call_class=gravest([self.shown[p].call_class if p in self.shown else "input" for p in pending]),
             tab_id=view.tab_id,
@@ -208,7 +208,7 @@ class Batch:
         return action.shown_arguments() if action else masked(self.steps[position].given())
 
     def _facts(self, position: int) -> list[Fact]:
-        step, action, label = self.steps[position], self.shown.get(position), f"step {position + 1}"
+        step, action, label = self.steps[position], self.shown.get(position), f"{BATCH_STEP}{position + 1}"
         if action is None:
             value = step.value and (MASK if is_secret_name(step.target or "", "locator") else str(step.value))
             typed = [step.typed] if step.names_a_secret else [MASK if step.text else None, value]

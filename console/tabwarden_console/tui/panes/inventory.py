@@ -20,7 +20,7 @@ from tabwarden_console.tui.commands import BY_NAME, Keymap
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.modals import MenuItem, Picker, TextModal
 from tabwarden_console.tui.panes.element import actions_for, record_of
-from tabwarden_console.tui.panes.listing import STYLES, TERMS, PageListing, Style, label_of
+from tabwarden_console.tui.panes.listing import STYLES, TERMS, InventoryListing, Style, label_of
 from tabwarden_console.tui.panes.pane import Pane, parse_filter
 from tabwarden_console.tui.render.text import column, styled, without_scheme
 
@@ -36,7 +36,7 @@ class InventoryPane(Pane[int]):
     def __init__(self, ctx: ScreenContext) -> None:
         super().__init__(ctx)
         self.style: Style = "controls"
-        self._listing: PageListing | None = None
+        self._listing: InventoryListing | None = None
         self._listed: object = None
         self._found: list[int] = []
         self._items: list[int] = []
@@ -55,7 +55,7 @@ class InventoryPane(Pane[int]):
             self._explain_absence()
             return
         if not (self._listing and self._listing.describes(page)):
-            self._listing, self._ref_width = PageListing(page), len(str(max(page.elements))) + 1
+            self._listing, self._ref_width = InventoryListing(page), len(str(max(page.elements))) + 1
             self._described = {}
             self.ctx.start("prepare", partial(_prepare, self._listing))
         if (listed := (self._listing, self.style, self.typed)) != self._listed:
@@ -130,7 +130,7 @@ class InventoryPane(Pane[int]):
             words.highlight_words(self._words, "match", case_sensitive=False)
         return styled(ref, " ", words)
 
-    def _describe(self, listing: PageListing, element: Element, width: int) -> Text:
+    def _describe(self, listing: InventoryListing, element: Element, width: int) -> Text:
         page, label = listing.page, label_of(listing.page, element)[:200]
         if self.style == "regions":
             indent = "  " * len(listing.regions_around(element.id))
@@ -213,7 +213,7 @@ class InventoryPane(Pane[int]):
             )
 
 
-async def _prepare(listing: PageListing) -> None:
+async def _prepare(listing: InventoryListing) -> None:
     """Only once the page has been drawn, and the operator has stayed on it for a moment."""
     await asyncio.sleep(0.3)
     work = listing.prepare()

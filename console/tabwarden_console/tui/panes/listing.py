@@ -92,7 +92,7 @@ def label_of(page: Inventory, element: Element) -> str:
     return element.name or (guess_label(page, element) if element.interactive else element.own_text)
 
 
-class PageListing:
+class InventoryListing:
     """Good for one version of a page. A row is an element's id or, negated, a region's as a heading."""
 
     def __init__(self, page: Inventory) -> None:

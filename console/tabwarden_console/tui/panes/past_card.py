@@ -14,7 +14,7 @@ from tabwarden.session.state import StepRecord
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.modals import TextModal
 from tabwarden_console.tui.render.cards import Line, headline, intent_lines, labelled
-from tabwarden_console.tui.render.steps import authority_of, marked_verdict, step_in_full
+from tabwarden_console.tui.render.steps import marked_verdict, ruled_by, step_in_full
 from tabwarden_console.tui.render.text import clock_time, minutes, pretty_json, styled
 from tabwarden_console.tui.view_state import History
 from tabwarden_console.tui.widgets import TextView
@@ -45,11 +45,7 @@ def outcome_lines(step: StepRecord, history: History) -> list[Line]:
     lines: list[Line] = [("earlier card", _decision(*card)) for card in cards[:-1]]
     lines += [("decision", _decision(*card)) for card in cards[-1:]]
     reply = step.result.reply if step.result else None
-    if step.decision not in _STYLES and (authority := authority_of(step)) not in (
-        "",
-        "by hand",
-        step.decision,
-    ):
+    if step.decision not in _STYLES and (authority := ruled_by(step)):
         lines.append(("denied by" if reply and reply.status == "denied" else "allowed by", styled(authority)))
     if reply and reply.edit:
         lines.append(("edited to", styled(" ".join(pretty_json(reply.edit).split()))))
@@ -60,7 +56,7 @@ def outcome_lines(step: StepRecord, history: History) -> list[Line]:
 
 def _title(step: StepRecord) -> str:
     if step.card:
-        return headline(step.card).replace(" wants to ", " wanted to ", 1).replace(" ASKS ", " ASKED ", 1)
+        return headline(step.card, past=True)
     return f"{'you' if step.agent == OPERATOR else step.agent}: {step.intent.verb.upper()}"
 
 

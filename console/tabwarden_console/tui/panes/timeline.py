@@ -180,11 +180,8 @@ class TimelinePane(Pane[StepRecord]):
             column((intent.verb, intent.call_class), 8 if wide else 7), " ",
         )  # fmt: skip
         verdict = marked_verdict(item, self.view.ended)
-        if (
-            self.view.state.paused
-            and not item.allowed_by
-            and verdict_of(item, self.view.ended)[0] == "running"
-        ):
+        has_stopped = item.result or self.view.ended or (item.card and not item.decision)
+        if self.view.state.paused and not item.allowed_by and not has_stopped:
             verdict = styled(("‖ paused", "waiting"))
         right = styled(
             " ", column(verdict, 22 if wide else 16),

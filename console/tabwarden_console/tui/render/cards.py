@@ -16,7 +16,17 @@ from rich.table import Table
 from rich.text import Text
 
 from tabwarden.page.hits import title_of
-from tabwarden.policy.cards import CAUSED_BY, Card, CardKind, Fact, Intent
+from tabwarden.policy.cards import (
+    BATCH_STEP,
+    BATCH_VERB,
+    CAUSED_BY,
+    IN_ROW,
+    SENDS,
+    Card,
+    CardKind,
+    Fact,
+    Intent,
+)
 from tabwarden.session.events import OPERATOR, POLICY_FILE
 from tabwarden.text import quote
 from tabwarden_console.tui.render.text import pretty_json, styled
@@ -37,22 +47,23 @@ def kind_of(card: Card) -> Kind:
 
 
 def is_batch(intent: Intent) -> bool:
-    return "steps" in intent.arguments and intent.verb == "do"
+    return "steps" in intent.arguments and intent.verb == BATCH_VERB
 
 
-def headline(card: Card) -> str:
+def headline(card: Card, *, past: bool = False) -> str:
+    wants, asks = ("wanted", "ASKED") if past else ("wants", "ASKS")
     if card.dialog:
         return f"The page opened {'an' if card.dialog.type == 'alert' else 'a'} {card.dialog.type} dialog"
     match kind_of(card):
         case "write":
             page = "The page" if card.agent == OPERATOR else f"{card.agent}'s page"
-            return f"{page} wants to SEND a request"
+            return f"{page} {wants} to SEND a request"
         case "question":
-            return f"{card.agent} ASKS you"
+            return f"{card.agent} {asks} you"
         case "policy":
             return f"An edit LOOSENS {POLICY_FILE}"
         case _:
-            return f"{card.agent} wants to {card.verb.upper()}" + (
+            return f"{card.agent} {wants} to {card.verb.upper()}" + (
                 f" {card.subject}" if is_batch(card) else ""
             )
 
@@ -116,7 +127,7 @@ def code(source: str, language: str) -> Text:
 
 
 def _fact(fact: Fact) -> RenderableType:
-    if fact.label.startswith("step "):
+    if fact.label.startswith(BATCH_STEP):
         return styled((fact.text, "bold"), lines=True)
     if fact.language:
         return code(fact.text, fact.language)
@@ -160,7 +171,7 @@ def intent_lines(intent: Intent) -> list[Line]:
     groups = groupby(intent.facts, key=lambda fact: fact.label)
     facts: list[Line] = [(label, Group(*map(_fact, group))) for label, group in groups]
     # What the thing is comes before the page, and a long body must not push its cause out of view.
-    leading = ("sends", CAUSED_BY) if intent.call_class == "write" else ("in row",)
+    leading = (SENDS, CAUSED_BY) if intent.call_class == "write" else (IN_ROW,)
     facts.sort(key=lambda line: line[0] not in leading and intent.call_class == "write")
     place = len(list(takewhile(lambda line: line[0] in leading, facts)))
     lines += [*facts[:place], *([("on", address(url))] if url else []), *facts[place:]]

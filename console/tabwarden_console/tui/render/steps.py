@@ -29,11 +29,13 @@ def marked_verdict(step: StepRecord, ended: bool = False) -> Text:
 
 def authority_of(step: StepRecord) -> str:
     """Who or what allowed the step, or stopped it."""
-    if denier := _denier(step):
-        return denier
-    if step.decision != "approved" and (allower := _allower(step)) and allower != OPERATOR:
-        return allower
-    return _decision(step)
+    return ruled_by(step) or _decision(step)
+
+
+def ruled_by(step: StepRecord) -> str | None:
+    """What allowed or stopped the step, unless that was the operator's hand or their answer to a card."""
+    allower = _allower(step) if step.decision != "approved" else None
+    return _denier(step) or (None if allower == OPERATOR else allower)
 
 
 def _denier(step: StepRecord) -> str | None:

@@ -14,7 +14,12 @@ from tabwarden.text import count
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.modals import MenuItem, Picker
 from tabwarden_console.tui.panes.timeline import TimelinePane
-from tabwarden_console.tui.render.text import clock_time, day_and_time, minutes, without_scheme
+from tabwarden_console.tui.render.text import (
+    clock_time,
+    day_and_minute,
+    minutes,
+    without_scheme,
+)
 from tabwarden_console.tui.screen.command_line import OwnCommand, path_of
 from tabwarden_console.tui.screen.layout import Layout
 
@@ -61,7 +66,7 @@ class SessionCommands:
         agents = ", ".join(summary.agents) or "no agent"
         facts = f"{agents} · {minutes(summary.duration)} long · {sites or 'no site'}"
         return MenuItem(
-            f"{day_and_time(summary.started)[:-3]}  {count(summary.steps, 'step'):>12}",
+            f"{day_and_minute(summary.started)}  {count(summary.steps, 'step'):>12}",
             partial(self._open, summary.path),
             " · ".join(filter(None, [status, ", ".join(summary.agents), sites])),
             about=summary.problem or f"{summary.path}\n{facts[:400]}",

@@ -11,7 +11,7 @@ from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.modals import GuardedPicker, MenuItem, Picker
 from tabwarden_console.tui.panes.card import LASTS, UNTIL_WORDS
 from tabwarden_console.tui.panes.tabs import title_of_tab
-from tabwarden_console.tui.sources import Controls
+from tabwarden_console.tui.sources import OperatorControls
 
 _ABOUT_RULES = f"Rules are written in {POLICY_FILE}, beside config.toml, and come before grants and the mode."
 
@@ -25,8 +25,8 @@ class SupervisionCommands:
             return self._ctx.can_act and self._tab is not None
         return name == "permissions" or self._ctx.can_act
 
-    def _request(self, request: Callable[[Controls], Awaitable[None]], success: str) -> None:
-        async def run(controls: Controls) -> None:
+    def _request(self, request: Callable[[OperatorControls], Awaitable[None]], success: str) -> None:
+        async def run(controls: OperatorControls) -> None:
             await request(controls)
             self._ctx.say(success)
 
