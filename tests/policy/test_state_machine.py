@@ -149,11 +149,11 @@ class Gate(RuleBasedStateMachine):
 
     @rule(mode=st.sampled_from(MODES))
     def change_mode(self, mode):
-        self.do(lambda: self.parts.controls.set_mode(mode))
+        self.do(lambda: self.parts.supervisor.set_mode(mode))
 
     @rule(paused=st.booleans())
     def pause(self, paused):
-        self.do(lambda: self.parts.controls.set_paused(paused))
+        self.do(lambda: self.parts.supervisor.set_paused(paused))
 
     @rule(text=st.sampled_from(["", "", "broken"]))
     def edit_policy(self, text):

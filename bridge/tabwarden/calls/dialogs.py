@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
-from tabwarden.browser.connection import Connection
 from tabwarden.browser.tabs import Browser
 from tabwarden.calls.observation import DIFF_BUDGET, Observation, Observer
 from tabwarden.calls.outcome import Outcome
@@ -28,7 +28,6 @@ class DialogStep(StepHandler):
     opened: OpenDialog
     observation: Observation
     reopen: Callable[[], None]
-    _browser: Browser
     _dialogs: Dialogs
     _access: TabAccess
     _causes: Causes
@@ -82,7 +81,7 @@ class DialogStep(StepHandler):
         opened, observation, mirror = self.opened, self.observation, self.observation.view.mirror
         text, told = opened.text_for(decision), self._dialogs.restricted(opened, self.step.agent)
         dismissed = None
-        if opened.tab_id not in self._browser.tabs:
+        if observation.is_tab_closed:
             observation.settled.gone = "The tab was closed."
         elif by == BY_PERSON:
             await observation.absorb(mirror.send(Settle()))
@@ -115,7 +114,6 @@ class DialogStep(StepHandler):
 class DialogListener:
     """Keeps the list of open dialogs true, and starts a step for each."""
 
-    _connection: Connection
     _browser: Browser
     _gate: Gate
     _dialogs: Dialogs
@@ -125,10 +123,11 @@ class DialogListener:
     _observe: Observer
 
     def __post_init__(self) -> None:
-        self._connection.on(DialogOpened, self._opened)
-        self._connection.on(DialogClosed, lambda e: self._closed(e.tab_id, accepted=e.accepted, text=e.text))
-        self._connection.on(TabClosed, lambda closed: self._closed(closed.tab_id))
-        self._connection.on(Connected, self._reconcile)
+        connection = self._browser.connection
+        connection.on(DialogOpened, self._opened)
+        connection.on(DialogClosed, lambda e: self._closed(e.tab_id, accepted=e.accepted, text=e.text))
+        connection.on(TabClosed, lambda closed: self._closed(closed.tab_id))
+        connection.on(Connected, self._reconcile)
 
     def _opened(self, event: DialogOpened) -> None:
         tab_id = event.tab_id
@@ -140,17 +139,9 @@ class DialogListener:
         dialog = Dialog(**dict(event.dialog), ticket=step.ticket.id)
         self._dialogs.by_tab[tab_id] = opened = OpenDialog(tab_id, dialog)
         view = View(self._access.attach(lease), self._gate.permissions(lease.agent))
+        observation, reopen = self._observe(step, view, lease, DIFF_BUDGET), partial(self._opened, event)
         self._steps.start(
-            DialogStep(
-                step,
-                opened,
-                self._observe(step, view, lease, DIFF_BUDGET),
-                lambda: self._opened(event),
-                self._browser,
-                self._dialogs,
-                self._access,
-                self._causes,
-            )
+            DialogStep(step, opened, observation, reopen, self._dialogs, self._access, self._causes)
         )
 
     def _closed(self, tab_id: int, *, accepted: bool = False, text: str | None = None) -> None:

@@ -97,13 +97,13 @@ class Observation:
                     await ticket.result()
                 step.ticket.enter("running")
             self._writes.append(await ticket.result())
-        if not ours or self._is_closed:
+        if not ours or self.is_tab_closed:
             return False
         await step.lock(self.view.mirror)
         return self._browser.connection.connected.is_set() and not self._lease.revoked
 
     @property
-    def _is_closed(self) -> bool:
+    def is_tab_closed(self) -> bool:
         return self._tab_id not in self._browser.tabs
 
     @property
@@ -151,7 +151,7 @@ class Observation:
             popups=[tabs[tab_id] for tab_id in self.settled.popups if tab_id in tabs],
             dialog=dialog,
             dialog_notice=self._dialogs.notice(dialog) if dialog else "",
-            tab_closed=self._is_closed,
+            tab_closed=self.is_tab_closed,
             page_readable=not self.interrupted,
             with_outline=self._step.arguments.get("outline") is not False,
             budget=self._budget,
@@ -194,7 +194,7 @@ class Observation:
         settled, evidence = self.settled, self.evidence
         has_dialog = self._tab_id in self._dialogs
         evidence.opened = bool(has_dialog or settled.popups or settled.downloads or settled.file_chooser)
-        evidence.new_document |= self._is_closed
+        evidence.new_document |= self.is_tab_closed
         evidence.writes = sum(request.is_write for request in settled.requests)
         if self._lease.revoked:
             evidence.blind = "The operator took the tab back before the result could be seen."

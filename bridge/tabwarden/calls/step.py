@@ -5,7 +5,7 @@ import itertools
 import logging
 import time
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -52,6 +52,7 @@ class Step:
     intent: Intent | None = None
     approved: bool = False
     """Whether the operator has approved the present intent on a card."""
+    allowed_by: Authority | None = None
     dispatched: bool = False
     """Whether something that changes the browser has been sent."""
     preface: list[str] = field(default_factory=list)
@@ -164,6 +165,7 @@ class Step:
         assert self.intent
         mutates = self.intent.mutates
         self._recorder.emit(StepDispatched(step=self.id, allowed_by=str(allowed_by)), durable=mutates)
+        self.allowed_by = allowed_by
         self.ticket.repeatable &= not mutates
         self.dispatched |= mutates
         self.ticket.enter("running")
@@ -265,7 +267,7 @@ class Steps:
     _browser: Browser
     _tickets: Tickets
     _tasks: Tasks
-    _ids: "itertools.count[int]" = field(default_factory=lambda: itertools.count(1))
+    _ids: Iterator[int] = field(default_factory=lambda: itertools.count(1))
 
     def new(self, agent: Agent, tool: str, *, request: str | None = None, tab_id: int | None = None) -> Step:
         """With no `request`, it is a step that nobody called for, such as a page's."""

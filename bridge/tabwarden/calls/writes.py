@@ -45,29 +45,21 @@ async def _release(connection: Connection, write: Write, *, send: bool) -> None:
 
 @dataclass
 class WriteStep(StepHandler):
-    """Decides one held write."""
+    """Decides one held write that `HeldWrites` did not let through."""
 
     step: Step
     write: Write
     intent: Intent
     request: AccessRequest
-    ruling: Ruling
-    """As things stood when the page sent it."""
     permissions: Permissions
     lease: Lease | None
     connection: Connection
     fate: str | None = None
     """How the hold ended, if the bridge did not end it."""
-    _by: Authority = BY_OPERATOR
 
     @property
     def _title(self) -> str:
         return f"{self.write.method} {quote(self.write.url, 200)}"
-
-    def _dropped(self) -> Refused:
-        return Refused(
-            "changed", f"The page's {self._title} was dropped before the operator decided, and not sent."
-        )
 
     @property
     def _is_taken_back(self) -> bool:
@@ -77,42 +69,43 @@ class WriteStep(StepHandler):
         return self.intent
 
     async def decide(self) -> Authority:
-        if self.ruling.permit == "ask":
-            await self._ask()
-        else:
-            self._by = self.ruling.by
-        return self._by
-
-    async def _ask(self) -> None:
+        if (ruling := self._uphold()).permit == "allow":
+            return ruling.by
         # The action that caused the write stops waiting for its response.
         await self.connection.post(StallWrite(id=self.write.id))
-        if self.fate or self._is_taken_back:
-            raise self._dropped()
+        offers = [] if ruling.rule else offers_for([self.request])
+        is_gone = self.fate or self._is_taken_back
         try:
-            decision = await self.step.ask(
-                "write", offers=[] if self.ruling.rule else offers_for([self.request])
-            )
+            decision = None if is_gone else await self.step.ask("write", offers=offers)
         except Refused:
             raise Refused(
                 "expired", f"The page's {self._title} expired unanswered, and was blocked."
             ) from None
         if decision is None:
-            raise self._dropped()
+            raise Refused(
+                "changed", f"The page's {self._title} was dropped before the operator decided, and not sent."
+            )
         if not decision.approved:
             raise Denied(
                 f"The operator said no to the page's {self._title}, so it was not sent. Do not retry it."
             )
+        return BY_OPERATOR
 
-    async def recheck(self) -> bool:
+    def _uphold(self) -> Ruling:
         if (ruling := self.permissions.rule_on([self.request])).permit == "deny":
             raise Forbidden(f"The page's {self._title} was blocked. {ruling.denial}", ruling.by)
+        return ruling
+
+    async def recheck(self) -> bool:
+        self._uphold()
         if self._is_taken_back:
             raise Denied(f"The page's {self._title} was blocked, as the operator took its tab back.")
         return True
 
     async def dispatch(self) -> Outcome:
         await self.connection.send(ReleaseWrite(id=self.write.id, send=True))
-        return Outcome(Reply(text=f"The page's {self._title} was let through by the {self._by}."), "sent")
+        text = f"The page's {self._title} was let through by the {self.step.allowed_by}."
+        return Outcome(Reply(text=text), "sent")
 
     async def abort(self, error: Exception) -> Outcome:
         """Whatever was decided, "not sent" is true only of a hold that did not break first."""
@@ -133,7 +126,6 @@ class WriteStep(StepHandler):
 class HeldWrites:
     """Gives each write that matters a step, and lets the others through."""
 
-    _connection: Connection
     _browser: Browser
     _gate: Gate
     _approvals: Approvals
@@ -147,14 +139,15 @@ class HeldWrites:
         """By tab: the held writes that no action's reply has accounted for yet."""
         self._held: dict[str, WriteStep] = {}
         self._blocked: defaultdict[int, set[tuple[str, str]]] = defaultdict(set)
-        self._connection.on(WriteHeld, self._on_held)
-        self._connection.on(WriteEnded, lambda ended: self._end(ended.id, ended.fate))
-        self._connection.on(WriteBlocked, self._on_blocked)
-        self._connection.on(Disconnected, self._end_all)
-        self._connection.on(TabClosed, self._forget_tab)
+        connection = self._browser.connection
+        connection.on(WriteHeld, self._on_held)
+        connection.on(WriteEnded, lambda ended: self._end(ended.id, ended.fate))
+        connection.on(WriteBlocked, self._on_blocked)
+        connection.on(Disconnected, self._end_all)
+        connection.on(TabClosed, self._forget_tab)
 
     def _on_held(self, event: WriteHeld) -> None:
-        write = Write.model_construct(**dict(event))
+        write, connection = Write.model_construct(**dict(event)), self._browser.connection
         cause, tab = self._causes.of(write.tab_id), self._browser.tabs.get(write.tab_id)
         agent = cause.agent if cause else self._access.holder_of(write.tab_id)
         permissions = self._gate.permissions(agent)
@@ -165,15 +158,13 @@ class HeldWrites:
         self._held = {key: held for key, held in self._held.items() if not held.step.ticket.outcome}
         passes = self._passes_quietly(write, ruling, cause, tab.url if tab else "")
         if passes or len(self._held) >= MAX_HELD:
-            self._tasks.spawn(_release(self._connection, write, send=passes))
+            self._tasks.spawn(_release(connection, write, send=passes))
             return
         facts = write.facts() + ([Fact(label=CAUSED_BY, text=cause.action)] if cause else [])
         intent = _intent(write.method, write.url, write.tab_id, tab.url if tab else None, facts)
         step = self._steps.new(agent, "write", tab_id=write.tab_id)
         lease = self._access.lease(agent, write.tab_id)
-        self._held[write.id] = WriteStep(
-            step, write, intent, request, ruling, permissions, lease, self._connection
-        )
+        self._held[write.id] = WriteStep(step, write, intent, request, permissions, lease, connection)
         self.unreported[write.tab_id].append(step.ticket)
         self._steps.start(self._held[write.id])
 

@@ -22,7 +22,7 @@ class GrantChoice(Model):
 
 
 class Permission(Model):
-    """What a grant covers. A subject is covered when it would give rise to the same permission."""
+    """What a grant covers. A request is covered when it would give rise to the same permission."""
 
     scope: Scope
     site: str
@@ -53,36 +53,36 @@ class Grant(Model):
     given_at: float
 
 
-def permissions_for(subject: AccessRequest) -> list[Permission]:
-    """The grants that would cover a subject, the narrowest first."""
-    if not subject.site.startswith("http"):
+def permissions_for(request: AccessRequest) -> list[Permission]:
+    """The grants that would cover a request, the narrowest first."""
+    if not request.site.startswith("http"):
         return []
-    site, call_class, path = subject.site, subject.call_class, path_pattern(subject.url)
+    site, call_class, path = request.site, request.call_class, path_pattern(request.url)
     found = []
     if call_class == "write":
-        request = Permission(scope="request", site=site, call_class=call_class, path=path)
-        found.append(request.model_copy(update={"method": subject.method, "operation": subject.operation}))
-    elif subject.role:
+        exact = Permission(scope="request", site=site, call_class=call_class, path=path)
+        found.append(exact.model_copy(update={"method": request.method, "operation": request.operation}))
+    elif request.role:
         control = Permission(
             scope="control",
             site=site,
             call_class=call_class,
             path=path,
-            action=subject.action,
-            role=subject.role,
-            name=timeless(subject.name),
-            row=timeless(subject.row),
-            destination=subject.destination,
+            action=request.action,
+            role=request.role,
+            name=timeless(request.name),
+            row=timeless(request.row),
+            destination=request.destination,
         )
         found.append(control)
     return [*found, Permission(scope="class", site=site, call_class=call_class)]
 
 
-def offers_for(subjects: list[AccessRequest]) -> list[Permission]:
+def offers_for(requests: list[AccessRequest]) -> list[Permission]:
     """What a card can offer: grants under which the same call would not ask again."""
-    main = [subject for subject in subjects if not subject.incidental]
+    main = [request for request in requests if not request.incidental]
     offers = [offer for offer in permissions_for(main[0]) if all(offer in permissions_for(s) for s in main)]
-    writes = [s for s in subjects if s.incidental and s.call_class == "write"]
+    writes = [s for s in requests if s.incidental and s.call_class == "write"]
     if len(main) == len(writes) == 1:
         offers[-1:-1] = permissions_for(writes[0])[:1]
     return offers

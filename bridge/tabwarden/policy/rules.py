@@ -123,21 +123,21 @@ class Rule(_Strict):
         """Whether it takes a site's word that a page tool only reads. It must name both."""
         return self.decision == "allow" and bool(self.site and self.tool)
 
-    def applies_to(self, subject: AccessRequest) -> bool:
-        if self.site and not any(site_matches(site, subject.site) for site in self.site):
+    def applies_to(self, request: AccessRequest) -> bool:
+        if self.site and not any(site_matches(site, request.site) for site in self.site):
             return False
         classes = (
-            (*subject.classes, "read") if subject.claims_to_read and self.trusts_hints else subject.classes
+            (*request.classes, "read") if request.claims_to_read and self.trusts_hints else request.classes
         )
         if self.call_class and set(self.call_class).isdisjoint(classes):
             return False
         # "/admin/*" also means "/admin" itself.
-        paths = (subject.path, f"{subject.path}/") if subject.url else ()
+        paths = (request.path, f"{request.path}/") if request.url else ()
         fits = _fits if self.decision == "allow" else _may_fit
         if self.path and not any(fits(self.path, path) for path in paths):
             return False
         worded = ("method", "tool", "action", "role", "name", "agent")
-        return all(fits(getattr(self, key), getattr(subject, key)) for key in worded if getattr(self, key))
+        return all(fits(getattr(self, key), getattr(request, key)) for key in worded if getattr(self, key))
 
 
 def _fits(patterns: tuple[str, ...], text: str) -> bool:
@@ -176,9 +176,9 @@ class Policy(_Strict):
         default_factory=dict
     )
 
-    def deciding(self, subject: AccessRequest) -> Rule | None:
+    def deciding(self, request: AccessRequest) -> Rule | None:
         """Deny beats ask, and ask beats allow, in whatever order they are written."""
-        applying = [rule for rule in self.rule if rule.applies_to(subject)]
+        applying = [rule for rule in self.rule if rule.applies_to(request)]
         return min(applying, key=lambda rule: ("deny", "ask", "allow").index(rule.decision), default=None)
 
     def loosenings_in(self, edited: "Policy") -> list[str]:

@@ -43,21 +43,21 @@ def by_rule(rule: Rule) -> Ruling:
     return Ruling(rule.decision, Authority("rule", rule=rule), f"The operator's policy forbids this{reason}")
 
 
-def _prohibition(subjects: Sequence[AccessRequest], standing: PolicySnapshot) -> Ruling | None:
-    if standing.problem:
-        because = f"Nothing passes until the operator mends the policy file. {standing.problem}"
+def _prohibition(requests: Sequence[AccessRequest], snapshot: PolicySnapshot) -> Ruling | None:
+    if snapshot.problem:
+        because = f"Nothing passes until the operator mends the policy file. {snapshot.problem}"
         return Ruling("deny", Authority("broken_policy"), because)
-    for subject in subjects:
-        rule = standing.policy.deciding(subject)
+    for request in requests:
+        rule = snapshot.policy.deciding(request)
         if rule and rule.decision == "deny":
             return by_rule(rule)
-        if subject.incidental:
+        if request.incidental:
             continue
-        if permit_in(standing.mode, subject.call_class) == "deny":
+        if permit_in(snapshot.mode, request.call_class) == "deny":
             return Ruling(
-                "deny", by_mode(standing.mode), "The session is read-only: nothing may change a page."
+                "deny", by_mode(snapshot.mode), "The session is read-only: nothing may change a page."
             )
-        if subject.site == FILES and not (rule and rule.site):
+        if request.site == FILES and not (rule and rule.site):
             return Ruling(
                 "deny", Authority("files"), "Agents may open file: addresses only where a rule says so."
             )
@@ -65,47 +65,47 @@ def _prohibition(subjects: Sequence[AccessRequest], standing: PolicySnapshot) ->
 
 
 def _permission(
-    subject: AccessRequest, setting_off: Sequence[AccessRequest], standing: PolicySnapshot
+    request: AccessRequest, setting_off: Sequence[AccessRequest], snapshot: PolicySnapshot
 ) -> Ruling | None:
-    if rule := standing.policy.deciding(subject):
+    if rule := snapshot.policy.deciding(request):
         return by_rule(rule)
     # Allowing a request also allows the submit button that does nothing but send it.
-    requests = [p for s in setting_off if s.call_class == "write" for p in permissions_for(s)[:1]]
-    covering = permissions_for(subject) + (requests if subject.call_class == "commit" else [])
-    grant = next((grant for grant in standing.grants if grant.permission in covering), None)
+    writes = [p for s in setting_off if s.call_class == "write" for p in permissions_for(s)[:1]]
+    covering = permissions_for(request) + (writes if request.call_class == "commit" else [])
+    grant = next((grant for grant in snapshot.grants if grant.permission in covering), None)
     return Ruling("allow", Authority("grant", grant=grant.permission)) if grant else None
 
 
 def rule_on(
-    subjects: Sequence[AccessRequest],
-    standing: PolicySnapshot,
+    requests: Sequence[AccessRequest],
+    snapshot: PolicySnapshot,
     *,
     is_operator: bool = False,
     allowed_before: bool = False,
 ) -> Ruling:
     """`allowed_before` marks a visit that the operator has already agreed to: only `step` asks again."""
-    mode = standing.mode
-    main = [subject for subject in subjects if not subject.incidental]
-    call_class = gravest(subject.call_class for subject in main)
+    mode = snapshot.mode
+    main = [request for request in requests if not request.incidental]
+    call_class = gravest(request.call_class for request in main)
     if call_class == "free":
         return Ruling("allow", by_mode(mode))
-    if prohibition := _prohibition(subjects, standing):
+    if prohibition := _prohibition(requests, snapshot):
         return prohibition
     if is_operator:
         return Ruling("allow", BY_OPERATOR)
     if mode == "step" and call_class != "write":
         return Ruling("ask", by_mode(mode))
-    for rule in map(standing.policy.deciding, subjects):
+    for rule in map(snapshot.policy.deciding, requests):
         if rule and rule.decision == "ask":
             return by_rule(rule)
     ruling = Ruling("allow", by_mode(mode))
-    setting_off = [subject for subject in subjects if subject.incidental] if len(main) == 1 else []
-    for subject in main:
-        if permit_in(mode, subject.call_class) == "allow" or (
-            allowed_before and subject.call_class == "visit"
+    setting_off = [request for request in requests if request.incidental] if len(main) == 1 else []
+    for request in main:
+        if permit_in(mode, request.call_class) == "allow" or (
+            allowed_before and request.call_class == "visit"
         ):
             continue
-        if not (permission := _permission(subject, setting_off, standing)):
+        if not (permission := _permission(request, setting_off, snapshot)):
             return Ruling("ask", by_mode(mode))
         ruling = permission
     return ruling

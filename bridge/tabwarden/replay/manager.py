@@ -15,8 +15,8 @@ from tabwarden.replay.runner import ReplayRunner
 from tabwarden.replay.session import ReplaySession
 from tabwarden.replay.substitutions import Substitutions
 from tabwarden.supervision.approvals import Approvals
-from tabwarden.supervision.controls import Controls
 from tabwarden.supervision.gate import Gate
+from tabwarden.supervision.supervisor import Supervisor
 from tabwarden.tasks import Tasks
 from tabwarden.text import inert
 from tabwarden.tools.placeholders import look_up
@@ -35,7 +35,7 @@ class ReplayManager:
     _connection: Connection
     _gate: Gate
     _approvals: Approvals
-    _controls: Controls
+    _supervisor: Supervisor
     _tasks: Tasks
     _new_session: Callable[[bool, dict[str, str]], ReplaySession]
     """Takes whether someone steers the replay, and its secrets."""
@@ -104,12 +104,12 @@ class ReplayManager:
         ending: State = "stopped"
         try:
             if request.mode and switches:
-                await self._controls.set_mode(request.mode)
+                await self._supervisor.set_mode(request.mode)
             ending = await runner.run()
         finally:
             session.close()
             if switches and self._gate.mode == request.mode:
-                await self._controls.set_mode(former_mode)
+                await self._supervisor.set_mode(former_mode)
             runner.end(ending)
 
     async def command(self, command: ReplayCommand) -> None:

@@ -16,8 +16,8 @@ from tabwarden.policy.modes import Mode
 from tabwarden.server.requests import as_conflict, parse
 from tabwarden.supervision.agents import Agents
 from tabwarden.supervision.approvals import Approvals
-from tabwarden.supervision.controls import Controls
 from tabwarden.supervision.policy_store import PolicyStore
+from tabwarden.supervision.supervisor import Supervisor
 from tabwarden.supervision.tab_access import TabAccess
 from tabwarden.text import quote
 
@@ -33,7 +33,7 @@ class PauseChoice(Model):
 @dataclass
 class OperatorRoutes:
     _approvals: Approvals
-    _controls: Controls
+    _supervisor: Supervisor
     _store: PolicyStore
     _agents: Agents
     _access: TabAccess
@@ -67,12 +67,12 @@ class OperatorRoutes:
 
     async def set_mode(self, request: Request) -> Response:
         choice = await parse(request, ModeChoice)
-        await self._controls.set_mode(choice.mode)
+        await self._supervisor.set_mode(choice.mode)
         return JSONResponse(choice.to_json())
 
     async def pause(self, request: Request) -> Response:
         choice = await parse(request, PauseChoice)
-        await self._controls.set_paused(choice.paused)
+        await self._supervisor.set_paused(choice.paused)
         return JSONResponse(choice.to_json())
 
     async def list_grants(self, _: Request) -> Response:
@@ -91,10 +91,10 @@ class OperatorRoutes:
             raise HTTPException(404, f"No agent named {quote(order.agent)} has called yet.")
         with as_conflict():
             if order.cut_off is not None:
-                await self._controls.set_cut_off(agent, order.cut_off)
+                await self._supervisor.set_cut_off(agent, order.cut_off)
             if order.share is not None:
-                await self._controls.share_tab(agent, order.share)
+                await self._supervisor.share_tab(agent, order.share)
             if order.take_back is not None:
-                await self._controls.take_back(agent, {order.take_back})
+                await self._supervisor.take_back(agent, {order.take_back})
         tabs = sorted(self._access.tabs_of(agent))
         return JSONResponse({"agent": agent.name, "tabs": tabs, "cutOff": agent.cut_off})

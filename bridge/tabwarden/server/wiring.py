@@ -42,11 +42,11 @@ from tabwarden.session.recorder import Recorder
 from tabwarden.settings import Settings
 from tabwarden.supervision.agents import Agents
 from tabwarden.supervision.approvals import Approvals
-from tabwarden.supervision.controls import Controls
 from tabwarden.supervision.dialogs import Dialogs
 from tabwarden.supervision.gate import Gate
 from tabwarden.supervision.interception import Causes, Interception
 from tabwarden.supervision.policy_store import PolicyStore
+from tabwarden.supervision.supervisor import Supervisor
 from tabwarden.supervision.tab_access import TabAccess
 from tabwarden.supervision.tool_feed import ToolFeed
 from tabwarden.tasks import Tasks
@@ -64,7 +64,7 @@ class Parts:
     agents: Agents
     gate: Gate
     approvals: Approvals
-    controls: Controls
+    supervisor: Supervisor
     interception: Interception
     pipeline: Pipeline
     tasks: Tasks
@@ -85,40 +85,41 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     browser = Browser(connection, recorder, RefNumbers(home.data_dir / "refs.json"))
 
     agents = Agents(recorder)
-    access = TabAccess(connection, browser, agents)
+    access = TabAccess(browser, agents)
     store = PolicyStore(home, recorder, vocabulary())
     gate = Gate(settings.mode, store, recorder)
     approvals = Approvals(connection, gate, vault, recorder)
     dialogs = Dialogs(browser, gate, approvals)
-    interception, causes = Interception(connection, browser, gate, tasks), Causes(connection)
-    controls = Controls(
+    interception, causes = Interception(browser, gate, tasks), Causes(connection)
+    supervisor = Supervisor(
         port, recorder, browser, agents, gate, approvals, access, dialogs, interception, causes
     )
     ToolFeed(browser, store, causes, recorder)
 
     tickets = Tickets(settings.ticket_seconds)
     steps = Steps(recorder, vault, approvals, dialogs, browser, tickets, tasks)
-    writes = HeldWrites(connection, browser, gate, approvals, access, causes, steps, tasks)
+    writes = HeldWrites(browser, gate, approvals, access, causes, steps, tasks)
     observer = partial(Observation, browser, dialogs, causes, writes)
-    DialogListener(connection, browser, gate, dialogs, access, causes, steps, observer)
+    DialogListener(browser, gate, dialogs, access, causes, steps, observer)
     tasks.spawn(watch_policy(store, approvals, steps))
     setup = Setup(home, port, settings.launch, settings.headless)
+    context_for = partial(
+        ToolContext,
+        browser,
+        vault,
+        setup,
+        gate,
+        access,
+        dialogs,
+        interception,
+        causes,
+        tickets,
+        recorder,
+        observer,
+    )
 
     def call_step(step: Step, tool: Tool[Any], arguments: Arguments) -> CallStep:
-        context = ToolContext(
-            browser,
-            vault,
-            setup,
-            gate,
-            access,
-            dialogs,
-            interception,
-            causes,
-            tickets,
-            recorder,
-            observer,
-            step,
-        )
+        context = context_for(step)
         return CallStep(step, context, tool, arguments, browser, gate, access, interception, causes, tickets)
 
     pipeline = Pipeline(resolve, call_step, steps, tickets, access)
@@ -126,15 +127,15 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     session = partial(
         ReplaySession, browser, dialogs, vault, agents, gate, approvals, access, tickets, pipeline
     )
-    replays = ReplayManager(home, connection, gate, approvals, controls, tasks, session)
+    replays = ReplayManager(home, connection, gate, approvals, supervisor, tasks, session)
 
     routes = [
         *ToolRoutes(agents, pipeline).routes,
-        *OperatorRoutes(approvals, controls, store, agents, access).routes,
+        *OperatorRoutes(approvals, supervisor, store, agents, access).routes,
         *ConsoleRoutes(recorder, browser, approvals, dialogs, gate.permissions(agents.operator)).routes,
         *ReplayRoutes(replays).routes,
     ]
-    return Parts(routes, browser, agents, gate, approvals, controls, interception, pipeline, tasks)
+    return Parts(routes, browser, agents, gate, approvals, supervisor, interception, pipeline, tasks)
 
 
 def build_app(parts: Parts, mcp: McpRoute, keys: Keys, port: int) -> ASGIApp:

@@ -18,13 +18,13 @@ from tabwarden.tasks import Tasks
 class Interception:
     """Brings the browser to the state that the mode and the policy want, one change at a time."""
 
-    def __init__(self, connection: Connection, browser: Browser, gate: Gate, tasks: Tasks) -> None:
-        self._connection, self._browser, self._gate, self._tasks = connection, browser, gate, tasks
+    def __init__(self, browser: Browser, gate: Gate, tasks: Tasks) -> None:
+        self._connection, self._browser, self._gate, self._tasks = browser.connection, browser, gate, tasks
         self._confirmed: tuple[int, SetInterception] | None = None
         """What the browser has said that it does, and on which link. None while nobody can know."""
         self._links = 0
         self._changing = asyncio.Lock()
-        connection.on(Connected, self._reconnected)
+        self._connection.on(Connected, self._reconnected)
         gate.store.listeners.append(lambda: tasks.spawn(self.apply()))
 
     def _wanted(self) -> SetInterception:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from tabwarden.browser.connection import Connection
 from tabwarden.browser.mirror import Mirror
 from tabwarden.browser.tabs import Browser
 from tabwarden.errors import CallError, Denied, Refused
@@ -45,16 +44,16 @@ class _Holdings:
 
 
 class TabAccess:
-    def __init__(self, connection: Connection, browser: Browser, agents: Agents) -> None:
-        self._connection, self._browser, self._agents = connection, browser, agents
+    def __init__(self, browser: Browser, agents: Agents) -> None:
+        self._connection, self._browser, self._agents = browser.connection, browser, agents
         self._holdings: defaultdict[Agent, _Holdings] = defaultdict(_Holdings)
         self._unclaimed: set[int] = set()
         """Taken back from their last agent, and still attached."""
         self._closed: set[int] = set()
         self._run = ""
-        connection.on(Connected, self._note_restart)
-        connection.on(PopupOpened, self._adopt_popup)
-        connection.on(TabClosed, self._forget)
+        self._connection.on(Connected, self._note_restart)
+        self._connection.on(PopupOpened, self._adopt_popup)
+        self._connection.on(TabClosed, self._forget)
 
     def tabs_of(self, agent: Agent) -> set[int]:
         return set(self._holdings[agent].leases)
@@ -105,6 +104,7 @@ class TabAccess:
         while (tab_id := await self._connection.send(OpenTab())) in self._holdings[agent].stale:
             await self._connection.send(CloseTab(tab_id=tab_id))
         if agent.cut_off:
+            await self._connection.send(CloseTab(tab_id=tab_id))
             raise taken_back()
         self.grant(agent, tab_id)
         self.bind(agent, tab_id)

@@ -17,7 +17,7 @@ from tabwarden.text import quote
 
 
 @dataclass
-class Controls:
+class Supervisor:
     _port: int
     _recorder: Recorder
     _browser: Browser
