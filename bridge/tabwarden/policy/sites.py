@@ -32,7 +32,7 @@ def _is_loopback(host: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
-def _host_of(origin: str) -> str:
+def host_of(origin: str) -> str:
     """Still in punycode: httpx2 cannot decode every name that Chrome can visit."""
     return httpx2.URL(origin).raw_host.decode()
 
@@ -66,7 +66,7 @@ def complete_url(text: str) -> str:
     origin = origin_of(f"http://{url.removeprefix('//')}")
     if origin is None:
         raise Refused("invalid", f"{quote(text)} is no web address. Give one such as https://example.org.")
-    host = _host_of(origin)
+    host = host_of(origin)
     is_plain = _is_loopback(host) or "." not in host
     return f"{'http' if is_plain else 'https'}://{url.removeprefix('//')}"
 
@@ -84,6 +84,6 @@ def site_of(url: str, bridge_port: int) -> str:
     if origin is None:
         raise Denied(f"Agents may use only http and https addresses, and {quote(url)} is neither.")
     parsed = httpx2.URL(origin)
-    if (parsed.port or _DEFAULT_PORTS[parsed.scheme]) == bridge_port and _is_loopback(_host_of(origin)):
+    if (parsed.port or _DEFAULT_PORTS[parsed.scheme]) == bridge_port and _is_loopback(host_of(origin)):
         raise Denied("That is the bridge's own address, which agents may not open in the browser.")
     return origin

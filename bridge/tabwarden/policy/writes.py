@@ -9,11 +9,9 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl
 
-import httpx2
-
 from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.cards import SENDS, Fact
-from tabwarden.policy.sites import origin_of
+from tabwarden.policy.sites import host_of, origin_of
 from tabwarden.protocol.events import WriteHeld
 from tabwarden.secrets.table import is_secret_name
 from tabwarden.text import MASK, count, quote
@@ -116,9 +114,7 @@ class Write(WriteHeld):
 
 def _party(url: str) -> str:
     """The last two labels of the host. Under a suffix such as co.uk that errs towards asking."""
-    parsed = httpx2.URL(origin_of(url) or "")
-    host = parsed.host if parsed.raw_host.startswith(b"xn--") else parsed.raw_host.decode()
-    return ".".join(host.split(".")[-2:])
+    return ".".join(host_of(origin_of(url) or "").split(".")[-2:])
 
 
 def _masked(value: Any, depth: int = 30) -> Any:
