@@ -149,6 +149,16 @@ def test_a_draft_approves_nothing_and_a_second_audit_only_appends(tmp_path):
     assert [len(route.controls) for route in manifest.route] == [1, 1]
 
 
+@pytest.mark.parametrize(("rest", "added"), [("Not needed", 0), (" ", 1)])
+def test_audit_adds_the_controls_that_verify_would_miss(tmp_path, rest, added):
+    (path := tmp_path / "webmcp.toml").write_text(
+        f'origin = "{ORIGIN}"\ncoverage = "curated"\n[[route]]\npath = "/"\nrest = "{rest}"\n'
+    )
+    [route] = census("add")
+    assert len(judge_route(read_manifest(path).manifest, "/", route.controls).unmapped) == added
+    assert Draft(path, [], None, None).save([route]).controls == added
+
+
 def test_audit_leaves_alone_a_file_that_it_cannot_add_to(tmp_path):
     for text in ["My notes", f'origin = "{ORIGIN}"\ntool = []', 'origin = "https://other.example"']:
         (path := tmp_path / "webmcp.toml").write_text(text)

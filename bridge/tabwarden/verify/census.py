@@ -6,7 +6,6 @@ from urllib.parse import urlsplit, urlunsplit
 
 from pydantic import Field, computed_field
 
-from tabwarden.errors import TabwardenError
 from tabwarden.model import Model
 from tabwarden.page_tool import Mechanism, PageTool
 from tabwarden.policy.access_requests import path_of
@@ -16,16 +15,13 @@ from tabwarden.protocol.events import LogEntry
 from tabwarden.reply import Hit
 from tabwarden.text import inert, quote
 from tabwarden.verify.coverage import Control, RouteCoverage, distinct, judge_route
-from tabwarden.verify.driver import Driver, Stuck
+from tabwarden.verify.driver import POLL_SECONDS, Driver, Stuck
 from tabwarden.verify.manifest import Manifest, ToolEntry
 
 _PART_OF_A_CONTROL = ("option", "optgroup")
-
 _LOADED_FROM = (
     '[...new Set(performance.getEntriesByType("resource").map(({ name }) => new URL(name).origin))]'
 )
-
-_POLL_SECONDS = 0.25
 
 
 class OfferedTools(Model):
@@ -98,24 +94,19 @@ def route_of(url: str, origin: str) -> str:
 def survey(driver: Driver, manifest: Manifest, urls: list[str]) -> list[RouteCensus]:
     """Calls no tool. Only the manifest's own set-up, such as a login, acts on the site."""
     routes = []
-    try:
-        driver.prepare(manifest, manifest.setup)
-        for url in urls:
-            if origin_of(landed := driver.load(url)) not in manifest.origins:
-                raise Stuck(f"{quote(url, 200)} leads to {quote(landed, 200)}, another site. Audit that one.")
-            listing = list_tools(driver)
-            sources = {origin_of(str(source)) for source in driver.evaluate(_LOADED_FROM) or ()}
-            census = RouteCensus(
-                **dict(listing),
-                path=route_of(url, manifest.origin),
-                controls=take_census(driver, listing),
-                other_origins=sorted(
-                    source for source in sources if source and source not in manifest.origins
-                ),
-            )
-            routes.append(census)
-    except Stuck as problem:
-        raise TabwardenError(str(problem)) from None
+    driver.prepare(manifest, manifest.setup)
+    for url in urls:
+        if origin_of(landed := driver.load(url)) not in manifest.origins:
+            raise Stuck(f"{quote(url, 200)} leads to {quote(landed, 200)}, another site. Audit that one.")
+        listing = list_tools(driver)
+        sources = {origin_of(str(source)) for source in driver.evaluate(_LOADED_FROM) or ()}
+        census = RouteCensus(
+            **dict(listing),
+            path=route_of(url, manifest.origin),
+            controls=take_census(driver, listing),
+            other_origins=sorted(source for source in sources if source and source not in manifest.origins),
+        )
+        routes.append(census)
     return routes
 
 
@@ -126,6 +117,8 @@ def blocked_notes(requests: list[LogEntry]) -> list[str]:
 
 
 class Routes:
+    """Loads a manifest's routes, and keeps what each was seen to offer."""
+
     def __init__(self, driver: Driver, manifest: Manifest) -> None:
         self._driver, self._manifest = driver, manifest
         self.browser: str | None = None
@@ -172,7 +165,7 @@ class Routes:
         """Takes the tool's set-up steps, and gives the page time to offer it."""
         self._untouched = None
         self._driver.prepare(self._manifest, entry.setup)
-        for _ in attempts(self._manifest.patience, _POLL_SECONDS):
+        for _ in attempts(self._manifest.patience, POLL_SECONDS):
             if (listing := self._list(entry.route)).named(entry.name):
                 break
         return listing

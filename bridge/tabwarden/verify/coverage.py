@@ -64,10 +64,6 @@ def describes(entry: ControlEntry, control: Control) -> bool:
     return any(fnmatchcase(name, re.sub(r"[\[?]", r"[\g<0>]", reading)) for reading in readings)
 
 
-def entries_for(manifest: Manifest, path: str) -> list[ControlEntry]:
-    return [entry for route in manifest.route if route.path == path for entry in route.controls]
-
-
 def _faults_of(entry: ControlEntry, manifest: Manifest) -> str | None:
     title = f"{inert(entry.role)} {quote(entry.name)}".strip()
     if entry.tool and not any(tool.name == entry.tool and tool.approved for tool in manifest.tool):
@@ -80,20 +76,17 @@ def _faults_of(entry: ControlEntry, manifest: Manifest) -> str | None:
 
 
 def judge_route(manifest: Manifest, path: str, controls: list[Control]) -> RouteCoverage:
-    entries = entries_for(manifest, path)
+    entries = manifest.controls_at(path)
     result = RouteCoverage(path=path, controls=len(controls))
     result.problems = [fault for entry in entries if (fault := _faults_of(entry, manifest))]
     approved = {tool.name for tool in manifest.tool if tool.approved}
-    has_rest = manifest.coverage == "curated" and any(
-        route.path == path and route.rest.strip() for route in manifest.route
-    )
     used: set[ControlEntry] = set()
     for control in controls:
         own = [entry for entry in entries if describes(entry, control)]
         used.update(own)
         if control.form_tool in approved or any(entry.tool in approved for entry in own):
             result.with_tool += 1
-        elif any(entry.reason.strip() for entry in own) or (has_rest and not own):
+        elif any(entry.reason.strip() for entry in own) or (not own and manifest.has_rest(path)):
             result.with_reason += 1
         elif not own:
             result.unmapped.append(control)

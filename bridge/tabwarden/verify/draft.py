@@ -2,7 +2,7 @@
 
 import json
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,8 @@ from tabwarden.policy.sites import complete_url, origin_of
 from tabwarden.text import inert, quote, shorten, squeeze
 from tabwarden.toml_files import toml_pair, toml_value
 from tabwarden.verify.census import RouteCensus
-from tabwarden.verify.coverage import Control, describes, entries_for
-from tabwarden.verify.manifest import ControlEntry, Coverage, Manifest, Route, ToolEntry, as_origin
+from tabwarden.verify.coverage import Control, describes
+from tabwarden.verify.manifest import Coverage, Manifest, Route, ToolEntry, as_origin
 from tabwarden.verify.manifest_file import parse_manifest, read_manifest
 
 _FORMATS = {
@@ -24,7 +24,6 @@ _FORMATS = {
 }
 _BY_TYPE: dict[str, Any] = {"boolean": True, "array": [], "null": None}
 _MAX_DEPTH = 5
-
 _MAX_SCHEMA = 600
 """Characters. Nobody would read a longer one, and the evidence fingerprints it anyway."""
 _HEADING = """\
@@ -35,10 +34,7 @@ _COVERAGE = """\
 # Choose one. curated: chosen actions, with reasons for the rest. parity: a tool or a reason for each.
 # coverage = "curated"
 # coverage = "parity\""""
-
-# Choose one. curated: chosen actions, with reasons for the rest. parity: a tool or a reason for each.
-# coverage = "curated"
-# coverage = "parity\""""
+_CONTROLS = '# Give each its tool = "NAME", or a reason why it has none. In a name, * stands for anything.'
 _CHECKS = """\
 # A mutation needs both: what must be true afterwards, and something near it that must not move.
 # expect = [{ selector = "#list li", adds = 1 }, { url = "/api/items", json = "items", contains = "example" }]
@@ -91,10 +87,6 @@ def control_line(control: Control) -> str:
     return f"{toml_value({'role': control.role, 'name': control.name} | decision)},"
 
 
-def _comment(text: str) -> list[str]:
-    return [f"# {line}" for line in textwrap.wrap(inert(shorten(squeeze(text), 600)), 100)]
-
-
 def _has_null(value: Any) -> bool:
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     return value is None or any(map(_has_null, inner))
@@ -112,7 +104,9 @@ def _without_prose(schema: Any) -> Any:
 
 
 def _tool_table(entry: ToolEntry, remarks: list[str]) -> str:
-    lines = ["[[tool]]", *(line for remark in remarks for line in _comment(remark))]
+    lines = ["[[tool]]"]
+    for remark in remarks:
+        lines += [f"# {line}" for line in textwrap.wrap(inert(shorten(squeeze(remark), 600)), 100)]
     stated = entry.model_dump(include={"name", "route", "approved", "mutating"})
     lines += [toml_pair(key, value) for key, value in stated.items()]
     schema = entry.input_schema and _without_prose(entry.input_schema)
@@ -123,6 +117,7 @@ def _tool_table(entry: ToolEntry, remarks: list[str]) -> str:
 
 
 def _guess(tool: PageTool, path: str) -> ToolEntry:
+    """From its schema, for a person to correct."""
     schema = tool.input_schema or {}
     is_readable = len(json.dumps(_without_prose(schema))) <= _MAX_SCHEMA
     return ToolEntry(
@@ -138,19 +133,13 @@ def _guess(tool: PageTool, path: str) -> ToolEntry:
 def _route_table(path: str, control_lines: list[str], rest: str = "") -> str:
     lines = ["[[route]]", toml_pair("path", path), *([toml_pair("rest", rest)] if rest else [])]
     if control_lines:
-        advice = (
-            '# Give each its tool = "NAME", or a reason why it has none. In a name, * stands for anything.'
-        )
-        lines += [advice, "controls = [", *(f"  {line}" for line in control_lines), "]"]
+        lines += [_CONTROLS, "controls = [", *(f"  {line}" for line in control_lines), "]"]
     return "\n".join(lines)
 
 
-def _entry_line(entry: ControlEntry) -> str:
-    return f"{toml_value(entry.model_dump(exclude_defaults=True))},"
-
-
 def _imported_route(route: Route) -> str:
-    return _route_table(route.path, [_entry_line(entry) for entry in route.controls], route.rest)
+    lines = [f"{toml_value(entry.model_dump(exclude_defaults=True))}," for entry in route.controls]
+    return _route_table(route.path, lines, route.rest)
 
 
 def opening(manifest: Manifest, routes: list[RouteCensus]) -> str:
@@ -162,23 +151,17 @@ def opening(manifest: Manifest, routes: list[RouteCensus]) -> str:
         lines.append("# The pages also load from these. verify blocks every origin that is not listed.")
         lines.append(f"# {toml_pair('other_origins', [*manifest.other_origins, *loaded])}")
     lines.append(toml_pair("coverage", manifest.coverage) if manifest.coverage else _COVERAGE)
-    lines += [
-        "# A change to one of these files has every tool verified again.",
-        '# sources = ["src/**/*.js"]',
-    ]
+    lines.append("# A change to one of these files has every tool verified again.")
+    lines.append('# sources = ["src/**/*.js"]')
     tables = [*map(_imported_route, manifest.route), *(_tool_table(entry, []) for entry in manifest.tool)]
     return "\n\n".join(["\n".join(lines), *tables]) + "\n"
 
 
 @dataclass
 class Additions:
-    tables: list[str] = field(default_factory=list)
+    text: str = ""
     tools: int = 0
     controls: int = 0
-
-    @property
-    def text(self) -> str:
-        return "".join(f"\n{table}\n" for table in self.tables)
 
 
 def additions(manifest: Manifest, routes: list[RouteCensus]) -> Additions:
@@ -186,20 +169,17 @@ def additions(manifest: Manifest, routes: list[RouteCensus]) -> Additions:
     added = Additions()
     known = {tool.name for tool in manifest.tool}
     for route in routes:
-        entries = entries_for(manifest, route.path)
-        has_rest = manifest.coverage == "curated" and any(
-            r.rest for r in manifest.route if r.path == route.path
-        )
+        entries, has_rest = manifest.controls_at(route.path), manifest.has_rest(route.path)
         unlisted = [c for c in route.controls if not has_rest and not any(describes(e, c) for e in entries)]
         # Verify counts the controls of an approved form by themselves.
         unlisted = [control for control in unlisted if control.form_tool not in known]
         if unlisted or route.path not in manifest.paths:
-            added.tables.append(_route_table(route.path, [control_line(control) for control in unlisted]))
+            added.text += f"\n{_route_table(route.path, [control_line(control) for control in unlisted])}\n"
             added.controls += len(unlisted)
         for tool in (tool for tool in route.tools if tool.name and tool.name not in known):
             known.add(tool.name)
             remarks = [tool.description, *(f"{fault.severity}: {fault.text}" for fault in tool.faults)]
-            added.tables.append(_tool_table(_guess(tool, route.path), remarks))
+            added.text += f"\n{_tool_table(_guess(tool, route.path), remarks)}\n"
             added.tools += 1
     return added
 
@@ -257,7 +237,7 @@ class Draft:
         # Read again, since the person may have saved it while the browser was at work.
         existing = read_manifest(path) if path.exists() else None
         added = additions(existing.manifest if existing else self.manifest, routes)
-        if existing and not added.tables:
+        if existing and not added.text:
             return added
         kept = existing.text if existing else ""
         text = added.text if existing else opening(self.manifest, routes) + added.text

@@ -130,6 +130,8 @@ class EvidenceStore:
 
 @dataclass
 class Job:
+    """All that can be settled, or be wrong, before a browser starts."""
+
     manifest: Manifest
     root: Path
     """What the manifest's `sources` are relative to."""

@@ -11,8 +11,17 @@ from tabwarden.json_values import MAX_DEPTH, parse_json
 from tabwarden.policy.rules import Lower, Several
 from tabwarden.policy.sites import complete_url, origin_of
 from tabwarden.text import quote
+from tabwarden.toml_files import Place
 
 Coverage = Literal["curated", "parity"]
+
+
+class Mistake(Exception):
+    """In a manifest. The message names the fix."""
+
+    def __init__(self, message: str, place: Place = ()) -> None:
+        super().__init__(message)
+        self.place = place
 
 
 def as_origin(text: str) -> str:
@@ -94,13 +103,9 @@ class Expectation(Probe):
 
     @model_validator(mode="after")
     def _expects_something(self) -> Self:
-        if self.claims == {}:
+        if not self.model_dump(include={"equals", "contains", "lacks", "count", "adds"}, exclude_none=True):
             raise ValueError("say what to expect: `equals`, `contains`, `lacks`, `count` or `adds`")
         return self
-
-    @property
-    def claims(self) -> dict[str, Any]:
-        return self.model_dump(include={"equals", "contains", "lacks", "count", "adds"}, exclude_none=True)
 
 
 class SetupStep(Part):
@@ -205,3 +210,21 @@ class Manifest(Part):
 
     def address(self, path: str) -> str:
         return urljoin(self.origin, path)
+
+    def controls_at(self, path: str) -> list[ControlEntry]:
+        return [entry for route in self.route if route.path == path for entry in route.controls]
+
+    def has_rest(self, path: str) -> bool:
+        """Whether one reason stands for all the route's controls that are not listed."""
+        return self.coverage == "curated" and any(r.path == path and r.rest.strip() for r in self.route)
+
+
+TABLES: dict[str, type[Part]] = {
+    "tool": ToolEntry,
+    "route": Route,
+    "controls": ControlEntry,
+    "expect": Expectation,
+    "unchanged": Probe,
+    "setup": SetupStep,
+}
+"""What each key holds."""

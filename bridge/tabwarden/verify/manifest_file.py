@@ -18,27 +18,9 @@ from tabwarden.policy.sites import origin_of
 from tabwarden.text import inert, quote, suggest
 from tabwarden.toml_files import Place, line_of
 from tabwarden.verify import webmcpify
-from tabwarden.verify.manifest import (
-    ControlEntry,
-    Expectation,
-    Manifest,
-    Part,
-    Probe,
-    Route,
-    SetupStep,
-    ToolEntry,
-)
+from tabwarden.verify.manifest import TABLES, Manifest, Mistake, ToolEntry
 
 MAX_BYTES = 2 * 1024 * 1024
-
-_TABLES: dict[str, type[Part]] = {
-    "tool": ToolEntry,
-    "route": Route,
-    "controls": ControlEntry,
-    "expect": Expectation,
-    "unchanged": Probe,
-    "setup": SetupStep,
-}
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep, which is the limit."
 
 
@@ -58,12 +40,6 @@ class ManifestFile:
             return tool.model_copy(update={"sources": tuple(source.as_posix() for source in sources)})
 
         return self.manifest.model_copy(update={"tool": tuple(map(moved, self.manifest.tool))})
-
-
-class _Mistake(Exception):
-    def __init__(self, message: str, place: Place = ()) -> None:
-        super().__init__(message)
-        self.place = place
 
 
 def read_manifest(path: Path, origin: str | None = None) -> ManifestFile:
@@ -93,9 +69,7 @@ def parse_manifest(text: str, path: Path, origin: str | None = None) -> Manifest
             root = webmcpify.project_of(path)
             data = webmcpify.translate(data, root)
         return ManifestFile(_validate(data | ({"origin": origin} if origin else {})), text, root, is_imported)
-    except webmcpify.Unusable as problem:
-        raise TabwardenError(inert(f"{path}: {problem}")) from None
-    except _Mistake as mistake:
+    except Mistake as mistake:
         place = webmcpify.original(mistake.place) if is_imported else mistake.place
         line = f" line {line_of(text, place[:3])}" if place and not is_json else ""
         spelt = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place)[1:]
@@ -106,48 +80,47 @@ def _decode(text: str, is_json: bool) -> dict[str, Any]:
     try:
         data = json.loads(text) if is_json else tomllib.loads(text)
     except RecursionError:
-        raise _Mistake(_TOO_DEEP) from None
+        raise Mistake(_TOO_DEEP) from None
     except ValueError as error:
         advice = "Use straight quotes and plain spaces" + (", and no comments." if is_json else ".")
-        raise _Mistake(f"it is not valid {'JSON' if is_json else 'TOML'}: {error}. {advice}") from None
+        raise Mistake(f"it is not valid {'JSON' if is_json else 'TOML'}: {error}. {advice}") from None
     if not isinstance(data, dict):
-        raise _Mistake("a manifest is one JSON object, in { }.")
+        raise Mistake("a manifest is one JSON object, in { }.")
     if is_too_deep(data):
-        raise _Mistake(_TOO_DEEP)
+        raise Mistake(_TOO_DEEP)
     return data
 
 
 def _validate(data: dict[str, Any]) -> Manifest:
     if str(data.get("version", 1)) != "1":
-        raise _Mistake(f"{data['version']} is unknown. Upgrade Tabwarden, or write 1.", ("version",))
+        raise Mistake(f"{data['version']} is unknown. Upgrade Tabwarden, or write 1.", ("version",))
     try:
         manifest = Manifest.model_validate(data)
     except ValidationError as error:
         # A misspelt key is also reported as a missing one, and the misspelling is the better clue.
         raise _explain(min(error.errors(), key=lambda p: p["type"] != "extra_forbidden")) from None
-    for mistake in _contradictions(manifest):
-        raise mistake
+    _check_consistency(manifest)
     return manifest
 
 
-def _explain(problem: ErrorDetails) -> _Mistake:
+def _explain(problem: ErrorDetails) -> Mistake:
     place, kind = problem["loc"], problem["type"]
     if kind == "missing":
-        return _Mistake(f"`{place[-1]}` is missing.", place[:-1])
+        return Mistake(f"`{place[-1]}` is missing.", place[:-1])
     if kind == "extra_forbidden":
-        table = next((_TABLES[part] for part in reversed(place[:-1]) if isinstance(part, str)), Manifest)
+        table = next((TABLES[part] for part in reversed(place[:-1]) if isinstance(part, str)), Manifest)
         known = [field.alias or name for name, field in table.model_fields.items()]
         if table is not Manifest and place[-1] in Manifest.model_fields:
-            return _Mistake("this key belongs at the top, above the first [[route]] or [[tool]].", place)
-        return _Mistake(f"there is no such key here. {suggest(str(place[-1]), known, shown=quote)}", place)
+            return Mistake("this key belongs at the top, above the first [[route]] or [[tool]].", place)
+        return Mistake(f"there is no such key here. {suggest(str(place[-1]), known, shown=quote)}", place)
     given = quote(str(problem["input"]))
     if kind == "literal_error":
         known = re.findall(r"'([^']+)'", problem["msg"])
-        return _Mistake(f"it cannot be {given}. {suggest(str(problem['input']), known, shown=quote)}", place)
+        return Mistake(f"it cannot be {given}. {suggest(str(problem['input']), known, shown=quote)}", place)
     if kind == "invalid-json-value":
-        return _Mistake(f"JSON has no dates or times. Put {given} in quotes.", place[:4])
+        return Mistake(f"JSON has no dates or times. Put {given} in quotes.", place[:4])
     cause = problem["msg"].removeprefix("Value error, ")
-    return _Mistake(f"{cause}." if isinstance(problem["input"], dict) else f"{cause}, not {given}.", place)
+    return Mistake(f"{cause}." if isinstance(problem["input"], dict) else f"{cause}, not {given}.", place)
 
 
 def _addresses(manifest: Manifest) -> Iterator[tuple[Place, str | None]]:
@@ -167,16 +140,16 @@ def _is_within(manifest: Manifest, path: str) -> bool:
         return False
 
 
-def _contradictions(manifest: Manifest) -> Iterator[_Mistake]:
+def _check_consistency(manifest: Manifest) -> None:
     for place, path in _addresses(manifest):
         if path and not _is_within(manifest, path):
             advice = "Write a path, or add its site to the manifest's origins."
-            yield _Mistake(f"{quote(path)} is outside {', '.join(manifest.origins)}. {advice}", place)
+            raise Mistake(f"{quote(path)} is outside {', '.join(manifest.origins)}. {advice}", place)
     seen: set[str] = set()
     for n, tool in enumerate(manifest.tool):
         if tool.key in seen:
-            yield _Mistake(f"{quote(tool.name)} is listed twice for {tool.route}. Keep one.", ("tool", n))
+            raise Mistake(f"{quote(tool.name)} is listed twice for {tool.route}. Keep one.", ("tool", n))
         seen.add(tool.key)
         if tool.after and (n == 0 or manifest.tool[n - 1].key != f"{tool.route} {tool.after}"):
             problem = f"{quote(tool.after)} must be the tool just above this one, on the same route."
-            yield _Mistake(problem, ("tool", n, "after"))
+            raise Mistake(problem, ("tool", n, "after"))

@@ -3,20 +3,57 @@
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from itertools import takewhile
-from typing import Any
+from typing import Any, Literal
 
+from pydantic import Field, computed_field
+
+from tabwarden.model import Model
 from tabwarden.text import quote
 from tabwarden.verify.census import OfferedTools, Routes, blocked_notes
 from tabwarden.verify.checks import incomplete
 from tabwarden.verify.coverage import RouteCoverage
-from tabwarden.verify.driver import Driver, Stuck
+from tabwarden.verify.driver import Driver, Observer, Stuck
 from tabwarden.verify.evidence import Fingerprints, Job, Record, digest
-from tabwarden.verify.manifest import ToolEntry
-from tabwarden.verify.observer import Observer
-from tabwarden.verify.report import Grade, Report, ToolResult
-from tabwarden.verify.trial import Trial, TrialContext, inspect
+from tabwarden.verify.manifest import Coverage, ToolEntry
+from tabwarden.verify.trial import Grade, Trial, TrialContext, inspect
 
 _UNLISTED = "The page offers it, but the manifest does not list it."
+
+
+class ToolResult(Model):
+    name: str
+    route: str
+    outcome: Grade
+    required: bool = True
+    """False for a tool that nobody has approved, which by itself fails nothing."""
+    reused: bool = False
+    """Whether the outcome is an earlier run's, all of whose fingerprints still hold."""
+    mechanism: str | None = None
+    findings: list[str] = Field(default_factory=list)
+    """Why it has that outcome."""
+    notes: list[str] = Field(default_factory=list)
+
+
+class Report(Model):
+    version: Literal[1] = 1
+    origin: str
+    coverage: Coverage | None
+    browser: str | None = None
+    """None if no route could be loaded with WebMCP on."""
+    tools: list[ToolResult] = Field(default_factory=list)
+    routes: list[RouteCoverage] = Field(default_factory=list)
+    evidence: str
+    recording: str
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def verified(self) -> bool:
+        outcomes = {tool.outcome for tool in self.tools if tool.required}
+        return outcomes == {"passed"} and not any(route.problems for route in self.routes)
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.verified else 1 if self.browser else 2
 
 
 def _result(entry: ToolEntry, outcome: Grade, findings: list[str], **more: Any) -> ToolResult:
@@ -31,6 +68,8 @@ def _unfit(entry: ToolEntry) -> ToolResult | None:
 
 
 class ToolChain:
+    """Tools that share one load of their page: which must run, and whose evidence still holds."""
+
     def __init__(self, context: TrialContext, entries: list[ToolEntry]) -> None:
         self._context, self._entries = context, entries
         self._job, self._records = context.job, context.job.evidence.records

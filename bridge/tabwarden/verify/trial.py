@@ -10,13 +10,12 @@ from tabwarden.reply import Reply
 from tabwarden.text import inert, quote, squeeze
 from tabwarden.verify import checks
 from tabwarden.verify.census import OfferedTools, Routes, form_of
-from tabwarden.verify.checks import Readings, as_text, effect_problems, moved, reports_error, shown
-from tabwarden.verify.driver import Driver, Stuck, gist
+from tabwarden.verify.checks import Readings, as_text, shown
+from tabwarden.verify.driver import Driver, Observer, Stuck, gist
 from tabwarden.verify.evidence import Example, Fingerprints, Job, Record, Sent, digest
 from tabwarden.verify.manifest import Manifest, ToolEntry
-from tabwarden.verify.observer import Observer
-from tabwarden.verify.report import Grade
 
+Grade = Literal["passed", "failed", "not run"]
 Finding = tuple[Grade, list[str]]
 
 _DOUBT = "It may have taken effect. The next run inspects it, and does not send it again."
@@ -31,14 +30,6 @@ class Answer:
     summary: str
     """For the report."""
     requests: list[LogEntry] = field(default_factory=list)
-
-    @property
-    def left_page(self) -> bool:
-        return any(request.resource == "Document" for request in self.requests)
-
-
-def writes_among(requests: list[LogEntry]) -> list[LogEntry]:
-    return [r for r in requests if r.method not in READING_METHODS and not r.error]
 
 
 def _clause(reply: Reply) -> str:
@@ -66,7 +57,7 @@ def _answer(reply: Reply, dialog_messages: list[str]) -> Answer:
         return Answer("accepted", said, "a dialog came first, so its result is not known")
     if reply.value is None:
         return Answer("accepted", [], "it returned nothing")
-    kind: Literal["accepted", "rejected"] = "rejected" if reports_error(reply.value) else "accepted"
+    kind: Literal["accepted", "rejected"] = "rejected" if checks.reports_error(reply.value) else "accepted"
     return Answer(kind, [as_text(reply.value)], f"it returned {shown(reply.value)}")
 
 
@@ -82,8 +73,8 @@ def _submit(driver: Driver, tool: PageTool, button: str) -> Answer:
     return Answer("accepted", said, "its form was submitted")
 
 
-def send(driver: Driver, tool: PageTool, example: dict[str, Any], seconds: float, checked: bool) -> Answer:
-    """An example that is not `checked` against the schema reaches the site, whose own answer is the test."""
+def send(driver: Driver, tool: PageTool, which: Example, example: dict[str, Any], seconds: float) -> Answer:
+    """Once. The invalid example is not checked against the schema: the site's own answer is the test."""
     reply = driver.call(
         "page_tools",
         action="call",
@@ -91,9 +82,9 @@ def send(driver: Driver, tool: PageTool, example: dict[str, Any], seconds: float
         frameId=tool.frame_id,
         input=example,
         timeout=int(seconds * 1000),
-        unchecked=not checked,
+        unchecked=which == "invalid",
         thrownAsValue=True,
-        why=f"the manifest's {'valid' if checked else 'invalid'} example",
+        why=f"the manifest's {which} example",
     )
     awaits_submit = tool.kind == "form" and not tool.autosubmit and reply.status == "done"
     if awaits_submit and reply.hits:
@@ -207,9 +198,7 @@ class Trial:
             record.sent = Sent(example=which, checks=checked_by, before=before, problems=self._problems)
             context.job.evidence.keep(entry.key, record)
         self.in_doubt = entry.mutating
-        answer = send(
-            context.driver, tool, getattr(entry, which), context.job.manifest.timeout, which == "valid"
-        )
+        answer = send(context.driver, tool, which, getattr(entry, which), context.job.manifest.timeout)
         self.requests += answer.requests
         if answer.kind == "unknown":
             raise _Failure(f"The {which} example got no answer: {answer.summary}")
@@ -232,7 +221,7 @@ class Trial:
             self._check_words(tool, "invalid", answer, entry.rejects)
         elif answer.kind == "accepted" and self._must_reject(tool):
             self._problems.append(f"The invalid example was not rejected: {answer.summary}.")
-        if tool.kind == "form" and answer.left_page:
+        if tool.kind == "form" and any(request.resource == "Document" for request in answer.requests):
             context.routes.open(entry.route)
             context.routes.approach(entry)
         after = context.observer.read(entry)
@@ -251,7 +240,8 @@ class Trial:
         after = observer.await_expected(entry, before) if answer.kind == "accepted" else observer.read(entry)
         self.in_doubt = False
         self._problems += checks.effect_problems(entry, before, after)
-        if not entry.mutating and not entry.unchanged and (writes := writes_among(answer.requests)):
+        writes = [r for r in answer.requests if r.method not in READING_METHODS and not r.error]
+        if writes and not entry.mutating and not entry.unchanged:
             self._problems.append(
                 f"It is listed as changing nothing, yet it sent {writes[0].method} {quote(writes[0].text)}. "
                 "Make it `mutating`, or show with an `unchanged` check that this only reads."
@@ -259,7 +249,7 @@ class Trial:
 
 
 def inspect(context: TrialContext, entry: ToolEntry, sent: Sent, is_current: bool) -> Finding:
-    """`is_current` says that no fingerprint has changed since it was sent."""
+    """What an interrupted mutation has left. Sends nothing. `is_current`: no fingerprint has changed."""
     opening = f"An earlier run sent the {sent.example} example and never learnt the outcome"
     advice = f"Check the site, then pass --retry {quote(entry.name)} to send it again."
     if sent.checks != checks_digest(context.job.manifest, entry):
@@ -268,10 +258,10 @@ def inspect(context: TrialContext, entry: ToolEntry, sent: Sent, is_current: boo
         now = context.observer.read(entry)
     except Stuck as problem:
         return "not run", [f"{opening}. The state cannot be read: {problem}", advice]
-    if not (changes := moved(entry, sent.before, now)):
+    if not (changes := checks.moved(entry, sent.before, now)):
         return "not run", [f"{opening}. The checks show no trace of it.", advice]
-    is_proven = sent.example == "valid" and not sent.problems and not effect_problems(entry, sent.before, now)
+    problems = sent.problems + checks.effect_problems(entry, sent.before, now)
     # What it returned is lost, so a stated result cannot be vouched for.
-    if is_proven and is_current and not entry.returns:
+    if sent.example == "valid" and not problems and is_current and not entry.returns:
         return "passed", ["found done after an interrupted run", "expected state", "neighbour unchanged"]
     return "not run", [f"{opening}. Since then, {'; '.join(changes)}.", advice]

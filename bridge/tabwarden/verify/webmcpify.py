@@ -8,6 +8,7 @@ from pydantic import Field, JsonValue, ValidationError
 
 from tabwarden.model import Model
 from tabwarden.toml_files import Place
+from tabwarden.verify.manifest import Mistake
 
 _APPROVED = {"approved", "integrated", "verified", "failed"}
 """The statuses that come after its human gate, and have not been set aside."""
@@ -20,10 +21,6 @@ _THEIR_NAMES: dict[int | str, str] = {
     "route": "routeCoverage",
     "tool": "tools",
 }
-
-
-class Unusable(Exception):
-    """The message names the field and the fix."""
 
 
 class _App(Model):
@@ -114,7 +111,7 @@ def _route(coverage: _RouteCoverage, loadable: list[str], is_curated: bool) -> d
 
 def translate(data: dict[str, Any], project: Path) -> dict[str, Any]:
     if str(data["webmcpify"]) != "4":
-        raise Unusable(
+        raise Mistake(
             f"this is a webmcpify v{data['webmcpify']} manifest, and only v4 is read. "
             "Have webmcpify migrate it, or draft one with `tabwarden webmcp audit URL`."
         )
@@ -122,7 +119,7 @@ def translate(data: dict[str, Any], project: Path) -> dict[str, Any]:
         theirs = _Manifest.model_validate(data)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise Unusable(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
+        raise Mistake(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
     # Where it names no target, the lesser claim is made for it.
     coverage = (theirs.pipeline.coverage_target or "curated").strip().lower()
     tools = [_tool(tool, project) for tool in theirs.tools]

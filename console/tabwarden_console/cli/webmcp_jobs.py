@@ -26,13 +26,13 @@ from tabwarden.text import count, inert, quote, shorten, squeeze
 from tabwarden.verify.census import Audit, OfferedTools, list_tools, survey
 from tabwarden.verify.coverage import RouteCoverage
 from tabwarden.verify.draft import Draft, control_line, web_address
-from tabwarden.verify.driver import Driver, Stuck
+from tabwarden.verify.driver import Driver
 from tabwarden.verify.evidence import EvidenceStore, Job
 from tabwarden.verify.manifest import Coverage, Manifest
 from tabwarden.verify.manifest_file import read_manifest
-from tabwarden.verify.report import Grade, Report, ToolResult
-from tabwarden.verify.run import verify
+from tabwarden.verify.run import Report, ToolResult, verify
 from tabwarden.verify.sandbox import sandbox
+from tabwarden.verify.trial import Grade
 from tabwarden_console.lifetime import exit_on_signals, ignore_signals, owned_bridge
 from tabwarden_console.terminal import command_line
 
@@ -58,11 +58,8 @@ def list_page(home: Home, settings: Settings, url: str, *, as_json: bool) -> int
     """Returns the exit code: 1 if the tools cannot be listed."""
     url = web_address(url)
     with _driving(home, settings) as (driver, _):
-        try:
-            driver.load(url)
-            listing = list_tools(driver)
-        except Stuck as problem:
-            raise TabwardenError(str(problem)) from None
+        driver.load(url)
+        listing = list_tools(driver)
     if as_json:
         _print_json(listing)
     else:
