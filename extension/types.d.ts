@@ -40,6 +40,7 @@ interface NodeSpot {
   point?: Point;
   cover?: number;
   scrolled?: boolean;
+  untried?: boolean;
   /** The point is on what must be hovered for the element to show. */
   revealing?: boolean;
 }

@@ -129,7 +129,7 @@ class PageFault extends Error {
     },
   };
 
-  /** @typedef {AssertNone<UndeclaredAnswers<typeof operations, Protocol.PageOperations>>} Undrifted */
+  /** @typedef {AssertNone<UndeclaredAnswers<typeof operations, ContentOperations>>} Undrifted */
 
   /** @param {{op: Operation, args: never}} message */
   async function answer({ op, args }) {
