@@ -1,4 +1,4 @@
-/** What the worker asks of a page on its own account, and how both are held to the protocol. */
+/** What the worker asks of a page on its own account, and the types that hold both to the protocol. */
 
 type Empty = Record<string, never>;
 /** x, y, width and height. */
@@ -153,6 +153,21 @@ interface ContentOperations extends Protocol.PageOperations {
 type Operation = keyof ContentOperations;
 type ArgsOf<Op extends Operation> = ContentOperations[Op]["args"];
 type ResultOf<Op extends Operation> = ContentOperations[Op]["result"];
+
+type Notice = {
+  [Name in keyof Protocol.Events]: { event: Name; details: Protocol.Events[Name] };
+}[keyof Protocol.Events];
+type Served = {
+  [Op in keyof Protocol.Commands]: { op: Op } & Protocol.Commands[Op];
+}[keyof Protocol.Commands];
+type SendEvent = (details: Notice["details"]) => void;
+
+/** All that leaves over the link passes through one of these. */
+interface SecretScreen {
+  event(notice: Notice, send: SendEvent): void;
+  answer(served: Served, answer: { result?: unknown; fault?: object }): Promise<object>;
+  greeting(greeting: Protocol.Greeting): Promise<Protocol.Greeting>;
+}
 
 /** A function for each request of a table, and no other. */
 type Answerers<Table extends Record<keyof Table, Exchange<unknown>>> = {

@@ -13,14 +13,12 @@ const MAX_MESSAGE = 256 * 1024 * 1024;
 
 /**
  * @typedef {"connected" | "searching" | "unpaired" | "rejected" | "stopped"} LinkState
- * @typedef {import("../secrets/redaction.js").Notice} Notice
- * @typedef {import("../secrets/redaction.js").Served} Served
  * @typedef {object} Handlers
  * @property {Promise<unknown>} ready No link is made before this.
  * @property {Answerers<Protocol.Commands>} commands
  * @property {(session: string) => Promise<Protocol.Greeting>} greet What the bridge should know from the start.
  * @property {(stopped: boolean) => void} lost
- * @property {typeof import("../secrets/redaction.js").screen} screen Masks the secrets in all that is sent.
+ * @property {SecretScreen} screen Masks the secrets in all that is sent.
  */
 
 /** @type {Handlers} */

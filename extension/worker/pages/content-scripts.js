@@ -2,6 +2,7 @@
 import { Fault, ignore, messageOf } from "../fault.js";
 import { serveModelContext } from "../tools/model-context.js";
 
+/** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab */
 /** @typedef {{tabId: number, port: chrome.runtime.Port, awaited: Map<number, PromiseWithResolvers<any>>}} Line */
 
 /** One lasting port to each document, so that no message has to open a channel of its own. @type {Map<string, Line>} */
@@ -43,8 +44,6 @@ async function exchange(tabId, document, message) {
   awaited.set(id, answer);
   return answer.promise;
 }
-
-/** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab */
 
 /** In the order in which they load. */
 export const PAGE_SCRIPTS =

@@ -86,12 +86,6 @@ export async function refuseProbing(tab, document, selector) {
   }
 }
 
-/**
- * @typedef {(details: Protocol.Events[keyof Protocol.Events]) => void} Send
- * @typedef {{[E in keyof Protocol.Events]: {event: E, details: Protocol.Events[E]}}[keyof Protocol.Events]} Notice
- * @typedef {{[Op in keyof Protocol.Commands]: {op: Op} & Protocol.Commands[Op]}[keyof Protocol.Commands]} Served
- */
-
 /** These can repeat a secret that no sync has come across yet. @type {(keyof Protocol.Events)[]} */
 const HASTY_EVENTS = ["log", "write", "blocked"];
 /** Their answers hold no text of the page's. @type {(keyof Protocol.Commands | Operation)[]} */
@@ -121,7 +115,7 @@ function enqueue(tabId, learning, send) {
   queues.set(tabId, turn);
 }
 
-/** A new title follows once the page's secrets are known. The rest cannot wait. @param {Protocol.TabInfo} described @param {Send} send */
+/** A new title follows once the page's secrets are known. The rest cannot wait. @param {Protocol.TabInfo} described @param {SendEvent} send */
 function screenTab(described, send) {
   const tab = attachedTabs.get(described.id);
   if (!tab) return scrub(undefined, described);
@@ -138,7 +132,7 @@ function screenTab(described, send) {
   return cleared();
 }
 
-/** @param {Notice} notice @param {Send} send */
+/** @param {Notice} notice @param {SendEvent} send */
 function screenEvent({ event, details }, send) {
   if (event === "ping") return send(details);
   if (event === "tabs") {
