@@ -123,11 +123,11 @@ async def test_no_picture_is_taken_unasked_while_the_tab_is_the_persons(session,
     async with opened() as ui:
         await ui.press("3", "[")
         await ui.sees(f"while {privacy}", "#view")
-        assert not any(worker.group == "picture" for worker in ui.app.workers)
+        assert not any(worker.group.endswith(" picture") for worker in ui.app.workers)
         await ui.press("R")
         await ui.sees("▀", "#view")
         await ui.press("2", "j", "j")
-        assert not any(worker.group == "picture" for worker in ui.app.workers)
+        assert not any(worker.group.endswith(" picture") for worker in ui.app.workers)
         assert session.pictures == 1
         session.close(card, "approved") if card else await session.set_paused(False)
         await ui.until(lambda: session.pictures == 2)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import aclosing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from textual import events
 from textual.app import App
@@ -21,11 +21,14 @@ from tabwarden_console.tui.escapes import Graphics, Notifier
 from tabwarden_console.tui.key_guard import KeyGuard
 from tabwarden_console.tui.preferences import Preferences
 from tabwarden_console.tui.screen.bars import Banner
-from tabwarden_console.tui.screen.main import CommandClicked, MainScreen
-from tabwarden_console.tui.sources import OperatorControls, RecordedSession, Source
+from tabwarden_console.tui.screen.main import MainScreen
+from tabwarden_console.tui.sources import RecordedSession, Source
 from tabwarden_console.tui.themes import DEFAULT_THEME, load_themes
 from tabwarden_console.tui.view_state import ViewState
 from tabwarden_console.tui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from tabwarden.client.console import ConsoleClient
 
 _PACING_SECONDS = 2
 
@@ -68,7 +71,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
     def __init__(
         self,
         source: Source,
-        controls: OperatorControls | None,
+        controls: "ConsoleClient | None",
         home: Home,
         settings: Settings,
         *,
@@ -79,21 +82,22 @@ class ConsoleApp(App[None], inherit_bindings=False):
             keymap = Keymap(settings.keys)
         except TabwardenError as error:
             raise TabwardenError(f"[keys] in {home.config_file}: {error}") from None
-        ctx = ScreenContext(
-            self, source, controls, keymap, Preferences(home), home, ViewState(recorded=controls is None)
-        )
-        self._themes, problems = load_themes(home)
-        for name, theme in self._themes.items():
+        preferences = Preferences(home)
+        themes, problems = load_themes(home)
+        for name, theme in themes.items():
             self.register_theme(theme.for_textual(name))
-        name = settings.theme or ctx.preferences.theme or DEFAULT_THEME
-        if name not in self._themes:
-            problems.append(f"There is no theme {name}. Use one of: {', '.join(self._themes)}.")
-        self.console.push_theme(self._themes[DEFAULT_THEME].for_rich())
-        self._apply_theme(name if name in self._themes else DEFAULT_THEME)
-        if remarks := "\n".join(filter(None, [*problems, ctx.preferences.problem])):
+        name = settings.theme or preferences.theme or DEFAULT_THEME
+        if name not in themes:
+            problems.append(f"There is no theme {name}. Use one of: {', '.join(themes)}.")
+            name = DEFAULT_THEME
+        self.console.push_theme(themes[name].for_rich())
+        self.theme = name
+        view = ViewState(recorded=controls is None)
+        ctx = ScreenContext(self, source, controls, keymap, preferences, themes, home, view)
+        if remarks := "\n".join(filter(None, [*problems, preferences.problem])):
             ctx.message = remarks, "doubtful"
         self.notifier, self.graphics = Notifier(self._write_to_terminal), Graphics(self._write_to_terminal)
-        self._first = self._front = self._workspace(ctx, banner)
+        self._first = self._front = Workspace(ctx, MainScreen(ctx, self._visit, banner), self._drawn)
         self._waiting_shown = 0
 
     @property
@@ -104,11 +108,6 @@ class ConsoleApp(App[None], inherit_bindings=False):
     @property
     def main(self) -> MainScreen:
         return self._front.main
-
-    def _workspace(self, ctx: ScreenContext, banner: Banner = None) -> Workspace:
-        return Workspace(
-            ctx, MainScreen(ctx, self._themes, self._apply_theme, self._visit, banner), self._drawn
-        )
 
     def get_default_screen(self) -> MainScreen:
         return self._first.main
@@ -121,11 +120,10 @@ class ConsoleApp(App[None], inherit_bindings=False):
             self._front = self._first
             await self.pop_screen()
         if recording:
-            ctx = ScreenContext(
-                self, recording, None, first.keymap, first.preferences, first.home, ViewState(recorded=True)
-            )
+            shared = first.keymap, first.preferences, first.themes, first.home
+            ctx = ScreenContext(self, recording, None, *shared, ViewState(recorded=True))
             ctx.live, ctx.guard = first if first.controls else None, KeyGuard(first.guard.clock)
-            self._front = self._workspace(ctx)
+            self._front = Workspace(ctx, MainScreen(ctx, self._visit), self._drawn)
             await self.push_screen(self.main)
             ctx.start("follow", self._front.follow)
         return self.ctx
@@ -138,11 +136,6 @@ class ConsoleApp(App[None], inherit_bindings=False):
         if self.ctx.live and len(waiting) != self._waiting_shown:
             self._waiting_shown = len(waiting)
             self.call_later(self.ctx.redraw)
-
-    def _apply_theme(self, theme: str) -> None:
-        self.console.pop_theme()
-        self.console.push_theme(self._themes[theme].for_rich())
-        self.theme = theme
 
     def _write_to_terminal(self, sequence: str) -> None:
         # Textual has no public way to set the title or to notify.
@@ -168,13 +161,10 @@ class ConsoleApp(App[None], inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded and await self._front.press(event):
             return
-        keyboard = self._front.keyboard
+        keyboard = self.main.keyboard
         if isinstance(event, events.Paste) and not event.is_forwarded and keyboard.paste(event.text):
             return
         await super().on_event(event)
-
-    async def on_command_clicked(self, message: CommandClicked) -> None:
-        await self._front.keyboard.click(message.command)
 
     def on_app_focus(self) -> None:
         self.ctx.guard.look_again()

@@ -1,9 +1,10 @@
 """What every part of the screen shares."""
 
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual.app import App
 
@@ -14,17 +15,24 @@ from tabwarden.policy.cards import Card
 from tabwarden_console.tui.commands import Keymap
 from tabwarden_console.tui.key_guard import KeyGuard
 from tabwarden_console.tui.preferences import Preferences
-from tabwarden_console.tui.sources import OperatorControls, Source, SourceStatus
+from tabwarden_console.tui.sources import Source, SourceStatus
+from tabwarden_console.tui.themes import Theme
 from tabwarden_console.tui.view_state import ViewState
+
+# A recording opens sooner without the network libraries.
+if TYPE_CHECKING:
+    from tabwarden.client.console import ConsoleClient
 
 
 @dataclass
 class ScreenContext:
     app: App[None]
     source: Source
-    controls: OperatorControls | None
+    controls: "ConsoleClient | None"
+    """A recorded session has none."""
     keymap: Keymap
     preferences: Preferences
+    themes: dict[str, Theme]
     home: Home
     view: ViewState
     live: "ScreenContext | None" = None
@@ -53,6 +61,14 @@ class ScreenContext:
         self.message = text, style
         self.redraw()
 
+    @contextmanager
+    def reporting(self, style: str = "bad") -> Iterator[None]:
+        """A TabwardenError ends the block, and becomes the remark."""
+        try:
+            yield
+        except TabwardenError as error:
+            self.say(str(error), style)
+
     def start(self, purpose: str, work: Callable[[], Coroutine[None, None, Any]]) -> None:
         """Work in the background, in place of any that is still going for the same purpose."""
         self.app.run_worker(work, group=f"{id(self)} {purpose}", exclusive=True)
@@ -62,14 +78,14 @@ class ScreenContext:
             if worker.group.startswith(f"{id(self)} "):
                 worker.cancel()
 
-    def attempt(self, request: Callable[[OperatorControls], Awaitable[object]]) -> None:
+    def attempt(self, request: Callable[["ConsoleClient"], Awaitable[object]], success: str = "") -> None:
         """Asks the bridge without holding up the keyboard, and reports a failure."""
 
-        async def run(controls: OperatorControls) -> None:
-            try:
+        async def run(controls: "ConsoleClient") -> None:
+            with self.reporting():
                 await request(controls)
-            except TabwardenError as error:
-                self.say(str(error), "bad")
+                if success:
+                    self.say(success)
 
         if self.controls is None:
             self.say("This is a recording: nothing in it can be changed.", "doubtful")
@@ -81,7 +97,7 @@ class ScreenContext:
     def call(self, tool: str, arguments: dict[str, Any]) -> None:
         """One of the operator's own calls. The panes follow it, as they would an agent's."""
 
-        async def request(controls: OperatorControls) -> None:
+        async def request(controls: "ConsoleClient") -> None:
             self.view.go_live()
             self.view.picked_tab = arguments.get("tabId") if type(arguments.get("tabId")) is int else None
             reply = await controls.call(tool, arguments)

@@ -15,6 +15,9 @@ from tabwarden.text import shorten
 from tabwarden_console.tui.render.cards import headline, kind_of
 from tabwarden_console.tui.render.text import styled
 
+if TYPE_CHECKING:
+    from PIL import Image
+
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;0t", "\x1b[23;0t"
 _BELL = "\a"
 
@@ -55,9 +58,6 @@ def _notification(message: str) -> str:
         return f"\x1b]777;notify;Tabwarden;{message.replace(';', ',')}\x1b\\"
     return f"\x1b]9;Tabwarden: {message}\x1b\\"
 
-
-if TYPE_CHECKING:
-    from PIL import Image
 
 _CHUNK = 4096
 _IMAGE = "i=38417,q=2"

@@ -1,24 +1,33 @@
 """The modals that open over the main screen: a list to pick from, text to read, JSON to edit, a form."""
 
+import dataclasses
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from inspect import isawaitable
 from typing import Any
 
-from rich.console import Group, RenderableType
+from rich.console import RenderableType
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
-from textual.message import Message
 from textual.screen import ModalScreen
 from textual.widgets import TextArea
 
 from tabwarden.errors import TabwardenError
 from tabwarden.text import MASK, fold
 from tabwarden_console.tui.context import ScreenContext
-from tabwarden_console.tui.render.text import column, parse_json_object, pretty_json, spread, styled
-from tabwarden_console.tui.widgets import Field, RowList, TextView
+from tabwarden_console.tui.render.text import (
+    column,
+    paragraphs,
+    parse_json_object,
+    pretty_json,
+    spread,
+    styled,
+)
+from tabwarden_console.tui.widgets import Field, RowList, TextView, lag_of
+
+_TOO_QUICK = "Ignored: that was too quick. Wait a moment, then press it once."
 
 
 class Modal(ModalScreen[None], inherit_bindings=False):
@@ -51,7 +60,7 @@ class MenuItem:
     key: str = ""
     about: str = ""
     """Shown whole under the list, while the cursor is on the row."""
-    other_keys: Mapping[str, Callable[[], Awaitable[object]]] = field(default_factory=dict)
+    other_keys: Mapping[str, Callable[[], Awaitable[object]]] = dataclasses.field(default_factory=dict)
     """What else can be done with the row, by key."""
 
 
@@ -88,8 +97,7 @@ class Picker(Modal):
     def _explain(self, warning: str = "") -> None:
         lead, _, rest = (self._rows.current.about if self._rows.current else "").partition("\n")
         said = [(lead, "muted" if rest else ""), (rest, "bold"), (warning, "doubtful")]
-        lines = [styled(part, lines=True) for part in said if part[0]]
-        self._about.show(said, lambda width: Group(*lines))
+        self._about.show(said, lambda width: paragraphs(said))
 
     def _paint(self, choice: MenuItem, width: int) -> Text:
         label = styled(column(choice.label, self._label_width + 2), (choice.detail[:200], "muted"))
@@ -140,10 +148,8 @@ class GuardedPicker(Picker):
         elif event.is_printable:
             self.close()
             self._ctx.say("Ignored: you were typing. Choose with the arrows and Enter.", "doubtful")
-        elif event.key == "enter" and self._ctx.guard.is_hasty(
-            "enter", self._opened_at, Message().time - event.time
-        ):
-            self._explain("Ignored: that was too quick. Wait a moment, then press it once.")
+        elif event.key == "enter" and self._ctx.guard.is_hasty("enter", self._opened_at, lag_of(event)):
+            self._explain(_TOO_QUICK)
         else:
             await super().take(event)
         return True
@@ -204,8 +210,7 @@ class JsonEditor(Modal):
         try:
             self._submit(parse_json_object(self._area.text))
         except TabwardenError as error:
-            complaint = styled((str(error), "bad"), lines=True)
-            self._complaint.show(complaint, lambda width: complaint)
+            self._complaint.say([(str(error), "bad")])
         else:
             self.close()
 
@@ -229,13 +234,13 @@ class FormField:
 class FormFieldError(TabwardenError):
     """A complaint about one field, which the form then goes to."""
 
-    def __init__(self, blank: FormField, problem: str) -> None:
+    def __init__(self, field: FormField, problem: str) -> None:
         super().__init__(problem)
-        self.blank = blank
+        self.field = field
 
 
 class FormModal(Modal):
-    """`submit` reads the blanks, and raises TabwardenError to keep the form open with a complaint.
+    """`submit` reads the fields, and raises TabwardenError to keep the form open with a complaint.
 
     What it returns runs once the form has closed.
     """
@@ -244,31 +249,26 @@ class FormModal(Modal):
         self,
         ctx: ScreenContext,
         title: str,
-        blanks: Sequence[FormField],
+        fields: Sequence[FormField],
         submit: Callable[[], Awaitable[Callable[[], Awaitable[object] | None]]],
         *,
         verb: str,
-        intro: Text | None = None,
+        intro: Text,
     ) -> None:
         super().__init__()
-        self._ctx, self._heading, self._blanks, self._submit = ctx, title, blanks, submit
-        self._keys = " · ".join([*["↑ ↓ move"] * (len(blanks) > 1), f"enter {verb}", "esc cancel"])
+        self._ctx, self._heading, self._fields, self._submit = ctx, title, fields, submit
+        self._keys = " · ".join([*["↑ ↓ move"] * (len(fields) > 1), f"enter {verb}", "esc cancel"])
         self._intro, self._place, self._opened_at = intro, 0, ctx.guard.clock()
         self._typed = False
-        self._width = min(_MAX_LABEL, max((styled(blank.label).cell_len for blank in blanks), default=0)) + 1
-        self._above, self._below, self._field, self._about = (
-            TextView(),
-            TextView(),
-            Field(),
-            TextView(id="about"),
-        )
+        self._width = min(_MAX_LABEL, max((styled(field.label).cell_len for field in fields), default=0)) + 1
+        self._above, self._input, self._below = TextView(), Field(), TextView()
+        self._about = TextView(id="about")
 
     def compose(self) -> ComposeResult:
         with self.frame(self._heading, self._keys):
-            if self._intro:
-                yield (intro := TextView(id="intro"))
-                intro.show(self._intro, lambda width: self._intro or "")
-            yield from (self._above, self._field, self._below, self._about)
+            yield (intro := TextView(id="intro"))
+            intro.show(self._intro, lambda width: self._intro)
+            yield from (self._above, self._input, self._below, self._about)
 
     def on_mount(self) -> None:
         self._go_to(0)
@@ -276,14 +276,14 @@ class FormModal(Modal):
     def on_click(self, event: events.Click) -> None:
         # A stray click must not throw the typing away.
         event.prevent_default()
-        if (place := event.style.meta.get("blank")) is not None:
+        if (place := event.style.meta.get("field")) is not None:
             self._go_to(place)
 
     def _line(self, place: int, width: int) -> Text:
-        blank = self._blanks[place]
-        value = (MASK if blank.secret else blank.value, "") if blank.value else (blank.hint, "said")
-        line = column(styled(" ", column((blank.label, "muted"), self._width), " ", value), width)
-        line.apply_meta({"blank": place})
+        field = self._fields[place]
+        value = (MASK if field.secret else field.value, "") if field.value else (field.hint, "said")
+        line = column(styled(" ", column((field.label, "muted"), self._width), " ", value), width)
+        line.apply_meta({"field": place})
         return line
 
     def _list(self, sheet: TextView, places: range) -> None:
@@ -291,49 +291,47 @@ class FormModal(Modal):
         sheet.show(object(), lambda width: Text("\n").join(self._line(place, width) for place in places))
 
     def _go_to(self, place: int, complaint: str = "") -> None:
-        total = len(self._blanks)
+        total = len(self._fields)
         self._place = place = place % max(1, total)
         first = max(0, min(place - _AROUND, total - 2 * _AROUND - 1))
         self._list(self._above, range(first, place))
         self._list(self._below, range(place + 1, min(total, first + 2 * _AROUND + 1)))
         said = [(complaint, "bad")]
         if total:
-            blank = self._blanks[place]
-            label = column(blank.label, self._width).plain
-            self._field.open(
-                label, value=blank.value, placeholder=blank.hint, secret=blank.secret, change=self._change
+            field = self._fields[place]
+            label = column(field.label, self._width).plain
+            self._input.open(
+                label, value=field.value, placeholder=field.hint, secret=field.secret, change=self._change
             )
-            choices = f"← → choose: {', '.join(blank.choices)}"[:300] if blank.choices else ""
+            choices = f"← → choose: {', '.join(field.choices)}"[:300] if field.choices else ""
             position = f"Field {place + 1} of {total}." if total > 2 * _AROUND + 1 else ""
-            said += [(blank.about[:400], "muted"), (choices, "accent"), (position, "muted")]
-        lines = [styled(part, lines=True) for part in said if part[0]]
-        self._about.display = bool(lines)
-        self._about.show(said, lambda width: Group(*lines))
+            said += [(field.about[:400], "muted"), (choices, "accent"), (position, "muted")]
+        self._about.say(said)
 
     def _change(self, text: str) -> None:
-        self._blanks[self._place].value, self._typed = text, True
+        self._fields[self._place].value, self._typed = text, True
 
     def _cycle(self, places: int) -> None:
-        blank = self._blanks[self._place]
-        ring = ["", *blank.choices]
-        here = ring.index(blank.value) if blank.value in ring else 0
+        field = self._fields[self._place]
+        ring = ["", *field.choices]
+        here = ring.index(field.value) if field.value in ring else 0
         self._change(ring[(here + places) % len(ring)])
-        self._field.value = blank.value
+        self._input.value = field.value
 
     async def _finish(self, lag: float) -> None:
         # The Enter that opened the form, held down, must not also send it.
         if not self._typed and self._ctx.guard.is_hasty("enter", self._opened_at, lag):
-            self._go_to(self._place, "Ignored: that was too quick. Wait a moment, then press it once.")
+            self._go_to(self._place, _TOO_QUICK)
             return
         try:
             sequel = await self._submit()
         except TabwardenError as error:
-            faulty = error.blank if isinstance(error, FormFieldError) else None
-            places = (place for place, blank in enumerate(self._blanks) if blank is faulty)
+            faulty = error.field if isinstance(error, FormFieldError) else None
+            places = (place for place, field in enumerate(self._fields) if field is faulty)
             self._go_to(next(places, self._place), str(error))
             return
         self.close()
-        if (outcome := sequel()) is not None:
+        if isawaitable(outcome := sequel()):
             await outcome
 
     async def take(self, event: events.Key) -> bool:
@@ -341,11 +339,11 @@ class FormModal(Modal):
         if event.key in ("escape", "ctrl+c"):
             self.close()
         elif event.key == "enter":
-            await self._finish(Message().time - event.time)
+            await self._finish(lag_of(event))
         elif event.key in moves:
             self._go_to(self._place + moves[event.key])
-        elif event.key in ("left", "right") and self._blanks and self._blanks[self._place].choices:
+        elif event.key in ("left", "right") and self._fields and self._fields[self._place].choices:
             self._cycle(1 if event.key == "right" else -1)
-        elif self._blanks:
-            await self._field.take(event)
+        elif self._fields:
+            await self._input.take(event)
         return True

@@ -7,6 +7,7 @@ import rich.theme
 import textual.theme
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
+from textual.app import App
 from textual.color import Color, ColorParseError
 
 from tabwarden.errors import TabwardenError
@@ -113,6 +114,12 @@ class Theme(_Table):
             "removed.word": f"strike {diff.removed}",
         }
         return rich.theme.Theme(colours | badges | strong | special)
+
+    def apply(self, app: App[None], name: str) -> None:
+        """In place of the theme that the app has."""
+        app.console.pop_theme()
+        app.console.push_theme(self.for_rich())
+        app.theme = name
 
 
 def read_theme(path: Path, shipped: dict[str, Theme]) -> Theme:

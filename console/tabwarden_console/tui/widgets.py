@@ -1,21 +1,37 @@
-"""Widgets that know nothing of a session: a bar, a text field, a list of rows and scrolling text."""
+"""Widgets that know nothing of a session: a frame, a bar, a text field, a list of rows and scrolling text."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, TypeVar
 
 from rich.console import RenderableType
+from rich.padding import Padding
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.containers import Horizontal
+from textual.containers import Horizontal, Vertical
 from textual.geometry import Region, Size
+from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from tabwarden_console.tui.render.text import Part, column, segments, styled
+from tabwarden_console.tui.render.text import Part, column, paragraphs, segments, styled
+
+
+def lag_of(event: events.Key) -> float:
+    """A key that waited in the queue was pressed before whatever has been drawn since."""
+    return Message().time - event.time
+
+
+class Framed(Vertical):
+    _edges = Text(), Text()
+
+    def set_edges(self, title: Text, subtitle: Text) -> None:
+        """Textual paints the widget again even for the same words."""
+        if (title, subtitle) != self._edges:
+            self._edges = self.border_title, self.border_subtitle = title, subtitle
 
 
 class Bar(Widget):
@@ -133,6 +149,10 @@ class Field(Horizontal):
             self._change(self.value)
 
 
+def open_field(screen: Widget) -> Field | None:
+    return next((field for field in screen.walk_children(Field) if field.is_open), None)
+
+
 _WHEEL_LINES = 3
 _MAX_KEPT = 400
 
@@ -195,9 +215,8 @@ class Scroller(Widget):
             row = top + y
             key = (row, self.look_of(row)) if row < length else None, y in thumb
             if key not in self._strips:
-                cells = (
-                    self.line(row, width - 1, style) if row < length else [Segment(" " * (width - 1), style)]
-                )
+                blank = [Segment(" " * (width - 1), style)]
+                cells = self.line(row, width - 1, style) if row < length else blank
                 cells.append(Segment("┃" if y in thumb else " ", style + self.app.console.get_style("muted")))
                 for line_filter in filters:
                     cells = line_filter.apply(cells, background)
@@ -343,6 +362,11 @@ class TextView(Scroller):
             self._subject, self._painter, self._laid_out, self._top = subject, painter, (None, []), 0
             self.forget()
             self.refresh(layout=self.styles.is_auto_height)
+
+    def say(self, said: Sequence[tuple[str, str]], margin: int = 0) -> None:
+        """Shows each text in its style, or hides if all are empty."""
+        self.display = any(words for words, _ in said)
+        self.show(said, lambda width: Padding(paragraphs(said), (0, margin)))
 
     def _lines(self, width: int) -> list[list[Segment]]:
         conditions = width, self.app.theme

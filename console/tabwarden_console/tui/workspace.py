@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.timer import Timer
@@ -14,9 +15,12 @@ from tabwarden.errors import TabwardenError
 from tabwarden.replay.progress import ReplayProgress
 from tabwarden.session.events import REPLAY_AGENT, CardOpened
 from tabwarden_console.tui.context import ScreenContext
-from tabwarden_console.tui.panes.replay import STATE_STYLES, standing
-from tabwarden_console.tui.screen.main import Keyboard, MainScreen
-from tabwarden_console.tui.sources import OperatorControls, RecordingError, RecordingUpdate, SourceStatus
+from tabwarden_console.tui.panes.replay import STATE_STYLES, progress_words
+from tabwarden_console.tui.screen.main import MainScreen
+from tabwarden_console.tui.sources import RecordingUpdate, SourceStatus
+
+if TYPE_CHECKING:
+    from tabwarden.client.console import ConsoleClient
 
 _FRAME_SECONDS = 1 / 60
 _SCRUB_SECONDS = 0.06
@@ -26,7 +30,6 @@ _SCRUB_SECONDS = 0.06
 class Workspace:
     def __init__(self, ctx: ScreenContext, main: MainScreen, drawn: Callable[[], None]) -> None:
         self.ctx, self.main, self._drawn = ctx, main, drawn
-        self.keyboard = Keyboard(ctx, main)
         ctx.redraw = self.redraw
         self._due: Timer | None = None
         self._draw_seconds = 0.0
@@ -38,7 +41,7 @@ class Workspace:
     async def press(self, event: events.Key) -> bool:
         """Whether the key was used."""
         self._in_key = True
-        used = await self.keyboard.press(event)
+        used = await self.main.keyboard.press(event)
         self._in_key = False
         self.redraw()
         return used
@@ -54,8 +57,8 @@ class Workspace:
             elif isinstance(update, RecordingUpdate):
                 view.take_in(update.recording)
                 view.growing = update.goes_on
-            elif isinstance(update, RecordingError):
-                view.damage, view.growing = update.message, False
+            elif isinstance(update, TabwardenError):
+                view.damage, view.growing = str(update), False
             elif isinstance(update, SourceStatus):
                 view.link = update
             else:
@@ -65,7 +68,7 @@ class Workspace:
             (self.redraw if is_first_card else self._redraw_soon)()
             await asyncio.sleep(0)
 
-    async def _follow_replay(self, controls: OperatorControls) -> None:
+    async def _follow_replay(self, controls: "ConsoleClient") -> None:
         view = self.ctx.view
         # A broken link is reported by `follow`, which starts this again when it is mended.
         with suppress(TabwardenError):
@@ -77,7 +80,7 @@ class Workspace:
     def _announce(self, before: ReplayProgress | None, now: ReplayProgress) -> None:
         was_going, latest = before and not before.is_over, self.ctx.view.leading_step
         if was_going and now.is_over:
-            self.ctx.message = f"The replay {standing(now)}.", STATE_STYLES[now.state]
+            self.ctx.message = f"The replay {progress_words(now)}.", STATE_STYLES[now.state]
         # A short replay may be over by the time that the console has started.
         is_new = not was_going and (not now.is_over or (latest and latest.agent == REPLAY_AGENT))
         if is_new or (before and now.state == "stuck" != before.state):
@@ -88,7 +91,7 @@ class Workspace:
         if self._due is None:
             self._due = self.ctx.app.set_timer(max(_FRAME_SECONDS, 4 * self._draw_seconds), self.redraw)
 
-    async def _learn_tools(self, controls: OperatorControls) -> None:
+    async def _learn_tools(self, controls: "ConsoleClient") -> None:
         self.ctx.tools = await controls.tools()
 
     def redraw(self) -> None:

@@ -7,7 +7,6 @@ from typing import Any
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.containers import Vertical
 
 from tabwarden.errors import TabwardenError
 from tabwarden.policy.cards import Card, Decision
@@ -16,19 +15,10 @@ from tabwarden.text import MASK, count
 from tabwarden_console.tui.commands import COMMANDS
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.modals import GuardedPicker, JsonEditor, MenuItem, TextModal
-from tabwarden_console.tui.render.cards import (
-    KEY_WORDS,
-    Line,
-    headline,
-    intent_lines,
-    kind_of,
-    labelled,
-    suits,
-    whole_intent,
-)
+from tabwarden_console.tui.render import cards
 from tabwarden_console.tui.render.steps import step_summary
 from tabwarden_console.tui.render.text import minutes, spread, styled
-from tabwarden_console.tui.widgets import Bar, Field, TextView, fit
+from tabwarden_console.tui.widgets import Bar, Field, Framed, TextView, fit
 
 _MAIN_ARGUMENTS = ("text", "value", "url", "query", "key")
 
@@ -81,7 +71,7 @@ _SHORT_WORDS = {
 }
 
 
-class CardPanel(Vertical):
+class CardPanel(Framed):
     def __init__(self, ctx: ScreenContext) -> None:
         super().__init__(id="card")
         self._ctx = ctx
@@ -89,7 +79,6 @@ class CardPanel(Vertical):
         """The one drawn. Keys decide this one, never one that has arrived since."""
         self._body, self._field = TextView(), Field()
         self._keys = Bar(self._paint_keys)
-        self._edges = Text(), Text()
         self.display = False
 
     def compose(self) -> ComposeResult:
@@ -108,18 +97,16 @@ class CardPanel(Vertical):
         self._ctx.guard.show(card.id if card and self.screen.is_active else None)
         if not card:
             return
-        classed = kind_of(card) in ("action", "write")
+        classed = cards.kind_of(card) in ("action", "write")
         self.set_classes(card.call_class if classed else "")
         before = view.last_finished if view.state.mode == "step" else None
         before = before if before and before.agent == card.agent else None
-        earlier: list[Line] = [("last result", step_summary(before))] if before else []
+        earlier: list[cards.Line] = [("last result", step_summary(before))] if before else []
         self._body.show(
-            (card, before and before.id),
-            lambda width: labelled(intent_lines(card) + earlier),
+            (card, before and before.id), lambda width: cards.labelled(cards.intent_lines(card) + earlier)
         )
-        title = styled(headline(card), f" · {card.call_class}" if classed else "")
-        if (edges := (title, styled(self._timing(card)))) != self._edges:
-            self._edges = self.border_title, self.border_subtitle = edges
+        title = styled(cards.headline(card), f" · {card.call_class}" if classed else "")
+        self.set_edges(title, styled(self._timing(card)))
         self._keys.update()
 
     def limit_height(self, lines: int) -> None:
@@ -130,7 +117,7 @@ class CardPanel(Vertical):
         if card.id not in waiting:
             return "no longer waiting"
         parts = [f"{waiting.index(card.id) + 1} of {len(waiting)}"] if len(waiting) > 1 else []
-        if self._ctx.view.state.paused and kind_of(card) == "action":
+        if self._ctx.view.state.paused and cards.kind_of(card) == "action":
             parts.append("if approved, it runs when you resume")
         parts.append(f"waiting {minutes(now - card.opened_at)}")
         if card.expires_at and card.expires_at - now < 120:
@@ -143,10 +130,9 @@ class CardPanel(Vertical):
         keymap, below = self._ctx.keymap, self._body.lines_below
         if self._field.is_open:
             return styled(("enter", "key"), " send   ", ("esc", "key"), " back")
-        more = (
-            keymap.hint("read_card", f"↓ {count(below, 'more line')}", "doubtful.badge") if below else Text()
-        )
-        words = (_SHORT_WORDS if width < 125 else {}) | KEY_WORDS[kind_of(self.card)]
+        rest = f"↓ {count(below, 'more line')}"
+        more = keymap.hint("read_card", rest, "doubtful.badge") if below else Text()
+        words = (_SHORT_WORDS if width < 125 else {}) | cards.KEY_WORDS[cards.kind_of(self.card)]
         hints = []
         for command in COMMANDS:
             if command.scope == "card" and command.hint and self.can(command.name):
@@ -158,7 +144,7 @@ class CardPanel(Vertical):
         return spread(fit(hints, width - more.cell_len - 1, "  " if width < 110 else "    "), more, width)
 
     def can(self, name: str) -> bool:
-        if not (self.card and suits(self.card, name)):
+        if not (self.card and cards.suits(self.card, name)):
             return False
         return {
             "run_on": self._ctx.view.state.mode == "step",
@@ -176,9 +162,6 @@ class CardPanel(Vertical):
             self._ctx.attempt(lambda controls: controls.decide(card.id, decision))
         else:
             self._ctx.say("That card no longer waits, so nothing was sent.", "doubtful")
-
-    def _ask(self, label: str, submit: Callable[[str], None], value: str = "", secret: bool = False) -> None:
-        self._field.open(label, value=value, secret=secret, submit=submit)
 
     def do_approve(self) -> None:
         card = self._shown
@@ -203,7 +186,7 @@ class CardPanel(Vertical):
             else:
                 self._decide(card, Decision(decision="deny", note=note.strip() or None))
 
-        self._ask("deny, and tell the agent:", submit, draft)
+        self._field.open("deny, and tell the agent:", value=draft, submit=submit)
 
     async def do_always_allow(self) -> None:
         choices = grant_choices(self._shown, partial(self._decide, self._shown))
@@ -212,32 +195,29 @@ class CardPanel(Vertical):
     def do_run_on(self) -> None:
         self._decide(self._shown, Decision(decision="approve", run_on=True))
 
+    def _answer(self, card: Card, value: str | None) -> None:
+        self._decide(card, Decision(decision="approve", value=value))
+
     def _ask_for_login(self, card: Card) -> None:
         def with_user(user: str) -> None:
             def submit(password: str) -> None:
-                self._decide(card, Decision(decision="approve", value=f"{user}:{password}"))
+                self._answer(card, f"{user}:{password}")
 
-            self._ask("password:", submit, secret=True)
+            self._field.open("password:", secret=True, submit=submit)
 
-        self._ask("user name:", with_user)
+        self._field.open("user name:", submit=with_user)
 
     async def do_edit(self) -> None:
         card = self._shown
         if card.dialog and card.dialog.type == "login":
             self._ask_for_login(card)
         elif card.dialog:
-            self._ask(
-                "accept with:",
-                lambda text: self._decide(card, Decision(decision="approve", value=text)),
-                card.dialog.default,
-            )
+            self._field.open("accept with:", value=card.dialog.default, submit=partial(self._answer, card))
         elif card.kind == "question":
             self._field.open(
                 "answer:",
                 placeholder="the agent reads this, so never a password",
-                submit=lambda text: self._decide(
-                    card, Decision(decision="approve", value=text.strip() or None)
-                ),
+                submit=lambda text: self._answer(card, text.strip() or None),
             )
         elif name := main_argument(card):
             self._edit_one(card, name)
@@ -246,17 +226,16 @@ class CardPanel(Vertical):
 
     def _edit_one(self, card: Card, name: str) -> None:
         def submit(text: str) -> None:
-            try:
+            with self._ctx.reporting():
                 self._approve_edited(card, card.arguments | {name: text})
-            except TabwardenError as error:
-                self._ctx.say(str(error), "bad")
 
         secret = card.arguments[name] == MASK
-        self._ask(f"approve with {name}:", submit, "" if secret else card.arguments[name], secret)
+        value = "" if secret else card.arguments[name]
+        self._field.open(f"approve with {name}:", value=value, secret=secret, submit=submit)
 
     async def do_edit_arguments(self) -> None:
         card = self._shown
-        editor = JsonEditor(headline(card), card.arguments, lambda edited: self._approve_edited(card, edited))
+        editor = JsonEditor(cards.headline(card), card.arguments, partial(self._approve_edited, card))
         await self.app.push_screen(editor)
 
     def _approve_edited(self, card: Card, edited: dict[str, Any]) -> None:
@@ -269,7 +248,7 @@ class CardPanel(Vertical):
 
     async def do_read_card(self) -> None:
         card = self._shown
-        await self.app.push_screen(TextModal(headline(card), whole_intent(card)))
+        await self.app.push_screen(TextModal(cards.headline(card), cards.whole_intent(card)))
 
     def _turn(self, places: int) -> None:
         waiting = [card.id for card in self._ctx.view.cards]

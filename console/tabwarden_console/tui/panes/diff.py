@@ -12,16 +12,7 @@ from tabwarden.text import count, fold
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.modals import TextModal
 from tabwarden_console.tui.panes.pane import Pane, parse_filter
-from tabwarden_console.tui.render.steps import (
-    GROUPS,
-    change_line,
-    change_lines,
-    diff_as_text,
-    diff_of,
-    reply_text,
-    step_summary,
-    tool_lines,
-)
+from tabwarden_console.tui.render import steps
 from tabwarden_console.tui.render.text import styled
 
 _NOTES = {"visual": "only class or style", "viewport": "only position", "ambient": "the page's own doing"}
@@ -35,6 +26,10 @@ class DiffRow(NamedTuple):
     group: str = ""
     change: Change | None = None
     text: Text | None = None
+
+
+def _searchable(change: Change) -> str:
+    return fold(f"{change.role} {change.name} {change.before or ''} {change.after or ''}")
 
 
 class DiffPane(Pane[DiffRow]):
@@ -53,10 +48,10 @@ class DiffPane(Pane[DiffRow]):
         if not step:
             self.show_empty("What each action changes on the page appears here.")
             return
-        diff, self.status = diff_of(step), f"step {step.id}"
-        if not diff or not any(getattr(diff, group) for group in (*GROUPS, "tools")):
-            summary = step_summary(step, self.view.ended)
-            self.show_text((step.id, step.seq, summary), Group(summary, "", "", reply_text(step)))
+        diff, self.status = steps.diff_of(step), f"step {step.id}"
+        if not diff or not any(getattr(diff, group) for group in (*steps.GROUPS, "tools")):
+            summary = steps.step_summary(step, self.view.ended)
+            self.show_text((step.id, step.seq, summary), Group(summary, "", "", steps.reply_text(step)))
             return
         cursor = None if self._listed[0] == step.id else 0
         if (listed := (step.id, self._folded, self.typed, self.size.width)) != self._listed:
@@ -64,24 +59,20 @@ class DiffPane(Pane[DiffRow]):
         self.show_rows(self._entries, cursor)
 
     def _list(self, step: StepRecord, diff: Diff) -> Iterator[DiffRow]:
-        yield DiffRow(text=step_summary(step))
+        yield DiffRow(text=steps.step_summary(step))
         reply, wanted = step.result.reply if step.result else None, parse_filter(self.typed)
         if reply and reply.navigation:
             yield DiffRow(text=styled(("→ ", "visit"), reply.navigation.to))
-        if tools := [line for line in tool_lines(diff) if wanted.matches(fold(line.plain))]:
+        if tools := [line for line in steps.tool_lines(diff) if wanted.matches(fold(line.plain))]:
             folded = "tools" in self._folded and not self.typed
             heading = (f"{'▸' if folded else '▾'} tools", "accent.strong")
             yield DiffRow("tools", text=styled(heading, (f"  {len(tools):,}", "muted")))
             yield from (DiffRow("tools", text=styled("  ", line)) for line in tools if not folded)
-        for group in GROUPS:
+        for group in steps.GROUPS:
             changes: list[Change] = getattr(diff, group)
             total = max(len(changes), diff.counts.get(group, 0))
             if self.typed:
-                changes = [
-                    c
-                    for c in changes
-                    if wanted.matches(fold(f"{c.role} {c.name} {c.before or ''} {c.after or ''}"))
-                ]
+                changes = [change for change in changes if wanted.matches(_searchable(change))]
             if not changes:
                 continue
             folded = group in self._folded and not self.typed
@@ -89,27 +80,29 @@ class DiffPane(Pane[DiffRow]):
             size = f"{len(changes):,} of {total:,}" if len(changes) < total else f"{total:,}"
             yield DiffRow(group, text=styled(heading, (f"  {size}  {_NOTES.get(group, '')}", "muted")))
             for place, change in enumerate(() if folded else changes):
-                lines = change_lines(change, self.size.width - 5) if place < _MAX_LAID_OUT else [None]
+                lines = steps.change_lines(change, self.size.width - 5) if place < _MAX_LAID_OUT else [None]
                 yield from (DiffRow(group, change, line) for line in lines)
 
     def paint(self, item: DiffRow, width: int) -> Text:
-        return styled("  ", item.text or change_line(item.change)) if item.change else item.text or Text()
+        if item.change:
+            return styled("  ", item.text or steps.change_line(item.change))
+        return item.text or Text()
 
     def copies(self) -> dict[str, str]:
-        diff, entry = diff_of(self.view.step), self.rows.current
-        copies = {"diff": diff_as_text(diff) if diff else ""}
+        diff, entry = steps.diff_of(self.view.step), self.rows.current
+        copies = {"diff": steps.diff_as_text(diff) if diff else ""}
         if entry and entry.change:
-            copies |= {"ref": entry.change.ref, "change": change_line(entry.change, whole=True).plain}
+            copies |= {"ref": entry.change.ref, "change": steps.change_line(entry.change, whole=True).plain}
         return copies | _reply_copy(self.view.step)
 
     async def do_open_change(self) -> None:
         entry = self.rows.current
         if entry and entry.change:
-            await self.app.push_screen(TextModal(entry.group, change_line(entry.change, whole=True)))
+            await self.app.push_screen(TextModal(entry.group, steps.change_line(entry.change, whole=True)))
         elif entry and entry.group:
             self._folded ^= {entry.group}
         elif step := self.view.step:
-            await self.app.push_screen(TextModal(f"Step {step.id}", reply_text(step)))
+            await self.app.push_screen(TextModal(f"Step {step.id}", steps.reply_text(step)))
 
 
 def _reply_copy(step: StepRecord | None) -> dict[str, str]:
@@ -125,7 +118,7 @@ class ReplyPane(Pane[None]):
             self.show_empty("The exact text that the agent receives appears here once a call has ended.")
             return
         self.status = f"step {step.id}, {count(len(step.result.reply.text), 'character')}"
-        self.show_text((step.id, step.seq), reply_text(step))
+        self.show_text((step.id, step.seq), steps.reply_text(step))
 
     def copies(self) -> dict[str, str]:
         return _reply_copy(self.view.step)

@@ -51,11 +51,8 @@ def actions_for(ctx: ScreenContext, tab_id: int, page: Inventory, element: Eleme
         return [MenuItem(label, partial(ctx.call, verbs[verb].tool.name, call), line)]
 
     def ask(label: str, verb: str) -> list[MenuItem]:
-        return (
-            [MenuItem(label, partial(ctx.prompt, f"{verb} {ref} "), f":{verb} {ref} …")]
-            if verb in verbs
-            else []
-        )
+        item = MenuItem(label, partial(ctx.prompt, f"{verb} {ref} "), f":{verb} {ref} …")
+        return [item] if verb in verbs else []
 
     choices: list[MenuItem] = []
     if element.attrs.get("type") == "file":

@@ -60,9 +60,8 @@ class InventoryPane(Pane[int]):
             self.ctx.start("prepare", partial(_prepare, self._listing))
         if (listed := (self._listing, self.style, self.typed)) != self._listed:
             self._listed, self._found = listed, self._listing.find(self.style, self.typed)
-            self._items = (
-                self._listing.with_headings(self._found) if self.style == "controls" else self._found
-            )
+            is_grouped = self.style == "controls"
+            self._items = self._listing.with_headings(self._found) if is_grouped else self._found
             self._words = parse_filter(self.typed, TERMS).words
         if not self._found and self.typed:
             self.show_no_match()
@@ -95,7 +94,7 @@ class InventoryPane(Pane[int]):
             self.show_empty("No page was open here. ", self.key("next_step"), " goes to the next step.")
         elif view.past:
             self.show_empty("No page was open at this step. ", self.key("go_live"), " returns to live.")
-        elif not view.last_finished and view.picked_tab is None and self.ctx.controls:
+        elif not view.last_finished and view.picked_tab is None:
             self.show_empty(first_steps(view.state, self.ctx.keymap))
         elif tab and not tab.holder:
             self.show_empty(
@@ -135,9 +134,8 @@ class InventoryPane(Pane[int]):
         if self.style == "regions":
             indent = "  " * len(listing.regions_around(element.id))
             name = label or (text_of(page, element)[:200] if element.role == "heading" else "")
-            return styled(
-                indent, (element.kind, "muted" if element.role == "heading" else "structure"), " ", name
-            )
+            style = "muted" if element.role == "heading" else "structure"
+            return styled(indent, (element.kind, style), " ", name)
         states = element.states + ([] if element.visible else ["hidden"])
         said = styled(
             (label, "" if element.visible and (element.name or not element.interactive) else "said"),
@@ -199,8 +197,7 @@ class InventoryPane(Pane[int]):
         if self.style == "regions" and element.role != "heading":
             self.style, self.typed = "controls", f"region:{element.ref} "
             return
-        live = self.ctx.can_act and not self.view.past
-        choices = actions_for(self.ctx, tab.id, page, element) if live else []
+        choices = actions_for(self.ctx, tab.id, page, element) if self.can_act else []
         for name, label in (("element_record", "Inspect"), ("show_in_browser", "Show"), ("copy", "Copy…")):
             run = partial(self.ctx.run, name)
             choices.append(MenuItem(label, run, BY_NAME[name].help, self.ctx.keymap.label(name)))
@@ -208,9 +205,8 @@ class InventoryPane(Pane[int]):
 
     async def do_element_record(self) -> None:
         if self.selected:
-            await self.app.push_screen(
-                TextModal(title_of(hit_for(*self.selected), 50), record_of(*self.selected))
-            )
+            title = title_of(hit_for(*self.selected), 50)
+            await self.app.push_screen(TextModal(title, record_of(*self.selected)))
 
 
 async def _prepare(listing: InventoryListing) -> None:
@@ -230,10 +226,8 @@ def _step(number: int, title: str, advice: Text, done: str | None) -> Text:
 def first_steps(state: SessionState, keymap: Keymap) -> Text:
     browser = state.link.browser if state.link and state.link.state == "connected" else None
     agent = next((agent for agent in state.agents if agent != OPERATOR), None)
-    setup, by_hand = (
-        ("tabwarden setup", "accent"),
-        (f"{keymap.label('command_line')}browse example.org", "accent"),
-    )
+    setup = "tabwarden setup", "accent"
+    by_hand = f"{keymap.label('command_line')}browse example.org", "accent"
     return styled(
         ("Welcome to Tabwarden\n\n", "bold"),
         _step(1, "Load the extension", styled(setup, (" in another terminal says how.", "muted")), browser),

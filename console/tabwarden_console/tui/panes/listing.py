@@ -173,9 +173,8 @@ class InventoryListing:
             found: Iterable[int] = chain.from_iterable(groups)
             attr, has_value, value = terms.get("attr", "").partition("=")
             others = Filters(region=terms.get("region"), attr=attr, attr_value=value if has_value else None)
-            for keep in tests_for(self.page, others) + (
-                [partial(_is, terms["is"].lower())] if "is" in terms else []
-            ):
+            qualities = [partial(_is, terms["is"].lower())] if "is" in terms else []
+            for keep in tests_for(self.page, others) + qualities:
                 found = [element_id for element_id in found if keep(elements[element_id])]
             self._met = key, set(found)
         return self._met[1]
@@ -190,11 +189,8 @@ class InventoryListing:
         for sieve in self._sieves[among]:
             found = sieve.find(wanted.words) if wanted.words else self._styles[among]
             if wanted.terms:
-                found = (
-                    list(filter(meeting.__contains__, found))
-                    if (meeting := self._meeting(wanted.terms))
-                    else []
-                )
+                meeting = self._meeting(wanted.terms)
+                found = list(filter(meeting.__contains__, found)) if meeting else []
             if found:
                 return found
         return []

@@ -10,18 +10,17 @@ from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.containers import Vertical
 
 from tabwarden.text import fold
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.render.text import Part, styled
-from tabwarden_console.tui.widgets import Field, Painter, RowList, TextView
+from tabwarden_console.tui.widgets import Field, Framed, Painter, RowList, TextView
 
 Item = TypeVar("Item")
 _FAR = 10**9
 
 
-class Pane(Vertical, Generic[Item]):
+class Pane(Framed, Generic[Item]):
     label: ClassVar[str]
     filter_hint: ClassVar[str] = ""
     """What the empty filter field suggests. A pane with none has no filter."""
@@ -95,6 +94,11 @@ class Pane(Vertical, Generic[Item]):
 
     def key(self, command: str) -> Part:
         return self.ctx.keymap.label(command), "key"
+
+    @property
+    def can_act(self) -> bool:
+        """Nothing is done to a page that is shown as it was."""
+        return self.ctx.can_act and not self.view.past
 
     def can(self, name: str) -> bool:
         if name == self.enter:

@@ -6,7 +6,6 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.containers import Vertical
 
 from tabwarden.policy.cards import Card
 from tabwarden.session.events import OPERATOR, CardClosed
@@ -17,7 +16,7 @@ from tabwarden_console.tui.render.cards import Line, headline, intent_lines, lab
 from tabwarden_console.tui.render.steps import marked_verdict, ruled_by, step_in_full
 from tabwarden_console.tui.render.text import clock_time, minutes, pretty_json, styled
 from tabwarden_console.tui.view_state import History
-from tabwarden_console.tui.widgets import TextView
+from tabwarden_console.tui.widgets import Framed, TextView
 
 _SIDE_BY_SIDE = 130
 _STYLES = {"approved": "good", "denied": "bad"}
@@ -60,11 +59,10 @@ def _title(step: StepRecord) -> str:
     return f"{'you' if step.agent == OPERATOR else step.agent}: {step.intent.verb.upper()}"
 
 
-class PastCard(Vertical):
+class PastCard(Framed):
     def __init__(self, ctx: ScreenContext) -> None:
         super().__init__(id="past-card")
         self._view, self._keymap, self._body = ctx.view, ctx.keymap, TextView()
-        self._edges = Text(), Text()
         self.display = False
 
     def compose(self) -> ComposeResult:
@@ -79,9 +77,7 @@ class PastCard(Vertical):
         self.styles.height = height
         self._body.show((step.id, step.seq), partial(self._paint, step))
         cut = f"{self._keymap.label('read_step')} shows all · " if self._body.lines_below else ""
-        edges = styled(_title(step)), styled(f"{cut}step {step.id} · {clock_time(step.at)}")
-        if edges != self._edges:
-            self._edges = self.border_title, self.border_subtitle = edges
+        self.set_edges(styled(_title(step)), styled(f"{cut}step {step.id} · {clock_time(step.at)}"))
 
     def _paint(self, step: StepRecord, width: int) -> RenderableType:
         asked, outcome = intent_lines(step.card or step.intent), outcome_lines(step, self._view.history)

@@ -15,7 +15,7 @@ from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.modals import TextModal
 from tabwarden_console.tui.panes.pane import Pane
 from tabwarden_console.tui.render.steps import change_line, tool_lines
-from tabwarden_console.tui.render.text import column, duration, spread, styled
+from tabwarden_console.tui.render.text import column, duration, paragraphs, spread, styled
 from tabwarden_console.tui.widgets import TextView
 
 _MARKS: dict[StepStatus, tuple[str, str]] = {
@@ -39,12 +39,11 @@ _SIDE_BY_SIDE = 120
 """From this width, the comparison is beside the steps rather than under them."""
 
 
-def standing(progress: ReplayProgress) -> str:
+def progress_words(progress: ReplayProgress) -> str:
     """Such as "held at 3 of 12", or "passed, 1 skipped"."""
     if progress.state != "passed":
-        return (
-            f"{progress.state} at {min(progress.position + 1, len(progress.steps))} of {len(progress.steps)}"
-        )
+        total = len(progress.steps)
+        return f"{progress.state} at {min(progress.position + 1, total)} of {total}"
     outcomes = Counter(report.outcome for report in progress.steps)
     return ", ".join(["passed", *(f"{n} {name}" for name, n in outcomes.items() if name != "passed")])
 
@@ -76,9 +75,8 @@ def comparison(report: StepReport, *, whole: bool = False) -> RenderableType:
     table.add_column(ratio=1, overflow="fold")
     if divergence and (divergence.expected or divergence.found):
         table.add_row(styled(("expected", "muted.strong")), styled(("found", "muted.strong")))
-        table.add_row(
-            *(styled("\n".join(side), lines=True) for side in (divergence.expected, divergence.found))
-        )
+        sides = divergence.expected, divergence.found
+        table.add_row(*(styled("\n".join(side), lines=True) for side in sides))
     recorded, live = _changes(report.recorded), _changes(report.live)
     ran = report.outcome in ("passed", "accepted") or (divergence and divergence.dispatched)
     if recorded or live or not divergence:
@@ -91,7 +89,7 @@ def comparison(report: StepReport, *, whole: bool = False) -> RenderableType:
             or styled(("no diff" if ran else "not run", "said")),
         )
     said = [(divergence.problem if divergence else "", "bad.strong"), (report.remark, "doubtful")]
-    return Group(*(styled(part, lines=True) for part in said if part[0]), table)
+    return Group(paragraphs(said), table)
 
 
 class ReplayPane(Pane[StepReport]):
@@ -112,7 +110,7 @@ class ReplayPane(Pane[StepReport]):
         if not (progress := self.view.replay):
             return
         self._body.set_class(self.app.size.width >= _SIDE_BY_SIDE, "wide")
-        self.status = f"{progress.title[:40]} · {standing(progress)}"
+        self.status = f"{progress.title[:40]} · {progress_words(progress)}"
         # The cursor follows the replay. While that is held, the step just run is the one to look at.
         at = progress.position - (progress.state == "held" and progress.position > 0)
         moved_on = (progress.state, at) != self._followed
@@ -133,9 +131,8 @@ class ReplayPane(Pane[StepReport]):
         )
         if item.outcome == "passed":
             return spread(left, styled((duration(round(item.seconds * 1000)), "muted")), width)
-        return spread(
-            left, styled(("next" if is_next else item.outcome.replace("waiting", ""), style)), width
-        )
+        outcome = "" if item.outcome == "waiting" else item.outcome
+        return spread(left, styled(("next" if is_next else outcome, style)), width)
 
     async def do_compare(self) -> None:
         if report := self.rows.current:

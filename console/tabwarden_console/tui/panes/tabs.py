@@ -94,13 +94,12 @@ class TabsPane(Pane[TabRow]):
                 yield TabRow(window, size=len(tabs), number=number)
             for tab, depth in () if window in self._folded and not self.typed else under_openers(found):
                 yield TabRow(window, depth, tab)
-                page = (
-                    (view.page if tab == view.tab else None) if view.earlier else view.state.pages.get(tab.id)
-                )
-                frames = page.frames.values() if page and tab.holder else ()
-                yield from (
-                    TabRow(window, depth + 1, tab, frame) for frame in frames if frame.id != TOP_FRAME
-                )
+                page = view.state.pages.get(tab.id)
+                if view.earlier:
+                    page = view.page if tab == view.tab else None
+                for frame in page.frames.values() if page and tab.holder else ():
+                    if frame.id != TOP_FRAME:
+                        yield TabRow(window, depth + 1, tab, frame)
 
     def paint(self, item: TabRow, width: int) -> Text:
         tab, indent = item.tab, "  " * min(item.depth, 4)
@@ -134,9 +133,7 @@ class TabsPane(Pane[TabRow]):
 
     def can(self, name: str) -> bool:
         if name == "close_tab":
-            return (
-                bool(self.rows.current and self.rows.current.tab) and self.ctx.can_act and not self.view.past
-            )
+            return bool(self.rows.current and self.rows.current.tab) and self.can_act
         return super().can(name)
 
     async def do_open_tab(self) -> None:

@@ -14,13 +14,7 @@ from tabwarden.text import count, fold, inert
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.modals import TextModal
 from tabwarden_console.tui.panes.pane import IncrementalFilter, Pane, parse_filter
-from tabwarden_console.tui.render.steps import (
-    authority_of,
-    diff_of,
-    marked_verdict,
-    step_in_full,
-    subject_of,
-)
+from tabwarden_console.tui.render.steps import authority_of, diff_of, marked_verdict, step_in_full, subject_of
 from tabwarden_console.tui.render.text import clock_time, column, duration, styled
 
 _MARKS = {"agent": "\x01", "verdict": "\x02"}

@@ -181,7 +181,7 @@ def fields_of(root: Schema | None) -> list[SchemaField]:
 
 def tool_form(ctx: ScreenContext, tab_id: int, tool: PageTool) -> FormModal:
     fields = fields_of(tool.input_schema)
-    blanks = [
+    entries = [
         FormField(f.name + " *" * f.required, "", f.takes, f.about, f.choices, f.is_secret) for f in fields
     ]
 
@@ -193,11 +193,11 @@ def tool_form(ctx: ScreenContext, tab_id: int, tool: PageTool) -> FormModal:
 
     async def submit() -> Callable[[], None]:
         tool_input: dict[str, Any] = {}
-        for field, blank in zip(fields, blanks, strict=True):
+        for field, entry in zip(fields, entries, strict=True):
             try:
-                field.enter(blank.value, tool_input)
+                field.enter(entry.value, tool_input)
             except TabwardenError as error:
-                raise FormFieldError(blank, str(error)) from None
+                raise FormFieldError(entry, str(error)) from None
         try:
             problems = await problems_with(tool.input_schema, tool_input) if tool.input_schema else []
         except Refused as refusal:
@@ -214,4 +214,4 @@ def tool_form(ctx: ScreenContext, tab_id: int, tool: PageTool) -> FormModal:
         ("" if fields else ". It takes no input.", "muted"),
         lines=True,
     )
-    return FormModal(ctx, f"Call {tool.name[:60]}", blanks, submit, verb="call", intro=intro)
+    return FormModal(ctx, f"Call {tool.name[:60]}", entries, submit, verb="call", intro=intro)

@@ -42,10 +42,8 @@ class ToolRow(NamedTuple):
     def obstacle(self) -> str | None:
         """Why it cannot be called."""
         if self.gap:
-            when = (
-                f"at step {self.gap.step}" if self.gap.step else f"between calls, {clock_time(self.gap.at)}"
-            )
-            return f"gone {when}"
+            step, at = self.gap.step, self.gap.at
+            return f"gone at step {step}" if step else f"gone between calls, {clock_time(at)}"
         if self.tool.denied_by:
             return f"denied by {self.tool.denied_by}"
         return next((f"broken: {f.text}" for f in self.tool.faults if f.severity == "error"), None)
@@ -79,9 +77,9 @@ class ToolsPane(Pane[ToolRow]):
         has_rows = bool(listed and (listed.tools or listed.gaps))
         self._mechanism.display = has_rows and self.size.height >= _ROOM_FOR_MECHANISM
         if not listed:
-            held = self.view.earlier or (tab and tab.holder)
+            is_open = self.view.earlier or (tab and tab.holder)
             self.show_empty(
-                "No tools were listed here." if held else "An open tab's WebMCP tools appear here."
+                "No tools were listed here." if is_open else "An open tab's WebMCP tools appear here."
             )
         elif has_rows:
             self._show(listed)
@@ -134,10 +132,8 @@ class ToolsPane(Pane[ToolRow]):
         tool, gap = offer
         if gap:
             step = self.view.state.steps.get(gap.step or 0)
-            cause = (
-                styled(f"step {step.id}  ", step_summary(step)) if step else styled("the page, between calls")
-            )
-            yield "removed by", cause
+            cause = styled(f"step {step.id}  ", step_summary(step)) if step else None
+            yield "removed by", cause or styled("the page, between calls")
         if tool.denied_by:
             yield "denied by", styled((tool.denied_by, "bad"), ("  Agents do not see it.", "muted"))
         for fault in tool.faults:
@@ -159,7 +155,7 @@ class ToolsPane(Pane[ToolRow]):
 
     def can(self, name: str) -> bool:
         if name == "call_tool":
-            return bool(self.rows.current) and self.ctx.can_act and not self.view.past
+            return bool(self.rows.current) and self.can_act
         return bool(self.rows.current) if name == "inspect_tool" else super().can(name)
 
     async def do_call_tool(self) -> None:

@@ -9,11 +9,12 @@ from tabwarden.errors import TabwardenError
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.escapes import Overlay, terminal_has_graphics
 from tabwarden_console.tui.panes.pane import Pane
-from tabwarden_console.tui.sources import OperatorControls
 
 # Pillow is imported with the first picture, so that the console starts sooner.
 if TYPE_CHECKING:
     from PIL import Image
+
+    from tabwarden.client.console import ConsoleClient
 
 _CALM_SECONDS = 0.15
 """A cursor that is still moving asks for no picture."""
@@ -92,7 +93,7 @@ class ViewPane(Pane[None]):
             cells = framing.cells.translate(area.offset)
             self.overlay = Overlay((framing, outline), cells, partial(framing.as_pixels, image, outline))
 
-    async def _take(self, controls: OperatorControls, tab_id: int, ref: str | None, *, asked: bool) -> None:
+    async def _take(self, controls: "ConsoleClient", tab_id: int, ref: str | None, *, asked: bool) -> None:
         from tabwarden_console.tui.panes.picture import decode
 
         await asyncio.sleep(_CALM_SECONDS)

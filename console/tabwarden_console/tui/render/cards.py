@@ -16,17 +16,8 @@ from rich.table import Table
 from rich.text import Text
 
 from tabwarden.page.hits import title_of
-from tabwarden.policy.cards import (
-    BATCH_STEP,
-    BATCH_VERB,
-    CAUSED_BY,
-    IN_ROW,
-    SENDS,
-    Card,
-    CardKind,
-    Fact,
-    Intent,
-)
+from tabwarden.policy import cards
+from tabwarden.policy.cards import Card, CardKind, Fact, Intent
 from tabwarden.session.events import OPERATOR, POLICY_FILE
 from tabwarden.text import quote
 from tabwarden_console.tui.render.text import pretty_json, styled
@@ -47,7 +38,7 @@ def kind_of(card: Card) -> Kind:
 
 
 def is_batch(intent: Intent) -> bool:
-    return "steps" in intent.arguments and intent.verb == BATCH_VERB
+    return "steps" in intent.arguments and intent.verb == cards.BATCH_VERB
 
 
 def headline(card: Card, *, past: bool = False) -> str:
@@ -63,9 +54,8 @@ def headline(card: Card, *, past: bool = False) -> str:
         case "policy":
             return f"An edit LOOSENS {POLICY_FILE}"
         case _:
-            return f"{card.agent} {wants} to {card.verb.upper()}" + (
-                f" {card.subject}" if is_batch(card) else ""
-            )
+            subject = f" {card.subject}" if is_batch(card) else ""
+            return f"{card.agent} {wants} to {card.verb.upper()}{subject}"
 
 
 def suits(card: Card, command: str) -> bool:
@@ -118,16 +108,14 @@ def code(source: str, language: str) -> Text:
         lexer = get_lexer_by_name(language, stripnl=False, ensurenl=False)
     except ClassNotFound:
         return styled(source, lines=True)
-    tokens = lexer.get_tokens(styled(source, lines=True).plain)
-    parts = (
-        (text, next((s for kind, s in _SYNTAX if is_token_subtype(token, kind)), ""))
-        for token, text in tokens
-    )
+    parts = []
+    for token, text in lexer.get_tokens(styled(source, lines=True).plain):
+        parts.append((text, next((style for kind, style in _SYNTAX if is_token_subtype(token, kind)), "")))
     return styled(*parts, lines=True)
 
 
 def _fact(fact: Fact) -> RenderableType:
-    if fact.label.startswith(BATCH_STEP):
+    if fact.label.startswith(cards.BATCH_STEP):
         return styled((fact.text, "bold"), lines=True)
     if fact.language:
         return code(fact.text, fact.language)
@@ -145,9 +133,8 @@ def _subject(intent: Intent) -> list[Line]:
         return []
     if not (target := intent.target):
         # A long address is cut short in the subject, and whole among the facts.
-        if not intent.subject or any(
-            f.text.startswith(intent.subject.removesuffix("…")) for f in intent.facts
-        ):
+        start = intent.subject.removesuffix("…")
+        if not intent.subject or any(fact.text.startswith(start) for fact in intent.facts):
             return []
         return [(intent.verb, address(intent.subject, otherwise="bold"))]
     subject = intent.subject.replace(title_of(target), title_of(target, None), 1) or title_of(target, None)
@@ -171,7 +158,7 @@ def intent_lines(intent: Intent) -> list[Line]:
     groups = groupby(intent.facts, key=lambda fact: fact.label)
     facts: list[Line] = [(label, Group(*map(_fact, group))) for label, group in groups]
     # What the thing is comes before the page, and a long body must not push its cause out of view.
-    leading = (SENDS, CAUSED_BY) if intent.call_class == "write" else (IN_ROW,)
+    leading = (cards.SENDS, cards.CAUSED_BY) if intent.call_class == "write" else (cards.IN_ROW,)
     facts.sort(key=lambda line: line[0] not in leading and intent.call_class == "write")
     place = len(list(takewhile(lambda line: line[0] in leading, facts)))
     lines += [*facts[:place], *([("on", address(url))] if url else []), *facts[place:]]

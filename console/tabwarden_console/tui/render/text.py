@@ -6,17 +6,18 @@ and bidi characters on to the terminal. So widgets are given only what `styled` 
 
 import json
 import time
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any, Literal, NoReturn
 
-from rich.console import Console
+from rich.console import Console, Group
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Span, Text
 
 from tabwarden.errors import TabwardenError
-from tabwarden.json_values import TOO_DEEP
-from tabwarden.text import inert
+from tabwarden.json_values import TOO_DEEP, to_text
+from tabwarden.text import inert, inert_json
 
 Part = str | tuple[str, str] | Text
 """Text, text with the name of a style from the theme, or something already styled."""
@@ -36,6 +37,11 @@ def styled(*parts: Part, lines: bool = False) -> Text:
         if style and words:
             spans.append(Span(start, len(plain), style))
     return Text(plain, spans=spans, end="\n" if lines else "", overflow="fold", tab_size=4)
+
+
+def paragraphs(said: Iterable[tuple[str, str]]) -> Group:
+    """Each text in its style, from a new line. Empty ones take no room."""
+    return Group(*(styled(part, lines=True) for part in said if part[0]))
 
 
 def column(part: Part, width: int, align: Literal["left", "right"] = "left") -> Text:
@@ -100,8 +106,7 @@ def minutes(seconds: float) -> str:
 
 def pretty_json(value: object) -> str:
     """Unsafe characters become JSON's own escapes, so the text is inert and still means the same."""
-    text = json.dumps(value, indent=2, ensure_ascii=False)
-    return text.translate({ord(c): json.dumps(c)[1:-1] for c in set(text) if inert(c) != c})
+    return inert_json(to_text(value, indent=2))
 
 
 def _reject(constant: str) -> NoReturn:

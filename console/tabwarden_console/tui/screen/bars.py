@@ -9,7 +9,7 @@ from tabwarden.replay.progress import ReplayProgress
 from tabwarden.session.events import POLICY_FILE
 from tabwarden_console.tui.commands import COMMANDS, KeyCommand
 from tabwarden_console.tui.context import ScreenContext
-from tabwarden_console.tui.panes.replay import STATE_STYLES, standing
+from tabwarden_console.tui.panes.replay import STATE_STYLES, progress_words
 from tabwarden_console.tui.render.text import clickable, clock_time, day_and_time, spread, styled
 from tabwarden_console.tui.sources import SourceStatus
 from tabwarden_console.tui.widgets import fit
@@ -19,19 +19,9 @@ Banner = str | Callable[[], str | None] | None
 
 _MODE_STYLES = {"auto": "bad.badge", "step": "doubtful.badge", "read-only": "read.badge"}
 _BRIDGE_TROUBLE = {
-    SourceStatus.CONNECTING: ("Connecting to the bridge…", "muted"),
-    SourceStatus.LOST: (
-        "Link to the bridge lost, reconnecting… What you see may be out of date.",
-        "bad.badge",
-    ),
-    SourceStatus.FOREIGN: (
-        "The bridge is from another version of Tabwarden. Restart it, and the console.",
-        "bad.badge",
-    ),
-    SourceStatus.REJECTED: (
-        "Another bridge now has this port. Quit, and start tabwarden again.",
-        "bad.badge",
-    ),
+    SourceStatus.LOST: "Link to the bridge lost, reconnecting… What you see may be out of date.",
+    SourceStatus.FOREIGN: "The bridge is from another version of Tabwarden. Restart it, and the console.",
+    SourceStatus.REJECTED: "Another bridge now has this port. Quit, and start tabwarden again.",
 }
 _BROWSER_TROUBLE = {
     "lost": ("Link to the browser lost, reconnecting… Is Chrome still open?", "bad.badge"),
@@ -47,22 +37,22 @@ def _mode(mode: Mode) -> Text:
     return styled((f" mode: {mode} ", badge)) if badge else styled(("mode: ", "muted"), (mode, "bold"))
 
 
+def _badge(words: str, style: str, command: str) -> Text:
+    return clickable(styled((f" {words} ", f"{style}.badge")), command)
+
+
 def _recording_header(ctx: ScreenContext, width: int) -> Text:
     view, step = ctx.view, ctx.view.leading_step
-    parts = [
-        styled((" tabwarden ", "key"), clickable(styled((" RECORDING ", "structure.badge")), "sessions"))
-    ]
+    parts = [styled((" tabwarden ", "key"), _badge("RECORDING", "structure", "sessions"))]
     parts += [_mode(view.mode), *([styled((day_and_time(step.at), "muted"))] if step else [])]
     parts += [styled(", ".join(view.agents)[:40])] if view.agents else []
     right = Text()
     if step:
         total = f"{next(reversed(view.state.steps)):,}{'+' if view.growing else ''}"
-        place = f" {'▶' if view.playing else '‖'} {view.speed:g}×  step {step.id:,} of {total} "
-        right = clickable(styled((place, "accent.badge")), "play")
+        place = f"{'▶' if view.playing else '‖'} {view.speed:g}×  step {step.id:,} of {total}"
+        right = _badge(place, "accent", "play")
     if ctx.waiting:
-        right = styled(
-            right, " ", clickable(styled((f" {len(ctx.waiting)} waiting ", "waiting.badge")), "back")
-        )
+        right = styled(right, " ", _badge(f"{len(ctx.waiting)} waiting", "waiting", "back"))
     return spread(fit(parts, width - right.cell_len - 1), right, width)
 
 
@@ -83,16 +73,17 @@ def header(ctx: ScreenContext, width: int) -> Text:
         styled(names or ("no agent", "muted")),
     ]
     if state.paused:
-        parts.insert(1, clickable(styled((" ‖ PAUSED ", "waiting.badge")), "pause"))
+        parts.insert(1, _badge("‖ PAUSED", "waiting", "pause"))
     if view.replay and not view.replay.is_over:
-        badge = f"{STATE_STYLES[view.replay.state]}.badge"
-        parts.insert(2, clickable(styled((f" replay {standing(view.replay)} ", badge)), "=Replay"))
-    if state.recording and up and ctx.controls:
+        parts.insert(
+            2, _badge(f"replay {progress_words(view.replay)}", STATE_STYLES[view.replay.state], "=Replay")
+        )
+    if state.recording and up:
         parts.append(styled(("● ", "bad"), ("recording", "muted")))
     right = styled((f" {len(view.cards)} waiting ", "waiting.badge")) if view.cards else Text()
     if view.past:
-        moment = styled((f" ◀ step {view.past.id}, {clock_time(view.past.at)} ", "accent.badge"))
-        right = styled(clickable(moment, "go_live"), " " if right else "", right)
+        moment = _badge(f"◀ step {view.past.id}, {clock_time(view.past.at)}", "accent", "go_live")
+        right = styled(moment, " " if right else "", right)
     return spread(fit(parts, width - right.cell_len - 1), right, width)
 
 
@@ -110,12 +101,14 @@ def notices(ctx: ScreenContext, banner: Banner) -> list[tuple[str, str]]:
     """The lines under the header and their styles: whatever stops agents, or else the banner."""
     if ctx.view.recorded:
         return _recording_notices(ctx)
+    if ctx.view.link is SourceStatus.CONNECTING:
+        return [("Connecting to the bridge…", "muted")]
     if trouble := _BRIDGE_TROUBLE.get(ctx.view.link):
-        return [trouble]
+        return [(trouble, "bad.badge")]
     state, found = ctx.view.state, []
     if state.link and state.link.state in _BROWSER_TROUBLE:
         found.append(_BROWSER_TROUBLE[state.link.state])
-    if state.paused and ctx.controls:
+    if state.paused:
         resume = f"Use the browser, then press {ctx.keymap.label('pause')} to resume."
         found.append((f"No agent acts or reads. {resume}", "waiting.badge"))
     if state.policy and state.policy.problem:
@@ -135,7 +128,7 @@ def _steering_words(progress: ReplayProgress) -> dict[str, str]:
 
 def footer(ctx: ScreenContext, available: Callable[[KeyCommand], bool], width: int) -> Text:
     """The focused pane's keys first. Help and quit never give way."""
-    view = ctx.view
+    view, keymap = ctx.view, ctx.keymap
     words = {"pause": "resume"} if view.state.paused else {}
     if view.replay:
         words |= _steering_words(view.replay)
@@ -143,20 +136,13 @@ def footer(ctx: ScreenContext, available: Callable[[KeyCommand], bool], width: i
         words = {"play": "stop" if view.playing else "play", "go_live": "last step", "jump": "jump"}
         words |= {"next_step": "next", "previous_step": "previous"}
         words |= {"back": "live", "replay": "replay"} if ctx.live else {}
-    hinted = [
-        c
-        for c in COMMANDS
-        if (c.hint or c.name in words) and c.scope != "card" and c.name not in _ALWAYS_IN_FOOTER
-    ]
+    offered = (c for c in COMMANDS if c.scope != "card" and c.name not in _ALWAYS_IN_FOOTER)
+    hinted = [c for c in offered if (c.hint or c.name in words) and available(c) and keymap.keys(c.name)]
     if view.recorded or width < 110:
         first = _FIRST_IN_RECORDING if view.recorded else _FIRST_IF_NARROW
         hinted.sort(
             key=lambda c: (c.scope != "steering", first.index(c.name) if c.name in first else len(first))
         )
-    hints = [
-        ctx.keymap.hint(c.name, words.get(c.name))
-        for c in hinted
-        if available(c) and ctx.keymap.labels(c.name)
-    ]
-    right = styled(fit(map(ctx.keymap.hint, _ALWAYS_IN_FOOTER), width), " ")
+    hints = [keymap.hint(c.name, words.get(c.name)) for c in hinted]
+    right = styled(fit(map(keymap.hint, _ALWAYS_IN_FOOTER), width), " ")
     return spread(styled(" ", fit(hints, width - right.cell_len - 4)), right, width)

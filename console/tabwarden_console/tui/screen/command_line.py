@@ -74,9 +74,8 @@ class CommandLine(Vertical):
     def _complete(self, places: int) -> None:
         if not self._completions:
             return
-        self._completion = (min(places, 0) if self._completion is None else self._completion + places) % len(
-            self._completions
-        )
+        place = min(places, 0) if self._completion is None else self._completion + places
+        self._completion = place % len(self._completions)
         word = self._completions[self._completion].text
         self.field.value = self._draft[: self._draft.rfind(" ") + 1] + word
         if len(self._completions) == 1:
@@ -85,10 +84,8 @@ class CommandLine(Vertical):
 
     def _recall(self, places: int) -> None:
         """Earlier lines that begin as the draft does."""
-        lines = [
-            self._draft,
-            *(old for old in reversed(self._ctx.preferences.history) if old.startswith(self._draft)),
-        ]
+        earlier = (old for old in reversed(self._ctx.preferences.history) if old.startswith(self._draft))
+        lines = [self._draft, *earlier]
         self._recalled = max(0, min(len(lines) - 1, self._recalled + places))
         self.field.value, self._completions = lines[self._recalled], []
 
@@ -115,7 +112,7 @@ class CommandLine(Vertical):
             return
         name, _, rest = line.strip().partition(" ")
         private = True
-        try:
+        with self._ctx.reporting():
             if name in self._own:
                 private = self._own[name].private
                 self._run_own(name, rest.strip())
@@ -129,12 +126,8 @@ class CommandLine(Vertical):
                 tool, arguments = parse_call(line, verbs_of(self._ctx.tools))
                 private = tool.name not in _SAFE_TO_KEEP
                 self._ctx.call(tool.name, self._aim(tool, arguments))
-        except TabwardenError as error:
-            self._ctx.say(str(error), "bad")
-        try:
+        with self._ctx.reporting("doubtful"):
             self._ctx.preferences.remember_command(line, private=private)
-        except TabwardenError as error:
-            self._ctx.say(str(error), "doubtful")
 
     def _run_own(self, name: str, word: str) -> None:
         command = self._own[name]

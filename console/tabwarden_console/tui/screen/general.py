@@ -1,14 +1,12 @@
 """The commands that concern the whole console: modes, themes, copying, help and quitting."""
 
-from collections.abc import Callable
 from functools import partial
 
 from rich.console import RenderableType
 from rich.table import Table
 
-from tabwarden.errors import TabwardenError
 from tabwarden.policy.modes import MODES, Mode
-from tabwarden.text import count, inert, shorten
+from tabwarden.text import count, inert, shorten, squeeze
 from tabwarden_console.tui.commands import COMMANDS, SCOPE_TITLES
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.grammar import verbs_of
@@ -17,7 +15,7 @@ from tabwarden_console.tui.panes.inventory import InventoryPane
 from tabwarden_console.tui.render.text import styled
 from tabwarden_console.tui.screen.command_line import OwnCommand
 from tabwarden_console.tui.screen.layout import Layout
-from tabwarden_console.tui.themes import Theme
+from tabwarden_console.tui.screen.replay import REPLAY_USAGE
 
 _MODE_HELP: dict[Mode, str] = {
     "step": "Every call waits for you, even a read",
@@ -26,24 +24,18 @@ _MODE_HELP: dict[Mode, str] = {
     "auto": "Nothing waits: agents act unasked",
     "read-only": "Reads pass; input, commits and page writes are denied",
 }
+_OWN_USAGES = ("step NUMBER|TIME", "open FILE", REPLAY_USAGE, "mode MODE", "theme THEME")
 
 
 class GeneralCommands:
-    def __init__(
-        self,
-        ctx: ScreenContext,
-        layout: Layout,
-        themes: dict[str, Theme],
-        apply_theme: Callable[[str], None],
-    ) -> None:
+    def __init__(self, ctx: ScreenContext, layout: Layout) -> None:
         self._ctx, self._view, self._layout = ctx, ctx.view, layout
-        self._themes, self._apply_theme = themes, apply_theme
 
     def own_commands(self) -> dict[str, OwnCommand]:
         app = self._ctx.app
         return {
             "mode": OwnCommand(MODES, lambda name: self._set_mode(next(m for m in MODES if m == name))),
-            "theme": OwnCommand(list(self._themes), self._choose_theme),
+            "theme": OwnCommand(list(self._ctx.themes), self._choose_theme),
             "help": OwnCommand((), lambda _: app.call_later(self.do_help)),
             "quit": OwnCommand((), lambda _: app.call_later(self.do_quit)),
             "q": OwnCommand((), lambda _: app.call_later(self.do_quit)),
@@ -81,22 +73,19 @@ class GeneralCommands:
         await self._pick("Mode", choices, MODES.index(self._view.state.mode))
 
     def _choose_theme(self, name: str) -> None:
-        self._apply_theme(name)
-        try:
+        self._ctx.themes[name].apply(self._ctx.app, name)
+        with self._ctx.reporting("doubtful"):
             self._ctx.preferences.remember_theme(name)
-        except TabwardenError as error:
-            self._ctx.say(str(error), "doubtful")
 
     async def do_theme(self) -> None:
-        choices = [
-            MenuItem(n, partial(self._choose_theme, n), t.description) for n, t in self._themes.items()
-        ]
-        await self._pick("Theme", choices, list(self._themes).index(self._ctx.app.theme))
+        themes = self._ctx.themes
+        choices = [MenuItem(n, partial(self._choose_theme, n), t.description) for n, t in themes.items()]
+        await self._pick("Theme", choices, list(themes).index(self._ctx.app.theme))
 
     def _copy(self, name: str, text: str) -> None:
         # The clipboard is often pasted into a terminal.
         self._ctx.app.copy_to_clipboard(inert(text))
-        self._ctx.say(f"Copied the {name}: {shorten(' '.join(text.split()), 60)}")
+        self._ctx.say(f"Copied the {name}: {shorten(squeeze(text), 60)}")
 
     async def do_copy(self) -> None:
         copies, tab, card = self._layout.focused.copies(), self._view.tab, self._view.card
@@ -104,9 +93,8 @@ class GeneralCommands:
             copies["page URL"] = tab.url
         if card:
             copies["card"] = card.summary
-        if choices := [
-            MenuItem(name, partial(self._copy, name, text), text) for name, text in copies.items() if text
-        ]:
+        choices = [MenuItem(n, partial(self._copy, n, text), text) for n, text in copies.items() if text]
+        if choices:
             await self._pick("Copy", choices)
 
     def do_show_in_browser(self) -> None:
@@ -129,13 +117,7 @@ class GeneralCommands:
                 table.add_row(styled((keys, "key")), styled(command.help), styled((name, "muted")))
             table.add_row()
         table.add_row("", styled(("On the command line", "structure.strong")))
-        for usage in [verb.usage for verb in verbs_of(self._ctx.tools).values()] + [
-            "step NUMBER|TIME",
-            "open FILE",
-            "replay FILE [NAME=VALUE…] [BASE-URL]",
-            "mode MODE",
-            "theme THEME",
-        ]:
+        for usage in (*(verb.usage for verb in verbs_of(self._ctx.tools).values()), *_OWN_USAGES):
             table.add_row(styled((self._ctx.keymap.label("command_line"), "key")), styled(usage))
         return table
 

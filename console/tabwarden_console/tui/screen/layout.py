@@ -29,20 +29,13 @@ class Layout:
         self._keymap, self._view_state = ctx.keymap, ctx.view
         self.tabs, self.inventory, self.timeline = TabsPane(ctx), InventoryPane(ctx), TimelinePane(ctx)
         self.tools, self.view, self.replay = ToolsPane(ctx), ViewPane(ctx), ReplayPane(ctx)
-        self.results: list[Pane[Any]] = [
-            DiffPane(ctx),
-            self.tools,
-            ReplyPane(ctx),
-            LogPane(ctx),
-            self.view,
-        ]
+        self.results: list[Pane[Any]] = [DiffPane(ctx), self.tools, ReplyPane(ctx), LogPane(ctx), self.view]
         """They share the third place."""
         self.result = self.results[0]
         self.lower: Pane[Any] = self.timeline
         self.focused: Pane[Any] = self.inventory
         self.zoomed = self.cramped = False
         self.top = Horizontal(id="top")
-        self._edges: dict[Pane[Any], tuple[Text, Text]] = {}
 
     @property
     def panes(self) -> list[Pane[Any]]:
@@ -60,12 +53,7 @@ class Layout:
 
     @property
     def _places(self) -> dict[str, Pane[Any]]:
-        return {
-            "tabs": self.tabs,
-            "inventory": self.inventory,
-            "result": self.result,
-            "timeline": self.lower,
-        }
+        return {"tabs": self.tabs, "inventory": self.inventory, "result": self.result, "timeline": self.lower}
 
     def compose(self) -> ComposeResult:
         with self.top:
@@ -87,24 +75,21 @@ class Layout:
 
     def _label(self, place: str, pane: Pane[Any]) -> None:
         names = [other.label for other in self._sharing_with(pane)]
-        title = styled(
-            (f"{self._keymap.label(place)} ", "key"), _switches(names, pane.label, pane is self.focused)
-        )
+        key = f"{self._keymap.label(place)} ", "key"
+        title = styled(key, _switches(names, pane.label, pane is self.focused))
         if pane is self.inventory:
             title = styled(title, (" ─ ", "border"), _switches(list(STYLES), self.inventory.style, False))
         typed = f"/{pane.typed.strip()}" if pane.typed and not pane.field.is_open else ""
         status = styled((typed, "accent"), " · " if typed and pane.status else "", (pane.status, "muted"))
-        if self._edges.get(pane) != (title, status):
-            self._edges[pane] = pane.border_title, pane.border_subtitle = title, status
+        pane.set_edges(title, status)
 
     def paint_strip(self, width: int) -> Text:
         """The panes as a row of tabs, for when only one is on show."""
         strip = Text()
         for place, pane in self._places.items():
             style = "accent.badge" if pane is self.focused else "muted"
-            strip = styled(
-                strip, " ", clickable(styled((f" {self._keymap.label(place)} {pane.label} ", style)), place)
-            )
+            tab = styled((f" {self._keymap.label(place)} {pane.label} ", style))
+            strip = styled(strip, " ", clickable(tab, place))
         return strip
 
     def focus(self, pane: Pane[Any]) -> None:

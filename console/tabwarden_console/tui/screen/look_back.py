@@ -14,13 +14,8 @@ from tabwarden.text import count
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.modals import MenuItem, Picker
 from tabwarden_console.tui.panes.timeline import TimelinePane
-from tabwarden_console.tui.render.text import (
-    clock_time,
-    day_and_minute,
-    minutes,
-    without_scheme,
-)
-from tabwarden_console.tui.screen.command_line import OwnCommand, path_of
+from tabwarden_console.tui.render.text import clock_time, day_and_minute, minutes, without_scheme
+from tabwarden_console.tui.screen.command_line import path_of
 from tabwarden_console.tui.screen.layout import Layout
 
 Visit = Callable[[Path | None], Awaitable[object]]
@@ -35,9 +30,6 @@ class SessionCommands:
     ) -> None:
         self._ctx, self._layout, self._visit, self._replay = ctx, layout, visit, replay
 
-    def own_commands(self) -> dict[str, OwnCommand]:
-        return {"open": OwnCommand((), self._open_named, "open FILE, a session's name, or last")}
-
     def can(self, name: str) -> bool:
         if name == "back":
             return bool(self._ctx.live and not self._layout.focused.typed and not self._layout.zoomed)
@@ -46,16 +38,14 @@ class SessionCommands:
     async def do_back(self) -> None:
         await self._visit(None)
 
-    def _open_named(self, name: str) -> None:
+    def open_named(self, name: str) -> None:
         if not name:
             raise TabwardenError("Name a recording: open FILE, or open last.")
         self._ctx.app.call_later(self._open, locate(self._ctx.home, path_of(name)))
 
     async def _open(self, path: Path) -> None:
-        try:
+        with self._ctx.reporting():
             await self._visit(path)
-        except TabwardenError as error:
-            self._ctx.say(str(error), "bad")
 
     def _choice(self, summary: Summary) -> MenuItem:
         own = self._ctx.live or self._ctx
@@ -78,18 +68,11 @@ class SessionCommands:
         summaries = await asyncio.to_thread(stored_sessions, ctx.home)
         choices = [self._choice(summary) for summary in summaries if summary.steps or summary.problem]
         if ctx.live:
-            about = "The session that is running now."
-            choices.insert(
-                0, MenuItem("Back to live", self.do_back, about=about, key=ctx.keymap.label("back"))
-            )
+            key, about = ctx.keymap.label("back"), "The session that is running now."
+            choices.insert(0, MenuItem("Back to live", self.do_back, about=about, key=key))
         if choices:
-            await ctx.app.push_screen(
-                Picker(
-                    "Sessions",
-                    choices,
-                    keys=f"enter look back · {ctx.keymap.label('replay')} replay · esc cancel",
-                )
-            )
+            keys = f"enter look back · {ctx.keymap.label('replay')} replay · esc cancel"
+            await ctx.app.push_screen(Picker("Sessions", choices, keys=keys))
         else:
             ctx.say("No session has any steps yet. Each is recorded as it runs.", "doubtful")
 
@@ -105,9 +88,6 @@ class Player:
 
     def __init__(self, ctx: ScreenContext, timeline: TimelinePane) -> None:
         self._ctx, self._view, self._timeline = ctx, ctx.view, timeline
-
-    def own_commands(self) -> dict[str, OwnCommand]:
-        return {"step": OwnCommand((), self._jump, "step NUMBER, or a time such as 14:05")}
 
     def can(self, name: str) -> bool:
         return bool(self._view.state.steps)
@@ -135,7 +115,7 @@ class Player:
     def do_jump(self) -> None:
         self._ctx.prompt("step ")
 
-    def _jump(self, place: str) -> None:
+    def jump(self, place: str) -> None:
         steps = self._view.state.steps
         if not steps:
             raise TabwardenError("There are no steps yet.")
@@ -149,9 +129,8 @@ class Player:
             later = (step for step in steps.values() if clock_time(step.at) >= wanted)
             # The nearest, rather than the first, since a session may run past midnight.
             step = min(later, key=lambda step: clock_time(step.at), default=None)
-            missing = (
-                f"No step came at or after {wanted}. The last was at {clock_time(steps[max(steps)].at)}."
-            )
+            last = clock_time(steps[max(steps)].at)
+            missing = f"No step came at or after {wanted}. The last was at {last}."
         if not step:
             raise TabwardenError(missing)
         if all(step is not listed for listed in self._timeline.steps):

@@ -3,16 +3,12 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from inspect import isawaitable
 from typing import Protocol
 
-from rich.console import Group
-from rich.padding import Padding
 from textual import events
 from textual.app import ComposeResult
-from textual.message import Message
 from textual.reactive import Reactive
 from textual.screen import Screen
 from textual.timer import Timer
@@ -24,16 +20,14 @@ from tabwarden_console.tui.grammar import verbs_of
 from tabwarden_console.tui.modals import MenuItem, Modal, Picker
 from tabwarden_console.tui.panes.card import CardPanel
 from tabwarden_console.tui.panes.past_card import PastCard
-from tabwarden_console.tui.render.text import styled
 from tabwarden_console.tui.screen import bars
-from tabwarden_console.tui.screen.command_line import CommandLine
+from tabwarden_console.tui.screen.command_line import CommandLine, OwnCommand
 from tabwarden_console.tui.screen.general import GeneralCommands
 from tabwarden_console.tui.screen.layout import ROOMY, Layout
 from tabwarden_console.tui.screen.look_back import Player, SessionCommands, Visit
-from tabwarden_console.tui.screen.replay import FlowCommands, SteeringCommands
+from tabwarden_console.tui.screen.replay import REPLAY_USAGE, FlowCommands, SteeringCommands
 from tabwarden_console.tui.screen.supervision import SupervisionCommands
-from tabwarden_console.tui.themes import Theme
-from tabwarden_console.tui.widgets import Bar, Field, TextView
+from tabwarden_console.tui.widgets import Bar, TextView, lag_of, open_field
 
 _TICK_SECONDS = 0.1
 _MESSAGE_SECONDS = 5
@@ -43,37 +37,27 @@ class CommandHandler(Protocol):
     def can(self, name: str) -> bool: ...
 
 
-@dataclass
-class CommandClicked(Message):
-    command: KeyCommand
-
-
 class MainScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
     focused: Reactive[Widget | None] = Reactive(None, repaint=False)
     """Otherwise each field that opens or closes paints the whole screen again."""
 
-    def __init__(
-        self,
-        ctx: ScreenContext,
-        themes: dict[str, Theme],
-        apply_theme: Callable[[str], None],
-        visit: Visit,
-        banner: bars.Banner,
-    ) -> None:
+    def __init__(self, ctx: ScreenContext, visit: Visit, banner: bars.Banner = None) -> None:
         super().__init__()
         self._ctx, self._banner = ctx, banner
         self.panes, self.card = Layout(ctx), CardPanel(ctx)
-        self._past_card = PastCard(ctx)
-        self.general = GeneralCommands(ctx, self.panes, themes, apply_theme)
-        self._supervision = SupervisionCommands(ctx)
-        self._player, self.steering = Player(ctx, self.panes.timeline), SteeringCommands(ctx, self.panes)
-        self._flows = FlowCommands(ctx, self.panes.timeline, partial(visit, None))
-        self._sessions = SessionCommands(ctx, self.panes, visit, self._flows.offer_replay)
-        typed_to = self.general, self._player, self._sessions, self._flows
-        self._command_line = CommandLine(
-            ctx, {n: c for part in typed_to for n, c in part.own_commands().items()}
-        )
+        self._past_card, self.keyboard = PastCard(ctx), Keyboard(ctx, self)
+        general, player = GeneralCommands(ctx, self.panes), Player(ctx, self.panes.timeline)
+        flows = FlowCommands(ctx, self.panes.timeline, partial(visit, None))
+        sessions = SessionCommands(ctx, self.panes, visit, flows.offer_replay)
+        self.steering = SteeringCommands(ctx, self.panes)
+        self._commands = player, self.steering, flows, sessions, general, SupervisionCommands(ctx)
+        typed = general.own_commands() | {
+            "step": OwnCommand((), player.jump, "step NUMBER, or a time such as 14:05"),
+            "open": OwnCommand((), sessions.open_named, "open FILE, a session's name, or last"),
+            "replay": OwnCommand((), flows.replay_typed, REPLAY_USAGE, private=True),
+        }
+        self._command_line = CommandLine(ctx, typed)
         self._header = Bar(partial(bars.header, ctx), id="header")
         self._strip = Bar(self.panes.paint_strip, id="strip")
         self._footer = Bar(partial(bars.footer, ctx, self.offers), id="footer")
@@ -116,15 +100,9 @@ class MainScreen(Screen[None], inherit_bindings=False):
                 self.move_child(lower, before=self._past_card if self.panes.single else self._message)
         self._strip.display = self.panes.single
         self._command_line.draw()
-        notice, message = bars.notices(ctx, self._banner), ctx.message
-        self._noticed = notice
-        self._notice.display, self._message.display = bool(notice), bool(message)
-        if notice:
-            lines = Group(*(styled(line, lines=True) for line in notice))
-            self._notice.show(notice, lambda width: Padding(lines, (0, 1)))
-        if message:
-            text = styled((message[0], message[1]), lines=True)
-            self._message.show(message, lambda width: Padding(text, (0, 1)))
+        self._noticed, message = bars.notices(ctx, self._banner), ctx.message
+        self._notice.say(self._noticed, margin=1)
+        self._message.say([message] if message else [], margin=1)
         self.panes.draw()
         self.card.draw()
         around = sum(max(1, part.size.height) for part in (self._notice, self._message) if part.display)
@@ -138,7 +116,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def show_replay(self) -> None:
         """It takes the keyboard, unless the operator is typing."""
-        if not any(field.is_open for field in self.walk_children(Field)):
+        if not open_field(self):
             self.panes.focus(self.panes.replay)
 
     def _tick(self) -> None:
@@ -159,19 +137,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
         return *session, self.panes.focused.scope, "pane", "anywhere"
 
     def _handler(self, name: str) -> Callable[[], object] | None:
-        owners: list[CommandHandler] = [
-            self.card,
-            self._past_card,
-            self.panes.focused,
-            self.panes,
-            self._player,
-            self.steering,
-            self._flows,
-            self._sessions,
-            self.general,
-            self._supervision,
-            self,
-        ]
+        on_show: list[CommandHandler] = [self.card, self._past_card, self.panes.focused, self.panes]
+        owners: list[CommandHandler] = [*on_show, *self._commands, self]
         for owner in owners:
             handler: Callable[[], object] | None = getattr(owner, f"do_{name}", None)
             if handler and owner.can(name):
@@ -215,7 +182,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         # A click leaves a filter as Enter would. Other fields hold words that it must not throw away.
         if self.panes.focused.field.is_open:
             self.panes.focused.field.close()
-        if any(field.is_open for field in self.walk_children(Field)):
+        if open_field(self):
             return
         name = event.style.meta.get("command", "")
         for pane in self.panes.panes:
@@ -224,7 +191,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
         if name.startswith("="):
             self.panes.switch_to(name[1:])
         elif name in BY_NAME:
-            self.post_message(CommandClicked(BY_NAME[name]))
+            # In the app's queue, so that it keeps its place among the keys.
+            self.app.call_later(self.keyboard.click, BY_NAME[name])
         self._ctx.redraw()
 
 
@@ -242,15 +210,10 @@ class Keyboard:
         self._ctx, self._main = ctx, main
         self._chose_at = -math.inf
 
-    @property
-    def _field(self) -> Field | None:
-        return next((field for field in self._ctx.app.screen.walk_children(Field) if field.is_open), None)
-
     async def press(self, event: events.Key) -> bool:
         """Whether the key was used."""
-        ctx, screen, field = self._ctx, self._ctx.app.screen, self._field
-        # A key that waited in the queue was pressed before whatever has been drawn since.
-        lag = Message().time - event.time
+        ctx, screen, field = self._ctx, self._ctx.app.screen, open_field(self._ctx.app.screen)
+        lag = lag_of(event)
         command = ctx.keymap.command_for(event.key, self._main.scopes)
         typing = event.is_printable or field is not None
         if self._is_held_enter(event.key, lag):
@@ -278,7 +241,7 @@ class Keyboard:
 
     def paste(self, text: str) -> bool:
         """Whether a field took it. Pasted text is never read as keys."""
-        if field := self._field:
+        if field := open_field(self._ctx.app.screen):
             field.insert(" ".join(text.splitlines()))
             self._ctx.redraw()
         return field is not None
@@ -291,11 +254,10 @@ class Keyboard:
         if not self._main.offers(command):
             return
         guard, objection = self._ctx.guard, None
+        resumes = command.name == "pause" and self._ctx.view.state.paused
         if command.guarded:
             objection = guard.objection(key, lag=lag)
-        elif (command.name == "pause" and self._ctx.view.state.paused) or self._main.steering.is_risky(
-            command.name
-        ):
+        elif resumes or self._main.steering.is_risky(command.name):
             objection = guard.objection(key, to_card=False, lag=lag)
         if objection:
             self._ctx.say(f"Ignored: {objection}. Wait a moment, then press it once.", "doubtful")

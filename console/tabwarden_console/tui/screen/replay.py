@@ -22,10 +22,10 @@ from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.modals import FormField, FormModal, GuardedPicker, MenuItem
 from tabwarden_console.tui.panes.timeline import TimelinePane
 from tabwarden_console.tui.render.text import styled
-from tabwarden_console.tui.screen.command_line import OwnCommand, path_of
+from tabwarden_console.tui.screen.command_line import path_of
 from tabwarden_console.tui.screen.layout import Layout
 
-_USAGE = "replay FILE [NAME=VALUE…] [BASE-URL]"
+REPLAY_USAGE = "replay FILE [NAME=VALUE…] [BASE-URL]"
 
 
 def _load_flow(path: Path, steps: range | None) -> Flow:
@@ -41,19 +41,15 @@ def _as_recorder_json(flow: Flow) -> str:
     return export(flow)
 
 
-def _blanks_for(flow: Flow) -> dict[str, FormField]:
+def _fields_for(flow: Flow) -> dict[str, FormField]:
     """One for each secret, and for each typed value, by the name that `--set` gives it."""
-    blanks = {}
+    fields = {}
     for step in flow.steps:
         for name in secrets_of(step):
-            blanks[name] = FormField(
-                name, hint="a secret", about="Empty takes the stored secret.", secret=True
-            )
-        if name := step.variable or "":
-            blanks.setdefault(
-                name, FormField(name, hint=str(entered(step)), about="Empty enters it as recorded.")
-            )
-    return blanks
+            fields[name] = FormField(name, "", "a secret", "Empty takes the stored secret.", secret=True)
+        if step.variable and (name := step.variable) not in fields:
+            fields[name] = FormField(name, hint=str(entered(step)), about="Empty enters it as recorded.")
+    return fields
 
 
 class FlowCommands:
@@ -65,9 +61,6 @@ class FlowCommands:
         self._ctx, self._timeline, self._to_live = ctx, timeline, to_live
         self._live = ctx.live or ctx
 
-    def own_commands(self) -> dict[str, OwnCommand]:
-        return {"replay": OwnCommand((), self._replay_typed, _USAGE, private=True)}
-
     def can(self, name: str) -> bool:
         return bool(self._ctx.view.state.steps)
 
@@ -77,23 +70,20 @@ class FlowCommands:
         return view.history.recording.path if view.history.recording else Path(view.state.recording)
 
     async def _load(self, path: Path, steps: range | None) -> Flow | None:
-        try:
-            flow = await asyncio.to_thread(_load_flow, path, steps)
-        except TabwardenError as error:
-            self._ctx.say(str(error), "bad")
-            return None
-        if not flow.steps:
+        with self._ctx.reporting():
+            if (flow := await asyncio.to_thread(_load_flow, path, steps)).steps:
+                return flow
             self._ctx.say("No step here went anywhere or did anything, so there is no flow.", "doubtful")
-        return flow if flow.steps else None
+        return None
 
-    def _replay_typed(self, line: str) -> None:
+    def replay_typed(self, line: str) -> None:
         words = shlex.shlex(line, posix=True)
         # A backslash belongs to a path on Windows, and # may be part of a value.
         words.whitespace_split, words.escape, words.commenters = True, "", ""
         try:
             name, *rest = words
         except ValueError:
-            raise TabwardenError(f"Write it as: {_USAGE}, and close any quotes.") from None
+            raise TabwardenError(f"Write it as: {REPLAY_USAGE}, and close any quotes.") from None
         given: dict[str, str] = {}
         for word in rest:
             key, is_value, value = word.partition("=")
@@ -114,23 +104,22 @@ class FlowCommands:
         if not (flow := await self._load(path, steps)):
             return
         base = FormField("base URL", hint="as recorded", about="Moves the flow to another host or port.")
-        blanks = {"": base} | _blanks_for(flow)
+        fields = {"": base} | _fields_for(flow)
         for name, value in (given or {}).items():
-            blanks.setdefault(name, FormField(name)).value = value
+            fields.setdefault(name, FormField(name)).value = value
 
         async def submit() -> Callable[[], Awaitable[object]]:
-            values = {name: blank.value for name, blank in blanks.items() if name and blank.value}
-            order = ReplayRequest(flow=flow, base_url=base.value.strip() or None, values=values, held=True)
-            await controls.start_replay(order)
+            values = {name: field.value for name, field in fields.items() if name and field.value}
+            base_url = base.value.strip() or None
+            await controls.start_replay(ReplayRequest(flow=flow, base_url=base_url, values=values, held=True))
             self._live.view.go_live()
             return self._to_live
 
         about = f"{count(len(flow.steps), 'step')}, in {self._live.view.state.mode} mode."
         intro = styled(about, (" It waits for you before the first.", "muted"), lines=True)
         title = f"Replay {flow.title[:60]}"
-        await self._ctx.app.push_screen(
-            FormModal(self._ctx, title, list(blanks.values()), submit, verb="start", intro=intro)
-        )
+        form = FormModal(self._ctx, title, list(fields.values()), submit, verb="start", intro=intro)
+        await self._ctx.app.push_screen(form)
 
     async def do_save_flow(self) -> None:
         steps = self._timeline.marked
@@ -150,12 +139,9 @@ class FlowCommands:
             return partial(self._offer_to_replace, path, text, saved)
 
         which = f"Steps {steps[0]} to {steps[-1]}" if steps else "The whole session"
-        intro = styled(
-            f"{which}: {count(len(flow.steps), 'step')} to replay, as Chrome Recorder JSON.", lines=True
-        )
-        await self._ctx.app.push_screen(
-            FormModal(self._ctx, "Save as a flow", [name], submit, verb="save", intro=intro)
-        )
+        intro = styled(f"{which}: {count(len(flow.steps), 'step')} to replay, as Chrome Recorder JSON.")
+        form = FormModal(self._ctx, "Save as a flow", [name], submit, verb="save", intro=intro)
+        await self._ctx.app.push_screen(form)
 
     def _saved(self, path: Path, flow: Flow) -> None:
         self._timeline.mark_from = None

@@ -1,6 +1,6 @@
 """The commands that govern agents between cards: the pause, grants and rules, and who has which tab."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from tabwarden.console_models import AgentOrder
@@ -11,7 +11,6 @@ from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.modals import GuardedPicker, MenuItem, Picker
 from tabwarden_console.tui.panes.card import LASTS, UNTIL_WORDS
 from tabwarden_console.tui.panes.tabs import title_of_tab
-from tabwarden_console.tui.sources import OperatorControls
 
 _ABOUT_RULES = f"Rules are written in {POLICY_FILE}, beside config.toml, and come before grants and the mode."
 
@@ -25,19 +24,12 @@ class SupervisionCommands:
             return self._ctx.can_act and self._tab is not None
         return name == "permissions" or self._ctx.can_act
 
-    def _request(self, request: Callable[[OperatorControls], Awaitable[None]], success: str) -> None:
-        async def run(controls: OperatorControls) -> None:
-            await request(controls)
-            self._ctx.say(success)
-
-        self._ctx.attempt(run)
-
     def do_pause(self) -> None:
         paused = not self._view.state.paused
         self._ctx.attempt(lambda controls: controls.set_paused(paused))
 
     def _revoke(self, grant: Grant) -> None:
-        self._request(lambda controls: controls.revoke(grant.id), f"Revoked: {grant.permission.text}")
+        self._ctx.attempt(lambda controls: controls.revoke(grant.id), f"Revoked: {grant.permission.text}")
 
     def _permissions(self) -> Iterator[MenuItem]:
         state = self._view.state
@@ -46,9 +38,8 @@ class SupervisionCommands:
         for grant in state.grants:
             text = grant.permission.text
             about = f"Allowed to any agent {LASTS[grant.until]}:\n{text}"
-            yield MenuItem(
-                f"grant  {text}", partial(self._revoke, grant), "", UNTIL_WORDS[grant.until], about
-            )
+            revoke = partial(self._revoke, grant)
+            yield MenuItem(f"grant  {text}", revoke, key=UNTIL_WORDS[grant.until], about=about)
         if not state.grants:
             key = self._ctx.keymap.label("always_allow")
             yield MenuItem("No grants", None, about=f"{key} on a card allows the same thing from then on.")
@@ -70,7 +61,7 @@ class SupervisionCommands:
         return None if self._view.past else self._view.tab
 
     def _order(self, label: str, order: AgentOrder, success: str, about: str) -> MenuItem:
-        run = partial(self._request, lambda controls: controls.manage_agent(order), success)
+        run = partial(self._ctx.attempt, lambda controls: controls.manage_agent(order), success)
         return MenuItem(label, run, about=about)
 
     def _tab_choices(self, tab: Tab) -> Iterator[MenuItem]:
@@ -93,7 +84,7 @@ class SupervisionCommands:
                     f"{agent} loses its cards for the tab, and must ask to use it again, in any mode.",
                 )
 
-    def _standing_choice(self, agent: str) -> MenuItem:
+    def _cut_off_choice(self, agent: str) -> MenuItem:
         if agent in self._view.state.cut_off:
             about = f"{agent} may call again. The tabs that it lost stay yours."
             order = AgentOrder(agent=agent, cut_off=False)
@@ -116,4 +107,4 @@ class SupervisionCommands:
 
     async def do_agents(self) -> None:
         about_tab = self._tab_choices(self._tab) if self._tab else ()
-        await self._pick("Agents", [*about_tab, *map(self._standing_choice, self._view.agents)])
+        await self._pick("Agents", [*about_tab, *map(self._cut_off_choice, self._view.agents)])
