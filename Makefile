@@ -2,10 +2,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-extension bench lint format generate protocol docs browser test-tools
+.PHONY: demo quick test test-extension bench lint format generate protocol docs browser test-tools
 
 demo: browser
 	@$(BIN)/tabwarden demo $(ARGS)
+
+# With bytecode, so that pytest rewrites the tests' assertions once, and not in each worker of each run.
+quick: .venv/.installed test-tools node_modules/.installed test-extension
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal -m "not browser" -ra $(ARGS)
 
 test: browser test-tools node_modules/.installed test-extension
 	$(BIN)/pytest -n 2 --dist loadfile -ra $(ARGS)

@@ -1,3 +1,4 @@
+import gc
 import itertools
 import re
 from contextlib import closing
@@ -16,7 +17,7 @@ from tests.support.replays import Replays
 from tests.support.site import Site
 from tests.support.xvfb import virtual_display
 
-pytest_plugins = ["tests.support.django_admin"]
+pytest_plugins = ["tests.support.django_admin", "tests.support.selection"]
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=100
@@ -25,9 +26,16 @@ hypothesis.settings.load_profile("seeded")
 
 _numbers = itertools.count(1)
 
+# At Python's own thresholds, a third of the console's tests' time goes to looking for garbage.
+gc.set_threshold(500_000, 5, 5)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
 
 @pytest.fixture(scope="module")
-def shared_bridge(tmp_path_factory):
+def shared_bridge(chromium, tmp_path_factory):
     """One for each module, so that no test depends on how long a history other files have left."""
     with RunningBridge(tmp_path_factory.mktemp("home"), "--launch", "--headless", "--mode", "auto") as bridge:
         yield bridge

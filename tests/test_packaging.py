@@ -78,7 +78,7 @@ def test_every_debugger_command_and_event_is_in_chromes_protocol():
         for member in domain.get("commands", []) + domain.get("events", [])
     }
     source = "".join(
-        file.read_text(encoding="utf-8") for file in (ROOT / "extension" / "worker").glob("*.js")
+        file.read_text(encoding="utf-8") for file in (ROOT / "extension" / "worker").rglob("*.js")
     )
     used = set(re.findall(r'"([A-Z][A-Za-z]+\.[a-z][A-Za-z]+)"', source))
     assert "Fetch.requestPaused" in used

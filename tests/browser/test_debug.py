@@ -108,6 +108,7 @@ def test_restarts_in_a_launched_browser_keep_refs_and_trusted_input(agent, site,
     assert debug(agent, "evaluate", func="trusted").value is True
 
 
+@pytest.mark.usefixtures("chromium")
 def test_reloading_the_extension_keeps_tabs_and_voids_refs(tmp_path, site):
     home, profile = tmp_path / "home", tmp_path / "profile"
     assert run_cli(home, "setup").returncode == 0

@@ -7,6 +7,7 @@ from bench.faults.mutations import Mutation
 from bench.faults.rounds import FAULTS, plan, play_all
 
 
+@pytest.mark.usefixtures("chromium")
 @pytest.mark.safety
 @pytest.mark.timeout(600)
 def test_no_fault_lets_a_write_through_unapproved_twice_or_unrecorded(tmp_path):

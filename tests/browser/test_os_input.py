@@ -17,7 +17,7 @@ b.onclick = e => { clicks.push([e.isTrusted, e.detail, e.shiftKey]); at = [e.scr
 
 
 @pytest.fixture(scope="module")
-def headed(display, tmp_path_factory):
+def headed(chromium, display, tmp_path_factory):
     flags = (
         "--launch",
         "--mode",

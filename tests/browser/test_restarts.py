@@ -17,7 +17,7 @@ SENDER = "<button onclick=\"fetch('/save', {method: 'POST'})\">Save</button>"
 
 
 @pytest.fixture(scope="module")
-def rig(tmp_path_factory):
+def rig(chromium, tmp_path_factory):
     with Rig(tmp_path_factory.mktemp("rig")) as rig:
         yield rig
 

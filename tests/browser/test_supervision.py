@@ -31,6 +31,7 @@ def test_a_pause_stops_every_call_and_reads_nothing_until_the_resume(visit, brid
     assert site.evaluate("window.clicks") == 1
 
 
+@pytest.mark.usefixtures("chromium")
 @pytest.mark.timeout(240)
 def test_two_agents_among_a_hundred_tabs_touch_only_their_own(tmp_path, site):
     bystander = site.route("/bystander", Response("Mine")).replace(site.origin, site.cross_origin)

@@ -119,6 +119,7 @@ def test_a_held_write_is_dropped_before_its_hold_can_break(bridge, agent, operat
     assert site.writes == [] and operator.approvals() == []
 
 
+@pytest.mark.usefixtures("chromium")
 @pytest.mark.parametrize("ending", ["expiry", signal.SIGTERM, signal.SIGKILL])
 def test_a_held_write_does_not_outlive_its_ticket_or_its_bridge(tmp_path, site, ending):
     lifetime = "1" if ending == "expiry" else "600"

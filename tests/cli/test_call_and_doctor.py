@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.bridge import RunningBridge, run_cli
 
 
@@ -7,6 +9,7 @@ def checks(result):
     return [line.split()[:2] for line in result.stdout.splitlines()]
 
 
+@pytest.mark.usefixtures("fake")
 def test_calls_from_a_shell_are_one_lasting_agent(bridge, site):
     url = site.page("<form method=post action=/pay><button>Pay</button></form>")
     page = run_cli(bridge.home, "call", "browse", json.dumps({"url": url}))
@@ -19,12 +22,14 @@ def test_calls_from_a_shell_are_one_lasting_agent(bridge, site):
     assert [request.path for request in site.writes] == ["/pay"]
 
 
+@pytest.mark.usefixtures("fake")
 def test_an_unknown_tool_gets_a_suggestion(bridge):
     result = run_cli(bridge.home, "call", "brows")
     assert result.returncode == 2
     assert "Did you mean browse?" in result.stderr
 
 
+@pytest.mark.usefixtures("fake")
 def test_doctor_walks_to_the_page(bridge, site, visit):
     with bridge.agent() as shell:
         assert shell.call("tabs", action="close", tabId=shell.browse(site.page("")).tab_id).status == "done"

@@ -21,6 +21,7 @@ def shop():
         yield origin, records
 
 
+@pytest.mark.usefixtures("chromium")
 def test_with_no_terminal_it_runs_by_itself_and_says_what_was_decided(home, scratch):
     result = run_cli(home, "demo", "--headless", TMPDIR=str(scratch), TABWARDEN_MODE="auto")
     assert (result.returncode, result.stderr) == (0, ""), result.stdout
@@ -34,6 +35,7 @@ def test_with_no_terminal_it_runs_by_itself_and_says_what_was_decided(home, scra
     assert (list(scratch.iterdir()), home.exists()) == ([], False)
 
 
+@pytest.mark.usefixtures("chromium")
 def test_it_fails_when_the_list_gets_out(home):
     result = run_cli(home, "demo", "--headless", "--mode", "auto")
     assert result.returncode == 1
@@ -62,6 +64,7 @@ async def test_the_agent_follows_the_persons_decisions(bridge, operator, shop, a
     assert says in " ".join(narration)
 
 
+@pytest.mark.usefixtures("chromium")
 @pytest.mark.parametrize("ending", ["ctrl+c", "SIGTERM"])
 def test_ending_it_in_a_terminal_leaves_nothing_behind(home, scratch, ending):
     with in_terminal(environment_for(home, TMPDIR=str(scratch)), "demo", "--headless") as terminal:
@@ -79,6 +82,7 @@ def test_ending_it_in_a_terminal_leaves_nothing_behind(home, scratch, ending):
     assert list(scratch.iterdir()) == []
 
 
+@pytest.mark.usefixtures("chromium")
 def test_an_interrupt_while_it_starts_leaves_nothing_behind(home, scratch):
     environment = environment_for(home, TMPDIR=str(scratch))
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}

@@ -7,14 +7,15 @@ import signal
 import pytest
 
 from tabwarden import Client
-from tabwarden.browser.launch import find_browser
 from tabwarden.home import Home
 from tabwarden.settings import Settings
 from tabwarden_console.lifetime import owned_bridge
+from tests.support import needs
 from tests.support.bridge import RunningBridge, environment_for
 from tests.support.processes import assert_all_end, family_of, has_browser, in_terminal
 
 
+@pytest.mark.usefixtures("chromium")
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda s: s.name)
 def test_a_bridge_takes_its_browser_with_it(home, scratch, ending):
     with RunningBridge(home, "--launch", "--headless", TMPDIR=str(scratch)) as bridge:
@@ -28,12 +29,13 @@ def test_a_bridge_takes_its_browser_with_it(home, scratch, ending):
         assert not (home / "bridge.json").exists()
 
 
+@pytest.mark.usefixtures("chromium")
 def test_a_browser_that_ignores_load_extension_is_launched_all_the_same(home, tmp_path, site):
     branded = tmp_path / "branded chrome"
     branded.write_text(
         "#!/bin/sh\n"
         'for flag; do shift; case $flag in --load-extension*) ;; *) set -- "$@" "$flag";; esac; done\n'
-        f'exec {shlex.quote(find_browser())} "$@"\n'
+        f'exec {shlex.quote(needs.browser())} "$@"\n'
     )
     branded.chmod(0o755)
     flags = [

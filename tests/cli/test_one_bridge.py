@@ -76,6 +76,7 @@ def test_an_address_copied_from_elsewhere_is_used_even_where_a_bridge_was_killed
             assert operator.approvals() == []
 
 
+@pytest.mark.usefixtures("chromium")
 def test_a_launch_straight_after_a_kill_starts(home):
     with RunningBridge(home, "--launch", "--headless") as killed:
         family = family_of(killed.process.pid)

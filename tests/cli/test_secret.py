@@ -23,6 +23,7 @@ def store(home, name, value, **variables):
     return subprocess.run(command, env=environment, input=value, capture_output=True, text=True, check=False)
 
 
+@pytest.mark.usefixtures("chromium")
 def test_a_secret_is_stored_typed_and_deleted(tmp_path, keyring, site):
     home = tmp_path / "home"
     stored = store(home, "SHOP", "linnet-Oak-4471\n", **keyring)

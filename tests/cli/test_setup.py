@@ -41,6 +41,7 @@ def await_link(bridge, state):
     eventually(lambda: (link := bridge.state().link) and link.state == state, timeout=60)
 
 
+@pytest.mark.usefixtures("chromium")
 def test_the_copy_pairs_and_finds_the_next_bridge_by_itself(home, tmp_path, site):
     # Port 0 cannot be written into the copy, so a bridge that has come and gone lends its port.
     with RunningBridge(home) as first:
@@ -54,6 +55,7 @@ def test_the_copy_pairs_and_finds_the_next_bridge_by_itself(home, tmp_path, site
                 assert agent.browse(site.page("<title>Paired</title>")).title == "Paired"
 
 
+@pytest.mark.usefixtures("chromium")
 def test_the_popup_shows_the_link_and_its_button_cuts_it(home, tmp_path, site):
     run_cli(home, "setup")
     port_file = tmp_path / "profile" / "DevToolsActivePort"
@@ -98,6 +100,7 @@ def test_the_popup_shows_the_link_and_its_button_cuts_it(home, tmp_path, site):
         shows("Looking for the bridge")
 
 
+@pytest.mark.usefixtures("chromium")
 def test_an_extension_from_before_an_upgrade_is_explained_until_it_is_reloaded(home, tmp_path, site):
     run_cli(home, "setup")
     port_file = tmp_path / "profile" / "DevToolsActivePort"
@@ -128,6 +131,7 @@ def test_an_extension_from_before_an_upgrade_is_explained_until_it_is_reloaded(h
             assert agent.browse(site.page("<title>New</title>")).title == "New"
 
 
+@pytest.mark.usefixtures("chromium")
 def test_a_launched_browser_does_not_keep_the_worker_from_before_an_upgrade(home, tmp_path):
     older = shutil.copytree(Path(tabwarden.__file__).parent, tmp_path / "older" / "tabwarden")
     (shutil.copytree(bundled("extension"), older / "extension") / "worker" / "gone.js").touch()

@@ -1,4 +1,4 @@
-"""Each flow by keystrokes, against a real bridge and a real Chromium. The site is the judge."""
+"""Each flow by keystrokes, against a real bridge. The site is the judge."""
 
 import asyncio
 import time
@@ -14,10 +14,11 @@ from tests.support.bridge import RunningBridge
 
 ORDERS = """<title>Orders</title><main><h1>Orders</h1>
 <form method=post action=/refund><label>Reason <input name=reason></label><button>Send</button></form>
-<table><tr><td>Ada</td><td><button onclick="drop(this)">Remove</button></td></tr>
-<tr><td>Alan</td><td><button onclick="drop(this)">Remove</button></td></tr></table>
-<button onclick="document.title = prompt('New name?', 'Orders')">Rename</button></main>
-<script>const drop = (button) => confirm('Really?') && button.closest('tr').remove()</script>"""
+<table><tr><td>Ada</td><td><button
+  onclick="confirm('Really?') && this.closest('tr').remove()">Remove</button></td></tr>
+<tr><td>Alan</td><td><button
+  onclick="confirm('Really?') && this.closest('tr').remove()">Remove</button></td></tr></table>
+<button onclick="document.title = prompt('New name?', 'Orders')">Rename</button></main>"""
 
 
 @asynccontextmanager
@@ -56,6 +57,7 @@ async def test_a_person_does_the_whole_job_by_hand(live, site):
         assert [request.form for request in site.writes] == [{"reason": "too small"}]
 
 
+@pytest.mark.usefixtures("fake")
 async def test_an_edit_and_a_note_reach_the_agent(live, agent, operator, site, visit):
     visit(ORDERS)
     operator.set_mode("ask")
@@ -66,7 +68,7 @@ async def test_an_edit_and_a_note_reach_the_agent(live, agent, operator, site, v
         edited = await typing
         assert edited.edit == {"text": "damaged"}
         assert "damaged" in edited.text
-        assert site.evaluate("document.querySelector('input').value") == "damaged"
+        assert site.evaluate("select('input').value") == "damaged"
 
         sending = calling(agent, "act", action="click", ref="form button", why="it is due")
         for fact in (f"POST {site.origin}/refund", '"Reason" = "damaged"', "“it is due”  unverified"):
@@ -96,6 +98,7 @@ async def test_a_batch_is_listed_and_its_prompt_answered(live, agent, operator, 
         assert site.evaluate("document.title") == "Returns"
 
 
+@pytest.mark.usefixtures("fake")
 async def test_step_mode_waits_for_each_call_and_one_key_runs_on(live, agent, site, visit):
     visit(ORDERS)
     async with live() as ui:
@@ -120,6 +123,7 @@ async def test_step_mode_waits_for_each_call_and_one_key_runs_on(live, agent, si
         assert ((await third).status, site.writes) == ("denied", [])
 
 
+@pytest.mark.usefixtures("fake")
 async def test_the_timeline_recalls_a_page_from_before_the_console_attached(live, visit):
     visit(ORDERS)
     visit("<button>Sign in</button>")

@@ -2,15 +2,18 @@
 
 import asyncio
 
+import pytest
+
 from tests.console.test_live import attached, calling
 from tests.console.test_supervision import choose
 from tests.support.bridge import RunningBridge
 
 TO_THE_END = ["pagedown"] * 20
 NOTES = """<title>Notes</title>
-<button onclick="fetch('/notes', {method: 'POST', body: '{&quot;text&quot;: 7}'})">Keep</button>"""
+<button onclick="post('/notes', '{&quot;text&quot;: 7}')">Keep</button>"""
 
 
+@pytest.mark.usefixtures("fake")
 async def test_a_held_write_is_granted_and_asks_again_once_revoked(bridge, own_home, agent, site, visit):
     visit(NOTES)
     async with attached(bridge, own_home) as ui:
@@ -36,6 +39,7 @@ async def test_a_held_write_is_granted_and_asks_again_once_revoked(bridge, own_h
         assert len(site.writes) == 2
 
 
+@pytest.mark.usefixtures("fake")
 async def test_a_pause_a_question_and_a_cut_off_reach_the_agent(bridge, own_home, site):
     agent = bridge.agent("a-colleague")
     agent.call("browse", url=site.page(NOTES))

@@ -34,10 +34,11 @@ def tmux(tmp_path_factory):
     tmux("kill-server")
 
 
+@pytest.mark.usefixtures("fake")
 def test_a_card_is_approved_in_tmux(tmux, bridge, agent, operator, site, visit):
     visit("<form method=post action=/pay><input name=sum value=84><button>Pay</button></form>")
     operator.set_mode("ask")
-    tmux.start(bridge.environment)
+    tmux.start(environment_for(bridge.home))
     tmux.sees("Pay")
     ticket = agent.ask("act", action="click", ref="button")
     tmux.sees("a approve")

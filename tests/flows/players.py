@@ -5,7 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tabwarden.browser.launch import find_browser
 from tests.support import needs
 
 
@@ -18,10 +17,12 @@ def _run(command, folder, **variables):
 
 def puppeteer(flow: Path):
     needs.node_modules()
-    browser = find_browser(os.environ.get("TABWARDEN_BROWSER"))
+    browser = needs.browser()
     return _run([needs.program("node"), Path(__file__).with_name("play.mjs"), flow, browser], flow.parent)
 
 
 def plain_pytest(test: Path, **variables):
+    # Playwright finds its browser by itself.
+    needs.browser()
     command = [sys.executable, "-m", "pytest", "-q", "--tb=short", test]
     return _run(command, test.parent, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", **variables)

@@ -99,6 +99,7 @@ def test_every_type_of_step_and_kind_of_selector_replays(bridge, site, flow):
     assert heard(site) == HEARD
 
 
+@pytest.mark.usefixtures("chromium")
 def test_it_does_the_same_as_a_playwright_test(site, flow):
     (test := flow.with_name("test_flow.py")).write_text(
         playwright.export(parse_recorder_file(flow.read_text(encoding="utf-8"), flow.name)),

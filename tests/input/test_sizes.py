@@ -24,10 +24,10 @@ from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module")
-def bridge(tmp_path_factory):
+def alone(tmp_path_factory):
     """It has no browser, so a call that is let in is refused for that."""
-    with RunningBridge(tmp_path_factory.mktemp("home"), "--mode", "auto") as bridge:
-        yield bridge
+    with RunningBridge(tmp_path_factory.mktemp("home"), "--mode", "auto") as alone:
+        yield alone
 
 
 def post(bridge, body):
@@ -52,26 +52,26 @@ def nest(depth):
         ("main_world", MAX_DEPTH, lambda size: {"func": "f", "args": json.loads(nest(size))}),
     ],
 )
-def test_arguments(bridge, tool, limit, sized):
-    with bridge.agent() as agent:
+def test_arguments(alone, tool, limit, sized):
+    with alone.agent() as agent:
         assert agent.call(tool, sized(limit)).reason == "no_browser"
         refusal = agent.call(tool, sized(limit + 1))
     assert refusal.reason == "too_large" and f" {limit:,} " in refusal.text and len(refusal.text) < 200
 
 
-def test_a_body(bridge):
-    assert post(bridge, b"\xef\xbb\xbf{}".ljust(MAX_BODY)).json()["status"] == "done"
+def test_a_body(alone):
+    assert post(alone, b"\xef\xbb\xbf{}".ljust(MAX_BODY)).json()["status"] == "done"
     for body in b"{}".ljust(MAX_BODY + 1), iter([b"{}", *[b" " * MAX_BODY] * 3]):
-        refusal = post(bridge, body)
+        refusal = post(alone, body)
         assert refusal.status_code == 413 and "4 MB" in refusal.json()["error"]
-    assert "200 levels" not in post(bridge, f'{{"a": {nest(MAX_NESTING - 1)}}}').json()["text"]
+    assert "200 levels" not in post(alone, f'{{"a": {nest(MAX_NESTING - 1)}}}').json()["text"]
     for depth in MAX_NESTING + 1, 10**6:
-        assert "200 levels" in post(bridge, f'{{"a": {nest(depth)}}}').json()["text"]
+        assert "200 levels" in post(alone, f'{{"a": {nest(depth)}}}').json()["text"]
 
 
 @pytest.mark.parametrize("transport", ["stdio", "http"])
-async def test_an_mcp_client_is_told_the_limit_and_goes_on(bridge, transport):
-    async with in_python(bridge, transport, "sizes", "auto") as client:
+async def test_an_mcp_client_is_told_the_limit_and_goes_on(alone, transport):
+    async with in_python(alone, transport, "sizes", "auto") as client:
 
         async def told(arguments):
             try:
@@ -89,18 +89,18 @@ def socket_to(bridge, path, **options):
     return connect(bridge.url.replace("http", "ws", 1) + path, proxy=None, max_size=None, **options)
 
 
-def test_the_consoles_socket_takes_no_messages(bridge):
-    key = {"Authorization": f"Bearer {bridge.operator_key}"}
-    with socket_to(bridge, "/api/events", additional_headers=key) as socket, pytest.raises(ConnectionClosed):
+def test_the_consoles_socket_takes_no_messages(alone):
+    key = {"Authorization": f"Bearer {alone.operator_key}"}
+    with socket_to(alone, "/api/events", additional_headers=key) as socket, pytest.raises(ConnectionClosed):
         socket.send("{}")
         while True:
             socket.recv()
-    assert bridge.operator.approvals() == []
+    assert alone.operator.approvals() == []
 
 
-def test_the_link_outlives_frames_that_mean_nothing(bridge):
-    secret, port = Home.at(bridge.home).key("pairing"), httpx2.URL(bridge.url).port
-    with socket_to(bridge, "/extension", origin=pairing.EXTENSION_ORIGIN) as socket:
+def test_the_link_outlives_frames_that_mean_nothing(alone):
+    secret, port = Home.at(alone.home).key("pairing"), httpx2.URL(alone.url).port
+    with socket_to(alone, "/extension", origin=pairing.EXTENSION_ORIGIN) as socket:
         socket.send(json.dumps({"nonce": "1", "version": version("tabwarden"), "build": pairing.own_build()}))
         proof = pairing.proof(secret, port, "extension", ["1", json.loads(socket.recv())["nonce"]])
         greeting = {"browser": "Stand-in", "platform": "linux", "run": "1", "tabs": [], "dialogs": []}
@@ -108,4 +108,4 @@ def test_the_link_outlives_frames_that_mean_nothing(bridge):
         tabs = json.dumps({"event": "tabs", "changed": [{"id": 7, "windowId": 1}]})
         for frame in b"\xff\x00", "", "{", "null", nest(10**5), tabs:
             socket.send(frame)
-        eventually(lambda: 7 in bridge.state().tabs)
+        eventually(lambda: 7 in alone.state().tabs)

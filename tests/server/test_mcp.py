@@ -2,17 +2,16 @@
 
 import asyncio
 import itertools
-import json
+import os
 import re
 import sys
-from pathlib import Path
 
-import psutil
 import pytest
 
 from tabwarden.tools.registry import listing
 from tests.support.bridge import RunningBridge
-from tests.support.mcp_clients import in_python, over_stdio, text_of
+from tests.support.forks import Fork
+from tests.support.mcp_clients import browse_and_act, in_python, over_stdio, text_of
 from tests.support.processes import assert_all_end, family_of
 from tests.support.waiting import eventually
 
@@ -23,23 +22,12 @@ every_way = pytest.mark.parametrize(
     ("transport", "mode"), list(itertools.product(["http", "stdio"], ["auto", "legacy"]))
 )
 
-DOOMED_CLIENT = """
-import asyncio, json, sys
-from tests.support import mcp_clients
-
-async def main(transport, where, name, mode, url, click):
-    async with getattr(mcp_clients, f"over_{transport}")(*where, name, mode) as client:
-        await client.call_tool("browse", {"url": url})
-        await client.call_tool("act", click)
-
-asyncio.run(main(*json.loads(sys.argv[1])))
-"""
-
 
 def where(bridge, transport):
     return [str(bridge.home)] if transport == "stdio" else [bridge.url, bridge.agent_key]
 
 
+@pytest.mark.usefixtures("fake")
 @every_way
 async def test_a_client_lists_the_tools_and_works_through_the_gate(bridge, operator, site, transport, mode):
     name = f"{transport}-{mode}"
@@ -67,13 +55,15 @@ async def test_a_client_lists_the_tools_and_works_through_the_gate(bridge, opera
             assert advice in text_of(refusal)
 
 
+@pytest.mark.safety
+@pytest.mark.usefixtures("fake")
 @every_way
 async def test_nothing_runs_for_a_client_that_has_vanished(bridge, operator, site, agent, transport, mode):
     name, url = f"doomed-{transport}-{mode}", site.page(PAY)
     agent.browse(url)
     operator.set_mode("ask")
-    plan = json.dumps([transport, where(bridge, transport), name, mode, url, CLICK])
-    client = psutil.Popen([sys.executable, "-c", DOOMED_CLIENT, plan], cwd=Path(__file__).parents[2])
+    plan = [transport, where(bridge, transport), name, mode, url, CLICK]
+    client = Fork(browse_and_act, plan, env=os.environ, stderr=sys.stderr)
     try:
         [card] = eventually(operator.approvals, timeout=60)
         family = family_of(client.pid)
@@ -93,6 +83,8 @@ async def test_nothing_runs_for_a_client_that_has_vanished(bridge, operator, sit
     assert [request.form for request in site.writes] == [{"sum": "84"}]
 
 
+@pytest.mark.safety
+@pytest.mark.usefixtures("fake")
 @every_way
 async def test_nothing_runs_for_a_call_that_was_cancelled(bridge, operator, site, transport, mode):
     async with in_python(bridge, transport, f"fickle-{transport}-{mode}", mode) as client:

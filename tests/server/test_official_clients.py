@@ -16,6 +16,7 @@ async def test_an_official_client_completes_the_demo_task(bridge, operator, way)
     await do_demo_task(bridge, *way)
 
 
+@pytest.mark.usefixtures("fake")
 def test_a_call_that_waits_for_the_operator_is_not_silent(bridge, operator):
     version, scope = "2026-07-28", "io.modelcontextprotocol"
     headers = {"Mcp-Protocol-Version": version, "Mcp-Method": "tools/call", "Mcp-Name": "ask"}

@@ -9,9 +9,9 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tabwarden.browser.launch import find_browser
 from tabwarden.exports.formats import FORMATS
 from tabwarden.session.wording import label
+from tests.support import needs
 from tests.support.bridge import RunningBridge, run_cli
 from tests.support.site import Site
 
@@ -29,7 +29,7 @@ DRIVES_A_TERMINAL = re.compile("[\x1b\x9b\u202e]")
 
 
 @pytest.fixture(scope="module")
-def killed(tmp_path_factory):
+def killed(chromium, tmp_path_factory):
     """Ten steps were answered, and the last still waited for the operator."""
     flags = ("--launch", "--headless", "--mode", "auto")
     with Site() as site, RunningBridge(tmp_path_factory.mktemp("home"), *flags) as bridge:
@@ -99,7 +99,7 @@ def test_the_report_shows_hostile_text_as_text_and_asks_for_nothing(killed, tmp_
     assert run_cli(killed.home, "sessions", "export", killed.session, "-o", report).returncode == 0
     assert stat.S_IMODE(report.stat().st_mode) == 0o600
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=find_browser()).new_page()
+        page = playwright.chromium.launch(executable_path=needs.browser()).new_page()
         requests, complaints = [], []
         page.on("request", lambda request: requests.append(request.url))
         page.on("console", lambda message: complaints.append(message.text))

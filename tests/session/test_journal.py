@@ -40,8 +40,9 @@ def test_a_recording_of_each_format_opens_whole(tmp_path, version):
         assert steps[-1].note == "Not yet"
 
 
+@pytest.mark.usefixtures("fake")
 def test_every_step_of_a_live_session_can_be_redrawn(visit, bridge, agent):
-    visit("<h1>One</h1><ul id=list></ul><button onclick=\"list.innerHTML = '<li>Added'\">Add</button>")
+    visit("<h1>One</h1><ul id=list></ul><button onclick=\"list.append('<li>Added')\">Add</button>")
     agent.act("click", "button")
     visit("<h1>Two</h1>")
     steps = list(bridge.state().steps.values())[-3:]

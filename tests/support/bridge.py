@@ -9,6 +9,7 @@ import sys
 import threading
 from concurrent.futures import Future
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import httpx2
 
@@ -19,6 +20,7 @@ from tabwarden.home import Home
 from tabwarden.session.journal import Journal
 from tabwarden.session.state import fold
 from tabwarden.settings import Settings
+from tests.support import forks, needs
 from tests.support.waiting import eventually
 
 TABWARDEN = [sys.executable, "-m", "tabwarden_console"]
@@ -30,15 +32,26 @@ def environment_for(home, **variables):
     return inherited | browser | {"TABWARDEN_HOME": str(home)} | variables
 
 
+def _start(arguments, home, variables, **streams):
+    """A fork, except with a browser, in a benchmark, or for a variable that only a new Python reads."""
+    environment = environment_for(home, **variables)
+    if needs.may_start_browser or variables.keys() & {"PYTHONPATH", "PYTHONPROFILEIMPORTTIME"}:
+        return subprocess.Popen(
+            [*TABWARDEN, *arguments], env=environment, stdin=subprocess.DEVNULL, **streams
+        )
+    return forks.Fork(forks.tabwarden, arguments, env=environment, **streams)
+
+
 def run_cli(home, *arguments, **variables):
-    return subprocess.run(
-        [*TABWARDEN, *arguments],
-        env=environment_for(home, **variables),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    with TemporaryFile("w+") as stdout, TemporaryFile("w+") as stderr:
+        process = _start(arguments, home, variables, stdout=stdout, stderr=stderr)
+        try:
+            process.wait()
+        finally:
+            process.kill()
+        stdout.seek(0)
+        stderr.seek(0)
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout.read(), stderr.read())
 
 
 class Agent(Client):
@@ -125,14 +138,12 @@ class RunningBridge(_Bridge):
             preferences.parent.mkdir(parents=True)
             preferences.write_text(json.dumps({"download": {"default_directory": f"{self.home}-downloads"}}))
         self.environment = environment_for(home, **variables)
-        with self.log.open("wb") as log:
-            self.process = subprocess.Popen(
-                [*TABWARDEN, "serve", "--json", "--port", "0", *flags],
-                env=self.environment,
-                stdout=subprocess.PIPE,
-                stderr=log,
-            )
-        line = self.process.stdout.readline()
+        reading, writing = os.pipe()
+        self._output = os.fdopen(reading)
+        with self.log.open("wb") as log, os.fdopen(writing, "w") as output:
+            arguments = ["serve", "--json", "--port", "0", *flags]
+            self.process = _start(arguments, home, variables, stdout=output, stderr=log)
+        line = self._output.readline()
         assert line, self.log.read_text()
         ready = json.loads(line)
         self._reach(ready["url"], ready["agent_key"], ready["operator_key"], ready["session"])
@@ -161,7 +172,8 @@ class RunningBridge(_Bridge):
     def stop(self):
         super().stop()
         self.process.terminate()
-        self.process.communicate(timeout=30)
+        self.process.wait(timeout=30)
+        self._output.close()
 
 
 class LocalBridge(_Bridge):

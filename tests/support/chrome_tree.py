@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from playwright.sync_api import sync_playwright
 
-from tabwarden.browser.launch import find_browser
+from tests.support import needs
 
 CONTROL_ROLES = {
     *("button", "checkbox", "combobox", "link", "listbox", "menuitem", "menuitemcheckbox", "menuitemradio"),
@@ -45,7 +45,7 @@ class Pair:
 @contextmanager
 def separate_browser():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_browser())
+        browser = playwright.chromium.launch(executable_path=needs.browser())
         yield browser
         browser.close()
 

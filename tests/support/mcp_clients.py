@@ -2,8 +2,11 @@
 
 import asyncio
 import json
+import os
+import sys
+import tempfile
 from asyncio.subprocess import PIPE
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 import httpx2
@@ -11,7 +14,7 @@ from mcp import Client, StdioServerParameters, types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared._httpx_utils import MCP_DEFAULT_SSE_READ_TIMEOUT, MCP_DEFAULT_TIMEOUT
 
-from tests.support import needs
+from tests.support import forks, needs
 from tests.support.bridge import TABWARDEN, environment_for
 
 _SDK_TIMEOUT = httpx2.Timeout(MCP_DEFAULT_TIMEOUT, read=MCP_DEFAULT_SSE_READ_TIMEOUT)
@@ -21,11 +24,41 @@ def _client(server, name, mode):
     return Client(server, mode=mode, client_info=types.Implementation(name=name, version="1"))
 
 
-def over_stdio(home, name="mcp-test", mode="auto"):
-    program, *arguments = [*TABWARDEN, "mcp"]
-    return _client(
-        StdioServerParameters(command=program, args=arguments, env=environment_for(home)), name, mode
-    )
+@contextmanager
+def _stdio_command(home):
+    """`tabwarden mcp`. With no browser it is a fork, and two `cat`s carry the client's pipes to it."""
+    if needs.may_start_browser:
+        yield [*TABWARDEN, "mcp"]
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        pipes = {name: f"{folder}/{name}" for name in ("stdin", "stdout")}
+        for pipe in pipes.values():
+            os.mkfifo(pipe)
+        server = forks.Fork(forks.tabwarden, ["mcp"], env=environment_for(home), stderr=sys.stderr, **pipes)
+        try:
+            yield ["sh", "-c", 'cat "$1" & exec cat > "$0"', *pipes.values()]
+            assert server.wait(30) == 0
+        finally:
+            server.kill()
+
+
+@asynccontextmanager
+async def over_stdio(home, name="mcp-test", mode="auto"):
+    with _stdio_command(home) as (program, *arguments):
+        server = StdioServerParameters(command=program, args=arguments, env=environment_for(home))
+        async with _client(server, name, mode) as client:
+            yield client
+
+
+def browse_and_act(transport, where, name, mode, url, action):
+    """A whole client, for a process of its own."""
+
+    async def work():
+        async with {"stdio": over_stdio, "http": over_http}[transport](*where, name, mode) as client:
+            await client.call_tool("browse", {"url": url})
+            await client.call_tool("act", action)
+
+    asyncio.run(work())
 
 
 @asynccontextmanager

@@ -13,6 +13,10 @@ from tabwarden.browser.launch import find_browser
 _PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
 _NODE_MODULES = Path(__file__).parents[2] / "node_modules"
 
+UNMARKED = "This test starts a browser, so it must use the `chromium` fixture."
+may_start_browser = True
+"""False during a test that is not marked `browser`."""
+
 
 def _missing(what, remedy="scripts/install-test-tools installs it on Debian, as root"):
     reason = f"{what} is missing: {remedy}"
@@ -26,12 +30,17 @@ def program(name):
     return shutil.which(name) or _missing(name)
 
 
+def browser():
+    assert may_start_browser, UNMARKED
+    return find_browser(os.environ.get("TABWARDEN_BROWSER"))
+
+
 def unbranded_browser():
     """A browser that heeds --load-extension, as Google's own Chrome does not."""
-    browser = find_browser(os.environ.get("TABWARDEN_BROWSER"))
-    if re.match(r"Google Chrome \d", subprocess.check_output([browser, "--version"], text=True)):
+    path = browser()
+    if re.match(r"Google Chrome \d", subprocess.check_output([path, "--version"], text=True)):
         _missing("Chromium", "install it, or name it in TABWARDEN_BROWSER")
-    return browser
+    return path
 
 
 def python_docs():

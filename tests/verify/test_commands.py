@@ -17,6 +17,8 @@ from tests.support.processes import assert_all_end, family_of, scratch_folder
 from tests.support.site import Response, Site
 from tests.verify.todos import MANIFEST, Todos
 
+pytestmark = pytest.mark.usefixtures("chromium")
+
 
 @pytest.mark.timeout(300)
 def test_the_demo_is_verified(tmp_path):
