@@ -10,7 +10,15 @@ import {
   UNMISTAKABLE,
 } from "./table.js";
 
-/** @typedef {import("./vault.js").Secret} Secret */
+/**
+ * @typedef {object} Secret
+ * @property {string} value
+ * @property {"typed" | "token" | "cookie"} kind A `cookie` is too ordinary to mask unless its name precedes it.
+ * @property {number} tab Where it was seen.
+ * @property {string} [name] A cookie's.
+ * @property {string} [slot] The field that held it.
+ * @property {boolean} [partial] It is the start of something longer that its field held.
+ */
 
 const WORD_START = String.raw`(?:(?<![\p{L}\p{N}]|\d[.,](?=\d))|(?<=%[\dA-Fa-f]{2}|\\[nrt]))`;
 /** What is followed by "=" is a parameter's name. */

@@ -2,16 +2,7 @@
 import { isDistinct, Masker } from "./masking.js";
 import { CREDENTIAL_COOKIE, CREDENTIAL_HEADER, SHORTEST } from "./table.js";
 
-/**
- * @typedef {object} Secret
- * @property {string} value
- * @property {"typed" | "token" | "cookie"} kind A `cookie` is too ordinary to mask unless its name precedes it.
- * @property {number} tab Where it was seen.
- * @property {string} [name] A cookie's.
- * @property {string} [slot] The field that held it.
- * @property {boolean} [partial] It is the start of something longer that its field held.
- */
-
+/** @typedef {import("./masking.js").Secret} Secret */
 /** @typedef {"page" | "tab" | "script" | "log"} Source What is being masked. */
 
 const LONGEST = 8192;
