@@ -149,6 +149,9 @@ async def test_the_target_is_pictured_and_shown_and_the_log_is_live(live, agent,
         assert not ui.app.ctx.view.tab.active
         await ui.press("o")
         await ui.until(lambda: ui.app.ctx.view.tab.active)
+        # The tab is in front before its element is scrolled to and highlighted. The click must not race that.
+        await ui.until(lambda: not any(worker.group == "default" for worker in ui.app.workers))
+        assert ui.app.ctx.message is None
         await ui.decide("a")
         await ui.press("[")
         await ui.sees("POST  200  /refund", "#log")
