@@ -1,20 +1,21 @@
-"""Turns a typed line, such as `type e12 hello` or `find refund role=button`, into a call.
+"""Turns a typed line, such as `type e12 hello` or `find refund role=button`, into a call, and completes one.
 
 Tools and their arguments come from the bridge's own declarations, so a new tool needs nothing here.
 """
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from tabwarden.console_models import ToolInfo
 from tabwarden.errors import TabwardenError
+from tabwarden.json_values import TOO_DEEP
 from tabwarden.page.element import parse_ref
 from tabwarden.page.inventory import Inventory
 from tabwarden.text import fold, shorten, suggest
-from tabwarden_console.tui.render.text import parse_json, parse_json_object
 
 _TOKEN = re.compile(r'(?:(\w+)([=:]))?("(?:[^"\\]|\\.)*"(?=\s|$)|\S*)')
 FREE_TEXT = ("text", "value", "question")
@@ -153,6 +154,34 @@ def _convert(text: str, schema: dict[str, Any]) -> Any:
     if "array" in types:
         return [int(item) if re.fullmatch(r"[0-9]{1,15}", item) else item for item in text.split(",")]
     return parse_json(text) if re.fullmatch(r"-?(0|[1-9][0-9]{0,15})(\.[0-9]+)?", text) else text
+
+
+def _reject(constant: str) -> NoReturn:
+    raise TabwardenError(f"{constant} is not JSON. Write a number, or put it in quotes.")
+
+
+def parse_json(text: str) -> Any:
+    try:
+        value = json.loads(text, parse_constant=_reject)
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except json.JSONDecodeError as error:
+        raise TabwardenError(
+            f"That is not JSON: {error.msg}, at line {error.lineno}, column {error.colno}."
+        ) from None
+    except RecursionError:
+        raise TabwardenError(f"That is too deep: {TOO_DEEP}.") from None
+    except UnicodeError:
+        raise TabwardenError("That holds half of a surrogate pair. Type the character itself.") from None
+    except ValueError:
+        raise TabwardenError("That holds a number that is too large. Put it in quotes.") from None
+    return value
+
+
+def parse_json_object(text: str) -> dict[str, Any]:
+    value = parse_json(text)
+    if not isinstance(value, dict):
+        raise TabwardenError('The arguments must be one object, such as {"text": "hello"}.')
+    return value
 
 
 MAX_OFFERS = 40

@@ -17,14 +17,8 @@ from textual.widgets import TextArea
 from tabwarden.errors import TabwardenError
 from tabwarden.text import MASK, fold
 from tabwarden_console.tui.context import ScreenContext
-from tabwarden_console.tui.render.text import (
-    column,
-    paragraphs,
-    parse_json_object,
-    pretty_json,
-    spread,
-    styled,
-)
+from tabwarden_console.tui.grammar import parse_json_object
+from tabwarden_console.tui.render.text import column, paragraphs, pretty_json, spread, styled
 from tabwarden_console.tui.widgets import Field, RowList, TextView, lag_of
 
 _TOO_QUICK = "Ignored: that was too quick. Wait a moment, then press it once."

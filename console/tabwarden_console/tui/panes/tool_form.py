@@ -14,8 +14,9 @@ from tabwarden.page_tool import PageTool
 from tabwarden.secrets.table import is_secret_property
 from tabwarden.webmcp.declarations import problems_with
 from tabwarden_console.tui.context import ScreenContext
+from tabwarden_console.tui.grammar import parse_json
 from tabwarden_console.tui.modals import FormField, FormFieldError, FormModal
-from tabwarden_console.tui.render.text import parse_json, styled
+from tabwarden_console.tui.render.text import styled
 
 MAX_FIELDS = 100
 _MAX_DEPTH = 3

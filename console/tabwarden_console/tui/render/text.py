@@ -4,19 +4,17 @@ Textual reads a plain string as markup, in which `[@click=…]` runs an action, 
 and bidi characters on to the terminal. So widgets are given only what `styled` returns.
 """
 
-import json
 import time
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any, Literal, NoReturn
+from typing import Literal
 
 from rich.console import Console, Group
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Span, Text
 
-from tabwarden.errors import TabwardenError
-from tabwarden.json_values import TOO_DEEP, to_text
+from tabwarden.json_values import to_text
 from tabwarden.text import inert, inert_json
 
 Part = str | tuple[str, str] | Text
@@ -107,31 +105,3 @@ def minutes(seconds: float) -> str:
 def pretty_json(value: object) -> str:
     """Unsafe characters become JSON's own escapes, so the text is inert and still means the same."""
     return inert_json(to_text(value, indent=2))
-
-
-def _reject(constant: str) -> NoReturn:
-    raise TabwardenError(f"{constant} is not JSON. Write a number, or put it in quotes.")
-
-
-def parse_json(text: str) -> Any:
-    try:
-        value = json.loads(text, parse_constant=_reject)
-        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
-    except json.JSONDecodeError as error:
-        raise TabwardenError(
-            f"That is not JSON: {error.msg}, at line {error.lineno}, column {error.colno}."
-        ) from None
-    except RecursionError:
-        raise TabwardenError(f"That is too deep: {TOO_DEEP}.") from None
-    except UnicodeError:
-        raise TabwardenError("That holds half of a surrogate pair. Type the character itself.") from None
-    except ValueError:
-        raise TabwardenError("That holds a number that is too large. Put it in quotes.") from None
-    return value
-
-
-def parse_json_object(text: str) -> dict[str, Any]:
-    value = parse_json(text)
-    if not isinstance(value, dict):
-        raise TabwardenError('The arguments must be one object, such as {"text": "hello"}.')
-    return value

@@ -6,14 +6,13 @@ import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 from tabwarden.errors import TabwardenError
 from tabwarden.flows.model import Flow
 from tabwarden.flows.variables import entered, secrets_of
 from tabwarden.home import write_private
 from tabwarden.page.hits import hit_for, title_of
-from tabwarden.replay.progress import ReplayCommand, ReplayProgress, ReplayRequest, StepReport
+from tabwarden.replay.progress import ReplayCommand, ReplayRequest, State, StepReport
 from tabwarden.reply import Hit
 from tabwarden.session.library import locate
 from tabwarden.text import count
@@ -33,12 +32,6 @@ def _load_flow(path: Path, steps: range | None) -> Flow:
     from tabwarden.flows.loader import load_flow
 
     return load_flow(path, steps)
-
-
-def _as_recorder_json(flow: Flow) -> str:
-    from tabwarden.exports.recorder import export
-
-    return export(flow)
 
 
 def _fields_for(flow: Flow) -> dict[str, FormField]:
@@ -128,9 +121,11 @@ class FlowCommands:
         name = FormField("file", time.strftime("flow-%Y-%m-%d-%H%M.json"), about=f"Relative to {Path.cwd()}")
 
         async def submit() -> Callable[[], Awaitable[object] | None]:
+            from tabwarden.exports.recorder import export
+
             if not name.value.strip():
                 raise TabwardenError("Give the file a name.")
-            path, text = path_of(name.value).absolute(), _as_recorder_json(flow)
+            path, text = path_of(name.value).absolute(), export(flow)
             saved = partial(self._saved, path, flow)
             if _create(path, text):
                 return saved
@@ -186,55 +181,52 @@ class SteeringCommands:
         self._ctx, self._view, self._layout = ctx, ctx.view, layout
 
     @property
-    def _progress(self) -> ReplayProgress | None:
+    def _state(self) -> State | None:
         """That of a replay that can be steered."""
         progress = self._view.replay
-        return progress if progress and not progress.is_over and self._ctx.can_act else None
+        return progress.state if progress and not progress.is_over and self._ctx.can_act else None
 
     @property
     def _lost(self) -> StepReport | None:
-        progress = self._progress
-        report = progress.steps[progress.position] if progress and progress.state == "stuck" else None
+        progress = self._view.replay
+        report = progress.steps[progress.position] if progress and self._state == "stuck" else None
         return report if report and report.divergence and report.divergence.is_lost else None
 
     def can(self, name: str) -> bool:
-        if not (progress := self._progress):
-            return False
         if name in ("replay_step", "replay_skip"):
-            return progress.state != "running"
-        return name != "replay_point" or self._lost is not None
+            return self._state not in (None, "running")
+        return (self._lost if name == "replay_point" else self._state) is not None
 
     def is_risky(self, name: str) -> bool:
         """Whether a held key, or a letter of a word, could carry the replay past something unread."""
-        state = self._progress.state if self._progress else None
         if name == "replay_step":
-            return state == "stuck"
-        return name in ("replay_run", "replay_skip") and state != "running"
+            return self._state == "stuck"
+        return name in ("replay_run", "replay_skip") and self._state != "running"
 
-    def _send(self, do: Literal["step", "run", "hold", "skip", "stop"]) -> None:
+    def _send(self, command: ReplayCommand) -> None:
         self._view.go_live()
-        self._ctx.attempt(lambda controls: controls.steer_replay(ReplayCommand(do=do)))
+        self._ctx.attempt(lambda controls: controls.steer_replay(command))
 
     def do_replay_step(self) -> None:
-        self._send("step")
+        self._send(ReplayCommand(do="step"))
 
     def do_replay_run(self) -> None:
-        self._send("hold" if self._progress and self._progress.state == "running" else "run")
+        self._send(ReplayCommand(do="hold" if self._state == "running" else "run"))
 
     def do_replay_skip(self) -> None:
-        self._send("skip")
+        self._send(ReplayCommand(do="skip"))
 
     async def do_replay_stop(self) -> None:
+        stop = partial(self._send, ReplayCommand(do="stop"))
         choices = [
-            MenuItem("Stop it", partial(self._send, "stop"), "The steps that are left do not run"),
+            MenuItem("Stop it", stop, "The steps that are left do not run"),
             MenuItem("Go on", lambda: None),
         ]
         await self._ctx.app.push_screen(GuardedPicker("Stop the replay?", choices, self._ctx))
 
     def _retarget(self, report: StepReport, ref: str) -> None:
         if self._lost and self._lost.index == report.index:
-            self._view.go_live()
-            self._ctx.attempt(lambda controls: controls.steer_replay(ReplayCommand(do="retarget", ref=ref)))
+            self._send(ReplayCommand(do="retarget", ref=ref))
         else:
             self._ctx.say("The replay has moved on, so nothing was sent.", "doubtful")
 
