@@ -66,12 +66,7 @@ def owned_bridge(home: Home, settings: Settings) -> Iterator[StartedBridge]:
         # A bridge that is about to be refused must not wipe the log of the one that runs.
         start = log.tell() if is_locked(home) else log.truncate(0)
         process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=log,
-            env=environment,
-            **APART,
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=environment, **APART
         )
     assert process.stdout
     try:

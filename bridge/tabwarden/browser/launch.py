@@ -18,6 +18,7 @@ import platformdirs
 
 from tabwarden.browser.pairing import own_build
 from tabwarden.errors import TabwardenError
+from tabwarden.polling import async_attempts
 from tabwarden.processes import APART
 from tabwarden.secrets.store import environment_without_secrets
 from tabwarden.settings import Settings
@@ -122,9 +123,8 @@ def _command(settings: Settings, profile: Path) -> list[str]:
 
 def _joined(flag: str, features: list[str], arguments: list[str]) -> str:
     """The browser heeds only the last list of features."""
-    return flag + ",".join(
-        [*features, *(given.removeprefix(flag) for given in arguments if given.startswith(flag))]
-    )
+    given = [argument.removeprefix(flag) for argument in arguments if argument.startswith(flag)]
+    return flag + ",".join(features + given)
 
 
 def _is_in_use(profile: Path) -> bool:
@@ -141,12 +141,10 @@ def _is_in_use(profile: Path) -> bool:
 
 async def _wait_for_profile(profile: Path) -> None:
     """A killed bridge's browser lingers (see `_prop_open`). A new one would hand over to it, and exit."""
-    try:
-        async with asyncio.timeout(_PROFILE_SECONDS):
-            while _is_in_use(profile):
-                await asyncio.sleep(0.1)
-    except TimeoutError:
-        raise TabwardenError(f"Another browser is using {profile}. Close it, and try again.") from None
+    async for _ in async_attempts(_PROFILE_SECONDS, 0.1):
+        if not _is_in_use(profile):
+            return
+    raise TabwardenError(f"Another browser is using {profile}. Close it, and try again.")
 
 
 def _spawn(command: list[str], log: IO[bytes]) -> "subprocess.Popen[bytes]":

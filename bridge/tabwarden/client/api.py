@@ -24,9 +24,8 @@ class Client(HttpClient):
         """
         params = {} if wait is None else {"wait": wait}
         body = {**(arguments or {}), **more}
-        return Reply.model_validate(
-            self._request("POST", f"/api/tools/{segment(tool)}", json=body, params=params)
-        )
+        reply = self._request("POST", f"/api/tools/{segment(tool)}", json=body, params=params)
+        return Reply.model_validate(reply)
 
 
 class Operator(HttpClient):
@@ -53,14 +52,8 @@ class Operator(HttpClient):
         `grant`, such as {"scope": "control", "until": "session"}, also allows the like of it from now on.
         """
         edit = dict(arguments) if arguments else None
-        self._decide(
-            card_id,
-            decision="approve",
-            note=note,
-            value=value,
-            arguments=edit,
-            grant=dict(grant) if grant else None,
-        )
+        granted = dict(grant) if grant else None
+        self._decide(card_id, decision="approve", note=note, value=value, arguments=edit, grant=granted)
 
     def deny(self, card_id: str, *, note: str | None = None) -> None:
         self._decide(card_id, decision="deny", note=note)

@@ -64,9 +64,8 @@ class ConsoleClient(AsyncHttpClient):
 
     async def picture(self, tab_id: int, ref: str | None) -> TabPicture:
         params = {"ref": ref} if ref else {}
-        return TabPicture.model_validate(
-            await self._request("GET", f"/api/tabs/{tab_id}/picture", params=params)
-        )
+        picture = await self._request("GET", f"/api/tabs/{tab_id}/picture", params=params)
+        return TabPicture.model_validate(picture)
 
     async def start_replay(self, request: ReplayRequest) -> None:
         await self._request("POST", "/api/replay", json=request.model_dump(mode="json"))

@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import json
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from typing import Any
 
 from mcp.server.stdio import stdio_server
@@ -70,9 +70,8 @@ class _Forwarder:
             async with self._connecting:
                 if not self._calls or self._calls.listening.done():
                     endpoint = Endpoint.of_agent(self._home, agent=label)
-                    self._calls = _CallSocket(
-                        await open_socket(endpoint, FORWARDING_PATH, ping_interval=None)
-                    )
+                    socket = await open_socket(endpoint, FORWARDING_PATH, ping_interval=None)
+                    self._calls = _CallSocket(socket)
         except TabwardenError as error:
             return Reply(status="refused", text=str(error))
         try:
@@ -80,16 +79,12 @@ class _Forwarder:
         except TabwardenError as error:
             return Reply(status="unknown", text=str(error))
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         if self._calls:
             await self._calls.socket.close()
 
 
 async def serve_stdio(home: Home) -> None:
-    forwarder = _Forwarder(home)
-    server = build_server(forwarder.forward)
-    try:
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-    finally:
-        await forwarder.close()
+    async with aclosing(_Forwarder(home)) as forwarder, stdio_server() as (incoming, outgoing):
+        server = build_server(forwarder.forward)
+        await server.run(incoming, outgoing, server.create_initialization_options())

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tabwarden_console.cli import replay, sessions, webmcp
+from tabwarden_console.cli import replay, secret, sessions, webmcp
 from tabwarden_console.cli.options import Mode, Port, configure, with_browser_flags
 from tabwarden_console.terminal import use_utf8
 
@@ -91,9 +91,22 @@ def call(
     ] = False,
 ) -> None:
     """Make one tool call. Exits 1 if it is denied, refused, failed or unknown."""
-    from tabwarden_console.cli.call import call_once
+    import json
 
-    raise typer.Exit(call_once(tool, arguments, as_json=as_json))
+    from tabwarden.client.transport import Endpoint, call_tool
+    from tabwarden.errors import TabwardenError
+    from tabwarden.home import Home
+
+    advice = """Give one JSON object, in single quotes: tabwarden call browse '{"url": "example.org"}'"""
+    try:
+        parsed = json.loads(sys.stdin.buffer.read() if arguments == "-" else arguments)
+    except (ValueError, RecursionError) as error:
+        raise TabwardenError(f"The arguments are not valid JSON ({error}). {advice}") from None
+    if not isinstance(parsed, dict):
+        raise TabwardenError(f"The arguments are not a JSON object. {advice}")
+    reply = call_tool(Endpoint.of_agent(Home.locate()), tool, parsed)
+    typer.echo(json.dumps(reply) if as_json else reply["text"])
+    raise typer.Exit(int(reply["status"] not in ("done", "pending")))
 
 
 @app.command()
@@ -125,6 +138,7 @@ app.add_typer(webmcp.app)
 
 policy = typer.Typer(help="Work with policy.toml.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(policy, name="policy")
+app.add_typer(secret.app, name="secret")
 
 
 @policy.command()
@@ -149,26 +163,6 @@ def check(
     given = {"tool": tool, "action": action, "role": role, "name": name, "method": method, "agent": agent}
     details = {key: value for key, value in given.items() if value}
     raise typer.Exit(check_policy(*configure(context), file, url, call_class, details))
-
-
-secret = typer.Typer(help="Keep secrets in the system keyring.", no_args_is_help=True, rich_markup_mode=None)
-app.add_typer(secret, name="secret")
-
-
-@secret.command("set")
-def set_secret(name: str) -> None:
-    """Store the value that agents type as {{secret:NAME}}. It is asked for, or read from stdin."""
-    from tabwarden_console.cli.secret import set_secret
-
-    set_secret(name)
-
-
-@secret.command("delete")
-def delete_secret(name: str) -> None:
-    """Remove a secret from the keyring. Exits 1 if there is none."""
-    from tabwarden_console.cli.secret import delete_secret
-
-    raise typer.Exit(delete_secret(name))
 
 
 def main() -> None:

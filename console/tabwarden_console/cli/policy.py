@@ -21,16 +21,15 @@ from tabwarden.tools.registry import vocabulary
 _TOOL_OF_CLASS = {"read": "find", "visit": "browse", "input": "act", "commit": "act", "write": ""}
 
 
-def _subject(url: str, call_class: str | None, details: dict[str, str]) -> AccessRequest:
+def _access_request(url: str, call_class: str | None, details: dict[str, str]) -> AccessRequest:
     is_action = details.keys() & {"action", "role", "name"} or details.get("tool") == "act"
     named = (call_class or ("write" if "method" in details else "input" if is_action else "visit")).lower()
-    for known in get_args(RuleClass):
-        if named == known:
-            try:
-                return replace(AccessRequest(known, complete_url(url), _TOOL_OF_CLASS[known]), **details)  # type: ignore[arg-type]
-            except Refused as refusal:
-                raise TabwardenError(str(refusal)) from None
-    raise TabwardenError(f"There is no class {quote(named)}. Use one of: {', '.join(get_args(RuleClass))}.")
+    if not (known := next((name for name in get_args(RuleClass) if name == named), None)):
+        raise TabwardenError(f"There is no class {quote(named)}. Use one of: {', '.join(_TOOL_OF_CLASS)}.")
+    try:
+        return replace(AccessRequest(known, complete_url(url), _TOOL_OF_CLASS[known]), **details)  # type: ignore[arg-type]
+    except Refused as refusal:
+        raise TabwardenError(str(refusal)) from None
 
 
 def check_policy(
@@ -56,23 +55,19 @@ def check_policy(
     text = content.decode("utf-8-sig")
     lines = {id(rule): line_of(text, ("rule", number)) for number, rule in enumerate(policy.rule)}
     if not url:
-        typer.echo(
-            f"{path}: {count(len(policy.rule), 'rule')}"
-            if path.exists()
-            else f"{path} does not exist: no rules"
-        )
+        rules = count(len(policy.rule), "rule")
+        typer.echo(f"{path}: {rules}" if path.exists() else f"{path} does not exist: no rules")
         for rule in policy.rule:
             typer.echo(inert(f"  line {lines[id(rule)]}: {rule.terms}"))
         return 0
-    subject = _subject(url, call_class, details)
-    ruling = rule_on([subject], PolicySnapshot(settings.mode, policy, read_grants(home)))
+    request = _access_request(url, call_class, details)
+    ruling = rule_on([request], PolicySnapshot(settings.mode, policy, read_grants(home)))
     place = f" (line {lines[id(ruling.rule)]})" if ruling.rule else ""
-    typer.echo(
-        inert(f"{ruling.permit}: this {subject.call_class} on {subject.url} is decided by {ruling.by}{place}")
-    )
+    call = f"this {request.call_class} on {request.url}"
+    typer.echo(inert(f"{ruling.permit}: {call} is decided by {ruling.by}{place}"))
     for rule in policy.rule:
         if rule is ruling.rule and rule.because:
             typer.echo(f"  because {quote(rule.because, None)}")
-        elif rule is not ruling.rule and rule.applies_to(subject):
+        elif rule is not ruling.rule and rule.applies_to(request):
             typer.echo(inert(f"  also applies, but does not decide: line {lines[id(rule)]}: {rule.terms}"))
     return 0

@@ -5,10 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tabwarden_console.cli.options import (
-    configure,
-    with_browser_flags,
-)
+from tabwarden_console.cli.options import configure, with_browser_flags
 
 app = typer.Typer(rich_markup_mode=None)
 

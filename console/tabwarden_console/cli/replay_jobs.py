@@ -34,7 +34,7 @@ class ReplayFlags:
     timeout: float | None
 
 
-def _order_for(home: Home, flags: ReplayFlags) -> ReplayRequest:
+def _request_for(home: Home, flags: ReplayFlags) -> ReplayRequest:
     """All that can be checked with no bridge."""
     if not all("=" in pair for pair in flags.values):
         raise TabwardenError("--set takes NAME=VALUE, such as --set username=ada.")
@@ -54,9 +54,9 @@ def _order_for(home: Home, flags: ReplayFlags) -> ReplayRequest:
     )
 
 
-def _reach_bridge(stack: ExitStack, home: Home, settings: Settings, order: ReplayRequest) -> Endpoint:
+def _reach_bridge(stack: ExitStack, home: Home, settings: Settings, request: ReplayRequest) -> Endpoint:
     address = find_bridge(home)
-    if not address and settings.mode != "auto" and not order.steered:
+    if not address and settings.mode != "auto" and not request.steered:
         raise no_operator(settings.mode)
     exit_on_signals()
     if address:
@@ -64,7 +64,7 @@ def _reach_bridge(stack: ExitStack, home: Home, settings: Settings, order: Repla
             raise TabwardenError(
                 "The running bridge belongs to a console. Type `:replay FILE` there, or quit it first."
             )
-        order.mode = settings.mode if "mode" in settings.model_fields_set else None
+        request.mode = settings.mode if "mode" in settings.model_fields_set else None
         return Endpoint(address.url, address.operator_key)
     if not settings.launch and home.extension.exists():
         typer.echo("Waiting for your Chrome to connect. --launch would start a browser instead.", err=True)
@@ -72,9 +72,9 @@ def _reach_bridge(stack: ExitStack, home: Home, settings: Settings, order: Repla
     return Endpoint(bridge.url, bridge.operator_key)
 
 
-async def _start(endpoint: Endpoint, order: ReplayRequest) -> None:
+async def _start(endpoint: Endpoint, request: ReplayRequest) -> None:
     async with ConsoleClient(endpoint) as bridge:
-        await bridge.start_replay(order)
+        await bridge.start_replay(request)
 
 
 class _ProgressPrinter:
@@ -121,15 +121,15 @@ def _conclude(printer: _ProgressPrinter, endpoint: Endpoint, report: Path | None
 
 
 def run_replay(home: Home, settings: Settings, flags: ReplayFlags) -> int:
-    order, printer = _order_for(home, flags), _ProgressPrinter()
+    request, printer = _request_for(home, flags), _ProgressPrinter()
     if flags.junit:
         _clear(flags.junit)
     with ExitStack() as stack:
-        endpoint = _reach_bridge(stack, home, settings, order)
-        asyncio.run(_start(endpoint, order))
+        endpoint = _reach_bridge(stack, home, settings, request)
+        asyncio.run(_start(endpoint, request))
         stack.callback(_conclude, printer, endpoint, flags.junit)
-        typer.echo(_first_line(order))
-        if order.steered:
+        typer.echo(_first_line(request))
+        if request.steered:
             from tabwarden_console.tui.app import run_console
 
             run_console(endpoint.url, endpoint.key, home, settings)
@@ -147,7 +147,7 @@ def _clear(report: Path) -> None:
         report.unlink()
 
 
-def _first_line(order: ReplayRequest) -> str:
-    flow = order.flow
+def _first_line(request: ReplayRequest) -> str:
+    flow = request.flow
     left_out = f", leaving out {len(flow.left_out)} that did not run to a good end" if flow.left_out else ""
     return f"Replaying {count(len(flow.steps), 'step')} of {quote(flow.title)}{left_out}."

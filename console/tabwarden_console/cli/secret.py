@@ -5,11 +5,15 @@ import sys
 
 import typer
 
-from tabwarden.errors import TabwardenError
-from tabwarden.secrets import store
+app = typer.Typer(help="Keep secrets in the system keyring.", no_args_is_help=True, rich_markup_mode=None)
 
 
+@app.command("set")
 def set_secret(name: str) -> None:
+    """Store the value that agents type as {{secret:NAME}}. It is asked for, or read from stdin."""
+    from tabwarden.errors import TabwardenError
+    from tabwarden.secrets import store
+
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise TabwardenError("A secret's name has only letters, digits and _, and starts with no digit.")
     if sys.stdin.isatty():
@@ -23,7 +27,12 @@ def set_secret(name: str) -> None:
     typer.echo(f'[secret.{name}]\nsites = ["https://example.org"]')
 
 
-def delete_secret(name: str) -> int:
-    was_there = store.delete(name)
-    typer.echo("Deleted." if was_there else f"The keyring holds no secret {name}.", err=not was_there)
-    return 0 if was_there else 1
+@app.command("delete")
+def delete_secret(name: str) -> None:
+    """Remove a secret from the keyring. Exits 1 if there is none."""
+    from tabwarden.secrets import store
+
+    if not store.delete(name):
+        typer.echo(f"The keyring holds no secret {name}.", err=True)
+        raise typer.Exit(1)
+    typer.echo("Deleted.")

@@ -29,12 +29,11 @@ def _table(rows: list[list[str]]) -> list[str]:
     """A long cell pushes the rest of its own row along, and is not cut."""
     cells = [[_one_line(cell) for cell in row] for row in rows]
     widths = [min(_WIDEST_COLUMN, max(map(cell_len, column))) for column in zip(*cells, strict=True)]
-    return [
-        "  ".join(
-            cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)
-        ).rstrip()
-        for row in cells
-    ]
+    lines = []
+    for row in cells:
+        padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        lines.append("  ".join(padded).rstrip())
+    return lines
 
 
 def _some(names: list[str]) -> str:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from tabwarden_console.cli.options import configure
+from tabwarden_console.terminal import has_terminal
 
 app = typer.Typer()
 sessions = typer.Typer(
@@ -40,7 +41,6 @@ def open_recording(context: typer.Context, file: File) -> None:
 
     from tabwarden.errors import TabwardenError
     from tabwarden_console.lifetime import exit_on_signals
-    from tabwarden_console.terminal import has_terminal
     from tabwarden_console.tui.app import run_recording
 
     path = _located(file)

@@ -5,10 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tabwarden_console.cli.options import (
-    configure,
-    with_browser_flags,
-)
+from tabwarden_console.cli.options import configure, with_browser_flags
 
 app = typer.Typer()
 group = typer.Typer(
@@ -27,9 +24,7 @@ _IMPLIED = {"port": 0, "mode": "auto"}
 @group.command("list")
 @with_browser_flags
 def list_tools(
-    context: typer.Context,
-    url: Annotated[str, typer.Argument(help="The page.")],
-    as_json: AsJson = False,
+    context: typer.Context, url: Annotated[str, typer.Argument(help="The page.")], as_json: AsJson = False
 ) -> None:
     """Show a page's tools and the faults in their declarations. Calls none of them."""
     from tabwarden_console.cli.webmcp_jobs import list_page

@@ -188,11 +188,8 @@ def print_audit(audit: Audit, *, is_new: bool) -> None:
         typer.echo(f"{typer.style(inert(route.path), bold=True)}  {tally}")
         _say(route.mechanism.text, "  ", dim=route.mechanism.lists)
         if path_of(route.url) != path_of(audit.origin + route.path) and route.path.startswith("/"):
-            _say(
-                f"It led to {route.url}. If that is a login, add `setup` steps and audit again.",
-                "  ",
-                "yellow",
-            )
+            advice = "If that is a login, add `setup` steps and audit again."
+            _say(f"It led to {route.url}. {advice}", "  ", "yellow")
         if route.other_origins:
             _say(f"It loads from {', '.join(route.other_origins)}, which verify blocks.", "  ", "yellow")
         for tool in route.tools:

@@ -174,9 +174,8 @@ def _answer(step: StepRecord) -> str:
 
 
 def _row(step: StepRecord, origin: str) -> str:
-    outcome, took = (
-        (step.result.outcome, f"{step.result.elapsed_ms} ms") if step.result else ("unfinished", "")
-    )
+    outcome = step.result.outcome if step.result else "unfinished"
+    took = f"{step.result.elapsed_ms} ms" if step.result else ""
     action = f"{step.intent.verb:<8} {shorten(_subject(step, origin), 40):<40}"
     return f"{step.id:>3}  {step.agent:<10}  {action}  {outcome:<14} {took:>8}  {_answer(step)}".rstrip()
 
