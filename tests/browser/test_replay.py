@@ -1,10 +1,13 @@
 """Replays in a real Chromium, judged by what the server was sent."""
 
+import json
 import secrets
 
 import pytest
 
 from tabwarden.errors import TabwardenError
+from tabwarden.flows.from_recorder import parse_recorder_file
+from tabwarden.text import MASK
 from tests.support.replays import posts, serve
 from tests.support.site import Site
 
@@ -123,3 +126,21 @@ def test_frames_and_popups_on_another_host_with_new_values_and_a_secret(bridge, 
         ]
     assert site.requests == []
     assert not any("-Secret-" in event.model_dump_json() for event in bridge.events())
+
+
+@pytest.mark.safety
+def test_a_given_secret_in_an_expression_is_masked_in_the_recording(bridge, replays, site):
+    expression = "fetch('/key', {method: 'POST', body: '{{secret:KEY}}'}).then((answer) => answer.ok)"
+    steps = [
+        {"type": "navigate", "url": serve(site, "/", "<input aria-label=Key>")},
+        # It comes first, since typing the secret would have it masked from then on anyway.
+        {"type": "waitForExpression", "expression": expression},
+        {"type": "change", "selectors": ["input"], "value": "{{secret:KEY}}"},
+    ]
+    serve(site, "/key", "")
+    flow = parse_recorder_file(json.dumps({"title": "Key", "steps": steps}), "key.json")
+    replays.passes(flow=flow, values={"KEY": "third-Secret-33"})
+    assert [sent.body for sent in site.writes] == [b"third-Secret-33"]
+    recorded = "\n".join(event.model_dump_json() for event in bridge.events())
+    assert "third-Secret-33" not in recorded
+    assert expression.replace("{{secret:KEY}}", MASK) in recorded

@@ -128,3 +128,28 @@ def test_a_range_starts_on_the_page_that_its_first_step_found(bridge, replays, s
     click = replays.flow.steps[-1].number
     replays.passes(flow=load_flow(bridge.session, [click]))
     assert posts(site) == ["/refund/2"]
+
+
+def test_a_stored_secret_that_a_dialog_also_needs_must_be_given(replays, site, set_policy, monkeypatch):
+    script = "post('/' + prompt('Key?'), then=lambda: this.after('Sent'))"
+    monkeypatch.setenv("TABWARDEN_SECRET_KEY", "stored-Secret-11")
+    set_policy(f'[secret.KEY]\nsites = ["{site.origin}"]')
+    with replays.recording() as agent:
+        agent.browse(serve(site, "/", f'<input aria-label=Key><button onclick="{script}">Send</button>'))
+        agent.act("type", selector="input", text="{{secret:KEY}}")
+        agent.act("click", selector="button")
+        agent.act("dialog", text="recorded")
+    answer = replays.flow.steps[-1]
+    answer.do.text, answer.variable = "{{secret:KEY}}", None
+    site.requests.clear()
+
+    with pytest.raises(TabwardenError, match=f"--set KEY=… +for step {answer.number},") as refusal:
+        replays.passes()
+    assert "tabwarden secret set" not in str(refusal.value)
+    assert site.requests == []
+
+    replays.passes(values={"KEY": "given-Secret-22"})
+    assert posts(site) == ["/given-Secret-22"]
+
+    del replays.flow.steps[2:]
+    replays.passes()

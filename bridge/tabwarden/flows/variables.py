@@ -55,6 +55,11 @@ def secrets_of(step: FlowStep) -> list[str]:
     return [name for text in _texts(given) for name in PLACEHOLDER.findall(text)]
 
 
+def takes_placeholders(step: FlowStep) -> bool:
+    """Whether its tool fills them in itself. Only such a step can use a stored secret."""
+    return step.tool == "page_tools" or step.act_action in ("type", "form")
+
+
 def _names_for(step: FlowStep) -> list[str]:
     """What a person might call the step's field, best first."""
     names = []
@@ -119,8 +124,6 @@ class Values:
 
     typed: dict[str, str] = field(default_factory=dict)
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
-    missing: dict[str, FlowStep] = field(default_factory=dict)
-    """The secrets that it did not give, each with the first step that needs it."""
 
     def applied_to(self, step: FlowStep) -> FlowStep:
         if step.variable not in self.typed:
@@ -132,7 +135,7 @@ class Values:
 
 def match_values(flow: Flow, given: Mapping[str, str]) -> Values:
     """A name is taken in any case. A field also answers to its `name` or `id`, if no other field does."""
-    secrets = {name: step for step in reversed(flow.steps) for name in secrets_of(step)}
+    secrets = {name for step in flow.steps for name in secrets_of(step)}
     owners = [(step, name) for step in flow.steps for name in [*secrets_of(step), step.variable] if name]
     values = Values()
     for asked, value in given.items():
@@ -147,5 +150,4 @@ def match_values(flow: Flow, given: Mapping[str, str]) -> Values:
         if name in secrets and not value:
             raise TabwardenError(f"--set: the secret {quote(name)} is empty. Give its value after the =.")
         (values.secrets if name in secrets else values.typed)[name] = value
-    values.missing = {name: step for name, step in reversed(secrets.items()) if name not in values.secrets}
     return values

@@ -1,14 +1,14 @@
 """A bridge's replays: one at a time, checked before its first step, and followed from outside."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from dataclasses import dataclass
 
 from tabwarden.browser.connection import Connection
 from tabwarden.errors import CallError, TabwardenError
-from tabwarden.flows.model import FlowStep, step_in_words
-from tabwarden.flows.variables import Values, entered, match_values
+from tabwarden.flows.model import Flow, step_in_words
+from tabwarden.flows.variables import match_values, secrets_of, takes_placeholders
 from tabwarden.home import Home
 from tabwarden.replay.progress import ReplayCommand, ReplayProgress, ReplayRequest, State, no_operator
 from tabwarden.replay.runner import ReplayRunner
@@ -23,10 +23,9 @@ from tabwarden.tools.placeholders import look_up
 
 _CONNECT_SECONDS = 35
 """An idle extension looks for a bridge twice a minute."""
-
-
-def _takes_placeholders(step: FlowStep) -> bool:
-    return step.tool == "page_tools" or (step.tool == "act" and entered(step) is not None)
+_MISSING = "A secret is missing, so no step has run. Give:"
+_OR_STORED = "Or store each with `tabwarden secret set NAME`, and bind it to its site in policy.toml."
+_ONLY_GIVEN = "A stored secret can go only into a field or to a page tool."
 
 
 @dataclass
@@ -58,7 +57,7 @@ class ReplayManager:
         attended = request.steered or self._approvals.is_attended
         if mode != "auto" and not attended:
             raise no_operator(mode)
-        await self._check_secrets(values)
+        await self._check_secrets(request.flow, values.secrets)
         await self._require_browser()
         if self._task and not self._task.done():
             raise TabwardenError("Another replay is running in this bridge. Stop it first.")
@@ -80,23 +79,22 @@ class ReplayManager:
         except CallError as error:
             raise TabwardenError(str(error)) from None
 
-    async def _check_secrets(self, values: Values) -> None:
-        store = self._gate.store
-        store.refresh()
-        missing = dict(values.missing)
-        for name in [name for name, step in missing.items() if _takes_placeholders(step)]:
+    async def _check_secrets(self, flow: Flow, given: Container[str]) -> None:
+        self._gate.store.refresh()
+        uses = [(name, step) for step in flow.steps for name in secrets_of(step) if name not in given]
+        stored = set()
+        for name in {name for name, step in uses if takes_placeholders(step)}:
             with suppress(CallError):
-                if name in store.policy.secret and await look_up(name):
-                    del missing[name]
+                if name in self._gate.store.policy.secret and await look_up(name):
+                    stored.add(name)
+        missing: dict[str, str] = {}
+        for name, step in uses:
+            if not (name in stored and takes_placeholders(step)):
+                missing.setdefault(name, f"for step {step.number}, {step_in_words(step)}")
         if missing:
-            lines = [
-                f"  --set {inert(name)}=…  for step {s.number}, {step_in_words(s)}"
-                for name, s in missing.items()
-            ]
-            advice = "Or store each with `tabwarden secret set NAME`, and bind it to its site in policy.toml."
-            raise TabwardenError(
-                "\n".join(["A secret is missing, so no step has run. Give:", *lines, advice])
-            )
+            lines = [f"  --set {inert(name)}=…  {use}" for name, use in missing.items()]
+            advice = _OR_STORED if all(takes_placeholders(step) for _, step in uses) else _ONLY_GIVEN
+            raise TabwardenError("\n".join([_MISSING, *lines, advice]))
 
     async def _run(self, runner: ReplayRunner, session: ReplaySession, request: ReplayRequest) -> None:
         former_mode = self._gate.mode

@@ -11,7 +11,7 @@ from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.view import View
 from tabwarden.flows.model import REF_ARGUMENTS, DialogAnswer, FlowStep, Target, ToolCall
 from tabwarden.flows.similarity import steady
-from tabwarden.flows.variables import entered, map_texts, secrets_of
+from tabwarden.flows.variables import entered, secrets_of, takes_placeholders
 from tabwarden.page.element import Element, Flag
 from tabwarden.policy.sites import origin_of
 from tabwarden.replay.observer import EffectObserver
@@ -21,7 +21,6 @@ from tabwarden.replay.resolver import StepResolver, point_of
 from tabwarden.replay.session import Diverged, ReplaySession, not_done
 from tabwarden.replay.substitutions import Substitutions
 from tabwarden.reply import Dialog, Reason, Reply
-from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.supervision.dialogs import OpenDialog
 from tabwarden.text import MASK, quote, squeeze
 from tabwarden.tools.act.fields import has_fixed_format
@@ -114,21 +113,14 @@ class CallPlayer(_Player):
         if not isinstance(do, ToolCall):
             url = self.substitutions.address(self.step.url)
             tool, arguments = call_for(self.step.model_copy(update={"timeout": self.timeout, "url": url}))
-            return await self.session.call(tool, self._revealed(arguments, tab_id) | {"tabId": tab_id})
+            return await self.session.call(
+                tool, self.session.with_secrets(arguments, tab_id) | {"tabId": tab_id}
+            )
         arguments = self.substitutions.arguments(do) | {"tabId": tab_id} | refs
         arguments.pop("newTab", None)
-        if do.tool != "page_tools" and arguments.get("action") not in ("type", "form"):
-            arguments = self._revealed(arguments, tab_id)
+        if not takes_placeholders(self.step):
+            arguments = self.session.with_secrets(arguments, tab_id)
         return await self.session.call(do.tool, arguments)
-
-    def _revealed(self, arguments: dict[str, Any], tab_id: int | None) -> dict[str, Any]:
-        """For a tool that knows no placeholders."""
-
-        def value(placeholder: re.Match[str]) -> str:
-            name = placeholder[1]
-            return self.session.reveal(name, tab_id) if self.session.has_secret(name) else placeholder[0]
-
-        return dict(map_texts(arguments, lambda text: PLACEHOLDER.sub(value, text)))
 
     async def _send_between_dialogs(self, tab_id: int) -> Outcome:
         """A step that meets a dialog waits for the operator's answer, as one with a target does."""
@@ -293,7 +285,7 @@ class DialogPlayer(_Player):
             raise self._unexpected(problem, dialog_in_words(opened.dialog))
         if not opened.answer.done():
             arguments = {"action": "dialog", "tabId": opened.tab_id, "why": "as recorded"}
-            given = {"accept": answer.accept, "text": self._text(opened.tab_id)}
+            given = {"accept": answer.accept, "text": session.with_secrets(answer.text, opened.tab_id)}
             outcome = await session.call("act", arguments | given)
             if not opened.answer.done():
                 raise not_done(outcome)
@@ -310,7 +302,3 @@ class DialogPlayer(_Player):
         finally:
             self.report.live = seen.observer.diff
         return following
-
-    def _text(self, tab_id: int) -> str | None:
-        text = self.answer.text
-        return text and PLACEHOLDER.sub(lambda placeholder: self.session.reveal(placeholder[1], tab_id), text)

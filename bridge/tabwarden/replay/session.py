@@ -1,6 +1,7 @@
 """A replay's hold on the browser: its agent, its tabs, and its calls through the pipeline."""
 
 import asyncio
+import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -14,12 +15,13 @@ from tabwarden.calls.tickets import Ticket, Tickets
 from tabwarden.calls.tool import Tool
 from tabwarden.calls.view import View
 from tabwarden.errors import CallError
+from tabwarden.flows.variables import map_texts
 from tabwarden.page.inventory import ChangeLog, Inventory
 from tabwarden.policy.cards import Decision
 from tabwarden.protocol.commands import FlushLog
 from tabwarden.protocol.events import LogEntry
 from tabwarden.replay.progress import Divergence
-from tabwarden.secrets.vault import Vault
+from tabwarden.secrets.vault import PLACEHOLDER, Vault
 from tabwarden.session.events import REPLAY_AGENT, Tab
 from tabwarden.supervision.agents import Agents
 from tabwarden.supervision.approvals import Approvals
@@ -111,13 +113,15 @@ class ReplaySession:
     def ticket_of(self, opened: OpenDialog) -> Ticket:
         return self._tickets[opened.dialog.ticket]
 
-    def has_secret(self, name: str) -> bool:
-        return name in self._secrets
+    def with_secrets(self, value: Any, tab_id: int | None) -> Any:
+        """Fills in those that `--set` gave. From here on the vault keeps them out of all that is shown."""
 
-    def reveal(self, name: str, tab_id: int | None) -> str:
-        """A secret that `--set` gave. From here on the vault keeps it out of all that is shown."""
-        self._vault.keep(self._secrets[name], tab_id or 0)
-        return self._secrets[name]
+        def reveal(placeholder: re.Match[str]) -> str:
+            if secret := self._secrets.get(placeholder[1]):
+                self._vault.keep(secret, tab_id or 0)
+            return secret or placeholder[0]
+
+        return map_texts(value, lambda text: PLACEHOLDER.sub(reveal, text))
 
     def hide_secrets(self, divergence: Divergence, tab_id: int | None) -> Divergence:
         return self._vault.hide(divergence, tab_id)
