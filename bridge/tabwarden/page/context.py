@@ -20,7 +20,7 @@ _NAMED_REGIONS = frozenset({"list", "listbox", "group", "radiogroup", "tabpanel"
 ROWS = frozenset({"row", "listitem", "article"})
 _ROW_HINT = re.compile(r"(?:^|[\s_-])(?:row|item|card|entry|tile|thread|result)(?:$|\s|[_-]?\d)", re.I)
 _ROW_KEYS = ("data-id", "data-key")
-ROW_REACH = 8
+_ROW_REACH = 8
 _NOT_ROW_TEXT = frozenset({"button", "tooltip", "timer", "menu", "listbox"})
 _BLOCKS = frozenset({"div", "p", "li", "tr", "td", "th", "dt", "dd", "h1", "h2", "h3", "h4", "option"})
 """What is hidden has no layout to say where its lines end."""
@@ -107,15 +107,19 @@ def _looks_like_row(page: Inventory, element: Element) -> bool:
         return False
     hints = f"{element.attrs.get('class', '')} {element.attrs.get('id', '')}"
     keyed = any(key in element.attrs for key in _ROW_KEYS)
-    return (keyed or bool(_ROW_HINT.search(hints)) or _is_repeated(page, element)) and len(
-        row_text(page, element)
-    ) < MAX_CONTEXT
+    is_record = keyed or bool(_ROW_HINT.search(hints)) or _is_repeated(page, element)
+    return is_record and len(row_text(page, element)) < MAX_CONTEXT
 
 
 def is_row(page: Inventory, element: Element) -> bool:
     if element.role in ROWS or element.role in DIALOGS:
         return True
     return page.derived(("is row", element.id), lambda: _looks_like_row(page, element))
+
+
+def possible_rows(page: Inventory, element: Element) -> Iterator[Element]:
+    """The ancestors that are near enough to be its row."""
+    return islice(page.ancestors(element), _ROW_REACH)
 
 
 def row_of(page: Inventory, element: Element) -> Element | None:
@@ -125,10 +129,9 @@ def row_of(page: Inventory, element: Element) -> Element | None:
 
 def _find_row(page: Inventory, element: Element) -> Element | None:
     own_words = (element.name or element.own_text).rstrip(":")
-    for ancestor in islice(page.ancestors(element), ROW_REACH):
-        if ancestor.tag in ("body", "iframe") or (
-            ancestor.role in _REGIONS - DIALOGS and ancestor.tag != "form"
-        ):
+    for ancestor in possible_rows(page, element):
+        holds_rows = ancestor.role in _REGIONS and ancestor.role not in DIALOGS and ancestor.tag != "form"
+        if holds_rows or ancestor.tag in ("body", "iframe"):
             break
         text = row_text(page, ancestor).rstrip(":") if is_row(page, ancestor) else ""
         # Signs alone, as in a cell of "- +", tell no row from another.

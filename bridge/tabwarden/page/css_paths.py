@@ -20,17 +20,14 @@ def _css_string(text: str) -> str:
     return '"' + re.sub(r'["\\\x00-\x1f]', lambda match: f"\\{ord(match[0]):x} ", text) + '"'
 
 
-def _parent_in_frame(page: Inventory, element: Element) -> Element | None:
-    parent = page.parent(element)
-    return None if parent is None or parent.id in page.hosted else parent
-
-
 def dom_parent(page: Inventory, element: Element) -> tuple[Element | None, bool]:
     """Its parent in the DOM, where the inventory has slots, and whether it is in that one's shadow root."""
-    parent = _parent_in_frame(page, element)
-    if parent and parent.tag == "slot" and (host := shadow_host(page, parent)):
+    parent = page.parent(element)
+    if parent is None or parent.id in page.hosted:
+        return None, False
+    if parent.tag == "slot" and (host := shadow_host(page, parent)):
         return host, False
-    return parent, bool(parent and parent.flags & Flag.SHADOW_HOST)
+    return parent, bool(parent.flags & Flag.SHADOW_HOST)
 
 
 def shadow_host(page: Inventory, element: Element) -> Element | None:

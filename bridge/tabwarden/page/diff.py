@@ -3,10 +3,9 @@
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
 from itertools import islice
 from os.path import commonprefix
-from typing import Literal
+from typing import Literal, get_args
 
 from tabwarden.page.context import ROWS, Lookup, is_region, region_label, row_of, row_text, text_under
 from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
@@ -16,9 +15,11 @@ from tabwarden.reply import Change, Diff
 from tabwarden.text import inert, quote, shorten
 
 Shape = tuple[tuple[object, ...], ...]
+Twins = dict[int, int]
+"""Old ids by the id of their replacement."""
 
 Group = Literal["structure", "content", "visual", "viewport", "ambient"]
-GROUPS: tuple[Group, ...] = ("structure", "content", "visual", "viewport", "ambient")
+GROUPS: tuple[Group, ...] = get_args(Group)
 Kind = Literal["added", "removed", "shown", "hidden", "changed", "moved", "rebuilt"]
 
 MAX_CHANGES = 5000
@@ -50,14 +51,6 @@ _ECHO = re.compile(
 )
 
 
-@dataclass
-class Twins:
-    """Old ids by the id of their replacement."""
-
-    identical: dict[int, int] = field(default_factory=dict)
-    similar: dict[int, int] = field(default_factory=dict)
-
-
 def _shape(lookup: Lookup, root: int) -> Shape:
     parts, stack = [], [root]
     while stack:
@@ -74,11 +67,11 @@ def _resemble(old: Shape, new: Shape) -> bool:
     return len(old) > 1 and shared * 2 >= min(len(old), len(new))
 
 
-def _pair_twins(old: Lookup, gone: list[int], new: Lookup, came: list[int]) -> Twins:
-    """Pairs removed subtrees with their replacements: many pages redraw a whole list to change one line."""
-    twins = Twins()
+def _pair_twins(old: Lookup, gone: list[int], new: Lookup, came: list[int]) -> tuple[Twins, Twins]:
+    """The identical replacements and the similar ones: many pages redraw a whole list to change one line."""
     if not gone or not came:
-        return twins
+        return {}, {}
+    identical, similar = Twins(), Twins()
     shapes = {root: _shape(old, root) for root in gone} | {root: _shape(new, root) for root in came}
     waiting: defaultdict[Shape, deque[int]] = defaultdict(deque)
     for root in gone:
@@ -86,7 +79,7 @@ def _pair_twins(old: Lookup, gone: list[int], new: Lookup, came: list[int]) -> T
     unpaired: defaultdict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for root in came:
         if waiting[shapes[root]]:
-            twins.identical[root] = waiting[shapes[root]].popleft()
+            identical[root] = waiting[shapes[root]].popleft()
         else:
             unpaired[new(root).tag][1].append(root)
     for root in (root for roots in waiting.values() for root in roots):
@@ -95,8 +88,8 @@ def _pair_twins(old: Lookup, gone: list[int], new: Lookup, came: list[int]) -> T
         # One record in place of another is a removal and an addition, however alike they look.
         is_sole = len(leaving) == len(arriving) == 1 and new(arriving[0]).role not in ROWS
         if is_sole and _resemble(shapes[leaving[0]], shapes[arriving[0]]):
-            twins.similar[arriving[0]] = leaving[0]
-    return twins
+            similar[arriving[0]] = leaving[0]
+    return identical, similar
 
 
 def _shows(element: Element) -> bool:
@@ -141,11 +134,8 @@ class _Differ:
     def appeared(self, anchor: int, kind: Kind, element: Element) -> None:
         change = self.add("structure", anchor, kind, element, where=self.where(element))
         if len(self.diff.structure) <= _LISTED_CONTROLS * 2:
-            if (
-                element.name
-                and not element.interactive
-                and (text := text_under(self.new, element)) != element.name
-            ):
+            may_say_more = element.name and not element.interactive
+            if may_say_more and (text := text_under(self.new, element)) != element.name:
                 change.after = shorten(text, _MAX_TEXT) or None
             inside = (e for e in self.page.walk(element) if e.interactive and e.visible and e is not element)
             frame = self.page.frame_of(element)
@@ -199,8 +189,8 @@ class _Differ:
     def compare_children(self, old: Element, new: Element, anchor: int, depth: int) -> None:
         gone = [child for child in old.child_ids if child not in self.page.elements]
         came = [child for child in new.child_ids if self.log.is_new(child)]
-        paired = _pair_twins(self.log.old, gone, self.new, came if depth < _MAX_DEPTH else [])
-        former = paired.identical | paired.similar
+        identical, similar = _pair_twins(self.log.old, gone, self.new, came if depth < _MAX_DEPTH else [])
+        former = identical | similar
         replaced, old_children = set(former.values()), set(old.child_ids)
         # An editor's inner markup is already told as its value.
         if old.value != new.value and new.flags & Flag.EDITABLE:
@@ -208,13 +198,13 @@ class _Differ:
         for child in (child for child in gone if child not in replaced):
             self.add("structure", anchor, "removed", self.log.old(child), where=self.where(new, inside=True))
         for child in new.child_ids:
-            if child in paired.similar:
+            if child in similar:
                 self.compare(self.log.old(former[child]), self.new(child), anchor, depth + 1)
             elif self.log.is_new(child) and child not in former:
                 self.appeared(anchor, "added", self.new(child))
             elif child not in former and child not in old_children:
                 self.add("structure", anchor, "moved", self.new(child), where=self.where(self.new(child)))
-        if paired.identical:
+        if identical:
             self.add("visual", anchor, "rebuilt", new)
         staying = [former.get(child, child) for child in new.child_ids]
         staying = [child for child in staying if child in old_children]
@@ -246,19 +236,15 @@ def compute_diff(log: ChangeLog, causes: Mapping[int, str], restricted: Collecti
     """`causes` says for some elements who changed them. `restricted` elements may not be told of."""
     differ, page = _Differ(log, causes), log.page
     if log.replaced and page.top:
-        differ.add(
-            "structure", 0, "added", page.elements[page.top.root]._replace(content=[], role="document")
-        )
-    lasting = [(old, page.elements.get(old.id)) for old in log.before.values() if old]
-    for old, new in lasting:
+        document = page.elements[page.top.root]._replace(content=[], role="document")
+        differ.add("structure", 0, "added", document)
+    for old in filter(None, log.before.values()):
+        new = page.elements.get(old.id)
         if new and new != old and new.id not in restricted:
             differ.compare(old, new, new.id)
     for host, frame in page.hosted.items():
-        if (
-            not log.replaced
-            and log.frame_roots.get(host, frame.root) != frame.root
-            and host not in restricted
-        ):
+        has_navigated = not log.replaced and log.frame_roots.get(host, frame.root) != frame.root
+        if has_navigated and host not in restricted:
             address = frame.origin if frame.root in restricted else frame.url
             differ.add("structure", host, "changed", page.elements[host], field="document", after=address)
     diff = differ.diff
@@ -276,7 +262,7 @@ def _transition(change: Change, limit: int) -> str:
 
 def line_of(change: Change, limit: int = 100) -> str:
     role = inert(shorten(change.role, 40))
-    subject = f"{role} {quote(change.name, limit)}" if change.name else role
+    title = f"{role} {quote(change.name, limit)}" if change.name else role
     where = f" in {change.where}" if change.where else ""
     if change.kind == "changed" and change.field == "text":
         return f"~ {role} {_transition(change, limit)} ({change.ref})"
@@ -284,11 +270,11 @@ def line_of(change: Change, limit: int = 100) -> str:
         return f"~ {role} ({change.ref}) was reordered, and now reads {quote(change.name, limit)}"
     if change.kind in ("changed", "scrolled"):
         field = inert(shorten(change.field or "", 40))
-        return f"~ {subject} ({change.ref}){where} {field} {_transition(change, limit)}"
+        return f"~ {title} ({change.ref}){where} {field} {_transition(change, limit)}"
     verb = "" if change.kind in ("added", "removed") else f" {change.kind}"
     where += f", reading {quote(change.after, limit * 2)}" if change.after else ""
     controls = "".join(f"\n    {line_for(hit, row=False, place=False)}" for hit in change.controls or ())
-    return f"{SIGNS.get(change.kind, '~')} {subject} ({change.ref}){verb}{where}{controls}"
+    return f"{SIGNS.get(change.kind, '~')} {title} ({change.ref}){verb}{where}{controls}"
 
 
 def mutation_lines(diff: Diff) -> list[str]:

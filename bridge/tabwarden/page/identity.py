@@ -127,6 +127,8 @@ class Sighting:
 
 
 class Memory:
+    """What one agent last saw of each element that it was shown."""
+
     def __init__(self) -> None:
         self._sightings: dict[int, Sighting] = {}
         self._visits: WeakKeyDictionary[Inventory, list[tuple[str, set[int]]]] = WeakKeyDictionary()

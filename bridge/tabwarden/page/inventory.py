@@ -189,6 +189,8 @@ class Inventory:
 
 
 class ChangeLog:
+    """Remembers how a page was, at the cost of only what has changed since."""
+
     def __init__(self, page: Inventory) -> None:
         self.page = page
         self.restart()

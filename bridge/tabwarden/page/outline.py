@@ -11,9 +11,9 @@ from tabwarden.page.hits import hit_for, line_for, words_of
 from tabwarden.page.inventory import Inventory
 from tabwarden.text import count, fitting, inert, quote, shorten
 
-ANNOUNCEMENTS = frozenset({"alert", "status"})
+_ANNOUNCEMENTS = frozenset({"alert", "status"})
+_LABELS = frozenset({"label", "caption", "legend"})
 _LOOSE_TEXT = 700
-
 SMALL_PAGE = 60
 """Up to this many controls, all are listed, not only those in view."""
 _MAX_CONTROLS = 150
@@ -26,7 +26,7 @@ _SURROUNDINGS = frozenset({"banner", "navigation", "contentinfo"})
 
 @dataclass
 class Survey:
-    """Only what is visible, and in no restricted frame."""
+    """What one pass over a page finds: only what is visible, and in no restricted frame."""
 
     visible: list[Element]
     controls: list[Element]
@@ -44,10 +44,7 @@ class Survey:
             if not element.own_text:
                 continue
             lineage = [element, *islice(page.ancestors(element), 6)]
-            if any(
-                e.interactive or e.role == "heading" or e.tag in ("label", "caption", "legend")
-                for e in lineage
-            ):
+            if any(e.interactive or e.role == "heading" or e.tag in _LABELS for e in lineage):
                 continue
             block = next((e for e in lineage if e.flags & Flag.BLOCK), element)
             line = block if block.own_text else element
@@ -73,7 +70,7 @@ def _take(page: Inventory, restricted: frozenset[int]) -> Survey:
         controls=[e for e in visible if e.flags & Flag.INTERACTIVE and e.tag != "option"],
         regions=[e for e in marked if is_region(e) or e.id in page.hosted],
         headings=[element for element in marked if element.role == "heading"],
-        announcements=[element for element in marked if element.role in ANNOUNCEMENTS],
+        announcements=[element for element in marked if element.role in _ANNOUNCEMENTS],
         roles=roles,
         tags=Counter([element.tag for element in visible]),
     )
@@ -138,7 +135,7 @@ class _Writer:
         if element.interactive:
             return self.control(element)
         text = element.name or text_of(self.page, element)
-        is_kind = element.role == "heading" or element.role in ANNOUNCEMENTS
+        is_kind = element.role == "heading" or element.role in _ANNOUNCEMENTS
         return f"{element.role} {quote(text, 160)}" if is_kind else quote(text, 160)
 
     def write(self, elements: list[Element]) -> list[tuple[str, Element]]:

@@ -51,10 +51,12 @@ class _Reader:
         self.page, self.restricted, self.markdown = page, restricted, markdown
         self.depth = 0
 
+    def verbatim(self, element: Element) -> str:
+        return "".join(text_runs(self.page.elements.__getitem__, element, lambda e: not e.visible))
+
     def inner(self, element: Element) -> str:
         if self.depth > _MAX_DEPTH:
-            runs = text_runs(self.page.elements.__getitem__, element, lambda e: not e.visible)
-            return "".join(runs).replace("\n", _LINE)
+            return self.verbatim(element).replace("\n", _LINE)
         self.depth += 1
         parts = []
         follows_control = False
@@ -87,9 +89,8 @@ class _Reader:
             return _PARAGRAPH + table + _PARAGRAPH
         text = self.marked_up(element) if self.markdown else self.inner(element)
         if element.tag in _SPACED or element.role == "heading" or element.tag == "pre":
-            is_nested = element.role == "list" and any(
-                up.role == "listitem" for up in self.page.ancestors(element)
-            )
+            above = self.page.ancestors(element)
+            is_nested = element.role == "list" and any(up.role == "listitem" for up in above)
             return _LINE + text + _LINE if is_nested else _PARAGRAPH + text + _PARAGRAPH
         if element.role == "button":
             text = f" {text} "
@@ -97,15 +98,13 @@ class _Reader:
 
     def marked_up(self, element: Element) -> str:
         if element.tag == "pre":
-            code = "".join(text_runs(self.page.elements.__getitem__, element, lambda e: not e.visible))
+            code = self.verbatim(element)
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
             return _keep(f"{fence}\n{code.strip(chr(10))}\n{fence}")
         if element.role == "image" and (element.name or element.tag != "svg"):
             return f"![{element.name}]" if element.name else ""
         if element.tag in ("code", "kbd") and not any(e.role == "link" for e in self.page.walk(element)):
-            return _code_span(
-                "".join(text_runs(self.page.elements.__getitem__, element, lambda e: not e.visible))
-            )
+            return _code_span(self.verbatim(element))
         text = self.inner(element)
         if element.role == "heading":
             level = re.fullmatch("h?([1-6])", element.attrs.get("aria-level", element.tag))

@@ -7,16 +7,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import islice
 
-from tabwarden.page.context import (
-    ROW_REACH,
-    is_region,
-    is_row,
-    region_label,
-    region_of,
-    row_of,
-    row_text,
-    text_of,
-)
+from tabwarden.page import context
 from tabwarden.page.element import Element, Flag, parse_ref
 from tabwarden.page.hits import is_picture
 from tabwarden.page.inventory import Inventory
@@ -82,9 +73,8 @@ def _own_scores(found: list[Wording], query: Query) -> dict[int, float]:
         if label == exact:
             # The text beside a nameless checkbox is its label only by a guess, and a thing in itself.
             is_guess = kind == "checkbox" and not element.name
-            score: float = (_EXACT - 1 if is_guess else 100 if is_control else _EXACT) + (
-                element.name == written
-            )
+            score: float = _EXACT - 1 if is_guess else 100 if is_control else _EXACT
+            score += element.name == written
         elif kind in roles and label in names:
             score = 95 + (element.name in written)
         else:
@@ -106,10 +96,10 @@ def _around(page: Inventory, index: Index, word: Word, anchors: list[Element]) -
     if not anchors and word.text in running_text(page):
         anchors = _splitting(page, word.text)
     named = (region for region in index.regions if word.text in fold(f"{region.role} {region.name}"))
-    above = {up.id: up for anchor in anchors for up in [anchor, *islice(page.ancestors(anchor), ROW_REACH)]}
+    above = {up.id: up for anchor in anchors for up in [anchor, *context.possible_rows(page, anchor)]}
     scopes = [
         *(page.walk(region) for region in named),
-        *(islice(page.walk(up), _ROW_SIZE) for up in above.values() if is_row(page, up)),
+        *(islice(page.walk(up), _ROW_SIZE) for up in above.values() if context.is_row(page, up)),
     ]
     return list((above | {part.id: part for scope in scopes for part in scope}).values())
 
@@ -117,7 +107,7 @@ def _around(page: Inventory, index: Index, word: Word, anchors: list[Element]) -
 def _splitting(page: Inventory, text: str) -> list[Element]:
     """Those in which a word runs across markup, as in <b>Ve</b>nus."""
     lines = (e for e in page.elements.values() if len(e.content) > 1 and e.tag not in ("html", "body"))
-    return [line for line in lines if text in fold(text_of(page, line))]
+    return [line for line in lines if text in fold(context.text_of(page, line))]
 
 
 def _add_context_scores(
@@ -132,9 +122,7 @@ def _add_context_scores(
         said = by_id[element.id] or Wording(element, element.kind, "", "", "", "")
         if score := _context_score(page, said, query, narrowed=narrowed):
             # A clickable row says all that its buttons say, and is not what was asked for.
-            outer = (
-                [own.get(up.id, 0) for up in islice(page.ancestors(element), ROW_REACH)] if score > 60 else []
-            )
+            outer = [own.get(up.id, 0) for up in context.possible_rows(page, element)] if score > 60 else []
             scores[element.id] = max([score, *(above + score / 100 for above in outer if above < _EXACT)])
 
 
@@ -145,13 +133,13 @@ def _context_score(page: Inventory, said: Wording, query: Query, *, narrowed: bo
     told = len(query.words) - len(missing)
     if not told and not narrowed:
         return 2 * (not element.interactive and _is_innermost_with(page, element, missing))
-    inside = fold(text_of(page, element))
-    row = row_of(page, element)
-    cells = fold(row_text(page, row)) if row else ""
+    inside = fold(context.text_of(page, element))
+    row = context.row_of(page, element)
+    cells = fold(context.row_text(page, row)) if row else ""
     around = f"{inside}\n{cells}"
     in_row = all(word.text in around for word in missing)
     if not in_row:
-        around += "\n" + fold(region_of(page, element))
+        around += "\n" + fold(context.region_of(page, element))
         if not all(word.text in around for word in missing):
             return 0
     words = said.words + spaced(around)
@@ -164,17 +152,17 @@ def _context_score(page: Inventory, said: Wording, query: Query, *, narrowed: bo
     if not is_whole:
         return 1 + score + 5 * element.interactive
     is_acted_on = element.interactive or is_picture(element)
-    return score + (
-        62 + 10 * (said.kind in query.roles) + element.interactive if is_acted_on and told else 15
-    )
+    bonus = 62 + 10 * (said.kind in query.roles) + element.interactive if is_acted_on and told else 15
+    return score + bonus
 
 
 def _is_innermost_with(page: Inventory, element: Element, words: list[Word]) -> bool:
-    def has_all(text: str) -> bool:
+    def has_all(part: Element) -> bool:
+        text = fold(context.text_of(page, part))
         return all(word.text in text for word in words)
 
-    is_line = element.tag not in ("html", "body") and has_all(fold(text_of(page, element)))
-    return is_line and not any(has_all(fold(text_of(page, child))) for child in page.children(element))
+    is_line = element.tag not in ("html", "body") and has_all(element)
+    return is_line and not any(map(has_all, page.children(element)))
 
 
 def _in_order(page: Inventory, scores: dict[int, float]) -> list[Element]:
@@ -189,8 +177,8 @@ def _in_order(page: Inventory, scores: dict[int, float]) -> list[Element]:
                 break
             above = parents.get(above, 0)
         else:
-            standing = score + (1000 if element.flags & Flag.VISIBLE else 0)
-            keyed.append((-standing, positions[element_id], element))
+            total = score + (1000 if element.flags & Flag.VISIBLE else 0)
+            keyed.append((-total, positions[element_id], element))
     keyed.sort()
     return [element for _, _, element in keyed]
 
@@ -256,8 +244,8 @@ def _likeness(wanted: str, label: str) -> float:
     return max([whole, *(0.8 * pair.ratio() for pair in pairs if pair.real_quick_ratio() > 0.75)])
 
 
-def tests_for(page: Inventory, filters: Filters) -> list[Callable[[Element], bool]]:
-    tests: list[Callable[[Element], bool]] = []
+def tests_for(page: Inventory, filters: Filters) -> list[Keep]:
+    tests: list[Keep] = []
     if (within := filters.within) is not None:
         tests.append(lambda element: element.id in within)
     if filters.without:
@@ -291,9 +279,9 @@ def _members_of_region(page: Inventory, region: str) -> set[int]:
         words = re.findall(r"\w+", fold(region))
 
         def fits(element: Element) -> bool:
-            own = fold(f"{region_label(element)} {element.name} {element.tag} {element.attrs.get('id', '')}")
-            path = f"{fold(region_of(page, element))} {own}"
+            place = f"{context.region_of(page, element)} {context.region_label(element)}"
+            path = fold(f"{place} {element.name} {element.tag} {element.attrs.get('id', '')}")
             return all(word in path for word in words)
 
-        roots = [element for element in page.elements.values() if is_region(element) and fits(element)]
+        roots = list(filter(fits, filter(context.is_region, page.elements.values())))
     return {member.id for root in roots for member in page.walk(root)}

@@ -18,7 +18,6 @@ _NAMED_BY_TEXT = frozenset({"cell", "gridcell"})
 _NO_TEXT = frozenset({"head", "script", "style"})
 _SPACE = re.compile(r"\s+")
 
-
 SelectorKind = Literal["css", "pierce", "xpath", "aria", "text"]
 
 
@@ -26,17 +25,13 @@ class SelectorPart(NamedTuple):
     """One selector of a chain. Each looks inside what the one before it found."""
 
     kind: SelectorKind
-    """css, pierce, aria, text or xpath."""
     source: str
 
 
 def parse_part(selector: str, plain: SelectorKind = "css") -> SelectorPart:
-    prefix = _PREFIX.match(selector)
-    part = (
-        SelectorPart(cast(SelectorKind, prefix[1]), selector[prefix.end() :])
-        if prefix
-        else SelectorPart(plain, selector)
-    )
+    part = SelectorPart(plain, selector)
+    if prefix := _PREFIX.match(selector):
+        part = SelectorPart(cast(SelectorKind, prefix[1]), selector[prefix.end() :])
     if not part.source.strip():
         raise Refused("invalid", f"The selector {quote(selector)} is empty. Give one such as aria/Save.")
     if part.kind == "aria":
