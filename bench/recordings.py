@@ -23,8 +23,8 @@ from pathlib import Path
 
 from bench.console import ENTER, press
 from bench.figures import p95, table, timed, verdict
-from tabwarden.session.events import CardOpened, Event, StepFinished, StepPlanned
-from tabwarden.session.journal import Journal, step_of
+from tabwarden.session.events import CardOpened, Event, StepFinished, StepPlanned, step_of
+from tabwarden.session.journal import Journal
 from tabwarden.session.recorder import Recorder
 from tabwarden.session.recording import Recording
 from tests.support.bridge import TABWARDEN, Agent, Person, RunningBridge, environment_for

@@ -157,7 +157,7 @@ def notices_in(excerpt: Excerpt) -> list[Notice]:
     """A part of a session begins with the mode that it was in."""
     first, last = excerpt.rows[0], excerpt.rows[-1]
     state, notices = SessionState(), []
-    for event in excerpt.recording.standing:
+    for event in excerpt.recording.session_events:
         if event.seq <= first.seq:
             state.apply(event)
             notices = [Notice(0, first.at, f"The mode is {state.mode}")]

@@ -121,6 +121,10 @@ class CardOpened(BaseEvent):
     kind: Literal["card_opened"] = "card_opened"
     card: Card
 
+    @property
+    def step(self) -> int:
+        return self.card.step
+
 
 CardOutcome = Literal["approved", "denied", "expired", "withdrawn"]
 
@@ -171,6 +175,8 @@ class StepFinished(BaseEvent):
     """Without the time spent waiting for the operator."""
 
 
+StepEvent = StepPlanned | CardOpened | CardClosed | StepDispatched | StepFinished
+"""Those that a step's record is made of."""
 Event = Annotated[
     SessionStarted
     | LinkChanged
@@ -184,20 +190,15 @@ Event = Annotated[
     | PagePatched
     | ToolsListed
     | Logged
-    | StepPlanned
-    | CardOpened
-    | CardClosed
-    | StepDispatched
+    | StepEvent
     | ActionBegun
-    | ActionEnded
-    | StepFinished,
+    | ActionEnded,
     Field(discriminator="kind"),
 ]
 EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 
 CAUGHT_UP = '{"kind":"caught_up"}'
 """On the events socket, what separates the past from live events. It is no event itself."""
-
 
 OPERATOR = "operator"
 """The agent of the console's own calls."""
@@ -206,3 +207,7 @@ DIALOG_ACCEPTED, DIALOG_DISMISSED = "accepted", "dismissed"
 """The outcomes of a dialog's step. Nothing else in a recording has the answer, unless a card gave it."""
 POLICY_FILE = "policy.toml"
 """The tool of a step that edits the policy."""
+
+
+def step_of(event: Event) -> int | None:
+    return event.step if isinstance(event, StepEvent) else None

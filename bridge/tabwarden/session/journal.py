@@ -11,16 +11,7 @@ from pydantic import ValidationError
 
 from tabwarden.errors import TabwardenError
 from tabwarden.polling import attempts
-from tabwarden.session.events import (
-    EVENT,
-    CardClosed,
-    CardOpened,
-    Event,
-    PagePatched,
-    StepDispatched,
-    StepFinished,
-    StepPlanned,
-)
+from tabwarden.session.events import EVENT, Event, PagePatched, StepFinished, StepPlanned, step_of
 from tabwarden.session.files import APPLICATION_ID, FORMAT_VERSION, last_sound_step, marked_live, reading
 
 MAX_EVENT_BYTES = 256 * 1024 * 1024
@@ -57,13 +48,6 @@ class Row(NamedTuple):
     step: int | None
     tab: int | None
     body: bytes
-
-
-def step_of(event: Event) -> int | None:
-    """The step that the event is a stage of."""
-    if isinstance(event, CardOpened):
-        return event.card.step
-    return event.step if isinstance(event, StepPlanned | CardClosed | StepDispatched | StepFinished) else None
 
 
 class Journal:

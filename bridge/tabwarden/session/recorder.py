@@ -38,7 +38,10 @@ class _Chain:
 
 
 class Keyframes:
-    """Redrawing costs at most about twice the page, and storing at most about twice its patches."""
+    """Has a page stored whole again now and then, so that redrawing it needs no long chain of patches.
+
+    Redrawing costs at most about twice the page, and storing at most about twice its patches.
+    """
 
     def __init__(self) -> None:
         self._chains: dict[int, _Chain] = {}

@@ -18,7 +18,7 @@ _CUT_OFF = "unknown: The recording ends during this step, which may or may not h
 
 
 class _UnreadStep(StepRecord):
-    """Knows its `id`, `seq` and `at`. Asked for anything else, it decodes its events and becomes a Step."""
+    """Knows its `id`, `seq` and `at`. Asked for more, it decodes its events and is a plain record."""
 
     def __getattribute__(self, name: str) -> Any:
         own = object.__getattribute__(self, "__dict__")
@@ -35,7 +35,7 @@ class Recording:
         self.path = path
         self.state = SessionState()
         """As at the end, but with no pages, logs or waiting cards. Its steps are in order."""
-        self.standing: list[Event] = []
+        self.session_events: list[Event] = []
         """The events that are about no step, page or log: modes, grants, agents, tabs and the like."""
         self.seq = 0
         self.live = False
@@ -63,8 +63,8 @@ class Recording:
             elif row.kind == "logged":
                 self._log_rows[row.tab].append(row)
             else:
-                self.standing.append(decode(self.path, row))
-                self.state.apply(self.standing[-1])
+                self.session_events.append(decode(self.path, row))
+                self.state.apply(self.session_events[-1])
             self.seq = row.seq
         steps = self.state.steps | {number: self._unread(number) for number in advanced}
         self.state.steps = {number: steps[number] for number in sorted(steps)}

@@ -14,12 +14,10 @@ from tabwarden.policy.grants import Grant
 from tabwarden.policy.modes import Mode
 from tabwarden.protocol.events import LogEntry
 from tabwarden.session import events
-from tabwarden.session.events import CardOutcome, Event, StepFinished, Tab, ToolsListed
+from tabwarden.session.events import CardOutcome, Event, StepEvent, StepFinished, Tab, ToolsListed
 
 MAX_GAPS = 200
-
 MAX_LOG = 1000
-
 AT_HAND = 200
 """The latest steps, which stay as they are."""
 _SAMPLES, _SAMPLE_BYTES = 6, 5000
@@ -28,6 +26,8 @@ _BULKY = ("intent", "result")
 
 @dataclass(frozen=True)
 class Gap:
+    """Where a page tool was."""
+
     tool: PageTool
     """As it was last declared."""
     step: int | None
@@ -116,18 +116,12 @@ class SessionState:
                 self.tools = self.tools | {event.tab_id: listed}
             case events.Logged():
                 self.logs[event.tab_id].extend(event.entries)
-            case (
-                events.StepPlanned()
-                | events.CardOpened()
-                | events.CardClosed()
-                | events.StepDispatched()
-                | events.StepFinished()
-            ):
+            case _ if isinstance(event, StepEvent):
                 self._advance_step(event)
             case _:
-                self._change_standing(event)
+                self._change_session(event)
 
-    def _change_standing(self, event: Event) -> None:
+    def _change_session(self, event: Event) -> None:
         match event:
             case events.SessionStarted():
                 self.recording, self.mode = event.recording, event.mode
@@ -153,18 +147,11 @@ class SessionState:
             for table in (self.tabs, self.tools, self.pages, self.logs):
                 table.pop(tab_id, None)
 
-    def _advance_step(
-        self,
-        event: events.StepPlanned
-        | events.CardOpened
-        | events.CardClosed
-        | events.StepDispatched
-        | events.StepFinished,
-    ) -> None:
-        step_id = event.card.step if isinstance(event, events.CardOpened) else event.step
-        if isinstance(event, events.StepPlanned) and step_id not in self.steps:
-            self.steps[step_id] = StepRecord(step_id, event.at, event.agent, event.tool, event.intent, 0, {})
-        step = self.steps[step_id]
+    def _advance_step(self, event: StepEvent) -> None:
+        number = event.step
+        if isinstance(event, events.StepPlanned) and number not in self.steps:
+            self.steps[number] = StepRecord(number, event.at, event.agent, event.tool, event.intent, 0, {})
+        step = self.steps[number]
         step.seq, step.tabs, step.tools = event.seq, self.tabs, self.tools
         match event:
             case events.StepPlanned():
@@ -204,6 +191,8 @@ class _ShelvedStep(StepRecord):
 
 
 class Shelf:
+    """Keeps old steps compressed, so that a console left open for days stays small."""
+
     def __init__(self) -> None:
         self._at_hand: deque[StepRecord] = deque()
         self._likeness = b""

@@ -100,7 +100,7 @@ class ViewState:
         """A recording opens at its first step, and keeps its place as it grows."""
         steps, opening = recording.state.steps, self.history.recording is None
         self.state, self.link, self.history = recording.state, SourceStatus.UP, History(recording)
-        for event in recording.standing:
+        for event in recording.session_events:
             self.history.apply(event)
         self.past = next(iter(steps.values()), None) if opening else self.past and steps[self.past.id]
         self.revision += 1
