@@ -54,9 +54,9 @@ def audit(
 
     It calls no tool, and to a manifest that exists it only appends.
     """
-    from tabwarden_console.cli.webmcp_jobs import audit_site, plan_draft
+    from tabwarden_console.cli.webmcp_jobs import audit_site, draft_for
 
-    draft = plan_draft(output, urls or [], start, coverage)
+    draft = draft_for(output, urls or [], start, coverage)
     audit_site(*configure(context, **_IMPLIED), draft, as_json=as_json)
 
 
@@ -92,7 +92,7 @@ def verify(
 
     Exits 0 if the site is verified, 1 if anything failed or was not run, and 2 if it could not start.
     """
-    from tabwarden_console.cli.webmcp_jobs import plan_job, verify_site
+    from tabwarden_console.cli.webmcp_jobs import job_for, verify_site
 
-    job = plan_job(manifest, base_url, evidence, again=again, retry=retry or [])
+    job = job_for(manifest, base_url, evidence, again=again, retry=retry or [])
     raise typer.Exit(verify_site(*configure(context, **_IMPLIED), job, as_json=as_json))

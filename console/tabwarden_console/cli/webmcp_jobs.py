@@ -67,7 +67,7 @@ def list_page(home: Home, settings: Settings, url: str, *, as_json: bool) -> int
     return int(bool(listing.mechanism.problem or not listing.mechanism.lists))
 
 
-def plan_draft(output: Path, urls: list[str], start: Path | None, coverage: str | None) -> Draft:
+def draft_for(output: Path, urls: list[str], start: Path | None, coverage: str | None) -> Draft:
     choice = next((name for name in get_args(Coverage) if name == (coverage or "").lower()), None)
     if coverage and not choice:
         raise TabwardenError(f"There is no coverage {quote(coverage)}. Use curated or parity.")
@@ -93,9 +93,7 @@ def audit_site(home: Home, settings: Settings, draft: Draft, *, as_json: bool) -
         print_audit(audit, is_new=is_new)
 
 
-def plan_job(
-    path: Path, base_url: str | None, evidence: Path | None, *, again: bool, retry: list[str]
-) -> Job:
+def job_for(path: Path, base_url: str | None, evidence: Path | None, *, again: bool, retry: list[str]) -> Job:
     if path.parts[:1] in (("http:",), ("https:",)):
         raise TabwardenError(
             "verify takes a manifest, not an address. Draft one with `tabwarden webmcp audit URL`, "

@@ -215,14 +215,14 @@ class ViewState:
     @property
     def page_to_recall(self) -> tuple[int, int] | None:
         """The past page that must be fetched before `page` can give it."""
-        moment, held = self._moment, self._recalled
-        return None if moment and held and held.tab_id == moment[0] and moment[1] in held.seqs else moment
+        moment, kept = self._moment, self._recalled
+        return None if moment and kept and kept.tab_id == moment[0] and moment[1] in kept.seqs else moment
 
     def recall(self, tab_id: int, seq: int, patches: list[PagePatched]) -> None:
         """Going forward, the page on show is only patched, so the panes keep what they know of it."""
-        held, made_of = self._recalled, [event.seq for event in patches]
-        goes_on = held and held.tab_id == tab_id and made_of[: len(held.made_of)] == held.made_of
-        page, known = (held.page, len(held.made_of)) if held and goes_on else (Inventory(), 0)
+        kept, made_of = self._recalled, [event.seq for event in patches]
+        goes_on = kept and kept.tab_id == tab_id and made_of[: len(kept.made_of)] == kept.made_of
+        page, known = (kept.page, len(kept.made_of)) if kept and goes_on else (Inventory(), 0)
         for event in patches[known:]:
             page.apply(event.patch)
         self._recalled = _PastPage(tab_id, range(made_of[-1] if patches else seq, seq + 1), page, made_of)

@@ -110,10 +110,10 @@ ROUTES: dict[str, Callable[..., Response]] = {
 class _ShopServer(ThreadingHTTPServer):
     def __init__(self, records: Records) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self._records, self._turn = records, threading.Lock()
+        self._records, self._lock = records, threading.Lock()
 
     def answer(self, request: str, form: Form) -> Response:
-        with self._turn:
+        with self._lock:
             for pattern, route in ROUTES.items():
                 if match := re.fullmatch(pattern, request):
                     return route(self._records, form, *map(int, match.groups()))

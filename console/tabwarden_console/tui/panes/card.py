@@ -250,13 +250,13 @@ class CardPanel(Framed):
         card = self._shown
         await self.app.push_screen(TextModal(cards.headline(card), cards.whole_intent(card)))
 
-    def _turn(self, places: int) -> None:
+    def _cycle(self, places: int) -> None:
         waiting = [card.id for card in self._ctx.view.cards]
         here = waiting.index(self._shown.id) if self._shown.id in waiting else 0
         self._ctx.view.picked_card = waiting[(here + places) % len(waiting)]
 
     def do_next_card(self) -> None:
-        self._turn(1)
+        self._cycle(1)
 
     def do_previous_card(self) -> None:
-        self._turn(-1)
+        self._cycle(-1)

@@ -105,7 +105,7 @@ class InventoryListing:
             "regions": outline.regions,
             "all": outline.ids,
         }
-        self._sieves = {
+        self._filters = {
             style: (IncrementalFilter(ids, self._own_text), IncrementalFilter(ids, self._full_text))
             for style, ids in self._styles.items()
         }
@@ -131,8 +131,8 @@ class InventoryListing:
             self._full_text(element_id)
             if done % _CHUNK == 0:
                 yield True
-        for sieve in chain.from_iterable(self._sieves.values()):
-            sieve.find(())
+        for by_words in chain.from_iterable(self._filters.values()):
+            by_words.find(())
             yield True
         self._meeting({})
 
@@ -186,8 +186,8 @@ class InventoryListing:
         wanted = parse_filter(typed, TERMS)
         # A term that names a kind of element looks at all of them, as `find` does.
         among = style if wanted.terms.keys() <= {"region"} else "all"
-        for sieve in self._sieves[among]:
-            found = sieve.find(wanted.words) if wanted.words else self._styles[among]
+        for by_words in self._filters[among]:
+            found = by_words.find(wanted.words) if wanted.words else self._styles[among]
             if wanted.terms:
                 meeting = self._meeting(wanted.terms)
                 found = list(filter(meeting.__contains__, found)) if meeting else []

@@ -50,14 +50,14 @@ class StepSearch:
         """How many of the steps, from the first, can be found so far."""
         self._ended = False
         self._texts: dict[tuple[int, float], str] = {}
-        self._sieve: IncrementalFilter[StepRecord] | None = None
+        self._filter: IncrementalFilter[StepRecord] | None = None
 
     @property
     def is_complete(self) -> bool:
         return self.read == len(self.steps)
 
     def cover(self, steps: list[StepRecord], *, ended: bool) -> None:
-        self.steps, self.read, self._ended, self._sieve = steps, 0, ended, None
+        self.steps, self.read, self._ended, self._filter = steps, 0, ended, None
 
     def read_on(self) -> None:
         deadline = time.perf_counter() + _SLICE_SECONDS
@@ -65,7 +65,7 @@ class StepSearch:
             is_new = (step.seq, step.at) not in self._texts
             if is_new:
                 self._texts[step.seq, step.at] = _searchable(step, self._ended)
-            self.read, self._sieve = self.read + 1, None
+            self.read, self._filter = self.read + 1, None
             if is_new and time.perf_counter() > deadline:
                 return
 
@@ -75,11 +75,11 @@ class StepSearch:
         if not words:
             return self.steps
         self.read_on()
-        if not self._sieve:
-            self._sieve = IncrementalFilter(
+        if not self._filter:
+            self._filter = IncrementalFilter(
                 self.steps[: self.read], lambda step: self._texts[step.seq, step.at]
             )
-        return self._sieve.find(words)
+        return self._filter.find(words)
 
 
 _SLICES_A_FRAME = 15

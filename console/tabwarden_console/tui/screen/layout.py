@@ -118,18 +118,18 @@ class Layout:
         self.focus(self.inventory)
 
     def do_result(self) -> None:
-        self._turn(self.result, int(self.focused is self.result))
+        self._cycle(self.result, int(self.focused is self.result))
 
     def do_timeline(self) -> None:
-        self._turn(self.lower, int(self.focused is self.lower))
+        self._cycle(self.lower, int(self.focused is self.lower))
 
     def do_tools(self) -> None:
         self.focus(self.tools)
 
     def do_next_view(self, places: int = 1) -> None:
-        self._turn(self.focused, places)
+        self._cycle(self.focused, places)
 
-    def _turn(self, pane: Pane[Any], places: int) -> None:
+    def _cycle(self, pane: Pane[Any], places: int) -> None:
         ring = self._sharing_with(pane)
         self.focus(ring[(ring.index(pane) + places) % len(ring)])
 
