@@ -1,5 +1,6 @@
 """Every tool, by name."""
 
+from functools import cache
 from typing import Any
 
 from tabwarden.calls.arguments import plain, schema_of, validate
@@ -36,6 +37,7 @@ _LISTED: list[Tool[Any]] = [
 TOOLS: dict[str, Tool[Any]] = {tool.name: tool for tool in _LISTED}
 
 
+@cache
 def vocabulary() -> dict[str, list[str]]:
     """The values that a rule's `tool` and `action` can have. An alias counts as the tool behind it."""
     schemas = (schema_of(tool.arguments)["properties"] for tool in TOOLS.values())
