@@ -1,35 +1,23 @@
-"""The extension's end of the link, with no browser behind it. It is for tests of the bridge's decisions.
-
-Each command and each script has a thread, and only one of them runs at a time. So `confirm()` can block.
-"""
+"""What extension/worker/ does, with no browser behind it. It is for tests of the bridge's decisions."""
 
 import base64
 import itertools
-import json
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import singledispatchmethod
 from urllib.parse import urljoin, urlsplit
 
-from pydantic_core import to_json
-from websockets.exceptions import ConnectionClosed
-from websockets.sync.client import connect
-
-from tabwarden.browser.pairing import EXTENSION_ORIGIN, own_build, proof
-from tabwarden.home import Home, bundled
 from tabwarden.protocol import commands, events
 from tabwarden.protocol.input import HoverGesture, PageRequest, Settled
-from tabwarden.protocol.messages import Command, PageOperation
+from tabwarden.protocol.messages import PageOperation
 from tests.support.fake_dom import Unsupported
+from tests.support.fake_link import FakeLink
 from tests.support.fake_page import POINT, Fault, Page
 from tests.support.site import Request, Routes
 
-_PATIENCE = 20
 _WINDOW = 1
-_GOING_AWAY, _STOPPED = 1001, 4000
 
 
 class FakeSite(Routes):
@@ -73,112 +61,30 @@ class PausedRequest:
     stalled: bool = False
 
 
-class Delay:
-    """Keeps back the answer to one command, which the browser has carried out."""
-
-    def __init__(self, kind, when):
-        self.command = None
-        self.applies = lambda command: not self.command and isinstance(command, kind) and when(command)
-        self.reached, self.released = threading.Event(), threading.Event()
-
-    def wait(self):
-        assert self.reached.wait(_PATIENCE), "The command never came"
-
-    def release(self):
-        self.released.set()
-
-
 class _Answer(Settled):
     """With room for the result that some commands add."""
 
     result: object = None
 
 
-def _kinds(base):
-    return [kind for child in base.__subclasses__() for kind in (child, *_kinds(child))]
-
-
-_BY_NAME = {(issubclass(kind, PageOperation), kind.op): kind for kind in _kinds(Command)}
-
-
-def _decode(op, args):
-    if op == "ask":
-        return _BY_NAME[True, args["op"]].model_validate(args | args["args"])
-    return _BY_NAME[False, op].model_validate(args)
-
-
-class FakeBrowser:
-    """As a context manager, it is linked to the bridge, and raises at the end whatever went wrong in it."""
-
+class FakeBrowser(FakeLink):
     def __init__(self, bridge):
+        super().__init__(bridge)
         self.site = FakeSite(self)
-        self.commands = []
-        """All that the bridge has sent, in order."""
-        self.errors = []
-        """What the fake could not do, and what its pages' scripts raised."""
         self.interception = commands.SetInterception(hold=False, block=False, exempt=[])
         self.held_writes = {}
         self.tabs = {}
-        self._port, self._secret = urlsplit(bridge.url).port, Home.at(bridge.home).key("pairing")
-        self._socket, self._sockets = None, ExitStack()
-        self._delays = []
         self._numbers = itertools.count(100)
-        self._turn = threading.Condition()
         self._active = None
         self._active = self._add_tab(attached=False).id
 
-    def __enter__(self):
-        self.connect()
-        return self
-
-    def __exit__(self, *_):
+    def __exit__(self, *exception):
         self.drop_link()
-        self._sockets.close()
+        # Closing the tabs ends the scripts that wait on a dialog.
         with self._turn:
             for tab in list(self.tabs.values()):
                 self._remove(tab)
-        for delay in self._delays:
-            delay.release()
-        if self.errors:
-            raise ExceptionGroup("In the fake browser", self.errors)
-
-    # What a test does: the person's part, and faults
-
-    def connect(self):
-        address = f"ws://127.0.0.1:{self._port}/extension"
-        socket = self._sockets.enter_context(connect(address, origin=EXTENSION_ORIGIN, proxy=None))
-        version = json.loads((bundled("extension") / "manifest.json").read_text())["version"]
-        socket.send(events.Hello(nonce="fake", version=version, build=own_build()).model_dump_json())
-        nonces = ["fake", events.Challenge.model_validate_json(socket.recv()).nonce]
-        pairing = events.PairingProof(proof=proof(self._secret, self._port, "extension", nonces))
-        with self._turn:
-            dialogs = [
-                events.DialogOpened(tab_id=t.id, dialog=t.dialog) for t in self.tabs.values() if t.dialog
-            ]
-            greeting = events.Greeting(
-                browser="Fake 1", platform="linux", run="one", tabs=self._describe_tabs(), dialogs=dialogs
-            )
-            socket.send(json.dumps(pairing.to_json() | greeting.to_json()))
-            self._socket, earlier = socket, len(self.commands)
-            threading.Thread(target=self._listen, args=[socket], daemon=True).start()
-            # The bridge's first word is how to intercept.
-            assert self._turn.wait_for(lambda: self.commands[earlier:], _PATIENCE)
-
-    def drop_link(self, *, stopped=False):
-        """Until `connect`. `stopped` is the button in the extension's popup."""
-        with self._turn:
-            socket, self._socket = self._socket, None
-            self._drop_writes()
-        if socket:
-            socket.close(_STOPPED if stopped else _GOING_AWAY)
-
-    def delay(self, kind, when=lambda command: True):
-        """The answer to the next command of this class waits until the result is released."""
-        self._delays.append(delay := Delay(kind, when))
-        return delay
-
-    def sent(self, kind):
-        return [command for command in self.commands if isinstance(command, kind)]
+        super().__exit__(*exception)
 
     def run(self, script, path):
         """Returns once the script has ended or opened a dialog."""
@@ -195,50 +101,16 @@ class FakeBrowser:
             self._drop_writes(self.tabs[tab_id], "escaped")
             self._remove(self.tabs[tab_id])
 
-    def notify(self, event):
-        if socket := self._socket:
-            with suppress(ConnectionClosed):
-                socket.send(json.dumps({"event": event.event} | event.to_json()))
-
     # The link
 
-    def _listen(self, socket):
-        with suppress(ConnectionClosed):
-            for text in socket:
-                started = threading.Event()
-                threading.Thread(target=self._serve, args=[socket, text, started], daemon=True).start()
-                started.wait()
-        with self._turn:
-            if self._socket is socket:
-                self._socket = None
-                self._drop_writes()
+    def _greeting(self):
+        dialogs = [events.DialogOpened(tab_id=t.id, dialog=t.dialog) for t in self.tabs.values() if t.dialog]
+        return events.Greeting(
+            browser="Fake 1", platform="linux", run="one", tabs=self._describe_tabs(), dialogs=dialogs
+        )
 
-    def _serve(self, socket, text, started):
-        message, delay = json.loads(text), None
-        with self._turn:
-            started.set()
-            try:
-                self.commands.append(command := _decode(message["op"], message["args"]))
-                if delay := next((delay for delay in self._delays if delay.applies(command)), None):
-                    delay.command = command
-                answer = {"result": self._carry_out(command)}
-            except Fault as fault:
-                answer = {"fault": dict(zip(("code", "message"), fault.args, strict=True))}
-            except Exception as error:
-                self.errors.append(error)
-                answer = {"fault": {"code": "error", "message": repr(error)}}
-            text = to_json({"id": message["id"]} | answer, by_alias=True).decode()
-            self._turn.notify_all()
-        if delay:
-            delay.reached.set()
-            delay.released.wait()
-        with suppress(ConnectionClosed):
-            socket.send(text)
-
-    def _wait(self, condition):
-        """Lets the other threads run."""
-        self._turn.notify_all()
-        self._turn.wait_for(condition)
+    def _link_lost(self):
+        self._drop_writes()
 
     @singledispatchmethod
     def _carry_out(self, command):
