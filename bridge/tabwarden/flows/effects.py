@@ -51,12 +51,8 @@ class PageSummary:
     @property
     def notices(self) -> list[str]:
         """Where it would report an error. A long text has "not" and "wrong" for reasons of its own."""
-        return [
-            self.title,
-            *self.messages,
-            *self.headings,
-            *(self.prose if len(self.prose) <= _LONG_TEXT else ()),
-        ]
+        prose = self.prose if len(self.prose) <= _LONG_TEXT else []
+        return [self.title, *self.messages, *self.headings, *prose]
 
 
 def _is_message(element: Element) -> bool:
@@ -94,8 +90,10 @@ def _kind_of_line(summary: PageSummary, element: Element, *, in_data: bool) -> l
     return summary.prose if element.own_text and not in_data and not is_label else None
 
 
-def navigation_to(page: Inventory, before: Inventory | None, typed: Collection[str]) -> ExpectedNavigation:
+def _navigation_to(page: Inventory, before: Inventory | None, typed: Collection[str]) -> ExpectedNavigation:
     """On a page with much to say, only the heading and the messages are held to be the step's doing."""
+    if page is before or page.top is None:
+        return ExpectedNavigation(url=page.url)
     summary, earlier = summarize_page(page), summarize_page(before) if before else PageSummary()
     old = set(map(steady, [*earlier.lines, *earlier.records]))
 
@@ -138,37 +136,28 @@ def text_gained(change: Change) -> str:
     return (change.after or "") if change.field == "text" else ""
 
 
-def is_own_write(entry: LogEntry) -> bool:
-    return entry.method not in (None, *READING_METHODS) and origin_of(entry.text) == origin_of(
-        entry.source or ""
-    )
+def _is_own_write(entry: LogEntry) -> bool:
+    is_write = entry.method not in (None, *READING_METHODS)
+    return is_write and origin_of(entry.text) == origin_of(entry.source or "")
 
 
 def http_errors_in(entries: Iterable[LogEntry]) -> Iterator[int]:
     """Of pages and of a site's own writes. A missing icon or a blocked tracker is nobody's failure."""
     for entry in entries:
-        if entry.status and entry.status >= 400 and (entry.resource == "Document" or is_own_write(entry)):
+        if entry.status and entry.status >= 400 and (entry.resource == "Document" or _is_own_write(entry)):
             yield entry.status
 
 
 def note_requests(expected: Expected, log: list[LogEntry], began: float, ended: float) -> None:
     """`log` is the tab's, in order. It reaches the recording late, so it is matched to a step by time."""
     start, end, late = (bisect(log, at, key=lambda e: e.at) for at in (began, ended, ended + _LATE_SECONDS))
-    expected.writes = any(map(is_own_write, log[start:end]))
+    expected.writes = any(map(_is_own_write, log[start:end]))
     expected.http_errors = sorted(set(http_errors_in(log[start:late])))
 
 
 def goes_somewhere(old: str, new: str) -> bool:
     """A link to "#" changes the address and goes nowhere."""
     return old.removesuffix("#") != new.removesuffix("#")
-
-
-def _navigation(
-    before: Inventory | None, after: Inventory, typed: Collection[str] = ()
-) -> ExpectedNavigation:
-    if before is after or after.top is None:
-        return ExpectedNavigation(url=after.url)
-    return navigation_to(after, before, typed)
 
 
 def expected_of(
@@ -181,19 +170,16 @@ def expected_of(
         downloads=[download["name"] for download in reply.downloads or ()],
         value=reply.value,
     )
-    if (
-        reply.navigation
-        and after
-        and (before is not after or goes_somewhere(reply.navigation.from_, after.url))
-    ):
-        expected.navigation = _navigation(before, after, typed)
+    moved = reply.navigation
+    if moved and after and (before is not after or goes_somewhere(moved.from_, after.url)):
+        expected.navigation = _navigation_to(after, before, typed)
     return expected
 
 
 def note_later(expected: Expected, since: ChangeLog, page: Inventory, diff: Diff | None) -> None:
     """Adds what the page did after the reply, which the next step may have depended on."""
     if page is not since.page or goes_somewhere(since.url, page.url):
-        expected.navigation, expected.diff = _navigation(since.page, page), None
+        expected.navigation, expected.diff = _navigation_to(page, since.page, ()), None
     elif since.before:
         ticking = {loose(text_gained(change)) for change in (diff.ambient if diff else ())}
         later = compute_diff(since, {})

@@ -123,12 +123,6 @@ class _Draft:
     """A request that it set off was denied."""
 
     @property
-    def leaves_page(self) -> bool:
-        return self.tool == "browse" or (
-            self.tool == "tabs" and self.intent.arguments.get("action") == "close"
-        )
-
-    @property
     def is_kept(self) -> bool:
         opener = self.cause if self.cause and self.cause.reply and self.cause.reply.dialog else None
         return self.step is not None and not self.vetoed and (opener is None or opener.is_kept)
@@ -221,7 +215,8 @@ class _FlowBuilder:
         if draft is None or (tab_id := draft.intent.tab_id) is None or self._latest.get(tab_id) is draft:
             return
         # A step that leaves a page needs nothing of it.
-        self._close(tab_id, is_awaited=not draft.leaves_page)
+        closes = draft.tool == "tabs" and draft.intent.arguments.get("action") == "close"
+        self._close(tab_id, is_awaited=not (closes or draft.tool == "browse"))
         self._latest[tab_id] = draft
 
     def _close(self, tab_id: int, *, is_awaited: bool) -> None:

@@ -6,18 +6,9 @@ from collections.abc import Iterator
 from itertools import chain, islice, takewhile
 from typing import Any
 
+from tabwarden.flows import markup
 from tabwarden.flows.effects import changes_in, summarize_page
-from tabwarden.flows.markup import (
-    MAX_TEXT,
-    REACH,
-    Attributes,
-    FrameIndex,
-    anchors_in,
-    classes_of,
-    css_for,
-    is_lasting,
-    telling_attributes,
-)
+from tabwarden.flows.markup import MAX_TEXT, REACH, Attributes, FrameIndex, is_lasting
 from tabwarden.flows.model import ChosenOption, Hints, Lookup
 from tabwarden.page.context import DIALOGS, ROWS, is_region, row_of, text_of
 from tabwarden.page.css_paths import css_path, css_tag, dom_ancestors, shadow_host
@@ -61,15 +52,16 @@ def _is_plain(text: str) -> bool:
     return is_lasting(text) and "\\" not in text and ">>>" not in text
 
 
+def _having(attributes: Attributes, elements: list[Element]) -> list[Element]:
+    return [element for element in elements if attributes.items() <= element.attrs.items()]
+
+
 class _SelectorBuilder:
     def __init__(self, page: Inventory, element: Element) -> None:
         self.page, self.element = page, element
         self.index = FrameIndex.around(page, element)
         self.peers = self.index.by_tag[element.tag]
         self.is_in_shadow = bool(shadow_host(page, element))
-
-    def having(self, attributes: Attributes) -> list[Element]:
-        return [peer for peer in self.peers if attributes.items() <= peer.attrs.items()]
 
     def by_name(self) -> Iterator[str]:
         name, role = self.element.name, self.element.role
@@ -81,9 +73,9 @@ class _SelectorBuilder:
             yield f"aria/{source}"
 
     def by_attributes(self) -> Iterator[str]:
-        for attributes in telling_attributes(self.element):
-            if self.having(attributes) == [self.element]:
-                yield "pierce/" * self.is_in_shadow + css_for(self.element, attributes)
+        for attributes in markup.telling_attributes(self.element):
+            if _having(attributes, self.peers) == [self.element]:
+                yield "pierce/" * self.is_in_shadow + markup.css_for(self.element, attributes)
 
     def by_text(self) -> Iterator[str]:
         text = self.element.own_text
@@ -96,10 +88,10 @@ class _SelectorBuilder:
         texts = self.index.texts
         if _is_plain(text := texts[self.element.id]) and self.element.value is None:
             yield f"[normalize-space()={xpath_string(text)}]", [e for e in self.peers if texts[e.id] == text]
-        for attributes in telling_attributes(self.element):
+        for attributes in markup.telling_attributes(self.element):
             if attributes.keys().isdisjoint({"id", "href"}) and all(map(_is_plain, attributes.values())):
                 tests = (f"[@{name}={xpath_string(value)}]" for name, value in attributes.items())
-                yield "".join(tests), self.having(attributes)
+                yield "".join(tests), _having(attributes, self.peers)
         yield "", self.peers
 
     def scopes(self) -> Iterator[tuple[str, list[Element]]]:
@@ -107,7 +99,7 @@ class _SelectorBuilder:
         page, index = self.page, self.index
         ancestors = islice(dom_ancestors(page, self.element), REACH)
         for row in (up for up in takewhile(index.may_be_a_row, ancestors) if up.tag.isalnum()):
-            for anchor in filter(_is_plain, anchors_in(page, row)):
+            for anchor in filter(_is_plain, markup.anchors_in(page, row)):
                 lineages = [
                     [up for up in (holder, *dom_ancestors(page, holder)) if up.tag == row.tag]
                     for holder in index.by_run[anchor]
@@ -115,9 +107,8 @@ class _SelectorBuilder:
                 ]
                 if own := next((lineage for lineage in lineages if row in lineage), None):
                     depth = own.index(row)
-                    path = (
-                        f"//text()[normalize-space()={xpath_string(anchor)}]/ancestor::{row.tag}[{depth + 1}]"
-                    )
+                    start = f"//text()[normalize-space()={xpath_string(anchor)}]"
+                    path = f"{start}/ancestor::{row.tag}[{depth + 1}]"
                     yield path, [lineage[depth] for lineage in lineages if lineage[depth:]]
 
     def by_xpath(self) -> Iterator[str]:
@@ -183,13 +174,12 @@ class _LocatorBuilder:
         if not named:
             yield [Lookup(by="role", value=role)], [peer for peer in peers if is_exposed(page, peer)]
         elif is_lasting(name := self.written_name(element)):
+            folded = name.casefold()
             names = ((peer, accessible_name(page, peer).casefold()) for peer in peers)
-            near = [
-                (peer, other) for peer, other in names if name.casefold() in other and is_exposed(page, peer)
-            ]
+            near = [(peer, other) for peer, other in names if folded in other and is_exposed(page, peer)]
             yield [Lookup(by="role", value=role, name=name)], [peer for peer, _ in near]
             exactly = Lookup(by="role", value=role, name=name, exact=True)
-            yield [exactly], [peer for peer, other in near if other == name.casefold()]
+            yield [exactly], [peer for peer, other in near if other == folded]
 
     def by_text(self) -> Iterator[_Way]:
         text = self.index.texts[self.element.id] if self.element.own_text else ""
@@ -197,23 +187,23 @@ class _LocatorBuilder:
             yield [Lookup(by="text", value=text, exact=True)], self.index.by_text.get(text, [])
 
     def by_attributes(self) -> Iterator[_Way]:
-        for attributes in telling_attributes(self.element):
-            lookup = Lookup(by="css", value=css_for(self.element, attributes))
+        for attributes in markup.telling_attributes(self.element):
+            lookup = Lookup(by="css", value=markup.css_for(self.element, attributes))
             peers = self.index.by_tag[self.element.tag]
             if test_id := attributes.get("data-testid"):
                 lookup, peers = Lookup(by="test_id", value=test_id), self.index.elements
-            yield [lookup], [peer for peer in peers if attributes.items() <= peer.attrs.items()]
+            yield [lookup], _having(attributes, peers)
 
     def by_class(self, element: Element) -> Iterator[_Way]:
         tag, peers = css_tag(element), self.index.by_tag[element.tag]
         yield [Lookup(by="css", value=tag)], peers
-        for word in classes_of(element)[:2]:
+        for word in markup.classes_of(element)[:2]:
             found = [peer for peer in peers if word in peer.attrs.get("class", "").split()]
             yield [Lookup(by="css", value=f"{tag}.{word}")], found
 
     def rows(self, row: Element) -> Iterator[_Way]:
         page, index = self.page, self.index
-        anchors = anchors_in(page, row) if index.may_be_a_row(row) else []
+        anchors = markup.anchors_in(page, row) if index.may_be_a_row(row) else []
         kinds = self.by_role(row, named=False) if row.role in ROWS | DIALOGS else self.by_class(row)
         for lookups, peers in kinds if anchors else ():
             texts = [(peer, index.texts[peer.id].casefold()) for peer in peers]
@@ -221,10 +211,8 @@ class _LocatorBuilder:
                 holding = [peer for peer, text in texts if folded in text]
                 yield [*lookups, Lookup(by="having_text", value=anchor)], holding
                 around = page.with_ancestors(page.parents.get(e.id, 0) for e in index.by_text.get(anchor, ()))
-                yield (
-                    [*lookups, Lookup(by="having_exactly", value=anchor)],
-                    [e for e in holding if e.id in around],
-                )
+                exactly = Lookup(by="having_exactly", value=anchor)
+                yield [*lookups, exactly], [peer for peer in holding if peer.id in around]
 
     def may_enclose(self, ancestor: Element) -> bool:
         """Playwright follows the DOM, so a part of a shadow root does not hold what its slots show."""
@@ -273,10 +261,8 @@ def locator_for(page: Inventory, element: Element) -> list[Lookup]:
 
 def _options(page: Inventory, element: Element) -> list[Element]:
     if element.role == "radio":
-        everything = FrameIndex.around(page, element).elements
-        return [
-            e for e in everything if e.role == "radio" and e.attrs.get("name") == element.attrs.get("name")
-        ]
+        everything, group = FrameIndex.around(page, element).elements, element.attrs.get("name")
+        return [e for e in everything if e.role == "radio" and e.attrs.get("name") == group]
     return [e for e in in_document(page, element) if e.role == "radio" or e.tag == "option"]
 
 
@@ -303,9 +289,8 @@ def hints_before(
         hints.checks = BOOLEANS.get(str(value).lower())
     if arguments.get("action") == "form" and isinstance(value, str | list):
         options = _options(page, element)
-        chosen = (
-            matches_for(page, options, label) for label in ([value] if isinstance(value, str) else value)
-        )
+        labels = [value] if isinstance(value, str) else value
+        chosen = (matches_for(page, options, label) for label in labels)
         hints.choices = [_choice(page, matches[0]) for matches in chosen if matches]
     return hints
 

@@ -20,17 +20,8 @@ REACH = 8
 MAX_TEXT = 80
 _MAX_ANCHORS = 8
 _TEST_IDS = ("data-testid", "data-test", "data-cy", "data-qa")
-_DESCRIPTIVE = (
-    "name",
-    "href",
-    "aria-label",
-    "placeholder",
-    "title",
-    "alt",
-    "type",
-    "role",
-    "contenteditable",
-)
+_NAMING = ("name", "href", "aria-label", "placeholder", "title", "alt")
+_KINDS = ("type", "role", "contenteditable")
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z_-]*")
 """With no digits, which usually count rows or come from a generator."""
 _INDEXED = re.compile(r"[-_.\[]\d\d?(?!\d)")
@@ -55,10 +46,9 @@ class FrameIndex:
         self.root = root
         self.elements = list(in_document(page, root))
         self.by_tag: defaultdict[str, list[Element]] = defaultdict(list)
-        self._places: dict[int, int] = {}
-        for place, element in enumerate(self.elements):
+        for element in self.elements:
             self.by_tag[element.tag].append(element)
-            self._places[element.id] = place
+        self._places = {element.id: place for place, element in enumerate(self.elements)}
         self._page = page
 
     @classmethod
@@ -86,9 +76,8 @@ class FrameIndex:
         """Each element's, as the DOM has it: hidden text too, and no gaps between blocks."""
         raw: dict[int, str] = {}
         for element in reversed(self.elements):
-            raw[element.id] = "".join(
-                part if isinstance(part, str) else raw[part] for part in element.content
-            )
+            parts = (part if isinstance(part, str) else raw[part] for part in element.content)
+            raw[element.id] = "".join(parts)
         return {element_id: _normalized(text) for element_id, text in raw.items()}
 
     @cached_property
@@ -110,9 +99,8 @@ class FrameIndex:
         return self._place(element)
 
     def may_be_a_row(self, element: Element) -> bool:
-        return (
-            element.tag not in ("body", "html") and self._end(element) - self._place(element) < _LARGEST_ROW
-        )
+        size = self._end(element) - self._place(element)
+        return element.tag not in ("body", "html") and size < _LARGEST_ROW
 
     def is_alone_in(self, scopes: Iterable[Element], alike: list[Element], element: Element) -> bool:
         """Whether, of all that are `alike`, the element and no other lies in the scopes."""
@@ -147,7 +135,7 @@ def telling_attributes(element: Element) -> Iterator[Attributes]:
     yield from ({name: attrs[name]} for name in _TEST_IDS if name in attrs)
     if _IDENTIFIER.fullmatch(attrs.get("id", "")):
         yield {"id": attrs["id"]}
-    yield from ({name: attrs[name]} for name in _DESCRIPTIVE if name in attrs)
+    yield from ({name: attrs[name]} for name in (*_NAMING, *_KINDS) if name in attrs)
     if element.value is None and "value" in attrs:
         yield {name: attrs[name] for name in ("name", "value") if name in attrs}
 

@@ -15,7 +15,7 @@ from tabwarden.page.context import ROWS, is_region, row_of, row_text, text_of
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import guess_label
 from tabwarden.page.identity import timeless
-from tabwarden.page.inventory import Inventory
+from tabwarden.page.inventory import Frame, Inventory
 
 READINGS: tuple[Callable[[str], str], ...] = (timeless, steady, loose)
 _LONGEST_NAME = 200
@@ -40,19 +40,23 @@ def regions_of(page: Inventory, element: Element) -> list[Region]:
     return [Region(role=up.role, name=up.name) for up in page.ancestors(element) if is_region(up)][::-1]
 
 
+def hosts_in(page: Inventory, frame: Frame | None) -> list[int]:
+    """The ids of a frame's own iframes, in the order in which `FrameHost.index` counts them."""
+    hosts = [host for host in page.hosted if page.frame_of(page.elements[host]) is frame]
+    return sorted(hosts, key=page.positions.__getitem__)
+
+
 def frames_of(page: Inventory, element: Element) -> list[FrameHost]:
-    hosts = []
-    for host in (up for up in page.ancestors(element) if up.id in page.hosted):
-        siblings = [e for e in page.hosted if page.frame_of(page.elements[e]) is page.frame_of(host)]
-        hosts.append(
-            FrameHost(
-                index=sorted(siblings, key=page.positions.__getitem__).index(host.id),
-                url=page.hosted[host.id].url,
-                name=host.attrs.get("name", ""),
-                title=host.attrs.get("title", ""),
-            )
+    return [
+        FrameHost(
+            index=hosts_in(page, page.frame_of(host)).index(host.id),
+            url=page.hosted[host.id].url,
+            name=host.attrs.get("name", ""),
+            title=host.attrs.get("title", ""),
         )
-    return hosts[::-1]
+        for host in page.ancestors(element)
+        if host.id in page.hosted
+    ][::-1]
 
 
 def text_near(page: Inventory, element: Element) -> str:
