@@ -61,11 +61,13 @@ class ExcerptEntry:
     tone: str
 
     @classmethod
-    def of(cls, step: StepRecord, history: list[Event], *, live: bool) -> Self:
+    def of(cls, recording: Recording, number: int) -> Self:
+        history = recording.events_of(number)
+        step = recording.fold_step(number, history)
         closings = {event.card_id: event for event in history if isinstance(event, CardClosed)}
         cards = [event.card for event in history if isinstance(event, CardOpened)]
         verdict, tone = verdict_of(step)
-        if not step.result and not live:
+        if not step.result and not recording.live:
             verdict, tone = "never ran", "muted"
         asked = [Asked(card, closings.get(card.id)) for card in cards]
         return cls(step, history[0].seq, asked, verdict, tone)
@@ -94,13 +96,8 @@ class Excerpt:
     def __init__(self, path: Path, steps: range | None = None) -> None:
         self.summary: Summary = summarize(path)
         self.recording = recording = Recording(path)
-        self.entries: list[ExcerptEntry] = []
-        for number in recording.state.steps:
-            if steps is None or number in steps:
-                history = recording.events_of(number)
-                self.entries.append(
-                    ExcerptEntry.of(recording.fold_step(number, history), history, live=recording.live)
-                )
+        numbers = [number for number in recording.state.steps if steps is None or number in steps]
+        self.entries = [ExcerptEntry.of(recording, number) for number in numbers]
         self.partial = len(self.entries) < len(recording.state.steps)
         if steps is not None and not self.entries:
             last = max(recording.state.steps, default=0)

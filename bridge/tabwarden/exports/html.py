@@ -6,7 +6,7 @@ import json
 from datetime import datetime
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from tabwarden.exports.excerpt import Excerpt, ExcerptEntry, Notice, notices_in
@@ -24,7 +24,7 @@ def _local(at: float, form: str = "%H:%M:%S") -> str:
     return datetime.fromtimestamp(at).astimezone().strftime(form)
 
 
-def _environment() -> Environment:
+def _template() -> Template:
     environment = Environment(
         loader=PackageLoader("tabwarden.exports"),
         autoescape=True,
@@ -37,7 +37,7 @@ def _environment() -> Environment:
     environment.filters.update(local=_local, span=span, doing=doing, shorten=shorten)
     environment.filters["as_json"] = lambda value: json.dumps(value, ensure_ascii=False)
     environment.globals["MARKS"] = MARKS
-    return environment
+    return environment.get_template("report.html")
 
 
 def _first_visits(excerpt: Excerpt) -> dict[str, int]:
@@ -57,20 +57,16 @@ def export(excerpt: Excerpt) -> str:
     cards = [asked for entry in entries for asked in entry.asked if asked.card.kind != "dialog"]
     refusals = sum(asked.outcome == "denied" for asked in cards)
     timeline: list[ExcerptEntry | Notice] = [*entries, *notices_in(excerpt)]
-    return (
-        _environment()
-        .get_template("report.html")
-        .render(
-            style=Markup(style),
-            style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
-            excerpt=excerpt,
-            agents=[name for name in excerpt.summary.agents if any(e.step.agent == name for e in entries)],
-            sites=dict.fromkeys(map(origin_of, pages)),
-            pages=pages,
-            approved=sum(asked.outcome == "approved" and asked.card.kind != "question" for asked in cards),
-            denied=refusals + sum(bool(entry.denied_by) for entry in entries),
-            decisions=[e for e in entries if e.denied_by or any(not asked.card.dialog for asked in e.asked)],
-            dialogs=dialogs,
-            timeline=sorted(timeline, key=lambda item: item.began),
-        )
+    return _template().render(
+        style=Markup(style),
+        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        excerpt=excerpt,
+        agents=[name for name in excerpt.summary.agents if any(e.step.agent == name for e in entries)],
+        sites=dict.fromkeys(map(origin_of, pages)),
+        pages=pages,
+        approved=sum(asked.outcome == "approved" and asked.card.kind != "question" for asked in cards),
+        denied=refusals + sum(bool(entry.denied_by) for entry in entries),
+        decisions=[e for e in entries if e.denied_by or any(not asked.card.dialog for asked in e.asked)],
+        dialogs=dialogs,
+        timeline=sorted(timeline, key=lambda item: item.began),
     )

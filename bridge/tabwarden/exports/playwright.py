@@ -1,60 +1,22 @@
 """A flow as a Playwright for Python test, which needs only pytest and playwright."""
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from tabwarden.exports.playwright_source import (
-    FIXTURE,
-    HEADER,
-    HELPERS,
-    SECRETS,
-    address,
-    address_pattern,
-    frame_in,
-    identifier,
-    imported_locator,
-    literal,
-    locator,
-    recorded_locator,
-    text_pattern,
-    with_secrets,
-)
+from tabwarden.exports import playwright_source as source
+from tabwarden.exports.playwright_source import frame_in, literal, locator, recorded_locator, with_secrets
+from tabwarden.flows import model
 from tabwarden.flows.markup import is_lasting
-from tabwarden.flows.model import (
-    CustomStep,
-    DialogAnswer,
-    EmulateNetwork,
-    Flow,
-    FlowStep,
-    Hints,
-    MoveKey,
-    Operation,
-    ScrollTo,
-    SetViewport,
-    Target,
-    ToolCall,
-    WaitForElement,
-    WaitForExpression,
-)
+from tabwarden.flows.model import DialogAnswer, Flow, FlowStep, Hints, Target, ToolCall
 from tabwarden.flows.recorder_format import keys_pressed, modifiers_held
 from tabwarden.flows.variables import secrets_of
 from tabwarden.policy.sites import origin_of
-from tabwarden.secrets.store import variable_for
 from tabwarden.tools.act.pointer import wheel_delta
 
 _HISTORY = {"back": "go_back", "forward": "go_forward", "reload": "reload"}
 _POINTING = {"click": "click", "doubleclick": "dblclick", "rightclick": "click", "hover": "hover"}
 _MAX_TEXTS = 2
-_IMPORTS = {
-    "import fnmatch": r"fnmatch\.",
-    "import os": "",
-    "import re": r"\bre\.compile",
-    "import shutil": "",
-    "from contextlib import contextmanager": "@contextmanager",
-    "from functools import cache": "@cache",
-}
 
 
 def _page_name(tab: int | None, url: str = "") -> str:
@@ -81,6 +43,7 @@ class _StepCode:
         self.target = step.target or Target()
         self.given = step.arguments
         self.page = _page_name(step.tab, step.url)
+        self.frame = frame_in(self.page, step.target)
         self.element = locator(self.page, step.target, self.hints.locator)
 
     def lines(self) -> list[str]:
@@ -106,13 +69,12 @@ class _StepCode:
     def _browse(self) -> list[str]:
         if history := _HISTORY.get(str(self.given.get("history"))):
             return [f"{self.page}.{history}()"]
-        opening = (
-            [f"{self.page} = page.context.new_page()"] if self.given.get("newTab") and self.step.tab else []
-        )
+        opens_tab = self.given.get("newTab") and self.step.tab
+        opening = [f"{self.page} = page.context.new_page()"] if opens_tab else []
         url = str(self.given.get("url"))
         if "://" not in url and self.step.expect.navigation:
             url = self.step.expect.navigation.url or url
-        return [*opening, f"{self.page}.goto({address(url, self.base)})"]
+        return [*opening, f"{self.page}.goto({source.address(url, self.base)})"]
 
     def _wait(self) -> list[str]:
         given, timeout = self.given, _arguments(timeout=self.given.get("timeout"))
@@ -126,33 +88,29 @@ class _StepCode:
             state = "hidden" if given.get("gone") else "visible"
             lines.append(f"expect(text_in({self.page}, {literal(text)})).to_be_{state}({timeout})")
         if target := self._named("selector"):
-            lines.append(f"expect({imported_locator(self.page, target)}{check}")
+            lines.append(f"expect({source.imported_locator(self.page, target)}{check}")
         return lines or [f"{self.page}.wait_for_timeout({literal(given.get('timeout', 0))})"]
 
     def _tabs(self) -> list[str]:
         if self.given.get("action") == "close":
             return [f"{self.page}.close()"]
-        source = locator(
-            _page_name(self.step.source_tab or 0), self.step.source or self._named("fromSelector"), []
-        )
-        if not (source and self.element):
+        origin = self.step.source or self._named("fromSelector")
+        copied = locator(_page_name(self.step.source_tab or 0), origin, [])
+        if not (copied and self.element):
             return self._impossible()
-        return [
-            f"{self.element}.fill({source}.{'input_value' if self.given.get('useValue') else 'inner_text'}())"
-        ]
+        reading = "input_value" if self.given.get("useValue") else "inner_text"
+        return [f"{self.element}.fill({copied}.{reading}())"]
 
     def _debug(self) -> list[str]:
         if (script := self.given.get("func")) and not self.given.get("args"):
-            return [f"{frame_in(self.page, self.step.target)}.evaluate({literal(script)})"]
+            return [f"{self.frame}.evaluate({literal(script)})"]
         if self.given.get("op") == "cookies":
             return [f"page.context.clear_cookies({_arguments(name=self.given.get('name'))})"]
         return self._impossible()
 
     def _page_tool(self) -> list[str]:
-        frame, given = frame_in(self.page, self.step.target), self.given
-        return [
-            f"call_page_tool({frame}, {literal(given.get('name'))}, {with_secrets(given.get('input') or {})})"
-        ]
+        name, given = literal(self.given.get("name")), with_secrets(self.given.get("input") or {})
+        return [f"call_page_tool({self.frame}, {name}, {given})"]
 
     def _act(self) -> list[str]:
         action = str(self.given.get("action"))
@@ -212,9 +170,8 @@ class _StepCode:
         if target.tag == "select":
             labels = [choice.label for choice in hints.choices] or value
             chosen = literal(labels[0] if isinstance(labels, list) and len(labels) == 1 else labels)
-            return [
-                f"{self.element}.select_option(label={chosen}{'' if hints.is_visible else ', force=True'})"
-            ]
+            force = "" if hints.is_visible else ", force=True"
+            return [f"{self.element}.select_option(label={chosen}{force})"]
         if hints.checks is not None and target.role == "button":
             return [f"{self.element}.click()"] * (hints.checks != hints.was_checked)
         if hints.checks is not None:
@@ -237,29 +194,29 @@ class _StepCode:
         waiting = f"with {self.page}.expect_file_chooser() as chooser:"
         return [waiting, f"    {self.element}.click()", f"chooser.value.set_files({files})"]
 
-    def _recorder_step(self, operation: Operation) -> list[str]:
-        page, frame = self.page, frame_in(self.page, self.step.target)
+    def _recorder_step(self, operation: model.Operation) -> list[str]:
+        page, frame = self.page, self.frame
         match operation:
-            case SetViewport():
+            case model.SetViewport():
                 size = operation.model_dump(include={"width", "height"})
                 return [f"{page}.set_viewport_size({literal(size)})"]
-            case EmulateNetwork():
+            case model.EmulateNetwork():
                 return [f"throttle({page}, **{literal(operation.model_dump(exclude={'kind'}))})"]
-            case MoveKey():
+            case model.MoveKey():
                 return [f"{page}.keyboard.{'down' if operation.down else 'up'}({literal(operation.key)})"]
-            case ScrollTo():
+            case model.ScrollTo():
                 x, y = literal(operation.x), literal(operation.y)
                 script = f"box => box.scrollTo({x}, {y})" if self.element else f"scrollTo({x}, {y})"
                 return [f"{self.element or frame}.evaluate({literal(script)})"]
-            case WaitForExpression():
+            case model.WaitForExpression():
                 return [f"{frame}.wait_for_function({literal(operation.expression)})"]
-            case WaitForElement():
+            case model.WaitForElement():
                 return self._wait_for_element(operation)
-            case CustomStep():
+            case model.CustomStep():
                 return [f"# Left out: the custom step {literal(operation.name)}"]
         return []
 
-    def _wait_for_element(self, wait: WaitForElement) -> list[str]:
+    def _wait_for_element(self, wait: model.WaitForElement) -> list[str]:
         element, to = self.element, "to" if wait.visible else "not_to"
         details: list[tuple[str, object]] = [("attribute", entry) for entry in wait.attributes.items()]
         details += [("js_property", entry) for entry in _leaves(wait.properties)]
@@ -270,13 +227,10 @@ class _StepCode:
             return checks[:1]
         if wait.operator == "==":
             return [f"expect({element}).{to}_have_count({wait.count})", *checks]
-        last, is_there = (
-            (wait.count - 1, wait.visible) if wait.operator == ">=" else (wait.count, not wait.visible)
-        )
-        nth = f"nth({last})" if last else "first"
-        return [f"expect({element}.{nth}).{'to' if is_there else 'not_to'}_be_attached()"] * (
-            last >= 0
-        ) + checks
+        is_least = wait.operator == ">="
+        last = wait.count - 1 if is_least else wait.count
+        nth, to = f"nth({last})" if last else "first", "to" if wait.visible == is_least else "not_to"
+        return [f"expect({element}.{nth}).{to}_be_attached()", *checks] if last >= 0 else checks
 
 
 def _inside(opening: str, lines: list[str]) -> list[str]:
@@ -301,16 +255,15 @@ def _checks(step: FlowStep, action: _StepCode) -> list[str]:
     navigation, texts, checks = step.expect.navigation, step.hints.shown if step.hints else [], []
     if navigation:
         if navigation.url and not (action.given.get("url") == navigation.url and step is action.step):
-            checks.append(
-                f"expect({action.page}).to_have_url({address_pattern(navigation.url, action.base)})"
-            )
+            pattern = source.address_pattern(navigation.url, action.base)
+            checks.append(f"expect({action.page}).to_have_url({pattern})")
         if navigation.title and navigation.troubles is None:
             checks.append(f"expect({action.page}).to_have_title({literal(navigation.title)})")
         starts = ([text for text in texts if line.startswith(text)] for line in navigation.lines)
         texts = [max(found, key=len) for found in starts if found]
     scope = recorded_locator(action.page, [] if navigation or not step.hints else step.hints.frame_locator)
     for text in list(dict.fromkeys(texts))[:_MAX_TEXTS]:
-        checks.append(f"expect(text_in({scope}, {text_pattern(text)})).to_be_visible()")
+        checks.append(f"expect(text_in({scope}, {source.text_pattern(text)})).to_be_visible()")
     if _is_row_gone(action.step.model_copy(update={"expect": step.expect})):
         checks.append(f"expect({action.element}).to_have_count(0)")
     return checks
@@ -326,10 +279,8 @@ def _paragraph(step: FlowStep, answers: list[FlowStep], base: str) -> list[str]:
     if any(part.expect.downloads for part in group) and not action.given.get("url"):
         lines = _inside(f"{action.page}.expect_download()", lines)
     if opened := [tab for part in group for tab in part.expect.opens]:
-        lines = [
-            *_inside("page.context.expect_page() as popup", lines),
-            f"{_page_name(opened[0])} = popup.value",
-        ]
+        lines = _inside("page.context.expect_page() as popup", lines)
+        lines.append(f"{_page_name(opened[0])} = popup.value")
         lines += [f"{_page_name(tab)} = page.context.wait_for_event('page')" for tab in opened[1:]]
     return [*opening, *lines, *(check for part in group for check in _checks(part, action))]
 
@@ -344,11 +295,8 @@ def _body_of(flow: Flow, base: str) -> list[str]:
     lines: list[str] = []
     for step, *answers in groups:
         paragraph = _paragraph(step, answers, base)
-        if (
-            paragraph
-            and lines[-len(paragraph) - 1 :] == [*paragraph, ""]
-            and paragraph[0].startswith("expect(")
-        ):
+        is_repeated = lines[-len(paragraph) - 1 :] == [*paragraph, ""]
+        if paragraph and is_repeated and paragraph[0].startswith("expect("):
             continue
         ends_a_thought = paragraph and paragraph[-1].startswith("expect(")
         lines += [*paragraph, ""] if ends_a_thought else paragraph
@@ -357,37 +305,16 @@ def _body_of(flow: Flow, base: str) -> list[str]:
 
 def _base_url(flow: Flow) -> str:
     """The first site that it visits."""
-    visits = (step for step in flow.steps if step.tool == "browse")
-    addresses = (
-        str(url)
-        for step in visits
-        for url in (
-            step.arguments.get("url"),
-            step.expect.navigation and step.expect.navigation.url,
-        )
-    )
-    return next(filter(None, map(origin_of, addresses)), "")
-
-
-def _context_options(flow: Flow) -> str:
-    answers = (step.do for step in flow.steps if isinstance(step.do, DialogAnswer))
-    login = next((answer.text for answer in answers if answer.type == "login" and answer.text), None)
-    return f", http_credentials=login({with_secrets(login)})" if login else ""
+    for step in (step for step in flow.steps if step.tool == "browse"):
+        arrival = step.expect.navigation.url if step.expect.navigation else ""
+        if origin := origin_of(str(step.arguments.get("url"))) or origin_of(arrival):
+            return origin
+    return ""
 
 
 def export(flow: Flow) -> str:
     base = _base_url(flow)
-    body = "\n".join(f"    {line}".rstrip() for line in _body_of(flow, base)).rstrip()
-    if all(line.lstrip().startswith("#") for line in body.splitlines()):
-        body = f'{body}\n    pytest.skip("The recording has no step that changes anything.")'.lstrip("\n")
-    test = f"def test_{identifier(flow.title)}(page: Page):\n{body}\n"
-    secrets = list(dict.fromkeys(variable_for(name) for step in flow.steps for name in secrets_of(step)))
-    fixture = FIXTURE.format(
-        secrets=SECRETS.format(names=literal(secrets)) if secrets else "",
-        flags=', args=["--enable-features=WebMCP"]' if "call_page_tool(" in body else "",
-        options=_context_options(flow),
-    )
-    helpers = [source for name, source in HELPERS.items() if re.search(rf"[\s(=]{name}\(", test + fixture)]
-    code = "\n\n".join([test, fixture, *helpers])
-    imports = "\n".join(line for line, use in _IMPORTS.items() if re.search(use, code))
-    return HEADER.format(imports=imports, base=literal(base)) + code
+    secrets = [name for step in flow.steps for name in secrets_of(step)]
+    answers = (step.do for step in flow.steps if isinstance(step.do, DialogAnswer))
+    login = next((answer.text for answer in answers if answer.type == "login" and answer.text), None)
+    return source.whole_file(flow.title, _body_of(flow, base), base, secrets, login)

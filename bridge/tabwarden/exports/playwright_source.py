@@ -1,4 +1,4 @@
-"""The pieces of an exported Playwright test: its fixed parts, literals and locators."""
+"""The source of an exported Playwright test: its literals, its locators and the file around it."""
 
 import math
 import re
@@ -11,7 +11,7 @@ from tabwarden.secrets.store import variable_for
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, fold
 
-HEADER = '''"""A browser session, exported by Tabwarden.
+_HEADER = '''"""A browser session, exported by Tabwarden.
 
     pip install pytest playwright
     pytest THIS_FILE
@@ -30,12 +30,12 @@ expect.set_options(timeout=15_000)
 
 '''
 
-SECRETS = """    secrets = {names}
+_SECRETS = """    secrets = {names}
     if missing := [name for name in secrets if name not in os.environ]:
         pytest.fail(f"Set {{', '.join(missing)}}: secrets are never exported.", pytrace=False)
 """
 
-FIXTURE = """@pytest.fixture
+_FIXTURE = """@pytest.fixture
 def page():
 {secrets}    with sync_playwright() as playwright:
         known = [playwright.chromium.executable_path, "chromium", "chromium-browser", "google-chrome"]
@@ -57,7 +57,7 @@ def page():
         browser.close()
 """
 
-HELPERS = {
+_HELPERS = {
     "text_in": """def text_in(page, text):
     return page.get_by_text(text).filter(visible=True).first
 """,
@@ -136,15 +136,21 @@ def throttle(page, download, upload, latency):
 }
 """A test gets those that it calls."""
 
+_IMPORTS = {
+    "import fnmatch": r"fnmatch\.",
+    "import os": "",
+    "import re": r"\bre\.compile",
+    "import shutil": "",
+    "from contextlib import contextmanager": "@contextmanager",
+    "from functools import cache": "@cache",
+}
 _SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
 
 
 def literal(value: object) -> str:
     """As Python source. Whatever outside text holds, it stays inside a string."""
     if isinstance(value, str):
-        if '"' in value:
-            return repr(value)
-        return f'"{repr(value)[1:-1]}"'
+        return repr(value) if '"' in value else f'"{repr(value)[1:-1]}"'
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(literal, value))}]"
     if isinstance(value, dict):
@@ -162,12 +168,10 @@ def with_secrets(value: object) -> str:
         return f"[{', '.join(map(with_secrets, value))}]"
     if not isinstance(value, str) or not PLACEHOLDER.search(value):
         return literal(value)
-    parts = enumerate(PLACEHOLDER.split(value))
-    return " + ".join(secret(part) if place % 2 else literal(part) for place, part in parts if part)
-
-
-def secret(name: str) -> str:
-    return f"os.environ[{literal(variable_for(name))}]"
+    parts = PLACEHOLDER.split(value)
+    parts[::2] = [text and literal(text) for text in parts[::2]]
+    parts[1::2] = [name and f"os.environ[{literal(variable_for(name))}]" for name in parts[1::2]]
+    return " + ".join(filter(None, parts))
 
 
 def _escaped(text: str) -> str:
@@ -200,7 +204,7 @@ def address_pattern(url: str, base: str) -> str:
     return address(url, base)
 
 
-def identifier(title: str) -> str:
+def _identifier(title: str) -> str:
     words = "_".join(re.findall(r"[a-z0-9]+", fold(title)))[:60]
     return (words if words[:1].isalpha() else f"session_{words}").strip("_")
 
@@ -218,9 +222,8 @@ _CALLS = {
 def _lookup_call(lookup: Lookup, root: str) -> str:
     exact = ", exact=True" if lookup.exact else ""
     if lookup.by == "role":
-        return (
-            f".get_by_role({literal(lookup.value)}{lookup.name and f', name={literal(lookup.name)}'}{exact})"
-        )
+        name = f", name={literal(lookup.name)}" if lookup.name else ""
+        return f".get_by_role({literal(lookup.value)}{name}{exact})"
     if lookup.by == "nth":
         return f".nth({lookup.place})" if lookup.place else ".first"
     return _CALLS[lookup.by].format(value=literal(lookup.value), exact=exact, root=root)
@@ -252,23 +255,41 @@ def _lookups(chain: list[str]) -> list[Lookup]:
     return lookups
 
 
+def _is_bare_name(selector: str) -> bool:
+    return selector.startswith("aria/") and "role" not in selector
+
+
 def imported_locator(page: str, target: Target) -> str:
     """Playwright cannot look for a name with no role, so another of the alternatives goes first."""
-    chain = min(
-        target.selectors, key=lambda parts: any(p.startswith("aria/") and "role" not in p for p in parts)
-    )
+    chain = min(target.selectors, key=lambda parts: any(map(_is_bare_name, parts)))
     root = frame_in(page, target)
     *outer, last = chain
     source = recorded_locator(root, _lookups(chain))
-    if last.startswith("aria/") and "role" not in last:
-        label = literal(aria_tests(last.removeprefix("aria/"))[0])
-        return (
-            f"{recorded_locator(root, _lookups(outer))}.get_by_label({label}, exact=True).or_({source}).last"
-        )
-    return source
+    if not _is_bare_name(last):
+        return source
+    label = literal(aria_tests(last.removeprefix("aria/"))[0])
+    return f"{recorded_locator(root, _lookups(outer))}.get_by_label({label}, exact=True).or_({source}).last"
 
 
 def locator(page: str, target: Target | None, lookups: list[Lookup]) -> str | None:
     if lookups:
         return recorded_locator(page, lookups)
     return imported_locator(page, target) if target and target.selectors else None
+
+
+def whole_file(title: str, lines: list[str], base: str, secrets: list[str], login: str | None) -> str:
+    """A test made of the lines, with the fixture, the helpers and the imports that it needs."""
+    body = "\n".join(f"    {line}".rstrip() for line in lines).rstrip()
+    if all(line.lstrip().startswith("#") for line in body.splitlines()):
+        body = f'{body}\n    pytest.skip("The recording has no step that changes anything.")'.lstrip("\n")
+    test = f"def test_{_identifier(title)}(page: Page):\n{body}\n"
+    variables = list(dict.fromkeys(map(variable_for, secrets)))
+    fixture = _FIXTURE.format(
+        secrets=_SECRETS.format(names=literal(variables)) if variables else "",
+        flags=', args=["--enable-features=WebMCP"]' if "call_page_tool(" in body else "",
+        options=f", http_credentials=login({with_secrets(login)})" if login else "",
+    )
+    helpers = [source for name, source in _HELPERS.items() if re.search(rf"[\s(=]{name}\(", test + fixture)]
+    code = "\n\n".join([test, fixture, *helpers])
+    imports = "\n".join(line for line, use in _IMPORTS.items() if re.search(use, code))
+    return _HEADER.format(imports=imports, base=literal(base)) + code

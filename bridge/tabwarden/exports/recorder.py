@@ -5,31 +5,19 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
+from tabwarden.flows import recorder_format
 from tabwarden.flows.from_recorder import FormatError, flow_step, standard_step
 from tabwarden.flows.locators import xpath_string
 from tabwarden.flows.model import DialogAnswer, Flow, FlowStep, Hints, MoveKey, SetViewport, Target, ToolCall
-from tabwarden.flows.recorder_format import (
-    MAX_TIMEOUT,
-    NOTE_NAME,
-    NOTE_VERSION,
-    compact,
-    digest_of,
-    keys_pressed,
-    modifiers_held,
-)
+from tabwarden.flows.recorder_format import MAX_TIMEOUT, NOTE_NAME, NOTE_VERSION, compact, digest_of
 from tabwarden.page.selectors import parse_part
 from tabwarden.tools.act.pointer import wheel_delta
 
 Raw = dict[str, Any]
+Scrolled = dict[str, tuple[float, float]]
+"""Where each box is. A wheel moves it by some amount, and the format moves it to some place."""
 
-_TYPES = {
-    "viewport": "setViewport",
-    "network": "emulateNetworkConditions",
-    "scroll": "scroll",
-    "element": "waitForElement",
-    "expression": "waitForExpression",
-    "custom": "customStep",
-}
+_TYPES = {operation: kind for kind, operation in recorder_format.SAME_FIELDS.items()}
 _SCREEN = SetViewport(width=1280, height=900)
 """Puppeteer's own is so narrow that many sites fold their menus away."""
 _ANSWERING = """((answers) => {
@@ -97,12 +85,12 @@ def _set(target: Target, hints: Hints, value: object) -> list[Raw]:
 def _act(step: FlowStep, arguments: Raw) -> list[Raw]:
     action, target = arguments.get("action"), step.target
     if action == "key":
-        return _holding(keys_pressed(arguments), [])
+        return _holding(recorder_format.keys_pressed(arguments), [])
     if target is None and "x" in arguments:
         target = Target(selectors=[["html"]], offset=(arguments["x"], arguments["y"]))
     if target is None or not target.selectors:
         return []
-    held = modifiers_held(arguments)
+    held = recorder_format.modifiers_held(arguments)
     match action:
         case "click" | "doubleclick":
             return _holding(held, [_click(target, "click" if action == "click" else "doubleClick")])
@@ -148,11 +136,10 @@ def _standard_steps(step: FlowStep) -> list[Raw]:
     elif isinstance(operation, MoveKey):
         steps = [{"type": "keyDown" if operation.down else "keyUp", "key": operation.key}]
     else:
-        fields = operation.model_dump(
-            mode="json", exclude={"kind"}, exclude_defaults=operation.kind == "element"
-        )
+        is_terse = operation.kind == "element"
+        fields = operation.model_dump(mode="json", exclude={"kind"}, exclude_defaults=is_terse)
         selectors = {"selectors": step.target.selectors} if step.target and step.target.selectors else {}
-        steps = [{"type": _TYPES[operation.kind], **selectors, **fields}]
+        steps = [{"type": _TYPES[type(operation)], **selectors, **fields}]
     return [_placed(step, raw) for raw in steps]
 
 
@@ -171,9 +158,8 @@ def _noted(steps: list[Raw], step: FlowStep | None) -> list[Raw]:
         parameters |= {"replaces": len(steps), "digest": digest_of(list(map(standard_step, steps)))}
     if step:
         parameters["step"] = compact(step)
-    return (
-        [*steps, {"type": "customStep", "name": NOTE_NAME, "parameters": parameters}] if steps or step else []
-    )
+    note = {"type": "customStep", "name": NOTE_NAME, "parameters": parameters}
+    return [*steps, note] if steps or step else []
 
 
 def _in_script(target: Target) -> str | None:
@@ -200,48 +186,40 @@ def _preparations(step: FlowStep, previous: FlowStep | None, dialogs: list[Dialo
         yield _script(_ANSWERING % json.dumps(answers))
 
 
-class _Exporter:
-    def __init__(self) -> None:
-        self._scrolled: dict[str, tuple[float, float]] = {}
-        """A wheel moves a box by some amount, and the format moves it to some place."""
+def _scroll(step: FlowStep, scrolled: Scrolled) -> Raw:
+    selectors = step.target.selectors if step.target and step.target.tag not in ("html", "body") else []
+    box = json.dumps([step.tab, step.url, selectors])
+    delta = wheel_delta(step.arguments.get("direction", "down"), step.arguments.get("amount", 5))
+    x, y = (max(at + by, 0) for at, by in zip(scrolled.get(box, (0, 0)), delta, strict=True))
+    scrolled[box] = x, y
+    return _placed(step, {"type": "scroll", "x": x, "y": y} | ({"selectors": selectors} if selectors else {}))
 
-    def _scroll(self, step: FlowStep) -> Raw:
-        selectors = step.target.selectors if step.target and step.target.tag not in ("html", "body") else []
-        box = json.dumps([step.tab, step.url, selectors])
-        delta = wheel_delta(step.arguments.get("direction", "down"), step.arguments.get("amount", 5))
-        x, y = (max(at + by, 0) for at, by in zip(self._scrolled.get(box, (0, 0)), delta, strict=True))
-        self._scrolled[box] = x, y
-        return _placed(
-            step, {"type": "scroll", "x": x, "y": y} | ({"selectors": selectors} if selectors else {})
-        )
 
-    def standard(self, step: FlowStep, answers: list[FlowStep]) -> list[Raw]:
-        steps = _standard_steps(step)
-        if step.act_action == "scroll":
-            steps = [self._scroll(step)]
-        if step.timeout:
-            steps = [raw | {"timeout": min(step.timeout, MAX_TIMEOUT)} for raw in steps]
-        navigations = [part.expect.navigation for part in (step, *answers) if part.expect.navigation]
-        causes = [raw for raw in steps if raw["type"] != "keyUp"] or steps
-        # Puppeteer would wait for the wrong tab or frame to load.
-        opens_tab = step.tab and step.arguments.get("newTab")
-        if navigations and causes and not opens_tab and not (step.hints and "frame" in causes[-1]):
-            event = {"type": "navigation", "url": navigations[-1].url, "title": navigations[-1].title}
-            causes[-1]["assertedEvents"] = [event]
-            self._scrolled.clear()
-        return steps
+def _timed_steps(step: FlowStep, answers: list[FlowStep], scrolled: Scrolled) -> list[Raw]:
+    """The standard steps, with their timeout and the navigation that they wait for."""
+    steps = [_scroll(step, scrolled)] if step.act_action == "scroll" else _standard_steps(step)
+    if step.timeout:
+        steps = [raw | {"timeout": min(step.timeout, MAX_TIMEOUT)} for raw in steps]
+    navigations = [part.expect.navigation for part in (step, *answers) if part.expect.navigation]
+    causes = [raw for raw in steps if raw["type"] != "keyUp"] or steps
+    # Puppeteer would wait for the wrong tab or frame to load.
+    opens_tab = step.tab and step.arguments.get("newTab")
+    if navigations and causes and not opens_tab and not (step.hints and "frame" in causes[-1]):
+        event = {"type": "navigation", "url": navigations[-1].url, "title": navigations[-1].title}
+        causes[-1]["assertedEvents"] = [event]
+        scrolled.clear()
+    return steps
 
 
 def _effects(step: FlowStep) -> list[Raw]:
     """Without these, other players would run ahead of the page."""
     texts = step.hints.shown if step.hints and not step.expect.navigation else []
     plain = [text for text in texts if not any(map(str.isdigit, text)) and "\\" not in text]
+    if not plain:
+        return []
     # text/ looks in shadow roots, and XPath overlooks line breaks in the source.
-    ways = (
-        [[f"text/{text}"], [f"xpath///body[contains(normalize-space(), {xpath_string(text)})]"]]
-        for text in plain[:1]
-    )
-    return [_placed(step, {"type": "waitForElement", "selectors": selectors}) for selectors in ways]
+    ways = [[f"text/{plain[0]}"], [f"xpath///body[contains(normalize-space(), {xpath_string(plain[0])})]"]]
+    return [_placed(step, {"type": "waitForElement", "selectors": ways})]
 
 
 def _says_it_all(steps: list[Raw], step: FlowStep) -> bool:
@@ -250,13 +228,13 @@ def _says_it_all(steps: list[Raw], step: FlowStep) -> bool:
 
 
 def export(flow: Flow) -> str:
-    exporter, written = _Exporter(), []
+    written, scrolled = [], Scrolled()
     if not any(isinstance(step.do, SetViewport) for step in flow.steps):
         written += _noted(_standard_steps(FlowStep(number=0, do=_SCREEN)), None)
     for place, step in enumerate(flow.steps):
         following = (flow.steps[later] for later in range(place + 1, len(flow.steps)))
         answers = list(takewhile(lambda later: isinstance(later.do, DialogAnswer), following))
-        steps = _allowed(exporter.standard(step, answers))
+        steps = _allowed(_timed_steps(step, answers, scrolled))
         dialogs = [answer.do for answer in answers if isinstance(answer.do, DialogAnswer)]
         preparations = _preparations(step, flow.steps[place - 1] if place else None, dialogs) if steps else ()
         written += _noted([_placed(step, raw) for raw in preparations], None)

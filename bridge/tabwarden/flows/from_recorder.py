@@ -1,6 +1,5 @@
 """A Chrome Recorder file as a flow, or a message that names the mistake and its step."""
 
-import json
 import re
 from typing import Any, TypeVar
 
@@ -9,60 +8,13 @@ from pydantic_core import ErrorDetails, from_json
 
 from tabwarden.calls.arguments import validate
 from tabwarden.errors import Refused, TabwardenError
-from tabwarden.flows.model import (
-    REF_ARGUMENTS,
-    CustomStep,
-    EmulateNetwork,
-    Expected,
-    ExpectedNavigation,
-    Flow,
-    FlowStep,
-    FrameHost,
-    MoveKey,
-    Operation,
-    ScrollTo,
-    SetViewport,
-    Target,
-    ToolCall,
-    WaitForElement,
-    WaitForExpression,
-)
-from tabwarden.flows.recorder_format import (
-    MAIN,
-    MODIFIERS,
-    NOTE_NAME,
-    NOTE_VERSION,
-    STEP_TYPES,
-    Note,
-    OptionalSelectors,
-    RecorderChange,
-    RecorderClick,
-    RecorderClose,
-    RecorderCustomStep,
-    RecorderEmulateNetworkConditions,
-    RecorderFile,
-    RecorderHover,
-    RecorderKey,
-    RecorderNavigate,
-    RecorderScroll,
-    RecorderSetViewport,
-    RecorderStep,
-    RecorderWaitForElement,
-    RecorderWaitForExpression,
-    digest_of,
-    key_name,
-)
+from tabwarden.flows import model, recorder_format
+from tabwarden.flows.model import Expected, ExpectedNavigation, Flow, FlowStep, Operation, Target, ToolCall
+from tabwarden.flows.recorder_format import NOTE_VERSION, STEP_TYPES, Note, RecorderStep, key_name
 from tabwarden.text import inert, quote, shorten, squeeze, suggest
 from tabwarden.tools.registry import TOOLS
 
 _NEW_TAB_PAGE = re.compile(r"about:blank|(chrome|edge)://new-?tab(-page)?/?")
-_SAME_FIELDS: dict[type[RecorderStep], Any] = {
-    RecorderScroll: ScrollTo,
-    RecorderEmulateNetworkConditions: EmulateNetwork,
-    RecorderWaitForElement: WaitForElement,
-    RecorderWaitForExpression: WaitForExpression,
-    RecorderCustomStep: CustomStep,
-}
 MAX_BYTES = 50_000_000
 MAX_STEPS = 50_000
 M = TypeVar("M", bound=BaseModel)
@@ -72,7 +24,7 @@ def _act(action: str, **arguments: Any) -> ToolCall:
     return ToolCall(tool="act", arguments={"action": action, **arguments})
 
 
-def _click(step: RecorderClick, held: list[str]) -> ToolCall:
+def _click(step: recorder_format.RecorderClick, held: list[str]) -> ToolCall:
     if step.button in ("back", "forward"):
         return ToolCall(tool="browse", arguments={"history": step.button})
     action = "rightclick" if step.button == "secondary" else step.type.lower()
@@ -81,56 +33,52 @@ def _click(step: RecorderClick, held: list[str]) -> ToolCall:
     return _act(action, modifiers=modifiers) if modifiers else _act(action)
 
 
-def _own_fields(step: RecorderStep) -> dict[str, Any]:
-    return {name: value for name, value in step if name not in (*RecorderStep.model_fields, "selectors")}
-
-
 def _operation(step: RecorderStep, held: list[str]) -> Operation:
     match step:
-        case RecorderClick():
+        case recorder_format.RecorderClick():
             return _click(step, held)
-        case RecorderHover():
+        case recorder_format.RecorderHover():
             return _act("hover")
-        case RecorderChange():
+        case recorder_format.RecorderChange():
             return _act("type", text=step.value)
-        case RecorderKey():
-            return MoveKey(key=key_name(step.key), down=step.type == "keyDown", modifiers=held)
-        case RecorderClose():
+        case recorder_format.RecorderKey():
+            return model.MoveKey(key=key_name(step.key), down=step.type == "keyDown", modifiers=held)
+        case recorder_format.RecorderClose():
             return ToolCall(tool="tabs", arguments={"action": "close"})
-        case RecorderNavigate() if _NEW_TAB_PAGE.fullmatch(step.url):
+        case recorder_format.RecorderNavigate() if _NEW_TAB_PAGE.fullmatch(step.url):
             # Many recordings start there. No extension may go there, and a new tab is blank anyway.
-            return CustomStep(name="start from a new tab")
-        case RecorderNavigate():
+            return model.CustomStep(name="start from a new tab")
+        case recorder_format.RecorderNavigate():
             return ToolCall(tool="browse", arguments={"url": step.url})
-        case RecorderSetViewport():
-            size = {"width": round(step.width), "height": round(step.height)}
-            return SetViewport.model_validate(_own_fields(step) | size)
-    operation: Operation = _SAME_FIELDS[type(step)](**_own_fields(step))
-    return operation
+    fields = dict(step)
+    if isinstance(step, recorder_format.RecorderSetViewport):
+        fields |= {"width": round(step.width), "height": round(step.height)}
+    return recorder_format.SAME_FIELDS[step.type].model_validate(fields)
 
 
 def _target(step: RecorderStep, operation: Operation) -> Target | None:
     selectors = getattr(step, "selectors", None) or []
-    frames = [FrameHost(index=index) for index in step.frame or ()]
-    offset = (step.offset_x, step.offset_y) if isinstance(step, RecorderClick) else None
+    frames = [model.FrameHost(index=index) for index in step.frame or ()]
+    offset = (step.offset_x, step.offset_y) if isinstance(step, recorder_format.RecorderClick) else None
     if isinstance(operation, ToolCall) and operation.tool != "act":
         return None
-    is_in_frame = frames and isinstance(step, RecorderScroll | RecorderWaitForExpression)
+    is_in_frame = frames and operation.kind in ("scroll", "expression")
     return Target(selectors=selectors, frames=frames, offset=offset) if selectors or is_in_frame else None
 
 
-def held_after(step: RecorderStep, held: list[str]) -> list[str]:
+def _held_after(step: RecorderStep, held: list[str]) -> list[str]:
     """The modifier keys that are down once the step has run."""
-    if not isinstance(step, RecorderKey) or not (modifier := MODIFIERS.get(key_name(step.key))):
+    key = key_name(step.key) if isinstance(step, recorder_format.RecorderKey) else ""
+    if not (modifier := recorder_format.MODIFIERS.get(key)):
         return held
     return sorted({*held, modifier} if step.type == "keyDown" else set(held) - {modifier})
 
 
 def flow_step(step: RecorderStep, number: int, held: list[str]) -> FlowStep:
     operation = _operation(step, held)
-    events = [] if isinstance(operation, CustomStep) else step.asserted_events or []
+    events = [] if isinstance(operation, model.CustomStep) else step.asserted_events or []
     navigations = (ExpectedNavigation(url=event.url or "", title=event.title or "") for event in events)
-    is_main = step.target in (MAIN, "")
+    is_main = step.target in (recorder_format.MAIN, "")
     return FlowStep(
         number=number,
         do=operation,
@@ -157,9 +105,9 @@ def _explain(problem: ErrorDetails) -> str:
     return f"`{place}` {message.partition(' ')[2]}" if " should " in message[:20] else f"`{place}`: {message}"
 
 
-def _validated(model: type[M], raw: Any) -> M:
+def _validated(shape: type[M], raw: Any) -> M:
     try:
-        return model.model_validate(raw)
+        return shape.model_validate(raw)
     except ValidationError as error:
         raise FormatError("; ".join(map(_explain, error.errors()[:3]))) from None
 
@@ -175,7 +123,7 @@ def standard_step(raw: Any) -> RecorderStep:
     return _validated(STEP_TYPES[kind], raw)
 
 
-def _note_in(step: RecorderCustomStep) -> Note:
+def _note_in(step: recorder_format.RecorderCustomStep) -> Note:
     version = step.parameters.get("version") if isinstance(step.parameters, dict) else None
     if isinstance(version, int) and version > NOTE_VERSION:
         raise FormatError(
@@ -190,12 +138,13 @@ def _note_in(step: RecorderCustomStep) -> Note:
 
 def _check(step: FlowStep) -> None:
     for target in (step.target, step.drop, step.source):
-        _validated(OptionalSelectors, {"selectors": (target and target.selectors) or None})
+        _validated(recorder_format.OptionalSelectors, {"selectors": (target and target.selectors) or None})
     if not isinstance(call := step.do, ToolCall):
         return
     if call.tool not in TOOLS:
         raise FormatError(f"there is no tool {quote(call.tool)}")
-    refs = {name: "e1" for part, name in REF_ARGUMENTS.get(call.tool, {}).items() if getattr(step, part)}
+    parts = model.REF_ARGUMENTS.get(call.tool, {})
+    refs = {name: "e1" for part, name in parts.items() if getattr(step, part)}
     try:
         checked = validate(TOOLS[call.tool].arguments, call.tool, refs | call.arguments).to_json()
     except Refused as refusal:
@@ -221,23 +170,23 @@ class _StepReader:
 
     def read(self, raw: Any, number: int) -> None:
         step = standard_step(raw)
-        if isinstance(step, RecorderCustomStep) and step.name == NOTE_NAME:
+        if isinstance(step, recorder_format.RecorderCustomStep) and step.name == recorder_format.NOTE_NAME:
             self._apply(_note_in(step))
             self._unclaimed = []
         else:
-            self._held = held_after(step, self._held)
+            self._held = _held_after(step, self._held)
             self._unclaimed.append(step)
             self.steps.append(flow_step(step, number, self._held))
 
     def _apply(self, note: Note) -> None:
         claimed = self._unclaimed[-note.replaces :] if note.replaces else []
-        if len(claimed) == note.replaces and digest_of(claimed) == note.digest:
+        if len(claimed) == note.replaces and recorder_format.digest_of(claimed) == note.digest:
             self.steps[len(self.steps) - len(claimed) :] = [note.step] if note.step else []
         elif note.step and len(claimed) == 1:
             self.steps[-1] = _edited(self.steps[-1], note.step)
 
 
-def _recording(text: str) -> RecorderFile:
+def _read_file(text: str) -> recorder_format.RecorderFile:
     if len(text) > MAX_BYTES:
         raise FormatError(f"it is larger than {MAX_BYTES // 1_000_000} MB. Split it into several flows")
     if not text.strip():
@@ -249,11 +198,11 @@ def _recording(text: str) -> RecorderFile:
         hint = ". The file seems cut short" if cause.startswith("EOF") else ""
         raise FormatError(f"it is not valid JSON: {cause}{hint}") from None
     if not isinstance(raw, dict) or "steps" not in raw:
-        shape = json.dumps({"title": "…", "steps": []}, ensure_ascii=False)
+        shape = '{"title": "…", "steps": []}'
         raise FormatError(
             f"it is JSON, but no Chrome Recorder flow, which has `steps` and looks like {shape}"
         )
-    recording = _validated(RecorderFile, raw)
+    recording = _validated(recorder_format.RecorderFile, raw)
     if len(recording.steps) > MAX_STEPS:
         raise FormatError(f"it has more than {MAX_STEPS:,} steps. Split it into several flows")
     return recording
@@ -266,7 +215,7 @@ def _problem(place: str, mistake: FormatError) -> TabwardenError:
 def parse_recorder_file(text: str, name: str) -> Flow:
     """`name` is the file's, for messages."""
     try:
-        recording = _recording(text)
+        recording = _read_file(text)
     except FormatError as mistake:
         raise _problem(f"{name} cannot be read", mistake) from None
     reader = _StepReader()

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from tabwarden.calls.arguments import MAX_ARGUMENT
 from tabwarden.errors import Refused
+from tabwarden.flows import model
 from tabwarden.flows.model import FlowStep
 from tabwarden.model import Model
 from tabwarden.page.selectors import chain_of
@@ -19,6 +20,8 @@ from tabwarden.tools.act.arguments import Modifier
 from tabwarden.tools.act.driver import bits_of, parse_key
 from tabwarden.tools.debug.arguments import MAX_SCRIPT
 
+MAX_TIMEOUT = 30_000
+MAIN = "main"
 MODIFIERS: dict[str, Modifier] = {"Alt": "alt", "Control": "ctrl", "Meta": "meta", "Shift": "shift"}
 _CODE = re.compile(r"Key([A-Z])|(?:Digit|Numpad)(\d|Enter)|(Alt|Control|Meta|Shift)(?:Left|Right)")
 _SILENT = frozenset({
@@ -61,10 +64,6 @@ def keys_pressed(arguments: dict[str, Any]) -> list[str]:
     except Refused:
         return []
     return [*(key for key, name in MODIFIERS.items() if stroke.modifiers & MODIFIER_BITS[name]), stroke.key]
-
-
-MAX_TIMEOUT = 30_000
-MAIN = "main"
 
 
 def _selector(text: str) -> str:
@@ -201,6 +200,15 @@ STEP_TYPES: dict[str, type[RecorderStep]] = {
     "waitForElement": RecorderWaitForElement,
     "waitForExpression": RecorderWaitForExpression,
 }
+SAME_FIELDS: dict[str, type[model.RecorderOperation | model.CustomStep]] = {
+    "customStep": model.CustomStep,
+    "emulateNetworkConditions": model.EmulateNetwork,
+    "scroll": model.ScrollTo,
+    "setViewport": model.SetViewport,
+    "waitForElement": model.WaitForElement,
+    "waitForExpression": model.WaitForExpression,
+}
+"""By type of step: the operation that has its fields, under the same names."""
 
 
 class RecorderFile(_Part):
