@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from tabwarden.flows.effects import PageSummary, changes_in, text_gained
 from tabwarden.flows.model import Expected, ExpectedNavigation
-from tabwarden.flows.similarity import new_trouble, same_address, says, steady, turns_to_nothing
+from tabwarden.flows.similarity import new_trouble, says, steady, turns_to_nothing
 from tabwarden.page.diff import line_of
 from tabwarden.page.identity import timeless
 from tabwarden.page.verdict import looks_unfinished
@@ -21,6 +21,7 @@ _LONGEST_MESSAGE = 200
 _FEW = 2
 """More changes of one kind than this are a list being filled, and lists hold what the day's data is."""
 _SHOWN = 8
+_INTEGER = re.compile(r"(?<![\d:])(\d{1,9})(?![\d:])")
 
 
 @dataclass
@@ -63,21 +64,17 @@ def _only_ticked(change: Change) -> bool:
 
 def _is_passing(change: Change) -> bool:
     """A spinner, or a line in which only the time moved on."""
-    return _only_ticked(change) or looks_unfinished(
-        Diff(content=[change.model_copy(update={"kind": "changed"})])
-    )
+    alone = Diff(content=[change.model_copy(update={"kind": "changed"})])
+    return _only_ticked(change) or looks_unfinished(alone)
 
 
 def _counted(change: Change) -> bool:
     """Whether one number in a line went up or down a little, and nothing else changed."""
-    before, after = (
-        re.split(r"(?<![\d:])(\d{1,9})(?![\d:])", t or "") for t in (change.before, change.after)
-    )
+    before, after = _INTEGER.split(change.before or ""), _INTEGER.split(change.after or "")
     if change.field != "text" or before[::2] != after[::2] or re.search(r"\d ?m?s\b", change.after or ""):
         return False
-    moves = [
-        abs(int(old) - int(new)) for old, new in zip(before[1::2], after[1::2], strict=True) if old != new
-    ]
+    numbers = zip(before[1::2], after[1::2], strict=True)
+    moves = [abs(int(old) - int(new)) for old, new in numbers if old != new]
     return len(moves) == 1 and moves[0] <= 10
 
 
@@ -108,12 +105,10 @@ class Comparison:
 
     def _is_said(self, text: str, found: list[str]) -> bool:
         everything, amounts = " · ".join(found), not self.substitutions.new_values
-        is_there = any(
-            says(everything, reading, amounts=amounts) for reading in self.substitutions.readings(text)
-        )
-        return (
-            bool(found) and is_there and (text in found or not any(turns_to_nothing(text, f) for f in found))
-        )
+        readings = self.substitutions.readings(text)
+        if not found or not any(says(everything, reading, amounts=amounts) for reading in readings):
+            return False
+        return text in found or not any(turns_to_nothing(text, line) for line in found)
 
     def _failures(self) -> Iterator[Mismatch]:
         expected, observed = self.expected, self.observed
@@ -142,9 +137,7 @@ class Comparison:
                 yield Mismatch("It led to another page, which it did not when recorded.", True)
         elif not observed.url:
             yield Mismatch("It led to no other page.")
-        elif navigation.url and not same_address(
-            self.substitutions.address_readings(navigation.url), observed.url
-        ):
+        elif navigation.url and not self.substitutions.is_same_address(navigation.url, observed.url):
             yield Mismatch("It led to another address.")
         elif observed.summary and expected.effect and navigation.troubles is not None:
             yield from self._new_page(navigation, observed.summary)
@@ -179,11 +172,8 @@ class Comparison:
         if expected.effect is None or observed.summary or expected.dialog:
             return
         recorded = [change for change in changes_in(expected.diff) if not _is_passing(change)]
-        if (
-            self._did_something
-            and not observed.changes
-            and observed.reply.effect not in ("confirmed", expected.effect)
-        ):
+        is_idle = not observed.changes and observed.reply.effect not in ("confirmed", expected.effect)
+        if self._did_something and is_idle:
             yield Mismatch("It had no effect.")
         if expected.effect == "suspected_noop" and not (expected.later or expected.navigation):
             if observed.reply.effect == "confirmed" and not all(map(_is_passing, observed.changes)):
@@ -199,9 +189,8 @@ class Comparison:
         for change in recorded:
             text = text_gained(change)
             like = sum(other.role == change.role and other.kind == change.kind for other in recorded)
-            is_data = (
-                like > _FEW or len(text) >= _LONGEST_MESSAGE or change.role in ("list", "table", "rowgroup")
-            )
+            is_list = like > _FEW or change.role in ("list", "table", "rowgroup")
+            is_data = is_list or len(text) >= _LONGEST_MESSAGE
             if not (gained if is_data else self._is_said(text, gained)):
                 yield Mismatch(f"The page does not say {quote(text, 200)}.")
             twins = [live.after for live in self.observed.changes if live.before == change.before]
@@ -222,15 +211,11 @@ class Comparison:
     def _states(self, recorded: list[Change]) -> Iterator[Mismatch]:
         live = [change for change in self.observed.changes if change.field == "state"]
         for change in recorded if len(recorded) <= _FEW else ():
-            gained = set((change.after or "").split()) - set((change.before or "").split())
-            lost = set((change.before or "").split()) - set((change.after or "").split())
+            before, after = set((change.before or "").split()), set((change.after or "").split())
+            gained, lost = after - before, before - after
+            states = (set((other.after or "").split()) for other in live if other.role == change.role)
             # A button is disabled for as long as its request takes, so that says nothing.
-            if (gained | lost) - {"disabled"} and not any(
-                other.role == change.role
-                and gained <= (now := set((other.after or "").split()))
-                and not lost & now
-                for other in live
-            ):
+            if (gained | lost) - {"disabled"} and not any(gained <= now and not lost & now for now in states):
                 yield Mismatch(f"{change.role} {quote(change.name)} is not in the recorded state.")
 
 
@@ -251,10 +236,8 @@ def divergence_of(comparison: Comparison, mismatch: Mismatch) -> Divergence:
     was = [*map(line_of, changes_in(expected.diff)), *(f"+ {quote(text)}" for text in expected.later)]
     now = [line_of(change) for change in observed.changes]
     if navigation := expected.navigation:
-        page = [
-            *_quoted([navigation.title, *navigation.lines]),
-            *(f"- {quote(text)}" for text in navigation.gone),
-        ]
+        page = _quoted([navigation.title, *navigation.lines])
+        page += [f"- {quote(text)}" for text in navigation.gone]
         was = [f"at {quote(comparison.substitutions.address(navigation.url), 200)}", *(page or was)]
     if observed.url:
         summary = observed.summary

@@ -2,20 +2,15 @@
 
 import time
 
-from tabwarden.flows.effects import (
-    changes_in,
-    essence_of,
-    goes_somewhere,
-    http_errors_in,
-    summarize_page,
-    text_gained,
-)
+from tabwarden.flows import effects
+from tabwarden.flows.effects import changes_in
 from tabwarden.flows.model import Expected
 from tabwarden.page.diff import compute_diff
 from tabwarden.replay.comparison import Comparison, Observed, divergence_of
+from tabwarden.replay.progress import StepReport
 from tabwarden.replay.session import Diverged, ReplaySession
 from tabwarden.replay.substitutions import Substitutions
-from tabwarden.reply import Diff, Reply
+from tabwarden.reply import Reply
 
 _CATCH_UP_SECONDS = 5
 """For what came late in the recording. It may have been the page's own doing, and never come again."""
@@ -27,42 +22,44 @@ class EffectObserver:
         self._log = session.change_log(tab_id)
         self._began = time.time()
         self._tabs_before = set(session.own_tabs)
-        self.diff: Diff | None = None
 
     @property
     def _popups(self) -> list[int]:
         return [tab for tab in self._session.new_tabs if tab not in self._tabs_before and tab != self.tab_id]
 
-    async def _observe(self, tab_id: int, observed: Observed) -> None:
+    async def _observe(self, tab_id: int, observed: Observed, report: StepReport) -> None:
         session, log, reply = self._session, self._log, observed.reply
         view = await session.look(tab_id)
         observed.popups = max(observed.popups, len(self._popups), len(reply.tabs or ()))
-        observed.http_errors = list(http_errors_in(await session.log_since(tab_id, self._began)))
+        observed.http_errors = list(effects.http_errors_in(await session.log_since(tab_id, self._began)))
         if view is None:
             return
         if log is None or log.replaced:
-            observed.url, observed.summary, observed.changes = view.page.url, summarize_page(view.page), []
+            observed.url, observed.changes = view.page.url, []
+            observed.summary = effects.summarize_page(view.page)
             return
-        if goes_somewhere(log.url, view.page.url):
+        if effects.goes_somewhere(log.url, view.page.url):
             observed.url = view.page.url
         # What the page was seen to do by itself is no effect. A notice that came and went still is one.
         ambient = {change.ref for change in (reply.diff.ambient if reply.diff else ())}
-        diff = essence_of(compute_diff(log, {}, view.restricted))
+        diff = effects.essence_of(compute_diff(log, {}, view.restricted))
         fresh = [c for c in changes_in(diff) if c.ref not in ambient or c.field != "text"]
         observed.changes += [change for change in fresh if change not in observed.changes]
-        self.diff = diff if diff.mutated else self.diff
+        report.live = diff if diff.mutated else report.live
 
-    async def check(self, expected: Expected, reply: Reply, timeout: int, *, strictly: bool) -> None:
-        """Raises Diverged unless the step did what was expected."""
+    async def check(
+        self, expected: Expected, reply: Reply, timeout: int, report: StepReport, *, strictly: bool
+    ) -> None:
+        """Raises Diverged unless the step did what was expected. What it did goes into the report."""
         self.tab_id = tab_id = self.tab_id or reply.tab_id or 0
-        self.diff = reply.diff and essence_of(reply.diff)
-        observed = Observed(reply, changes_in(self.diff))
-        if reply.navigation and goes_somewhere(reply.navigation.from_, reply.navigation.to):
+        report.live = reply.diff and effects.essence_of(reply.diff)
+        observed = Observed(reply, changes_in(report.live))
+        if reply.navigation and effects.goes_somewhere(reply.navigation.from_, reply.navigation.to):
             observed.url = reply.navigation.to
         comparison, started = Comparison(expected, observed, self._substitutions), time.monotonic()
         mismatch = None
         async for _ in self._session.attempts(timeout, tab_id):
-            await self._observe(tab_id, observed)
+            await self._observe(tab_id, observed, report)
             mismatch = comparison.mismatch(strictly=strictly)
             is_patient = time.monotonic() - started < _CATCH_UP_SECONDS and not comparison.has_caught_up
             is_loading = self._is_loading(tab_id, expected, observed)
@@ -82,7 +79,7 @@ class EffectObserver:
     def _learn(self, expected: Expected, observed: Observed) -> None:
         if expected.navigation and expected.effect:
             self._substitutions.learn_from_address(expected.navigation.url, observed.url)
-        recorded = [*map(text_gained, changes_in(expected.diff)), *expected.later]
+        recorded = [*map(effects.text_gained, changes_in(expected.diff)), *expected.later]
         recorded += expected.navigation.lines if expected.navigation else []
         found = [*observed.summary.lines, *observed.summary.records] if observed.summary else observed.gained
         self._substitutions.learn_from_texts(list(filter(None, recorded)), found)

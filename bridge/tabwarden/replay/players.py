@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 from urllib.parse import urljoin
 
@@ -10,13 +9,14 @@ from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.view import View
 from tabwarden.flows.model import REF_ARGUMENTS, DialogAnswer, FlowStep, Target, ToolCall
+from tabwarden.flows.recorder_format import compact
 from tabwarden.flows.similarity import steady
 from tabwarden.flows.variables import entered, secrets_of, takes_placeholders
 from tabwarden.page.element import Element, Flag
 from tabwarden.policy.sites import origin_of
 from tabwarden.replay.observer import EffectObserver
 from tabwarden.replay.progress import Divergence, StepReport
-from tabwarden.replay.recorder_tool import call_for
+from tabwarden.replay.recorder_tool import RECORDER
 from tabwarden.replay.resolver import StepResolver, point_of
 from tabwarden.replay.session import Diverged, ReplaySession, not_done
 from tabwarden.replay.substitutions import Substitutions
@@ -47,9 +47,8 @@ class _Player:
     is_changed: bool
     """It enters another value than the recorded one, so it may do other things to its page."""
 
-    @cached_property
-    def _resolver(self) -> StepResolver:
-        return StepResolver(self.session, self.substitutions, self.step, self.timeout)
+    def __post_init__(self) -> None:
+        self._resolver = StepResolver(self.session, self.substitutions, self.step, self.timeout)
 
 
 @dataclass
@@ -80,7 +79,7 @@ class CallPlayer(_Player):
         return outcome.reply
 
     async def check(self, reply: Reply) -> None:
-        expected, action = self.step.expect, self.step.arguments.get("action")
+        action = self.step.arguments.get("action")
         if action == "type" and not self.is_changed:
             self._check_value(reply)
         if self.observer is None or action == "close":
@@ -88,10 +87,7 @@ class CallPlayer(_Player):
         # A field that held the value already has nothing more to do.
         was_set = action in ("type", "form") and not (reply.diff and reply.diff.mutated)
         strictly = not (self.is_changed or was_set or action in ("scroll", "hover"))
-        try:
-            await self.observer.check(expected, reply, self.timeout, strictly=strictly)
-        finally:
-            self.report.live = self.observer.diff
+        await self.observer.check(self.step.expect, reply, self.timeout, self.report, strictly=strictly)
 
     def _check_value(self, reply: Reply) -> None:
         typed, was, now = entered(self.step), self.step.expect.value, reply.value
@@ -108,19 +104,17 @@ class CallPlayer(_Player):
         return outcome
 
     async def _send(self, tab_id: int | None, refs: dict[str, Any]) -> Outcome:
-        do = self.step.do
-        self.observer = EffectObserver(self.session, self.substitutions, tab_id)
+        do, session = self.step.do, self.session
+        self.observer = EffectObserver(session, self.substitutions, tab_id)
         if not isinstance(do, ToolCall):
             url = self.substitutions.address(self.step.url)
-            tool, arguments = call_for(self.step.model_copy(update={"timeout": self.timeout, "url": url}))
-            return await self.session.call(
-                tool, self.session.with_secrets(arguments, tab_id) | {"tabId": tab_id}
-            )
+            step = compact(self.step.model_copy(update={"timeout": self.timeout, "url": url}))
+            return await session.call(RECORDER, {"step": session.with_secrets(step, tab_id), "tabId": tab_id})
         arguments = self.substitutions.arguments(do) | {"tabId": tab_id} | refs
         arguments.pop("newTab", None)
         if not takes_placeholders(self.step):
-            arguments = self.session.with_secrets(arguments, tab_id)
-        return await self.session.call(do.tool, arguments)
+            arguments = session.with_secrets(arguments, tab_id)
+        return await session.call(do.tool, arguments)
 
     async def _send_between_dialogs(self, tab_id: int) -> Outcome:
         """A step that meets a dialog waits for the operator's answer, as one with a target does."""
@@ -136,11 +130,8 @@ class CallPlayer(_Player):
 
     async def _send_when_ready(self, tab_id: int) -> Outcome:
         do, resolver = self.step.do, self._resolver
-        if (
-            not isinstance(do, ToolCall)
-            or do.tool in ("browse", "wait")
-            or do.arguments.get("action") == "close"
-        ):
+        needs_no_page = self.step.tool in ("browse", "wait") or self.step.arguments.get("action") == "close"
+        if needs_no_page or not isinstance(do, ToolCall):
             return await self._send_between_dialogs(tab_id)
         obstacle, refused_at = resolver.not_there(tab_id, None), None
         is_in_frame = bool(self.step.target and self.step.target.frames)
@@ -198,9 +189,8 @@ class CallPlayer(_Player):
         recorded = origin_of(self.substitutions.address(target.frames[-1].url if target.frames else step.url))
         if target.role and secrets_of(step) and recorded not in (None, frame.origin) and not self.chosen:
             problem = "The field for a secret is on another site than the recorded one."
-            raise Diverged(
-                Divergence(problem=problem, expected=[recorded or ""], found=[frame.origin], is_lost=True)
-            )
+            expected, found = [recorded or ""], [frame.origin]
+            raise Diverged(Divergence(problem=problem, expected=expected, found=found, is_lost=True))
         for part in (element, *view.page.ancestors(element)):
             attribute = "action" if part.tag == "form" else "href"
             address = part.attrs.get("formaction") or part.attrs.get(attribute)
@@ -296,9 +286,6 @@ class DialogPlayer(_Player):
             found = "dismissed" if answer.accept else "accepted"
             raise self._unexpected("The operator gave another answer.", found, dispatched=True)
         following = see_dialog(session, self.substitutions, opened.tab_id) if reply.dialog else None
-        try:
-            strictly = not self.is_changed and reply.value == self.step.expect.value
-            await seen.observer.check(self.step.expect, reply, self.timeout, strictly=strictly)
-        finally:
-            self.report.live = seen.observer.diff
+        strictly = not self.is_changed and reply.value == self.step.expect.value
+        await seen.observer.check(self.step.expect, reply, self.timeout, self.report, strictly=strictly)
         return following

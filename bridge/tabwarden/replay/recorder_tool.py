@@ -12,16 +12,8 @@ from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
-from tabwarden.flows.model import (
-    EmulateNetwork,
-    FlowStep,
-    MoveKey,
-    ScrollTo,
-    SetViewport,
-    Target,
-    WaitForElement,
-    WaitForExpression,
-)
+from tabwarden.flows import model
+from tabwarden.flows.model import FlowStep, Target, WaitForElement
 from tabwarden.flows.recorder_format import compact, stroke_of
 from tabwarden.page.element import Element
 from tabwarden.page.verdict import ReadBack
@@ -46,6 +38,8 @@ from tabwarden.tools.locators import resolve_focus
 _DEFAULT_TIMEOUT = 5000
 _POLL_SECONDS = 0.1
 _COMPARISONS = {">=": operator.ge, "==": operator.eq, "<=": operator.le}
+_LANDSCAPE = ScreenAngle(type="landscapePrimary", angle=90)
+_PORTRAIT = ScreenAngle(type="portraitPrimary", angle=0)
 _POLLING = """() => (async (test, end) => {
   for (;; await new Promise((resume) => setTimeout(resume, 50))) {
     const problem = await test().then((value) => (value ? "" : `it is ${value}`), (e) => `it throws ${e}`);
@@ -58,6 +52,13 @@ _POLLING_MS = 5000
 
 Obstacle = Callable[[View], Awaitable[str]]
 """Says what is still amiss, or nothing."""
+
+
+class RecorderArguments(PageArguments):
+    step: FlowStep
+
+    def given(self) -> dict[str, Any]:
+        return super().given() | {"step": compact(self.step)}
 
 
 def _seconds(step: FlowStep) -> float:
@@ -109,10 +110,8 @@ async def _mismatch(view: View, element: Element, wait: WaitForElement) -> str:
     return ""
 
 
-async def _prepare_element(
-    call: ToolContext, tab_id: int | None, step: FlowStep, wait: WaitForElement
-) -> PreparedCall:
-    target = step.target or Target()
+async def _prepare_element(call: ToolContext, given: RecorderArguments, wait: WaitForElement) -> PreparedCall:
+    step, target = given.step, given.step.target or Target()
     wanted = f"{'' if wait.visible else 'not '}{wait.operator} {wait.count}"
 
     async def obstacle(view: View) -> str:
@@ -129,14 +128,11 @@ async def _prepare_element(
         await _until_clear(call, view, step, obstacle)
         return Outcome(Reply(text=f"{_named(target)} is as expected."), "there" if wait.visible else "gone")
 
-    page = PageArguments(tab_id=tab_id)
-    return await call.prepare_read(page, "wait", f"for {wanted} of {_named(target)}", run)
+    return await call.prepare_read(given, "wait", f"for {wanted} of {_named(target)}", run)
 
 
-async def _prepare_scroll(
-    call: ToolContext, tab_id: int | None, step: FlowStep, to: ScrollTo
-) -> PreparedCall:
-    target = step.target or Target()
+async def _prepare_scroll(call: ToolContext, given: RecorderArguments, to: model.ScrollTo) -> PreparedCall:
+    step, target = given.step, given.step.target or Target()
 
     async def obstacle(view: View) -> str:
         found = await select(view, target, _frame_url(step))
@@ -152,7 +148,7 @@ async def _prepare_scroll(
         return Outcome(Reply(text=f"Scrolled {subject}."), "scrolled")
 
     subject = f"{_named(target)} to {to.x:g}, {to.y:g}"
-    return await call.prepare_read(PageArguments(tab_id=tab_id), "scroll", subject, run)
+    return await call.prepare_read(given, "scroll", subject, run)
 
 
 async def _prepare_expression(
@@ -167,48 +163,37 @@ async def _prepare_expression(
     frame = frame_for(view.page, step.target, _frame_url(step))
     assert frame
     source = _POLLING % (expression, min(_seconds(step) * 1000, _POLLING_MS))
-    script = await prepare_script(
-        call, DebugArguments(op="evaluate", func=source, tab_id=tab_id, frame_id=frame.id)
-    )
+    evaluate = DebugArguments(op="evaluate", func=source, tab_id=tab_id, frame_id=frame.id)
+    script = await prepare_script(call, evaluate)
     intent = script.intent
     intent.verb, intent.subject, intent.facts[0].text = "wait", "until a script gives true", expression
 
     async def run() -> Outcome | PreparedCall:
         deadline = time.monotonic() + _seconds(step)
         while True:
-            result = await script.run()
-            assert isinstance(result, Outcome)
-            reply, left = result.reply, deadline - time.monotonic()
+            outcome = await script.run()
+            assert isinstance(outcome, Outcome)
+            reply, left = outcome.reply, deadline - time.monotonic()
             if reply.value == "" or reply.dialog:
-                reply.text, reply.value, result.summary = "The expression is true.", None, "true"
-                return result
+                reply.text, reply.value, outcome.summary = "The expression is true.", None, "true"
+                return outcome
             if reply.is_error:
-                return result
+                return outcome
             if left <= 0:
-                raise Failed(
-                    f"Timed out after {_seconds(step):g} s: {quote(reply.value or 'it gave no answer', 200)}."
-                )
+                last = quote(reply.value or "it gave no answer", 200)
+                raise Failed(f"Timed out after {_seconds(step):g} s: {last}.")
             now = (await call.view(view.tab_id)).page.frames.get(frame.id)
             if now is None or now.document != frame.document:
                 remainder = step.model_copy(update={"timeout": max(round(left * 1000), 1)})
                 return await _prepare_expression(call, tab_id, remainder, expression)
 
-    requests = [
-        AccessRequest("commit", url, tool="debug", action="evaluate")
-        for url in {view.page.url, frame.address}
-    ]
+    urls = {view.page.url, frame.address}
+    requests = [AccessRequest("commit", url, tool="debug", action="evaluate") for url in urls]
     return PreparedCall(intent, run, script.recheck, requests=requests)
 
 
-class RecorderArguments(PageArguments):
-    step: FlowStep
-
-    def given(self) -> dict[str, Any]:
-        return super().given() | {"step": compact(self.step)}
-
-
 class _HalfPress(KeyAction):
-    move: MoveKey
+    move: model.MoveKey
 
     @cached_property
     def stroke(self) -> Stroke:
@@ -221,7 +206,7 @@ class _HalfPress(KeyAction):
         return None
 
 
-async def _prepare_key(call: ToolContext, arguments: RecorderArguments, move: MoveKey) -> PreparedCall:
+async def _prepare_key(call: ToolContext, arguments: RecorderArguments, move: model.MoveKey) -> PreparedCall:
     view = await call.view(arguments.tab_id)
     action = _HalfPress(call, view, ActionArguments(action="key"))
     action.move = move
@@ -247,7 +232,7 @@ async def _prepare_key(call: ToolContext, arguments: RecorderArguments, move: Mo
         await call.view(view.tab_id)
         await action.get_ready()
 
-    requests = [replace(subject, tool="act") for subject in action.requests]
+    requests = [replace(request, tool="act") for request in action.requests]
     return PreparedCall(intent, action.run, recheck, requests=requests)
 
 
@@ -265,29 +250,26 @@ async def _prepare_emulation(
         await mirror.send(command)
         return Outcome(Reply(text=f"The tab now has {subject}."), "emulated")
 
-    return PreparedCall(
-        Intent(verb="emulate", subject=subject, call_class=call_class, tab_id=tab.id if tab else None), run
-    )
+    intent = Intent(verb="emulate", subject=subject, call_class=call_class, tab_id=tab.id if tab else None)
+    return PreparedCall(intent, run)
 
 
-async def _prepare_viewport(call: ToolContext, tab_id: int | None, viewport: SetViewport) -> PreparedCall:
-    landscape, portrait = (
-        ScreenAngle(type="landscapePrimary", angle=90),
-        ScreenAngle(type="portraitPrimary", angle=0),
-    )
+async def _prepare_viewport(
+    call: ToolContext, tab_id: int | None, viewport: model.SetViewport
+) -> PreparedCall:
     screen = DeviceMetrics(
         width=viewport.width,
         height=viewport.height,
         device_scale_factor=viewport.device_scale_factor,
         mobile=viewport.is_mobile,
-        screen_orientation=landscape if viewport.is_landscape else portrait,
+        screen_orientation=_LANDSCAPE if viewport.is_landscape else _PORTRAIT,
     )
     subject = f"a viewport of {viewport.width}×{viewport.height}"
     command = Emulate(screen=screen, touch=viewport.has_touch)
     return await _prepare_emulation(call, tab_id, subject, "read", command)
 
 
-async def _prepare_network(call: ToolContext, tab_id: int | None, line: EmulateNetwork) -> PreparedCall:
+async def _prepare_network(call: ToolContext, tab_id: int | None, line: model.EmulateNetwork) -> PreparedCall:
     is_offline = not line.download and not line.upload
     network = NetworkConditions(
         offline=is_offline,
@@ -303,21 +285,21 @@ async def _prepare_network(call: ToolContext, tab_id: int | None, line: EmulateN
 async def _prepare(call: ToolContext, arguments: RecorderArguments) -> PreparedCall:
     step, tab_id = arguments.step, arguments.tab_id
     match step.do:
-        case MoveKey():
+        case model.MoveKey():
             return await _prepare_key(call, arguments, step.do)
-        case SetViewport():
+        case model.SetViewport():
             return await _prepare_viewport(call, tab_id, step.do)
-        case EmulateNetwork():
+        case model.EmulateNetwork():
             return await _prepare_network(call, tab_id, step.do)
-        case ScrollTo():
-            return await _prepare_scroll(call, tab_id, step, step.do)
+        case model.ScrollTo():
+            return await _prepare_scroll(call, arguments, step.do)
         case WaitForElement():
-            return await _prepare_element(call, tab_id, step, step.do)
-    assert isinstance(step.do, WaitForExpression)
+            return await _prepare_element(call, arguments, step.do)
+    assert isinstance(step.do, model.WaitForExpression)
     return await _prepare_expression(call, tab_id, step, step.do.expression)
 
 
-_TOOL = Tool(
+RECORDER = Tool(
     name="recorder",
     title="Run a step of a Chrome Recorder file",
     description="Only a replay can call it.",
@@ -325,7 +307,3 @@ _TOOL = Tool(
     prepare=_prepare,
     classes="as act for a key; commit for an expression; input for the network; otherwise read",
 )
-
-
-def call_for(step: FlowStep) -> tuple[Tool[RecorderArguments], dict[str, Any]]:
-    return _TOOL, {"step": compact(step)}

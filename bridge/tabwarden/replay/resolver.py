@@ -2,11 +2,11 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from functools import partial
 
 from tabwarden.calls.view import View
 from tabwarden.flows.model import FlowStep, Target, target_in_words
-from tabwarden.flows.similarity import same_address
-from tabwarden.flows.targets import find, namesakes
+from tabwarden.flows.targets import find, hosts_in, namesakes
 from tabwarden.page.element import Element
 from tabwarden.page.hits import hit_for, line_for
 from tabwarden.page.inventory import Frame, Inventory
@@ -26,9 +26,8 @@ def frame_for(page: Inventory, target: Target | None, url: str) -> Frame | None:
     """`url` names the frame from which the target's indices count, if that is not the top one."""
     frame = next((frame for frame in page.frames.values() if frame.url == url), page.top)
     for host in target.frames if target else ():
-        inside = [f for f in page.frames.values() if f.host and page.frame_of(page.elements[f.host]) is frame]
-        inside.sort(key=lambda child: page.positions[child.root])
-        frame = inside[host.index] if host.index < len(inside) else None
+        inside = hosts_in(page, frame)
+        frame = page.hosted[inside[host.index]] if host.index < len(inside) else None
     return frame
 
 
@@ -103,13 +102,13 @@ class StepResolver:
         raise Diverged(Divergence(problem="Its tab never opened.", expected=expected, found=found))
 
     def _tab_showing(self, tab_ids: list[int]) -> int | None:
-        readings = self.substitutions.address_readings(self.step.url)
         shown = [(tab.id, tab.url) for tab in map(self.session.tab, reversed(tab_ids)) if tab]
         for tab_id in tab_ids:
             if page := self.session.known_page(tab_id):
                 shown += [(tab_id, frame.url) for frame in page.frames.values()]
-        exact = (tab_id for tab_id, url in shown if url == readings[0])
-        alike = (tab_id for tab_id, url in shown if url.startswith("http") and same_address(readings, url))
+        exact = (tab_id for tab_id, url in shown if url == self._address)
+        is_like = partial(self.substitutions.is_same_address, self.step.url)
+        alike = (tab_id for tab_id, url in shown if url.startswith("http") and is_like(url))
         return next(exact, None) or next(alike, None)
 
     def is_the_page(self, view: View) -> bool:
@@ -117,9 +116,8 @@ class StepResolver:
         step = self.step
         if not step.url or not (step.expect.effect or (step.target and step.target.role)):
             return True
-        readings = self.substitutions.address_readings(step.url)
-        url = view.page.url
-        return not self.substitutions.has_strayed(url) and same_address(readings, url, query=False)
+        is_same = self.substitutions.is_same_address(step.url, view.page.url, query=False)
+        return is_same and not self.substitutions.has_strayed(view.page.url)
 
     async def matches(self, view: View, target: Target) -> list[Element]:
         if target.role:
@@ -128,36 +126,30 @@ class StepResolver:
 
     def not_there(self, tab_id: int, view: View | None) -> Diverged:
         if opened := self.session.dialog_in(tab_id):
-            dialog = opened.dialog
-            found = [f"the {dialog.type} dialog {quote(dialog.message, 200)}"]
-            return Diverged(
-                Divergence(problem="A dialog is open that the flow has no answer for.", found=found)
-            )
+            problem = "A dialog is open that the flow has no answer for."
+            found = [f"the {opened.dialog.type} dialog {quote(opened.dialog.message, 200)}"]
+            return Diverged(Divergence(problem=problem, found=found))
         tab = self.session.tab(tab_id)
-        return Diverged(
-            Divergence(
-                problem="The tab is on another page." if view else "The page cannot be read.",
-                expected=[f"at {quote(self._address, 200)}"] * bool(self.step.url),
-                found=[f"at {quote(tab.url, 200)}" if tab else "a closed tab"],
-                is_lost=bool(view and self.step.target),
-            )
-        )
+        problem = "The tab is on another page." if view else "The page cannot be read."
+        expected = [f"at {quote(self._address, 200)}"] if self.step.url else []
+        found = [f"at {quote(tab.url, 200)}" if tab else "a closed tab"]
+        is_lost = bool(view and self.step.target)
+        return Diverged(Divergence(problem=problem, expected=expected, found=found, is_lost=is_lost))
 
     def lost(self, view: View, target: Target, matches: list[Element]) -> Diverged:
         page, restricted = view.page, view.restricted
         target = self.substitutions.target(target)
-        of_its_kind = (
-            e for e in page.walk() if e.role == target.role and e.visible and e.id not in restricted
-        )
-        nearest = matches or (target.role and (namesakes(page, target, restricted) or list(of_its_kind)))
-        hits = [hit_for(page, element) for element in (nearest or [])[:_CANDIDATES]]
+        nearest = matches
+        if target.role and not matches:
+            shown = (e for e in page.walk() if e.visible and e.id not in restricted)
+            nearest = namesakes(page, target, restricted) or [e for e in shown if e.role == target.role]
+        hits = [hit_for(page, element) for element in nearest[:_CANDIDATES]]
         ambiguity = f"The target is ambiguous: {count(len(matches), 'element')} fit."
-        return Diverged(
-            Divergence(
-                problem=ambiguity if matches else "The target was not found.",
-                expected=[target_in_words(target, with_place=True)],
-                found=[*map(line_for, hits)] or [f"nothing like it at {quote(page.url, 200)}"],
-                candidates=hits,
-                is_lost=True,
-            )
+        divergence = Divergence(
+            problem=ambiguity if matches else "The target was not found.",
+            expected=[target_in_words(target, with_place=True)],
+            found=[*map(line_for, hits)] or [f"nothing like it at {quote(page.url, 200)}"],
+            candidates=hits,
+            is_lost=True,
         )
+        return Diverged(divergence)

@@ -70,10 +70,8 @@ class ReplayRunner:
         report, player = self.reports[self.position], self._player
         if not (player and report.divergence and report.divergence.is_lost):
             raise TabwardenError("Only a step that has lost its target can be pointed at another.")
-        tab_id = (
-            self._session.tabs.get(player.step.source_tab or 0) if player.lost == "source" else report.tab_id
-        )
-        page = self._session.known_page(tab_id)
+        source_tab = self._session.tabs.get(player.step.source_tab or 0)
+        page = self._session.known_page(source_tab if player.lost == "source" else report.tab_id)
         element = page.elements.get(parse_ref(ref) or 0) if page else None
         if element is None:
             raise TabwardenError("That is no element of the step's tab. Choose one from its inventory.")

@@ -1,14 +1,15 @@
 """How this run differs from the recorded one on purpose: its host, its typed values and its new ids."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 from urllib.parse import quote as percent_encode
 from urllib.parse import quote_plus
 
 from tabwarden.errors import Refused, TabwardenError
 from tabwarden.flows.model import Flow, Target, ToolCall
-from tabwarden.flows.similarity import loose, segments_of, tokens_of, without_origin
+from tabwarden.flows.similarity import loose, same_address, segments_of, tokens_of, without_origin
 from tabwarden.flows.variables import map_texts
 from tabwarden.policy.sites import complete_url, origin_of
 from tabwarden.text import quote
@@ -25,12 +26,6 @@ def _completed(url: object) -> str:
         return ""
 
 
-def _addresses_in(flow: Flow) -> Iterator[str]:
-    for step in flow.steps:
-        if step.tool == "browse":
-            yield _completed(step.arguments.get("url"))
-
-
 def _replace(text: str, table: Mapping[str, str]) -> str:
     """Whole words only, and all at once, so that one replacement is never replaced again."""
     present = sorted((old for old in table if old in text), key=len, reverse=True)
@@ -44,18 +39,15 @@ def _dashed(text: str) -> str:
     return "-".join(tokens_of(text.lower()))
 
 
-def _escaped(text: str) -> str:
-    return percent_encode(text, safe="")
-
-
-_SPELLINGS = (_escaped, quote_plus, _dashed)
+_SPELLINGS: list[Callable[[str], str]] = [partial(percent_encode, safe=""), quote_plus, _dashed]
 """How a typed value may appear in an address."""
 
 
 class Substitutions:
     def __init__(self, flow: Flow, base_url: str | None) -> None:
         """The flow's own site is the first that it visits. Only that one moves to `base_url`."""
-        first = next((url for url in _addresses_in(flow) if origin_of(url)), "")
+        visits = (_completed(step.arguments.get("url")) for step in flow.steps if step.tool == "browse")
+        first = next(filter(origin_of, visits), "")
         self.old_origin = origin_of(first)
         self.new_origin, self._prefix = self.old_origin, ""
         self._values: dict[str, str] = {}
@@ -131,10 +123,12 @@ class Substitutions:
         start = f"{self.new_origin}{self._prefix}" if origin == self.old_origin else origin
         return f"{start}{path}{mark}{query}"
 
-    def address_readings(self, url: str) -> list[str]:
-        moved = self.address(url)
+    def is_same_address(self, recorded: str, found: str, *, query: bool = True) -> bool:
+        """A typed value may have gone into any part of it, in any of its spellings."""
+        moved = self.address(recorded)
         tables = ({spell(old): spell(new) for old, new in self._values.items()} for spell in _SPELLINGS)
-        return list(dict.fromkeys([moved, *(_replace(moved, table) for table in tables), url]))
+        readings = dict.fromkeys([moved, *(_replace(moved, table) for table in tables), recorded])
+        return same_address(list(readings), found, query=query)
 
     def has_strayed(self, url: str) -> bool:
         """Whether a flow that was moved has come back to the site that it was moved from."""
