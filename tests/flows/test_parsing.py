@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tabwarden import TabwardenError
 from tabwarden.exports import playwright, recorder
 from tabwarden.exports.formats import FORMATS
-from tabwarden.flows.from_recorder import MAX_STEPS, parse_recorder_file
+from tabwarden.flows.from_recorder import MAX_BYTES, MAX_STEPS, parse_recorder_file
 from tabwarden.flows.loader import load_flow
 from tabwarden.flows.model import DialogAnswer
 from tabwarden.text import inert
@@ -149,3 +149,10 @@ def shape_of(text):
 @given(_HOSTILE.filter(lambda text: ">>>" not in text and not any("\ud800" <= c <= "\udfff" for c in text)))
 def test_hostile_text_never_changes_the_code_of_a_playwright_test(text):
     assert shape_of(text) == shape_of("plain")
+
+
+def test_a_file_that_is_too_large_is_told_the_documented_limit(tmp_path):
+    with (path := tmp_path / "flow.json").open("wb") as file:
+        file.truncate(MAX_BYTES + 1)
+    with pytest.raises(TabwardenError, match="may hold 50 MB"):
+        load_flow(path)

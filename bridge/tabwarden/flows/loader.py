@@ -39,7 +39,7 @@ def _is_json(path: Path) -> bool:
 
 def _text_of(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
-        raise TabwardenError(f"{path} is no recording, and a flow may hold {MAX_BYTES >> 20} MB.")
+        raise TabwardenError(f"{path} is no recording, and a flow may hold {MAX_BYTES // 1_000_000} MB.")
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
