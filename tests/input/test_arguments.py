@@ -1,6 +1,7 @@
 """What an agent plainly means is accepted by every tool and alias, and the rest is refused with the fix."""
 
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -122,6 +123,51 @@ def test_what_is_unclear_is_refused_with_the_fix(name, sent, advice):
     with pytest.raises(Refused) as refusal:
         understood(name, sent)
     assert advice in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "sent", "problem"),
+    [
+        (
+            "type_text",
+            {"fields": [1]},
+            "`fields.0`: Input should be an object (it takes: ref, text, clearFirst).",
+        ),
+        (
+            "find",
+            {"attr": [1]},
+            "`attr`: Input should be a valid string, or an object (it takes: name, value).",
+        ),
+        ("find", {"attr": {}}, "`attr.name` is required."),
+        (
+            "find",
+            {"attr": {"name": "a", "x": 1}},
+            'there is no argument "attr.x". It takes: name, value.',
+        ),
+        (
+            "evaluate",
+            {"query": {"selectr": "a"}},
+            'there is no argument "query.selectr". Did you mean `selector`?',
+        ),
+        ("wait", {"gone": [1]}, "`gone`: Input should be a valid boolean, or a valid string."),
+        ("act", {"steps": [{"value": [[1]]}]}, "`steps.0.value.0`: Input should be a valid string."),
+    ],
+)
+def test_a_wrong_shape_is_refused_with_the_right_one(name, sent, problem):
+    with pytest.raises(Refused) as refusal:
+        understood(name, sent)
+    assert str(refusal.value) == f"Wrong arguments for {name}: {problem}"
+
+
+@pytest.mark.parametrize("wrong", [[1], [[1]], {"x": 1}, {"name": [1]}, {"name": "a" * 100_001}])
+def test_no_refusal_names_a_class_or_a_member_of_a_union(wrong):
+    private = re.compile(r"instance of|Arguments|Attribute|DomQuery|AxMatch|TypedField|-str|\.bool|\w\[")
+    for name in (*TOOLS, *ALIASES):
+        for argument in names_in(name):
+            try:
+                understood(name, {argument: wrong})
+            except Refused as refusal:
+                assert not private.search(str(refusal))
 
 
 def test_refs_and_lists_as_agents_write_them():

@@ -35,10 +35,11 @@ class _Slot:
     kinds: frozenset[type]
     choices: dict[str, Any]
     """By their plain spelling."""
-    keys: frozenset[str]
-    """If it takes an object of known keys: those, plainly spelt."""
+    keys: "dict[str, _Slot]"
+    """If it takes an object of known keys, or a list of such: those, plainly spelt."""
     lists_words: bool
     """Whether it is a list of words or numbers, which may come as "ctrl+shift" or "1,2"."""
+    is_private: bool
 
 
 def _members(annotation: Any) -> Iterator[Any]:
@@ -58,19 +59,21 @@ def _slots(model: type[BaseModel]) -> dict[str, _Slot]:
     for name, field in model.model_fields.items():
         kinds: set[type] = set()
         choices: dict[str, Any] = {}
-        keys: set[str] = set()
+        keys: dict[str, _Slot] = {}
         for member in _members(field.annotation):
             if get_origin(member) is Literal:
                 choices |= {plain(str(choice)): choice for choice in get_args(member)}
             elif hasattr(member, "model_fields"):
                 kinds.add(dict)
-                keys |= _slots(member).keys()
+                keys |= _slots(member)
             else:
                 kinds.add(get_origin(member) or member)
         items = [get_args(m)[0] for m in _members(field.annotation) if get_origin(m) is list]
+        for item in items:
+            keys |= _slots(item) if hasattr(item, "model_fields") else {}
         lists_words = any(item in (str, int) or get_origin(item) is Literal for item in items)
         slots[plain(name)] = _Slot(
-            field.alias or name, frozenset(kinds), choices, frozenset(keys), lists_words
+            field.alias or name, frozenset(kinds), choices, keys, lists_words, bool(field.exclude)
         )
     return slots
 
@@ -105,7 +108,7 @@ def _from_text(slot: _Slot, text: str) -> Any:
             return re.findall(r"[^\s,+]+", text)
         return _decoded(text) if slot.kinds & {list, dict} else text.strip()
     # Where text is welcome too, JSON is text unless it is plainly the object that could stand there.
-    if slot.keys and isinstance(value := _decoded(text), dict) and slot.keys.issuperset(map(plain, value)):
+    if slot.keys and isinstance(value := _decoded(text), dict) and slot.keys.keys() >= set(map(plain, value)):
         return value
     return text
 
@@ -179,30 +182,54 @@ def validate(model: type[A], tool: str, raw: dict[str, Any]) -> A:
         return model.model_validate(raw)
     except ValidationError as error:
         if excess := next((p for p in error.errors() if p["type"].endswith("too_long")), None):
-            raise Refused("too_large", f"Wrong arguments for {tool}: {_explain_excess(excess)}") from None
-        problems = dict.fromkeys(_explain(model, problem) for problem in error.errors()[:5])
-        raise Refused("invalid", f"Wrong arguments for {tool}: {' '.join(problems)}") from None
+            problem = _explain_excess(model, excess)
+            raise Refused("too_large", f"Wrong arguments for {tool}: {problem}") from None
+        problems = _explain(model, error.errors()[:5])
+        raise Refused("invalid", f"Wrong arguments for {tool}: {problems}") from None
 
 
-def _explain_excess(problem: ErrorDetails) -> str:
-    name = inert(shorten(".".join(str(part) for part in problem["loc"] if "str" not in str(part)), 60))
+def _locate(model: type[Arguments], problem: ErrorDetails) -> tuple[str, list[str]]:
+    """The place as an agent would write it, with no names of a union's members; and the keys taken there."""
+    path, slots = [], _slots(model)
+    stray = problem["loc"][-1:] if problem["type"] == "extra_forbidden" else ()
+    for part in problem["loc"][: -1 if stray else None]:
+        if slot := slots.get(plain(str(part))):
+            slots = slot.keys
+        if slot or isinstance(part, int):
+            path.append(part)
+    place = inert(shorten(".".join(map(str, [*path, *stray])), 60))
+    return place, [slot.name for slot in slots.values() if not slot.is_private]
+
+
+def _explain_excess(model: type[Arguments], problem: ErrorDetails) -> str:
+    name, _ = _locate(model, problem)
     unit = "items" if problem["type"] == "too_long" else "characters"
     return (
         f"`{name}` may hold {problem['ctx']['max_length']:,} {unit} at most. Shorten it, or split the call."
     )
 
 
-def _explain(model: type[Arguments], problem: ErrorDetails) -> str:
-    place = inert(shorten(".".join(map(str, problem["loc"])), 60))
-    if problem["type"] == "extra_forbidden":
-        names = [field.alias or name for name, field in model.model_fields.items() if not field.exclude]
-        takes = f"It takes: {', '.join(names) or 'none'}."
-        advice = suggest(str(problem["loc"][-1]), names, otherwise=takes, shown="`{}`".format)
-        return f"there is no argument {quote(place)}. {advice}"
-    if problem["type"] == "missing":
-        return f"`{place}` is required."
-    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
-    return f"`{place}`: {message}." if place else f"{message}."
+def _explain(model: type[Arguments], problems: list[ErrorDetails]) -> str:
+    """One sentence a place. Each member of a union reports its own, and one that got further in wins."""
+    located = [(problem, *_locate(model, problem)) for problem in problems]
+    sentences: dict[str, str] = {}
+    for problem, place, keys in located:
+        if any(other.startswith(f"{place}.") for _, other, _ in located):
+            continue
+        message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        if problem["type"] == "model_type":
+            message = f"Input should be an object (it takes: {', '.join(keys)})"
+        if problem["type"] == "extra_forbidden":
+            takes = f"It takes: {', '.join(keys) or 'none'}."
+            advice = suggest(str(problem["loc"][-1]), keys, otherwise=takes, shown="`{}`".format)
+            sentences[place] = f"there is no argument {quote(place)}. {advice}"
+        elif problem["type"] == "missing":
+            sentences[place] = f"`{place}` is required."
+        elif place in sentences:
+            sentences[place] = f"{sentences[place][:-1]}, or {message.removeprefix('Input should be ')}."
+        else:
+            sentences[place] = f"`{place}`: {message}." if place else f"{message}."
+    return " ".join(sentences.values())
 
 
 def without_typed(why: str, arguments: dict[str, Any]) -> str:
