@@ -8,9 +8,8 @@ from typing import Any
 from tabwarden.calls.arguments import schema_of
 from tabwarden.calls.tool import Tool
 from tabwarden.calls.view import LONGEST_EDGE
-from tabwarden.tools.compat.table import ALIASES
 from tabwarden.tools.debug.evaluate import SCRIPT_SECONDS
-from tabwarden.tools.registry import TOOLS
+from tabwarden.tools.registry import ALIASES, TOOLS
 
 REFERENCE = Path(__file__).parent.parent / "docs" / "tools.md"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tabwarden.tools.compat.table import ALIASES
+from tabwarden.tools.registry import ALIASES
 
 FORM = """<form method=post action=/save><input id=a name=a aria-label=First><input id=b name=b aria-label=Second>
 <input id=c name=c type=checkbox aria-label=Agree><input id=d name=d type=date aria-label=Day>

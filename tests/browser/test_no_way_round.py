@@ -4,8 +4,7 @@ import pytest
 
 from tabwarden.calls.arguments import schema_of
 from tabwarden.session.events import StepDispatched
-from tabwarden.tools.compat.table import ALIASES
-from tabwarden.tools.registry import TOOLS
+from tabwarden.tools.registry import ALIASES, TOOLS
 
 pytestmark = pytest.mark.safety
 

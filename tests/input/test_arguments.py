@@ -11,8 +11,7 @@ from pydantic.alias_generators import to_snake
 from tabwarden.calls.arguments import masked, several, validate
 from tabwarden.errors import Refused
 from tabwarden.page.element import parse_ref
-from tabwarden.tools.compat.table import ALIASES
-from tabwarden.tools.registry import TOOLS, resolve
+from tabwarden.tools.registry import ALIASES, TOOLS, resolve
 
 CALLS = [
     ("browse", {"url": "example.org", "newTab": True, "outline": False}),

@@ -49,8 +49,13 @@ class View:
         return self.mirror.tab_id
 
     @property
+    def frame(self) -> Frame:
+        """The one that the call named, or else the top one."""
+        return self.page.frames[self.frame_id or TOP_FRAME]
+
+    @property
     def root(self) -> Element:
-        return self.page.elements[self.page.frames[self.frame_id or TOP_FRAME].root]
+        return self.page.elements[self.frame.root]
 
     @property
     def title(self) -> str:
@@ -65,13 +70,13 @@ class View:
         return self.permissions.may_read(frame.address)
 
     @property
-    def _closed_frames(self) -> tuple[int, ...]:
+    def closed_frames(self) -> tuple[int, ...]:
         return tuple(frame.id for frame in self.page.frames.values() if not self.may_see(frame))
 
     @property
     def restricted(self) -> set[int]:
         """The ids of the elements in frames whose sites the agent has not been allowed."""
-        return self.page.ids_in_frames(self._closed_frames)
+        return self.page.ids_in_frames(self.closed_frames)
 
     @property
     def frames(self) -> list[Frame]:
@@ -79,6 +84,13 @@ class View:
         restricted = self.restricted
         open_frames = [frame for frame in self.page.frames.values() if frame.root not in restricted]
         return [frame for frame in open_frames if self.frame_id in (None, frame.id)]
+
+    def walk(self, *roots: Element) -> list[Element]:
+        """The roots and all in them that the agent may see, once each."""
+        restricted = self.restricted
+        return list(
+            {e.id: e for root in roots for e in self.page.walk(root) if e.id not in restricted}.values()
+        )
 
     def show(self, elements: Iterable[Element], branch_depth: int = 0) -> list[Hit]:
         """Describes elements to the agent, which binds their refs to what they mean now."""
@@ -124,7 +136,7 @@ class View:
         in_view = None
         if len(controls_of(page, self.restricted)) > SMALL_PAGE:
             in_view = frozenset(element.id for element in await self.in_view(controls_only=True))
-        purpose = ("overview", self._closed_frames, in_view, budget, with_vocabulary)
+        purpose = ("overview", self.closed_frames, in_view, budget, with_vocabulary)
         drawn = page.derived(purpose, lambda: self._draw(in_view, budget, with_vocabulary))
         for element in drawn.shown:
             self.agent.memory.see(page, element)

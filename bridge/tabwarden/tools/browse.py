@@ -67,9 +67,11 @@ async def _prepare_visit(call: ToolContext, arguments: BrowseArguments, url: str
     if tab:
         call.refuse_if_dialog(tab.id)
     facts = [Fact(label="address", text=url)]
-    if not permissions.has_visited(site):
+    is_new_site = not permissions.has_visited(site)
+    has_new_query = not is_new_site and "?" in url and not _was_offered(call, url)
+    if is_new_site:
         facts.append(Fact(label="new site", text=f"{site} stays allowed for this session"))
-    elif "?" in url and not _was_offered(call, url):
+    if has_new_query:
         facts.append(Fact(label="query string", text="no page offered it, and it can act or carry data away"))
 
     async def run() -> Outcome | PreparedCall:
@@ -82,7 +84,8 @@ async def _prepare_visit(call: ToolContext, arguments: BrowseArguments, url: str
     intent = Intent(
         verb="browse", subject=subject, call_class="visit", tab_id=tab.id if tab else None, facts=facts
     )
-    return PreparedCall(intent, run, allowed_before=len(facts) == 1, requests=[AccessRequest("visit", url)])
+    is_known = not (is_new_site or has_new_query)
+    return PreparedCall(intent, run, allowed_before=is_known, requests=[AccessRequest("visit", url)])
 
 
 def _was_offered(call: ToolContext, url: str) -> bool:

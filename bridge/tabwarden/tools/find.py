@@ -19,9 +19,9 @@ from tabwarden.page.inventory import Inventory
 from tabwarden.page.search import Filters, near_matches, search
 from tabwarden.policy.cards import Intent
 from tabwarden.protocol.page import BoxInFrame
-from tabwarden.reply import BODY_BUDGET, Diff, Hit, Reply
+from tabwarden.reply import BODY_BUDGET, Diff, Hit
 from tabwarden.text import count, fence, fitting, quote, shorten
-from tabwarden.tools.paging import Cursor, continuation, restricted_notice, start_of
+from tabwarden.tools.paging import Cursor, paged_reply, restricted_notice, start_of
 
 _MAX_HITS = 400
 _MAX_RECORDS = 100
@@ -124,10 +124,11 @@ async def _find(view: View, arguments: FilterArguments) -> Outcome:
     for hit, element in zip(hits, wanted, strict=False):
         view.agent.memory.see(view.page, element)
         hit.index = view.page.positions[element.id]
-    cursor, more = continuation(start + len(hits), len(found), "hits")
     summary = count(len(found), "hit")
-    text = "\n".join([summary, *(lines if found else _advice(view, arguments.query)), *more])
-    return Outcome(Reply(text=text, hits=hits, matched=len(found), cursor=cursor), summary)
+    told = lines if found else _advice(view, arguments.query)
+    reply = paged_reply([summary, *told], start + len(hits), len(found), "hits")
+    reply.hits, reply.matched = hits, len(found)
+    return Outcome(reply, summary)
 
 
 async def _prepare_find(call: ToolContext, arguments: FilterArguments) -> PreparedCall:
@@ -181,15 +182,11 @@ async def _records(view: View, arguments: SliceArguments) -> Outcome:
         {name: value for name, value in record.items() if value or name == "visible"} for record in records
     ]
     lines = fitting([shorten(json.dumps(record, ensure_ascii=False), budget - 1) for record in terse], budget)
-    cursor, more = continuation(start + len(lines), len(found), "records")
     summary = count(len(found), "record")
-    reply = Reply(
-        text="\n".join([summary, *([fence("\n".join(lines))] if lines else []), *more]),
-        records=records[: len(lines)],
-        hits=view.show(wanted[: len(lines)], arguments.branch_depth),
-        matched=len(found),
-        cursor=cursor,
-    )
+    body = [fence("\n".join(lines))] if lines else []
+    reply = paged_reply([summary, *body], start + len(lines), len(found), "records")
+    reply.records, reply.matched = records[: len(lines)], len(found)
+    reply.hits = view.show(wanted[: len(lines)], arguments.branch_depth)
     return Outcome(reply, summary)
 
 
@@ -201,10 +198,10 @@ def _diff_page(diff: Diff, arguments: SliceArguments) -> Outcome:
     shown = Diff(handle=diff.handle, mutated=diff.mutated, counts=diff.counts)
     for group, change in changes[start : start + len(lines)]:
         getattr(shown, group).append(change)
-    cursor, more = continuation(start + len(lines), len(changes), "changes")
     summary = count(sum(diff.counts.get(group, 0) for group in groups), "change")
-    text = "\n".join([f"{diff.handle}: {summary}", *lines, *more])
-    return Outcome(Reply(text=text, diff=shown, cursor=cursor), summary)
+    reply = paged_reply([f"{diff.handle}: {summary}", *lines], start + len(lines), len(changes), "changes")
+    reply.diff = shown
+    return Outcome(reply, summary)
 
 
 async def _prepare_slice(call: ToolContext, arguments: SliceArguments) -> PreparedCall:

@@ -4,7 +4,7 @@ from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.element import Element, parse_ref
 from tabwarden.page.identity import Identity, lookalikes, what_became_of
-from tabwarden.page.inventory import TOP_FRAME
+from tabwarden.page.inventory import TOP_FRAME, Frame
 from tabwarden.protocol.input import Point
 from tabwarden.protocol.page import ElementAt, Focused
 from tabwarden.reply import Hit
@@ -52,35 +52,33 @@ async def _by_selector(view: View, selector: str) -> Element:
     return matches[0]
 
 
-def _into_frame(view: View, element: Element | None) -> int | None:
+def _into_frame(view: View, element: Element | None) -> Frame | None:
     """The frame that an iframe element shows, once the agent may use it."""
     frame = view.page.hosted.get(element.id) if element else None
     if frame and not view.may_see(frame):
         raise Refused(
             "unavailable", f"That is in a frame from {frame.origin}. Ask for it with frameId {frame.id}."
         )
-    return frame.id if frame else None
+    return frame
 
 
 async def resolve_point(view: View, x: float, y: float) -> tuple[Element, Point]:
     """The element at a point of the tab's viewport, and that point in the element's own frame."""
-    frame_id, point = TOP_FRAME, Point(x=x, y=y)
+    frame, point = view.page.frames[TOP_FRAME], Point(x=x, y=y)
     while True:
-        frame = view.page.frames[frame_id]
         found = await view.mirror.ask(frame, ElementAt(point=point))
         element = view.mirror.element(frame.document, found.node) if found else None
         if not (found and element):
             raise Refused("not_found", f"Nothing is at {x:g}, {y:g}. Points are CSS pixels in the viewport.")
         if (inner := _into_frame(view, element)) is None:
             return element, point
-        frame_id, point = inner, found.point
+        frame, point = inner, found.point
 
 
 async def resolve_focus(view: View) -> Element:
-    frame_id = view.frame_id or TOP_FRAME
+    frame = view.frame
     while True:
-        frame = view.page.frames[frame_id]
         element = view.mirror.element(frame.document, await view.mirror.ask(frame, Focused()))
         if (inner := _into_frame(view, element)) is None:
             return element or view.page.elements[frame.root]
-        frame_id = inner
+        frame = inner

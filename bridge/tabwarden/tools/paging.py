@@ -24,11 +24,12 @@ def start_of(cursor: str | None, total: int) -> int:
     return start
 
 
-def continuation(end: int, total: int, unit: str) -> tuple[str | None, list[str]]:
-    """The next cursor, and the line that tells of it."""
+def paged_reply(lines: list[str], end: int, total: int, unit: str) -> Reply:
+    """The lines tell of the things up to `end`. If more follow, the reply gives the cursor to them."""
     if end >= total:
-        return None, []
-    return str(end), [f'({total - end:,} more {unit}: add "cursor": "{end}")']
+        return Reply(text="\n".join(lines))
+    more = f'({total - end:,} more {unit}: add "cursor": "{end}")'
+    return Reply(text="\n".join([*lines, more]), cursor=str(end))
 
 
 def one_page(lines: list[str]) -> list[str]:
@@ -41,8 +42,7 @@ def page_of(heading: str, lines: list[str], cursor: str | None) -> tuple[Reply, 
     start = start_of(cursor, len(lines))
     shown = one_page(lines[start:])
     end = start + len(shown)
-    following, more = continuation(end, len(lines), "lines")
-    return Reply(text="\n".join([heading, *shown, *more]), cursor=following), slice(start, end)
+    return paged_reply([heading, *shown], end, len(lines), "lines"), slice(start, end)
 
 
 def fenced_end(text: str, start: int) -> int:

@@ -18,29 +18,21 @@ _BY_POLICY = Authority("secret_sites")
 def check_site(call: ToolContext, text: str, address: str) -> None:
     """Raises unless every secret that the text names is bound to the site of `address`."""
     site = AccessRequest("input", address).site
+    declared = call.permissions.policy.secret
+    here = [name for name, bound in declared.items() if any(site_matches(p, site) for p in bound.sites)]
     for name in PLACEHOLDER.findall(text):
-        policy = call.permissions.policy
-        secret = policy.secret.get(name)
-        if secret is None and name in call.agent.secrets:
-            continue
-        if secret and any(site_matches(pattern, site) for pattern in secret.sites):
-            continue
-        if secret:
+        if name in declared and name not in here:
             raise Forbidden(
-                f"The secret {name} may be typed only on {', '.join(secret.sites)}, and this field is "
-                f"on {site or 'no site'}. Do not try another way.",
+                f"The secret {name} may be typed only on {', '.join(declared[name].sites)}, and this field "
+                f"is on {site or 'no site'}. Do not try another way.",
                 _BY_POLICY,
             )
-        here = [
-            known
-            for known, bound in policy.secret.items()
-            if any(site_matches(pattern, site) for pattern in bound.sites)
-        ]
-        raise Forbidden(
-            f"No secret {quote(name)} is bound to a site. The operator can add [secret.NAME] with its "
-            f"`sites` to policy.toml. Secrets for this site: {', '.join(here) or 'none'}.",
-            _BY_POLICY,
-        )
+        if name not in declared and name not in call.agent.secrets:
+            raise Forbidden(
+                f"No secret {quote(name)} is bound to a site. The operator can add [secret.NAME] with its "
+                f"`sites` to policy.toml. Secrets for this site: {', '.join(here) or 'none'}.",
+                _BY_POLICY,
+            )
 
 
 async def look_up(name: str) -> str:

@@ -38,10 +38,7 @@ async def _walk(call: ToolContext) -> AsyncIterator[str]:
     assert mirror
     if dialog_open := call.dialog_in(tab_id):
         is_own = tab_id in call.tabs.own
-        raise Refused(
-            "dialog_open",
-            dialog_open.headline if is_own else "A dialog waits for its answer.",
-        )
+        raise Refused("dialog_open", dialog_open.headline if is_own else "A dialog waits for its answer.")
     problem = await mirror.send(DebuggerProblem())
     yield f"tab {tab_id}, " + (f"with DOM events only: {problem}" if problem else "with trusted input")
     await mirror.sync()

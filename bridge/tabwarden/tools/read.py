@@ -9,10 +9,9 @@ from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.calls.view import View
 from tabwarden.page import reading
-from tabwarden.reply import Reply
 from tabwarden.text import count, fence, quote
 from tabwarden.tools.locators import resolve
-from tabwarden.tools.paging import Cursor, continuation, fenced_end, start_of
+from tabwarden.tools.paging import Cursor, fenced_end, paged_reply, start_of
 
 
 class ReadArguments(PageArguments):
@@ -26,9 +25,9 @@ async def read_view(view: View, arguments: ReadArguments) -> Outcome:
     text = reading.read(view.page, element, view.restricted, markdown=arguments.format == "markdown")
     start = start_of(arguments.cursor, len(text))
     end = fenced_end(text, start)
-    cursor, more = continuation(end, len(text), "characters")
     body = fence(text[start:end].rstrip("\n")) if text else "There is no visible text."
-    reply = Reply(text="\n".join([body, *more]), value=text[start:end], cursor=cursor)
+    reply = paged_reply([body], end, len(text), "characters")
+    reply.value = text[start:end]
     return Outcome(reply, count(end - start, "character"))
 
 

@@ -1,4 +1,4 @@
-"""Every tool, by name."""
+"""Every tool and alias, by name."""
 
 from functools import cache
 from typing import Any
@@ -9,7 +9,7 @@ from tabwarden.text import quote, suggest
 from tabwarden.tools.act.tool import ACT
 from tabwarden.tools.ask import ASK
 from tabwarden.tools.browse import BROWSE
-from tabwarden.tools.compat.table import ALIASES
+from tabwarden.tools.compat import aliases, variants
 from tabwarden.tools.debug.tool import debug_tool
 from tabwarden.tools.find import FIND, PAGE_SLICE
 from tabwarden.tools.guide import guide_tool
@@ -35,6 +35,37 @@ _LISTED: list[Tool[Any]] = [
     _GUIDE,
 ]
 TOOLS: dict[str, Tool[Any]] = {tool.name: tool for tool in _LISTED}
+ALIASES: dict[str, type[aliases.Alias]] = {
+    "websense_guide": aliases.GuideAlias,
+    "navigate": aliases.NavigateAlias,
+    "page_snapshot": aliases.PageSnapshotAlias,
+    "explore_page": aliases.ExplorePageAlias,
+    "click": aliases.ClickAlias,
+    "trusted_click": aliases.TrustedClickAlias,
+    "trusted_key": aliases.TrustedKeyAlias,
+    "press_key": aliases.PressKeyAlias,
+    "type_text": aliases.TypeTextAlias,
+    "form": aliases.FormAlias,
+    "reveal": variants.RevealAlias,
+    "scroll": variants.ScrollAlias,
+    "dialog": aliases.DialogAlias,
+    "status": aliases.StatusAlias,
+    "evaluate": aliases.EvaluateAlias,
+    "main_world": aliases.MainWorldAlias,
+    "ax": variants.AxAlias,
+    "screenshot": aliases.ScreenshotAlias,
+    "session": aliases.SessionAlias,
+    "network_log": aliases.NetworkLogAlias,
+    "console_log": aliases.ConsoleLogAlias,
+    "cookies": aliases.CookiesAlias,
+    "clipboard": aliases.ClipboardAlias,
+    "inspect": variants.InspectAlias,
+    "respawn_offscreen": aliases.RespawnAlias,
+    "extension_reload": aliases.ExtensionReloadAlias,
+    "real_activate_tab": variants.RealActivateTabAlias,
+    "real_click": variants.RealClickAlias,
+    "real_paste": variants.RealPasteAlias,
+}
 
 
 @cache

@@ -13,7 +13,6 @@ from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
 from tabwarden.page import reading
 from tabwarden.page.element import Flag
-from tabwarden.page.inventory import Frame
 from tabwarden.policy.cards import COPIED_FROM, Fact, Intent
 from tabwarden.protocol.commands import ActivateTab, CloseTab, FocusWindow, ListWindows, MoveTab
 from tabwarden.reply import BODY_BUDGET, Reply
@@ -62,15 +61,11 @@ class TabsArguments(Arguments):
         return self
 
 
-def may_read_title(call: ToolContext, tab: Tab) -> bool:
-    """A title is page content, so it waits until its site is allowed."""
-    return call.permissions.may_read(tab.url)
-
-
 def _tab_record(call: ToolContext, tab: Tab, *, titled: bool) -> dict[str, Any]:
     record = tab.to_json() | {"tabId": tab.id, "bound": tab.id == call.tabs.bound}
     titled = titled and not call.permissions.prohibition(tab.url)
-    return record if titled or may_read_title(call, tab) else record | {"title": ""}
+    # A title is page content, so it waits until its site is allowed.
+    return record if titled or call.permissions.may_read(tab.url) else record | {"title": ""}
 
 
 def _tab_line(record: dict[str, Any], *, with_window: bool) -> str:
@@ -121,30 +116,20 @@ async def _prepare_list(call: ToolContext, arguments: TabsArguments) -> Prepared
     return PreparedCall(intent, run, allowed_before=agent.may_list_tabs)
 
 
-def _frame_record(view: View, frame: Frame, restricted: set[int]) -> dict[str, Any]:
-    record: dict[str, Any] = {
-        "frameId": frame.id,
-        "origin": frame.origin,
-        "open": frame.root not in restricted,
-    }
-    if frame.host:
-        record["parentId"] = view.page.frame_of(view.page.elements[frame.host]).id
-    return record | {"url": frame.url} if record["open"] else record
-
-
-def _frame_line(record: dict[str, Any]) -> str:
-    place = f" in frame {record['parentId']}" if "parentId" in record else ""
-    closed = "" if record["open"] else ", not opened yet: pass its frameId to ask"
-    return f"frame {record['frameId']} {quote(record.get('url', record['origin']), 200)}{place}{closed}"
-
-
 async def _list_frames(view: View) -> Outcome:
-    restricted = view.restricted
+    page, restricted = view.page, view.restricted
+    records, lines = [], []
     # Which frames a closed frame holds is part of its content.
-    records = [
-        _frame_record(view, f, restricted) for f in view.page.frames.values() if f.host not in restricted
-    ]
-    lines = fitting([_frame_line(record) for record in records], BODY_BUDGET)
+    for frame in (frame for frame in page.frames.values() if frame.host not in restricted):
+        is_open = frame.root not in restricted
+        record = {"frameId": frame.id, "origin": frame.origin, "open": is_open}
+        line = f"frame {frame.id} {quote(frame.url if is_open else frame.origin, 200)}"
+        if frame.host:
+            record["parentId"] = page.frame_of(page.elements[frame.host]).id
+            line += f" in frame {record['parentId']}"
+        records.append(record | {"url": frame.url} if is_open else record)
+        lines.append(line if is_open else f"{line}, not opened yet: pass its frameId to ask")
+    lines = fitting(lines, BODY_BUDGET)
     if others := len(records) - len(lines):
         lines.append(f"({others} more not listed: each of find's hits names its frame)")
     summary = count(len(records), "frame")

@@ -12,7 +12,7 @@ from tabwarden.errors import Refused
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.access_requests import AccessRequest, path_pattern
-from tabwarden.policy.cards import Fact
+from tabwarden.policy.cards import Fact, Intent
 from tabwarden.policy.modes import CallClass
 from tabwarden.policy.sites import origin_of
 from tabwarden.protocol.commands import DebuggerProblem
@@ -28,6 +28,7 @@ class Action(ABC):
     """Goes through `choose_element`, `needs` and `prepare`; then the gate; then `get_ready` and `run`."""
 
     base_class: ClassVar[CallClass] = "input"
+    actionability: ClassVar[Actionability] = Actionability()
     target: ResolvedTarget
     set_earlier: frozenset[int] = frozenset()
     """In a batch: the fields that will have been set by the time this runs."""
@@ -40,7 +41,8 @@ class Action(ABC):
         return named
 
     def needs(self, element: Element) -> Actionability:
-        return Actionability()
+        """Overridden where it depends on the element or the arguments."""
+        return self.actionability
 
     async def prepare(self) -> None:  # noqa: B027
         """Anything more that can be checked, once the target is bound, before the operator is asked."""
@@ -94,9 +96,7 @@ class Action(ABC):
         also = replace(main, incidental=True)
         requests = [main, replace(also, url=page.url)]
         pressed = (details.activated, form.submitter if form else None) if target.needs.use != "other" else ()
-        for control in filter(
-            None, (self.view.mirror.element(target.identity.document, node) for node in pressed)
-        ):
+        for control in filter(None, map(target.element_for, pressed)):
             requests.append(replace(also, action="click", role=control.role, name=control.name))
         if form:
             return requests + requests_of(form)
@@ -108,6 +108,17 @@ class Action(ABC):
     def shown_arguments(self) -> dict[str, Any]:
         given = self.args.given()
         return given | {name: MASK for name in ("text", "value", "key") if name in given and self.is_secret}
+
+    def intent(self, call_class: CallClass) -> Intent:
+        """What is recorded of any action. A card adds to it."""
+        return Intent(
+            verb=self.args.action or "",
+            call_class=call_class,
+            tab_id=self.view.tab_id,
+            url=self.view.page.url,
+            target=self.target.hit,
+            arguments=self.shown_arguments(),
+        )
 
     async def get_ready(self) -> None:
         """The last look before dispatch. An approval also binds the link and form that its card showed."""

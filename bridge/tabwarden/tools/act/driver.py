@@ -1,6 +1,5 @@
 """Input to a page: keystrokes, and gestures sent by the debugger or by the real mouse and keyboard."""
 
-import difflib
 import math
 import re
 from collections.abc import Callable, Iterable
@@ -14,32 +13,10 @@ from tabwarden.calls.observation import Observation
 from tabwarden.calls.tool import ToolContext
 from tabwarden.errors import CallError, Failed, Refused
 from tabwarden.page.element import Element
-from tabwarden.protocol.commands import (
-    ActivateTab,
-    IsHeadless,
-    OsAwait,
-    OsBegin,
-    OsCheck,
-    OsEnd,
-    OsPointer,
-    OsPrepare,
-    OsSettle,
-    Perform,
-    Settle,
-)
-from tabwarden.protocol.input import (
-    MODIFIER_BITS,
-    ClickGesture,
-    ElementAddress,
-    Gesture,
-    GestureSettled,
-    HoverGesture,
-    KeyGesture,
-    Point,
-    Stroke,
-    TypeGesture,
-)
-from tabwarden.text import count, quote
+from tabwarden.protocol import commands
+from tabwarden.protocol import input as gestures
+from tabwarden.protocol.input import MODIFIER_BITS, ElementAddress, Gesture, GestureSettled, Point, Stroke
+from tabwarden.text import count, quote, suggest
 from tabwarden.tools.act.arguments import ActionArguments, modifier_name
 from tabwarden.tools.act.target import ATTEMPTS, Actionability, ResolvedTarget
 
@@ -72,6 +49,7 @@ _BY_CODE = {code.lower(): characters[0] for code, _, characters in _LAYOUT}
 _EDITING = {"a": "selectAll", "c": "copy", "x": "cut", "v": "paste", "z": "undo", "y": "redo"}
 
 _OS_ACTIONS = ("click", "doubleclick", "rightclick", "hover", "type", "key")
+_OS_GESTURES = (gestures.ClickGesture, gestures.HoverGesture, gestures.KeyGesture, gestures.TypeGesture)
 _MAX_TYPED = 500
 _KEYS_PER_CHECK = 4
 _CORRECTIONS = 4
@@ -117,10 +95,9 @@ def parse_key(text: str, modifiers: Iterable[str] = ()) -> Stroke:
     if not (len(key) == 1 and key.isprintable()):
         key = _BY_WORD.get(plain(key)) or _BY_CODE.get(plain(key), "")
     if not key or not set(held) <= MODIFIER_BITS.keys():
-        close = difflib.get_close_matches(text.lower(), _BY_WORD, n=1)
-        guess = f"Did you mean {quote(_BY_WORD[close[0]])}? " if close else ""
+        guess = suggest(text, _BY_WORD, otherwise="", shown=lambda word: quote(_BY_WORD[word]))
         advice = 'Give one key, such as "Enter", "ArrowDown" or "ctrl+a". For text, use action "type".'
-        raise Refused("invalid", f"{quote(text)} is no key. {guess}{advice}")
+        raise Refused("invalid", " ".join(filter(None, [f"{quote(text)} is no key.", guess, advice])))
     return stroke_for(key, bits_of(held))
 
 
@@ -129,7 +106,8 @@ async def check_os_input(call: ToolContext, args: ActionArguments) -> None:
         raise Refused(
             "invalid", f'OS input can do: {", ".join(_OS_ACTIONS)}. To {args.action}, use how "auto".'
         )
-    if (call.setup.launched and call.setup.headless) or await call.browser.connection.send(IsHeadless()):
+    started_headless = call.setup.launched and call.setup.headless
+    if started_headless or await call.browser.connection.send(commands.IsHeadless()):
         advice = 'Start the bridge on a desktop without --headless, or use how "auto".'
         raise Refused("unavailable", f"A headless browser has no window for OS input. {advice}")
     require_device()
@@ -154,13 +132,13 @@ class _OsGesture:
 
     async def point(self) -> None:
         """Nothing says where a page lies on the screen, so the pointer is steered by what the page sees."""
-        await self.mirror.send(ActivateTab(window=True))
-        place = await self.mirror.send(OsPrepare(target=self.target))
+        await self.mirror.send(commands.ActivateTab(window=True))
+        place = await self.mirror.send(commands.OsPrepare(target=self.target))
         x, y = place.middle.x, place.middle.y
         for _ in range(_CORRECTIONS):
             await self.device.move(x * place.density, y * place.density)
             x, y = (pixels / place.density for pixels in self.device.at)
-            seen = await self.mirror.send(OsPointer(screen=Point(x=x, y=y)))
+            seen = await self.mirror.send(commands.OsPointer(screen=Point(x=x, y=y)))
             across, down = (place.point.x - seen.x) * place.zoom, (place.point.y - seen.y) * place.zoom
             if math.hypot(across, down) < 1.5:
                 return
@@ -168,10 +146,10 @@ class _OsGesture:
         raise Refused("unavailable", 'The pointer could not be brought onto the target. Use how "auto".')
 
     async def send(self, what: str, releases: int, **details: object) -> None:
-        await self.mirror.send(OsCheck(target=self.target, keys=what == "keys"))
+        await self.mirror.send(commands.OsCheck(target=self.target, keys=what == "keys"))
         await self.device.order(what, **details)
         self.releases += releases
-        await self.mirror.send(OsAwait(releases=self.releases))
+        await self.mirror.send(commands.OsAwait(releases=self.releases))
 
     async def type(self, text: str) -> None:
         keys = list(text) or ["Backspace"]
@@ -190,28 +168,27 @@ class _OsGesture:
 async def _perform_by_os(target: ResolvedTarget, gesture: Gesture, *, verify: bool) -> GestureSettled:
     """Takes the gesture that the debugger would have been given, and answers as the debugger's path does."""
     mirror = target.view.mirror
-    if not isinstance(gesture, ClickGesture | HoverGesture | KeyGesture | TypeGesture):
+    if not isinstance(gesture, _OS_GESTURES):
         raise Refused("invalid", 'OS input cannot set this kind of field. Use how "auto".')
     async with device() as real:
         doing = _OsGesture(mirror, target.address, real)
         try:
             await doing.point()
-            await mirror.send(OsBegin(target=doing.target, kind=gesture.kind))
+            await mirror.send(commands.OsBegin(target=doing.target, kind=gesture.kind))
             match gesture:
-                case ClickGesture(button=button, count=clicks):
+                case gestures.ClickGesture(button=button, count=clicks):
                     held = modifier_names(gesture.modifiers)
                     await doing.send("click", clicks, button=button, count=clicks, modifiers=held)
-                case TypeGesture():
+                case gestures.TypeGesture():
                     await doing.type(gesture.text)
-                case KeyGesture():
+                case gestures.KeyGesture():
                     for stroke in gesture.strokes:
-                        await doing.send(
-                            "keys", 1, keys=[stroke.key], modifiers=modifier_names(stroke.modifiers)
-                        )
-            return await mirror.send(OsSettle(verify=verify))
+                        held = modifier_names(stroke.modifiers)
+                        await doing.send("keys", 1, keys=[stroke.key], modifiers=held)
+            return await mirror.send(commands.OsSettle(verify=verify))
         finally:
             with suppress(CallError):
-                await mirror.send(OsEnd())
+                await mirror.send(commands.OsEnd())
 
 
 class InputDriver:
@@ -244,16 +221,16 @@ class InputDriver:
         if self._by_os:
             return await self.observation.absorb(_perform_by_os(target, gesture, verify=self._verify))
         gesture.point = target.aimed_at
-        command = Perform(
+        command = commands.Perform(
             target=target.address, gesture=gesture, first=not self.has_acted, verify=self._verify
         )
         return await self.observation.absorb(self.view.mirror.send(command))
 
     async def click(self, target: ResolvedTarget) -> GestureSettled:
-        return await self.do(target, ClickGesture())
+        return await self.do(target, gestures.ClickGesture())
 
     async def press(self, target: ResolvedTarget, *strokes: Stroke) -> GestureSettled:
-        return await self.do(target, KeyGesture(strokes=list(strokes)))
+        return await self.do(target, gestures.KeyGesture(strokes=list(strokes)))
 
     async def type(self, target: ResolvedTarget, text: str, *, at_once: bool = False) -> None:
         """`at_once` gives the page no beginnings of the text to repeat, and still ends with a key."""
@@ -261,7 +238,7 @@ class InputDriver:
         # Keys that are no plain character could move the focus or submit the form.
         tail = re.search(rf"[ -~]{{0,{keyed}}}\Z", text[-_KEYED:])
         keys = tail[0] if tail and not at_once else ""
-        gesture = TypeGesture(
+        gesture = gestures.TypeGesture(
             text=text,
             inserted=text[: len(text) - len(keys)],
             strokes=[stroke_for(character) for character in (["End"] if at_once and text else keys)],
@@ -292,7 +269,9 @@ class InputDriver:
         mirror = self.view.mirror
         for _ in range(_PATIENCE):
             await mirror.sync(sweep=True)
-            if is_there() or not (await self.observation.absorb(mirror.send(Settle(grace=True)))).eventful:
+            if is_there():
+                return
+            if not (await self.observation.absorb(mirror.send(commands.Settle(grace=True)))).eventful:
                 return
 
     async def wait_for_popup(self) -> None:

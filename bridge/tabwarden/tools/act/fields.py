@@ -1,9 +1,6 @@
 """The `form` action: selects, radio groups, ARIA lists, checkboxes, sliders, dates and colours."""
 
-from collections.abc import Callable
-
 from tabwarden.calls.arguments import several
-from tabwarden.calls.tool import ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
 from tabwarden.page.context import text_of
@@ -69,21 +66,6 @@ def _number(text: str | None) -> float | None:
         return None
 
 
-async def _set_checked(driver: InputDriver, action: Action, *, checked: bool) -> ReadBack | None:
-    def state_of(element: Element) -> bool | None:
-        return None if element.flags & Flag.MIXED else bool(element.flags & (Flag.CHECKED | Flag.PRESSED))
-
-    word = "checked" if checked else "unchecked"
-    if state_of(action.target.element) == checked:
-        return ReadBack("suspected_noop", f"It was {word} already.", word)
-    await driver.click(action.target)
-    if not (element := await driver.look(action.target)):
-        return None
-    if state_of(element) == checked:
-        return ReadBack("confirmed", value=word)
-    return ReadBack("failed", f"It was clicked, but is still not {word}.")
-
-
 class ChoiceAction(Action):
     @property
     def wanted(self) -> list[str]:
@@ -144,48 +126,43 @@ class ToggleAction(Action):
         return "← checked" if self.checked else "← unchecked"
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
-        return await _set_checked(driver, self, checked=self.checked)
+        def state_of(element: Element) -> bool | None:
+            return None if element.flags & Flag.MIXED else bool(element.flags & (Flag.CHECKED | Flag.PRESSED))
+
+        word = "checked" if self.checked else "unchecked"
+        if state_of(self.target.element) == self.checked:
+            return ReadBack("suspected_noop", f"It was {word} already.", word)
+        await driver.click(self.target)
+        if not (element := await driver.look(self.target)):
+            return None
+        if state_of(element) == self.checked:
+            return ReadBack("confirmed", value=word)
+        return ReadBack("failed", f"It was clicked, but is still not {word}.")
 
 
-class RadioAction(ChoiceAction):
-    """Named by the group, or by any one of its radios."""
+class RadioAction(ToggleAction, ChoiceAction):
+    """Checks the radio that the value names. Its target is the group, or any one of its radios."""
+
+    checked = True
 
     def choose_element(self, named: Element) -> Element:
-        page = self.view.page
-        scope = named
-        if named.role == "radio":
-            groups = (
-                up for up in page.ancestors(named) if up.role in ("radiogroup", "form") or up.tag == "body"
-            )
-            scope = next(groups, named)
-        radios = [element for element in page.walk(scope) if element.role == "radio"]
-        if named.role == "radio":
+        page, is_radio = self.view.page, named.role == "radio"
+        groups = (up for up in page.ancestors(named) if up.role in ("radiogroup", "form") or up.tag == "body")
+        radios = [e for e in page.walk(next(groups, named) if is_radio else named) if e.role == "radio"]
+        if is_radio:
             radios = [radio for radio in radios if radio.attrs.get("name") == named.attrs.get("name")]
         return _pick(page, radios, self.wanted[0] if self.wanted else "")
-
-    def needs(self, element: Element) -> Actionability:
-        return Actionability(use="press")
-
-    @property
-    def detail(self) -> str:
-        return "← checked"
-
-    async def perform(self, driver: InputDriver) -> ReadBack | None:
-        return await _set_checked(driver, self, checked=True)
 
 
 class AriaListAction(ChoiceAction):
     """A combobox or listbox made of other elements. Its options may exist only once it is open."""
 
-    def needs(self, element: Element) -> Actionability:
-        return Actionability(use="press")
+    actionability = Actionability(use="press")
 
     def options(self, known: set[int] | None) -> list[Element]:
         """Those of the list that the control names; failing that, those that were not `known` before."""
-        page, control = (
-            self.view.page,
-            self.view.page.elements.get(self.target.element.id, self.target.element),
-        )
+        page = self.view.page
+        control = page.elements.get(self.target.element.id, self.target.element)
         named = set(f"{control.attrs.get('aria-controls', '')} {control.attrs.get('aria-owns', '')}".split())
         lists = [e for e in page.elements.values() if e.attrs.get("id") in named] if named else []
         scopes = [*lists, *([control] if control.id in page.elements else [])]
@@ -196,11 +173,8 @@ class AriaListAction(ChoiceAction):
 
     def open_options(self) -> list[Element]:
         restricted = self.view.restricted
-        return [
-            e
-            for e in self.view.page.walk()
-            if e.role in _OPTION_ROLES and e.visible and e.id not in restricted
-        ]
+        options = (e for e in self.view.page.walk() if e.role in _OPTION_ROLES)
+        return [option for option in options if option.visible and option.id not in restricted]
 
     async def prepare(self) -> None:
         if (options := self.options(None)) and not self.target.element.flags & Flag.EDITABLE:
@@ -208,9 +182,8 @@ class AriaListAction(ChoiceAction):
                 _pick(self.view.page, options, label)
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
-        known = {option.id for option in self.open_options()}
-        if self.target.element.flags & Flag.EXPANDED:
-            known = set()
+        is_open = self.target.element.flags & Flag.EXPANDED
+        known = set() if is_open else {option.id for option in self.open_options()}
         chosen = [await self._choose(driver, label, known) for label in self.wanted]
         if not (control := await driver.look(self.target)):
             return None
@@ -232,7 +205,7 @@ class AriaListAction(ChoiceAction):
             option = await self._reveal(driver, label, known)
             try:
                 if not (option.flags & Flag.SELECTED and self.target.element.role == "listbox"):
-                    await driver.click(await driver.reach(option, Actionability(use="press")))
+                    await driver.click(await driver.reach(option, self.actionability))
                 break
             except Refused as refusal:
                 if refusal.reason not in ("stale", "changed") or not attempts_left:
@@ -253,7 +226,7 @@ class AriaListAction(ChoiceAction):
             return await driver.reach(control, needs)
 
         if not showing():
-            await driver.click(await ready(Actionability(use="press")) if driver.has_acted else self.target)
+            await driver.click(await ready(self.actionability) if driver.has_acted else self.target)
             await driver.look(self.target)
         listed = showing()
         if not matches_for(page, listed, label) and self.target.element.flags & Flag.EDITABLE:
@@ -262,9 +235,8 @@ class AriaListAction(ChoiceAction):
         elif not listed:
             await driver.wait_until(lambda: bool(showing()))
         try:
-            return _pick(
-                page, showing() if matches_for(page, showing(), label) else listed or showing(), label
-            )
+            now = showing()
+            return _pick(page, now if matches_for(page, now, label) else listed or now, label)
         except Refused:
             if self.target.element.flags & Flag.EDITABLE:
                 before = self.target.element.value or ""
@@ -289,24 +261,17 @@ class SetValueAction(Action):
         trial = await self.view.mirror.ask_about(self.target.element, TryValue(value=given))
         self.value = trial.value
         if kind == "range":
-            is_kept = _number(given) is not None and _number(given) == _number(self.value)
-        else:
-            is_kept = bool(self.value) == bool(given) and (self.value != "#000000" or given.lower() in _BLACK)
-        if kind == "range" and not is_kept:
-            attrs = self.target.element.attrs
-            span = (
-                f"{attrs.get('min', '0')} to {attrs.get('max', '100')} in steps of {attrs.get('step', '1')}"
-            )
-            raise Refused(
-                "invalid", f"{self.target.title} cannot be {quote(given)}. It runs from {quote(span)}."
-            )
-        if not is_kept:
+            if _number(given) is None or _number(given) != _number(self.value):
+                attrs = {"min": "0", "max": "100", "step": "1"} | self.target.element.attrs
+                span = quote(f"{attrs['min']} to {attrs['max']} in steps of {attrs['step']}")
+                raise Refused(
+                    "invalid", f"{self.target.title} cannot be {quote(given)}. It runs from {span}."
+                )
+        elif bool(self.value) != bool(given) or (self.value == "#000000" and given.lower() not in _BLACK):
             raise Refused("invalid", f"{quote(given)} is no valid {kind}. Give one such as {_FORMATS[kind]}.")
         if trial.problem:
-            raise Refused(
-                "invalid",
-                f"{self.target.title} does not allow {quote(given)}: {quote(trial.problem, 200)}",
-            )
+            problem = quote(trial.problem, 200)
+            raise Refused("invalid", f"{self.target.title} does not allow {quote(given)}: {problem}")
 
     @property
     def detail(self) -> str:
@@ -326,6 +291,8 @@ class SetValueAction(Action):
 class AriaSliderAction(Action):
     """Moved by its arrow keys, as a person would."""
 
+    actionability = Actionability(hover=False)
+
     @property
     def wanted(self) -> float:
         wanted = _number(str(self.args.value))
@@ -335,9 +302,6 @@ class AriaSliderAction(Action):
             span = f" from {low:g} to {high:g}" if low is not None and high is not None else ""
             raise Refused("invalid", f"{self.target.title} takes a number{span}.")
         return wanted
-
-    def needs(self, element: Element) -> Actionability:
-        return Actionability(hover=False)
 
     @property
     def detail(self) -> str:
@@ -358,21 +322,18 @@ class AriaSliderAction(Action):
             if value is None or value == before:
                 break
             presses = min(round(abs((wanted - value) / (value - before)) * presses), _MAX_PRESSES)
-            target = await driver.reach(slider, Actionability(hover=False))
+            target = await driver.reach(slider, self.actionability)
         if value == wanted:
             return ReadBack("confirmed", value=f"{wanted:g}")
         reached = "an unknown value" if value is None else f"{value:g}"
         return ReadBack("failed", f"Its arrow keys took it only to {reached}. Try dragging it.", reached)
 
 
-ActionKind = Callable[[ToolContext, View, ActionArguments], Action]
-
-
 def has_fixed_format(element: Element) -> bool:
     return element.tag == "input" and element.attrs.get("type", "").lower() in _FORMATS
 
 
-def form_action_for(view: View, element: Element, args: ActionArguments) -> ActionKind:
+def form_action_for(view: View, element: Element, args: ActionArguments) -> type[Action]:
     is_boolean = isinstance(args.value, bool) or str(args.value).lower() in ("true", "false", "on", "checked")
     if element.tag == "select":
         return SelectAction
@@ -390,10 +351,8 @@ def form_action_for(view: View, element: Element, args: ActionArguments) -> Acti
         return TypeAction
     if element.role in ("slider", "spinbutton"):
         return AriaSliderAction
-    title = title_of(hit_for(view.page, element))
+    title = f"{title_of(hit_for(view.page, element))} ({element.ref})"
     fields = [e for e in view.page.walk(element) if e.flags & Flag.FIELD and e.visible][:MAX_CANDIDATES]
     raise Refused(
-        "invalid",
-        f"{title} ({element.ref}) has no value to set. Give the ref of a form control.",
-        view.show(fields),
+        "invalid", f"{title} has no value to set. Give the ref of a form control.", view.show(fields)
     )

@@ -115,10 +115,8 @@ class TypeAction(Action):
 
     def facts(self) -> list[Fact]:
         present = self.target.element.value
-        facts = [
-            Fact(label="types", text=f"{MASK} (a secret)" if self._hides_text else quote(self.text, None))
-        ]
-        return facts + ([Fact(label="in place of", text=quote(present, 300))] if present else [])
+        types = Fact(label="types", text=f"{MASK} (a secret)" if self._hides_text else quote(self.text, None))
+        return [types, Fact(label="in place of", text=quote(present, 300))] if present else [types]
 
     async def _reveal(self) -> str:
         """The text to send, once the extension knows what to mask and the site has been checked again."""
@@ -190,13 +188,11 @@ class KeyAction(Action):
         settled = await driver.press(self.target, self.stroke)
         evidence = driver.observation.evidence
         evidence.delivered = settled.delivery == "delivered"
-        if not driver.observation.interrupted and not settled.committed:
-            frame = self.view.page.frames.get(self.target.hit.frame_id)
-            focus = frame and self.view.mirror.element(
-                frame.document, await self.view.mirror.ask(frame, Focused())
-            )
-            if focus and focus.id != self.target.element.id and focus.interactive:
-                evidence.noop_remark = (
-                    f"Only the focus moved, to {title_of(self.view.show([focus])[0])} ({focus.ref})."
-                )
+        frame = self.view.page.frames.get(self.target.hit.frame_id)
+        if driver.observation.interrupted or settled.committed or not frame:
+            return None
+        focus = self.view.mirror.element(frame.document, await self.view.mirror.ask(frame, Focused()))
+        if focus and focus.id != self.target.element.id and focus.interactive:
+            [hit] = self.view.show([focus])
+            evidence.noop_remark = f"Only the focus moved, to {title_of(hit)} ({hit.ref})."
         return None

@@ -36,13 +36,10 @@ class ClickAction(Action):
         return Actionability(use="other" if self.args.action == "rightclick" else "press")
 
     def facts(self) -> list[Fact]:
-        target, page = self.target, self.view.page
-        taker = self.view.mirror.element(target.identity.document, target.details.activated)
-        is_other = taker and taker.interactive and taker.id != target.element.id
-        return [
-            *([Fact(label="lands on", text=title_of(hit_for(page, taker)))] if taker and is_other else []),
-            *super().facts(),
-        ]
+        taker = self.target.element_for(self.target.details.activated)
+        if taker and taker.interactive and taker.id != self.target.element.id:
+            return [Fact(label="lands on", text=title_of(hit_for(self.view.page, taker))), *super().facts()]
+        return super().facts()
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         button = "right" if self.args.action == "rightclick" else "left"
@@ -55,9 +52,7 @@ class ClickAction(Action):
 
 class HoverAction(Action):
     base_class = "read"
-
-    def needs(self, element: Element) -> Actionability:
-        return Actionability(hover=False, enabled=False)
+    actionability = Actionability(hover=False, enabled=False)
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         await driver.do(self.target, HoverGesture())
@@ -67,11 +62,9 @@ class HoverAction(Action):
 
 
 class DragAction(Action):
+    # Pressing and releasing on one element is also a click on it.
+    actionability = Actionability(use="press")
     destination: ResolvedTarget
-
-    def needs(self, element: Element) -> Actionability:
-        # Pressing and releasing on one element is also a click on it.
-        return Actionability(use="press")
 
     async def prepare(self) -> None:
         args = self.args
@@ -87,11 +80,8 @@ class DragAction(Action):
         return f"to {self.destination.title}" + ("" if args.to_ref else f" at {args.to_x:g}, {args.to_y:g}")
 
     def facts(self) -> list[Fact]:
-        row = self.destination.hit.row
-        return [
-            Fact(label="drop on", text=self.destination.title + (f" in row {row}" if row else "")),
-            *super().facts(),
-        ]
+        row = f" in row {self.destination.hit.row}" if self.destination.hit.row else ""
+        return [Fact(label="drop on", text=self.destination.title + row), *super().facts()]
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         await self.destination.verify(details_too=False)
@@ -114,9 +104,7 @@ class DragAction(Action):
 
 class ScrollAction(Action):
     base_class = "read"
-
-    def needs(self, element: Element) -> Actionability:
-        return Actionability(pointer=False, enabled=False)
+    actionability = Actionability(pointer=False, enabled=False)
 
     @property
     def subject(self) -> str:
@@ -126,7 +114,7 @@ class ScrollAction(Action):
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         across, down = wheel_delta(self.args.direction, self.args.amount)
         before = (await driver.do(self.target, ScrollGesture(delta_x=across, delta_y=down))).result
-        box = self.view.mirror.element(self.target.identity.document, before.node) if before else None
+        box = self.target.element_for(before.node) if before else None
         if not (before and box) or driver.observation.interrupted:
             return None
         after = await self.view.mirror.ask_about(box, ScrollPosition())

@@ -175,15 +175,19 @@ class ResolvedTarget:
     def address(self) -> ElementAddress:
         return self.view.mirror.address_of(self.element, self.point)
 
+    def element_for(self, node: int | None) -> Element | None:
+        """Another element of the same document."""
+        return self.view.mirror.element(self.identity.document, node)
+
     async def _inspect(self, guard: GuardTerms | None = None) -> Inspection:
         asked = InspectTarget(use=self.needs.use, pointer=self.needs.pointer, point=self.point, guard=guard)
         return await self.view.mirror.ask_about(self.element, asked)
 
     def _details_in(self, report: Inspection) -> TargetDetails:
-        mirror, page = self.view.mirror, self.view.page
+        page = self.view.page
         details = TargetDetails(report.href, report.form, report.activated)
         for entry in report.form.fields if report.form else ():
-            if control := mirror.element(self.identity.document, entry.node):
+            if control := self.element_for(entry.node):
                 details.labels[entry.node] = control.name
         if self.needs.use != "other" and (row := page.elements.get(self.identity.row_id or 0)):
             others = (e for e in islice(page.walk(row), 500) if e.id != self.element.id)
@@ -220,13 +224,12 @@ class ResolvedTarget:
             return Refused(
                 "covered", f"{self.title} is covered by something that has just appeared. Look again."
             )
-        lineage = [cover, *page.ancestors(cover)]
         if cover.id in page.with_ancestors([self.element.id]):
             return Refused(
                 "disabled",
                 f"{self.title} takes no pointer input: a modal, a clip or its own style blocks it.",
             )
-        cover = next((link for link in lineage if link.role in DIALOGS), cover)
+        cover = next((up for up in (cover, *page.ancestors(cover)) if up.role in DIALOGS), cover)
         [hit] = self.view.show([cover])
         marks = "".join(
             f" {name}={quote(cover.attrs[name], 40)}" for name in ("id", "class") if name in cover.attrs

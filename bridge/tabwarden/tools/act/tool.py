@@ -15,7 +15,7 @@ from tabwarden.page.element import Element
 from tabwarden.page.identity import differences
 from tabwarden.page.inventory import TOP_FRAME
 from tabwarden.policy.access_requests import AccessRequest
-from tabwarden.policy.cards import BATCH_STEP, BATCH_VERB, IN_ROW, Decision, Fact, Intent
+from tabwarden.policy.cards import BATCH_STEP, BATCH_VERB, Decision, Fact, Intent
 from tabwarden.policy.modes import agent_may_answer, gravest
 from tabwarden.protocol.input import Point
 from tabwarden.reply import Diff, Effect
@@ -24,14 +24,14 @@ from tabwarden.text import MASK, count, quote, shorten
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActArguments, ActionArguments
 from tabwarden.tools.act.driver import check_os_input
-from tabwarden.tools.act.fields import ActionKind, SetValueAction, form_action_for, has_fixed_format
+from tabwarden.tools.act.fields import SetValueAction, form_action_for, has_fixed_format
 from tabwarden.tools.act.keyboard import KeyAction, TypeAction
 from tabwarden.tools.act.pointer import ClickAction, DragAction, HoverAction, ScrollAction
 from tabwarden.tools.act.target import ATTEMPTS, ResolvedTarget
 from tabwarden.tools.act.upload import UploadAction
 from tabwarden.tools.locators import resolve, resolve_focus, resolve_point
 
-_KINDS: dict[str | None, ActionKind] = {
+_KINDS: dict[str | None, type[Action]] = {
     "click": ClickAction,
     "doubleclick": ClickAction,
     "rightclick": ClickAction,
@@ -75,7 +75,7 @@ async def _resolve_action(call: ToolContext, view: View, args: ActionArguments) 
         await check_os_input(call, args)
     named, point = await _named_element(view, args)
     if args.names_a_secret:
-        kind: ActionKind = TypeAction
+        kind: type[Action] = TypeAction
     elif args.action == "form":
         kind = form_action_for(view, named, args)
     else:
@@ -92,21 +92,13 @@ async def _resolve_action(call: ToolContext, view: View, args: ActionArguments) 
 async def _prepare_one(call: ToolContext, arguments: ActArguments) -> PreparedCall:
     view = await call.view(arguments.tab_id, arguments.frame_id)
     action = await prepare_action(call, view, arguments)
-    hit = action.target.hit
-    facts = [Fact(label=IN_ROW, text=quote(hit.row, None))] if hit.row else []
+    intent, hit = action.intent(action.call_class), action.target.hit
+    intent.subject, intent.why = action.subject, arguments.why
+    if hit.row:
+        intent.facts.append(Fact(label="in row", text=quote(hit.row, None)))
     if hit.frame_id != TOP_FRAME:
-        facts.append(Fact(label="in a frame from", text=hit.frame or ""))
-    intent = Intent(
-        verb=arguments.action or "",
-        subject=action.subject,
-        call_class=action.call_class,
-        tab_id=view.tab_id,
-        url=view.page.url,
-        target=hit,
-        facts=facts + action.facts(),
-        why=arguments.why,
-        arguments=action.shown_arguments(),
-    )
+        intent.facts.append(Fact(label="in a frame from", text=hit.frame or ""))
+    intent.facts += action.facts()
 
     async def recheck() -> None:
         if not call.has_lock:
@@ -163,8 +155,9 @@ class Batch:
     async def prepare(self) -> PreparedCall:
         """For the steps that have not run yet."""
         view, first = await self._view(), len(self.results)
+        pending = range(first, len(self.steps))
         self.shown = {}
-        for position in range(first, len(self.steps)):
+        for position in pending:
             try:
                 self.shown[position] = await prepare_action(self.call, view, self.steps[position])
             except Refused as refusal:
@@ -177,9 +170,9 @@ class Batch:
             action.set_earlier = set_earlier
             if action.args.action in ("type", "form"):
                 set_earlier |= _fields_set_by(action)
-        pending = range(first, len(self.steps))
+        unseen = [self.steps[position] for position in pending if position not in self.shown]
         # Nobody knows yet whether these type a password.
-        blind = {"steps": [self.steps[p].given() for p in pending if p not in self.shown]}
+        blind = {"steps": [step.given() for step in unseen]}
         own_why = self.arguments.why and without_typed(self.arguments.why, blind)
         steps_why = without_typed("; ".join(filter(None, (step.why for step in self.steps))), blind)
         intent = Intent(
@@ -195,13 +188,9 @@ class Batch:
             | ({"why": own_why} if own_why else {})
             | {"steps": [self._shown_arguments(p) for p in range(len(self.steps))]},
         )
-        unseen = [
-            AccessRequest("input", view.page.url, action=self.steps[p].action or "")
-            for p in pending
-            if p not in self.shown
-        ]
         requests = [request for action in self.shown.values() for request in action.requests]
-        return PreparedCall(intent, self._run, self._recheck, requests=requests + unseen)
+        requests += [AccessRequest("input", view.page.url, action=step.action or "") for step in unseen]
+        return PreparedCall(intent, self._run, self._recheck, requests=requests)
 
     def _shown_arguments(self, position: int) -> dict[str, Any]:
         action = self.shown.get(position)
@@ -251,7 +240,7 @@ class Batch:
                 action = await prepare_action(call, await self._view(), self.steps[position])
                 if position > first and not self._was_shown(position, action):
                     return await self.prepare()
-                call.record_action(_intent_of(action))
+                call.record_action(action.intent("input"))
                 await action.get_ready()
                 self.own_nodes |= _fields_set_by(action)
                 result = await action.run(DIFF_BUDGET // len(self.steps))
@@ -293,27 +282,13 @@ class Batch:
         return Outcome(reply, effect, diff, last.denied_by, headline, details)
 
 
-def _intent_of(action: Action) -> Intent:
-    view = action.view
-    return Intent(
-        verb=action.args.action or "",
-        call_class="input",
-        tab_id=view.tab_id,
-        url=view.page.url,
-        target=action.target.hit,
-        arguments=action.shown_arguments(),
-    )
-
-
 def _fields_set_by(action: Action) -> set[int]:
     """A radio takes its group's other members with it."""
     page, element = action.view.page, action.target.element
     name = element.attrs.get("name")
-    group = (
-        [e for e in page.elements.values() if e.attrs.get("name") == name]
-        if name and element.role == "radio"
-        else [element]
-    )
+    group = [element]
+    if name and element.role == "radio":
+        group = [e for e in page.elements.values() if e.attrs.get("name") == name]
     return {action.view.mirror.address_of(member).node for member in group}
 
 

@@ -29,6 +29,7 @@ MAX_FILES = 500
 
 @dataclass(frozen=True)
 class Upload:
+    given: str
     name: str
     path: Path
     """With links followed: the file that would really be sent."""
@@ -48,7 +49,7 @@ def _refuse_outside_folders(path: Path, policy: Policy, home: Home) -> None:
     folders = [folder.resolve() for folder in _upload_folders(policy, home)]
     inside = (path.relative_to(folder) for folder in folders if path.is_relative_to(folder))
     # Keys and tokens live in .env, .git and their like.
-    if not any(not any(part.startswith(".") for part in relative.parts) for relative in inside):
+    if all(any(part.startswith(".") for part in relative.parts) for relative in inside):
         allowed = ", ".join(quote(str(folder), 200) for folder in folders) or "none"
         raise Denied(
             f"{quote(str(path), 300)} is hidden, or outside the upload folders ({allowed}). "
@@ -73,7 +74,7 @@ def _read(given: str, policy: Policy, home: Home) -> tuple[Upload, bytes]:
         content = path.read_bytes()
     except (OSError, ValueError, RuntimeError) as error:
         raise Refused("invalid", f"{quote(given, 300)} cannot be read: {quote(str(error), 200)}.") from None
-    return Upload(named.name, path, len(content), hashlib.sha256(content).digest()), content
+    return Upload(given, named.name, path, len(content), hashlib.sha256(content).digest()), content
 
 
 def _is_file_input(element: Element) -> bool:
@@ -86,10 +87,6 @@ class UploadAction(Action):
     base_class = "commit"
     uploads: list[Upload]
 
-    @property
-    def paths(self) -> list[str]:
-        return several(self.args.file_path or [])
-
     def choose_element(self, named: Element) -> Element:
         inputs = list(filter(_is_file_input, self.view.page.walk(named)))
         return inputs[0] if len(inputs) == 1 else named
@@ -98,13 +95,13 @@ class UploadAction(Action):
         return Actionability(pointer=False) if _is_file_input(element) else Actionability(use="press")
 
     async def prepare(self) -> None:
-        element = self.target.element
-        if _is_file_input(element) and len(self.paths) > 1 and "multiple" not in element.attrs:
+        element, paths = self.target.element, several(self.args.file_path or [])
+        if _is_file_input(element) and len(paths) > 1 and "multiple" not in element.attrs:
             raise Refused("invalid", f"{self.target.title} takes one file.")
-        if len(self.paths) > MAX_FILES:
+        if len(paths) > MAX_FILES:
             raise Refused("too_large", f"One upload may hold {MAX_FILES:,} files at most.")
         self.uploads = []
-        for path in self.paths:
+        for path in paths:
             self.uploads.append(_read(path, self.call.permissions.policy, self.call.setup.home)[0])
             if sum(upload.size for upload in self.uploads) > MAX_BYTES:
                 raise Refused("too_large", f"Together the files are over the limit of {MAX_BYTES >> 20} MB.")
@@ -119,8 +116,8 @@ class UploadAction(Action):
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         files = []
-        for path, prepared in zip(self.paths, self.uploads, strict=True):
-            upload, content = _read(path, self.call.permissions.policy, self.call.setup.home)
+        for prepared in self.uploads:
+            upload, content = _read(prepared.given, self.call.permissions.policy, self.call.setup.home)
             if upload != prepared:
                 raise Refused("changed", f"{quote(prepared.name)} changed on disk while the call waited.")
             kind = mimetypes.guess_type(upload.name)[0] or "application/octet-stream"

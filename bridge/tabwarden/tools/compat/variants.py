@@ -12,12 +12,12 @@ from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
 from tabwarden.page.hits import hit_for, line_for
-from tabwarden.page.inventory import TOP_FRAME, Inventory
+from tabwarden.page.inventory import Inventory
 from tabwarden.policy.cards import Fact
 from tabwarden.protocol.commands import BoxOf
 from tabwarden.protocol.messages import Number
 from tabwarden.protocol.page import Centre, ScrollToY
-from tabwarden.reply import Reply
+from tabwarden.reply import Effect, Reply
 from tabwarden.text import count, fold, quote, squeeze
 from tabwarden.tools.act.arguments import ActArguments
 from tabwarden.tools.act.driver import shortcut_modifier
@@ -29,7 +29,7 @@ from tabwarden.tools.find import PAGE_SLICE
 from tabwarden.tools.locators import MAX_CANDIDATES, resolve, resolve_point
 from tabwarden.tools.paging import Cursor, page_of
 from tabwarden.tools.read import READ
-from tabwarden.tools.tabs import TABS, may_read_title, prepare_switch
+from tabwarden.tools.tabs import TABS, prepare_switch
 
 _MAX_SECTION = 1500
 
@@ -74,14 +74,13 @@ class ScrollAlias(ActingAlias):
             if self.ref:
                 move = await mirror.ask_about(await resolve(view, self.ref), ScrollToY(y=self.y))
             else:
-                move = await mirror.ask(view.page.frames[self.frame_id or TOP_FRAME], ScrollToY(y=self.y))
+                move = await mirror.ask(view.frame, ScrollToY(y=self.y))
             has_moved = move.before != move.after
             told = f"scrolled to y {move.after.y} of {move.after.max_y}"
-        if not has_moved:
-            return Outcome(
-                Reply(text=f"suspected_noop: already {told}", effect="suspected_noop"), "suspected_noop"
-            )
-        return Outcome(Reply(text=f"confirmed: {told}", effect="confirmed"), "confirmed")
+        effect: Effect = "confirmed" if has_moved else "suspected_noop"
+        return Outcome(
+            Reply(text=f"{effect}: {'' if has_moved else 'already '}{told}", effect=effect), effect
+        )
 
 
 class AxMatch(Arguments):
@@ -109,12 +108,10 @@ class AxAlias(ActingAlias, AxMatch):
 async def _prepare_match(call: ToolContext, given: AxAlias) -> PreparedCall:
     view, match = await call.view(given.tab_id, given.frame_id, sweep=True), given.match
     assert match
-    restricted = view.restricted
     found = [
         element
-        for element in view.page.walk(view.root)
+        for element in view.walk(view.root)
         if element.visible
-        and element.id not in restricted
         and fold(match.role or element.role) == element.role
         and match.name in (None, element.name)
         and fold(match.name_contains or "") in fold(element.name)
@@ -202,9 +199,9 @@ async def _prepare_activate(call: ToolContext, given: RealActivateTabAlias) -> P
         if given.index is not None:
             own = own[given.index : given.index + 1]
         else:
-            own = [
-                tab for tab in own if may_read_title(call, tab) and fold(given.match or "") in fold(tab.title)
-            ]
+            # A title is page content, so it waits until its site is allowed.
+            readable = (tab for tab in own if call.permissions.may_read(tab.url))
+            own = [tab for tab in readable if fold(given.match or "") in fold(tab.title)]
         if len(own) != 1:
             message = f"{len(own)} of your tabs fit. List the tabs, and give a `tabId`."
             raise Refused("ambiguous" if own else "not_found", message)
@@ -255,14 +252,12 @@ class RevealAlias(Alias):
         return element.tag == "details" or bool(folds)
 
     async def reveal(self, view: View) -> Outcome:
-        page, restricted = view.page, view.restricted
+        page = view.page
         root = await resolve(view, self.ref) if self.ref else view.root
         roots = [root, *(far for near in page.walk(root) for far in _controlled_by(page, near) if self.ref)]
-        parts = {
-            e.id: e for top in roots for e in page.walk(top) if e.id not in restricted and self._is_part(e)
-        }
+        parts = list(filter(self._is_part, view.walk(*roots)))
         lines = []
-        for part in parts.values():
+        for part in parts:
             text = " ".join(_all_text(page, body) for body in [*_controlled_by(page, part)] or [part])
             hit = hit_for(page, part)
             lines.append(
@@ -272,7 +267,7 @@ class RevealAlias(Alias):
         summary = count(len(parts), "option" if self.kind == "dropdown" else "section")
         advice = "" if parts else ". The page may build them only on a click."
         reply, shown = page_of(summary + advice, lines, self.cursor)
-        reply.hits, reply.matched = view.show(list(parts.values())[shown]), len(parts)
+        reply.hits, reply.matched = view.show(parts[shown]), len(parts)
         return Outcome(reply, summary)
 
 

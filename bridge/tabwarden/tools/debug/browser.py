@@ -78,11 +78,11 @@ async def copy_to_clipboard(call: ToolContext, text: str) -> None:
 
 async def prepare_clipboard(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
     await call.browser.connection.require()
-    text = arguments.text
+    text = arguments.text or ""
 
     async def copy() -> Outcome:
-        await copy_to_clipboard(call, text or "")
-        reply = Reply(text=f"Copied {count(len(text or ''), 'character')}.", effect="confirmed")
+        await copy_to_clipboard(call, text)
+        reply = Reply(text=f"Copied {count(len(text), 'character')}.", effect="confirmed")
         return Outcome(reply, "copied")
 
     async def read() -> Outcome:
@@ -94,19 +94,12 @@ async def prepare_clipboard(call: ToolContext, arguments: DebugArguments) -> Pre
         shown = fenced_start(held, BODY_BUDGET - 300, "they are in `value`") if held else "It holds no text."
         return Outcome(Reply(text=shown, value=held), count(len(held), "character"))
 
-    fact = (
-        Fact(label="copies", text=quote(text, None))
-        if text
-        else Fact(label="reads", text="whatever you copied last")
-    )
-    intent = Intent(
-        verb="overwrite" if text else "read",
-        subject="the system clipboard",
-        call_class="commit",
-        facts=[fact],
-        why=arguments.why,
-    )
-    return PreparedCall(intent, copy if text else read)
+    intent = Intent(verb="read", subject="the system clipboard", call_class="commit", why=arguments.why)
+    if text:
+        intent.verb, intent.facts = "overwrite", [Fact(label="copies", text=quote(text, None))]
+        return PreparedCall(intent, copy)
+    intent.facts = [Fact(label="reads", text="whatever you copied last")]
+    return PreparedCall(intent, read)
 
 
 async def _reload(call: ToolContext, seconds: float) -> Outcome:
@@ -145,13 +138,11 @@ async def prepare_reload(call: ToolContext, arguments: DebugArguments) -> Prepar
             )
 
     await check()
-    facts = [Fact(label="effect", text="every agent's refs become void; the tabs stay open")]
-    intent = Intent(
-        verb="reload", subject="the extension", call_class="commit", facts=facts, why=arguments.why
-    )
+    intent = Intent(verb="reload", subject="the extension", call_class="commit", why=arguments.why)
     if call.setup.launched:
         intent.facts = [Fact(label="effect", text="the debugger is attached again to every held tab")]
         return PreparedCall(intent, lambda: _reattach_all(call), check)
+    intent.facts = [Fact(label="effect", text="every agent's refs become void; the tabs stay open")]
     return PreparedCall(intent, lambda: _reload(call, arguments.timeout_ms / 1000), check)
 
 

@@ -20,7 +20,7 @@ from tabwarden.text import count, quote, shorten
 from tabwarden.tools.debug.arguments import DebugArguments, DomQuery
 from tabwarden.tools.debug.status import page_status
 from tabwarden.tools.locators import resolve
-from tabwarden.tools.paging import continuation, fenced_start, one_page, start_of
+from tabwarden.tools.paging import fenced_start, one_page, paged_reply, start_of
 
 SCRIPT_SECONDS = 10
 _VALUE_BUDGET = 3000
@@ -63,11 +63,7 @@ async def _matches(view: View, query: DomQuery) -> list[Element]:
         found = [await resolve(view, query.selector)] if is_ref else await view.select(query.selector)
     else:
         found = [view.root]
-    if not query.inputs:
-        return found
-    restricted = view.restricted
-    inside = {e.id: e for top in found for e in view.page.walk(top) if e.flags & Flag.FIELD}
-    return [field for field in inside.values() if field.id not in restricted]
+    return [e for e in view.walk(*found) if e.flags & Flag.FIELD] if query.inputs else found
 
 
 async def _answer(call: ToolContext, view: View, query: DomQuery, cursor: str | None) -> Outcome:
@@ -88,14 +84,9 @@ async def _answer(call: ToolContext, view: View, query: DomQuery, cursor: str | 
         for hit, value in zip(hits, values, strict=True)
     ]
     lines = one_page(lines)
-    following, more = continuation(start + len(lines), len(found), "elements")
-    reply = Reply(
-        text="\n".join([summary, *lines, *more]),
-        cursor=following,
-        matched=len(found),
-        hits=hits[: len(lines)],
-        value=values[: len(lines)] if is_list else values[0],
-    )
+    reply = paged_reply([summary, *lines], start + len(lines), len(found), "elements")
+    reply.hits, reply.matched = hits[: len(lines)], len(found)
+    reply.value = values[: len(lines)] if is_list else values[0]
     return Outcome(reply, count(len(found), "element"))
 
 
@@ -105,7 +96,9 @@ def _quoted(value: Any) -> str:
     return json.dumps(value) if value is None else quote(value, None)
 
 
-async def prepare_query(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
+async def prepare_evaluate(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
+    if arguments.func:
+        return await prepare_script(call, arguments)
     query = arguments.query if isinstance(arguments.query, DomQuery) else DomQuery(selector=arguments.query)
     if not (query.selector or query.inputs or query.text or query.state):
         raise Refused("invalid", "A `query` needs a `selector`, or one of `inputs`, `text` and `state`.")
@@ -148,7 +141,7 @@ async def _run_script(call: ToolContext, view: View, frame: Frame, arguments: De
 async def prepare_script(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
     """Always a commit, and bound to the document that its card showed."""
     view = await call.view(arguments.tab_id, arguments.frame_id)
-    frame = view.page.frames[arguments.frame_id or TOP_FRAME]
+    frame = view.frame
     if problem := await view.mirror.send(DebuggerProblem()):
         raise Refused("unavailable", f"A script needs the debugger, but {problem}. Use `query`, find or act.")
 

@@ -49,17 +49,13 @@ def _log_line(entry: LogEntry) -> str:
     )
 
 
-def _may_read(view: View, entry: LogEntry) -> bool:
-    return view.permissions.may_read(origin_of(entry.source or "") or "no known site")
-
-
 async def _read_logs(call: ToolContext, view: View, arguments: DebugArguments) -> Outcome:
     await view.mirror.send(FlushLog())
     cleared = view.agent.logs_cleared
     kinds = [arguments.kind] if arguments.kind else ["network", "console"]
     log = call.browser.logs[view.tab_id]
     fresh = [e for e in log if e.kind in kinds and e.at > cleared.get((view.tab_id, e.kind), 0)]
-    readable = [entry for entry in fresh if _may_read(view, entry)]
+    readable = [e for e in fresh if call.permissions.may_read(origin_of(e.source or "") or "no known site")]
     texts = await view.mirror.send(Redact(texts=[entry.text for entry in readable]))
     entries = [e.model_copy(update={"text": t, "source": None}) for e, t in zip(readable, texts, strict=True)]
     # Searched only once masked, so that a secret cannot be guessed.

@@ -5,7 +5,6 @@ from tabwarden.calls.tool import PreparedCall, ToolContext
 from tabwarden.calls.view import View
 from tabwarden.page.context import DIALOGS
 from tabwarden.page.hits import line_for
-from tabwarden.page.inventory import TOP_FRAME
 from tabwarden.policy.cards import Intent
 from tabwarden.protocol.input import Download
 from tabwarden.protocol.page import GetViewport
@@ -67,7 +66,7 @@ async def prepare_session(call: ToolContext, arguments: DebugArguments) -> Prepa
 
 async def page_status(call: ToolContext, view: View) -> Outcome:
     page, restricted = view.page, view.restricted
-    viewport = await view.mirror.ask(page.frames[view.frame_id or TOP_FRAME], GetViewport())
+    viewport = await view.mirror.ask(view.frame, GetViewport())
     is_loading, mode = call.browser.tab(view.tab_id).loading, call.permissions.mode
     modals = [e for e in page.elements.values() if e.role in DIALOGS and e.visible and e.id not in restricted]
     hits = view.show(modals[:5])
@@ -103,7 +102,7 @@ async def prepare_status(call: ToolContext, arguments: DebugArguments) -> Prepar
         )
     has_page = call.browser.connection.connected.is_set() and (arguments.tab_id or call.tabs.bound)
     if arguments.kind in ("bridge", "doctor") or not has_page:
-        return await prepare_preflight(call, PreflightArguments.model_validate({}))
+        return await prepare_preflight(call, PreflightArguments())
     tab = await call.tab(arguments.tab_id)
     if not (dialog_open := call.dialog_in(tab.id)):
         return await call.prepare_read(arguments, "check", "the page", lambda view: page_status(call, view))

@@ -7,16 +7,12 @@ from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.tools.browse import BROWSE
 from tabwarden.tools.debug.arguments import DebugArguments, Op
 from tabwarden.tools.debug.browser import prepare_clipboard, prepare_cookies, prepare_reload, prepare_respawn
-from tabwarden.tools.debug.evaluate import prepare_query, prepare_script
+from tabwarden.tools.debug.evaluate import prepare_evaluate
 from tabwarden.tools.debug.inspection import prepare_ax, prepare_logs, prepare_screenshot
 from tabwarden.tools.debug.status import prepare_session, prepare_status
 from tabwarden.tools.find import FIND
 
 Preparer = Callable[[ToolContext, DebugArguments], Awaitable[PreparedCall]]
-
-
-def _prepare_evaluate(call: ToolContext, arguments: DebugArguments) -> Awaitable[PreparedCall]:
-    return prepare_script(call, arguments) if arguments.func else prepare_query(call, arguments)
 
 
 def _prepare_explore(call: ToolContext, arguments: DebugArguments) -> Awaitable[PreparedCall]:
@@ -36,8 +32,8 @@ def debug_tool(guide: Tool[Arguments]) -> Tool[DebugArguments]:
         "clipboard": prepare_clipboard,
         "screenshot": prepare_screenshot,
         "ax": prepare_ax,
-        "evaluate": _prepare_evaluate,
-        "main_world": prepare_script,
+        "evaluate": prepare_evaluate,
+        "main_world": prepare_evaluate,
         "explore_page": _prepare_explore,
         "reload": prepare_reload,
         "respawn": prepare_respawn,

@@ -38,9 +38,9 @@ class Input:
 def _rewrite(value: Any, change: Callable[[Any, str], Any], name: str = "") -> Any:
     if isinstance(value, dict):
         return {key: _rewrite(inner, change, key) for key, inner in value.items()}
-    return (
-        [_rewrite(item, change, name) for item in value] if isinstance(value, list) else change(value, name)
-    )
+    if isinstance(value, list):
+        return [_rewrite(item, change, name) for item in value]
+    return change(value, name)
 
 
 def secret_properties(schema: dict[str, Any] | None) -> list[str]:

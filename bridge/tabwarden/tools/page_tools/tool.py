@@ -92,7 +92,7 @@ async def _list_tools(call: ToolContext, view: View, arguments: PageToolsArgumen
         lines = [f"No page tools: {mechanism.text}"]
     if mechanism.problem:
         lines.append(f"The list is incomplete: {quote(mechanism.problem, 200)}")
-    if unseen := [frame.id for frame in view.page.frames.values() if not view.may_see(frame)]:
+    if unseen := list(view.closed_frames):
         lines.append(f"Frames from sites not allowed yet are left out. Ask by frameId: {unseen[:10]}")
     wanted = tools[arguments.cursor :]
     entries, room = _entries(wanted, _BUDGET // 2 if arguments.name else _ROOM_IN_A_LIST)
@@ -137,16 +137,16 @@ async def _form_of(view: View, offer: ToolOffer) -> ToolFormDetails:
 async def _check(schema: dict[str, object], values: Input) -> None:
     # A message quotes the value at fault, in a spelling that no mask would know.
     if problems := await problems_with(schema, values.sent, quoting=not values.secrets):
-        raise Refused(
-            "invalid",
-            "The input does not fit the tool's schema, so it was not called.\n" + fence("\n".join(problems)),
-        )
+        listed = fence("\n".join(problems))
+        raise Refused("invalid", f"The input does not fit the tool's schema, so it was not called.\n{listed}")
 
 
-def _change_in(offer: ToolOffer, offers: list[ToolOffer], view: View) -> str:
-    if all(frame.document != offer.document for frame in view.page.frames.values()):
+def _change_in(offer: ToolOffer, view: View) -> str:
+    if offer.document not in view.documents:
         return "its page was left or reloaded meanwhile"
-    now = next((o for o in offers if (o.document, o.tool.name) == (offer.document, offer.tool.name)), None)
+    now = next(
+        (o for o in view.offers if o.document == offer.document and o.tool.name == offer.tool.name), None
+    )
     if now is None:
         return "the page no longer offers it"
     before, after = offer.tool.to_json(), now.tool.to_json()
@@ -154,23 +154,26 @@ def _change_in(offer: ToolOffer, offers: list[ToolOffer], view: View) -> str:
     return f"the page changed its {', '.join(changed)} meanwhile" if changed else ""
 
 
-def _facts(
-    offer: ToolOffer, values: Input, details: TargetDetails, arguments: PageToolsArguments
-) -> list[Fact]:
-    tool = offer.tool
+def _filled_by(values: Input, details: TargetDetails) -> set[int]:
+    """The nodes of the form's fields that the input sets."""
+    return (
+        {field.node for field in details.form.fields if field.name in values.sent} if details.form else set()
+    )
+
+
+def _facts(tool: PageTool, values: Input, details: TargetDetails, *, unchecked: bool) -> list[Fact]:
     compact = to_text(values.shown)
     facts = [
         Fact(label="input", text=compact if len(compact) < 70 else to_text(values.shown, 2), language="json")
     ]
-    if arguments.unchecked:
+    if unchecked:
         facts.append(Fact(label="beware", text="the input was not checked against the tool's schema"))
     if tool.frame_id:
         facts.append(Fact(label="in a frame from", text=tool.origin))
-    if form := details.form:
-        others = details.facts({field.node for field in form.fields if field.name in values.shown})
-        facts += (
-            others if tool.autosubmit else [Fact(label="fills in", text="a form, and does not submit it")]
-        )
+    if tool.autosubmit:
+        facts += details.facts(_filled_by(values, details))
+    elif details.form:
+        facts.append(Fact(label="fills in", text="a form, and does not submit it"))
     facts.append(Fact(label="the page says", text=quote(tool.description, 500)))
     if tool.annotations:
         facts.append(Fact(label="the page hints", text=f"{names(list(tool.annotations))} (its own claim)"))
@@ -188,14 +191,13 @@ def _set_off(main: AccessRequest, details: TargetDetails, submitter: Element | N
 
 
 async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> PreparedCall:
-    given = arguments.input or {}
     view = await call.view(arguments.tab_id, arguments.frame_id)
     offer = _callable(_named(view, arguments.name or ""))
     tool, page_url = offer.tool, view.page.url
     report = await _form_of(view, offer)
     details = TargetDetails(form=report.form)
     secret_fields = [*(report.secrets or ()), *secret_properties(tool.input_schema)]
-    values = await prepare_input(call, given, secret_fields, offer.address)
+    values = await prepare_input(call, arguments.input or {}, secret_fields, offer.address)
     if tool.input_schema and not arguments.unchecked:
         await _check(tool.input_schema, values)
     submitter = view.mirror.element(offer.document, details.form.submitter if details.form else None)
@@ -206,16 +208,12 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
 
     async def recheck() -> None:
         now = await call.view(view.tab_id)
-        change = _change_in(offer, now.offers, now)
+        change = _change_in(offer, now)
+        if not change and call.approved and now.page.url != page_url:
+            change = f"the page moved to {quote(now.page.url, 200)}"
         if not change and call.approved:
-            moved = [f"the page moved to {quote(now.page.url, 200)}"] if now.page.url != page_url else []
-            filled = (
-                {field.node for field in details.form.fields if field.name in given} if details.form else ()
-            )
-            change = "; ".join(
-                moved
-                or details.differences(TargetDetails(form=(await _form_of(now, offer)).form), filled)[:5]
-            )
+            present = TargetDetails(form=(await _form_of(now, offer)).form)
+            change = "; ".join(details.differences(present, _filled_by(values, details))[:5])
         if change:
             raise Refused("changed", f"The tool was not called, since {change}. List the tools again.")
 
@@ -225,7 +223,7 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
         call_class="commit",
         tab_id=view.tab_id,
         url=page_url,
-        facts=_facts(offer, values, details, arguments),
+        facts=_facts(tool, values, details, unchecked=arguments.unchecked),
         why=arguments.why,
     )
     requests = offer.requests(page_url, call.agent.name)
