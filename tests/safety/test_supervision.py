@@ -1,5 +1,7 @@
 """Pausing, handing over, and several agents on one bridge."""
 
+import pytest
+
 from tabwarden.session.events import Logged, PagePatched
 
 
@@ -71,3 +73,12 @@ def test_a_cut_off_agent_is_denied_and_the_others_go_on(visit, bridge, agent, op
         assert "Mine" in agent.call("read").text
         manage(bridge, "rogue", cutOff=False)
         assert rogue.call("tabs").tabs == []
+
+
+@pytest.mark.parametrize("repair", [False, True])
+def test_preflight_reads_nothing_from_a_tab_that_is_handed_over(bridge, agent, site, visit, repair):
+    visit("<p id=note>Draft</p>")
+    agent.ask("ask", question="Please log in")
+    site.evaluate("note.text = 'Private'")
+    assert agent.call("preflight", repair=repair).status == "done"
+    assert not any("Private" in event.model_dump_json() for event in bridge.events())

@@ -111,3 +111,12 @@ def test_another_agent_keeps_the_tab(bridge, fake, agent, operator, site, visit,
         assert "Private" not in str(agent.wait(ticket).to_json())
         assert eventually(lambda: bridge.state().tabs[tab_id].holder) == "other"
         assert "Private" in other.call("read", tabId=tab_id).value
+
+
+def test_preflight_leaves_alone_a_tab_that_the_operator_had_bound(bridge, fake, visit, take):
+    tab_id = visit(PAGE).tab_id
+    assert bridge.as_operator("tabs", action="bind", tabId=tab_id)["status"] == "done"
+    taken_at = take(tab_id)
+    reply = bridge.as_operator("preflight")
+    assert reply["status"] == "done", reply["text"]
+    assert_stays_taken(bridge, fake, tab_id, taken_at)

@@ -24,6 +24,10 @@ def check_line(link: str, healthy: bool, detail: str) -> str:
     return f"{'ok    ' if healthy else 'BROKEN'} {link:<9} {detail}"
 
 
+def _is_off_limits(call: ToolContext, tab_id: int) -> bool:
+    return call.browser.is_off_limits(tab_id) and not call.agent.is_operator
+
+
 async def _walk(call: ToolContext) -> AsyncIterator[str]:
     """Says how each link is, in turn, and raises at one that is broken."""
     yield f"http://127.0.0.1:{call.setup.port}, in {call.permissions.mode} mode"
@@ -31,16 +35,17 @@ async def _walk(call: ToolContext) -> AsyncIterator[str]:
     yield f"connected, in {call.browser.name}"
     # For a caller with no tab of its own, any attached tab shows whether the browser can be driven.
     tab_id = call.tabs.bound or next(reversed(call.browser.mirrors), None)
-    if tab_id is None:
+    if tab_id is None or not (mirror := call.browser.mirrors.get(call.browser.tab(tab_id).id)):
         yield "none yet, which is fine: browse opens one"
         return
-    mirror = call.browser.mirrors.get(call.browser.tab(tab_id).id)
-    assert mirror
     if dialog_open := call.dialog_in(tab_id):
         is_own = tab_id in call.tabs.own
         raise Refused("dialog_open", dialog_open.headline if is_own else "A dialog waits for its answer.")
     problem = await mirror.send(DebuggerProblem())
     yield f"tab {tab_id}, " + (f"with DOM events only: {problem}" if problem else "with trusted input")
+    if _is_off_limits(call, tab_id):
+        yield "not asked, since the operator has paused agents or has this tab"
+        return
     await mirror.sync()
     yield f"answers, with {count(len(mirror.page), 'element')}"
 
@@ -61,7 +66,7 @@ async def prepare_preflight(call: ToolContext, arguments: PreflightArguments) ->
     async def repair() -> Outcome:
         if (tab_id := call.tabs.bound) is None or tab_id not in call.browser.tabs:
             call.tabs.bind(None)
-        elif tab_id not in call.dialog_tabs:
+        elif tab_id not in call.dialog_tabs and not _is_off_limits(call, tab_id):
             mirror = await call.lock(tab_id)
             try:
                 await mirror.sync(fresh=True)
