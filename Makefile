@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo quick test test-extension bench lint format generate protocol docs browser test-tools
+.PHONY: demo quick test test-extension bench lint format generate docs browser test-tools
 
 demo: browser
 	@$(BIN)/tabwarden demo $(ARGS)
@@ -35,14 +35,12 @@ format: .venv/.installed node_modules/.installed
 	$(BIN)/ruff format
 	npx biome check --write
 
-generate: protocol
+generate: .venv/.installed
+	$(BIN)/python scripts/protocol_types.py
 	$(BIN)/python scripts/secret_table.py
 
 docs: .venv/.installed
 	$(BIN)/python scripts/tool_reference.py
-
-protocol: .venv/.installed
-	$(BIN)/python scripts/protocol_types.py
 
 browser: .venv/.installed
 	@scripts/install-browser

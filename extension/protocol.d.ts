@@ -1,4 +1,4 @@
-// Generated. Change bridge/tabwarden/protocol/, then run `make protocol`.
+// Generated. Change bridge/tabwarden/protocol/, then run `make generate`.
 declare namespace Protocol {
   interface Commands {
     ping: { args: Ping; result: boolean };

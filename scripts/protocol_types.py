@@ -12,7 +12,7 @@ from tabwarden.protocol.messages import Command, PageOperation
 
 DECLARATIONS = Path(__file__).parent.parent / "extension" / "protocol.d.ts"
 
-_HEADER = "// Generated. Change bridge/tabwarden/protocol/, then run `make protocol`."
+_HEADER = "// Generated. Change bridge/tabwarden/protocol/, then run `make generate`."
 _SCALARS = {str: "string", int: "number", float: "number", bool: "boolean", NoneType: "null", Any: "unknown"}
 _ENVELOPE = PageOperation.model_fields.keys()
 
@@ -89,4 +89,4 @@ if __name__ == "__main__":
     if sys.argv[1:] != ["--check"]:
         DECLARATIONS.write_text(render(), encoding="utf-8")
     elif DECLARATIONS.read_text(encoding="utf-8") != render():
-        sys.exit("extension/protocol.d.ts is out of date. Run `make protocol`.")
+        sys.exit("extension/protocol.d.ts is out of date. Run `make generate`.")

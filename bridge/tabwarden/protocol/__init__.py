@@ -1,1 +1,1 @@
-"""Every command and event on the link to the extension. `make protocol` writes its types from these."""
+"""Every command and event on the link to the extension. `make generate` writes its types from these."""
