@@ -1,6 +1,7 @@
-/** What the worker asks of a page on its own account, and the types that hold both to the protocol. */
+/** What the worker and the page's scripts share, and the types that hold both to the protocol. */
 
-type Empty = Record<string, never>;
+type AttachedTab = import("./worker/tabs/attached.js").AttachedTab;
+type Frame = chrome.webNavigation.GetAllFrameResultDetails;
 /** x, y, width and height. */
 type Box = number[];
 type Point = Protocol.Point;
@@ -60,95 +61,18 @@ interface SyncRequest {
   stamp?: Stamp;
 }
 
-interface SyncAnswer {
-  delta: Omit<Protocol.FrameDelta, "frameId" | "document" | "parent" | "host">;
-  size: number;
-  secrets: FieldSecret[];
-  tools: ToolReport | null;
+interface Exchange {
+  args: unknown;
+  result: unknown;
 }
 
-interface Scene {
-  width: number;
-  pinch: Placement;
-  concealed: Box[];
-  frames: (Placement & OnNode & { box: Box })[];
-}
-
-interface Exchange<Args = Empty, Result = unknown> {
-  args: Args;
-  result: Result;
-}
-
-/** All that a content script answers: the bridge's operations, and the worker's own. */
-interface ContentOperations extends Protocol.PageOperations {
-  sync: Exchange<SyncRequest, SyncAnswer>;
-  rest: Exchange;
-  heedListeners: Exchange<{ signal: string }>;
-  markWorld: Exchange<{ mark: string }>;
-
-  introduce: Exchange<Empty, Record<string, number>>;
-  expectToken: Exchange;
-  token: Exchange<Empty, string | number | null>;
-  frameGeometry: Exchange<OnNode, Placement>;
-
-  aim: Exchange<OnNode & { scroll: boolean }, NodeSpot>;
-  throughFrame: Exchange<OnNode & { point: Point }, NodeSpot>;
-  isHovered: Exchange<OnNode, boolean>;
-  wheelSpot: Exchange<OnNode & { sideways: boolean }, { point?: Point; box: Protocol.ScrolledBox }>;
-
-  begin: Exchange<{ startedAt: number | null; guarded: boolean; isTarget: boolean }>;
-  clear: Exchange;
-  poll: Exchange<
-    { answeredAt: number[]; requested: boolean; paint: boolean },
-    {
-      delivery: Delivery;
-      changedAt: number;
-      busy: boolean;
-      unsure: boolean;
-      setTimer: boolean;
-      spans: Span[];
-    }
-  >;
-  end: Exchange;
-
-  focus: Exchange<OnNode>;
-  prepareField: Exchange<OnNode, { rich: boolean; empty: boolean }>;
-  paste: Exchange<{ text: string }, boolean>;
-  choose: Exchange<OnNode & { options: number[] }>;
-  setValue: Exchange<OnNode & { value: string }>;
-  giveFiles: Exchange<OnNode & { files: Protocol.FilePayload[] }>;
-
-  syntheticClick: Exchange<OnNode & { button: string; count: number; modifiers: number }>;
-  syntheticHover: Exchange<OnNode>;
-  syntheticPress: Exchange<OnNode & { stroke: Protocol.Stroke }>;
-  syntheticInsert: Exchange<{ text: string }>;
-  syntheticScroll: Exchange<OnNode & { deltaX: number; deltaY: number }>;
-
-  startWitness: Exchange;
-  stopWitness: Exchange;
-  witnessed: Exchange<
-    Empty,
-    { releases: number; move: (Point & { screenX: number; screenY: number }) | null }
-  >;
-  hasPointer: Exchange<OnNode, boolean>;
-  hasKeyboard: Exchange<OnNode, boolean>;
-  pixelRatio: Exchange<Empty, number>;
-
-  lookAtTools: Exchange<{ document: string }, ToolReport | null>;
-  probeTools: Exchange;
-  startTool: Exchange<Protocol.ToolStart>;
-  toolOutcome: Exchange<Empty, Protocol.PageToolResult>;
-  cancelTool: Exchange;
-
-  secrets: Exchange<Empty, FieldSecret[]>;
-  secretValues: Exchange<Empty, string[]>;
-  markSecret: Exchange<OnNode, { slot?: number; origin: string }>;
-  drawnText: Exchange<Empty, string>;
-  attributeValues: Exchange<{ names: string[] | null }, [name: string, value: string][]>;
-  scene: Exchange<{ repeated: string[] }, Scene>;
-  copyForXPath: Exchange<{ within: number[] | null }, { copy: number; texts: [string, string][] }>;
-  runXPath: Exchange<{ copy: number; masked: [number, string][]; path: string }, number[]>;
-}
+/** All that a content script answers. The bridge's operations are declared, and the worker's are as written. */
+type ContentOperations = Protocol.PageOperations & {
+  [Op in keyof typeof WorkerOperations]: {
+    args: Parameters<(typeof WorkerOperations)[Op]>[0];
+    result: Awaited<ReturnType<(typeof WorkerOperations)[Op]>>;
+  };
+};
 
 type Operation = keyof ContentOperations;
 type ArgsOf<Op extends Operation> = ContentOperations[Op]["args"];
@@ -170,7 +94,7 @@ interface SecretScreen {
 }
 
 /** A function for each request of a table, and no other. */
-type Answerers<Table extends Record<keyof Table, Exchange<unknown>>> = {
+type Answerers<Table extends Record<keyof Table, Exchange>> = {
   [Op in keyof Table]: (args: Table[Op]["args"]) => Table[Op]["result"] | Promise<Table[Op]["result"]>;
 };
 
@@ -193,7 +117,7 @@ type Undeclared<Given, Declared, Path extends string> = unknown extends Declared
         : never;
 
 /** What the functions of `Given` answer beyond what `Table` declares. */
-type UndeclaredAnswers<Given, Table extends Record<keyof Table, Exchange<unknown>>> = {
+type UndeclaredAnswers<Given, Table extends Record<keyof Table, Exchange>> = {
   [Op in keyof Table & keyof Given & string]: Given[Op] extends (args: never) => infer Answer
     ? Undeclared<Awaited<Answer>, Table[Op]["result"], Op>
     : Op;

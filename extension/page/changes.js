@@ -108,8 +108,8 @@ const Changes = (() => {
     pending.elements.add(element);
   }
 
-  /** @param {string} signal The type of the event that the worker fires at each element with a listener. */
-  const heedListeners = (signal) => addEventListener(signal, noteListener, true);
+  /** @param {{signal: string}} request The type of the event that the worker fires at each element with a listener. */
+  const heedListeners = ({ signal }) => addEventListener(signal, noteListener, true);
 
   function take() {
     absorb(observer.takeRecords());

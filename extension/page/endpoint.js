@@ -9,127 +9,138 @@ class PageFault extends Error {
   }
 }
 
-(() => {
-  const { elementOf, idOf } = Inventory;
+/**
+ * Makes an operation on a node of a function that takes its element.
+ * @template {Element} Kind @template Args, Result @param {(element: Kind, args: Args) => Result} operation
+ * @returns {(args: Args & OnNode) => Result}
+ */
+const onElement = (operation) => (args) =>
+  operation(/** @type {Kind} */ (Inventory.elementOf(args.node)), args);
 
-  /** @satisfies {Answerers<ContentOperations>} */
-  const operations = {
-    async sync(request) {
-      const { answeredAt, document, since } = request;
-      const tools = PageTools.look(document, !!answeredAt || since === undefined);
-      const [changes, secrets] = [Inventory.sync(request), Secrets.report()];
-      Causes.noteSync();
-      const delta = { ...changes, ...(answeredAt && Causes.report(answeredAt)) };
-      return { delta, size: Inventory.entries.size, secrets, tools: await tools };
-    },
-    ticking: ({ nodes }) =>
-      nodes.filter((node) => {
-        const entry = Inventory.entries.get(node);
-        return entry && Causes.isTicking(entry.element);
-      }),
-    rest() {
-      PageTools.rest();
-      Changes.stop();
-    },
-    heedListeners: ({ signal }) => Changes.heedListeners(signal),
-
-    /** Lets the worker tell this document's execution context from the others. */
-    markWorld: ({ mark }) => Reflect.set(globalThis, "worldMark", mark),
-
-    matching: Queries.matching,
-    ...XPath,
-    inView: ({ controlsOnly }) => Viewport.inView(controlsOnly),
-    boxInFrame: ({ node }) => Queries.boxOf(elementOf(node)),
-    placeInPage({ node }) {
-      const [x, y] = Queries.boxOf(elementOf(node));
-      const boxes = Tree.lineage(elementOf(node)).slice(1);
-      return boxes.reduce(([left, top], box) => [left + box.scrollLeft, top + box.scrollTop], [x, y]);
-    },
-    scrollPosition: ({ node }) => Aim.scrollPosition(elementOf(node)),
-    elementAt: ({ point }) => Queries.at(point),
-    focused: () => idOf(Tree.focused() ?? document.documentElement),
-    getViewport: Queries.viewport,
-    inspectTarget: (request) => Queries.inspect(elementOf(request.node), request),
-    properties: ({ node, wanted }) => ({
-      value: /** @type {Record<string, unknown>} */ (Queries.excerpt(elementOf(node), wanted)),
+/** What the worker passes on from the bridge. @satisfies {Answerers<Protocol.PageOperations>} */
+const BridgeOperations = {
+  matching: Queries.matching,
+  inView: Viewport.inView,
+  ticking: ({ nodes }) =>
+    nodes.filter((node) => {
+      const entry = Inventory.entries.get(node);
+      return entry && Causes.isTicking(entry.element);
     }),
-    tryValue: ({ node, value }) => Fields.tryValue(/** @type {HTMLInputElement} */ (elementOf(node)), value),
+  focused: () => Inventory.idOf(Tree.focused() ?? document.documentElement),
+  elementAt: ({ point }) => Queries.at(point),
 
-    introduce: Frames.introduce,
-    expectToken: Frames.expectToken,
-    token: Frames.token,
-    frameGeometry: ({ node }) => Aim.frameGeometry(elementOf(node)),
+  getViewport: Queries.viewport,
+  boxInFrame: onElement(Queries.boxOf),
+  placeInPage: onElement((element) => {
+    const [x, y] = Queries.boxOf(element);
+    const boxes = Tree.lineage(element).slice(1);
+    return boxes.reduce(([left, top], box) => [left + box.scrollLeft, top + box.scrollTop], [x, y]);
+  }),
+  scrollPosition: onElement(Aim.scrollPosition),
+  scrollToY({ node, y }) {
+    const { box } = Aim.wheelSpot(node ? Inventory.elementOf(node) : null, false);
+    const before = Aim.scrollPosition(box);
+    Aim.scrollable(box).scrollTo({ top: y ?? 0, behavior: "instant" });
+    return { before, after: Aim.scrollPosition(box) };
+  },
+  scrollExactly: ({ node, left, top }) =>
+    Aim.scrollable(Inventory.elementOf(node)).scrollTo({ left, top, behavior: "instant" }),
+  centre: onElement(Aim.centre),
+  revealPoint: onElement(Aim.reveal),
+  nextFrame: Tree.nextFrame,
 
-    aim: ({ node, scroll }) =>
-      scroll ? Queries.aim(elementOf(node)) : Queries.wireSpot(Aim.spotInView(elementOf(node))),
-    throughFrame: ({ node, point }) => Queries.wireSpot(Aim.throughFrame(elementOf(node), point)),
-    isHovered: ({ node }) => Aim.surfacesOf(elementOf(node)).some((surface) => surface.matches(":hover")),
-    wheelSpot({ node, sideways }) {
-      const { box, point } = Aim.wheelSpot(node ? elementOf(node) : null, sideways);
-      return { point, box: { node: idOf(box), ...Aim.scrollPosition(box) } };
-    },
-    centre: ({ node }) => Aim.centre(elementOf(node)),
-    revealPoint: ({ node, x, y }) => Aim.reveal(elementOf(node), { x, y }),
-    scrollToY({ node, y }) {
-      const { box } = Aim.wheelSpot(node ? elementOf(node) : null, false);
-      const before = Aim.scrollPosition(box);
-      Aim.scrollable(box).scrollTo({ top: y ?? 0, behavior: "instant" });
-      return { before, after: Aim.scrollPosition(box) };
-    },
-    scrollExactly: ({ node, left, top }) =>
-      Aim.scrollable(elementOf(node)).scrollTo({ left, top, behavior: "instant" }),
-    nextFrame: Tree.nextFrame,
+  inspectTarget: onElement(Queries.inspect),
+  tryValue: onElement(Fields.tryValue),
+  readField: ({ expected }) => Fields.readBack(expected),
+  properties: ({ node, wanted }) => ({
+    value: /** @type {Record<string, unknown>} */ (Queries.excerpt(Inventory.elementOf(node), wanted)),
+  }),
+  toolForm: ({ name }) => PageTools.formOf(name),
+};
 
-    begin({ startedAt, guarded, isTarget }) {
-      if (startedAt) Causes.begin();
-      if (guarded) Guard.raise(isTarget);
-    },
-    clear: Guard.clear,
-    async poll({ answeredAt, requested, paint }) {
-      const delivery = Guard.lower();
-      if (paint) await Tree.nextFrame();
-      return { delivery, ...Causes.poll(answeredAt, requested) };
-    },
-    end: Causes.end,
+/** @typedef {AssertNone<UndeclaredAnswers<typeof BridgeOperations, Protocol.PageOperations>>} Undrifted */
 
-    focus: ({ node }) => Fields.focus(elementOf(node)),
-    prepareField: ({ node }) => Fields.prepare(elementOf(node)),
-    paste: ({ text }) => Fields.paste(text),
-    readField: ({ expected }) => Fields.readBack(expected),
-    choose: ({ node, options }) =>
-      Fields.choose(/** @type {HTMLSelectElement} */ (elementOf(node)), options.map(elementOf)),
-    setValue: ({ node, value }) => Fields.setValue(/** @type {HTMLInputElement} */ (elementOf(node)), value),
-    giveFiles: ({ node, files }) => Fields.giveFiles(elementOf(node), files),
+/** What the worker asks on its own account. Its `ask` takes its types from here. */
+const WorkerOperations = {
+  /** @param {SyncRequest} request */
+  async sync(request) {
+    const { answeredAt, document, since } = request;
+    const tools = PageTools.look({ document, thorough: !!answeredAt || since === undefined });
+    const [changes, secrets] = [Inventory.sync(request), Secrets.report()];
+    Causes.noteSync();
+    const delta = { ...changes, ...(answeredAt && Causes.report(answeredAt)) };
+    return { delta, size: Inventory.entries.size, secrets, tools: await tools };
+  },
+  rest() {
+    PageTools.rest();
+    Changes.stop();
+  },
+  heedListeners: Changes.heedListeners,
+  /** Lets the worker tell this document's execution context from the others. @param {{mark: string}} request */
+  markWorld: ({ mark }) => Reflect.set(globalThis, "worldMark", mark),
 
-    syntheticClick: ({ node, ...gesture }) => Synthetic.click(elementOf(node), gesture),
-    syntheticHover: ({ node }) => Synthetic.hover(elementOf(node)),
-    syntheticPress: ({ node, stroke }) => Synthetic.press(elementOf(node), stroke),
-    syntheticInsert: ({ text }) => Synthetic.insert(text),
-    syntheticScroll: ({ node, deltaX, deltaY }) =>
-      Aim.scrollable(elementOf(node)).scrollBy({ left: deltaX, top: deltaY, behavior: "instant" }),
+  ...Frames,
+  frameGeometry: onElement(Aim.frameGeometry),
 
-    ...Witness,
-    pixelRatio: () => devicePixelRatio,
+  aim: onElement(Queries.aim),
+  /** @param {OnNode & {point: Point}} request */
+  throughFrame: ({ node, point }) => Queries.wireSpot(Aim.throughFrame(Inventory.elementOf(node), point)),
+  isHovered: onElement((element) => Aim.surfacesOf(element).some((surface) => surface.matches(":hover"))),
+  /** @param {OnNode & {sideways: boolean}} request */
+  wheelSpot({ node, sideways }) {
+    const { box, point } = Aim.wheelSpot(node ? Inventory.elementOf(node) : null, sideways);
+    return { point, box: { node: Inventory.idOf(box), ...Aim.scrollPosition(box) } };
+  },
 
-    lookAtTools: ({ document }) => PageTools.look(document, true),
-    probeTools: PageTools.probe,
-    toolForm: ({ name }) => PageTools.formOf(name),
-    startTool: PageTools.start,
-    toolOutcome: PageTools.outcome,
-    cancelTool: PageTools.cancel,
+  /** @param {{isNew: boolean, guarded: boolean, isTarget: boolean}} request */
+  begin({ isNew, guarded, isTarget }) {
+    if (isNew) Causes.begin();
+    if (guarded) Guard.raise(isTarget);
+  },
+  clear: Guard.clear,
+  /** @param {{answeredAt: number[], requested: boolean, paint: boolean}} request */
+  async poll({ answeredAt, requested, paint }) {
+    const delivery = Guard.lower();
+    if (paint) await Tree.nextFrame();
+    return { delivery, ...Causes.poll(answeredAt, requested) };
+  },
+  end: Causes.end,
 
-    ...Sight,
-    secrets: Secrets.report,
-    drawnText: Repeats.drawnText,
-    attributeValues: Repeats.attributeValues,
-    markSecret({ node }) {
-      const field = elementOf(node);
-      Secrets.mark(field);
-      return { slot: Secrets.slotOf(field), origin };
-    },
-  };
+  focus: onElement(Fields.focus),
+  prepareField: onElement(Fields.prepare),
+  paste: Fields.paste,
+  choose: onElement(Fields.choose),
+  setValue: onElement(Fields.setValue),
+  giveFiles: onElement(Fields.giveFiles),
 
-  /** @typedef {AssertNone<UndeclaredAnswers<typeof operations, ContentOperations>>} Undrifted */
+  syntheticClick: onElement(Synthetic.click),
+  syntheticHover: onElement(Synthetic.hover),
+  syntheticPress: onElement(Synthetic.press),
+  syntheticInsert: Synthetic.insert,
+  syntheticScroll: onElement(Synthetic.scroll),
+
+  ...Witness,
+  pixelRatio: () => devicePixelRatio,
+
+  lookAtTools: PageTools.look,
+  probeTools: PageTools.probe,
+  startTool: PageTools.start,
+  toolOutcome: PageTools.outcome,
+  cancelTool: PageTools.cancel,
+
+  ...XPath,
+  ...Sight,
+  secrets: Secrets.report,
+  drawnText: Repeats.drawnText,
+  attributeValues: Repeats.attributeValues,
+  markSecret: onElement((field) => {
+    Secrets.mark(field);
+    return { slot: Secrets.slotOf(field), origin };
+  }),
+};
+
+(() => {
+  const operations = { ...BridgeOperations, ...WorkerOperations };
 
   /** @param {{op: Operation, args: never}} message */
   async function answer({ op, args }) {

@@ -152,8 +152,8 @@ const Fields = (() => {
     return { rich: !Records.isTextField(field), empty: !Records.shownValue(field) };
   }
 
-  /** @param {string} text */
-  const paste = (text) => !!typedInto && Editors.paste(typedInto, text);
+  /** @param {{text: string}} request */
+  const paste = ({ text }) => !!typedInto && Editors.paste(typedInto, text);
 
   /** @param {string} typed Compared here, because a password's value must not leave. */
   async function readBack(typed) {
@@ -173,22 +173,23 @@ const Fields = (() => {
     field.dispatchEvent(new Event("change", { bubbles: true }));
   }
 
-  /** @param {HTMLSelectElement} select @param {Element[]} chosen */
-  function choose(select, chosen) {
+  /** @param {HTMLSelectElement} select @param {{options: number[]}} request */
+  function choose(select, { options }) {
+    const chosen = options.map(Inventory.elementOf);
     focus(select);
     for (const option of select.options) option.selected = chosen.includes(option);
     announce(select);
   }
 
-  /** @param {HTMLInputElement} input @param {string} value */
-  function setValue(input, value) {
+  /** @param {HTMLInputElement} input @param {{value: string}} request */
+  function setValue(input, { value }) {
     focus(input);
     input.value = value;
     announce(input);
   }
 
-  /** What the browser would make of a value, tried on a copy. @param {HTMLInputElement} input @param {string} value */
-  function tryValue(input, value) {
+  /** What the browser would make of a value, tried on a copy. @param {HTMLInputElement} input @param {Protocol.TryValue} request */
+  function tryValue(input, { value }) {
     const copy = document.createElement("input");
     for (const name of ["type", "min", "max", "step"]) {
       const setting = input.getAttribute(name);
@@ -198,8 +199,8 @@ const Fields = (() => {
     return { value: copy.value, problem: copy.validationMessage };
   }
 
-  /** DataTransfer needs no file access. @param {Element} target A file input or a drop zone. @param {Protocol.FilePayload[]} files */
-  function giveFiles(target, files) {
+  /** DataTransfer needs no file access. @param {Element} target A file input or a drop zone. @param {{files: Protocol.FilePayload[]}} request */
+  function giveFiles(target, { files }) {
     const dataTransfer = new DataTransfer();
     for (const { name, type, data } of files) {
       // Uint8Array.from would take many seconds over a large file.

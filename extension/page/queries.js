@@ -53,7 +53,7 @@ const Queries = (() => {
     return { node: Inventory.idOf(element), point: { x: (point.x - x) / scale, y: (point.y - y) / scale } };
   }
 
-  /** @param {Spot} spot */
+  /** @param {Spot} spot @returns {NodeSpot} */
   const wireSpot = ({ cover, ...spot }) => ({ ...spot, cover: cover && Inventory.idOf(cover) });
 
   /**
@@ -82,8 +82,9 @@ const Queries = (() => {
     return Aim.rehearse(element, look);
   }
 
-  /** @param {Element} element @returns {NodeSpot} */
-  function aim(element) {
+  /** @param {Element} element @param {{scroll: boolean}} request @returns {NodeSpot} */
+  function aim(element, { scroll }) {
+    if (!scroll) return wireSpot(Aim.spotInView(element));
     Names.forgetLabels();
     const spot = Aim.reach(element);
     const parent = !spot.point && !Tree.isVisible(element) && Aim.hoverParentOf(element);
@@ -140,8 +141,8 @@ const Viewport = (() => {
   }
 
   return {
-    /** @param {boolean} controlsOnly Controls, headings and frames. */
-    inView: (controlsOnly) => (controlsOnly ? controls() : measure(false)).map(({ id }) => id),
+    /** @param {Protocol.InView} request */
+    inView: ({ controlsOnly }) => (controlsOnly ? controls() : measure(false)).map(({ id }) => id),
   };
 })();
 
@@ -187,7 +188,7 @@ const XPath = (() => {
   }
 
   return {
-    /** Answers with every text in the copy, for the worker to mask. @param {ArgsOf<"copyForXPath">} request */
+    /** Answers with every text in the copy, for the worker to mask. @param {{within: number[] | null}} request */
     copyForXPath({ within }) {
       /** @type {Copy} */
       const copy = { scopes: [], originals: new Map(), texts: [] };
@@ -204,7 +205,7 @@ const XPath = (() => {
       ]);
       return { copy: lastCopy, texts };
     },
-    /** @param {ArgsOf<"runXPath">} request */
+    /** @param {{copy: number, masked: [number, string][], path: string}} request */
     runXPath({ copy, masked, path }) {
       const { scopes, originals, texts } = /** @type {Copy} */ (copies.get(copy));
       copies.delete(copy);

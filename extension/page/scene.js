@@ -90,11 +90,10 @@ const Sight = (() => {
   const secretFields = () =>
     /** @type {HTMLInputElement[]} */ (select("input, textarea, [contenteditable]").filter(Secrets.holdsOne));
 
-  /** Each entry lists elements to blank. @type {(() => Element[])[]} */
-  const CONCEALED = [
-    () => secretFields().filter((field) => field.value ?? field.textContent),
+  const concealed = () => [
+    ...secretFields().filter((field) => field.value ?? field.textContent),
     // These can show any site, and nothing says which. Only the page's own drawings are let through.
-    () => /** @type {HTMLObjectElement[]} */ (select("object, embed")).filter((host) => !isOwnDrawing(host)),
+    .../** @type {HTMLObjectElement[]} */ (select("object, embed")).filter((host) => !isOwnDrawing(host)),
   ];
 
   /** @param {HTMLObjectElement} host */
@@ -121,9 +120,7 @@ const Sight = (() => {
         scale: visualViewport?.scale ?? 1,
       },
       concealed: [
-        ...CONCEALED.flatMap((list) => list())
-          .filter(Tree.isVisible)
-          .map(exactBox),
+        ...concealed().filter(Tree.isVisible).map(exactBox),
         ...Repeats.boxesOf(repeated)
           .filter(({ width }) => width)
           .map(asBox),

@@ -66,7 +66,7 @@ const Synthetic = (() => {
     else if (key in CARET_MOVES)
       getSelection()?.modify(modifiers & 8 ? "extend" : "move", ...CARET_MOVES[key]);
     else if (key === "Enter" && field instanceof HTMLInputElement) submitFrom(field);
-    else if (text) insert(key === "Enter" ? "\n" : text);
+    else if (text) insert({ text: key === "Enter" ? "\n" : text });
   }
 
   /** Enter presses the form's first submit button, if it has one. @param {HTMLInputElement} field */
@@ -77,8 +77,8 @@ const Synthetic = (() => {
     else if (form) HTMLFormElement.prototype.requestSubmit.call(form);
   }
 
-  /** @param {Element} element @param {Protocol.Stroke} stroke */
-  function press(element, stroke) {
+  /** @param {Element} element @param {{stroke: Protocol.Stroke}} request */
+  function press(element, { stroke }) {
     const { key, code, keyCode, modifiers } = stroke;
     const init = { ...common(modifiers), key, code, keyCode };
     Fields.focus(element);
@@ -90,8 +90,12 @@ const Synthetic = (() => {
     element.dispatchEvent(new KeyboardEvent("keyup", init));
   }
 
-  /** @param {string} text */
-  const insert = (text) => document.execCommand(text ? "insertText" : "delete", false, text);
+  /** @param {{text: string}} request */
+  const insert = ({ text }) => document.execCommand(text ? "insertText" : "delete", false, text);
 
-  return { hover, click, press, insert };
+  /** @param {Element} box @param {{deltaX: number, deltaY: number}} gesture */
+  const scroll = (box, { deltaX, deltaY }) =>
+    Aim.scrollable(box).scrollBy({ left: deltaX, top: deltaY, behavior: "instant" });
+
+  return { hover, click, press, insert, scroll };
 })();

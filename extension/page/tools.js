@@ -75,8 +75,8 @@ const PageTools = (() => {
     return report;
   }
 
-  /** Never fails, so that no page can spoil a sync. @param {string} document Its id, which the page cannot guess. @param {boolean} thorough */
-  function look(document, thorough) {
+  /** Never fails, so that no page can spoil a sync. The page cannot guess its document's id. @param {{document: string, thorough: boolean}} request */
+  function look({ document, thorough }) {
     channel = document;
     addEventListener(`${channel}:changed`, markDirty);
     return isOverdue ? unanswered() : inTime(list(thorough).catch(() => null));

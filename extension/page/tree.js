@@ -78,7 +78,6 @@ const Tree = (() => {
   return {
     shadowOf,
     childrenOf,
-    parentOf,
     lineage,
     isVisible,
     /** @param {Point} point */

@@ -1,15 +1,12 @@
 /** Each kind of input: trusted through the debugger, or as DOM events where there is none. */
 import { Fault, ignore } from "../fault.js";
 import { hasHeldWrite, interception } from "../interception/writes.js";
-import { ask, askAll } from "../pages/content-scripts.js";
+import { ask } from "../pages/content-scripts.js";
 import { inTab, locate, mouse, noteTyping, paint } from "./pointer.js";
-import { settle } from "./settle.js";
+import { beginWatch, settle } from "./settle.js";
 import { Watch } from "./watch.js";
 
-/**
- * @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab
- * @typedef {Protocol.Perform["gesture"]} Gesture
- */
+/** @typedef {Protocol.Perform["gesture"]} Gesture */
 
 /**
  * @template {Gesture["kind"]} Kind
@@ -183,16 +180,8 @@ export async function perform(tab, { target, gesture, first, verify }) {
   if (await tab.wake()) await paint(tab);
   if (interception.hold && !hasHeldWrite(tab.id)) await tab.mendInterception();
   const watch = (!first && tab.watch) || new Watch();
-  const startedAt = watch === tab.watch ? null : watch.startedAt;
-  Object.assign(watch, { document: target.document, delivery: "unseen" });
-  tab.watch = watch;
   tab.send("Page.setInterceptFileChooserDialog", { enabled: true }).catch(ignore);
-  const guarded = !UNGUARDED.has(gesture.kind);
-  await askAll(tab, "begin", (frame) => ({
-    startedAt,
-    guarded,
-    isTarget: frame.documentId === target.document,
-  }));
+  await beginWatch(tab, target.document, !UNGUARDED.has(gesture.kind), watch);
   watch.inputAt = Number.POSITIVE_INFINITY;
   let result;
   try {

@@ -4,12 +4,9 @@ import { ask, askAll, framesOf } from "../pages/content-scripts.js";
 import { boxInTab, locate, paint } from "./pointer.js";
 import { beginWatch, settle } from "./settle.js";
 
-/** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab */
-
 const FRONT_MS = 3000;
 const EVENT_MS = 1500;
 const POLL_MS = 15;
-const nothing = () => ({});
 
 /** @template T @param {AttachedTab} tab @param {number} ms @param {() => Promise<T>} look */
 async function awaitTruth(tab, ms, look) {
@@ -49,7 +46,7 @@ export async function osPrepare(tab, { target }) {
   const { point } = await locate(tab, target);
   const [top] = await framesOf(tab);
   const viewport = await ask(tab, top.documentId, "getViewport");
-  await askAll(tab, "startWitness", nothing);
+  await askAll(tab, "startWitness");
   const zoom = await chrome.tabs.getZoom(tab.id);
   const { left = 0, top: above = 0, width = 0, height = 0 } = window;
   return {
@@ -63,7 +60,7 @@ export async function osPrepare(tab, { target }) {
 /** Where in the tab the pointer is, once a frame has seen it at this place on the screen. @param {AttachedTab} tab @param {Protocol.OsPointer} request */
 export async function osPointer(tab, { screen }) {
   const seen = await awaitTruth(tab, EVENT_MS, async () =>
-    (await askAll(tab, "witnessed", nothing)).find(
+    (await askAll(tab, "witnessed")).find(
       ({ result: { move } }) => move && Math.hypot(move.screenX - screen.x, move.screenY - screen.y) < 1.5,
     ),
   );
@@ -95,8 +92,7 @@ export async function osBegin(tab, { target, kind }) {
 /** Real input arrives in its own time. @param {AttachedTab} tab @param {Protocol.OsAwait} request */
 export async function osAwait(tab, { releases }) {
   const hasArrived = async () =>
-    (await askAll(tab, "witnessed", nothing)).reduce((sum, { result }) => sum + result.releases, 0) >=
-    releases;
+    (await askAll(tab, "witnessed")).reduce((sum, { result }) => sum + result.releases, 0) >= releases;
   await awaitTruth(tab, EVENT_MS, async () => !!tab.watch?.loads.size || hasArrived()).catch(ignore);
 }
 
@@ -111,5 +107,5 @@ export async function osEnd(tab) {
   emulateFocus(tab, true);
   // Polling also lowers the guard, which would otherwise swallow the person's own input for a while.
   await askAll(tab, "poll", () => ({ answeredAt: [], requested: false, paint: false })).catch(ignore);
-  await askAll(tab, "stopWitness", nothing).catch(ignore);
+  await askAll(tab, "stopWitness").catch(ignore);
 }

@@ -1,10 +1,7 @@
 /** Places points and boxes of a frame in its tab, and brings the pointer onto an element. */
 import { ask, framesOf } from "../pages/content-scripts.js";
 
-/**
- * @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab
- * @typedef {NodeSpot & {document?: string}} Spot
- */
+/** @typedef {NodeSpot & {document?: string}} Spot */
 
 const ATTEMPTS = 20;
 /** @type {WeakMap<AttachedTab, {point: Point, typedSince: boolean}>} */

@@ -6,8 +6,6 @@ import { attachedTabs } from "../tabs/attached.js";
 import { noteUnprompted } from "../tabs/traffic.js";
 import { Watch } from "./watch.js";
 
-/** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab */
-
 /** How long each stage of a load may last before the reply says that it is unfinished. */
 const LOAD_MS = { requested: 20_000, committed: 8000, parsed: 2500 };
 const FRAME_LOAD_MS = 2500;
@@ -108,7 +106,7 @@ async function completeDownloads(tab, watch) {
   }
 }
 
-/** A popup starts out blank, and its address is the news. @param {number} tabId */
+/** A popup starts out blank, and its address is what matters. @param {number} tabId */
 async function waitForAddress(tabId) {
   const deadline = Date.now() + FRAME_LOAD_MS;
   while (Date.now() < deadline) {
@@ -142,7 +140,7 @@ export async function settle(tab, { grace = false, hasty = false } = {}) {
     eventful,
     unresponsive,
     gone: tab.gone,
-    debuggerProblem: tab.hasDebugger ? "" : tab.debuggerProblem,
+    debuggerProblem: tab.debuggerProblem,
   };
 }
 
@@ -156,16 +154,12 @@ export function endWatch(tab) {
 }
 
 /**
- * Opens an action's window for something that is no gesture of the debugger's.
+ * Opens an action's window or, given the tab's own `watch`, goes on in it with another gesture.
  * @param {AttachedTab} tab @param {string} document @param {boolean} guarded
  */
-export async function beginWatch(tab, document, guarded) {
-  const watch = Object.assign(new Watch(), { document });
-  tab.watch = watch;
-  await askAll(tab, "begin", ({ documentId }) => ({
-    startedAt: watch.startedAt,
-    guarded,
-    isTarget: documentId === document,
-  }));
+export async function beginWatch(tab, document, guarded, watch = new Watch()) {
+  const isNew = watch !== tab.watch;
+  tab.watch = Object.assign(watch, { document, delivery: "unseen" });
+  await askAll(tab, "begin", ({ documentId }) => ({ isNew, guarded, isTarget: documentId === document }));
   return watch;
 }

@@ -10,19 +10,14 @@ const MAX_TRACKED = 1000;
 const MAX_REPORTED = 50;
 
 /**
- * @typedef {object} Request
- * @property {string} method
- * @property {string} url
- * @property {string} resource
+ * @typedef {object} Timing
  * @property {number} startedAt
- * @property {boolean} habitual The page keeps asking for this by itself.
- * @property {number} [status]
- * @property {string} [error]
- * @property {boolean} [done]
  * @property {number} [endedAt]
+ * @property {boolean} habitual The page keeps asking for this by itself.
  * @property {boolean} [certain]
  *
- * @typedef {{stage: "requested" | "committed" | "parsed", since: number}} Load
+ * @typedef {Protocol.PageRequest & Timing} Request
+ * @typedef {{stage: NonNullable<Protocol.Settled["loading"]>, since: number}} Load
  */
 
 export class Watch {

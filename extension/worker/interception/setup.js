@@ -7,7 +7,7 @@ import { dropInheritedWrites, interception, storeInterception } from "./writes.j
 /** Chrome tells nobody when a released request has reached the network. */
 const FAILING_MS = 700;
 
-/** Some were never heard of, so cannot be dropped by id. All are let go while the tab is offline. @param {import("../tabs/attached.js").AttachedTab} tab */
+/** Some were never heard of, so cannot be dropped by id. All are let go while the tab is offline. @param {AttachedTab} tab */
 async function flush(tab) {
   /** @param {Promise<unknown>} command A busy page delays the answer, but not the effect. */
   const carryOut = (command) => tab.bounded(command, FAILING_MS).catch(ignore);

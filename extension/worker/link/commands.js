@@ -1,15 +1,6 @@
 /** Everything that the bridge can ask of the browser. */
 import { perform } from "../input/gestures.js";
-import {
-  isHeadless,
-  osAwait,
-  osBegin,
-  osCheck,
-  osEnd,
-  osPointer,
-  osPrepare,
-  osSettle,
-} from "../input/os-input.js";
+import * as os from "../input/os-input.js";
 import { aimPointer, boxOf } from "../input/pointer.js";
 import { endWatch, settle } from "../input/settle.js";
 import { keepBlocking } from "../interception/blocking.js";
@@ -26,19 +17,9 @@ import { handleDialog } from "../tabs/dialogs.js";
 import { emulate } from "../tabs/emulation.js";
 import { navigate } from "../tabs/navigation.js";
 import { listCookies, useClipboard } from "../tabs/profile.js";
-import {
-  activateTab,
-  closeTab,
-  existingTab,
-  focusWindow,
-  listWindows,
-  moveTab,
-  openTab,
-} from "../tabs/tabs.js";
+import * as tabs from "../tabs/tabs.js";
 import { flushLog } from "../tabs/traffic.js";
 import { callTool, probeTools } from "../tools/page-tools.js";
-
-/** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab */
 
 /**
  * Naming a tab in one of these commands attaches to it.
@@ -47,7 +28,7 @@ import { callTool, probeTools } from "../tools/page-tools.js";
  */
 const onTab = (command) => async (args) => {
   if (!attachedTabs.has(args.tabId)) {
-    await existingTab(args.tabId);
+    await tabs.existingTab(args.tabId);
     attachedTab(args.tabId);
     await keepBlocking();
   }
@@ -57,9 +38,9 @@ const onTab = (command) => async (args) => {
 /** @satisfies {Answerers<Protocol.Commands>} */
 export const commands = {
   ping: () => true,
-  openTab,
-  closeTab: onTab(closeTab),
-  activateTab,
+  openTab: tabs.openTab,
+  closeTab: onTab(tabs.closeTab),
+  activateTab: tabs.activateTab,
   releaseTab: ({ tabId }) => attachedTabs.get(tabId)?.release().then(keepBlocking),
   navigate: onTab(async (tab, /** @type {Protocol.Navigate} */ request) => {
     await dropWrites((write) => write.tabId === tab.id);
@@ -76,7 +57,7 @@ export const commands = {
   ),
   emulate: onTab(emulate),
   expectSecret: onTab(expectSecret),
-  debuggerProblem: onTab((tab) => (tab.hasDebugger ? "" : tab.debuggerProblem)),
+  debuggerProblem: onTab((tab) => tab.debuggerProblem),
   loadedBy: ({ tabId }) => attachedTabs.get(tabId)?.loadedBy ?? null,
   aimPointer: onTab(aimPointer),
   perform: onTab(perform),
@@ -99,17 +80,17 @@ export const commands = {
   reloadExtension,
   listCookies,
   useClipboard,
-  listWindows,
-  focusWindow,
-  moveTab,
-  isHeadless,
-  osPrepare: onTab(osPrepare),
-  osPointer: onTab(osPointer),
-  osBegin: onTab(osBegin),
-  osCheck: onTab(osCheck),
-  osAwait: onTab(osAwait),
-  osSettle: onTab(osSettle),
-  osEnd: onTab(osEnd),
+  listWindows: tabs.listWindows,
+  focusWindow: tabs.focusWindow,
+  moveTab: tabs.moveTab,
+  isHeadless: os.isHeadless,
+  osPrepare: onTab(os.osPrepare),
+  osPointer: onTab(os.osPointer),
+  osBegin: onTab(os.osBegin),
+  osCheck: onTab(os.osCheck),
+  osAwait: onTab(os.osAwait),
+  osSettle: onTab(os.osSettle),
+  osEnd: onTab(os.osEnd),
 };
 
 /** @typedef {AssertNone<UndeclaredAnswers<typeof commands, Protocol.Commands>>} Undrifted */

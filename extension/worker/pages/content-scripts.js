@@ -2,7 +2,6 @@
 import { Fault, ignore, messageOf } from "../fault.js";
 import { serveModelContext } from "../tools/model-context.js";
 
-/** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab */
 /** @typedef {{tabId: number, port: chrome.runtime.Port, awaited: Map<number, PromiseWithResolvers<any>>}} Line */
 
 /** One lasting port to each document, so that no message has to open a channel of its own. @type {Map<string, Line>} */
@@ -153,22 +152,20 @@ export async function framesOf(tab) {
 /**
  * Asks every frame. One below the top that fails or is slow is left out.
  * @template {Operation} Op @param {AttachedTab} tab @param {Op} op
- * @param {(frame: Frame) => ArgsOf<Op>} argsFor @param {number} [ms]
+ * @param {(frame: Frame) => ArgsOf<Op>} [argsFor] @param {number} [ms]
  */
 export const askAll = async (tab, op, argsFor, ms) => askFrames(tab, await framesOf(tab), op, argsFor, ms);
 
 /**
  * @template {Operation} Op @param {AttachedTab} tab @param {Frame[]} frames @param {Op} op
- * @param {(frame: Frame) => ArgsOf<Op>} argsFor @param {number} [ms]
+ * @param {(frame: Frame) => ArgsOf<Op>} [argsFor] @param {number} [ms]
  */
 export async function askFrames(tab, frames, op, argsFor, ms) {
   const asked = frames.map(async (frame) => {
-    const answer = ask(tab, frame.documentId, op, argsFor(frame), frame.frameId ? SUBFRAME_MS : ms);
+    const answer = ask(tab, frame.documentId, op, argsFor?.(frame), frame.frameId ? SUBFRAME_MS : ms);
     return { frame, result: await (frame.frameId ? answer.catch(ignore) : answer) };
   });
   const answers = await Promise.all(asked);
   if (tab.obstacle) throw tab.obstacle;
   return answers.flatMap(({ frame, result }) => (result === undefined ? [] : [{ frame, result }]));
 }
-
-/** @typedef {chrome.webNavigation.GetAllFrameResultDetails} Frame */

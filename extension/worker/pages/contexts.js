@@ -2,10 +2,7 @@
 import { Fault, ignore } from "../fault.js";
 import { ask } from "./content-scripts.js";
 
-/**
- * @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab
- * @typedef {{id: number, uniqueId: string, origin: string, frameId: string, isDefault: boolean, sessionId?: string}} Context
- */
+/** @typedef {{id: number, uniqueId: string, origin: string, frameId: string, isDefault: boolean, sessionId?: string}} Context */
 
 /** Oldest first. @type {WeakMap<AttachedTab, Context[]>} */
 const contexts = new WeakMap();

@@ -3,7 +3,7 @@ import { ignore } from "../fault.js";
 import { askAll } from "./content-scripts.js";
 import { contextsOf } from "./contexts.js";
 
-/** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab @typedef {import("./contexts.js").Context} Context */
+/** @typedef {import("./contexts.js").Context} Context */
 
 /** The debugger gets no answer while a navigation is held, and a sync must not wait for that. */
 const PATIENCE_MS = 1000;

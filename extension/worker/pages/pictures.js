@@ -6,8 +6,6 @@ import { needDebugger } from "../tabs/attached.js";
 import { ask, askAll } from "./content-scripts.js";
 import { contextOf } from "./contexts.js";
 
-/** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab */
-
 const BLANK_COLOUR = "#808080";
 const TINT = { r: 255, g: 170, b: 0, a: 0.5 };
 const HIGHLIGHT = { contentColor: TINT, paddingColor: TINT, borderColor: { r: 220, g: 90, b: 0, a: 1 } };

@@ -9,7 +9,7 @@ import { contextOf } from "./contexts.js";
 
 /**
  * Runs a CSS selector or an XPath in a way that lets nobody guess a secret.
- * @param {import("../tabs/attached.js").AttachedTab} tab @param {string} document
+ * @param {AttachedTab} tab @param {string} document
  * @param {Protocol.Matching} request
  */
 export async function matching(tab, document, request) {
@@ -41,7 +41,7 @@ function statesOf({ properties = [] }) {
     );
 }
 
-/** Chrome's own, in document order. @param {import("../tabs/attached.js").AttachedTab} tab @param {Protocol.AccessibilityTree} request */
+/** Chrome's own, in document order. @param {AttachedTab} tab @param {Protocol.AccessibilityTree} request */
 export async function accessibilityTree(tab, { document }) {
   await needDebugger(tab, "The accessibility tree");
   const { frameId, sessionId } = await contextOf(tab, document);

@@ -5,11 +5,7 @@ import { gather } from "../secrets/redaction.js";
 import { needDebugger } from "../tabs/attached.js";
 import { contextOf } from "./contexts.js";
 
-/**
- * @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab
- * @typedef {import("./contexts.js").Context} Context
- * @typedef {Protocol.ScriptResult} Outcome
- */
+/** @typedef {import("./contexts.js").Context} Context */
 
 const GROUP = "tabwarden-script";
 const STOPPING_MS = 2000;
@@ -93,7 +89,7 @@ const thrown = ({ exception, text }) =>
     .split(/\n\s+at /)[0]
     .slice(0, MAX_CHARACTERS);
 
-/** @param {AttachedTab} tab @param {Context} context @param {object} form @returns {Promise<Outcome>} */
+/** @param {AttachedTab} tab @param {Context} context @param {object} form @returns {Promise<Protocol.ScriptResult>} */
 async function execute(tab, { uniqueId, sessionId }, form) {
   const common = { uniqueContextId: uniqueId, awaitPromise: true, objectGroup: GROUP };
   const first = await tab.send("Runtime.evaluate", { ...common, ...form }, sessionId);
@@ -122,7 +118,7 @@ export async function runScript(tab, { document, source, args, seconds }) {
   await gather(tab);
   const watch = await beginWatch(tab, document, false);
   const timeout = seconds * 1000;
-  /** @type {Outcome} */
+  /** @type {Protocol.ScriptResult} */
   let outcome;
   try {
     outcome = await tab.bounded(execute(tab, context, { ...form, timeout }), timeout + STOPPING_MS);

@@ -6,9 +6,6 @@ import { reportTools } from "../tools/page-tools.js";
 import { ask, askFrames, framesOf } from "./content-scripts.js";
 import { learnListeners } from "./listeners.js";
 
-/** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab */
-/** @typedef {import("./content-scripts.js").Frame} Frame */
-
 const WALK_MS = 30_000;
 /** The debugger gets no answer while a navigation waits for its server. */
 const METRICS_MS = 300;
@@ -17,9 +14,6 @@ const TINY_PAGE = 400;
 
 /** @type {WeakMap<AttachedTab, string>} */
 const tinyDocuments = new WeakMap();
-
-/** @param {AttachedTab} tab @param {string} document @param {number} size */
-const noteSize = (tab, document, size) => tinyDocuments.set(tab, size <= TINY_PAGE ? document : "");
 
 /** @param {AttachedTab} tab */
 async function readStamp(tab) {
@@ -85,7 +79,7 @@ export async function sync(tab, { known, fresh, sweep, trace }) {
     stamp: frame === top ? stamp : undefined,
   });
   const answers = await askFrames(tab, frames, "sync", request, mustWalk ? WALK_MS : undefined);
-  noteSize(tab, top.documentId, answers[0].result.size);
+  tinyDocuments.set(tab, answers[0].result.size <= TINY_PAGE ? top.documentId : "");
   for (const { frame, result } of answers) keepFields(tab.id, frame.documentId, result.secrets);
   await reportTools(tab, answers);
   await learnHosts(

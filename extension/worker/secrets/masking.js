@@ -1,14 +1,7 @@
 /** Masks secrets and card numbers in text, and in each shape of data that leaves the browser. */
-import {
-  CARD,
-  DIGIT_RUN,
-  DISTINCT,
-  ISSUED,
-  LOGGED_PARAMETER,
-  MASK,
-  PASSWORD_PARAMETER,
-  UNMISTAKABLE,
-} from "./table.js";
+import * as table from "./table.js";
+
+const { MASK } = table;
 
 /**
  * @typedef {object} Secret
@@ -31,9 +24,9 @@ const isMixed = (value) => /\p{L}/u.test(value) && /[^\p{L}\s]/u.test(value);
 /** @param {string} value */
 const composition = (value) => (isMixed(value) ? "mixed" : /^\d+$/.test(value) ? "digits" : "plain");
 /** Unlikely to be a word or a number that a page has for its own reasons. @param {string} value */
-export const isDistinct = (value) => value.length >= DISTINCT[composition(value)];
+export const isDistinct = (value) => value.length >= table.DISTINCT[composition(value)];
 /** Unlikely even as a part of one. @param {string} value */
-const isUnmistakable = (value) => value.length >= UNMISTAKABLE[composition(value)];
+const isUnmistakable = (value) => value.length >= table.UNMISTAKABLE[composition(value)];
 
 /** @param {string} text */
 const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
@@ -85,12 +78,16 @@ function compile({ value, name, kind }) {
 function isCardNumber(written) {
   const digits = written.replace(/%20|\D/g, "");
   const doubled = [...digits].reverse().map((digit, place) => Number(digit) * (1 + (place % 2)));
-  return ISSUED.test(digits) && doubled.reduce((sum, part) => sum + (part > 9 ? part - 9 : part)) % 10 === 0;
+  return (
+    table.ISSUED.test(digits) && doubled.reduce((sum, part) => sum + (part > 9 ? part - 9 : part)) % 10 === 0
+  );
 }
 
 /** @param {string} text */
 const cardNumbersIn = (text) =>
-  DIGIT_RUN.test(text) ? [...text.matchAll(CARD)].map(([, written]) => written).filter(isCardNumber) : [];
+  table.DIGIT_RUN.test(text)
+    ? [...text.matchAll(table.CARD)].map(([, written]) => written).filter(isCardNumber)
+    : [];
 
 /** @param {Pattern[]} patterns @param {string} flags */
 function anyOf(patterns, flags) {
@@ -116,7 +113,7 @@ export class Masker {
     const words = present.filter((pattern) => !pattern.distinct);
     this.distinct = anyOf(distinct, "giu");
     this.words = anyOf(words, "gu");
-    this.labelled = isLog ? [LOGGED_PARAMETER, CREDENTIALS] : [PASSWORD_PARAMETER];
+    this.labelled = isLog ? [table.LOGGED_PARAMETER, CREDENTIALS] : [table.PASSWORD_PARAMETER];
     /** Whether there is nothing to mask. */
     this.idle =
       !present.length &&

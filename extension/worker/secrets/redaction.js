@@ -3,19 +3,7 @@ import { Fault, ignore } from "../fault.js";
 import { ask, askAll, framesOf } from "../pages/content-scripts.js";
 import { attachedTabs } from "../tabs/attached.js";
 import { maskAttribute, maskBody, maskElements, maskMessage } from "./masking.js";
-import {
-  forgetTab,
-  keep,
-  keepCookies,
-  keepFields,
-  maskerFor,
-  noteMasked,
-  secretsFor,
-  shareSecrets,
-  vaultReady,
-} from "./vault.js";
-
-/** @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab */
+import * as vault from "./vault.js";
 
 /** A stuck page must not hold up its own log for long. */
 const GATHER_MS = 2000;
@@ -28,14 +16,14 @@ async function gatherCookies(tab, addresses) {
   const urls = addresses.filter((url) => url.startsWith("http"));
   if (!tab.hasDebugger || !urls.length) return;
   const jar = await tab.bounded(tab.send("Network.getCookies", { urls }), GATHER_MS).catch(ignore);
-  keepCookies(tab.id, jar?.cookies ?? [], urls[0].split(/[?#]/)[0]);
+  vault.keepCookies(tab.id, jar?.cookies ?? [], urls[0].split(/[?#]/)[0]);
 }
 
 /** Brings the vault up to date, as far as the page answers. @param {AttachedTab} tab */
 export async function gather(tab) {
   const frames = ((await framesOf(tab).catch(ignore)) ?? []).filter(({ url }) => url !== "about:blank");
   const fields = frames.map(async ({ documentId }) =>
-    keepFields(tab.id, documentId, await ask(tab, documentId, "secrets", {}, GATHER_MS)),
+    vault.keepFields(tab.id, documentId, await ask(tab, documentId, "secrets", undefined, GATHER_MS)),
   );
   const addresses = frames.map(({ url }) => url);
   await Promise.allSettled([...fields, gatherCookies(tab, addresses)]);
@@ -47,19 +35,19 @@ export async function gather(tab) {
  */
 export async function expectSecret(tab, { target, typed, stored }) {
   const { slot, origin } = await ask(tab, target.document, "markSecret", target);
-  if (typed) keepFields(tab.id, target.document, [{ slot, value: typed }]);
-  for (const value of stored) keep({ value, kind: "typed", tab: tab.id });
+  if (typed) vault.keepFields(tab.id, target.document, [{ slot, value: typed }]);
+  for (const value of stored) vault.keep({ value, kind: "typed", tab: tab.id });
   return { origin };
 }
 
 /** By document, the secrets that it shows. A page is never told one that it does not have. @param {AttachedTab} tab */
 export async function repeatsIn(tab) {
   await gather(tab);
-  const answers = await askAll(tab, "drawnText", () => ({}));
+  const answers = await askAll(tab, "drawnText");
   return new Map(
     answers.map(({ frame, result }) => [
       frame.documentId,
-      [...new Set(maskerFor(tab.id, result).findAll(result))],
+      [...new Set(vault.maskerFor(tab.id, result).findAll(result))],
     ]),
   );
 }
@@ -74,9 +62,8 @@ export async function refuseProbing(tab, document, selector) {
   }));
   if (!tests.length && !isObscure) return;
   const names = isObscure ? null : tests.map(({ name }) => name);
-  /** @type {[string, string][]} */
   const attributes = await ask(tab, document, "attributeValues", { names });
-  const masker = maskerFor(tab.id, attributes);
+  const masker = vault.maskerFor(tab.id, attributes);
   for (const [name, value] of masker.idle ? [] : attributes) {
     const isPartial = isObscure || tests.some((test) => test.name === name && test.isPartial);
     if ((isPartial || value.length < GUESSABLE) && maskAttribute(masker, name, value) !== value) {
@@ -90,7 +77,7 @@ export async function refuseProbing(tab, document, selector) {
 const HASTY_EVENTS = ["log", "write", "blocked"];
 /** Their answers hold no text of the page's. @type {(keyof Protocol.Commands | Operation)[]} */
 const TEXTLESS_OPS = ["takePicture", "loadedBy", "expectSecret", "tryValue"];
-/** @type {Partial<Record<keyof Protocol.Commands, import("./vault.js").Source>>} */
+/** @type {Partial<Record<keyof Protocol.Commands, vault.Source>>} */
 const SOURCES = { runScript: "script", callTool: "script", useClipboard: "script", redact: "log" };
 /** A closed tab's last log entries may still be on their way. */
 const LINGER_MS = 10_000;
@@ -100,19 +87,19 @@ const queues = new Map();
 /** For each attached tab: how Chrome last described it, and the title that has been cleared to leave. @type {WeakMap<AttachedTab, {latest: Protocol.TabInfo, title: string}>} */
 const titles = new WeakMap();
 
-/** @template T @param {number | undefined} tab @param {T} message @param {import("./vault.js").Source} [source] @returns {T} */
+/** @template T @param {number | undefined} tab @param {T} message @param {vault.Source} [source] @returns {T} */
 export function scrub(tab, message, source) {
-  const masker = maskerFor(tab, message, source);
+  const masker = vault.maskerFor(tab, message, source);
   return masker.idle ? message : maskMessage(masker, message, "");
 }
 
 /** @param {number} tabId @param {Promise<unknown> | undefined} learning @param {() => void} send */
 function enqueue(tabId, learning, send) {
   if (!learning && !queues.has(tabId)) return send();
-  const turn = Promise.allSettled([queues.get(tabId), learning])
+  const last = Promise.allSettled([queues.get(tabId), learning])
     .then(send)
-    .finally(() => queues.get(tabId) === turn && queues.delete(tabId));
-  queues.set(tabId, turn);
+    .finally(() => queues.get(tabId) === last && queues.delete(tabId));
+  queues.set(tabId, last);
 }
 
 /** A new title follows once the page's secrets are known. The rest cannot wait. @param {Protocol.TabInfo} described @param {SendEvent} send */
@@ -136,18 +123,18 @@ function screenTab(described, send) {
 function screenEvent({ event, details }, send) {
   if (event === "ping") return send(details);
   if (event === "tabs") {
-    for (const closed of details.removed ?? []) setTimeout(forgetTab, LINGER_MS, closed);
+    for (const closed of details.removed ?? []) setTimeout(vault.forgetTab, LINGER_MS, closed);
     const changed = details.changed?.map((tab) => screenTab(tab, send));
     return send({ ...details, changed });
   }
   const { tabId } = details;
-  if (event === "popup") shareSecrets(details.openerId, tabId);
+  if (event === "popup") vault.shareSecrets(details.openerId, tabId);
   const tab = attachedTabs.get(tabId);
   const learning = tab && HASTY_EVENTS.includes(event) ? gather(tab) : undefined;
   enqueue(tabId, learning, () => {
     if (event !== "write") return send(scrub(tabId, details, event === "log" ? "log" : "page"));
     const { url } = scrub(tabId, { url: details.url });
-    send({ ...details, url, body: maskBody(secretsFor(tabId, "page"), details.body ?? "") });
+    send({ ...details, url, body: maskBody(vault.secretsFor(tabId, "page"), details.body ?? "") });
   });
 }
 
@@ -156,8 +143,8 @@ async function screenSync(tab, deltas) {
   const addresses = deltas.map(({ url }) => url);
   if (deltas.some(({ elements }) => elements !== "[]")) await gatherCookies(tab, addresses);
   return deltas.map(({ elements, ...delta }) => {
-    const scrubbed = maskElements(secretsFor(tab.id, "page"), elements);
-    noteMasked(delta.document, scrubbed.masked);
+    const scrubbed = maskElements(vault.secretsFor(tab.id, "page"), elements);
+    vault.noteMasked(delta.document, scrubbed.masked);
     return { ...scrub(tab.id, delta), elements: scrubbed.elements };
   });
 }
@@ -180,7 +167,7 @@ async function screenAnswer({ op, args, result }, answer) {
 
 /** @param {Protocol.Greeting} greeting @returns {Promise<Protocol.Greeting>} */
 async function screenGreeting(greeting) {
-  await vaultReady;
+  await vault.ready;
   return {
     ...greeting,
     tabs: greeting.tabs.map((tab) => scrub(tab.id, tab)),

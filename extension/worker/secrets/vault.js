@@ -22,7 +22,7 @@ let retractions = 0;
 /** By document, the nodes that were sent masked. @type {Map<string, {nodes: Set<number>, retractions: number}>} */
 const masked = new Map();
 
-export const vaultReady = chrome.storage.session.get("vault").then(({ vault = [] }) => {
+export const ready = chrome.storage.session.get("vault").then(({ vault = [] }) => {
   secrets = [.../** @type {Secret[]} */ (vault), ...secrets];
 });
 
@@ -30,7 +30,7 @@ let saving = false;
 async function save() {
   if (saving) return;
   saving = true;
-  await vaultReady;
+  await ready;
   saving = false;
   await chrome.storage.session.set({ vault: secrets });
 }

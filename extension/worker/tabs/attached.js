@@ -26,7 +26,7 @@ export class AttachedTab extends EventTarget {
   hasDebugger = false;
   /** When Chrome last took the debugger away. */
   withdrawnAt = 0;
-  /** Why the debugger is not attached. */
+  /** Why the debugger is not attached. Empty while it is. */
   debuggerProblem = "";
   /** The person closed the debugging bar, which is their answer for this tab. */
   declined = false;
@@ -52,7 +52,7 @@ export class AttachedTab extends EventTarget {
   frameSessions = new Set();
   /** For each frame's document, the iframe element that shows it. @type {Map<string, number>} */
   hosts = new Map();
-  /** Chrome's list of its frames, while that is known to hold. @type {Promise<chrome.webNavigation.GetAllFrameResultDetails[] | null> | null} */
+  /** Chrome's list of its frames, while that is known to hold. @type {Promise<Frame[] | null> | null} */
   frames = null;
 
   /** @param {number} id */
@@ -168,6 +168,7 @@ export class AttachedTab extends EventTarget {
         if (!/already attached/.test(messageOf(error))) throw error;
       });
       this.hasDebugger = true;
+      this.debuggerProblem = "";
       await this.bounded(
         Promise.all([
           this.enable(),
@@ -258,7 +259,7 @@ export async function reattach(tab) {
     tab.detached("it is being attached again");
     await tab.attach();
   }
-  return tab.hasDebugger ? "" : tab.debuggerProblem;
+  return tab.debuggerProblem;
 }
 
 export async function reloadExtension() {

@@ -7,7 +7,7 @@ import { attachedTabs, remember, restored } from "./attached.js";
 import { dialogClosed, dialogOpened } from "./dialogs.js";
 import { log, pageReplaced, requestEnded, requestSent, responseReceived, showValue } from "./traffic.js";
 
-/** @type {Record<string, (tab: import("./attached.js").AttachedTab, params: any, sessionId?: string) => unknown>} */
+/** @type {Record<string, (tab: AttachedTab, params: any, sessionId?: string) => unknown>} */
 const HANDLERS = {
   ...CONTEXT_HANDLERS,
   "Page.javascriptDialogOpening": (tab, { type, message, url, defaultPrompt }) =>

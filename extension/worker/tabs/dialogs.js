@@ -5,7 +5,7 @@ import { Watch } from "../input/watch.js";
 import { notify } from "../link/socket.js";
 import { remember } from "./attached.js";
 
-/** @typedef {import("./attached.js").AttachedTab} AttachedTab @typedef {import("./attached.js").Dialog} Dialog */
+/** @typedef {import("./attached.js").Dialog} Dialog */
 
 /** Dialogs that follow each other within this time are one run. */
 const RUN_GAP_MS = 1000;

@@ -6,7 +6,7 @@ import { needDebugger } from "./attached.js";
 /** @import { Protocol as Cdp } from "devtools-protocol" */
 
 /**
- * @param {import("./attached.js").AttachedTab} tab
+ * @param {AttachedTab} tab
  * @param {Protocol.Emulate} request
  */
 export async function emulate(tab, { screen, touch, network }) {

@@ -6,8 +6,6 @@ import { notify } from "../link/socket.js";
 import { attachedTab, attachedTabs, restored } from "./attached.js";
 import { announceTab } from "./tabs.js";
 
-/** @typedef {import("./attached.js").AttachedTab} AttachedTab */
-
 /** For how long after a click a page may still open a tab. */
 const TOUCH_MS = 5000;
 

@@ -5,8 +5,6 @@ import { dropWrites } from "../interception/writes.js";
 import { notify } from "../link/socket.js";
 import { attachedTab, attachedTabs, remember, restored } from "./attached.js";
 
-/** @typedef {import("./attached.js").AttachedTab} AttachedTab */
-
 /** @param {chrome.tabs.Tab} tab @returns {Protocol.TabInfo} */
 const describeTab = (tab) => ({
   id: tab.id ?? -1,

@@ -2,7 +2,7 @@
 import { interception, READING_METHOD } from "../interception/writes.js";
 import { notify } from "../link/socket.js";
 
-/** @typedef {import("./attached.js").AttachedTab} AttachedTab @typedef {import("../input/watch.js").Request} Request */
+/** @typedef {import("../input/watch.js").Request} Request */
 
 const FLUSH_MS = 100;
 /** A page that floods its console must not flood the link. */
@@ -105,7 +105,7 @@ export function requestEnded(tab, { requestId, errorText }) {
   open.delete(requestId);
   Object.assign(request, {
     done: true,
-    endedAt: request.endedAt ?? Date.now(),
+    endedAt: Date.now(),
     error: request.status ? undefined : errorText,
   });
   if (

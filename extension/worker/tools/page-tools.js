@@ -9,10 +9,7 @@ import { gather } from "../secrets/redaction.js";
 import { keep } from "../secrets/vault.js";
 import { attachedTabs } from "../tabs/attached.js";
 
-/**
- * @typedef {import("../tabs/attached.js").AttachedTab} AttachedTab
- * @typedef {{frame: import("../pages/content-scripts.js").Frame, result: SyncAnswer}} Answer
- */
+/** @typedef {{frame: Frame, result: ResultOf<"sync">}} Answer */
 
 /** What the bridge was last told of each tab. @type {WeakMap<AttachedTab, string>} */
 let told = new WeakMap();
@@ -37,7 +34,7 @@ export async function reportTools(tab, answers) {
     if (!report && !wasDeaf?.has(documentId)) {
       const injecting = tab.bounded(injectToolServer(tab, documentId), 1000);
       report = await injecting
-        .then(() => ask(tab, documentId, "lookAtTools", { document: documentId }))
+        .then(() => ask(tab, documentId, "lookAtTools", { document: documentId, thorough: true }))
         .catch(() => null);
     }
     if (!report) isDeaf.add(documentId);
@@ -79,8 +76,6 @@ export function followToolLists() {
   onErrorOccurred.addListener((details) => details.error === "net::ERR_ABORTED" || clear(details));
 }
 
-/** @typedef {Protocol.PageToolResult} Outcome */
-
 const PROBE_MS = 3000;
 const CANCEL_MS = 1000;
 /** The debugger's word on an exception can come a little after the page's. */
@@ -88,7 +83,7 @@ const EXCEPTION_MS = 150;
 const MAX_EXCEPTION = 4000;
 
 /** @param {AttachedTab} tab */
-export const probeTools = (tab) => askAll(tab, "probeTools", () => ({}), PROBE_MS).then(ignore, ignore);
+export const probeTools = (tab) => askAll(tab, "probeTools", undefined, PROBE_MS).then(ignore, ignore);
 
 /** The browser hides from a caller what a tool threw, but tells the debugger. @param {AttachedTab} tab */
 async function overhear(tab) {
@@ -116,19 +111,19 @@ async function overhear(tab) {
   };
 }
 
-/** @param {AttachedTab} tab @param {Watch} watch @param {string} document @param {number} ms @returns {Promise<Outcome>} */
+/** @param {AttachedTab} tab @param {Watch} watch @param {string} document @param {number} ms @returns {Promise<Protocol.PageToolResult>} */
 async function outcomeOf(tab, watch, document, ms) {
-  /** @type {PromiseWithResolvers<Outcome>} */
+  /** @type {PromiseWithResolvers<Protocol.PageToolResult>} */
   const { promise: stalled, resolve } = Promise.withResolvers();
   const check = () => hasStalledWrite(tab.id, watch.startedAt) && resolve({ fate: "held" });
   tab.addEventListener("change", check);
   try {
     check();
-    return await Promise.race([ask(tab, document, "toolOutcome", {}, ms), stalled]);
+    return await Promise.race([ask(tab, document, "toolOutcome", undefined, ms), stalled]);
   } catch (error) {
     if (!(error instanceof Fault)) throw error;
     if (error.code !== "unresponsive") return { fate: "interrupted" };
-    await ask(tab, document, "cancelTool", {}, CANCEL_MS).catch(ignore);
+    await ask(tab, document, "cancelTool", undefined, CANCEL_MS).catch(ignore);
     return { fate: "timeout" };
   } finally {
     tab.removeEventListener("change", check);
@@ -147,7 +142,7 @@ export async function callTool(tab, { document, timeout, start, secrets }) {
     const watch = start ? await beginWatch(tab, document, false) : (tab.watch ?? new Watch());
     // With no answer the tool may have started all the same, so nothing from here on is a refusal.
     const fault = start && (await ask(tab, document, "startTool", start).then(ignore, (error) => error));
-    /** @type {Outcome} */
+    /** @type {Protocol.PageToolResult} */
     const outcome =
       fault?.code === "stale" ? { fate: "lost" } : await outcomeOf(tab, watch, document, timeout);
     if (outcome.fate === "threw" && !ear.thrown()) await tab.nextChange(EXCEPTION_MS);
