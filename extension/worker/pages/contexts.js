@@ -11,26 +11,18 @@ const contexts = new WeakMap();
 export const contextsOf = (tab) => contexts.get(tab) ?? [];
 
 /** @param {AttachedTab} tab @param {(context: Context) => boolean} isGone */
-function drop(tab, isGone) {
+export function dropContexts(tab, isGone) {
   contexts.set(
     tab,
     contextsOf(tab).filter((context) => !isGone(context)),
   );
 }
 
-/** @type {Record<string, (tab: AttachedTab, params: any, sessionId?: string) => unknown>} */
-export const CONTEXT_HANDLERS = {
-  "Runtime.executionContextCreated"(tab, { context: { id, uniqueId, origin, auxData } }, sessionId) {
-    drop(tab, (context) => context.uniqueId === uniqueId);
-    contexts.set(tab, [...contextsOf(tab), { id, uniqueId, origin, sessionId, ...auxData }]);
-  },
-  "Runtime.executionContextDestroyed": (tab, { executionContextUniqueId }) =>
-    drop(tab, (context) => context.uniqueId === executionContextUniqueId),
-  "Runtime.executionContextsCleared": (tab, _params, sessionId) =>
-    drop(tab, (context) => context.sessionId === sessionId),
-  "Target.detachedFromTarget": (tab, { sessionId }) =>
-    drop(tab, (context) => context.sessionId === sessionId),
-};
+/** @param {AttachedTab} tab @param {any} params Of Runtime.executionContextCreated. @param {string} [sessionId] */
+export function contextCreated(tab, { context: { id, uniqueId, origin, auxData } }, sessionId) {
+  dropContexts(tab, (context) => context.uniqueId === uniqueId);
+  contexts.set(tab, [...contextsOf(tab), { id, uniqueId, origin, sessionId, ...auxData }]);
+}
 
 /** @param {AttachedTab} tab @param {number} id @param {string} [sessionId] */
 export const originOfContext = (tab, id, sessionId) =>

@@ -1,7 +1,7 @@
 /** Routes what the debugger reports about attached tabs. */
 import { ignore } from "../fault.js";
 import { dropWrites, requestPaused } from "../interception/writes.js";
-import { CONTEXT_HANDLERS, originOfContext } from "../pages/contexts.js";
+import { contextCreated, dropContexts, originOfContext } from "../pages/contexts.js";
 import { keepHeaders } from "../secrets/vault.js";
 import { attachedTabs, remember, restored } from "./attached.js";
 import { dialogClosed, dialogOpened } from "./dialogs.js";
@@ -9,7 +9,11 @@ import { log, pageReplaced, requestEnded, requestSent, responseReceived, showVal
 
 /** @type {Record<string, (tab: AttachedTab, params: any, sessionId?: string) => unknown>} */
 const HANDLERS = {
-  ...CONTEXT_HANDLERS,
+  "Runtime.executionContextCreated": contextCreated,
+  "Runtime.executionContextDestroyed": (tab, { executionContextUniqueId }) =>
+    dropContexts(tab, (context) => context.uniqueId === executionContextUniqueId),
+  "Runtime.executionContextsCleared": (tab, _params, sessionId) =>
+    dropContexts(tab, (context) => context.sessionId === sessionId),
   "Page.javascriptDialogOpening": (tab, { type, message, url, defaultPrompt }) =>
     dialogOpened(tab, { type, message, url, default: defaultPrompt ?? "" }),
   "Page.javascriptDialogClosed": (tab, { result, userInput }) => dialogClosed(tab, result, userInput),
@@ -87,6 +91,7 @@ const HANDLERS = {
   "Target.detachedFromTarget"(tab, { sessionId }) {
     tab.frameSessions.delete(sessionId);
     tab.doubtfulSessions.delete(sessionId);
+    dropContexts(tab, (context) => context.sessionId === sessionId);
     return dropWrites((write) => write.sessionId === sessionId, "escaped");
   },
   "Inspector.targetCrashed"(tab, _params, sessionId) {
