@@ -41,7 +41,7 @@ declare namespace Protocol {
     dropWrites: { args: DropWrites; result: unknown };
     probeTools: { args: ProbeTools; result: unknown };
     callTool: { args: CallTool; result: ToolSettled };
-    expectSecret: { args: ExpectSecret; result: SecretField };
+    expectSecret: { args: ExpectSecret; result: string };
     redact: { args: Redact; result: Array<string> };
     listCookies: { args: ListCookies; result: Array<Cookie> };
     useClipboard: { args: UseClipboard; result: string };
@@ -189,7 +189,6 @@ declare namespace Protocol {
   interface ScrollPosition { node: number }
   interface ScrollToY { node: number; y: number | null }
   interface ScrolledBox { x: number; y: number; maxX: number; maxY: number; node: number }
-  interface SecretField { origin: string }
   interface SetInterception { hold: boolean; block: boolean; exempt: Array<number> }
   interface SetValueGesture { point: Point | null; kind: "setValue"; value: string }
   interface Settle { tabId: number; grace: boolean }

@@ -86,6 +86,19 @@ type Served = {
 }[keyof Protocol.Commands];
 type SendEvent = (details: Notice["details"]) => void;
 
+/** The names of the fields in `Message`, at any depth. Keys that a page chooses are none. */
+type FieldsIn<Message> = Message extends readonly (infer Item)[]
+  ? FieldsIn<Item>
+  : Message extends object
+    ? string extends keyof Message
+      ? never
+      : { [Key in keyof Message]-?: Key | FieldsIn<Message[Key]> }[keyof Message]
+    : never;
+type Requests = Protocol.Commands & Protocol.PageOperations;
+type ResultFields = { [Op in keyof Requests]: FieldsIn<Requests[Op]["result"]> }[keyof Requests];
+/** Masking goes by these names, so a renamed one must not compile. `code` is a fault's, and "" the message's own. */
+type SentField = ResultFields | FieldsIn<Notice["details"]> | "code" | "";
+
 /** All that leaves over the link passes through one of these. */
 interface SecretScreen {
   event(notice: Notice, send: SendEvent): void;

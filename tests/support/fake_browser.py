@@ -399,7 +399,7 @@ class FakeBrowser(FakeLink):
     @_carry_out.register
     def _(self, command: commands.ExpectSecret):
         """Only a password field's own value is masked here. To test the rest takes Chromium."""
-        return commands.SecretField(origin=self._page(command.tab_id, command.target.document).origin)
+        return self._page(command.tab_id, command.target.document).origin
 
     @_carry_out.register
     def _(self, command: commands.Perform):

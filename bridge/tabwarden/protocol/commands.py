@@ -361,13 +361,8 @@ class CallTool(TabCommand[ToolSettled]):
 # Secrets and the profile
 
 
-class SecretField(Model):
-    origin: str
-    """The true one of its document."""
-
-
-class ExpectSecret(TabCommand[SecretField]):
-    """Marks a field as secret before anything is typed into it."""
+class ExpectSecret(TabCommand[str]):
+    """Marks a field as secret before anything is typed into it. Answers with its document's true origin."""
 
     target: ElementAddress
     typed: str | None

@@ -8,7 +8,7 @@ const ATTEMPTS = 20;
 const resting = new WeakMap();
 
 /** The iframes around a document, innermost first. @param {AttachedTab} tab @param {string} document */
-export async function hostsAround(tab, document) {
+async function hostsAround(tab, document) {
   const hosts = [];
   const frames = tab.hosts.has(document) ? await framesOf(tab) : [];
   for (let current = document; tab.hosts.has(current); ) {

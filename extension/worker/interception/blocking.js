@@ -15,7 +15,7 @@ const RESOURCE_TYPES = [
   "other",
 ];
 
-/** Popups of attached tabs, and theirs, whether or not anyone holds them. @type {Set<number>} */
+/** Popups of attached tabs, and theirs, whether or not they are attached. @type {Set<number>} */
 const offspring = new Set();
 /** New tabs that have not yet shown whose they are. @type {Set<number>} */
 const unproven = new Set();

@@ -150,9 +150,27 @@ export class Masker {
   }
 }
 
-const ADDRESS_KEY = /^(url|href|src|action|formaction|source|origin)$/;
-const KEYWORD_KEY =
-  /^(id|document|parent|code|kind|level|type|method|resource|delivery|loading|state|states|role|fate|causes)$/;
+/** @type {Set<SentField>} */
+const ADDRESS_FIELDS = new Set(["url", "href", "action", "source", "origin"]);
+/** @type {Set<SentField>} */
+const KEYWORD_FIELDS = new Set([
+  "id",
+  "document",
+  "parent",
+  "code",
+  "kind",
+  "level",
+  "type",
+  "method",
+  "resource",
+  "delivery",
+  "loading",
+  "state",
+  "states",
+  "role",
+  "fate",
+]);
+const ADDRESS_ATTRIBUTE = /^(url|href|src|action|formaction|source|origin)$/;
 const KEYWORD_ATTRIBUTE =
   /^(id|class|name|for|type|role|method|rel|style|autocomplete|tabindex|(max|min)length|aria-(?!label$|desc\w+n$|value|placeh).*)$/;
 const JSON_TOKEN = /("(?:[^"\\]|\\.)*")(\s*:)?|-?\d[\d.eE+-]*/g;
@@ -162,7 +180,7 @@ const serials = new Map();
 
 /** @param {Masker} masker @param {string} name @param {string} value */
 export function maskAttribute(masker, name, value) {
-  if (ADDRESS_KEY.test(name)) return masker.address(value);
+  if (ADDRESS_ATTRIBUTE.test(name)) return masker.address(value);
   return KEYWORD_ATTRIBUTE.test(name) ? masker.name(value) : masker.text(value);
 }
 
@@ -177,19 +195,18 @@ function maskAll(masker, value) {
 
 /**
  * For a message whose keys are the extension's own. Data with keys of a page's choosing goes under `value`.
- * @param {Masker} masker @param {any} value @param {string} key @returns {any}
+ * @param {Masker} masker @param {any} value @param {SentField} key @returns {any}
  */
 export function maskMessage(masker, value, key) {
   if (key === "value") return maskAll(masker, value);
   if (typeof value === "string") {
-    if (ADDRESS_KEY.test(key)) return masker.address(value);
-    return KEYWORD_KEY.test(key) ? masker.name(value) : masker.text(value);
+    if (ADDRESS_FIELDS.has(key)) return masker.address(value);
+    return KEYWORD_FIELDS.has(key) ? masker.name(value) : masker.text(value);
   }
   if (Array.isArray(value)) return value.map((item) => maskMessage(masker, item, key));
   if (!value || typeof value !== "object" || key === "causes") return value;
-  const masked = Object.fromEntries(
-    Object.entries(value).map(([name, inner]) => [name, maskMessage(masker, inner, name)]),
-  );
+  const fields = /** @type {[SentField, unknown][]} */ (Object.entries(value));
+  const masked = Object.fromEntries(fields.map(([name, inner]) => [name, maskMessage(masker, inner, name)]));
   if (key !== "fields" || masked.value === value.value) return masked;
   if (!serials.has(value.value)) serials.set(value.value, serials.size + 1);
   return { ...masked, revision: serials.get(value.value) };

@@ -37,7 +37,7 @@ export async function expectSecret(tab, { target, typed, stored }) {
   const { slot, origin } = await ask(tab, target.document, "markSecret", target);
   if (typed) vault.keepFields(tab.id, target.document, [{ slot, value: typed }]);
   for (const value of stored) vault.keep({ value, kind: "typed", tab: tab.id });
-  return { origin };
+  return origin;
 }
 
 /** By document, the secrets that it shows. A page is never told one that it does not have. @param {AttachedTab} tab */
@@ -88,7 +88,7 @@ const queues = new Map();
 const titles = new WeakMap();
 
 /** @template T @param {number | undefined} tab @param {T} message @param {vault.Source} [source] @returns {T} */
-export function scrub(tab, message, source) {
+function scrub(tab, message, source) {
   const masker = vault.maskerFor(tab, message, source);
   return masker.idle ? message : maskMessage(masker, message, "");
 }

@@ -1,4 +1,4 @@
-/** The tabs that an agent or the operator holds. No other tab gets a debugger or a script. */
+/** The tabs that an agent or the operator works in. No other tab gets a debugger or a script. */
 import { Fault, ignore, messageOf } from "../fault.js";
 import { dropWrites, interception } from "../interception/writes.js";
 

@@ -27,7 +27,7 @@ export async function announceTab(tabId) {
 }
 
 /** One tab's move or activation changes its neighbours too. @param {number} windowId */
-export async function announceWindow(windowId) {
+async function announceWindow(windowId) {
   notify("tabs", { changed: (await chrome.tabs.query({ windowId })).map(describeTab) });
 }
 

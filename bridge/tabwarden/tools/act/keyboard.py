@@ -122,11 +122,11 @@ class TypeAction(Action):
         """The text to send, once the extension knows what to mask and the site has been checked again."""
         if not self.is_secret:
             return self.text
-        field = await self.view.mirror.send(
+        origin = await self.view.mirror.send(
             ExpectSecret(target=self.target.address, typed=self._password, stored=[*self._stored.values()])
         )
         if self._stored:
-            check_site(self.call, self.text, field.origin)
+            check_site(self.call, self.text, origin)
         return PLACEHOLDER.sub(lambda match: self._stored[match[1]], self.text)
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
