@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tabwarden.protocol.commands import Perform, SetInterception
+from tabwarden.protocol.commands import AimPointer, Perform, SetInterception
 from tests.support.fake_page import Fault
 from tests.support.waiting import eventually
 
@@ -66,3 +66,22 @@ def test_no_input_runs_until_the_browser_has_confirmed_the_hold(
     assert (reply.status, reply.reason, fake.sent(Perform)) == ("refused", "unavailable", [])
     agent.ask("act", action="click", ref="button")
     assert (operator.card()["kind"], site.writes) == ("write", [])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "page"),
+    [("writes", "ask", PAGE), ("auto", "writes", "<form method=post><button>Pay</button></form>")],
+)
+def test_a_click_is_decided_again_if_the_mode_changes_before_it_lands(
+    fake, agent, operator, site, visit, before, after, page
+):
+    visit(page)
+    operator.set_mode(before)
+    aiming = fake.delay(AimPointer, lambda aim: aim.hover)
+    with ThreadPoolExecutor() as pool:
+        clicking = pool.submit(agent.call, "act", action="click", ref="button", wait=0)
+        aiming.wait()
+        operator.set_mode(after)
+        aiming.release()
+    assert clicking.result().status == "pending"
+    assert (operator.card()["kind"], fake.sent(Perform), site.writes) == ("action", [], [])

@@ -1,8 +1,13 @@
 """Pausing, handing over, and several agents on one bridge."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
+from tabwarden.protocol.commands import Perform, Sync
 from tabwarden.session.events import Logged, PagePatched
+from tests.support.disk import full_disk
+from tests.support.waiting import eventually
 
 
 def manage(bridge, name, **order):
@@ -82,3 +87,28 @@ def test_preflight_reads_nothing_from_a_tab_that_is_handed_over(bridge, agent, s
     site.evaluate("note.text = 'Private'")
     assert agent.call("preflight", repair=repair).status == "done"
     assert not any("Private" in event.model_dump_json() for event in bridge.events())
+
+
+def test_a_call_that_queued_for_its_tab_does_not_read_it_during_a_pause(visit, bridge, fake, agent):
+    tab_id = visit("<input>").tab_id
+    typing = fake.delay(Perform)
+    ticket = agent.ask("act", action="type", ref="input", text="x")
+    typing.wait()
+    with bridge.agent("other") as other, ThreadPoolExecutor() as pool:
+        reading = pool.submit(other.call, "read", tabId=tab_id, wait=0)
+        eventually(lambda: bridge.state().tabs[tab_id].holder == "other")
+        bridge.console.put("/api/pause", json={"paused": True})
+        earlier = len(fake.sent(Sync))
+        typing.release()
+        agent.wait(ticket)
+        assert (reading.result().status, fake.sent(Sync)[earlier:]) == ("pending", [])
+
+
+def test_a_policy_edit_that_a_full_disk_stopped_can_be_approved_later(bridge, operator):
+    (bridge.home / "policy.toml").write_text('[[rule]]\ndecision = "allow"\nsite = "example.org"')
+    first = operator.card()
+    with full_disk():
+        operator.approve(first["id"])
+        second = operator.card()
+    operator.approve(second["id"])
+    assert eventually(lambda: bridge.state().rules) == ["allow site=example.org"]

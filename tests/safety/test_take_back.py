@@ -1,8 +1,11 @@
 """A tab that the operator took back stays taken, whatever its agent's call was waiting for."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
-from tabwarden.protocol import commands
+from tabwarden.protocol import commands, events
+from tests.support.disk import full_disk
 from tests.support.waiting import eventually
 
 PAGE = """<p id=note>Draft</p><input>
@@ -24,7 +27,12 @@ def take(request, bridge):
 def assert_stays_taken(bridge, fake, tab_id, since):
     assert bridge.state().tabs[tab_id].holder is None
     assert not fake.tabs[tab_id].attached
-    assert [event for event in bridge.events() if event.seq > since and event.kind == "page_patched"] == []
+    assert [e for e in bridge.events() if e.seq > since and e.kind in ("page_patched", "logged")] == []
+
+
+def catch_up(bridge):
+    """Returns once the bridge has heard all that the browser said before."""
+    bridge.as_operator("tabs", action="windows")
 
 
 def test_while_a_write_waits(bridge, fake, agent, operator, site, visit, take):
@@ -120,3 +128,115 @@ def test_preflight_leaves_alone_a_tab_that_the_operator_had_bound(bridge, fake, 
     reply = bridge.as_operator("preflight")
     assert reply["status"] == "done", reply["text"]
     assert_stays_taken(bridge, fake, tab_id, taken_at)
+
+
+def test_through_a_run_of_dialogs(bridge, fake, agent, operator, visit, take):
+    script = "[confirm('One?'), confirm('Two?')]; note.text = 'Private'; post('/private', 'a=1')"
+    tab_id = visit(f'<p id=note>Draft</p><button onclick="{script}">Go</button>').tab_id
+    first = agent.act("click", "button").dialog
+    taken_at = take(tab_id)
+    operator.approve(operator.card()["id"])
+    agent.wait(first.ticket)
+    operator.approve(operator.card()["id"])
+    eventually(lambda: not fake.tabs[tab_id].attached)
+    assert fake.tabs[tab_id].page.select("#note")[0].text == "Private"
+    assert_stays_taken(bridge, fake, tab_id, taken_at)
+
+
+def test_when_the_person_answers_a_dialog_on_a_full_disk(bridge, fake, agent, visit, take):
+    tab_id = visit(PAGE).tab_id
+    dialog = agent.act("click", "#ask").dialog
+    take(tab_id)
+    with full_disk():
+        fake.notify(events.DialogClosed(tab_id=tab_id, accepted=False, text=""))
+        assert agent.wait(dialog.ticket).reason == "not_recorded"
+    assert not fake.tabs[tab_id].attached
+
+
+def test_what_the_browser_had_already_sent_is_ignored(bridge, fake, operator, visit, take):
+    tab_id = visit(PAGE).tab_id
+    taken_at = take(tab_id)
+    entry = events.LogEntry(kind="console", at=0, text="Private")
+    fake.notify(events.EntriesLogged(tab_id=tab_id, entries=[entry]))
+    dialog = events.DialogInfo(type="alert", message="Private", url=fake.tabs[tab_id].page.url)
+    fake.notify(events.DialogOpened(tab_id=tab_id, dialog=dialog))
+    catch_up(bridge)
+    assert operator.approvals() == []
+    assert_stays_taken(bridge, fake, tab_id, taken_at)
+
+
+def test_its_popup_is_the_persons_too(bridge, fake, agent, operator, site, visit, take):
+    popup = site.page("<p>Private</p>")
+    tab_id = visit(f"""<button onclick="confirm('Open?'); open('{popup}')">Go</button>""").tab_id
+    dialog = agent.act("click", "button").dialog
+    taken_at = take(tab_id)
+    operator.approve(operator.card()["id"])
+    assert popup not in str(agent.wait(dialog.ticket).to_json())
+    [opened] = [tab for tab in fake.tabs.values() if tab.opener_id == tab_id]
+    eventually(lambda: not opened.attached)
+    assert_stays_taken(bridge, fake, opened.id, taken_at)
+
+
+def test_while_the_link_is_down(bridge, fake, visit, take, monkeypatch):
+    monkeypatch.setattr("tabwarden.browser.connection.RECONNECT_SECONDS", 0)
+    tab_id = visit(PAGE).tab_id
+    fake.drop_link()
+    eventually(lambda: bridge.events()[-1].kind == "link_changed")
+    taken_at = take(tab_id)
+    fake.connect()
+    catch_up(bridge)
+    assert_stays_taken(bridge, fake, tab_id, taken_at)
+
+
+def test_an_earlier_approval_does_not_give_the_tab_again(bridge, fake, agent, operator, site, take):
+    tab_id = bridge.as_operator("browse", url=site.page(PAGE), newTab=True)["tabId"]
+    operator.set_mode("ask")
+    tickets = [agent.ask(tool, tabId=tab_id) for tool in ("read", "browse")]
+    for card in operator.approvals():
+        operator.approve(card["id"])
+    assert agent.wait(tickets[0]).status == "done"
+    taken_at = take(tab_id)
+    assert agent.wait(tickets[1]).status == "denied"
+    assert_stays_taken(bridge, fake, tab_id, taken_at)
+
+
+@pytest.fixture
+def shared_tab(bridge, visit):
+    """The agent's tab, which another agent may use too."""
+    tab_id = visit(PAGE).tab_id
+    with bridge.agent("other") as other:
+        assert other.call("read", tabId=tab_id).status == "done"
+    return tab_id
+
+
+def test_the_pointer_is_not_moved_in_a_tab_that_another_agent_keeps(fake, agent, operator, shared_tab, take):
+    operator.set_mode("writes")
+    asking = fake.delay(commands.DebuggerProblem)
+    with ThreadPoolExecutor() as pool:
+        clicking = pool.submit(agent.act, "click", "#save")
+        asking.wait()
+        take(shared_tab)
+        earlier = len(fake.sent(commands.AimPointer))
+        asking.release()
+    assert (clicking.result().status, fake.sent(commands.AimPointer)[earlier:]) == ("denied", [])
+
+
+def test_no_diff_is_told_of_a_tab_that_another_agent_keeps(fake, agent, shared_tab, take):
+    reading = fake.delay(commands.Sync, lambda sync: sync.trace)
+    ticket = agent.ask("act", action="type", ref="input", text="Private")
+    reading.wait()
+    take(shared_tab)
+    reading.release()
+    assert agent.wait(ticket).diff.counts == {}
+
+
+@pytest.mark.parametrize("loser", ["holder", "other"])
+def test_a_late_write_is_held_in_a_tab_that_an_agent_keeps(bridge, agent, operator, site, shared_tab, loser):
+    operator.set_mode("writes")
+    agent.act("type", "input", text="x")
+    name = bridge.state().tabs[shared_tab].holder if loser == "holder" else loser
+    bridge.console.post("/api/agents", json={"agent": name, "takeBack": shared_tab})
+    site.evaluate("post('/autosave', 'a=1')")
+    catch_up(bridge)
+    assert site.writes == []
+    assert operator.card()["kind"] == "write"

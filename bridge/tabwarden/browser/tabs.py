@@ -34,6 +34,8 @@ class Browser:
         self.platform = ""
         self.tabs: dict[int, Tab] = {}
         self.mirrors: dict[int, Mirror] = {}
+        self.given_back: set[int] = set()
+        """Tabs that are the person's again. Nothing is read or recorded of one until it is attached anew."""
         self.logs: defaultdict[int, deque[LogEntry]] = defaultdict(lambda: deque(maxlen=MAX_LOG))
         self.ids = ids
         self.run = ""
@@ -57,18 +59,27 @@ class Browser:
 
     def attach(self, tab_id: int, holder: str) -> Mirror:
         """For TabAccess, which alone knows who may hold a tab."""
-        if (tab := self.tab(tab_id)).holder != holder:
-            self._emit([tab.model_copy(update={"holder": holder})], [])
+        self._set_holder(tab_id, holder)
+        self.given_back.discard(tab_id)
         if tab_id not in self.mirrors:
             self.mirrors[tab_id] = mirror = Mirror(tab_id, self.connection, self._recorder, self.ids)
-            self._followers[tab_id] = asyncio.create_task(keep_up(mirror, self.is_off_limits))
+            self._followers[tab_id] = asyncio.create_task(keep_up(mirror, self._is_private))
         return self.mirrors[tab_id]
 
+    def give_back(self, tab_id: int) -> None:
+        """For TabAccess too. Follow it with `detach`, which takes the debugger and the scripts away."""
+        self._set_holder(tab_id, None)
+        self.given_back.add(tab_id)
+
     async def detach(self, tab_id: int) -> None:
-        self._emit([self.tab(tab_id).model_copy(update={"holder": None})], [])
-        self.mirrors.pop(tab_id).is_detached = True
-        self._followers.pop(tab_id).cancel()
+        if mirror := self.mirrors.pop(tab_id, None):
+            mirror.is_detached = True
+            self._followers.pop(tab_id).cancel()
         await self.connection.send(ReleaseTab(tab_id=tab_id))
+
+    def _set_holder(self, tab_id: int, holder: str | None) -> None:
+        if (tab := self.tab(tab_id)).holder != holder:
+            self._emit([tab.model_copy(update={"holder": holder})], [])
 
     @property
     def paused(self) -> bool:
@@ -88,6 +99,9 @@ class Browser:
     def is_off_limits(self, tab_id: int) -> bool:
         """The person is working in it, so nothing is read from it or recorded of it."""
         return self.paused or self._handed_over[tab_id] > 0
+
+    def _is_private(self, tab_id: int) -> bool:
+        return self.is_off_limits(tab_id) or tab_id in self.given_back
 
     def close(self) -> None:
         self._throttle.catch_up()
@@ -127,6 +141,7 @@ class Browser:
         for tab_id in removed:
             for table in (self.tabs, self.mirrors, self.logs):
                 table.pop(tab_id, None)
+            self.given_back.discard(tab_id)
             if follower := self._followers.pop(tab_id, None):
                 follower.cancel()
         self._throttle.tabs_changed(changed, removed, may_wait=may_wait)
@@ -138,6 +153,6 @@ class Browser:
             mirror.dirty.set()
 
     def _logged(self, event: EntriesLogged) -> None:
-        if event.tab_id in self.tabs and not self.is_off_limits(event.tab_id):
+        if event.tab_id in self.tabs and not self._is_private(event.tab_id):
             self.logs[event.tab_id].extend(event.entries)
             self._throttle.logged(Logged(tab_id=event.tab_id, entries=event.entries))

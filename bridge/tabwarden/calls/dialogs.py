@@ -70,12 +70,18 @@ class DialogStep(StepHandler):
         # "Delete it?" was the question about this change, so the request that follows is not another.
         if decision.approved and opened.dialog.type in ("confirm", "prompt") and by.is_human:
             self._causes.approve(opened.tab_id)
-        try:
-            async with self.observation:
-                return await self._answer(decision, by)
-        finally:
-            if self._dialogs.by_tab.get(opened.tab_id, opened) is opened:
-                await self._access.release_if_unclaimed(opened.tab_id)
+        async with self.observation:
+            outcome = await self._answer(decision, by)
+        await self._detach_if_given_back()
+        return outcome
+
+    async def abort(self, error: Exception) -> Outcome:
+        await self._detach_if_given_back()
+        return await super().abort(error)
+
+    async def _detach_if_given_back(self) -> None:
+        if self.opened.tab_id not in self._dialogs:
+            await self._access.detach_if_given_back(self.opened.tab_id)
 
     async def _answer(self, decision: Decision, by: Authority) -> Outcome:
         opened, observation, mirror = self.opened, self.observation, self.observation.view.mirror
@@ -135,10 +141,14 @@ class DialogListener:
             return
         self._closed(tab_id)
         lease = self._access.lease_of_holder(tab_id)
+        mirror = self._browser.mirrors.get(tab_id) if lease.revoked else self._access.attach(lease)
+        if mirror is None:
+            # The tab has been detached since, so the dialog is the person's.
+            return
         step = self._steps.new(lease.agent, "dialog", tab_id=tab_id)
         dialog = Dialog(**dict(event.dialog), ticket=step.ticket.id)
         self._dialogs.by_tab[tab_id] = opened = OpenDialog(tab_id, dialog)
-        view = View(self._access.attach(lease), self._gate.permissions(lease.agent))
+        view = View(mirror, self._gate.permissions(lease.agent))
         observation, reopen = self._observe(step, view, lease, DIFF_BUDGET), partial(self._opened, event)
         self._steps.start(
             DialogStep(step, opened, observation, reopen, self._dialogs, self._access, self._causes)

@@ -77,7 +77,6 @@ class Observation:
         return first
 
     def refuse_if_taken_back(self) -> None:
-        """Between the gestures of one action."""
         if self._lease.revoked:
             raise Refused("no_tab", f"The operator took back tab {self._tab_id}.")
 
@@ -138,7 +137,7 @@ class Observation:
             evidence.blind = f"The result could not be seen. {refusal}"
         self._add_browser_evidence()
         effect, remark = judge(evidence) if verify else ("unverifiable", "You asked for no verification.")
-        tabs = self._browser.tabs
+        tabs = {} if self._lease.revoked else self._browser.tabs
         dialog = None if self._lease.revoked else self._dialogs.told_to(self.view.agent, self._tab_id)
         report = ActionReport(
             step_id=self._step.id,
@@ -164,7 +163,9 @@ class Observation:
         for _ in range(_GRACE_ROUNDS):
             if self.interrupted:
                 return
-            self._read_page(await mirror.sync(sweep=True, trace=True))
+            trace = await mirror.sync(sweep=True, trace=True)
+            self.refuse_if_taken_back()
+            self._read_page(trace)
             self._add_browser_evidence()
             is_busy = self.settled.set_timer and looks_unfinished(evidence.diff)
             if not patient or (evidence.moved and not is_busy):

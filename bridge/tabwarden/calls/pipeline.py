@@ -152,23 +152,30 @@ class CallStep(StepHandler):
         return validate(type(self._arguments), self.step.tool, given | unmasked(edit, given))
 
     async def recheck(self) -> bool:
-        """False after a pause has come in between, or once an edit has taken the call's place."""
-        intent = self._prepared.intent
+        """False after a pause or a stricter ruling has come in between, or an edit has been adopted."""
+        step, intent = self.step, self._prepared.intent
         await self._require_same_browser()
-        if intent.mutates and not await self._interception.apply():
-            raise Refused("unavailable", "The browser has not confirmed the mode, so nothing ran. Try again.")
+        await self._require_interception()
+        self._context.tabs.require_leases()
         try:
             if self._prepared.recheck:
                 await self._prepared.recheck()
         except VisitNeeded:
             raise Refused("changed", "The tab moved to another site meanwhile. Browse it again.") from None
-        self._uphold()
-        if self._browser.paused and intent.call_class != "free" and not self.step.agent.is_operator:
+        await self._require_interception()
+        if self._uphold().permit == "ask" and not step.approved:
+            return False
+        if self._browser.paused and intent.call_class != "free" and not step.agent.is_operator:
             return False
         if self._edited:
             await self._adopt(self._edited)
             return False
         return True
+
+    async def _require_interception(self) -> None:
+        """It costs nothing unless the mode or the policy has changed."""
+        if self._prepared.intent.mutates and not await self._interception.apply():
+            raise Refused("unavailable", "The browser has not confirmed the mode, so nothing ran. Try again.")
 
     async def _require_same_browser(self) -> None:
         if self._prepared.intent.tab_id is not None and self._prepared.intent.mutates:

@@ -1,6 +1,7 @@
 """Notices edits to policy.toml, and asks the operator before one that loosens it takes effect."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from tabwarden.calls.outcome import Outcome
@@ -25,6 +26,7 @@ class PolicyEditStep(StepHandler):
     proposed: Policy
     loosenings: list[str]
     _store: PolicyStore
+    _ask_again: Callable[[], None]
 
     async def prepare(self) -> Intent:
         facts = [Fact(label="the edit", text=loosening) for loosening in self.loosenings]
@@ -51,6 +53,12 @@ class PolicyEditStep(StepHandler):
         text = "Only the edit's restrictions are in force. A restart reads the whole file."
         return Outcome(Reply(status="denied", text=text), "not in force")
 
+    def finish(self, outcome: Outcome) -> None:
+        super().finish(outcome)
+        if outcome.reply.reason == "not_recorded":
+            # It needs a card for when there is room on the disk again.
+            self._ask_again()
+
 
 async def watch_policy(store: PolicyStore, approvals: Approvals, steps: Steps) -> None:
     author = Agent(POLICY_FILE)
@@ -58,9 +66,8 @@ async def watch_policy(store: PolicyStore, approvals: Approvals, steps: Steps) -
     def on_change() -> None:
         approvals.withdraw(lambda card: card.tool == POLICY_FILE)
         if store.proposed:
-            steps.start(
-                PolicyEditStep(steps.new(author, POLICY_FILE), store.proposed, store.loosenings, store)
-            )
+            step = steps.new(author, POLICY_FILE)
+            steps.start(PolicyEditStep(step, store.proposed, store.loosenings, store, on_change))
 
     store.listeners.append(on_change)
     while True:

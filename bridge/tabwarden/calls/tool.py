@@ -205,18 +205,22 @@ class ToolContext:
         self._access.refuse_if_stale(self.agent, tab_id)
         tab = self.browser.tab(tab_id)
         self._step.ticket.tab_id = tab.id
-        if self.browser.is_off_limits(tab.id) and not self.agent.is_operator:
+        if self._is_off_limits(tab.id):
             raise Refused("busy", "The operator has this tab until they answer the question. Wait for that.")
         if not self._access.lease(self.agent, tab.id):
             raise self._visit_to_tab(tab)
         self.tabs.lease(tab.id)
         return tab
 
+    def _is_off_limits(self, tab_id: int) -> bool:
+        return self.browser.is_off_limits(tab_id) and not self.agent.is_operator
+
     def _visit_to_tab(self, tab: Tab) -> VisitNeeded:
         site = self.site_of(tab.url) if not tab.url.startswith("chrome://newtab") else ""
+        accept = self._access.offer(self.agent, tab.id)
 
         def allow() -> None:
-            self._access.grant(self.agent, tab.id)
+            accept()
             self.permissions.allow_site(site)
 
         owner = Fact(label="now held by", text=tab.holder or "nobody: it is one of your own tabs")
@@ -257,6 +261,9 @@ class ToolContext:
     ) -> View:
         """The tab's page, up to date, once the agent may read it. `quietly` leaves its pending changes."""
         mirror = await self.lock((await self.tab(tab_id)).id)
+        while self._is_off_limits(mirror.tab_id):
+            # A pause or a question came while it waited for the lock.
+            mirror = await self.lock((await self.tab(mirror.tab_id)).id)
         self.refuse_if_dialog(mirror.tab_id)
         await mirror.sync(sweep=sweep)
         self.tabs.require_leases()
@@ -313,6 +320,7 @@ class ToolContext:
 
     def observe(self, view: View, budget: int = DIFF_BUDGET) -> Observation:
         """Begin one just before an action, to learn what it does. `budget` is the room for its diff."""
+        self.tabs.require_leases()
         return self._observer(self._step, view, self.tabs.lease(view.tab_id), budget)
 
     def forget_cause(self, tab_id: int) -> None:

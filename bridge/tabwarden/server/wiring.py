@@ -84,16 +84,14 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     tasks, vault, connection = Tasks(), Vault(), Connection()
     browser = Browser(connection, recorder, RefNumbers(home.data_dir / "refs.json"))
 
-    agents = Agents(recorder)
-    access = TabAccess(browser, agents)
+    agents, causes = Agents(recorder), Causes(connection)
+    access = TabAccess(browser, agents, causes, tasks)
     store = PolicyStore(home, recorder, vocabulary())
     gate = Gate(settings.mode, store, recorder)
     approvals = Approvals(connection, gate, vault, recorder)
     dialogs = Dialogs(browser, gate, approvals)
-    interception, causes = Interception(browser, gate, tasks), Causes(connection)
-    supervisor = Supervisor(
-        port, recorder, browser, agents, gate, approvals, access, dialogs, interception, causes
-    )
+    interception = Interception(browser, gate, tasks)
+    supervisor = Supervisor(port, recorder, browser, agents, gate, approvals, access, dialogs, interception)
     ToolFeed(browser, store, causes, recorder)
 
     tickets = Tickets(settings.ticket_seconds)

@@ -1,5 +1,6 @@
 """What the operator can do besides deciding cards: set the mode, pause, and manage agents and their tabs."""
 
+import asyncio
 from dataclasses import dataclass
 
 from tabwarden.browser.tabs import Browser
@@ -11,7 +12,7 @@ from tabwarden.supervision.agents import Agent, Agents
 from tabwarden.supervision.approvals import Approvals
 from tabwarden.supervision.dialogs import Dialogs
 from tabwarden.supervision.gate import Gate
-from tabwarden.supervision.interception import Causes, Interception
+from tabwarden.supervision.interception import Interception
 from tabwarden.supervision.tab_access import TabAccess
 from tabwarden.text import quote
 
@@ -27,7 +28,6 @@ class Supervisor:
     _access: TabAccess
     _dialogs: Dialogs
     _interception: Interception
-    _causes: Causes
 
     async def set_mode(self, mode: Mode) -> None:
         self._gate.set_mode(mode)
@@ -56,15 +56,13 @@ class Supervisor:
     async def take_back(self, agent: Agent, tab_ids: set[int]) -> None:
         for tab_id in sorted(tab_ids):
             self._access.take_back(agent, tab_id)
-            self._causes.forget(tab_id)
             agent.tell(f"The operator took back tab {tab_id}.")
         self._approvals.withdraw(
             lambda card: card.agent == agent.name and card.tab_id in tab_ids and card.kind != "dialog"
         )
-        for tab_id in tab_ids:
-            # Detaching would lose an open dialog. Its step releases the tab once it is answered.
-            if tab_id not in self._dialogs:
-                await self._access.release_if_unclaimed(tab_id)
+        # Detaching would lose an open dialog. Its step detaches the tab once it is answered.
+        free = [tab_id for tab_id in tab_ids if tab_id not in self._dialogs]
+        await asyncio.gather(*map(self._access.detach_if_given_back, free))
 
     async def set_cut_off(self, agent: Agent, cut_off: bool) -> None:
         """A cut-off agent loses its tabs, and every call under its name is denied."""

@@ -1,7 +1,7 @@
 """Who may use which tab. Nothing else writes that, and taking a tab's lock grants nothing."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
@@ -12,6 +12,8 @@ from tabwarden.protocol.commands import CloseTab, OpenTab
 from tabwarden.protocol.events import Connected, PopupOpened, TabClosed
 from tabwarden.session.events import OPERATOR
 from tabwarden.supervision.agents import Agent, Agents
+from tabwarden.supervision.interception import Causes
+from tabwarden.tasks import Tasks
 
 
 @dataclass(eq=False)
@@ -39,19 +41,20 @@ class _Holdings:
     """The tab that its calls use unless they name another."""
     taken_back: set[int] = field(default_factory=set)
     """Tabs that it must ask for again, in any mode."""
+    take_backs: Counter[int] = field(default_factory=Counter)
+    """How often each has been taken back."""
     stale: set[int] = field(default_factory=set)
     """Ids from before the browser restarted. Chrome may give them to other tabs."""
 
 
 class TabAccess:
-    def __init__(self, browser: Browser, agents: Agents) -> None:
+    def __init__(self, browser: Browser, agents: Agents, causes: Causes, tasks: Tasks) -> None:
         self._connection, self._browser, self._agents = browser.connection, browser, agents
+        self._causes, self._tasks = causes, tasks
         self._holdings: defaultdict[Agent, _Holdings] = defaultdict(_Holdings)
-        self._unclaimed: set[int] = set()
-        """Taken back from their last agent, and still attached."""
         self._closed: set[int] = set()
         self._run = ""
-        self._connection.on(Connected, self._note_restart)
+        self._connection.on(Connected, self._reconnected)
         self._connection.on(PopupOpened, self._adopt_popup)
         self._connection.on(TabClosed, self._forget)
 
@@ -74,6 +77,9 @@ class TabAccess:
         return Lease(agent, tab_id) if agent.is_operator else self._holdings[agent].leases.get(tab_id)
 
     def lease_of_holder(self, tab_id: int) -> Lease:
+        """Already revoked, for a tab that was given back to the person."""
+        if tab_id in self._browser.given_back:
+            return Lease(self._agents.operator, tab_id, revoked=True)
         return self.lease(self.holder_of(tab_id), tab_id) or Lease(self._agents.operator, tab_id)
 
     def refuse_if_stale(self, agent: Agent, tab_id: int) -> None:
@@ -92,6 +98,18 @@ class TabAccess:
         lease = holdings.leases.setdefault(self._browser.tab(tab_id).id, Lease(agent, tab_id))
         holdings.taken_back.discard(tab_id)
         return lease
+
+    def offer(self, agent: Agent, tab_id: int) -> Callable[[], Lease]:
+        """A grant to make once the gate allows it. A take-back in the meantime makes it raise Denied."""
+        take_backs = self._holdings[agent].take_backs
+        before = take_backs[tab_id]
+
+        def accept() -> Lease:
+            if take_backs[tab_id] != before:
+                raise taken_back()
+            return self.grant(agent, tab_id)
+
+        return accept
 
     def bind(self, agent: Agent, tab_id: int | None) -> None:
         """Sets the agent's default tab. An agent gains no right to the tab by that."""
@@ -114,8 +132,6 @@ class TabAccess:
         """Makes the lease's agent the tab's holder, unless that is the operator merely looking in."""
         lease.require()
         holder = self._browser.tab(lease.tab_id).holder if lease.agent.is_operator else None
-        if not lease.agent.is_operator:
-            self._unclaimed.discard(lease.tab_id)
         return self._browser.attach(lease.tab_id, holder or lease.agent.name)
 
     def share(self, agent: Agent, tab_id: int) -> None:
@@ -124,31 +140,32 @@ class TabAccess:
             self.bind(agent, tab_id)
 
     def take_back(self, agent: Agent, tab_id: int) -> None:
-        """At once, so that no call gets in between. Follow it with `release_if_unclaimed`."""
+        """At once, so that no call gets in between. Follow it with `detach_if_given_back`."""
         holdings = self._holdings[agent]
         if lease := holdings.leases.pop(tab_id, None):
             lease.revoked = True
         holdings.taken_back.add(tab_id)
+        holdings.take_backs[tab_id] += 1
         if holdings.bound == tab_id:
             holdings.bound = None
         agent.pending_changes.pop(tab_id, None)
         if other := next(filter(None, (self.lease(other, tab_id) for other in self._agents.all)), None):
             self.attach(other)
         elif tab_id in self._browser.mirrors:
-            self._unclaimed.add(tab_id)
-            self._browser.attach(tab_id, OPERATOR)
+            self._browser.give_back(tab_id)
 
-    async def release_if_unclaimed(self, tab_id: int) -> None:
-        """Gives a tab that was taken back to the person: no holder, no debugger and no script."""
-        if tab_id in self._unclaimed:
-            self._unclaimed.remove(tab_id)
+    async def detach_if_given_back(self, tab_id: int) -> None:
+        """Until then, a write that the agent's last action set off is still held."""
+        if tab_id in self._browser.given_back:
+            self._causes.forget(tab_id)
             with suppress(CallError):
                 await self._browser.detach(tab_id)
 
     @contextmanager
     def kept_through_reload(self) -> Iterator[None]:
         """To the bridge, a reloaded extension is a new browser in which nobody holds anything."""
-        holders = {tab_id: self.holder_of(tab_id) for tab_id in self._browser.mirrors}
+        attached = self._browser.mirrors.keys() - self._browser.given_back
+        holders = {tab_id: self.holder_of(tab_id) for tab_id in attached}
         bound = {agent: holdings.bound for agent, holdings in self._holdings.items()}
         yield
         for tab_id, holder in holders.items():
@@ -158,21 +175,28 @@ class TabAccess:
             self._holdings[agent].bound = None if self.was_taken_from(agent, own) else own
             self.introduce(agent, self._browser.tabs)
 
-    def _note_restart(self, _: Connected) -> None:
+    def _reconnected(self, _: Connected) -> None:
         if self._run not in ("", self._browser.run):
             self._holdings[self._agents.operator].bound = None
             for holdings in (self._holdings[agent] for agent in self._agents.all):
                 holdings.bound = None
                 holdings.stale |= self._closed
         self._run = self._browser.run
+        # The browser may not have heard of these while the link was down.
+        for tab_id in self._browser.given_back - self._browser.mirrors.keys():
+            self._tasks.spawn(self.detach_if_given_back(tab_id))
 
     def _adopt_popup(self, popup: PopupOpened) -> None:
-        if popup.tab_id in self._browser.tabs:
+        if popup.tab_id not in self._browser.tabs:
+            return
+        if popup.opener_id in self._browser.given_back:
+            self._browser.give_back(popup.tab_id)
+            self._tasks.spawn(self.detach_if_given_back(popup.tab_id))
+        else:
             self.attach(self.grant(self.holder_of(popup.opener_id), popup.tab_id)).dirty.set()
 
     def _forget(self, closed: TabClosed) -> None:
         self._closed.add(closed.tab_id)
-        self._unclaimed.discard(closed.tab_id)
         for agent, holdings in self._holdings.items():
             holdings.leases.pop(closed.tab_id, None)
             agent.pending_changes.pop(closed.tab_id, None)

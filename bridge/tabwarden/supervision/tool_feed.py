@@ -16,7 +16,8 @@ class ToolFeed:
         store.listeners.append(self._publish_all)
 
     def _reported(self, report: ToolsReported) -> None:
-        if mirror := self._browser.mirrors.get(report.tab_id):
+        mirror = self._browser.mirrors.get(report.tab_id)
+        if mirror and mirror.tab_id not in self._browser.given_back:
             cause = self._causes.of(mirror.tab_id) if report.acting else None
             step = mirror.tools.navigating or (cause.step if cause else None)
             mirror.tools.update(report, prompted=step is not None)
