@@ -13,6 +13,6 @@ from tabwarden.reply import Diff, Reply
 )
 def test_the_text_of_the_reply_is_not_read(status, diff, dispatched):
     reply = Reply(status=status, diff=diff, text=f"{status}: the page's own words\nfailed: and more")
-    divergence = not_done(Outcome(reply, status, headline="It stopped.", details=["Why."])).divergence
+    divergence = not_done(Outcome(reply, status, own_text="It stopped.\nWhy.")).divergence
     assert (divergence.problem, divergence.found) == ("It stopped.", ["Why."])
     assert divergence.dispatched == dispatched

@@ -9,6 +9,7 @@ from tabwarden.policy.authority import Authority, Forbidden
 from tabwarden.reply import MAX_TEXT, Dialog, Diff, Reply
 from tabwarden.text import fitting, quote
 
+APPROVED = ", approved by the operator"
 _PREFACE_BUDGET = 1500
 _CUT = "\n(cut short here)"
 
@@ -18,25 +19,35 @@ class Outcome:
     """Whatever acts on a step's result reads these fields and the reply's, and never the reply's text."""
 
     reply: Reply
+    """Its text is the step's own words, until the step finishes and makes the whole text of them."""
     summary: str
     """A word or two for the timeline."""
     diff: Diff | None = None
     """In full, for the recording."""
     denied_by: Authority | None = None
-    headline: str = ""
-    details: list[str] = field(default_factory=list)
-    """With `headline`, the step's own words, for a batch or a replay to show. By default, the text."""
-    diff_line: str = ""
-    """The line of the text that names the whole diff, if it has one."""
+    approved: bool = False
+    """Whether the text is to say that the operator approved the step."""
+    names_diff: bool = False
+    """Whether the text is to name the whole diff."""
+    postscript: list[str] = field(default_factory=list)
+    """Lines for the end of the text."""
+    own_text: str | None = None
+    """Of a finished step: its own words, for a click or a replay to show."""
 
-    def __post_init__(self) -> None:
-        if not self.headline:
-            self.headline, *self.details = self.reply.text.split("\n")
+    @property
+    def headline(self) -> str:
+        return (self.own_text or self.reply.text).partition("\n")[0]
 
-    def add_details(self, text: str) -> None:
-        """Further lines, at the end of the reply."""
-        self.details += text.split("\n")
-        self.reply.text += f"\n{text}"
+    @property
+    def details(self) -> list[str]:
+        return "\n".join([self.own_text or self.reply.text, *self.postscript]).split("\n")[1:]
+
+    def lines(self, diff_handle: str) -> list[str]:
+        """The step's part of the whole text."""
+        headline, *rest = self.reply.text.split("\n")
+        approval = APPROVED if self.approved else ""
+        diff_line = [f"full diff: {diff_handle}"] if self.names_diff else []
+        return [headline + approval, *rest, *diff_line, *self.postscript]
 
     @property
     def dispatched(self) -> bool:
@@ -69,12 +80,10 @@ def operator_remarks(reply: Reply, note: str | None) -> list[str]:
     return remarks + ([f"The operator's note: {quote(note, 1000)}"] if note else [])
 
 
-def compose(
-    reply: Reply, preface: list[str], progress: list[str], remarks: list[str], hide: Callable[[Reply], Reply]
-) -> Reply:
-    """The reply's whole text, within the limit. `hide` masks before the cut, which could halve a secret."""
+def compose(reply: Reply, preface: list[str], lines: list[str], hide: Callable[[Reply], Reply]) -> Reply:
+    """With its whole text, within the limit. `hide` masks before the cut, which could halve a secret."""
     preface = fitting(preface, _PREFACE_BUDGET)
-    reply.text = "\n".join([*preface, *progress, reply.text, *remarks])
+    reply.text = "\n".join([*preface, *lines])
     reply = hide(reply)
     if len(reply.text) > MAX_TEXT:
         # The tool sized its own text, so the preface gives way first.

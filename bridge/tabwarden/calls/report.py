@@ -15,7 +15,6 @@ from tabwarden.session.events import Tab
 from tabwarden.text import count, fitting, quote
 from tabwarden.webmcp.wording import change_lines, mention
 
-APPROVED = ", approved by the operator"
 _RESTLESS = "Only the page's tools changed, and they keep changing by themselves."
 
 
@@ -35,7 +34,7 @@ class ActionReport:
     page_readable: bool
     with_outline: bool
     budget: int
-    _diff_line: str = ""
+    _names_diff: bool = False
 
     async def outcome(self, action: str, effect: Effect, remark: str) -> Outcome:
         evidence = self.evidence
@@ -60,22 +59,13 @@ class ActionReport:
         )
         if stopped := self._stopped_write:
             # What the page drew in hope of its request says nothing about the server.
-            reply.status, reply.reason, reply.note = (
-                stopped.reply.status,
-                stopped.reply.reason,
-                stopped.reply.note,
-            )
-            reply.effect, approval = None, ""
-            headline, details = stopped.headline, [*stopped.details, f"That came of: {action}", *seen]
+            reply.status, reply.effect = stopped.reply.status, None
+            reply.reason, reply.note = stopped.reply.reason, stopped.reply.note
+            reply.text = "\n".join([stopped.headline, *stopped.details, f"That came of: {action}", *seen])
         else:
-            lines = [f"{effect}: {action}", *filter(None, [remark]), *seen]
-            headline, *details = without_repeats("\n".join(lines)).split("\n")
-            approval = APPROVED if self.approved else ""
-        reply.text = "\n".join([headline + approval, *details, *filter(None, [self._diff_line])])
-        summary = reply.effect or reply.status
-        return Outcome(
-            reply, summary, evidence.diff, headline=headline, details=details, diff_line=self._diff_line
-        )
+            reply.text = without_repeats("\n".join([f"{effect}: {action}", *filter(None, [remark]), *seen]))
+        summary, approved = reply.effect or reply.status, self.approved and not stopped
+        return Outcome(reply, summary, evidence.diff, approved=approved, names_diff=self._names_diff)
 
     @property
     def _stopped_write(self) -> Outcome | None:
@@ -142,7 +132,7 @@ class ActionReport:
         lines += [f"{change.role} scrolled to {change.after}" for change in diff.viewport[:2]]
         if diff.ambient and not diff.mutated:
             lines += ["Meanwhile, and not counted:", *(line_of(change, 60) for change in diff.ambient[:3])]
-        self._diff_line = diff_line(self.step_id) if diff.counts else ""
+        self._names_diff = bool(diff.counts)
         return lines
 
     def _update_memory(self, *, all_told: bool) -> None:
@@ -151,7 +141,3 @@ class ActionReport:
         memory.note_changes(page, ambient, own=False)
         memory.note_changes(page, self.log.before.keys() - ambient, own=all_told)
         self.view.remember_newcomers(diff)
-
-
-def diff_line(step_id: int) -> str:
-    return f"full diff: d{step_id}"

@@ -7,7 +7,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from tabwarden.browser.mirror import Mirror
@@ -183,17 +183,18 @@ class Step:
     def finish(self, outcome: Outcome) -> None:
         """Records the reply, and only then lets the agent have it."""
         self.unlock()
-        reply, diff = outcome.reply, outcome.diff
+        reply, diff, handle = outcome.reply, outcome.diff, f"d{self.id}"
         reply.note, reply.edit = self._note or reply.note, self.edit
         reply.tab_id = reply.tab_id or self.ticket.tab_id
         if diff:
-            diff.handle = f"d{self.id}"
+            diff.handle = handle
             reply.diff = cut_short(diff)
             self.agent.steps.add(self.id)
         # The console shows the page live, and only a reply's first line.
         preface = [] if self.agent.is_operator else self.preface
         remarks = operator_remarks(reply, self._note)
-        reply = compose(reply, preface, self.progress, remarks, self.hide)
+        own_text = "\n".join([outcome.headline, *outcome.details, *remarks])
+        reply = compose(reply, preface, [*self.progress, *outcome.lines(handle), *remarks], self.hide)
         self._recorder.emit(
             StepFinished(
                 step=self.id,
@@ -204,7 +205,7 @@ class Step:
                 elapsed_ms=round((time.monotonic() - self._started) * 1000),
             )
         )
-        self.ticket.finish(replace(outcome, reply=reply, diff=None, details=[*outcome.details, *remarks]))
+        self.ticket.finish(Outcome(reply, outcome.summary, denied_by=outcome.denied_by, own_text=own_text))
 
 
 class StepHandler(ABC):

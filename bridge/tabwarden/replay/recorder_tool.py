@@ -175,8 +175,8 @@ async def _prepare_expression(
             assert isinstance(outcome, Outcome)
             reply, left = outcome.reply, deadline - time.monotonic()
             if reply.value == "" or reply.dialog:
-                reply.text, reply.value, outcome.summary = "The expression is true.", None, "true"
-                return outcome
+                reply.text, reply.value = "The expression is true.", None
+                return Outcome(reply, "true", outcome.diff)
             if reply.is_error:
                 return outcome
             if left <= 0:

@@ -5,8 +5,7 @@ from typing import Any
 
 from tabwarden.calls.arguments import masked, without_typed
 from tabwarden.calls.observation import DIFF_BUDGET
-from tabwarden.calls.outcome import Outcome
-from tabwarden.calls.report import APPROVED, diff_line
+from tabwarden.calls.outcome import APPROVED, Outcome
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext, VisitNeeded
 from tabwarden.calls.view import View
 from tabwarden.errors import CallError, Refused
@@ -254,7 +253,7 @@ class Batch:
                 result.reply.status = "failed" if result.reply.status == "refused" else result.reply.status
             self.results.append(result)
             call.record_result(result)
-            approval = APPROVED if call.approved and result.reply.effect else ""
+            approval = APPROVED if result.approved else ""
             call.progress.append(f"step {position + 1} {shorten(result.headline + approval, _STEP_LINE)}")
             if result.reply.status != "done" or result.reply.dialog:
                 break
@@ -270,16 +269,14 @@ class Batch:
         effect = "failed" if last.reply.is_error else next(effect for effect in order if effect in effects)
         done = sum(not result.reply.is_error for result in self.results)
         lines = [f"{number}. {text}" for number, text in enumerate(texts, 1)]
-        details = without_repeats("\n".join(lines)).split("\n")
         headline = f"{effect}: {done} of {count(len(self.steps), 'step')} done"
-        approval = APPROVED if self.call.approved else ""
-        text = "\n".join([headline + approval, *details, diff_line(self.call.step_id)])
+        text = "\n".join([headline, without_repeats("\n".join(lines))])
         reply = last.reply.model_copy(update={"text": text, "effect": effect})
         reply.navigation = next(
             (r.reply.navigation for r in reversed(self.results) if r.reply.navigation), None
         )
         diff = merge([result.diff or Diff() for result in self.results])
-        return Outcome(reply, effect, diff, last.denied_by, headline, details)
+        return Outcome(reply, effect, diff, last.denied_by, approved=self.call.approved, names_diff=True)
 
 
 def _fields_set_by(action: Action) -> set[int]:

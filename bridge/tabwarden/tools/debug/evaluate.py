@@ -133,7 +133,7 @@ async def _run_script(call: ToolContext, view: View, frame: Frame, arguments: De
     if not ran.error:
         shown = fenced_start(json.dumps(ran.value, ensure_ascii=False), _VALUE_BUDGET, "return less")
         told = "It was interrupted before it returned." if ran.unfinished else f"It returned:\n{shown}"
-        result.add_details(told)
+        result.postscript.append(told)
         result.reply.value = ran.value
     return result
 

@@ -110,24 +110,24 @@ async def run_tool(
         return result
     if doubt := _doubt(invocation, observation, offer, timeout):
         reply.status, reply.effect, result.summary = "unknown", None, "unknown"
-        result.headline = f"unknown: {action}. {doubt} {_READ_FIRST}"
-        reply.text = "\n".join([result.headline, *result.details, *filter(None, [result.diff_line])])
+        reply.text = "\n".join([f"unknown: {action}. {doubt} {_READ_FIRST}", *result.details])
+        result.approved = False
         return result
     if tool.read_only and (observation.evidence.moved or observation.evidence.writes):
-        result.add_details("It claims to be read-only, yet the page changed or sent a write.")
+        result.postscript.append("It claims to be read-only, yet the page changed or sent a write.")
     if invocation.fate == "returned":
         reply.value = _value_of(invocation)
-        result.add_details(_returned(invocation))
+        result.postscript.append(_returned(invocation))
     elif invocation.fate == "threw" and thrown_as_value:
         reply.value = invocation.thrown or invocation.text
     elif invocation.fate == "filled":
         reply.hits = view.show([submitter] if submitter and submitter.id in view.page.elements else [])
         button = f"click {reply.hits[0].ref}" if reply.hits else "press Enter in one of its fields"
-        result.add_details(
+        result.postscript.append(
             f"The form is filled in but not sent: it has no toolautosubmit. To send it, {button}."
         )
     elif invocation.fate == "interrupted":
-        result.add_details("That came before it could return a result.")
+        result.postscript.append("That came before it could return a result.")
     return result
 
 
