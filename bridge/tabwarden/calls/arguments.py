@@ -235,10 +235,9 @@ def _explain(model: type[Arguments], problems: list[ErrorDetails]) -> str:
 def without_typed(why: str, arguments: dict[str, Any]) -> str:
     """An agent's reason may repeat what it wants to type."""
     steps = arguments.get("steps")
-    for step in [arguments, *(steps if isinstance(steps, list) else [])]:
-        for text in (
-            (step[key] for key in step if plain(key) in _MAYBE_SECRET) if isinstance(step, dict) else ()
-        ):
+    actions = [step for step in steps if isinstance(step, dict)] if isinstance(steps, list) else []
+    for action in [arguments, *actions]:
+        for text in (action[key] for key in action if plain(key) in _MAYBE_SECRET):
             if isinstance(text, str) and len(text) > 3 and not PLACEHOLDER.search(text):
                 why = why.replace(text, MASK)
     return why
@@ -271,14 +270,13 @@ def masked(arguments: dict[str, Any]) -> dict[str, Any]:
 
 def unmasked(edit: Any, original: Any) -> Any:
     """An edit with the original's secret put back wherever a card's mask was left in its place."""
-    if isinstance(edit, dict) and isinstance(original, dict):
-        return {name: unmasked(value, original.get(name)) for name, value in edit.items()}
+    if isinstance(edit, dict):
+        known = original if isinstance(original, dict) else {}
+        return {name: unmasked(value, known.get(name)) for name, value in edit.items()}
     if isinstance(edit, list) and isinstance(original, list):
         # With steps added or removed, a mask could stand for another step's secret.
         is_aligned = len(edit) == len(original)
         return [unmasked(value, original[place] if is_aligned else None) for place, value in enumerate(edit)]
-    if isinstance(edit, dict):
-        return {name: unmasked(value, None) for name, value in edit.items()}
     if edit != MASK:
         return edit
     if original is None:

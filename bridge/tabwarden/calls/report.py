@@ -42,11 +42,9 @@ class ActionReport:
         if evidence.diff.tools and effect == "suspected_noop":
             is_restless = self.view.mirror.tools.is_restless
             effect, remark = ("unverifiable", _RESTLESS) if is_restless else ("confirmed", "")
-        seen = [
-            *self._browser_lines(),
-            *tool_lines,
-            *(await self._page_lines() if self.page_readable else []),
-        ]
+        browser_lines = self._browser_lines()
+        page_lines = await self._page_lines() if self.page_readable else []
+        seen = [*browser_lines, *tool_lines, *page_lines]
         reply = Reply(
             status="failed" if effect == "failed" else "done",
             effect=effect,
@@ -75,11 +73,9 @@ class ActionReport:
         """Also puts the page tools that came and went into the diff."""
         changes = self.view.take_tool_changes()
         self.evidence.diff.tools = changes or None
-        return (
-            mention([offer.tool for offer in self.view.offers])
-            if self.log.replaced
-            else change_lines(changes)
-        )
+        if self.log.replaced:
+            return mention([offer.tool for offer in self.view.offers])
+        return change_lines(changes)
 
     def _browser_lines(self) -> list[str]:
         settled = self.settled

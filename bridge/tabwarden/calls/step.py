@@ -5,7 +5,7 @@ import itertools
 import logging
 import time
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -19,7 +19,7 @@ from tabwarden.page.diff import cut_short
 from tabwarden.policy.authority import Authority
 from tabwarden.policy.cards import Card, CardKind, Decision, Fact, Intent
 from tabwarden.secrets.vault import Vault
-from tabwarden.session.events import StepDispatched, StepFinished, StepPlanned
+from tabwarden.session.events import ActionBegun, ActionEnded, StepDispatched, StepFinished, StepPlanned
 from tabwarden.session.recorder import Recorder
 from tabwarden.supervision.agents import Agent
 from tabwarden.supervision.approvals import Approvals, DecisionCheck
@@ -38,15 +38,15 @@ log = logging.getLogger(__name__)
 class Step:
     """One row of the timeline while it runs: its cards, its tab lock, and what is recorded of it."""
 
-    id: int
-    tool: str
-    ticket: Ticket
     _recorder: Recorder
     _vault: Vault
     _approvals: Approvals
     _dialogs: Dialogs
     _browser: Browser
     _lifetime: float
+    id: int
+    tool: str
+    ticket: Ticket
     arguments: dict[str, Any] = field(default_factory=dict)
     """As they may be shown and recorded."""
     intent: Intent | None = None
@@ -170,6 +170,15 @@ class Step:
         self.dispatched |= mutates
         self.ticket.enter("running")
 
+    def record_action(self, intent: Intent) -> None:
+        """One action of a batch, so that it can be found and checked when it runs again."""
+        self._recorder.emit(ActionBegun(step=self.id, intent=self.hide(intent)))
+
+    def record_result(self, outcome: Outcome) -> None:
+        diff = outcome.diff and cut_short(outcome.diff)
+        reply = outcome.reply.model_copy(update={"text": "", "diff": diff})
+        self._recorder.emit(ActionEnded(step=self.id, reply=self.hide(reply)))
+
     def explain(self, error: Exception) -> Outcome:
         if not isinstance(error, CallError):
             log.error("Step %s failed", self.id, exc_info=error)
@@ -261,29 +270,14 @@ async def run_step(handler: StepHandler) -> None:
 class Steps:
     """Numbers a session's steps, and starts them."""
 
-    _recorder: Recorder
-    _vault: Vault
-    _approvals: Approvals
-    _dialogs: Dialogs
-    _browser: Browser
+    _new_step: Callable[[int, str, Ticket], Step]
     _tickets: Tickets
     _tasks: Tasks
     _ids: Iterator[int] = field(default_factory=lambda: itertools.count(1))
 
     def new(self, agent: Agent, tool: str, *, request: str | None = None, tab_id: int | None = None) -> Step:
         """With no `request`, it is a step that nobody called for, such as a page's."""
-        ticket = self._tickets.issue(agent, request, tab_id)
-        return Step(
-            next(self._ids),
-            tool,
-            ticket,
-            self._recorder,
-            self._vault,
-            self._approvals,
-            self._dialogs,
-            self._browser,
-            self._tickets.lifetime,
-        )
+        return self._new_step(next(self._ids), tool, self._tickets.issue(agent, request, tab_id))
 
     def start(self, handler: StepHandler) -> None:
         self._tasks.spawn(run_step(handler))

@@ -91,7 +91,7 @@ class Ticket:
 
 class Tickets:
     def __init__(self, lifetime: float) -> None:
-        self.lifetime = lifetime
+        self._lifetime = lifetime
         self._tickets: dict[str, Ticket] = {}
 
     def check_room(self, agent: Agent) -> None:
@@ -105,7 +105,7 @@ class Tickets:
             raise Refused("busy", f"{problem} Try again when the operator has decided some.")
 
     def issue(self, agent: Agent, request: str | None, tab_id: int | None) -> Ticket:
-        oldest = time.monotonic() - self.lifetime
+        oldest = time.monotonic() - self._lifetime
         finished = [t for t in self._tickets.values() if t.outcome]
         surplus = [t for t in finished if t.delivered][:-MAX_DELIVERED]
         for old in {*surplus, *(t for t in finished if t.finished_at < oldest)}:

@@ -17,16 +17,14 @@ from tabwarden.calls.tickets import Tickets
 from tabwarden.calls.view import View
 from tabwarden.errors import Denied, Refused
 from tabwarden.home import Home
-from tabwarden.page.diff import cut_short
 from tabwarden.policy.access_requests import AccessRequest, path_of
 from tabwarden.policy.authority import Forbidden
 from tabwarden.policy.cards import READ_VERB, USE_VERB, Decision, Fact, Intent
 from tabwarden.policy.sites import FILES, site_of
 from tabwarden.reply import Reply
 from tabwarden.secrets.vault import Vault
-from tabwarden.session.events import ActionBegun, ActionEnded, Tab
+from tabwarden.session.events import Tab
 from tabwarden.session.journal import Journal
-from tabwarden.session.recorder import Recorder
 from tabwarden.supervision.agents import Agent
 from tabwarden.supervision.dialogs import Dialogs, OpenDialog
 from tabwarden.supervision.gate import Gate
@@ -74,12 +72,13 @@ class VisitNeeded(Exception):
 
 @dataclass(frozen=True)
 class Setup:
-    """How the bridge was started."""
+    """How the bridge was started, and where it records."""
 
     home: Home
     port: int
     launched: bool
     headless: bool
+    journal: Journal
 
 
 @dataclass
@@ -140,14 +139,17 @@ class ToolContext:
     _interception: Interception
     _causes: Causes
     _tickets: Tickets
-    _recorder: Recorder
     _observer: Observer
     _step: Step
 
     def __post_init__(self) -> None:
-        self.agent, self.tool, self.step_id = self._step.agent, self._step.tool, self._step.id
+        step = self._step
+        self.agent, self.tool, self.step_id = step.agent, step.tool, step.id
         self.permissions = self._gate.permissions(self.agent)
         self.tabs = AgentTabs(self.agent, self._access)
+        # All that a tool may do with its step. It can neither decide nor finish it.
+        self.progress, self.explain, self.unlock = step.progress, step.explain, step.unlock
+        self.record_action, self.record_result = step.record_action, step.record_result
 
     # The step
 
@@ -165,28 +167,6 @@ class ToolContext:
     def arguments(self) -> dict[str, Any]:
         """As they may be shown and recorded."""
         return self._step.arguments
-
-    @property
-    def progress(self) -> list[str]:
-        """What has already been done, for a call that may yet end in a refusal."""
-        return self._step.progress
-
-    @property
-    def journal(self) -> Journal:
-        return self._recorder.journal
-
-    def explain(self, error: Exception) -> Outcome:
-        return self._step.explain(error)
-
-    def record_action(self, intent: Intent) -> None:
-        """One action of a batch, so that it can be found and checked when it runs again."""
-        self._recorder.emit(ActionBegun(step=self.step_id, intent=self._step.hide(intent)))
-
-    def record_result(self, outcome: Outcome) -> None:
-        reply = outcome.reply.model_copy(
-            update={"text": "", "diff": outcome.diff and cut_short(outcome.diff)}
-        )
-        self._recorder.emit(ActionEnded(step=self.step_id, reply=self._step.hide(reply)))
 
     # Tabs and pages
 
@@ -252,9 +232,6 @@ class ToolContext:
             await self._interception.apply()
             self.tabs.require_leases()
         return mirror
-
-    def unlock(self) -> None:
-        self._step.unlock()
 
     async def view(
         self, tab_id: int | None, frame_id: int | None = None, *, sweep: bool = False, quietly: bool = False

@@ -53,6 +53,7 @@ class WriteStep(StepHandler):
     request: AccessRequest
     permissions: Permissions
     lease: Lease | None
+    """None if its agent had already lost the tab when the page sent it."""
     connection: Connection
     fate: str | None = None
     """How the hold ended, if the bridge did not end it."""

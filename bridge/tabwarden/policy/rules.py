@@ -126,10 +126,10 @@ class Rule(_Strict):
     def applies_to(self, request: AccessRequest) -> bool:
         if self.site and not any(site_matches(site, request.site) for site in self.site):
             return False
-        classes = (
-            (*request.classes, "read") if request.claims_to_read and self.trusts_hints else request.classes
-        )
-        if self.call_class and set(self.call_class).isdisjoint(classes):
+        classes = set(request.classes)
+        if request.claims_to_read and self.trusts_hints:
+            classes.add("read")
+        if self.call_class and classes.isdisjoint(self.call_class):
             return False
         # "/admin/*" also means "/admin" itself.
         paths = (request.path, f"{request.path}/") if request.url else ()
@@ -237,10 +237,8 @@ def parse_policy(content: bytes, vocabulary: Vocabulary) -> Policy:
         for key, known in vocabulary.items():
             for word in rule.conditions.get(key, ()):
                 if "*" not in word and word not in known:
-                    raise file.mistake(
-                        ("rule", number, key),
-                        f"there is no {key} {quote(word)}. {suggest(word, known, shown=quote)}",
-                    )
+                    advice = suggest(word, known, shown=quote)
+                    raise file.mistake(("rule", number, key), f"there is no {key} {quote(word)}. {advice}")
     return policy
 
 

@@ -54,13 +54,11 @@ def _prohibition(requests: Sequence[AccessRequest], snapshot: PolicySnapshot) ->
         if request.incidental:
             continue
         if permit_in(snapshot.mode, request.call_class) == "deny":
-            return Ruling(
-                "deny", by_mode(snapshot.mode), "The session is read-only: nothing may change a page."
-            )
+            because = "The session is read-only: nothing may change a page."
+            return Ruling("deny", by_mode(snapshot.mode), because)
         if request.site == FILES and not (rule and rule.site):
-            return Ruling(
-                "deny", Authority("files"), "Agents may open file: addresses only where a rule says so."
-            )
+            because = "Agents may open file: addresses only where a rule says so."
+            return Ruling("deny", Authority("files"), because)
     return None
 
 
@@ -101,9 +99,8 @@ def rule_on(
     ruling = Ruling("allow", by_mode(mode))
     setting_off = [request for request in requests if request.incidental] if len(main) == 1 else []
     for request in main:
-        if permit_in(mode, request.call_class) == "allow" or (
-            allowed_before and request.call_class == "visit"
-        ):
+        is_agreed = allowed_before and request.call_class == "visit"
+        if is_agreed or permit_in(mode, request.call_class) == "allow":
             continue
         if not (permission := _permission(request, setting_off, snapshot)):
             return Ruling("ask", by_mode(mode))

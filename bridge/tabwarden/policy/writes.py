@@ -52,11 +52,8 @@ class Write(WriteHeld):
         """Every GraphQL mutation has the same address, so a grant must go by what it calls."""
         if self._graphql:
             return " ".join(re.findall(r"\w+(?=\s*[({])", " ".join(self._graphql)))[:200]
-        named = (
-            (self._json.get(key) for key in ("operationName", "method"))
-            if isinstance(self._json, dict)
-            else ()
-        )
+        body = self._json if isinstance(self._json, dict) else {}
+        named = (body.get("operationName"), body.get("method"))
         return next((name for name in named if isinstance(name, str)), "")[:200]
 
     def is_harmless(self, own_sites: list[str]) -> bool:
@@ -75,21 +72,16 @@ class Write(WriteHeld):
 
     def facts(self) -> list[Fact]:
         facts = [Fact(label=SENDS, text=f"{self.method} {self.url}"), *self._body_facts()]
-        return facts + (
-            [] if self.complete else [Fact(label="and", text="more that the browser does not show")]
-        )
+        if not self.complete:
+            facts.append(Fact(label="and", text="more that the browser does not show"))
+        return facts
 
     def _body_facts(self) -> list[Fact]:
         if not self._content:
             return []
         if isinstance(self._json, dict | list):
-            return [
-                Fact(
-                    label="body",
-                    text=json.dumps(_masked(self._json), ensure_ascii=False, indent=1),
-                    language="json",
-                )
-            ]
+            pretty = json.dumps(_masked(self._json), ensure_ascii=False, indent=1)
+            return [Fact(label="body", text=pretty, language="json")]
         if self.content_type.startswith("multipart/form-data"):
             return _field_facts(self._multipart())
         try:

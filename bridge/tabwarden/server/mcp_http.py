@@ -15,8 +15,18 @@ from tabwarden.reply import MAX_WAIT, Reply
 from tabwarden.server.requests import MAX_BODY, TOO_LARGE, unless_abandoned
 from tabwarden.supervision.agents import Agents
 
+if TYPE_CHECKING:
+    from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+    from tabwarden.server.mcp_server import Context
+
 BEAT_SECONDS = 2
 _EVENTS = "text/event-stream"
+_LEFT = "tabwarden.client_left"
+_HEARTBEAT = "tabwarden.heartbeat"
+_INVALID_REQUEST = -32600
+_IDLE_SECONDS = 7 * 24 * 3600
+"""The SDK would end a session after half an hour's silence, and its own clients do not start another."""
 
 
 class Heartbeat:
@@ -59,18 +69,6 @@ class Heartbeat:
                 await self._send({"type": "http.response.body", "body": b": waiting\n\n", "more_body": True})
 
 
-if TYPE_CHECKING:
-    from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-
-    from tabwarden.server.mcp_server import Context
-
-_LEFT = "tabwarden.client_left"
-_HEARTBEAT = "tabwarden.heartbeat"
-_INVALID_REQUEST = -32600
-_IDLE_SECONDS = 7 * 24 * 3600
-"""The SDK would end a session after half an hour's silence, and its own clients do not start another."""
-
-
 class McpRoute:
     def __init__(self, agents: Agents, pipeline: Pipeline) -> None:
         self._agents, self._pipeline = agents, pipeline
@@ -80,12 +78,9 @@ class McpRoute:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # The SDK's own refusal does not name the limit.
         if int(Headers(scope=scope).get("content-length", 0)) > MAX_BODY:
-            refusal = {
-                "jsonrpc": "2.0",
-                "id": None,
-                "error": {"code": _INVALID_REQUEST, "message": TOO_LARGE},
-            }
-            return await JSONResponse(refusal, 413)(scope, receive, send)
+            error = {"code": _INVALID_REQUEST, "message": TOO_LARGE}
+            refusal = JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, 413)
+            return await refusal(scope, receive, send)
         self._running = self._running or asyncio.create_task(self._run())
         manager = await asyncio.shield(self._manager)
         # On the 2025 revisions the SDK lets a call go on after its connection has closed.

@@ -95,29 +95,18 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     ToolFeed(browser, store, causes, recorder)
 
     tickets = Tickets(settings.ticket_seconds)
-    steps = Steps(recorder, vault, approvals, dialogs, browser, tickets, tasks)
+    new_step = partial(Step, recorder, vault, approvals, dialogs, browser, settings.ticket_seconds)
+    steps = Steps(new_step, tickets, tasks)
     writes = HeldWrites(browser, gate, approvals, access, causes, steps, tasks)
     observer = partial(Observation, browser, dialogs, causes, writes)
     DialogListener(browser, gate, dialogs, access, causes, steps, observer)
     tasks.spawn(watch_policy(store, approvals, steps))
-    setup = Setup(home, port, settings.launch, settings.headless)
-    context_for = partial(
-        ToolContext,
-        browser,
-        vault,
-        setup,
-        gate,
-        access,
-        dialogs,
-        interception,
-        causes,
-        tickets,
-        recorder,
-        observer,
-    )
+    setup = Setup(home, port, settings.launch, settings.headless, recorder.journal)
 
     def call_step(step: Step, tool: Tool[Any], arguments: Arguments) -> CallStep:
-        context = context_for(step)
+        context = ToolContext(
+            browser, vault, setup, gate, access, dialogs, interception, causes, tickets, observer, step
+        )
         return CallStep(step, context, tool, arguments, browser, gate, access, interception, causes, tickets)
 
     pipeline = Pipeline(resolve, call_step, steps, tickets, access)

@@ -100,14 +100,8 @@ class PolicyStore:
 
     def grant(self, permission: Permission, until: Until) -> None:
         others = [grant for grant in self.grants if grant.permission != permission]
-        self._keep(
-            [
-                *others,
-                Grant(
-                    id=f"g{secrets.token_hex(4)}", permission=permission, until=until, given_at=time.time()
-                ),
-            ]
-        )
+        grant = Grant(id=f"g{secrets.token_hex(4)}", permission=permission, until=until, given_at=time.time())
+        self._keep([*others, grant])
 
     def revoke(self, grant_id: str) -> bool:
         remaining = [grant for grant in self.grants if grant.id != grant_id]

@@ -210,7 +210,7 @@ async def _prepare_slice(call: ToolContext, arguments: SliceArguments) -> Prepar
             arguments, "slice", arguments.in_words(), lambda v: _records(v, arguments)
         )
     step = int(handle[1:])
-    result = call.journal.result_of(step) if step in call.agent.steps else None
+    result = call.setup.journal.result_of(step) if step in call.agent.steps else None
     if not result or not (diff := result.diff):
         raise Refused("not_found", f"You have no diff {handle}. Use a handle from one of your own actions.")
 

@@ -20,7 +20,7 @@ from tabwarden.tools.preflight import PreflightArguments, prepare_preflight
 
 def _own_steps(call: ToolContext) -> list[StepRecord]:
     """Those that have ended, since the agent last reset its session."""
-    steps = fold(map(EVENT.validate_json, call.journal.history())).steps.values()
+    steps = fold(map(EVENT.validate_json, call.setup.journal.history())).steps.values()
     agent = call.agent
     return [step for step in steps if step.agent == agent.name and step.id > agent.reset_at and step.result]
 
