@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tabwarden.protocol import commands, events
+from tabwarden.protocol.page import Matching
 from tests.support.disk import full_disk
 from tests.support.waiting import eventually
 
@@ -228,6 +229,15 @@ def test_no_diff_is_told_of_a_tab_that_another_agent_keeps(fake, agent, shared_t
     take(shared_tab)
     reading.release()
     assert agent.wait(ticket).diff.counts == {}
+
+
+def test_no_reading_is_told_of_a_tab_that_another_agent_keeps(fake, agent, shared_tab, take):
+    matching = fake.delay(Matching)
+    ticket = agent.ask("read", ref="#note")
+    matching.wait()
+    take(shared_tab)
+    matching.release()
+    assert agent.wait(ticket).status == "denied"
 
 
 @pytest.mark.parametrize("loser", ["holder", "other"])

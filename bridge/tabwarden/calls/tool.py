@@ -276,7 +276,9 @@ class ToolContext:
         async def run() -> Outcome:
             is_current = self._step.locked is seen.mirror
             view = seen if is_current else await self.view(seen.tab_id, seen.frame_id, sweep=True)
-            return await self.read_through_loads(view, read)
+            outcome = await self.read_through_loads(view, read)
+            self.tabs.require_leases()
+            return outcome
 
         intent = Intent(verb=verb, subject=subject, call_class="read", tab_id=seen.tab_id, url=seen.page.url)
         return PreparedCall(intent, run)
