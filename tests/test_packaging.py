@@ -46,7 +46,7 @@ def sdist(tmp_path_factory):
 
 
 def test_the_sdist_holds_the_product_and_its_manual(sdist):
-    about = {".gitignore", "LICENSE", "PKG-INFO", "README.md", "pyproject.toml"}
+    about = {".gitignore", "CHANGELOG.md", "LICENSE", "PKG-INFO", "README.md", "pyproject.toml"}
     assert {path.name for path in sdist.iterdir()} == {
         "bridge",
         "console",

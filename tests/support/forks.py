@@ -8,14 +8,8 @@ import tempfile
 from multiprocessing.reduction import DupFd
 from pathlib import Path
 
-_ROOT = Path(__file__).parents[2]
-_MODULES = [
-    ".".join(file.relative_to(_ROOT / folder).with_suffix("").parts)
-    for folder in ("bridge", "console")
-    for file in sorted((_ROOT / folder).rglob("[!_]*.py"))
-]
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload([*_MODULES, "pytest", "tests.support.mcp_clients"])
+_forks.set_forkserver_preload(["tests.support.preload"])
 
 
 def tabwarden(*arguments):

@@ -27,6 +27,7 @@ def _shipped() -> dict[str, bytes]:
     return {file.relative_to(source).as_posix(): file.read_bytes() for file in files}
 
 
+@cache
 def own_build() -> str:
     """Tells two extensions apart even if they have one version, as two commits do."""
     return hashlib.sha256(repr(sorted(_shipped().items())).encode()).hexdigest()[:16]

@@ -1,0 +1,17 @@
+"""What forks inherit: every module imported, and the tools' schemas built."""
+
+import gc
+from importlib import import_module
+from pathlib import Path
+
+from tabwarden.tools.registry import vocabulary
+
+_ROOT = Path(__file__).parents[2]
+
+for _folder in (_ROOT / "bridge", _ROOT / "console"):
+    for _file in sorted(_folder.rglob("[!_]*.py")):
+        import_module(".".join(_file.relative_to(_folder).with_suffix("").parts))
+import_module("tests.support.mcp_clients")
+vocabulary()
+# A fork that looked for garbage among all this would copy every page of it.
+gc.freeze()
