@@ -3,7 +3,6 @@
 import json
 import shutil
 import socket
-import subprocess
 
 import pytest
 
@@ -12,8 +11,10 @@ from tabwarden.browser import launch
 from tabwarden.home import Home
 from tabwarden.settings import Settings
 from tabwarden_console.lifetime import owned_bridge
-from tests.support.bridge import TABWARDEN, RunningBridge, environment_for, run_cli
+from tests.support import forks
+from tests.support.bridge import RunningBridge, environment_for, run_cli
 from tests.support.processes import assert_all_end, family_of
+from tests.support.waiting import eventually
 
 
 def test_a_second_bridge_is_refused_and_the_first_is_still_found(home):
@@ -37,19 +38,24 @@ def test_a_refused_bridge_of_a_console_keeps_the_log_of_the_first(home):
         assert (home / "bridge.log").read_text().startswith("Of the first\n")
 
 
-def test_of_bridges_that_start_at_once_one_runs(home):
-    command = [*TABWARDEN, "serve", "--json", "--port", "0"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    rivals = [subprocess.Popen(command, env=environment_for(home), **pipes) for _ in range(3)]
+def test_of_bridges_that_start_at_once_one_runs(home, tmp_path):
+    outputs, errors = ([tmp_path / f"{kind}-{number}" for number in range(3)] for kind in ("out", "err"))
+    arguments = ["serve", "--json", "--port", "0"]
+    rivals = [
+        forks.Fork(forks.tabwarden, arguments, env=environment_for(home), stdout=output, stderr=error)
+        for output, error in zip(outputs, errors, strict=True)
+    ]
     try:
-        ready = {rival: rival.stdout.readline() for rival in rivals}
-        [winner] = [rival for rival in rivals if ready[rival]]
-        named = f"{json.loads(ready[winner])['url']} (process {winner.pid})"
-        assert [named in rival.stderr.read() for rival in rivals if rival is not winner] == [True, True]
+        eventually(lambda: sum(rival.returncode is None for rival in rivals) <= 1)
+        [winner] = [number for number, rival in enumerate(rivals) if rival.returncode is None]
+        ready = eventually(outputs[winner].read_text)
+        named = f"{json.loads(ready)['url']} (process {rivals[winner].pid})"
+        assert [named in error.read_text() for error in errors if error != errors[winner]] == [True, True]
+        assert sum(bool(output.read_text()) for output in outputs) == 1
     finally:
         for rival in rivals:
             rival.terminate()
-            rival.communicate()
+            rival.wait()
 
 
 def test_the_new_owner_of_a_killed_bridges_port_is_sent_nothing(home, monkeypatch):

@@ -17,7 +17,9 @@ async def test_an_official_client_completes_the_demo_task(bridge, operator, way)
 
 
 @pytest.mark.usefixtures("fake")
-def test_a_call_that_waits_for_the_operator_is_not_silent(bridge, operator):
+def test_a_call_that_waits_for_the_operator_is_not_silent(bridge, operator, monkeypatch):
+    assert mcp_http.BEAT_SECONDS < 5, "An httpx client gives up after that"
+    monkeypatch.setattr(mcp_http, "BEAT_SECONDS", 0.05)
     version, scope = "2026-07-28", "io.modelcontextprotocol"
     headers = {"Mcp-Protocol-Version": version, "Mcp-Method": "tools/call", "Mcp-Name": "ask"}
     meta = {f"{scope}/protocolVersion": version, f"{scope}/clientCapabilities": {}}
