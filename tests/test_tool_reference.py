@@ -5,8 +5,8 @@ from mcp import types
 from scripts.tool_reference import REFERENCE, reference
 from tabwarden.tools.registry import listing
 
-MAX_LIST_BYTES = 15_800
-"""16 KB, less room for what the protocol wraps the list in."""
+MAX_LIST_BYTES = 15_000
+"""Agents pay for every byte of it, in every conversation."""
 
 
 def test_the_reference_matches_the_declarations():
@@ -16,7 +16,7 @@ def test_the_reference_matches_the_declarations():
 def test_the_tool_list_is_small():
     tools = types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in listing()])
     size = len(tools.model_dump_json(by_alias=True, exclude_none=True).encode())
-    assert size < MAX_LIST_BYTES, "Agents pay for every byte. Shorten it, or add an action to a tool instead."
+    assert size < MAX_LIST_BYTES, "Shorten a description, or add an action to a tool instead of a tool."
 
 
 def test_every_tool_and_argument_is_described():
