@@ -192,3 +192,15 @@ def test_an_approved_call_outside_the_page_does_not_cover_a_clicks_late_write(vi
     site.start("save()")
     eventually(lambda: site.writes or operator.approvals())
     assert site.writes == [] and operator.card()["kind"] == "write"
+
+
+def test_approving_a_switch_of_tabs_approves_no_write(agent, operator, site, set_policy):
+    tab_id = agent.browse(site.page("Nothing to see")).tab_id
+    set_policy('[[rule]]\nmethod = "POST"\ndecision = "ask"')
+    operator.set_mode("writes")
+    ticket = agent.ask("tabs", action="switch", tabId=tab_id)
+    operator.approve(operator.card()["id"])
+    assert agent.wait(ticket).status == "done"
+    site.evaluate(SAVE)
+    cards = eventually(lambda: operator.approvals() or site.writes)
+    assert site.writes == [] and [card["kind"] for card in cards] == ["write"]

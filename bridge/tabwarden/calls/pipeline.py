@@ -213,8 +213,8 @@ class CallStep(StepHandler):
         acts = intent.call_class in ("input", "commit") or (intent.target and intent.call_class == "read")
         if not acts or intent.tab_id is None:
             return
-        # Moving a tab sets off nothing in its page. Its approval must not cover an earlier click's write.
-        if not step.locked and self._causes.of(intent.tab_id):
+        # A call with no lock, such as moving a tab, does nothing in its page. Approving it covers no write.
+        if not step.locked and (intent.call_class == "commit" or self._causes.of(intent.tab_id)):
             return
         site = (intent.target and intent.target.frame) or intent.url or ""
         approved = intent.call_class == "commit" and (step.approved or self._gate.mode != "auto")
