@@ -8,8 +8,9 @@ demo: browser
 	@$(BIN)/tabwarden demo $(ARGS)
 
 # With bytecode, so that pytest rewrites the tests' assertions once, and not in each worker of each run.
+# A third worker keeps two cores busy while a test waits for a process or a timeout.
 quick: .venv/.installed test-tools node_modules/.installed test-extension
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist worksteal -m "not browser" -ra $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 3 --dist worksteal -m "not browser" -ra $(ARGS)
 
 test: browser test-tools node_modules/.installed test-extension
 	$(BIN)/pytest -n 2 --dist loadfile -ra $(ARGS)
