@@ -111,5 +111,5 @@ def test_a_policy_edit_that_a_full_disk_stopped_can_be_approved_later(bridge, op
         operator.approve(first["id"])
         second = operator.card()
     operator.approve(second["id"])
-    eventually(lambda: [e for e in bridge.events() if e.kind == "step_finished" and e.outcome == "in force"])
+    assert eventually(lambda: bridge.state().steps[second["step"]].result).reply.status == "done"
     assert [e.rules for e in bridge.events() if e.kind == "policy_changed"][-1] == ["allow site=example.org"]

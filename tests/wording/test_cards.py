@@ -83,7 +83,10 @@ def test_a_looser_policy(bridge, operator, set_policy):
     set_policy(BANK)
     (bridge.home / "policy.toml").unlink()
     bridge.as_operator("tabs")
-    assert "drops: deny site=localhost" in operator.card()["summary"]
+    card = operator.card()
+    assert "drops: deny site=localhost" in card["summary"]
+    operator.approve(card["id"])
+    assert eventually(lambda: bridge.state().steps[card["step"]].result).outcome == "in force"
 
 
 def test_a_grant_in_the_timeline(visit, bridge, agent, operator):
