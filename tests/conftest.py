@@ -34,6 +34,12 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+def pytest_sessionfinish():
+    """Pytest looks for garbage five times as it ends. Only the first look has anything to find."""
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(scope="module")
 def shared_bridge(chromium, tmp_path_factory):
     """One for each module, so that no test depends on how long a history other files have left."""

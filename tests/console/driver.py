@@ -51,7 +51,7 @@ class Driver:
         try:
             async with asyncio.timeout(20):
                 while await self.settle() or not condition():
-                    await asyncio.sleep(0.01)
+                    await asyncio.sleep(0.03)
         except TimeoutError:
             raise AssertionError(f"It never happened. The screen:\n{self.screen}") from None
 

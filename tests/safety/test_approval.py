@@ -1,10 +1,12 @@
 """What was approved is what runs, once, and only while its agent is there to see it."""
 
-import httpx2
+import json
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
 import pytest
 
-from tabwarden.client.http import http_options
-from tabwarden.client.transport import Endpoint
 from tabwarden.errors import TabwardenError
 from tabwarden.protocol.page import InspectTarget
 from tests.support.waiting import eventually
@@ -101,11 +103,18 @@ def test_input_that_the_pages_guard_swallowed_is_not_sent_again_unchecked(
     assert (agent.wait(ticket).reason, site.writes) == ("changed", [])
 
 
+def call_and_vanish(bridge, agent, arguments):
+    """Hangs up once the call's card is there, and returns the card."""
+    with closing(HTTPConnection(urlsplit(bridge.url).netloc)) as connection:
+        connection.request("POST", "/api/tools/act", json.dumps(arguments), dict(agent._http.headers))
+        card = bridge.operator.card()
+    bridge.catch_up()
+    return card
+
+
 def test_a_client_that_gives_up_and_asks_again_gets_one_post(payment, bridge, agent, operator, site):
     click = {"action": "click", "ref": "#send"}
-    with pytest.raises(httpx2.ReadTimeout):
-        agent._http.post("/api/tools/act", json=click, timeout=0.3)
-    card = operator.card()
+    card = call_and_vanish(bridge, agent, click)
     assert agent.ask("act", **click) == card["id"]
     assert len(operator.approvals()) == 1
     operator.approve(card["id"])
@@ -114,17 +123,7 @@ def test_a_client_that_gives_up_and_asks_again_gets_one_post(payment, bridge, ag
 
 
 def test_an_approved_action_waits_for_its_agent_to_come_back(payment, bridge, agent, operator, site):
-    with (
-        httpx2.Client(**http_options(Endpoint(bridge.url, bridge.agent_key))) as vanishing,
-        pytest.raises(httpx2.ReadTimeout),
-    ):
-        vanishing.post(
-            "/api/tools/act",
-            json={"action": "click", "ref": "#send"},
-            headers=agent._http.headers,
-            timeout=0.3,
-        )
-    card = operator.card()
+    card = call_and_vanish(bridge, agent, {"action": "click", "ref": "#send"})
     operator.approve(card["id"])
     # Calls on a tab run in turn, so a click that had started would be over by the end of this one.
     assert "Amount" in agent.call("read").text

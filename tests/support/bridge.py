@@ -208,6 +208,16 @@ class LocalBridge(_Bridge):
         bridge, self._loop, self._stopping = started.result()
         self._reach(bridge.url, bridge.agent_key, bridge.operator_key, bridge.session)
 
+    def catch_up(self):
+        """Returns once the bridge has done all that follows at once from what has reached it."""
+
+        async def run_dry():
+            await asyncio.sleep(0)
+            while self._loop._ready:
+                await asyncio.sleep(0)
+
+        asyncio.run_coroutine_threadsafe(run_dry(), self._loop).result()
+
     def stop(self, *, wait=True):
         """Its web server takes a fifth of a second to end, nearly all of it asleep."""
         super().stop()
