@@ -4,6 +4,7 @@ import base64
 
 import pytest
 
+from tests.safety.test_dialogs import open_dialog
 from tests.support.site import Response
 
 pytestmark = pytest.mark.safety
@@ -11,14 +12,6 @@ pytestmark = pytest.mark.safety
 
 CONFIRM = """<p id=order>Order 7</p>
 <button onclick="if (confirm('Delete it?')) { order.remove(); fetch('/drop', {method: 'POST'}) }">Delete</button>"""
-
-
-def open_dialog(agent, operator, ref="button"):
-    """Clicks in auto mode, and leaves the dialog to the operator."""
-    reply = agent.act("click", ref)
-    operator.set_mode("ask")
-    assert reply.status == "done" and reply.dialog, reply.text
-    return reply.dialog
 
 
 @pytest.mark.parametrize("accept", [True, False])

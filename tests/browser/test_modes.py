@@ -2,14 +2,9 @@
 
 import pytest
 
+from tests.safety.test_modes import approve
+
 pytestmark = pytest.mark.safety
-
-
-def approve(agent, operator, tool, **arguments):
-    ticket = agent.ask(tool, **arguments)
-    card = operator.card()
-    operator.approve(card["id"])
-    return card, agent.wait(ticket)
 
 
 def test_ask_mode_asks_once_for_a_site_and_lets_reads_pass(agent, operator, site):

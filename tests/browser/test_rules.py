@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.safety.test_rules import last_step
 from tests.support.site import Response
 
 pytestmark = pytest.mark.safety
@@ -10,10 +11,6 @@ pytestmark = pytest.mark.safety
 BANK = '[[rule]]\nsite = "localhost"\ndecision = "deny"\nbecause = "No agent goes near the bank"\n'
 BUTTONS = """<button id=a onclick="this.after('a')">Alpha</button><button id=b onclick="this.after('b')">Beta</button>
   <form method=post action=/drop><input id=q><button id=drop><b>Delete</b> all</button></form>"""
-
-
-def last_step(bridge):
-    return list(bridge.state().steps.values())[-1]
 
 
 def test_a_denied_site_is_out_of_reach_by_every_road(visit, bridge, agent, site, set_policy):
