@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rich.console import Group
 from rich.text import Text
 
+from tabwarden.page.diff import GROUPS
 from tabwarden.reply import Change, Diff
 from tabwarden.session.state import StepRecord
 from tabwarden.text import count, fold
@@ -49,7 +50,7 @@ class DiffPane(Pane[DiffRow]):
             self.show_empty("What each action changes on the page appears here.")
             return
         diff, self.status = steps.diff_of(step), f"step {step.id}"
-        if not diff or not any(getattr(diff, group) for group in (*steps.GROUPS, "tools")):
+        if not diff or not any(getattr(diff, group) for group in (*GROUPS, "tools")):
             summary = steps.step_summary(step, self.view.ended)
             self.show_text((step.id, step.seq, summary), Group(summary, "", "", steps.reply_text(step)))
             return
@@ -68,7 +69,7 @@ class DiffPane(Pane[DiffRow]):
             heading = (f"{'▸' if folded else '▾'} tools", "accent.strong")
             yield DiffRow("tools", text=styled(heading, (f"  {len(tools):,}", "muted")))
             yield from (DiffRow("tools", text=styled("  ", line)) for line in tools if not folded)
-        for group in steps.GROUPS:
+        for group in GROUPS:
             changes: list[Change] = getattr(diff, group)
             total = max(len(changes), diff.counts.get(group, 0))
             if self.typed:

@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from rich.rule import Rule
 from rich.text import Text
 
-from tabwarden.page.diff import SIGNS
+from tabwarden.page.diff import GROUPS, SIGNS
 from tabwarden.page_tool import ToolChanges
 from tabwarden.reply import Change, Diff
 from tabwarden.session.events import OPERATOR
@@ -88,7 +88,6 @@ def step_in_full(step: StepRecord, ended: bool) -> RenderableType:
     return Group(whole_intent(step.card or step.intent, more=more), "", rule, reply_text(step))
 
 
-GROUPS = ("structure", "content", "visual", "viewport", "ambient")
 _STYLES = {"+": "added", "-": "removed", "~": "changed"}
 _WORDS = re.compile(r"\w+|\s+|.", re.DOTALL)
 _CONTEXT = 16
