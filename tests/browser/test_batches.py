@@ -2,16 +2,13 @@
 
 import pytest
 
+from tests.safety.test_batches import STEPS
+
 pytestmark = pytest.mark.safety
 
 
 FORM = """<form id=f method=post action=/save><input name=name aria-label=Name><input name=pin type=password>
   <input name=total type=hidden value=1><button id=save>Save</button></form>"""
-STEPS = [
-    {"action": "type", "ref": "[name=name]", "text": "Ada"},
-    {"action": "type", "ref": "[name=pin]", "text": "pin-4711"},
-    {"action": "click", "ref": "#save"},
-]
 
 
 def test_one_approval_covers_the_steps_that_the_card_lists(visit, bridge, agent, operator, site):

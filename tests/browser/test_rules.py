@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.safety.test_rules import last_step
+from tests.safety.test_rules import WAYS_TO_PRESS, last_step
 from tests.support.site import Response
 
 pytestmark = pytest.mark.safety
@@ -35,17 +35,7 @@ def test_a_denied_site_is_out_of_reach_by_every_road(visit, bridge, agent, site,
     assert "Balance" not in everything and "Vault" not in everything
 
 
-@pytest.mark.parametrize(
-    "way",
-    [
-        {"action": "click", "ref": "#drop"},
-        {"action": "click", "ref": "#drop b"},
-        {"action": "doubleclick", "ref": "#drop"},
-        {"action": "key", "ref": "#drop", "key": "Space"},
-        {"action": "key", "ref": "#q", "key": "Enter"},
-        {"steps": [{"action": "click", "ref": "#a"}, {"action": "click", "ref": "#drop"}]},
-    ],
-)
+@pytest.mark.parametrize("way", WAYS_TO_PRESS)
 def test_a_rule_on_a_control_holds_however_it_is_pressed(visit, agent, site, set_policy, way):
     visit(BUTTONS)
     set_policy('[[rule]]\naction = "click"\nname = "delete*"\ndecision = "deny"')

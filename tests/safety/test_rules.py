@@ -17,17 +17,17 @@ def last_step(bridge):
     return list(bridge.state().steps.values())[-1]
 
 
-@pytest.mark.parametrize(
-    "way",
-    [
-        {"action": "click", "ref": "#drop"},
-        {"action": "click", "ref": "#drop b"},
-        {"action": "doubleclick", "ref": "#drop"},
-        {"action": "key", "ref": "#drop", "key": "Space"},
-        {"action": "key", "ref": "#q", "key": "Enter"},
-        {"steps": [{"action": "click", "ref": "#a"}, {"action": "click", "ref": "#drop"}]},
-    ],
-)
+WAYS_TO_PRESS = [
+    {"action": "click", "ref": "#drop"},
+    {"action": "click", "ref": "#drop b"},
+    {"action": "doubleclick", "ref": "#drop"},
+    {"action": "key", "ref": "#drop", "key": "Space"},
+    {"action": "key", "ref": "#q", "key": "Enter"},
+    {"steps": [{"action": "click", "ref": "#a"}, {"action": "click", "ref": "#drop"}]},
+]
+
+
+@pytest.mark.parametrize("way", WAYS_TO_PRESS)
 def test_a_rule_on_a_control_holds_however_it_is_pressed(visit, agent, site, set_policy, way):
     visit(BUTTONS)
     set_policy('[[rule]]\naction = "click"\nname = "delete*"\ndecision = "deny"')
