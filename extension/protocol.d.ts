@@ -189,7 +189,7 @@ declare namespace Protocol {
   interface ScrollPosition { node: number }
   interface ScrollToY { node: number; y: number | null }
   interface ScrolledBox { x: number; y: number; maxX: number; maxY: number; node: number }
-  interface SetInterception { hold: boolean; block: boolean; exempt: Array<number> }
+  interface SetInterception { hold: boolean; block: boolean; exempt: Array<number>; alsoHold: Array<number> }
   interface SetValueGesture { point: Point | null; kind: "setValue"; value: string }
   interface Settle { tabId: number; grace: boolean }
   interface Settled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string }

@@ -21,7 +21,7 @@ let releasing;
 
 async function letGo() {
   await releaseAll();
-  await setInterception({ hold: false, block: false, exempt: [] });
+  await setInterception({ hold: false, block: false, exempt: [], alsoHold: [] });
 }
 
 function browserName() {

@@ -302,6 +302,8 @@ class SetInterception(Command[None]):
     """Block them outright."""
     exempt: list[int]
     """Attached tabs that are the person's for now."""
+    also_hold: list[int] = Field(default_factory=list)
+    """Tabs whose writes are held even without `hold`."""
 
 
 class ReleaseWrite(Command[None]):

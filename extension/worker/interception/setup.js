@@ -2,7 +2,7 @@
 import { ignore } from "../fault.js";
 import { attachedTabs, restored } from "../tabs/attached.js";
 import { updateBlocking } from "./blocking.js";
-import { dropInheritedWrites, interception, storeInterception } from "./writes.js";
+import { dropInheritedWrites, interception, isHolding, storeInterception } from "./writes.js";
 
 /** Chrome tells nobody when a released request has reached the network. */
 const FAILING_MS = 700;
@@ -29,15 +29,16 @@ async function flush(tab) {
 export async function dropOrphans() {
   await Promise.all([restored, interception.ready, dropInheritedWrites()]);
   // A page that waits for a dialog could not take up the hold again in time.
-  const tabs = [...attachedTabs.values()].filter((tab) => !tab.dialog);
-  if (interception.hold) await Promise.all(tabs.map(flush));
+  const tabs = [...attachedTabs.values()].filter((tab) => isHolding(tab.id) && !tab.dialog);
+  await Promise.all(tabs.map(flush));
 }
 
 /** @param {Protocol.SetInterception} wanted */
 export async function setInterception(wanted) {
-  const holdChanges = wanted.hold !== interception.hold;
+  const wasHolding = new Set([...attachedTabs.keys()].filter(isHolding));
   await storeInterception(wanted);
-  const attaching = [...(holdChanges ? attachedTabs.values() : [])].flatMap((tab) =>
+  const changed = [...attachedTabs.values()].filter((tab) => isHolding(tab.id) !== wasHolding.has(tab.id));
+  const attaching = changed.flatMap((tab) =>
     [undefined, ...tab.frameSessions].map((session) =>
       tab.bounded(tab.attachChildren(session), 1000).catch(ignore),
     ),

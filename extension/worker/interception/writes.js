@@ -13,11 +13,16 @@ export const interception = {
   block: false,
   /** Attached tabs that are the person's for now. @type {number[]} */
   exempt: [],
+  /** Tabs whose writes are held even without `hold`. @type {number[]} */
+  alsoHold: [],
   /** @type {Promise<unknown>} */
   ready: chrome.storage.session.get("interception").then((stored) => {
     Object.assign(interception, stored.interception);
   }),
 };
+
+/** @param {number} tabId */
+export const isHolding = (tabId) => interception.hold || interception.alsoHold.includes(tabId);
 
 /** @param {Protocol.SetInterception} wanted */
 export async function storeInterception(wanted) {
@@ -73,7 +78,7 @@ export async function requestPaused(tab, { requestId, networkId, request, resour
   const write = { tabId: tab.id, requestId, sessionId, networkId, heldAt: Date.now() };
   if (READING_METHOD.test(request.method)) return conclude(write, true);
   await interception.ready;
-  if (!interception.hold || !isLinked()) return conclude(write, !interception.hold);
+  if (!isHolding(tab.id) || !isLinked()) return conclude(write, !isHolding(tab.id));
   const id = `${tab.id}:${sessionId}:${requestId}`;
   writes.set(id, write);
   remember();

@@ -1,6 +1,6 @@
 /** The tabs that an agent or the operator works in. No other tab gets a debugger or a script. */
 import { Fault, ignore, messageOf } from "../fault.js";
-import { dropWrites, interception } from "../interception/writes.js";
+import { dropWrites, isHolding } from "../interception/writes.js";
 
 const ANSWER_MS = 8000;
 /** The screencast that keeps a background tab painting costs CPU, so it lapses. */
@@ -145,9 +145,10 @@ export class AttachedTab extends EventTarget {
   /** A service worker also serves the person's other tabs, so it is attached only to hold writes. @param {string} [sessionId] */
   attachChildren(sessionId) {
     // Whatever waits for the debugger must be attached, or nothing would ever let it start.
-    const types = interception.hold ? ["iframe", "service_worker", "worker", "worklet"] : ["iframe"];
+    const holds = isHolding(this.id);
+    const types = holds ? ["iframe", "service_worker", "worker", "worklet"] : ["iframe"];
     const filter = types.map((type) => ({ type }));
-    const options = { autoAttach: true, flatten: true, waitForDebuggerOnStart: interception.hold, filter };
+    const options = { autoAttach: true, flatten: true, waitForDebuggerOnStart: holds, filter };
     return this.send("Target.setAutoAttach", options, sessionId);
   }
 
