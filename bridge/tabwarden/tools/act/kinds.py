@@ -1,0 +1,70 @@
+"""The kinds of action, and how a step's arguments become one that is bound to its target."""
+
+from tabwarden.calls.tool import ToolContext
+from tabwarden.calls.view import View
+from tabwarden.errors import Refused
+from tabwarden.page.element import Element
+from tabwarden.protocol.input import Point
+from tabwarden.tools.act.action import Action
+from tabwarden.tools.act.arguments import ActionArguments
+from tabwarden.tools.act.driver import check_os_input
+from tabwarden.tools.act.fields import SetValueAction, form_action_for, has_fixed_format
+from tabwarden.tools.act.keyboard import KeyAction, TypeAction
+from tabwarden.tools.act.pointer import ClickAction, DragAction, HoverAction, ScrollAction
+from tabwarden.tools.act.target import ATTEMPTS, ResolvedTarget
+from tabwarden.tools.act.upload import UploadAction
+from tabwarden.tools.locators import resolve, resolve_focus, resolve_point
+
+_KINDS: dict[str | None, type[Action]] = {
+    "click": ClickAction,
+    "doubleclick": ClickAction,
+    "rightclick": ClickAction,
+    "hover": HoverAction,
+    "drag": DragAction,
+    "scroll": ScrollAction,
+    "type": TypeAction,
+    "key": KeyAction,
+    "upload": UploadAction,
+}
+
+
+async def _named_element(view: View, args: ActionArguments) -> tuple[Element, Point | None]:
+    if args.target:
+        return await resolve(view, args.target), None
+    if args.x is not None and args.y is not None:
+        return await resolve_point(view, args.x, args.y)
+    return view.root if args.action == "scroll" else await resolve_focus(view), None
+
+
+async def prepare_action(call: ToolContext, view: View, args: ActionArguments) -> Action:
+    """Refuses what cannot be done, so that the operator is never asked about it."""
+    for _ in range(ATTEMPTS):
+        try:
+            return await _resolve_action(call, view, args)
+        except Refused as refusal:
+            version = view.page.version
+            if refusal.reason not in ("stale", "not_found") or refusal.candidates:
+                raise
+            await view.mirror.sync()
+            if view.page.version == version or view.page.top is None or not view.may_see(view.page.top):
+                raise
+    return await _resolve_action(call, view, args)
+
+
+async def _resolve_action(call: ToolContext, view: View, args: ActionArguments) -> Action:
+    if args.how == "os":
+        await check_os_input(call, args)
+    named, point = await _named_element(view, args)
+    if args.names_a_secret:
+        kind: type[Action] = TypeAction
+    elif args.action == "form":
+        kind = form_action_for(view, named, args)
+    else:
+        kind = SetValueAction if args.action == "type" and has_fixed_format(named) else _KINDS[args.action]
+    action = kind(call, view, args)
+    element = action.choose_element(named)
+    action.target = await ResolvedTarget.of(
+        view, element, action.needs(element), point if element is named else None
+    )
+    await action.prepare()
+    return action
