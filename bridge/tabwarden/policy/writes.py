@@ -1,15 +1,14 @@
 """A request that a page wants to send: whether it is worth a question, and how it reads on a card."""
 
 import base64
-import email.parser
-import email.policy
 import json
 import re
 from functools import cached_property
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import urlsplit
 
 from tabwarden.policy.access_requests import path_of
+from tabwarden.policy.bodies import BodyField, body_fields, query_fields
 from tabwarden.policy.cards import SENDS, Fact
 from tabwarden.policy.sites import host_of, origin_of
 from tabwarden.protocol.events import WriteHeld
@@ -18,7 +17,8 @@ from tabwarden.text import MASK, count, quote
 
 _TELEMETRY = re.compile(r"/(collect|beacons?|telemetry|analytics|rum|envelope|track)(/|$)", re.I)
 _GRAPHQL_KEYS = {"query", "variables", "operationName", "extensions"}
-_GRAPHQL_NOISE = re.compile(r'"""(?:\\"""|.)*?"""|"(?:[^"\\\n]|\\.)*"|#[^\r\n]*', re.DOTALL)
+# A string that is never closed matches too, or every quote in it would start the search again.
+_GRAPHQL_NOISE = re.compile(r'"""(?:\\"""|.)*?(?:"""|$)|"(?:[^"\\\n]|\\.)*+"?|#[^\r\n]*', re.DOTALL)
 _MAX_FIELDS = 200
 
 
@@ -33,6 +33,21 @@ class Write(WriteHeld):
             return json.loads(self._content)
         except (ValueError, RecursionError):
             return None
+
+    @cached_property
+    def body_fields(self) -> list[BodyField] | None:
+        """None if the body cannot be read. A multipart one that lacks only its files' bytes can."""
+        is_whole = self.complete or self._is_multipart
+        return body_fields(self._content, self.content_type) if is_whole else None
+
+    @cached_property
+    def fields(self) -> list[BodyField]:
+        """All that can be read of its query and its body."""
+        return query_fields(urlsplit(self.url).query) + (self.body_fields or [])
+
+    @property
+    def _is_multipart(self) -> bool:
+        return self.content_type.startswith("multipart/form-data")
 
     @cached_property
     def _graphql(self) -> list[str]:
@@ -51,7 +66,7 @@ class Write(WriteHeld):
     def operation(self) -> str:
         """Every GraphQL mutation has the same address, so a grant must go by what it calls."""
         if self._graphql:
-            return " ".join(re.findall(r"\w+(?=\s*[({])", " ".join(self._graphql)))[:200]
+            return " ".join(re.findall(r"\b\w++(?=\s*+[({])", " ".join(self._graphql)))[:200]
         body = self._json if isinstance(self._json, dict) else {}
         named = (body.get("operationName"), body.get("method"))
         return next((name for name in named if isinstance(name, str)), "")[:200]
@@ -82,26 +97,14 @@ class Write(WriteHeld):
         if isinstance(self._json, dict | list):
             pretty = json.dumps(_masked(self._json), ensure_ascii=False, indent=1)
             return [Fact(label="body", text=pretty, language="json")]
-        if self.content_type.startswith("multipart/form-data"):
-            return _field_facts(self._multipart())
-        try:
-            text = self._content.decode()
-        except UnicodeDecodeError:
+        fields = body_fields(self._content, self.content_type)
+        if fields is None and not self._is_multipart:
             return [Fact(label="body", text=f"{count(len(self._content), 'byte')} of binary data")]
-        if re.fullmatch(r"[^\s=&]+=[^\s&]*(&[^\s&]*)*", text):
-            return _field_facts(parse_qsl(text, keep_blank_values=True))
-        return [Fact(label="body", text=quote(text, None))]
-
-    def _multipart(self) -> list[tuple[str, str]]:
-        header = f"Content-Type: {self.content_type}\r\n\r\n".encode()
-        message = email.parser.BytesParser(policy=email.policy.HTTP).parsebytes(header + self._content)
-        fields = []
-        for part in message.iter_parts():
-            payload = part.get_payload(decode=True)
-            text = payload.decode(errors="replace") if isinstance(payload, bytes) else ""
-            name = str(part.get_param("name", "", header="content-disposition"))
-            fields.append((name, f"the file {part.get_filename()}" if part.get_filename() else text))
-        return fields
+        if fields is None or (fields and not fields[0].path):
+            return [Fact(label="body", text=quote(self._content.decode(errors="replace"), None))]
+        return _field_facts(
+            [(f.name, f"the file {f.value}" if f.kind == "file" else f.value) for f in fields]
+        )
 
 
 def _party(url: str) -> str:

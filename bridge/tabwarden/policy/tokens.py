@@ -1,0 +1,38 @@
+"""Values that say nothing about what a request does: tokens that nobody could have meant, and the time."""
+
+import re
+from datetime import datetime
+
+from tabwarden.text import MASK
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
+_ANTI_FORGERY = re.compile(
+    r"(x|anti)?[cx]srf(middleware)?(token)?|authenticitytoken|(request|anti)(verification|forgery)token"
+)
+_TOKEN_NAME = re.compile(r"\b(csrf|xsrf|token|(wp)?nonce|(re|h)?captcha|idempotency|(request|trace) id)\b")
+_OPAQUE = re.compile(r"(?=.*\d)[\w.+/=:|~-]{8,}|[\w.+/=:|~-]{20,}", re.ASCII)
+_CLOCK_SKEW = 120
+
+
+def words_in(name: str) -> list[str]:
+    """The words of a name in any style: user[firstName], first_name or FIRST-NAME."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def is_token(name: str, value: str) -> bool:
+    """It takes both the name and the value: a record's id is as opaque, and a name may mislead."""
+    words = words_in(name)
+    if _ANTI_FORGERY.fullmatch("".join(words)) or name == "_token":
+        return not re.search(r"\s", value)
+    return bool(_TOKEN_NAME.search(" ".join(words)) and (value == MASK or _OPAQUE.fullmatch(value)))
+
+
+def is_present_time(value: str, now: float) -> bool:
+    """Seconds or milliseconds since 1970, or an ISO time with its zone. A date alone is somebody's choice."""
+    if re.fullmatch(r"\d{10}(\.\d+)?|\d{13}", value):
+        return abs(float(value) / (1000 if value[10:11].isdigit() else 1) - now) < _CLOCK_SKEW
+    try:
+        moment = datetime.fromisoformat(value)
+    except ValueError:
+        return False
+    return moment.tzinfo is not None and abs(moment.timestamp() - now) < _CLOCK_SKEW
