@@ -5,7 +5,7 @@ const Secrets = (() => {
 
   /** A field stays secret after "show password" turns it into plain text. @type {WeakSet<Element>} */
   const secret = new WeakSet();
-  /** @type {WeakMap<Element, {value: string, revision: number}>} */
+  /** @type {WeakMap<Element, Map<string, number>>} */
   const revisions = new WeakMap();
   /** @type {WeakMap<Element, number>} */
   const slots = new WeakMap();
@@ -56,12 +56,11 @@ const Secrets = (() => {
   /** @param {HTMLInputElement | HTMLTextAreaElement} field */
   const shownValue = (field) => (field.value && holdsOne(field) ? MASK : field.value);
 
-  /** A number that changes with the value and says nothing about it. @param {HTMLInputElement | HTMLTextAreaElement} field */
-  function revisionOf(field) {
-    const known = revisions.get(field) ?? { value: "", revision: 0 };
-    if (known.value !== field.value)
-      revisions.set(field, { value: field.value, revision: known.revision + 1 });
-    return revisions.get(field)?.revision ?? 0;
+  /** A number that changes with the value and says nothing about it. @param {Element} field @param {string} value */
+  function revisionOf(field, value) {
+    const known = revisions.get(field) ?? new Map([["", 0]]);
+    if (!known.has(value)) revisions.set(field, known.set(value, known.size));
+    return known.get(value);
   }
 
   /** Lets the vault tell a value that grows from a new one. @param {Element} field */

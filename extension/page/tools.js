@@ -115,14 +115,13 @@ const PageTools = (() => {
 
   /** What a form tool would send. @param {string} name */
   function formOf(name) {
-    const form = forms(true).get(name);
+    const form = /** @type {HTMLFormElement | undefined} */ (forms(true).get(name));
     if (!form) return {};
     const fields = /** @type {HTMLInputElement[]} */ ([
       ...Reflect.get(HTMLFormElement.prototype, "elements", form),
     ]);
-    const submitter = fields.find((field) => /^(submit|image)$/.test(field.type));
     const secrets = fields.filter(Secrets.holdsOne).map((field) => field.name);
-    return { form: TargetDetails.submissionOf(/** @type {HTMLFormElement} */ (form), submitter), secrets };
+    return { form: Submissions.of(form, Submissions.defaultButton(form)), secrets };
   }
 
   return {

@@ -278,22 +278,26 @@ class Page:
         if not form:
             return href, None
         method, action, fields = self.submission(form, submitter)
+        written = form.attrs | (submitter.attrs if submitter else {})
         searches = any(f.type == "search" or f.attrs.get("name") in ("q", "query", "search") for f in fields)
         return href, operations.Submission(
             method=method,
             action=action,
+            has_action=not written.get("formaction", written.get("action", "#")).startswith("#"),
             submits=bool(sent),
             searches=searches and not any(field.type == "password" for field in fields),
             submitter=submitter and self.number_of(submitter),
-            fields=[self._entry(field) for field in fields],
+            fields=[self._entry(field, submitter) for field in fields],
         )
 
-    def _entry(self, field):
+    def _entry(self, field, submitter):
         is_secret = field.type == "password"
         return operations.SubmittedField(
             node=self.number_of(field),
             name=field.attrs.get("name", ""),
             value=field.shown_value,
             hidden=field.type == "hidden",
+            is_secret=is_secret,
+            is_submitter=field is submitter,
             revision=self._secrets.setdefault(field.value, len(self._secrets) + 1) if is_secret else 0,
         )

@@ -101,21 +101,36 @@ class NextFrame(PageOperation[None]):
 
 
 class SubmittedField(Model):
+    """One name and value that a form would send."""
+
     node: int
     name: str
+    """Empty for a control with no name, which only a script can send."""
     value: str
+    """For a file, its name."""
     hidden: bool = False
     shown: str | None = None
-    """For a select, the labels of its chosen options."""
+    """For a select, the label of the option."""
     revision: int = 0
-    """Stands in for a password's value when comparing."""
+    """Stands in for a secret's value or a file's content when comparing."""
+    is_file: bool = False
+    is_secret: bool = False
+    """Its value is masked, unless it is empty."""
+    is_submitter: bool = False
+    is_position: bool = False
+    """The x or y of a click on an image button, which is not known until the click."""
+    unset: bool = False
+    """A control that sends nothing, such as an unticked box or a radio group with no choice."""
 
 
 class Submission(Model):
     """What a form would send."""
 
     method: str
+    """GET, POST, or DIALOG for a form that only closes its dialog."""
     action: str
+    has_action: bool = False
+    """The markup gives an address. Without one, a script often sends the values its own way."""
     submits: bool
     """False for an element that is merely in the form."""
     searches: bool = False

@@ -1,7 +1,6 @@
 """An action's target: what using it would set off, and the check at dispatch that it still means that."""
 
 import asyncio
-import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import islice
@@ -11,10 +10,11 @@ from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.context import DIALOGS
 from tabwarden.page.element import Element, Flag
-from tabwarden.page.hits import hit_for, title_of
+from tabwarden.page.hits import guess_label, hit_for, title_of
 from tabwarden.page.identity import PASSING_TIME, Identity, identity_of, relocate, what_became_of
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Fact
+from tabwarden.policy.tokens import is_token
 from tabwarden.protocol.commands import AimPointer
 from tabwarden.protocol.input import ElementAddress, Point
 from tabwarden.protocol.page import GuardTerms, Inspection, InspectTarget, Submission, SubmittedField
@@ -26,9 +26,7 @@ ATTEMPTS = 5
 """A page that redraws on a timer can replace an element between any two looks at it."""
 Use = Literal["press", "enter", "other"]
 """What could set off a link or a form: a click or the space bar, the Enter key, or nothing."""
-
-# These say nothing about what a form does, and some sites renew them every few seconds.
-_TOKEN = re.compile(r"csrf|xsrf|authenticity_token|^_token$|requestverificationtoken|nonce$", re.IGNORECASE)
+_LISTED = 12
 
 
 @dataclass
@@ -41,6 +39,7 @@ class TargetDetails:
     """The node that would really take a click."""
     labels: dict[int, str] = field(default_factory=dict)
     """Of the form's fields, by node."""
+    checkboxes: set[int] = field(default_factory=set)
     row_values: list[str] = field(default_factory=list)
 
     @property
@@ -56,15 +55,21 @@ class TargetDetails:
         facts = [Fact(label="link to", text=self.href)] if self.href else []
         if form := self.form:
             label = "submits" if form.submits else "in a form for"
-            facts.append(Fact(label=label, text=f"{form.method} {form.action}"))
+            where = (
+                "its dialog, with no request" if form.method == "DIALOG" else f"{form.method} {form.action}"
+            )
+            facts.append(Fact(label=label, text=where))
             fields = self._telling_fields()
             kept = [(title, entry) for title, entry in fields if entry.node not in set_earlier]
             # A page chooses its labels, so they are quoted where they could pass for ours.
             facts += [Fact(label="with", text=f"{quote(t, 60)} = {_shown(e)}") for t, e in kept if e.value]
-            if coming := [quote(title, 30) for title, entry in fields if entry.node in set_earlier]:
-                facts.append(Fact(label="with", text=f"{', '.join(coming)} as set above"))
-            if empty := [quote(title, 30) for title, entry in kept if not entry.value and not entry.hidden]:
-                facts.append(Fact(label="left empty", text=", ".join(empty)))
+            if coming := {e.node: quote(title, 30) for title, e in fields if e.node in set_earlier}:
+                facts.append(Fact(label="with", text=f"{', '.join(coming.values())} as set above"))
+            blank = [(t, e) for t, e in kept if not (e.value or e.hidden or e.is_submitter)]
+            if unticked := [t for t, e in blank if e.unset and e.node in self.checkboxes]:
+                facts.append(Fact(label="not ticked", text=_listed(unticked)))
+            if empty := [t for t, e in blank if not (e.unset and e.node in self.checkboxes)]:
+                facts.append(Fact(label="left empty", text=_listed(empty)))
         elif self.row_values:
             values = ", ".join(quote(value, None) for value in self.row_values)
             facts.append(Fact(label="the row's fields", text=values))
@@ -92,18 +97,25 @@ class TargetDetails:
 
     def _telling_fields(self) -> list[tuple[str, SubmittedField]]:
         """The form's fields but its tokens, each after its title."""
-        return [
-            (self.labels.get(entry.node, "").rstrip(":* ") or entry.name or "unnamed field", entry)
-            for entry in (self.form.fields if self.form else ())
-            if not (entry.hidden and _TOKEN.search(entry.name))
-        ]
+        fields = []
+        for entry in self.form.fields if self.form else ():
+            is_unsaid = entry.is_position or (entry.hidden and is_token(entry.name, entry.value))
+            label = "" if entry.hidden else self.labels.get(entry.node, "").rstrip(":* ")
+            if not is_unsaid and (label or entry.name or (entry.value and not entry.hidden)):
+                fields.append((label or entry.name or "a field with no label", entry))
+        return fields
 
     def _values(self, own_nodes: Collection[int]) -> dict[str, list[tuple[str, int]]]:
         values: dict[str, list[tuple[str, int]]] = {}
         for title, entry in self._telling_fields():
-            if entry.node not in own_nodes:
+            if entry.node not in own_nodes and not entry.unset:
                 values.setdefault(entry.name or title, []).append((entry.value, entry.revision))
         return values
+
+
+def _listed(titles: list[str]) -> str:
+    more = f", and {len(titles) - _LISTED} more" if len(titles) > _LISTED else ""
+    return ", ".join(quote(title, 30) for title in titles[:_LISTED]) + more
 
 
 def _shown(entry: SubmittedField) -> str:
@@ -125,6 +137,8 @@ def _destination_text(form: Submission | None) -> str:
 
 def requests_of(form: Submission) -> list[AccessRequest]:
     """What submitting it sets off, for the rules to see."""
+    if form.method == "DIALOG":
+        return []
     visit = AccessRequest("visit", form.action, incidental=True)
     write = AccessRequest("write", form.action, method=form.method, incidental=True)
     return [visit, write] if form.method == "POST" else [visit]
@@ -188,7 +202,12 @@ class ResolvedTarget:
         details = TargetDetails(report.href, report.form, report.activated)
         for entry in report.form.fields if report.form else ():
             if control := self.element_for(entry.node):
-                details.labels[entry.node] = control.name
+                # The label of one radio would misname a group that has no choice.
+                is_group = entry.unset and control.role == "radio"
+                guessed = "" if entry.name or control.name else guess_label(page, control)
+                details.labels[entry.node] = "" if is_group else control.name or guessed
+                if control.role in ("checkbox", "switch"):
+                    details.checkboxes.add(entry.node)
         if self.needs.use != "other" and (row := page.elements.get(self.identity.row_id or 0)):
             others = (e for e in islice(page.walk(row), 500) if e.id != self.element.id)
             details.row_values = [e.value for e in others if e.flags & Flag.FIELD and e.value]
