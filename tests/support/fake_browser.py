@@ -226,7 +226,7 @@ class FakeBrowser(FakeLink):
         elif wanted.block and tab.id not in wanted.exempt:
             request.error, request.done = "net::ERR_BLOCKED_BY_CLIENT", True
             self.notify(events.WriteBlocked(tab_id=tab.id, method=method, url=url))
-        elif not wanted.hold:
+        elif not (wanted.hold or tab.id in wanted.also_hold):
             send()
         elif self._socket:
             held = events.WriteHeld(

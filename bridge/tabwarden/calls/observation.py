@@ -149,7 +149,7 @@ class Observation:
             writes=self._writes,
             popups=[tabs[tab_id] for tab_id in self.settled.popups if tab_id in tabs],
             dialog=dialog,
-            dialog_notice=self._dialogs.notice(dialog) if dialog else "",
+            dialog_notice=self._dialogs.notice(dialog, self._step.agent) if dialog else "",
             tab_closed=self.is_tab_closed,
             page_readable=not self.interrupted,
             with_outline=self._step.arguments.get("outline") is not False,

@@ -121,7 +121,7 @@ class CallStep(StepHandler):
         """Returns an approval, once the agent is there to see what comes of it."""
         step, intent, asked_at = self.step, self._prepared.intent, time.monotonic()
         facts = intent.facts + ([Fact(label="asked because", text=reason)] if reason else [])
-        offers = offers_for(self._requests) if not reason and self._gate.mode != "step" else []
+        offers = offers_for(self._requests) if not reason and self._context.permissions.mode != "step" else []
         decision = await step.ask("action", self._with_edit, facts=facts, offers=offers)
         if decision is None:
             self._uphold()
@@ -217,7 +217,9 @@ class CallStep(StepHandler):
         if not step.locked and (intent.call_class == "commit" or self._causes.of(intent.tab_id)):
             return
         site = (intent.target and intent.target.frame) or intent.url or ""
-        approved = intent.call_class == "commit" and (step.approved or self._gate.mode != "auto")
+        approved = intent.call_class == "commit" and (
+            step.approved or self._context.permissions.mode != "auto"
+        )
         action = f"{intent.verb} {intent.subject}"
         self._causes.note(intent.tab_id, Cause(step.id, step.agent, action, site, approved))
 

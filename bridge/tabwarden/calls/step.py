@@ -114,6 +114,7 @@ class Step:
             id=self.ticket.id if self._cards_shown == 1 else f"{self.ticket.id}-{self._cards_shown}",
             kind=kind,
             agent=self.agent.name,
+            mode=self.agent.own_mode.mode if self.agent.own_mode else None,
             tool=self.tool,
             step=self.id,
             opened_at=now,
@@ -186,7 +187,7 @@ class Step:
             error = LinkLost(text) if self.dispatched else CallError(text)
         dialog = self._dialogs.told_to(self.agent, self.ticket.tab_id)
         if dialog and isinstance(error, Refused) and error.reason == "dialog_open":
-            error = Refused("dialog_open", self._dialogs.notice(dialog))
+            error = Refused("dialog_open", self._dialogs.notice(dialog, self.agent))
         return outcome_of(error, dispatched=self.dispatched, dialog=dialog)
 
     def finish(self, outcome: Outcome) -> None:

@@ -321,7 +321,8 @@ class ToolContext:
         if not (dialog := self._dialogs.told_to(self.agent, tab_id)):
             return None
         return Outcome(
-            Reply(text=self._dialogs.notice(dialog), dialog=dialog, ticket=dialog.ticket), dialog.type
+            Reply(text=self._dialogs.notice(dialog, self.agent), dialog=dialog, ticket=dialog.ticket),
+            dialog.type,
         )
 
     def open_dialog(self, tab_id: int) -> OpenDialog | None:

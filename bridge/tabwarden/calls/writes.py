@@ -151,7 +151,7 @@ class HeldWrites:
         write, connection = Write.model_construct(**dict(event)), self._browser.connection
         cause, tab = self._causes.of(write.tab_id), self._browser.tabs.get(write.tab_id)
         agent = cause.agent if cause else self._access.holder_of(write.tab_id)
-        permissions = self._gate.permissions(agent)
+        permissions = self._gate.permissions(agent, writing_in=write.tab_id)
         request = AccessRequest(
             "write", write.url, method=write.method, operation=write.operation, agent=agent.name
         )
@@ -182,7 +182,7 @@ class HeldWrites:
         # With no cause it is the page's own doing, or the person's, and only a rule has a say.
         if cause is None and not (ruling.rule and ruling.permit == "ask"):
             return True
-        return ruling.permit == "allow" and ruling.by in (BY_OPERATOR, by_mode(self._gate.mode))
+        return ruling.permit == "allow" and ruling.by.kind in ("operator", "mode")
 
     def _end(self, write_id: str, fate: str) -> None:
         if held := self._held.get(write_id):

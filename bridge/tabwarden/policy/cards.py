@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, computed_field
 
 from tabwarden.model import VERBATIM, Model, Token
 from tabwarden.policy.grants import GrantChoice, Permission
-from tabwarden.policy.modes import CallClass
+from tabwarden.policy.modes import CallClass, Mode
 from tabwarden.reply import Dialog, Hit
 from tabwarden.text import inert, quote
 
@@ -64,6 +64,8 @@ class Card(Intent):
     id: Token
     kind: CardKind
     agent: Token
+    mode: Annotated[Mode | None, VERBATIM] = None
+    """Set when the agent is a replay that has a mode of its own."""
     tool: Token
     step: int
     opened_at: float

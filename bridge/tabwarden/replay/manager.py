@@ -10,13 +10,14 @@ from tabwarden.errors import CallError, TabwardenError
 from tabwarden.flows.model import Flow, step_in_words
 from tabwarden.flows.variables import match_values, secrets_of, takes_placeholders
 from tabwarden.home import Home
+from tabwarden.policy.modes import Mode
 from tabwarden.replay.progress import ReplayCommand, ReplayProgress, ReplayRequest, State, no_operator
 from tabwarden.replay.runner import ReplayRunner
 from tabwarden.replay.session import ReplaySession
 from tabwarden.replay.substitutions import Substitutions
 from tabwarden.supervision.approvals import Approvals
 from tabwarden.supervision.gate import Gate
-from tabwarden.supervision.supervisor import Supervisor
+from tabwarden.supervision.interception import Interception
 from tabwarden.tasks import Tasks
 from tabwarden.text import inert
 from tabwarden.tools.placeholders import look_up
@@ -34,10 +35,10 @@ class ReplayManager:
     _connection: Connection
     _gate: Gate
     _approvals: Approvals
-    _supervisor: Supervisor
+    _interception: Interception
     _tasks: Tasks
-    _new_session: Callable[[bool, dict[str, str]], ReplaySession]
-    """Takes whether someone steers the replay, and its secrets."""
+    _new_session: Callable[[bool, dict[str, str], Mode | None], ReplaySession]
+    """Takes whether someone steers the replay, its secrets, and its own mode if it has one."""
 
     def __post_init__(self) -> None:
         self._runner: ReplayRunner | None = None
@@ -50,6 +51,11 @@ class ReplayManager:
     async def start(self, request: ReplayRequest) -> None:
         """Raises TabwardenError, with nothing done, if the replay could not get to its end."""
         mode = request.mode or self._gate.mode
+        if self._gate.mode == "read-only" != mode:
+            raise TabwardenError(
+                f"The bridge is read-only, which binds a replay too, so it cannot run in {mode} mode. "
+                "Change the bridge's mode first, or pass --mode read-only."
+            )
         if not request.flow.steps:
             raise TabwardenError("There is nothing to replay: no step in it went anywhere or did anything.")
         substitutions = Substitutions(request.flow, request.base_url)
@@ -61,11 +67,11 @@ class ReplayManager:
         await self._require_browser()
         if self._task and not self._task.done():
             raise TabwardenError("Another replay is running in this bridge. Stop it first.")
-        session = self._new_session(attended, values.secrets)
+        session = self._new_session(attended, values.secrets, request.mode)
         self._runner = ReplayRunner(session, request, substitutions, values, self._notify)
         self._changed_at = [self._version + 1] * len(request.flow.steps)
         self._notify(None)
-        self._task = self._tasks.spawn(self._run(self._runner, session, request))
+        self._task = self._tasks.spawn(self._run(self._runner, session))
         # A task that is cancelled before it has begun never gets to clear up.
         await asyncio.sleep(0)
 
@@ -96,18 +102,13 @@ class ReplayManager:
             advice = _OR_STORED if all(takes_placeholders(step) for _, step in uses) else _ONLY_GIVEN
             raise TabwardenError("\n".join([_MISSING, *lines, advice]))
 
-    async def _run(self, runner: ReplayRunner, session: ReplaySession, request: ReplayRequest) -> None:
-        former_mode = self._gate.mode
-        switches = request.mode not in (None, former_mode)
+    async def _run(self, runner: ReplayRunner, session: ReplaySession) -> None:
         ending: State = "stopped"
         try:
-            if request.mode and switches:
-                await self._supervisor.set_mode(request.mode)
             ending = await runner.run()
         finally:
             session.close()
-            if switches and self._gate.mode == request.mode:
-                await self._supervisor.set_mode(former_mode)
+            self._tasks.spawn(self._interception.apply())
             runner.end(ending)
 
     async def command(self, command: ReplayCommand) -> None:
@@ -137,6 +138,7 @@ class ReplayManager:
             version=self._version,
             title=runner.flow.title,
             state=runner.state,
+            mode=runner.mode,
             position=runner.position,
             steps=changed,
         )

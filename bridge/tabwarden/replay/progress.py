@@ -26,7 +26,7 @@ class ReplayRequest(Model):
     held: bool = False
     """Wait before the first step."""
     mode: Mode | None = None
-    """The bridge's mode for as long as the replay lasts."""
+    """The replay's own, in place of the bridge's. Other agents never get it."""
     timeout: int | None = None
     """Milliseconds, in place of the flow's own."""
 
@@ -71,6 +71,8 @@ class ReplayProgress(Model):
     version: int
     title: str
     state: State
+    mode: Mode | None = None
+    """Set if the replay has its own."""
     position: int
     """The index of the step that runs, is next or diverged. After the last one, the number of steps."""
     steps: list[StepReport]

@@ -31,7 +31,7 @@ class ReplayRunner:
 
     def __post_init__(self) -> None:
         request = self._request
-        self.flow = request.flow
+        self.flow, self.mode = request.flow, request.mode
         self.reports = [
             StepReport(
                 index=index, number=step.number, summary=self._summary(step), recorded=step.expect.diff

@@ -18,12 +18,13 @@ from tabwarden.errors import CallError
 from tabwarden.flows.variables import map_texts
 from tabwarden.page.inventory import ChangeLog, Inventory
 from tabwarden.policy.cards import Decision
+from tabwarden.policy.modes import Mode
 from tabwarden.protocol.commands import FlushLog
 from tabwarden.protocol.events import LogEntry
 from tabwarden.replay.progress import Divergence
 from tabwarden.secrets.vault import PLACEHOLDER, Vault
-from tabwarden.session.events import REPLAY_AGENT, Tab
-from tabwarden.supervision.agents import Agents
+from tabwarden.session.events import Tab
+from tabwarden.supervision.agents import Agents, OwnMode
 from tabwarden.supervision.approvals import Approvals
 from tabwarden.supervision.dialogs import Dialogs, OpenDialog
 from tabwarden.supervision.gate import Gate
@@ -61,9 +62,12 @@ class ReplaySession:
     _pipeline: Pipeline
     _attended: bool
     _secrets: dict[str, str] = field(repr=False)
+    _mode: Mode | None
 
     def __post_init__(self) -> None:
-        self._agent = self._agents.named(REPLAY_AGENT)
+        self._agent = self._agents.replay
+        self._agents.join(self._agent)
+        self._agent.own_mode = OwnMode(self._mode) if self._mode else None
         self._agent.secrets = self._secrets
         self.bind(None)
         self.tabs: dict[int, int] = {}
@@ -190,4 +194,9 @@ class ReplaySession:
     def close(self) -> None:
         self._deny_cards("The replay was stopped.")
         self._tickets.abandon(self._agent)
-        self._agent.secrets = self._secrets = {}
+        agent = self._agent
+        agent.secrets = self._secrets = {}
+        agent.own_mode = None
+        self._gate.running_on.discard(agent.name)
+        # What the last step set off may be sent later still, as an autosave is, and must wait all the same.
+        agent.tab_modes = {tab: own for tab, own in agent.tab_modes.items() if own.mode == "writes"}

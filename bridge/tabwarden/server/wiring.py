@@ -90,7 +90,7 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     gate = Gate(settings.mode, store, recorder)
     approvals = Approvals(connection, gate, vault, recorder)
     dialogs = Dialogs(browser, gate, approvals)
-    interception = Interception(browser, gate, tasks)
+    interception = Interception(browser, gate, agents.replay, tasks)
     supervisor = Supervisor(port, recorder, browser, agents, gate, approvals, access, dialogs, interception)
     ToolFeed(browser, store, causes, recorder)
 
@@ -114,7 +114,7 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     session = partial(
         ReplaySession, browser, dialogs, vault, agents, gate, approvals, access, tickets, pipeline
     )
-    replays = ReplayManager(home, connection, gate, approvals, supervisor, tasks, session)
+    replays = ReplayManager(home, connection, gate, approvals, interception, tasks, session)
 
     routes = [
         *ToolRoutes(agents, pipeline).routes,

@@ -6,14 +6,25 @@ from dataclasses import dataclass, field
 from tabwarden.page.identity import Memory
 from tabwarden.page.inventory import ChangeLog
 from tabwarden.policy.authority import BY_OPERATOR, Authority
+from tabwarden.policy.modes import Mode
 from tabwarden.rates import Allowance, Rate
-from tabwarden.session.events import OPERATOR, AgentJoined
+from tabwarden.session.events import OPERATOR, REPLAY_AGENT, AgentJoined
 from tabwarden.session.recorder import Recorder
 from tabwarden.text import inert, shorten, squeeze
 
 MAX_AGENTS = 1000
 CALLS_OF_AN_AGENT = Rate(5000, 100)
 CALLS_IN_ALL = Rate(20_000, 400)
+
+
+@dataclass(eq=False)
+class OwnMode:
+    """A replay's mode, in place of the bridge's."""
+
+    mode: Mode
+    sites: set[str] = field(default_factory=set)
+    """Those that it has visited unasked, which other agents must still ask for."""
+    addresses: set[str] = field(default_factory=set)
 
 
 @dataclass(eq=False)
@@ -37,6 +48,9 @@ class Agent:
     """By tab and kind: the time up to which it has cleared the log, for itself alone."""
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
     """By name: those that the operator gave to a replay."""
+    own_mode: OwnMode | None = None
+    tab_modes: dict[int, OwnMode] = field(default_factory=dict)
+    """By tab: the mode under which it was given the tab, which decides the tab's writes."""
     memory: Memory = field(default_factory=Memory)
     pending_changes: dict[int, ChangeLog] = field(default_factory=dict)
     """By tab: what has changed since the agent's last reply about it."""
@@ -56,6 +70,7 @@ class Agent:
 class Agents:
     def __init__(self, recorder: Recorder) -> None:
         self.operator = Agent(OPERATOR)
+        self.replay = Agent(REPLAY_AGENT)
         self._recorder = recorder
         self._by_name = {OPERATOR: self.operator}
 
@@ -67,16 +82,20 @@ class Agents:
         return [agent for agent in self._by_name.values() if not agent.is_operator]
 
     def named(self, label: str | None) -> Agent:
-        """A name is a label that the caller chose, so it never makes one the operator."""
+        """A name is a label that the caller chose, so it never makes one the operator or the replay."""
         name = shorten(inert(squeeze(label or "")), 40) or "agent"
-        if name.lower() == OPERATOR:
+        if name.lower() in (OPERATOR, REPLAY_AGENT):
             name = f"{name} (agent)"
         if name not in self._by_name:
             if len(self._by_name) > MAX_AGENTS:
                 return Agent(name, is_surplus=True)
-            self._by_name[name] = Agent(name)
-            self._recorder.emit(AgentJoined(agent=name))
+            self.join(Agent(name))
         return self._by_name[name]
+
+    def join(self, agent: Agent) -> None:
+        if agent.name not in self._by_name:
+            self._by_name[agent.name] = agent
+            self._recorder.emit(AgentJoined(agent=agent.name))
 
     def first_free(self, label: str | None) -> Agent:
         """Two windows of one client give the same name, and must not share a tab: "claude-code 2"."""

@@ -63,7 +63,7 @@ class Approvals:
             self._grant(waiting.card, decision)
         except (Refused, TabwardenError) as refusal:
             raise TabwardenError(f"{refusal} The card is still waiting.") from None
-        if decision.approved and decision.run_on and self._gate.mode == "step":
+        if decision.approved and decision.run_on and (waiting.card.mode or self._gate.mode) == "step":
             self._gate.running_on.add(waiting.card.agent)
         self.close(card_id, "approved" if decision.approved else "denied", decision)
 

@@ -56,7 +56,7 @@ class Dialogs:
 
     def offer_answer(self, opened: OpenDialog, agent: Agent, decision: Decision, why: str | None) -> None:
         """Answers if the agent may. Otherwise its proposal is new content, and so comes on a new card."""
-        if agent.is_operator or agent_may_answer(self._gate.mode, opened.dialog.type):
+        if agent.is_operator or agent_may_answer(self._gate.permissions(agent).mode, opened.dialog.type):
             self.settle(opened, decision, agent.authority)
         else:
             opened.proposal = Proposal(decision, why)
@@ -86,10 +86,10 @@ class Dialogs:
                 return Dialog(type=dialog.type, message="", url=origin, ticket=dialog.ticket, withheld=True)
         return dialog
 
-    def notice(self, dialog: Dialog) -> str:
+    def notice(self, dialog: Dialog, agent: Agent) -> str:
         """Tells an agent that a dialog is open, and what to do about it."""
         wait = f'wait {{"ticket": "{dialog.ticket}"}}'
-        if agent_may_answer(self._gate.mode, dialog.type):
+        if agent_may_answer(self._gate.permissions(agent).mode, dialog.type):
             advice = f'Answer it with act {{"action": "dialog", "accept": true or false}}, or call {wait}.'
         else:
             advice = f"It is the operator's to answer: call {wait} now."

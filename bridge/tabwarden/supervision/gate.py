@@ -12,7 +12,7 @@ from tabwarden.policy.ruling import PolicySnapshot, Ruling, rule_on
 from tabwarden.policy.sites import BLANK
 from tabwarden.session.events import ModeChanged
 from tabwarden.session.recorder import Recorder
-from tabwarden.supervision.agents import Agent
+from tabwarden.supervision.agents import Agent, OwnMode
 from tabwarden.supervision.policy_store import PolicyStore
 
 CUT_OFF = "The operator has cut you off from the browser."
@@ -35,8 +35,10 @@ class Gate:
         self.running_on.clear()
         self._recorder.emit(ModeChanged(mode=mode))
 
-    def permissions(self, agent: Agent) -> "Permissions":
-        return Permissions(self, agent)
+    def permissions(self, agent: Agent, *, writing_in: int | None = None) -> "Permissions":
+        """`writing_in` is the tab, where a page's write is to be decided."""
+        own_mode = agent.own_mode if writing_in is None else agent.tab_modes.get(writing_in)
+        return Permissions(self, agent, own_mode)
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,13 @@ class Permissions:
 
     _gate: Gate
     agent: Agent
+    _own: OwnMode | None
+    """A call keeps it to its end, even if its replay is stopped first."""
 
     @property
     def mode(self) -> Mode:
-        return self._gate.mode
+        """`read-only` binds even the operator's own commands, and so a replay too."""
+        return self._own.mode if self._own and self._gate.mode != "read-only" else self._gate.mode
 
     @property
     def policy(self) -> Policy:
@@ -59,7 +64,7 @@ class Permissions:
         agent, store = self.agent, self._gate.store
         if agent.cut_off:
             return Ruling("deny", BY_OPERATOR, CUT_OFF)
-        mode = "ask" if agent.name in self._gate.running_on else self.mode
+        mode = "ask" if self.mode == "step" and agent.name in self._gate.running_on else self.mode
         snapshot = PolicySnapshot(mode, self.policy, store.grants, store.problem)
         return rule_on(requests, snapshot, is_operator=agent.is_operator, allowed_before=allowed_before)
 
@@ -84,13 +89,18 @@ class Permissions:
         return ruling.permit == "allow"
 
     def has_visited(self, site: str) -> bool:
-        return site in self._gate.sites
+        return site in self._gate.sites or bool(self._own and site in self._own.sites)
 
     def was_allowed(self, url: str) -> bool:
-        return urldefrag(url).url in self._gate.addresses
+        address = urldefrag(url).url
+        return address in self._gate.addresses or bool(self._own and address in self._own.addresses)
 
     def allow_site(self, site: str, url: str | None = None) -> None:
-        """For a visit that has passed the gate. It holds for every agent, for the rest of the session."""
-        self._gate.sites.add(site)
+        """For a visit that has passed the gate. It holds for every agent, for the rest of the session.
+
+        But nobody was asked about a visit that a replay made in an `auto` of its own.
+        """
+        allowed = self._own if self._own and self._own.mode == "auto" else self._gate
+        allowed.sites.add(site)
         if url:
-            self._gate.addresses.add(urldefrag(url).url)
+            allowed.addresses.add(urldefrag(url).url)

@@ -18,13 +18,16 @@ from tabwarden.tasks import Tasks
 class Interception:
     """Brings the browser to the state that the mode and the policy want, one change at a time."""
 
-    def __init__(self, browser: Browser, gate: Gate, tasks: Tasks) -> None:
+    def __init__(self, browser: Browser, gate: Gate, replay: Agent, tasks: Tasks) -> None:
         self._connection, self._browser, self._gate, self._tasks = browser.connection, browser, gate, tasks
+        self._replay = replay
         self._confirmed: tuple[int, SetInterception] | None = None
         """What the browser has said that it does, and on which link. None while nobody can know."""
         self._links = 0
         self._changing = asyncio.Lock()
         self._connection.on(Connected, self._reconnected)
+        # Once every listener has heard of it, and so the popup has its opener's agent.
+        self._connection.on(PopupOpened, lambda _: tasks.spawn(self.apply()))
         gate.store.listeners.append(lambda: tasks.spawn(self.apply()))
 
     def _wanted(self) -> SetInterception:
@@ -34,7 +37,12 @@ class Interception:
             hold=mode == "writes" or any(rule.is_about_writes for rule in self._gate.store.policy.rule),
             block=mode == "read-only" and not browser.paused,
             exempt=[tab.id for tab in tabs if tab.holder == OPERATOR or browser.is_off_limits(tab.id)],
+            also_hold=self._replay_tabs(),
         )
+
+    def _replay_tabs(self) -> list[int]:
+        """Blocking goes by site as well as by tab, so a `read-only` replay's writes are held, and denied."""
+        return [tab for tab, own in self._replay.tab_modes.items() if own.mode in ("writes", "read-only")]
 
     async def apply(self) -> bool:
         """False if the browser has not confirmed the wanted state. One that connects later gets it then."""

@@ -97,6 +97,8 @@ class TabAccess:
         holdings = self._holdings[agent]
         lease = holdings.leases.setdefault(self._browser.tab(tab_id).id, Lease(agent, tab_id))
         holdings.taken_back.discard(tab_id)
+        if agent.own_mode:
+            agent.tab_modes[tab_id] = agent.own_mode
         return lease
 
     def offer(self, agent: Agent, tab_id: int) -> Callable[[], Lease]:
@@ -200,3 +202,4 @@ class TabAccess:
         for agent, holdings in self._holdings.items():
             holdings.leases.pop(closed.tab_id, None)
             agent.pending_changes.pop(closed.tab_id, None)
+            agent.tab_modes.pop(closed.tab_id, None)

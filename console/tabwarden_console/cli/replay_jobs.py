@@ -68,6 +68,9 @@ def _reach_bridge(stack: ExitStack, home: Home, settings: Settings, request: Rep
         return Endpoint(address.url, address.operator_key)
     if not settings.launch and home.extension.exists():
         typer.echo("Waiting for your Chrome to connect. --launch would start a browser instead.", err=True)
+    if not request.steered:
+        # Any agent may find this bridge, and nobody watches it.
+        request.mode, settings = settings.mode, settings.model_copy(update={"mode": "ask"})
     bridge = stack.enter_context(owned_bridge(home, settings))
     return Endpoint(bridge.url, bridge.operator_key)
 

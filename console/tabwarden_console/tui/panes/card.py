@@ -99,7 +99,7 @@ class CardPanel(Framed):
             return
         classed = cards.kind_of(card) in ("action", "write")
         self.set_classes(card.call_class if classed else "")
-        before = view.last_finished if view.state.mode == "step" else None
+        before = view.last_finished if (card.mode or view.state.mode) == "step" else None
         before = before if before and before.agent == card.agent else None
         earlier: list[cards.Line] = [("last result", step_summary(before))] if before else []
         self._body.show(
@@ -147,7 +147,7 @@ class CardPanel(Framed):
         if not (self.card and cards.suits(self.card, name)):
             return False
         return {
-            "run_on": self._ctx.view.state.mode == "step",
+            "run_on": (self.card.mode or self._ctx.view.state.mode) == "step",
             "next_card": len(self._ctx.view.cards) > 1,
             "previous_card": len(self._ctx.view.cards) > 1,
         }.get(name, True)

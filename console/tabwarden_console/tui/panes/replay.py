@@ -110,7 +110,8 @@ class ReplayPane(Pane[StepReport]):
         if not (progress := self.view.replay):
             return
         self._body.set_class(self.app.size.width >= _SIDE_BY_SIDE, "wide")
-        self.status = f"{progress.title[:40]} · {progress_words(progress)}"
+        own_mode = f" · in {progress.mode} mode" if progress.mode else ""
+        self.status = f"{progress.title[:40]} · {progress_words(progress)}{own_mode}"
         # The cursor follows the replay. While that is held, the step just run is the one to look at.
         at = progress.position - (progress.state == "held" and progress.position > 0)
         moved_on = (progress.state, at) != self._followed
