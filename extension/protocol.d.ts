@@ -38,7 +38,6 @@ declare namespace Protocol {
     setInterception: { args: SetInterception; result: unknown };
     releaseWrite: { args: ReleaseWrite; result: unknown };
     stallWrite: { args: StallWrite; result: unknown };
-    dropWrites: { args: DropWrites; result: unknown };
     probeTools: { args: ProbeTools; result: unknown };
     callTool: { args: CallTool; result: ToolSettled };
     expectSecret: { args: ExpectSecret; result: string };
@@ -108,7 +107,6 @@ declare namespace Protocol {
   interface DialogSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result?: number | null }
   interface Download { url: string; name: string; bytes: number; state: string; path?: string | null }
   interface DragGesture { point: Point | null; kind: "drag"; to: ElementAddress; modifiers: number; overshoot: number }
-  interface DropWrites {}
   interface ElementAddress { document: string; node: number; point: Point | null }
   interface ElementAt { point: Point }
   interface Emulate { tabId: number; screen: DeviceMetrics | null; touch: boolean; network: NetworkConditions | null }
@@ -215,6 +213,6 @@ declare namespace Protocol {
   interface UseClipboard { text: string | null; limit: number }
   interface ViewportInfo { x: number; y: number; maxX: number; maxY: number; width: number; height: number; status: number }
   interface WriteBlocked { tabId: number; method: string; url: string }
-  interface WriteEnded { id: string; tabId: number; fate: "blocked" | "escaped" }
-  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; authorized?: boolean; body?: string; complete?: boolean }
+  interface WriteEnded { id: string; tabId: number }
+  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; authorized?: boolean; body?: string; complete?: boolean; escaped?: boolean }
 }

@@ -4,6 +4,16 @@ import asyncio
 from collections.abc import Coroutine
 
 
+async def first_of(*events: asyncio.Event) -> None:
+    """Returns once any of them is set."""
+    waits = [asyncio.create_task(event.wait()) for event in events]
+    try:
+        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for wait in waits:
+            wait.cancel()
+
+
 class Tasks:
     """Unlike a TaskGroup, one task's failure ends no other."""
 

@@ -49,18 +49,18 @@ def test_an_approval_outlives_the_worker_and_runs_once(rig, visit, agent, operat
     assert len(eventually(lambda: site.writes)) == 1
 
 
-def test_a_hold_that_breaks_is_reported_as_possibly_sent(rig, visit, agent, operator, site):
+def test_a_hold_that_breaks_is_reported_as_not_sent(rig, visit, agent, operator, site):
     visit(SENDER)
     operator.set_mode("writes")
     ticket = agent.call("act", action="click", ref="button", wait=0).ticket
     operator.card()
     rig.stop_worker()
     reply = agent.wait(ticket)
-    assert reply.status == "unknown"
+    assert reply.status == "refused"
     assert operator.approvals() == [] and site.writes == []
 
 
-def test_so_is_one_that_breaks_before_its_action_has_answered(rig, visit, agent, operator, site):
+def test_an_action_that_had_not_answered_as_its_hold_broke_is_unknown(rig, visit, agent, operator, site):
     visit(SENDER)
     operator.set_mode("writes")
     with rig.devtools() as devtools:

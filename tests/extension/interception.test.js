@@ -12,22 +12,29 @@ const chromeWasTold = fakeChrome({
   tabs: { query: async () => TABS },
   declarativeNetRequest: { updateSessionRules: async ({ addRules }) => (rules = addRules) },
 });
-// The link's keep-alive would keep this process running.
-mock.timers.enable({ apis: ["setInterval"] });
+// The link's keep-alive, and a released request's wait, would keep this process running.
+mock.timers.enable({ apis: ["setInterval", "setTimeout"] });
 const writes = await import("../../extension/worker/interception/writes.js");
 const { updateBlocking } = await import("../../extension/worker/interception/blocking.js");
-const { attachedTab } = await import("../../extension/worker/tabs/attached.js");
+const { AttachedTab, attachedTab } = await import("../../extension/worker/tabs/attached.js");
 
+const tabs = { 1: new AttachedTab(1), 2: new AttachedTab(2) };
 const want = (wanted) => writes.storeInterception({ hold: false, block: false, exempt: [], ...wanted });
 const pause = (requestId, method, more, tab = 1) =>
-  writes.requestPaused(
-    { id: tab },
-    {
-      requestId,
-      resourceType: "Fetch",
-      request: { method, url: "https://shop.example/pay", headers: {}, ...more },
-    },
-  );
+  writes.requestPaused(tabs[tab], {
+    requestId,
+    resourceType: "Fetch",
+    request: { method, url: "https://shop.example/pay", headers: {}, ...more },
+  });
+/** Returns what the bridge was told of it. */
+async function park(requestId, more, tab = 1) {
+  await pause(requestId, "POST", more, tab);
+  await writes.requestPaused(tabs[tab], { requestId, responseErrorReason: "Failed", request: {} });
+  assert.deepEqual(chromeWasTold.splice(0), [
+    ["Fetch.continueRequest", requestId, "blob:https://shop.example/held"],
+  ]);
+  return bridgeWasTold.pop();
+}
 let bridgeWasTold;
 
 test("with no link to ask, a write that must be held is failed", async () => {
@@ -51,8 +58,8 @@ test("reads pass, and so do writes while nothing is held", async () => {
 test("a held write waits for the bridge, and is sent once", async () => {
   await want({ hold: true });
   const headers = { "Content-Type": "text/plain", Authorization: "Bearer x" };
-  await pause("a", "POST", { headers, postDataEntries: [{ bytes: btoa("amt=") }, { bytes: btoa("12") }] });
-  const [{ id, ...held }] = bridgeWasTold.splice(0);
+  const request = { headers, postDataEntries: [{ bytes: btoa("amt=") }, { bytes: btoa("12") }] };
+  const { id, ...held } = await park("a", request);
   assert.deepEqual(held, {
     event: "write",
     tabId: 1,
@@ -63,37 +70,61 @@ test("a held write waits for the bridge, and is sent once", async () => {
     authorized: true,
     body: btoa("amt=12"),
     complete: true,
+    escaped: false,
   });
   assert.deepEqual(chromeWasTold, []);
 
-  await writes.releaseWrite(id, true);
+  const releasing = writes.releaseWrite(id, true);
+  await new Promise(setImmediate);
+  assert.deepEqual(chromeWasTold.splice(0), [["Fetch.fulfillRequest", "a"]]);
+  const other = await park("b", { headers, postDataEntries: [{ bytes: btoa("amt=1250") }] });
+  await pause("c", "POST", request);
+  await releasing;
   await assert.rejects(writes.releaseWrite(id, true), { code: "changed" });
-  assert.deepEqual(chromeWasTold.splice(0), [["Fetch.continueRequest", "a"]]);
+  assert.deepEqual(chromeWasTold.splice(0), [["Fetch.continueRequest", "c"]]);
+
+  const repeat = await park("d", request);
+  await Promise.all([other, repeat].map((write) => writes.releaseWrite(write.id, false)));
+  chromeWasTold.length = 0;
 });
 
 test("a body that Chrome keeps back is not called complete", async () => {
-  await pause("a", "POST", { hasPostData: true });
-  const [{ id, complete }] = bridgeWasTold.splice(0);
+  const { id, complete } = await park("a", { hasPostData: true });
   assert.equal(complete, false);
   await writes.releaseWrite(id, false);
   assert.deepEqual(chromeWasTold.splice(0), [["Fetch.failRequest", "a"]]);
 });
 
-test("a dropped write is failed, and one that escaped is only reported", async () => {
-  await pause("a", "POST", {}, 1);
-  await pause("b", "POST", {}, 2);
-  bridgeWasTold.length = 0;
+test("a big file is left out of a body, and the fields after it are kept", async () => {
+  const part = (disposition, value) =>
+    `--b\r\nContent-Disposition: form-data; ${disposition}\r\n\r\n${value}\r\n`;
+  const form = (file) =>
+    `${part('name="f"; filename="a.bin"', file)}${part('name="to; filename=x"', "Jo")}--b--\r\n`;
+  const { id, body, complete } = await park("a", {
+    headers: { "Content-Type": "multipart/form-data; boundary=b" },
+    postDataEntries: [{ bytes: btoa(form("x".repeat(2 << 20))) }],
+  });
+  assert.deepEqual([atob(body), complete], [form(""), false]);
+  await writes.releaseWrite(id, false);
+  chromeWasTold.length = 0;
+});
+
+test("a dropped write is failed and reported", async () => {
+  const { id } = await park("a", {}, 1);
+  await park("b", {}, 2);
   await writes.dropWrites(({ tabId }) => tabId === 1);
   assert.deepEqual([1, 2].map(writes.hasHeldWrite), [false, true]);
-  await writes.dropWrites(() => true, "escaped");
   assert.deepEqual(chromeWasTold.splice(0), [["Fetch.failRequest", "a"]]);
-  assert.deepEqual(
-    bridgeWasTold.splice(0).map(({ tabId, fate }) => [tabId, fate]),
-    [
-      [1, "blocked"],
-      [2, "escaped"],
-    ],
-  );
+  assert.deepEqual(bridgeWasTold.splice(0), [{ event: "writeEnded", id, tabId: 1 }]);
+});
+
+test("only a write that the debugger left before it was parked has escaped", async (t) => {
+  for (const message of ["Invalid InterceptionId.", "Debugger is not attached to the tab with id: 1."]) {
+    t.mock.method(tabs[1], "send", () => Promise.reject(new Error(message)), { times: 1 });
+    await pause("a", "POST");
+  }
+  const told = bridgeWasTold.splice(0).filter(({ event }) => event === "write");
+  assert.deepEqual([told.map(({ escaped }) => escaped), writes.hasHeldWrite(1)], [[true], false]);
 });
 
 test("read-only blocks attached tabs, and never the person's", async () => {

@@ -4,6 +4,13 @@ import { createContext, runInContext } from "node:vm";
 
 const source = (path) => readFileSync(new URL(`../../extension/${path}`, import.meta.url), "utf8");
 
+// Node 20 lacks it.
+Promise.withResolvers ??= () => {
+  const settlers = {};
+  const promise = new Promise((resolve, reject) => Object.assign(settlers, { resolve, reject }));
+  return { promise, ...settlers };
+};
+
 /** Has every property, and does nothing when it is called. */
 const inert = new Proxy(() => {}, {
   get: (_, name) => (name === "then" ? undefined : inert),
@@ -19,7 +26,10 @@ export function fakeChrome(more = {}) {
   };
   const known = {
     storage: { session: area(), local: area() },
-    debugger: { sendCommand: async (_target, method, { requestId }) => commands.push([method, requestId]) },
+    debugger: {
+      sendCommand: async (_target, method, { requestId, url }) =>
+        commands.push([method, requestId, ...(url ? [url] : [])]),
+    },
     runtime: { getURL: String, getManifest: () => ({ version: "1" }), onStartup: inert },
     ...more,
   };

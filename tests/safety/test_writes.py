@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tabwarden.protocol.commands import ReleaseWrite
+from tabwarden.protocol.events import WriteHeld
 from tests.support.waiting import eventually
 
 SAVE = "post('/save', 'note=hello')"
@@ -132,12 +134,39 @@ def test_a_held_write_ends_unsent_with_its_hold(fake, bridge, agent, operator, s
     assert (site.writes, operator.approvals(), fake.held_writes) == ([], [], {})
 
 
-def test_a_write_that_escapes_its_hold_is_not_reported_as_unsent(fake, bridge, agent, operator, site):
+@pytest.mark.parametrize("ending", ["tab", "link"])
+def test_a_write_whose_hold_breaks_is_recorded_as_not_sent(fake, bridge, agent, operator, site, ending):
     open_page(agent, site, SAVE)
     ticket, card = hold(agent, operator)
-    fake.close_tab(card["tabId"])
-    assert (agent.wait(ticket).status, len(site.writes)) == ("unknown", 1)
-    assert finished_writes(bridge) == ["unknown"]
+    fake.close_tab(card["tabId"]) if ending == "tab" else (fake.drop_link(), fake.connect())
+    assert (agent.wait(ticket).status, site.writes, operator.approvals()) == ("refused", [], [])
+    assert finished_writes(bridge) == ["refused"]
+
+
+def test_a_write_that_left_before_it_could_be_parked_is_unknown(fake, bridge, agent, operator, site):
+    open_page(agent, site, "")
+    operator.set_mode("writes")
+    tab_id = agent.act("click", "button").tab_id
+    url = f"{site.origin}/save"
+    fake.notify(WriteHeld(id="late", tab_id=tab_id, method="POST", url=url, resource="XHR", escaped=True))
+    assert (eventually(lambda: finished_writes(bridge)), operator.approvals()) == (["unknown"], [])
+
+
+@pytest.mark.parametrize(("ending", "status", "sent"), [("resume", "done", 1), ("close", "refused", 0)])
+def test_a_write_approved_in_a_pause_waits_for_its_end(
+    fake, bridge, agent, operator, site, ending, status, sent
+):
+    open_page(agent, site, SAVE)
+    _, card = hold(agent, operator)
+    bridge.console.put("/api/pause", json={"paused": True})
+    operator.approve(card["id"])
+    bridge.catch_up()
+    assert (fake.sent(ReleaseWrite), finished_writes(bridge)) == ([], [])
+    if ending == "resume":
+        bridge.console.put("/api/pause", json={"paused": False})
+    else:
+        fake.close_tab(card["tabId"])
+    assert (eventually(lambda: finished_writes(bridge)), len(site.writes)) == ([status], sent)
 
 
 @pytest.mark.parametrize("condition", ['path = "/save"', 'site = "localhost"'])

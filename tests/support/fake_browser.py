@@ -96,9 +96,9 @@ class FakeBrowser(FakeLink):
         return values[0] if values else None
 
     def close_tab(self, tab_id):
-        """As the person does. Chrome sends what is held when its debugger goes."""
+        """As the person does."""
         with self._turn:
-            self._drop_writes(self.tabs[tab_id], "escaped")
+            self._drop_writes(self.tabs[tab_id])
             self._remove(self.tabs[tab_id])
 
     # The link
@@ -267,19 +267,15 @@ class FakeBrowser(FakeLink):
             write.request.error, write.request.done = "net::ERR_ABORTED", True
         self._turn.notify_all()
 
-    def _drop_writes(self, tab=None, fate="blocked"):
+    def _drop_writes(self, tab=None):
         for write_id, write in list(self.held_writes.items()):
             if tab in (None, write.tab):
-                self._conclude(write_id, send=fate == "escaped")
-                self.notify(events.WriteEnded(id=write_id, tab_id=write.tab.id, fate=fate))
+                self._conclude(write_id, send=False)
+                self.notify(events.WriteEnded(id=write_id, tab_id=write.tab.id))
 
     @_carry_out.register
     def _(self, command: commands.SetInterception):
         self.interception = command
-
-    @_carry_out.register
-    def _(self, _: commands.DropWrites):
-        self._drop_writes()
 
     @_carry_out.register
     def _(self, command: commands.StallWrite):

@@ -195,7 +195,7 @@ def test_a_dropped_write(bridge, agent, operator, site, ending):
 
 
 @pytest.mark.parametrize(
-    ("has_answered", "told"), [(True, "possibly sent"), (False, "was being held, and was possibly sent")]
+    ("has_answered", "told"), [(True, "and not sent"), (False, "was being held, and was not sent")]
 )
 def test_a_hold_that_breaks(fake, agent, operator, site, has_answered, told):
     open_page(agent, site, SAVE)

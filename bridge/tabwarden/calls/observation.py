@@ -63,11 +63,9 @@ class Observation:
         try:
             self.settled = first = await settling
         except LinkLost as lost:
-            # A write's card can open, and its hold break, before the action has answered.
-            if self._own_writes and not self._browser.connection.stopped:
-                raise LinkLost(
-                    f"{lost} A write of the page's was being held, and was possibly sent."
-                ) from None
+            # A write's card can open, and its hold end, before the action has answered.
+            if any(map(self._held_writes.was_dropped, self._own_writes)):
+                raise LinkLost(f"{lost} A write of the page's was being held, and was not sent.") from None
             raise
         # The input has landed, so losing the tab from here on is no refusal.
         with suppress(Refused):

@@ -1,8 +1,9 @@
 """Requests that pages send: held for the operator in `writes` mode, and blocked in `read-only`."""
 
+import asyncio
 from collections import defaultdict, deque
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tabwarden.browser.connection import Connection
 from tabwarden.browser.tabs import Browser
@@ -23,7 +24,7 @@ from tabwarden.supervision.approvals import Approvals
 from tabwarden.supervision.gate import Gate, Permissions
 from tabwarden.supervision.interception import Cause, Causes
 from tabwarden.supervision.tab_access import Lease, TabAccess
-from tabwarden.tasks import Tasks
+from tabwarden.tasks import Tasks, first_of
 from tabwarden.text import quote
 
 MAX_HELD = 50
@@ -55,8 +56,10 @@ class WriteStep(StepHandler):
     lease: Lease | None
     """None if its agent had already lost the tab when the page sent it."""
     connection: Connection
-    fate: str | None = None
-    """How the hold ended, if the bridge did not end it."""
+    resumed: asyncio.Event | None
+    """Clear while agents are paused. None for a write that no agent caused, which a pause does not stop."""
+    dropped: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set when the hold ends with no word from the bridge."""
 
     @property
     def _title(self) -> str:
@@ -70,12 +73,15 @@ class WriteStep(StepHandler):
         return self.intent
 
     async def decide(self) -> Authority:
+        if self.write.escaped:
+            self.step.dispatched = True
+            raise LinkLost(f"The debugger left as the page started {self._title}, so it was possibly sent.")
         if (ruling := self._uphold()).permit == "allow":
             return ruling.by
         # The action that caused the write stops waiting for its response.
         await self.connection.post(StallWrite(id=self.write.id))
         offers = [] if ruling.rule else offers_for([self.request])
-        is_gone = self.fate or self._is_taken_back
+        is_gone = self.dropped.is_set() or self._is_taken_back
         try:
             decision = None if is_gone else await self.step.ask("write", offers=offers)
         except Refused:
@@ -97,10 +103,20 @@ class WriteStep(StepHandler):
             raise Forbidden(f"The page's {self._title} was blocked. {ruling.denial}", ruling.by)
         return ruling
 
+    async def _sit_out_pause(self) -> None:
+        while self.resumed and not self.resumed.is_set() and not self.dropped.is_set():
+            await self.connection.post(StallWrite(id=self.write.id))
+            self.step.ticket.enter("paused")
+            async with self.step.waiting():
+                await first_of(self.resumed, self.dropped)
+
     async def recheck(self) -> bool:
+        await self._sit_out_pause()
         self._uphold()
         if self._is_taken_back:
             raise Denied(f"The page's {self._title} was blocked, as the operator took its tab back.")
+        if self.dropped.is_set():
+            raise Refused("changed", f"The page's {self._title} was dropped while it waited, and not sent.")
         return True
 
     async def dispatch(self) -> Outcome:
@@ -109,13 +125,8 @@ class WriteStep(StepHandler):
         return Outcome(Reply(text=text), "sent")
 
     async def abort(self, error: Exception) -> Outcome:
-        """Whatever was decided, "not sent" is true only of a hold that did not break first."""
         await _release(self.connection, self.write, send=False)
-        step = self.step
-        if self.fate == "escaped" or (step.dispatched and self.fate is None and isinstance(error, Refused)):
-            step.dispatched = True
-            error = LinkLost(f"The hold on the page's {self._title} was broken, so it was possibly sent.")
-        return step.explain(error)
+        return self.step.explain(error)
 
     def shut_down(self) -> Outcome:
         if self.step.dispatched:
@@ -142,7 +153,7 @@ class HeldWrites:
         self._blocked: defaultdict[int, set[tuple[str, str]]] = defaultdict(set)
         connection = self._browser.connection
         connection.on(WriteHeld, self._on_held)
-        connection.on(WriteEnded, lambda ended: self._end(ended.id, ended.fate))
+        connection.on(WriteEnded, lambda ended: self._end(ended.id))
         connection.on(WriteBlocked, self._on_blocked)
         connection.on(Disconnected, self._end_all)
         connection.on(TabClosed, self._forget_tab)
@@ -165,7 +176,10 @@ class HeldWrites:
         intent = _intent(write.method, write.url, write.tab_id, tab.url if tab else None, facts)
         step = self._steps.new(agent, "write", tab_id=write.tab_id)
         lease = self._access.lease(agent, write.tab_id)
-        self._held[write.id] = WriteStep(step, write, intent, request, permissions, lease, connection)
+        resumed = self._browser.resumed if cause and not agent.is_operator else None
+        self._held[write.id] = WriteStep(
+            step, write, intent, request, permissions, lease, connection, resumed
+        )
         self.unreported[write.tab_id].append(step.ticket)
         self._steps.start(self._held[write.id])
 
@@ -184,14 +198,19 @@ class HeldWrites:
             return True
         return ruling.permit == "allow" and ruling.by.kind in ("operator", "mode")
 
-    def _end(self, write_id: str, fate: str) -> None:
+    def was_dropped(self, ticket: Ticket) -> bool:
+        """Whether the write's hold has ended with no release."""
+        steps = (held.step for held in self._held.values() if held.dropped.is_set())
+        return any(step.ticket is ticket and not step.dispatched for step in steps)
+
+    def _end(self, write_id: str) -> None:
         if held := self._held.get(write_id):
-            held.fate = held.fate or fate
+            held.dropped.set()
             self._approvals.withdraw(lambda card: card.step == held.step.id)
 
-    def _end_all(self, link: Disconnected) -> None:
+    def _end_all(self, _: Disconnected) -> None:
         for write_id in self._held:
-            self._end(write_id, "blocked" if link.stopped else "escaped")
+            self._end(write_id)
 
     def _forget_tab(self, closed: TabClosed) -> None:
         self.unreported.pop(closed.tab_id, None)

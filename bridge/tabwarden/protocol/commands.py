@@ -307,6 +307,8 @@ class SetInterception(Command[None]):
 
 
 class ReleaseWrite(Command[None]):
+    """Refused only if the request was certainly not sent."""
+
     id: str
     send: bool
 
@@ -315,10 +317,6 @@ class StallWrite(Command[None]):
     """It waits for a person, so no action should wait for it."""
 
     id: str
-
-
-class DropWrites(Command[None]):
-    pass
 
 
 # Page tools

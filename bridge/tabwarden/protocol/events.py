@@ -158,16 +158,16 @@ class WriteHeld(ExtensionEvent):
     """In base64."""
     complete: bool = True
     """False when the browser kept back part of the body, such as a file's bytes."""
+    escaped: bool = False
+    """The debugger left in the moment before it could be parked, so nothing holds it."""
 
 
 class WriteEnded(ExtensionEvent):
-    """A hold ended without the bridge's word."""
+    """A hold ended without the bridge's word, and nothing was sent."""
 
     event = "writeEnded"
     id: str
     tab_id: int
-    fate: Literal["blocked", "escaped"]
-    """`escaped`: the debugger has gone, and the hold with it."""
 
 
 class WriteBlocked(ExtensionEvent):

@@ -1,7 +1,5 @@
 """The one place where a bridge's parts are made and given what they need."""
 
-import asyncio
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -25,9 +23,7 @@ from tabwarden.calls.step import Step, Steps
 from tabwarden.calls.tickets import Tickets
 from tabwarden.calls.tool import Setup, Tool, ToolContext
 from tabwarden.calls.writes import HeldWrites
-from tabwarden.errors import CallError
 from tabwarden.home import Home
-from tabwarden.protocol.commands import DropWrites
 from tabwarden.replay.manager import ReplayManager
 from tabwarden.replay.session import ReplaySession
 from tabwarden.secrets.vault import Vault
@@ -52,8 +48,6 @@ from tabwarden.supervision.tool_feed import ToolFeed
 from tabwarden.tasks import Tasks
 from tabwarden.tools.registry import resolve, vocabulary
 
-_PARTING_SECONDS = 2
-
 
 @dataclass
 class Parts:
@@ -70,11 +64,6 @@ class Parts:
     tasks: Tasks
 
     async def close(self) -> None:
-        # A browser that closes sends whatever is still held.
-        if self.browser.connection.connected.is_set():
-            with suppress(CallError, TimeoutError):
-                async with asyncio.timeout(_PARTING_SECONDS):
-                    await self.browser.connection.send(DropWrites())
         await self.tasks.close()
         self.browser.close()
 

@@ -23,8 +23,8 @@ async function flush(tab) {
 }
 
 /**
- * Writes that were held when the last worker died stay paused with no card, and Chrome would send them
- * as soon as the debugger left.
+ * A write that Chrome paused just as the last worker died was never parked, and would be sent as soon as
+ * the debugger left.
  */
 export async function dropOrphans() {
   await Promise.all([restored, interception.ready, dropInheritedWrites()]);

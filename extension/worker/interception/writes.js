@@ -1,9 +1,8 @@
-/**
- * Holds a page's writes until the bridge decides. A hold fails open: Chrome sends whatever is still
- * held when the debugger detaches. So everything that may end in a detach drops them first.
- */
-import { Fault, ignore } from "../fault.js";
+/** Holds a page's writes until the bridge decides. They are parked, so a hold that breaks sends nothing. */
+import { Fault } from "../fault.js";
 import { isLinked, notify } from "../link/socket.js";
+import { bodyOf } from "./bodies.js";
+import { ParkedRequest, resumeParked } from "./parking.js";
 
 /** What the bridge wants done about writes. Kept in storage, since the worker can die at any time. */
 export const interception = {
@@ -34,7 +33,7 @@ export async function storeInterception(wanted) {
 /**
  * @typedef {object} HeldWrite
  * @property {number} tabId
- * @property {string} requestId
+ * @property {ParkedRequest} parked
  * @property {number} heldAt
  * @property {string} [sessionId]
  * @property {string} [networkId]
@@ -42,57 +41,66 @@ export async function storeInterception(wanted) {
  */
 
 export const READING_METHOD = /^(GET|HEAD|OPTIONS)$/;
-const MAX_BODY = 1 << 20;
 
 /** @type {Map<string, HeldWrite>} */
 const writes = new Map();
 
-const remember = () => chrome.storage.session.set({ writes: [...writes.values()] });
-
-/** @param {HeldWrite} write @param {boolean} send */
-function conclude({ tabId, sessionId, requestId }, send) {
-  const target = { tabId, sessionId };
-  return send
-    ? chrome.debugger.sendCommand(target, "Fetch.continueRequest", { requestId })
-    : chrome.debugger.sendCommand(target, "Fetch.failRequest", { requestId, errorReason: "Aborted" });
+function remember() {
+  const ids = [...writes.values()].map(({ tabId, sessionId, parked }) => ({
+    target: { tabId, sessionId },
+    requestId: parked.requestId,
+  }));
+  return chrome.storage.session.set({ writes: ids });
 }
 
-/** Holds outlive the worker, but their cards went with its link. */
+/** Holds outlive the worker, but their cards went with its link. Aborting one leaves its form in place. */
 export async function dropInheritedWrites() {
-  /** @type {{writes?: HeldWrite[]}} */
+  /** @type {{writes?: {target: chrome.debugger.DebuggerSession, requestId: string}[]}} */
   const stored = await chrome.storage.session.get("writes");
-  await Promise.all((stored.writes ?? []).map((write) => conclude(write, false).catch(ignore)));
+  const aborting = (stored.writes ?? []).map(async ({ target, requestId }) =>
+    chrome.debugger.sendCommand(target, "Fetch.failRequest", { requestId, errorReason: "Aborted" }),
+  );
+  await Promise.allSettled(aborting);
 }
 
-/** @param {{bytes?: string}[]} entries @returns {Pick<Protocol.WriteHeld, "body" | "complete">} */
-function bodyOf(entries) {
-  const bytes = entries.map((entry) => atob(entry.bytes ?? "")).join("");
-  return {
-    body: btoa(bytes.slice(0, MAX_BODY)),
-    complete: bytes.length <= MAX_BODY && entries.every((entry) => entry.bytes !== undefined),
-  };
-}
-
-/** @param {{id: number}} tab @param {any} params Of Fetch.requestPaused. @param {string} [sessionId] */
-export async function requestPaused(tab, { requestId, networkId, request, resourceType }, sessionId) {
-  const write = { tabId: tab.id, requestId, sessionId, networkId, heldAt: Date.now() };
-  if (READING_METHOD.test(request.method)) return conclude(write, true);
+/** @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused. @param {string} [sessionId] */
+export async function requestPaused(tab, params, sessionId) {
+  if (resumeParked(tab, params, sessionId)) return;
+  const { requestId, request } = params;
   await interception.ready;
-  if (!isHolding(tab.id) || !isLinked()) return conclude(write, !isHolding(tab.id));
+  // No other scheme reaches a server.
+  const isWrite = !READING_METHOD.test(request.method) && /^https?:/.test(request.url);
+  if (!isWrite || !isHolding(tab.id)) return tab.send("Fetch.continueRequest", { requestId }, sessionId);
+  if (!isLinked()) return tab.send("Fetch.failRequest", { requestId, errorReason: "Aborted" }, sessionId);
+  return hold(tab, params, sessionId);
+}
+
+/** @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused. @param {string} [sessionId] */
+async function hold(tab, params, sessionId) {
+  const { requestId, networkId, request, resourceType } = params;
   const id = `${tab.id}:${sessionId}:${requestId}`;
-  writes.set(id, write);
+  const parked = new ParkedRequest(tab, params, sessionId);
+  const parking = parked.park();
+  writes.set(id, { tabId: tab.id, parked, sessionId, networkId, heldAt: Date.now() });
   remember();
+  const fate = await parking;
+  if (fate !== "parked") take(id);
+  if (fate === "withdrawn") return;
   const headers = new Headers(request.headers);
+  const contentType = headers.get("content-type") ?? "";
   notify("write", {
     id,
     tabId: tab.id,
     method: request.method,
     url: request.url,
     resource: resourceType,
-    contentType: headers.get("content-type") ?? "",
+    contentType,
     authorized: headers.has("authorization"),
-    ...bodyOf(request.postDataEntries ?? (request.hasPostData ? [{}] : [])),
+    ...bodyOf(request, contentType),
+    escaped: fate === "escaped",
   });
+  // It was dropped before the bridge had heard of it.
+  if (!writes.has(id)) notify("writeEnded", { id, tabId: tab.id });
 }
 
 /** @param {string} id @returns {HeldWrite | undefined} */
@@ -106,9 +114,8 @@ function take(id) {
 /** @param {string} id @param {boolean} send Returns the write's tab. */
 export async function releaseWrite(id, send) {
   const write = take(id);
-  const gone = new Fault("changed", "The page had already given the request up, so it was not sent.");
-  if (!write) throw gone;
-  await conclude(write, send).catch(() => Promise.reject(gone));
+  if (!write) throw new Fault("changed", "The hold had already ended, so the request was not sent.");
+  await (send ? write.parked.send() : write.parked.abort());
   return write;
 }
 
@@ -126,17 +133,14 @@ export const hasHeldWrite = (tabId) => [...writes.values()].some((write) => writ
 export const hasStalledWrite = (tabId, since) =>
   [...writes.values()].some((write) => write.tabId === tabId && write.stalled && write.heldAt >= since);
 
-/**
- * @param {(write: HeldWrite) => boolean} applies
- * @param {Protocol.WriteEnded["fate"]} fate `escaped` once the debugger has gone, and the hold with it.
- */
-export function dropWrites(applies, fate = "blocked") {
+/** @param {(write: HeldWrite) => boolean} applies */
+export function dropWrites(applies) {
   const dropping = [...writes].filter(([, write]) => applies(write));
   return Promise.all(
     dropping.map(async ([id, write]) => {
       take(id);
-      if (fate === "blocked") await conclude(write, false).catch(ignore);
-      notify("writeEnded", { id, tabId: write.tabId, fate });
+      await write.parked.abort();
+      notify("writeEnded", { id, tabId: write.tabId });
     }),
   );
 }

@@ -47,7 +47,6 @@ export const commands = {
     return navigate(tab, request);
   }),
   setInterception,
-  dropWrites: () => dropWrites(() => true),
   stallWrite: ({ id }) => attachedTabs.get(stallWrite(id)?.tabId ?? -1)?.changed(),
   releaseWrite: async ({ id, send }) =>
     attachedTabs.get((await releaseWrite(id, send)).tabId)?.watch?.resume(),

@@ -1,5 +1,6 @@
 /** Routes what the debugger reports about attached tabs. */
 import { ignore } from "../fault.js";
+import { noteRequestEnd } from "../interception/parking.js";
 import { dropWrites, requestPaused } from "../interception/writes.js";
 import { contextCreated, dropContexts, originOfContext } from "../pages/contexts.js";
 import { keepHeaders } from "../secrets/vault.js";
@@ -37,6 +38,7 @@ const HANDLERS = {
   "Network.loadingFinished": requestEnded,
   "Network.loadingFailed"(tab, params) {
     requestEnded(tab, params);
+    noteRequestEnd(params.requestId);
     return dropWrites((write) => write.networkId === params.requestId);
   },
   "Network.webSocketFrameReceived": (tab) => tab.watch?.sentFrame && tab.watch.otherAnswers.push(Date.now()),
@@ -92,13 +94,12 @@ const HANDLERS = {
     tab.frameSessions.delete(sessionId);
     tab.doubtfulSessions.delete(sessionId);
     dropContexts(tab, (context) => context.sessionId === sessionId);
-    return dropWrites((write) => write.sessionId === sessionId, "escaped");
+    return dropWrites((write) => write.sessionId === sessionId);
   },
   "Inspector.targetCrashed"(tab, _params, sessionId) {
     if (sessionId) return;
     tab.gone = "The tab crashed. Browse to an address to revive it, or bind another tab.";
     tab.changed();
-    // Whoever closes the dead tab would send them.
     return dropWrites((write) => write.tabId === tab.id);
   },
 };
@@ -113,7 +114,7 @@ export function followDebugger() {
   });
   chrome.debugger.onDetach.addListener(async ({ tabId }, reason) => {
     await restored;
-    dropWrites((write) => write.tabId === tabId, "escaped");
+    dropWrites((write) => write.tabId === tabId);
     const tab = attachedTabs.get(tabId ?? -1);
     if (!tab) return;
     tab.declined = reason === "canceled_by_user";
