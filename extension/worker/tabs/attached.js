@@ -1,5 +1,6 @@
 /** The tabs that an agent or the operator works in. No other tab gets a debugger or a script. */
 import { Fault, ignore, messageOf } from "../fault.js";
+import { dropRealms, installRealmScripts } from "../interception/realms.js";
 import { dropWrites, isHolding } from "../interception/writes.js";
 
 const ANSWER_MS = 8000;
@@ -10,6 +11,7 @@ const AWAKE_MS = 5000;
  * frame has arrived stays on and takes no commands, so the requests that it pauses hang for good.
  */
 const WITHDRAWN_MS = 1500;
+const NO_BODIES = { maxTotalBufferSize: 0, maxResourceBufferSize: 0 };
 
 /** @typedef {Required<Protocol.DialogInfo> & {login?: {requestId: string, sessionId?: string}}} Dialog */
 
@@ -117,10 +119,22 @@ export class AttachedTab extends EventTarget {
     return Promise.all([
       this.send("Page.enable", {}, sessionId),
       this.send("Runtime.enable", {}, sessionId),
-      this.send("Network.enable", { maxTotalBufferSize: 0, maxResourceBufferSize: 0 }, sessionId),
+      this.send("Network.enable", NO_BODIES, sessionId),
       this.intercept(sessionId),
       this.attachChildren(sessionId),
+      installRealmScripts(this, sessionId),
     ]);
+  }
+
+  /** @param {string} sessionId @param {string} type @param {boolean} isRunning It did not wait for the debugger. */
+  enableWorker(sessionId, type, isRunning) {
+    // A service worker's traffic is also that of the person's tabs, and stays out of this one's logs.
+    const enabling =
+      type === "worker"
+        ? [this.send("Network.enable", NO_BODIES, sessionId), this.attachChildren(sessionId)]
+        : [this.intercept(sessionId)];
+    if (type !== "worklet") enabling.push(installRealmScripts(this, sessionId, { isRunning }));
+    return Promise.all(enabling);
   }
 
   /** Every kind of request that can write, or ask for a login. @param {string} [sessionId] */
@@ -146,7 +160,7 @@ export class AttachedTab extends EventTarget {
   attachChildren(sessionId) {
     // Whatever waits for the debugger must be attached, or nothing would ever let it start.
     const holds = isHolding(this.id);
-    const types = holds ? ["iframe", "service_worker", "worker", "worklet"] : ["iframe"];
+    const types = holds ? ["iframe", "service_worker", "worker", "worklet"] : ["iframe", "worker"];
     const filter = types.map((type) => ({ type }));
     const options = { autoAttach: true, flatten: true, waitForDebuggerOnStart: holds, filter };
     return this.send("Target.setAutoAttach", options, sessionId);
@@ -187,6 +201,7 @@ export class AttachedTab extends EventTarget {
   detached(problem) {
     this.hasDebugger = this.#awake = false;
     this.debuggerProblem = problem;
+    dropRealms(this, () => true);
     this.changed();
   }
 

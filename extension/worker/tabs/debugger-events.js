@@ -1,6 +1,7 @@
 /** Routes what the debugger reports about attached tabs. */
 import { ignore } from "../fault.js";
 import { noteRequestEnd } from "../interception/parking.js";
+import { dropRealms, realmReported } from "../interception/realms.js";
 import { dropWrites, requestPaused } from "../interception/writes.js";
 import { contextCreated, dropContexts, originOfContext } from "../pages/contexts.js";
 import { keepHeaders } from "../secrets/vault.js";
@@ -11,10 +12,15 @@ import { log, pageReplaced, requestEnded, requestSent, responseReceived, showVal
 /** @type {Record<string, (tab: AttachedTab, params: any, sessionId?: string) => unknown>} */
 const HANDLERS = {
   "Runtime.executionContextCreated": contextCreated,
-  "Runtime.executionContextDestroyed": (tab, { executionContextUniqueId }) =>
-    dropContexts(tab, (context) => context.uniqueId === executionContextUniqueId),
-  "Runtime.executionContextsCleared": (tab, _params, sessionId) =>
-    dropContexts(tab, (context) => context.sessionId === sessionId),
+  "Runtime.executionContextDestroyed": (tab, { executionContextId, executionContextUniqueId }, sessionId) => {
+    dropContexts(tab, (context) => context.uniqueId === executionContextUniqueId);
+    dropRealms(tab, (realm) => realm.sessionId === sessionId && realm.contextId === executionContextId);
+  },
+  "Runtime.executionContextsCleared"(tab, _params, sessionId) {
+    dropContexts(tab, (context) => context.sessionId === sessionId);
+    dropRealms(tab, (realm) => realm.sessionId === sessionId);
+  },
+  "Runtime.bindingCalled": realmReported,
   "Page.javascriptDialogOpening": (tab, { type, message, url, defaultPrompt }) =>
     dialogOpened(tab, { type, message, url, default: defaultPrompt ?? "" }),
   "Page.javascriptDialogClosed": (tab, { result, userInput }) => dialogClosed(tab, result, userInput),
@@ -87,13 +93,16 @@ const HANDLERS = {
     if (isFrame) tab.frameSessions.add(sessionId);
     if (isFrame && !waitingForDebugger) tab.doubtfulSessions.add(sessionId);
     // Commands are carried out in order, and some are answered only once the target runs.
-    const enabling = isFrame ? tab.enable(sessionId) : tab.intercept(sessionId);
+    const enabling = isFrame
+      ? tab.enable(sessionId)
+      : tab.enableWorker(sessionId, targetInfo.type, !waitingForDebugger);
     return Promise.all([enabling, tab.send("Runtime.runIfWaitingForDebugger", {}, sessionId)]);
   },
   "Target.detachedFromTarget"(tab, { sessionId }) {
     tab.frameSessions.delete(sessionId);
     tab.doubtfulSessions.delete(sessionId);
     dropContexts(tab, (context) => context.sessionId === sessionId);
+    dropRealms(tab, (realm) => realm.sessionId === sessionId);
     return dropWrites((write) => write.sessionId === sessionId);
   },
   "Inspector.targetCrashed"(tab, _params, sessionId) {

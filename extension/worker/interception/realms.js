@@ -1,0 +1,134 @@
+/**
+ * Puts scripts in the page's own world: in every frame and worker of an attached tab, and ahead of the
+ * page's own scripts unless those were running first. Each talks to us by a way that the page cannot use.
+ */
+import { ignore } from "../fault.js";
+
+/**
+ * @typedef {object} Realm One global scope: a frame's document, or a worker.
+ * @property {AttachedTab} tab
+ * @property {string | undefined} sessionId
+ * @property {number} contextId
+ * @property {boolean} isWorker
+ * @property {boolean} isLate The page's scripts ran before ours, and may have kept what ours replace.
+ *
+ * @typedef {object} RealmScript
+ * @property {string} name
+ * @property {(report: (message: object) => void, secret: string) => object} install Runs once in each
+ *   realm, and so must not use its module's scope. Returns the operations that `callRealm` can call.
+ *   A worker has no address yet by then, and reading its `location` crashes the tab.
+ * @property {(realm: Realm) => unknown} [onReady] Also for a realm that is met again, after a detach.
+ * @property {(realm: Realm, message: any) => unknown} [onReport]
+ * @property {(realm: Realm) => unknown} [onGone]
+ */
+
+/** @type {Map<string, RealmScript>} */
+const scripts = new Map();
+/** @type {WeakMap<AttachedTab, Map<string, Realm>>} */
+const realms = new WeakMap();
+/** The page can see `entry`, and for a moment `binding`. Neither is of use without `secret`. */
+const names = { entry: "", binding: "", secret: "" };
+/** Scripts outlive the worker that installed them. */
+const named = chrome.storage.session.get("realmNames").then(async ({ realmNames }) => {
+  const fresh = () => `_${crypto.randomUUID().replaceAll("-", "")}`;
+  Object.assign(names, realmNames ?? { entry: fresh(), binding: fresh(), secret: fresh() });
+  if (!realmNames) await chrome.storage.session.set({ realmNames: names });
+});
+
+/** Call it as the worker starts. @param {RealmScript} script */
+export const addRealmScript = (script) => scripts.set(script.name, script);
+
+/** @param {AttachedTab} tab */
+export const realmsOf = (tab) => [...(realms.get(tab)?.values() ?? [])];
+
+/** What a tab's scripts are given as their `secret`. @param {number} tabId */
+export const secretOf = (tabId) => `${names.secret}:${tabId}`;
+
+/**
+ * Runs in each realm, perhaps more than once.
+ * @param {typeof names} names @param {Record<string, RealmScript["install"]>} installers @param {boolean} isLate
+ */
+function enter({ entry, binding, secret }, installers, isLate) {
+  const scope = /** @type {any} */ (globalThis);
+  let emit = scope[binding];
+  delete scope[binding];
+  if (scope[entry]) return scope[entry](secret, "", "greet", emit);
+  const { stringify } = JSON;
+  /** @param {string} name @returns {(message: object) => void} */
+  const reporter = (name) => (message) =>
+    emit?.(secret + stringify({ __proto__: null, name, message: { __proto__: null, ...message } }));
+  const isWorker = !scope.document;
+  // A frame's first, blank document counts as loaded, though no script has run in it.
+  const ranFirst = isWorker ? isLate : !!scope.document.querySelector("script, body *");
+  /** @param {unknown} [renewed] The binding of a new debugger session. */
+  function greet(renewed) {
+    emit = renewed ?? emit;
+    reporter("")({ isWorker, isLate: ranFirst });
+  }
+  /** @type {any} */
+  const operations = { __proto__: null, "": { greet } };
+  for (const name of Object.keys(installers)) operations[name] = installers[name](reporter(name), secret);
+  /** @param {string} given @param {string} name @param {string} operation @param {unknown} args */
+  const value = (given, name, operation, args) =>
+    given === secret ? operations[name][operation](args) : undefined;
+  Object.defineProperty(scope, entry, { value });
+  greet();
+}
+
+/**
+ * @param {AttachedTab} tab @param {string} [sessionId] A cross-origin frame's, or a worker's.
+ * @param {{isRunning: boolean}} [worker] Given for a worker.
+ */
+export async function installRealmScripts(tab, sessionId, worker) {
+  // Once the names are known, the commands go out at once: before whatever lets a waiting target start.
+  if (!names.secret) await named;
+  const installers = [...scripts.values()].map(({ name, install }) => `${JSON.stringify(name)}: ${install}`);
+  const given = JSON.stringify({ ...names, secret: secretOf(tab.id) });
+  // Strict, so that no function of the page's can reach the arguments of ours that called it.
+  const source = `"use strict"; (${enter})(${given}, {${installers}}, ${!!worker?.isRunning})`;
+  await Promise.all([
+    tab.send("Runtime.addBinding", { name: names.binding }, sessionId),
+    worker
+      ? tab.send("Runtime.evaluate", { expression: source, silent: true }, sessionId)
+      : tab.send("Page.addScriptToEvaluateOnNewDocument", { source, runImmediately: true }, sessionId),
+  ]);
+}
+
+/**
+ * Calls an operation that a script's `install` returned. Fails if the realm or the debugger has gone.
+ * @param {Realm} realm @param {string} name @param {string} operation @param {unknown} [args]
+ */
+export async function callRealm({ tab, sessionId, contextId }, name, operation, args = null) {
+  const given = JSON.stringify([secretOf(tab.id), name, operation, args]).slice(1, -1);
+  const call = { expression: `${names.entry}(${given})`, contextId, returnByValue: true, silent: true };
+  const { result, exceptionDetails } = await tab.send("Runtime.evaluate", call, sessionId);
+  if (exceptionDetails) throw new Error(`The page's ${name} script failed.`);
+  return result.value;
+}
+
+/** @param {AttachedTab} tab @param {(realm: Realm) => boolean} isGone */
+export function dropRealms(tab, isGone) {
+  for (const [key, realm] of realms.get(tab) ?? []) {
+    if (!isGone(realm)) continue;
+    realms.get(tab)?.delete(key);
+    for (const script of scripts.values()) script.onGone?.(realm);
+  }
+}
+
+/** @param {AttachedTab} tab @param {any} params Of Runtime.bindingCalled. @param {string} [sessionId] */
+export async function realmReported(tab, { payload, executionContextId: contextId }, sessionId) {
+  if (!names.secret) await named;
+  const secret = secretOf(tab.id);
+  if (!payload.startsWith(secret)) return;
+  const { name, message } = JSON.parse(payload.slice(secret.length));
+  const known = realms.get(tab) ?? new Map();
+  realms.set(tab, known);
+  const key = `${sessionId}:${contextId}`;
+  const isNew = !known.has(key);
+  // A new worker has missed the greeting.
+  if (isNew) known.set(key, { tab, sessionId, contextId, isWorker: false, isLate: true });
+  const realm = Object.assign(known.get(key), name ? {} : message);
+  if (isNew || !name)
+    for (const { onReady } of scripts.values()) Promise.resolve(onReady?.(realm)).catch(ignore);
+  return scripts.get(name)?.onReport?.(realm, message);
+}
