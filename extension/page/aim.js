@@ -111,23 +111,6 @@ const Aim = (() => {
     return hit === iframe ? { point: locate(), scrolled: true } : { cover: hit ?? undefined };
   }
 
-  /** @param {Element} element @param {boolean} sideways */
-  function scrolls(element, sideways) {
-    const style = getComputedStyle(element);
-    const overflows = sideways
-      ? element.scrollWidth > element.clientWidth
-      : element.scrollHeight > element.clientHeight;
-    return overflows && /auto|scroll/.test(sideways ? style.overflowX : style.overflowY);
-  }
-
-  /** The box that a wheel over this element turns. @param {Element | null} element @param {boolean} sideways */
-  function scrollerOf(element, sideways) {
-    const root = document.documentElement;
-    const bodyIsViewport = getComputedStyle(root).overflow === "visible";
-    const boxes = Tree.lineage(element).filter((box) => !(box === document.body && bodyIsViewport));
-    return boxes.find((box) => scrolls(box, sideways)) ?? root;
-  }
-
   /** @param {Element} box */
   function scrollPosition(box) {
     const scroller = box === document.documentElement ? (document.scrollingElement ?? box) : box;
@@ -158,21 +141,6 @@ const Aim = (() => {
       scrollBy({ left: left + x - innerWidth / 2, top: top + y - innerHeight / 2, behavior: "instant" });
   }
 
-  /** Where to turn the wheel to scroll `element`'s box or, with none, the page. @param {Element | null} element @param {boolean} sideways */
-  function wheelSpot(element, sideways) {
-    const root = document.documentElement;
-    const { maxX, maxY } = scrollPosition(root);
-    const middle = { x: innerWidth / 2, y: innerHeight / 2 };
-    const box = scrollerOf(element ?? ((sideways ? maxX : maxY) > 0 ? root : Tree.at(middle)), sideways);
-    const anywhere = SPOTS.flatMap((y) => SPOTS.map((x) => ({ x: innerWidth * x, y: innerHeight * y })));
-    const fallback = box === root ? middle : reach(box).point;
-    const point = [...(box === root ? anywhere : pointsOn(box))].find((candidate) => {
-      const hit = Tree.at(candidate);
-      return hit?.localName !== "iframe" && scrollerOf(hit, sideways) === box;
-    });
-    return { box, point: point ?? fallback };
-  }
-
   /** @param {Element} element */
   function isInView(element) {
     const rect = element.getBoundingClientRect();
@@ -189,7 +157,6 @@ const Aim = (() => {
     hoverParentOf,
     frameGeometry,
     throughFrame,
-    wheelSpot,
     scrollPosition,
     scrollable,
     centre,

@@ -38,7 +38,7 @@ const BridgeOperations = {
   }),
   scrollPosition: onElement(Aim.scrollPosition),
   scrollToY({ node, y }) {
-    const { box } = Aim.wheelSpot(node ? Inventory.elementOf(node) : null, false);
+    const box = Scrolling.boxOf(node ? Inventory.elementOf(node) : null, false);
     const before = Aim.scrollPosition(box);
     Aim.scrollable(box).scrollTo({ top: y ?? 0, behavior: "instant" });
     return { before, after: Aim.scrollPosition(box) };
@@ -86,11 +86,13 @@ const WorkerOperations = {
   /** @param {OnNode & {point: Point}} request */
   throughFrame: ({ node, point }) => Queries.wireSpot(Aim.throughFrame(Inventory.elementOf(node), point)),
   isHovered: onElement((element) => Aim.surfacesOf(element).some((surface) => surface.matches(":hover"))),
-  /** @param {OnNode & {sideways: boolean}} request */
-  wheelSpot({ node, sideways }) {
-    const { box, point } = Aim.wheelSpot(node ? Inventory.elementOf(node) : null, sideways);
+  /** @param {OnNode & {deltaX: number, deltaY: number}} request */
+  beginScroll({ node, ...gesture }) {
+    const { box, point } = Scrolling.begin(node ? Inventory.elementOf(node) : null, gesture);
     return { point, box: { node: Inventory.idOf(box), ...Aim.scrollPosition(box) } };
   },
+  scrollBox: onElement(Scrolling.move),
+  endScroll: Scrolling.end,
 
   /** @param {{isNew: boolean, guarded: boolean, isTarget: boolean}} request */
   begin({ isNew, guarded, isTarget }) {
@@ -117,7 +119,6 @@ const WorkerOperations = {
   syntheticHover: onElement(Synthetic.hover),
   syntheticPress: onElement(Synthetic.press),
   syntheticInsert: Synthetic.insert,
-  syntheticScroll: onElement(Synthetic.scroll),
 
   ...Witness,
   pixelRatio: () => devicePixelRatio,

@@ -93,9 +93,5 @@ const Synthetic = (() => {
   /** @param {{text: string}} request */
   const insert = ({ text }) => document.execCommand(text ? "insertText" : "delete", false, text);
 
-  /** @param {Element} box @param {{deltaX: number, deltaY: number}} gesture */
-  const scroll = (box, { deltaX, deltaY }) =>
-    Aim.scrollable(box).scrollBy({ left: deltaX, top: deltaY, behavior: "instant" });
-
-  return { hover, click, press, insert, scroll };
+  return { hover, click, press, insert };
 })();

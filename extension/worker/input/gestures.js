@@ -81,12 +81,17 @@ async function type(tab, target, { text, inserted, strokes, selectAll, backspace
 
 /** @param {AttachedTab} tab @param {Protocol.ElementAddress} target @param {Protocol.ScrollGesture} gesture */
 async function scroll(tab, target, { deltaX, deltaY }) {
-  const { point, box } = await tell(tab, target, "wheelSpot", { sideways: deltaX !== 0 });
-  const spot = await inTab(tab, target.document, { point });
-  if (spot.scrolled) await paint(tab);
-  if (tab.hasDebugger && spot.point) await mouse(tab, "mouseWheel", spot.point, { deltaX, deltaY });
-  else await tell(tab, { ...target, node: box.node }, "syntheticScroll", { deltaX, deltaY });
-  await paint(tab);
+  const { point, box } = await tell(tab, target, "beginScroll", { deltaX, deltaY });
+  try {
+    const spot = await inTab(tab, target.document, { point });
+    if (tab.hasDebugger && spot.point) {
+      await paint(tab);
+      await mouse(tab, "mouseWheel", spot.point, { deltaX, deltaY });
+    } else await tell(tab, { ...target, node: box.node }, "scrollBox", { deltaX, deltaY });
+    await paint(tab);
+  } finally {
+    await tell(tab, target, "endScroll").catch(ignore);
+  }
   return box;
 }
 
