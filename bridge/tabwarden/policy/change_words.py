@@ -62,7 +62,20 @@ _DESTRUCTIVE_UNSPACED = (
 )
 _OTHER_UNSPACED = "批准 发布 支付 提交 保存 发送 承認 送信 購入 승인 저장 결제"
 
-_PHRASES = {
+_ALSO_NOUNS = """archive block trash drop flush clear reset void refund dismiss kick expire truncate rm
+    confirm pay buy purchase transfer donate send submit save lock close resolve merge assign grant invite
+    subscribe follow join leave vote like star pin mute flag mark move duplicate clone install upgrade deploy
+    start stop pause resume run execute retry rotate renew complete apply rename restore sil"""
+"""As often the name of a page, or a harmless part of one: "Archive", `/start`, "Install"."""
+_OPENERS = """add create insert update edit change modify set upload import attach hinzufügen erstellen ändern
+    bearbeiten ajouter créer modifier añadir agregar crear editar actualizar adicionar criar aggiungi modifica
+    toevoegen bewerken dodaj edytuj ekle добавить создать изменить додати"""
+"""These mostly lead to a form, and it is the form that makes the change."""
+_VIEW_VERBS = "remove clear reset apply toggle close cancel update add set change run start submit"
+_VIEW_NOUNS = """filter filters facet facets search query sort sorting selection results view zoom menu nav
+    navigation sidebar theme panel preview details"""
+
+PHRASES = {
     ("log", "out"): "logout",
     ("log", "off"): "logoff",
     ("sign", "out"): "signout",
@@ -103,7 +116,7 @@ def split_words(text: str) -> list[str]:
     words: list[str] = []
     for run in _RUN.findall(_unaccented(unquote(text))):
         for word in map(str.lower, _humps(run)):
-            if words and (phrase := _PHRASES.get((words[-1], word))):
+            if words and (phrase := PHRASES.get((words[-1], word))):
                 words[-1] = phrase
             else:
                 words.append(word)
@@ -118,6 +131,9 @@ DESTRUCTIVE = _table(*_DESTRUCTIVE.values(), _DESTRUCTIVE_UNSPACED)
 CHANGING = DESTRUCTIVE | _table(*_OTHER.values(), _OTHER_UNSPACED)
 UNSPACED = _table(_DESTRUCTIVE_UNSPACED, _OTHER_UNSPACED)
 JOINED = _table(_JOINED)
+ALSO_NOUNS = _table(_ALSO_NOUNS)
+OPENERS = _table(_OPENERS)
+_VIEW = (_table(_VIEW_VERBS), _table(_VIEW_NOUNS))
 
 
 def verbs_in(word: str) -> set[str]:
@@ -133,6 +149,12 @@ def verbs_in(word: str) -> set[str]:
         for verb in JOINED
         if word.endswith(verb) or (word.startswith(verb) and not _ENDING.fullmatch(word[len(verb) :]))
     }
+
+
+def is_about_the_view(words: list[str]) -> bool:
+    """Such as "Remove filter" or `clearSearch`, which change only what is shown."""
+    verbs, nouns = _VIEW
+    return not nouns.isdisjoint(words) and all(word in verbs for word in words if word in CHANGING)
 
 
 def change_words(text: str) -> set[str]:
