@@ -16,6 +16,8 @@ declare namespace Protocol {
     emulate: { args: Emulate; result: unknown };
     navigate: { args: Navigate; result: Settled };
     loadedBy: { args: LoadedBy; result: string | null };
+    historyAddress: { args: HistoryAddress; result: string | null };
+    listClickHandlers: { args: ListClickHandlers; result: ClickHandlers };
     sync: { args: Sync; result: Array<FrameDelta> };
     boxOf: { args: BoxOf; result: Array<number> };
     highlight: { args: Highlight; result: unknown };
@@ -97,6 +99,7 @@ declare namespace Protocol {
   interface Challenge { nonce: string; session: string; proof: string }
   interface ChooseGesture { point: Point | null; kind: "choose"; options: Array<number> }
   interface ClickGesture { point: Point | null; kind: "click"; button: string; count: number; modifiers: number }
+  interface ClickHandlers { own?: Array<string>; inherited?: Array<string> }
   interface CloseTab { tabId: number }
   interface Cookie { name: string; domain: string; path: string; expires: number; httpOnly: boolean; secure: boolean; sameSite?: string | null }
   interface DebuggerProblem { tabId: number }
@@ -127,6 +130,7 @@ declare namespace Protocol {
   interface HandleDialog { tabId: number; accept: boolean; text: string; rest: boolean }
   interface Hello { nonce: string; version: string; build?: string | null }
   interface Highlight { tabId: number; target: ElementAddress }
+  interface HistoryAddress { tabId: number; direction: "back" | "forward" }
   interface HoverGesture { point: Point | null; kind: "hover" }
   interface InView { controlsOnly: boolean }
   interface InspectTarget { node: number; use: "press" | "enter" | "other"; pointer: boolean; point: Point | null; guard: GuardTerms | null }
@@ -134,6 +138,7 @@ declare namespace Protocol {
   interface IsHeadless {}
   interface KeepAlive {}
   interface KeyGesture { point: Point | null; kind: "key"; strokes: Array<Stroke> }
+  interface ListClickHandlers { tabId: number; target: ElementAddress }
   interface ListCookies { url: string; name: string | null; clear: boolean }
   interface ListWindows {}
   interface LoadedBy { tabId: number }

@@ -375,6 +375,11 @@ class FakeBrowser(FakeLink):
         return self._tab(command.tab_id).page.method
 
     @_carry_out.register
+    def _(self, _: commands.ListClickHandlers):
+        """Its pages have handlers only in attributes."""
+        return commands.ClickHandlers()
+
+    @_carry_out.register
     def _(self, command: commands.Navigate):
         tab = self._attach(command.tab_id)
         if not command.url and (command.history, tab.page.method) != ("reload", "GET"):

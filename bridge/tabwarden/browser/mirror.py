@@ -7,6 +7,7 @@ from weakref import WeakSet
 
 from tabwarden.browser.connection import Connection
 from tabwarden.browser.documents import Document, RefNumbers
+from tabwarden.browser.offered_links import OfferedLinks
 from tabwarden.browser.page_tools import ToolListing
 from tabwarden.errors import Refused
 from tabwarden.page.element import Element
@@ -31,7 +32,9 @@ class Trace:
 
 
 class Mirror:
-    def __init__(self, tab_id: int, connection: Connection, recorder: Recorder, ids: RefNumbers) -> None:
+    def __init__(
+        self, tab_id: int, connection: Connection, recorder: Recorder, ids: RefNumbers, links: OfferedLinks
+    ) -> None:
         self.tab_id = tab_id
         self.page = Inventory()
         self.lock = asyncio.Lock()
@@ -46,6 +49,7 @@ class Mirror:
         self.is_detached = False
         """The tab was given back to the person. Any command that named it would attach it again."""
         self._connection, self._recorder, self._ids = connection, recorder, ids
+        self._links = links
         self._documents: dict[str, Document] = {}
         self._logs: WeakSet[ChangeLog] = WeakSet()
         self._syncing = asyncio.Lock()
@@ -106,6 +110,7 @@ class Mirror:
             for log in self._logs:
                 log.note(patch)
             self.page.apply(patch)
+            self._links.note(self.tab_id, self.page, patch.elements)
             self._recorder.emit(PagePatched.model_construct(tab_id=self.tab_id, patch=patch))
 
     def _absorb_frame(self, delta: FrameDelta, placed: dict[str, Frame], patch: Patch) -> Frame | None:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from tabwarden.browser.connection import Connection
 from tabwarden.browser.documents import RefNumbers
 from tabwarden.browser.mirror import Mirror
+from tabwarden.browser.offered_links import OfferedLinks
 from tabwarden.browser.throttle import EventThrottle
 from tabwarden.browser.upkeep import keep_up
 from tabwarden.errors import Refused
@@ -38,6 +39,7 @@ class Browser:
         """Tabs that are the person's again. Nothing is read or recorded of one until it is attached anew."""
         self.logs: defaultdict[int, deque[LogEntry]] = defaultdict(lambda: deque(maxlen=MAX_LOG))
         self.ids = ids
+        self.links = OfferedLinks()
         self.run = ""
         """Names one run of the browser. Tab ids from another run mean nothing."""
         self.resumed = asyncio.Event()
@@ -62,7 +64,9 @@ class Browser:
         self._set_holder(tab_id, holder)
         self.given_back.discard(tab_id)
         if tab_id not in self.mirrors:
-            self.mirrors[tab_id] = mirror = Mirror(tab_id, self.connection, self._recorder, self.ids)
+            self.mirrors[tab_id] = mirror = Mirror(
+                tab_id, self.connection, self._recorder, self.ids, self.links
+            )
             self._followers[tab_id] = asyncio.create_task(keep_up(mirror, self._is_private))
         return self.mirrors[tab_id]
 

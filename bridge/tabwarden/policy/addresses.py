@@ -18,6 +18,7 @@ FILE = re.compile(
 """What a server hands out as it is stored."""
 OVERRIDE = re.compile(r"_+method|.{0,9}(?:http.?method|method.?override).{0,9}", re.IGNORECASE)
 """The name of a parameter or a header that tells a server to take a GET for another method."""
+WRITING_METHODS = ("POST", "PUT", "PATCH", "DELETE")
 
 _EXTENSION = re.compile(r"\.[a-z\d]{1,6}$", re.IGNORECASE)
 _ID = re.compile(r"(?:[a-z]{1,4}[-_]?)?\d[\d,]*|(?=.*\d)[\da-f-]{8,}", re.IGNORECASE)
@@ -134,12 +135,18 @@ class Address:
         return bool(re.search(r"(?:^|/)(?:19|20)\d\d/[01]\d(?:/|$)", "/".join(self.segments)))
 
     @cached_property
+    def method(self) -> str:
+        """The method that it tells the server to take it for, or "" if it names none."""
+        named = (value.upper() for name, value in self.parameters if OVERRIDE.fullmatch(name))
+        return next((method for method in named if method in WRITING_METHODS), "")
+
+    @cached_property
     def order(self) -> str:
         """The word that makes a GET for it look like a change, or "" if there is none."""
         found = self._verbs_in_path()
         for name, value in self.parameters:
             found |= self._verbs_in_parameter(name, value)
-        return min(found, default="")
+        return self.method or min(found, default="")
 
     def _verbs_in_path(self) -> set[str]:
         names = [(at, part) for at, part in enumerate(self.segments) if not _is_id(part)]
@@ -172,8 +179,6 @@ class Address:
         return verb not in ALSO_NOUNS or is_order or self.names_a_record or others > 0
 
     def _verbs_in_parameter(self, name: str, value: str) -> set[str]:
-        if OVERRIDE.fullmatch(name) and value.upper() in ("POST", "PUT", "PATCH", "DELETE"):
-            return {value.upper()}
         if name == "query" and _MUTATION.match(value):
             return {"mutation"}
         if _is_named(name, _SEARCHES) and name != "q":

@@ -5,7 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from tabwarden.policy.addresses import Address
+from tabwarden.page.context import DIALOGS, text_of
+from tabwarden.page.element import Element
+from tabwarden.page.hits import guess_label, name_of
+from tabwarden.page.inventory import Inventory
+from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.addresses import WRITING_METHODS, Address
 from tabwarden.policy.change_words import (
     ALSO_NOUNS,
     OPENERS,
@@ -67,7 +72,7 @@ class Control:
             is_script = name.startswith("on") or (name == "href" and value.startswith("javascript:"))
             if "confirm" in name or (is_script and CONFIRMS.search(value)):
                 return "its control asks for confirmation first"
-            if name.endswith("-method") and value.upper() in ("POST", "PUT", "PATCH", "DELETE"):
+            if name.endswith("-method") and value.upper() in WRITING_METHODS:
                 return f"its control is marked {value.upper()}"
         return ""
 
@@ -97,6 +102,22 @@ class Control:
             return address.acts_on_a_record if is_link else address.names_a_record or bool(address.data)
         # A tag or a search for the word has it in its address too.
         return not (address.only_shows and any(verb in split_words(v) for _, v in address.parameters))
+
+
+def control_of(page: Inventory, element: Element) -> Control:
+    name = name_of(page, element)
+    hint = "" if any(map(str.isalnum, name)) else guess_label(page, element)
+    dialog = next((up for up in page.ancestors(element) if up.role in DIALOGS), None)
+    question = f"{dialog.name} {text_of(page, dialog)}" if dialog else ""
+    return Control(f"{name} {hint}".strip(), element.attrs, question, is_hint=bool(hint))
+
+
+def write_by_get(url: str) -> AccessRequest:
+    """What a link that looks like a change sets off, for the rules to see."""
+    address = Address(url)
+    return AccessRequest(
+        "write", url, method=address.method or "GET", operation=address.order, incidental=True
+    )
 
 
 def reason_for_link(control: Control | None, url: str) -> str:

@@ -124,6 +124,24 @@ class LoadedBy(TabCommand[str | None]):
     """Answers with the HTTP method that loaded the page, if that was seen."""
 
 
+class HistoryAddress(TabCommand[str | None]):
+    """Answers with the address that going back or forward would load, if that can be known."""
+
+    direction: Literal["back", "forward"]
+
+
+class ClickHandlers(Model):
+    """The source of each."""
+
+    own: list[str] = Field(default_factory=list)
+    inherited: list[str] = Field(default_factory=list)
+    """Those of its ancestors."""
+
+
+class ListClickHandlers(TabCommand[ClickHandlers]):
+    target: ElementAddress
+
+
 class FrameDelta(Model):
     """What changed in one frame. Elements go by the page's own numbers, its nodes."""
 

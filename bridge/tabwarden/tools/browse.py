@@ -10,14 +10,18 @@ from tabwarden.calls.arguments import PageArguments
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext, VisitNeeded
 from tabwarden.calls.view import View
-from tabwarden.errors import Failed
+from tabwarden.errors import Failed, Refused
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Fact, Intent
+from tabwarden.policy.modes import CallClass
 from tabwarden.policy.sites import FILES, complete_url, site_of
-from tabwarden.protocol.commands import LoadedBy, Navigate
+from tabwarden.protocol.commands import HistoryAddress, LoadedBy, Navigate
 from tabwarden.reply import BODY_BUDGET, Navigation, Reply
 from tabwarden.text import count, inert, quote, shorten
+from tabwarden.tools.links import Destination, destination_of
 from tabwarden.webmcp.wording import mention
+
+History = Literal["back", "forward", "reload"]
 
 
 class BrowseArguments(PageArguments):
@@ -25,7 +29,7 @@ class BrowseArguments(PageArguments):
     new_tab: bool = Field(False, description="Open url in a new background tab and bind it.")
     fresh: bool = Field(False, description="Walk the page anew. Rarely needed.")
     outline: bool = Field(True, description="false gives only the title; then use find.")
-    history: Literal["back", "forward", "reload"] | None = Field(None, description="Use instead of url.")
+    history: History | None = Field(None, description="Use instead of url.")
 
     @model_validator(mode="after")
     def _one_destination(self) -> Self:
@@ -41,17 +45,37 @@ async def _prepare(call: ToolContext, arguments: BrowseArguments) -> PreparedCal
         return await _prepare_visit(call, arguments, complete_url(arguments.url))
     if not arguments.history:
         return await call.prepare_read(arguments, "browse", "this page", lambda view: _map(view, arguments))
+    return await _prepare_travel(call, arguments, arguments.history)
+
+
+async def _address_after(call: ToolContext, tab_id: int, history: History) -> str | None:
+    if history == "reload":
+        return call.browser.tab(tab_id).url
+    return await call.browser.connection.send(HistoryAddress(tab_id=tab_id, direction=history))
+
+
+async def _prepare_travel(call: ToolContext, arguments: BrowseArguments, history: History) -> PreparedCall:
     tab = await call.tab(arguments.tab_id)
-    intent = Intent(verb="browse", subject=arguments.history, call_class="visit", tab_id=tab.id, url=tab.url)
+    intent = Intent(verb="browse", subject=history, call_class="visit", tab_id=tab.id, url=tab.url)
+    url = await _address_after(call, tab.id, history)
+    destination = await destination_of(call, url) if url else Destination()
+    if destination.requests:
+        intent.facts = [Fact(label="address", text=url or ""), *destination.facts]
     # Going back or forward never posts a form again: Chrome shows an error page instead.
-    if arguments.history == "reload" and await call.browser.connection.send(LoadedBy(tab_id=tab.id)) != "GET":
+    if history == "reload" and await call.browser.connection.send(LoadedBy(tab_id=tab.id)) != "GET":
         intent.call_class = "commit"
-        intent.facts = [Fact(label="resubmits", text="if a form led to this page, it is sent again")]
+        intent.facts.append(Fact(label="resubmits", text="if a form led to this page, it is sent again"))
+    requests = [AccessRequest(intent.call_class, tab.url), *destination.requests]
+    if destination.reason:
+        intent.call_class = "commit"
 
     async def run() -> Outcome | PreparedCall:
-        return await _navigate(call, arguments, await call.lock(tab.id), None)
+        mirror = await call.lock(tab.id)
+        if await _address_after(call, tab.id, history) != url:
+            raise Refused("changed", "The tab moved while the call waited, so nothing ran. Look at it again.")
+        return await _navigate(call, arguments, mirror, None)
 
-    return PreparedCall(intent, run, allowed_before=True)
+    return PreparedCall(intent, run, allowed_before=True, requests=requests)
 
 
 async def _prepare_visit(call: ToolContext, arguments: BrowseArguments, url: str) -> PreparedCall:
@@ -66,7 +90,8 @@ async def _prepare_visit(call: ToolContext, arguments: BrowseArguments, url: str
     tab = await call.tab(arguments.tab_id) if reuses_tab else None
     if tab:
         call.refuse_if_dialog(tab.id)
-    facts = [Fact(label="address", text=url)]
+    destination = await destination_of(call, url)
+    facts = [Fact(label="address", text=url), *destination.facts]
     is_new_site = not permissions.has_visited(site)
     has_new_query = not is_new_site and "?" in url and not _was_offered(call, url)
     if is_new_site:
@@ -81,11 +106,13 @@ async def _prepare_visit(call: ToolContext, arguments: BrowseArguments, url: str
         return await _navigate(call, arguments, await call.lock(tab_id), url)
 
     subject = inert(shorten(url, 200))
+    call_class: CallClass = "commit" if destination.reason else "visit"
     intent = Intent(
-        verb="browse", subject=subject, call_class="visit", tab_id=tab.id if tab else None, facts=facts
+        verb="browse", subject=subject, call_class=call_class, tab_id=tab.id if tab else None, facts=facts
     )
     is_known = not (is_new_site or has_new_query)
-    return PreparedCall(intent, run, allowed_before=is_known, requests=[AccessRequest("visit", url)])
+    requests = [AccessRequest("visit", url), *destination.requests]
+    return PreparedCall(intent, run, allowed_before=is_known, requests=requests)
 
 
 def _was_offered(call: ToolContext, url: str) -> bool:
@@ -165,5 +192,5 @@ BROWSE = Tool(
     ),
     arguments=BrowseArguments,
     prepare=_prepare,
-    classes="visit; read with no url; commit when it would send a form again",
+    classes="visit; read with no url; commit when it would send a form again, or looks like a change",
 )

@@ -7,6 +7,7 @@ import { keepBlocking } from "../interception/blocking.js";
 import { setInterception } from "../interception/setup.js";
 import { dropWrites, releaseWrite, stallWrite } from "../interception/writes.js";
 import { ask } from "../pages/content-scripts.js";
+import { listClickHandlers } from "../pages/listeners.js";
 import { highlight, takePicture } from "../pages/pictures.js";
 import { accessibilityTree, matching } from "../pages/queries.js";
 import { runScript } from "../pages/scripts.js";
@@ -15,7 +16,7 @@ import { expectSecret, redact } from "../secrets/redaction.js";
 import { attachedTab, attachedTabs, reattach, reloadExtension } from "../tabs/attached.js";
 import { handleDialog } from "../tabs/dialogs.js";
 import { emulate } from "../tabs/emulation.js";
-import { navigate } from "../tabs/navigation.js";
+import { historyAddress, navigate } from "../tabs/navigation.js";
 import { listCookies, useClipboard } from "../tabs/profile.js";
 import * as tabs from "../tabs/tabs.js";
 import { flushLog } from "../tabs/traffic.js";
@@ -58,6 +59,8 @@ export const commands = {
   expectSecret: onTab(expectSecret),
   debuggerProblem: onTab((tab) => tab.debuggerProblem),
   loadedBy: ({ tabId }) => attachedTabs.get(tabId)?.loadedBy ?? null,
+  historyAddress: onTab(historyAddress),
+  listClickHandlers: onTab(listClickHandlers),
   aimPointer: onTab(aimPointer),
   perform: onTab(perform),
   settle: onTab((tab, /** @type {Protocol.Settle} */ { grace }) => settle(tab, { grace })),

@@ -1,7 +1,7 @@
 /** Finds the controls that only an event listener gives away. No script can see listeners, but the debugger can. */
 import { ignore } from "../fault.js";
 import { askAll } from "./content-scripts.js";
-import { contextsOf } from "./contexts.js";
+import { contextOf, contextsOf } from "./contexts.js";
 
 /** @typedef {import("./contexts.js").Context} Context */
 
@@ -10,6 +10,9 @@ const PATIENCE_MS = 1000;
 const PRESSES = /^(click|mousedown|pointerdown)$/;
 const MAX_ELEMENTS = 5000;
 const MAX_NEW = 200;
+const MAX_SOURCE = 5000;
+/** Some frameworks give every control such a handler. */
+const DOES_NOTHING = /^[^{}]{0,40}\{\s*\}$/;
 
 /** The nodes already announced. @type {WeakMap<Context, Set<number>>} */
 const announced = new WeakMap();
@@ -62,4 +65,42 @@ export async function learnListeners(tab) {
     .filter((context) => context.isDefault)
     .map((context) => learnIn(tab, context));
   await tab.bounded(Promise.allSettled(learning), PATIENCE_MS).catch(ignore);
+}
+
+/**
+ * What would run if an element were clicked. It comes back as far as the debugger can tell in time.
+ * @param {AttachedTab} tab @param {Protocol.ListClickHandlers} request @returns {Promise<Protocol.ClickHandlers>}
+ */
+export async function listClickHandlers(tab, { target }) {
+  if (!tab.hasDebugger) return {};
+  const context = await contextOf(tab, target.document);
+  const objectGroup = crypto.randomUUID();
+  /** @param {string} method @param {object} params */
+  const send = (method, params) => tab.bounded(tab.send(method, params, context.sessionId), PATIENCE_MS);
+  const expression = `[...Tree.lineage(Inventory.elementOf(${Number(target.node)})), document]`;
+  const lineage = await send("Runtime.evaluate", { expression, uniqueContextId: context.ownId, objectGroup });
+  const members = await send("Runtime.getProperties", {
+    objectId: lineage.result.objectId,
+    ownProperties: true,
+  });
+  /** @param {{value: {objectId: string}}} member @returns {Promise<string[]>} */
+  async function sourcesOn({ value: { objectId } }) {
+    // A listener shows only to the world that added it.
+    const { backendNodeId } = (await send("DOM.describeNode", { objectId })).node;
+    const { object } = await send("DOM.resolveNode", {
+      backendNodeId,
+      executionContextId: context.id,
+      objectGroup,
+    });
+    /** @type {{listeners: {type: string, handler?: {description: string}}[]}} */
+    const { listeners } = await send("DOMDebugger.getEventListeners", { objectId: object.objectId });
+    return listeners
+      .filter(({ type }) => PRESSES.test(type))
+      .map(({ handler }) => handler?.description.slice(0, MAX_SOURCE) ?? "")
+      .filter((source) => !DOES_NOTHING.test(source));
+  }
+  const nodes = members.result.filter((/** @type {any} */ member) => member.value?.subtype === "node");
+  const [own = [], ...inherited] = await Promise.all(nodes.map(sourcesOn));
+  send("Runtime.releaseObjectGroup", { objectGroup }).catch(ignore);
+  return { own, inherited: inherited.flat() };
 }

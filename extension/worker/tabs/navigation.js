@@ -9,6 +9,18 @@ import { announceTab } from "./tabs.js";
 /** For how long after a click a page may still open a tab. */
 const TOUCH_MS = 5000;
 
+/** @param {AttachedTab} tab @param {"back" | "forward"} direction @returns {Promise<{id: number, url: string} | undefined>} */
+async function entryTowards(tab, direction) {
+  const { currentIndex, entries } = await tab.send("Page.getNavigationHistory");
+  return entries[currentIndex + (direction === "back" ? -1 : 1)];
+}
+
+/** @param {AttachedTab} tab @param {Protocol.HistoryAddress} request */
+export async function historyAddress(tab, { direction }) {
+  await tab.attach();
+  return (await entryTowards(tab, direction).catch(ignore))?.url ?? null;
+}
+
 /** @param {AttachedTab} tab @param {"back" | "forward"} direction */
 async function travel(tab, direction) {
   const none = new Fault("not_found", `This tab has no page to go ${direction} to.`);
@@ -18,8 +30,7 @@ async function travel(tab, direction) {
     );
   }
   // tabs.goBack skips the pages on which no person did anything.
-  const { currentIndex, entries } = await tab.send("Page.getNavigationHistory");
-  const entry = entries[currentIndex + (direction === "back" ? -1 : 1)];
+  const entry = await entryTowards(tab, direction);
   if (!entry || entry.url === "about:blank") throw none;
   await tab.send("Page.navigateToHistoryEntry", { entryId: entry.id });
 }

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 from tabwarden.calls.observation import DIFF_BUDGET
@@ -12,13 +13,15 @@ from tabwarden.errors import Refused
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.access_requests import AccessRequest, path_pattern
-from tabwarden.policy.cards import Fact, Intent
+from tabwarden.policy.cards import LOOKS_LIKE_A_CHANGE, Fact, Intent
+from tabwarden.policy.controls import write_by_get
 from tabwarden.policy.modes import CallClass
 from tabwarden.policy.sites import origin_of
 from tabwarden.protocol.commands import DebuggerProblem
 from tabwarden.text import MASK
 from tabwarden.tools.act.arguments import ActionArguments
 from tabwarden.tools.act.driver import InputDriver
+from tabwarden.tools.act.gets import ControlUse
 from tabwarden.tools.act.target import Actionability, ResolvedTarget, requests_of
 
 _INTERRUPTIONS = ("stale", "dialog_open", "no_tab", "no_browser", "unavailable", "unresponsive")
@@ -53,7 +56,12 @@ class Action(ABC):
 
     @property
     def call_class(self) -> CallClass:
-        return "commit" if self.target.details.commits or self.args.how == "os" else self.base_class
+        commits = self.target.details.commits or self.use.commits(self.call.permissions.mode)
+        return "commit" if commits or self.args.how == "os" else self.base_class
+
+    @cached_property
+    def use(self) -> ControlUse:
+        return ControlUse(self.target, self.args)
 
     @property
     def detail(self) -> str:
@@ -100,10 +108,14 @@ class Action(ABC):
             requests.append(replace(also, action="click", role=control.role, name=control.name))
         if form:
             return requests + requests_of(form)
+        if address and self.use.link_changes:
+            requests.append(write_by_get(address))
         return requests + ([AccessRequest("visit", address, incidental=True)] if address else [])
 
     def facts(self) -> list[Fact]:
-        return self.target.details.facts(self.set_earlier)
+        reason = self.use.link_changes
+        changes = [Fact(label=LOOKS_LIKE_A_CHANGE, text=reason)] if reason else []
+        return self.target.details.facts(self.set_earlier) + changes
 
     def shown_arguments(self) -> dict[str, Any]:
         given = self.args.given()

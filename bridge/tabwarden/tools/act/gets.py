@@ -1,0 +1,55 @@
+"""What an action's control says of the GETs that it may set off."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from tabwarden.page.element import Element, Flag
+from tabwarden.page.links import leaves_tab
+from tabwarden.policy.controls import Control, control_of, reason_for_link
+from tabwarden.policy.modes import Mode
+from tabwarden.policy.sites import origin_of
+from tabwarden.tools.act.arguments import ActionArguments
+from tabwarden.tools.act.target import ResolvedTarget
+
+
+@dataclass
+class ControlUse:
+    _target: ResolvedTarget
+    _args: ActionArguments
+
+    @property
+    def _element(self) -> Element:
+        target, form = self._target, self._target.details.form
+        node = form.submitter if form and form.submits and form.submitter else target.details.activated
+        return target.element_for(node) or target.element
+
+    @cached_property
+    def control(self) -> Control | None:
+        """None unless the action presses or chooses something. A field is named for what it holds."""
+        args, element = self._args, self._element
+        if element.flags & Flag.EDITABLE:
+            return None
+        if self._target.needs.use != "other":
+            return control_of(self._target.view.page, element)
+        chosen = args.value if args.action == "form" else args.key
+        return Control(chosen, element.attrs) if isinstance(chosen, str) else None
+
+    @cached_property
+    def link_changes(self) -> str:
+        """Why its link looks like a change, or "" if it has none that does."""
+        target = self._target
+        href, page = target.details.href or "", target.view.page.frame_of(target.element).url
+        scrolls = "#" in href and href.partition("#")[0] == page.partition("#")[0]
+        return reason_for_link(self.control, href) if origin_of(href) and not scrolls else ""
+
+    def commits(self, mode: Mode) -> bool:
+        """In `writes` the question waits, if it can, until a card can show the request that really leaves."""
+        is_scripted = (
+            self.control and self.control.is_telling and not origin_of(self._target.details.href or "")
+        )
+        if not (self.link_changes or is_scripted):
+            return False
+        args = self._args
+        if args.modifiers or "+" in (args.key or "") or leaves_tab(self._target.view.page, self._element):
+            return True
+        return bool(self.link_changes) and mode != "writes"
