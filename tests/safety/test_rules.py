@@ -135,3 +135,23 @@ def test_a_page_that_moves_itself_to_a_denied_path_is_said_to_be_forbidden(visit
     visit("<button onclick=\"push_state('/settings'); this.after('Private')\">Go</button>")
     reply = agent.act("click", "button")
     assert "Settings are mine" in reply.text and "Private" not in str(reply)
+
+
+def test_a_rule_against_browsing_to_a_place_binds_a_link_to_it(visit, agent, site, set_policy):
+    site.page("Help", "/help")
+    visit("<a id=admin href=/admin/users>Users</a><a id=help href=/help>Help</a>")
+    set_policy('[[rule]]\ntool = "browse"\npath = "/admin/*"\ndecision = "deny"')
+    assert [agent.act("click", ref).status for ref in ("#admin", "#help")] == ["denied", "done"]
+    assert "/admin/users" not in [request.path for request in site.requests]
+
+
+@pytest.mark.parametrize("decision", ["deny", "ask"])
+def test_a_rule_binds_an_agents_answer_to_a_dialog(visit, agent, operator, site, set_policy, decision):
+    visit("<button onclick=\"confirm('Sure?') and post('/drop')\">Drop</button>")
+    set_policy(f'[[rule]]\naction = "dialog"\ndecision = "{decision}"')
+    agent.act("click", "button")
+    if decision == "ask":
+        ticket = agent.ask("act", action="dialog")
+        operator.deny(next(card["id"] for card in operator.approvals() if card["kind"] == "action"))
+    reply = agent.wait(ticket) if decision == "ask" else agent.act("dialog")
+    assert (reply.status, site.writes, operator.card()["kind"]) == ("denied", [], "dialog")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from tabwarden.json_values import LIGHT, weight
 from tabwarden.page_tool import Mechanism, PageTool, ToolChanges
-from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.access_requests import PAGE_TOOL_ROLE, AccessRequest
 from tabwarden.policy.rules import Policy
 from tabwarden.policy.ruling import Ruling, by_rule
 from tabwarden.protocol.events import FrameTools, ToolsReported
@@ -36,7 +36,7 @@ class ToolOffer:
             self.address,
             tool="page_tools",
             action="call",
-            role="tool",
+            role=PAGE_TOOL_ROLE,
             name=self.tool.name,
             destination=self.contract,
             agent=agent,

@@ -70,8 +70,9 @@ class CallStep(StepHandler):
     def _requests(self) -> list[AccessRequest]:
         step, intent = self.step, self._prepared.intent
         tab = self._browser.tabs.get(intent.tab_id or 0)
-        action = step.arguments.get("action" if step.tool != "debug" else "op") or ""
-        plain = AccessRequest(intent.call_class, intent.url or (tab.url if tab else ""), action=str(action))
+        action = getattr(self._arguments, "op", None) or getattr(self._arguments, "action", None) or ""
+        tool, action = self._prepared.counts_as or (step.tool, action)
+        plain = AccessRequest(intent.call_class, intent.url or (tab.url if tab else ""), tool, action)
         requests = self._prepared.requests or [plain]
         return [
             replace(request, tool=request.tool or step.tool, agent=step.agent.name) for request in requests

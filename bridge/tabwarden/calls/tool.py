@@ -52,6 +52,8 @@ class PreparedCall:
     """A visit that the operator has already agreed to."""
     requests: list[AccessRequest] | None = None
     """What rules and grants are matched against, where the intent's class and page do not say it all."""
+    counts_as: tuple[str, str] | None = None
+    """The tool and the action whose work it does, where its own name and arguments do not say."""
 
 
 class VisitNeeded(Exception):

@@ -8,6 +8,23 @@ from urllib.parse import unquote
 from tabwarden.policy.modes import CallClass
 from tabwarden.policy.sites import FILES, is_file, origin_of
 
+MAX_AGENT_NAME = 40
+PAGE_TOOL_ROLE = "tool"
+
+# By tool and action: the other calls that it does the work of. Those that depend on the page are in
+# tools/act/twins.py.
+_TWINS: dict[tuple[str, str], tuple[tuple[str, str], ...]] = {
+    ("debug", "evaluate"): (("debug", "main_world"),),
+    ("debug", "main_world"): (("debug", "evaluate"),),
+    ("debug", "explore_page"): (("browse", ""), ("find", "")),
+    ("debug", "guide"): (("guide", ""),),
+    ("act", "doubleclick"): (("act", "click"),),
+    ("tabs", "switch"): (("tabs", "bind"),),
+    ("tabs", "switchread"): (("tabs", "bind"), ("read", "")),
+    ("tabs", "transfer"): (("act", "type"),),
+    ("tabs", "windows"): (("tabs", "list"),),
+}
+_ON_A_CONTROL = ("click", "type", "form")
 _VARIABLE_SEGMENT = re.compile(r"(?<=/)(?:\d+|[0-9a-fA-F-]{16,})(?=/|$)")
 
 
@@ -35,6 +52,19 @@ class AccessRequest:
     @property
     def classes(self) -> tuple[CallClass, ...]:
         return ("write", "commit") if self.call_class == "write" else (self.call_class,)
+
+    @property
+    def twins(self) -> tuple[tuple[str, str], ...]:
+        """The other tools and actions that do the same, and whose deny and ask rules it must meet."""
+        if self.action in ("evaluate", "main_world") and self.call_class != "commit":
+            # With a query in place of a script.
+            return ("debug", "evaluate"), ("read", "")
+        if self.action == "transfer" and self.call_class == "read":
+            # At its source.
+            return (("read", ""),)
+        if self.action in _ON_A_CONTROL:
+            return (("act", self.action),)
+        return _TWINS.get((self.tool, self.action), ())
 
     @property
     def site(self) -> str:

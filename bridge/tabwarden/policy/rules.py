@@ -1,56 +1,25 @@
 """The rules in policy.toml: reading them, matching them, and how an edit compares with what was there."""
 
 import re
-from collections.abc import Collection, Mapping
-from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal
 
-import httpx2
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.dead_rules import Vocabulary, why_dead
 from tabwarden.policy.modes import Permit
-from tabwarden.policy.sites import FILES
-from tabwarden.text import MASK, fold, quote, squeeze, suggest
+from tabwarden.policy.patterns import (
+    check_path_pattern,
+    check_site_pattern,
+    check_word_pattern,
+    fits,
+    may_fit,
+    site_includes,
+    site_matches,
+)
+from tabwarden.text import quote, suggest
 from tabwarden.toml_files import parse_toml
-
-_SITE = re.compile(r"(?:(https?)://)?(\*|(?:\*\.)?[^\s/:*?#@\[\]]+|\[[0-9a-f:]+\])(?::(\d+|\*))?(/.*)?")
-
-
-def _site_pattern(text: str) -> str:
-    """A host, `*.host`, or an origin. An address is accepted where its site was plainly meant."""
-    text = text.strip().lower()
-    if text.rstrip(":/") == "file":
-        return FILES
-    if not (match := _SITE.fullmatch(text)):
-        raise ValueError('write a host such as "example.org" or "*.example.org"')
-    scheme, host, port, path = match.groups()
-    if path not in (None, "/", "/*"):
-        raise ValueError(
-            f'a site has no path. Write site = "{host}", and path = "{path}" if you mean only that'
-        )
-    name = host.rstrip(".").removeprefix("*.")
-    try:
-        ascii_name = name if name.isascii() else httpx2.URL(f"http://{name}").raw_host.decode()
-    except httpx2.InvalidURL:
-        raise ValueError("that is no host name") from None
-    host = ("*." if host.startswith("*.") else "") + ascii_name
-    return (f"{scheme}://" if scheme else "") + host + (f":{port}" if port and port != "*" else "")
-
-
-def site_matches(pattern: str, site: str) -> bool:
-    """`*.example.org` takes in example.org itself. A scheme or a port counts only if the pattern has one."""
-    if FILES in (pattern, site) or not site:
-        return pattern == site
-    wanted, given = _SITE.fullmatch(pattern), _SITE.fullmatch(site)
-    if not wanted or not given:
-        return False
-    host, port = given[2].rstrip("."), given[3] or {"http": "80", "https": "443"}[given[1]]
-    is_host = wanted[2] in ("*", host, f"*.{host}") or (
-        wanted[2][:2] == "*." and host.endswith(wanted[2][1:])
-    )
-    return is_host and wanted[1] in (None, given[1]) and wanted[3] in (None, port)
 
 
 def _several(given: Any) -> Any:
@@ -61,21 +30,23 @@ def _lower(given: Any) -> Any:
     return given.strip().lower() if isinstance(given, str) else given
 
 
-def _path_pattern(text: str) -> str:
-    if not text.startswith(("/", "*")):
-        raise ValueError('a path starts with "/", as in "/admin/*"')
-    return text
-
-
 Several = BeforeValidator(_several)
 Lower = BeforeValidator(_lower)
-Sites = Annotated[tuple[Annotated[str, AfterValidator(_site_pattern)], ...], Several, Field(min_length=1)]
-Words = Annotated[tuple[Annotated[str, Lower], ...], Several, Field(min_length=1)]
+Sites = Annotated[
+    tuple[Annotated[str, AfterValidator(check_site_pattern)], ...], Several, Field(min_length=1)
+]
+Words = Annotated[
+    tuple[Annotated[str, Lower, AfterValidator(check_word_pattern)], ...], Several, Field(min_length=1)
+]
 RuleClass = Literal["read", "visit", "input", "commit", "write"]
 Classes = Annotated[tuple[Annotated[RuleClass, Lower], ...], Several, Field(min_length=1)]
-Method = Literal["get", "post", "put", "patch", "delete"]
+Method = Literal["get", "post", "put", "patch", "delete", "send"]
 Methods = Annotated[tuple[Annotated[Method, Lower], ...], Several, Field(min_length=1)]
-Paths = Annotated[tuple[Annotated[str, AfterValidator(_path_pattern)], ...], Several, Field(min_length=1)]
+Paths = Annotated[
+    tuple[Annotated[str, AfterValidator(check_path_pattern)], ...], Several, Field(min_length=1)
+]
+
+_PRECEDENCE = ("deny", "ask", "allow")
 
 
 class _Strict(BaseModel):
@@ -133,30 +104,42 @@ class Rule(_Strict):
             return False
         # "/admin/*" also means "/admin" itself.
         paths = (request.path, f"{request.path}/") if request.url else ()
-        fits = _fits if self.decision == "allow" else _may_fit
-        if self.path and not any(fits(self.path, path) for path in paths):
+        matches = fits if self.decision == "allow" else may_fit
+        if self.path and not any(matches(self.path, path) for path in paths):
             return False
-        worded = ("method", "tool", "action", "role", "name", "agent")
-        return all(fits(getattr(self, key), getattr(request, key)) for key in worded if getattr(self, key))
+        worded = ("method", "role", "name", "agent")
+        if not all(
+            matches(getattr(self, key), getattr(request, key)) for key in worded if getattr(self, key)
+        ):
+            return False
+        return any(
+            (not self.tool or fits(self.tool, tool)) and (not self.action or fits(self.action, action))
+            for tool, action in self._ways_of(request)
+        )
 
+    def _ways_of(self, request: AccessRequest) -> list[tuple[str, str]]:
+        """A restriction binds every way to do what it names. A permission is for that way alone."""
+        own = (request.tool, request.action)
+        if self.decision == "allow":
+            return [own]
+        # A rule against browsing to a place is about the place, and so also about a link to it.
+        leads_there = request.incidental and request.call_class == "visit" and bool(self.site or self.path)
+        return [own, *request.twins, *[("browse", "")] * leads_there]
 
-def _fits(patterns: tuple[str, ...], text: str) -> bool:
-    """Only * is a wildcard, and case and accents do not count."""
-    literals = (re.sub(r"[\[?]", r"[\g<0>]", fold(squeeze(pattern))) for pattern in patterns)
-    return bool(text) and any(fnmatchcase(fold(squeeze(text)), literal) for literal in literals)
-
-
-def _may_fit(patterns: tuple[str, ...], text: str) -> bool:
-    """A mask could be anything. Otherwise typing "Delete" as a password would hide a button from its rule."""
-    if MASK not in text:
-        return _fits(patterns, text)
-    start, *_, end = fold(squeeze(text)).split(MASK)
-    for pattern in patterns:
-        parts = fold(squeeze(pattern)).split("*")
-        opens = parts[0].startswith(start) or (len(parts) > 1 and start.startswith(parts[0]))
-        if opens and (parts[-1].endswith(end) or (len(parts) > 1 and end.endswith(parts[-1]))):
-            return True
-    return False
+    def includes(self, other: "Rule") -> bool:
+        """Whether it applies wherever the other does."""
+        theirs = other.conditions
+        for key, patterns in self.conditions.items():
+            items = theirs.get(key, ())
+            if key == "site":
+                covered = (any(site_includes(pattern, item) for pattern in patterns) for item in items)
+            elif key == "class":
+                covered = (item in patterns or (item == "write" and "commit" in patterns) for item in items)
+            else:
+                covered = (fits(patterns, item) for item in items)
+            if not (items and all(covered)):
+                return False
+        return True
 
 
 class Uploads(_Strict):
@@ -179,7 +162,14 @@ class Policy(_Strict):
     def deciding(self, request: AccessRequest) -> Rule | None:
         """Deny beats ask, and ask beats allow, in whatever order they are written."""
         applying = [rule for rule in self.rule if rule.applies_to(request)]
-        return min(applying, key=lambda rule: ("deny", "ask", "allow").index(rule.decision), default=None)
+        return min(applying, key=lambda rule: _PRECEDENCE.index(rule.decision), default=None)
+
+    def overruling(self, rule: Rule) -> Rule | None:
+        """A stricter rule that applies wherever this one does, so that this one never decides."""
+        stricter = _PRECEDENCE[: _PRECEDENCE.index(rule.decision)]
+        return next(
+            (other for other in self.rule if other.decision in stricter and other.includes(rule)), None
+        )
 
     def loosenings_in(self, edited: "Policy") -> list[str]:
         """What the edit would permit that this policy does not."""
@@ -218,9 +208,6 @@ class Policy(_Strict):
         return Policy(rule=tuple(rules), uploads=uploads, secret=secrets)
 
 
-Vocabulary = Mapping[str, Collection[str]]
-"""For `tool` and `action`, the values that exist. A rule for any other could never apply."""
-
 _TABLES: dict[int | str, type[BaseModel]] = {"rule": Rule, "uploads": Uploads, "secret": Secret}
 
 
@@ -234,11 +221,9 @@ def parse_policy(content: bytes, vocabulary: Vocabulary) -> Policy:
         place = problem["loc"][:-1] if problem["type"] == "missing" else problem["loc"]
         raise file.mistake(place, _explain(problem)) from None
     for number, rule in enumerate(policy.rule):
-        for key, known in vocabulary.items():
-            for word in rule.conditions.get(key, ()):
-                if "*" not in word and word not in known:
-                    advice = suggest(word, known, shown=quote)
-                    raise file.mistake(("rule", number, key), f"there is no {key} {quote(word)}. {advice}")
+        allows = rule.decision == "allow"
+        if dead := why_dead(rule.conditions, vocabulary, allows=allows, trusts_hints=rule.trusts_hints):
+            raise file.mistake(("rule", number, dead[0]), dead[1])
     return policy
 
 
@@ -259,6 +244,8 @@ def _explain(problem: ErrorDetails) -> str:
         known = re.findall(r"'([^']+)'", problem["msg"])
         given = str(problem["input"])
         return f"{key} cannot be {quote(given)}. {suggest(given, known, shown=quote)}"
-    if kind == "tuple_type":
+    if kind == "too_short":
+        return f"{key} = [] matches nothing. Put a value in the list, or remove the line."
+    if kind in ("tuple_type", "string_type") and key != "because":
         return f"{key} takes text in quotes, or a list of such."
     return f"{key} = {quote(str(problem['input']))}: {problem['msg'].removeprefix('Value error, ')}."

@@ -74,6 +74,19 @@ def _permission(
     return Ruling("allow", Authority("grant", grant=grant.permission)) if grant else None
 
 
+def _rule_on_free_call(request: AccessRequest, snapshot: PolicySnapshot, *, is_operator: bool) -> Ruling:
+    """It touches no page, so only a restriction that names its tool or its action has a say."""
+    naming = tuple(
+        rule for rule in snapshot.policy.rule if rule.decision != "allow" and (rule.tool or rule.action)
+    )
+    rule = Policy(rule=naming).deciding(request)
+    # Outside `auto`, an answer to a dialog comes to the operator anyway.
+    is_seen = is_operator or (request.action == "dialog" and snapshot.mode != "auto")
+    if rule and (rule.decision == "deny" or not is_seen):
+        return by_rule(rule)
+    return Ruling("allow", by_mode(snapshot.mode))
+
+
 def rule_on(
     requests: Sequence[AccessRequest],
     snapshot: PolicySnapshot,
@@ -86,7 +99,7 @@ def rule_on(
     main = [request for request in requests if not request.incidental]
     call_class = gravest(request.call_class for request in main)
     if call_class == "free":
-        return Ruling("allow", by_mode(mode))
+        return _rule_on_free_call(main[0], snapshot, is_operator=is_operator)
     if prohibition := _prohibition(requests, snapshot):
         return prohibition
     if is_operator:

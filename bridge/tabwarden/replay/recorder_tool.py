@@ -17,7 +17,6 @@ from tabwarden.flows.model import FlowStep, Target, WaitForElement
 from tabwarden.flows.recorder_format import compact, stroke_of
 from tabwarden.page.element import Element
 from tabwarden.page.verdict import ReadBack
-from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Intent
 from tabwarden.policy.modes import CallClass
 from tabwarden.polling import async_attempts
@@ -128,7 +127,8 @@ async def _prepare_element(call: ToolContext, given: RecorderArguments, wait: Wa
         await _until_clear(call, view, step, obstacle)
         return Outcome(Reply(text=f"{_named(target)} is as expected."), "there" if wait.visible else "gone")
 
-    return await call.prepare_read(given, "wait", f"for {wanted} of {_named(target)}", run)
+    prepared = await call.prepare_read(given, "wait", f"for {wanted} of {_named(target)}", run)
+    return replace(prepared, counts_as=("wait", ""))
 
 
 async def _prepare_scroll(call: ToolContext, given: RecorderArguments, to: model.ScrollTo) -> PreparedCall:
@@ -148,7 +148,7 @@ async def _prepare_scroll(call: ToolContext, given: RecorderArguments, to: model
         return Outcome(Reply(text=f"Scrolled {subject}."), "scrolled")
 
     subject = f"{_named(target)} to {to.x:g}, {to.y:g}"
-    return await call.prepare_read(given, "scroll", subject, run)
+    return replace(await call.prepare_read(given, "scroll", subject, run), counts_as=("act", "scroll"))
 
 
 async def _prepare_expression(
@@ -187,9 +187,7 @@ async def _prepare_expression(
                 remainder = step.model_copy(update={"timeout": max(round(left * 1000), 1)})
                 return await _prepare_expression(call, tab_id, remainder, expression)
 
-    urls = {view.page.url, frame.address}
-    requests = [AccessRequest("commit", url, tool="debug", action="evaluate") for url in urls]
-    return PreparedCall(intent, run, script.recheck, requests=requests)
+    return PreparedCall(intent, run, script.recheck, requests=script.requests)
 
 
 class _HalfPress(KeyAction):
@@ -232,7 +230,7 @@ async def _prepare_key(call: ToolContext, arguments: RecorderArguments, move: mo
         await call.view(view.tab_id)
         await action.get_ready()
 
-    requests = [replace(request, tool="act") for request in action.requests]
+    requests = [replace(request, tool=request.tool or "act") for request in action.requests]
     return PreparedCall(intent, action.run, recheck, requests=requests)
 
 

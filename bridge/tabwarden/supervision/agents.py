@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from tabwarden.page.identity import Memory
 from tabwarden.page.inventory import ChangeLog
+from tabwarden.policy.access_requests import MAX_AGENT_NAME
 from tabwarden.policy.authority import BY_OPERATOR, Authority
 from tabwarden.policy.modes import Mode
 from tabwarden.rates import Allowance, Rate
@@ -83,7 +84,7 @@ class Agents:
 
     def named(self, label: str | None) -> Agent:
         """A name is a label that the caller chose, so it never makes one the operator or the replay."""
-        name = shorten(inert(squeeze(label or "")), 40) or "agent"
+        name = shorten(inert(squeeze(label or "")), MAX_AGENT_NAME) or "agent"
         if name.lower() in (OPERATOR, REPLAY_AGENT):
             name = f"{name} (agent)"
         if name not in self._by_name:

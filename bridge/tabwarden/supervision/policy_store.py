@@ -10,8 +10,9 @@ from pydantic import Field, ValidationError
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home, write_private
 from tabwarden.model import Model
+from tabwarden.policy.dead_rules import Vocabulary
 from tabwarden.policy.grants import Grant, Permission, Until
-from tabwarden.policy.rules import Policy, Vocabulary, parse_policy
+from tabwarden.policy.rules import Policy, parse_policy
 from tabwarden.session.events import GrantsChanged, PolicyChanged
 from tabwarden.session.recorder import Recorder
 from tabwarden.toml_files import MAX_BYTES

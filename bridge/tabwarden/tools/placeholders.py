@@ -6,7 +6,7 @@ from tabwarden.calls.tool import ToolContext
 from tabwarden.errors import Refused, TabwardenError
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.authority import Authority, Forbidden
-from tabwarden.policy.rules import site_matches
+from tabwarden.policy.patterns import site_matches
 from tabwarden.secrets import store
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import quote

@@ -70,10 +70,11 @@ ALIASES: dict[str, type[aliases.Alias]] = {
 
 @cache
 def vocabulary() -> dict[str, list[str]]:
-    """The values that a rule's `tool` and `action` can have. An alias counts as the tool behind it."""
-    schemas = (schema_of(tool.arguments)["properties"] for tool in TOOLS.values())
-    choices = (schema.get(key, {}).get("enum", []) for schema in schemas for key in ("action", "op"))
-    return {"tool": list(TOOLS), "action": list(dict.fromkeys(word for words in choices for word in words))}
+    """Each tool with its actions, as a rule may name them. An alias counts as the tool behind it."""
+    schemas = {name: schema_of(tool.arguments)["properties"] for name, tool in TOOLS.items()}
+    return {
+        name: schema.get("op", schema.get("action", {})).get("enum", []) for name, schema in schemas.items()
+    }
 
 
 def resolve(name: str, arguments: dict[str, Any]) -> tuple[Tool[Any], dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -13,6 +14,7 @@ from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
 from tabwarden.page import reading
 from tabwarden.page.element import Flag
+from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import COPIED_FROM, Fact, Intent
 from tabwarden.protocol.commands import ActivateTab, CloseTab, FocusWindow, ListWindows, MoveTab
 from tabwarden.reply import BODY_BUDGET, Reply
@@ -164,7 +166,9 @@ async def prepare_switch(call: ToolContext, tab_id: int | None) -> PreparedCall:
         text = f"Tab {tab.id} is bound, and in front in window {tab.window_id}. Browse maps it."
         return Outcome(Reply(text=text, effect="confirmed"), "switched")
 
-    return PreparedCall(_intent_on(tab, "bring forward", _TAKES_THE_SCREEN), run)
+    return PreparedCall(
+        _intent_on(tab, "bring forward", _TAKES_THE_SCREEN), run, counts_as=("tabs", "switch")
+    )
 
 
 async def _prepare_focus(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
@@ -273,6 +277,13 @@ async def _prepare_transfer(call: ToolContext, arguments: TabsArguments) -> Prep
     prepared = await prepare_act(call, ActArguments.model_validate(typing | {"text": text}))
     prepared.intent.facts.insert(0, Fact(label=COPIED_FROM, text=source.page.url))
     prepared.intent.arguments = arguments.given()
+    prepared.requests = [
+        *(
+            replace(request, action="transfer") if request.action == "type" else request
+            for request in prepared.requests or ()
+        ),
+        AccessRequest("read", source.page.url, action="transfer", incidental=True),
+    ]
     return prepared
 
 

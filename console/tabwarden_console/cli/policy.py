@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import get_args
 
 import typer
 
 from tabwarden.errors import Refused, TabwardenError
 from tabwarden.home import Home
 from tabwarden.policy.access_requests import AccessRequest
-from tabwarden.policy.rules import RuleClass, parse_policy
+from tabwarden.policy.dead_rules import usual_call
+from tabwarden.policy.rules import parse_policy
 from tabwarden.policy.ruling import PolicySnapshot, rule_on
 from tabwarden.policy.sites import complete_url
 from tabwarden.settings import Settings
@@ -22,12 +22,17 @@ _TOOL_OF_CLASS = {"read": "find", "visit": "browse", "input": "act", "commit": "
 
 
 def _access_request(url: str, call_class: str | None, details: dict[str, str]) -> AccessRequest:
-    is_action = details.keys() & {"action", "role", "name"} or details.get("tool") == "act"
-    named = (call_class or ("write" if "method" in details else "input" if is_action else "visit")).lower()
-    if not (known := next((name for name in get_args(RuleClass) if name == named), None)):
-        raise TabwardenError(f"There is no class {quote(named)}. Use one of: {', '.join(_TOOL_OF_CLASS)}.")
+    named = call_class.lower() if call_class else "write" if "method" in details else None
+    if named not in (None, *_TOOL_OF_CLASS):
+        raise TabwardenError(
+            f"There is no class {quote(named or '')}. Use one of: {', '.join(_TOOL_OF_CLASS)}."
+        )
+    tool, usual = _TOOL_OF_CLASS[named or "visit"], "visit"
+    if details.keys() & {"tool", "action", "role", "name"}:
+        details = details | {key: details[key].lower() for key in ("tool", "action") if key in details}
+        tool, usual = usual_call(details.get("tool", ""), details.get("action", ""), vocabulary())
     try:
-        return replace(AccessRequest(known, complete_url(url), _TOOL_OF_CLASS[known]), **details)  # type: ignore[arg-type]
+        return replace(AccessRequest(named or usual, complete_url(url), tool), **details)  # type: ignore[arg-type]
     except Refused as refusal:
         raise TabwardenError(str(refusal)) from None
 
@@ -59,6 +64,9 @@ def check_policy(
         typer.echo(f"{path}: {rules}" if path.exists() else f"{path} does not exist: no rules")
         for rule in policy.rule:
             typer.echo(inert(f"  line {lines[id(rule)]}: {rule.terms}"))
+            if stricter := policy.overruling(rule):
+                order = f"{stricter.decision} beats {rule.decision} in any order. Narrow that rule."
+                typer.echo(f"    never decides: line {lines[id(stricter)]} covers all of it, and {order}")
         return 0
     request = _access_request(url, call_class, details)
     ruling = rule_on([request], PolicySnapshot(settings.mode, policy, read_grants(home)))

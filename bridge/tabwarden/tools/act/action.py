@@ -23,6 +23,7 @@ from tabwarden.tools.act.arguments import ActionArguments
 from tabwarden.tools.act.driver import InputDriver
 from tabwarden.tools.act.gets import ControlUse
 from tabwarden.tools.act.target import Actionability, ResolvedTarget, requests_of
+from tabwarden.tools.act.twins import Twin, filling, pressing
 
 _INTERRUPTIONS = ("stale", "dialog_open", "no_tab", "no_browser", "unavailable", "unresponsive")
 
@@ -101,16 +102,27 @@ class Action(ABC):
             row=hit.row or "",
             destination=f"{origin_of(address)}{path_pattern(address)}" if address else "",
         )
-        also = replace(main, incidental=True)
-        requests = [main, replace(also, url=page.url)]
-        pressed = (details.activated, form.submitter if form else None) if target.needs.use != "other" else ()
-        for control in filter(None, map(target.element_for, pressed)):
-            requests.append(replace(also, action="click", role=control.role, name=control.name))
+        twins = dict.fromkeys([Twin(main.action, main.role, main.name), *self.twins()])
+        requests = [main] + [
+            replace(main, url=url, action=action, role=role, name=name, incidental=True)
+            for url in dict.fromkeys((main.url, page.url))
+            for action, role, name in twins
+        ]
         if form:
             return requests + requests_of(form)
         if address and self.use.link_changes:
             requests.append(write_by_get(address))
         return requests + ([AccessRequest("visit", address, incidental=True)] if address else [])
+
+    def twins(self) -> list[Twin]:
+        """The other actions that it amounts to, on its target or on other controls."""
+        page, target = self.view.page, self.target
+        found = filling(page, target.element) if self.args.action in ("type", "form") else []
+        if target.needs.use == "other":
+            return found
+        form = target.details.form if target.details.submits else None
+        pressed = map(target.element_for, (target.details.activated, form.submitter if form else None))
+        return found + [twin for control in filter(None, pressed) for twin in pressing(page, control)]
 
     def facts(self) -> list[Fact]:
         reason = self.use.link_changes

@@ -106,7 +106,10 @@ class Batch:
         """Whether the card covers this step as it now stands."""
         shown = self.shown.get(position)
         call = self.call
-        requests = [replace(request, tool=call.tool, agent=call.agent.name) for request in action.requests]
+        requests = [
+            replace(request, tool=request.tool or call.tool, agent=call.agent.name)
+            for request in action.requests
+        ]
         ruling = call.permissions.rule_on(requests)
         if ruling.permit == "deny" or (
             ruling.permit == "ask" and (not call.approved or (ruling.rule and not shown))

@@ -1,5 +1,7 @@
 """The `form` action: selects, radio groups, ARIA lists, checkboxes, sliders, dates and colours."""
 
+from dataclasses import replace
+
 from tabwarden.calls.arguments import several
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
@@ -7,6 +9,7 @@ from tabwarden.page.context import text_of
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import guess_label, hit_for, title_of
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.roles import OPTIONS
 from tabwarden.page.verdict import ReadBack
 from tabwarden.protocol.input import ChooseGesture, SetValueGesture
 from tabwarden.protocol.page import TryValue
@@ -16,9 +19,9 @@ from tabwarden.tools.act.arguments import ActionArguments
 from tabwarden.tools.act.driver import InputDriver, stroke_for
 from tabwarden.tools.act.keyboard import TypeAction
 from tabwarden.tools.act.target import ATTEMPTS, Actionability, ResolvedTarget
+from tabwarden.tools.act.twins import Twin, choosing, choosing_by_label
 from tabwarden.tools.locators import MAX_CANDIDATES
 
-_OPTION_ROLES = frozenset({"option", "menuitem", "menuitemradio", "menuitemcheckbox", "treeitem"})
 _LISTED = 40
 _FORMATS = {
     "date": "2026-03-31",
@@ -91,6 +94,9 @@ class SelectAction(ChoiceAction):
 
     async def prepare(self) -> None:
         self.options()
+
+    def twins(self) -> list[Twin]:
+        return super().twins() + choosing(self.view.page, self.options())
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         chosen = self.options()
@@ -166,20 +172,27 @@ class AriaListAction(ChoiceAction):
         named = set(f"{control.attrs.get('aria-controls', '')} {control.attrs.get('aria-owns', '')}".split())
         lists = [e for e in page.elements.values() if e.attrs.get("id") in named] if named else []
         scopes = [*lists, *([control] if control.id in page.elements else [])]
-        own = [e for scope in scopes for e in page.walk(scope) if e.role in _OPTION_ROLES]
+        own = [e for scope in scopes for e in page.walk(scope) if e.role in OPTIONS]
         if own or known is None:
             return own
         return [e for e in self.open_options() if e.id not in known]
 
     def open_options(self) -> list[Element]:
         restricted = self.view.restricted
-        options = (e for e in self.view.page.walk() if e.role in _OPTION_ROLES)
+        options = (e for e in self.view.page.walk() if e.role in OPTIONS)
         return [option for option in options if option.visible and option.id not in restricted]
 
     async def prepare(self) -> None:
         if (options := self.options(None)) and not self.target.element.flags & Flag.EDITABLE:
             for label in self.wanted:
                 _pick(self.view.page, options, label)
+
+    def twins(self) -> list[Twin]:
+        page, options = self.view.page, self.options(None)
+        found = super().twins()
+        for label in self.wanted:
+            found += choosing(page, matches_for(page, options, label)) or choosing_by_label([label])
+        return found
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         is_open = self.target.element.flags & Flag.EXPANDED
@@ -203,6 +216,7 @@ class AriaListAction(ChoiceAction):
         """Late suggestions can redraw the list at any moment, and then the option is looked for again."""
         for attempts_left in reversed(range(ATTEMPTS)):
             option = await self._reveal(driver, label, known)
+            self._require_label_if_ruled(option, label)
             try:
                 if not (option.flags & Flag.SELECTED and self.target.element.role == "listbox"):
                     await driver.click(await driver.reach(option, self.actionability))
@@ -212,6 +226,16 @@ class AriaListAction(ChoiceAction):
                     raise
             await driver.look(self.target)
         return option
+
+    def _require_label_if_ruled(self, option: Element, wanted: str) -> None:
+        """Named by its value, an option that was not there yet has not met the rules."""
+        page, call = self.view.page, self.call
+        if fold(label := _label(page, option)) == fold(squeeze(wanted)):
+            return
+        chosen = replace(self.requests[0], tool="act", agent=call.agent.name, role=option.role, name=label)
+        rules = (call.permissions.policy.deciding(replace(chosen, action=a)) for a in ("click", "form"))
+        if any(rule and rule.decision != "allow" and (rule.name or rule.role) for rule in rules):
+            raise Failed(f"A rule is about the option {quote(label)}, so it was not chosen. Give that label.")
 
     async def _reveal(self, driver: InputDriver, label: str, known: set[int]) -> Element:
         """Opens the list, and filters it if it can be typed in, until the option shows."""

@@ -9,7 +9,7 @@ from tabwarden.errors import Refused
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.verdict import ReadBack
-from tabwarden.policy.access_requests import path_of
+from tabwarden.policy.access_requests import AccessRequest, path_of
 from tabwarden.policy.cards import Fact
 from tabwarden.policy.modes import CallClass
 from tabwarden.protocol.commands import ExpectSecret
@@ -21,6 +21,7 @@ from tabwarden.text import MASK, count, quote, squeeze
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.driver import InputDriver, modifier_names, parse_key
 from tabwarden.tools.act.target import Actionability, Use
+from tabwarden.tools.act.twins import Twin, keying
 from tabwarden.tools.locators import MAX_CANDIDATES
 from tabwarden.tools.placeholders import check_site, stored_secrets
 
@@ -173,6 +174,15 @@ class KeyAction(Action):
         sends = stroke.key == "Enter" and stroke.is_shortcut
         is_access_key = stroke.modifiers & MODIFIER_BITS["alt"] and len(stroke.key) == 1
         return "commit" if sends or is_access_key or stroke.uses_clipboard else super().call_class
+
+    @property
+    def requests(self) -> list[AccessRequest]:
+        requests = super().requests
+        clipboard = AccessRequest("commit", requests[0].url, "debug", "clipboard", incidental=True)
+        return [*requests, clipboard] if self.stroke.uses_clipboard else requests
+
+    def twins(self) -> list[Twin]:
+        return [*super().twins(), *keying(self.view.page, self.target.element, self.stroke)]
 
     @property
     def is_secret(self) -> bool:

@@ -11,6 +11,7 @@ from tabwarden.text import quote
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.driver import InputDriver, bits_of
 from tabwarden.tools.act.target import Actionability, ResolvedTarget
+from tabwarden.tools.act.twins import Twin, twins_on
 from tabwarden.tools.locators import resolve, resolve_point
 
 _PIXELS_PER_TICK = 100
@@ -78,6 +79,9 @@ class DragAction(Action):
     def detail(self) -> str:
         args = self.args
         return f"to {self.destination.title}" + ("" if args.to_ref else f" at {args.to_x:g}, {args.to_y:g}")
+
+    def twins(self) -> list[Twin]:
+        return [*super().twins(), *twins_on(self.view.page, self.destination.element, "drag")]
 
     def facts(self) -> list[Fact]:
         row = f" in row {self.destination.hit.row}" if self.destination.hit.row else ""

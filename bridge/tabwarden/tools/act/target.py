@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Literal, Self
 
@@ -141,7 +141,7 @@ def requests_of(form: Submission) -> list[AccessRequest]:
         return []
     visit = AccessRequest("visit", form.action, incidental=True)
     write = AccessRequest("write", form.action, method=form.method, incidental=True)
-    return [visit, write] if form.method == "POST" else [visit]
+    return [visit, write] if form.method == "POST" else [replace(visit, method=form.method)]
 
 
 @dataclass(frozen=True)

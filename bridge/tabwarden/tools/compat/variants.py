@@ -1,6 +1,7 @@
 """The aliases that no listed tool's arguments can express, and so look at the page themselves."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import Field
@@ -55,8 +56,11 @@ class ScrollAlias(ActingAlias):
     def translate(self) -> Translation:
         if self.y is None and not self.into_view:
             return "act", self.passed("direction", "amount", "ref") | {"action": "scroll"}
+        return self.variant(ACT, lambda call, given: given.prepare(call))
+
+    async def prepare(self, call: ToolContext) -> PreparedCall:
         goal = f"to {quote(self.into_view)}" if self.into_view else f"to y {self.y:g}"
-        return self.variant(ACT, lambda call, given: call.prepare_read(given, "scroll", goal, given.jump))
+        return replace(await call.prepare_read(self, "scroll", goal, self.jump), counts_as=("act", "scroll"))
 
     async def jump(self, view: View) -> Outcome:
         mirror = view.mirror

@@ -1,11 +1,13 @@
 """Cookies, the clipboard and restarts. They reach beyond the agent's tabs, so even a read is a commit."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, ToolContext, VisitNeeded
 from tabwarden.errors import Failed, LinkLost, Refused
+from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import USE_VERB, Fact, Intent
 from tabwarden.policy.sites import BLANK, complete_url
 from tabwarden.polling import async_attempts
@@ -95,11 +97,13 @@ async def prepare_clipboard(call: ToolContext, arguments: DebugArguments) -> Pre
         return Outcome(Reply(text=shown, value=held), count(len(held), "character"))
 
     intent = Intent(verb="read", subject="the system clipboard", call_class="commit", why=arguments.why)
+    tab, use = call.browser.tabs.get(call.tabs.bound or 0), AccessRequest("commit", action="clipboard")
+    requests = [use, replace(use, url=tab.url if tab else "", incidental=True)]
     if text:
         intent.verb, intent.facts = "overwrite", [Fact(label="copies", text=quote(text, None))]
-        return PreparedCall(intent, copy)
+        return PreparedCall(intent, copy, requests=requests)
     intent.facts = [Fact(label="reads", text="whatever you copied last")]
-    return PreparedCall(intent, read)
+    return PreparedCall(intent, read, requests=requests)
 
 
 async def _reload(call: ToolContext, seconds: float) -> Outcome:

@@ -1,6 +1,7 @@
 """evaluate and main_world: a query of the inventory, or an agent's own JavaScript."""
 
 import json
+from dataclasses import replace
 from html import escape
 from typing import Any
 
@@ -13,6 +14,7 @@ from tabwarden.page.element import Element, Flag, parse_ref
 from tabwarden.page.hits import line_for
 from tabwarden.page.inventory import TOP_FRAME, Frame, Inventory
 from tabwarden.page.verdict import ReadBack
+from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Fact, Intent
 from tabwarden.protocol.commands import DebuggerProblem, RunScript
 from tabwarden.reply import BODY_BUDGET, Reply
@@ -159,4 +161,6 @@ async def prepare_script(call: ToolContext, arguments: DebugArguments) -> Prepar
         facts=_facts(view, frame, arguments),
         why=arguments.why,
     )
-    return PreparedCall(intent, lambda: _run_script(call, view, frame, arguments), recheck)
+    script = AccessRequest("commit", frame.address, tool="debug", action=arguments.op)
+    requests = [script, replace(script, url=view.page.url, incidental=True)]
+    return PreparedCall(intent, lambda: _run_script(call, view, frame, arguments), recheck, requests=requests)

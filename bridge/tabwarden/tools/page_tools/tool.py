@@ -24,6 +24,7 @@ from tabwarden.protocol.page import ToolForm, ToolFormDetails
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.text import count, fence, fitting, quote
 from tabwarden.tools.act.target import TargetDetails, requests_of
+from tabwarden.tools.act.twins import filling
 from tabwarden.tools.page_tools.invocation import Input, prepare_input, run_tool, secret_properties
 from tabwarden.webmcp.declarations import problems_with
 from tabwarden.webmcp.wording import entry, is_cut_short, names
@@ -228,6 +229,11 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
     )
     requests = offer.requests(page_url, call.agent.name)
     requests += _set_off(requests[0], details, submitter) if tool.autosubmit else []
+    filled = filter(None, (view.mirror.element(offer.document, node) for node in _filled_by(values, details)))
+    twins = [twin for field in filled for twin in filling(view.page, field)]
+    requests += [
+        replace(requests[0], action=t.action, role=t.role, name=t.name, incidental=True) for t in twins
+    ]
     return PreparedCall(
         intent,
         lambda: run_tool(call, view, offer, values, arguments.timeout, submitter, arguments.thrown_as_value),
