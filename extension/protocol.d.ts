@@ -79,6 +79,7 @@ declare namespace Protocol {
     dialog: DialogOpened;
     dialogClosed: DialogClosed;
     write: WriteHeld;
+    pageLeft: PageLeft;
     writeEnded: WriteEnded;
     blocked: WriteBlocked;
     ping: KeepAlive;
@@ -159,6 +160,7 @@ declare namespace Protocol {
   interface OsPrepare { tabId: number; target: ElementAddress }
   interface OsSettle { tabId: number; verify: boolean }
   interface PageDirty { tabId: number }
+  interface PageLeft { tabId: number; newDocument: boolean }
   interface PageRequest { method: string; url: string; resource: string; status?: number | null; error?: string | null; done?: boolean }
   interface PageToolResult { fate: "returned" | "threw" | "filled" | "changed" | "cancelled" | "timeout" | "interrupted" | "held" | "lost"; text?: string; length?: number; thrown?: string }
   interface PageTouched { tabId: number }
@@ -219,5 +221,5 @@ declare namespace Protocol {
   interface ViewportInfo { x: number; y: number; maxX: number; maxY: number; width: number; height: number; status: number }
   interface WriteBlocked { tabId: number; method: string; url: string }
   interface WriteEnded { id: string; tabId: number }
-  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; authorized?: boolean; body?: string; complete?: boolean; escaped?: boolean }
+  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; authorized?: boolean; body?: string; complete?: boolean; escaped?: boolean; habitual?: boolean }
 }

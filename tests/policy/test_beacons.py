@@ -13,6 +13,6 @@ from tabwarden.policy.writes import Write
         ("https://xn--a.example", "https://xn--a.example", False),
     ],
 )
-def test_only_a_beacon_to_another_party_is_harmless(page, destination, passes):
+def test_only_a_beacon_to_another_party_is_foreign_beacon(page, destination, passes):
     beacon = Write(id="1", tab_id=1, method="POST", url=f"{destination}/collect", resource="Ping")
-    assert beacon.is_harmless([page]) == passes
+    assert beacon.is_foreign_beacon([page]) == passes

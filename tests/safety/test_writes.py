@@ -93,7 +93,7 @@ def test_a_third_partys_beacon_does_not_nag(agent, operator, site):
 
 
 def test_an_approved_commit_is_not_asked_about_twice(visit, agent, operator, site):
-    visit(f'<form onsubmit="{SAVE} or False"><button>Save</button></form>')
+    visit(f'<form onsubmit="{SAVE} or False"><input name=note value=hello><button>Save</button></form>')
     operator.set_mode("writes")
     ticket = agent.ask("act", action="click", ref="button")
     operator.approve(operator.card()["id"])

@@ -206,6 +206,9 @@ class FakeBrowser(FakeLink):
 
     # Requests, and their interception
 
+    def is_holding(self, tab):
+        return self.interception.hold or tab.id in self.interception.also_hold
+
     def request(self, tab, method, url, body, resource, answered=None):
         request = PageRequest(method=method, url=url, resource=resource)
         if tab.watch:
@@ -226,7 +229,7 @@ class FakeBrowser(FakeLink):
         elif wanted.block and tab.id not in wanted.exempt:
             request.error, request.done = "net::ERR_BLOCKED_BY_CLIENT", True
             self.notify(events.WriteBlocked(tab_id=tab.id, method=method, url=url))
-        elif not (wanted.hold or tab.id in wanted.also_hold):
+        elif not self.is_holding(tab):
             send()
         elif self._socket:
             held = events.WriteHeld(
@@ -248,6 +251,8 @@ class FakeBrowser(FakeLink):
             if location := response.headers.get("Location"):
                 return self.load(tab, urljoin(url, location))
             tab.page = page = Page(self, tab, url, response.body, method, response.status)
+            if self.is_holding(tab):
+                self.notify(events.PageLeft(tab_id=tab.id, new_document=True))
             if tab.watch:
                 tab.watch.committed = True
             return self.start_script(tab, lambda: [page.run(node.text) for node in page.select("script")])

@@ -17,7 +17,6 @@ from tabwarden.reply import Dialog
 from tabwarden.session.events import DIALOG_ACCEPTED, DIALOG_DISMISSED
 from tabwarden.supervision.dialogs import Dialogs, OpenDialog
 from tabwarden.supervision.gate import Gate
-from tabwarden.supervision.interception import Causes
 from tabwarden.supervision.tab_access import TabAccess
 from tabwarden.text import MASK, count, quote
 
@@ -30,7 +29,6 @@ class DialogStep(StepHandler):
     reopen: Callable[[], None]
     _dialogs: Dialogs
     _access: TabAccess
-    _causes: Causes
 
     async def prepare(self) -> Intent:
         # The agent can list its own steps, and this is one. The card has the whole dialog.
@@ -66,10 +64,7 @@ class DialogStep(StepHandler):
         return True
 
     async def dispatch(self) -> Outcome:
-        opened, (decision, by) = self.opened, self.opened.answer.result()
-        # "Delete it?" was the question about this change, so the request that follows is not another.
-        if decision.approved and opened.dialog.type in ("confirm", "prompt") and by.is_human:
-            self._causes.approve(opened.tab_id)
+        decision, by = self.opened.answer.result()
         async with self.observation:
             outcome = await self._answer(decision, by)
         await self._detach_if_given_back()
@@ -124,7 +119,6 @@ class DialogListener:
     _gate: Gate
     _dialogs: Dialogs
     _access: TabAccess
-    _causes: Causes
     _steps: Steps
     _observe: Observer
 
@@ -150,9 +144,7 @@ class DialogListener:
         self._dialogs.by_tab[tab_id] = opened = OpenDialog(tab_id, dialog)
         view = View(mirror, self._gate.permissions(lease.agent))
         observation, reopen = self._observe(step, view, lease, DIFF_BUDGET), partial(self._opened, event)
-        self._steps.start(
-            DialogStep(step, opened, observation, reopen, self._dialogs, self._access, self._causes)
-        )
+        self._steps.start(DialogStep(step, opened, observation, reopen, self._dialogs, self._access))
 
     def _closed(self, tab_id: int, *, accepted: bool = False, text: str | None = None) -> None:
         if opened := self._dialogs.by_tab.pop(tab_id, None):

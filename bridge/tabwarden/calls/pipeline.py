@@ -23,6 +23,7 @@ from tabwarden.supervision.agents import Agent, RateLimit
 from tabwarden.supervision.gate import CUT_OFF, Gate
 from tabwarden.supervision.interception import Cause, Causes, Interception
 from tabwarden.supervision.tab_access import TabAccess, taken_back
+from tabwarden.supervision.wire_checks import WireChecks
 
 Resolver = Callable[[str, dict[str, Any]], tuple[Tool[Any], dict[str, Any]]]
 """From the name that was called, which may be an alias, to a tool and its arguments."""
@@ -39,6 +40,7 @@ class CallStep(StepHandler):
     _access: TabAccess
     _interception: Interception
     _causes: Causes
+    _checks: WireChecks
     _tickets: Tickets
     _prepared: PreparedCall = field(init=False)
     _next: PreparedCall | None = None
@@ -214,15 +216,14 @@ class CallStep(StepHandler):
         acts = intent.call_class in ("input", "commit") or (intent.target and intent.call_class == "read")
         if not acts or intent.tab_id is None:
             return
-        # A call with no lock, such as moving a tab, does nothing in its page. Approving it covers no write.
+        # A call with no lock, such as moving a tab, does nothing in its page.
         if not step.locked and (intent.call_class == "commit" or self._causes.of(intent.tab_id)):
             return
         site = (intent.target and intent.target.frame) or intent.url or ""
-        approved = intent.call_class == "commit" and (
-            step.approved or self._context.permissions.mode != "auto"
-        )
         action = f"{intent.verb} {intent.subject}"
-        self._causes.note(intent.tab_id, Cause(step.id, step.agent, action, site, approved))
+        self._causes.note(intent.tab_id, Cause(step.id, step.agent, action, site))
+        if intent.mutates:
+            self._checks.next_input(intent.tab_id, step.id)
 
     def finish(self, outcome: Outcome) -> None:
         _finish(self.step, outcome, self._tickets)

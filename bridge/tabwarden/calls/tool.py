@@ -20,6 +20,7 @@ from tabwarden.home import Home
 from tabwarden.policy.access_requests import AccessRequest, path_of
 from tabwarden.policy.authority import Forbidden
 from tabwarden.policy.cards import READ_VERB, USE_VERB, Decision, Fact, Intent
+from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.sites import FILES, site_of
 from tabwarden.reply import Reply
 from tabwarden.secrets.vault import Vault
@@ -30,6 +31,7 @@ from tabwarden.supervision.dialogs import Dialogs, OpenDialog
 from tabwarden.supervision.gate import Gate
 from tabwarden.supervision.interception import Causes, Interception
 from tabwarden.supervision.tab_access import Lease, TabAccess
+from tabwarden.supervision.wire_checks import WireChecks
 from tabwarden.text import quote
 
 _REREADS = 3
@@ -140,6 +142,7 @@ class ToolContext:
     _dialogs: Dialogs
     _interception: Interception
     _causes: Causes
+    _checks: WireChecks
     _tickets: Tickets
     _observer: Observer
     _step: Step
@@ -303,6 +306,20 @@ class ToolContext:
         """Begin one just before an action, to learn what it does. `budget` is the room for its diff."""
         self.tabs.require_leases()
         return self._observer(self._step, view, self.tabs.lease(view.tab_id), budget)
+
+    async def expect(self, tab_id: int, expectation: Expectation | None) -> None:
+        """Just before an action: what leaves the tab is compared with the request that its card named.
+
+        A grant or a rule that allowed a submission stands in for the card.
+        """
+        step, by = self._step, self._step.allowed_by
+        is_standing = by and by.kind in ("grant", "rule")
+        if not expectation or not (step.approved or (is_standing and expectation.submits)):
+            return
+        is_binding = step.approved or bool(by and by.grant and by.grant.scope != "class")
+        self._checks.expect(tab_id, step.id, expectation, is_binding=is_binding)
+        if not await self._interception.apply():
+            raise Refused("unavailable", "The browser has not confirmed the hold, so nothing ran. Try again.")
 
     def forget_cause(self, tab_id: int) -> None:
         """What the tab sends from now on is no earlier action's doing."""

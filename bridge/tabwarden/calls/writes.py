@@ -1,4 +1,4 @@
-"""Requests that pages send: held for the operator in `writes` mode, and blocked in `read-only`."""
+"""Requests that pages send: compared with their cards, held for the operator, or blocked."""
 
 import asyncio
 from collections import defaultdict, deque
@@ -24,6 +24,7 @@ from tabwarden.supervision.approvals import Approvals
 from tabwarden.supervision.gate import Gate, Permissions
 from tabwarden.supervision.interception import Cause, Causes
 from tabwarden.supervision.tab_access import Lease, TabAccess
+from tabwarden.supervision.wire_checks import Comparison, WireChecks
 from tabwarden.tasks import Tasks, first_of
 from tabwarden.text import quote
 
@@ -56,6 +57,7 @@ class WriteStep(StepHandler):
     lease: Lease | None
     """None if its agent had already lost the tab when the page sent it."""
     connection: Connection
+    checks: WireChecks
     resumed: asyncio.Event | None
     """Clear while agents are paused. None for a write that no agent caused, which a pause does not stop."""
     dropped: asyncio.Event = field(default_factory=asyncio.Event)
@@ -85,6 +87,7 @@ class WriteStep(StepHandler):
         try:
             decision = None if is_gone else await self.step.ask("write", offers=offers)
         except Refused:
+            self.checks.decided(self.write, approved=False)
             raise Refused(
                 "expired", f"The page's {self._title} expired unanswered, and was blocked."
             ) from None
@@ -92,6 +95,7 @@ class WriteStep(StepHandler):
             raise Refused(
                 "changed", f"The page's {self._title} was dropped before the operator decided, and not sent."
             )
+        self.checks.decided(self.write, approved=decision.approved)
         if not decision.approved:
             raise Denied(
                 f"The operator said no to the page's {self._title}, so it was not sent. Do not retry it."
@@ -143,6 +147,7 @@ class HeldWrites:
     _approvals: Approvals
     _access: TabAccess
     _causes: Causes
+    _checks: WireChecks
     _steps: Steps
     _tasks: Tasks
 
@@ -163,38 +168,52 @@ class HeldWrites:
         cause, tab = self._causes.of(write.tab_id), self._browser.tabs.get(write.tab_id)
         agent = cause.agent if cause else self._access.holder_of(write.tab_id)
         permissions = self._gate.permissions(agent, writing_in=write.tab_id)
+        comparison = self._checks.compare(write)
         request = AccessRequest(
-            "write", write.url, method=write.method, operation=write.operation, agent=agent.name
+            "write",
+            write.url,
+            method=write.method,
+            operation=write.operation,
+            agent=agent.name,
+            unexpected=bool(comparison.differences),
         )
         ruling = permissions.rule_on([request])
         self._held = {key: held for key, held in self._held.items() if not held.step.ticket.outcome}
-        passes = self._passes_quietly(write, ruling, cause, tab.url if tab else "")
+        passes = self._passes_quietly(write, ruling, comparison, cause, tab.url if tab else "")
         if passes or len(self._held) >= MAX_HELD:
             self._tasks.spawn(_release(connection, write, send=passes))
             return
-        facts = write.facts() + ([Fact(label=CAUSED_BY, text=cause.action)] if cause else [])
+        facts = [Fact(label="not as approved", text=text) for text in comparison.differences]
+        facts += write.facts() + ([Fact(label=CAUSED_BY, text=cause.action)] if cause else [])
         intent = _intent(write.method, write.url, write.tab_id, tab.url if tab else None, facts)
         step = self._steps.new(agent, "write", tab_id=write.tab_id)
         lease = self._access.lease(agent, write.tab_id)
         resumed = self._browser.resumed if cause and not agent.is_operator else None
         self._held[write.id] = WriteStep(
-            step, write, intent, request, permissions, lease, connection, resumed
+            step, write, intent, request, permissions, lease, connection, self._checks, resumed
         )
         self.unreported[write.tab_id].append(step.ticket)
         self._steps.start(self._held[write.id])
 
-    def _passes_quietly(self, write: Write, ruling: Ruling, cause: Cause | None, page: str) -> bool:
+    def _passes_quietly(
+        self, write: Write, ruling: Ruling, comparison: Comparison, cause: Cause | None, page: str
+    ) -> bool:
         """Whether a write needs neither a card nor a step of its own."""
         if cause is None and self._browser.is_off_limits(write.tab_id):
             return True
-        is_harmless = write.is_harmless([page, cause.site if cause else ""])
+        is_beacon = write.is_foreign_beacon([page, cause.site if cause else ""])
+        is_harmless = write.only_reads or (is_beacon and not comparison.repeats_values)
         if ruling.permit == "deny":
             # A rule against a class of calls is not meant for a request that only reads.
             return is_harmless and bool(ruling.rule and ruling.rule.call_class)
-        if is_harmless or (cause and cause.approved):
+        is_ruled = ruling.rule and ruling.permit == "ask"
+        if (met := comparison.met) and (met.is_bound_for(write) or not is_ruled):
+            self._checks.spend(write, met)
+            return True
+        if is_harmless:
             return True
         # With no cause it is the page's own doing, or the person's, and only a rule has a say.
-        if cause is None and not (ruling.rule and ruling.permit == "ask"):
+        if cause is None and not (is_ruled or comparison.differences):
             return True
         return ruling.permit == "allow" and ruling.by.kind in ("operator", "mode")
 

@@ -46,6 +46,8 @@ class AccessRequest:
     agent: str = ""
     claims_to_read: bool = False
     """A page tool with readOnlyHint."""
+    unexpected: bool = False
+    """A write that is not what its card showed, which no mode lets pass."""
     incidental: bool = False
     """Something that the call sets off, such as its link's destination. It can only count against it."""
 

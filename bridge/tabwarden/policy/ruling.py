@@ -113,7 +113,7 @@ def rule_on(
     setting_off = [request for request in requests if request.incidental] if len(main) == 1 else []
     for request in main:
         is_agreed = allowed_before and request.call_class == "visit"
-        if is_agreed or permit_in(mode, request.call_class) == "allow":
+        if is_agreed or (permit_in(mode, request.call_class) == "allow" and not request.unexpected):
             continue
         if not (permission := _permission(request, setting_off, snapshot)):
             return Ruling("ask", by_mode(mode))

@@ -19,6 +19,7 @@ _TELEMETRY = re.compile(r"/(collect|beacons?|telemetry|analytics|rum|envelope|tr
 _GRAPHQL_KEYS = {"query", "variables", "operationName", "extensions"}
 # A string that is never closed matches too, or every quote in it would start the search again.
 _GRAPHQL_NOISE = re.compile(r'"""(?:\\"""|.)*?(?:"""|$)|"(?:[^"\\\n]|\\.)*+"?|#[^\r\n]*', re.DOTALL)
+_GRAPHQL_LITERAL = re.compile(r"=|(?<![$\w])\w++\s*+:[\s\[]*+(?![${])")
 _MAX_FIELDS = 200
 
 
@@ -46,6 +47,21 @@ class Write(WriteHeld):
         return query_fields(urlsplit(self.url).query) + (self.body_fields or [])
 
     @property
+    def values(self) -> list[BodyField]:
+        """Its fields, but for a GraphQL document and its name, which are more like an address."""
+        is_document = (("query",), ("operationName",))
+        return [
+            field
+            for field in self.fields
+            if not (self._graphql and field.path[-1:] in is_document and "variables" not in field.path)
+        ]
+
+    @property
+    def has_literals(self) -> bool:
+        """Whether a GraphQL document gives an argument other than by a variable."""
+        return any(map(_GRAPHQL_LITERAL.search, self._graphql))
+
+    @property
     def _is_multipart(self) -> bool:
         return self.content_type.startswith("multipart/form-data")
 
@@ -71,19 +87,22 @@ class Write(WriteHeld):
         named = (body.get("operationName"), body.get("method"))
         return next((name for name in named if isinstance(name, str)), "")[:200]
 
-    def is_harmless(self, own_sites: list[str]) -> bool:
-        """A GraphQL query, or a beacon to someone other than the sites that the agent is working on."""
-        if self.method != "POST":
+    @property
+    def only_reads(self) -> bool:
+        """Whether it holds GraphQL queries and nothing else."""
+        if not (self.method == "POST" and self._graphql and self.complete):
             return False
-        if self._graphql and self.complete:
-            reads = (re.match(r"\s*(\{|(query|fragment)\b[^{]*\{)", document) for document in self._graphql)
-            return all(reads) and not re.search(
-                rf"\b(mutation|subscription)\b|{MASK}", " ".join(self._graphql)
-            )
+        reads = (re.match(r"\s*(\{|(query|fragment)\b[^{]*\{)", document) for document in self._graphql)
+        return all(reads) and not re.search(rf"\b(mutation|subscription)\b|{MASK}", " ".join(self._graphql))
+
+    def is_foreign_beacon(self, own_sites: list[str]) -> bool:
+        """Whether it reports to someone other than the sites that the agent is working on."""
+        if self.method != "POST" or self.authorized or self._graphql:
+            return False
         is_beacon = self.resource == "Ping" or (
             self.resource != "Document" and _TELEMETRY.search(path_of(self.url))
         )
-        return bool(is_beacon) and not self.authorized and _party(self.url) not in map(_party, own_sites)
+        return bool(is_beacon) and _party(self.url) not in map(_party, own_sites)
 
     def facts(self) -> list[Fact]:
         facts = [Fact(label=SENDS, text=f"{self.method} {self.url}"), *self._body_facts()]

@@ -160,6 +160,17 @@ class WriteHeld(ExtensionEvent):
     """False when the browser kept back part of the body, such as a file's bytes."""
     escaped: bool = False
     """The debugger left in the moment before it could be parked, so nothing holds it."""
+    habitual: bool = False
+    """The page keeps sending its like by itself, and no input is under way."""
+
+
+class PageLeft(ExtensionEvent):
+    """A tab whose writes are held has gone to another page."""
+
+    event = "pageLeft"
+    tab_id: int
+    new_document: bool
+    """False if the page only changed its address."""
 
 
 class WriteEnded(ExtensionEvent):

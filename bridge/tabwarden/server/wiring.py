@@ -45,6 +45,7 @@ from tabwarden.supervision.policy_store import PolicyStore
 from tabwarden.supervision.supervisor import Supervisor
 from tabwarden.supervision.tab_access import TabAccess
 from tabwarden.supervision.tool_feed import ToolFeed
+from tabwarden.supervision.wire_checks import WireChecks
 from tabwarden.tasks import Tasks
 from tabwarden.tools.registry import resolve, vocabulary
 
@@ -74,29 +75,43 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     browser = Browser(connection, recorder, RefNumbers(home.data_dir / "refs.json"))
 
     agents, causes = Agents(recorder), Causes(connection)
+    checks = WireChecks(connection)
     access = TabAccess(browser, agents, causes, tasks)
     store = PolicyStore(home, recorder, vocabulary())
     gate = Gate(settings.mode, store, recorder)
     approvals = Approvals(connection, gate, vault, recorder)
     dialogs = Dialogs(browser, gate, approvals)
-    interception = Interception(browser, gate, agents.replay, tasks)
+    interception = Interception(browser, gate, checks, agents.replay, tasks)
     supervisor = Supervisor(port, recorder, browser, agents, gate, approvals, access, dialogs, interception)
     ToolFeed(browser, store, causes, recorder)
 
     tickets = Tickets(settings.ticket_seconds)
     new_step = partial(Step, recorder, vault, approvals, dialogs, browser, settings.ticket_seconds)
     steps = Steps(new_step, tickets, tasks)
-    writes = HeldWrites(browser, gate, approvals, access, causes, steps, tasks)
+    writes = HeldWrites(browser, gate, approvals, access, causes, checks, steps, tasks)
     observer = partial(Observation, browser, dialogs, causes, writes)
-    DialogListener(browser, gate, dialogs, access, causes, steps, observer)
+    DialogListener(browser, gate, dialogs, access, steps, observer)
     tasks.spawn(watch_policy(store, approvals, steps))
     setup = Setup(home, port, settings.launch, settings.headless, recorder.journal)
 
     def call_step(step: Step, tool: Tool[Any], arguments: Arguments) -> CallStep:
         context = ToolContext(
-            browser, vault, setup, gate, access, dialogs, interception, causes, tickets, observer, step
+            browser,
+            vault,
+            setup,
+            gate,
+            access,
+            dialogs,
+            interception,
+            causes,
+            checks,
+            tickets,
+            observer,
+            step,
         )
-        return CallStep(step, context, tool, arguments, browser, gate, access, interception, causes, tickets)
+        return CallStep(
+            step, context, tool, arguments, browser, gate, access, interception, causes, checks, tickets
+        )
 
     pipeline = Pipeline(resolve, call_step, steps, tickets, access)
 

@@ -2,32 +2,34 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from tabwarden.browser.connection import Connection
 from tabwarden.browser.tabs import Browser
 from tabwarden.errors import CallError
 from tabwarden.protocol.commands import SetInterception
-from tabwarden.protocol.events import Connected, PageTouched, PopupOpened, TabClosed
+from tabwarden.protocol.events import Connected, PageLeft, PageTouched, PopupOpened, TabClosed
 from tabwarden.session.events import OPERATOR
 from tabwarden.supervision.agents import Agent
 from tabwarden.supervision.gate import Gate
+from tabwarden.supervision.wire_checks import WireChecks
 from tabwarden.tasks import Tasks
 
 
 class Interception:
     """Brings the browser to the state that the mode and the policy want, one change at a time."""
 
-    def __init__(self, browser: Browser, gate: Gate, replay: Agent, tasks: Tasks) -> None:
+    def __init__(self, browser: Browser, gate: Gate, checks: WireChecks, replay: Agent, tasks: Tasks) -> None:
         self._connection, self._browser, self._gate, self._tasks = browser.connection, browser, gate, tasks
-        self._replay = replay
+        self._checks, self._replay = checks, replay
         self._confirmed: tuple[int, SetInterception] | None = None
         """What the browser has said that it does, and on which link. None while nobody can know."""
         self._links = 0
         self._changing = asyncio.Lock()
         self._connection.on(Connected, self._reconnected)
-        # Once every listener has heard of it, and so the popup has its opener's agent.
-        self._connection.on(PopupOpened, lambda _: tasks.spawn(self.apply()))
+        # Once every listener has heard of it: a popup then has its opener's agent, and a check has ended.
+        for event in (PopupOpened, PageLeft, PageTouched):
+            self._connection.on(event, lambda _: tasks.spawn(self.apply()))
         gate.store.listeners.append(lambda: tasks.spawn(self.apply()))
 
     def _wanted(self) -> SetInterception:
@@ -37,7 +39,7 @@ class Interception:
             hold=mode == "writes" or any(rule.is_about_writes for rule in self._gate.store.policy.rule),
             block=mode == "read-only" and not browser.paused,
             exempt=[tab.id for tab in tabs if tab.holder == OPERATOR or browser.is_off_limits(tab.id)],
-            also_hold=self._replay_tabs(),
+            also_hold=sorted({*self._replay_tabs(), *(self._checks.tabs & browser.mirrors.keys())}),
         )
 
     def _replay_tabs(self) -> list[int]:
@@ -70,8 +72,6 @@ class Cause:
     agent: Agent
     action: str
     site: str
-    approved: bool
-    """It was allowed as a commit, so what it sends is not asked about again."""
 
 
 class Causes:
@@ -88,10 +88,6 @@ class Causes:
 
     def note(self, tab_id: int, cause: Cause) -> None:
         self._by_tab[tab_id] = cause
-
-    def approve(self, tab_id: int) -> None:
-        if cause := self.of(tab_id):
-            self.note(tab_id, replace(cause, approved=True))
 
     def forget(self, tab_id: int) -> None:
         self._by_tab.pop(tab_id, None)

@@ -95,6 +95,7 @@ async function hold(tab, params, sessionId) {
     url: request.url,
     resource: resourceType,
     contentType,
+    habitual: params.habitual,
     authorized: headers.has("authorization"),
     ...bodyOf(request, contentType),
     escaped: fate === "escaped",

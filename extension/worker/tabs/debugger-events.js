@@ -2,12 +2,21 @@
 import { ignore } from "../fault.js";
 import { noteRequestEnd } from "../interception/parking.js";
 import { dropRealms, realmReported } from "../interception/realms.js";
-import { dropWrites, requestPaused } from "../interception/writes.js";
+import { dropWrites, isHolding, requestPaused } from "../interception/writes.js";
+import { notify } from "../link/socket.js";
 import { contextCreated, dropContexts, originOfContext } from "../pages/contexts.js";
 import { keepHeaders } from "../secrets/vault.js";
 import { attachedTabs, remember, restored } from "./attached.js";
 import { dialogClosed, dialogOpened } from "./dialogs.js";
-import { log, pageReplaced, requestEnded, requestSent, responseReceived, showValue } from "./traffic.js";
+import {
+  isHabitual,
+  log,
+  pageReplaced,
+  requestEnded,
+  requestSent,
+  responseReceived,
+  showValue,
+} from "./traffic.js";
 
 /** @type {Record<string, (tab: AttachedTab, params: any, sessionId?: string) => unknown>} */
 const HANDLERS = {
@@ -32,7 +41,8 @@ const HANDLERS = {
       default: "",
       login: { requestId, sessionId },
     }),
-  "Fetch.requestPaused": requestPaused,
+  "Fetch.requestPaused": (tab, params, sessionId) =>
+    requestPaused(tab, { ...params, habitual: !tab.watch && isHabitual(tab, params.request) }, sessionId),
 
   "Network.requestWillBeSent"(tab, params) {
     keepHeaders(tab.id, params.request.headers);
@@ -54,8 +64,12 @@ const HANDLERS = {
     tab.forgetFrames();
     if (frame.parentId || sessionId) return;
     pageReplaced(tab, frame.loaderId);
+    if (isHolding(tab.id)) notify("pageLeft", { tabId: tab.id, newDocument: true });
     // Leaving the page withdraws a login that was never answered.
     if (tab.dialog?.login) dialogClosed(tab, false);
+  },
+  "Page.navigatedWithinDocument"(tab, _params, sessionId) {
+    if (isHolding(tab.id) && !sessionId) notify("pageLeft", { tabId: tab.id, newDocument: false });
   },
   "Runtime.consoleAPICalled": (tab, { type, args, executionContextId }, sessionId) =>
     log(tab, {

@@ -57,7 +57,7 @@ export function requestSent(
   tab,
   { documentURL, requestId, loaderId, request, type, redirectResponse, wallTime },
 ) {
-  const { open, unprompted } = ledgerOf(tab);
+  const { open } = ledgerOf(tab);
   if (redirectResponse) {
     responseReceived(tab, { requestId, response: redirectResponse });
     requestEnded(tab, { requestId });
@@ -69,7 +69,7 @@ export function requestSent(
     url,
     resource: type,
     startedAt: Math.round(wallTime * 1000),
-    habitual: (unprompted.get(url.split("?")[0]) ?? 0) > 1,
+    habitual: isHabitual(tab, request),
     loader: loaderId,
     source: documentURL,
   };
@@ -80,12 +80,17 @@ export function requestSent(
 }
 
 /** An address that the page keeps asking for by itself is not waited for. @param {AttachedTab} tab @param {Request} request */
-export function noteUnprompted(tab, { url }) {
+export function noteUnprompted(tab, request) {
   const { unprompted } = ledgerOf(tab);
-  const address = url.split("?")[0];
-  unprompted.set(address, (unprompted.get(address) ?? 0) + 1);
+  unprompted.set(kindOf(request), (unprompted.get(kindOf(request)) ?? 0) + 1);
   trim(unprompted);
 }
+
+/** @param {{method: string, url: string}} request */
+const kindOf = ({ method, url }) => `${method} ${url.split("?")[0]}`;
+
+/** @param {AttachedTab} tab @param {{method: string, url: string}} request */
+export const isHabitual = (tab, request) => (ledgerOf(tab).unprompted.get(kindOf(request)) ?? 0) > 1;
 
 /** @param {AttachedTab} tab @param {any} params Of Network.responseReceived. */
 export function responseReceived(tab, { requestId, response }) {

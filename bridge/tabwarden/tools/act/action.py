@@ -15,12 +15,15 @@ from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.access_requests import AccessRequest, path_pattern
 from tabwarden.policy.cards import LOOKS_LIKE_A_CHANGE, Fact, Intent
 from tabwarden.policy.controls import write_by_get
+from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.modes import CallClass
+from tabwarden.policy.shown_values import ShownValue
 from tabwarden.policy.sites import origin_of
 from tabwarden.protocol.commands import DebuggerProblem
 from tabwarden.text import MASK
 from tabwarden.tools.act.arguments import ActionArguments
 from tabwarden.tools.act.driver import InputDriver
+from tabwarden.tools.act.expectation import expectation_of
 from tabwarden.tools.act.gets import ControlUse
 from tabwarden.tools.act.target import Actionability, ResolvedTarget, requests_of
 from tabwarden.tools.act.twins import Twin, filling, pressing
@@ -36,6 +39,8 @@ class Action(ABC):
     target: ResolvedTarget
     set_earlier: frozenset[int] = frozenset()
     """In a batch: the fields that will have been set by the time this runs."""
+    entered: tuple[ShownValue, ...] = ()
+    """In a batch: what its earlier steps have put into fields."""
 
     def __init__(self, call: ToolContext, view: View, args: ActionArguments) -> None:
         self.call, self.view, self.args = call, view, args
@@ -95,7 +100,7 @@ class Action(ABC):
         address = form.action if form else details.href
         main = AccessRequest(
             self.call_class,
-            page.frames[hit.frame_id].address if hit.frame_id in page.frames else page.url,
+            self._frame_address,
             action=args.action or "",
             role=hit.role,
             name=hit.name or hit.label or "",
@@ -123,6 +128,20 @@ class Action(ABC):
         form = target.details.form if target.details.submits else None
         pressed = map(target.element_for, (target.details.activated, form.submitter if form else None))
         return found + [twin for control in filter(None, pressed) for twin in pressing(page, control)]
+
+    @property
+    def _frame_address(self) -> str:
+        page, frame_id = self.view.page, self.target.hit.frame_id
+        return page.frames[frame_id].address if frame_id in page.frames else page.url
+
+    @property
+    def expectation(self) -> Expectation | None:
+        """The request that its card names, if any."""
+        hit, is_use = self.target.hit, self.target.needs.use != "other"
+        words = f"{hit.name or hit.label or ''} {hit.row or ''}"
+        return (
+            expectation_of(self.target.details, self._frame_address, words, self.entered) if is_use else None
+        )
 
     def facts(self) -> list[Fact]:
         reason = self.use.link_changes
@@ -154,6 +173,7 @@ class Action(ABC):
 
     async def run(self, budget: int = DIFF_BUDGET) -> Outcome:
         """Performs it under observation. `budget` is the room for its diff, in characters."""
+        await self.call.expect(self.view.tab_id, self.expectation)
         observation = self.call.observe(self.view, budget)
         driver = InputDriver(
             observation, self.call.browser.platform, verify=self.args.verify, by_os=self.args.how == "os"

@@ -14,12 +14,14 @@ from tabwarden.page.identity import differences
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import BATCH_STEP, BATCH_VERB, Fact, Intent
 from tabwarden.policy.modes import gravest
+from tabwarden.policy.shown_values import ShownValue
 from tabwarden.reply import Diff, Effect
 from tabwarden.secrets.table import is_secret_name
 from tabwarden.text import MASK, count, quote, shorten
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActArguments, ActionArguments
 from tabwarden.tools.act.kinds import prepare_action
+from tabwarden.tools.act.target import shown_value_of
 
 _CURABLE = ("not_found", "hidden", "covered", "disabled", "ambiguous")
 """Refusals that an earlier step may yet put right."""
@@ -38,6 +40,8 @@ class Batch:
     """By position: the steps that the latest card could describe."""
     own_nodes: set[int] = field(default_factory=set)
     """The fields that steps of this batch have set."""
+    entered: dict[int, ShownValue] = field(default_factory=dict)
+    """By element: what those fields hold."""
 
     async def _view(self) -> View:
         return await self.call.view(self.call.tab_id or self.arguments.tab_id, self.arguments.frame_id)
@@ -136,7 +140,9 @@ class Batch:
                 call.record_action(action.intent("input"))
                 await action.get_ready()
                 self.own_nodes |= _fields_set_by(action)
+                action.entered = tuple(self.entered.values())
                 result = await action.run(DIFF_BUDGET // len(self.steps))
+                self._note_entry(action)
             except VisitNeeded as visit:
                 visit.intent.arguments = masked(self.arguments.given())
                 return visit.then(self.prepare)
@@ -152,6 +158,16 @@ class Batch:
             if result.reply.status != "done" or result.reply.dialog:
                 break
         return self._conclude()
+
+    def _note_entry(self, action: Action) -> None:
+        """The next button that is pressed must send what was entered. Later ones may."""
+        page = action.view.page
+        if action.args.action in ("type", "form") and (
+            control := page.elements.get(action.target.element.id)
+        ):
+            self.entered[control.id] = shown_value_of(page, control)
+        elif action.target.needs.use != "other":
+            self.entered = {key: replace(value, is_optional=True) for key, value in self.entered.items()}
 
     def _conclude(self) -> Outcome:
         self.call.progress.clear()

@@ -12,8 +12,10 @@ from tabwarden.page.context import DIALOGS
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import guess_label, hit_for, title_of
 from tabwarden.page.identity import PASSING_TIME, Identity, identity_of, relocate, what_became_of
+from tabwarden.page.inventory import Inventory
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Fact
+from tabwarden.policy.shown_values import ShownValue
 from tabwarden.policy.tokens import is_token
 from tabwarden.protocol.commands import AimPointer
 from tabwarden.protocol.input import ElementAddress, Point
@@ -40,7 +42,7 @@ class TargetDetails:
     labels: dict[int, str] = field(default_factory=dict)
     """Of the form's fields, by node."""
     checkboxes: set[int] = field(default_factory=set)
-    row_values: list[str] = field(default_factory=list)
+    row_values: list[ShownValue] = field(default_factory=list)
 
     @property
     def submits(self) -> bool:
@@ -71,7 +73,7 @@ class TargetDetails:
             if empty := [t for t, e in blank if not (e.unset and e.node in self.checkboxes)]:
                 facts.append(Fact(label="left empty", text=_listed(empty)))
         elif self.row_values:
-            values = ", ".join(quote(value, None) for value in self.row_values)
+            values = ", ".join(quote(shown.value, None) for shown in self.row_values)
             facts.append(Fact(label="the row's fields", text=values))
         return facts
 
@@ -91,7 +93,7 @@ class TargetDetails:
                 old, new = (", ".join(value for value, _ in side.get(name, [])) for side in (was, is_now))
                 changes.append(f"the form's {quote(name)} changed from {quote(old)} to {quote(new)}")
         if self.row_values != now.row_values and not own_nodes and not self.form:
-            old, new = ", ".join(self.row_values), ", ".join(now.row_values)
+            old, new = (", ".join(shown.value for shown in side.row_values) for side in (self, now))
             changes.append(f"its row's fields changed from {quote(old)} to {quote(new)}")
         return changes
 
@@ -111,6 +113,18 @@ class TargetDetails:
             if entry.node not in own_nodes and not entry.unset:
                 values.setdefault(entry.name or title, []).append((entry.value, entry.revision))
         return values
+
+
+def shown_value_of(page: Inventory, control: Element) -> ShownValue:
+    """What a control holds, for one that no form speaks for."""
+    name, is_on = control.attrs.get("name") or control.attrs.get("id"), bool(control.flags & Flag.CHECKED)
+    shown = ShownValue((name,) if name else (), control.value or "", control.name)
+    if control.role in ("checkbox", "switch", "radio"):
+        value = control.attrs.get("value", "on") if is_on else ""
+        return replace(shown, value=value, text=control.name if is_on else None, ticked=is_on)
+    chosen = (e for e in page.walk(control) if e.flags & Flag.SELECTED) if control.tag == "select" else ()
+    text = next((option.attrs.get("value") for option in chosen), None)
+    return replace(shown, text=text, is_secret=bool(control.flags & Flag.SECRET))
 
 
 def _listed(titles: list[str]) -> str:
@@ -210,7 +224,7 @@ class ResolvedTarget:
                     details.checkboxes.add(entry.node)
         if self.needs.use != "other" and (row := page.elements.get(self.identity.row_id or 0)):
             others = (e for e in islice(page.walk(row), 500) if e.id != self.element.id)
-            details.row_values = [e.value for e in others if e.flags & Flag.FIELD and e.value]
+            details.row_values = [shown_value_of(page, e) for e in others if e.flags & Flag.FIELD and e.value]
         return details
 
     def _refuse_obstacles(self, report: Inspection) -> None:

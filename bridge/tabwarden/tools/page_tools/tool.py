@@ -18,11 +18,15 @@ from tabwarden.json_values import parse_json, to_text
 from tabwarden.page.element import Element
 from tabwarden.page_tool import PageTool
 from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.bodies import json_fields
 from tabwarden.policy.cards import Fact, Intent
+from tabwarden.policy.expectations import Expectation
+from tabwarden.policy.shown_values import shown_values
 from tabwarden.protocol.commands import ProbeTools
 from tabwarden.protocol.page import ToolForm, ToolFormDetails
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.text import count, fence, fitting, quote
+from tabwarden.tools.act.expectation import expectation_of
 from tabwarden.tools.act.target import TargetDetails, requests_of
 from tabwarden.tools.act.twins import filling
 from tabwarden.tools.page_tools.invocation import Input, prepare_input, run_tool, secret_properties
@@ -181,6 +185,27 @@ def _facts(tool: PageTool, values: Input, details: TargetDetails, *, unchecked: 
     return facts
 
 
+def _expectation(view: View, offer: ToolOffer, values: Input, details: TargetDetails) -> Expectation | None:
+    """The card shows the input, and the rest of a form that the tool submits."""
+    given, tool = shown_values(json_fields(to_text(values.shown)) or ()), offer.tool
+    if not details.form:
+        return Expectation(offer.address, given, words=tool.name) if given else None
+    if not (tool.autosubmit and (form := expectation_of(details, offer.address, tool.name))):
+        return None
+    # A ticked box sends its own value, and an unticked one nothing.
+    controls: dict[object, Element | None] = {
+        (f.name,): view.mirror.element(offer.document, f.node) for f in details.form.fields
+    }
+    given = tuple(
+        replace(value, value=control.attrs.get("value", "on") if value.ticked else "")
+        if value.ticked is not None and (control := controls.get(value.path))
+        else value
+        for value in given
+    )
+    rest = (value for value in form.values if not value.path or value.path[0] not in values.shown)
+    return replace(form, values=(*rest, *given))
+
+
 def _set_off(main: AccessRequest, details: TargetDetails, submitter: Element | None) -> list[AccessRequest]:
     """A rule about a form's button or its request is not escaped by calling the form as a tool."""
     requests = requests_of(details.form) if details.form else []
@@ -234,12 +259,14 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
     requests += [
         replace(requests[0], action=t.action, role=t.role, name=t.name, incidental=True) for t in twins
     ]
-    return PreparedCall(
-        intent,
-        lambda: run_tool(call, view, offer, values, arguments.timeout, submitter, arguments.thrown_as_value),
-        recheck,
-        requests=requests,
-    )
+
+    async def run() -> Outcome:
+        await call.expect(view.tab_id, _expectation(view, offer, values, details))
+        return await run_tool(
+            call, view, offer, values, arguments.timeout, submitter, arguments.thrown_as_value
+        )
+
+    return PreparedCall(intent, run, recheck, requests=requests)
 
 
 async def _prepare(call: ToolContext, arguments: PageToolsArguments) -> PreparedCall:

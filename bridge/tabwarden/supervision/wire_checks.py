@@ -1,0 +1,134 @@
+"""What cards have said that each tab will send, until it has been sent or no longer can be."""
+
+import math
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+from tabwarden.browser.connection import Connection
+from tabwarden.policy.access_requests import path_pattern
+from tabwarden.policy.expectations import Expectation
+from tabwarden.policy.sites import origin_of
+from tabwarden.policy.writes import Write
+from tabwarden.protocol.events import PageLeft, PageTouched, PopupOpened, TabClosed
+
+FOLLOW_UP_SECONDS = 30
+"""For how long after the card's request whatever else the page sends is asked about."""
+LATE_SECONDS = 10
+"""For how long after the next input a submission that has not left yet is still waited for."""
+
+
+@dataclass
+class _Check:
+    step: int
+    is_binding: bool
+    """The operator saw it, so any other write needs a card, whatever the mode."""
+    pending: list[Expectation] = field(default_factory=list)
+    ends_at: float = math.inf
+
+    @property
+    def is_live(self) -> bool:
+        return time.monotonic() < self.ends_at
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """How a write stands to the cards before it."""
+
+    met: Expectation | None = None
+    differences: tuple[str, ...] = ()
+    """Why it needs a card in any mode."""
+    repeats_values: bool = False
+
+
+class WireChecks:
+    def __init__(self, connection: Connection) -> None:
+        self._checks: dict[int, _Check] = {}
+        self._refused: defaultdict[int, set[tuple[str, str | None, str]]] = defaultdict(set)
+        """Apps try a failed request again, also after a reload, and that must not undo a denial."""
+        connection.on(PageLeft, self._page_left)
+        connection.on(PopupOpened, self._share)
+        connection.on(PageTouched, lambda touched: self.forget(touched.tab_id))
+        connection.on(TabClosed, lambda closed: self.forget(closed.tab_id))
+
+    @property
+    def tabs(self) -> set[int]:
+        """Those whose writes must be held, whatever the mode."""
+        checked = {tab_id for tab_id, check in self._checks.items() if check.is_binding and check.is_live}
+        return checked | {tab_id for tab_id, kinds in self._refused.items() if kinds}
+
+    def expect(self, tab_id: int, step: int, expectation: Expectation, *, is_binding: bool) -> None:
+        check = self._checks.get(tab_id)
+        if check is None or check.step != step:
+            check = self._checks[tab_id] = _Check(step, is_binding)
+        check.pending.append(expectation)
+        check.is_binding, check.ends_at = check.is_binding or is_binding, math.inf
+
+    def next_input(self, tab_id: int, step: int) -> None:
+        """What follows is that input's doing. A submission may still come late, to the address shown."""
+        check = self._checks.get(tab_id)
+        if check is None or check.step == step:
+            return
+        late = [replace(expected, is_addressed=True) for expected in check.pending if expected.submits]
+        ends_at = min(check.ends_at, time.monotonic() + LATE_SECONDS) if late else 0
+        self._checks[tab_id] = replace(check, pending=late, ends_at=ends_at)
+
+    def compare(self, write: Write) -> Comparison:
+        check, now = self._checks.get(write.tab_id), time.time()
+        pending = check.pending if check and check.is_live else []
+        found = [(expected.differences(write, now), expected) for expected in pending]
+        if met := next((expected for differences, expected in found if not differences), None):
+            return Comparison(met)
+        repeats_values = any(expected.concerns(write) for expected in pending)
+        if _kind_of(write) in self._refused.get(write.tab_id, ()):
+            return Comparison(None, ("a request like it was not approved earlier",), repeats_values)
+        if not (check and check.is_live and check.is_binding):
+            return Comparison(repeats_values=repeats_values)
+        is_aside = write.habitual or (pending and all(expected.is_context for expected in pending))
+        if is_aside and not repeats_values:
+            return Comparison()
+        nearest = min((differences for differences, _ in found), key=len, default=None)
+        return Comparison(
+            None, tuple(nearest or ["the request that it showed has been sent"]), repeats_values
+        )
+
+    def spend(self, write: Write, met: Expectation) -> None:
+        """An approval covers one request."""
+        check = self._checks[write.tab_id]
+        check.pending.remove(met)
+        if not check.pending:
+            check.ends_at = min(check.ends_at, time.monotonic() + FOLLOW_UP_SECONDS)
+        self._refused[write.tab_id].discard(_kind_of(write))
+
+    def decided(self, write: Write, *, approved: bool) -> None:
+        """A write that had a card of its own. It took the place of the one that was expected."""
+        if approved:
+            self._refused[write.tab_id].discard(_kind_of(write))
+        else:
+            self._refused[write.tab_id].add(_kind_of(write))
+        if (check := self._checks.get(write.tab_id)) and check.pending:
+            replaced = [e for e in check.pending if e.is_bound_for(write) or e.concerns(write)]
+            check.pending = [e for e in check.pending if e not in replaced[:1]]
+            if not check.pending:
+                check.ends_at = min(check.ends_at, time.monotonic() + FOLLOW_UP_SECONDS)
+
+    def forget(self, tab_id: int) -> None:
+        self._checks.pop(tab_id, None)
+        self._refused.pop(tab_id, None)
+
+    def _page_left(self, left: PageLeft) -> None:
+        """What the next page sends is its own doing. Only a link is over with a change of route."""
+        check = self._checks.get(left.tab_id)
+        only_links = (
+            check and check.pending and all(e.method == "GET" and not e.values for e in check.pending)
+        )
+        if left.new_document or only_links:
+            self._checks.pop(left.tab_id, None)
+
+    def _share(self, popup: PopupOpened) -> None:
+        if check := self._checks.get(popup.opener_id):
+            self._checks[popup.tab_id] = check
+
+
+def _kind_of(write: Write) -> tuple[str, str | None, str]:
+    return write.method, origin_of(write.url), f"{path_pattern(write.url)} {write.operation}"

@@ -1,0 +1,165 @@
+"""What leaves a tab is compared with the card that was approved, in every mode."""
+
+import pytest
+
+from tabwarden.supervision import wire_checks
+from tests.support.waiting import eventually
+
+FAITHFUL = "post('/pay', 'amount=12.50')"
+OTHER = "post('/close-account', 'id=7')"
+
+
+def form(handler=None):
+    onsubmit = f'onsubmit="[{handler}] and False"' if handler else ""
+    return f"""<form id=f method=post action=/pay {onsubmit}><input id=amount name=amount value=12.50>
+      <button id=pay>Pay</button></form><button id=plain onclick="post('/star')">Star</button>"""
+
+
+def approve(agent, operator, **arguments):
+    """Returns the ticket of a call whose first card has been approved."""
+    ticket = agent.ask("act", **(arguments or {"action": "click", "ref": "#pay"}))
+    operator.approve(operator.card()["id"])
+    # An approved call runs only while its agent waits for it.
+    eventually(
+        lambda: agent.call("wait", ticket=ticket, wait=0.02).status != "pending" or operator.approvals()
+    )
+    return ticket
+
+
+def sent(site):
+    return [(write.path, write.body.decode()) for write in site.writes]
+
+
+@pytest.fixture(params=["ask", "writes", "step", "rule"])
+def asking(request, operator, set_policy):
+    """Each way in which a submission comes to have a card."""
+    if request.param == "rule":
+        return lambda: set_policy('[[rule]]\nname = "Pay"\ndecision = "ask"')
+    return lambda: operator.set_mode(request.param)
+
+
+@pytest.mark.parametrize(
+    "handler", [None, FAITHFUL, """post('/pay', '{%22amount%22: 12.5}'.replace('%22', chr(34)))"""]
+)
+def test_what_the_card_showed_passes(asking, visit, agent, operator, site, handler):
+    visit(form(handler))
+    asking()
+    assert agent.wait(approve(agent, operator)).status == "done"
+    assert (len(site.writes), operator.approvals()) == (1, [])
+
+
+@pytest.mark.parametrize("handler", [OTHER, "post('/pay', 'amount=1250')"])
+def test_anything_else_gets_a_card_of_its_own(asking, visit, agent, operator, site, handler):
+    visit(form(handler))
+    asking()
+    ticket = approve(agent, operator)
+    card = operator.card()
+    assert (card["kind"], site.writes) == ("write", [])
+    operator.deny(card["id"])
+    assert (agent.wait(ticket).status, site.writes) == ("denied", [])
+
+
+@pytest.mark.parametrize("second", [FAITHFUL, OTHER])
+def test_an_approval_covers_one_request(visit, agent, operator, site, second):
+    visit(form(f"{FAITHFUL}, {second}"))
+    operator.set_mode("ask")
+    ticket = approve(agent, operator)
+    card = operator.card()
+    assert eventually(lambda: sent(site)) == [("/pay", "amount=12.50")]
+    operator.approve(card["id"])
+    assert (agent.wait(ticket).status, len(site.writes)) == ("done", 2)
+
+
+def test_a_late_write_is_compared_after_a_read_and_just_after_another_input(visit, agent, operator, site):
+    visit(form("0"))
+    operator.set_mode("ask")
+    agent.wait(approve(agent, operator))
+    agent.act("hover", "#plain")
+    agent.wait(approve(agent, operator, action="type", ref="#amount", text="3"))
+    site.start(f"[{OTHER}, {FAITHFUL}]")
+    assert "close-account" in operator.card()["summary"]
+    assert eventually(lambda: sent(site)) == [("/pay", "amount=12.50")]
+
+
+def test_a_card_that_names_no_request_holds_nothing_in_ask_mode(fake, visit, agent, operator, site):
+    visit(form(FAITHFUL))
+    operator.set_mode("ask")
+    agent.wait(approve(agent, operator))
+    assert agent.wait(approve(agent, operator, action="click", ref="#plain")).status == "done"
+    assert ([path for path, _ in sent(site)], fake.interception.also_hold) == (["/pay", "/star"], [])
+
+
+def test_the_check_ends_with_its_page(fake, visit, agent, operator, site):
+    visit(form())
+    operator.set_mode("ask")
+    agent.wait(approve(agent, operator))
+    eventually(lambda: not fake.interception.also_hold)
+    site.evaluate(OTHER)
+    assert len(site.writes) == 2
+
+
+def test_the_check_ends_a_while_after_its_request(monkeypatch, visit, agent, operator, site):
+    monkeypatch.setattr(wire_checks, "FOLLOW_UP_SECONDS", 0)
+    visit(form(FAITHFUL))
+    operator.set_mode("ask")
+    agent.wait(approve(agent, operator))
+    site.start(OTHER)
+    eventually(lambda: len(site.writes) == 2)
+    assert operator.approvals() == []
+
+
+def test_a_denied_write_is_asked_about_when_the_page_tries_it_again_after_a_reload(
+    visit, agent, operator, site
+):
+    visit(form(OTHER))
+    operator.set_mode("ask")
+    ticket = approve(agent, operator)
+    operator.deny(operator.card()["id"])
+    agent.wait(ticket)
+    assert agent.call("browse", history="reload").status == "done"
+    site.start(OTHER)
+    assert (operator.card()["kind"], site.writes) == ("write", [])
+
+
+@pytest.mark.parametrize(("body", "cards"), [("amt=12.50", 0), ("amt=1250", 1), ("", 1)])
+def test_a_batch_with_no_form_must_send_what_it_typed(visit, agent, operator, site, body, cards):
+    visit(f"""<input id=amt><button onclick="post('/pay', '{body}')">Pay</button>""")
+    operator.set_mode("ask")
+    steps = [{"action": "type", "ref": "#amt", "text": "12.50"}, {"action": "click", "ref": "button"}]
+    approve(agent, operator, steps=steps)
+    eventually(lambda: site.writes or operator.approvals())
+    assert (len(operator.approvals()), len(site.writes)) == (cards, 1 - cards)
+
+
+def test_a_link_whose_script_writes_gets_a_new_card(visit, agent, operator, site):
+    visit(f"""<a href=/help onclick="{OTHER} or False">Help</a>""")
+    operator.set_mode("ask")
+    approve(agent, operator, action="click", ref="a")
+    assert (operator.card()["kind"], site.writes) == ("write", [])
+
+
+def test_a_third_partys_beacon_passes_unless_it_carries_the_form(visit, agent, operator, site):
+    hit = f"beacon('{site.cross_origin}/hit', '{{}}')"
+    visit(form(f"{hit.format('event=submit')}, {hit.format('amount=12.50')}"))
+    operator.set_mode("ask")
+    approve(agent, operator)
+    assert "12.50" in operator.card()["summary"]
+    assert eventually(lambda: sent(site)) == [("/hit", "event=submit")]
+
+
+def test_an_accepted_confirm_does_not_approve_what_follows(visit, agent, operator, site):
+    visit(f"""<button onclick="confirm('Go on?') and {OTHER}">Go</button>""")
+    operator.set_mode("writes")
+    agent.act("click", "button")
+    operator.approve(operator.card()["id"])
+    assert (operator.card()["kind"], site.writes) == ("write", [])
+
+
+def test_a_rule_still_asks_about_an_address_that_the_card_did_not_name(
+    visit, agent, operator, site, set_policy
+):
+    visit(form("post('/api/pay', 'amount=12.50')"))
+    set_policy('[[rule]]\npath = "/api/*"\ndecision = "ask"')
+    operator.set_mode("ask")
+    approve(agent, operator)
+    assert (operator.card()["kind"], site.writes) == ("write", [])
