@@ -1,5 +1,7 @@
 /** The service worker. Chrome may end it at any time, so every listener is added as it starts. */
 import { followBlocking } from "./interception/blocking.js";
+import { pageFetch } from "./interception/parking.js";
+import { addRealmScript } from "./interception/realms.js";
 import { dropOrphans, setInterception } from "./interception/setup.js";
 import { dropWrites } from "./interception/writes.js";
 import { commands } from "./link/commands.js";
@@ -78,6 +80,7 @@ chrome.runtime.onMessage.addListener((message, { tab, documentId = "" }) => {
     notify("touched", { tabId: source.id });
   }
 });
+addRealmScript(pageFetch);
 followTabs();
 followNavigation();
 followToolLists();

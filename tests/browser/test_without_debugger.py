@@ -96,3 +96,13 @@ def test_trusted_input_returns_once_the_frame_has_gone(agent, site):
     site.evaluate("document.querySelector('iframe').remove()")
     assert agent.act("click", "#b", how="trusted").effect == "confirmed"
     assert site.evaluate("trusted") is True
+
+
+@pytest.mark.safety
+def test_a_write_that_waits_as_the_frame_appears_is_not_sent(agent, operator, site):
+    agent.browse(site.page("<button onclick=\"fetch('/save', {method: 'POST'})\">Save</button>"), newTab=True)
+    operator.set_mode("writes")
+    ticket = agent.call("act", action="click", ref="button", wait=0).ticket
+    operator.card()
+    site.evaluate("dispatchEvent(new Event('add-menu'))")
+    assert (agent.wait(ticket).status, operator.approvals(), site.writes) == ("refused", [], [])

@@ -81,6 +81,12 @@ class Rig:
         self._browser = None
         assert_all_end(family)
 
+    def restart_browser(self):
+        """Whether or not it is still running."""
+        with suppress(psutil.NoSuchProcess):
+            self.kill_browser()
+        self.start_browser()
+
     def devtools(self):
         return DevTools(self.profile)
 

@@ -136,7 +136,7 @@ class Site(Routes, _Served):
             def do_GET(self):
                 site._handle(self)
 
-            do_POST = do_PUT = do_DELETE = do_PATCH = do_GET
+            do_POST = do_PUT = do_DELETE = do_PATCH = do_OPTIONS = do_GET
 
             def log_message(self, *_):
                 pass

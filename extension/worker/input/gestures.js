@@ -1,6 +1,6 @@
 /** Each kind of input: trusted through the debugger, or as DOM events where there is none. */
 import { Fault, ignore } from "../fault.js";
-import { hasHeldWrite, isHolding } from "../interception/writes.js";
+import { isHolding } from "../interception/writes.js";
 import { ask } from "../pages/content-scripts.js";
 import { inTab, locate, mouse, noteTyping, paint } from "./pointer.js";
 import { beginWatch, settle } from "./settle.js";
@@ -183,7 +183,7 @@ const UNGUARDED = new Set(["hover", "scroll", "upload"]);
 /** Does one gesture and waits for the page to settle. @param {AttachedTab} tab @param {Protocol.Perform} request */
 export async function perform(tab, { target, gesture, first, verify }) {
   if (await tab.wake()) await paint(tab);
-  if (isHolding(tab.id) && !hasHeldWrite(tab.id)) await tab.mendInterception();
+  if (isHolding(tab.id)) await tab.mendInterception();
   const watch = (!first && tab.watch) || new Watch();
   tab.send("Page.setInterceptFileChooserDialog", { enabled: true }).catch(ignore);
   await beginWatch(tab, target.document, !UNGUARDED.has(gesture.kind), watch);

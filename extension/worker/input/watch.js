@@ -57,6 +57,11 @@ export class Watch {
     if (this.#requests.length < MAX_TRACKED) this.#requests.push(request);
   }
 
+  /** @param {Request} request */
+  forgetRequest(request) {
+    this.#requests = this.#requests.filter((other) => other !== request);
+  }
+
   /** Whether only the action can have sent it. @param {Request} request */
   #isCertain({ certain, startedAt }) {
     return certain || this.spans.some(({ from, to }) => startedAt >= from - 1 && startedAt <= to + 2);

@@ -3,9 +3,11 @@
  * an address that cannot load, and paused again on that failure. Only a redirect from here can revive it.
  */
 import { Fault, ignore, messageOf } from "../fault.js";
+import { installFetch, MARKS } from "./page-fetch.js";
+import { callRealm } from "./realms.js";
 
-/** How long an answer waits for the page to follow the redirect. A busy page does so later. */
-const FOLLOW_MS = 5000;
+/** How long an answer waits for the page to follow the redirect. */
+const FOLLOW_MS = 8000;
 /** A request that may not be redirected ends there. This is how long its sender has to start it again. */
 const RESTART_MS = 1000;
 /** A page that is stopped by a dialog follows the redirect once that is answered. */
@@ -14,35 +16,52 @@ const PASS_MS = 600_000;
 /** Those that Chrome will pause again. @type {Set<ParkedRequest>} */
 const expected = new Set();
 
+/** How many of each realm's requests, by method and address, can start again. @type {Map<import("./realms.js").Realm, Map<string, number>>} */
+const restartable = new Map();
+
+/** @param {{method: string, url: string}} request */
+const keyOf = ({ method, url }) => `${method} ${url.split("#")[0]}`;
+
+/** Whether its sender would rather start again than be redirected. @param {AttachedTab} tab @param {any} request */
+const canRestart = (tab, request) =>
+  [...restartable].some(([realm, counts]) => realm.tab === tab && counts.has(keyOf(request)));
+
 /** @param {any} request */
 const addressOf = (request) => request.url + (request.urlFragment ?? "");
 
+/** @param {{postDataEntries?: {bytes?: string}[]}} request */
+const bytesOf = ({ postDataEntries = [] }) => postDataEntries.map(({ bytes }) => atob(bytes ?? "")).join("");
+
 /** @param {any} one @param {any} other Both of Fetch.requestPaused. */
-function isSameRequest(one, other) {
-  /** @param {{postDataEntries?: {bytes?: string}[]}} request */
-  const bytesOf = ({ postDataEntries = [] }) =>
-    postDataEntries.map(({ bytes }) => atob(bytes ?? "")).join("");
-  return (
-    one.method === other.method && addressOf(one) === addressOf(other) && bytesOf(one) === bytesOf(other)
-  );
-}
+const isSameRequest = (one, other) =>
+  one.method === other.method && one.url === other.url && bytesOf(one) === bytesOf(other);
 
 export class ParkedRequest {
-  /** @type {"parking" | "parked" | "released" | "over"} */
+  /** @type {"parking" | "parked" | "released" | "sent" | "over"} */
   #stage = "parking";
-  /** Whether it has reached its parking place, rather than ended first. @type {PromiseWithResolvers<boolean>} */
+  /** Resolves once it has reached its parking place, or never will. @type {PromiseWithResolvers<void>} */
   #arrival = Promise.withResolvers();
   /** Whether it left after its release. @type {PromiseWithResolvers<boolean>} */
   #departure = Promise.withResolvers();
-  #hasEnded = false;
+  /** The debugger sessions that have let it go. A service worker has one for each attached tab. @type {Set<string | undefined>} */
+  #passed = new Set();
+  /** Whether it may come back as a new request. */
+  #restarts = false;
+  #isCopyable = false;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #closing;
 
   /** @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused. @param {string} [sessionId] */
-  constructor(tab, { requestId, networkId, request }, sessionId) {
+  constructor(tab, { requestId, networkId, frameId, request, resourceType, redirectedRequestId }, sessionId) {
     this.tab = tab;
     this.sessionId = sessionId;
     this.requestId = requestId;
     this.networkId = networkId;
+    this.frameId = frameId;
     this.request = request;
+    this.isDocument = resourceType === "Document";
+    /** Whether a script could tell our redirect from none. */
+    this.showsRedirect = /^(XHR|Fetch)$/.test(resourceType) && !redirectedRequestId;
   }
 
   /** @param {string} method @param {object} params */
@@ -52,9 +71,16 @@ export class ParkedRequest {
 
   #close() {
     this.#stage = "over";
+    clearTimeout(this.#closing);
     expected.delete(this);
-    this.#arrival.resolve(false);
+    this.#arrival.resolve();
     this.#departure.resolve(false);
+  }
+
+  /** @param {number} ms */
+  #closeAfter(ms) {
+    clearTimeout(this.#closing);
+    this.#closing = setTimeout(() => this.#close(), ms);
   }
 
   /** @returns {Promise<"parked" | "withdrawn" | "escaped">} `escaped` if the debugger left before it could act. */
@@ -80,26 +106,32 @@ export class ParkedRequest {
 
   /** Throws a Fault if it was certainly not sent, and any other error if that cannot be known. */
   async send() {
-    const givenUp = new Fault("changed", "The page had already given the request up, so it was not sent.");
-    const late = setTimeout(() => this.#close(), FOLLOW_MS);
+    const givenUp = new Fault(
+      "changed",
+      "The page had given the request up, or its hold had ended, so it was not sent.",
+    );
+    this.#closeAfter(FOLLOW_MS);
     await this.#arrival.promise;
-    clearTimeout(late);
     if (this.#stage !== "parked") throw givenUp;
     this.#stage = "released";
-    setTimeout(() => this.#close(), PASS_MS);
-    await this.#tell("Fetch.fulfillRequest", this.#redirect()).catch((error) => {
+    this.#restarts = !this.isDocument && canRestart(this.tab, this.request);
+    this.#isCopyable = !this.#restarts && !this.isDocument;
+    this.#closeAfter(PASS_MS);
+    await this.#tell("Fetch.fulfillRequest", this.#revival()).catch((error) => {
       this.#close();
       throw /Detached while/.test(messageOf(error)) ? error : givenUp;
     });
     const left = await this.tab.bounded(this.#departure.promise, FOLLOW_MS).catch((error) => {
       if (!(error instanceof Fault)) throw error;
-      if (error.code === "no_tab") throw new Error("The tab went just as the request was let through.");
-      return true;
+      if (error.code === "dialog_open") return true;
+      throw new Error("The page is busy or has gone, so whether its request left was not seen.");
     });
-    if (!left) throw givenUp;
+    const advice = "If it was loaded before the tab was held, reload it and try again.";
+    if (!left)
+      throw new Fault("changed", `The page did not take the request up again, so it was not sent. ${advice}`);
   }
 
-  #redirect() {
+  #revival() {
     const headers = {
       Location: addressOf(this.request),
       "Cache-Control": "no-store",
@@ -108,41 +140,100 @@ export class ParkedRequest {
       "Cross-Origin-Resource-Policy": "cross-origin",
       "Timing-Allow-Origin": "*",
     };
-    const responseHeaders = Object.entries(headers).map(([name, value]) => ({ name, value }));
-    return { responseCode: 307, responseHeaders, body: "" };
+    return {
+      responseCode: this.#restarts ? 425 : 307,
+      responsePhrase: this.#restarts ? MARKS.restart : MARKS.revived,
+      responseHeaders: Object.entries(headers).map(([name, value]) => ({ name, value })),
+      body: "",
+    };
   }
 
-  /** The page has finished with it, one way or another. */
+  /** Chrome tells of no end in a worker or a page that was left, nor of every way in which its debugger goes. */
+  hasEnded() {
+    const isGone = /Invalid InterceptionId|not attached|not enabled|Cannot access/;
+    // There is no body, so this only fails: one way or another.
+    return this.#tell("Fetch.getResponseBody", {}).then(
+      () => false,
+      (error) => isGone.test(messageOf(error)),
+    );
+  }
+
+  /** For a sender that stopped at our redirect. Given once. @returns {import("./page-fetch.js").Copy | undefined} */
+  takeCopy() {
+    const { method, postDataEntries = [], hasPostData } = this.request;
+    const isWhole =
+      !hasPostData ||
+      (postDataEntries.length && postDataEntries.every((/** @type {object} */ entry) => "bytes" in entry));
+    if (!this.#isCopyable || !isWhole) return undefined;
+    this.#isCopyable = false;
+    this.noteEnd();
+    this.#closeAfter(FOLLOW_MS);
+    const headers = Object.entries(this.request.headers).filter(([name]) => !/^user-agent$/i.test(name));
+    return {
+      method,
+      headers,
+      body: btoa(bytesOf(this.request)),
+      credentials: new Headers(headers).has("cookie") ? "include" : "omit",
+      referrerPolicy: this.request.referrerPolicy,
+    };
+  }
+
+  get isReviving() {
+    return this.#stage === "released";
+  }
+
+  /** Its sender has finished with it, one way or another. */
   noteEnd() {
-    this.#hasEnded = true;
-    if (this.#stage === "released") setTimeout(() => this.#close(), RESTART_MS);
+    if (this.#stage !== "released" || this.#restarts) return;
+    this.#restarts = true;
+    this.#closeAfter(RESTART_MS);
+  }
+
+  /** Whether this failure is its parking place. @param {AttachedTab} tab @param {string} requestId @param {string} [sessionId] */
+  claimFailure(tab, requestId, sessionId) {
+    if (tab !== this.tab || requestId !== this.requestId || sessionId !== this.sessionId) return false;
+    this.#stage = "parked";
+    this.#arrival.resolve();
+    return true;
   }
 
   /**
-   * Deals with a pause if it is a later one of this request.
-   * @param {any} params Of Fetch.requestPaused. @param {string} [sessionId]
+   * Lets a request go if it is this one, revived. It has new ids after a preflight or a restart, so it is
+   * known by what it carries.
+   * @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused. @param {string} [sessionId]
    */
-  claim({ requestId, networkId, request, responseErrorReason, responseStatusCode }, sessionId) {
-    if (responseErrorReason || responseStatusCode) {
-      if (this.#stage !== "parking" || requestId !== this.requestId || sessionId !== this.sessionId)
-        return false;
-      this.#stage = "parked";
-      this.#arrival.resolve(true);
-      return true;
-    }
-    // It has new ids after a preflight, or if it was started again. So it is known by what it carries.
-    const isAnother = networkId && this.networkId && networkId !== this.networkId && !this.#hasEnded;
-    if (this.#stage !== "released" || isAnother || !isSameRequest(request, this.request)) return false;
-    const leaving = this.tab.send(
-      "Fetch.continueRequest",
-      { requestId, interceptResponse: false },
-      sessionId,
-    );
+  claimRequest(tab, { requestId, networkId, frameId, request }, sessionId) {
+    const isDue = this.#stage === "released" || (this.#stage === "sent" && !this.#passed.has(sessionId));
+    const isAnother = networkId && this.networkId && networkId !== this.networkId && !this.#restarts;
+    if (!isDue || isAnother || frameId !== this.frameId || !isSameRequest(request, this.request))
+      return false;
+    const interceptResponse = this.showsRedirect && !this.#restarts && !this.#passed.size;
+    const leaving = tab.send("Fetch.continueRequest", { requestId, interceptResponse }, sessionId);
     this.#departure.resolve(leaving.then(() => true));
     this.#departure.promise.catch(ignore);
-    this.#close();
+    this.#stage = "sent";
+    this.#passed.add(sessionId);
+    if (sessionId && !this.isDocument) this.#closeAfter(FOLLOW_MS);
+    else this.#close();
     return true;
   }
+}
+
+/** Marks a revived request's response as direct, if it is. @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused, with a response. @param {string} [sessionId] */
+function passResponse(tab, params, sessionId) {
+  const { requestId, responseStatusCode: responseCode, responseStatusText, responseHeaders } = params;
+  // It was dropped on the way to its parking place.
+  if (params.request.url.startsWith("blob:"))
+    return tab.send("Fetch.failRequest", { requestId, errorReason: "Aborted" }, sessionId);
+  const pass = () => tab.send("Fetch.continueRequest", { requestId }, sessionId);
+  if (!responseCode || (responseCode >= 300 && responseCode < 400)) return pass();
+  const marked = {
+    requestId,
+    responseCode,
+    responsePhrase: responseStatusText + MARKS.direct,
+    responseHeaders,
+  };
+  return tab.send("Fetch.continueResponse", marked, sessionId).catch(pass);
 }
 
 /**
@@ -150,14 +241,40 @@ export class ParkedRequest {
  * @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused. @param {string} [sessionId]
  */
 export function resumeParked(tab, params, sessionId) {
-  for (const parked of expected) if (parked.tab === tab && parked.claim(params, sessionId)) return true;
-  if (!params.responseErrorReason) return false;
-  // It was dropped on the way to its parking place.
-  tab
-    .send("Fetch.failRequest", { requestId: params.requestId, errorReason: "Aborted" }, sessionId)
-    .catch(ignore);
+  const all = [...expected];
+  if (!params.responseErrorReason && !params.responseStatusCode)
+    return all.some((parked) => parked.claimRequest(tab, params, sessionId));
+  if (!all.some((parked) => parked.claimFailure(tab, params.requestId, sessionId)))
+    passResponse(tab, params, sessionId).catch(ignore);
   return true;
 }
+
+/** @param {AttachedTab} tab */
+export const hasRevivingRequest = (tab) =>
+  [...expected].some((parked) => parked.tab === tab && parked.isReviving);
+
+/** @type {import("./realms.js").RealmScript} */
+export const pageFetch = {
+  name: "fetch",
+  install: installFetch,
+  constants: MARKS,
+  onReady: (realm) => realm.isLate && callRealm(realm, "fetch", "watchResponses"),
+  onReport(realm, { number, change, ...request }) {
+    if (!change) {
+      const ours = [...expected].find(
+        (parked) => parked.tab === realm.tab && parked.isReviving && parked.request.url === request.url,
+      );
+      return callRealm(realm, "fetch", "answer", { number, copy: ours?.takeCopy() });
+    }
+    const counts = restartable.get(realm) ?? new Map();
+    const count = (counts.get(keyOf(request)) ?? 0) + change;
+    if (count > 0) counts.set(keyOf(request), count);
+    else counts.delete(keyOf(request));
+    if (counts.size) restartable.set(realm, counts);
+    else restartable.delete(realm);
+  },
+  onGone: (realm) => restartable.delete(realm),
+};
 
 /** @param {string} networkId */
 export function noteRequestEnd(networkId) {

@@ -14,9 +14,10 @@ import { ignore } from "../fault.js";
  *
  * @typedef {object} RealmScript
  * @property {string} name
- * @property {(report: (message: object) => void, secret: string) => object} install Runs once in each
+ * @property {(report: (message: object) => void, secret: string, constants: any) => object} install Runs once in each
  *   realm, and so must not use its module's scope. Returns the operations that `callRealm` can call.
  *   A worker has no address yet by then, and reading its `location` crashes the tab.
+ * @property {object} [constants] What `install` shares with its module.
  * @property {(realm: Realm) => unknown} [onReady] Also for a realm that is met again, after a detach.
  * @property {(realm: Realm, message: any) => unknown} [onReport]
  * @property {(realm: Realm) => unknown} [onGone]
@@ -46,7 +47,7 @@ export const secretOf = (tabId) => `${names.secret}:${tabId}`;
 
 /**
  * Runs in each realm, perhaps more than once.
- * @param {typeof names} names @param {Record<string, RealmScript["install"]>} installers @param {boolean} isLate
+ * @param {typeof names} names @param {Record<string, Function>} installers @param {boolean} isLate
  */
 function enter({ entry, binding, secret }, installers, isLate) {
   const scope = /** @type {any} */ (globalThis);
@@ -82,7 +83,10 @@ function enter({ entry, binding, secret }, installers, isLate) {
 export async function installRealmScripts(tab, sessionId, worker) {
   // Once the names are known, the commands go out at once: before whatever lets a waiting target start.
   if (!names.secret) await named;
-  const installers = [...scripts.values()].map(({ name, install }) => `${JSON.stringify(name)}: ${install}`);
+  const installers = [...scripts.values()].map(
+    ({ name, install, constants }) =>
+      `${JSON.stringify(name)}: (report, secret) => (${install})(report, secret, ${JSON.stringify(constants)})`,
+  );
   const given = JSON.stringify({ ...names, secret: secretOf(tab.id) });
   // Strict, so that no function of the page's can reach the arguments of ours that called it.
   const source = `"use strict"; (${enter})(${given}, {${installers}}, ${!!worker?.isRunning})`;

@@ -43,5 +43,8 @@ export async function setInterception(wanted) {
       tab.bounded(tab.attachChildren(session), 1000).catch(ignore),
     ),
   );
-  await Promise.all([...attaching, updateBlocking()]);
+  const mending = changed
+    .filter(({ id }) => isHolding(id))
+    .map((tab) => tab.mendInterception().catch(ignore));
+  await Promise.all([...attaching, ...mending, updateBlocking()]);
 }

@@ -2,7 +2,7 @@
 import { Fault } from "../fault.js";
 import { isLinked, notify } from "../link/socket.js";
 import { bodyOf } from "./bodies.js";
-import { ParkedRequest, resumeParked } from "./parking.js";
+import { hasRevivingRequest, ParkedRequest, resumeParked } from "./parking.js";
 
 /** What the bridge wants done about writes. Kept in storage, since the worker can die at any time. */
 export const interception = {
@@ -41,6 +41,8 @@ export async function storeInterception(wanted) {
  */
 
 export const READING_METHOD = /^(GET|HEAD|OPTIONS)$/;
+const LEAVING_MS = 1000;
+const CHECK_MS = 1000;
 
 /** @type {Map<string, HeldWrite>} */
 const writes = new Map();
@@ -63,6 +65,14 @@ export async function dropInheritedWrites() {
   await Promise.allSettled(aborting);
 }
 
+/** A page that is left takes its requests along, so a load waits for those that may be about to pass. @param {AttachedTab} tab */
+async function letWritesLeave(tab) {
+  const deadline = Date.now() + LEAVING_MS;
+  const earlier = [...writes].filter(([, write]) => write.tabId === tab.id);
+  const isUndecided = () => earlier.some(([id, write]) => writes.has(id) && !write.stalled);
+  while ((isUndecided() || hasRevivingRequest(tab)) && Date.now() < deadline) await tab.nextChange(10);
+}
+
 /** @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused. @param {string} [sessionId] */
 export async function requestPaused(tab, params, sessionId) {
   if (resumeParked(tab, params, sessionId)) return;
@@ -70,6 +80,7 @@ export async function requestPaused(tab, params, sessionId) {
   await interception.ready;
   // No other scheme reaches a server.
   const isWrite = !READING_METHOD.test(request.method) && /^https?:/.test(request.url);
+  if (!isWrite && params.resourceType === "Document") await letWritesLeave(tab);
   if (!isWrite || !isHolding(tab.id)) return tab.send("Fetch.continueRequest", { requestId }, sessionId);
   if (!isLinked()) return tab.send("Fetch.failRequest", { requestId, errorReason: "Aborted" }, sessionId);
   return hold(tab, params, sessionId);
@@ -120,9 +131,18 @@ export async function releaseWrite(id, send) {
   return write;
 }
 
+/** No card should outlast its request. @param {string} id */
+async function dropOnceEnded(id) {
+  const write = writes.get(id);
+  if (!write) return;
+  if (await write.parked.hasEnded()) await dropWrites((other) => other === write);
+  else setTimeout(dropOnceEnded, CHECK_MS, id);
+}
+
 /** @param {string} id */
 export function stallWrite(id) {
   const write = writes.get(id);
+  if (write && !write.stalled) setTimeout(dropOnceEnded, CHECK_MS, id);
   if (write) write.stalled = true;
   return write;
 }

@@ -145,14 +145,12 @@ export class AttachedTab extends EventTarget {
 
   /**
    * Interception that was turned on while a document was arriving can miss that document's requests,
-   * as happens in frames and popups. Turning it on afresh mends that. It would release what is held.
+   * as happens in frames and popups. Asking for it again mends that, and keeps what is held.
    */
   async mendInterception() {
     const sessions = [...this.doubtfulSessions];
     this.doubtfulSessions.clear();
-    const mending = sessions.map((session) =>
-      this.send("Fetch.disable", {}, session).then(() => this.intercept(session)),
-    );
+    const mending = sessions.map((session) => this.intercept(session));
     await this.bounded(Promise.allSettled(mending));
   }
 

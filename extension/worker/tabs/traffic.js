@@ -1,4 +1,5 @@
 /** An attached tab's requests and console messages: for settling, and for its logs. */
+import { MARKS } from "../interception/page-fetch.js";
 import { interception, READING_METHOD } from "../interception/writes.js";
 import { notify } from "../link/socket.js";
 
@@ -58,6 +59,7 @@ export function requestSent(
   { documentURL, requestId, loaderId, request, type, redirectResponse, wallTime },
 ) {
   const { open } = ledgerOf(tab);
+  if (redirectResponse?.statusText === MARKS.revived) return;
   if (redirectResponse) {
     responseReceived(tab, { requestId, response: redirectResponse });
     requestEnded(tab, { requestId });
@@ -96,6 +98,11 @@ export const isHabitual = (tab, request) => (ledgerOf(tab).unprompted.get(kindOf
 export function responseReceived(tab, { requestId, response }) {
   const request = ledgerOf(tab).open.get(requestId);
   if (!request) return;
+  if (response.statusText === MARKS.restart || response.statusText === MARKS.revived) {
+    // The request that takes its place is the one to tell of.
+    ledgerOf(tab).open.delete(requestId);
+    return tab.watch?.forgetRequest(request);
+  }
   request.status = response.status;
   // A body that the page never reads never finishes, and neither does a stream.
   const isEndless = response.mimeType === "text/event-stream";
