@@ -23,7 +23,6 @@ AGENTS = 4
 FAULTS = {"worker": 5, "link": 5, "tab crash": 2, "tab close": 2, "client": 3, "console": 1, "bridge": 2}
 """With how often each comes. In `writes` mode it is the operator who closes the tab."""
 BY_HAND = "tab close by hand"
-"""Chrome then sends what was held, and nothing can stop it. So a run with this fault can fail."""
 MOMENTS = ("start", "card", "decision", "dispatch", "arrival")
 _DISPATCHES = (b'"perform"', b'"releaseWrite"', b'"answerDialog"', b'"runScript"')
 _MEAN_DELAY = 0.08
