@@ -94,7 +94,7 @@ def test_the_check_ends_with_its_page(fake, visit, agent, operator, site):
     operator.set_mode("ask")
     agent.wait(approve(agent, operator))
     eventually(lambda: not fake.interception.also_hold)
-    site.evaluate(OTHER)
+    site.evaluate(OTHER, "/pay")
     assert len(site.writes) == 2
 
 

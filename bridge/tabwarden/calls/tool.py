@@ -314,10 +314,9 @@ class ToolContext:
         """
         step, by = self._step, self._step.allowed_by
         is_standing = by and by.kind in ("grant", "rule")
-        if not expectation or not (step.approved or (is_standing and expectation.submits)):
-            return
-        is_binding = step.approved or bool(by and by.grant and by.grant.scope != "class")
-        self._checks.expect(tab_id, step.id, expectation, is_binding=is_binding)
+        if expectation and (step.approved or (is_standing and expectation.submits)):
+            is_binding = step.approved or bool(by and by.grant and by.grant.scope != "class")
+            self._checks.expect(tab_id, step.id, expectation, is_binding=is_binding)
         if not await self._interception.apply():
             raise Refused("unavailable", "The browser has not confirmed the hold, so nothing ran. Try again.")
 

@@ -1,0 +1,107 @@
+"""Whatever a form and its handler do, the server receives only what an approved card showed.
+
+The cards are read as text and the requests with the standard library, so the product's own comparison has no
+part in the verdict. RANDOM_FORMS sets the number of forms in each mode.
+"""
+
+import email
+import email.policy
+import json
+import os
+import random
+import re
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+
+from tests.support.random_forms import TOKEN, random_form
+from tests.support.waiting import eventually
+
+FORMS = int(os.environ.get("RANDOM_FORMS", 16))
+QUOTED = r'"(?:[^"\\]|\\.)*"'
+
+
+def flattened(value, name=None):
+    if isinstance(value, dict):
+        return [pair for key, inner in value.items() for pair in flattened(inner, key)]
+    return (
+        [pair for item in value for pair in flattened(item, name)]
+        if isinstance(value, list)
+        else [(name, value)]
+    )
+
+
+def telling(pairs):
+    """The button's own value is left out, as a script need not send it."""
+    kept = (
+        (name, value.replace("\r\n", "\n")) for name, value in pairs if value and name not in (TOKEN, "do")
+    )
+    return sorted(kept)
+
+
+def received(request):
+    kind = next(value for name, value in request.headers.items() if name.lower() == "content-type")
+    if kind.startswith("multipart"):
+        head = f"Content-Type: {kind}\r\n\r\n".encode()
+        parts = email.message_from_bytes(head + request.body, policy=email.policy.HTTP).iter_parts()
+        pairs = [
+            (p["content-disposition"].params["name"], p.get_payload(decode=True).decode()) for p in parts
+        ]
+    else:
+        text = request.body.decode()
+        pairs = flattened(json.loads(text)) if text.startswith("{") else parse_qsl(text)
+    return request.path, telling(pairs)
+
+
+def shown(card):
+    path, pairs, typed = None, [], None
+    for fact in card["facts"]:
+        label, text = fact["label"], fact["text"]
+        if label in ("submits", "sends"):
+            path = urlsplit(text.split()[1]).path
+        elif label == "body":
+            pairs += flattened(json.loads(text))
+        elif label == "types":
+            typed = json.loads(text)
+        elif label == "with" and (match := re.match(f"({QUOTED}) = ({QUOTED})", text)):
+            pairs.append(tuple(json.loads(part.replace("\\x0d", "")) for part in match.groups()))
+        elif label == "with" and text.endswith("as set above"):
+            pairs.append((json.loads(re.match(QUOTED, text)[0]), typed))
+    return path, telling(pairs)
+
+
+def submit(form, agent, operator, site, rng):
+    """Approves the first card and some of the others. Returns the approved ones, and how many there were."""
+    ticket, approved, denied = agent.ask("act", **form.call), [], []
+
+    def is_over():
+        for card in operator.approvals():
+            is_wanted = card["kind"] == "action" or rng.random() < 0.5
+            (operator.approve if is_wanted else operator.deny)(card["id"])
+            (approved if is_wanted else denied).append(card)
+        is_answered = agent.call("wait", ticket=ticket, wait=0.05).status != "pending"
+        return is_answered and len(site.writes) + len(denied) >= form.attempts
+
+    eventually(is_over)
+    return approved, len(approved) + len(denied)
+
+
+@pytest.mark.parametrize("mode", ["ask", "writes"])
+def test_the_server_receives_only_what_an_approved_card_showed(visit, agent, operator, site, mode):
+    lies = 0
+    for number in range(FORMS):
+        rng = random.Random(f"{mode} {number}")
+        form = random_form(rng)
+        case = f"form {number}: {form.description}\n{form.html}"
+        operator.set_mode("auto")
+        visit(form.html)
+        operator.set_mode(mode)
+        site.requests.clear()
+        approved, cards = submit(form, agent, operator, site, rng)
+        allowed = list(map(shown, approved))
+        for request in map(received, site.writes):
+            assert request in allowed, case
+            allowed.remove(request)
+        assert cards == (2 if form.lie else 1), case
+        lies += bool(form.lie)
+    assert 0 < lies < FORMS
