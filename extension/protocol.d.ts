@@ -221,5 +221,5 @@ declare namespace Protocol {
   interface ViewportInfo { x: number; y: number; maxX: number; maxY: number; width: number; height: number; status: number }
   interface WriteBlocked { tabId: number; method: string; url: string }
   interface WriteEnded { id: string; tabId: number }
-  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; authorized?: boolean; body?: string; complete?: boolean; escaped?: boolean; habitual?: boolean }
+  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; authorized?: boolean; body?: string; complete?: boolean; escaped?: boolean; habitual?: boolean; redirected?: boolean }
 }

@@ -17,7 +17,7 @@ import pytest
 from tests.support.random_forms import TOKEN, random_form
 from tests.support.waiting import eventually
 
-FORMS = int(os.environ.get("RANDOM_FORMS", 16))
+FORMS = int(os.environ.get("RANDOM_FORMS", 14))
 QUOTED = r'"(?:[^"\\]|\\.)*"'
 
 

@@ -210,7 +210,7 @@ class HeldWrites:
         if (met := comparison.met) and (met.is_bound_for(write) or not is_ruled):
             self._checks.spend(write, met)
             return True
-        if is_harmless:
+        if is_harmless or (write.redirected and not is_ruled):
             return True
         # With no cause it is the page's own doing, or the person's, and only a rule has a say.
         if cause is None and not (is_ruled or comparison.differences):

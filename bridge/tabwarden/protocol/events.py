@@ -161,7 +161,9 @@ class WriteHeld(ExtensionEvent):
     escaped: bool = False
     """The debugger left in the moment before it could be parked, so nothing holds it."""
     habitual: bool = False
-    """The page keeps sending its like by itself, and no input is under way."""
+    """The page keeps sending its like by itself."""
+    redirected: bool = False
+    """It has been sent already, and the page's own site has passed it on to another of its addresses."""
 
 
 class PageLeft(ExtensionEvent):

@@ -14,6 +14,7 @@ const MAX_REPORTED = 50;
  * @property {number} startedAt
  * @property {number} [endedAt]
  * @property {boolean} habitual The page keeps asking for this by itself.
+ * @property {string} [body] If it is short.
  * @property {boolean} [certain]
  *
  * @typedef {Protocol.PageRequest & Timing} Request

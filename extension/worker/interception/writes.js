@@ -107,6 +107,8 @@ async function hold(tab, params, sessionId) {
     resource: resourceType,
     contentType,
     habitual: params.habitual,
+    // Chrome gives the origin as null once a redirect has crossed from one site to another.
+    redirected: !!params.redirectedRequestId && headers.get("origin") === new URL(request.url).origin,
     authorized: headers.has("authorization"),
     ...bodyOf(request, contentType),
     escaped: fate === "escaped",

@@ -9,7 +9,7 @@ import { keepHeaders } from "../secrets/vault.js";
 import { attachedTabs, remember, restored } from "./attached.js";
 import { dialogClosed, dialogOpened } from "./dialogs.js";
 import {
-  isHabitual,
+  isOwnHabit,
   log,
   pageReplaced,
   requestEnded,
@@ -42,7 +42,7 @@ const HANDLERS = {
       login: { requestId, sessionId },
     }),
   "Fetch.requestPaused": (tab, params, sessionId) =>
-    requestPaused(tab, { ...params, habitual: !tab.watch && isHabitual(tab, params.request) }, sessionId),
+    requestPaused(tab, { ...params, habitual: isOwnHabit(tab, params.request) }, sessionId),
 
   "Network.requestWillBeSent"(tab, params) {
     keepHeaders(tab.id, params.request.headers);

@@ -9,9 +9,10 @@ const FLUSH_MS = 100;
 /** A page that floods its console must not flood the link. */
 const MAX_BATCH = 100;
 const MAX_TEXT = 2000;
+const MAX_HABIT_BODY = 2000;
 const MAX_TRACKED = 500;
 
-/** @typedef {{open: Map<string, Request & {loader: string, source: string}>, unprompted: Map<string, number>, batch: Protocol.LogEntry[], dropped: number}} Ledger */
+/** @typedef {{open: Map<string, Request & {loader: string, source: string}>, unprompted: Map<string, {times: number, body?: string}>, batch: Protocol.LogEntry[], dropped: number}} Ledger */
 
 /** @type {WeakMap<AttachedTab, Ledger>} */
 const ledgers = new WeakMap();
@@ -72,6 +73,7 @@ export function requestSent(
     resource: type,
     startedAt: Math.round(wallTime * 1000),
     habitual: isHabitual(tab, request),
+    body: shortBody(request),
     loader: loaderId,
     source: documentURL,
   };
@@ -84,7 +86,8 @@ export function requestSent(
 /** An address that the page keeps asking for by itself is not waited for. @param {AttachedTab} tab @param {Request} request */
 export function noteUnprompted(tab, request) {
   const { unprompted } = ledgerOf(tab);
-  unprompted.set(kindOf(request), (unprompted.get(kindOf(request)) ?? 0) + 1);
+  const times = (unprompted.get(kindOf(request))?.times ?? 0) + 1;
+  unprompted.set(kindOf(request), { times, body: request.body });
   trim(unprompted);
 }
 
@@ -92,7 +95,23 @@ export function noteUnprompted(tab, request) {
 const kindOf = ({ method, url }) => `${method} ${url.split("?")[0]}`;
 
 /** @param {AttachedTab} tab @param {{method: string, url: string}} request */
-export const isHabitual = (tab, request) => (ledgerOf(tab).unprompted.get(kindOf(request)) ?? 0) > 1;
+const isHabitual = (tab, request) => (ledgerOf(tab).unprompted.get(kindOf(request))?.times ?? 0) > 1;
+
+/**
+ * An input may send to an address that the page also uses by itself, so during one the body must be the same.
+ * @param {AttachedTab} tab @param {{method: string, url: string, postData?: string}} request
+ */
+export function isOwnHabit(tab, request) {
+  const body = shortBody(request);
+  const isSame = body !== undefined && body === ledgerOf(tab).unprompted.get(kindOf(request))?.body;
+  return isHabitual(tab, request) && (isSame || !tab.watch);
+}
+
+/** @param {{postData?: string, hasPostData?: boolean}} request */
+function shortBody({ postData, hasPostData }) {
+  if (!hasPostData) return "";
+  return postData && postData.length < MAX_HABIT_BODY ? postData : undefined;
+}
 
 /** @param {AttachedTab} tab @param {any} params Of Network.responseReceived. */
 export function responseReceived(tab, { requestId, response }) {
