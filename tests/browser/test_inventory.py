@@ -83,11 +83,11 @@ def test_after_any_changes_and_actions(visit, bridge, agent, site, seed):
 def test_every_word_that_comes_or_goes_is_covered_by_the_diff(visit, bridge, agent, site, seed):
     tab_id = visit(PAGE).tab_id
     site.evaluate(f"seed = {seed}")
-    before = visible_words(bridge.state().pages[tab_id])
+    before = visible_words(bridge.live_state().pages[tab_id])
     for _ in range(8):
         reply = agent.act("click", "#stir")
         diff = reply.diff
-        after = visible_words(bridge.state().pages[tab_id])
+        after = visible_words(bridge.live_state().pages[tab_id])
         told = {
             change.ref for change in diff.structure + diff.content if change.field in (None, "text", "value")
         }

@@ -43,8 +43,8 @@ def test_tools_that_come_and_go_are_named_and_leave_gaps(visit, agent, bridge, s
     assert '+ page tool "close"\n- page tool "open"' in reply.text
 
     site.evaluate('withdraw("other")')
-    eventually(lambda: [tool.name for tool in bridge.state().tools[tab_id].tools] == ["close"])
-    state = bridge.state()
+    eventually(lambda: [tool.name for tool in bridge.live_state().tools[tab_id].tools] == ["close"])
+    state = bridge.live_state()
     click = state.steps[int(reply.diff.handle[1:])]
     assert [(gap.tool.name, gap.step) for gap in state.tools[tab_id].gaps] == [
         ("open", click.id),
@@ -126,7 +126,8 @@ def test_tools_that_misbehave_get_clear_bounded_replies(visit, agent, site):
 def test_tools_that_change_by_themselves_confirm_nothing(visit, agent, bridge):
     ticking = 'let n = 0; offer("t0", () => {}); setInterval(() => { withdraw(`t${n}`); offer(`t${++n}`, () => {}); }, 100)'
     tab_id = visit(with_tools(ticking, "<button>Dead</button>")).tab_id
-    eventually(lambda: len(bridge.state().tools[tab_id].gaps) > 2)
+    seen = set()
+    eventually(lambda: seen.add(str(bridge.live_state().tools[tab_id].tools)) or len(seen) > 3)
     assert agent.act("click", "button").effect in ("unverifiable", "suspected_noop")
 
 

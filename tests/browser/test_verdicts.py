@@ -201,7 +201,7 @@ def test_wait_for_text_selector_url_and_their_going(visit, agent, site):
 def test_the_recording_follows_the_page_between_calls(visit, bridge, site):
     tab_id = visit("<p id=out>").tab_id
     site.evaluate("out.textContent = 'Live'")
-    assert eventually(lambda: any(e.own_text == "Live" for e in bridge.state().pages[tab_id].walk()))
+    assert eventually(lambda: any(e.own_text == "Live" for e in bridge.live_state().pages[tab_id].walk()))
 
 
 def test_an_in_page_modal_is_reported_only_when_it_shows(visit, agent):

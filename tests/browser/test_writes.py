@@ -158,7 +158,7 @@ def test_read_only_blocks_what_a_page_sends_by_itself(bridge, agent, operator, s
         )
         agent.act("click", "button")
         operator.set_mode("read-only")
-    seq = bridge.events()[-1].seq
+    seq = len(bridge.events())
     site.start(SENDERS.get(kind, "popup.postMessage('go', '*')"))
     if kind in ("form", "fetch", "xhr", "beacon", "frame", "popup"):
         assert eventually(

@@ -1,6 +1,5 @@
 """Too many calls, agents or events: the last one within each limit is served, and the next is not."""
 
-import asyncio
 import json
 
 import pytest
@@ -9,6 +8,7 @@ from tabwarden.browser.throttle import LOG_ENTRIES, TAB_CHANGES
 from tabwarden.calls.tickets import MAX_OPEN, MAX_OPEN_OF_AN_AGENT
 from tabwarden.calls.writes import MAX_REPORTED
 from tabwarden.policy.cards import Decision
+from tabwarden.session.events import EVENT
 from tabwarden.session.recorder import MAX_BACKLOG
 from tabwarden.session.state import MAX_LOG, fold
 from tabwarden.supervision.agents import CALLS_IN_ALL, CALLS_OF_AN_AGENT, MAX_AGENTS, RateLimit
@@ -77,28 +77,33 @@ async def test_the_rate_of_calls(parts, clock):
     assert served("first") == CALLS_OF_AN_AGENT.per_second
 
 
+def heard(feed):
+    return [EVENT.validate_json(feed.get_nowait()) for _ in range(feed.qsize())]
+
+
 async def test_a_page_that_keeps_renaming_itself(parts, recorder):
-    for number in range(1 + TAB_CHANGES.burst + 500):
-        name_tab(parts, str(number))
-    assert len(recorded(recorder, "tabs_changed")) == 1 + TAB_CHANGES.burst
-    assert parts.browser.tabs[7].title == str(number)
-    while fold(recorder.journal.events()).tabs[7].title != str(number):
-        await asyncio.sleep(0.3)
-    name_tab(parts, "Held back")
-    name_tab(parts, "Another", tab_id=8)
-    name_tab(parts, "Held back again")
-    from_extension(parts, "tabs", removed=[7])
-    parts.browser.close()
-    assert list(fold(recorder.journal.events()).tabs) == [8]
+    with recorder.feed() as feed:
+        for number in range(1 + TAB_CHANGES.burst + 500):
+            name_tab(parts, str(number))
+        assert len(heard(feed)) == 1 + TAB_CHANGES.burst
+        assert parts.browser.tabs[7].title == str(number)
+        assert EVENT.validate_json(await feed.get()).changed[0].title == str(number)
+        name_tab(parts, "Held back")
+        name_tab(parts, "Another", tab_id=8)
+        name_tab(parts, "Held back again")
+        from_extension(parts, "tabs", removed=[7])
+        parts.browser.close()
+        assert list(fold(heard(feed)).tabs) == [8]
 
 
 async def test_a_page_that_keeps_logging(parts, recorder):
     name_tab(parts, "Noisy")
-    for start in range(0, LOG_ENTRIES.burst + 300, 100):
-        entries = [{"kind": "console", "at": 1, "text": str(start + n)} for n in range(100)]
-        from_extension(parts, "log", tabId=7, entries=entries)
-    parts.browser.close()
-    *kept, notice = [entry.text for event in recorded(recorder, "logged") for entry in event.entries]
+    with recorder.feed() as feed:
+        for start in range(0, LOG_ENTRIES.burst + 300, 100):
+            entries = [{"kind": "console", "at": 1, "text": str(start + n)} for n in range(100)]
+            from_extension(parts, "log", tabId=7, entries=entries)
+        parts.browser.close()
+        *kept, notice = [entry.text for event in heard(feed) for entry in event.entries]
     assert len(kept) == LOG_ENTRIES.burst and "300 lines not recorded" in notice
     assert (len(parts.browser.logs[7]), parts.browser.logs[7][-1].text) == (MAX_LOG, str(start + 99))
 

@@ -108,4 +108,4 @@ def test_the_link_outlives_frames_that_mean_nothing(alone):
         tabs = json.dumps({"event": "tabs", "changed": [{"id": 7, "windowId": 1}]})
         for frame in b"\xff\x00", "", "{", "null", nest(10**5), tabs:
             socket.send(frame)
-        eventually(lambda: 7 in alone.state().tabs)
+        eventually(lambda: 7 in alone.live_state().tabs)

@@ -34,7 +34,7 @@ def test_a_site_reached_by_a_link_is_unreadable_until_allowed(visit, agent, oper
     visit(f"<a href='{site.cross_origin}/bank'>Bank</a>")
     operator.set_mode("ask")
     _, clicked = approve(agent, operator, "act", action="click", ref="a")
-    assert clicked.navigation.to == f"{site.cross_origin}/bank"
+    assert clicked.navigation.to == site.cross_origin
     told = [clicked, agent.call("page_slice", diff=clicked.diff.handle), agent.call("tabs")]
     assert "Balance" not in str(told) and "Vault" not in str(told)
     card, reply = approve(agent, operator, "read")

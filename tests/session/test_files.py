@@ -11,7 +11,7 @@ import pytest
 
 from tabwarden.errors import TabwardenError
 from tabwarden.exports.formats import FORMATS
-from tabwarden.session.events import EVENT, PagePatched
+from tabwarden.session.events import EVENT, PagePatched, StepDispatched
 from tabwarden.session.journal import Journal
 from tabwarden.session.library import summarize
 from tabwarden.session.recorder import Recorder
@@ -126,9 +126,10 @@ def test_a_long_chain_of_patches_is_cut_and_gives_the_same_page(recording, tmp_p
         with recorder.feed() as feed:
             for event in sent:
                 recorder.emit(event)
-        assert sum(b'"reset":true' in feed.get_nowait() for _ in sent) == 1
+                recorder.emit(StepDispatched(step=1, allowed_by="operator"))
+        assert sum(b'"reset":true' in feed.get_nowait() for _ in sent * 2) == 1
         for seq in range(1, len(sent), 83):
-            chain = list(map(EVENT.validate_json, journal.page_at(tab_id, seq)))
+            chain = list(map(EVENT.validate_json, journal.page_at(tab_id, sent[seq - 1].seq)))
             assert len(chain) < 300
             assert fold(chain).pages[tab_id].elements == fold(sent[:seq]).pages[tab_id].elements
 

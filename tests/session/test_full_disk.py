@@ -15,7 +15,9 @@ from tabwarden.session.recorder import Recorder
 from tests.support.bridge import TABWARDEN, environment_for
 
 
-def test_steps_wait_for_room_and_a_page_that_outgrows_the_queue_is_left_out_whole(tmp_path, monkeypatch):
+def test_steps_wait_for_room_and_a_page_that_outgrows_the_queue_comes_whole_with_the_next(
+    tmp_path, monkeypatch
+):
     monkeypatch.setattr(recorder_module, "MAX_UNWRITTEN_BYTES", 10)
     path = tmp_path / "session.sqlite"
     with closing(Recorder(Journal.create(path))) as recorder:
@@ -31,9 +33,9 @@ def test_steps_wait_for_room_and_a_page_that_outgrows_the_queue_is_left_out_whol
         recorder.journal.query("PRAGMA query_only = OFF")
         recorder.emit(StepDispatched(step=1, allowed_by="operator"), durable=True)
         patch(reset=False)
-        patch(reset=True)
+        recorder.emit(StepDispatched(step=1, allowed_by="operator"))
     with closing(Journal.open(path)) as journal:
-        planned, dispatched, page = journal.events()
+        planned, dispatched, page, _ = journal.events()
     assert (planned.kind, dispatched.allowed_by, page.patch.reset) == ("step_planned", "operator", True)
 
 

@@ -12,11 +12,13 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 import httpx2
+from websockets.sync.client import connect
 
 from tabwarden import Client, Operator
 from tabwarden.client.http import http_options
 from tabwarden.client.transport import Endpoint
 from tabwarden.home import Home
+from tabwarden.session.events import CAUGHT_UP, EVENT
 from tabwarden.session.journal import Journal
 from tabwarden.session.state import fold
 from tabwarden.settings import Settings
@@ -115,6 +117,13 @@ class _Bridge:
 
     def state(self):
         return fold(self.events())
+
+    def live_state(self):
+        """As a console that attaches now has it."""
+        address = f"{self.url.replace('http', 'ws', 1)}/api/events"
+        headers = {"Authorization": f"Bearer {self.operator_key}"}
+        with connect(address, additional_headers=headers, proxy=None, max_size=None) as socket:
+            return fold(map(EVENT.validate_json, iter(socket.recv, CAUGHT_UP)))
 
     def stop(self):
         self.operator.close()

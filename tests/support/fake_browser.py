@@ -95,6 +95,18 @@ class FakeBrowser(FakeLink):
         assert self.errors == []
         return values[0] if values else None
 
+    def open_tab(self, url):
+        """As the person does."""
+        with self._turn:
+            tab = self._add_tab(attached=False)
+        self.go_to(tab.id, url)
+        return tab.id
+
+    def go_to(self, tab_id, url):
+        """As the person does, in the address bar."""
+        with self._turn:
+            self.load(self.tabs[tab_id], url)
+
     def close_tab(self, tab_id):
         """As the person does."""
         with self._turn:

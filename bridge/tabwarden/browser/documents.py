@@ -1,7 +1,7 @@
 """Gives each document's own element numbers ids that are never used twice."""
 
 import json
-from array import array
+from bisect import bisect_right
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -15,6 +15,7 @@ from tabwarden.protocol.commands import FrameDelta
 
 _RESERVE = 1000
 """The file is written once for this many numbers."""
+_MANY_RUNS = 100
 _START_OVER = 1_000_000
 """Long refs cost an agent tokens. A bridge starts from 1 again if the last one used nothing below this."""
 
@@ -54,28 +55,39 @@ class Document:
         self.nodes: dict[int, int] = {}
         """For each id now in the inventory."""
         self._source = source
-        self._ids = array("q", [0])
+        self._starts, self._offsets, self._end = [0], [0], 1
+        """Runs of nodes whose ids follow each other, so that a page which redraws for ever costs nothing."""
 
     def id_of(self, node: int | None) -> int:
         """0 for a node that no sync has reported yet."""
-        return self._ids[node] if node and node < len(self._ids) else 0
+        return node + self._offsets[bisect_right(self._starts, node) - 1] if node and node < self._end else 0
+
+    def _number_up_to(self, last_node: int) -> None:
+        if (missing := last_node + 1 - self._end) <= 0:
+            return
+        # Documents that take turns would start a run each time, so they come to take ids ahead.
+        ids = self._source.take(missing + (self._end // 8 if len(self._starts) > _MANY_RUNS else 0))
+        if (offset := ids.start - self._end) != self._offsets[-1]:
+            self._starts.append(self._end)
+            self._offsets.append(offset)
+        self._end += len(ids)
 
     def absorb(self, delta: FrameDelta) -> tuple[list[Element], list[int]]:
         """The changed and the removed elements in one of the page's sync results."""
-        ids = self._ids
-        ids.extend(self._source.take(delta.last_id + 1 - len(ids)))
+        self._number_up_to(delta.last_id)
+        id_of = self.id_of
         records = json.loads(delta.elements)
         elements = [
             Element(
-                ids[node], tag, role, name, flags, [ids[p] if type(p) is int else p for p in parts], *rest
+                id_of(node), tag, role, name, flags, [id_of(p) if type(p) is int else p for p in parts], *rest
             )
             for node, tag, role, name, flags, parts, *rest in records
         ]
-        reported = {ids[record[0]]: record[0] for record in records}
+        reported = {element.id: record[0] for element, record in zip(elements, records, strict=True)}
         if delta.full:
             removed = list(self.nodes.keys() - reported.keys())
         else:
-            removed = [ids[node] for node in delta.removed if ids[node] in self.nodes]
+            removed = [id_of(node) for node in delta.removed if id_of(node) in self.nodes]
         for gone in removed:
             del self.nodes[gone]
         self.nodes |= reported

@@ -54,6 +54,16 @@ class Mirror:
         self._logs: WeakSet[ChangeLog] = WeakSet()
         self._syncing = asyncio.Lock()
 
+    @property
+    def is_unseen(self) -> bool:
+        """The person may have used the tab since a call last looked at it, so nothing of it is recorded."""
+        return self.tab_id in self._recorder.disclosure.unseen
+
+    @is_unseen.setter
+    def is_unseen(self, unseen: bool) -> None:
+        tab_ids = self._recorder.disclosure.unseen
+        (tab_ids.add if unseen else tab_ids.discard)(self.tab_id)
+
     def change_log(self) -> ChangeLog:
         """Follows the page from now, for as long as the caller keeps it."""
         log = ChangeLog(self.page)
@@ -96,6 +106,7 @@ class Mirror:
         top = self.page.top
         patch = Patch(frames=[], reset=(top and top.document) != (deltas[0].document if deltas else None))
         if patch.reset:
+            self.note_move(deltas[0].url if deltas else "")
             self._documents = {}
             self.replaced.set()
         placed: dict[str, Frame] = {}
@@ -112,6 +123,11 @@ class Mirror:
             self.page.apply(patch)
             self._links.note(self.tab_id, self.page, patch.elements)
             self._recorder.emit(PagePatched.model_construct(tab_id=self.tab_id, patch=patch))
+
+    def note_move(self, url: str) -> None:
+        """A move to another site between calls may be the person's doing."""
+        if not self.lock.locked() and origin_of(self.page.url) not in (None, origin_of(url)):
+            self.is_unseen = True
 
     def _absorb_frame(self, delta: FrameDelta, placed: dict[str, Frame], patch: Patch) -> Frame | None:
         host, origin = None, origin_of(delta.origin) or origin_of(delta.url)

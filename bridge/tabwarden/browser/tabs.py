@@ -12,6 +12,7 @@ from tabwarden.browser.offered_links import OfferedLinks
 from tabwarden.browser.throttle import EventThrottle
 from tabwarden.browser.upkeep import keep_up
 from tabwarden.errors import Refused
+from tabwarden.policy.sites import BLANK
 from tabwarden.protocol.commands import ReleaseTab
 from tabwarden.protocol.events import (
     Connected,
@@ -59,8 +60,16 @@ class Browser:
             raise Refused("no_tab", f"Tab {tab_id} is closed, or never existed. {advice}")
         return self.tabs[tab_id]
 
-    def attach(self, tab_id: int, holder: str) -> Mirror:
-        """For TabAccess, which alone knows who may hold a tab."""
+    def as_recorded(self, tab: Tab) -> Tab:
+        return self._recorder.disclosure.of_tab(tab)
+
+    def attach(self, tab_id: int, holder: str, *, seen: bool | None = None) -> Mirror:
+        """For TabAccess, which alone knows who may hold a tab. `seen`: its page is none of the person's."""
+        tab, unseen = self.tab(tab_id), self._recorder.disclosure.unseen
+        if seen is None and tab.holder is None:
+            seen = tab.url in ("", BLANK)
+        if seen is not None:
+            (unseen.discard if seen else unseen.add)(tab_id)
         self._set_holder(tab_id, holder)
         self.given_back.discard(tab_id)
         if tab_id not in self.mirrors:
@@ -91,6 +100,8 @@ class Browser:
 
     def set_paused(self, paused: bool) -> None:
         (self.resumed.clear if paused else self.resumed.set)()
+        if not paused:
+            self._note_used(*self.mirrors)
 
     @contextmanager
     def handed_over(self, tab_id: int | None) -> Iterator[None]:
@@ -99,10 +110,21 @@ class Browser:
             yield
         finally:
             self._handed_over[tab_id] -= 1
+            self._note_used(tab_id)
+
+    def _note_used(self, *tab_ids: int | None) -> None:
+        """As the person hands tabs back."""
+        for tab_id in tab_ids:
+            if (mirror := self.mirrors.get(tab_id or 0)) and mirror.dirty.is_set():
+                mirror.is_unseen = True
 
     def is_off_limits(self, tab_id: int) -> bool:
         """The person is working in it, so nothing is read from it or recorded of it."""
         return self.paused or self._handed_over[tab_id] > 0
+
+    def is_persons(self, tab_id: int) -> bool:
+        """Whether what the tab shows may be the person's doing."""
+        return self.is_off_limits(tab_id) or self._recorder.disclosure.is_personal(tab_id)
 
     def _is_private(self, tab_id: int) -> bool:
         return self.is_off_limits(tab_id) or tab_id in self.given_back
@@ -130,6 +152,11 @@ class Browser:
             if known := self.tabs.get(tab.id):
                 # Chrome forgets a tab's opener as soon as the person switches tabs.
                 tab.holder, tab.opener_id = known.holder, known.opener_id or tab.opener_id
+            if known and (mirror := self.mirrors.get(tab.id)):
+                if tab.url != known.url:
+                    mirror.note_move(tab.url)
+                if self.is_off_limits(tab.id) and (tab.url, tab.title) != (known.url, known.title):
+                    mirror.is_unseen = True
             if tab != known:
                 changed.append(tab)
         self._emit(changed, [tab_id for tab_id in removed if tab_id in self.tabs])

@@ -136,6 +136,7 @@ class Observation:
         self._add_browser_evidence()
         effect, remark = judge(evidence) if verify else ("unverifiable", "You asked for no verification.")
         tabs = {} if self._lease.revoked else self._browser.tabs
+        popups = [tabs[tab_id] for tab_id in self.settled.popups if tab_id in tabs]
         dialog = None if self._lease.revoked else self._dialogs.told_to(self.view.agent, self._tab_id)
         report = ActionReport(
             step_id=self._step.id,
@@ -145,7 +146,7 @@ class Observation:
             settled=self.settled,
             evidence=evidence,
             writes=self._writes,
-            popups=[tabs[tab_id] for tab_id in self.settled.popups if tab_id in tabs],
+            popups={tab.id: self.view.permissions.shown_address(tab.url) for tab in popups},
             dialog=dialog,
             dialog_notice=self._dialogs.notice(dialog, self._step.agent) if dialog else "",
             tab_closed=self.is_tab_closed,
@@ -178,7 +179,8 @@ class Observation:
         )
         evidence.new_document = self.log.replaced
         if self.log.replaced or page.url != self.log.url:
-            evidence.navigation = Navigation.model_validate({"from": self.log.url, "to": page.url})
+            before, after = map(self.view.permissions.shown_address, (self.log.url, page.url))
+            evidence.navigation = Navigation.model_validate({"from": before, "to": after})
         for element_id, box in trace.scrolled.items():
             if element := page.elements.get(element_id):
                 role = "page" if element.tag == "html" else element.kind

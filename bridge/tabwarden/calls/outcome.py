@@ -31,6 +31,8 @@ class Outcome:
     """Whether the text is to name the whole diff."""
     postscript: list[str] = field(default_factory=list)
     """Lines for the end of the text."""
+    recorded: Reply | None = None
+    """What the recording has in the reply's place, if that tells of the person's own tabs."""
     own_text: str | None = None
     """Of a finished step: its own words, for a click or a replay to show."""
 

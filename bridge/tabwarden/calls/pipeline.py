@@ -132,7 +132,7 @@ class CallStep(StepHandler):
                 raise taken_back()
             raise Refused("no_tab", "The tab was closed while the call waited. Nothing ran.")
         if not decision.approved:
-            action = f"{intent.verb} {intent.subject}".rstrip()
+            action = f"{intent.verb} {intent.bare_subject or intent.subject}".rstrip()
             raise Denied(f"The operator said no to: {action}. Do not retry it, or try another way to do it.")
         step.ticket.enter("running")
         async with step.waiting(since=asked_at):

@@ -9,9 +9,9 @@ from tabwarden.errors import Refused
 from tabwarden.page.diff import line_of, mutation_count, mutation_lines, without_repeats
 from tabwarden.page.inventory import ChangeLog
 from tabwarden.page.verdict import Evidence
-from tabwarden.protocol.input import Settled
+from tabwarden.policy.sites import origin_of
+from tabwarden.protocol.input import PageRequest, Settled
 from tabwarden.reply import Dialog, Effect, Reply
-from tabwarden.session.events import Tab
 from tabwarden.text import count, fitting, quote
 from tabwarden.webmcp.wording import change_lines, mention
 
@@ -27,7 +27,8 @@ class ActionReport:
     settled: Settled
     evidence: Evidence
     writes: list[Outcome]
-    popups: list[Tab]
+    popups: dict[int, str]
+    """Their addresses, as the agent may know them."""
     dialog: Dialog | None
     dialog_notice: str
     tab_closed: bool
@@ -52,7 +53,7 @@ class ActionReport:
             dialog=self.dialog,
             ticket=self.dialog.ticket if self.dialog else None,
             value=evidence.read_back.value if evidence.read_back else None,
-            tabs=[{"tabId": tab.id, "url": tab.url} for tab in self.popups] or None,
+            tabs=[{"tabId": tab_id, "url": url} for tab_id, url in self.popups.items()] or None,
             downloads=[download.to_json() for download in self.settled.downloads] or None,
         )
         if stopped := self._stopped_write:
@@ -82,12 +83,17 @@ class ActionReport:
         notable = [r for r in settled.requests if r.is_write or r.error or (r.status or 0) >= 400]
         notable = [request for request in notable if request.status or not self._stopped_write]
         lines = [write.reply.text for write in self.writes if not write.reply.is_error][:3]
-        lines += [request.line() for request in notable[:3] if not settled.downloads or request.is_write]
+        lines += [
+            self._request_line(request)
+            for request in notable[:3]
+            if not settled.downloads or request.is_write
+        ]
         if navigation := self.evidence.navigation:
             lines.append(f"now at {quote(navigation.to, 300)}")
         lines += settled.load_lines()
         lines += [
-            f"opened tab {tab.id} at {quote(tab.url, 200)}: pass its tabId to use it" for tab in self.popups
+            f"opened tab {tab_id} at {quote(url, 200)}: pass its tabId to use it"
+            for tab_id, url in self.popups.items()
         ]
         lines += [download.line() for download in settled.downloads]
         if settled.file_chooser:
@@ -99,6 +105,12 @@ class ActionReport:
         elif settled.debugger_problem:
             lines.append(f"Input went in as DOM events, which a page can ignore: {settled.debugger_problem}.")
         return [*lines, self.dialog_notice] if self.dialog else lines
+
+    def _request_line(self, request: PageRequest) -> str:
+        """A request for a page, or by one to its own site, says where the tab is."""
+        if request.resource == "Document" or origin_of(request.url) == origin_of(self.view.page.url):
+            request = request.model_copy(update={"url": self.view.permissions.shown_address(request.url)})
+        return request.line()
 
     async def _page_lines(self) -> list[str]:
         view, diff = self.view, self.evidence.diff

@@ -205,10 +205,15 @@ class Step:
         remarks = operator_remarks(reply, self._note)
         own_text = "\n".join([outcome.headline, *outcome.details, *remarks])
         reply = compose(reply, preface, [*self.progress, *outcome.lines(handle), *remarks], self.hide)
+        recorded = (
+            compose(outcome.recorded, preface, [outcome.recorded.text], self.hide)
+            if outcome.recorded
+            else reply
+        )
         self._recorder.emit(
             StepFinished(
                 step=self.id,
-                reply=reply.model_copy(update={"image": None, "diff": None}),
+                reply=recorded.model_copy(update={"image": None, "diff": None}),
                 outcome=outcome.summary,
                 diff=diff,
                 denied_by=str(outcome.denied_by) if outcome.denied_by else None,

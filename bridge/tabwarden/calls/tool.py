@@ -21,7 +21,8 @@ from tabwarden.policy.access_requests import AccessRequest, path_of
 from tabwarden.policy.authority import Forbidden
 from tabwarden.policy.cards import READ_VERB, USE_VERB, Decision, Fact, Intent
 from tabwarden.policy.expectations import Expectation
-from tabwarden.policy.sites import FILES, site_of
+from tabwarden.policy.modes import CallClass
+from tabwarden.policy.sites import FILES, origin_only, site_of
 from tabwarden.reply import Reply
 from tabwarden.secrets.vault import Vault
 from tabwarden.session.events import Tab
@@ -56,6 +57,18 @@ class PreparedCall:
     """What rules and grants are matched against, where the intent's class and page do not say it all."""
     counts_as: tuple[str, str] | None = None
     """The tool and the action whose work it does, where its own name and arguments do not say."""
+
+
+def intent_on_tab(tab: Tab, verb: str, call_class: CallClass, *facts: Fact) -> Intent:
+    return Intent(
+        verb=verb,
+        subject=f"tab {quote(tab.title or tab.url)}",
+        bare_subject=f"tab {tab.id}",
+        call_class=call_class,
+        tab_id=tab.id,
+        url=tab.url,
+        facts=[*facts],
+    )
 
 
 class VisitNeeded(Exception):
@@ -209,15 +222,12 @@ class ToolContext:
             self.permissions.allow_site(site)
 
         owner = Fact(label="now held by", text=tab.holder or "nobody: it is one of your own tabs")
-        subject = f"tab {quote(tab.title or tab.url)}"
-        intent = Intent(
-            verb=USE_VERB, subject=subject, call_class="visit", tab_id=tab.id, url=tab.url, facts=[owner]
-        )
-        return VisitNeeded(intent, allow)
+        return VisitNeeded(intent_on_tab(tab, USE_VERB, "visit", owner), allow)
 
     def site_of(self, url: str) -> str:
         """The site of an address. Raises if this agent may not use it, whoever approves."""
-        site = site_of(url, self.setup.port)
+        # A refusal quotes the address, which may be that of a tab.
+        site = site_of(origin_only(url) or url, self.setup.port)
         if site == FILES and self.setup.home.contains(Path(url2pathname(path_of(url)))):
             raise Denied("Tabwarden's own files, which hold its keys and recordings, may not be opened.")
         if prohibition := self.permissions.prohibition(url):
@@ -257,16 +267,20 @@ class ToolContext:
             site = self.site_of(frame.address)
             if not view.may_see(frame):
                 raise self._visit_to_site(view, frame.address, site)
+        mirror.is_unseen = False
         if not quietly:
             await self.tell_pending_changes(view)
         return view
 
     def _visit_to_site(self, view: View, url: str, site: str) -> VisitNeeded:
-        how = "its tab was taken there" if url == view.page.url else f"it is a frame in {view.page.url}"
+        around = "its tab" if view.mirror.is_unseen else view.page.url
+        how = "its tab was taken there" if url == view.page.url else f"it is a frame in {around}"
         facts = [Fact(label="new site", text=how)]
         intent = Intent(
             verb=READ_VERB, subject=site, call_class="visit", tab_id=view.tab_id, url=url, facts=facts
         )
+        if view.mirror.is_unseen:
+            intent.bare_subject = f"the site in tab {view.tab_id}"
         return VisitNeeded(intent, lambda: self.permissions.allow_site(site))
 
     async def tell_pending_changes(self, view: View) -> None:

@@ -189,6 +189,8 @@ class View:
         return changes_between(before, now)
 
     def mark_heard(self) -> None:
+        if self.mirror.is_unseen and self.page.top and self.may_see(self.page.top):
+            self.mirror.is_unseen = False
         self.agent.pending_changes[self.tab_id] = self.mirror.change_log()
 
     def remember_newcomers(self, diff: Diff) -> None:

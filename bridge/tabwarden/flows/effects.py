@@ -16,6 +16,7 @@ from tabwarden.policy.sites import origin_of
 from tabwarden.protocol.events import LogEntry
 from tabwarden.protocol.input import READING_METHODS
 from tabwarden.reply import Change, Diff, Reply
+from tabwarden.session.events import LATE_SECONDS
 
 _MESSAGE = re.compile(r"error|success|alert|flash|toast|invalid-feedback|danger|messagelist", re.IGNORECASE)
 _DATA_REGIONS = frozenset(
@@ -29,7 +30,6 @@ _LONG_TEXT = 15
 _MAX_MESSAGES = 5
 _MAX_CHANGES = 50
 _MAX_LATER = 10
-_LATE_SECONDS = 5
 
 
 @dataclass
@@ -150,7 +150,7 @@ def http_errors_in(entries: Iterable[LogEntry]) -> Iterator[int]:
 
 def note_requests(expected: Expected, log: list[LogEntry], began: float, ended: float) -> None:
     """`log` is the tab's, in order. It reaches the recording late, so it is matched to a step by time."""
-    start, end, late = (bisect(log, at, key=lambda e: e.at) for at in (began, ended, ended + _LATE_SECONDS))
+    start, end, late = (bisect(log, at, key=lambda e: e.at) for at in (began, ended, ended + LATE_SECONDS))
     expected.writes = any(map(_is_own_write, log[start:end]))
     expected.http_errors = sorted(set(http_errors_in(log[start:late])))
 
@@ -171,7 +171,7 @@ def expected_of(
         value=reply.value,
     )
     moved = reply.navigation
-    if moved and after and (before is not after or goes_somewhere(moved.from_, after.url)):
+    if moved and after is not None and (before is not after or goes_somewhere(moved.from_, after.url)):
         expected.navigation = _navigation_to(after, before, typed)
     return expected
 

@@ -224,6 +224,8 @@ class _FlowBuilder:
         draft = self._latest.get(tab_id)
         if not (draft and draft.step and draft.since):
             return
+        # A page is not recorded until its site is allowed, which may be after the step that led there.
+        is_awaited |= draft.since.page.top is None
         if draft is self._ran[-1] and (is_awaited or draft.step.expect.effect not in ("confirmed", None)):
             note_later(draft.step.expect, draft.since, self._pages[tab_id], draft.diff)
         draft.since = None
@@ -268,7 +270,7 @@ class _FlowBuilder:
             step.hints.shown = shown_by(page, draft.diff, element)
         if isinstance(text := entered(step), str):
             self._typed.add(text)
-        if page and tab_id:
+        if page is not None and tab_id:
             self._latest.setdefault(tab_id, draft)
             draft.since = ChangeLog(page) if draft.tool != "ask" else None
         self._ran.append(draft)

@@ -44,6 +44,8 @@ class Intent(Model):
     """Such as "click" or "browse"."""
     subject: str = ""
     """Such as: button "Refund"."""
+    bare_subject: str = Field(default="", exclude=True)
+    """In place of a subject that names a tab's title or site, for those who may not know them."""
     call_class: CallClass
     tab_id: int | None = None
     url: str | None = None

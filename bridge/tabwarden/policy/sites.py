@@ -56,6 +56,12 @@ def origin_of(url: str) -> str | None:
     return f"{parsed.scheme}://{parsed.netloc.decode().removesuffix(f':{_DEFAULT_PORTS[parsed.scheme]}')}"
 
 
+def origin_only(url: str) -> str:
+    """All that is told of an address whose site is not allowed. For what is no web address, its scheme."""
+    scheme = _SCHEME.match(url)
+    return origin_of(url) or (BLANK if url.startswith(BLANK) else scheme[0].lower() if scheme else "")
+
+
 def complete_url(text: str) -> str:
     """What a person would mean by it: "example.org" is https, and "localhost:8000" is http."""
     # Chrome reads a backslash as a slash, so the site on the card must be worked out the same way.

@@ -63,6 +63,11 @@ class LogEntry(Model):
     source: str | None = None
     """The origin or the address of the document that it came from."""
 
+    @property
+    def is_failure(self) -> bool:
+        """Of a page or of a write."""
+        return (self.status or 0) >= 400 and (self.resource == "Document" or self.method != "GET")
+
 
 class EntriesLogged(ExtensionEvent):
     event = "log"

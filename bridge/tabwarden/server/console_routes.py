@@ -66,10 +66,8 @@ class ConsoleRoutes:
         recorder = self._recorder
         with recorder.feed() as feed:
             # Selected with no await in between, so that no event is missed or sent twice.
-            pages = [recorder.journal.page_at(tab_id, recorder.seq) for tab_id in self._browser.mirrors]
-            for past in [recorder.journal.history(), *pages, recorder.unwritten]:
-                for event in past:
-                    await socket.send_text(event.decode())
+            for event in recorder.past(self._browser.mirrors):
+                await socket.send_text(event.decode())
             await socket.send_text(CAUGHT_UP)
             while live := await feed.get():
                 await socket.send_text(live.decode())

@@ -79,6 +79,7 @@ class GrantsChanged(BaseEvent):
 class TabsChanged(BaseEvent):
     kind: Literal["tabs_changed"] = "tabs_changed"
     changed: list[Tab] = Field(default_factory=list)
+    """In a recording, the person's own have no title or address."""
     removed: list[int] = Field(default_factory=list)
 
 
@@ -207,6 +208,12 @@ DIALOG_ACCEPTED, DIALOG_DISMISSED = "accepted", "dismissed"
 """The outcomes of a dialog's step. Nothing else in a recording has the answer, unless a card gave it."""
 POLICY_FILE = "policy.toml"
 """The tool of a step that edits the policy."""
+LATE_SECONDS = 5
+"""For this long after a step, a request that fails is still put down to it."""
+
+
+def encode(event: Event) -> bytes:
+    return EVENT.dump_json(event, exclude_none=True)
 
 
 def step_of(event: Event) -> int | None:

@@ -1,23 +1,32 @@
-"""Numbers each event, records it and passes it to the consoles."""
+"""Numbers each event, passes it to the consoles, and records what a step needs and may be kept."""
 
 import asyncio
 import logging
 import sqlite3
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from itertools import chain
 
 from tabwarden.errors import Refused
-from tabwarden.page.element import Element
-from tabwarden.page.inventory import Patch
-from tabwarden.session.events import EVENT, Event, Logged, PagePatched, TabsChanged
-from tabwarden.session.journal import Journal
-
-_PATCH_OVERHEAD = 500
-"""Reading any patch takes about as long as reading this many more bytes."""
-_ALWAYS_QUICK = 150_000
+from tabwarden.session.buffer import BrowserBuffer
+from tabwarden.session.disclosure import Disclosure
+from tabwarden.session.events import (
+    ActionBegun,
+    ActionEnded,
+    Event,
+    Logged,
+    PagePatched,
+    StepEvent,
+    StepFinished,
+    StepPlanned,
+    TabsChanged,
+    ToolsListed,
+    encode,
+    step_of,
+)
+from tabwarden.session.journal import Journal, inflate
 
 MAX_BACKLOG = 10_000
 MAX_UNWRITTEN_BYTES = 64 * 1024 * 1024
@@ -29,69 +38,28 @@ Feed = asyncio.Queue[bytes | None]
 """Encoded events for one listener. None means that it fell too far behind and must start again."""
 
 
-@dataclass
-class _Chain:
-    elements: dict[int, Element] = field(default_factory=dict)
-    """Shared with the live page, so they cost no memory of their own."""
-    first_cost: int = 0
-    later_cost: int = 0
-
-
-class Keyframes:
-    """Has a page stored whole again now and then, so that redrawing it needs no long chain of patches.
-
-    Redrawing costs at most about twice the page, and storing at most about twice its patches.
-    """
-
-    def __init__(self) -> None:
-        self._chains: dict[int, _Chain] = {}
-
-    def follow(self, event: PagePatched, size: int) -> PagePatched | None:
-        """The whole page, if that should be stored in this patch's place. Follow it in turn."""
-        patch = event.patch
-        if patch.reset:
-            self._chains[event.tab_id] = _Chain(first_cost=size)
-        if not (chain := self._chains.get(event.tab_id)):
-            return None
-        for gone in patch.removed:
-            chain.elements.pop(gone, None)
-        chain.elements.update((element.id, element) for element in patch.elements)
-        chain.later_cost += 0 if patch.reset else size + _PATCH_OVERHEAD
-        if chain.later_cost <= max(chain.first_cost, _ALWAYS_QUICK):
-            return None
-        elements = list(chain.elements.values())
-        whole = Patch.model_construct(reset=True, frames=patch.frames, elements=elements)
-        return event.model_copy(update={"patch": whole})
-
-    def forget(self, tab_ids: list[int]) -> None:
-        for tab_id in tab_ids:
-            self._chains.pop(tab_id, None)
-
-
 class Recorder:
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
         self.seq = 0
+        self.disclosure = Disclosure()
+        self._buffer = BrowserBuffer(self.disclosure)
         self._feeds: set[Feed] = set()
-        self._keyframes = Keyframes()
+        self._open_steps: dict[int | None, dict[int, bytes]] = {}
+        """Of each, by number, the events of which less was recorded. A console must show it all."""
         self._unwritten: deque[tuple[Event, bytes]] = deque()
         """What a full disk has not taken yet. A recording with holes in it could not be read."""
         self._unwritten_bytes = 0
-        self._given_up: set[int] = set()
-        """The tabs whose present page has outgrown that queue."""
-
-    @property
-    def unwritten(self) -> list[bytes]:
-        return [encoded for _, encoded in self._unwritten]
 
     def emit(self, event: Event, *, durable: bool = False) -> None:
         """A `durable` event must reach the disk, or the call that depends on it is refused."""
-        self.seq += 1
-        event.seq, event.at = self.seq, time.time()
-        encoded = EVENT.dump_json(event, exclude_none=True)
         was_writing = not self._unwritten
+        if isinstance(event, StepEvent | ActionBegun | ActionEnded):
+            self._queue_pages()
+            self._queue_anew(self._buffer.take_rest())
+        encoded = encode(self._stamp(event))
         if not durable:
-            self._queue(*self._as_stored(event, encoded))
+            self._keep(event, encoded)
         try:
             self._write_queue()
             if durable:
@@ -102,6 +70,71 @@ class Recorder:
                 raise Refused("not_recorded", f"{problem} Nothing runs unrecorded.") from error
             if was_writing:
                 log.warning(problem)
+        self._publish(encoded)
+
+    def close(self) -> None:
+        self._queue_pages(self._buffer.in_doubt(self.disclosure.tabs))
+        with suppress(sqlite3.Error):
+            self._write_queue()
+        self.journal.close()
+
+    def _stamp(self, event: Event) -> Event:
+        self.seq += 1
+        event.seq, event.at = self.seq, time.time()
+        return event
+
+    def _keep(self, event: Event, encoded: bytes) -> None:
+        if isinstance(event, StepPlanned):
+            self._open_steps.setdefault(event.step, {})
+        match event:
+            case PagePatched():
+                self._buffer.add_patch(event, encoded)
+            case ToolsListed():
+                self._buffer.add_tools(event)
+            case Logged():
+                self._queue_anew(self._buffer.add_log(event))
+            case TabsChanged():
+                self._queue_pages(self._buffer.in_doubt(event.removed))
+                self._queue_anew(self._buffer.take_logs(event.removed if self._open_steps else ()))
+                self._queue_anew(self._buffer.add_tabs(event))
+            case StepFinished():
+                self._buffer.note_result(event)
+                self._open_steps.pop(event.step, None)
+                self._queue(event, encoded)
+            case _ if (kept := self.disclosure.of_event(event)) is not event:
+                self._open_steps.get(step_of(event), {})[event.seq] = encoded
+                self._queue(kept, encode(kept))
+            case _:
+                self._queue(event, encoded)
+
+    @property
+    def _is_full(self) -> bool:
+        return self._unwritten_bytes > MAX_UNWRITTEN_BYTES
+
+    def _queue_pages(self, tab_ids: list[int] | None = None) -> None:
+        """With no room they stay in the buffer, which loses how they were meanwhile and nothing else."""
+        for event, encoded, is_blank in () if self._is_full else self._buffer.take_pages(tab_ids):
+            self._queue(event, encoded)
+            if is_blank:
+                # The page needs a number of its own, in case its site is allowed later.
+                self.emit(self._buffer.restated(event.tab_id))
+
+    def _queue_anew(self, events: Iterable[Event]) -> None:
+        """Under new numbers: whoever follows a growing recording reads on from the last that it saw."""
+        for event in events:
+            if not (self._is_full and isinstance(event, Logged)):
+                self._queue(self._stamp(event), encode(event))
+
+    def _queue(self, event: Event, encoded: bytes) -> None:
+        self._unwritten.append((event, encoded))
+        self._unwritten_bytes += len(encoded)
+
+    def _write_queue(self) -> None:
+        while self._unwritten:
+            self.journal.append(*self._unwritten[0])
+            self._unwritten_bytes -= len(self._unwritten.popleft()[1])
+
+    def _publish(self, encoded: bytes) -> None:
         for feed in list(self._feeds):
             if feed.qsize() < MAX_BACKLOG:
                 feed.put_nowait(encoded)
@@ -109,34 +142,17 @@ class Recorder:
                 feed.put_nowait(None)
                 self._feeds.remove(feed)
 
-    def close(self) -> None:
-        with suppress(sqlite3.Error):
-            self._write_queue()
-        self.journal.close()
-
-    def _queue(self, event: Event, encoded: bytes) -> None:
-        is_full = self._unwritten_bytes > MAX_UNWRITTEN_BYTES
-        if isinstance(event, PagePatched):
-            # A patch means nothing without those before it.
-            if is_full or (event.tab_id in self._given_up and not event.patch.reset):
-                self._given_up.add(event.tab_id)
-                return
-            self._given_up.discard(event.tab_id)
-        if not (is_full and isinstance(event, Logged)):
-            self._unwritten.append((event, encoded))
-            self._unwritten_bytes += len(encoded)
-
-    def _write_queue(self) -> None:
-        while self._unwritten:
-            self.journal.append(*self._unwritten[0])
-            self._unwritten_bytes -= len(self._unwritten.popleft()[1])
-
-    def _as_stored(self, event: Event, encoded: bytes) -> tuple[Event, bytes]:
-        if isinstance(event, TabsChanged):
-            self._keyframes.forget(event.removed)
-        elif isinstance(event, PagePatched) and (whole := self._keyframes.follow(event, len(encoded))):
-            return self._as_stored(whole, EVENT.dump_json(whole, exclude_none=True))
-        return event, encoded
+    def past(self, tab_ids: Iterable[int]) -> Iterator[bytes]:
+        """What a console needs to catch up, with the pages of these tabs. It is all selected at once."""
+        journal = self.journal
+        in_full = {seq: encoded for events in self._open_steps.values() for seq, encoded in events.items()}
+        rows = journal.rows("kind != 'page_patched'")
+        return chain(
+            (in_full.get(row.seq) or inflate(journal.path, row) for row in rows),
+            *[journal.page_at(tab_id, self.seq) for tab_id in tab_ids],
+            [in_full.get(event.seq, encoded) for event, encoded in self._unwritten],
+            self._buffer.present(),
+        )
 
     @contextmanager
     def feed(self) -> Iterator[Feed]:

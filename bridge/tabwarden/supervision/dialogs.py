@@ -8,7 +8,7 @@ from tabwarden.errors import Refused
 from tabwarden.policy.authority import Authority
 from tabwarden.policy.cards import Decision
 from tabwarden.policy.modes import agent_may_answer
-from tabwarden.policy.sites import is_file, origin_of
+from tabwarden.policy.sites import is_file, origin_of, origin_only
 from tabwarden.reply import Dialog
 from tabwarden.supervision.agents import Agent
 from tabwarden.supervision.approvals import Approvals
@@ -82,7 +82,7 @@ class Dialogs:
             addresses = [tab.url if tab else dialog.url, *(frame.address for frame in frames)]
         for address in addresses:
             if not (agent.is_operator or self._gate.permissions(agent).may_read(address)):
-                origin = origin_of(address) or address.partition(":")[0] + ":"
+                origin = origin_only(address)
                 return Dialog(type=dialog.type, message="", url=origin, ticket=dialog.ticket, withheld=True)
         return dialog
 

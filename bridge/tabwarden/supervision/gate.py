@@ -9,7 +9,7 @@ from tabwarden.policy.authority import BY_OPERATOR, by_mode
 from tabwarden.policy.modes import Mode
 from tabwarden.policy.rules import Policy
 from tabwarden.policy.ruling import PolicySnapshot, Ruling, rule_on
-from tabwarden.policy.sites import BLANK
+from tabwarden.policy.sites import BLANK, origin_only
 from tabwarden.session.events import ModeChanged
 from tabwarden.session.recorder import Recorder
 from tabwarden.supervision.agents import Agent, OwnMode
@@ -27,7 +27,10 @@ class Gate:
         """Whole addresses that have been allowed, which matters for those with a query string."""
         self.running_on: set[str] = set()
         """The agents that the operator has told to run on to their next mutation."""
+        self.read = {BLANK, ""}
+        """The sites that anyone has been let read, by a visit, a rule or the mode. Only they are recorded."""
         self._recorder = recorder
+        recorder.disclosure.is_allowed = lambda url: origin_only(url) in self.read
 
     def set_mode(self, mode: Mode) -> None:
         """Cards that already wait go on waiting: a change of mode approves nothing."""
@@ -76,17 +79,29 @@ class Permissions:
         )
         return ruling if ruling.permit == "deny" else None
 
-    def may_read(self, url: str) -> bool:
+    def could_read(self, url: str) -> bool:
         """Whether the agent may read a page with no further question about its site."""
         visit = AccessRequest("visit", url, agent=self.agent.name)
         if self.prohibition(url):
             return False
-        if self.has_visited(visit.site or url):
-            return True
-        ruling = self.rule_on([visit])
-        if ruling.permit == "allow" and ruling.by == by_mode("auto"):
+        return self.has_visited(visit.site or url) or self.rule_on([visit]).permit == "allow"
+
+    def may_read(self, url: str) -> bool:
+        """The same, for a page that it is about to read. In `auto` that is a visit."""
+        if not self.could_read(url):
+            return False
+        self._gate.read.add(origin_only(url))
+        visit = AccessRequest("visit", url, agent=self.agent.name)
+        if not self.has_visited(visit.site or url) and self.rule_on([visit]).by == by_mode("auto"):
             self.allow_site(visit.site or url)
-        return ruling.permit == "allow"
+        return True
+
+    def shown_address(self, url: str) -> str:
+        """A tab's address as the agent is told it: only the origin, until it may read the site."""
+        if not self.could_read(url):
+            return origin_only(url)
+        self._gate.read.add(origin_only(url))
+        return url
 
     def has_visited(self, site: str) -> bool:
         return site in self._gate.sites or bool(self._own and site in self._own.sites)
@@ -102,5 +117,6 @@ class Permissions:
         """
         allowed = self._own if self._own and self._own.mode == "auto" else self._gate
         allowed.sites.add(site)
+        self._gate.read.add(origin_only(site))
         if url:
             allowed.addresses.add(urldefrag(url).url)

@@ -130,14 +130,14 @@ class TabAccess:
         self.bind(agent, tab_id)
         return tab_id
 
-    def attach(self, lease: Lease) -> Mirror:
+    def attach(self, lease: Lease, *, seen: bool | None = None) -> Mirror:
         """Makes the lease's agent the tab's holder, unless that is the operator merely looking in."""
         lease.require()
         holder = self._browser.tab(lease.tab_id).holder if lease.agent.is_operator else None
-        return self._browser.attach(lease.tab_id, holder or lease.agent.name)
+        return self._browser.attach(lease.tab_id, holder or lease.agent.name, seen=seen)
 
     def share(self, agent: Agent, tab_id: int) -> None:
-        self.attach(self.grant(agent, tab_id)).dirty.set()
+        self.attach(self.grant(agent, tab_id), seen=True).dirty.set()
         if self.bound_tab(agent) not in self._browser.tabs:
             self.bind(agent, tab_id)
 
@@ -195,7 +195,8 @@ class TabAccess:
             self._browser.give_back(popup.tab_id)
             self._tasks.spawn(self.detach_if_given_back(popup.tab_id))
         else:
-            self.attach(self.grant(self.holder_of(popup.opener_id), popup.tab_id)).dirty.set()
+            is_agents = not self._browser.is_persons(popup.opener_id)
+            self.attach(self.grant(self.holder_of(popup.opener_id), popup.tab_id), seen=is_agents).dirty.set()
 
     def _forget(self, closed: TabClosed) -> None:
         self._closed.add(closed.tab_id)

@@ -14,7 +14,7 @@ from tabwarden.errors import Failed, Refused
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Fact, Intent
 from tabwarden.policy.modes import CallClass
-from tabwarden.policy.sites import FILES, complete_url, site_of
+from tabwarden.policy.sites import BLANK, FILES, complete_url, site_of
 from tabwarden.protocol.commands import HistoryAddress, LoadedBy, Navigate
 from tabwarden.reply import BODY_BUDGET, Navigation, Reply
 from tabwarden.text import count, inert, quote, shorten
@@ -134,7 +134,8 @@ async def _navigate(
 ) -> Outcome | PreparedCall:
     call.refuse_if_dialog(mirror.tab_id)
     call.forget_cause(mirror.tab_id)
-    origin = mirror.page.url or call.browser.tab(mirror.tab_id).url
+    left = mirror.page.url or call.browser.tab(mirror.tab_id).url
+    origin = BLANK if mirror.is_unseen else call.permissions.shown_address(left)
     try:
         settled = await mirror.send(Navigate(url=url, history=arguments.history))
     finally:

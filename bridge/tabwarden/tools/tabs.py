@@ -1,7 +1,7 @@
 """tabs: list, choose, close and arrange tabs, and carry text between them."""
 
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 from typing import Any, Literal, Self
 
@@ -9,13 +9,14 @@ from pydantic import Field, model_validator
 
 from tabwarden.calls.arguments import MAX_ARGUMENT, Arguments, PageArguments
 from tabwarden.calls.outcome import Outcome
-from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
+from tabwarden.calls.tool import PreparedCall, Tool, ToolContext, intent_on_tab
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
 from tabwarden.page import reading
 from tabwarden.page.element import Flag
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import COPIED_FROM, Fact, Intent
+from tabwarden.policy.sites import origin_only
 from tabwarden.protocol.commands import ActivateTab, CloseTab, FocusWindow, ListWindows, MoveTab
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.secrets.vault import PLACEHOLDER
@@ -63,11 +64,11 @@ class TabsArguments(Arguments):
         return self
 
 
-def _tab_record(call: ToolContext, tab: Tab, *, titled: bool) -> dict[str, Any]:
+def _tab_record(call: ToolContext, tab: Tab) -> dict[str, Any]:
     record = tab.to_json() | {"tabId": tab.id, "bound": tab.id == call.tabs.bound}
-    titled = titled and not call.permissions.prohibition(tab.url)
-    # A title is page content, so it waits until its site is allowed.
-    return record if titled or call.permissions.may_read(tab.url) else record | {"title": ""}
+    # A title and a path are page content, so they wait until their site is allowed.
+    is_open = call.permissions.could_read(tab.url)
+    return record if is_open else record | {"title": "", "url": origin_only(tab.url)}
 
 
 def _tab_line(record: dict[str, Any], *, with_window: bool) -> str:
@@ -102,18 +103,19 @@ async def _prepare_list(call: ToolContext, arguments: TabsArguments) -> Prepared
             tab for tab in tabs if tab.id in own or (everyone and not call.permissions.prohibition(tab.url))
         ]
         call.tabs.introduce(tab.id for tab in listed)
-        records = [_tab_record(call, tab, titled=everyone) for tab in listed]
-        room = BODY_BUDGET - len("\n".join(heading))
-        lines = fitting([_tab_line(record, with_window=with_windows) for record in records], room)
-        if others := len(tabs) - len(lines):
-            how = "" if everyone else ': pass "all": true to ask for them'
-            lines.append(f"({count(others, 'other tab')} not listed{how})")
-        summary = count(len(listed), "tab")
-        return Outcome(
-            Reply(text="\n".join([*heading, summary, *lines]), tabs=records, records=windows), summary
-        )
+        summary, room = count(len(listed), "tab"), BODY_BUDGET - len("\n".join(heading))
 
-    subject = "every tab's title and address" if everyone else "its own tabs"
+        def listing(shown: Iterable[Tab]) -> Reply:
+            records = [_tab_record(call, tab) for tab in shown]
+            lines = fitting([_tab_line(record, with_window=with_windows) for record in records], room)
+            if others := len(tabs) - len(lines):
+                how = "" if everyone else ': pass "all": true to ask for them'
+                lines.append(f"({count(others, 'other tab')} not listed{how})")
+            return Reply(text="\n".join([*heading, summary, *lines]), tabs=records, records=windows)
+
+        return Outcome(listing(listed), summary, recorded=listing(map(browser.as_recorded, listed)))
+
+    subject = "every tab's site, and on allowed sites its title and address" if everyone else "its own tabs"
     intent = Intent(verb="list", subject=subject, call_class="visit" if everyone else "read")
     return PreparedCall(intent, run, allowed_before=agent.may_list_tabs)
 
@@ -145,8 +147,7 @@ async def _prepare_frames(call: ToolContext, arguments: TabsArguments) -> Prepar
 
 def _intent_on(tab: Tab, verb: str, *facts: Fact) -> Intent:
     """A commit, since it rearranges what the person sees."""
-    subject = f"tab {quote(tab.title or tab.url)}"
-    return Intent(verb=verb, subject=subject, call_class="commit", tab_id=tab.id, url=tab.url, facts=[*facts])
+    return intent_on_tab(tab, verb, "commit", *facts)
 
 
 def _require_window(call: ToolContext, window_id: int) -> None:
@@ -235,10 +236,8 @@ async def _prepare_close(call: ToolContext, arguments: TabsArguments) -> Prepare
     async def recheck() -> None:
         await call.lock(tab.id)
         call.refuse_if_dialog(tab.id)
-        if (url := call.browser.tab(tab.id).url) != tab.url and call.approved:
-            raise Refused(
-                "changed", f"The tab moved to {quote(url, 200)} while the call waited. It stays open."
-            )
+        if call.browser.tab(tab.id).url != tab.url and call.approved:
+            raise Refused("changed", "The tab moved to another page while the call waited. It stays open.")
 
     async def run() -> Outcome:
         if await call.browser.connection.send(CloseTab(tab_id=tab.id)):

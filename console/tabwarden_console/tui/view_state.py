@@ -83,7 +83,8 @@ class ViewState:
     revision: int = 0
     """Goes up with every event but a page's, so that panes can tell when to rebuild."""
     _patch_seqs: dict[int, list[int]] = field(default_factory=dict)
-    """When each tab's page changed, as far back as the source has told."""
+    """When each tab's page last changed before a step, and since, as far back as the source has told."""
+    _last_step_seq: int = 0
     _recalled: _PastPage | None = None
     _shelf: Shelf = field(default_factory=Shelf)
 
@@ -91,6 +92,7 @@ class ViewState:
         self.state, self.link, self._patch_seqs = SessionState(), SourceStatus.UP, {}
         self.last_finished = self._recalled = self.picked_card = None
         self.history, self.replay, self._shelf = History(), None, Shelf()
+        self._last_step_seq = 0
         self.revision += 1
         for event in past:
             self.apply(event)
@@ -109,8 +111,13 @@ class ViewState:
         self.state.apply(event)
         self.history.apply(event)
         if isinstance(event, PagePatched):
-            self._patch_seqs.setdefault(event.tab_id, []).append(event.seq)
+            changes = self._patch_seqs.setdefault(event.tab_id, [])
+            if changes and changes[-1] > self._last_step_seq:
+                changes.pop()
+            changes.append(event.seq)
             return
+        if isinstance(event, events.StepEvent):
+            self._last_step_seq = event.seq
         self.revision += 1
         if isinstance(event, StepFinished):
             self.last_finished = self.state.steps[event.step]

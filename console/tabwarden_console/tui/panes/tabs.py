@@ -115,7 +115,8 @@ class TabsPane(Pane[TabRow]):
             holder = styled(("! dialog", "waiting.strong"))
         elif tab.loading:
             holder = styled(("loading", "doubtful"))
-        left = styled(" ", indent, mark, " ", (title_of_tab(tab)[:200], style))
+        title = "(not recorded)" if self.view.earlier and not (tab.title or tab.url) else title_of_tab(tab)
+        left = styled(" ", indent, mark, " ", (title[:200], style))
         if width > 60:
             left = styled(left, "  ", (tab.url[:200], "muted"))
         return spread(left, column(holder, min(holder.cell_len, width // 2 - 3)), width)
