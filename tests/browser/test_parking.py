@@ -293,7 +293,8 @@ def test_a_hold_that_breaks_sends_nothing(rig, visit, bridge, agent, operator, s
             devtools.in_worker(script.replace("TAB", str(tab_id)))
         else:
             devtools.post("Browser.close")
-    assert agent.wait(ticket).status == "refused"
+    # The click itself is unknown if it had not answered as the link dropped.
+    assert agent.wait(ticket).status in ("refused", "unknown")
     results = [eventually(lambda card=card: bridge.state().steps[card["step"]].result) for card in cards]
     if ending in ("extension reloaded", "browser quit"):
         # A browser that was started with --load-extension does not load it a second time.

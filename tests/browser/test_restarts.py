@@ -53,10 +53,11 @@ def test_a_hold_that_breaks_is_reported_as_not_sent(rig, visit, agent, operator,
     visit(SENDER)
     operator.set_mode("writes")
     ticket = agent.call("act", action="click", ref="button", wait=0).ticket
-    operator.card()
+    card = operator.card()
     rig.stop_worker()
-    reply = agent.wait(ticket)
-    assert reply.status == "refused"
+    # The click itself is unknown if it had not answered yet.
+    assert agent.wait(ticket).status in ("refused", "unknown")
+    assert eventually(lambda: rig.bridge.state().steps[card["step"]].result).reply.status == "refused"
     assert operator.approvals() == [] and site.writes == []
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tabwarden.protocol.commands import ReleaseWrite
+from tabwarden.protocol.commands import Perform, ReleaseWrite
 from tabwarden.protocol.events import WriteHeld
 from tests.support.waiting import eventually
 
@@ -139,8 +139,23 @@ def test_a_write_whose_hold_breaks_is_recorded_as_not_sent(fake, bridge, agent, 
     open_page(agent, site, SAVE)
     ticket, card = hold(agent, operator)
     fake.close_tab(card["tabId"]) if ending == "tab" else (fake.drop_link(), fake.connect())
-    assert (agent.wait(ticket).status, site.writes, operator.approvals()) == ("refused", [], [])
-    assert finished_writes(bridge) == ["refused"]
+    # The click itself is unknown if it had not answered as the link dropped.
+    assert agent.wait(ticket).status in {"tab": ["refused"], "link": ["refused", "unknown"]}[ending]
+    assert (eventually(lambda: finished_writes(bridge)), site.writes, operator.approvals()) == (
+        ["refused"],
+        [],
+        [],
+    )
+
+
+def test_a_click_that_answers_after_its_tab_closed_tells_of_its_dropped_write(fake, agent, operator, site):
+    open_page(agent, site, SAVE)
+    answer = fake.delay(Perform)
+    ticket, card = hold(agent, operator)
+    answer.wait()
+    fake.close_tab(card["tabId"])
+    answer.release()
+    assert (agent.wait(ticket).status, site.writes) == ("refused", [])
 
 
 def test_a_write_that_left_before_it_could_be_parked_is_unknown(fake, bridge, agent, operator, site):

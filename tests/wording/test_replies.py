@@ -202,6 +202,8 @@ def test_a_hold_that_breaks(fake, agent, operator, site, has_answered, told):
     if not has_answered:
         fake.delay(Perform)
     ticket, _ = hold(agent, operator)
+    if has_answered:
+        eventually(lambda: "waiting for the operator" in agent.call("wait", ticket=ticket, wait=0).text)
     fake.drop_link()
     fake.connect()
     assert told in agent.wait(ticket).text

@@ -50,7 +50,9 @@ class Observation:
         """How each write that the page tried to send was decided."""
         self._tab_id = self.view.tab_id
         self._cause = self._causes.of(self._tab_id)
-        self._earlier_writes = list(self._held_writes.unreported[self._tab_id])
+        self._unreported = self._held_writes.unreported[self._tab_id]
+        """Kept here, since the tab may close before the action has answered."""
+        self._earlier_writes = list(self._unreported)
 
     async def __aenter__(self) -> Self:
         return self
@@ -80,12 +82,12 @@ class Observation:
 
     @property
     def _own_writes(self) -> list[Ticket]:
-        held = self._held_writes.unreported[self._tab_id]
+        held = self._unreported
         return [ticket for ticket in held if ticket not in self._earlier_writes and not self._overtaken]
 
     async def _await_writes(self) -> bool:
         """Returns whether there were any, and the page can now be asked what came of them."""
-        step, held, ours = self._step, self._held_writes.unreported[self._tab_id], self._own_writes
+        step, held, ours = self._step, self._unreported, self._own_writes
         for ticket in ours:
             held.remove(ticket)
             if ticket.outcome is None:
