@@ -71,6 +71,7 @@ test("a held write waits for the bridge, and is sent once", async () => {
     body: btoa("amt=12"),
     complete: true,
     escaped: false,
+    redirected: false,
   });
   assert.deepEqual(chromeWasTold, []);
 
