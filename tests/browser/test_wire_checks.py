@@ -69,3 +69,16 @@ def test_a_page_tool_must_send_its_input(approve, visit, operator, site, body, i
     }})</script>""")
     card = approve("page_tools", action="call", name="invite", input={"email": "jo@example.org", "seats": 2})
     assert (bool(card), len(site.writes)) == (is_asked, 1 - is_asked)
+
+
+def test_a_long_body_of_any_text_gets_its_card(visit, agent, operator, site):
+    """Work that grew with the square of the size, on either side of the link, would outlast the wait."""
+    visit(
+        "<input type=password value=hunter22><button onclick=\"fetch('/q', {method: 'POST', body})\">Go</button>"
+    )
+    operator.set_mode("writes")
+    for filler in ("ACGT", "4", "http://a", "%41", "a=b&"):
+        site.evaluate(f"body = JSON.stringify({{query: '{filler}'.repeat(400_000 / {len(filler)})}}), 0")
+        ticket = agent.call("act", action="click", ref="button", wait=0).ticket
+        operator.deny(operator.card()["id"])
+        assert agent.wait(ticket).status == "denied"

@@ -49,8 +49,10 @@ export const commands = {
   }),
   setInterception,
   stallWrite: ({ id }) => attachedTabs.get(stallWrite(id)?.tabId ?? -1)?.changed(),
-  releaseWrite: async ({ id, send }) =>
-    attachedTabs.get((await releaseWrite(id, send)).tabId)?.watch?.resume(),
+  async releaseWrite({ id, send }) {
+    const { tabId, stalled } = await releaseWrite(id, send);
+    if (stalled) attachedTabs.get(tabId)?.watch?.resume();
+  },
   sync: onTab(sync),
   ask: onTab((tab, /** @type {Protocol.Ask} */ { document, op, args }) =>
     op === "matching" ? matching(tab, document, args) : ask(tab, document, op, args),
