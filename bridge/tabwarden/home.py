@@ -115,12 +115,21 @@ def _is_same(one: Path, other: Path) -> bool:
         return False
 
 
-def write_private(path: Path, text: str) -> None:
-    """Replaces a file in one step, readable by its owner alone."""
+def write_private(path: Path, text: str, *, durable: bool = False) -> None:
+    """Replaces a file in one step, readable by its owner alone. `durable` waits until the disk has it."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
         draft.write(text)
+        if durable:
+            draft.flush()
+            os.fsync(draft.fileno())
     Path(draft.name).replace(path)
+    if durable and os.name == "posix":
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 def bundled(name: str) -> Path:

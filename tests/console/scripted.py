@@ -14,6 +14,7 @@ from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.inventory import Inventory
 from tabwarden.policy.cards import Card, Fact, Intent
 from tabwarden.policy.grants import Grant, Permission
+from tabwarden.policy.triggers import Trigger
 from tabwarden.protocol.events import LogEntry
 from tabwarden.replay.progress import ReplayProgress
 from tabwarden.reply import Change, Dialog, Diff, Reply
@@ -31,7 +32,16 @@ _ACT = {
 }
 TOOLS = [ToolInfo(name="act", description="Acts.", input_schema={"properties": _ACT})]
 SITE = "http://shop.localhost:8400"
-THIS_REQUEST = Permission(scope="request", site=SITE, call_class="write", method="POST", path="/api/orders/*")
+THIS_REQUEST = Permission(
+    scope="request",
+    site=SITE,
+    call_class="write",
+    method="POST",
+    path="/api/orders/*",
+    fields=["amount", "reason"],
+    trigger=Trigger.of("click", "button", "Save"),
+    navigates=False,
+)
 EVERY_WRITE = Permission(scope="class", site=SITE, call_class="write")
 
 
@@ -231,7 +241,14 @@ class ScriptedSession:
     def put_in_force(self, rules=("deny site=*.bank.example",), problem=None, permission=THIS_REQUEST):
         grants = [
             Grant(id="g1", permission=permission, until="revoked", given_at=NOW),
-            Grant(id="g2", permission=EVERY_WRITE, until="session", given_at=NOW),
+            Grant(
+                id="g2",
+                permission=EVERY_WRITE,
+                until="session",
+                given_at=NOW,
+                agent="claude-code",
+                uses_left=2,
+            ),
         ]
         self.emit(events.GrantsChanged(grants=grants))
         self.emit(events.PolicyChanged(rules=list(rules), problem=problem))

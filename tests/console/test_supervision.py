@@ -67,6 +67,20 @@ async def test_a_grant_goes_with_the_approval(session, opened):
         assert session.requests == [(card, {"decision": "approve", "grant": grant})]
 
 
+@pytest.mark.parametrize(
+    ("keys", "limits"),
+    [(("tab", "right", "right"), {"agent": True, "uses": 3}), (("tab", "tab", "left"), {"minutes": 5})],
+)
+async def test_a_grant_is_limited_in_its_list(session, opened, keys, limits):
+    card = session.ask_write()
+    async with opened() as ui:
+        await ui.decide("g")
+        await choose(ui, *keys)
+        await ui.loses("SEND a request")
+        grant = {"scope": "request", **limits}
+        assert session.requests == [(card, {"decision": "approve", "grant": grant})]
+
+
 async def test_stray_keys_grant_nothing(session, opened):
     session.ask_write()
     async with opened() as ui:

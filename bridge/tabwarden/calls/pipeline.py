@@ -166,13 +166,15 @@ class CallStep(StepHandler):
         except VisitNeeded:
             raise Refused("changed", "The tab moved to another site meanwhile. Browse it again.") from None
         await self._require_interception()
-        if self._uphold().permit == "ask" and not step.approved:
+        if (ruling := self._uphold()).permit == "ask" and not step.approved:
             return False
         if self._browser.paused and intent.call_class != "free" and not step.agent.is_operator:
             return False
         if self._edited:
             await self._adopt(self._edited)
             return False
+        if not step.approved:
+            self._context.permissions.spend(ruling)
         return True
 
     async def _require_interception(self) -> None:
@@ -221,6 +223,7 @@ class CallStep(StepHandler):
             return
         site = (intent.target and intent.target.frame) or intent.url or ""
         action = f"{intent.verb} {intent.subject}"
+        self._causes.note_trigger(intent.tab_id, self._requests[0])
         self._causes.note(intent.tab_id, Cause(step.id, step.agent, action, site))
         if intent.mutates:
             self._checks.next_input(intent.tab_id, step.id)

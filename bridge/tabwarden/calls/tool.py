@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 from urllib.request import url2pathname
@@ -333,6 +333,13 @@ class ToolContext:
             self._checks.expect(tab_id, step.id, expectation, is_binding=is_binding)
         if not await self._interception.apply():
             raise Refused("unavailable", "The browser has not confirmed the hold, so nothing ran. Try again.")
+
+    def begin_later_action(self, tab_id: int, requests: list[AccessRequest]) -> None:
+        """Does for a batch's later action what the pipeline does for its first. The gate must allow it."""
+        requests = [replace(r, tool=r.tool or self.tool, agent=self.agent.name) for r in requests]
+        if not self.approved:
+            self.permissions.spend(self.permissions.rule_on(requests))
+        self._causes.note_trigger(tab_id, requests[0])
 
     def forget_cause(self, tab_id: int) -> None:
         """What the tab sends from now on is no earlier action's doing."""

@@ -15,6 +15,7 @@ from tabwarden.policy.access_requests import AccessRequest, path_pattern
 from tabwarden.policy.authority import BY_OPERATOR, Authority, Forbidden, by_mode
 from tabwarden.policy.cards import CAUSED_BY, Fact, Intent
 from tabwarden.policy.grants import offers_for
+from tabwarden.policy.request_shapes import UNREADABLE
 from tabwarden.policy.ruling import Ruling
 from tabwarden.policy.writes import Write
 from tabwarden.protocol.commands import ReleaseWrite, StallWrite
@@ -100,6 +101,7 @@ class WriteStep(StepHandler):
             raise Denied(
                 f"The operator said no to the page's {self._title}, so it was not sent. Do not retry it."
             )
+        self.step.approved = True
         return BY_OPERATOR
 
     def _uphold(self) -> Ruling:
@@ -116,12 +118,14 @@ class WriteStep(StepHandler):
 
     async def recheck(self) -> bool:
         await self._sit_out_pause()
-        self._uphold()
+        ruling = self._uphold()
         if self._is_taken_back:
             raise Denied(f"The page's {self._title} was blocked, as the operator took its tab back.")
         if self.dropped.is_set():
             raise Refused("changed", f"The page's {self._title} was dropped while it waited, and not sent.")
-        return True
+        if not self.step.approved:
+            self.permissions.spend(ruling)
+        return self.step.approved or ruling.permit == "allow"
 
     async def dispatch(self) -> Outcome:
         await self.connection.send(ReleaseWrite(id=self.write.id, send=True))
@@ -176,6 +180,9 @@ class HeldWrites:
             operation=write.operation,
             agent=agent.name,
             unexpected=bool(comparison.differences),
+            fields=(UNREADABLE,) if write.body_fields is None else tuple(write.body_fields),
+            navigates=write.resource == "Document",
+            trigger=self._causes.trigger_of_write(write.tab_id),
         )
         ruling = permissions.rule_on([request])
         self._held = {key: held for key, held in self._held.items() if not held.step.ticket.outcome}
@@ -192,6 +199,7 @@ class HeldWrites:
         self._held[write.id] = WriteStep(
             step, write, intent, request, permissions, lease, connection, self._checks, resumed
         )
+        self._causes.note_write(write.tab_id)
         self.unreported[write.tab_id].append(step.ticket)
         self._steps.start(self._held[write.id])
 
@@ -209,6 +217,7 @@ class HeldWrites:
         is_ruled = ruling.rule and ruling.permit == "ask"
         if (met := comparison.met) and (met.is_bound_for(write) or not is_ruled):
             self._checks.spend(write, met)
+            self._causes.note_write(write.tab_id)
             return True
         if is_harmless or (write.redirected and not is_ruled):
             return True

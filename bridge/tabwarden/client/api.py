@@ -45,11 +45,12 @@ class Operator(HttpClient):
         note: str | None = None,
         value: str | None = None,
         arguments: Mapping[str, Any] | None = None,
-        grant: Mapping[str, str] | None = None,
+        grant: Mapping[str, str | bool | float] | None = None,
     ) -> None:
         """Accepts a dialog or answers a question, with `value`, or lets a call run, with `arguments` changed.
 
         `grant`, such as {"scope": "control", "until": "session"}, also allows the like of it from now on.
+        It may be limited by "agent" (True for the card's, or a name), "uses" and "minutes".
         """
         edit = dict(arguments) if arguments else None
         granted = dict(grant) if grant else None

@@ -146,8 +146,13 @@ def _told(event: Event, before: SessionState) -> Iterator[str]:
         case events.PolicyChanged() if event.rules or before.policy:
             yield "; ".join([f"{count(len(event.rules), 'rule')} in force", *event.rules])
         case events.GrantsChanged():
-            yield from (f"Granted: {new.permission.text}" for new in event.grants if new not in before.grants)
-            yield from (f"Revoked: {old.permission.text}" for old in before.grants if old not in event.grants)
+            were, are = ({grant.id: grant for grant in side.grants} for side in (before, event))
+            for new in (grant for grant in event.grants if grant.id not in were):
+                terms = [new.permission.text, new.agent and f"{new.agent} only", new.what_is_left(event.at)]
+                yield f"Granted: {'; '.join(filter(None, terms))}"
+            for old in (grant for grant in before.grants if grant.id not in are):
+                has_run_out = old.uses_left == 1 or old.has_ended(event.at)
+                yield f"{'Ended' if has_run_out else 'Revoked'}: {old.permission.text}"
 
 
 def notices_in(excerpt: Excerpt) -> list[Notice]:

@@ -5,8 +5,10 @@ import re
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from tabwarden.policy.bodies import BodyField
 from tabwarden.policy.modes import CallClass
 from tabwarden.policy.sites import FILES, is_file, origin_of
+from tabwarden.policy.triggers import Trigger
 
 MAX_AGENT_NAME = 40
 PAGE_TOOL_ROLE = "tool"
@@ -41,6 +43,12 @@ class AccessRequest:
     method: str = ""
     operation: str = ""
     """What a write does when its address does not say, as with a GraphQL mutation."""
+    fields: tuple[BodyField, ...] = ()
+    """Those of a write's body."""
+    navigates: bool = False
+    """A write that loads a page."""
+    trigger: Trigger | None = None
+    """What set a write off, if that is known. For an action: what its writes are put down to."""
     destination: str = ""
     """Where a control's link or form leads."""
     agent: str = ""
@@ -54,6 +62,10 @@ class AccessRequest:
     @property
     def classes(self) -> tuple[CallClass, ...]:
         return ("write", "commit") if self.call_class == "write" else (self.call_class,)
+
+    @property
+    def own_trigger(self) -> Trigger:
+        return self.trigger or Trigger.of(self.action or self.tool, self.role, self.name)
 
     @property
     def twins(self) -> tuple[tuple[str, str], ...]:

@@ -25,7 +25,7 @@ _CLASSES = {
     "act upload": "commit",
     "act scroll": "read",
 }
-_WITH_TARGET = ("act", "browse", "tabs transfer", "page_tools call")
+_WITH_TARGET = ("act", "tabs transfer", "page_tools call")
 _WITH_NO_PAGE = (
     "preflight",
     "guide",
@@ -90,7 +90,7 @@ def _kinds(vocabulary: Vocabulary, methods: Collection[str], *, allows: bool, hi
             # Any call may first have to ask for its tab or its site.
             yield _Kind(tool, action, ["visit"], has_page=has_page)
             # What a call sets off counts only against it.
-            if has_target and not allows:
+            if (has_target or tool == "browse") and not allows:
                 yield _Kind(tool, "", ("write", "commit"), methods=methods)
                 yield _Kind(tool, "", ["visit"], methods=["get"])
 

@@ -1,11 +1,12 @@
 """Decides whether a call passes, asks or is denied. The whole order of precedence is in `rule_on`."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.authority import BY_OPERATOR, Authority, by_mode
-from tabwarden.policy.grants import Grant, permissions_for
+from tabwarden.policy.grants import Grant, Permission, permissions_for, sent_by
 from tabwarden.policy.modes import Mode, Permit, gravest, permit_in
 from tabwarden.policy.rules import Policy, Rule
 from tabwarden.policy.sites import FILES
@@ -28,6 +29,8 @@ class Ruling:
     permit: Permit
     by: Authority
     because: str = ""
+    spends: Grant | None = None
+    """The grant that allows the call's first action. A batch's later ones are ruled on as they come."""
 
     @property
     def rule(self) -> Rule | None:
@@ -62,16 +65,19 @@ def _prohibition(requests: Sequence[AccessRequest], snapshot: PolicySnapshot) ->
     return None
 
 
-def _permission(
-    request: AccessRequest, setting_off: Sequence[AccessRequest], snapshot: PolicySnapshot
-) -> Ruling | None:
-    if rule := snapshot.policy.deciding(request):
-        return by_rule(rule)
-    # Allowing a request also allows the submit button that does nothing but send it.
-    writes = [p for s in setting_off if s.call_class == "write" for p in permissions_for(s)[:1]]
-    covering = permissions_for(request) + (writes if request.call_class == "commit" else [])
-    grant = next((grant for grant in snapshot.grants if grant.permission in covering), None)
-    return Ruling("allow", Authority("grant", grant=grant.permission)) if grant else None
+def _grant_for(
+    request: AccessRequest, sending: Sequence[Permission], snapshot: PolicySnapshot, used: Counter[str]
+) -> Grant | None:
+    """One with no limit on its uses comes first. `used` counts those that the same call needs already."""
+    grants = [grant for grant in snapshot.grants if grant.agent in (None, request.agent)]
+    needed = [*permissions_for(request), *sending] if grants else []
+    covering = (
+        grant
+        for grant in grants
+        if any(map(grant.permission.covers, needed))
+        and (grant.uses_left is None or grant.uses_left > used[grant.id])
+    )
+    return min(covering, key=lambda grant: grant.uses_left is not None, default=None)
 
 
 def _rule_on_free_call(request: AccessRequest, snapshot: PolicySnapshot, *, is_operator: bool) -> Ruling:
@@ -110,12 +116,19 @@ def rule_on(
         if rule and rule.decision == "ask":
             return by_rule(rule)
     ruling = Ruling("allow", by_mode(mode))
-    setting_off = [request for request in requests if request.incidental] if len(main) == 1 else []
+    sending = sent_by(requests) if snapshot.grants else []
+    used: Counter[str] = Counter()
+    spends = None
     for request in main:
         is_agreed = allowed_before and request.call_class == "visit"
         if is_agreed or (permit_in(mode, request.call_class) == "allow" and not request.unexpected):
             continue
-        if not (permission := _permission(request, setting_off, snapshot)):
+        if rule := snapshot.policy.deciding(request):
+            ruling = by_rule(rule)
+        elif grant := _grant_for(request, sending, snapshot, used):
+            used[grant.id] += 1
+            spends = grant if request is main[0] else spends
+            ruling = Ruling("allow", Authority("grant", grant=grant.permission))
+        else:
             return Ruling("ask", by_mode(mode))
-        ruling = permission
-    return ruling
+    return replace(ruling, spends=spends)

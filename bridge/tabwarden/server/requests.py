@@ -52,7 +52,9 @@ async def parse(request: Request, model: type[M]) -> M:
         return model.model_validate(await body_of(request))
     except ValidationError as error:
         problem = error.errors()[0]
-        raise HTTPException(400, inert(f"`{problem['loc'][0]}`: {problem['msg']}.")) from None
+        place = ".".join(map(str, problem["loc"]))
+        advice = problem["msg"].removeprefix("Value error, ")
+        raise HTTPException(400, inert(f"`{place}`: {advice}{'' if advice[-1] in '.?' else '.'}")) from None
     except ValueError as error:
         raise HTTPException(400, str(error)) from None
 

@@ -77,7 +77,7 @@ class Approvals:
             raise TabwardenError(
                 f"This card offers no {choice.scope} grant. It offers: {', '.join(offers) or 'none'}."
             )
-        self._gate.store.grant(offers[choice.scope], choice.until)
+        self._gate.store.grant(offers[choice.scope], choice, card.agent)
 
     def close(self, card_id: str, outcome: CardOutcome, decision: Decision | None = None) -> None:
         if waiting := self._waiting.pop(card_id, None):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urldefrag
 
+from tabwarden.errors import Refused, TabwardenError
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.authority import BY_OPERATOR, by_mode
 from tabwarden.policy.modes import Mode
@@ -70,6 +71,16 @@ class Permissions:
         mode = "ask" if self.mode == "step" and agent.name in self._gate.running_on else self.mode
         snapshot = PolicySnapshot(mode, self.policy, store.grants, store.problem)
         return rule_on(requests, snapshot, is_operator=agent.is_operator, allowed_before=allowed_before)
+
+    def spend(self, ruling: Ruling) -> None:
+        """Counts the use of a grant. Await nothing after the ruling, or two calls could share one."""
+        try:
+            if ruling.spends:
+                self._gate.store.spend(ruling.spends)
+        except TabwardenError as error:
+            raise Refused(
+                "not_recorded", f"The grant's use could not be counted, so nothing ran. {error}"
+            ) from None
 
     def prohibition(self, url: str) -> Ruling | None:
         """Why the agent may not even look at an address."""

@@ -1,12 +1,16 @@
 """Whether the browser holds or blocks pages' writes, and which action each is put down to."""
 
 import asyncio
+import time
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 
 from tabwarden.browser.connection import Connection
 from tabwarden.browser.tabs import Browser
 from tabwarden.errors import CallError
+from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.triggers import Trigger, TriggerTrail
 from tabwarden.protocol.commands import SetInterception
 from tabwarden.protocol.events import Connected, PageLeft, PageTouched, PopupOpened, TabClosed
 from tabwarden.session.events import OPERATOR
@@ -79,6 +83,7 @@ class Causes:
 
     def __init__(self, connection: Connection) -> None:
         self._by_tab: dict[int, Cause] = {}
+        self._trails: dict[int, TriggerTrail] = {}
         connection.on(PopupOpened, self._inherit)
         connection.on(PageTouched, lambda touched: self.forget(touched.tab_id))
         connection.on(TabClosed, lambda closed: self.forget(closed.tab_id))
@@ -91,7 +96,24 @@ class Causes:
 
     def forget(self, tab_id: int) -> None:
         self._by_tab.pop(tab_id, None)
+        self._trails.pop(tab_id, None)
+
+    def note_trigger(self, tab_id: int, action: AccessRequest) -> None:
+        """For each action, of a batch too. An autosave is still the typing's after a scroll or a hover."""
+        trail = self._trails.setdefault(tab_id, TriggerTrail())
+        if action.call_class != "read" or trail.latest is None:
+            trail.note(action.own_trigger, time.monotonic())
+
+    def note_write(self, tab_id: int) -> None:
+        if trail := self._trails.get(tab_id):
+            trail.note_write()
+
+    def trigger_of_write(self, tab_id: int) -> Trigger | None:
+        trail = self._trails.get(tab_id)
+        return trail.of_write(time.monotonic()) if trail else None
 
     def _inherit(self, popup: PopupOpened) -> None:
         if cause := self.of(popup.opener_id):
             self.note(popup.tab_id, cause)
+        if trail := self._trails.get(popup.opener_id):
+            self._trails[popup.tab_id] = copy(trail)

@@ -3,35 +3,46 @@
 import secrets
 import time
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home, write_private
 from tabwarden.model import Model
 from tabwarden.policy.dead_rules import Vocabulary
-from tabwarden.policy.grants import Grant, Permission, Until
+from tabwarden.policy.grants import Grant, GrantChoice, Permission
 from tabwarden.policy.rules import Policy, parse_policy
+from tabwarden.policy.triggers import TYPING
 from tabwarden.session.events import GrantsChanged, PolicyChanged
 from tabwarden.session.recorder import Recorder
 from tabwarden.toml_files import MAX_BYTES
 
 
 class GrantsFile(Model):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     grants: list[Grant] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _migrate(self) -> Self:
+        """A request grant of version 1 knows neither fields nor a trigger. `Permission.covers` narrows it."""
+        for grant in self.grants if self.version == 1 else ():
+            if grant.permission.scope == "request":
+                grant.permission.trigger, grant.permission.navigates = TYPING, False
+        self.version = 2
+        return self
 
 
 def read_grants(home: Home) -> list[Grant]:
     try:
-        return GrantsFile.model_validate_json(home.grants_file.read_bytes()).grants
+        stored = GrantsFile.model_validate_json(home.grants_file.read_bytes()).grants
     except FileNotFoundError:
         return []
     except ValidationError:
         raise TabwardenError(
             f"{home.grants_file} is damaged, or from a newer Tabwarden. Upgrade, or remove it."
         ) from None
+    return [grant for grant in stored if not grant.has_ended(time.time())]
 
 
 def policy_content(home: Home) -> bytes:
@@ -70,6 +81,7 @@ class PolicyStore:
 
     def refresh(self) -> None:
         """Called before every ruling, so that a saved rule holds from the very next call."""
+        self._expire()
         known, self._content = self._content, None
         try:
             content = self._content = policy_content(self._home)
@@ -99,10 +111,34 @@ class PolicyStore:
         for listener in self.listeners:
             listener()
 
-    def grant(self, permission: Permission, until: Until) -> None:
-        others = [grant for grant in self.grants if grant.permission != permission]
-        grant = Grant(id=f"g{secrets.token_hex(4)}", permission=permission, until=until, given_at=time.time())
-        self._keep([*others, grant])
+    def grant(self, permission: Permission, choice: GrantChoice, asker: str) -> None:
+        """It takes the place of any for the same thing and the same agent."""
+        agent, now = asker if choice.agent is True else choice.agent or None, time.time()
+        grant = Grant(
+            id=f"g{secrets.token_hex(4)}",
+            permission=permission,
+            until=choice.until,
+            given_at=now,
+            agent=agent,
+            uses_left=choice.uses,
+            expires_at=choice.minutes and now + choice.minutes * 60,
+        )
+        self._keep([*(g for g in self.grants if (g.permission, g.agent) != (permission, agent)), grant])
+
+    def spend(self, grant: Grant) -> None:
+        """Counts one use. Raises TabwardenError if the count cannot be put on disk."""
+        if grant.uses_left is not None:
+            used = grant.model_copy(update={"uses_left": grant.uses_left - 1})
+            self._keep([used if other.id == grant.id else other for other in self.grants])
+
+    def _expire(self) -> None:
+        if any(grant.has_ended(time.time()) for grant in self.grants):
+            try:
+                self._keep(self.grants)
+            except TabwardenError:
+                # Reading the file leaves them out too.
+                self.grants = [grant for grant in self.grants if not grant.has_ended(time.time())]
+                self._recorder.emit(GrantsChanged(grants=self.grants))
 
     def revoke(self, grant_id: str) -> bool:
         remaining = [grant for grant in self.grants if grant.id != grant_id]
@@ -112,10 +148,12 @@ class PolicyStore:
         return True
 
     def _keep(self, grants: list[Grant]) -> None:
+        grants = [grant for grant in grants if not grant.has_ended(time.time())]
         was, lasting = ([g for g in among if g.until == "revoked"] for among in (self.grants, grants))
         if lasting != was:
             try:
-                write_private(self._home.grants_file, GrantsFile(grants=lasting).model_dump_json(indent=1))
+                text = GrantsFile(grants=lasting).model_dump_json(indent=1, exclude_none=True)
+                write_private(self._home.grants_file, text, durable=True)
             except OSError as error:
                 raise TabwardenError(
                     f"{self._home.grants_file} cannot be written: {error.strerror}."

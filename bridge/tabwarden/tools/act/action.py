@@ -14,11 +14,13 @@ from tabwarden.page.element import Element, Flag
 from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.access_requests import AccessRequest, path_pattern
 from tabwarden.policy.cards import LOOKS_LIKE_A_CHANGE, Fact, Intent
+from tabwarden.policy.change_words import change_words
 from tabwarden.policy.controls import write_by_get
 from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.modes import CallClass
 from tabwarden.policy.shown_values import ShownValue
 from tabwarden.policy.sites import origin_of
+from tabwarden.policy.triggers import TYPING, Trigger
 from tabwarden.protocol.commands import DebuggerProblem
 from tabwarden.text import MASK
 from tabwarden.tools.act.arguments import ActionArguments
@@ -26,7 +28,7 @@ from tabwarden.tools.act.driver import InputDriver
 from tabwarden.tools.act.expectation import expectation_of
 from tabwarden.tools.act.gets import ControlUse
 from tabwarden.tools.act.target import Actionability, ResolvedTarget, requests_of
-from tabwarden.tools.act.twins import Twin, filling, pressing
+from tabwarden.tools.act.twins import Twin, control_around, filling, pressing, twins_on
 
 _INTERRUPTIONS = ("stale", "dialog_open", "no_tab", "no_browser", "unavailable", "unresponsive")
 
@@ -105,6 +107,7 @@ class Action(ABC):
             role=hit.role,
             name=hit.name or hit.label or "",
             row=hit.row or "",
+            trigger=self.trigger,
             destination=f"{origin_of(address)}{path_pattern(address)}" if address else "",
         )
         twins = dict.fromkeys([Twin(main.action, main.role, main.name), *self.twins()])
@@ -118,6 +121,27 @@ class Action(ABC):
         if address and self.use.link_changes:
             requests.append(write_by_get(address))
         return requests + ([AccessRequest("visit", address, incidental=True)] if address else [])
+
+    @property
+    def trigger(self) -> Trigger:
+        """Every way to press a control is one trigger, and so is every way to edit text."""
+        page, target, action = self.view.page, self.target, self.args.action or ""
+        form = target.details.form if target.details.submits else None
+        if target.element.flags & Flag.EDITABLE and action in ("type", "form", "click") and not form:
+            is_choice = action == "form" and target.needs.use != "other"
+            if not is_choice:
+                return TYPING
+        if action == "form" and change_words(chosen := str(self.args.value)):
+            return Trigger.of("choose", "", chosen)
+        pressed = target.element_for(form.submitter if form else target.details.activated)
+        if (
+            pressed
+            and target.needs.use != "other"
+            and action in ("click", "key", "form")
+            and not self.args.modifiers
+        ):
+            return Trigger.of(*twins_on(page, control_around(page, pressed), "click")[0])
+        return Trigger.of(*twins_on(page, target.element, "+".join([*self.args.modifiers, action]))[0])
 
     def twins(self) -> list[Twin]:
         """The other actions that it amounts to, on its target or on other controls."""

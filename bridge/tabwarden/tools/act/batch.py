@@ -137,6 +137,8 @@ class Batch:
                 action = await prepare_action(call, await self._view(), self.steps[position])
                 if position > first and not self._was_shown(position, action):
                     return await self.prepare()
+                if position > first:
+                    call.begin_later_action(action.view.tab_id, action.requests)
                 call.record_action(action.intent("input"))
                 await action.get_ready()
                 self.own_nodes |= _fields_set_by(action)

@@ -12,6 +12,7 @@ from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.access_requests import AccessRequest, path_of
 from tabwarden.policy.cards import Fact
 from tabwarden.policy.modes import CallClass
+from tabwarden.policy.triggers import TYPING, Trigger
 from tabwarden.protocol.commands import ExpectSecret
 from tabwarden.protocol.input import MODIFIER_BITS, Stroke
 from tabwarden.protocol.page import Focused, ReadField
@@ -21,7 +22,7 @@ from tabwarden.text import MASK, count, quote, squeeze
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.driver import InputDriver, modifier_names, parse_key
 from tabwarden.tools.act.target import Actionability, Use
-from tabwarden.tools.act.twins import Twin, keying
+from tabwarden.tools.act.twins import Twin, keying, twins_on
 from tabwarden.tools.locators import MAX_CANDIDATES
 from tabwarden.tools.placeholders import check_site, stored_secrets
 
@@ -180,6 +181,26 @@ class KeyAction(Action):
         requests = super().requests
         clipboard = AccessRequest("commit", requests[0].url, "debug", "clipboard", incidental=True)
         return [*requests, clipboard] if self.stroke.uses_clipboard else requests
+
+    @property
+    def trigger(self) -> Trigger:
+        stroke, focus = self.stroke, self.target.element
+        is_plain, is_field = not stroke.modifiers & ~MODIFIER_BITS["shift"], focus.flags & Flag.EDITABLE
+        if (
+            is_field
+            and stroke.key != "Enter"
+            and not re.fullmatch(r"F\d+", stroke.key)
+            and (is_plain or stroke.commands)
+        ):
+            return TYPING
+        if (
+            not stroke.modifiers
+            and self.target.needs.use != "other"
+            and (self.target.details.submits or not is_field)
+        ):
+            return super().trigger
+        key = MASK if self.is_secret else "+".join([*modifier_names(stroke.modifiers), stroke.key])
+        return Trigger.of(*twins_on(self.view.page, focus, f"key {key} in")[0])
 
     def twins(self) -> list[Twin]:
         return [*super().twins(), *keying(self.view.page, self.target.element, self.stroke)]

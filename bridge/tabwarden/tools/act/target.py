@@ -14,6 +14,7 @@ from tabwarden.page.hits import guess_label, hit_for, title_of
 from tabwarden.page.identity import PASSING_TIME, Identity, identity_of, relocate, what_became_of
 from tabwarden.page.inventory import Inventory
 from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.bodies import BodyField
 from tabwarden.policy.cards import Fact
 from tabwarden.policy.shown_values import ShownValue
 from tabwarden.policy.tokens import is_token
@@ -154,7 +155,10 @@ def requests_of(form: Submission) -> list[AccessRequest]:
     if form.method == "DIALOG":
         return []
     visit = AccessRequest("visit", form.action, incidental=True)
-    write = AccessRequest("write", form.action, method=form.method, incidental=True)
+    sent = tuple(
+        BodyField((entry.name,), entry.value) for entry in form.fields if entry.name and not entry.unset
+    )
+    write = AccessRequest("write", form.action, method=form.method, fields=sent, incidental=True)
     return [visit, write] if form.method == "POST" else [replace(visit, method=form.method)]
 
 

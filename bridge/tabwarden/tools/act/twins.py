@@ -4,6 +4,7 @@ A key in a field is typing, a click on a checkbox sets it, and choosing an optio
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from tabwarden.page.element import Element, Flag
@@ -40,11 +41,14 @@ def _owners(page: Inventory, choice: Element) -> Iterator[Element]:
                     yield other
 
 
+def control_around(page: Inventory, element: Element) -> Element:
+    """A press on an icon or a word is a press on this."""
+    return next((e for e in chain([element], page.ancestors(element)) if e.interactive), element)
+
+
 def pressing(page: Inventory, element: Element) -> Iterator[Twin]:
-    """A press on an icon or a word is a press on the control around it."""
-    lineage = [element, *page.ancestors(element)]
-    clickable = next((e for e in lineage if e.interactive), element)
-    widget = next((e for e in lineage if e.role in WIDGETS), clickable)
+    clickable = control_around(page, element)
+    widget = next((e for e in chain([element], page.ancestors(element)) if e.role in WIDGETS), clickable)
     for control in {e.id: e for e in (element, clickable, widget)}.values():
         yield from twins_on(page, control, "click")
     if widget.role in _TOGGLES or widget.role in ("option", "slider") or "aria-pressed" in widget.attrs:
@@ -103,8 +107,6 @@ def keying(page: Inventory, focus: Element, stroke: Stroke) -> Iterator[Twin]:
             yield from choosing(page, _choices_in_reach(page, focus))
         return
     steps = focus.role in ("spinbutton", "combobox") and key in ("ArrowUp", "ArrowDown")
-    deletes_or_pastes = key in ("Backspace", "Delete", "Insert") or _EDITING_COMMANDS & {
-        *(stroke.commands or ())
-    }
-    if stroke.text or steps or deletes_or_pastes:
+    edits = key in ("Backspace", "Delete", "Insert") or not _EDITING_COMMANDS.isdisjoint(stroke.commands)
+    if stroke.text or steps or edits:
         yield from filling(page, focus)

@@ -1,7 +1,6 @@
 """The card on show, and the commands that decide it."""
 
 import json
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -10,11 +9,11 @@ from textual.app import ComposeResult
 
 from tabwarden.errors import TabwardenError
 from tabwarden.policy.cards import Card, Decision
-from tabwarden.policy.grants import GrantChoice, Until
 from tabwarden.text import MASK, count
 from tabwarden_console.tui.commands import COMMANDS
 from tabwarden_console.tui.context import ScreenContext
-from tabwarden_console.tui.modals import GuardedPicker, JsonEditor, MenuItem, TextModal
+from tabwarden_console.tui.grants import GrantPicker
+from tabwarden_console.tui.modals import JsonEditor, TextModal
 from tabwarden_console.tui.render import cards
 from tabwarden_console.tui.render.steps import step_summary
 from tabwarden_console.tui.render.text import minutes, spread, styled
@@ -42,24 +41,6 @@ def changes(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
                 f"Type the real value, or leave {name} as it was."
             )
     return changed
-
-
-UNTIL_WORDS: dict[Until, str] = {"session": "this session", "revoked": "for good"}
-LASTS: dict[Until, str] = {"session": "until the bridge stops", "revoked": "until you revoke it"}
-
-
-def grant_choices(card: Card, decide: Callable[[Decision], None]) -> list[MenuItem]:
-    """The narrowest and the shortest-lived comes first."""
-    return [
-        MenuItem(
-            offer.text,
-            partial(decide, Decision(decision="approve", grant=GrantChoice(scope=offer.scope, until=until))),
-            key=words,
-            about=f"Approves this card, and allows any agent this {LASTS[until]}:\n{offer.text}",
-        )
-        for offer in card.offers
-        for until, words in UNTIL_WORDS.items()
-    ]
 
 
 MAX_NOTE = 1000
@@ -189,8 +170,7 @@ class CardPanel(Framed):
         self._field.open("deny, and tell the agent:", value=draft, submit=submit)
 
     async def do_always_allow(self) -> None:
-        choices = grant_choices(self._shown, partial(self._decide, self._shown))
-        await self.app.push_screen(GuardedPicker("Always allow", choices, self._ctx))
+        await self.app.push_screen(GrantPicker(self._shown, partial(self._decide, self._shown), self._ctx))
 
     def do_run_on(self) -> None:
         self._decide(self._shown, Decision(decision="approve", run_on=True))

@@ -8,8 +8,8 @@ from tabwarden.policy.grants import Grant
 from tabwarden.session.events import POLICY_FILE, Tab
 from tabwarden.text import count, quote
 from tabwarden_console.tui.context import ScreenContext
+from tabwarden_console.tui.grants import grant_item
 from tabwarden_console.tui.modals import GuardedPicker, MenuItem, Picker
-from tabwarden_console.tui.panes.card import LASTS, UNTIL_WORDS
 from tabwarden_console.tui.panes.tabs import title_of_tab
 
 _ABOUT_RULES = f"Rules are written in {POLICY_FILE}, beside config.toml, and come before grants and the mode."
@@ -35,11 +35,10 @@ class SupervisionCommands:
         state = self._view.state
         if state.policy and state.policy.problem:
             yield MenuItem(f"{POLICY_FILE} is broken: every call is denied", None, about=state.policy.problem)
+        last = next(reversed(state.steps.values()), None)
+        now = last.at if last and self._view.recorded else self._ctx.now()
         for grant in state.grants:
-            text = grant.permission.text
-            about = f"Allowed to any agent {LASTS[grant.until]}:\n{text}"
-            revoke = partial(self._revoke, grant)
-            yield MenuItem(f"grant  {text}", revoke, key=UNTIL_WORDS[grant.until], about=about)
+            yield grant_item(grant, now, partial(self._revoke, grant))
         if not state.grants:
             key = self._ctx.keymap.label("always_allow")
             yield MenuItem("No grants", None, about=f"{key} on a card allows the same thing from then on.")
