@@ -109,6 +109,7 @@ declare namespace Protocol {
   interface DialogInfo { type: "alert" | "confirm" | "prompt" | "beforeunload" | "login"; message: string; url?: string; default?: string }
   interface DialogOpened { tabId: number; dialog: DialogInfo }
   interface DialogSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result?: number | null }
+  interface DocumentAddress { tabId: number; document: string }
   interface Download { url: string; name: string; bytes: number; state: string; path?: string | null }
   interface DragGesture { point: Point | null; kind: "drag"; to: ElementAddress; modifiers: number; overshoot: number }
   interface ElementAddress { document: string; node: number; point: Point | null }
@@ -147,7 +148,7 @@ declare namespace Protocol {
   interface Matching { kind: "css" | "pierce" | "xpath"; selector: string; within: Array<number> | null }
   interface Mechanism { kind?: "native" | "polyfill" | "none"; location?: "document" | "navigator" | null; lists?: boolean; calls?: boolean; events?: boolean; input?: "object" | "string" | null; cancellation?: boolean | null; secure?: boolean; problem?: string | null }
   interface MoveTab { tabId: number; windowId: number }
-  interface Navigate { tabId: number; url: string | null; history: "back" | "forward" | "reload" | null }
+  interface Navigate { tabId: number; url: string | null; shownIn: DocumentAddress | null; history: "back" | "forward" | "reload" | null }
   interface NetworkConditions { offline: boolean; latency: number; downloadThroughput: number; uploadThroughput: number }
   interface NextFrame {}
   interface NodeAtPoint { node: number; point: Point }

@@ -31,6 +31,8 @@ interface Stamp {
 /** What a secret field holds. */
 interface FieldSecret {
   slot?: number;
+  /** The field's, if the value is too short to be masked without it. */
+  name?: string;
   value: string;
   /** It is also the user's name, or a part of the page's address. */
   isPublic?: boolean;

@@ -23,16 +23,19 @@ def _page_script() -> list[str]:
     rules = {
         "MASK": f'"{MASK}"',
         "WORD_GAP": _regex(table.WORD_GAP, "g"),
+        "SHORTEST": str(table.SHORTEST),
         "WORDS": _regex(field.words),
         "UNLESS": _regex(field.unless),
         "FRAGMENTS": _regex(field.fragments),
         "AUTOCOMPLETE": _regex(table.AUTOCOMPLETE),
         "USER_NAME": _regex(table.USER_NAME),
-    }
+    } | {name: _regex(pattern) for name, pattern in table.FIELD_WORDS.items()}
     return ["const SecretTable = {", *(f"  {name}: {rule}," for name, rule in rules.items()), "};"]
 
 
 def _worker_module() -> list[str]:
+    ends = (f"{place}: {_regex(pattern, 'g')}" for place, pattern in table.VALUE_ENDS.items())
+    token_rules = (f"[{_regex(names)}, {_regex(value)}]" for names, value in table.TOKEN_RULES)
     rules = {
         "MASK": f'"{MASK}"',
         "SHORTEST": str(table.SHORTEST),
@@ -43,8 +46,14 @@ def _worker_module() -> list[str]:
         "ISSUED": _regex(table.ISSUED),
         "CREDENTIAL_COOKIE": _regex(table.CREDENTIAL_COOKIE),
         "CREDENTIAL_HEADER": _regex(table.CREDENTIAL_HEADER),
-        "PASSWORD_PARAMETER": _regex(table.PASSWORD_PARAMETER, "g"),
-        "LOGGED_PARAMETER": _regex(table.LOGGED_PARAMETER, "g"),
+        "WORD_GAP": _regex(table.WORD_GAP, "g"),
+        "ESCAPE": _regex(table.ESCAPE, "g"),
+        "PARAMETER": _regex(table.PARAMETER, "g"),
+        "VALUE_ENDS": f"{{{', '.join(ends)}}}",
+        "PUNCTUATION": f'"{table.PUNCTUATION}"',
+        "TOKEN_RULES": f"[{', '.join(token_rules)}]",
+        "LONG_TOKEN": _regex(table.LONG_TOKEN),
+        "UNNAMED_TOKENS": f"[{', '.join(_regex(pattern, 'g') for pattern in table.UNNAMED_TOKENS)}]",
     }
     return [f"export const {name} = {rule};" for name, rule in rules.items()]
 

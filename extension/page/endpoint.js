@@ -132,6 +132,7 @@ const WorkerOperations = {
   ...XPath,
   ...Sight,
   secrets: Secrets.report,
+  addresses: Repeats.addresses,
   drawnText: Repeats.drawnText,
   attributeValues: Repeats.attributeValues,
   markSecret: onElement((field) => {

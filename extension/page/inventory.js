@@ -54,6 +54,7 @@ const Inventory = (() => {
         json: "",
         readsContent: false,
         notable: false,
+        isSecret: false,
         walkedIn: 0,
       };
       entries.set(id, entry);
@@ -75,12 +76,14 @@ const Inventory = (() => {
     const tag = element.localName;
     trackShadow(entry, entry.shadow ?? Tree.shadowOf(element));
     entry.look = Records.lookOf(element);
+    const wasSecret = entry.isSecret;
+    entry.isSecret = !!entry.parent?.isSecret || Secrets.covers(element);
     /** @type {(string | number)[]} */
     const content = [];
     const children = [];
     // Reading each text node makes an object for it, and most elements hold nothing else.
     const isLeaf = !entry.shadow && tag !== "slot" && !element.firstElementChild;
-    const text = isLeaf && Records.textRun(tag, entry.look, element.textContent ?? "");
+    const text = isLeaf && Records.textRun(tag, entry, element.textContent ?? "");
     if (text) content.push(text);
     for (const node of isLeaf ? [] : Tree.childrenOf(element, entry.shadow)) {
       const { nodeType } = node;
@@ -89,11 +92,11 @@ const Inventory = (() => {
         children.push(child);
         content.push(child.id);
       } else if (nodeType === Node.TEXT_NODE) {
-        const run = Records.textRun(tag, entry.look, node.nodeValue ?? "");
+        const run = Records.textRun(tag, entry, node.nodeValue ?? "");
         if (run) content.push(run);
       }
     }
-    const adopted = children.filter((child) => child.parent !== entry);
+    const adopted = children.filter((child) => child.parent !== entry || entry.isSecret !== wasSecret);
     for (const child of entry.children) {
       if (child.parent !== entry) continue;
       child.parent = null;

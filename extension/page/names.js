@@ -73,7 +73,10 @@ const Names = (() => {
     const [before, after] = showsText ? Generated.around(element) : ["", ""];
     const isUntracked = (before || after) && Sheets.hasUnreadRules(element);
     if (isUntracked && Inventory.entries.size < MAX_WATCHED) traversal.outcome.volatile = true;
-    const { textTransform } = getComputedStyle(element);
+    const style = getComputedStyle(element);
+    if (Secrets.isDotted(style) || Secrets.covers(element))
+      return element.textContent?.trim() ? Secrets.MASK : "";
+    const { textTransform } = style;
     let text = before;
     traversal.depth++;
     for (const child of childrenOf(element, traversal)) {
@@ -124,6 +127,7 @@ const Names = (() => {
     if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)
       return Secrets.shownValue(element) || null;
     if (isRange) return element.getAttribute("value");
+    if (Secrets.holdsOne(element)) return element.textContent ? Secrets.MASK : null;
     const chosen = [...element.querySelectorAll("[role=option][aria-selected=true]")];
     const parts = chosen.length || role === "listbox" ? chosen : [element];
     return parts.map((part) => part.textContent).join(" ") || null;

@@ -13,10 +13,10 @@ const Queries = (() => {
     return [...scope.querySelectorAll(selector), ...roots.flatMap((root) => pierce(root, selector))];
   }
 
-  /** @param {Protocol.Matching} request */
-  function matching({ kind, selector, within }) {
+  /** @param {Protocol.Matching & {given?: string}} request `given`: before the worker put secrets in it. */
+  function matching({ kind, selector, within, given = selector }) {
     // Escapes could spell "value" in other ways.
-    const probesValues = /\[[^\]=]*(value|\\)/i.test(selector);
+    const probesValues = /\[[^\]=]*(value|\\)/i.test(given);
     if (probesValues && Inventory.select("input[value]:not([value=''])").some(Secrets.holdsOne)) {
       throw new PageFault(
         "invalid",
@@ -172,7 +172,8 @@ const XPath = (() => {
         }
         copy.originals.set(twin, child);
         twins.set(child, twin);
-        if (!Secrets.holdsOne(child)) copyChildren(child, twin, copy, twins);
+        if (!Secrets.holdsOne(child) && !Secrets.isDotted(getComputedStyle(child)))
+          copyChildren(child, twin, copy, twins);
       }
     }
   }

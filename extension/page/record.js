@@ -27,6 +27,7 @@ const Records = (() => {
   /** Parts of an element's look, but no flags: the bridge learns only what they imply. */
   const POINTER = 1 << 30;
   const OWN_POINTER = 1 << 29;
+  const DOTTED = 1 << 28;
   /** Above the bits lies a number for the rules that add text. */
   const GENERATORS = 2 ** 32;
   /** @type {Record<string, number>} */
@@ -77,6 +78,7 @@ const Records = (() => {
       (style.opacity === "0" ? Flag.TRANSPARENT : 0) |
       (style.whiteSpaceCollapse === "collapse" ? 0 : Flag.PREFORMATTED) |
       (points ? POINTER | (hasOwnPointer(element) ? OWN_POINTER : 0) : 0) |
+      (Secrets.isDotted(style) ? DOTTED : 0) |
       (TEXT_TRANSFORMS[style.textTransform] ?? 0);
     return bits + generators * GENERATORS;
   }
@@ -237,9 +239,10 @@ const Records = (() => {
     };
   }
 
-  /** @param {string} tag @param {number} look @param {string} text */
-  function textRun(tag, look, text) {
+  /** @param {string} tag @param {Entry} entry @param {string} text */
+  function textRun(tag, { look, isSecret }, text) {
     if (TEXTLESS.test(tag)) return "";
+    if ((isSecret || look & DOTTED) && text.trim()) return Secrets.MASK;
     return look & Flag.PREFORMATTED ? text : text.replace(/[ \t\r\n\f]+/g, " ");
   }
 

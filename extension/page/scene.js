@@ -81,7 +81,15 @@ const Repeats = (() => {
     return pairs;
   }
 
-  return { boxesOf, drawnText, attributeValues };
+  /** The document's own and those of its links, each once. */
+  function addresses() {
+    const links = Inventory.select("a[href], area[href]").map(
+      (link) => URL.parse(link.getAttribute("href") ?? "", link.baseURI)?.href ?? "",
+    );
+    return [...new Set([location.href, ...links])];
+  }
+
+  return { boxesOf, drawnText, attributeValues, addresses };
 })();
 
 /** Where things are drawn, for pictures of the page, and which of them a picture must not show. */
@@ -130,6 +138,6 @@ const Sight = (() => {
         .map((host) => ({ node: idOf(host), box: exactBox(host), ...Aim.frameGeometry(host) })),
     }),
     /** For the worker alone: some are too short or too common for its vault. */
-    secretValues: () => secretFields().map((field) => field.value),
+    secretValues: () => secretFields().map((field) => field.value ?? field.textContent),
   };
 })();

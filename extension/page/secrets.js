@@ -1,7 +1,6 @@
 /** Knows which fields hold a secret. Their values go to the worker's vault, and no further. */
 const Secrets = (() => {
-  const { MASK, WORD_GAP, WORDS, UNLESS, FRAGMENTS, AUTOCOMPLETE, USER_NAME } = SecretTable;
-  const [FEWEST_BOXES, MOST_BOXES] = [4, 8];
+  const { MASK, WORD_GAP, WORDS, UNLESS, FRAGMENTS, USER_NAME, SHORTEST } = SecretTable;
 
   /** A field stays secret after "show password" turns it into plain text. @type {WeakSet<Element>} */
   const secret = new WeakSet();
@@ -10,48 +9,19 @@ const Secrets = (() => {
   /** @type {WeakMap<Element, number>} */
   const slots = new WeakMap();
   let lastSlot = 0;
+  /** The secret fields that are neither an input nor a textarea. @type {Set<Element>} */
+  const editors = new Set();
 
   /** @param {string | null | undefined} text Such as "cardNumber" or "card_number". */
   function isSecretName(text) {
     if (!text) return false;
     const words = text.replace(WORD_GAP, " ").trim();
-    return (WORDS.test(words) || FRAGMENTS.test(text)) && !UNLESS.test(words);
-  }
-
-  /** @param {HTMLInputElement} field */
-  function isNamedAsOne(field) {
-    if ([field.name, field.id, field.ariaLabel, field.placeholder].some(isSecretName)) return true;
-    // Finding a field's labels walks the whole page.
-    const labels = /code|num|token|pin/i.test(field.name + field.id)
-      ? field.labels
-      : [field.closest("label")];
-    return [...(labels ?? [])].some((label) => isSecretName(label?.textContent));
-  }
-
-  /** The row of boxes, one for each digit of a code, that this field is in. @param {HTMLInputElement} field */
-  function codeBoxes(field) {
-    if (field.maxLength !== 1) return [];
-    for (const row of [field.parentElement, field.parentElement?.parentElement]) {
-      const boxes = [...(row?.querySelectorAll("input") ?? [])].filter((box) => box.maxLength === 1);
-      if (boxes.length >= FEWEST_BOXES) return boxes.length <= MOST_BOXES ? boxes : [];
-    }
-    return [];
-  }
-
-  /** @param {HTMLInputElement} field */
-  function looksSecret(field) {
-    if (field.type === "password" || AUTOCOMPLETE.test(field.getAttribute("autocomplete") ?? "")) return true;
-    if (!/^(text|tel|number)$/.test(field.type)) return false;
-    const isDigit = (/** @type {HTMLInputElement} */ box) =>
-      box.inputMode === "numeric" || box.type === "tel" || secret.has(box);
-    return isNamedAsOne(field) || codeBoxes(field).some(isDigit);
+    return (WORDS.test(words) || FRAGMENTS.test(text.replace(/\s+/g, " ").trim())) && !UNLESS.test(words);
   }
 
   /** @param {Element} element */
-  function holdsOne(element) {
-    if (secret.has(element)) return true;
-    return element instanceof HTMLInputElement && looksSecret(element) && !!secret.add(element);
-  }
+  const holdsOne = (element) =>
+    secret.has(element) || (SecretFields.isMeantForOne(element) && !!secret.add(element));
 
   /** @param {HTMLInputElement | HTMLTextAreaElement} field */
   const shownValue = (field) => (field.value && holdsOne(field) ? MASK : field.value);
@@ -66,7 +36,7 @@ const Secrets = (() => {
   /** Lets the vault tell a value that grows from a new one. @param {Element} field */
   function slotOf(field) {
     if (!slots.has(field)) slots.set(field, ++lastSlot);
-    return slots.get(field);
+    return slots.get(field) ?? 0;
   }
 
   /** To mask the user's name or the site's own address would only give the password away. @param {HTMLInputElement[]} fields */
@@ -86,12 +56,28 @@ const Secrets = (() => {
     const fields = Inventory.fields();
     const filled = fields.filter((field) => field.value && holdsOne(field));
     const known = filled.length ? publicWords(fields) : [];
-    return filled.map((field) => {
-      const boxes = codeBoxes(field);
+    const typed = filled.flatMap((field) => {
+      const boxes = SecretFields.codeBoxes(field);
       const value = boxes.length ? boxes.map((box) => box.value).join("") : field.value;
-      return { slot: slotOf(boxes[0] ?? field), value, isPublic: known.includes(value) };
+      const whole = { slot: slotOf(boxes[0] ?? field), value, isPublic: known.includes(value) };
+      const isShort = field.name && field.value.length < SHORTEST;
+      return isShort ? [whole, { slot: -slotOf(field), name: field.name, value: field.value }] : [whole];
     });
+    const written = [...editors].flatMap((editor) => {
+      if (!editor.isConnected) editors.delete(editor);
+      return { slot: slotOf(editor), value: editor.textContent?.trim() ?? "" };
+    });
+    return [...typed, ...written];
   }
+
+  /** Whether an element's own text, and all below it, is a secret field's value. @param {Element} element */
+  function covers(element) {
+    if (element.localName === "textarea") return holdsOne(element);
+    return element.hasAttribute("contenteditable") && holdsOne(element) && !!editors.add(element);
+  }
+
+  /** @param {CSSStyleDeclaration} style */
+  const isDotted = (style) => /^(disc|circle|square)$/.test(Reflect.get(style, "webkitTextSecurity"));
 
   /** The page may be left, or blocked by a dialog, before anyone asks. @param {Event} event */
   function noteInput({ target }) {
@@ -103,6 +89,8 @@ const Secrets = (() => {
     MASK,
     isSecretName,
     holdsOne,
+    covers,
+    isDotted,
     shownValue,
     revisionOf,
     slotOf,

@@ -26,6 +26,8 @@ interface Entry {
   children: Entry[];
   shadow: ShadowRoot | null;
   look: number;
+  /** Its text is part of a secret field's value. */
+  isSecret: boolean;
   /** The record as last reported. */
   json: string;
   readsContent: boolean;

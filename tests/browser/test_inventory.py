@@ -4,6 +4,7 @@ import pytest
 
 from tabwarden.page.inventory import Inventory
 from tabwarden.session.events import PagePatched
+from tests.support.waiting import eventually
 
 PAGE = """<style>.off { display: none } .off-next + * { visibility: hidden } .hand { cursor: pointer }
   .flat { display: inline } :checked ~ p { display: none } .star::before { content: "* " }</style>
@@ -94,3 +95,25 @@ def test_every_word_that_comes_or_goes_is_covered_by_the_diff(visit, bridge, age
         untold = [word for word in before.keys() ^ after.keys() if not (before | after)[word] & told]
         assert untold == [], reply.text
         before = after
+
+
+def test_a_busy_page_adds_nothing_to_the_recording_until_a_step(bridge, agent, visit):
+    redraw = "list.innerHTML = `<li>${++n}`; document.title = n; history.replaceState(0, '', `?n=${n}`); console.log(n); fetch('/poll')"
+    tab_id = visit(f"<ul id=list></ul><script>n = 0; setInterval(() => {{ {redraw} }}, 50)</script>").tab_id
+
+    def await_redraws():
+        def drawn():
+            return max(
+                (int(e.own_text) for e in bridge.live_state().pages[tab_id].walk() if e.tag == "li"),
+                default=0,
+            )
+
+        start = drawn()
+        eventually(lambda: drawn() > start + 10)
+
+    await_redraws()
+    rows = len(bridge.events())
+    await_redraws()
+    assert len(bridge.events()) == rows
+    [item] = agent.find(selector="li").hits
+    assert bridge.state().pages[tab_id].elements[int(item.ref[1:])].tag == "li"

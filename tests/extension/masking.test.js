@@ -43,6 +43,30 @@ for (const { secret, value, masked: expected } of vectors.json)
     assert.deepEqual(JSON.parse(Buffer.from(body, "base64").toString()), expected);
   });
 
+test("a code that is sent box by box, and a form's values", () => {
+  const secrets = [...typed("4829"), { value: "4", name: "d1", kind: "typed", tab: 7 }];
+  const sent = (text) => Buffer.from(maskBody(secrets, btoa(text)), "base64").toString();
+  assert.equal(
+    sent('{"d1":4,"n":4,"all":["4","8","2","9"]}'),
+    '{"d1":"••••","n":4,"all":["••••","••••","••••","••••"]}',
+  );
+  assert.equal(sent('name="d1"\r\n\r\n4\r\n'), 'name="d1"\r\n\r\n••••\r\n');
+  assert.deepEqual(
+    Object.fromEntries(new URLSearchParams(sent("d1=4&code=AB12CD34&to=%2Fa%3Ftoken%3DAB12CD34+ok"))),
+    {
+      d1: "••••",
+      code: "AB12CD34",
+      to: "/a?token=•••• ok",
+    },
+  );
+});
+
+test("a password in base64", () => {
+  assert.equal(masked("hunter2-xyz9", { text: btoa("hunter2-xyz9") }).text, "••••");
+  for (const user of ["a", "ab", "abc"])
+    assert.match(masked("hunter2-xyz9", { text: btoa(`${user}:hunter2-xyz9`) }).text, /^.{0,8}••••.{0,4}$/);
+});
+
 test("an attribute's name is the page's choice too", () => {
   const record = (number) => [1, "p", "", "", 0, [], { id: number, [`data-${number}`]: "" }, null];
   const { elements } = maskElements([], JSON.stringify([record("4111111111111111")]));

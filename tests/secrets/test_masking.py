@@ -60,6 +60,14 @@ def test_a_short_secret_leaves_numbers_alone():
     assert vault_with("737").hide(box, TAB) is box
 
 
+def test_a_short_secret_is_masked_as_a_number_in_a_tools_input():
+    given = {"tabId": 737, "input": {"n": 737, "more": [{"m": 737.0}, 738]}}
+    assert vault_with("737").hide(given, TAB) == {
+        "tabId": 737,
+        "input": {"n": "••••", "more": [{"m": "••••"}, 738]},
+    }
+
+
 def test_declared_structure_is_left_alone():
     vault = vault_with("not_found", "e12345", "123", "page_tools", "48151623")
     reply = Reply(

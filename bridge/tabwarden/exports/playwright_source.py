@@ -88,8 +88,9 @@ def answering(page, *expected):
 """,
     "page_at": '''def page_at(page, url):
     """The tab, or else the frame, that shows an address."""
+    pattern = re.compile(".+".join(map(re.escape, url.split("\\u2022" * 4))))
     for _ in range(150):
-        frames = [frame for tab in page.context.pages for frame in tab.frames if frame.url == url]
+        frames = [frame for tab in page.context.pages for frame in tab.frames if pattern.fullmatch(frame.url)]
         if frames:
             return frames[0] if frames[0].parent_frame else frames[0].page
         page.wait_for_timeout(100)
@@ -192,7 +193,8 @@ def text_pattern(text: str) -> str:
 
 def address(url: str, base: str) -> str:
     path = without_origin(url)
-    return with_secrets(path if origin_of(url) == base and not path.startswith("//") else url)
+    is_relative = origin_of(url) == base and not path.startswith("//") and "@" not in url.removesuffix(path)
+    return with_secrets(path if is_relative else url)
 
 
 def address_pattern(url: str, base: str) -> str:

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from tabwarden.model import Model
 from tabwarden.reply import Diff, Effect
+from tabwarden.secrets.addresses import mask_addresses
 from tabwarden.text import inert, quote, shorten
 
 CELL_BREAK = " · "
@@ -313,7 +314,9 @@ def step_in_words(step: FlowStep) -> str:
             verb = do.arguments.get("action") or do.arguments.get("op")
             heading = [verb] if do.tool == "act" else [do.tool, verb]
             names = (*_TELLING, "text") if do.tool == "wait" else _TELLING
-            details = [quote(str(do.arguments[name]), 200) for name in names if name in do.arguments]
+            details = [
+                quote(mask_addresses(str(do.arguments[name])), 200) for name in names if name in do.arguments
+            ]
             drop = step.drop and f"to {target_in_words(step.drop)}"
             parts = [*heading, *details, target, drop]
         case DialogAnswer():

@@ -1,5 +1,6 @@
 """The values that `--set` can give a flow: what it types, and its secrets."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from typing import Any
 from tabwarden.errors import TabwardenError
 from tabwarden.flows.model import DialogAnswer, Flow, FlowStep, ToolCall
 from tabwarden.flows.similarity import segments_of
+from tabwarden.secrets.addresses import fill_masks
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, fold, quote
 
@@ -107,7 +109,16 @@ def name_variables(flow: Flow) -> None:
         placeholder = f"{{{{secret:{namer.name(wishes, place)}}}}}"
         return map_texts(value, lambda text: text.replace(MASK, placeholder))
 
+    def unmask_address(tool: str, url: str) -> str:
+        """Each token is named after its parameter. To wait for an address, any token will do."""
+        if tool == "wait":
+            return url.replace(MASK, "*")
+        places = itertools.count()
+        return fill_masks(url, lambda name: unmask(MASK, [slug(name) or "token"], (url, next(places))))
+
     for step in flow.steps:
+        if isinstance(url := step.arguments.get("url"), str):
+            step.arguments["url"] = unmask_address(step.tool or "", url)
         wishes, value = _names_for(step), entered(step)
         place = (*wishes, *segments_of(step.url), str(value))
         if value is not None:

@@ -9,6 +9,7 @@ from tabwarden.policy.bodies import BodyField
 from tabwarden.policy.modes import CallClass
 from tabwarden.policy.sites import FILES, is_file, origin_of
 from tabwarden.policy.triggers import Trigger
+from tabwarden.secrets.addresses import mask_addresses
 
 MAX_AGENT_NAME = 40
 PAGE_TOOL_ROLE = "tool"
@@ -98,4 +99,4 @@ def path_of(url: str) -> str:
 
 def path_pattern(url: str) -> str:
     """The path with its record numbers blanked: /orders/*/refund."""
-    return _VARIABLE_SEGMENT.sub("*", path_of(url))
+    return _VARIABLE_SEGMENT.sub("*", path_of(mask_addresses(url)))

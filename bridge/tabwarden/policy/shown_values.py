@@ -9,6 +9,7 @@ from decimal import Decimal
 from tabwarden.policy.bodies import BodyField, Path, json_fields
 from tabwarden.policy.change_words import destructive_words
 from tabwarden.policy.tokens import is_present_time, is_token, words_in
+from tabwarden.secrets.addresses import mask_addresses
 from tabwarden.secrets.table import SHORTEST, is_secret_name
 from tabwarden.text import MASK, quote
 
@@ -53,7 +54,7 @@ class ShownValue:
 
 def _spelling_of(field: BodyField) -> Hashable:
     """Only a JSON number may differ in its zeros: as text, version 1.10 is not 1.1."""
-    text = field.value.replace("\r\n", "\n").strip()
+    text = mask_addresses(field.value.replace("\r\n", "\n").strip())
     if field.kind == "file":
         return (field.kind, text)
     return Decimal(text) if field.kind == "number" and _NUMBER.fullmatch(text) else text

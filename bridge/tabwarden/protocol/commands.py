@@ -115,8 +115,15 @@ class Emulate(TabCommand[None]):
 # Pages
 
 
+class DocumentAddress(Model):
+    tab_id: int
+    document: str
+
+
 class Navigate(TabCommand[Settled]):
     url: str | None = None
+    shown_in: DocumentAddress | None = None
+    """For a masked address: the document that has the real one, as its own or in a link."""
     history: Literal["back", "forward", "reload"] | None = None
 
 

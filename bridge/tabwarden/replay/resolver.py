@@ -16,6 +16,7 @@ from tabwarden.protocol.page import RevealPoint
 from tabwarden.replay.progress import Divergence
 from tabwarden.replay.session import Diverged, ReplaySession
 from tabwarden.replay.substitutions import Substitutions
+from tabwarden.secrets.addresses import mask_addresses
 from tabwarden.text import count, quote
 
 _DRAWN = ("canvas", "svg", "video", "img")
@@ -24,7 +25,7 @@ _CANDIDATES = 6
 
 def frame_for(page: Inventory, target: Target | None, url: str) -> Frame | None:
     """`url` names the frame from which the target's indices count, if that is not the top one."""
-    frame = next((frame for frame in page.frames.values() if frame.url == url), page.top)
+    frame = next((frame for frame in page.frames.values() if frame.url == mask_addresses(url)), page.top)
     for host in target.frames if target else ():
         inside = hosts_in(page, frame)
         frame = page.hosted[inside[host.index]] if host.index < len(inside) else None

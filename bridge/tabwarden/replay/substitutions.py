@@ -14,6 +14,7 @@ from tabwarden.flows.variables import map_texts
 from tabwarden.policy.sites import complete_url, origin_of
 from tabwarden.text import quote
 
+_LOGIN = re.compile(r"\w+://([^/?#]*@)")
 _SHORTEST_VALUE = 3
 _SHORTEST_ID = 4
 """A shorter number is known only together with the word before it."""
@@ -121,6 +122,8 @@ class Substitutions:
         table = {spell(old): spell(new) for old, new in self._values.items() for spell in _SPELLINGS[:2]}
         query = re.sub(r"(?<==)[^&#]+", lambda value: table.get(value[0], value[0]), query)
         start = f"{self.new_origin}{self._prefix}" if origin == self.old_origin else origin
+        if login := _LOGIN.match(complete):
+            start = start.replace("://", f"://{login[1]}", 1)
         return f"{start}{path}{mark}{query}"
 
     def is_same_address(self, recorded: str, found: str, *, query: bool = True) -> bool:

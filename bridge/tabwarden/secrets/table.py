@@ -20,11 +20,35 @@ Place = Literal["field", "input", "request", "locator"]
 """What has the name: a page's field, a key in a page tool's input or in a request's body, or a target."""
 
 _WORDS = (
-    "pass ?(word|wd|code|phrase)|pwd|(card|cc) ?(number|num|no)|cv[vc]|csc|t?otp"
-    "|(one ?time|security|verification|authentication|authenticator|sms|2 ?fa|mfa) ?code"
+    "pass ?(word|wd|code|phrase)|pwd|(card|cc) ?(number|num|no)|cv[vc]|csc|t?otp|card verification"
+    "|(one ?time|security|verification|authentication|authenticator|sms|2 ?fa|mfa|two factor"
+    "|recovery|backup) ?code"
+    "|(secret|private) ?key|(seed|recovery) ?phrase"
 )
-_ANYWHERE = rf"\b({_WORDS}) ?\d?$|^(pin|(client )?secret|api ?key)$"
+_PIN = (
+    r"(^|\b(your|new|old|current|confirm|enter|repeat|digit|card|atm|sim|login|user|security|time) )"
+    "pin( number| again| confirmation)?"
+)
+_ANYWHERE = rf"(\b({_WORDS})|{_PIN}) ?\d?$|^((client )?secret|api ?key|(user )?(pass|pw))$"
 """Secret in every place."""
+_TRANSLATED = (
+    # Password
+    "passwort|kennwort|wachtwoord|mot.de.passe|contrase[nñ]a|(?<![a-z])(senha|has[lł]o|heslo|[sş]ifre)|palavra.passe"
+    "|^parol[aă]$|parola.d.ordine|l[oö]senord|adgangskode|passord|salasana|jelsz[oó]|kata.sandi|mật.khẩu|парол[ья]"
+    "|κωδικός.πρόσβασης|密码|密碼|口令|パスワード|비밀.?번호|암호(?!화)|كلمة.(المرور|السر)|סיסמ[הא]|पासवर्ड|รหัสผ่าน"
+    # PIN, security code and one-time code
+    "|geheimzahl|(sicherheits|best(ä|ae)tigungs|einmal|verifizierungs|beveiligings|verificatie).?code|pr(ü|ue)f(nummer|ziffer)"
+    "|code.(secret|confidentiel|de.(s[eé]curit[eé]|v[eé]rification)|[aà].usage.unique)|cryptogramme"
+    "|c[oó]digo.de.(seguridad|seguran[cç]a|verifica|un.solo.uso)|clave.(de.acceso|secreta)"
+    "|codice.(di.(sicurezza|verifica)|segreto|monouso)|kod.(weryfikacyjny|bezpiecze|jednorazowy)|do[gğ]rulama.kodu"
+    "|пин.?код|код.(подтверждения|безопасности|из.(смс|sms))|одноразовый.код"
+    "|验证码|驗證碼|安全码|安全碼|暗証番号|(認証|確認|セキュリティ|ワンタイム)コード|인증.?(번호|코드)|보안.?코드|رمز.(التحقق|الأمان)"
+    # Card number
+    "|kartennummer|kaartnummer|num[eé]ro.de.(la.)?carte|n[uú]mero.d[eo].(la.)?(tarjeta|cart[aã]o)|номер.карты|卡号|カード番号"
+)
+_TRANSLATED_HINT = "hinweis|indice|pista|dica|suggerimento|подсказка|提示|ヒント|힌트"
+_FOREIGN = rf"^(?!.*(?<![a-z])({_TRANSLATED_HINT})|.*hinweis).*({_TRANSLATED})"
+"""Tried on the name as it stands, since only ASCII is split into words."""
 _NOTHING = _any_case("(?!)")
 
 
@@ -41,30 +65,62 @@ NAMES: dict[Place, NameRule] = {
     # Labels are prose, and the agent loses sight of what is masked: "PIN code" is also a postcode.
     "field": NameRule(
         _any_case(rf"{_ANYWHERE}|\b({_WORDS}|credit ?card$|2 ?fa|mfa)\b"),
-        unless=_any_case(r"\b(hint|search|length|email)\b"),
+        unless=_any_case(
+            r"\b(hint|search|length|reminder|question|policy|strength)\b|^(your )?user ?name\b"
+            r"|^(?!.*\b(sent|from|via|by)\b).*\bemail\b"
+        ),
+        fragments=_any_case(_FOREIGN),
     ),
-    "input": NameRule(_any_case(rf"{_ANYWHERE}|\b({_WORDS}|pin$|secret$|api ?key|pin ?code)\b")),
+    "input": NameRule(
+        _any_case(rf"{_ANYWHERE}|\b({_WORDS}|pin$|secret$|api ?key|pin ?code)\b"),
+        fragments=_any_case(_FOREIGN),
+    ),
     "request": NameRule(
         _any_case(_ANYWHERE),
-        fragments=_any_case(r"pass(word|wd|code|phrase)?\d?$|pwd|secret|cv[cv]|otp|token$|api_?key"),
+        fragments=_any_case(
+            rf"pass(word|wd|code|phrase)?\d?$|pwd|secret|cv[cv]|otp|token$|api_?key|{_FOREIGN}"
+        ),
     ),
-    "locator": NameRule(_any_case(_ANYWHERE), fragments=_any_case(r"pass|pwd|\bpin\b|otp|cv[cv]")),
+    "locator": NameRule(
+        _any_case(_ANYWHERE), fragments=_any_case(rf"pass|pwd|\bpin\b|otp|cv[cv]|{_FOREIGN}")
+    ),
 }
 WORD_GAP = re.compile(r"(?<=[a-z])(?=[A-Z\d])|[\W_]+", re.ASCII)
 
+FIELD_WORDS = {
+    "ENDING": NAMES["request"].words,
+    # These make a text a remark about a secret, and no label for one.
+    "PROSE": _any_case(
+        r"\b(forgot\w*|reset|lost|show|hide|never|not|don t|without|why|how|what|describe|about|problems?"
+        r"|issues?|help|notes?|comments?|message|rules?|manager|protect\w*"
+        r"|vergessen|oubli\w*|olvid\w*)\b"
+    ),
+    "PIN": re.compile(r"\bPIN\b(?! (?:THIS|TO|IT|THE|A|POST|[Tt]his|[Pp]ost)\b)", re.ASCII),
+    "PIN_CODE": _any_case(r"\bpin ?code\b|\b(code|c ?o?digo|codice|kod) pin\b"),
+    "POSTAL": _any_case(r"\b(post(al|code)?|zip|deliver\w*|shipping|billing|address|area)\b"),
+    "ADDRESS_PART": _any_case(r"(?<!mail )\baddress|\b(city|town|state|street|district|locality|landmark)\b"),
+    # What else is written one character to a box.
+    "NO_CODE": _any_case(
+        r"^(d|m|y|dd|mm|yy|yyyy)$|\b(date|datum|fecha|day|month|year|dob|bday"
+        r"|birth\w*|geburt\w*|expir(y|ation)|post(al|code)|zip"
+        r"|sudoku|crossword|puzzle|guess|score|rating)\b"
+    ),
+    "DOTS_FONT": _any_case(r"""^["']?([^,]*(password|text.?security)|dots?( ?font)?["']?(,|$))"""),
+}
+"""What else the page goes by, in extension/page/secret-fields.js."""
 AUTOCOMPLETE = _any_case(r"(-password|cc-number|cc-csc|one-time-code)\b")
 USER_NAME = _any_case("user|login|e-?mail|account")
 """A password that is the same as such a field's value is not masked, which would only give it away."""
 CREDENTIAL_COOKIE = _any_case(r"sess|sid\b|auth|token|jwt|login|secret|[cx]srf|remember|key")
 CREDENTIAL_HEADER = _any_case("^((proxy-)?authorization|x-(api-key|(auth|access)-token))$")
-PASSWORD_PARAMETER = _any_case(r'([?&#](?:password|passwd|pwd|(?:access|id|refresh)_token)=)[^&#\s"]+')
-LOGGED_PARAMETER = _any_case(r'([?&#][\w.%-]*(?:pass|pwd?|token|secret|key|auth)[\w.%-]*=)[^&#\s"]+')
-"""In a log, where masking too much costs little."""
 
 
 def is_secret_name(name: str, place: Place) -> bool:
     rule, words = NAMES[place], WORD_GAP.sub(" ", name).strip()
-    return bool((rule.words.search(words) or rule.fragments.search(name)) and not rule.unless.search(words))
+    return bool(
+        (rule.words.search(words) or rule.fragments.search(" ".join(name.lower().split())))
+        and not rule.unless.search(words)
+    )
 
 
 def is_secret_property(schema: Mapping[str, Any]) -> bool:
@@ -94,6 +150,71 @@ def is_distinct(value: str) -> bool:
 
 def is_unmistakable(value: str) -> bool:
     return len(value) >= UNMISTAKABLE[_composition(value)]
+
+
+# Addresses
+
+_PERCENT = "%(?:25){0,3}"
+"""An address inside another is escaped once more for each that is around it."""
+ESCAPE = _any_case(rf"{_PERCENT}[\da-f]{{2}}")
+PARAMETER = _any_case(
+    r"(&amp;|\\u0026|[?&#;]|%((?:25){0,3})(?:3F|26|23))"
+    rf"((?:[\w.\[\]-]|%5[BD]){{1,60}})(?:=|{_PERCENT}3D)"
+)
+"""The separator, its further escapes if it has one, and the name."""
+_PROSE_END = r"""[&#\s"'<>`\\();]"""
+VALUE_ENDS = {
+    "whole": _any_case(r"[&#\s]"),
+    "prose": _any_case(_PROSE_END),
+    "path": _any_case(rf"{_PROSE_END}|[?/]"),
+} | {
+    str(depth): _any_case(rf"{_PROSE_END}|%(?:25){{0,{depth - 1}}}(?:26|23|20|22|0A|0D)")
+    for depth in range(1, 5)
+}
+"""By the kind of text, or by how deep the address is nested."""
+PUNCTUATION = ".,:!?…]}"
+"""At the end of an address in prose, these belong to the sentence."""
+
+_CURSOR = r"(?!.*(page|paging|pagination|next|prev|continu|cursor|sync|skip|delta))"
+_RANDOM = (
+    r"^(?![A-Z]{2,6}-\d{1,5}$)(?![a-z]+(?:[_.][a-z]+|[A-Z][a-z]{2,})+$)"
+    r"(?:(?=.*\d)(?=.*[A-Za-z]).{8}|.{13})"
+)
+"""Not PROJ-123, created_at_desc or lastModifiedDate, and too long for a word."""
+TOKEN_RULES = (
+    (_any_case(rf"(pass ?(word|wd|phrase|code)|pwd|\bpass|\bpw|\b({_WORDS})) ?\d?$"), _any_case(".")),
+    (
+        _any_case(
+            rf"^{_CURSOR}.*token$|(secret|signature|credentials?|authorization|assertion|verifier|[cx]srf|nonce"
+            r"|\b(sig|hmac|jwt|bearer|saml ?(response|art))|sess(ion)? ?id"
+            r"|(api|access|secret|private|auth|session|sess|license|subscription|app|reset|activation) ?key"
+            r"|(auth|authorization|access|login|reset|invite|activation|confirmation|device|oob) ?code)$"
+        ),
+        # A short word is a name, as in ?token=USDC.
+        _any_case(r"^(?!(?:[a-z]{0,5}|\d{1,2})$)"),
+    ),
+    (_any_case("^(code|pin)$"), re.compile(rf"^\d{{6,}}$|{_RANDOM}", re.ASCII)),
+    (_any_case(r"^(key|sign|invite)$|\b(auth|sid|session|sess|ticket)$"), re.compile(_RANDOM, re.ASCII)),
+)
+"""The first whose names have a parameter's, as words, says which of its values are tokens."""
+LONG_TOKEN = _any_case(r"^(?![\da-f]{8}-[\da-f]{4}-)(?=.*[^a-z]).{16}")
+"""Masked wherever else it stands too. A UUID is not, since it may as well name a record."""
+UNNAMED_TOKENS = (
+    # The password before a host, plain and nested, and a token in the user's place.
+    _any_case(r"""((?:^|:)//[^/\\\s:@?#"]{0,200}:)(?!\{\{)[^/\\\s?#"]{1,500}(?=@)"""),
+    _any_case(
+        rf"((?://|{_PERCENT}2F{_PERCENT}2F)(?:[\w.~-]|%(?:25){{1,3}}40){{0,200}}{_PERCENT}3A)"
+        rf"(?:[\w.~!*-]|%(?!2F)){{1,500}}?(?=@|%40|%2540(?![\w.~-]*%40))"
+    ),
+    _any_case(r"(://)(?=[a-z_-]{0,200}\d)[\w-]{20,200}(?=(?::[^/\s@]{0,200})?@)"),
+    # A JSON Web Token under any name, and the link in an email.
+    re.compile(r"([=/#]|%3[dD])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*", re.ASCII),
+    _any_case(
+        r"(/(?:token|(?:password[_-])?reset(?:[_-]password)?|magic(?:[_-]?link)?|invit(?:e|ation)s?"
+        r"|verify(?:[_-]email)?|activate)/(?:\w{1,8}/)?)(?=[\w-]{0,200}[a-z\d]{16})(?=[a-z_-]{0,200}\d)[\w-]{20,}"
+    ),
+)
+"""Each keeps its first group, and the rest is masked."""
 
 
 # Card numbers

@@ -12,6 +12,7 @@ from urllib.parse import quote_plus
 from pydantic import BaseModel
 
 from tabwarden.model import VERBATIM
+from tabwarden.secrets.addresses import mask_addresses
 from tabwarden.secrets.table import SHORTEST, card_numbers_in, is_distinct, is_unmistakable
 from tabwarden.text import MASK, quote
 
@@ -21,6 +22,7 @@ _MAX_SECRETS = 500
 _NEVER_MASKED = re.compile(r"(\bhttps?://[\w.:\[\]-]+(?![^\s/]*@)|\{\{secret:\w+\}\})")
 _PROSE = {"why", "note"}
 """Someone's remarks. A name can make the masking stricter, and never laxer."""
+_INPUT = "input"
 
 T = TypeVar("T")
 
@@ -54,17 +56,21 @@ class Vault:
             items = [self._hide(item, tab_id, key) for item in value]
             return value if all(new is old for new, old in zip(items, value, strict=True)) else items
         if isinstance(value, dict):
-            return self._hide_object(value, tab_id)
+            return self._hide_object(value, tab_id, key)
         if isinstance(value, BaseModel):
             fields = ((name, getattr(value, name)) for name in _content_fields(type(value)))
             changes = {n: new for n, old in fields if (new := self._hide(old, tab_id, n)) is not old}
             return value.model_copy(update=changes) if changes else value
-        return MASK if isinstance(value, int | float) and self._is_secret_number(value) else value
+        is_secret = isinstance(value, int | float) and self._is_secret_number(value, tab_id, key)
+        return MASK if is_secret else value
 
-    def _hide_object(self, given: dict[Any, Any], tab_id: int | None) -> dict[Any, Any]:
+    def _hide_object(self, given: dict[Any, Any], tab_id: int | None, key: str) -> dict[Any, Any]:
         hidden, is_changed = {}, False
         for name, old in given.items():
-            shown, new = self._hide(name, tab_id, ""), self._hide(old, tab_id, name)
+            shown, new = (
+                self._hide(name, tab_id, ""),
+                self._hide(old, tab_id, _INPUT if key == _INPUT and not isinstance(old, str) else name),
+            )
             # Two keys that read the same once masked must both stay on the card.
             while shown in hidden:
                 shown += "'"
@@ -72,13 +78,15 @@ class Vault:
             is_changed = is_changed or shown is not name or new is not old
         return hidden if is_changed else given
 
-    def _is_secret_number(self, number: float) -> bool:
-        """A short secret is left alone, since it could as well be a tab's id or a width."""
+    def _is_secret_number(self, number: float, tab_id: int | None, key: str) -> bool:
+        """Outside a page tool's input a short secret is left alone: it could be a tab's id or a width."""
         written = str(number).removesuffix(".0")
+        if key == _INPUT and written in self._tabs and self._tabs[written] == tab_id:
+            return True
         return is_distinct(written) and (written in self._tabs or bool(card_numbers_in(written)))
 
     def _hide_text(self, given: str, tab_id: int | None, *, prose: bool) -> str:
-        text = given
+        text = mask_addresses(given)
         if self._tabs and (pattern := self._pattern_for(tab_id, prose=prose)).search(text):
             parts = _NEVER_MASKED.split(text)
             parts[::2] = [pattern.sub(MASK, part) for part in parts[::2]]

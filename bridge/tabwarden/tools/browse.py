@@ -1,5 +1,6 @@
 """browse: go to a page and map it."""
 
+from contextlib import suppress
 from typing import Literal, Self
 from urllib.parse import urldefrag, urljoin
 
@@ -15,9 +16,10 @@ from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Fact, Intent
 from tabwarden.policy.modes import CallClass
 from tabwarden.policy.sites import BLANK, FILES, complete_url, site_of
-from tabwarden.protocol.commands import HistoryAddress, LoadedBy, Navigate
+from tabwarden.protocol.commands import DocumentAddress, HistoryAddress, LoadedBy, Navigate
 from tabwarden.reply import BODY_BUDGET, Navigation, Reply
-from tabwarden.text import count, inert, quote, shorten
+from tabwarden.secrets.addresses import mask_addresses, tokens_in, with_plain_masks
+from tabwarden.text import MASK, count, inert, quote, shorten
 from tabwarden.tools.links import Destination, destination_of
 from tabwarden.webmcp.wording import mention
 
@@ -42,7 +44,7 @@ class BrowseArguments(PageArguments):
 
 async def _prepare(call: ToolContext, arguments: BrowseArguments) -> PreparedCall:
     if arguments.url:
-        return await _prepare_visit(call, arguments, complete_url(arguments.url))
+        return await _prepare_visit(call, arguments, with_plain_masks(complete_url(arguments.url)))
     if not arguments.history:
         return await call.prepare_read(arguments, "browse", "this page", lambda view: _map(view, arguments))
     return await _prepare_travel(call, arguments, arguments.history)
@@ -90,10 +92,13 @@ async def _prepare_visit(call: ToolContext, arguments: BrowseArguments, url: str
     tab = await call.tab(arguments.tab_id) if reuses_tab else None
     if tab:
         call.refuse_if_dialog(tab.id)
+    shown_in = _document_showing(call, url) if MASK in url else None
+    for token in tokens_in(url):
+        call.vault.keep(token, tab.id if tab else 0)
     destination = await destination_of(call, url)
     facts = [Fact(label="address", text=url), *destination.facts]
     is_new_site = not permissions.has_visited(site)
-    has_new_query = not is_new_site and "?" in url and not _was_offered(call, url)
+    has_new_query = not is_new_site and "?" in url and not (shown_in or _was_offered(call, url))
     if is_new_site:
         facts.append(Fact(label="new site", text=f"{site} stays allowed for this session"))
     if has_new_query:
@@ -103,9 +108,9 @@ async def _prepare_visit(call: ToolContext, arguments: BrowseArguments, url: str
         permissions.allow_site(site, url)
         tab_id = (await call.tab(tab.id)).id if tab else await call.tabs.open()
         call.tabs.bind(tab_id)
-        return await _navigate(call, arguments, await call.lock(tab_id), url)
+        return await _navigate(call, arguments, await call.lock(tab_id), url, shown_in)
 
-    subject = inert(shorten(url, 200))
+    subject = inert(shorten(mask_addresses(url), 200))
     call_class: CallClass = "commit" if destination.reason else "visit"
     intent = Intent(
         verb="browse", subject=subject, call_class=call_class, tab_id=tab.id if tab else None, facts=facts
@@ -113,6 +118,25 @@ async def _prepare_visit(call: ToolContext, arguments: BrowseArguments, url: str
     is_known = not (is_new_site or has_new_query)
     requests = [AccessRequest("visit", url), *destination.requests]
     return PreparedCall(intent, run, allowed_before=is_known, requests=requests)
+
+
+def _document_showing(call: ToolContext, url: str) -> DocumentAddress:
+    """Only the browser knows what the masks stand for, and it fills them in for that very address alone."""
+    for tab_id in sorted(call.tabs.own & call.browser.mirrors.keys(), key=lambda own: own != call.tabs.bound):
+        view = View(call.browser.mirrors[tab_id], call.permissions)
+        page = view.page
+        links = (e for e in page.elements.values() if MASK in e.attrs.get("href", ""))
+        offers = [(frame, "") for frame in page.frames.values()]
+        offers += [(page.frame_of(link), link.attrs["href"]) for link in links]
+        for frame, href in () if call.browser.is_persons(tab_id) else offers:
+            with suppress(ValueError):
+                if url == (urljoin(frame.url, href) if href else frame.url) and frame in view.frames:
+                    return DocumentAddress(tab_id=tab_id, document=frame.document)
+    raise Refused(
+        "invalid",
+        f"{MASK} stands for a secret, and no page of yours is at that address or links to it. "
+        'Click the link, use history "back" or "reload", or leave the masked part out.',
+    )
 
 
 def _was_offered(call: ToolContext, url: str) -> bool:
@@ -130,14 +154,18 @@ def _was_offered(call: ToolContext, url: str) -> bool:
 
 
 async def _navigate(
-    call: ToolContext, arguments: BrowseArguments, mirror: Mirror, url: str | None
+    call: ToolContext,
+    arguments: BrowseArguments,
+    mirror: Mirror,
+    url: str | None,
+    shown_in: DocumentAddress | None = None,
 ) -> Outcome | PreparedCall:
     call.refuse_if_dialog(mirror.tab_id)
     call.forget_cause(mirror.tab_id)
     left = mirror.page.url or call.browser.tab(mirror.tab_id).url
     origin = BLANK if mirror.is_unseen else call.permissions.shown_address(left)
     try:
-        settled = await mirror.send(Navigate(url=url, history=arguments.history))
+        settled = await mirror.send(Navigate(url=url, shown_in=shown_in, history=arguments.history))
     finally:
         await mirror.end_watch()
     call.agent.pending_changes.pop(mirror.tab_id, None)
@@ -150,7 +178,8 @@ async def _navigate(
         )
     if settled.load_error or settled.loading == "requested" or settled.gone:
         problem = settled.load_error or settled.gone or "the server did not answer in time"
-        raise Failed(f"{quote(url or origin, 200)} could not be loaded: {inert(problem)}. Check the address.")
+        address = quote(mask_addresses(url or origin), 200)
+        raise Failed(f"{address} could not be loaded: {inert(problem)}. Check the address.")
 
     async def map_it() -> Outcome | PreparedCall:
         try:

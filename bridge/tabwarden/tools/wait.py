@@ -17,11 +17,17 @@ from tabwarden.errors import Failed
 from tabwarden.page import reading
 from tabwarden.page.element import parse_ref
 from tabwarden.reply import Reply
+from tabwarden.secrets.addresses import mask_addresses
 from tabwarden.text import fold, quote, squeeze
 
 _RECHECK_SECONDS = 0.5
 """CSS can reveal something with no event at all."""
 _PAUSE_SECONDS = 0.03
+
+
+def _masked(part: str) -> str:
+    """A part of an address may begin with a parameter's name."""
+    return mask_addresses(f"&{part}")[1:]
 
 
 class WaitArguments(PageArguments):
@@ -46,7 +52,7 @@ class WaitArguments(PageArguments):
 
     @property
     def conditions(self) -> list[str]:
-        named = {"text": self.text, "selector": self.selector, "url": self.url}
+        named = {"text": self.text, "selector": self.selector, "url": self.url and _masked(self.url)}
         return [f"{name} {quote(value)}" for name, value in named.items() if value]
 
     def waits_for(self) -> str | None:
@@ -56,8 +62,11 @@ class WaitArguments(PageArguments):
 async def _holds(view: View, arguments: WaitArguments) -> bool:
     present = []
     if arguments.url:
-        pattern = arguments.url.replace("[", "[[]").replace("?", "[?]")
-        present.append(fnmatch.fnmatchcase(view.page.url, f"*{pattern}*"))
+        # The page's address has its tokens masked, and a `*` may look like one.
+        patterns = (
+            url.replace("[", "[[]").replace("?", "[?]") for url in {arguments.url, _masked(arguments.url)}
+        )
+        present.append(any(fnmatch.fnmatchcase(view.page.url, f"*{pattern}*") for pattern in patterns))
     if arguments.text:
         text = reading.read(view.page, view.root, view.restricted, markdown=False)
         present.append(fold(squeeze(arguments.text)) in fold(squeeze(text)))
@@ -95,6 +104,8 @@ async def _wait(call: ToolContext, view: View, arguments: WaitArguments) -> Outc
 
 async def _prepare(call: ToolContext, arguments: WaitArguments) -> PreparedCall:
     subject = " and ".join(arguments.conditions) or f"{arguments.timeout} ms"
+    if arguments.url:
+        call.arguments["url"] = _masked(arguments.url)
     return await call.prepare_read(arguments, "wait", subject, lambda view: _wait(call, view, arguments))
 
 

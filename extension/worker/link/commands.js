@@ -12,7 +12,7 @@ import { highlight, takePicture } from "../pages/pictures.js";
 import { accessibilityTree, matching } from "../pages/queries.js";
 import { runScript } from "../pages/scripts.js";
 import { sync } from "../pages/sync.js";
-import { expectSecret, redact } from "../secrets/redaction.js";
+import { expectSecret, redact, unmaskAddress } from "../secrets/redaction.js";
 import { attachedTab, attachedTabs, reattach, reloadExtension } from "../tabs/attached.js";
 import { handleDialog } from "../tabs/dialogs.js";
 import { emulate } from "../tabs/emulation.js";
@@ -44,8 +44,9 @@ export const commands = {
   activateTab: tabs.activateTab,
   releaseTab: ({ tabId }) => attachedTabs.get(tabId)?.release().then(keepBlocking),
   navigate: onTab(async (tab, /** @type {Protocol.Navigate} */ request) => {
+    const url = request.shownIn ? await unmaskAddress(request.shownIn, request.url ?? "") : request.url;
     await dropWrites((write) => write.tabId === tab.id);
-    return navigate(tab, request);
+    return navigate(tab, { ...request, url });
   }),
   setInterception,
   stallWrite: ({ id }) => attachedTabs.get(stallWrite(id)?.tabId ?? -1)?.changed(),

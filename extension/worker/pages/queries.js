@@ -1,6 +1,7 @@
 /** Questions about a document that its content script cannot answer alone: selectors, and the accessibility tree. */
 import { maskAttribute } from "../secrets/masking.js";
-import { gather, refuseProbing } from "../secrets/redaction.js";
+import { gather } from "../secrets/redaction.js";
+import { withoutProbing } from "../secrets/selectors.js";
 import { MASK } from "../secrets/table.js";
 import { maskerFor } from "../secrets/vault.js";
 import { needDebugger } from "../tabs/attached.js";
@@ -14,8 +15,9 @@ import { contextOf } from "./contexts.js";
  */
 export async function matching(tab, document, request) {
   if (request.kind !== "xpath") {
-    await refuseProbing(tab, document, request.selector);
-    return ask(tab, document, "matching", request);
+    const selector = await withoutProbing(tab, document, request.selector);
+    const rewritten = { ...request, selector, given: request.selector };
+    return ask(tab, document, "matching", rewritten);
   }
   const { copy, texts } = await ask(tab, document, "copyForXPath", request);
   const masker = maskerFor(tab.id, texts);

@@ -1,4 +1,5 @@
 /** Masks secrets and card numbers in text, and in each shape of data that leaves the browser. */
+import { maskAddresses, mayHoldTokens, tokensIn } from "./addresses.js";
 import * as table from "./table.js";
 
 const { MASK } = table;
@@ -8,7 +9,7 @@ const { MASK } = table;
  * @property {string} value
  * @property {"typed" | "token" | "cookie"} kind A `cookie` is too ordinary to mask unless its name precedes it.
  * @property {number} tab Where it was seen.
- * @property {string} [name] A cookie's.
+ * @property {string} [name] A cookie's, or that of a field whose value is too short to mask without it.
  * @property {string} [slot] The field that held it.
  * @property {boolean} [partial] It is the start of something longer that its field held.
  */
@@ -16,7 +17,7 @@ const { MASK } = table;
 const WORD_START = String.raw`(?:(?<![\p{L}\p{N}]|\d[.,](?=\d))|(?<=%[\dA-Fa-f]{2}|\\[nrt]))`;
 /** What is followed by "=" is a parameter's name. */
 const WORD_END = String.raw`(?![\p{L}\p{N}=]|(?<=\d)[.,]\d)`;
-const CREDENTIALS = /(\b(?:Bearer|Basic) (?=[\w.~+/=-]{12})|:\/\/[^/\s:@]+:(?=[^/\s@]+@))[^\s"',@}]+/g;
+const CREDENTIALS = /(\b(?:Bearer|Basic) (?=[\w.~+/=-]{12}))[^\s"',@}]+/g;
 const ADDRESS = /^((?:[a-z][a-z\d+.-]*:)?\/\/(?:[^/?#@]*@)?[^/?#\s]*)?([^?#]*)(.*)$/is;
 
 /** @param {string} value */
@@ -48,6 +49,13 @@ function spellings(value) {
   ]);
 }
 
+/** Whole, and as it reads at each place within a longer text, such as "user:password". @param {string} value */
+function inBase64(value) {
+  const bytes = String.fromCharCode(...new TextEncoder().encode(value));
+  const within = [0, 1, 2].map((skip) => bytes.slice(skip, bytes.length - ((bytes.length - skip) % 3)));
+  return [bytes, ...within].map((part) => btoa(part)).filter((text) => text.length >= 8);
+}
+
 /** @typedef {{needle: string, source: string, length: number, distinct: boolean}} Pattern */
 
 /** @type {WeakMap<Secret, Pattern[]>} */
@@ -63,11 +71,17 @@ function compile({ value, name, kind }) {
     length: text.length,
     distinct,
   });
-  if (name)
-    return [pattern(`${name}=${value}`, `(?<=${WORD_START}${literal(name)}=)${literal(value)}${WORD_END}`)];
+  if (name) {
+    /** @param {string} before As in an address, or in a multipart body. */
+    const after = (before) =>
+      pattern(before + value, `(?<=${WORD_START}${literal(before)})${literal(value)}${WORD_END}`);
+    return [after(`${name}=`), ...(kind === "typed" ? [after(`name="${name}"\r\n\r\n`)] : [])];
+  }
   const patterns = [...spellings(value)].map((text) =>
     pattern(text, isUnmistakable(value) ? literal(text) : WORD_START + literal(text) + WORD_END),
   );
+  if (kind === "typed" && distinct)
+    patterns.push(...inBase64(value).map((text) => pattern(text, literal(text))));
   // A copy that was cut short. All that follows is masked, or a guess could be extended letter by letter.
   const stem = kind === "typed" && isMixed(value) && /^(?=.{9})\p{L}*[^\p{L}\s]/u.exec(value);
   const start = stem && [...value].slice(0, Math.max(8, stem[0].length + 1)).join("");
@@ -113,17 +127,21 @@ export class Masker {
     const words = present.filter((pattern) => !pattern.distinct);
     this.distinct = anyOf(distinct, "giu");
     this.words = anyOf(words, "gu");
-    this.labelled = isLog ? [table.LOGGED_PARAMETER, CREDENTIALS] : [table.PASSWORD_PARAMETER];
+    this.labelled = isLog ? [CREDENTIALS] : [];
+    this.hasTokens = mayHoldTokens(json);
+    /** Values too short to mask by themselves, by the names of the fields that held them. */
+    this.named = secrets.filter(({ kind, name }) => name && kind === "typed");
     /** Whether there is nothing to mask. */
     this.idle =
       !present.length &&
+      !this.hasTokens &&
       !cardNumbersIn(json).length &&
       this.labelled.every((pattern) => json.search(pattern) < 0);
   }
 
   /** For an id, a path or a keyword, which a password that is a plain word must leave alone. @param {string} text */
   name(text) {
-    const masked = text.replace(this.distinct, MASK);
+    const masked = (this.hasTokens ? maskAddresses(text) : text).replace(this.distinct, MASK);
     return cardNumbersIn(masked).reduce((rest, number) => rest.replaceAll(number, MASK), masked);
   }
 
@@ -134,13 +152,21 @@ export class Masker {
 
   /** The gate goes by the site, so that is never masked. @param {string} url */
   address(url) {
-    const [, site = "", path, rest] = ADDRESS.exec(url) ?? [];
-    return site.replace(/(\/\/[^:@]*:)[^@]*@/, `$1${MASK}@`) + this.name(path) + this.#everything(rest);
+    const [, site = "", path, rest] = ADDRESS.exec(this.hasTokens ? maskAddresses(url, true) : url) ?? [];
+    return site + this.name(path) + this.#everything(rest);
   }
 
   /** The secrets in a text, as they are written there. @param {string} text */
   findAll(text) {
-    return [...(text.match(this.distinct) ?? []), ...(text.match(this.words) ?? []), ...cardNumbersIn(text)];
+    const known = [this.distinct, this.words].flatMap((pattern) => text.match(pattern) ?? []);
+    return [...known, ...cardNumbersIn(text), ...tokensIn(text)];
+  }
+
+  /** A value that a request sends under a name. @param {string} name @param {string} text */
+  field(name, text) {
+    return this.named.some((secret) => secret.name === name && secret.value === text)
+      ? MASK
+      : this.text(text);
   }
 
   /** @param {string} text */
@@ -174,6 +200,9 @@ const ADDRESS_ATTRIBUTE = /^(url|href|src|action|formaction|source|origin)$/;
 const KEYWORD_ATTRIBUTE =
   /^(id|class|name|for|type|role|method|rel|style|autocomplete|tabindex|(max|min)length|aria-(?!label$|desc\w+n$|value|placeh).*)$/;
 const JSON_TOKEN = /("(?:[^"\\]|\\.)*")(\s*:)?|-?\d[\d.eE+-]*/g;
+/** A code that is sent box by box. */
+const LIST_OF_BOXES = /\[(?:\s*"?\w"?\s*,){3,9}\s*"?\w"?\s*\]/g;
+const FORM_BODY = /^[\w.%*+[\]-]+=[\w.%*+=&~!'()[\]-]*$/;
 
 /** Numbers the form values that were masked, so that an approval still notices when one changes. @type {Map<string, number>} */
 const serials = new Map();
@@ -250,13 +279,27 @@ export function maskElements(secrets, elements) {
 }
 
 /** Token by token, so that it stays JSON and its long numbers keep their digits. @param {Secret[]} secrets @param {string} json */
-function maskJson(secrets, json) {
+export function maskJson(secrets, json) {
   const masker = new Masker(secrets, JSON.stringify([json, JSON.parse(json)]));
-  return json.replace(JSON_TOKEN, (token, string, colon = "") => {
+  let key = "";
+  const masked = json.replace(JSON_TOKEN, (token, string, colon = "") => {
     const text = string ? JSON.parse(string) : token;
-    const masked = colon ? masker.name(text) : masker.text(text);
-    return masked === text ? token : JSON.stringify(masked) + colon;
+    key = colon ? text : key;
+    const shown = colon ? masker.name(text) : masker.field(key, text);
+    return shown === text ? token : JSON.stringify(shown) + colon;
   });
+  return masked.replace(LIST_OF_BOXES, (list) => {
+    const code = list.replace(/\W/g, "");
+    return secrets.some(({ value }) => value === code) ? list.replace(/"?\w"?/g, `"${MASK}"`) : list;
+  });
+}
+
+/** Value by value, so that each is masked as it is in its form. @param {Secret[]} secrets @param {string} body */
+function maskForm(secrets, body) {
+  const pairs = [...new URLSearchParams(body)];
+  const masker = new Masker(secrets, JSON.stringify(pairs));
+  const masked = pairs.map(([name, value]) => [masker.name(name), masker.field(name, value)]);
+  return masked.join() === pairs.join() ? body : new URLSearchParams(masked).toString();
 }
 
 /** @param {Secret[]} secrets @param {string} body A request's, in base64. */
@@ -266,7 +309,9 @@ export function maskBody(secrets, body) {
   try {
     masked = maskJson(secrets, text);
   } catch {
-    masked = new Masker(secrets, JSON.stringify(text)).text(text);
+    masked = FORM_BODY.test(text)
+      ? maskForm(secrets, text)
+      : new Masker(secrets, JSON.stringify(text)).text(text);
   }
   if (masked === text) return body;
   return btoa(Array.from(new TextEncoder().encode(masked), (byte) => String.fromCharCode(byte)).join(""));

@@ -2,18 +2,16 @@
 import { Fault, ignore } from "../fault.js";
 import { ask, askAll, framesOf } from "../pages/content-scripts.js";
 import { attachedTabs } from "../tabs/attached.js";
-import { maskAttribute, maskBody, maskElements, maskMessage } from "./masking.js";
+import { maskBody, maskElements, maskJson, maskMessage } from "./masking.js";
 import * as vault from "./vault.js";
 
 /** A stuck page must not hold up its own log for long. */
 const GATHER_MS = 2000;
-/** An attribute shorter than this could be found by trying whole values. */
-const GUESSABLE = 20;
-const ATTRIBUTE_TEST = /\[([^[=]*?)([~|^$*]?)=/g;
 
 /** @param {AttachedTab} tab @param {string[]} addresses Its frames', the top one first. */
 async function gatherCookies(tab, addresses) {
   const urls = addresses.filter((url) => url.startsWith("http"));
+  for (const url of urls) vault.keepTokens(tab.id, url);
   if (!tab.hasDebugger || !urls.length) return;
   const jar = await tab.bounded(tab.send("Network.getCookies", { urls }), GATHER_MS).catch(ignore);
   vault.keepCookies(tab.id, jar?.cookies ?? [], urls[0].split(/[?#]/)[0]);
@@ -52,25 +50,22 @@ export async function repeatsIn(tab) {
   );
 }
 
-/** The refusal depends on the page alone, never on the guess. @param {AttachedTab} tab @param {string} document @param {string} selector */
-export async function refuseProbing(tab, document, selector) {
-  // Escapes and comments can spell any name and any operator.
-  const isObscure = /\/\*|\[[^\]=]*\\/.test(selector) && selector.includes("=");
-  const tests = [...selector.matchAll(ATTRIBUTE_TEST)].map(([, name, operator]) => ({
-    name: name.replace(/^.*\|/s, "").trim().toLowerCase(),
-    isPartial: !!operator,
-  }));
-  if (!tests.length && !isObscure) return;
-  const names = isObscure ? null : tests.map(({ name }) => name);
-  const attributes = await ask(tab, document, "attributeValues", { names });
-  const masker = vault.maskerFor(tab.id, attributes);
-  for (const [name, value] of masker.idle ? [] : attributes) {
-    const isPartial = isObscure || tests.some((test) => test.name === name && test.isPartial);
-    if ((isPartial || value.length < GUESSABLE) && maskAttribute(masker, name, value) !== value) {
-      const advice = "Use a ref, or `find` with `attr`.";
-      throw new Fault("invalid", `An attribute that this selector tests holds a secret here. ${advice}`);
-    }
-  }
+/**
+ * The address that a masked one stands for: the document's own, or that of one of its links.
+ * @param {{tabId: number, document: string}} source @param {string} masked
+ */
+export async function unmaskAddress({ tabId, document }, masked) {
+  const tab = attachedTabs.get(tabId);
+  const addresses = tab ? await ask(tab, document, "addresses") : [];
+  const [masker, wanted] = [vault.maskerFor(tabId, addresses), URL.parse(masked)?.href];
+  const found = addresses.filter((url) => {
+    const shown = masker.address(url);
+    return shown !== url && URL.parse(shown)?.href === wanted;
+  });
+  if (found.length === 1) return found[0];
+  throw found.length
+    ? new Fault("ambiguous", "Several addresses read the same once masked. Click the link that you mean.")
+    : new Fault("stale", "The page no longer has that masked address. Look at it again.");
 }
 
 /** These can repeat a secret that no sync has come across yet. @type {(keyof Protocol.Events)[]} */
@@ -162,6 +157,12 @@ async function screenAnswer({ op, args, result }, answer) {
   if (synced) return { result: synced };
   const isEcho = op === "useClipboard" && args.text !== null;
   if (result && (isEcho || TEXTLESS_OPS.includes(op === "ask" ? args.op : op))) return answer;
+  if (op === "callTool" && result?.result?.text) {
+    // As text, a number that is masked would leave no JSON.
+    try {
+      result.result.text = maskJson(vault.secretsFor(tabId, "script"), result.result.text);
+    } catch {}
+  }
   return scrub(tabId, answer, SOURCES[op]);
 }
 

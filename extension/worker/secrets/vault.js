@@ -1,6 +1,7 @@
 /** The secrets seen in attached tabs. They are kept in memory only, and end with the browser. */
+import { tokensIn } from "./addresses.js";
 import { isDistinct, Masker } from "./masking.js";
-import { CREDENTIAL_COOKIE, CREDENTIAL_HEADER, SHORTEST } from "./table.js";
+import { CREDENTIAL_COOKIE, CREDENTIAL_HEADER, LONG_TOKEN, SHORTEST } from "./table.js";
 
 /** @typedef {import("./masking.js").Secret} Secret */
 /** @typedef {"page" | "tab" | "script" | "log"} Source What is being masked. */
@@ -58,7 +59,7 @@ export function keep(secret) {
 
 /** A value that is still being typed replaces its own beginnings. @param {number} tab @param {string} document @param {FieldSecret[]} fields */
 export function keepFields(tab, document, fields) {
-  for (const { value, isPublic, ...field } of fields) {
+  for (const { value, name, isPublic, ...field } of fields) {
     const slot = `${document}:${field.slot}`;
     const outdated = drop(
       (old) =>
@@ -70,7 +71,7 @@ export function keepFields(tab, document, fields) {
       setTimeout(() => fading.delete(old), FADING_MS);
     }
     const partial = secrets.some((old) => old.slot === slot && old.value.startsWith(value));
-    if (!isPublic) keep({ value, kind: "typed", tab, slot, partial });
+    if (!isPublic) keep({ value, name, kind: "typed", tab, slot, partial });
   }
 }
 
@@ -96,6 +97,12 @@ export function keepCookies(tab, cookies, address) {
       for (const spelling of [value, plain]) keep({ value: spelling, kind: "token", tab });
     } else if (name) keep({ value, name, kind: "cookie", tab });
   }
+}
+
+/** A page may repeat the token that it was opened with. @param {number} tab @param {string} address */
+export function keepTokens(tab, address) {
+  for (const value of tokensIn(address))
+    if (LONG_TOKEN.test(value)) keep({ value: decoded(value), kind: "token", tab });
 }
 
 /** @param {number} tab @param {Record<string, string>} headers A request's. */

@@ -16,6 +16,7 @@ from tabwarden.policy.triggers import TYPING, Trigger
 from tabwarden.protocol.commands import ExpectSecret
 from tabwarden.protocol.input import MODIFIER_BITS, Stroke
 from tabwarden.protocol.page import Focused, ReadField
+from tabwarden.secrets.addresses import holds_masked_address
 from tabwarden.secrets.table import USER_NAME
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, count, quote, squeeze
@@ -93,6 +94,11 @@ class TypeAction(Action):
         return "" if is_user_name else self.text
 
     async def prepare(self) -> None:
+        if holds_masked_address(self.text):
+            raise Refused(
+                "invalid",
+                f"In that address {MASK} stands for a secret, and would be typed as dots. Ask the person.",
+            )
         frame = self.view.page.frame_of(self.target.element)
         self._stored = await stored_secrets(self.call, self.text, frame.address)
         if self.args.how == "os" and not all(v.isascii() and v.isprintable() for v in self._stored.values()):

@@ -81,6 +81,7 @@ async def prepare_input(
     secrets += stored.values()
     for secret in secrets:
         call.vault.keep(secret, call.tab_id or 0)
+    shown = call.vault.hide(shown, call.tab_id, key="input")
     return Input(shown, _rewrite(given, fill), secrets)
 
 
