@@ -10,6 +10,7 @@ declare namespace Protocol {
     releaseTab: { args: ReleaseTab; result: unknown };
     moveTab: { args: MoveTab; result: unknown };
     reattach: { args: Reattach; result: string };
+    holdProblem: { args: HoldProblem; result: string };
     debuggerProblem: { args: DebuggerProblem; result: string };
     listWindows: { args: ListWindows; result: Array<BrowserWindow> };
     focusWindow: { args: FocusWindow; result: boolean };
@@ -133,6 +134,7 @@ declare namespace Protocol {
   interface Hello { nonce: string; version: string; build?: string | null }
   interface Highlight { tabId: number; target: ElementAddress }
   interface HistoryAddress { tabId: number; direction: "back" | "forward" }
+  interface HoldProblem { tabId: number }
   interface HoverGesture { point: Point | null; kind: "hover" }
   interface InView { controlsOnly: boolean }
   interface InspectTarget { node: number; use: "press" | "enter" | "other"; pointer: boolean; point: Point | null; guard: GuardTerms | null }
@@ -195,6 +197,7 @@ declare namespace Protocol {
   interface ScrollPosition { node: number }
   interface ScrollToY { node: number; y: number | null }
   interface ScrolledBox { x: number; y: number; maxX: number; maxY: number; node: number }
+  interface SentMessage { data: string; binary?: boolean; count?: number }
   interface SetInterception { hold: boolean; block: boolean; exempt: Array<number>; alsoHold: Array<number> }
   interface SetValueGesture { point: Point | null; kind: "setValue"; value: string }
   interface Settle { tabId: number; grace: boolean }
@@ -222,5 +225,5 @@ declare namespace Protocol {
   interface ViewportInfo { x: number; y: number; maxX: number; maxY: number; width: number; height: number; status: number }
   interface WriteBlocked { tabId: number; method: string; url: string }
   interface WriteEnded { id: string; tabId: number }
-  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; authorized?: boolean; body?: string; complete?: boolean; escaped?: boolean; habitual?: boolean; redirected?: boolean }
+  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; escaped?: boolean; habitual?: boolean; redirected?: boolean }
 }

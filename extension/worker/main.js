@@ -1,5 +1,6 @@
 /** The service worker. Chrome may end it at any time, so every listener is added as it starts. */
 import { followBlocking } from "./interception/blocking.js";
+import { followMessages, noteTouch } from "./interception/messages.js";
 import { pageFetch } from "./interception/parking.js";
 import { addRealmScript } from "./interception/realms.js";
 import { dropOrphans, setInterception } from "./interception/setup.js";
@@ -77,6 +78,7 @@ chrome.runtime.onMessage.addListener((message, { tab, documentId = "" }) => {
     notify("dirty", { tabId: source.id });
   } else if (message === "touched") {
     source.touchedAt = Date.now();
+    noteTouch(source);
     notify("touched", { tabId: source.id });
   }
 });
@@ -84,6 +86,7 @@ addRealmScript(pageFetch);
 followTabs();
 followNavigation();
 followToolLists();
+followMessages();
 followDebugger();
 followBlocking();
 // A new worker has no link yet, and must not keep its predecessor's tabs if none comes.

@@ -212,7 +212,7 @@ def shared_tab(bridge, visit):
 
 def test_the_pointer_is_not_moved_in_a_tab_that_another_agent_keeps(fake, agent, operator, shared_tab, take):
     operator.set_mode("writes")
-    asking = fake.delay(commands.DebuggerProblem)
+    asking = fake.delay(commands.HoldProblem)
     with ThreadPoolExecutor() as pool:
         clicking = pool.submit(agent.act, "click", "#save")
         asking.wait()

@@ -208,7 +208,7 @@ class FakeBrowser(FakeLink):
         return ""
 
     @_carry_out.register
-    def _(self, command: commands.DebuggerProblem):
+    def _(self, command: commands.DebuggerProblem | commands.HoldProblem):
         self._attach(command.tab_id)
         return ""
 

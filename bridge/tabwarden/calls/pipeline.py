@@ -18,7 +18,7 @@ from tabwarden.policy.authority import BY_OPERATOR, Authority, Forbidden, by_mod
 from tabwarden.policy.cards import Decision, Fact, Intent
 from tabwarden.policy.grants import offers_for
 from tabwarden.policy.ruling import Ruling
-from tabwarden.protocol.commands import DebuggerProblem
+from tabwarden.protocol.commands import HoldProblem
 from tabwarden.supervision.agents import Agent, RateLimit
 from tabwarden.supervision.gate import CUT_OFF, Gate
 from tabwarden.supervision.interception import Cause, Causes, Interception
@@ -116,7 +116,7 @@ class CallStep(StepHandler):
         if self._access.was_taken_from(self.step.agent, intent.tab_id):
             return "you took this tab back from this agent"
         if ruling.by == by_mode("writes") and intent.call_class == "input" and intent.tab_id is not None:
-            problem = await self._browser.connection.send(DebuggerProblem(tab_id=intent.tab_id))
+            problem = await self._browser.connection.send(HoldProblem(tab_id=intent.tab_id))
             return f"what the page sends cannot be held: {problem}" if problem else None
         return None
 

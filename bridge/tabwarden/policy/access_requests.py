@@ -83,7 +83,8 @@ class AccessRequest:
 
     @property
     def site(self) -> str:
-        return FILES if is_file(self.url) else origin_of(self.url) or ""
+        """A WebSocket belongs to the site that serves it."""
+        return FILES if is_file(self.url) else origin_of(re.sub("^ws", "http", self.url)) or ""
 
     @property
     def path(self) -> str:

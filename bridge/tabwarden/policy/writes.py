@@ -10,17 +10,21 @@ from urllib.parse import urlsplit
 from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.bodies import BodyField, body_fields, query_fields
 from tabwarden.policy.cards import SENDS, Fact
+from tabwarden.policy.messages import Message, Piece
 from tabwarden.policy.sites import host_of, origin_of
 from tabwarden.protocol.events import WriteHeld
 from tabwarden.secrets.table import is_secret_name
-from tabwarden.text import MASK, count, quote
+from tabwarden.text import MASK, count, inert_json, quote
 
 _TELEMETRY = re.compile(r"/(collect|beacons?|telemetry|analytics|rum|envelope|track)(/|$)", re.I)
 _GRAPHQL_KEYS = {"query", "variables", "operationName", "extensions"}
 # A string that is never closed matches too, or every quote in it would start the search again.
 _GRAPHQL_NOISE = re.compile(r'"""(?:\\"""|.)*?(?:"""|$)|"(?:[^"\\\n]|\\.)*+"?|#[^\r\n]*', re.DOTALL)
 _GRAPHQL_LITERAL = re.compile(r"=|(?<![$\w])\w++\s*+:[\s\[]*+(?![${])")
+_NAMED_VALUE = re.compile(r"(?<![\w-])([\w-]++)(=|: ?)(?!//)[^\s&]++")
 _MAX_FIELDS = 200
+_MAX_LINE = 100
+_MAX_BYTES_SPELT = 64
 
 
 class Write(WriteHeld):
@@ -36,8 +40,16 @@ class Write(WriteHeld):
             return None
 
     @cached_property
+    def _messages(self) -> list[Message]:
+        return [Message.model_construct(**dict(message)) for message in self.messages]
+
+    @cached_property
     def body_fields(self) -> list[BodyField] | None:
         """None if the body cannot be read. A multipart one that lacks only its files' bytes can."""
+        if self.messages:
+            each = [message.fields for message in self._messages]
+            is_read = self.complete and None not in each
+            return [field for fields in each for field in fields or ()] if is_read else None
         is_whole = self.complete or self._is_multipart
         return body_fields(self._content, self.content_type) if is_whole else None
 
@@ -83,6 +95,8 @@ class Write(WriteHeld):
         """Every GraphQL mutation has the same address, so a grant must go by what it calls."""
         if self._graphql:
             return " ".join(re.findall(r"\b\w++(?=\s*+[({])", " ".join(self._graphql)))[:200]
+        if self.messages:
+            return " ".join(dict.fromkeys(name for message in self._messages for name in message.operations))
         body = self._json if isinstance(self._json, dict) else {}
         named = (body.get("operationName"), body.get("method"))
         return next((name for name in named if isinstance(name, str)), "")[:200]
@@ -106,6 +120,8 @@ class Write(WriteHeld):
 
     def facts(self) -> list[Fact]:
         facts = [Fact(label=SENDS, text=f"{self.method} {self.url}"), *self._body_facts()]
+        for number, message in enumerate(self._messages, 1):
+            facts += _message_facts(message, f"message {number}" if self.messages[1:] else "message")
         if not self.complete:
             facts.append(Fact(label="and", text="more that the browser does not show"))
         return facts
@@ -138,6 +154,39 @@ def _masked(value: Any, depth: int = 30) -> Any:
             for key, inner in value.items()
         }
     return [_masked(inner, depth - 1) for inner in value] if isinstance(value, list) and depth else value
+
+
+def _shown(piece: Piece, indent: int | None = None) -> str:
+    if piece.is_json:
+        return inert_json(json.dumps(_masked(json.loads(piece.text)), ensure_ascii=False, indent=indent))
+    return quote(_NAMED_VALUE.sub(_mask_named, piece.text), None)
+
+
+def _mask_named(match: re.Match[str]) -> str:
+    return f"{match[1]}{match[2]}{MASK}" if is_secret_name(match[1], "request") else match[0]
+
+
+def _message_facts(message: Message, label: str) -> list[Fact]:
+    """The first line says what it is, and any others what can be read in it."""
+    pieces, size = message.pieces, len(message.content)
+    keys = f" (sent as {message.count} messages, key by key)" if message.count > 1 else ""
+    if message.is_text and not message.protobuf:
+        line = " ".join(map(_shown, pieces)) or '""'
+        if len(pieces) == 1 and pieces[0].is_json and len(line) > _MAX_LINE and not keys:
+            return [Fact(label=label, text=_shown(pieces[0], indent=1), language="json")]
+        return [Fact(label=label, text=line + keys)]
+    kind = f"{count(size, 'byte')} of {'protobuf' if message.protobuf else 'binary data'}"
+    if message.protobuf:
+        lines = [
+            f"{field.name} = {_shown(Piece(field.value)) if field.kind == 'text' else field.value}"
+            for field in message.protobuf
+            if field.value
+        ]
+    else:
+        lines = [_shown(piece) for piece in pieces if piece.text != "{}"]
+        kind += f": {message.content.hex(' ')}" if 0 < size <= _MAX_BYTES_SPELT else ""
+    lines[_MAX_FIELDS:] = [", ".join(lines[_MAX_FIELDS:])] if lines[_MAX_FIELDS:] else []
+    return [Fact(label=label, text=kind + keys), *(Fact(label="with", text=line) for line in lines)]
 
 
 def _field_facts(fields: list[tuple[str, str]]) -> list[Fact]:

@@ -61,6 +61,10 @@ class Reattach(TabCommand[str]):
     """Answers with why there is still no debugger, if there is none."""
 
 
+class HoldProblem(TabCommand[str]):
+    """Answers with why an input could make the page send what nothing holds, or with nothing."""
+
+
 class DebuggerProblem(TabCommand[str]):
     """Answers with why the debugger is not attached, or with nothing if it is."""
 

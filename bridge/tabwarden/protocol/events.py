@@ -149,6 +149,16 @@ class DialogClosed(ExtensionEvent):
 # Interception
 
 
+class SentMessage(Model):
+    """On a WebSocket, or a connection like one."""
+
+    data: str
+    """In base64."""
+    binary: bool = False
+    count: int = 1
+    """More for a run of messages that each carry one key. `data` then has all the keys."""
+
+
 class WriteHeld(ExtensionEvent):
     event = "write"
     id: str
@@ -161,6 +171,8 @@ class WriteHeld(ExtensionEvent):
     """Whether it has an Authorization header."""
     body: str = ""
     """In base64."""
+    messages: list[SentMessage] = Field(default_factory=list)
+    """In place of a body, with the method SEND. They are sent in this order, or none is."""
     complete: bool = True
     """False when the browser kept back part of the body, such as a file's bytes."""
     escaped: bool = False

@@ -1,5 +1,7 @@
 /** Waits for a page to finish reacting, by evidence and under a cap, never for a fixed time. */
 import { Fault, ignore } from "../fault.js";
+import { noteAgentInput, noteInputEnd, submitMessages } from "../interception/messages.js";
+import { passApprovedMessages } from "../interception/unholdable.js";
 import { hasStalledWrite } from "../interception/writes.js";
 import { askAll, tellAll } from "../pages/content-scripts.js";
 import { attachedTabs } from "../tabs/attached.js";
@@ -134,6 +136,7 @@ export async function settle(tab, { grace = false, hasty = false } = {}) {
   }
   await Promise.all([...watch.popups.keys()].map(waitForAddress));
   await completeDownloads(tab, watch);
+  submitMessages(tab);
   const eventful = before !== JSON.stringify([watch.changedAt, watch.report()]);
   return {
     ...watch.report(),
@@ -148,6 +151,7 @@ export async function settle(tab, { grace = false, hasty = false } = {}) {
 export function endWatch(tab) {
   if (tab.dialog) return;
   for (const request of tab.watch?.strayRequests ?? []) noteUnprompted(tab, request);
+  if (tab.watch?.document) noteInputEnd(tab);
   tab.watch = null;
   tab.send("Page.setInterceptFileChooserDialog", { enabled: false }).catch(ignore);
   tellAll(tab.id, "end");
@@ -160,6 +164,10 @@ export function endWatch(tab) {
 export async function beginWatch(tab, document, guarded, watch = new Watch()) {
   const isNew = watch !== tab.watch;
   tab.watch = Object.assign(watch, { document, delivery: "unseen" });
-  await askAll(tab, "begin", ({ documentId }) => ({ isNew, guarded, isTarget: documentId === document }));
+  await Promise.all([
+    noteAgentInput(tab),
+    passApprovedMessages(tab),
+    askAll(tab, "begin", ({ documentId }) => ({ isNew, guarded, isTarget: documentId === document })),
+  ]);
   return watch;
 }

@@ -86,10 +86,14 @@ export class Watch {
 
   /** When the answers came that are certainly the action's. */
   get answeredAt() {
+    return [...this.requestsAnsweredAt, ...this.otherAnswers].sort();
+  }
+
+  get requestsAnsweredAt() {
     const answered = this.#requests.filter(
       (request) => AWAITED.test(request.resource) && this.#isCertain(request),
     );
-    return [...answered.flatMap((request) => request.endedAt ?? []), ...this.otherAnswers].sort();
+    return answered.flatMap((request) => request.endedAt ?? []);
   }
 
   /** A message on an open socket, sent along with the input. What comes back may be its answer. */
@@ -104,6 +108,12 @@ export class Watch {
       habitual: false,
       done: true,
     });
+  }
+
+  /** A held message goes long after its input. */
+  noteReleasedMessage() {
+    if (this.inputAt < Date.now()) this.resume();
+    this.noteSocketWrite();
   }
 
   /** The time that a dialog or a held write waited for a person counts against nothing. */

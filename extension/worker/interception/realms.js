@@ -16,6 +16,7 @@ import { ignore } from "../fault.js";
  * @property {string} name
  * @property {(report: (message: object) => void, secret: string, constants: any) => object} install Runs once in each
  *   realm, and so must not use its module's scope. Returns the operations that `callRealm` can call.
+ *   One named `metAgain` is called before each greeting.
  *   A worker has no address yet by then, and reading its `location` crashes the tab.
  * @property {object} [constants] What `install` shares with its module.
  * @property {(realm: Realm) => unknown} [onReady] Also for a realm that is met again, after a detach.
@@ -27,23 +28,67 @@ import { ignore } from "../fault.js";
 const scripts = new Map();
 /** @type {WeakMap<AttachedTab, Map<string, Realm>>} */
 const realms = new WeakMap();
+/** @type {WeakMap<AttachedTab, Set<Promise<unknown>>>} */
+const installing = new WeakMap();
 /** The page can see `entry`, and for a moment `binding`. Neither is of use without `secret`. */
-const names = { entry: "", binding: "", secret: "" };
+const names = { entry: "", binding: "", secret: "", channel: "" };
+/** @type {Promise<void> | undefined} */
+let named;
+
 /** Scripts outlive the worker that installed them. */
-const named = chrome.storage.session.get("realmNames").then(async ({ realmNames }) => {
+async function loadNames() {
+  const { realmNames } = await chrome.storage.session.get("realmNames");
   const fresh = () => `_${crypto.randomUUID().replaceAll("-", "")}`;
-  Object.assign(names, realmNames ?? { entry: fresh(), binding: fresh(), secret: fresh() });
+  Object.assign(names, realmNames ?? { entry: fresh(), binding: fresh(), secret: fresh(), channel: fresh() });
   if (!realmNames) await chrome.storage.session.set({ realmNames: names });
-});
+}
 
 /** Call it as the worker starts. @param {RealmScript} script */
-export const addRealmScript = (script) => scripts.set(script.name, script);
+export function addRealmScript(script) {
+  named ??= loadNames();
+  scripts.set(script.name, script);
+}
 
 /** @param {AttachedTab} tab */
 export const realmsOf = (tab) => [...(realms.get(tab)?.values() ?? [])];
 
 /** What a tab's scripts are given as their `secret`. @param {number} tabId */
 export const secretOf = (tabId) => `${names.secret}:${tabId}`;
+
+/** The name of a BroadcastChannel by which a tab's scripts can be reached with no debugger. @param {number} tabId */
+export const channelOf = (tabId) => `${names.channel}:${tabId}`;
+
+/** Posts to that channel from each of the tab's frames, and so to their workers too. @param {number} tabId @param {unknown} message */
+export async function broadcast(tabId, message) {
+  await named;
+  const func = (/** @type {string} */ name, /** @type {unknown} */ data) =>
+    new BroadcastChannel(name).postMessage(data);
+  const injection = { target: { tabId, allFrames: true }, injectImmediately: true };
+  // Not awaited: a page with a dialog open does not answer.
+  chrome.scripting.executeScript({ ...injection, func, args: [channelOf(tabId), message] }).catch(ignore);
+}
+
+/** Runs beside the content scripts, whose listeners outlive the extension. @param {string} channel */
+function relayTouches(channel) {
+  /** @param {Event} event */
+  function relay({ isTrusted, timeStamp }) {
+    if (!isTrusted || chrome.runtime?.id) return;
+    new BroadcastChannel(channel).postMessage(Math.floor(Date.now() - (performance.now() - timeStamp)) - 1);
+  }
+  for (const type of ["pointerdown", "keydown"])
+    addEventListener(type, relay, { capture: true, passive: true });
+}
+
+/** Once the extension has gone, the time of each input in that document is posted to the channel. @param {number} tabId @param {string} document */
+export const injectTouchRelay = (tabId, document) =>
+  chrome.scripting
+    .executeScript({
+      target: { tabId, documentIds: [document] },
+      func: relayTouches,
+      args: [channelOf(tabId)],
+      injectImmediately: true,
+    })
+    .catch(ignore);
 
 /**
  * Runs in each realm, perhaps more than once.
@@ -64,6 +109,7 @@ function enter({ entry, binding, secret }, installers, isLate) {
   /** @param {unknown} [renewed] The binding of a new debugger session. */
   function greet(renewed) {
     emit = renewed ?? emit;
+    for (const name in operations) operations[name].metAgain?.();
     reporter("")({ isWorker, isLate: ranFirst });
   }
   /** @type {any} */
@@ -73,6 +119,8 @@ function enter({ entry, binding, secret }, installers, isLate) {
   const value = (given, name, operation, args) =>
     given === secret ? operations[name][operation](args) : undefined;
   Object.defineProperty(scope, entry, { value });
+  // The Back button brings a document back with no script run anew.
+  if (!isWorker) addEventListener("pageshow", (event) => event.isTrusted && event.persisted && greet(), true);
   greet();
 }
 
@@ -90,12 +138,23 @@ export async function installRealmScripts(tab, sessionId, worker) {
   const given = JSON.stringify({ ...names, secret: secretOf(tab.id) });
   // Strict, so that no function of the page's can reach the arguments of ours that called it.
   const source = `"use strict"; (${enter})(${given}, {${installers}}, ${!!worker?.isRunning})`;
-  await Promise.all([
+  const sending = Promise.all([
     tab.send("Runtime.addBinding", { name: names.binding }, sessionId),
     worker
       ? tab.send("Runtime.evaluate", { expression: source, silent: true }, sessionId)
       : tab.send("Page.addScriptToEvaluateOnNewDocument", { source, runImmediately: true }, sessionId),
   ]);
+  const pending = installing.get(tab) ?? new Set();
+  installing.set(tab, pending.add(sending));
+  await sending.finally(() => pending.delete(sending));
+}
+
+/** @param {AttachedTab} tab */
+export const isInstalling = (tab) => !!installing.get(tab)?.size;
+
+/** A frame or a worker may have more inside it. @param {AttachedTab} tab */
+export async function whenInstalled(tab) {
+  while (isInstalling(tab)) await Promise.allSettled([...(installing.get(tab) ?? [])]);
 }
 
 /**

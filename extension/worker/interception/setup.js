@@ -2,6 +2,7 @@
 import { ignore } from "../fault.js";
 import { attachedTabs, restored } from "../tabs/attached.js";
 import { updateBlocking } from "./blocking.js";
+import { submitAllMessages, updateHooks } from "./messages.js";
 import { dropInheritedWrites, interception, isHolding, storeInterception } from "./writes.js";
 
 /** Chrome tells nobody when a released request has reached the network. */
@@ -36,6 +37,7 @@ export async function dropOrphans() {
 /** @param {Protocol.SetInterception} wanted */
 export async function setInterception(wanted) {
   const wasHolding = new Set([...attachedTabs.keys()].filter(isHolding));
+  for (const tab of attachedTabs.values()) submitAllMessages(tab);
   await storeInterception(wanted);
   const changed = [...attachedTabs.values()].filter((tab) => isHolding(tab.id) !== wasHolding.has(tab.id));
   const attaching = changed.flatMap((tab) =>
@@ -46,5 +48,6 @@ export async function setInterception(wanted) {
   const mending = changed
     .filter(({ id }) => isHolding(id))
     .map((tab) => tab.mendInterception().catch(ignore));
-  await Promise.all([...attaching, ...mending, updateBlocking()]);
+  const hooking = [...attachedTabs.values()].map(updateHooks);
+  await Promise.all([...attaching, ...mending, ...hooking, updateBlocking()]);
 }

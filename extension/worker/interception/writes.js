@@ -33,10 +33,11 @@ export async function storeInterception(wanted) {
 /**
  * @typedef {object} HeldWrite
  * @property {number} tabId
- * @property {ParkedRequest} parked
+ * @property {Pick<ParkedRequest, "requestId" | "hasEnded" | "send" | "abort">} parked
  * @property {number} heldAt
  * @property {string} [sessionId]
  * @property {string} [networkId]
+ * @property {object} [realm] For messages on a connection: the realm that keeps them.
  * @property {boolean} [stalled] It waits for a person, so nothing should wait for it.
  */
 
@@ -48,7 +49,8 @@ const CHECK_MS = 1000;
 const writes = new Map();
 
 function remember() {
-  const ids = [...writes.values()].map(({ tabId, sessionId, parked }) => ({
+  const requests = [...writes.values()].filter(({ realm }) => !realm);
+  const ids = requests.map(({ tabId, sessionId, parked }) => ({
     target: { tabId, sessionId },
     requestId: parked.requestId,
   }));
@@ -117,6 +119,9 @@ async function hold(tab, params, sessionId) {
   if (!writes.has(id)) notify("writeEnded", { id, tabId: tab.id });
 }
 
+/** For what is held by other means than parking. @param {string} id @param {HeldWrite} write */
+export const addWrite = (id, write) => writes.set(id, write);
+
 /** @param {string} id @returns {HeldWrite | undefined} */
 function take(id) {
   const write = writes.get(id);
@@ -150,7 +155,8 @@ export function stallWrite(id) {
 }
 
 /** @param {number} tabId */
-export const hasHeldWrite = (tabId) => [...writes.values()].some((write) => write.tabId === tabId);
+export const hasHeldWrite = (tabId) =>
+  [...writes.values()].some((write) => write.tabId === tabId && !write.realm);
 
 /** @param {number} tabId @param {number} since */
 export const hasStalledWrite = (tabId, since) =>

@@ -4,7 +4,9 @@ import * as os from "../input/os-input.js";
 import { aimPointer, boxOf } from "../input/pointer.js";
 import { endWatch, settle } from "../input/settle.js";
 import { keepBlocking } from "../interception/blocking.js";
+import { forgetInputs, noteAgentInput } from "../interception/messages.js";
 import { setInterception } from "../interception/setup.js";
+import { holdProblem } from "../interception/unholdable.js";
 import { dropWrites, releaseWrite, stallWrite } from "../interception/writes.js";
 import { ask } from "../pages/content-scripts.js";
 import { listClickHandlers } from "../pages/listeners.js";
@@ -45,6 +47,7 @@ export const commands = {
   releaseTab: ({ tabId }) => attachedTabs.get(tabId)?.release().then(keepBlocking),
   navigate: onTab(async (tab, /** @type {Protocol.Navigate} */ request) => {
     const url = request.shownIn ? await unmaskAddress(request.shownIn, request.url ?? "") : request.url;
+    forgetInputs(tab);
     await dropWrites((write) => write.tabId === tab.id);
     return navigate(tab, { ...request, url });
   }),
@@ -61,10 +64,14 @@ export const commands = {
   emulate: onTab(emulate),
   expectSecret: onTab(expectSecret),
   debuggerProblem: onTab((tab) => tab.debuggerProblem),
+  holdProblem: onTab(holdProblem),
   loadedBy: ({ tabId }) => attachedTabs.get(tabId)?.loadedBy ?? null,
   historyAddress: onTab(historyAddress),
   listClickHandlers: onTab(listClickHandlers),
-  aimPointer: onTab(aimPointer),
+  aimPointer: onTab(async (tab, /** @type {Protocol.AimPointer} */ request) => {
+    await noteAgentInput(tab);
+    return aimPointer(tab, request);
+  }),
   perform: onTab(perform),
   settle: onTab((tab, /** @type {Protocol.Settle} */ { grace }) => settle(tab, { grace })),
   endWatch: ({ tabId }) => {

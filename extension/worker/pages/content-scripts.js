@@ -1,5 +1,6 @@
 /** Talks to the content scripts in an attached tab's frames, and puts them there first if need be. */
 import { Fault, ignore, messageOf } from "../fault.js";
+import { injectTouchRelay } from "../interception/realms.js";
 import { serveModelContext } from "../tools/model-context.js";
 
 /** @typedef {{tabId: number, port: chrome.runtime.Port, awaited: Map<number, PromiseWithResolvers<any>>}} Line */
@@ -73,6 +74,7 @@ function inject(tab, document) {
   if (!injections.has(document)) {
     const target = { tabId: tab.id, documentIds: [document] };
     injectToolServer(tab, document);
+    injectTouchRelay(tab.id, document);
     const injecting = chrome.scripting.executeScript({
       target,
       files: PAGE_SCRIPTS,

@@ -129,7 +129,9 @@ function screenEvent({ event, details }, send) {
   enqueue(tabId, learning, () => {
     if (event !== "write") return send(scrub(tabId, details, event === "log" ? "log" : "page"));
     const { url } = scrub(tabId, { url: details.url });
-    send({ ...details, url, body: maskBody(vault.secretsFor(tabId, "page"), details.body ?? "") });
+    const mask = (/** @type {string} */ body) => maskBody(vault.secretsFor(tabId, "page"), body);
+    const messages = details.messages?.map((message) => ({ ...message, data: mask(message.data) }));
+    send({ ...details, url, body: mask(details.body ?? ""), messages });
   });
 }
 

@@ -1,5 +1,6 @@
 /** The tabs that an agent or the operator works in. No other tab gets a debugger or a script. */
 import { Fault, ignore, messageOf } from "../fault.js";
+import { releaseHooks } from "../interception/messages.js";
 import { dropRealms, installRealmScripts } from "../interception/realms.js";
 import { dropWrites, isHolding } from "../interception/writes.js";
 
@@ -222,6 +223,7 @@ export class AttachedTab extends EventTarget {
     // An action still under way would go on with nothing to hold what it sends.
     this.gone = "The tab was given back to the person.";
     await dropWrites((write) => write.tabId === this.id);
+    await releaseHooks(this);
     attachedTabs.delete(this.id);
     clearTimeout(this.#lapse);
     chrome.tabs.sendMessage(this.id, { op: "rest" }).catch(ignore);

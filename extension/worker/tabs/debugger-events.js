@@ -1,7 +1,9 @@
 /** Routes what the debugger reports about attached tabs. */
 import { ignore } from "../fault.js";
+import { frameReceived, noteConnected } from "../interception/messages.js";
 import { noteRequestEnd } from "../interception/parking.js";
 import { dropRealms, realmReported } from "../interception/realms.js";
+import { frameSent, socketCreated } from "../interception/unholdable.js";
 import { dropWrites, isHolding, requestPaused } from "../interception/writes.js";
 import { notify } from "../link/socket.js";
 import { contextCreated, dropContexts, originOfContext } from "../pages/contexts.js";
@@ -57,8 +59,16 @@ const HANDLERS = {
     noteRequestEnd(params.requestId);
     return dropWrites((write) => write.networkId === params.requestId);
   },
-  "Network.webSocketFrameReceived": (tab) => tab.watch?.sentFrame && tab.watch.otherAnswers.push(Date.now()),
-  "Network.webSocketFrameSent": (tab) => tab.watch?.noteSocketWrite(),
+  "Network.webSocketFrameReceived"(tab, params, sessionId) {
+    if (tab.watch?.sentFrame) tab.watch.otherAnswers.push(Date.now());
+    frameReceived(tab, params, sessionId);
+  },
+  "Network.webSocketCreated": socketCreated,
+  "Network.webSocketHandshakeResponseReceived": noteConnected,
+  "Network.webSocketFrameSent"(tab, params, sessionId) {
+    tab.watch?.noteSocketWrite();
+    return frameSent(tab, params, sessionId);
+  },
   "Page.frameAttached": (tab) => tab.forgetFrames(),
   "Page.frameNavigated"(tab, { frame }, sessionId) {
     tab.forgetFrames();

@@ -15,6 +15,7 @@ from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import BATCH_STEP, BATCH_VERB, Fact, Intent
 from tabwarden.policy.modes import gravest
 from tabwarden.policy.shown_values import ShownValue
+from tabwarden.protocol.commands import HoldProblem
 from tabwarden.reply import Diff, Effect
 from tabwarden.secrets.table import is_secret_name
 from tabwarden.text import MASK, count, quote, shorten
@@ -130,12 +131,22 @@ class Batch:
         is_same = not differences(was.identity, now.identity) and shown.call_class == "commit"
         return is_same and not was.details.differences(now.details, self.own_nodes)
 
+    async def _can_hold(self, action: Action) -> bool:
+        """An earlier step may have led to a page whose writes cannot be held, and then input asks."""
+        call = self.call
+        if call.permissions.mode != "writes" or call.approved or action.call_class != "input":
+            return True
+        problem = await action.view.mirror.send(HoldProblem())
+        return not problem
+
     async def _run(self) -> Outcome | PreparedCall:
         call, first = self.call, len(self.results)
         for position in range(first, len(self.steps)):
             try:
                 action = await prepare_action(call, await self._view(), self.steps[position])
-                if position > first and not self._was_shown(position, action):
+                if position > first and not (
+                    self._was_shown(position, action) and await self._can_hold(action)
+                ):
                     return await self.prepare()
                 if position > first:
                     call.begin_later_action(action.view.tab_id, action.requests)
