@@ -65,6 +65,7 @@ declare namespace Protocol {
     revealPoint: { args: RevealPoint; result: unknown };
     nextFrame: { args: NextFrame; result: unknown };
     inspectTarget: { args: InspectTarget; result: Inspection };
+    blur: { args: Blur; result: unknown };
     tryValue: { args: TryValue; result: TriedValue };
     readField: { args: ReadField; result: FieldReading | null };
     properties: { args: Properties; result: PropertyValues };
@@ -93,6 +94,7 @@ declare namespace Protocol {
   interface AccessibilityTree { tabId: number; document: string }
   interface ActivateTab { tabId: number; window: boolean }
   interface AimPointer { tabId: number; target: ElementAddress; hover: boolean }
+  interface Blur { node: number }
   interface BoxInFrame { node: number }
   interface BoxOf { tabId: number; target: ElementAddress }
   interface BrowserWindow { windowId: number; type?: string | null; state?: string | null; focused: boolean }
@@ -109,7 +111,7 @@ declare namespace Protocol {
   interface DialogClosed { tabId: number; accepted?: boolean; text?: string | null }
   interface DialogInfo { type: "alert" | "confirm" | "prompt" | "beforeunload" | "login"; message: string; url?: string; default?: string }
   interface DialogOpened { tabId: number; dialog: DialogInfo }
-  interface DialogSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result?: number | null }
+  interface DialogSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result?: number | null }
   interface DocumentAddress { tabId: number; document: string }
   interface Download { url: string; name: string; bytes: number; state: string; path?: string | null }
   interface DragGesture { point: Point | null; kind: "drag"; to: ElementAddress; modifiers: number; overshoot: number }
@@ -126,10 +128,10 @@ declare namespace Protocol {
   interface Focused {}
   interface FrameDelta { frameId: number; document: string; parent?: string | null; host?: number | null; url: string; origin: string; version: number; full: boolean; walked: boolean; root: number; lastId: number; elements: string; removed: Array<number>; causes?: Record<number, string> | null; scrolled?: Array<ScrolledBox> | null }
   interface FrameTools { frameId: number; document: string; url: string; origin: string; mechanism: Mechanism; tools: Array<ToolDeclaration> }
-  interface GestureSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result?: ScrolledBox | null }
+  interface GestureSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result?: ScrolledBox | null }
   interface GetViewport {}
   interface Greeting { browser: string; platform: string; run: string; tabs: Array<TabInfo>; dialogs: Array<DialogOpened> }
-  interface GuardTerms { row: number | null; details: boolean; ignored: string }
+  interface GuardTerms { row: number | null; details: boolean; ignored: string; fields: Array<number> }
   interface HandleDialog { tabId: number; accept: boolean; text: string; rest: boolean }
   interface Hello { nonce: string; version: string; build?: string | null }
   interface Highlight { tabId: number; target: ElementAddress }
@@ -189,7 +191,7 @@ declare namespace Protocol {
   interface ScreenAngle { type: "portraitPrimary" | "landscapePrimary"; angle: number }
   interface ScreenPlacement { point: Point; middle: Point; zoom: number; density: number }
   interface ScriptResult { value?: unknown; error?: string | null; unfinished?: boolean | null }
-  interface ScriptSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result: ScriptResult }
+  interface ScriptSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result: ScriptResult }
   interface ScrollExactly { node: number; left: number; top: number }
   interface ScrollGesture { point: Point | null; kind: "scroll"; deltaX: number; deltaY: number }
   interface ScrollMove { before: ScrollOffsets; after: ScrollOffsets }
@@ -201,7 +203,7 @@ declare namespace Protocol {
   interface SetInterception { hold: boolean; block: boolean; exempt: Array<number>; alsoHold: Array<number> }
   interface SetValueGesture { point: Point | null; kind: "setValue"; value: string }
   interface Settle { tabId: number; grace: boolean }
-  interface Settled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string }
+  interface Settled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string }
   interface StallWrite { id: string }
   interface Stroke { key: string; code: string; keyCode: number; modifiers: number; text: string; commands: Array<string>; only: "down" | "up" | null }
   interface Submission { method: string; action: string; hasAction?: boolean; submits: boolean; searches?: boolean; submitter?: number | null; fields: Array<SubmittedField> }
@@ -214,7 +216,7 @@ declare namespace Protocol {
   interface ToolDeclaration { name: string; title?: string; description?: string; schema?: string | null; oversized?: boolean; hints?: Array<string>; autosubmit?: boolean | null; stamp: number }
   interface ToolForm { name: string }
   interface ToolFormDetails { form?: Submission | null; secrets?: Array<string> | null }
-  interface ToolSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result: PageToolResult }
+  interface ToolSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result: PageToolResult }
   interface ToolStart { name: string; stamp: number; input: Record<string, unknown>; waitsForSubmit: boolean }
   interface ToolsReported { tabId: number; acting: boolean; origin: string; mechanism: Mechanism; frames: Array<FrameTools> }
   interface TriedValue { value: string; problem: string }

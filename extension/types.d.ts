@@ -5,7 +5,7 @@ type Frame = chrome.webNavigation.GetAllFrameResultDetails;
 /** x, y, width and height. */
 type Box = number[];
 type Point = Protocol.Point;
-type Delivery = "unseen" | "delivered" | "missed" | "changed";
+type Delivery = "unseen" | "delivered" | "missed" | "changed" | "altered";
 
 interface OnNode {
   node: number;

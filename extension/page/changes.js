@@ -82,7 +82,7 @@ const Changes = (() => {
     for (const type of [...DIRTYING_EVENTS, "resize", "hashchange"])
       addEventListener(type, markDirty, options);
     document.addEventListener("load", markDirty, options);
-    for (const type of ["pointerdown", "keydown"]) addEventListener(type, noteTouch, options);
+    for (const type of ["pointerdown", "keydown", "beforeinput"]) addEventListener(type, noteTouch, options);
     observe(document);
     Causes.startWatching();
   }

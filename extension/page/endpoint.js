@@ -50,6 +50,7 @@ const BridgeOperations = {
   nextFrame: Tree.nextFrame,
 
   inspectTarget: onElement(Queries.inspect),
+  blur: onElement((/** @type {HTMLElement} */ field) => field.blur()),
   tryValue: onElement(Fields.tryValue),
   readField: ({ expected }) => Fields.readBack(expected),
   properties: ({ node, wanted }) => ({

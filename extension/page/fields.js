@@ -155,6 +155,18 @@ const Fields = (() => {
   /** @param {{text: string}} request */
   const paste = ({ text }) => !!typedInto && Editors.paste(typedInto, text);
 
+  /** Whether a row of boxes that starts at the field holds the text, as for a code. @param {Element} field @param {string} text */
+  function isSpreadFrom(field, text) {
+    if (!(field instanceof HTMLInputElement) || !field.value || Tree.focused() === field) return false;
+    const boxes = Inventory.fields().filter(Tree.isVisible);
+    const last = boxes.indexOf(/** @type {HTMLInputElement} */ (Tree.focused()));
+    const row = boxes.slice(boxes.indexOf(field), last + 1);
+    // The focus may have gone on to the box after the last.
+    return [row, row.slice(0, -1)].some(
+      (some) => some.length > 1 && some.map((box) => box.value).join("") === text,
+    );
+  }
+
   /** @param {string} typed Compared here, because a password's value must not leave. */
   async function readBack(typed) {
     const field = typedInto?.isConnected ? typedInto : Tree.focused();
@@ -164,7 +176,11 @@ const Fields = (() => {
     const text = await textOf(field, expected);
     const isSecret = Secrets.holdsOne(field);
     const value = isSecret ? Records.shownValue(field) : text;
-    return { value, matches: text === expected, unchanged: isSecret ? !text : text === formerText };
+    // A masked card number cannot be shown, so its grouping is no difference to report.
+    const ungrouped = (/** @type {string} */ digits) => digits.replace(/(?<=\d)[ /-]+(?=\d)/g, "");
+    const isGrouped = isSecret && /^[\d /-]+$/.test(expected) && ungrouped(text) === ungrouped(expected);
+    const matches = text === expected || isGrouped || isSpreadFrom(field, expected);
+    return { value, matches, unchanged: isSecret ? !text : text === formerText };
   }
 
   /** @param {Element} field */

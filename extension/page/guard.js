@@ -39,18 +39,27 @@ const Guard = (() => {
     );
   const LIFETIME = 5000;
 
-  /** @type {{element: Element, fingerprint: () => string, expected: string} | null} */
+  /** @type {{element: Element, fields: Element[], fingerprint: () => string, expected: string} | null} */
   let armed = null;
   /** @type {AbortController | null} */
   let listening = null;
   /** @type {Delivery} */
   let delivery = "unseen";
 
+  /** @param {Element[]} fields */
+  const valuesOf = (fields) =>
+    JSON.stringify(
+      fields.map((field) =>
+        field instanceof HTMLInputElement ? [field.value, field.checked] : Records.shownValue(field),
+      ),
+    );
+
   /**
    * @param {Element} element @param {Element | null} row @param {() => unknown} details
-   * @param {string} ignored A pattern for text whose changes do not count.
+   * @param {Protocol.GuardTerms} terms
    */
-  function arm(element, row, details, ignored) {
+  function arm(element, row, details, { ignored, fields: nodes }) {
+    const fields = nodes.flatMap((node) => Inventory.entries.get(node)?.element ?? []);
     const pattern = new RegExp(ignored, "gi");
     const fingerprint = () => {
       const texts = [
@@ -58,9 +67,9 @@ const Guard = (() => {
         element.getAttribute("value"),
         (row ?? element).textContent?.slice(0, 5000),
       ];
-      return JSON.stringify([texts.join().replace(pattern, ""), details()]);
+      return JSON.stringify([texts.join().replace(pattern, ""), details(), valuesOf(fields)]);
     };
-    armed = { element, fingerprint, expected: fingerprint() };
+    armed = { element, fields, fingerprint, expected: fingerprint() };
   }
 
   const isUnchanged = () => !!armed?.element.isConnected && armed.fingerprint() === armed.expected;
@@ -73,6 +82,39 @@ const Guard = (() => {
     const surfaces = Aim.surfacesOf(armed.element);
     if (!Tree.lineage(hit).some((element) => surfaces.includes(element))) return "missed";
     return isUnchanged() ? "delivered" : "changed";
+  }
+
+  /**
+   * A press takes the focus from a field before it takes effect, and that is when many pages rewrite
+   * a value. The rest of such a press is swallowed.
+   * @param {Element[]} fields @param {AbortSignal} signal
+   */
+  function watchLeaving(fields, signal) {
+    /** @type {string | undefined} */
+    let left;
+    let isOver = false;
+    const options = { capture: true, signal };
+    const noteLeaving = () => {
+      left ??= valuesOf(fields);
+    };
+    /** @param {Event} event */
+    const check = (event) => {
+      if (!event.isTrusted || isOver) return;
+      if (delivery === "delivered" && left && left !== valuesOf(fields)) delivery = "altered";
+      if (delivery === "altered") swallow(event);
+      // From here on, the page's handlers are the press's own effect.
+      else isOver = true;
+    };
+    for (const root of new Set([window, ...fields.map((field) => field.getRootNode())])) {
+      for (const type of ["change", "blur"]) root.addEventListener(type, noteLeaving, options);
+      for (const type of ["pointerup", "click", "submit"]) root.addEventListener(type, check, options);
+    }
+  }
+
+  /** @param {Event} event */
+  function swallow(event) {
+    event.preventDefault();
+    event.stopImmediatePropagation();
   }
 
   /** @param {boolean} isTargetFrame In every other frame, any input is a miss. */
@@ -88,11 +130,10 @@ const Guard = (() => {
       // A real keyboard holds a modifier down before the click, wherever the focus is.
       if (event instanceof KeyboardEvent && /^(Shift|Control|Alt|Meta)$/.test(event.key)) return;
       if (delivery === "unseen") delivery = examine(event);
-      if (delivery === "delivered") return;
-      event.preventDefault();
-      event.stopImmediatePropagation();
+      if (delivery !== "delivered") swallow(event);
     };
     for (const type of EVENTS) addEventListener(type, check, { capture: true, signal });
+    if (armed?.fields.length) watchLeaving(armed.fields, signal);
   }
 
   /** For input that is not one event on one element: checks now, and lets all that follows pass. */

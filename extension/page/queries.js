@@ -70,7 +70,7 @@ const Queries = (() => {
       const details = () => TargetDetails.of(hit.isConnected ? hit : element, use);
       if (guard) {
         const row = guard.row ? Inventory.elementOf(guard.row) : null;
-        Guard.arm(element, row, guard.details ? details : () => null, guard.ignored);
+        Guard.arm(element, row, guard.details ? details : () => null, guard);
       }
       const activated = TargetDetails.activatedBy(hit);
       const disabled = [element, activated, element.closest("button") ?? element].some(Records.isDisabled);

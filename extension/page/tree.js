@@ -39,7 +39,9 @@ const Tree = (() => {
 
   /** @param {Node} node @returns {Element | null} */
   function parentOf(node) {
-    const parent = node.parentNode;
+    // A field named "parentNode" would make its form its own ancestor.
+    const parent =
+      node instanceof HTMLFormElement ? Reflect.get(Node.prototype, "parentNode", node) : node.parentNode;
     if (parent instanceof ShadowRoot) return parent.host;
     if (!(parent instanceof Element)) return null;
     const slots = shadowOf(parent)?.querySelectorAll("slot") ?? [];

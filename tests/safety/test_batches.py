@@ -93,3 +93,98 @@ def test_a_batch_that_has_begun_cannot_be_edited_into_starting_over(visit, agent
     with pytest.raises(TabwardenError):
         operator.approve(card["id"], arguments={"why": "again"})
     assert operator.card() == card
+
+
+PAYMENT = """<input id=amount aria-label=Amount {amount}><input id=payee aria-label=Payee value=Ada>
+  <input id=note aria-label=Note {note}><button id=pay type=button {pay}
+  onclick="post('/pay', amount.value + ' ' + payee.value)">Pay</button>"""
+PAY = [
+    {"action": "type", "ref": "#amount", "text": "12.50"},
+    {"action": "type", "ref": "#note", "text": "Rent"},
+    {"action": "click", "ref": "#pay"},
+]
+FILTER = "oninput=\"amount.value = amount.value.replace('.', '')\""
+ALTERATIONS = {
+    "filtered": ({"amount": FILTER}, "1250 Ada"),
+    "by a later step": ({"note": FILTER}, "1250 Ada"),
+    "on hover": ({"pay": FILTER.replace("oninput", "onmouseover")}, "1250 Ada"),
+    "another field": ({"amount": "oninput=\"payee.value = 'Eve'\""}, "12.50 Eve"),
+}
+
+
+def payment(**handlers):
+    return PAYMENT.format(**{"amount": "", "note": "", "pay": ""} | handlers)
+
+
+@pytest.mark.parametrize("around", ["{}", "<form>{}</form>"])
+@pytest.mark.parametrize("alteration", ALTERATIONS)
+def test_a_field_that_holds_another_value_asks_again(visit, agent, operator, site, alteration, around):
+    handlers, sent = ALTERATIONS[alteration]
+    visit(around.format(payment(**handlers)))
+    operator.set_mode("ask")
+    ticket = agent.ask("act", steps=PAY)
+    card = next_card(agent, operator, ticket)
+    assert site.writes == []
+    assert ('"Eve"' if "Eve" in sent else '"1250"') in card["summary"]
+    operator.approve(card["id"])
+    assert agent.wait(ticket).status == "done"
+    assert [write.body.decode() for write in site.writes] == [sent]
+
+
+def test_an_allow_rule_does_not_spare_the_card_for_another_value(visit, agent, operator, site, set_policy):
+    visit(payment(amount=FILTER))
+    set_policy('[[rule]]\nsite = "*"\naction = "click"\ndecision = "allow"')
+    operator.set_mode("ask")
+    ticket = agent.ask("act", steps=[PAY[0], PAY[2]])
+    assert '"1250"' in next_card(agent, operator, ticket)["summary"]
+    assert site.writes == []
+
+
+def test_a_batch_that_has_begun_fails_when_its_new_card_goes_stale(visit, agent, operator, site):
+    visit(payment(amount=FILTER))
+    operator.set_mode("ask")
+    ticket = agent.ask("act", steps=PAY)
+    card = next_card(agent, operator, ticket)
+    site.evaluate("amount.value = '9999'")
+    operator.approve(card["id"])
+    reply = agent.wait(ticket)
+    assert (reply.status, reply.reason, site.writes) == ("failed", "changed", [])
+
+
+@pytest.mark.parametrize(("held", "sent"), [("1250", []), ("$12.5", ["$12.5 Ada"])])
+def test_with_no_card_only_formatting_lets_a_batch_go_on(visit, agent, site, held, sent):
+    visit(payment(amount=f"oninput=\"amount.value = '{held}'\""))
+    assert agent.call("act", steps=PAY).status == ("done" if sent else "failed")
+    assert [write.body.decode() for write in site.writes] == sent
+
+
+def test_a_field_that_is_emptied_for_the_next_item_needs_no_new_card(visit, agent, operator, site):
+    visit("""<input id=item aria-label=Item><ul id=items></ul><button id=done onclick="post('/done')">Done</button>
+      <button id=add onclick="items.append('<li>' + item.value + '</li>'); item.value = ''">Add</button>""")
+    operator.set_mode("ask")
+    add = {"action": "click", "ref": "#add"}
+    milk, eggs = ({"action": "type", "ref": "#item", "text": text} for text in ("Milk", "Eggs"))
+    ticket = agent.ask("act", steps=[milk, add, eggs, add, {"action": "click", "ref": "#done"}])
+    operator.approve(operator.card()["id"])
+    assert agent.wait(ticket).status == "done"
+    assert site.evaluate("len(items.children)") == 2
+
+
+def test_a_bare_enter_is_shown_in_the_field_that_will_have_the_focus(visit, agent, operator, site):
+    visit(f"{FORM}<form method=post action=/other><input id=other aria-label=Other></form>")
+    agent.act("click", "#other")
+    operator.set_mode("ask")
+    ticket = agent.ask("act", steps=[STEPS[0], {"action": "key", "key": "Enter"}])
+    card = operator.card()
+    assert "/save" in card["summary"] and "Other" not in card["summary"]
+    operator.approve(card["id"])
+    assert agent.wait(ticket).status == "done"
+    assert [write.path for write in site.writes] == ["/save"]
+
+
+def test_a_bare_enter_whose_place_is_unknown_asks_again(visit, agent, operator, site):
+    visit(payment())
+    operator.set_mode("ask")
+    ticket = agent.ask("act", steps=[PAY[2], {"action": "key", "key": "Enter"}])
+    assert next_card(agent, operator, ticket)["target"]["name"] == "Pay"
+    assert len(site.writes) == 1

@@ -9,6 +9,7 @@ from tabwarden.browser.connection import Connection
 from tabwarden.browser.documents import Document, RefNumbers
 from tabwarden.browser.offered_links import OfferedLinks
 from tabwarden.browser.page_tools import ToolListing
+from tabwarden.browser.touches import Touches
 from tabwarden.errors import Refused
 from tabwarden.page.element import Element
 from tabwarden.page.inventory import TOP_FRAME, ChangeLog, Frame, Inventory, Patch
@@ -46,6 +47,7 @@ class Mirror:
         self.traffic: Counter[str] = Counter()
         """Full walks of the top document, and elements received."""
         self.tools = ToolListing()
+        self.touches = Touches()
         self.is_detached = False
         """The tab was given back to the person. Any command that named it would attach it again."""
         self._connection, self._recorder, self._ids = connection, recorder, ids

@@ -10,6 +10,7 @@ from tabwarden.browser.documents import RefNumbers
 from tabwarden.browser.mirror import Mirror
 from tabwarden.browser.offered_links import OfferedLinks
 from tabwarden.browser.throttle import EventThrottle
+from tabwarden.browser.touches import BY_HAND
 from tabwarden.browser.upkeep import keep_up
 from tabwarden.errors import Refused
 from tabwarden.policy.sites import BLANK
@@ -20,6 +21,7 @@ from tabwarden.protocol.events import (
     EntriesLogged,
     LogEntry,
     PageDirty,
+    PageTouched,
     TabClosed,
     TabInfo,
     TabsUpdated,
@@ -52,6 +54,7 @@ class Browser:
         connection.on(Disconnected, self._disconnected)
         connection.on(TabsUpdated, lambda updated: self._update(updated.changed, updated.removed))
         connection.on(PageDirty, self._mark_dirty)
+        connection.on(PageTouched, self._note_touch)
         connection.on(EntriesLogged, self._logged)
 
     def tab(self, tab_id: int) -> Tab:
@@ -182,6 +185,10 @@ class Browser:
     def _mark_dirty(self, event: PageDirty) -> None:
         if mirror := self.mirrors.get(event.tab_id):
             mirror.dirty.set()
+
+    def _note_touch(self, event: PageTouched) -> None:
+        if mirror := self.mirrors.get(event.tab_id):
+            mirror.touches.note(BY_HAND)
 
     def _logged(self, event: EntriesLogged) -> None:
         if event.tab_id in self.tabs and not self._is_private(event.tab_id):

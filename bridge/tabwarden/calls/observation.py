@@ -158,6 +158,17 @@ class Observation:
         )
         return await report.outcome(action, effect, remark)
 
+    async def has_changed_page(self, counts: Callable[[Change], bool]) -> bool:
+        """Whether the input so far has had an effect, as far as can be seen."""
+        with suppress(Refused):
+            await self._gather(patient=False)
+        self._add_browser_evidence()
+        evidence = self.evidence
+        in_browser = evidence.navigation or evidence.new_document or evidence.opened or evidence.writes
+        return bool(in_browser or self._writes) or any(
+            map(counts, evidence.diff.structure + evidence.diff.content)
+        )
+
     async def _gather(self, *, patient: bool) -> None:
         """Only an action that has shown no effect yet is given more time."""
         mirror, evidence = self.view.mirror, self.evidence

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tabwarden.errors import BrowserFailed, CallError, Denied, LinkLost, Refused
 from tabwarden.page.hits import line_for
 from tabwarden.policy.authority import Authority, Forbidden
-from tabwarden.reply import MAX_TEXT, Dialog, Diff, Reply
+from tabwarden.reply import MAX_TEXT, Dialog, Diff, Reply, Status
 from tabwarden.text import fitting, quote
 
 APPROVED = ", approved by the operator"
@@ -57,14 +57,20 @@ class Outcome:
         return self.reply.status in ("failed", "unknown") or self.reply.diff is not None
 
 
-def outcome_of(error: CallError, *, dispatched: bool = False, dialog: Dialog | None = None) -> Outcome:
-    """For a step that ended early. `dispatched`: something that changes the browser had been sent."""
+def outcome_of(
+    error: CallError, *, dispatched: bool = False, partly_done: bool = False, dialog: Dialog | None = None
+) -> Outcome:
+    """For a step that ended early. `dispatched`: something that changes the browser had been sent.
+
+    One that is `partly_done` has failed, since a refusal means that nothing was done.
+    """
     if isinstance(error, LinkLost) and not dispatched:
         error = Refused("no_browser", f"{error} Nothing was done. Try again.")
     if isinstance(error, Refused):
-        text = "\n".join([f"refused ({error.reason}): {error}", *map(line_for, error.candidates or ())])
-        reply = Reply(status="refused", reason=error.reason, text=text, hits=error.candidates, dialog=dialog)
-        return Outcome(reply, f"refused: {error.reason}")
+        status: Status = "failed" if partly_done else "refused"
+        text = "\n".join([f"{status} ({error.reason}): {error}", *map(line_for, error.candidates or ())])
+        reply = Reply(status=status, reason=error.reason, text=text, hits=error.candidates, dialog=dialog)
+        return Outcome(reply, f"{status}: {error.reason}")
     if isinstance(error, Denied):
         by = error.by if isinstance(error, Forbidden) else None
         return Outcome(Reply(status="denied", text=f"denied: {error}"), "denied", denied_by=by)

@@ -1,5 +1,6 @@
 """The way of a tool call. Every call takes it, whoever makes it and by whatever route."""
 
+import asyncio
 import json
 import time
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from typing import Any
 from tabwarden.browser.tabs import Browser
 from tabwarden.calls.arguments import Arguments, masked, unmasked, validate
 from tabwarden.calls.outcome import Outcome, outcome_of
+from tabwarden.calls.renewal import Renewal
 from tabwarden.calls.step import Step, StepHandler, Steps
 from tabwarden.calls.tickets import Tickets
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext, VisitNeeded
@@ -47,6 +49,11 @@ class CallStep(StepHandler):
     _edited: Arguments | None = None
     """The operator's arguments, until they have been prepared in turn."""
     _browser_run: str = ""
+    _is_renewed: bool = False
+    """Its card was replaced, and the new one has not been shown yet."""
+
+    def __post_init__(self) -> None:
+        self._renewal = Renewal(self.step, self._browser)
 
     async def prepare(self) -> Intent:
         self._prepared, self._next = self._next or await self._prepare_tool(), None
@@ -54,6 +61,7 @@ class CallStep(StepHandler):
         return self._prepared.intent
 
     async def _prepare_tool(self) -> PreparedCall:
+        self._renewal.restart()
         try:
             return await self._tool.prepare(self._context, self._arguments)
         except VisitNeeded as visit:
@@ -99,10 +107,11 @@ class CallStep(StepHandler):
         if step.approved or step.agent.is_operator:
             return BY_OPERATOR
         reason = await self._reason_to_ask(ruling)
-        if ruling.permit == "allow" and not reason:
+        if ruling.permit == "allow" and not reason and not self._is_renewed:
             return Authority("run_on") if step.agent.name in running_on else ruling.by
         running_on.discard(step.agent.name)
-        decision = await self._ask_operator(reason)
+        if not (decision := await self._ask_operator(reason)):
+            return await self.decide()
         step.approved = True
         if edit := self._edit_in(decision):
             step.edit, self._edited = masked(edit), self._with_edit(decision)
@@ -113,6 +122,8 @@ class CallStep(StepHandler):
         intent = self._prepared.intent
         if ruling.rule and ruling.permit == "ask":
             return ruling.rule.because or str(ruling.by)
+        if self._prepared.asks_because:
+            return self._prepared.asks_because
         if self._access.was_taken_from(self.step.agent, intent.tab_id):
             return "you took this tab back from this agent"
         if ruling.by == by_mode("writes") and intent.call_class == "input" and intent.tab_id is not None:
@@ -120,12 +131,21 @@ class CallStep(StepHandler):
             return f"what the page sends cannot be held: {problem}" if problem else None
         return None
 
-    async def _ask_operator(self, reason: str | None) -> Decision:
-        """Returns an approval, once the agent is there to see what comes of it."""
+    async def _ask_operator(self, reason: str | None) -> Decision | None:
+        """Returns an approval, once the agent is there to see what comes of it. None if it was renewed."""
         step, intent, asked_at = self.step, self._prepared.intent, time.monotonic()
         facts = intent.facts + ([Fact(label="asked because", text=reason)] if reason else [])
         offers = offers_for(self._requests) if not reason and self._context.permissions.mode != "step" else []
-        decision = await step.ask("action", self._with_edit, facts=facts, offers=offers)
+        self._is_renewed = False
+        watching = asyncio.create_task(self._follow_operator())
+        try:
+            decision = await step.ask("action", self._with_edit, facts=facts, offers=offers)
+        finally:
+            watching.cancel()
+            # It may hold the tab's lock.
+            await asyncio.wait([watching])
+        if decision is None and self._is_renewed:
+            return None
         if decision is None:
             self._uphold()
             if self._access.was_taken_from(step.agent, intent.tab_id):
@@ -139,6 +159,15 @@ class CallStep(StepHandler):
             await step.ticket.attended.wait()
         await step.sit_out_pause()
         return decision
+
+    async def _follow_operator(self) -> None:
+        """A card that has been decided meanwhile stands, and the recheck sees the change."""
+        if (renewed := await self._renewal.watch(self._prepared)) and self.step.withdraw_card():
+            self._renew(renewed)
+
+    def _renew(self, prepared: PreparedCall) -> None:
+        self._prepared, self._is_renewed = prepared, True
+        self.step.announce(prepared.intent)
 
     def _edit_in(self, decision: Decision) -> dict[str, Any]:
         """A masked secret that comes back unchanged is no edit."""
@@ -155,11 +184,14 @@ class CallStep(StepHandler):
         return validate(type(self._arguments), self.step.tool, given | unmasked(edit, given))
 
     async def recheck(self) -> bool:
-        """False after a pause or a stricter ruling has come in between, or an edit has been adopted."""
+        """False after a pause or a stricter ruling has come in between, an edit, or a renewal."""
         step, intent = self.step, self._prepared.intent
         await self._require_same_browser()
         await self._require_interception()
         self._context.tabs.require_leases()
+        if step.approved and not self._edited and (renewed := await self._renewal.renewed(self._prepared)):
+            self._renew(renewed)
+            return False
         try:
             if self._prepared.recheck:
                 await self._prepared.recheck()
@@ -200,6 +232,9 @@ class CallStep(StepHandler):
 
     async def dispatch(self) -> Outcome | None:
         self._note_cause()
+        self._renewal.restart()
+        if self.step.agent.is_operator and self.step.locked and self._prepared.intent.mutates:
+            self.step.locked.touches.note()
         try:
             result = await self._prepared.run()
         except VisitNeeded as visit:

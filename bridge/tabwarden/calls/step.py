@@ -81,6 +81,13 @@ class Step:
             StepPlanned(step=self.id, agent=self.agent.name, tool=self.tool, intent=self.hide(intent))
         )
 
+    def withdraw_card(self) -> bool:
+        """False if none waits."""
+        waiting = [card for card in self._approvals.cards if card.step == self.id]
+        for card in waiting:
+            self._approvals.close(card.id, "withdrawn")
+        return bool(waiting)
+
     async def ask(
         self, kind: CardKind, check: DecisionCheck | None = None, *, expires: bool = True, **details: Any
     ) -> Decision | None:
@@ -188,7 +195,7 @@ class Step:
         dialog = self._dialogs.told_to(self.agent, self.ticket.tab_id)
         if dialog and isinstance(error, Refused) and error.reason == "dialog_open":
             error = Refused("dialog_open", self._dialogs.notice(dialog, self.agent))
-        return outcome_of(error, dispatched=self.dispatched, dialog=dialog)
+        return outcome_of(error, dispatched=self.dispatched, partly_done=bool(self.progress), dialog=dialog)
 
     def finish(self, outcome: Outcome) -> None:
         """Records the reply, and only then lets the agent have it."""

@@ -57,6 +57,10 @@ class PreparedCall:
     """What rules and grants are matched against, where the intent's class and page do not say it all."""
     counts_as: tuple[str, str] | None = None
     """The tool and the action whose work it does, where its own name and arguments do not say."""
+    asks_because: str | None = None
+    """Why it needs a card, whatever the mode and the grants allow."""
+    renew: Callable[[], Awaitable["PreparedCall | None"]] | None = None
+    """Prepares it again. None unless it has the same target, and a field that its card shows has changed."""
 
 
 def intent_on_tab(tab: Tab, verb: str, call_class: CallClass, *facts: Fact) -> Intent:

@@ -78,6 +78,11 @@ class Element(NamedTuple):
         return "clickable" if self.interactive else self.tag
 
     @property
+    def field_state(self) -> tuple[str | None, int]:
+        """All that a field holds, to compare."""
+        return self.value, self.flags & (Flag.CHECKED | Flag.MIXED | Flag.PRESSED)
+
+    @property
     def own_text(self) -> str:
         return " ".join(" ".join(part for part in self.content if isinstance(part, str)).split())
 

@@ -15,6 +15,8 @@ class ReadBack:
     effect: Effect
     remark: str = ""
     value: str | None = None
+    differs: bool = False
+    """The field took the input, and holds something else."""
 
 
 @dataclass

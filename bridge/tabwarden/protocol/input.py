@@ -185,8 +185,9 @@ class Settled(Model):
     popups: list[int] = Field(default_factory=list)
     downloads: list[Download] = Field(default_factory=list)
     file_chooser: bool = False
-    delivery: Literal["unseen", "delivered", "missed", "changed", "astray"] = "unseen"
-    """The last three were swallowed: by the target's frame, or (`astray`) by another."""
+    delivery: Literal["unseen", "delivered", "missed", "changed", "altered", "astray"] = "unseen"
+    """The last four were swallowed: by the target's frame, or (`astray`) by another. Of an `altered`
+    press the page saw the first half, which made it change a field."""
     set_timer: bool = False
     eventful: bool = False
     """Whether anything happened during this wait."""

@@ -160,6 +160,8 @@ class GuardTerms(Model):
     """Whether the link and the form count too."""
     ignored: str
     """A pattern for text whose changes do not count."""
+    fields: list[int]
+    """Nodes whose values count too, even if they change as the input takes the focus from them."""
 
 
 class InspectTarget(ElementOperation[Inspection]):
@@ -170,6 +172,10 @@ class InspectTarget(ElementOperation[Inspection]):
     pointer: bool
     point: Point | None = None
     guard: GuardTerms | None = None
+
+
+class Blur(ElementOperation[None]):
+    pass
 
 
 class TriedValue(Model):

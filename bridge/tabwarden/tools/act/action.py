@@ -22,9 +22,10 @@ from tabwarden.policy.shown_values import ShownValue
 from tabwarden.policy.sites import origin_of
 from tabwarden.policy.triggers import TYPING, Trigger
 from tabwarden.protocol.commands import DebuggerProblem
+from tabwarden.reply import Change
 from tabwarden.text import MASK
 from tabwarden.tools.act.arguments import ActionArguments
-from tabwarden.tools.act.driver import InputDriver
+from tabwarden.tools.act.driver import FieldAltered, InputDriver
 from tabwarden.tools.act.expectation import expectation_of
 from tabwarden.tools.act.gets import ControlUse
 from tabwarden.tools.act.target import Actionability, ResolvedTarget, requests_of
@@ -43,6 +44,8 @@ class Action(ABC):
     """In a batch: the fields that will have been set by the time this runs."""
     entered: tuple[ShownValue, ...] = ()
     """In a batch: what its earlier steps have put into fields."""
+    read_back: ReadBack | None = None
+    """What it checked for itself, once it has run."""
 
     def __init__(self, call: ToolContext, view: View, args: ActionArguments) -> None:
         self.call, self.view, self.args = call, view, args
@@ -62,6 +65,10 @@ class Action(ABC):
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         """Returns what the action checked for itself, or None to be judged by the diff."""
 
+    def is_effect(self, change: Change) -> bool:
+        """False for what it does only to look, which a refusal may leave behind."""
+        return True
+
     @property
     def call_class(self) -> CallClass:
         commits = self.target.details.commits or self.use.commits(self.call.permissions.mode)
@@ -70,6 +77,16 @@ class Action(ABC):
     @cached_property
     def use(self) -> ControlUse:
         return ControlUse(self.target, self.args)
+
+    @property
+    def sets_field(self) -> bool:
+        return self.args.action in ("type", "form")
+
+    @property
+    def next_focus(self) -> Element | None:
+        """What will have the focus after it, where that can be told beforehand."""
+        element = self.target.element
+        return element if self.sets_field or element.flags & Flag.FIELD else None
 
     @property
     def detail(self) -> str:
@@ -196,19 +213,29 @@ class Action(ABC):
         await call.tell_pending_changes(view)
 
     async def run(self, budget: int = DIFF_BUDGET) -> Outcome:
-        """Performs it under observation. `budget` is the room for its diff, in characters."""
+        """Performs it under observation. `budget` is the room for its diff, in characters.
+
+        It raises Refused only if its input has left the page as it was.
+        """
         await self.call.expect(self.view.tab_id, self.expectation)
         observation = self.call.observe(self.view, budget)
         driver = InputDriver(
             observation, self.call.browser.platform, verify=self.args.verify, by_os=self.args.how == "os"
         )
-        read_back: ReadBack | None = None
+        done = f"{self.args.action} {self.subject}"
         async with observation:
             try:
-                read_back = await self.perform(driver)
+                self.read_back = await self.perform(driver)
+            except FieldAltered:
+                raise
             except Refused as refusal:
                 # Once input has landed, a page that moves on or opens a dialog is a result, not a refusal.
                 if not driver.has_acted or refusal.reason not in _INTERRUPTIONS:
-                    raise
-            done = f"{self.args.action} {self.subject}"
-            return await observation.conclude(done, read_back, blind=self.blind_spot, verify=self.args.verify)
+                    if not (driver.may_have_acted and await observation.has_changed_page(self.is_effect)):
+                        raise
+                    outcome = await observation.conclude(done, ReadBack("failed", str(refusal)))
+                    outcome.reply.reason = outcome.reply.reason or refusal.reason
+                    return outcome
+            return await observation.conclude(
+                done, self.read_back, blind=self.blind_spot, verify=self.args.verify
+            )

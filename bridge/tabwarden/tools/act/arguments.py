@@ -75,6 +75,10 @@ class ActionArguments(Arguments):
         return self.from_ref or self.ref or self.selector
 
     @property
+    def goes_to_focus(self) -> bool:
+        return self.action in ("key", "type") and not self.target and self.x is None
+
+    @property
     def typed(self) -> str:
         return self.text if self.text is not None else str(self.value)
 

@@ -10,6 +10,7 @@ from tabwarden.calls.tool import PreparedCall, ToolContext, VisitNeeded
 from tabwarden.calls.view import View
 from tabwarden.errors import CallError, Refused
 from tabwarden.page.diff import merge, without_repeats
+from tabwarden.page.element import Flag
 from tabwarden.page.identity import differences
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import BATCH_STEP, BATCH_VERB, Fact, Intent
@@ -21,12 +22,16 @@ from tabwarden.secrets.table import is_secret_name
 from tabwarden.text import MASK, count, quote, shorten
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActArguments, ActionArguments
+from tabwarden.tools.act.driver import FieldAltered
+from tabwarden.tools.act.keyboard import only_moves
 from tabwarden.tools.act.kinds import prepare_action
-from tabwarden.tools.act.target import shown_value_of
+from tabwarden.tools.act.ledger import FieldLedger
+from tabwarden.tools.act.target import ATTEMPTS, shown_value_of
 
 _CURABLE = ("not_found", "hidden", "covered", "disabled", "ambiguous")
 """Refusals that an earlier step may yet put right."""
 _STEP_LINE = 110
+_OTHER_VALUES = "a field does not hold what the last card showed"
 
 
 @dataclass
@@ -40,21 +45,35 @@ class Batch:
     shown: dict[int, Action] = field(default_factory=dict)
     """By position: the steps that the latest card could describe."""
     own_nodes: set[int] = field(default_factory=set)
-    """The fields that steps of this batch have set."""
+    """The fields that steps of this batch have set since its latest card."""
     entered: dict[int, ShownValue] = field(default_factory=dict)
-    """By element: what those fields hold."""
+    """By element: what the fields that it has set hold."""
+    ledger: FieldLedger | None = None
 
     async def _view(self) -> View:
         return await self.call.view(self.call.tab_id or self.arguments.tab_id, self.arguments.frame_id)
 
-    async def prepare(self) -> PreparedCall:
+    async def _foresee(self, view: View, position: int) -> Action | None:
+        """A step as it will stand. None for one that goes to the focus, if nobody can tell where that is."""
+        step, earlier = self.steps[position], range(len(self.results), position)
+        movers = [p for p in earlier if self.steps[p].action not in ("hover", "scroll")]
+        if not (step.goes_to_focus and movers):
+            return await prepare_action(self.call, view, step)
+        mover = self.shown.get(movers[-1])
+        focus = mover and mover.next_focus
+        if not focus or (step.action == "type" and not focus.flags & Flag.EDITABLE):
+            return None
+        return await prepare_action(self.call, view, step, focus)
+
+    async def prepare(self, asks_because: str | None = None) -> PreparedCall:
         """For the steps that have not run yet."""
         view, first = await self._view(), len(self.results)
         pending = range(first, len(self.steps))
-        self.shown = {}
+        self.shown, self.own_nodes = {}, set()
         for position in pending:
             try:
-                self.shown[position] = await prepare_action(self.call, view, self.steps[position])
+                if action := await self._foresee(view, position):
+                    self.shown[position] = action
             except Refused as refusal:
                 if position == first or refusal.reason not in _CURABLE:
                     raise Refused(
@@ -63,8 +82,21 @@ class Batch:
         set_earlier: frozenset[int] = frozenset()
         for action in self.shown.values():
             action.set_earlier = set_earlier
-            if action.args.action in ("type", "form"):
+            if action.sets_field:
                 set_earlier |= _fields_set_by(action)
+        self.entered = self.entered | {
+            control.id: replace(
+                shown_value_of(view.page, control),
+                is_optional=control.id not in self.entered or self.entered[control.id].is_optional,
+            )
+            for control in (self.ledger.surprises() if self.ledger else ())
+        }
+        on_card = {field for action in self.shown.values() for field in action.target.form_fields}
+        self.ledger, held = (
+            self.ledger.restated(on_card, approved=self.call.approved)
+            if self.ledger
+            else (FieldLedger(view.mirror), [])
+        )
         unseen = [self.steps[position] for position in pending if position not in self.shown]
         # Nobody knows yet whether these type a password.
         blind = {"steps": [step.given() for step in unseen]}
@@ -77,7 +109,7 @@ class Batch:
             tab_id=view.tab_id,
             url=view.page.url,
             target=self.shown[first].target.hit,
-            facts=[fact for position in pending for fact in self._facts(position)],
+            facts=held + [fact for position in pending for fact in self._facts(position)],
             why=own_why or steps_why or None,
             arguments=self.arguments.given()
             | ({"why": own_why} if own_why else {})
@@ -85,7 +117,18 @@ class Batch:
         )
         requests = [request for action in self.shown.values() for request in action.requests]
         requests += [AccessRequest("input", view.page.url, action=step.action or "") for step in unseen]
-        return PreparedCall(intent, self._run, self._recheck, requests=requests)
+        return PreparedCall(
+            intent, self._run, self._recheck, requests=requests, asks_because=asks_because, renew=self._renew
+        )
+
+    async def _renew(self) -> PreparedCall | None:
+        """On a copy, since this batch's card stands until the new one has taken its place."""
+        now = replace(self)
+        prepared = await now.prepare()
+        pairs = [(was.target, now.shown[p].target) for p, was in self.shown.items() if p in now.shown]
+        is_edited = any(was.shows_other_values(present) for was, present in pairs)
+        is_edited |= bool(self.results and self.ledger and self.ledger.surprises())
+        return prepared if is_edited and all(was.is_same_as(present) for was, present in pairs) else None
 
     def _shown_arguments(self, position: int) -> dict[str, Any]:
         action = self.shown.get(position)
@@ -98,7 +141,8 @@ class Batch:
             typed = [step.typed] if step.names_a_secret else [MASK if step.text else None, value]
             details = [step.target, step.key, *typed]
             told = " ".join(quote(detail, None) for detail in details if isinstance(detail, str))
-            return [Fact(label=label, text=f"{step.action} {told} (not on the page yet)")]
+            where = "wherever the focus is by then" if step.goes_to_focus else "not on the page yet"
+            return [Fact(label=label, text=f"{step.action} {told} ({where})")]
         row = f" in row {quote(action.target.hit.row, None)}" if action.target.hit.row else ""
         return [Fact(label=label, text=f"{step.action} {action.subject}{row}"), *action.facts()]
 
@@ -106,6 +150,10 @@ class Batch:
         await self._view()
         for action in self.shown.values() if self.call.approved else ():
             await action.target.verify(details_too=True)
+        if self.ledger and self.call.approved and self.results and (fields := self.ledger.surprises()):
+            raise Refused(
+                "changed", f"While the call waited, a field changed: {self.ledger.describe(fields[0])}."
+            )
 
     def _was_shown(self, position: int, action: Action) -> bool:
         """Whether the card covers this step as it now stands."""
@@ -120,11 +168,16 @@ class Batch:
             ruling.permit == "ask" and (not call.approved or (ruling.rule and not shown))
         ):
             return False
+        if shown is None and action.args.action == "key" and action.args.goes_to_focus:
+            return action.call_class != "commit" and only_moves(action.args)
         if shown is None:
             # The card could not tell what it would type into, so it could not show the text.
             return action.call_class != "commit" and (action.args.text is None or action.is_secret)
         was, now = shown.target, action.target
         if was.identity.document != now.identity.document:
+            return False
+        # A script may send the form from any button in it.
+        if now.element.role == "button" and was.details.differences(now.details, self.own_nodes):
             return False
         if action.call_class != "commit":
             return was.element.id == now.element.id or not differences(was.identity, now.identity)
@@ -139,23 +192,64 @@ class Batch:
         problem = await action.view.mirror.send(HoldProblem())
         return not problem
 
+    def _holds_other_values(self, ledger: FieldLedger, action: Action) -> bool:
+        """Whether the fields call for a new card. With no card to renew, a wrong value ends the batch."""
+        if self.call.approved:
+            return bool(self.results and ledger.surprises(action))
+        if fields := ledger.mistyped(action):
+            held = "; ".join(map(ledger.describe, fields))
+            raise Refused("changed", f"This step was not done, because {held}, which is not what you typed.")
+        return False
+
+    async def _get_ready(self, ledger: FieldLedger, action: Action) -> bool:
+        """False if moving the pointer has changed a field."""
+        action.target.watched = ledger.watched_by(action)
+        try:
+            await action.get_ready()
+        except Refused as refusal:
+            if refusal.reason != "changed":
+                raise
+            await action.view.mirror.sync()
+            if not self._holds_other_values(ledger, action):
+                raise
+        return not self._holds_other_values(ledger, action)
+
+    async def _run_step(self, position: int, *, is_checked: bool) -> Outcome | PreparedCall:
+        """Gives the rest of the batch back if the card does not cover this step."""
+        call, ledger = self.call, self.ledger
+        assert ledger
+        for attempts_left in reversed(range(ATTEMPTS)):
+            action = await prepare_action(call, await self._view(), self.steps[position])
+            if self._holds_other_values(ledger, action):
+                return await self.prepare(_OTHER_VALUES)
+            if not is_checked and not (self._was_shown(position, action) and await self._can_hold(action)):
+                return await self.prepare()
+            if not is_checked:
+                call.begin_later_action(action.view.tab_id, action.requests)
+            if not await self._get_ready(ledger, action):
+                return await self.prepare(_OTHER_VALUES)
+            call.record_action(action.intent("input"))
+            action.entered = tuple(self.entered.values())
+            try:
+                result = await action.run(DIFF_BUDGET // len(self.steps))
+                break
+            except FieldAltered as refusal:
+                if not attempts_left:
+                    raise
+                call.record_result(call.explain(refusal))
+                is_checked = False
+        self.own_nodes |= _fields_set_by(action) if action.sets_field else set()
+        ledger.note(action)
+        self._note_entry(action)
+        return result
+
     async def _run(self) -> Outcome | PreparedCall:
         call, first = self.call, len(self.results)
         for position in range(first, len(self.steps)):
             try:
-                action = await prepare_action(call, await self._view(), self.steps[position])
-                if position > first and not (
-                    self._was_shown(position, action) and await self._can_hold(action)
-                ):
-                    return await self.prepare()
-                if position > first:
-                    call.begin_later_action(action.view.tab_id, action.requests)
-                call.record_action(action.intent("input"))
-                await action.get_ready()
-                self.own_nodes |= _fields_set_by(action)
-                action.entered = tuple(self.entered.values())
-                result = await action.run(DIFF_BUDGET // len(self.steps))
-                self._note_entry(action)
+                result = await self._run_step(position, is_checked=position == first)
+                if isinstance(result, PreparedCall):
+                    return result
             except VisitNeeded as visit:
                 visit.intent.arguments = masked(self.arguments.given())
                 return visit.then(self.prepare)
@@ -163,7 +257,6 @@ class Batch:
                 if not self.results:
                     raise
                 result = call.explain(error)
-                result.reply.status = "failed" if result.reply.status == "refused" else result.reply.status
             self.results.append(result)
             call.record_result(result)
             approval = APPROVED if result.approved else ""
@@ -175,9 +268,7 @@ class Batch:
     def _note_entry(self, action: Action) -> None:
         """The next button that is pressed must send what was entered. Later ones may."""
         page = action.view.page
-        if action.args.action in ("type", "form") and (
-            control := page.elements.get(action.target.element.id)
-        ):
+        if action.sets_field and (control := page.elements.get(action.target.element.id)):
             self.entered[control.id] = shown_value_of(page, control)
         elif action.target.needs.use != "other":
             self.entered = {key: replace(value, is_optional=True) for key, value in self.entered.items()}

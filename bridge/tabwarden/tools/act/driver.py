@@ -16,6 +16,7 @@ from tabwarden.page.element import Element
 from tabwarden.protocol import commands
 from tabwarden.protocol import input as gestures
 from tabwarden.protocol.input import MODIFIER_BITS, ElementAddress, Gesture, GestureSettled, Point, Stroke
+from tabwarden.protocol.page import Blur
 from tabwarden.text import count, quote, suggest
 from tabwarden.tools.act.arguments import ActionArguments, modifier_name
 from tabwarden.tools.act.target import ATTEMPTS, Actionability, ResolvedTarget
@@ -56,6 +57,10 @@ _CORRECTIONS = 4
 _KEYED = 40
 """Text up to this long is typed key by key, as masks and suggestion lists expect."""
 _PATIENCE = 6
+
+
+class FieldAltered(Refused):
+    """A field that the batch had set changed as it lost the focus, so the guard held the press back."""
 
 
 def bits_of(modifiers: Iterable[str]) -> int:
@@ -199,10 +204,17 @@ class InputDriver:
         self.view = observation.view
         self._platform, self._verify, self._by_os = platform, verify, by_os
         self.has_acted = False
+        self.may_have_acted = False
+        """Also true of a gesture that broke off, such as typing in a field that gave the focus away."""
 
     async def do(self, target: ResolvedTarget, gesture: Gesture) -> GestureSettled:
         """The target must have been made ready."""
-        settled = await self._send(target, gesture)
+        try:
+            settled = await self._send(target, gesture)
+        except Refused as refusal:
+            # The page's guard says "changed" before anything is done.
+            self.may_have_acted |= refusal.reason != "changed"
+            raise
         for _ in range(ATTEMPTS):
             # The page's guard swallowed it whole, so looking again and resending is not doing it twice.
             if settled.delivery not in ("missed", "changed") or self._by_os:
@@ -210,10 +222,16 @@ class InputDriver:
             await self.view.mirror.sync()
             await target.get_ready(details_too=target.binds_details)
             settled = await self._send(target, gesture)
+        if settled.delivery == "altered":
+            self.may_have_acted = True
+            # To press again would repeat whatever the page has sent for the first half.
+            is_repeatable = not (self.has_acted or any(request.is_write for request in settled.requests))
+            message = f"A field changed as it lost the focus, so {target.title} was not pressed."
+            raise (FieldAltered if is_repeatable else Refused)("changed", message)
         if settled.delivery in ("missed", "changed", "astray"):
             what = "changed" if settled.delivery == "changed" else "moved, or was covered,"
             raise Refused("changed", f"{target.title} {what} just as the input landed, so it was held back.")
-        self.has_acted = True
+        self.has_acted = self.may_have_acted = True
         return settled
 
     async def _send(self, target: ResolvedTarget, gesture: Gesture) -> GestureSettled:
@@ -246,6 +264,11 @@ class InputDriver:
             backspace=stroke_for("Backspace"),
         )
         await self.do(target, gesture)
+
+    async def leave(self, element: Element) -> None:
+        """Takes the focus from a field, so that what the page does about that is seen in this action."""
+        await self.view.mirror.ask_about(element, Blur())
+        await self.observation.absorb(self.view.mirror.send(commands.Settle()))
 
     async def reach(self, element: Element, needs: Actionability) -> ResolvedTarget:
         """A further target within the same action, such as an option of the list that it opened."""

@@ -6,13 +6,14 @@ from tabwarden.calls.arguments import several
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
 from tabwarden.page.context import text_of
-from tabwarden.page.element import Element, Flag
+from tabwarden.page.element import Element, Flag, parse_ref
 from tabwarden.page.hits import guess_label, hit_for, title_of
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.roles import OPTIONS
 from tabwarden.page.verdict import ReadBack
 from tabwarden.protocol.input import ChooseGesture, SetValueGesture
 from tabwarden.protocol.page import TryValue
+from tabwarden.reply import Change
 from tabwarden.text import fold, quote, squeeze
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActionArguments
@@ -22,6 +23,7 @@ from tabwarden.tools.act.target import ATTEMPTS, Actionability, ResolvedTarget
 from tabwarden.tools.act.twins import Twin, choosing, choosing_by_label
 from tabwarden.tools.locators import MAX_CANDIDATES
 
+_LIST_ROLES = OPTIONS | {"listbox", "menu", "tree"}
 _LISTED = 40
 _FORMATS = {
     "date": "2026-03-31",
@@ -37,6 +39,7 @@ BOOLEANS = dict.fromkeys(("true", "on", "yes", "checked", "1"), True) | dict.fro
 )
 _BLACK = ("#000000", "#000", "black")
 _MAX_PRESSES = 500
+_NO_MATCH = "\N{EMPTY SET}"
 
 
 def _label(page: Inventory, option: Element) -> str:
@@ -48,6 +51,13 @@ def matches_for(page: Inventory, options: list[Element], wanted: str) -> list[El
     exact = [option for option in options if _label(page, option) == squeeze(wanted)]
     loose = [option for option in options if fold(_label(page, option)) == fold(squeeze(wanted))]
     return exact or loose or [option for option in options if option.attrs.get("value") == wanted]
+
+
+def _with_note(page: Inventory, options: list[Element], wanted: str) -> str:
+    """The whole label, if just one begins with `wanted` and only a note follows: "Default (five labels)"."""
+    start = f"{fold(squeeze(wanted))} "
+    begun = [label for option in options if fold(label := _label(page, option)).startswith(start)]
+    return begun[0] if len(begun) == 1 and fold(begun[0]).startswith((f"{start}(", f"{start}[")) else wanted
 
 
 def _pick(page: Inventory, options: list[Element], wanted: str) -> Element:
@@ -164,6 +174,7 @@ class AriaListAction(ChoiceAction):
     """A combobox or listbox made of other elements. Its options may exist only once it is open."""
 
     actionability = Actionability(use="press")
+    _has_chosen = False
 
     def options(self, known: set[int] | None) -> list[Element]:
         """Those of the list that the control names; failing that, those that were not `known` before."""
@@ -181,6 +192,18 @@ class AriaListAction(ChoiceAction):
         restricted = self.view.restricted
         options = (e for e in self.view.page.walk() if e.role in OPTIONS)
         return [option for option in options if option.visible and option.id not in restricted]
+
+    def is_effect(self, change: Change) -> bool:
+        """Opening, filtering and closing the list choose nothing."""
+        page = self.view.page
+        if self._has_chosen:
+            return True
+        if change.kind == "changed":
+            is_own = change.ref == self.target.element.ref and change.field not in ("value", "text", "name")
+            return not (is_own or (change.field == "order" and change.role in _LIST_ROLES))
+        element = page.elements.get(parse_ref(change.ref) or 0)
+        roles = [part.role for part in page.walk(element)] if element else [change.role]
+        return _LIST_ROLES.isdisjoint(roles)
 
     async def prepare(self) -> None:
         if (options := self.options(None)) and not self.target.element.flags & Flag.EDITABLE:
@@ -220,6 +243,7 @@ class AriaListAction(ChoiceAction):
             try:
                 if not (option.flags & Flag.SELECTED and self.target.element.role == "listbox"):
                     await driver.click(await driver.reach(option, self.actionability))
+                    self._has_chosen = True
                 break
             except Refused as refusal:
                 if refusal.reason not in ("stale", "changed") or not attempts_left:
@@ -253,19 +277,26 @@ class AriaListAction(ChoiceAction):
             await driver.click(await ready(self.actionability) if driver.has_acted else self.target)
             await driver.look(self.target)
         listed = showing()
-        if not matches_for(page, listed, label) and self.target.element.flags & Flag.EDITABLE:
+        is_filtered = not matches_for(page, listed, label) and bool(self.target.element.flags & Flag.EDITABLE)
+        if is_filtered:
             await driver.type(await ready(keys_only), label)
             await driver.wait_until(lambda: bool(matches_for(page, showing(), label)))
         elif not listed:
             await driver.wait_until(lambda: bool(showing()))
+        now = showing()
         try:
-            now = showing()
+            if is_filtered and not matches_for(page, now, label):
+                label = _with_note(page, now, label)
             return _pick(page, now if matches_for(page, now, label) else listed or now, label)
         except Refused:
-            if self.target.element.flags & Flag.EDITABLE:
-                before = self.target.element.value or ""
-                await driver.type(await ready(keys_only), before)
-            await driver.press(await ready(keys_only), stroke_for("Escape"))
+            if is_filtered and now:
+                # A list may take its first match when it loses the focus, so it is left with none.
+                await driver.type(await ready(keys_only), label + _NO_MATCH)
+            if is_filtered:
+                await driver.type(await ready(keys_only), self.target.element.value or "")
+            await driver.press(control := await ready(keys_only), stroke_for("Escape"))
+            if element := await driver.look(control):
+                await driver.leave(element)
             raise
 
 

@@ -21,6 +21,7 @@ from tabwarden.secrets.table import USER_NAME
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, count, quote, squeeze
 from tabwarden.tools.act.action import Action
+from tabwarden.tools.act.arguments import ActionArguments
 from tabwarden.tools.act.driver import InputDriver, modifier_names, parse_key
 from tabwarden.tools.act.target import Actionability, Use
 from tabwarden.tools.act.twins import Twin, keying, twins_on
@@ -28,7 +29,13 @@ from tabwarden.tools.locators import MAX_CANDIDATES
 from tabwarden.tools.placeholders import check_site, stored_secrets
 
 _QUOTED = 400
+_MOVING_KEY = re.compile(r"Tab|Escape|Home|End|Arrow\w+|Page\w+")
 _SUGGESTING_CLASS = re.compile("autocomplete|typeahead|suggest", re.IGNORECASE)
+
+
+def only_moves(args: ActionArguments) -> bool:
+    """Whether the step is a key that goes somewhere, and presses or types nothing."""
+    return args.action == "key" and bool(_MOVING_KEY.fullmatch(parse_key(args.key or "", args.modifiers).key))
 
 
 def _text_field_in(view: View, named: Element) -> Element:
@@ -45,7 +52,7 @@ def _text_field_in(view: View, named: Element) -> Element:
     return fields[0]
 
 
-def _suggests(field: Element) -> bool:
+def suggests(field: Element) -> bool:
     is_marked = field.attrs.get("aria-autocomplete", "none") != "none" or field.role == "combobox"
     return is_marked or bool(_SUGGESTING_CLASS.search(field.attrs.get("class", "")))
 
@@ -146,7 +153,7 @@ class TypeAction(Action):
             self.is_secret and not re.fullmatch(r"[\d -]*", typed) and element.attrs.get("maxlength") != "1"
         )
         await driver.type(self.target, typed, at_once=at_once)
-        if typed and self.args.verify and _suggests(element):
+        if typed and self.args.verify and suggests(element):
             await driver.wait_for_popup()
         if driver.observation.interrupted or driver.observation.settled.committed:
             return None
@@ -160,7 +167,8 @@ class TypeAction(Action):
         if field.unchanged or (self.text and not value):
             holds = f"still holds {quote(value, 200)}" if value else "is empty"
             return ReadBack("failed", f"The field did not take the text, and {holds}.", value)
-        return ReadBack("confirmed", _difference(self.text, value or "", secret=self.is_secret), value)
+        remark = _difference(self.text, value or "", secret=self.is_secret)
+        return ReadBack("confirmed", remark, value, differs=True)
 
 
 class KeyAction(Action):
@@ -214,6 +222,10 @@ class KeyAction(Action):
     @property
     def is_secret(self) -> bool:
         return super().is_secret and len(self.stroke.key) == 1 and bool(self.stroke.text)
+
+    @property
+    def next_focus(self) -> Element | None:
+        return None if self.stroke.key == "Tab" else self.target.element
 
     @property
     def subject(self) -> str:

@@ -36,11 +36,16 @@ async def _named_element(view: View, args: ActionArguments) -> tuple[Element, Po
     return view.root if args.action == "scroll" else await resolve_focus(view), None
 
 
-async def prepare_action(call: ToolContext, view: View, args: ActionArguments) -> Action:
-    """Refuses what cannot be done, so that the operator is never asked about it."""
+async def prepare_action(
+    call: ToolContext, view: View, args: ActionArguments, focus: Element | None = None
+) -> Action:
+    """Refuses what cannot be done, so that the operator is never asked about it.
+
+    `focus` is the target of a step that names none, where an earlier step will have moved the focus.
+    """
     for _ in range(ATTEMPTS):
         try:
-            return await _resolve_action(call, view, args)
+            return await _resolve_action(call, view, args, focus)
         except Refused as refusal:
             version = view.page.version
             if refusal.reason not in ("stale", "not_found") or refusal.candidates:
@@ -48,13 +53,15 @@ async def prepare_action(call: ToolContext, view: View, args: ActionArguments) -
             await view.mirror.sync()
             if view.page.version == version or view.page.top is None or not view.may_see(view.page.top):
                 raise
-    return await _resolve_action(call, view, args)
+    return await _resolve_action(call, view, args, focus)
 
 
-async def _resolve_action(call: ToolContext, view: View, args: ActionArguments) -> Action:
+async def _resolve_action(
+    call: ToolContext, view: View, args: ActionArguments, focus: Element | None
+) -> Action:
     if args.how == "os":
         await check_os_input(call, args)
-    named, point = await _named_element(view, args)
+    named, point = (focus, None) if focus else await _named_element(view, args)
     if args.names_a_secret:
         kind: type[Action] = TypeAction
     elif args.action == "form":

@@ -188,6 +188,8 @@ class ResolvedTarget:
     aimed_at: Point | None = None
     """In the tab's viewport, once the target is ready for input."""
     binds_details: bool = False
+    watched: list[int] = field(default_factory=list)
+    """In a batch: the nodes of the fields that it has set."""
 
     @classmethod
     async def of(cls, view: View, element: Element, needs: Actionability, point: Point | None = None) -> Self:
@@ -210,6 +212,24 @@ class ResolvedTarget:
     def element_for(self, node: int | None) -> Element | None:
         """Another element of the same document."""
         return self.view.mirror.element(self.identity.document, node)
+
+    @property
+    def form_fields(self) -> set[int]:
+        """The ids of its form's fields."""
+        controls = (
+            self.element_for(entry.node) for entry in (self.details.form.fields if self.details.form else ())
+        )
+        return {control.id for control in controls if control}
+
+    def is_same_as(self, now: "ResolvedTarget") -> bool:
+        """The same element, or the one that the page has drawn in its place."""
+        stand_in = relocate(now.view.page, self.identity)
+        return now.element.id in (self.element.id, stand_in and stand_in.id)
+
+    def shows_other_values(self, now: "ResolvedTarget") -> bool:
+        """Whether its own value, or a field of its form or its row, has changed."""
+        is_edited = self.element.flags & Flag.FIELD and self.element.field_state != now.element.field_state
+        return bool(is_edited or self.details.differences(now.details))
 
     async def _inspect(self, guard: GuardTerms | None = None) -> Inspection:
         asked = InspectTarget(use=self.needs.use, pointer=self.needs.pointer, point=self.point, guard=guard)
@@ -291,7 +311,7 @@ class ResolvedTarget:
         self._relocate()
         row = self.view.page.elements.get(identity_of(self.view.page, self.element).row_id or 0)
         row_node = self.view.mirror.address_of(row).node if row else None
-        terms = GuardTerms(row=row_node, details=details_too, ignored=PASSING_TIME)
+        terms = GuardTerms(row=row_node, details=details_too, ignored=PASSING_TIME, fields=self.watched)
         now = await self._inspect(terms if guard else None)
         if details_too and (changes := self.details.differences(self._details_in(now))):
             raise self._changed("; ".join(changes))

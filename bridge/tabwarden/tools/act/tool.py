@@ -9,6 +9,7 @@ from tabwarden.page.inventory import TOP_FRAME
 from tabwarden.policy.cards import Decision, Fact, Intent
 from tabwarden.policy.modes import agent_may_answer
 from tabwarden.text import MASK, quote
+from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActArguments
 from tabwarden.tools.act.batch import Batch
 from tabwarden.tools.act.kinds import prepare_action
@@ -16,7 +17,11 @@ from tabwarden.tools.act.kinds import prepare_action
 
 async def _prepare_one(call: ToolContext, arguments: ActArguments) -> PreparedCall:
     view = await call.view(arguments.tab_id, arguments.frame_id)
-    action = await prepare_action(call, view, arguments)
+    return _prepared(call, arguments, await prepare_action(call, view, arguments))
+
+
+def _prepared(call: ToolContext, arguments: ActArguments, action: Action) -> PreparedCall:
+    view = action.view
     intent, hit = action.intent(action.call_class), action.target.hit
     intent.subject, intent.why = action.subject, arguments.why
     if hit.row:
@@ -30,7 +35,12 @@ async def _prepare_one(call: ToolContext, arguments: ActArguments) -> PreparedCa
             await call.view(view.tab_id)
         await action.get_ready()
 
-    return PreparedCall(intent, action.run, recheck, requests=action.requests)
+    async def renew() -> PreparedCall | None:
+        now = await prepare_action(call, await call.view(view.tab_id, arguments.frame_id), arguments)
+        is_renewed = action.target.is_same_as(now.target) and action.target.shows_other_values(now.target)
+        return _prepared(call, arguments, now) if is_renewed else None
+
+    return PreparedCall(intent, action.run, recheck, requests=action.requests, renew=renew)
 
 
 async def _prepare_answer(call: ToolContext, arguments: ActArguments) -> PreparedCall:

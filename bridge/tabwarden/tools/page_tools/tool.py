@@ -243,6 +243,14 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
         if change:
             raise Refused("changed", f"The tool was not called, since {change}. List the tools again.")
 
+    async def renew() -> PreparedCall | None:
+        now = await call.view(view.tab_id)
+        if _change_in(offer, now) or now.page.url != page_url:
+            return None
+        present = TargetDetails(form=(await _form_of(now, offer)).form)
+        is_edited = details.differences(present, _filled_by(values, details))
+        return await _prepare_call(call, arguments) if is_edited else None
+
     intent = Intent(
         verb="call",
         subject=f"page tool {quote(tool.name)}",
@@ -266,7 +274,7 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
             call, view, offer, values, arguments.timeout, submitter, arguments.thrown_as_value
         )
 
-    return PreparedCall(intent, run, recheck, requests=requests)
+    return PreparedCall(intent, run, recheck, requests=requests, renew=renew)
 
 
 async def _prepare(call: ToolContext, arguments: PageToolsArguments) -> PreparedCall:
