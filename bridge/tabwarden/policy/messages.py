@@ -137,8 +137,8 @@ class Message(SentMessage):
                 fields += inner
         return fields
 
-    @property
-    def operations(self) -> list[str]:
+    @cached_property
+    def operations(self) -> list[BodyField]:
         """What it says that it does. All messages on a connection have the same address."""
         fields = (field for piece in self.pieces if piece.is_json for field in json_fields(piece.text) or ())
         named = (
@@ -146,4 +146,4 @@ class Message(SentMessage):
             for field in fields
             if field.path == (0,) or (0 < len(field.path) <= 2 and field.path[-1] in _OPERATION_KEYS)
         )
-        return [field.value for field in named if re.fullmatch(r"[^\W\d][\w.:/-]{0,60}", field.value)]
+        return [field for field in named if re.fullmatch(r"[^\W\d][\w.:/-]{0,60}", field.value)]

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.bodies import BodyField, body_fields, query_fields
 from tabwarden.policy.cards import SENDS, Fact
+from tabwarden.policy.change_words import change_words
 from tabwarden.policy.messages import Message, Piece
 from tabwarden.policy.sites import host_of, origin_of
 from tabwarden.protocol.events import WriteHeld
@@ -43,6 +44,10 @@ class Write(WriteHeld):
     def _messages(self) -> list[Message]:
         return [Message.model_construct(**dict(message)) for message in self.messages]
 
+    @property
+    def _operations(self) -> list[BodyField]:
+        return [field for message in self._messages for field in message.operations]
+
     @cached_property
     def body_fields(self) -> list[BodyField] | None:
         """None if the body cannot be read. A multipart one that lacks only its files' bytes can."""
@@ -61,6 +66,10 @@ class Write(WriteHeld):
     @property
     def values(self) -> list[BodyField]:
         """Its fields, but for a GraphQL document and its name, which are more like an address."""
+        if self.messages:
+            # So is the verb of a message, such as {"type": "save"}.
+            verbs = {field for field in self._operations if change_words(field.value)}
+            return [field for field in self.body_fields or () if field not in verbs]
         is_document = (("query",), ("operationName",))
         return [
             field
@@ -96,7 +105,7 @@ class Write(WriteHeld):
         if self._graphql:
             return " ".join(re.findall(r"\b\w++(?=\s*+[({])", " ".join(self._graphql)))[:200]
         if self.messages:
-            return " ".join(dict.fromkeys(name for message in self._messages for name in message.operations))
+            return " ".join(dict.fromkeys(field.value for field in self._operations))
         body = self._json if isinstance(self._json, dict) else {}
         named = (body.get("operationName"), body.get("method"))
         return next((name for name in named if isinstance(name, str)), "")[:200]
@@ -184,7 +193,11 @@ def _message_facts(message: Message, label: str) -> list[Fact]:
         ]
     else:
         lines = [_shown(piece) for piece in pieces if piece.text != "{}"]
-        kind += f": {message.content.hex(' ')}" if 0 < size <= _MAX_BYTES_SPELT else ""
+        kind += (
+            f": {message.content.hex(' ')}"
+            if 0 < size <= _MAX_BYTES_SPELT and MASK not in "".join(lines)
+            else ""
+        )
     lines[_MAX_FIELDS:] = [", ".join(lines[_MAX_FIELDS:])] if lines[_MAX_FIELDS:] else []
     return [Fact(label=label, text=kind + keys), *(Fact(label="with", text=line) for line in lines)]
 

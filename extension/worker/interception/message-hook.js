@@ -63,7 +63,7 @@ export function hookMessages(report) {
   /** @type {BroadcastChannel | null} */
   let listener = null;
   // Doubt means holding, until the worker has said otherwise.
-  let [holding, channel, lastId] = [true, "", 0];
+  let [holding, holdingSince, channel, lastId] = [true, 0, "", 0];
 
   /** A proxy keeps the name and the look of what it stands in for. @param {Function} native @param {(native: any, self: any, args: any[]) => unknown} call */
   const standIn = (native, call) => new Proxy(native, { __proto__: null, apply: call });
@@ -140,7 +140,8 @@ export function hookMessages(report) {
     listener = new BroadcastChannel(channel);
     /** @param {MessageEvent} event */
     function giveUp({ isTrusted, data: since }) {
-      if (!isTrusted) return;
+      // One that was delayed may find the tab attached again.
+      if (!isTrusted || since < holdingSince) return;
       holding = false;
       for (const id of keys(held)) conclude(id, held[id].at >= since);
     }
@@ -319,10 +320,11 @@ export function hookMessages(report) {
     },
     /** @param {HookState} state */
     configure(state) {
+      if (state.holding && !holding) holdingSince = now();
       ({ holding, channel } = state);
       habits = state.habits.map((habit) => ({ ...habit, pattern: new RegExp(habit.pattern) }));
       for (const id of state.aside) if (held[id]) setAside(held[id]);
-      if (!holding) {
+      if (!holding && !keys(held).length) {
         listener?.close();
         listener = null;
       } else if (scope.document || lastId) listen();

@@ -7,7 +7,7 @@ import { isLinked, notify } from "../link/socket.js";
 import { messagesOf } from "./bodies.js";
 import { AFTERMATH_MS, Heartbeats } from "./heartbeats.js";
 import { hookMessages } from "./message-hook.js";
-import { addRealmScript, broadcast, callRealm, channelOf, realmsOf } from "./realms.js";
+import { addRealmScript, broadcast, callRealm, channelOf, dropRealms, realmsOf } from "./realms.js";
 import { addWrite, dropWrites, interception, isHolding } from "./writes.js";
 
 /** @typedef {import("./message-hook.js").Message} Message */
@@ -211,6 +211,7 @@ class Hook {
       if (this.#told === holding) this.holding = holding;
     };
     this.#telling = callRealm(this.realm, SCRIPT, "configure", state).then(confirm, (error) => {
+      if (/Cannot find context/.test(messageOf(error))) dropRealms(this.tab, (realm) => realm === this.realm);
       // Chrome does not tell of every way in which the debugger goes.
       if (!holding && NO_DEBUGGER.test(messageOf(error))) giveBack(this.tab, Date.now() - TOUCH_MS);
     });
@@ -376,10 +377,11 @@ export function frameReceived(tab, { response: { opcode, payloadData } }, sessio
 
 /** Drops all that waits, and lets the page send as it likes. Call it once the tab is `gone`. @param {AttachedTab} tab */
 export async function releaseHooks(tab) {
-  if (!tab.hasDebugger) return giveBack(tab);
+  // A worker that has restarted does not know of every hook.
+  giveBack(tab);
   const ending = realmsOf(tab).map((realm) => callRealm(realm, SCRIPT, "end"));
-  const late = new Promise((resolve) => setTimeout(resolve, tab.dialog ? 0 : ANSWER_MS, "late"));
-  if ((await Promise.race([Promise.allSettled(ending), late])) === "late") giveBack(tab);
+  const late = new Promise((resolve) => setTimeout(resolve, tab.dialog ? 0 : ANSWER_MS));
+  await Promise.race([Promise.allSettled(ending), late]);
 }
 
 export function followMessages() {

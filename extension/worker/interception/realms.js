@@ -126,7 +126,8 @@ function enter({ entry, binding, secret }, installers, isLate) {
 
 /**
  * @param {AttachedTab} tab @param {string} [sessionId] A cross-origin frame's, or a worker's.
- * @param {{isRunning: boolean}} [worker] Given for a worker.
+ * @param {{isRunning: boolean, maySleep: boolean}} [worker] Given for a worker. A service worker that
+ *   sleeps answers nothing, so nothing waits for it.
  */
 export async function installRealmScripts(tab, sessionId, worker) {
   // Once the names are known, the commands go out at once: before whatever lets a waiting target start.
@@ -144,6 +145,7 @@ export async function installRealmScripts(tab, sessionId, worker) {
       ? tab.send("Runtime.evaluate", { expression: source, silent: true }, sessionId)
       : tab.send("Page.addScriptToEvaluateOnNewDocument", { source, runImmediately: true }, sessionId),
   ]);
+  if (worker?.maySleep) return void (await sending);
   const pending = installing.get(tab) ?? new Set();
   installing.set(tab, pending.add(sending));
   await sending.finally(() => pending.delete(sending));

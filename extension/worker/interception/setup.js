@@ -39,6 +39,8 @@ export async function setInterception(wanted) {
   const wasHolding = new Set([...attachedTabs.keys()].filter(isHolding));
   for (const tab of attachedTabs.values()) submitAllMessages(tab);
   await storeInterception(wanted);
+  // First, since a service worker is let go of below.
+  await Promise.all([...attachedTabs.values()].map(updateHooks));
   const changed = [...attachedTabs.values()].filter((tab) => isHolding(tab.id) !== wasHolding.has(tab.id));
   const attaching = changed.flatMap((tab) =>
     [undefined, ...tab.frameSessions].map((session) =>
@@ -48,6 +50,5 @@ export async function setInterception(wanted) {
   const mending = changed
     .filter(({ id }) => isHolding(id))
     .map((tab) => tab.mendInterception().catch(ignore));
-  const hooking = [...attachedTabs.values()].map(updateHooks);
-  await Promise.all([...attaching, ...mending, ...hooking, updateBlocking()]);
+  await Promise.all([...attaching, ...mending, updateBlocking()]);
 }

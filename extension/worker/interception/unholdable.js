@@ -123,11 +123,14 @@ async function search(realm) {
 /** A shared worker belongs to no tab, so it has no hook. @param {AttachedTab} tab */
 async function hasSharedConnection(tab) {
   const targets = await chrome.debugger.getTargets();
-  const workers = targets.filter((target) => target.type === "worker" && /^(blob:)?http/.test(target.url));
+  // Chrome lists only shared and service workers as workers, and tells them apart by their titles.
+  const workers = targets.filter(
+    ({ type, title, url }) =>
+      type === "worker" && !title.startsWith("Service Worker ") && /^(blob:)?http/.test(url),
+  );
   if (!workers.length) return false;
   const origins = (await framesOf(tab)).map(({ url }) => new URL(url).origin);
-  // Those that Chrome lets us attach to are service workers.
-  const shared = workers.filter(({ url, attached }) => !attached && origins.includes(new URL(url).origin));
+  const shared = workers.filter(({ url }) => origins.includes(new URL(url).origin));
   const checks = shared.map(({ id, url }) => {
     const read = async () => MAY_CONNECT.test(await (await fetch(url)).text());
     const check = sharedWorkers.get(id) ?? read().catch(() => true);

@@ -134,7 +134,8 @@ export class AttachedTab extends EventTarget {
       type === "worker"
         ? [this.send("Network.enable", NO_BODIES, sessionId), this.attachChildren(sessionId)]
         : [this.intercept(sessionId)];
-    if (type !== "worklet") enabling.push(installRealmScripts(this, sessionId, { isRunning }));
+    if (type !== "worklet")
+      enabling.push(installRealmScripts(this, sessionId, { isRunning, maySleep: type === "service_worker" }));
     return Promise.all(enabling);
   }
 
