@@ -105,6 +105,7 @@ declare namespace Protocol {
   interface ClickGesture { point: Point | null; kind: "click"; button: string; count: number; modifiers: number }
   interface ClickHandlers { own?: Array<string>; inherited?: Array<string> }
   interface CloseTab { tabId: number }
+  interface ContextPart { node: number; words: Array<string>; lies: "beside" | "above" | "before" }
   interface Cookie { name: string; domain: string; path: string; expires: number; httpOnly: boolean; secure: boolean; sameSite?: string | null }
   interface DebuggerProblem { tabId: number }
   interface DeviceMetrics { width: number; height: number; deviceScaleFactor: number; mobile: boolean; screenOrientation: ScreenAngle }
@@ -131,7 +132,7 @@ declare namespace Protocol {
   interface GestureSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result?: ScrolledBox | null }
   interface GetViewport {}
   interface Greeting { browser: string; platform: string; run: string; tabs: Array<TabInfo>; dialogs: Array<DialogOpened> }
-  interface GuardTerms { row: number | null; details: boolean; ignored: string; fields: Array<number> }
+  interface GuardTerms { row: number | null; context: Array<ContextPart>; details: boolean; ignored: string; fields: Array<number> }
   interface HandleDialog { tabId: number; accept: boolean; text: string; rest: boolean }
   interface Hello { nonce: string; version: string; build?: string | null }
   interface Highlight { tabId: number; target: ElementAddress }

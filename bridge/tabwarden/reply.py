@@ -38,6 +38,9 @@ class Hit(Model):
     interactive: bool = False
     href: Token | None = None
     row: str | None = None
+    column: str | None = None
+    group: str | None = None
+    """The headings that it comes under, outermost first."""
     region: str | None = None
     ancestors: list[str] | None = None
     frame_id: int = 0

@@ -24,7 +24,25 @@ const TargetDetails = (() => {
     return { href, form: around && { ...Submissions.of(around, undefined), submits: false } };
   }
 
-  return { of, activatedBy };
+  /** Whether a part of its context still says what it did, and lies where it did. @param {Element} element @param {Protocol.ContextPart} part */
+  function relationTo(element, { node, words, lies }) {
+    const other = Inventory.entries.get(node)?.element;
+    if (!other?.isConnected) return null;
+    const text = `${other.ariaLabel} ${other.textContent?.slice(0, 2000)}`;
+    const said = words.map((word) => text.includes(word));
+    if (lies === "before") {
+      const position = other.compareDocumentPosition(element);
+      const earlier = position & Node.DOCUMENT_POSITION_CONTAINED_BY ? null : other.previousElementSibling;
+      return [said, position, earlier && Inventory.idOf(earlier)];
+    }
+    const [a, b] = [element, other].map((part) => part.getBoundingClientRect());
+    return [
+      said,
+      lies === "above" ? a.left < b.right && b.left < a.right : a.top < b.bottom && b.top < a.bottom,
+    ];
+  }
+
+  return { of, relationTo, activatedBy };
 })();
 
 /**

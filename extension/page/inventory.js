@@ -24,6 +24,9 @@ const Inventory = (() => {
   let sweptAt;
   /** @type {string | undefined} */
   let laidOutAt;
+  /** What looks like a table, as last reported, by the entry that holds it. @type {Map<Entry, string>} */
+  let tables = new Map();
+  let measuredAt = { style: "", width: 0 };
 
   /** @param {Element} element */
   function idOf(element) {
@@ -51,6 +54,10 @@ const Inventory = (() => {
         children: [],
         shadow: null,
         look: 0,
+        tag: "",
+        role: "",
+        hasText: false,
+        isControl: false,
         json: "",
         readsContent: false,
         notable: false,
@@ -107,7 +114,11 @@ const Inventory = (() => {
 
     const about = Records.describe(element, entry.look, entry.parent?.look ?? 0);
     entry.readsContent = about.readsContent;
-    entry.notable = !!(about.flags & Flag.INTERACTIVE) || about.role === "heading" || tag === "iframe";
+    entry.tag = tag;
+    entry.role = about.role;
+    entry.hasText = content.some((part) => typeof part === "string" && /\S/.test(part));
+    entry.isControl = !!(about.flags & Flag.INTERACTIVE);
+    entry.notable = entry.isControl || about.role === "heading" || tag === "iframe";
     if (about.volatile || entry.shadow || tag === "slot") volatile.add(entry);
     else volatile.delete(entry);
     const record = [
@@ -213,6 +224,30 @@ const Inventory = (() => {
   }
 
   /**
+   * Finds the tables again where something may have moved.
+   * @param {Entry} top @param {Pending} pending @param {Pass} pass @param {Stamp} [stamp]
+   */
+  function measure(top, pending, pass, stamp) {
+    const before = measuredAt;
+    measuredAt = { style: stamp?.style ?? "", width: innerWidth };
+    const isRestyled = entries.size <= SMALL_PAGE && (!stamp || stamp.style !== before.style);
+    const moved = [...pass.changed];
+    const isAnywhere =
+      isRestyled || innerWidth !== before.width || moved.some(({ tag }) => tag === "style" || tag === "link");
+    if (!isAnywhere && !moved.length) return;
+    for (const entry of isAnywhere ? [] : [...pending.restyled].map(entryOf))
+      if (entry) for (const inner of subtree(entry)) moved.push(inner);
+    const found = Layout.tablesUnder(top, isAnywhere ? null : moved);
+    for (const owner of [...tables.keys(), ...found.keys()])
+      if (tables.get(owner) !== found.get(owner) && entries.get(owner.id) === owner) pass.changed.add(owner);
+    tables = found;
+  }
+
+  /** @param {Entry} entry */
+  const recordOf = (entry) =>
+    tables.has(entry) ? `${entry.json.slice(0, -1)},[${tables.get(entry)}]]` : entry.json;
+
+  /**
    * What changed since version `since`, or everything if the caller has some other version.
    * @param {SyncRequest} request
    */
@@ -242,12 +277,13 @@ const Inventory = (() => {
       update(pending, pass);
     }
     const removed = dropOrphans(pass);
+    if (root) measure(root, pending, pass, stamp);
     for (const entry of again.map((id) => entries.get(id))) if (entry) pass.changed.add(entry);
     const reported = full ? [...entries.values()] : [...pass.changed];
     if (reported.length || removed.length) version++;
     laidOutAt = stamp?.layout;
     // One string crosses to the worker much faster than as many objects.
-    const elements = `[${reported.map((entry) => entry.json).join()}]`;
+    const elements = `[${reported.map(recordOf).join()}]`;
     return {
       version,
       full,
@@ -263,7 +299,7 @@ const Inventory = (() => {
 
   function forget() {
     root = null;
-    for (const collection of [entries, volatile, shadowRoots]) collection.clear();
+    for (const collection of [entries, volatile, shadowRoots, tables]) collection.clear();
   }
 
   /** @param {number} id */

@@ -70,7 +70,8 @@ const Queries = (() => {
       const details = () => TargetDetails.of(hit.isConnected ? hit : element, use);
       if (guard) {
         const row = guard.row ? Inventory.elementOf(guard.row) : null;
-        Guard.arm(element, row, guard.details ? details : () => null, guard);
+        const context = () => guard.context.map((part) => TargetDetails.relationTo(element, part));
+        Guard.arm(element, row, () => [context(), guard.details && details()], guard);
       }
       const activated = TargetDetails.activatedBy(hit);
       const disabled = [element, activated, element.closest("button") ?? element].some(Records.isDisabled);

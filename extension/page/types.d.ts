@@ -28,6 +28,11 @@ interface Entry {
   look: number;
   /** Its text is part of a secret field's value. */
   isSecret: boolean;
+  tag: string;
+  role: string;
+  /** Whether it has text of its own. */
+  hasText: boolean;
+  isControl: boolean;
   /** The record as last reported. */
   json: string;
   readsContent: boolean;
@@ -75,4 +80,41 @@ interface ActionWindow {
   /** Changed while an input event was in flight. */
   direct: Set<Element>;
   scrolled: Set<Element>;
+}
+
+/** Cells that lie side by side, from the left. */
+interface Line {
+  /** What gives the line its height. */
+  box: Entry;
+  cells: Entry[];
+}
+
+/** Lines whose cells stand in columns. */
+interface Grid {
+  owner: Entry;
+  lines: Line[];
+  /** It is a table by its markup. */
+  isMarked: boolean;
+  /** Each line is an element of its own, with all of its cells in it. */
+  isPlain: boolean;
+  /** It is in a table's cell, so nothing outside continues it. */
+  isClosed?: boolean;
+  /** What this and the grids after it last made together. */
+  merged?: { from: Grid[]; grid: Grid };
+  json?: string;
+}
+
+/** What is in an entry, and how that lies. */
+interface Shape {
+  size: number;
+  hasText: boolean;
+  controls: number;
+  isExamined?: boolean;
+  /** Its parts are not looked at, are a table's, lie side by side, or stand one below the other. */
+  kind: "solid" | "table" | "band" | "stack";
+  parts: Entry[];
+  grids: Grid[];
+  /** The grid that is all there is in it. */
+  whole: Grid | null;
+  lines?: Line[];
 }

@@ -41,7 +41,7 @@ MISTAKES = {
     "step 2 (click): `timeout` should be less than or equal to 30000": file_with(CLICK | {"timeout": 1e9}),
     'step 2 (keyDown): `key`: "Entr" is no key': file_with({"type": "keyDown", "key": "Entr"}),
     "step 2: a step is an object": file_with("click"),
-    "step 2 (customStep): it is from a newer version of Tabwarden": file_with(note(version=2, step="?")),
+    "step 2 (customStep): it is from a newer version of Tabwarden": file_with(note(version=3, step="?")),
     'there is no tool "sh"': file_with(
         note(version=1, step={"number": 1, "do": {"kind": "call", "tool": "sh"}})
     ),

@@ -84,6 +84,12 @@ class Document:
             for node, tag, role, name, flags, parts, *rest in records
         ]
         reported = {element.id: record[0] for element, record in zip(elements, records, strict=True)}
+        for place in (place for place, element in enumerate(elements) if element.tables):
+            tables = [
+                [[(id_of(node), column, columns) for node, column, columns in line] for line in table]
+                for table in elements[place].tables or ()
+            ]
+            elements[place] = elements[place]._replace(tables=tables)
         if delta.full:
             removed = list(self.nodes.keys() - reported.keys())
         else:

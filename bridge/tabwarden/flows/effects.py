@@ -10,8 +10,8 @@ from tabwarden.flows.similarity import loose, segments_of, steady, trouble_words
 from tabwarden.page.context import ROWS, row_text, text_of
 from tabwarden.page.diff import compute_diff
 from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
-from tabwarden.page.identity import timeless
 from tabwarden.page.inventory import ChangeLog, Inventory
+from tabwarden.page.labels import timeless
 from tabwarden.policy.sites import origin_of
 from tabwarden.protocol.events import LogEntry
 from tabwarden.protocol.input import READING_METHODS

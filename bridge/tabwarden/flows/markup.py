@@ -9,8 +9,8 @@ from itertools import islice
 
 from tabwarden.page.css_paths import css_tag
 from tabwarden.page.element import Element
-from tabwarden.page.identity import timeless
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.labels import timeless
 from tabwarden.page.selectors import in_document
 from tabwarden.text import MASK
 

@@ -8,18 +8,20 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from tabwarden.model import Model
+from tabwarden.page.target_context import CELL_BREAK, LEVEL_BREAK
 from tabwarden.reply import Diff, Effect
 from tabwarden.secrets.addresses import mask_addresses
 from tabwarden.text import inert, quote, shorten
 
-CELL_BREAK = " · "
 REF_ARGUMENTS = {
     "act": {"target": "ref", "drop": "toRef"},
     "tabs": {"target": "toSelector", "source": "fromSelector"},
 }
 """By tool: the argument that each of a step's targets stands for."""
 DialogType = Literal["alert", "confirm", "prompt", "beforeunload", "login"]
-Aspect = Literal["frame", "region", "label", "near", "href", "name", "value", "data-testid"]
+Aspect = Literal[
+    "frame", "column", "group", "region", "label", "near", "href", "name", "value", "data-testid"
+]
 _OPERATIONS = {
     "viewport": "set the viewport",
     "network": "emulate a network",
@@ -111,6 +113,10 @@ class Target(Model):
     attrs: dict[str, str] = Field(default_factory=dict)
     """Those that may tell it from its like: id, name, type, href, placeholder, data-testid and such."""
     row: TargetRow | None = None
+    column: list[str] = Field(default_factory=list)
+    """Its headers, outermost first."""
+    groups: list[str] = Field(default_factory=list)
+    """The headings that it comes under, outermost first, and then the cells that span into its row."""
     regions: list[Region] = Field(default_factory=list)
     """Outermost first."""
     near: str = ""
@@ -124,6 +130,8 @@ class Target(Model):
     position: int = 0
     alike: int = 1
     """It was number `position`, from 0, of this many that all the above fits equally well."""
+    neighbours: list[str] = Field(default_factory=list)
+    """The texts around those, in order, with "" for each of them. Position counts only while these stay."""
     selectors: list[list[str]] = Field(default_factory=list)
     """Alternatives, best first. Each is a chain, outermost first, as in Recorder JSON."""
     offset: tuple[float, float] | None = None
@@ -298,6 +306,10 @@ def target_in_words(target: Target, *, with_place: bool = False) -> str:
         words.append(quote(target.name) if target.name else f"near {quote(target.label)}")
     if target.row and target.row.key:
         words.append(f"in row {quote(CELL_BREAK.join(target.row.cells), 200 if with_place else 60)}")
+    if target.column and (with_place or "column" in target.told_by):
+        words.append(f"in column {quote(LEVEL_BREAK.join(target.column))}")
+    if target.groups and (with_place or "group" in target.told_by):
+        words.append(f"under {quote(LEVEL_BREAK.join(target.groups))}")
     if with_place:
         words += [f"near {quote(target.near)}"] * ("near" in target.told_by)
         words += [f"in {inert(region.role)} {quote(region.name)}" for region in target.regions if region.name]

@@ -218,7 +218,8 @@ class RecorderFile(_Part):
 
 
 NOTE_NAME = "tabwarden"
-NOTE_VERSION = 1
+NOTE_VERSION = 2
+"""A target of version 1 has no column, groups or neighbours, and reads as one that had none."""
 
 
 class Note(Model):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import parse_qsl, unquote
 
-from tabwarden.page.identity import PASSING_TIME
+from tabwarden.page.labels import PASSING_TIME
 from tabwarden.text import MASK, fold, squeeze
 
 ANY = "¤"

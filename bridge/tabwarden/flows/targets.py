@@ -4,23 +4,30 @@ Names and rows are compared as written, then without times and tokens, then with
 the target's `leeway` says that this still told it apart when it was recorded.
 """
 
+import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from itertools import islice
 from typing import get_args
 
-from tabwarden.flows.model import CELL_BREAK, Aspect, FrameHost, Region, Target, TargetRow
+from tabwarden.flows.model import Aspect, FrameHost, Region, Target, TargetRow
 from tabwarden.flows.similarity import ANY, ids_in, loose, segments_of, steady, without_origin
 from tabwarden.page.context import ROWS, is_region, row_of, row_text, text_of
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import guess_label
-from tabwarden.page.identity import timeless
 from tabwarden.page.inventory import Frame, Inventory
+from tabwarden.page.labels import gist, timeless
+from tabwarden.page.target_context import CELL_BREAK, context_of
+from tabwarden.text import fold
 
 READINGS: tuple[Callable[[str], str], ...] = (timeless, steady, loose)
 _LONGEST_NAME = 200
 _KEPT_ATTRS = ("id", "name", "type", "href", "placeholder", "data-testid")
 _OTHERS = 8
+_NEIGHBOURS = 3
+"""How many texts before each lookalike are kept."""
+_POSITIONAL = re.compile(r"(?<!\d)\d\d?(?!\d)")
+"""As in name="grant-2-1"."""
 
 
 def words_of(page: Inventory, element: Element) -> str:
@@ -32,8 +39,18 @@ def words_of(page: Inventory, element: Element) -> str:
 
 
 def cells_of(page: Inventory, element: Element) -> list[str]:
-    row = row_of(page, element)
-    return row_text(page, row).split(CELL_BREAK) if row else []
+    row = context_of(page, element).row
+    return row.split(CELL_BREAK) if row else []
+
+
+def groups_of(page: Inventory, element: Element, *, with_title: bool) -> list[str]:
+    """A page's title often names a record that is another in each run, so it counts only among several."""
+    context = context_of(page, element)
+    return [*(context.group_key if with_title else context.subgroup_key), *map(timeless, context.spanning)]
+
+
+def _are_same(wanted: Sequence[str], found: Sequence[str]) -> bool:
+    return list(map(fold, wanted)) == list(map(fold, found))
 
 
 def regions_of(page: Inventory, element: Element) -> list[Region]:
@@ -76,6 +93,11 @@ def _region_key(regions: list[Region]) -> str:
 
 def has_aspect(page: Inventory, element: Element, target: Target, aspect: Aspect) -> bool:
     match aspect:
+        case "column":
+            return _are_same(target.column, context_of(page, element).column_key)
+        case "group":
+            readings = (groups_of(page, element, with_title=with_title) for with_title in (False, True))
+            return any(_are_same(target.groups, groups) for groups in readings)
         case "frame":
             wanted, found = _frame_key(target.frames), _frame_key(frames_of(page, element))
         case "region":
@@ -122,6 +144,19 @@ def _is_in_another_region(page: Inventory, element: Element, target: Target) -> 
     return bool(wanted and names) and loose(wanted.name if wanted else "") not in map(loose, names)
 
 
+def _is_replaced(wanted: Sequence[str], found: Sequence[str]) -> bool:
+    """A heading may come or go. One in place of another heads something else."""
+    had, has = ({steady(gist(label)) for label in side} for side in (wanted, found))
+    return bool(had - has and has - had)
+
+
+def _is_in_another_context(page: Inventory, element: Element, target: Target) -> bool:
+    if target.column and _is_replaced(target.column, context_of(page, element).column_key):
+        return True
+    is_judged = target.groups and "group" not in target.told_by
+    return bool(is_judged) and _is_replaced(target.groups, groups_of(page, element, with_title=False))
+
+
 def fitting(page: Inventory, target: Target, pool: list[Element], leeway: int) -> list[Element]:
     """Those of the pool that have the target's name, row and all that it is told by."""
     read, row = READINGS[leeway], target.row
@@ -133,6 +168,7 @@ def fitting(page: Inventory, target: Target, pool: list[Element], leeway: int) -
         for element in found
         if sum(up.id in page.hosted for up in page.ancestors(element)) == len(target.frames)
         and not _is_in_another_region(page, element, target)
+        and not _is_in_another_context(page, element, target)
         and all(has_aspect(page, element, target, aspect) for aspect in target.told_by)
     ]
 
@@ -153,25 +189,88 @@ def find(page: Inventory, target: Target, restricted: Collection[int] = ()) -> l
         if READINGS[leeway] is loose and _keeps_its_ids(page, target.row, pool):
             break
         if found := preferring_visible(fitting(page, target, pool, leeway)):
-            return _choose(page, target, found)
+            return _rivals_in_disguise(page, target, pool, leeway) or _choose(page, target, found)
     return []
+
+
+def _look_the_same(page: Inventory, elements: list[Element]) -> bool:
+    """Whether nothing in their contexts would let a person tell them apart."""
+    contexts = (context_of(page, element) for element in elements)
+    return len({(timeless(context.row), context.column_key, context.group_key) for context in contexts}) == 1
+
+
+def _rivals_in_disguise(page: Inventory, target: Target, pool: list[Element], leeway: int) -> list[Element]:
+    """An attribute that counts rows or columns is a position by another name."""
+    counting = [
+        a
+        for a in target.told_by
+        if a in ("name", "data-testid") and _POSITIONAL.search(target.attrs.get(a, ""))
+    ]
+    if not counting:
+        return []
+    untold = target.model_copy(update={"told_by": [a for a in target.told_by if a not in counting]})
+    rivals = preferring_visible(fitting(page, untold, pool, leeway))
+    return [] if _look_the_same(page, rivals) else rivals
+
+
+def _neighbours(page: Inventory, alike: list[Element]) -> list[str]:
+    """The texts that occur once in the box around some elements, in order, with "" for each of those."""
+    shared = set.intersection(*({up.id for up in page.ancestors(element)} for element in alike))
+    box = next(up for up in page.ancestors(alike[0]) if up.id in shared)
+    ids = {element.id for element in alike}
+    parts = (part for part in page.walk(box) if part.id in ids or (part.visible and part.own_text))
+    texts = ["" if part.id in ids else timeless(part.own_text)[:_LONGEST_NAME] for part in parts]
+    counts = Counter(texts)
+    return [text for text in texts if not text or counts[text] == 1]
+
+
+def _nearest_neighbours(page: Inventory, alike: list[Element]) -> list[str]:
+    texts = _neighbours(page, alike)
+    return [text for at, text in enumerate(texts) if "" in texts[max(at - 1, 0) : at + _NEIGHBOURS + 1]]
+
+
+def _keep_their_places(page: Inventory, target: Target, found: list[Element]) -> bool:
+    now = _neighbours(page, found) if target.neighbours else []
+    shared = set(now).intersection(target.neighbours)
+    return [text for text in now if text in shared] == [text for text in target.neighbours if text in shared]
+
+
+def _among_twins(page: Inventory, target: Target, found: list[Element]) -> list[Element]:
+    """By id or by position, where there is nothing else to go by."""
+    if not _look_the_same(page, found):
+        cells = list(map(timeless, target.row.cells)) if target.row else None
+        same = [element for element in found if list(map(timeless, cells_of(page, element))) == cells]
+        return same if len(same) == 1 else found
+    if len(found) == target.alike and not _keep_their_places(page, target, found):
+        return found
+    by_id = [e for e in found if "id" in target.attrs and e.attrs.get("id") == target.attrs["id"]]
+    if len(found) == target.alike:
+        return by_id[:1] or found[target.position :][:1]
+    return by_id[:1] or (found if found[1:] else [])
 
 
 def _choose(page: Inventory, target: Target, found: list[Element]) -> list[Element]:
     if target.alike > 1:
-        by_id = [e for e in found if "id" in target.attrs and e.attrs.get("id") == target.attrs["id"]]
-        if len(found) == target.alike:
-            return by_id[:1] or found[target.position :][:1]
-        return by_id[:1] or (found if found[1:] else [])
+        return found[:1] if len(found) > 1 and _is_one_link(found) else _among_twins(page, target, found)
     aspects: tuple[Aspect, ...] = ("frame", "region", "label")
+    aspects += tuple(
+        a for a in get_args(Aspect) if (a == "column" and target.column) or (a == "group" and target.groups)
+    )
     for aspect in aspects:
         found = [element for element in found if has_aspect(page, element, target, aspect)] or found
     if target.row and found[1:]:
         cells = list(map(steady, target.row.cells))
         found = [e for e in found if list(map(steady, cells_of(page, e))) == cells] or found
+    return found[:1] if _is_one_link(found) else found
+
+
+def _is_one_link(found: list[Element]) -> bool:
     destinations = {element.attrs.get("href", "#") for element in found}
-    is_one_link = len(destinations) == 1 and not min(destinations).startswith(("#", "javascript:"))
-    return found[:1] if is_one_link else found
+    return (
+        len(destinations) == 1
+        and not min(destinations).startswith(("#", "javascript:"))
+        and bool(min(destinations))
+    )
 
 
 def describe(
@@ -193,10 +292,12 @@ def describe(
     if element not in pool:
         pool.append(element)
     may_lose_ids = False
-    if by_text and (row := row_of(page, element)):
-        cells = cells_of(page, element)
-        others = [cells_of(page, other) for other in pool if row_of(page, other) not in (row, None)]
-        target.row = _row(row, cells, others, name if element.flags & Flag.FIELD else "")
+    if by_text and (parts := context_of(page, element).row_parts):
+        cells, own = cells_of(page, element), {part.id for part in parts}
+        rows = ((other, {part.id for part in context_of(page, other).row_parts}) for other in pool)
+        others = [cells_of(page, other) for other, row in rows if row and row != own]
+        role = "row" if parts[1:] else parts[0].role
+        target.row = _row(role, cells, others, name if element.flags & Flag.FIELD else "")
         # A record that the flow made itself gets a new number each time.
         is_ours = any(len(text) > 2 and text in cell for text in typed for cell in cells)
         target.row.others = [] if is_ours else target.row.others
@@ -207,7 +308,7 @@ def describe(
     return target
 
 
-def _row(row: Element, cells: list[str], others: list[list[str]], field_name: str) -> TargetRow:
+def _row(role: str, cells: list[str], others: list[list[str]], field_name: str) -> TargetRow:
     elsewhere = Counter(cell for other in others for cell in other)
     own = [cell for cell in cells if cell not in elsewhere]
     if others:
@@ -217,9 +318,9 @@ def _row(row: Element, cells: list[str], others: list[list[str]], field_name: st
     elif field_name and cells[0].startswith(field_name):
         key = []
     else:
-        key = cells if row.role in ROWS else [cells[0], *filter(ids_in, cells[1:])]
+        key = cells if role in ROWS else [cells[0], *filter(ids_in, cells[1:])]
     numbered = (other for other in others if any(map(ids_in, other)) and other != cells)
-    return TargetRow(role=row.role, cells=cells, key=key, others=[*map(CELL_BREAK.join, numbered)][:_OTHERS])
+    return TargetRow(role=role, cells=cells, key=key, others=[*map(CELL_BREAK.join, numbered)][:_OTHERS])
 
 
 def _single_out(
@@ -232,6 +333,9 @@ def _single_out(
     if target.label and element.flags & Flag.FIELD and not target.row:
         target.told_by.append("label")
     alike = rivals(0)
+    titles = {context_of(page, other).title for other in alike}
+    target.column = list(context_of(page, element).column_key)
+    target.groups = groups_of(page, element, with_title=len(titles) > 1)
     aspects: tuple[Aspect, ...] = get_args(Aspect)
     for aspect in aspects:
         narrowed = [other for other in alike if has_aspect(page, other, target, aspect)]
@@ -239,6 +343,7 @@ def _single_out(
             alike = narrowed
             target.told_by.append(aspect)
     target.position, target.alike = alike.index(element), len(alike)
+    target.neighbours = _nearest_neighbours(page, alike) if alike[1:] else []
     for leeway in (1, 2) if may_lose_ids else (1,):
         if rivals(leeway) != alike:
             break

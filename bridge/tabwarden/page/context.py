@@ -1,7 +1,7 @@
 """What surrounds an element: its text, its row and its region."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 
 from tabwarden.page.element import Element, Flag
@@ -75,16 +75,19 @@ def row_text(page: Inventory, row: Element) -> str:
     """What a row says, cell by cell, without the buttons and tips that come and go with the pointer."""
     cache = page.cache("row")
     if row.id not in cache:
-
-        def skip(child: Element) -> bool:
-            return (row.visible and not child.visible) or child.role in _NOT_ROW_TEXT
-
-        cells = _gather(text_runs(page.elements.__getitem__, row, skip)).split("\n")
-        cache[row.id] = " · ".join(filter(None, map(squeeze, cells)))[:MAX_CONTEXT]
+        cache[row.id] = text_cells(page, row)
     return str(cache[row.id])
 
 
-def _is_repeated(page: Inventory, element: Element) -> bool:
+def text_cells(page: Inventory, row: Element, without: Collection[int] = ()) -> str:
+    def skip(child: Element) -> bool:
+        return (row.visible and not child.visible) or child.role in _NOT_ROW_TEXT or child.id in without
+
+    cells = _gather(text_runs(page.elements.__getitem__, row, skip)).split("\n")
+    return " · ".join(filter(None, map(squeeze, cells)))[:MAX_CONTEXT]
+
+
+def is_repeated(page: Inventory, element: Element) -> bool:
     """Whether a sibling is built the same way, as the cards of a list made of divs are."""
 
     def build(candidate: Element) -> tuple[object, ...]:
@@ -96,7 +99,20 @@ def _is_repeated(page: Inventory, element: Element) -> bool:
         return False
     siblings = (page.elements[part] for part in parent.content if type(part) is int and part != element.id)
     own = build(element)
-    return any(build(sibling) == own for sibling in islice(siblings, 4))
+    return any(
+        build(sibling) == own or _ends_alike(page, sibling, element) for sibling in islice(siblings, 4)
+    )
+
+
+def _ends_alike(page: Inventory, one: Element, other: Element) -> bool:
+    """As two cards do, of which one has a badge or a picture on top."""
+    if (
+        one.tag != other.tag
+        or one.attrs.get("class", "").split()[:1] != (other.attrs.get("class", "").split() or [""])[:1]
+    ):
+        return False
+    ends = [[(child.tag, child.role) for child in page.children(card)[-2:]] for card in (one, other)]
+    return ends[0] == ends[1] and len(ends[0]) == 2
 
 
 def _looks_like_row(page: Inventory, element: Element) -> bool:
@@ -107,7 +123,7 @@ def _looks_like_row(page: Inventory, element: Element) -> bool:
         return False
     hints = f"{element.attrs.get('class', '')} {element.attrs.get('id', '')}"
     keyed = any(key in element.attrs for key in _ROW_KEYS)
-    is_record = keyed or bool(_ROW_HINT.search(hints)) or _is_repeated(page, element)
+    is_record = keyed or bool(_ROW_HINT.search(hints)) or is_repeated(page, element)
     return is_record and len(row_text(page, element)) < MAX_CONTEXT
 
 

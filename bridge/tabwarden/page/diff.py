@@ -7,10 +7,11 @@ from itertools import islice
 from os.path import commonprefix
 from typing import Literal, get_args
 
-from tabwarden.page.context import ROWS, Lookup, is_region, region_label, row_of, row_text, text_under
+from tabwarden.page.context import ROWS, Lookup, is_region, region_label, text_under
 from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
 from tabwarden.page.hits import hit_for, line_for
 from tabwarden.page.inventory import ChangeLog
+from tabwarden.page.target_context import context_of
 from tabwarden.reply import Change, Diff
 from tabwarden.text import inert, quote, shorten
 
@@ -124,9 +125,14 @@ class _Differ:
         return change
 
     def where(self, element: Element, *, inside: bool = False) -> str | None:
-        row = None if inside or element.role in ("row", "listitem") else row_of(self.page, element)
-        if row:
-            return f"row {quote(row_text(self.page, row), 60)}"
+        is_record = inside or element.role in ("row", "listitem")
+        if not is_record and (context := context_of(self.page, element)).row:
+            column = (
+                f" column {quote(context.column, 30)}"
+                if context.column and not element.name and element.interactive
+                else ""
+            )
+            return f"row {quote(context.row, 60)}{column}"
         around = [element] if inside else []
         region = next(filter(is_region, [*around, *self.page.ancestors(element)]), None)
         return region_label(region) if region else None

@@ -46,6 +46,9 @@ _STATES = {
 
 UNRENDERED_TAGS = frozenset({"head", "script", "style", "link", "meta", "template", "noscript", "base"})
 
+MeasuredTable = list[list[tuple[int, int, int]]]
+"""Line by line: each cell's id, its first column and how many it covers. One that spans lines is on each."""
+
 
 class Element(NamedTuple):
     id: int
@@ -57,6 +60,8 @@ class Element(NamedTuple):
     """Runs of own text and the ids of children, in the order in which they render."""
     attrs: dict[str, str]
     value: str | None
+    tables: list[MeasuredTable] | None = None
+    """What in it only looks like a table, as extension/page/layout.js measured it."""
 
     @property
     def ref(self) -> str:

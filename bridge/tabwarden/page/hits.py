@@ -3,9 +3,12 @@
 import re
 from itertools import islice
 
-from tabwarden.page.context import ROWS, region_of, row_of, row_text, text_of
+from tabwarden.page.cells import Place, places_of
+from tabwarden.page.context import ROWS, region_of, row_of, text_of
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.inventory import TOP_FRAME, Inventory
+from tabwarden.page.tables import controls_in
+from tabwarden.page.target_context import LEVEL_BREAK, context_of, lineage_of
 from tabwarden.reply import Hit
 from tabwarden.text import inert, quote, shorten, squeeze
 
@@ -22,10 +25,15 @@ _COLOUR = re.compile(r"(?:^|;)\s*(?:background(?:-color)?|fill)\s*:\s*([a-z]+)\s
 
 def _text_beside(page: Inventory, element: Element, *, after: bool) -> str:
     """The nearest text on one side, unless another control comes first."""
-    current = element
+    current, cell = element, None
+    # In what only looks like a table, the next box in the markup may be on another line.
+    if any(up.tables for up in page.ancestors(element)):
+        cell = next(places_of(page, lineage_of(page, element)), None)
     for parent in islice(page.ancestors(element), 3):
         if current.id not in parent.content:
             break
+        if cell and current is cell.cell.element:
+            return _text_on_line(page, cell, after=after)
         place = parent.content.index(current.id)
         nearby = parent.content[place + 1 : place + 5] if after else parent.content[max(place - 4, 0) : place]
         for part in nearby if after else reversed(nearby):
@@ -37,10 +45,22 @@ def _text_beside(page: Inventory, element: Element, *, after: bool) -> str:
                 text = text_of(page, page.elements[part]) if page.elements[part].visible else ""
             if text:
                 return text
-        if parent.role in ROWS:
+        if parent.role in ROWS or (parent is row_of(page, element) and parent.role == "generic"):
             break
         current = parent
     return ""
+
+
+def _text_on_line(page: Inventory, place: Place, *, after: bool) -> str:
+    cells = place.line.cells
+    at = cells.index(place.cell)
+    for cell in cells[at + 1 : at + 5] if after else reversed(cells[max(at - 4, 0) : at]):
+        if controls_in(page, cell.element):
+            break
+        if text := text_of(page, cell.element):
+            return text
+    above = [] if after else place.table.headers(place.number, place.cell)
+    return text_of(page, above[-1]) if above and not context_of(page, place.cell.element).row else ""
 
 
 def _clues(element: Element) -> list[str]:
@@ -96,7 +116,7 @@ def name_of(page: Inventory, element: Element) -> str:
 def hit_for(page: Inventory, element: Element, branch_depth: int = 0) -> Hit:
     name = name_of(page, element)
     needs_label = is_picture(element) or (element.interactive and not any(map(str.isalnum, name)))
-    row = row_of(page, element)
+    context = context_of(page, element)
     frame = page.frame_of(element)
     branch = [f"{up.kind} ({up.ref})" for up in islice(page.ancestors(element), branch_depth)]
     return Hit(
@@ -110,7 +130,9 @@ def hit_for(page: Inventory, element: Element, branch_depth: int = 0) -> Hit:
         visible=element.visible,
         interactive=element.interactive,
         href=element.attrs.get("href") if element.role == "link" else None,
-        row=shorten(row_text(page, row), 300) if row else None,
+        row=shorten(context.row, 300) or None,
+        column=shorten(context.column, 300) or None,
+        group=LEVEL_BREAK.join(shorten(group, 80) for group in context.groups) or None,
         region=region_of(page, element) or None,
         ancestors=branch or None,
         frame_id=frame.id,
@@ -132,6 +154,14 @@ def words_of(text: str) -> set[str]:
     return set(re.findall(r"\w+", text.casefold()))
 
 
+def _telling_groups(hit: Hit) -> str:
+    """The innermost two that the line does not give already. A link's address says as much as they do."""
+    if not hit.group or not hit.interactive or (hit.href and not hit.href.startswith(("#", "javascript:"))):
+        return ""
+    groups = [group for group in hit.group.split(LEVEL_BREAK) if quote(group, 40) not in (hit.region or "")]
+    return LEVEL_BREAK.join(shorten(group, 40) for group in groups[-2:])
+
+
 def line_for(hit: Hit, *, row: bool = True, place: bool = True) -> str:
     """One line that lets an agent choose this element and act on it."""
     parts = [hit.ref, title_of(hit)]
@@ -145,6 +175,10 @@ def line_for(hit: Hit, *, row: bool = True, place: bool = True) -> str:
         parts.append(f"-> {quote(hit.href, 80)}")
     if row and hit.row and words_of(hit.row) - words_of(f"{hit.name} {hit.label or ''}"):
         parts.append(f"in row {quote(hit.row, 100)}")
+    if hit.column and hit.interactive and words_of(hit.column) - words_of(hit.name):
+        parts.append(f"in column {quote(hit.column, 60)}")
+    if row and (groups := _telling_groups(hit)):
+        parts.append(f"under {quote(groups, None)}")
     if place and hit.region:
         parts.append(f"in {hit.region}")
     if place and hit.frame:

@@ -3,24 +3,18 @@
 By these, a ref or an approval never reaches something that means otherwise.
 """
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 from weakref import WeakKeyDictionary
 
-from tabwarden.page.context import row_of, row_text, text_of
+from tabwarden.page.context import row_text, text_of
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import name_of
 from tabwarden.page.inventory import Inventory
-from tabwarden.text import quote, squeeze
-
-_SPAN = r"(?:\d+|an?|a few|one) ?(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|weeks?|months?)"
-PASSING_TIME = (
-    rf"(?:about |less than )?(?<![\w.]){_SPAN}(?:,? {_SPAN})? ago|just now|moments ago|\d\d?:\d\d:\d\d"
-)
-"""Text that changes with the clock alone. The page's guard uses the same pattern."""
-_PASSING_TIME = re.compile(PASSING_TIME, re.IGNORECASE)
+from tabwarden.page.labels import timeless
+from tabwarden.page.target_context import CELL_BREAK, TargetContext, context_of
+from tabwarden.text import quote
 
 _KEY_ATTRS = ("href", "formaction", "onclick", "data-id", "data-key")
 _TOGGLED = Flag.CHECKED | Flag.PRESSED
@@ -37,14 +31,24 @@ class Identity:
     document: str
     version: int
     """The inventory's, when this was taken."""
-    row_id: int | None
+    context: TargetContext
     meaning: dict[str, str]
     surroundings: str
     """The nearest text, for an element in no row. It counts only when choosing a stand-in."""
 
+    @property
+    def row_id(self) -> int | None:
+        return self.context.row_id
 
-def timeless(text: str) -> str:
-    return squeeze(_PASSING_TIME.sub("<time>", text))
+    @property
+    def sources(self) -> list[int]:
+        """The elements whose changes may change what it means."""
+        context = self.context
+        return [
+            self.element_id,
+            *(e.id for e in context.row_parts),
+            *(label.element.id for label in context.labels),
+        ]
 
 
 def identity_of(page: Inventory, element: Element) -> Identity:
@@ -52,13 +56,16 @@ def identity_of(page: Inventory, element: Element) -> Identity:
 
 
 def _identify(page: Inventory, element: Element) -> Identity:
-    row, name = row_of(page, element), name_of(page, element)
+    context, name = context_of(page, element), name_of(page, element)
+    row = context.row_parts[-1] if context.row_parts else None
     # The text of a whole region is expected to change, and is not what makes it that region.
     is_container = not element.interactive and len(name) > 200
     meaning = {
         "role": element.role,
         "name": element.name if is_container else name,
-        "row": row_text(page, row) if row else "",
+        "row": context.row,
+        "column": context.column,
+        "heading": context.group,
         "state": "on" if element.flags & _TOGGLED else "off",
         **{key: element.attrs.get(key, "") for key in _KEY_ATTRS},
         "value": element.attrs.get("value", "") if element.value is None else "",
@@ -67,41 +74,61 @@ def _identify(page: Inventory, element: Element) -> Identity:
     texts = () if row else (row_text(page, ancestor) for ancestor in islice(page.ancestors(element), 4))
     surroundings = next((text for text in texts if text and text != text_of(page, element)), "")
     document = page.frame_of(element).document
-    return Identity(element.id, element.tag, document, page.version, row and row.id, meaning, surroundings)
+    return Identity(element.id, element.tag, document, page.version, context, meaning, surroundings)
 
 
-def differences(was: Identity, now: Identity) -> list[str]:
+def _is_same(aspect: str, was: Identity, now: Identity) -> bool:
+    before, after = was.meaning[aspect], now.meaning[aspect]
+    if before == after or timeless(before) == timeless(after):
+        return True
+    if aspect == "column":
+        return was.context.column_key == now.context.column_key
+    if aspect != "heading":
+        return False
+    if was.context.row or was.context.column:
+        return was.context.group_key == now.context.group_key
+    # For a control that is in no record, a heading that has come since takes nothing from the others.
+    remaining = iter(now.context.group_key)
+    return all(key in remaining for key in was.context.group_key)
+
+
+def differences(was: Identity, now: Identity, ignoring: Collection[str] = ()) -> list[str]:
     return [
         f"its {aspect} changed from {quote(before, 200)} to {quote(now.meaning[aspect], 200)}"
         for aspect, before in was.meaning.items()
-        if before != now.meaning[aspect] and timeless(before) != timeless(now.meaning[aspect])
+        if aspect not in ignoring and not _is_same(aspect, was, now)
     ]
 
 
 def lookalikes(page: Inventory, identity: Identity) -> list[Element]:
     """Elements of the same kind and name, in any row."""
-    role, name = identity.meaning["role"], timeless(identity.meaning["name"])
-    return [
-        element
-        for element in page.elements.values()
-        if element.role == role and element.tag == identity.tag and timeless(name_of(page, element)) == name
-    ]
+    role, tag = identity.meaning["role"], identity.tag
+
+    def by_name() -> dict[str, list[Element]]:
+        found: dict[str, list[Element]] = {}
+        for element in page.elements.values():
+            if element.role == role and element.tag == tag:
+                found.setdefault(timeless(name_of(page, element)), []).append(element)
+        return found
+
+    return page.derived(("lookalikes", role, tag), by_name).get(timeless(identity.meaning["name"]), [])
 
 
-def relocate(page: Inventory, identity: Identity) -> Element | None:
+def relocate(page: Inventory, identity: Identity, ignoring: Collection[str] = ()) -> Element | None:
     """The element itself if it still means the same, or else the one that has taken its place."""
     element = page.elements.get(identity.element_id)
-    if element and not differences(identity, identity_of(page, element)):
+    if element and not differences(identity, identity_of(page, element), ignoring):
         return element
 
     def stands_in(candidate: Element) -> bool:
         now = identity_of(page, candidate)
         # A twin that was there all along is another thing, however alike.
-        is_fresh = page.touched_at(page.elements[now.row_id or candidate.id]) > identity.version
+        parts = now.context.row_parts or [candidate]
         return (
-            is_fresh
+            any(page.touched_at(part) > identity.version for part in parts)
             and now.document == identity.document
-            and not differences(identity, now)
+            and not differences(identity, now, ignoring)
+            and now.context.group_key == identity.context.group_key
             and timeless(now.surroundings) == timeless(identity.surroundings)
         )
 
@@ -115,6 +142,13 @@ def what_became_of(page: Inventory, identity: Identity) -> str:
     if any(frame.document == identity.document for frame in page.frames.values()):
         return "it was removed from the page"
     return "its page is no longer the one in this tab"
+
+
+def _place_of(identity: Identity) -> list[str]:
+    """What tells it from its twins, apart from the text of the box that it is in."""
+    context = identity.context
+    lead = context.row.partition(CELL_BREAK)[0] if context.row_parts[1:] else ""
+    return [timeless(lead), *context.column_key, *context.group_key]
 
 
 @dataclass
@@ -170,7 +204,7 @@ class Memory:
         affected = [
             (sighting, identity_of(page, page.elements[element_id]))
             for element_id, sighting in self._sightings.items()
-            if (element_id in touched or sighting.identity.row_id in touched) and element_id in page.elements
+            if element_id in page.elements and not touched.isdisjoint(sighting.identity.sources)
         ]
         # In a list drawn by position, removing a row gives its button to the next row.
         seen = (sighting.identity for sighting in self._sightings.values()) if affected else ()
@@ -179,6 +213,8 @@ class Memory:
             row = now.meaning["row"]
             is_new_row = row != sighting.identity.meaning["row"]
             took_over = is_new_row and seen_rows.get((now.document, row), now.row_id) != now.row_id
+            if _place_of(now) != _place_of(sighting.identity):
+                took_over = took_over or len(lookalikes(page, now)) > 1
             if own and not sighting.outdated and not took_over:
                 sighting.own_change = now
             elif differences(sighting.own_change or sighting.identity, now):

@@ -31,7 +31,7 @@ class Frame(Model):
 
 def _as_tuples(elements: list[Element]) -> list[tuple[object, ...]]:
     """Pydantic writes plain tuples several times faster than named or typed ones."""
-    return list(map(tuple, elements))
+    return [element[:-1] if element.tables is None else tuple(element) for element in elements]
 
 
 class Patch(Model):

@@ -5,10 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 
-from tabwarden.page.context import LANDMARKS, is_region, region_label, row_of, row_text, text_of
+from tabwarden.page.context import LANDMARKS, is_region, region_label, row_text, text_of
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for, line_for, words_of
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.target_context import context_of
 from tabwarden.text import count, fitting, inert, quote, shorten
 
 _ANNOUNCEMENTS = frozenset({"alert", "status"})
@@ -100,7 +101,9 @@ class _Writer:
         self.names = Counter(control.name for control in listed)
         self.folded: Counter[int] = Counter()
         """By region: how many of its controls are left out."""
-        self.last_row: Element | None = None
+        self.last_row: set[int] = set()
+        self.last_group = ""
+        self.twins = Counter((control.name, context_of(page, control).row) for control in listed)
 
     def indent(self, element: Element) -> str:
         return " " * sum(is_region(up) or up.id in self.page.hosted for up in self.page.ancestors(element))
@@ -114,11 +117,18 @@ class _Writer:
         return bool(said - words_of(" ".join(control.name for control in controls)))
 
     def control(self, element: Element) -> str:
-        row = row_of(self.page, element)
-        # A row's text is given once, with the first control in it.
-        with_row = row is not None and row != self.last_row and self.needs_telling(row)
-        line = line_for(hit_for(self.page, element), row=with_row, place=False)
-        self.last_row = row
+        context, hit = context_of(self.page, element), hit_for(self.page, element)
+        parts, row = context.row_parts, {part.id for part in context.row_parts}
+        # A row's text is given once, with the first control in it, and the rest only to tell twins apart.
+        if not row or row == self.last_row or not (parts[1:] or self.needs_telling(parts[0])):
+            hit.row = None
+        has_twin = self.twins[element.name, context.row] > 1
+        is_listed = context.headings[-1:] and context.headings[-1].element.role == "heading"
+        hit.column = hit.column if has_twin or not element.name or element.flags & Flag.FIELD else None
+        if is_listed or not (has_twin and context.subgroups) or hit.group == self.last_group:
+            hit.group = None
+        self.last_row, self.last_group = row, hit.group or self.last_group
+        line = line_for(hit, place=False)
         if element.tag == "select":
             options = [quote(e.name, 30) for e in self.page.walk(element) if e.tag == "option"]
             line += f" options: {', '.join(options[:8])}" + (", …" if len(options) > 8 else "")
@@ -184,7 +194,7 @@ def outline(
     """
     survey = survey_of(page, restricted)
     listed = [control for control in controls[:_MAX_CONTROLS] if not _is_faded_out(page, control)]
-    rows = {row.id for control in listed if (row := row_of(page, control))}
+    rows = {part.id for control in listed for part in context_of(page, control).row_parts}
     prose = survey.loose_text(page) if total <= SMALL_PAGE else []
     prose = [line for line in prose if not rows & page.with_ancestors([line.id])]
     context = [*_signposts(page, survey, listed), *survey.headings[:_MAX_SIGNPOSTS], *prose]

@@ -4,15 +4,16 @@ import re
 from collections.abc import Collection
 from urllib.parse import urljoin
 
+from tabwarden.page.cells import CELLS, TABLES, marked_table, measured_tables
 from tabwarden.page.context import text_runs
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.tables import Line, Table
 from tabwarden.text import squeeze
 
 _MAX_DEPTH = 150
 _MARKS = {"strong": "**", "b": "**", "em": "*", "i": "*", "del": "~~", "s": "~~"}
 _SPACED = frozenset({"p", "ul", "ol", "dl", "blockquote", "figure", "section", "article", "form"})
-_CELLS = frozenset({"cell", "gridcell", "columnheader", "rowheader"})
 
 # Stand-ins, from the private use area, for white space that tidying must leave alone.
 _KEPT_SPACE, _KEPT_BREAK, _LINE, _PARAGRAPH = "\U0010fff0", "\U0010fff1", "\U0010fff2", "\U0010fff3"
@@ -41,15 +42,21 @@ def _code_span(text: str) -> str:
     return f"{' ' * text[0].isspace()}{ticks}{pad}{code}{pad}{ticks}{' ' * text[-1].isspace()}"
 
 
-def _span(cell: Element, attribute: str) -> int:
-    span = cell.attrs.get(attribute, "1")
-    return max(min(int(span[:9]), 50), 1) if span.isdecimal() else 1
+def _reads_as_table(table: Table) -> bool:
+    """It has a header, a span or two halves. Other boxes side by side may be a form's labels and fields."""
+    has_spans = len(table.places) < sum(len(line.cells) for line in table.lines)
+    holders = {table.page.parents[cell.element.id] for cell in table.lines[-1].cells}
+    return has_spans or len(holders) > 1 or bool(table.header_lines)
 
 
 class _Reader:
     def __init__(self, page: Inventory, restricted: Collection[int], *, markdown: bool) -> None:
         self.page, self.restricted, self.markdown = page, restricted, markdown
         self.depth = 0
+        self.measured: dict[int, Table] = {}
+        """By cell, the tables being read that only look like one."""
+        self.lines_read: dict[Table, int] = {}
+        self.columns: dict[Table, list[int]] = {}
 
     def verbatim(self, element: Element) -> str:
         return "".join(text_runs(self.page.elements.__getitem__, element, lambda e: not e.visible))
@@ -81,11 +88,20 @@ class _Reader:
             if frame.root in self.restricted:
                 return f"{_LINE}[frame {frame.id} from {frame.origin}, not opened yet]{_LINE}"
             return _PARAGRAPH + self.render(self.page.elements[frame.root]) + _PARAGRAPH
+        if (measured := self.measured.get(element.id)) is not None:
+            return self.lines_up_to(measured, measured.places[element.id])
+        if element.tables:
+            tables = measured_tables(self.page, element)
+            readable = set(filter(_reads_as_table, set(tables.values())))
+            self.measured |= {cell: table for cell, table in tables.items() if table in readable}
+        return self.render_itself(element)
+
+    def render_itself(self, element: Element) -> str:
         if element.tag == "br":
             return _KEPT_BREAK
         if element.tag in ("input", "select", "textarea"):
             return f" {_keep(_field(element))} "
-        if element.role in ("table", "grid", "treegrid") and (table := self.table(element)):
+        if element.role in TABLES and (table := self.table(element)):
             return _PARAGRAPH + table + _PARAGRAPH
         text = self.marked_up(element) if self.markdown else self.inner(element)
         if element.tag in _SPACED or element.role == "heading" or element.tag == "pre":
@@ -109,7 +125,7 @@ class _Reader:
         if element.role == "heading":
             level = re.fullmatch("h?([1-6])", element.attrs.get("aria-level", element.tag))
             return f"{'#' * int(level[1] if level else 2)} {squeeze(_tidy(text))}"
-        if element.role == "listitem" and _tidy(text):
+        if element.role == "listitem" and _tidy(text) and not (self.lines_read and _tidy(text)[0] == "|"):
             bullet = self.bullet(element)
             return _prefix_lines(_tidy(text), bullet, " " * len(bullet))
         if element.tag == "blockquote":
@@ -145,50 +161,51 @@ class _Reader:
         start = parent.attrs.get("start", "1")
         return f"{(int(start) if start.isdecimal() else 1) + parent.child_ids.index(item.id)}. "
 
-    def parts(self, element: Element, roles: Collection[str]) -> list[Element]:
-        """The nearest visible descendants with one of these roles."""
-        found, stack = [], self.page.children(element)[::-1]
-        while stack:
-            child = stack.pop()
-            if child.role in roles and child.visible:
-                found.append(child)
-            elif child.role not in roles:
-                stack += self.page.children(child)[::-1]
-        return found
-
-    def table(self, table: Element) -> str:
-        cells = [self.parts(row, _CELLS) for row in self.parts(table, {"row"})]
+    def table(self, element: Element) -> str:
+        table = marked_table(self.page, element)
+        lines = [line for line in table.lines if line.cells]
         # One row of big cells, or a table in a table, is a layout and reads better as prose.
-        is_layout = len(cells) < 2 or any(e.tag == "table" for e in self.page.walk(table) if e is not table)
-        if is_layout:
+        is_layout = len(lines) < 2 or any(
+            e.tag == "table" for e in self.page.walk(element) if e is not element
+        )
+        if is_layout or any(cell.element.id in self.measured for cell in lines[0].cells):
             return ""
-        rows = self.grid([row for row in cells if row])
-        if not rows:
-            return ""
-        caption = [table.name] if table.name else []
-        if not self.markdown:
-            return _LINE.join(caption + ["\t".join(row) for row in rows])
-        width = max(map(len, rows))
-        rows.insert(1, ["---"] * width)
-        lines = [f"| {' | '.join(row + [''] * (width - len(row)))} |" for row in rows]
-        return _PARAGRAPH.join([*caption, _LINE.join(lines)])
+        caption = [element.name] if element.name else []
+        return (_PARAGRAPH if self.markdown else _LINE).join(
+            [*caption, self.lines(lines, _columns(lines), 0)]
+        )
 
-    def grid(self, rows: list[list[Element]]) -> list[list[str]]:
+    def lines_up_to(self, table: Table, number: int) -> str:
+        """A cell brings its whole line, and those above it that the markup puts later."""
+        start = self.lines_read.get(table, 0)
+        if number < start:
+            return ""
+        self.lines_read[table] = number + 1
+        if table not in self.columns:
+            self.columns[table] = _columns(table.lines)
+        return _LINE + self.lines(table.lines[start : number + 1], self.columns[table], start) + _LINE
+
+    def lines(self, lines: list[Line], columns: list[int], start: int) -> str:
         """Each cell's text in its own column. One that spans rows is repeated in each."""
-        placed: list[dict[int, str]] = [{} for _ in rows]
-        for number, row in enumerate(rows):
-            column = 0
-            for cell in row:
-                while column in placed[number]:
-                    column += 1
-                texts = [self.cell(cell), *[""] * (_span(cell, "colspan") - 1)]
-                for below in placed[number : number + _span(cell, "rowspan")]:
-                    below.update(enumerate(texts, column))
-        return [[row.get(column, "") for column in range(max(row) + 1)] for row in placed]
+        placed = [{cell.column: self.cell(cell.element) for cell in line.cells} for line in lines]
+        rows = [[texts.get(column, "") for column in columns] for texts in placed]
+        if not self.markdown:
+            return _LINE.join("\t".join(row).rstrip("\t") for row in rows)
+        if start == 0:
+            rows.insert(1, ["---"] * len(columns))
+        return _LINE.join(f"| {' | '.join(row)} |" for row in rows)
 
     def cell(self, cell: Element) -> str:
-        text = squeeze(_tidy(self.inner(cell)).replace(_KEPT_BREAK, " "))
+        is_bare = cell.role not in CELLS
+        text = squeeze(
+            _tidy(self.render_itself(cell) if is_bare else self.inner(cell)).replace(_KEPT_BREAK, " ")
+        )
         return text.replace("|", "\\|") if self.markdown else text
+
+
+def _columns(lines: list[Line]) -> list[int]:
+    """Those in which a cell begins. A grid may draw only some of its columns."""
+    return sorted({cell.column for line in lines for cell in line.cells})
 
 
 def _field(element: Element) -> str:

@@ -13,6 +13,7 @@ from tabwarden.page.hits import is_picture
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.query import Query, Word, parse_query, spaced
 from tabwarden.page.search_index import Index, Wording, index_of, running_text
+from tabwarden.page.target_context import context_of, governed_by
 from tabwarden.text import fold
 
 Keep = Callable[[Element], bool]
@@ -25,6 +26,8 @@ _WRAPPERS = frozenset({"clickable", "listitem"})
 _CONTROL_REACH = 4
 _ROW_SIZE = 200
 """Elements. What lies further into a row is too far from its words to be known by them."""
+_GOVERNED = 2000
+"""The most controls that are looked at for being in a column or under a heading."""
 
 _NEAR_MATCHES = 5
 _COMPARED = 25
@@ -50,7 +53,13 @@ def rank(page: Inventory, query: Query, keep: Keep | None, *, narrowed: bool) ->
     is_seen = any(said.element.flags & Flag.VISIBLE for said in found)
     is_settled = any(score >= _EXACT and page.elements[key].visible for key, score in scores.items())
     if not is_seen or (len(anchors) <= _FEW and len(query.words) > 1 and not is_settled):
-        nearby = _around(page, index, rarest, [said.element for said in anchors])
+        nearby = _around(
+            page,
+            index,
+            rarest,
+            [said.element for said in anchors],
+            is_phrase=narrowed or len(query.words) > 1,
+        )
         _add_context_scores(page, scores, list(filter(keep, nearby)), query, narrowed=narrowed)
     return _in_order(page, scores)
 
@@ -91,8 +100,10 @@ def _own_scores(found: list[Wording], query: Query) -> dict[int, float]:
     return scores
 
 
-def _around(page: Inventory, index: Index, word: Word, anchors: list[Element]) -> list[Element]:
-    """The elements that could have a word in their own text, their row or their region."""
+def _around(
+    page: Inventory, index: Index, word: Word, anchors: list[Element], *, is_phrase: bool
+) -> list[Element]:
+    """The elements that could have a word in their own text, their context or their region."""
     if not anchors and word.text in running_text(page):
         anchors = _splitting(page, word.text)
     named = (region for region in index.regions if word.text in fold(f"{region.role} {region.name}"))
@@ -101,6 +112,8 @@ def _around(page: Inventory, index: Index, word: Word, anchors: list[Element]) -
         *(page.walk(region) for region in named),
         *(islice(page.walk(up), _ROW_SIZE) for up in above.values() if context.is_row(page, up)),
     ]
+    governed = (control for anchor in anchors[:_FEW] for control in governed_by(page, anchor))
+    scopes += [islice(governed, _GOVERNED)] if is_phrase else []
     return list((above | {part.id: part for scope in scopes for part in scope}).values())
 
 
@@ -127,25 +140,31 @@ def _add_context_scores(
 
 
 def _context_score(page: Inventory, said: Wording, query: Query, *, narrowed: bool) -> float:
-    """For an element that says part of the query, with the rest in its text, its row or its region."""
+    """For an element that says part of the query, with the rest in its text, its context or its region."""
     element = said.element
     missing = [word for word in query.words if word.text not in said.text and said.kind not in word.roles]
     told = len(query.words) - len(missing)
-    if not told and not narrowed:
-        return 2 * (not element.interactive and _is_innermost_with(page, element, missing))
-    inside = fold(context.text_of(page, element))
-    row = context.row_of(page, element)
-    cells = fold(context.row_text(page, row)) if row else ""
-    around = f"{inside}\n{cells}"
+    if not told and not narrowed and not element.interactive:
+        return 2 * _is_innermost_with(page, element, missing)
+    place = context_of(page, element)
+    cells, column = fold(place.row), fold(place.column)
+    # A control in a matrix is called by its column.
+    in_column = sum(word.text in column for word in missing) if element.interactive else 0
+    if not told and not narrowed and not in_column:
+        return 0
+    told += in_column
+    around = f"{fold(context.text_of(page, element))}\n{cells}\n{column}"
     in_row = all(word.text in around for word in missing)
     if not in_row:
-        around += "\n" + fold(context.region_of(page, element))
+        around += fold(f"\n{place.group}\n{context.region_of(page, element)}")
         if not all(word.text in around for word in missing):
             return 0
     words = said.words + spaced(around)
     is_whole = all(word.whole in words or said.kind in word.roles for word in query.words)
-    rest = " ".join(word.text for word in missing)
+    rest = " ".join(word.text for word in missing if not (in_column and word.text in column))
     score = told / len(query.words) + in_row + (rest in around) + (rest in cells.split(" · "))
+    # "Write" is a better column for "write" than "Write all" is.
+    score += 0.2 * in_column / len(column.split() or [""])
     # What is wanted tends to come first in a query, and where it is after that.
     score += 0 if query.words[0] in missing else 0.25
     score -= 0.5 if said.kind in _WRAPPERS else 0

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, field_validator, model_validator
 
 from tabwarden.model import Model
-from tabwarden.page.identity import timeless
+from tabwarden.page.labels import timeless
 from tabwarden.policy.access_requests import MAX_AGENT_NAME, AccessRequest, path_pattern
 from tabwarden.policy.bodies import query_fields
 from tabwarden.policy.modes import CallClass

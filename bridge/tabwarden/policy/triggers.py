@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pydantic import ConfigDict
 
 from tabwarden.model import Model
-from tabwarden.page.identity import timeless
+from tabwarden.page.labels import timeless
 from tabwarden.policy.change_words import OPENERS, change_words
 from tabwarden.text import quote
 

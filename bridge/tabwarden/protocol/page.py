@@ -152,10 +152,20 @@ class Inspection(Model):
     """The node that would really take a click."""
 
 
+class ContextPart(Model):
+    """A cell on the target's line, its column's header, or a heading that it comes under."""
+
+    node: int
+    words: list[str]
+    """Those that it must go on saying."""
+    lies: Literal["beside", "above", "before"]
+
+
 class GuardTerms(Model):
     """What the page compares once more as the input lands."""
 
     row: int | None
+    context: list[ContextPart]
     details: bool
     """Whether the link and the form count too."""
     ignored: str

@@ -9,7 +9,7 @@ from tabwarden.flows.effects import PageSummary, changes_in, text_gained
 from tabwarden.flows.model import Expected, ExpectedNavigation
 from tabwarden.flows.similarity import new_trouble, says, steady, turns_to_nothing
 from tabwarden.page.diff import line_of
-from tabwarden.page.identity import timeless
+from tabwarden.page.labels import timeless
 from tabwarden.page.verdict import looks_unfinished
 from tabwarden.replay.progress import Divergence
 from tabwarden.replay.substitutions import Substitutions

@@ -138,7 +138,9 @@ class Substitutions:
         return self.new_origin != self.old_origin and origin_of(url) == self.old_origin
 
     def target(self, target: Target) -> Target:
-        texts = map_texts(target.model_dump(include={"name", "label", "near"}), self.text)
+        texts = map_texts(
+            target.model_dump(include={"name", "label", "near", "column", "groups", "neighbours"}), self.text
+        )
         row = target.row and target.row.model_copy(
             update=map_texts(target.row.model_dump(include={"cells", "key"}), self.text)
         )

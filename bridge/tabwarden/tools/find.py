@@ -11,12 +11,12 @@ from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
-from tabwarden.page.context import row_of
 from tabwarden.page.diff import GROUPS, line_of
 from tabwarden.page.element import Element, parse_ref
 from tabwarden.page.hits import hit_for, line_for
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.search import Filters, near_matches, search
+from tabwarden.page.target_context import LEVEL_BREAK, context_of
 from tabwarden.policy.cards import Intent
 from tabwarden.protocol.page import BoxInFrame
 from tabwarden.reply import BODY_BUDGET, Diff, Hit
@@ -25,6 +25,7 @@ from tabwarden.tools.paging import Cursor, paged_reply, restricted_notice, start
 
 _MAX_HITS = 400
 _MAX_RECORDS = 100
+_SAME_PLACE = " in the same group"
 
 
 class Attribute(Arguments):
@@ -96,14 +97,26 @@ async def _matching(view: View, arguments: FilterArguments) -> list[Element]:
 
 
 def _hit_lines(page: Inventory, elements: list[Element], hits: list[Hit]) -> list[str]:
-    lines, last_row = [], None
-    for element, hit in zip(elements, hits, strict=True):
-        row = row_of(page, element)
-        if row and row is last_row:
-            lines.append(f"{line_for(hit.model_copy(update={'region': None}), row=False)} in the same row")
+    """A group is named where it changes, and the page's own title only where there are several."""
+    contexts = [context_of(page, element) for element in elements]
+    has_one_title = len({context.title for context in contexts}) == 1
+    lines, last_row, last_place = [], None, None
+    for context, hit in zip(contexts, hits, strict=True):
+        group = LEVEL_BREAK.join(context.subgroups if has_one_title else context.groups)
+        row, place = {part.id for part in context.row_parts}, (group, hit.region)
+        placeless = hit.model_copy(update={"group": None, "region": None})
+        if row and row == last_row and place == last_place:
+            lines.append(f"{line_for(placeless, row=False)} in the same row")
+        elif (
+            group
+            and place == last_place
+            and not hit.href
+            and len(group + (hit.region or "")) > len(_SAME_PLACE)
+        ):
+            lines.append(line_for(placeless) + _SAME_PLACE)
         else:
-            lines.append(line_for(hit))
-        last_row = row
+            lines.append(line_for(hit.model_copy(update={"group": group})))
+        last_row, last_place = row, place
     return lines
 
 

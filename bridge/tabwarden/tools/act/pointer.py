@@ -10,7 +10,7 @@ from tabwarden.protocol.page import PlaceInPage, ScrollPosition
 from tabwarden.text import quote
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.driver import InputDriver, bits_of
-from tabwarden.tools.act.target import Actionability, ResolvedTarget
+from tabwarden.tools.act.target import Actionability, ResolvedTarget, context_in_words
 from tabwarden.tools.act.twins import Twin, twins_on
 from tabwarden.tools.locators import resolve, resolve_point
 
@@ -84,8 +84,10 @@ class DragAction(Action):
         return [*super().twins(), *twins_on(self.view.page, self.destination.element, "drag")]
 
     def facts(self) -> list[Fact]:
-        row = f" in row {self.destination.hit.row}" if self.destination.hit.row else ""
-        return [Fact(label="drop on", text=self.destination.title + row), *super().facts()]
+        return [
+            Fact(label="drop on", text=self.destination.title + context_in_words(self.destination.hit)),
+            *super().facts(),
+        ]
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         await self.destination.verify(details_too=False)

@@ -8,19 +8,28 @@ from typing import Literal, Self
 
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
-from tabwarden.page.context import DIALOGS
+from tabwarden.page.context import DIALOGS, row_text
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import guess_label, hit_for, title_of
-from tabwarden.page.identity import PASSING_TIME, Identity, identity_of, relocate, what_became_of
+from tabwarden.page.identity import Identity, identity_of, relocate, what_became_of
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.labels import PASSING_TIME, gist
+from tabwarden.page.target_context import context_of
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.bodies import BodyField
-from tabwarden.policy.cards import Fact
+from tabwarden.policy.cards import IN_COLUMN, IN_ROW, UNDER, Fact
 from tabwarden.policy.shown_values import ShownValue
 from tabwarden.policy.tokens import is_token
 from tabwarden.protocol.commands import AimPointer
 from tabwarden.protocol.input import ElementAddress, Point
-from tabwarden.protocol.page import GuardTerms, Inspection, InspectTarget, Submission, SubmittedField
+from tabwarden.protocol.page import (
+    ContextPart,
+    GuardTerms,
+    Inspection,
+    InspectTarget,
+    Submission,
+    SubmittedField,
+)
 from tabwarden.reply import Hit
 from tabwarden.text import quote
 from tabwarden.tools.locators import candidates_for
@@ -30,6 +39,7 @@ ATTEMPTS = 5
 Use = Literal["press", "enter", "other"]
 """What could set off a link or a form: a click or the space bar, the Enter key, or nothing."""
 _LISTED = 12
+_GUARDED_WORDS = 40
 
 
 @dataclass
@@ -150,6 +160,16 @@ def _destination_text(form: Submission | None) -> str:
     return f"{'' if submits else 'not submitting '}{method} {address}"
 
 
+def context_facts(hit: Hit) -> list[Fact]:
+    parts = ((IN_ROW, hit.row), (IN_COLUMN, hit.column), (UNDER, hit.group))
+    return [Fact(label=label, text=quote(text, None)) for label, text in parts if text]
+
+
+def context_in_words(hit: Hit) -> str:
+    """To follow its title."""
+    return "".join(f" {fact.label} {fact.text}" for fact in context_facts(hit))
+
+
 def requests_of(form: Submission) -> list[AccessRequest]:
     """What submitting it sets off, for the rules to see."""
     if form.method == "DIALOG":
@@ -246,8 +266,9 @@ class ResolvedTarget:
                 details.labels[entry.node] = "" if is_group else control.name or guessed
                 if control.role in ("checkbox", "switch"):
                     details.checkboxes.add(entry.node)
-        if self.needs.use != "other" and (row := page.elements.get(self.identity.row_id or 0)):
-            others = (e for e in islice(page.walk(row), 500) if e.id != self.element.id)
+        if self.needs.use != "other" and self.element.id in page.elements:
+            parts = context_of(page, page.elements[self.element.id]).row_parts
+            others = (e for part in parts for e in islice(page.walk(part), 500) if e.id != self.element.id)
             details.row_values = [shown_value_of(page, e) for e in others if e.flags & Flag.FIELD and e.value]
         return details
 
@@ -306,12 +327,33 @@ class ResolvedTarget:
         message = f"Nothing was done to {self.title}, because {reason}. Decide again from what is there now."
         return Refused("changed", message, candidates_for(self.view, self.identity))
 
+    def _context_parts(self) -> list[ContextPart]:
+        """All of its context but the box that it is in."""
+        page, mirror = self.view.page, self.view.mirror
+        context = context_of(page, self.element)
+
+        def part(element: Element, text: str, lies: Literal["beside", "above", "before"]) -> ContextPart:
+            words = gist(text).replace("·", " ").split()[:_GUARDED_WORDS]
+            return ContextPart(node=mirror.address_of(element).node, words=words, lies=lies)
+
+        return [
+            *(part(cell, row_text(page, cell), "beside") for cell in context.row_parts[:-1]),
+            *(part(label.element, label.text, "above") for label in context.headers),
+            *(part(label.element, label.text, "before") for label in context.headings),
+        ]
+
     async def verify(self, *, details_too: bool, guard: bool = False) -> None:
         """Raises unless the target still means what it did. With `guard`, the page keeps checking."""
         self._relocate()
-        row = self.view.page.elements.get(identity_of(self.view.page, self.element).row_id or 0)
+        row = self.view.page.elements.get(context_of(self.view.page, self.element).row_id or 0)
         row_node = self.view.mirror.address_of(row).node if row else None
-        terms = GuardTerms(row=row_node, details=details_too, ignored=PASSING_TIME, fields=self.watched)
+        terms = GuardTerms(
+            row=row_node,
+            context=self._context_parts(),
+            details=details_too,
+            ignored=PASSING_TIME,
+            fields=self.watched,
+        )
         now = await self._inspect(terms if guard else None)
         if details_too and (changes := self.details.differences(self._details_in(now))):
             raise self._changed("; ".join(changes))

@@ -8,11 +8,12 @@ from tabwarden.errors import Refused
 from tabwarden.page.inventory import TOP_FRAME
 from tabwarden.policy.cards import Decision, Fact, Intent
 from tabwarden.policy.modes import agent_may_answer
-from tabwarden.text import MASK, quote
+from tabwarden.text import MASK
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActArguments
 from tabwarden.tools.act.batch import Batch
 from tabwarden.tools.act.kinds import prepare_action
+from tabwarden.tools.act.target import context_facts
 
 
 async def _prepare_one(call: ToolContext, arguments: ActArguments) -> PreparedCall:
@@ -24,8 +25,7 @@ def _prepared(call: ToolContext, arguments: ActArguments, action: Action) -> Pre
     view = action.view
     intent, hit = action.intent(action.call_class), action.target.hit
     intent.subject, intent.why = action.subject, arguments.why
-    if hit.row:
-        intent.facts.append(Fact(label="in row", text=quote(hit.row, None)))
+    intent.facts += context_facts(hit)
     if hit.frame_id != TOP_FRAME:
         intent.facts.append(Fact(label="in a frame from", text=hit.frame or ""))
     intent.facts += action.facts()

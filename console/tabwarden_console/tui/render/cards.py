@@ -158,7 +158,11 @@ def intent_lines(intent: Intent) -> list[Line]:
     groups = groupby(intent.facts, key=lambda fact: fact.label)
     facts: list[Line] = [(label, Group(*map(_fact, group))) for label, group in groups]
     # What the thing is comes before the page, and a long body must not push its cause out of view.
-    leading = (cards.SENDS, cards.CAUSED_BY) if intent.call_class == "write" else (cards.IN_ROW,)
+    leading = (
+        (cards.SENDS, cards.CAUSED_BY)
+        if intent.call_class == "write"
+        else (cards.IN_ROW, cards.IN_COLUMN, cards.UNDER)
+    )
     facts.sort(key=lambda line: line[0] not in leading and intent.call_class == "write")
     place = len(list(takewhile(lambda line: line[0] in leading, facts)))
     lines += [*facts[:place], *([("on", address(url))] if url else []), *facts[place:]]

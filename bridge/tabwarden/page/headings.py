@@ -1,0 +1,207 @@
+"""The headings that an element comes under: a section's, a legend, a term, a parent in a list or a tree."""
+
+import re
+from collections import Counter
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from tabwarden.page.context import DIALOGS, ROWS, is_repeated, text_of
+from tabwarden.page.element import Element, Flag
+from tabwarden.page.inventory import Inventory
+from tabwarden.page.labels import CAPTION, LONGEST_LABEL, PLAIN, Label, has_words, label_of
+
+_CAPTIONS = frozenset({"legend", "caption", "summary", "dt"})
+_TITLE_HINT = re.compile(r"head|hdr|title|caption|legend|categor|divider|group|section", re.IGNORECASE)
+_APART = DIALOGS | {"navigation", "banner", "contentinfo", "complementary", "menu", "menubar"}
+"""What is in one of these comes under no heading outside it."""
+_NAMED = DIALOGS | {
+    "group", "radiogroup", "region", "form", "table", "grid", "treegrid", "rowgroup", "list", "listbox",
+    "tree", "tabpanel", "toolbar", "article", "figure", "generic",
+}  # fmt: skip
+_NO_HEADINGS = frozenset({"alert", "status", "log", "timer", "tooltip", "main", "list", "table", "row"})
+_NESTED = frozenset({"list", "group", "tree"})
+_SMALL = 25
+"""The most elements in a heading and what wraps it."""
+_LONGEST_TITLE = 80
+_MAX_DEPTH = 6
+
+
+class _Part(NamedTuple):
+    """What a child could be to the siblings that follow it."""
+
+    build: tuple[str, ...]
+    heading: Label | None = None
+    plain: Label | None = None
+    """A short text, which only its place can make a heading."""
+    control: tuple[str, str] | None = None
+    """The role and the name of its first control."""
+
+
+def _part(page: Inventory, element: Element) -> _Part:
+    cache = page.cache("heading part")
+    part: _Part = cache.get(element.id) or cache.setdefault(element.id, _classify(page, element))
+    return part
+
+
+def _rank(heading: Element) -> int:
+    level = re.fullmatch("h?([1-6])", heading.attrs.get("aria-level", heading.tag))
+    return int(level[1]) if level else 2
+
+
+def _classify(page: Inventory, element: Element) -> _Part:
+    inside = list(islice(page.walk(element), _SMALL + 1))
+    classes = element.attrs.get("class", "")
+    build = (element.tag, *classes.split()[:1], *(part.tag for part in inside[1:3]))
+    controls = [part for part in inside if part.interactive]
+    bare = _Part(build, control=(controls[0].role, controls[0].name) if controls else None)
+    is_marked = element.role == "heading" or element.tag in _CAPTIONS
+    if element.role in _APART - {"banner"} or element.role in _NO_HEADINGS or "aria-live" in element.attrs:
+        return bare
+    if (len(inside) > _SMALL and not is_marked) or not has_words(text := label_of(page, element)):
+        return bare
+    if heading := next((part for part in inside if part.role == "heading"), None):
+        title = label_of(page, heading)
+        is_header = element.tag in ("header", "hgroup") or re.search("head|title|bar", classes, re.IGNORECASE)
+        if has_words(title) and (is_marked or is_header or title == text):
+            return bare._replace(heading=Label(heading, title, _rank(heading)))
+        return bare
+    if is_marked:
+        return bare._replace(heading=Label(element, text, CAPTION))
+    is_toggle = all(control.flags & (Flag.EXPANDED | Flag.COLLAPSED) for control in controls)
+    is_hinted = _TITLE_HINT.search(classes) and not any(
+        part.tag in ("input", "select") for part in inside[3:]
+    )
+    if len(text) > _LONGEST_TITLE or not (is_toggle or is_hinted):
+        return bare
+    return bare._replace(plain=Label(element, text), control=None if is_toggle else bare.control)
+
+
+def _plain_headings(children: list[Element], parts: list[_Part]) -> set[int]:
+    """The short texts that are styled as titles, or that each begin a run of like things."""
+    starts = [
+        (child, part, after)
+        for child, (part, after) in zip(children, pairwise(parts), strict=False)
+        if part.plain and part.build != after.build and (after.control or after.plain)
+    ]
+
+    def pattern(part: _Part, after: _Part) -> object:
+        return part.build, after.build, after.control if after.build[0] in ("button", "a", "input") else None
+
+    patterns = Counter(pattern(part, after) for _, part, after in starts if after.control)
+    # What always follows a heading is its blurb.
+    blurbs = {child.id for child, before in zip(children[1:], parts, strict=False) if before.heading}
+    leading = {pattern(part, after) for child, part, after in starts if child.id not in blurbs}
+    patterns = Counter({key: times for key, times in patterns.items() if key in leading})
+    return {
+        child.id
+        for child, part, after in starts
+        if patterns[pattern(part, after)] > 1 or _TITLE_HINT.search(child.attrs.get("class", ""))
+    }
+
+
+def _outline(page: Inventory, parent: Element) -> dict[int, tuple[Label, ...]]:
+    """By child: the headings among its earlier siblings that it comes under, outermost first."""
+    cache = page.cache("headings")
+    if parent.id not in cache:
+        cache[parent.id] = _read_outline(page, parent)
+    outline: dict[int, tuple[Label, ...]] = cache[parent.id]
+    return outline
+
+
+def _read_outline(page: Inventory, parent: Element) -> dict[int, tuple[Label, ...]]:
+    children = [child for child in page.children(parent) if child.visible or not parent.visible]
+    if len(children) < 2:
+        return {}
+    parts = [_part(page, child) for child in children]
+    plain = _plain_headings(children, parts)
+    # Cards that each hold a heading head nothing but themselves.
+    cards = {
+        a.build for a, b in pairwise(parts) if a.heading and b.heading and a.build == b.build and a.control
+    }
+    outline: dict[int, tuple[Label, ...]] = {}
+    current: tuple[Label, ...] = ()
+    for place, (child, part) in enumerate(zip(children, parts, strict=True)):
+        heading = part.plain if child.id in plain else None if part.build in cards else part.heading
+        if (
+            not heading
+            and child.role != "heading"
+            and (level := child.attrs.get("aria-level", "")).isdecimal()
+        ):
+            heading = Label(child, label_of(page, child), PLAIN + int(level[:3]))
+        elif not heading and child.role in _NESTED and place and children[place - 1].tag == "li":
+            outline[child.id] = (*current, Label(children[place - 1], label_of(page, children[place - 1])))
+            continue
+        elif child.tag == "hr":
+            current = tuple(group for group in current if group.rank < CAPTION)
+        if heading:
+            is_nested = heading.rank == PLAIN and place and children[place - 1].id in plain
+            current = tuple(g for g in current if g.rank < heading.rank or is_nested)[-_MAX_DEPTH:]
+        if current:
+            outline[child.id] = current
+        current += (heading,) if heading else ()
+    return outline
+
+
+def _lead(page: Inventory, record: Element, inner: Element) -> Label | None:
+    """The first words of a record, if they come before the part of it that holds more records."""
+    for part in record.content[:8]:
+        if part == inner.id:
+            break
+        if isinstance(part, str):
+            if has_words(part):
+                return Label(record, " ".join(part.split())[:LONGEST_LABEL])
+        elif (child := page.elements[part]).visible or not record.visible:
+            if is_repeated(page, child) and _part(page, child).build == _part(page, inner).build:
+                break
+            is_menu = (
+                record.tag != "li" and sum(e.role == "link" for e in islice(page.walk(child), _SMALL)) > 1
+            )
+            if (
+                not is_menu
+                and has_words(text := label_of(page, child))
+                and len(text_of(page, child)) <= LONGEST_LABEL
+            ):
+                return Label(child, text)
+    return None
+
+
+def _holds_records(page: Inventory, parent: Element, child: Element, *, is_above_row: bool) -> bool:
+    if parent.role == "row" or parent.role in ("cell", "gridcell"):
+        return False
+    if parent.tag == "li" or parent.role in ROWS or parent.role == "treeitem":
+        return is_above_row or child.role in _NESTED or child.role == "treeitem"
+    return is_above_row and is_repeated(page, parent)
+
+
+def groups_of(page: Inventory, lineage: list[Element], row: Element | None, cells: set[int]) -> list[Label]:
+    """Outermost first. `lineage` starts with the element, and `cells` are the table cells in it."""
+    found: list[Label] = []
+    is_above_row, rank = False, CAPTION
+    for child, parent in pairwise(lineage):
+        is_above_row = is_above_row or child is row or child.id in cells
+        if child.role in _APART:
+            break
+        if child.role == "heading":
+            rank = min(rank, _rank(child))
+        # A table reads its own lines, and its cells head no other.
+        is_in_table = child.id in cells or child.tag == "tr" or parent.role == "row"
+        here = () if is_in_table else _outline(page, parent).get(child.id, ())
+        for group in reversed(here):
+            if group.rank >= CAPTION or group.rank < rank:
+                found.append(group)
+                rank = min(rank, group.rank)
+        if not here and _holds_records(page, parent, child, is_above_row=is_above_row):
+            lead = _lead(page, parent, child)
+            found += [lead] if lead and lead.element.id not in cells else []
+        if parent.name and parent.role in _NAMED and not parent.interactive:
+            found.append(Label(parent, parent.name[:LONGEST_LABEL]))
+    return found[::-1]
+
+
+def headed_by(page: Inventory, parent: Element, child: Element) -> list[Element]:
+    """The later siblings that come under the heading which a child is or holds."""
+    part, outline = _part(page, child), _outline(page, parent) if child.tag != "tr" else {}
+    own = {child.id, part.heading.element.id if part.heading else 0}
+    is_lead = part.plain and child.id in parent.content[:4] and is_repeated(page, parent)
+    under = [sibling for sibling, groups in outline.items() if any(g.element.id in own for g in groups)]
+    return [page.elements[sibling] for sibling in under] or ([parent] if is_lead else [])
