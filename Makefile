@@ -27,6 +27,7 @@ lint: .venv/.installed node_modules/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/secret_table.py --check
+	$(BIN)/python scripts/change_words.py --check
 	$(BIN)/python scripts/protocol_types.py --check
 	npx biome ci
 	npx tsc
@@ -39,6 +40,7 @@ format: .venv/.installed node_modules/.installed
 generate: .venv/.installed
 	$(BIN)/python scripts/protocol_types.py
 	$(BIN)/python scripts/secret_table.py
+	$(BIN)/python scripts/change_words.py
 
 docs: .venv/.installed
 	$(BIN)/python scripts/tool_reference.py

@@ -39,6 +39,7 @@ declare namespace Protocol {
     osSettle: { args: OsSettle; result: GestureSettled };
     osEnd: { args: OsEnd; result: unknown };
     setInterception: { args: SetInterception; result: unknown };
+    holdGets: { args: HoldGets; result: unknown };
     releaseWrite: { args: ReleaseWrite; result: unknown };
     stallWrite: { args: StallWrite; result: unknown };
     probeTools: { args: ProbeTools; result: unknown };
@@ -137,6 +138,7 @@ declare namespace Protocol {
   interface Hello { nonce: string; version: string; build?: string | null }
   interface Highlight { tabId: number; target: ElementAddress }
   interface HistoryAddress { tabId: number; direction: "back" | "forward" }
+  interface HoldGets { tabId: number; scope: "none" | "pages" | "all"; but: string | null }
   interface HoldProblem { tabId: number }
   interface HoverGesture { point: Point | null; kind: "hover" }
   interface InView { controlsOnly: boolean }
@@ -228,5 +230,5 @@ declare namespace Protocol {
   interface ViewportInfo { x: number; y: number; maxX: number; maxY: number; width: number; height: number; status: number }
   interface WriteBlocked { tabId: number; method: string; url: string }
   interface WriteEnded { id: string; tabId: number }
-  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; escaped?: boolean; habitual?: boolean; redirected?: boolean }
+  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; chain?: string; followsRedirect?: boolean; suspect?: boolean; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; escaped?: boolean; habitual?: boolean; redirected?: boolean }
 }

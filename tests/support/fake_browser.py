@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import singledispatchmethod
 from urllib.parse import urljoin, urlsplit
 
+from tabwarden.policy.addresses import Address
 from tabwarden.protocol import commands, events
 from tabwarden.protocol.input import HoverGesture, PageRequest, Settled
 from tabwarden.protocol.messages import PageOperation
@@ -45,6 +46,8 @@ class FakeTab:
     gone: str = ""
     watch: Settled | None = None
     """What has happened during the action that is under way."""
+    gets: tuple[str, str | None] = ("none", None)
+    """The scope of `HoldGets`, and its exception."""
     scripts: int = 0
     """How many are running."""
     dialog: events.DialogInfo | None = None
@@ -74,7 +77,7 @@ class FakeBrowser(FakeLink):
         self.interception = commands.SetInterception(hold=False, block=False, exempt=[])
         self.held_writes = {}
         self.tabs = {}
-        self._numbers = itertools.count(100)
+        self._numbers, self._chains = itertools.count(100), itertools.count(1)
         self._active = None
         self._active = self._add_tab(attached=False).id
 
@@ -221,7 +224,9 @@ class FakeBrowser(FakeLink):
     def is_holding(self, tab):
         return self.interception.hold or tab.id in self.interception.also_hold
 
-    def request(self, tab, method, url, body, resource, answered=None):
+    def request(self, tab, method, url, body, resource, answered=None, redirects=None):
+        """`redirects` names the chain of requests that this one goes on with."""
+        chain = redirects or str(next(self._chains))
         request = PageRequest(method=method, url=url, resource=resource)
         if tab.watch:
             tab.watch.requests.append(request)
@@ -233,15 +238,20 @@ class FakeBrowser(FakeLink):
             request.status, request.done = response.status, True
             self.log(tab, kind="network", text=url, method=method, status=response.status, resource=resource)
             if answered:
-                answered(response)
+                answered(response, chain)
 
         wanted = self.interception
-        if not request.is_write or not tab.attached:
+        is_blocking = wanted.block and tab.id not in wanted.exempt
+        scope, but = tab.gets
+        is_suspect = (
+            not redirects and (scope == "all" or (scope, resource) == ("pages", "Document")) and url != but
+        )
+        if not tab.attached or not (request.is_write or is_suspect or Address(url).order):
             send()
-        elif wanted.block and tab.id not in wanted.exempt:
+        elif is_blocking and request.is_write:
             request.error, request.done = "net::ERR_BLOCKED_BY_CLIENT", True
             self.notify(events.WriteBlocked(tab_id=tab.id, method=method, url=url))
-        elif not self.is_holding(tab):
+        elif not (is_blocking or self.is_holding(tab)):
             send()
         elif self._socket:
             held = events.WriteHeld(
@@ -250,6 +260,9 @@ class FakeBrowser(FakeLink):
                 method=method,
                 url=url,
                 resource=resource,
+                chain=chain,
+                follows_redirect=bool(redirects),
+                suspect=is_suspect,
                 content_type="application/x-www-form-urlencoded" if resource == "Document" else "text/plain",
                 body=base64.b64encode(body.encode()).decode(),
             )
@@ -258,10 +271,11 @@ class FakeBrowser(FakeLink):
         else:
             request.error, request.done = "net::ERR_ABORTED", True
 
-    def load(self, tab, url, method="GET", body=""):
-        def commit(response):
+    def load(self, tab, url, method="GET", body="", redirects=None):
+        def commit(response, chain):
             if location := response.headers.get("Location"):
-                return self.load(tab, urljoin(url, location))
+                return self.load(tab, urljoin(url, location), redirects=chain)
+            tab.gets = ("none", None)
             tab.page = page = Page(self, tab, url, response.body, method, response.status)
             if self.is_holding(tab):
                 self.notify(events.PageLeft(tab_id=tab.id, new_document=True))
@@ -269,7 +283,7 @@ class FakeBrowser(FakeLink):
                 tab.watch.committed = True
             return self.start_script(tab, lambda: [page.run(node.text) for node in page.select("script")])
 
-        self.request(tab, method, url, body, "Document", commit)
+        self.request(tab, method, url, body, "Document", commit, redirects)
 
     def log(self, tab, **details):
         if tab.attached:
@@ -293,6 +307,10 @@ class FakeBrowser(FakeLink):
     @_carry_out.register
     def _(self, command: commands.SetInterception):
         self.interception = command
+
+    @_carry_out.register
+    def _(self, command: commands.HoldGets):
+        self._attach(command.tab_id).gets = (command.scope, command.but)
 
     @_carry_out.register
     def _(self, command: commands.StallWrite):
@@ -337,6 +355,8 @@ class FakeBrowser(FakeLink):
         if tab.dismissed is not None:
             tab.dismissed += 1
             return False, ""
+        if kind in ("confirm", "prompt"):
+            tab.gets = ("all", None)
         tab.dialog = events.DialogInfo(type=kind, message=message, url=tab.page.url, default=default)
         self.notify(events.DialogOpened(tab_id=tab.id, dialog=tab.dialog))
         self._wait(lambda: not tab.dialog)

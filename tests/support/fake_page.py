@@ -36,7 +36,7 @@ class Window:
 
     def fetch(self, url, method="GET", body="", then=None, resource="Fetch"):
         """`then` is called once the server has answered."""
-        answered = then and (lambda _: self._browser.start_script(self._tab, then))
+        answered = then and (lambda *_: self._browser.start_script(self._tab, then))
         self._browser.request(self._tab, method, urljoin(self._page.url, url), body, resource, answered)
 
     def post(self, url, body="", then=None):

@@ -102,6 +102,10 @@ class Observation:
         return self._browser.connection.connected.is_set() and not self._lease.revoked
 
     @property
+    def stopped_write(self) -> Outcome | None:
+        return next((write for write in self._writes if write.reply.is_error), None)
+
+    @property
     def is_tab_closed(self) -> bool:
         return self._tab_id not in self._browser.tabs
 
@@ -209,7 +213,9 @@ class Observation:
         has_dialog = self._tab_id in self._dialogs
         evidence.opened = bool(has_dialog or settled.popups or settled.downloads or settled.file_chooser)
         evidence.new_document |= self.is_tab_closed
-        evidence.writes = sum(request.is_write for request in settled.requests)
+        # Only its hold shows that a GET was a write.
+        released = sum(not write.reply.is_error for write in self._writes)
+        evidence.writes = max(released, sum(request.is_write for request in settled.requests))
         if self._lease.revoked:
             evidence.blind = "The operator took the tab back before the result could be seen."
         elif self._overtaken:

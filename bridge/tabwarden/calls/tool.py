@@ -20,17 +20,21 @@ from tabwarden.home import Home
 from tabwarden.policy.access_requests import AccessRequest, path_of
 from tabwarden.policy.authority import Forbidden
 from tabwarden.policy.cards import READ_VERB, USE_VERB, Decision, Fact, Intent
+from tabwarden.policy.controls import Control
 from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.modes import CallClass
 from tabwarden.policy.sites import FILES, origin_only, site_of
+from tabwarden.protocol.commands import Navigate
+from tabwarden.protocol.input import Settled
 from tabwarden.reply import Reply
 from tabwarden.secrets.vault import Vault
 from tabwarden.session.events import Tab
 from tabwarden.session.journal import Journal
 from tabwarden.supervision.agents import Agent
+from tabwarden.supervision.changing_gets import ChangingGets
 from tabwarden.supervision.dialogs import Dialogs, OpenDialog
 from tabwarden.supervision.gate import Gate
-from tabwarden.supervision.interception import Causes, Interception
+from tabwarden.supervision.interception import Cause, Causes, Interception
 from tabwarden.supervision.tab_access import Lease, TabAccess
 from tabwarden.supervision.wire_checks import WireChecks
 from tabwarden.text import quote
@@ -160,6 +164,7 @@ class ToolContext:
     _interception: Interception
     _causes: Causes
     _checks: WireChecks
+    _gets: ChangingGets
     _tickets: Tickets
     _observer: Observer
     _step: Step
@@ -325,14 +330,18 @@ class ToolContext:
         self.tabs.require_leases()
         return self._observer(self._step, view, self.tabs.lease(view.tab_id), budget)
 
-    async def expect(self, tab_id: int, expectation: Expectation | None) -> None:
+    async def expect(
+        self, tab_id: int, expectation: Expectation | None, control: Control | None = None
+    ) -> None:
         """Just before an action: what leaves the tab is compared with the request that its card named.
 
-        A grant or a rule that allowed a submission stands in for the card.
+        A grant or a rule that allowed a submission stands in for the card. `control` is what it presses.
         """
         step, by = self._step, self._step.allowed_by
         is_standing = by and by.kind in ("grant", "rule")
-        if expectation and (step.approved or (is_standing and expectation.submits)):
+        is_allowed = expectation and (step.approved or (is_standing and expectation.submits))
+        await self._gets.before_input(tab_id, control, expectation if is_allowed else None)
+        if expectation and is_allowed:
             is_binding = step.approved or bool(by and by.grant and by.grant.scope != "class")
             self._checks.expect(tab_id, step.id, expectation, is_binding=is_binding)
         if not await self._interception.apply():
@@ -344,6 +353,16 @@ class ToolContext:
         if not self.approved:
             self.permissions.spend(self.permissions.rule_on(requests))
         self._causes.note_trigger(tab_id, requests[0])
+
+    async def navigate(self, mirror: Mirror, command: Navigate) -> Settled | Outcome:
+        """An Outcome if the server redirected it to a change, and that was stopped."""
+        step, tab_id = self._step, mirror.tab_id
+        cause = Cause(step.id, step.agent, f"browse {command.url or command.history}", mirror.page.url)
+        with self._gets.browsing(tab_id, cause):
+            async with self.observe(View(mirror, self.permissions)) as observation:
+                settled = await observation.absorb(mirror.send(command))
+        stopped = None if settled.committed else observation.stopped_write
+        return replace(stopped, reply=stopped.reply.model_copy()) if stopped else settled
 
     def forget_cause(self, tab_id: int) -> None:
         """What the tab sends from now on is no earlier action's doing."""

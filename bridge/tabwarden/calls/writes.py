@@ -22,6 +22,7 @@ from tabwarden.protocol.commands import ReleaseWrite, StallWrite
 from tabwarden.protocol.events import Disconnected, TabClosed, WriteBlocked, WriteEnded, WriteHeld
 from tabwarden.reply import Reply
 from tabwarden.supervision.approvals import Approvals
+from tabwarden.supervision.changing_gets import ChangingGets
 from tabwarden.supervision.gate import Gate, Permissions
 from tabwarden.supervision.interception import Cause, Causes
 from tabwarden.supervision.tab_access import Lease, TabAccess
@@ -59,6 +60,7 @@ class WriteStep(StepHandler):
     """None if its agent had already lost the tab when the page sent it."""
     connection: Connection
     checks: WireChecks
+    gets: ChangingGets
     resumed: asyncio.Event | None
     """Clear while agents are paused. None for a write that no agent caused, which a pause does not stop."""
     dropped: asyncio.Event = field(default_factory=asyncio.Event)
@@ -128,6 +130,7 @@ class WriteStep(StepHandler):
         return self.step.approved or ruling.permit == "allow"
 
     async def dispatch(self) -> Outcome:
+        self.gets.note_sent(self.write)
         await self.connection.send(ReleaseWrite(id=self.write.id, send=True))
         text = f"The page's {self._title} was let through by the {self.step.allowed_by}."
         return Outcome(Reply(text=text), "sent")
@@ -152,6 +155,7 @@ class HeldWrites:
     _access: TabAccess
     _causes: Causes
     _checks: WireChecks
+    _gets: ChangingGets
     _steps: Steps
     _tasks: Tasks
 
@@ -168,15 +172,23 @@ class HeldWrites:
         connection.on(TabClosed, self._forget_tab)
 
     def _on_held(self, event: WriteHeld) -> None:
-        write, connection = Write.model_construct(**dict(event)), self._browser.connection
-        cause, tab = self._causes.of(write.tab_id), self._browser.tabs.get(write.tab_id)
+        write, tab = Write.model_construct(**dict(event)), self._browser.tabs.get(event.tab_id)
+        grounds = self._gets.judge(write, tab.url if tab else "", self._checks.pending(write.tab_id))
+        if grounds is None:
+            self._tasks.spawn(_release(self._browser.connection, write, send=True))
+        else:
+            self._decide(write, grounds)
+
+    def _decide(self, write: Write, grounds: list[Fact]) -> None:
+        connection, tab = self._browser.connection, self._browser.tabs.get(write.tab_id)
+        cause = self._causes.of(write.tab_id) or self._gets.cause_of_redirect(write)
         agent = cause.agent if cause else self._access.holder_of(write.tab_id)
         permissions = self._gate.permissions(agent, writing_in=write.tab_id)
         comparison = self._checks.compare(write)
         request = AccessRequest(
             "write",
             write.url,
-            method=write.method,
+            method=write.meant_method,
             operation=write.operation,
             agent=agent.name,
             unexpected=bool(comparison.differences),
@@ -187,17 +199,23 @@ class HeldWrites:
         ruling = permissions.rule_on([request])
         self._held = {key: held for key, held in self._held.items() if not held.step.ticket.outcome}
         passes = self._passes_quietly(write, ruling, comparison, cause, tab.url if tab else "")
-        if passes or len(self._held) >= MAX_HELD:
+        # Read-only mode leaves GETs to be blocked here, and a page may try one again and again.
+        is_blocked = bool(grounds) and not (passes or cause) and ruling.by == by_mode("read-only")
+        if is_blocked:
+            self._on_blocked(WriteBlocked(tab_id=write.tab_id, method=write.method, url=write.url))
+        if passes and (comparison.met or not write.is_foreign_beacon([tab.url if tab else ""])):
+            self._gets.note_sent(write)
+        if passes or is_blocked or len(self._held) >= MAX_HELD:
             self._tasks.spawn(_release(connection, write, send=passes))
             return
         facts = [Fact(label="not as approved", text=text) for text in comparison.differences]
-        facts += write.facts() + ([Fact(label=CAUSED_BY, text=cause.action)] if cause else [])
+        facts += write.facts() + grounds + ([Fact(label=CAUSED_BY, text=cause.action)] if cause else [])
         intent = _intent(write.method, write.url, write.tab_id, tab.url if tab else None, facts)
         step = self._steps.new(agent, "write", tab_id=write.tab_id)
         lease = self._access.lease(agent, write.tab_id)
         resumed = self._browser.resumed if cause and not agent.is_operator else None
         self._held[write.id] = WriteStep(
-            step, write, intent, request, permissions, lease, connection, self._checks, resumed
+            step, write, intent, request, permissions, lease, connection, self._checks, self._gets, resumed
         )
         self._causes.note_write(write.tab_id)
         self.unreported[write.tab_id].append(step.ticket)

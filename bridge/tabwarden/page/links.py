@@ -9,7 +9,7 @@ from tabwarden.page.inventory import Frame, Inventory
 ADDRESS_ATTRIBUTES = frozenset({"href", "data-href", "data-url", "hx-get", "onclick"})
 _IN_SCRIPT = re.compile(r"""['"]([\w.:-]{0,40}[/?][^'"\s]{1,2000})['"]""")
 _EARLY = 200
-_OPENS = re.compile(r"\bopen\s{0,9}\(")
+_OPENS = re.compile(r"(?:window\.|(?<![\w.]))open\s{0,9}\(")
 
 
 def addresses_in(element: Element) -> Iterator[str]:

@@ -23,6 +23,7 @@ WRITING_METHODS = ("POST", "PUT", "PATCH", "DELETE")
 _EXTENSION = re.compile(r"\.[a-z\d]{1,6}$", re.IGNORECASE)
 _ID = re.compile(r"(?:[a-z]{1,4}[-_]?)?\d[\d,]*|(?=.*\d)[\da-f-]{8,}", re.IGNORECASE)
 _NO_ID = re.compile(r"v\d+|20[0-3]\d")
+_NAME = re.compile(r"[\w.:$/\[\]-]+")
 _MUTATION = re.compile(r"\s*mutation\b[^{]{0,500}\{")
 _LONGEST_ORDER = 3
 """In words. Anything longer is a title."""
@@ -34,13 +35,13 @@ def _words(text: str) -> frozenset[str]:
 
 _ORDERS = _words("action act a op operation do cmd command task mode method func function fn event verb job")
 _ORDERS |= _words("aktion accion acao azione actie")
-_SEARCHES = _words(
+SEARCHES = _words(
     """q s k query search term terms keyword keywords kw text find filter filters highlight prefix tag tags
     label labels category topic title slug sort order orderby by next return returnto redirect back from ref
     referer referrer continue url utm icon"""
 )
 """Parameters whose values are a person's words or another page's address, and so never an order."""
-_VIEWS = _SEARCHES | _words(
+VIEWS = SEARCHES | _words(
     """page p paged pg offset start stop limit per size count cursor after before since dir direction o tab
     view show hide include lang locale hl format v ver version rev t ts time timestamp cb rand rnd random
     nocache cache callback w h width height submit apply year month day"""
@@ -57,6 +58,8 @@ _COLLECTIONS = _words(
     topics thread threads question questions issues pull pulls commit commits recipes"""
 )
 """Sections in which the next name is a title. A verb after that one may still be an order."""
+_READS = _words("get load fetch count check validate preview csrf xsrf")
+_LISTS = _words("list search refresh")
 _PROSE = _words("a an the how why what when your you can of and or is not vs")
 
 
@@ -94,7 +97,7 @@ class Address:
         return [
             (name, value)
             for name, value in self.parameters
-            if value and not _is_named(name, _VIEWS) and (name[0] != "_" or "nonce" in name)
+            if value and not _is_named(name, VIEWS) and (name[0] != "_" or "nonce" in name)
         ]
 
     @cached_property
@@ -118,7 +121,16 @@ class Address:
     @property
     def only_shows(self) -> bool:
         """A search, a sort order or a page number, and nothing else."""
-        return not self.data and any(v and _is_named(n, _VIEWS) and n != "_" for n, v in self.parameters)
+        return not self.data and any(v and _is_named(n, VIEWS) and n != "_" for n, v in self.parameters)
+
+    @property
+    def says_it_reads(self) -> bool:
+        """Such as `/api/getRows?team=7`, `?op=list` or `/list`. With more, `/list?n=7` could do anything."""
+        orders = [value for name, value in self.parameters if name.lower() in _ORDERS]
+        words = {word for name in (orders or self.segments[-1:]) for word in split_words(name)}
+        return not _READS.isdisjoint(words) or (
+            not _LISTS.isdisjoint(words) and bool(orders or not self.data)
+        )
 
     @property
     def is_reading_matter(self) -> bool:
@@ -181,7 +193,7 @@ class Address:
     def _verbs_in_parameter(self, name: str, value: str) -> set[str]:
         if name == "query" and _MUTATION.match(value):
             return {"mutation"}
-        if _is_named(name, _SEARCHES) and name != "q":
+        if not _NAME.fullmatch(name) or (_is_named(name, SEARCHES) and name != "q"):
             return set()
         # Some frameworks put the whole route in the query.
         if "/" in (route := value or name) and " " not in route and "://" not in route:
@@ -192,7 +204,7 @@ class Address:
 
     def _verbs_in_name(self, name: str, value: str) -> set[str]:
         words = split_words(name)
-        if _is_named(name, _VIEWS) or words[-1] in _VIEWS or value.lower() in ("0", "false", "no"):
+        if _is_named(name, VIEWS) or words[-1] in VIEWS or value.lower() in ("0", "false", "no"):
             return set()
         verbs = _verbs_of(name)
         if not (_is_id(value) and (value != "1" or len(self.data) > 1 or self._ends_in_a_record)):

@@ -41,6 +41,7 @@ class Control:
     """The text of the page's own dialog that it stands in, if it does."""
     is_hint: bool = False
     """The words are class names and the like, in no order."""
+    row: str = ""
 
     @cached_property
     def _words(self) -> list[str]:
@@ -104,20 +105,17 @@ class Control:
         return not (address.only_shows and any(verb in split_words(v) for _, v in address.parameters))
 
 
-def control_of(page: Inventory, element: Element) -> Control:
+def control_of(page: Inventory, element: Element, row: str = "") -> Control:
     name = name_of(page, element)
     hint = "" if any(map(str.isalnum, name)) else guess_label(page, element)
     dialog = next((up for up in page.ancestors(element) if up.role in DIALOGS), None)
     question = f"{dialog.name} {text_of(page, dialog)}" if dialog else ""
-    return Control(f"{name} {hint}".strip(), element.attrs, question, is_hint=bool(hint))
+    return Control(f"{name} {hint}".strip(), element.attrs, question, is_hint=bool(hint), row=row)
 
 
 def write_by_get(url: str) -> AccessRequest:
     """What a link that looks like a change sets off, for the rules to see."""
-    address = Address(url)
-    return AccessRequest(
-        "write", url, method=address.method or "GET", operation=address.order, incidental=True
-    )
+    return AccessRequest("write", url, method=Address(url).method or "GET", navigates=True, incidental=True)
 
 
 def reason_for_link(control: Control | None, url: str) -> str:

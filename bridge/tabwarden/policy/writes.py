@@ -8,12 +8,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from tabwarden.policy.access_requests import path_of
+from tabwarden.policy.addresses import Address
 from tabwarden.policy.bodies import BodyField, body_fields, query_fields
 from tabwarden.policy.cards import SENDS, Fact
 from tabwarden.policy.change_words import change_words
 from tabwarden.policy.messages import Message, Piece
 from tabwarden.policy.sites import host_of, origin_of
 from tabwarden.protocol.events import WriteHeld
+from tabwarden.protocol.input import READING_METHODS
 from tabwarden.secrets.table import is_secret_name
 from tabwarden.text import MASK, count, inert_json, quote
 
@@ -120,12 +122,20 @@ class Write(WriteHeld):
 
     def is_foreign_beacon(self, own_sites: list[str]) -> bool:
         """Whether it reports to someone other than the sites that the agent is working on."""
-        if self.method != "POST" or self.authorized or self._graphql:
+        if self.method not in ("GET", "POST") or self.authorized or self._graphql:
             return False
         is_beacon = self.resource == "Ping" or (
             self.resource != "Document" and _TELEMETRY.search(path_of(self.url))
         )
-        return bool(is_beacon) and _party(self.url) not in map(_party, own_sites)
+        return bool(is_beacon) and self.is_foreign(own_sites)
+
+    def is_foreign(self, own_sites: list[str]) -> bool:
+        return _party(self.url) not in map(_party, own_sites)
+
+    @property
+    def meant_method(self) -> str:
+        """What a server would take a GET for, if it is told to."""
+        return (self.method in READING_METHODS and (self.override or Address(self.url).method)) or self.method
 
     def facts(self) -> list[Fact]:
         facts = [Fact(label=SENDS, text=f"{self.method} {self.url}"), *self._body_facts()]
@@ -136,6 +146,8 @@ class Write(WriteHeld):
         return facts
 
     def _body_facts(self) -> list[Fact]:
+        if self.method in READING_METHODS:
+            return _field_facts([(found.name, found.value) for found in self.fields])
         if not self._content:
             return []
         if isinstance(self._json, dict | list):

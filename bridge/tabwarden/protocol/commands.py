@@ -335,6 +335,17 @@ class SetInterception(Command[None]):
     """Tabs whose writes are held even without `hold`."""
 
 
+class HoldGets(TabCommand[None]):
+    """Which GETs are held whatever their address, while the tab's writes are, until its page is left.
+
+    A confirm or a prompt sets it to `all`.
+    """
+
+    scope: Literal["none", "pages", "all"]
+    but: str | None = None
+    """With `pages`: one that is expected."""
+
+
 class ReleaseWrite(Command[None]):
     """Refused only if the request was certainly not sent."""
 

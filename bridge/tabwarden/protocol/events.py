@@ -167,6 +167,13 @@ class WriteHeld(ExtensionEvent):
     url: str
     resource: str
     content_type: str = ""
+    chain: str = ""
+    """The same for a request and its redirects."""
+    follows_redirect: bool = False
+    suspect: bool = False
+    """A GET that `HoldGets` takes in."""
+    override: str = ""
+    """The method that a header of a GET tells the server to take it for."""
     authorized: bool = False
     """Whether it has an Authorization header."""
     body: str = ""

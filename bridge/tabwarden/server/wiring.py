@@ -38,6 +38,7 @@ from tabwarden.session.recorder import Recorder
 from tabwarden.settings import Settings
 from tabwarden.supervision.agents import Agents
 from tabwarden.supervision.approvals import Approvals
+from tabwarden.supervision.changing_gets import ChangingGets
 from tabwarden.supervision.dialogs import Dialogs
 from tabwarden.supervision.gate import Gate
 from tabwarden.supervision.interception import Causes, Interception
@@ -75,7 +76,7 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     browser = Browser(connection, recorder, RefNumbers(home.data_dir / "refs.json"))
 
     agents, causes = Agents(recorder), Causes(connection)
-    checks = WireChecks(connection)
+    checks, gets = WireChecks(connection), ChangingGets(connection)
     access = TabAccess(browser, agents, causes, tasks)
     store = PolicyStore(home, recorder, vocabulary())
     gate = Gate(settings.mode, store, recorder)
@@ -88,7 +89,7 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     tickets = Tickets(settings.ticket_seconds)
     new_step = partial(Step, recorder, vault, approvals, dialogs, browser, settings.ticket_seconds)
     steps = Steps(new_step, tickets, tasks)
-    writes = HeldWrites(browser, gate, approvals, access, causes, checks, steps, tasks)
+    writes = HeldWrites(browser, gate, approvals, access, causes, checks, gets, steps, tasks)
     observer = partial(Observation, browser, dialogs, causes, writes)
     DialogListener(browser, gate, dialogs, access, steps, observer)
     tasks.spawn(watch_policy(store, approvals, steps))
@@ -105,6 +106,7 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
             interception,
             causes,
             checks,
+            gets,
             tickets,
             observer,
             step,

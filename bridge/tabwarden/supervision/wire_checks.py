@@ -73,9 +73,12 @@ class WireChecks:
         ends_at = min(check.ends_at, time.monotonic() + LATE_SECONDS) if late else 0
         self._checks[tab_id] = replace(check, pending=late, ends_at=ends_at)
 
+    def pending(self, tab_id: int) -> list[Expectation]:
+        check = self._checks.get(tab_id)
+        return check.pending if check and check.is_live else []
+
     def compare(self, write: Write) -> Comparison:
-        check, now = self._checks.get(write.tab_id), time.time()
-        pending = check.pending if check and check.is_live else []
+        check, pending, now = self._checks.get(write.tab_id), self.pending(write.tab_id), time.time()
         found = [(expected.differences(write, now), expected) for expected in pending]
         if met := next((expected for differences, expected in found if not differences), None):
             return Comparison(met)

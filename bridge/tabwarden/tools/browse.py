@@ -75,6 +75,7 @@ async def _prepare_travel(call: ToolContext, arguments: BrowseArguments, history
         mirror = await call.lock(tab.id)
         if await _address_after(call, tab.id, history) != url:
             raise Refused("changed", "The tab moved while the call waited, so nothing ran. Look at it again.")
+        await call.expect(tab.id, destination.expectation)
         return await _navigate(call, arguments, mirror, None)
 
     return PreparedCall(intent, run, allowed_before=True, requests=requests)
@@ -108,7 +109,9 @@ async def _prepare_visit(call: ToolContext, arguments: BrowseArguments, url: str
         permissions.allow_site(site, url)
         tab_id = (await call.tab(tab.id)).id if tab else await call.tabs.open()
         call.tabs.bind(tab_id)
-        return await _navigate(call, arguments, await call.lock(tab_id), url, shown_in)
+        mirror = await call.lock(tab_id)
+        await call.expect(tab_id, destination.expectation)
+        return await _navigate(call, arguments, mirror, url, shown_in)
 
     subject = inert(shorten(mask_addresses(url), 200))
     call_class: CallClass = "commit" if destination.reason else "visit"
@@ -164,10 +167,9 @@ async def _navigate(
     call.forget_cause(mirror.tab_id)
     left = mirror.page.url or call.browser.tab(mirror.tab_id).url
     origin = BLANK if mirror.is_unseen else call.permissions.shown_address(left)
-    try:
-        settled = await mirror.send(Navigate(url=url, shown_in=shown_in, history=arguments.history))
-    finally:
-        await mirror.end_watch()
+    settled = await call.navigate(mirror, Navigate(url=url, shown_in=shown_in, history=arguments.history))
+    if isinstance(settled, Outcome):
+        return settled
     call.agent.pending_changes.pop(mirror.tab_id, None)
     if dialog_open := call.dialog_in(mirror.tab_id):
         return dialog_open

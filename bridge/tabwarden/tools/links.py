@@ -12,6 +12,7 @@ from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.addresses import Address
 from tabwarden.policy.cards import IN_ROW, LOOKS_LIKE_A_CHANGE, Fact
 from tabwarden.policy.controls import CONFIRMS, Control, control_of, reason_for_link, write_by_get
+from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.modes import CallClass
 from tabwarden.protocol.commands import ListClickHandlers
 from tabwarden.reply import Hit
@@ -30,6 +31,8 @@ class Destination:
     facts: list[Fact] = field(default_factory=list)
     requests: list[AccessRequest] = field(default_factory=list)
     """For the rules, beside the visit."""
+    expectation: Expectation | None = None
+    """The request that approving a change covers."""
 
 
 @dataclass
@@ -114,7 +117,10 @@ async def destination_of(call: ToolContext, url: str) -> Destination:
     if reason:
         clicks = [link.as_click("commit") for link in links]
         requests = [AccessRequest("commit", url), write_by_get(url), *clicks]
-        return Destination(reason, [*facts, Fact(label=LOOKS_LIKE_A_CHANGE, text=reason)], requests)
+        facts.append(Fact(label=LOOKS_LIKE_A_CHANGE, text=reason))
+        return Destination(
+            reason, facts, requests, Expectation(url, method="GET", url=url, is_addressed=True)
+        )
     # A rule against all input is not one against reading where a link leads.
     named = [rule for rule in rules if rule.decision != "allow" and (rule.role or rule.name)]
     clicks = [replace(link.as_click("input"), agent=call.agent.name) for link in links]

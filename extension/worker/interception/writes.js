@@ -2,6 +2,7 @@
 import { Fault } from "../fault.js";
 import { isLinked, notify } from "../link/socket.js";
 import { bodyOf } from "./bodies.js";
+import { detailsOfGet, mayChange } from "./gets.js";
 import { hasRevivingRequest, ParkedRequest, resumeParked } from "./parking.js";
 
 /** What the bridge wants done about writes. Kept in storage, since the worker can die at any time. */
@@ -22,6 +23,10 @@ export const interception = {
 
 /** @param {number} tabId */
 export const isHolding = (tabId) => interception.hold || interception.alsoHold.includes(tabId);
+
+/** No rule can tell a GET that changes something, so read-only mode holds those, and the bridge drops them. @param {number} tabId */
+export const guardsGets = (tabId) =>
+  isHolding(tabId) || (interception.block && !interception.exempt.includes(tabId));
 
 /** @param {Protocol.SetInterception} wanted */
 export async function storeInterception(wanted) {
@@ -81,9 +86,11 @@ export async function requestPaused(tab, params, sessionId) {
   const { requestId, request } = params;
   await interception.ready;
   // No other scheme reaches a server.
-  const isWrite = !READING_METHOD.test(request.method) && /^https?:/.test(request.url);
-  if (!isWrite && params.resourceType === "Document") await letWritesLeave(tab);
-  if (!isWrite || !isHolding(tab.id)) return tab.send("Fetch.continueRequest", { requestId }, sessionId);
+  const reads = READING_METHOD.test(request.method);
+  const isHeld =
+    /^https?:/.test(request.url) && (reads ? mayChange(tab, params, guardsGets(tab.id)) : isHolding(tab.id));
+  if (reads && !isHeld && params.resourceType === "Document") await letWritesLeave(tab);
+  if (!isHeld) return tab.send("Fetch.continueRequest", { requestId }, sessionId);
   if (!isLinked()) return tab.send("Fetch.failRequest", { requestId, errorReason: "Aborted" }, sessionId);
   return hold(tab, params, sessionId);
 }
@@ -111,6 +118,8 @@ async function hold(tab, params, sessionId) {
     habitual: params.habitual,
     // Chrome gives the origin as null once a redirect has crossed from one site to another.
     redirected: !!params.redirectedRequestId && headers.get("origin") === new URL(request.url).origin,
+    chain: networkId,
+    ...(READING_METHOD.test(request.method) && detailsOfGet(tab, params)),
     authorized: headers.has("authorization"),
     ...bodyOf(request, contentType),
     escaped: fate === "escaped",

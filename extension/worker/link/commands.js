@@ -4,6 +4,7 @@ import * as os from "../input/os-input.js";
 import { aimPointer, boxOf } from "../input/pointer.js";
 import { endWatch, settle } from "../input/settle.js";
 import { keepBlocking } from "../interception/blocking.js";
+import { holdGets } from "../interception/gets.js";
 import { forgetInputs, noteAgentInput } from "../interception/messages.js";
 import { setInterception } from "../interception/setup.js";
 import { holdProblem } from "../interception/unholdable.js";
@@ -52,6 +53,7 @@ export const commands = {
     return navigate(tab, { ...request, url });
   }),
   setInterception,
+  holdGets: onTab(holdGets),
   stallWrite: ({ id }) => attachedTabs.get(stallWrite(id)?.tabId ?? -1)?.changed(),
   async releaseWrite({ id, send }) {
     const { tabId, stalled } = await releaseWrite(id, send);

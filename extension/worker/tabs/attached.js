@@ -1,8 +1,9 @@
 /** The tabs that an agent or the operator works in. No other tab gets a debugger or a script. */
 import { Fault, ignore, messageOf } from "../fault.js";
+import { patternsFor } from "../interception/gets.js";
 import { releaseHooks } from "../interception/messages.js";
 import { dropRealms, installRealmScripts } from "../interception/realms.js";
-import { dropWrites, isHolding } from "../interception/writes.js";
+import { dropWrites, guardsGets, isHolding } from "../interception/writes.js";
 
 const ANSWER_MS = 8000;
 /** The screencast that keeps a background tab painting costs CPU, so it lapses. */
@@ -141,8 +142,14 @@ export class AttachedTab extends EventTarget {
 
   /** Every kind of request that can write, or ask for a login. @param {string} [sessionId] */
   intercept(sessionId) {
-    const patterns = ["Document", "XHR", "Fetch", "Ping", "Other"].map((resourceType) => ({ resourceType }));
+    const patterns = patternsFor(this, guardsGets(this.id));
     return this.send("Fetch.enable", { patterns, handleAuthRequests: true }, sessionId);
+  }
+
+  /** Renews that in all its frames. A busy page delays the answer, but not the effect. */
+  async interceptAll() {
+    const renewing = [undefined, ...this.frameSessions].map((session) => this.intercept(session));
+    await this.bounded(Promise.allSettled(renewing), 1000).catch(ignore);
   }
 
   /**

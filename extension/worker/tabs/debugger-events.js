@@ -1,5 +1,6 @@
 /** Routes what the debugger reports about attached tabs. */
 import { ignore } from "../fault.js";
+import { forgetGets } from "../interception/gets.js";
 import { frameReceived, noteConnected } from "../interception/messages.js";
 import { noteRequestEnd } from "../interception/parking.js";
 import { dropRealms, realmReported } from "../interception/realms.js";
@@ -74,6 +75,7 @@ const HANDLERS = {
     tab.forgetFrames();
     if (frame.parentId || sessionId) return;
     pageReplaced(tab, frame.loaderId);
+    forgetGets(tab);
     if (isHolding(tab.id)) notify("pageLeft", { tabId: tab.id, newDocument: true });
     // Leaving the page withdraws a login that was never answered.
     if (tab.dialog?.login) dialogClosed(tab, false);

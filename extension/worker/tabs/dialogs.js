@@ -2,6 +2,7 @@
 import { Fault, ignore } from "../fault.js";
 import { settle } from "../input/settle.js";
 import { Watch } from "../input/watch.js";
+import { holdGets } from "../interception/gets.js";
 import { notify } from "../link/socket.js";
 import { remember } from "./attached.js";
 
@@ -21,6 +22,7 @@ export function dialogOpened(tab, dialog) {
     tab.send("Page.handleJavaScriptDialog", { accept: false }).catch(ignore);
     return;
   }
+  if (dialog.type === "confirm" || dialog.type === "prompt") holdGets(tab, { scope: "all" });
   tab.dialog = dialog;
   notify("dialog", dialogEvent(tab.id, dialog));
   tab.changed();

@@ -2,6 +2,7 @@
 import { Fault, ignore, messageOf } from "../fault.js";
 import { settle } from "../input/settle.js";
 import { Watch } from "../input/watch.js";
+import { hasStalledWrite } from "../interception/writes.js";
 import { notify } from "../link/socket.js";
 import { attachedTab, attachedTabs, restored } from "./attached.js";
 import { announceTab } from "./tabs.js";
@@ -55,7 +56,8 @@ export async function navigate(tab, { url, history }) {
   }
   const outcome = await settle(tab);
   // Left alone, the page would arrive at some later time and surprise everyone.
-  if (outcome.loading === "requested" && !tab.dialog) await tab.send("Page.stopLoading").catch(ignore);
+  const waitsForPerson = tab.dialog || hasStalledWrite(tab.id, watch.startedAt);
+  if (outcome.loading === "requested" && !waitsForPerson) await tab.send("Page.stopLoading").catch(ignore);
   return outcome;
 }
 

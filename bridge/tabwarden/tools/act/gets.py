@@ -26,13 +26,13 @@ class ControlUse:
     @cached_property
     def control(self) -> Control | None:
         """None unless the action presses or chooses something. A field is named for what it holds."""
-        args, element = self._args, self._element
+        args, element, row = self._args, self._element, self._target.hit.row or ""
         if element.flags & Flag.EDITABLE:
             return None
         if self._target.needs.use != "other":
-            return control_of(self._target.view.page, element)
+            return control_of(self._target.view.page, element, row)
         chosen = args.value if args.action == "form" else args.key
-        return Control(chosen, element.attrs) if isinstance(chosen, str) else None
+        return Control(chosen, element.attrs, row=row) if isinstance(chosen, str) else None
 
     @cached_property
     def link_changes(self) -> str:
