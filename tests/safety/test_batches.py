@@ -97,7 +97,7 @@ def test_a_batch_that_has_begun_cannot_be_edited_into_starting_over(visit, agent
 
 PAYMENT = """<input id=amount aria-label=Amount {amount}><input id=payee aria-label=Payee value=Ada>
   <input id=note aria-label=Note {note}><button id=pay type=button {pay}
-  onclick="post('/pay', amount.value + ' ' + payee.value)">Pay</button>"""
+  onclick="post('/pay', 'amount=' + amount.value + '&amp;note=' + note.value)">Pay</button>"""
 PAY = [
     {"action": "type", "ref": "#amount", "text": "12.50"},
     {"action": "type", "ref": "#note", "text": "Rent"},
@@ -105,10 +105,10 @@ PAY = [
 ]
 FILTER = "oninput=\"amount.value = amount.value.replace('.', '')\""
 ALTERATIONS = {
-    "filtered": ({"amount": FILTER}, "1250 Ada"),
-    "by a later step": ({"note": FILTER}, "1250 Ada"),
-    "on hover": ({"pay": FILTER.replace("oninput", "onmouseover")}, "1250 Ada"),
-    "another field": ({"amount": "oninput=\"payee.value = 'Eve'\""}, "12.50 Eve"),
+    "filtered": ({"amount": FILTER}, "1250"),
+    "by a later step": ({"note": FILTER}, "1250"),
+    "on hover": ({"pay": FILTER.replace("oninput", "onmouseover")}, "1250"),
+    "another field": ({"amount": "oninput=\"payee.value = 'Eve'\""}, "12.50"),
 }
 
 
@@ -125,10 +125,10 @@ def test_a_field_that_holds_another_value_asks_again(visit, agent, operator, sit
     ticket = agent.ask("act", steps=PAY)
     card = next_card(agent, operator, ticket)
     assert site.writes == []
-    assert ('"Eve"' if "Eve" in sent else '"1250"') in card["summary"]
+    assert ('"Eve"' if alteration == "another field" else '"1250"') in card["summary"]
     operator.approve(card["id"])
     assert agent.wait(ticket).status == "done"
-    assert [write.body.decode() for write in site.writes] == [sent]
+    assert [write.form["amount"] for write in site.writes] == [sent]
 
 
 def test_an_allow_rule_does_not_spare_the_card_for_another_value(visit, agent, operator, site, set_policy):
@@ -151,11 +151,11 @@ def test_a_batch_that_has_begun_fails_when_its_new_card_goes_stale(visit, agent,
     assert (reply.status, reply.reason, site.writes) == ("failed", "changed", [])
 
 
-@pytest.mark.parametrize(("held", "sent"), [("1250", []), ("$12.5", ["$12.5 Ada"])])
+@pytest.mark.parametrize(("held", "sent"), [("1250", []), ("$12.5", ["$12.5"])])
 def test_with_no_card_only_formatting_lets_a_batch_go_on(visit, agent, site, held, sent):
     visit(payment(amount=f"oninput=\"amount.value = '{held}'\""))
     assert agent.call("act", steps=PAY).status == ("done" if sent else "failed")
-    assert [write.body.decode() for write in site.writes] == sent
+    assert [write.form["amount"] for write in site.writes] == sent
 
 
 def test_a_field_that_is_emptied_for_the_next_item_needs_no_new_card(visit, agent, operator, site):
