@@ -21,6 +21,7 @@ OVERRIDE = re.compile(r"_+method|.{0,9}(?:http.?method|method.?override).{0,9}",
 WRITING_METHODS = ("POST", "PUT", "PATCH", "DELETE")
 
 _EXTENSION = re.compile(r"\.[a-z\d]{1,6}$", re.IGNORECASE)
+_PROGRAM = re.compile(r"\.(?:php\d?|as[phm]x?|jsp|jsf|do|cgi|pl|cfm|json|xml|api|ajax)$", re.IGNORECASE)
 _ID = re.compile(r"(?:[a-z]{1,4}[-_]?)?\d[\d,]*|(?=.*\d)[\da-f-]{8,}", re.IGNORECASE)
 _NO_ID = re.compile(r"v\d+|20[0-3]\d")
 _NAME = re.compile(r"[\w.:$/\[\]-]+")
@@ -47,6 +48,8 @@ VIEWS = SEARCHES | _words(
     nocache cache callback w h width height submit apply year month day"""
 )
 """Parameters that say how to show something, and not what to act on."""
+_FILTERS = _words("type state status milestone assignee author poster project owner priority")
+"""Several of these together narrow a list, and a link's words are then the name of what it is narrowed to."""
 _RECORDS = _words("id ids pk uid uuid guid key token nonce wpnonce item user email")
 _MANUALS = _words(
     """doc docs documentation help faq faqs guide guides manual reference ref library kb support tutorial
@@ -55,7 +58,8 @@ _MANUALS = _words(
 """Sections of a site under which any name is a subject."""
 _COLLECTIONS = _words(
     """blog blogs article articles post posts news story stories wiki tag tags category categories topic
-    topics thread threads question questions issues pull pulls commit commits recipes"""
+    topics thread threads question questions issues pull pulls commit commits recipes milestone
+    milestones release releases ticket tickets bugs task tasks todos notes messages"""
 )
 """Sections in which the next name is a title. A verb after that one may still be an order."""
 _READS = _words("get load fetch count check validate preview csrf xsrf")
@@ -134,7 +138,10 @@ class Address:
 
     @property
     def is_reading_matter(self) -> bool:
-        """An article, a page of a manual or a file, whose title may hold any word."""
+        """An article, a page of a manual, a file or a filtered list, whose title may hold any word."""
+        names = {name for name, _ in self.data}
+        if len(names) > 1 and names <= _FILTERS:
+            return True
         if self.passes_a_record or not self.segments:
             return False
         last = split_words(self.segments[-1])
@@ -174,7 +181,11 @@ class Address:
 
     def _is_subject(self, at: int, *, is_bare: bool) -> bool:
         """Whether the segment there says what a page is about."""
-        if self.is_file or self._is_dated:
+        ending = _EXTENSION.search(self.segments[at])
+        is_stored = (
+            ending and len(ending[0]) <= 5 and not (_PROGRAM.match(ending[0]) or verbs_in(ending[0][1:]))
+        )
+        if is_stored or self.is_file or self._is_dated:
             return not self.passes_a_record
         above = [part.lower() for part in self.segments[:at]]
         if self.passes_a_record or (is_bare and self.names_a_record):

@@ -45,7 +45,13 @@ class Control:
 
     @cached_property
     def _words(self) -> list[str]:
-        return split_words(self.words[:300].translate(str.maketrans(_SIGNS)))
+        words = split_words(self.words[:300])
+        # Beside a word, a cross is an ornament.
+        return (
+            words
+            if words and not self.is_hint
+            else split_words(self.words[:300].translate(str.maketrans(_SIGNS)))
+        )
 
     @cached_property
     def verbs(self) -> set[str]:
