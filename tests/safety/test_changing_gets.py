@@ -83,6 +83,14 @@ def test_each_change_costs_one_card(visit, agent, operator, site, script, cards)
     assert click(agent, operator) == ["write"] * cards
 
 
+@pytest.mark.parametrize("answer", ["Yes", "Delete"])
+def test_the_pages_own_question_costs_one_card(visit, agent, operator, site, answer):
+    visit(f"""<button id=it>Delete</button>
+      <button id=sure onclick="fetch('/x?n=41', then=lambda: fetch('/rows?team=7'))">{answer}</button>""")
+    operator.set_mode("writes")
+    assert (click(agent, operator), click(agent, operator, "#sure")) == ([], ["write"])
+
+
 def test_it_is_held_when_it_comes_after_the_next_input(visit, agent, operator, site):
     visit("<button id=it>Delete</button> <button id=more onclick=\"fetch('/rows?page=2')\">More</button>")
     operator.set_mode("writes")
@@ -96,6 +104,8 @@ def test_what_only_reads_needs_no_card(visit, agent, operator, site):
     reads = [
         '<a id=it href="/x/blog/how-to-delete-a-member">How to delete a member</a>',
         '<a id=it href="/x?start=20&sort=remove">Next</a>',
+        "<a id=it href=/articles/7 onclick=\"fetch('/x?n=7') or False\">Remove stains</a>",
+        "<button id=it onclick=\"fetch('/x/articles/7')\">Remove stains from a carpet</button>",
         '<a id=it href="/x?team=7">Remove filter</a>',
         "<form action=/x><input name=q value=delete><button id=it>Search</button></form>",
         "<button id=it onclick=\"fetch('/x?team=7')\">Show</button>",

@@ -100,7 +100,10 @@ class Control:
 
     def _is_meant(self, verb: str, address: Address, *, is_link: bool) -> bool:
         is_bare = len(self._words) == 1
-        if is_link and address.is_reading_matter and not (is_bare and address.acts_on_a_record):
+        may_be_title = is_link or (
+            len(self._words) > _SHORT and not self.is_hint and not address.acts_on_a_record
+        )
+        if may_be_title and address.is_reading_matter and not (is_bare and address.acts_on_a_record):
             return False
         if verb in OPENERS:
             adds_to = verb == "add" and "to" in self._words

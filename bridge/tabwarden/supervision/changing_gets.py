@@ -95,25 +95,26 @@ class ChangingGets:
     async def before_input(self, tab_id: int, control: Control | None, expected: Expectation | None) -> None:
         """`expected` is the request that an approved card named."""
         now = time.monotonic()
-        waiting = [s for s in self._suspicions.pop(tab_id, ()) if not s.is_sent and s.ends_at > now]
+        waiting = [
+            s for s in self._suspicions.pop(tab_id, ()) if s.ends_at > now and (s.shapes or not s.is_sent)
+        ]
         # "OK" in a box that the page drew carries out what the press before it began.
-        if not (control and control.agrees and waiting):
-            for suspicion in waiting:
+        for suspicion in waiting:
+            if suspicion.is_sent or not (control and control.agrees):
                 suspicion.ends_at = min(suspicion.ends_at, now + LATE_SECONDS)
         if control and control.is_telling:
             waiting.append(_Suspicion(control))
         if waiting:
             self._suspicions[tab_id] = waiting
-        was_holding = tab_id in self._holding
         if waiting or (expected and expected.submits):
-            self._holding.add(tab_id)
-            await self._connection.send(HoldGets(tab_id=tab_id, scope="all"))
+            wanted = HoldGets(tab_id=tab_id, scope="all")
         elif expected and expected.method == "GET":
-            self._holding.add(tab_id)
-            await self._connection.post(HoldGets(tab_id=tab_id, scope="pages", but=expected.url))
-        elif was_holding:
-            self._holding.discard(tab_id)
-            await self._connection.post(HoldGets(tab_id=tab_id, scope="none"))
+            wanted = HoldGets(tab_id=tab_id, scope="pages", but=expected.url)
+        else:
+            wanted = HoldGets(tab_id=tab_id, scope="none")
+        if wanted.scope != "none" or tab_id in self._holding:
+            (self._holding.discard if wanted.scope == "none" else self._holding.add)(tab_id)
+            await self._connection.post(wanted)
 
     @contextmanager
     def browsing(self, tab_id: int, cause: Cause) -> Iterator[None]:
@@ -162,9 +163,7 @@ class ChangingGets:
         )
         if is_vague or write.only_reads or write.habitual or write.resource == "Ping":
             return
-        suspicions = self._suspicions.get(write.tab_id, [])
-        own = [s for s in suspicions if _shape_of(write, address) in s.shapes]
-        for suspicion in (own or suspicions)[-1:]:
+        for suspicion in self._suspicions.get(write.tab_id, ()):
             suspicion.is_sent = True
 
     def _asked(self, opened: DialogOpened) -> None:

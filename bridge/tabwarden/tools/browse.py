@@ -65,7 +65,7 @@ async def _prepare_travel(call: ToolContext, arguments: BrowseArguments, history
         intent.facts = [Fact(label="address", text=url or ""), *destination.facts]
     # Going back or forward never posts a form again: Chrome shows an error page instead.
     if history == "reload" and await call.browser.connection.send(LoadedBy(tab_id=tab.id)) != "GET":
-        intent.call_class = "commit"
+        intent.call_class, destination.expectation = "commit", None
         intent.facts.append(Fact(label="resubmits", text="if a form led to this page, it is sent again"))
     requests = [AccessRequest(intent.call_class, tab.url), *destination.requests]
     if destination.reason:

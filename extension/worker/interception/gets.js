@@ -5,7 +5,8 @@
 import { ANYWHERE, FILE, OVERRIDE, PATTERNS, SEARCHES, VERBS, VIEWS, WEAK_VERBS } from "./change-words.js";
 
 const CALLS = ["Document", "XHR", "Fetch", "Ping", "Other"].map((resourceType) => ({ resourceType }));
-const WORDED = PATTERNS.map((urlPattern) => ({ urlPattern }));
+const WORDED = [...CALLS, ...PATTERNS.map((urlPattern) => ({ urlPattern }))];
+const EVERYTHING = [{ urlPattern: "*" }];
 /** A route, or a GraphQL document. */
 const NO_SEARCH = /^\w+\/|^\s*mutation\b/;
 const MAX_KNOWN = 500;
@@ -37,15 +38,13 @@ function readingOf(tab) {
  */
 export function patternsFor(tab, isGuarded) {
   if (!isGuarded) return CALLS;
-  return readingOf(tab).scope === "all" ? [{ urlPattern: "*" }] : [...CALLS, ...WORDED];
+  return readingOf(tab).scope === "all" ? EVERYTHING : WORDED;
 }
 
-/** Resolves once it is in force. @param {AttachedTab} tab @param {{scope: Reading["scope"], but?: string | null}} wanted */
-export async function holdGets(tab, { scope, but }) {
-  const reading = readingOf(tab);
-  const widthChanges = (reading.scope === "all") !== (scope === "all");
-  Object.assign(reading, { scope, but: but?.split("#")[0] });
-  if (widthChanges) await tab.interceptAll();
+/** It is in force for whatever Chrome is told next. @param {AttachedTab} tab @param {{scope: Reading["scope"], but?: string | null}} wanted */
+export function holdGets(tab, { scope, but }) {
+  Object.assign(readingOf(tab), { scope, but: but?.split("#")[0] });
+  return tab.renewPatterns();
 }
 
 /** @param {AttachedTab} tab */

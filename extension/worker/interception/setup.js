@@ -3,7 +3,7 @@ import { ignore } from "../fault.js";
 import { attachedTabs, restored } from "../tabs/attached.js";
 import { updateBlocking } from "./blocking.js";
 import { submitAllMessages, updateHooks } from "./messages.js";
-import { dropInheritedWrites, guardsGets, interception, isHolding, storeInterception } from "./writes.js";
+import { dropInheritedWrites, interception, isHolding, storeInterception } from "./writes.js";
 
 /** Chrome tells nobody when a released request has reached the network. */
 const FAILING_MS = 700;
@@ -37,12 +37,9 @@ export async function dropOrphans() {
 /** @param {Protocol.SetInterception} wanted */
 export async function setInterception(wanted) {
   const wasHolding = new Set([...attachedTabs.keys()].filter(isHolding));
-  const wasGuarded = new Set([...attachedTabs.keys()].filter(guardsGets));
   for (const tab of attachedTabs.values()) submitAllMessages(tab);
   await storeInterception(wanted);
-  const renewing = [...attachedTabs.values()]
-    .filter((tab) => guardsGets(tab.id) !== wasGuarded.has(tab.id))
-    .map((tab) => tab.interceptAll());
+  const renewing = [...attachedTabs.values()].map((tab) => tab.renewPatterns());
   // First, since a service worker is let go of below.
   await Promise.all([...attachedTabs.values()].map(updateHooks));
   const changed = [...attachedTabs.values()].filter((tab) => isHolding(tab.id) !== wasHolding.has(tab.id));

@@ -27,6 +27,8 @@ export class AttachedTab extends EventTarget {
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #lapse;
   #awake = false;
+  /** @type {object[] | undefined} */
+  #patterns;
   hasDebugger = false;
   /** When Chrome last took the debugger away. */
   withdrawnAt = 0;
@@ -146,8 +148,11 @@ export class AttachedTab extends EventTarget {
     return this.send("Fetch.enable", { patterns, handleAuthRequests: true }, sessionId);
   }
 
-  /** Renews that in all its frames. A busy page delays the answer, but not the effect. */
-  async interceptAll() {
+  /** Brings that up to date in all its frames. A busy page delays the answer, but not the effect. */
+  async renewPatterns() {
+    const patterns = patternsFor(this, guardsGets(this.id));
+    if (patterns === this.#patterns) return;
+    this.#patterns = patterns;
     const renewing = [undefined, ...this.frameSessions].map((session) => this.intercept(session));
     await this.bounded(Promise.allSettled(renewing), 1000).catch(ignore);
   }

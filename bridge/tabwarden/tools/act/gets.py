@@ -35,18 +35,26 @@ class ControlUse:
         return Control(chosen, element.attrs, row=row) if isinstance(chosen, str) else None
 
     @cached_property
-    def link_changes(self) -> str:
-        """Why its link looks like a change, or "" if it has none that does."""
+    def _link(self) -> str:
+        """The address that its link would load, if any."""
         target = self._target
         href, page = target.details.href or "", target.view.page.frame_of(target.element).url
         scrolls = "#" in href and href.partition("#")[0] == page.partition("#")[0]
-        return reason_for_link(self.control, href) if origin_of(href) and not scrolls else ""
+        return href if origin_of(href) and not scrolls else ""
+
+    @cached_property
+    def link_changes(self) -> str:
+        """Why its link looks like a change, or "" if it has none that does."""
+        return reason_for_link(self.control, self._link) if self._link else ""
+
+    @property
+    def promising(self) -> Control | None:
+        """Its control, unless that is a link to something to read, which a script may fetch."""
+        return None if self._link and not self.link_changes else self.control
 
     def commits(self, mode: Mode) -> bool:
         """In `writes` the question waits, if it can, until a card can show the request that really leaves."""
-        is_scripted = (
-            self.control and self.control.is_telling and not origin_of(self._target.details.href or "")
-        )
+        is_scripted = self.control and self.control.is_telling and not self._link
         if not (self.link_changes or is_scripted):
             return False
         args = self._args
