@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tabwarden.errors import TabwardenError
+from tabwarden.protocol.commands import Perform
 from tabwarden.supervision import policy_store
 from tests.support.bridge import LocalBridge
 from tests.support.fake_browser import FakeBrowser
@@ -126,6 +127,20 @@ def test_calls_at_once_do_not_overrun_the_uses(bridge, operator, site, mode, sco
     with ThreadPoolExecutor(len(agents)) as pool:
         passed = list(pool.map(lambda agent: passes(agent, operator, click("#save")), agents))
     assert (sum(passed), len(site.writes)) == (2, 3)
+
+
+def test_a_batch_stops_when_another_call_takes_the_last_use(editor, fake, bridge, agent, operator, site):
+    with bridge.agent("other") as other:
+        other.browse(site.page(EDITOR))
+        operator.set_mode("ask")
+        give(agent, operator, click("#save"), "class", uses=2)
+        first = fake.delay(Perform)
+        ticket = agent.ask("act", steps=[click("#save")] * 2)
+        first.wait()
+        assert passes(other, operator, click("#save"))
+        first.release()
+        operator.deny(operator.card()["id"])
+        assert (agent.wait(ticket).status, len(site.writes)) == ("denied", 3)
 
 
 def test_a_grant_goes_when_its_time_is_up(editor, bridge, agent, operator, monkeypatch):

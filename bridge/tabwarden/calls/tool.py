@@ -347,12 +347,18 @@ class ToolContext:
         if not await self._interception.apply():
             raise Refused("unavailable", "The browser has not confirmed the hold, so nothing ran. Try again.")
 
-    def begin_later_action(self, tab_id: int, requests: list[AccessRequest]) -> None:
-        """Does for a batch's later action what the pipeline does for its first. The gate must allow it."""
+    def begin_later_action(self, tab_id: int, requests: list[AccessRequest]) -> bool:
+        """Does for a batch's later action what the pipeline does for its first.
+
+        False if it must meet the gate again, as when another call has taken a grant's last use.
+        """
         requests = [replace(r, tool=r.tool or self.tool, agent=self.agent.name) for r in requests]
         if not self.approved:
-            self.permissions.spend(self.permissions.rule_on(requests))
+            if (ruling := self.permissions.rule_on(requests)).permit != "allow":
+                return False
+            self.permissions.spend(ruling)
         self._causes.note_trigger(tab_id, requests[0])
+        return True
 
     async def navigate(self, mirror: Mirror, command: Navigate) -> Settled | Outcome:
         """An Outcome if the server redirected it to a change, and that was stopped."""

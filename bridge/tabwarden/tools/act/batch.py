@@ -218,14 +218,15 @@ class Batch:
         """Gives the rest of the batch back if the card does not cover this step."""
         call, ledger = self.call, self.ledger
         assert ledger
+        is_begun = is_checked
         for attempts_left in reversed(range(ATTEMPTS)):
             action = await prepare_action(call, await self._view(), self.steps[position])
             if self._holds_other_values(ledger, action):
                 return await self.prepare(_OTHER_VALUES)
             if not is_checked and not (self._was_shown(position, action) and await self._can_hold(action)):
                 return await self.prepare()
-            if not is_checked:
-                call.begin_later_action(action.view.tab_id, action.requests)
+            if not (is_begun := is_begun or call.begin_later_action(action.view.tab_id, action.requests)):
+                return await self.prepare()
             if not await self._get_ready(ledger, action):
                 return await self.prepare(_OTHER_VALUES)
             call.record_action(action.intent("input"))
