@@ -3,6 +3,7 @@ const SecretFields = (() => {
   const { WORD_GAP, AUTOCOMPLETE, USER_NAME, ENDING, FRAGMENTS, UNLESS, PROSE } = SecretTable;
   const { PIN, PIN_CODE, POSTAL, ADDRESS_PART, NO_CODE, DOTS_FONT } = SecretTable;
   const [FEWEST_BOXES, MOST_BOXES] = [4, 10];
+  const MAX_FIELDS_AROUND = 60;
   const WIDEST_BOX = 72;
   /** How many wrappers may lie between a field and its caption or its row. */
   const MAX_CLIMB = 4;
@@ -22,40 +23,46 @@ const SecretFields = (() => {
       Names.forgetLabels();
       queueMicrotask(() => (memos = null));
     }
-    const known = memos.get(compute) ?? new Map();
-    if (!known.has(key)) memos.set(compute, known.set(key, compute(key)));
-    return known.get(key);
+    const known = memos.get(compute) ?? memos.set(compute, new Map()).get(compute);
+    if (!known?.has(key)) known?.set(key, compute(key));
+    return known?.get(key);
   };
 
-  const fieldsIn = memoized((/** @type {Element} */ scope) => [...scope.querySelectorAll(FIELDS)]);
+  const fieldsIn = memoized((/** @type {Element | ShadowRoot} */ scope) =>
+    scope.firstElementChild ? [...scope.querySelectorAll(FIELDS)] : [],
+  );
   /** @param {Node} node */
   const parentOf = (node) =>
     node.parentNode instanceof ShadowRoot ? node.parentNode.host : node.parentElement;
-  /** @param {Element} field @param {string} names */
-  const attributes = (field, names) => names.split(" ").flatMap((name) => field.getAttribute(name) || []);
+  /** @param {Element} field @param {string[]} names */
+  const attributes = (field, ...names) =>
+    /** @type {string[]} */ (names.map((name) => field.getAttribute(name)).filter(Boolean));
   /** @param {string} text */
   const wordsOf = (text) => text.replace(WORD_GAP, " ").trim();
 
   /** A component gives its inner field the names that were written on it. @param {Element} field */
-  function ownersOf(field) {
+  function componentOf(field) {
     const root = field.getRootNode();
-    const isWrapped = root instanceof ShadowRoot && root.querySelectorAll(FIELDS).length === 1;
-    return isWrapped ? [field, root.host] : [field];
+    return root instanceof ShadowRoot && fieldsIn(root).length === 1 ? root.host : null;
   }
 
+  /** @param {(owner: Element) => string[]} read @returns {(field: Element) => string[]} */
+  const withComponent = (read) => (field) => {
+    const component = componentOf(field);
+    return component ? read(field).concat(read(component)) : read(field);
+  };
+
+  const namesOf = withComponent((owner) => attributes(owner, "name", "id"));
   /** @param {Element} field */
-  const namesOf = (field) => ownersOf(field).flatMap((owner) => attributes(owner, "name id"));
-  /** @param {Element} field */
-  const hintsOf = (field) => attributes(field, "placeholder aria-placeholder data-placeholder title");
-  /** @param {Element} field */
-  const labelsOf = (field) =>
-    ownersOf(field).flatMap((owner) => [
-      ...attributes(owner, "aria-label label"),
-      ...Names.labelsOf(owner).map((label) => label.textContent ?? ""),
-      ...(owner.hasAttribute("aria-labelledby")
-        ? [(owner.ariaLabelledByElements ?? []).map((label) => label.textContent).join(" ")]
-        : []),
-    ]);
+  const hintsOf = (field) =>
+    attributes(field, "placeholder", "aria-placeholder", "data-placeholder", "title");
+  const labelsOf = withComponent((owner) => {
+    const labels = attributes(owner, "aria-label", "label");
+    for (const label of Names.labelsOf(owner)) labels.push(label.textContent ?? "");
+    if (owner.hasAttribute("aria-labelledby"))
+      labels.push((owner.ariaLabelledByElements ?? []).map((label) => label.textContent).join(" "));
+    return labels;
+  });
 
   /** Null if another field comes first. @param {Node} start @param {"previousSibling" | "nextSibling"} way */
   function textTowards(start, way) {
@@ -164,7 +171,8 @@ const SecretFields = (() => {
     let row = parentOf(field);
     for (let left = MAX_CLIMB; row && left--; row = parentOf(row)) {
       if (fieldsIn(row).length < FEWEST_BOXES) continue;
-      if (!isBox(field)) return null;
+      // A large grid is told by its size, before any box is measured.
+      if (fieldsIn(row).length > MAX_FIELDS_AROUND || !isBox(field)) return null;
       if (boxesIn(row).length >= FEWEST_BOXES) return boxesIn(row).length <= MOST_BOXES ? row : null;
     }
     return null;
@@ -188,7 +196,7 @@ const SecretFields = (() => {
         ...hintsOf(box),
         ...attributes(box, "autocomplete"),
       ]),
-      ...[row, group].flatMap((scope) => [...labelsOf(scope), ...attributes(scope, "id class")]),
+      ...[row, group].flatMap((scope) => [...labelsOf(scope), ...attributes(scope, "id", "class")]),
       group.querySelector(":scope > :is(legend, caption)")?.textContent ?? "",
       ...[boxes[0], row].map((start) => textTowards(start, "previousSibling") ?? ""),
     ];

@@ -9,14 +9,22 @@ const Secrets = (() => {
   /** @type {WeakMap<Element, number>} */
   const slots = new WeakMap();
   let lastSlot = 0;
+  const MAX_VERDICTS = 20_000;
+  /** Every field is judged again at each sync, mostly by the same words. @type {Map<string, boolean>} */
+  const verdicts = new Map();
   /** The secret fields that are neither an input nor a textarea. @type {Set<Element>} */
   const editors = new Set();
 
   /** @param {string | null | undefined} text Such as "cardNumber" or "card_number". */
   function isSecretName(text) {
     if (!text) return false;
-    const words = text.replace(WORD_GAP, " ").trim();
-    return (WORDS.test(words) || FRAGMENTS.test(text.replace(/\s+/g, " ").trim())) && !UNLESS.test(words);
+    if (!verdicts.has(text)) {
+      if (verdicts.size >= MAX_VERDICTS) verdicts.clear();
+      const words = text.replace(WORD_GAP, " ").trim();
+      const isListed = WORDS.test(words) || FRAGMENTS.test(text.replace(/\s+/g, " ").trim());
+      verdicts.set(text, isListed && !UNLESS.test(words));
+    }
+    return !!verdicts.get(text);
   }
 
   /** @param {Element} element */

@@ -87,6 +87,20 @@ def test_where_the_person_takes_an_agents_tab_is_not_recorded(
     assert_unrecorded(bridge)
 
 
+def test_the_log_of_the_persons_page_goes_when_an_agent_leaves_it_unread(bridge, fake, agent, visit, diary):
+    tab_id = visit("<h1>Orders</h1>").tab_id
+    bridge.console.put("/api/pause", json={"paused": True})
+    fake.go_to(tab_id, diary)
+    await_title(bridge, tab_id)
+    bridge.console.put("/api/pause", json={"paused": False})
+    fake.log(fake.tabs[tab_id], kind="console", text="Private line")
+    # Its answer comes over the link after that line.
+    agent.call("tabs", action="windows")
+    visit("<h1>Back</h1>")
+    assert "Private" not in agent.call("debug", op="logs").text
+    assert_unrecorded(bridge)
+
+
 def test_a_page_that_an_agent_reads_after_a_pause_is_recorded(bridge, fake, agent, visit, diary):
     tab_id = visit("<h1>Orders</h1>").tab_id
     bridge.console.put("/api/pause", json={"paused": True})

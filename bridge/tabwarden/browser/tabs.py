@@ -49,6 +49,7 @@ class Browser:
         self.resumed.set()
         self._handed_over: Counter[int | None] = Counter()
         self._recorder, self._throttle = recorder, EventThrottle(recorder)
+        self._left_unseen: dict[int, str] = {}
         self._followers: dict[int, asyncio.Task[None]] = {}
         connection.on(Connected, self._connected)
         connection.on(Disconnected, self._disconnected)
@@ -173,7 +174,7 @@ class Browser:
         )
         self.tabs |= {tab.id: tab for tab in changed}
         for tab_id in removed:
-            for table in (self.tabs, self.mirrors, self.logs):
+            for table in (self.tabs, self.mirrors, self._left_unseen, self.logs):
                 table.pop(tab_id, None)
             self.given_back.discard(tab_id)
             if follower := self._followers.pop(tab_id, None):
@@ -191,6 +192,14 @@ class Browser:
             mirror.touches.note(BY_HAND)
 
     def _logged(self, event: EntriesLogged) -> None:
-        if event.tab_id in self.tabs and not self._is_private(event.tab_id):
-            self.logs[event.tab_id].extend(event.entries)
-            self._throttle.logged(Logged(tab_id=event.tab_id, entries=event.entries))
+        if not (tab := self.tabs.get(event.tab_id)) or self._is_private(tab.id):
+            return
+        left = self._left_unseen.get(tab.id, tab.url)
+        if entries := [entry for entry in event.entries if left == tab.url or entry.source != left]:
+            self.logs[tab.id].extend(entries)
+            self._throttle.logged(Logged(tab_id=tab.id, entries=entries))
+
+    def forget_unseen_page(self, tab_id: int) -> None:
+        """As a call leaves a page of the person's. Its last requests are logged only once it has gone."""
+        left = self._left_unseen[tab_id] = self.tab(tab_id).url
+        self.logs[tab_id] = deque((entry for entry in self.logs[tab_id] if entry.source != left), MAX_LOG)

@@ -167,6 +167,8 @@ async def _navigate(
     call.forget_cause(mirror.tab_id)
     left = mirror.page.url or call.browser.tab(mirror.tab_id).url
     origin = BLANK if mirror.is_unseen else call.permissions.shown_address(left)
+    if mirror.is_unseen and url:
+        call.browser.forget_unseen_page(mirror.tab_id)
     settled = await call.navigate(mirror, Navigate(url=url, shown_in=shown_in, history=arguments.history))
     if isinstance(settled, Outcome):
         return settled
