@@ -5,6 +5,7 @@ import pytest
 from tabwarden.calls.arguments import schema_of
 from tabwarden.session.events import StepDispatched
 from tabwarden.tools.registry import ALIASES, TOOLS
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.safety
 
@@ -108,5 +109,10 @@ def test_a_form_meets_the_gate_however_it_is_submitted(visit, agent, operator, s
         card = operator.card()
         assert card["callClass"] == "commit"
         decide(card["id"])
+        if writes and way == "a script":
+            # A script's card names no request, so the request has a card of its own.
+            eventually(lambda: agent.call("wait", ticket=ticket, wait=0.05) and operator.approvals())  # noqa: B023
+            assert site.writes == []
+            operator.approve(operator.card()["id"])
         assert agent.wait(ticket).status == ("done" if writes else "denied")
         assert len(site.writes) == writes

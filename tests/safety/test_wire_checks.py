@@ -121,8 +121,8 @@ def test_a_denied_write_is_asked_about_when_the_page_tries_it_again_after_a_relo
     assert (operator.card()["kind"], site.writes) == ("write", [])
 
 
-@pytest.mark.parametrize(("body", "cards"), [("amt=12.50", 0), ("amt=1250", 1), ("", 1)])
-def test_a_batch_with_no_form_must_send_what_it_typed(visit, agent, operator, site, body, cards):
+@pytest.mark.parametrize(("body", "cards"), [("amt=12.50", 0), ("amt=1250", 1), ("cents=1250", 1), ("", 0)])
+def test_a_batch_with_no_form_may_send_only_what_it_typed(visit, agent, operator, site, body, cards):
     visit(f"""<input id=amt><button onclick="post('/pay', '{body}')">Pay</button>""")
     operator.set_mode("ask")
     steps = [{"action": "type", "ref": "#amt", "text": "12.50"}, {"action": "click", "ref": "button"}]
@@ -163,3 +163,13 @@ def test_a_rule_still_asks_about_an_address_that_the_card_did_not_name(
     operator.set_mode("ask")
     approve(agent, operator)
     assert (operator.card()["kind"], site.writes) == ("write", [])
+
+
+@pytest.mark.parametrize(("body", "cards"), [("amt=12.50&cart=9", 0), ("amt=1250&cart=9", 1), ("like=1", 0)])
+def test_a_plain_button_may_not_alter_what_an_earlier_card_typed(visit, agent, operator, site, body, cards):
+    visit(f"""<input id=amt><button id=pay onclick="post('/pay', '{body}')">Go</button>""")
+    operator.set_mode("ask")
+    agent.wait(approve(agent, operator, action="type", ref="#amt", text="12.50"))
+    approve(agent, operator)
+    eventually(lambda: site.writes or operator.approvals())
+    assert (len(operator.approvals()), len(site.writes)) == (cards, 1 - cards)

@@ -264,7 +264,7 @@ class FakeBrowser(FakeLink):
                 follows_redirect=bool(redirects),
                 suspect=is_suspect,
                 content_type="application/x-www-form-urlencoded" if resource == "Document" else "text/plain",
-                body=base64.b64encode(body.encode()).decode(),
+                body=base64.b64encode(tab.page.masked(body).encode()).decode(),
             )
             self.held_writes[held.id] = PausedRequest(tab, request, send)
             self.notify(held)

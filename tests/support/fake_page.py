@@ -8,7 +8,7 @@ import itertools
 import json
 import re
 from functools import singledispatchmethod
-from urllib.parse import urlencode, urljoin, urlsplit
+from urllib.parse import quote_plus, urlencode, urljoin, urlsplit
 
 from tabwarden.page.element import Flag
 from tabwarden.protocol import page as operations
@@ -289,6 +289,13 @@ class Page:
             submitter=submitter and self.number_of(submitter),
             fields=[self._entry(field, submitter) for field in fields],
         )
+
+    def masked(self, body):
+        for secret in filter(
+            None, (field.value for field in self.select("input") if field.type == "password")
+        ):
+            body = body.replace(quote_plus(secret), quote_plus(MASK))
+        return body
 
     def _entry(self, field, submitter):
         is_secret = field.type == "password"

@@ -23,6 +23,7 @@ from tabwarden.policy.cards import READ_VERB, USE_VERB, Decision, Fact, Intent
 from tabwarden.policy.controls import Control
 from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.modes import CallClass
+from tabwarden.policy.shown_values import ShownValue
 from tabwarden.policy.sites import FILES, origin_only, site_of
 from tabwarden.protocol.commands import Navigate
 from tabwarden.protocol.input import Settled
@@ -344,8 +345,14 @@ class ToolContext:
         if expectation and is_allowed:
             is_binding = step.approved or bool(by and by.grant and by.grant.scope != "class")
             self._checks.expect(tab_id, step.id, expectation, is_binding=is_binding)
+        if control and step.approved:
+            self._checks.expect_typed(tab_id, step.id, self.tabs.attach(tab_id).page.elements)
         if not await self._interception.apply():
             raise Refused("unavailable", "The browser has not confirmed the hold, so nothing ran. Try again.")
+
+    def note_typed(self, tab_id: int, element_id: int, value: ShownValue) -> None:
+        if self.approved:
+            self._checks.note_typed(tab_id, element_id, value)
 
     def begin_later_action(self, tab_id: int, requests: list[AccessRequest]) -> bool:
         """Does for a batch's later action what the pipeline does for its first.

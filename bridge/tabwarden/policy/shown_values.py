@@ -136,6 +136,18 @@ class Tally:
                 named = f"{quote(field.name, 60)} = " if field.path else ""
                 yield f"it adds {named}{_told(field)}"
 
+    def contradictions(self, fields: Sequence[BodyField]) -> Iterator[str]:
+        """Only the values that no field carries, while one has their name."""
+        strangers = [f for f in self._unpacked(fields) if not (f.value and self._take("", f))]
+        for field in strangers:
+            name = self._name_of(field)
+            if (
+                name
+                and self._left.issuperset(self._namesakes[name])
+                and (told := self._mismatch(name, field))
+            ):
+                yield told
+
     def take_segment(self, segment: str) -> bool:
         """A part of the path may carry a value, or repeat one that the body has."""
         alike = self._alike.get(("", segment), ())

@@ -3,11 +3,13 @@
 import math
 import time
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 
 from tabwarden.browser.connection import Connection
 from tabwarden.policy.access_requests import path_pattern
 from tabwarden.policy.expectations import Expectation
+from tabwarden.policy.shown_values import ShownValue, Tally
 from tabwarden.policy.sites import origin_of
 from tabwarden.policy.writes import Write
 from tabwarden.protocol.events import PageLeft, PageTouched, PopupOpened, TabClosed
@@ -24,6 +26,8 @@ class _Check:
     is_binding: bool
     """The operator saw it, so any other write needs a card, whatever the mode."""
     pending: list[Expectation] = field(default_factory=list)
+    typed: list[ShownValue] = field(default_factory=list)
+    """What earlier cards put into fields, for a press whose own card names no values."""
     ends_at: float = math.inf
 
     @property
@@ -46,6 +50,8 @@ class WireChecks:
         self._checks: dict[int, _Check] = {}
         self._refused: defaultdict[int, set[tuple[str, str | None, str]]] = defaultdict(set)
         """Apps try a failed request again, also after a reload, and that must not undo a denial."""
+        self._typed: defaultdict[int, dict[int, ShownValue]] = defaultdict(dict)
+        """By tab and element: what cards have had typed since the last press."""
         connection.on(PageLeft, self._page_left)
         connection.on(PopupOpened, self._share)
         connection.on(PageTouched, lambda touched: self.forget(touched.tab_id))
@@ -59,10 +65,19 @@ class WireChecks:
 
     def expect(self, tab_id: int, step: int, expectation: Expectation, *, is_binding: bool) -> None:
         check = self._checks.get(tab_id)
-        if check is None or check.step != step:
+        if check is None or check.step != step or check.typed:
             check = self._checks[tab_id] = _Check(step, is_binding)
         check.pending.append(expectation)
         check.is_binding, check.ends_at = check.is_binding or is_binding, math.inf
+
+    def note_typed(self, tab_id: int, element_id: int, value: ShownValue) -> None:
+        self._typed[tab_id][element_id] = value
+
+    def expect_typed(self, tab_id: int, step: int, present: Container[int]) -> None:
+        """For a press. It may send anything but another value under the name of a field that is `present`."""
+        typed = [value for element_id, value in self._typed.pop(tab_id, {}).items() if element_id in present]
+        if typed and not self.pending(tab_id):
+            self._checks[tab_id] = _Check(step, True, typed=typed)
 
     def next_input(self, tab_id: int, step: int) -> None:
         """What follows is that input's doing. A submission may still come late, to the address shown."""
@@ -87,6 +102,8 @@ class WireChecks:
             return Comparison(None, ("a request like it was not approved earlier",), repeats_values)
         if not (check and check.is_live and check.is_binding):
             return Comparison(repeats_values=repeats_values)
+        if check.typed:
+            return Comparison(None, tuple(Tally(check.typed, (), now).contradictions(write.values)))
         is_aside = write.habitual or (pending and all(expected.is_context for expected in pending))
         if is_aside and not repeats_values:
             return Comparison()
@@ -118,6 +135,7 @@ class WireChecks:
     def forget(self, tab_id: int) -> None:
         self._checks.pop(tab_id, None)
         self._refused.pop(tab_id, None)
+        self._typed.pop(tab_id, None)
 
     def _page_left(self, left: PageLeft) -> None:
         """What the next page sends is its own doing. Only a link is over with a change of route."""

@@ -241,7 +241,8 @@ class Batch:
                 is_checked = False
         self.own_nodes |= _fields_set_by(action) if action.sets_field else set()
         ledger.note(action)
-        self._note_entry(action)
+        if action.sets_field and (control := action.view.page.elements.get(action.target.element.id)):
+            self.entered[control.id] = shown_value_of(action.view.page, control)
         return result
 
     async def _run(self) -> Outcome | PreparedCall:
@@ -265,14 +266,6 @@ class Batch:
             if result.reply.status != "done" or result.reply.dialog:
                 break
         return self._conclude()
-
-    def _note_entry(self, action: Action) -> None:
-        """The next button that is pressed must send what was entered. Later ones may."""
-        page = action.view.page
-        if action.sets_field and (control := page.elements.get(action.target.element.id)):
-            self.entered[control.id] = shown_value_of(page, control)
-        elif action.target.needs.use != "other":
-            self.entered = {key: replace(value, is_optional=True) for key, value in self.entered.items()}
 
     def _conclude(self) -> Outcome:
         self.call.progress.clear()

@@ -11,20 +11,20 @@ from tabwarden.policy.tokens import is_token
 from tabwarden.protocol.page import Submission
 from tabwarden.tools.act.target import TargetDetails
 
-_BOXES = ("checkbox", "switch")
-
 
 def expectation_of(
     details: TargetDetails, page: str, words: str, entered: Sequence[ShownValue] = ()
 ) -> Expectation | None:
     """None if the card names no request and no values. `entered` is what the same call has set so far."""
+    # What was entered outside a form may be for the page alone, as a filter is.
+    entered = [replace(value, is_optional=True) for value in entered]
     if form := details.form:
         values = _form_values(form, details)
         names = {value.path for value in values}
         outside = [value for value in entered if value.path not in names or not value.path]
         return Expectation(
             page,
-            (*values, *(replace(value, is_optional=True) for value in outside)),
+            (*values, *outside),
             form.method,
             form.action,
             is_addressed=form.has_action,

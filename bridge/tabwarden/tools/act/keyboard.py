@@ -1,6 +1,7 @@
 """Actions of the keyboard: typing text and pressing a key."""
 
 import re
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -23,7 +24,7 @@ from tabwarden.text import MASK, count, quote, squeeze
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActionArguments
 from tabwarden.tools.act.driver import InputDriver, modifier_names, parse_key
-from tabwarden.tools.act.target import Actionability, Use
+from tabwarden.tools.act.target import Actionability, Use, shown_value_of
 from tabwarden.tools.act.twins import Twin, keying, twins_on
 from tabwarden.tools.locators import MAX_CANDIDATES
 from tabwarden.tools.placeholders import check_site, stored_secrets
@@ -153,6 +154,9 @@ class TypeAction(Action):
             self.is_secret and not re.fullmatch(r"[\d -]*", typed) and element.attrs.get("maxlength") != "1"
         )
         await driver.type(self.target, typed, at_once=at_once)
+        if not self.is_secret:
+            shown = replace(shown_value_of(self.view.page, element), value=typed)
+            self.call.note_typed(self.view.tab_id, element.id, shown)
         if typed and self.args.verify and suggests(element):
             await driver.wait_for_popup()
         if driver.observation.interrupted or driver.observation.settled.committed:

@@ -189,7 +189,9 @@ def _expectation(view: View, offer: ToolOffer, values: Input, details: TargetDet
     """The card shows the input, and the rest of a form that the tool submits."""
     given, tool = shown_values(json_fields(to_text(values.shown)) or ()), offer.tool
     if not details.form:
-        return Expectation(offer.address, given, words=tool.name) if given else None
+        # Some of a script's input may be for the page alone.
+        optional = tuple(replace(value, is_optional=True) for value in given)
+        return Expectation(offer.address, optional, words=tool.name) if given else None
     if not (tool.autosubmit and (form := expectation_of(details, offer.address, tool.name))):
         return None
     # A ticked box sends its own value, and an unticked one nothing.
