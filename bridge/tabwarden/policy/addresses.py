@@ -26,6 +26,7 @@ _ID = re.compile(r"(?:[a-z]{1,4}[-_]?)?\d[\d,]*|(?=.*\d)[\da-f-]{8,}", re.IGNORE
 _NO_ID = re.compile(r"v\d+|20[0-3]\d")
 _NAME = re.compile(r"[\w.:$/\[\]-]+")
 _MUTATION = re.compile(r"\s*mutation\b[^{]{0,500}\{")
+_BESIDE_A_ROUTE = 4
 _LONGEST_ORDER = 3
 """In words. Anything longer is a title."""
 
@@ -209,8 +210,8 @@ class Address:
         # Some frameworks put the whole route in the query.
         if "/" in (route := value or name) and " " not in route and "://" not in route:
             inner = Address(route.partition("?")[0])
-            inner.parameters = [pair for pair in self.parameters if pair != (name, value)]
-            return inner._verbs_in_path() if len(self.parameters) < 20 else set()
+            inner.parameters = [pair for pair in self.data[:_BESIDE_A_ROUTE] if pair != (name, value)]
+            return inner._verbs_in_path()
         return set() if name == "q" else self._verbs_in_name(name, value) | self._verbs_in_value(name, value)
 
     def _verbs_in_name(self, name: str, value: str) -> set[str]:
