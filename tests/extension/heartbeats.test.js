@@ -96,9 +96,20 @@ test("what follows inputs becomes a habit only if it goes on unchanged with none
 
 test("a doubtful ping is cleared by its like, but not by one that another input may have sent", () => {
   const [first, second] = [message("ping"), message("ping", { at: NOW + 500 })];
-  assert.equal(Heartbeats.recurs(first, second, CLICKED), true);
-  assert.equal(Heartbeats.recurs(first, second, [NOW + 400]), false);
-  assert.equal(Heartbeats.recurs(first, message("ping", { at: NOW + 1 }), CLICKED), false);
+  assert.equal(new Heartbeats().recurs(first, second, CLICKED), true);
+  assert.equal(new Heartbeats().recurs(first, second, [NOW + 400]), false);
+  assert.equal(new Heartbeats().recurs(first, message("ping", { at: NOW + 1 }), CLICKED), false);
+});
+
+test("after a single beat, a value must move again by itself to count as a counter", () => {
+  const heartbeats = having('{"beats":1,"count":0}');
+  const clears = (second, third) => {
+    assert.equal(heartbeats.judge(message(second), CLICKED), "doubtful");
+    return heartbeats.recurs(message(second), message(third, { at: NOW + 500 }), CLICKED);
+  };
+  assert.equal(clears('{"beats":2,"count":0}', '{"beats":3,"count":0}'), true);
+  assert.equal(clears('{"beats":2,"count":1}', '{"beats":3,"count":1}'), false);
+  assert.equal(clears('{"beats":2,"count":0}', '{"beats":3,"count":1}'), false);
 });
 
 test("only keys are joined into one message", () => {

@@ -188,3 +188,12 @@ def test_a_bare_enter_whose_place_is_unknown_asks_again(visit, agent, operator, 
     ticket = agent.ask("act", steps=[PAY[2], {"action": "key", "key": "Enter"}])
     assert next_card(agent, operator, ticket)["target"]["name"] == "Pay"
     assert len(site.writes) == 1
+
+
+def test_a_step_on_a_page_whose_messages_cannot_be_held_asks_first(visit, agent, operator, site):
+    site.page("<button id=unholdable onclick=\"post('/save')\">Go</button>", "/next")
+    visit("<a href=/next>Next</a>")
+    operator.set_mode("writes")
+    agent.ask("act", steps=[{"action": "click", "ref": "a"}, {"action": "click", "ref": "#unholdable"}])
+    assert operator.card()["kind"] == "action"
+    assert (site.requests[-1].path, site.writes) == ("/next", [])

@@ -211,9 +211,14 @@ class FakeBrowser(FakeLink):
         return ""
 
     @_carry_out.register
-    def _(self, command: commands.DebuggerProblem | commands.HoldProblem):
+    def _(self, command: commands.DebuggerProblem):
         self._attach(command.tab_id)
         return ""
+
+    @_carry_out.register
+    def _(self, command: commands.HoldProblem):
+        is_unholdable = self._attach(command.tab_id).page.select("#unholdable")
+        return "it kept a socket's send" if is_unholdable else ""
 
     @_carry_out.register
     def _(self, _: commands.ListWindows):

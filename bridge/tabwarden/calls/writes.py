@@ -80,6 +80,8 @@ class WriteStep(StepHandler):
     async def decide(self) -> Authority:
         if self.write.escaped:
             self.step.dispatched = True
+            if self.write.messages:
+                raise LinkLost(f"The page's {self._title} went past the hold, and was sent unasked.")
             raise LinkLost(f"The debugger left as the page started {self._title}, so it was possibly sent.")
         if (ruling := self._uphold()).permit == "allow":
             return ruling.by

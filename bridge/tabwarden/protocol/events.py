@@ -183,7 +183,8 @@ class WriteHeld(ExtensionEvent):
     complete: bool = True
     """False when the browser kept back part of the body, such as a file's bytes."""
     escaped: bool = False
-    """The debugger left in the moment before it could be parked, so nothing holds it."""
+    """The debugger left in the moment before it could be parked, so nothing holds it. Or a message has
+    gone past the hook in its page."""
     habitual: bool = False
     """The page keeps sending its like by itself."""
     redirected: bool = False

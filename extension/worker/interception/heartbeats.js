@@ -81,6 +81,8 @@ class Series {
   varying = new Set();
   beats = 1;
   isHabit = false;
+  /** It began with no input. */
+  isOwn = false;
 
   /** @param {Message} first */
   constructor(first) {
@@ -123,7 +125,7 @@ export class Heartbeats {
   }
 
   /**
-   * `doubtful` is a ping that an input may have set off. It is a heartbeat if it comes again by itself.
+   * `doubtful` looks like a heartbeat, but an input may have set it off. It is one if it comes again by itself.
    * @param {Message} message @param {number[]} inputs @returns {"routine" | "doubtful" | "change"}
    */
   judge(message, inputs) {
@@ -135,19 +137,30 @@ export class Heartbeats {
     if (series?.isHabit && series.beats > 1) return "change";
     const isPing = saysOnly(data, PING);
     if (trigger !== "timer" && message.prompt && answers(message, message.prompt)) return "routine";
-    if (trigger === "reply") return isPing || saysOnly(data, ACK) ? "routine" : "change";
+    if (trigger === "reply" && (isPing || saysOnly(data, ACK))) return "routine";
+    // One beat does not show which of its values move by themselves.
+    const otherwise = series?.isOwn && series.beats === 1 ? "doubtful" : "change";
+    if (trigger === "reply") return otherwise;
     const setOffAt = message.timerSetAt ?? message.at;
     const isClear = delay >= SLOW_TIMER_MS || !hasInput(inputs, setOffAt - AFTERMATH_MS, setOffAt);
     if (isPing) return isClear ? "routine" : "doubtful";
     // A fast timer may be emptying a queue of keystrokes, which look like these.
     const isPaced = delay >= SLOW_TIMER_MS || !hasInput(inputs, message.at - AFTERMATH_MS, message.at);
-    return isPaced && isWordless(message) ? "routine" : "change";
+    return isPaced && isWordless(message) ? "routine" : otherwise;
   }
 
   /** Whether a doubtful message has come again by itself. @param {Message} earlier @param {Message} later @param {number[]} inputs */
-  static recurs(earlier, later, inputs) {
+  recurs(earlier, later, inputs) {
     const isApart = later.at - earlier.at >= BEAT_MS && !hasInput(inputs, earlier.at, later.at);
-    return isApart && keyOf(earlier) === keyOf(later);
+    if (!isApart || keyOf(earlier) !== keyOf(later)) return false;
+    // A value that the input changed stays as it is, where a counter moves on.
+    const [before, after] = [partsOf(earlier), partsOf(later)];
+    const series = this.#series.get(keyOf(earlier));
+    const news = series?.news(earlier) ?? [];
+    return (
+      !series ||
+      before.every((part, at) => series.varying.has(at) || news.includes(at) === (part !== after[at]))
+    );
   }
 
   /**
@@ -173,7 +186,7 @@ export class Heartbeats {
       for (const at of news) series.varying.add(at);
       series.beats++;
       series.lastAt = message.at;
-    }
+    } else series.isOwn = isOwn;
     const keepsOn = series.beats > 2 && message.at - series.first.at >= AFTERMATH_MS;
     series.isHabit ||= how === "routine" || keepsOn || (isOwn && (series.beats > 1 || !!message.repeats));
     this.#series.delete(key);

@@ -72,7 +72,7 @@ class Line {
   /** Not yet put to the bridge. @type {Message[]} */
   gathered = [];
   size = 0;
-  /** Pings that wait to show whether they come again. @type {Message[]} */
+  /** Those that wait to show whether they come again. @type {Message[]} */
   doubtful = [];
   /** Put to the bridge, in order. @type {Batch[]} */
   batches = [];
@@ -90,7 +90,7 @@ class Line {
   doubt(message) {
     const { hook } = this;
     const inputs = inputTimes(hook.tab);
-    const earlier = this.doubtful.filter((other) => Heartbeats.recurs(other, message, inputs));
+    const earlier = this.doubtful.filter((other) => hook.heartbeats.recurs(other, message, inputs));
     if (earlier.length) {
       this.doubtful = this.doubtful.filter((other) => !earlier.includes(other));
       return hook.pass([...earlier, message], "routine");
@@ -101,7 +101,7 @@ class Line {
     this.#doubting = setTimeout(() => this.add(), AFTERMATH_MS);
   }
 
-  /** A doubtful ping may be the input's own, so nothing overtakes it. @param {Message[]} messages */
+  /** A doubtful message may be the input's own, so nothing overtakes it. @param {Message[]} messages */
   add(...messages) {
     for (const message of [...this.doubtful.splice(0), ...messages]) {
       this.gathered.push(message);
@@ -286,7 +286,7 @@ class Hook {
     }
   }
 
-  /** With its doubtful pings. */
+  /** With the doubtful ones. */
   submitAll() {
     for (const line of this.lines.values()) {
       line.add();
