@@ -190,6 +190,7 @@ const Layout = (() => {
   function continues(run, next) {
     const last = run[run.length - 1];
     const [above, below] = [widest(last.lines.slice(-4)), widest(next.lines.slice(0, 4))];
+    if (!above.cells.every(isSmall)) return false;
     const isHeaderSoFar = run.length <= MAX_HEADER_LINES && last.lines.length <= MAX_HEADER_LINES;
     if (last.isMarked && !(isHeaderSoFar && (last.lines.length === 1 || last.lines.every(isHeader))))
       return false;

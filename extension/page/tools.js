@@ -121,7 +121,11 @@ const PageTools = (() => {
       ...Reflect.get(HTMLFormElement.prototype, "elements", form),
     ]);
     const secrets = fields.filter(Secrets.holdsOne).map((field) => field.name);
-    return { form: Submissions.of(form, Submissions.defaultButton(form)), secrets };
+    return {
+      form: Submissions.of(form, Submissions.defaultButton(form)),
+      node: Inventory.idOf(form),
+      secrets,
+    };
   }
 
   return {

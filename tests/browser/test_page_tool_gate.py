@@ -37,7 +37,13 @@ def test_the_card_shows_the_call_and_an_edit_is_what_runs(visit, agent, operator
     assert site.evaluate("runs") == [["pay", {"amount": 5}]]
 
 
+OWED = f"<ul><li><b id=ann>Ann</b>{FORM}<li><b>Bob</b>{FORM.replace('toolname=pay', 'id=other')}</ul>"
 CHANGES = {
+    "record": (OWED, 'ann.textContent = "Eve"'),
+    "form of another record": (
+        OWED,
+        'document.forms[0].removeAttribute("toolname"); other.setAttribute("toolname", "pay")',
+    ),
     "contract": (SHOP, 'withdraw("pay"); offer("pay", pay, { description: "Pays double" })'),
     "gone": (SHOP, 'withdraw("pay")'),
     "document": (SHOP, None),

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from tabwarden.errors import TabwardenError
+from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.grants import permissions_for
 from tabwarden.protocol.commands import Perform
 from tabwarden.supervision import policy_store
 from tests.support.bridge import LocalBridge
@@ -200,3 +202,28 @@ def test_stored_grants_open_whole_and_let_no_publish_through(tmp_path, file):
             if is_first:
                 assert bridge.console.delete(f"/api/grants/{stored.pop()}").is_success
     assert json.loads((tmp_path / "grants.json").read_text())["version"] == 2
+
+
+TEAMS = "".join(
+    f"<h2>{team}</h2><ul><li>Bob <button id={team}>Remove</button></li></ul>" for team in ("sales", "ops")
+)
+
+
+def test_a_grant_for_a_control_is_for_the_one_under_its_heading(visit, agent, operator):
+    visit(TEAMS)
+    operator.set_mode("ask")
+    ticket = agent.ask("act", action="click", ref="#sales")
+    operator.approve(operator.card()["id"], grant={"scope": "control"})
+    agent.wait(ticket)
+    assert agent.act("click", "#sales", wait=5).status == "done"
+    agent.ask("act", action="click", ref="#ops")
+    assert "ops" in operator.card()["summary"]
+
+
+@pytest.mark.parametrize("has_twin", [False, True])
+def test_a_grant_stored_without_a_context_covers_only_a_control_with_no_twin(has_twin):
+    request = AccessRequest(
+        "input", "http://a.test/", role="button", context=("ops",), has_twin=lambda: has_twin
+    )
+    needed = permissions_for(request)[0]
+    assert needed.model_copy(update={"context": None}).covers(needed, request) != has_twin

@@ -89,9 +89,14 @@ def text_cells(page: Inventory, row: Element, without: Collection[int] = ()) -> 
 
 def is_repeated(page: Inventory, element: Element) -> bool:
     """Whether a sibling is built the same way, as the cards of a list made of divs are."""
+    return page.derived(("is repeated", element.id), lambda: _has_like_sibling(page, element))
 
+
+def _has_like_sibling(page: Inventory, element: Element) -> bool:
     def build(candidate: Element) -> tuple[object, ...]:
-        parts = [child.tag for child in page.children(candidate)[:3]]
+        parts = [
+            page.elements[child].tag for child in islice((p for p in candidate.content if type(p) is int), 3)
+        ]
         return candidate.tag, candidate.attrs.get("class", "").split()[:1], parts
 
     parent = page.parent(element)

@@ -114,6 +114,14 @@ def lookalikes(page: Inventory, identity: Identity) -> list[Element]:
     return page.derived(("lookalikes", role, tag), by_name).get(timeless(identity.meaning["name"]), [])
 
 
+def has_twin(page: Inventory, identity: Identity) -> bool:
+    """Whether another element has its name and its row."""
+    others = (
+        other for other in lookalikes(page, identity) if other.id != identity.element_id and other.visible
+    )
+    return any(context_of(page, other).row == identity.context.row for other in others)
+
+
 def relocate(page: Inventory, identity: Identity, ignoring: Collection[str] = ()) -> Element | None:
     """The element itself if it still means the same, or else the one that has taken its place."""
     element = page.elements.get(identity.element_id)

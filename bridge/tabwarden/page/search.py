@@ -13,7 +13,7 @@ from tabwarden.page.hits import is_picture
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.query import Query, Word, parse_query, spaced
 from tabwarden.page.search_index import Index, Wording, index_of, running_text
-from tabwarden.page.target_context import context_of, governed_by
+from tabwarden.page.target_context import column_of, context_of, governed_by
 from tabwarden.text import fold
 
 Keep = Callable[[Element], bool]
@@ -146,12 +146,13 @@ def _context_score(page: Inventory, said: Wording, query: Query, *, narrowed: bo
     told = len(query.words) - len(missing)
     if not told and not narrowed and not element.interactive:
         return 2 * _is_innermost_with(page, element, missing)
-    place = context_of(page, element)
-    cells, column = fold(place.row), fold(place.column)
     # A control in a matrix is called by its column.
-    in_column = sum(word.text in column for word in missing) if element.interactive else 0
+    column = fold(column_of(page, element)) if element.interactive else ""
+    in_column = sum(word.text in column for word in missing)
     if not told and not narrowed and not in_column:
         return 0
+    place = context_of(page, element)
+    cells = fold(place.row)
     told += in_column
     around = f"{fold(context.text_of(page, element))}\n{cells}\n{column}"
     in_row = all(word.text in around for word in missing)

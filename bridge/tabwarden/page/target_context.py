@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise, takewhile
 
-from tabwarden.page.cells import Place, places_of
+from tabwarden.page.cells import TABLES, Place, marked_table, measured_tables, places_of
 from tabwarden.page.context import MAX_CONTEXT, row_of, row_text, text_cells
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.headings import groups_of, headed_by
@@ -71,6 +71,18 @@ def lineage_of(page: Inventory, element: Element) -> list[Element]:
 
 def context_of(page: Inventory, element: Element) -> TargetContext:
     return page.derived(("context", element.id, element.name), lambda: _read(page, element))
+
+
+def column_of(page: Inventory, element: Element) -> str:
+    """The same as its context's, at little cost for the many elements that are in none."""
+    lineage = page.with_ancestors([element.id])
+
+    def has_header(inner: Element) -> bool:
+        is_marked = inner.role in TABLES and marked_table(page, inner).header_lines
+        is_measured = inner.tables and not measured_tables(page, inner).keys().isdisjoint(lineage)
+        return bool(is_measured or is_marked or "headers" in inner.attrs)
+
+    return context_of(page, element).column if any(map(has_header, page.ancestors(element))) else ""
 
 
 def _is_twin(one: Element, other: Element) -> bool:

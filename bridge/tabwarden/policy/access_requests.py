@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from tabwarden.policy.bodies import BodyField
@@ -41,6 +42,10 @@ class AccessRequest:
     role: str = ""
     name: str = ""
     row: str = ""
+    context: tuple[str, ...] = ()
+    """A control's column and headings, without their counts and arrows."""
+    has_twin: Callable[[], bool] = field(default=bool, compare=False)
+    """Whether only its context tells it from another control. That takes a search, so it is asked last."""
     method: str = ""
     operation: str = ""
     """What a write does when its address does not say, as with a GraphQL mutation."""

@@ -1,6 +1,7 @@
 """Standing permissions that the operator gave from a card."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
@@ -9,6 +10,7 @@ from pydantic import ConfigDict, field_validator, model_validator
 
 from tabwarden.model import Model
 from tabwarden.page.labels import timeless
+from tabwarden.page.target_context import LEVEL_BREAK
 from tabwarden.policy.access_requests import MAX_AGENT_NAME, AccessRequest, path_pattern
 from tabwarden.policy.bodies import query_fields
 from tabwarden.policy.modes import CallClass
@@ -80,6 +82,8 @@ class Permission(Model):
     role: str = ""
     name: str = ""
     row: str = ""
+    context: list[str] | None = None
+    """A control's headings and column. None in a grant from version 1 of the file."""
     destination: str = ""
     method: str = ""
     operation: str = ""
@@ -96,6 +100,7 @@ class Permission(Model):
         if self.scope == "request":
             return inert(f"{self.method} {self.site}{self.path} {self.operation}".rstrip() + self._conditions)
         row = f" in row {quote(self.row, 40)}" if self.row else ""
+        row += f" under {quote(LEVEL_BREAK.join(self.context), 60)}" if self.context else ""
         return inert(f"{self.action} {self.role} {quote(self.name, 40)}{row} on {self.site}{self.path}")
 
     @property
@@ -108,7 +113,10 @@ class Permission(Model):
         named = ", ".join(quote(name, 60) for name in self.fields[:_FIELDS_NAMED]) or "no fields"
         return f" {sent}, with {named}{' and more' if self.fields[_FIELDS_NAMED:] else ''}"
 
-    def covers(self, needed: "Permission") -> bool:
+    def covers(self, needed: "Permission", request: AccessRequest) -> bool:
+        if self.scope == "control" and self.context is None:
+            # It does not say which of several like controls it was given for.
+            return self == needed.model_copy(update={"context": None}) and not request.has_twin()
         if self.scope != "request" or self.fields is not None:
             return self == needed
         # It cannot tell an autosave from a Publish by their fields, so only what no button sends will do.
@@ -141,6 +149,12 @@ class Grant(Model):
         return f"{' or '.join(left)} left" if left else ""
 
 
+def _without_ids(label: str, path: str) -> str:
+    """A number that does not count in the path does not count in the heading "Order 7" either."""
+    ids = set(path.split("/"))
+    return re.sub(r"\d+", lambda number: "*" if number[0] in ids else number[0], label)
+
+
 def permissions_for(request: AccessRequest) -> list[Permission]:
     """The grants that would cover a request, the narrowest first."""
     if not request.site.startswith("http"):
@@ -171,6 +185,7 @@ def permissions_for(request: AccessRequest) -> list[Permission]:
             role=request.role,
             name=timeless(request.name),
             row=timeless(request.row),
+            context=[_without_ids(label, request.path) for label in request.context],
             destination=request.destination,
         )
         found.append(control)

@@ -74,7 +74,7 @@ def _grant_for(
     covering = (
         grant
         for grant in grants
-        if any(map(grant.permission.covers, needed))
+        if any(grant.permission.covers(permission, request) for permission in needed)
         and (grant.uses_left is None or grant.uses_left > used[grant.id])
     )
     return min(covering, key=lambda grant: grant.uses_left is not None, default=None)

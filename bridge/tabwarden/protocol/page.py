@@ -224,6 +224,8 @@ class Properties(ElementOperation[PropertyValues]):
 
 class ToolFormDetails(Model):
     form: Submission | None = None
+    node: int | None = None
+    """The form's own."""
     secrets: list[str] | None = None
     """The names of the fields that hold one."""
 

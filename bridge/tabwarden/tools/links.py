@@ -10,13 +10,13 @@ from tabwarden.errors import Refused
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.addresses import Address
-from tabwarden.policy.cards import IN_ROW, LOOKS_LIKE_A_CHANGE, Fact
+from tabwarden.policy.cards import LOOKS_LIKE_A_CHANGE, Fact
 from tabwarden.policy.controls import CONFIRMS, Control, control_of, reason_for_link, write_by_get
 from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.modes import CallClass
 from tabwarden.protocol.commands import ListClickHandlers
 from tabwarden.reply import Hit
-from tabwarden.text import quote
+from tabwarden.tools.act.target import context_facts
 
 _MAX_SHOWN = 3
 _MAX_PROBED = 3
@@ -74,7 +74,7 @@ class _Link:
 
     def facts(self) -> list[Fact]:
         link = Fact(label="it is the link of", text=f"{title_of(self.hit)} on {self.offered.page}")
-        return [link, *([Fact(label=IN_ROW, text=quote(self.hit.row, None))] if self.hit.row else [])]
+        return [link, *context_facts(self.hit)]
 
 
 async def _skipped_script(call: ToolContext, link: _Link, address: Address) -> str:

@@ -11,6 +11,7 @@ from tabwarden.calls.tool import ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.page.element import Element, Flag
+from tabwarden.page.identity import has_twin
 from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.access_requests import AccessRequest, path_pattern
 from tabwarden.policy.cards import LOOKS_LIKE_A_CHANGE, Fact, Intent
@@ -114,7 +115,7 @@ class Action(ABC):
     def requests(self) -> list[AccessRequest]:
         """The target, and all that using it sets off. So no rule is escaped by taking another way to it."""
         page, target, args = self.view.page, self.target, self.args
-        details, hit = target.details, target.hit
+        details, hit, context = target.details, target.hit, target.identity.context
         form = details.form if details.submits else None
         address = form.action if form else details.href
         main = AccessRequest(
@@ -124,6 +125,8 @@ class Action(ABC):
             role=hit.role,
             name=hit.name or hit.label or "",
             row=hit.row or "",
+            context=(*context.subgroup_key, *context.column_key),
+            has_twin=lambda: has_twin(page, target.identity),
             trigger=self.trigger,
             destination=f"{origin_of(address)}{path_pattern(address)}" if address else "",
         )

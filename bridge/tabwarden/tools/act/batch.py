@@ -1,5 +1,6 @@
 """Several actions on one card."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,24 +12,27 @@ from tabwarden.calls.view import View
 from tabwarden.errors import CallError, Refused
 from tabwarden.page.diff import merge, without_repeats
 from tabwarden.page.element import Flag
-from tabwarden.page.identity import differences
+from tabwarden.page.hits import hit_for, title_of
+from tabwarden.page.identity import identity_of, relocate
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import BATCH_STEP, BATCH_VERB, Fact, Intent
 from tabwarden.policy.modes import gravest
 from tabwarden.policy.shown_values import ShownValue
 from tabwarden.protocol.commands import HoldProblem
-from tabwarden.reply import Diff, Effect
+from tabwarden.reply import Diff, Effect, Hit
 from tabwarden.secrets.table import is_secret_name
 from tabwarden.text import MASK, count, quote, shorten
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActArguments, ActionArguments
 from tabwarden.tools.act.driver import FieldAltered
+from tabwarden.tools.act.foresight import DormantStep, is_as_shown, is_foretold
 from tabwarden.tools.act.keyboard import only_moves
 from tabwarden.tools.act.kinds import prepare_action
 from tabwarden.tools.act.ledger import FieldLedger
-from tabwarden.tools.act.target import ATTEMPTS, shown_value_of
+from tabwarden.tools.act.target import ATTEMPTS, context_in_words, shown_value_of
+from tabwarden.tools.locators import resolve
 
-_CURABLE = ("not_found", "hidden", "covered", "disabled", "ambiguous")
+_UNUSABLE, _UNRESOLVED = ("hidden", "covered", "disabled"), ("not_found", "ambiguous")
 """Refusals that an earlier step may yet put right."""
 _STEP_LINE = 110
 _OTHER_VALUES = "a field does not hold what the last card showed"
@@ -44,8 +48,14 @@ class Batch:
     results: list[Outcome] = field(default_factory=list)
     shown: dict[int, Action] = field(default_factory=dict)
     """By position: the steps that the latest card could describe."""
+    dormant: dict[int, DormantStep] = field(default_factory=dict)
+    """Those of which it could describe only the target."""
+    newest: int = 0
+    """The highest id on the page when that card was made."""
     own_nodes: set[int] = field(default_factory=set)
     """The fields that steps of this batch have set since its latest card."""
+    own_rows: set[int] = field(default_factory=set)
+    """The rows in which they have acted."""
     entered: dict[int, ShownValue] = field(default_factory=dict)
     """By element: what the fields that it has set hold."""
     ledger: FieldLedger | None = None
@@ -69,16 +79,22 @@ class Batch:
         """For the steps that have not run yet."""
         view, first = await self._view(), len(self.results)
         pending = range(first, len(self.steps))
-        self.shown, self.own_nodes = {}, set()
+        self.shown, self.dormant, self.own_nodes, self.own_rows = {}, {}, set(), set()
         for position in pending:
             try:
                 if action := await self._foresee(view, position):
                     self.shown[position] = action
             except Refused as refusal:
-                if position == first or refusal.reason not in _CURABLE:
+                if position == first or refusal.reason not in _UNUSABLE + _UNRESOLVED:
                     raise Refused(
                         refusal.reason, f"Step {position + 1}: {refusal}", refusal.candidates
                     ) from None
+                if refusal.reason in _UNUSABLE and (locator := self.steps[position].target):
+                    with suppress(Refused):
+                        element = await resolve(view, locator)
+                        self.dormant[position] = DormantStep(
+                            identity_of(view.page, element), hit_for(view.page, element)
+                        )
         set_earlier: frozenset[int] = frozenset()
         for action in self.shown.values():
             action.set_earlier = set_earlier
@@ -98,6 +114,7 @@ class Batch:
             else (FieldLedger(view.mirror), [])
         )
         unseen = [self.steps[position] for position in pending if position not in self.shown]
+        self.newest = max(view.page.elements) if unseen else 0
         # Nobody knows yet whether these type a password.
         blind = {"steps": [step.given() for step in unseen]}
         own_why = self.arguments.why and without_typed(self.arguments.why, blind)
@@ -139,12 +156,36 @@ class Batch:
         if action is None:
             value = step.value and (MASK if is_secret_name(step.target or "", "locator") else str(step.value))
             typed = [step.typed] if step.names_a_secret else [MASK if step.text else None, value]
-            details = [step.target, step.key, *typed]
+            dormant = self.dormant.get(position)
+            details = [None if dormant else step.target, step.key, *typed]
             told = " ".join(quote(detail, None) for detail in details if isinstance(detail, str))
+            if dormant:
+                what = " ".join(filter(None, [title_of(dormant.hit), told]))
+                link = [Fact(label="link to", text=dormant.hit.href)] if dormant.hit.href else []
+                return [
+                    Fact(label=label, text=f"{step.action} {what}{self._context(position)} (not usable yet)"),
+                    *link,
+                ]
             where = "wherever the focus is by then" if step.goes_to_focus else "not on the page yet"
             return [Fact(label=label, text=f"{step.action} {told} ({where})")]
-        row = f" in row {quote(action.target.hit.row, None)}" if action.target.hit.row else ""
-        return [Fact(label=label, text=f"{step.action} {action.subject}{row}"), *action.facts()]
+        return [
+            Fact(label=label, text=f"{step.action} {action.subject}{self._context(position)}"),
+            *action.facts(),
+        ]
+
+    def _hit(self, position: int) -> Hit | None:
+        action, dormant = self.shown.get(position), self.dormant.get(position)
+        return action.target.hit if action else dormant.hit if dormant else None
+
+    def _context(self, position: int) -> str:
+        """Headings that all the steps share are given once."""
+        if (hit := self._hit(position)) is None:
+            return ""
+        is_shared = all(
+            other.group == hit.group for other in filter(None, map(self._hit, [*self.shown, *self.dormant]))
+        )
+        is_said = is_shared and position > len(self.results)
+        return context_in_words(hit.model_copy(update={"group": None}) if is_said else hit)
 
     async def _recheck(self) -> None:
         await self._view()
@@ -172,17 +213,47 @@ class Batch:
             return action.call_class != "commit" and only_moves(action.args)
         if shown is None:
             # The card could not tell what it would type into, so it could not show the text.
-            return action.call_class != "commit" and (action.args.text is None or action.is_secret)
-        was, now = shown.target, action.target
-        if was.identity.document != now.identity.document:
+            is_light = action.call_class != "commit" and (action.args.text is None or action.is_secret)
+            return is_light and (not call.approved or self._was_foreseen(position, action))
+        if not is_as_shown(shown, action, self.own_rows) or (
+            action.call_class == "commit" and shown.call_class != "commit"
+        ):
             return False
         # A script may send the form from any button in it.
-        if now.element.role == "button" and was.details.differences(now.details, self.own_nodes):
-            return False
-        if action.call_class != "commit":
-            return was.element.id == now.element.id or not differences(was.identity, now.identity)
-        is_same = not differences(was.identity, now.identity) and shown.call_class == "commit"
-        return is_same and not was.details.differences(now.details, self.own_nodes)
+        may_send = action.call_class == "commit" or action.target.element.role == "button"
+        return not (may_send and shown.target.details.differences(action.target.details, self.own_nodes))
+
+    def _was_foreseen(self, position: int, action: Action) -> bool:
+        """For a step that the card could not describe whole."""
+        if dormant := self.dormant.get(position):
+            return dormant.covers(action)
+        known = {group for shown in self.shown.values() for group in shown.target.identity.context.groups}
+        return is_foretold(action, self.steps[position].target or "", known, self.newest)
+
+    async def _resolve(self, position: int, *, is_first: bool) -> Action:
+        """The step as it now stands. Where its selector has lost the record on the card, that record's."""
+        view, step, shown = await self._view(), self.steps[position], self.shown.get(position)
+
+        async def on_shown_record() -> Action | None:
+            element = shown and step.target and relocate(view.page, shown.target.identity)
+            return await prepare_action(self.call, view, step, element) if element else None
+
+        try:
+            action = await prepare_action(self.call, view, step)
+        except Refused as refusal:
+            if self.call.approved and refusal.reason in _UNRESOLVED and (followed := await on_shown_record()):
+                action = followed
+            else:
+                raise
+        # A later step may be meant for whatever an earlier one brings to its place, so that gets a card.
+        if not (is_first and shown) or is_as_shown(shown, action):
+            return action
+        if (followed := await on_shown_record()) and is_as_shown(shown, followed):
+            return followed
+        raise Refused(
+            "changed",
+            f"Step {position + 1} no longer means {shown.subject}. Decide again from what is there now.",
+        )
 
     async def _can_hold(self, action: Action) -> bool:
         """An earlier step may have led to a page whose writes cannot be held, and then input asks."""
@@ -220,7 +291,7 @@ class Batch:
         assert ledger
         is_begun = is_checked
         for attempts_left in reversed(range(ATTEMPTS)):
-            action = await prepare_action(call, await self._view(), self.steps[position])
+            action = await self._resolve(position, is_first=is_checked)
             if self._holds_other_values(ledger, action):
                 return await self.prepare(_OTHER_VALUES)
             if not is_checked and not (self._was_shown(position, action) and await self._can_hold(action)):
@@ -240,6 +311,7 @@ class Batch:
                 call.record_result(call.explain(refusal))
                 is_checked = False
         self.own_nodes |= _fields_set_by(action) if action.sets_field else set()
+        self.own_rows.add(action.target.identity.row_id or 0)
         ledger.note(action)
         if action.sets_field and (control := action.view.page.elements.get(action.target.element.id)):
             self.entered[control.id] = shown_value_of(action.view.page, control)

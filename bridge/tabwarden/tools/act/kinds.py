@@ -41,7 +41,7 @@ async def prepare_action(
 ) -> Action:
     """Refuses what cannot be done, so that the operator is never asked about it.
 
-    `focus` is the target of a step that names none, where an earlier step will have moved the focus.
+    `focus` stands in for the step's own target, as where an earlier step will have moved the focus.
     """
     for _ in range(ATTEMPTS):
         try:

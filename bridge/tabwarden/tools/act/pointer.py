@@ -2,7 +2,6 @@
 
 from tabwarden.errors import Refused
 from tabwarden.page.element import Element
-from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.cards import Fact
 from tabwarden.protocol.input import ClickGesture, DragGesture, HoverGesture, ScrollGesture
@@ -37,10 +36,8 @@ class ClickAction(Action):
         return Actionability(use="other" if self.args.action == "rightclick" else "press")
 
     def facts(self) -> list[Fact]:
-        taker = self.target.element_for(self.target.details.activated)
-        if taker and taker.interactive and taker.id != self.target.element.id:
-            return [Fact(label="lands on", text=title_of(hit_for(self.view.page, taker))), *super().facts()]
-        return super().facts()
+        taker = self.target.details.lands_on
+        return [*([Fact(label="lands on", text=taker)] if taker else []), *super().facts()]
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         button = "right" if self.args.action == "rightclick" else "left"

@@ -50,6 +50,8 @@ class TargetDetails:
     form: Submission | None = None
     activated: int | None = None
     """The node that would really take a click."""
+    lands_on: str | None = None
+    """The title of that node, if it is another control."""
     labels: dict[int, str] = field(default_factory=dict)
     """Of the form's fields, by node."""
     checkboxes: set[int] = field(default_factory=set)
@@ -208,6 +210,8 @@ class ResolvedTarget:
     aimed_at: Point | None = None
     """In the tab's viewport, once the target is ready for input."""
     binds_details: bool = False
+    rows_beside: list[int] = field(default_factory=list)
+    """Its row and the siblings of that, when it was resolved."""
     watched: list[int] = field(default_factory=list)
     """In a batch: the nodes of the fields that it has set."""
 
@@ -216,6 +220,8 @@ class ResolvedTarget:
         """Refuses a target that is plainly out of reach. Changes nothing in the page."""
         identity, hit = identity_of(view.page, element), hit_for(view.page, element)
         target = cls(view, element, needs, point, identity, hit, TargetDetails())
+        holder = view.page.elements.get(view.page.parents.get(identity.row_id or 0, 0))
+        target.rows_beside = holder.child_ids if holder else []
         report = await target._inspect()
         target._refuse_obstacles(report)
         target.details = target._details_in(report)
@@ -258,6 +264,9 @@ class ResolvedTarget:
     def _details_in(self, report: Inspection) -> TargetDetails:
         page = self.view.page
         details = TargetDetails(report.href, report.form, report.activated)
+        taker = self.element_for(report.activated) if self.needs.use == "press" else None
+        if taker and taker.interactive and taker.id != self.element.id:
+            details.lands_on = title_of(hit_for(page, taker))
         for entry in report.form.fields if report.form else ():
             if control := self.element_for(entry.node):
                 # The label of one radio would misname a group that has no choice.

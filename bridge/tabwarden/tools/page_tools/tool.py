@@ -16,6 +16,8 @@ from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.json_values import parse_json, to_text
 from tabwarden.page.element import Element
+from tabwarden.page.hits import hit_for
+from tabwarden.page.identity import Identity, differences, identity_of, relocate
 from tabwarden.page_tool import PageTool
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.bodies import json_fields
@@ -27,7 +29,7 @@ from tabwarden.protocol.page import ToolForm, ToolFormDetails
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.text import count, fence, fitting, quote
 from tabwarden.tools.act.expectation import expectation_of
-from tabwarden.tools.act.target import TargetDetails, requests_of
+from tabwarden.tools.act.target import TargetDetails, context_facts, requests_of
 from tabwarden.tools.act.twins import filling
 from tabwarden.tools.page_tools.invocation import Input, prepare_input, run_tool, secret_properties
 from tabwarden.webmcp.declarations import problems_with
@@ -154,9 +156,30 @@ def _change_in(offer: ToolOffer, view: View) -> str:
     )
     if now is None:
         return "the page no longer offers it"
+    if now.address != offer.address and offer.tool.frame_id:
+        return f"its frame moved to {quote(now.address, 200)}"
     before, after = offer.tool.to_json(), now.tool.to_json()
     changed = [key for key in before | after if before.get(key) != after.get(key) and key != "faults"]
     return f"the page changed its {', '.join(changed)} meanwhile" if changed else ""
+
+
+def _place_of(view: View, offer: ToolOffer, report: ToolFormDetails) -> Element | None:
+    """What stands for a tool in its page: its form's button or last field, or else its frame."""
+    fields = [field.node for field in report.form.fields if not field.hidden] if report.form else []
+    nodes = (report.form and report.form.submitter, *fields[-1:], report.node)
+    in_form = (view.mirror.element(offer.document, node) for node in nodes if node)
+    frame = view.page.frames.get(offer.tool.frame_id)
+    return next(filter(None, in_form), None) or view.page.elements.get(frame.host or 0 if frame else 0)
+
+
+def _move_of(shown: Identity | None, view: View, place: Element | None) -> str:
+    """Another record's form may come to bear the tool's name, or the same form be used for another record."""
+    if shown is None or place is None:
+        return "its form went" if shown else ""
+    found = relocate(view.page, shown, ignoring=("state",))
+    if found and found.id == place.id:
+        return ""
+    return "; ".join(differences(shown, identity_of(view.page, place))) or "another form took its name"
 
 
 def _filled_by(values: Input, details: TargetDetails) -> set[int]:
@@ -234,14 +257,18 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
         cause = "its form has neither a submit button nor toolautosubmit"
         raise Refused("unavailable", f"{quote(tool.name)} cannot be called: {cause}. Use its fields instead.")
 
+    place = _place_of(view, offer, report)
+    shown = identity_of(view.page, place) if place else None
+
     async def recheck() -> None:
         now = await call.view(view.tab_id)
         change = _change_in(offer, now)
         if not change and call.approved and now.page.url != page_url:
             change = f"the page moved to {quote(now.page.url, 200)}"
         if not change and call.approved:
-            present = TargetDetails(form=(await _form_of(now, offer)).form)
-            change = "; ".join(details.differences(present, _filled_by(values, details))[:5])
+            present = await _form_of(now, offer)
+            edits = details.differences(TargetDetails(form=present.form), _filled_by(values, details))
+            change = "; ".join(edits[:5]) or _move_of(shown, now, _place_of(now, offer, present))
         if change:
             raise Refused("changed", f"The tool was not called, since {change}. List the tools again.")
 
@@ -249,8 +276,10 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
         now = await call.view(view.tab_id)
         if _change_in(offer, now) or now.page.url != page_url:
             return None
-        present = TargetDetails(form=(await _form_of(now, offer)).form)
-        is_edited = details.differences(present, _filled_by(values, details))
+        present = await _form_of(now, offer)
+        if _move_of(shown, now, _place_of(now, offer, present)):
+            return None
+        is_edited = details.differences(TargetDetails(form=present.form), _filled_by(values, details))
         return await _prepare_call(call, arguments) if is_edited else None
 
     intent = Intent(
@@ -259,7 +288,8 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
         call_class="commit",
         tab_id=view.tab_id,
         url=page_url,
-        facts=_facts(tool, values, details, unchecked=arguments.unchecked),
+        facts=(context_facts(hit_for(view.page, place)) if place else [])
+        + _facts(tool, values, details, unchecked=arguments.unchecked),
         why=arguments.why,
     )
     requests = offer.requests(page_url, call.agent.name)

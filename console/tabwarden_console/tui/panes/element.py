@@ -27,6 +27,8 @@ def record_of(page: Inventory, element: Element) -> RenderableType:
         "value": element.value,
         "state": ", ".join([*hit.states, "visible" if element.visible else "hidden"]),
         "row": hit.row,
+        "column": hit.column,
+        "under": hit.group,
         "region": hit.region,
         "frame": page.frame_of(element).url,
         "tag": element.tag,
