@@ -98,6 +98,11 @@ def test_a_flow_saved_in_format_1_still_reads():
     assert steps[3].do.arguments["text"] == "{{secret:password}}" and len(steps) == 4
 
 
+def test_a_flow_saved_in_format_2_still_reads():
+    target = load_flow(FILES / "flow-2.json").steps[1].target
+    assert (target.row.cells, target.column, target.groups) == (["Ops", "Bob"], ["Write"], ["Ops"])
+
+
 _JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),

@@ -56,6 +56,17 @@ def test_a_target_stored_without_its_context_is_not_guessed_at(draw):
     assert len(find(page_from(draw(SWAPPED[0])), target)) > 1
 
 
+def test_a_grid_recorded_unmeasured_is_not_replayed_by_the_next_lines_name():
+    box = '<span><input type="checkbox" data-is="{}"/></span>'.format
+    html = f"<div><b>Ann</b>{box(MEANT)}<b>Bob</b>{box('')}<b>Cy</b>{box('')}</div>"
+    recorded, live = page_from(html), page_from(html)
+    grid = live.elements[3]
+    cells = grid.child_ids
+    lines = [[(name, 0, 1), (box, 1, 1)] for name, box in zip(cells[::2], cells[1::2], strict=True)]
+    live.elements[3] = grid._replace(tables=[lines])
+    assert len(find(live, describe(recorded, meant_in(recorded)))) != 1
+
+
 def under(*headings):
     """The last has the meant button."""
     buttons = ["<button>Delete</button>"] * (len(headings) - 1) + [

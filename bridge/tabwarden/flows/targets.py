@@ -189,7 +189,7 @@ def find(page: Inventory, target: Target, restricted: Collection[int] = ()) -> l
         if READINGS[leeway] is loose and _keeps_its_ids(page, target.row, pool):
             break
         if found := preferring_visible(fitting(page, target, pool, leeway)):
-            return _rivals_in_disguise(page, target, pool, leeway) or _choose(page, target, found)
+            return _rivals(page, target, pool, found[0], leeway) or _choose(page, target, found)
     return []
 
 
@@ -199,16 +199,24 @@ def _look_the_same(page: Inventory, elements: list[Element]) -> bool:
     return len({(timeless(context.row), context.column_key, context.group_key) for context in contexts}) == 1
 
 
-def _rivals_in_disguise(page: Inventory, target: Target, pool: list[Element], leeway: int) -> list[Element]:
-    """An attribute that counts rows or columns is a position by another name."""
-    counting = [
-        a
-        for a in target.told_by
-        if a in ("name", "data-testid") and _POSITIONAL.search(target.attrs.get(a, ""))
-    ]
-    if not counting:
+def _doubtful_aspects(page: Inventory, target: Target, element: Element) -> list[Aspect]:
+    """Those of the target's that may be a position by another name."""
+    doubtful = [name for name in ("name", "data-testid") if _POSITIONAL.search(target.attrs.get(name, ""))]
+    # Where a grid was recorded unmeasured, the text beside a checkbox may have been another line's.
+    context = context_of(page, element)
+    is_labelled_from_left = element.role not in ("checkbox", "radio", "switch") and not context.column
+    if context.row and not target.row and not (is_labelled_from_left and target.label):
+        doubtful += ("label", "near", "group")
+    return [aspect for aspect in target.told_by if aspect in doubtful]
+
+
+def _rivals(
+    page: Inventory, target: Target, pool: list[Element], element: Element, leeway: int
+) -> list[Element]:
+    """The elements that only a doubtful aspect rules out, if a person could tell them apart."""
+    if not (doubtful := _doubtful_aspects(page, target, element)):
         return []
-    untold = target.model_copy(update={"told_by": [a for a in target.told_by if a not in counting]})
+    untold = target.model_copy(update={"told_by": [a for a in target.told_by if a not in doubtful]})
     rivals = preferring_visible(fitting(page, untold, pool, leeway))
     return [] if _look_the_same(page, rivals) else rivals
 

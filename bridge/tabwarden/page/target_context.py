@@ -73,16 +73,26 @@ def context_of(page: Inventory, element: Element) -> TargetContext:
     return page.derived(("context", element.id, element.name), lambda: _read(page, element))
 
 
+def _tables_around(page: Inventory, element: Element) -> tuple[Element, ...]:
+    """Those of its ancestors that may give it a column. What is found for one serves all that is in it."""
+    known: dict[int, tuple[Element, ...]] = page.derived("tables around", dict)
+    unknown = list(takewhile(lambda up: up.id not in known, page.ancestors(element)))
+    found = known.get(page.parents.get((unknown[-1] if unknown else element).id, 0), ())
+    for up in reversed(unknown):
+        if up.tables or "headers" in up.attrs or (up.role in TABLES and marked_table(page, up).header_lines):
+            found += (up,)
+        known[up.id] = found
+    return found
+
+
 def column_of(page: Inventory, element: Element) -> str:
     """The same as its context's, at little cost for the many elements that are in none."""
-    lineage = page.with_ancestors([element.id])
-
-    def has_header(inner: Element) -> bool:
-        is_marked = inner.role in TABLES and marked_table(page, inner).header_lines
-        is_measured = inner.tables and not measured_tables(page, inner).keys().isdisjoint(lineage)
-        return bool(is_measured or is_marked or "headers" in inner.attrs)
-
-    return context_of(page, element).column if any(map(has_header, page.ancestors(element))) else ""
+    for owner in _tables_around(page, element):
+        if not owner.tables or not measured_tables(page, owner).keys().isdisjoint(
+            page.with_ancestors([element.id])
+        ):
+            return context_of(page, element).column
+    return ""
 
 
 def _is_twin(one: Element, other: Element) -> bool:
