@@ -329,6 +329,10 @@ class FakeBrowser(FakeLink):
         self._conclude(command.id, send=command.send)
 
     @_carry_out.register
+    def _(self, command: commands.Redact):
+        return command.texts
+
+    @_carry_out.register
     def _(self, _: commands.FlushLog):
         """Entries are sent as they come."""
 
