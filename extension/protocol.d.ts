@@ -85,6 +85,7 @@ declare namespace Protocol {
     pageLeft: PageLeft;
     writeEnded: WriteEnded;
     blocked: WriteBlocked;
+    unheld: WriteUnheld;
     ping: KeepAlive;
   }
   type Ask = {
@@ -113,7 +114,7 @@ declare namespace Protocol {
   interface DialogClosed { tabId: number; accepted?: boolean; text?: string | null }
   interface DialogInfo { type: "alert" | "confirm" | "prompt" | "beforeunload" | "login"; message: string; url?: string; default?: string }
   interface DialogOpened { tabId: number; dialog: DialogInfo }
-  interface DialogSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result?: number | null }
+  interface DialogSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result?: number | null }
   interface DocumentAddress { tabId: number; document: string }
   interface Download { url: string; name: string; bytes: number; state: string; path?: string | null }
   interface DragGesture { point: Point | null; kind: "drag"; to: ElementAddress; modifiers: number; overshoot: number }
@@ -130,7 +131,7 @@ declare namespace Protocol {
   interface Focused {}
   interface FrameDelta { frameId: number; document: string; parent?: string | null; host?: number | null; url: string; origin: string; version: number; full: boolean; walked: boolean; root: number; lastId: number; elements: string; removed: Array<number>; causes?: Record<number, string> | null; scrolled?: Array<ScrolledBox> | null }
   interface FrameTools { frameId: number; document: string; url: string; origin: string; mechanism: Mechanism; tools: Array<ToolDeclaration> }
-  interface GestureSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result?: ScrolledBox | null }
+  interface GestureSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result?: ScrolledBox | null }
   interface GetViewport {}
   interface Greeting { browser: string; platform: string; run: string; tabs: Array<TabInfo>; dialogs: Array<DialogOpened> }
   interface GuardTerms { row: number | null; context: Array<ContextPart>; details: boolean; ignored: string; fields: Array<number> }
@@ -194,7 +195,7 @@ declare namespace Protocol {
   interface ScreenAngle { type: "portraitPrimary" | "landscapePrimary"; angle: number }
   interface ScreenPlacement { point: Point; middle: Point; zoom: number; density: number }
   interface ScriptResult { value?: unknown; error?: string | null; unfinished?: boolean | null }
-  interface ScriptSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result: ScriptResult }
+  interface ScriptSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result: ScriptResult }
   interface ScrollExactly { node: number; left: number; top: number }
   interface ScrollGesture { point: Point | null; kind: "scroll"; deltaX: number; deltaY: number }
   interface ScrollMove { before: ScrollOffsets; after: ScrollOffsets }
@@ -203,10 +204,10 @@ declare namespace Protocol {
   interface ScrollToY { node: number; y: number | null }
   interface ScrolledBox { x: number; y: number; maxX: number; maxY: number; node: number }
   interface SentMessage { data: string; binary?: boolean; count?: number }
-  interface SetInterception { hold: boolean; block: boolean; exempt: Array<number>; alsoHold: Array<number> }
+  interface SetInterception { hold: boolean; block: boolean; exempt: Array<number>; alsoHold: Array<number>; excused: Array<number>; waived: Array<number> }
   interface SetValueGesture { point: Point | null; kind: "setValue"; value: string }
   interface Settle { tabId: number; grace: boolean }
-  interface Settled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string }
+  interface Settled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean }
   interface StallWrite { id: string }
   interface Stroke { key: string; code: string; keyCode: number; modifiers: number; text: string; commands: Array<string>; only: "down" | "up" | null }
   interface Submission { method: string; action: string; hasAction?: boolean; submits: boolean; searches?: boolean; submitter?: number | null; fields: Array<SubmittedField> }
@@ -219,7 +220,7 @@ declare namespace Protocol {
   interface ToolDeclaration { name: string; title?: string; description?: string; schema?: string | null; oversized?: boolean; hints?: Array<string>; autosubmit?: boolean | null; stamp: number }
   interface ToolForm { name: string }
   interface ToolFormDetails { form?: Submission | null; node?: number | null; secrets?: Array<string> | null }
-  interface ToolSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; result: PageToolResult }
+  interface ToolSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result: PageToolResult }
   interface ToolStart { name: string; stamp: number; input: Record<string, unknown>; waitsForSubmit: boolean }
   interface ToolsReported { tabId: number; acting: boolean; origin: string; mechanism: Mechanism; frames: Array<FrameTools> }
   interface TriedValue { value: string; problem: string }
@@ -229,6 +230,7 @@ declare namespace Protocol {
   interface UseClipboard { text: string | null; limit: number }
   interface ViewportInfo { x: number; y: number; maxX: number; maxY: number; width: number; height: number; status: number }
   interface WriteBlocked { tabId: number; method: string; url: string }
-  interface WriteEnded { id: string; tabId: number }
-  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; chain?: string; followsRedirect?: boolean; suspect?: boolean; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; escaped?: boolean; habitual?: boolean; redirected?: boolean }
+  interface WriteEnded { id: string; tabId: number; lostDebugger?: boolean }
+  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; chain?: string; followsRedirect?: boolean; suspect?: boolean; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; escaped?: boolean; parting?: boolean; habitual?: boolean; redirected?: boolean }
+  interface WriteUnheld { tabId: number; method: string; url: string; resource: string; contentType?: string; authorized?: boolean; body?: string; complete?: boolean; gap: "debugger" | "worker" | "popup" | "closing"; sent: boolean }
 }

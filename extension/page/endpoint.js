@@ -98,6 +98,7 @@ const WorkerOperations = {
   /** @param {{isNew: boolean, guarded: boolean, isTarget: boolean}} request */
   begin({ isNew, guarded, isTarget }) {
     if (isNew) Causes.begin();
+    dispatchEvent(new Event("tabwarden:begin"));
     if (guarded) Guard.raise(isTarget);
   },
   clear: Guard.clear,

@@ -1,9 +1,14 @@
 /** The service worker. Chrome may end it at any time, so every listener is added as it starts. */
-import { followBlocking } from "./interception/blocking.js";
+
+import { abandonDriven, followDriving, stopDriving } from "./interception/backstop.js";
+import { installCheckpoint, reportRefused } from "./interception/checkpoint.js";
 import { followMessages, noteTouch } from "./interception/messages.js";
 import { pageFetch } from "./interception/parking.js";
+import { followPopups } from "./interception/popups.js";
 import { addRealmScript } from "./interception/realms.js";
+import { followServiceWorkers } from "./interception/service-workers.js";
 import { dropOrphans, setInterception } from "./interception/setup.js";
+import { followUnheld } from "./interception/unheld.js";
 import { dropWrites } from "./interception/writes.js";
 import { commands } from "./link/commands.js";
 import { notify, startLink } from "./link/socket.js";
@@ -23,8 +28,9 @@ const RELEASE_MS = 10_000;
 let releasing;
 
 async function letGo() {
+  await abandonDriven();
   await releaseAll();
-  await setInterception({ hold: false, block: false, exempt: [], alsoHold: [] });
+  await setInterception({ hold: false, block: false, exempt: [], alsoHold: [], excused: [], waived: [] });
 }
 
 function browserName() {
@@ -72,7 +78,10 @@ chrome.runtime.onMessage.addListener((message, { tab, documentId = "" }) => {
   const source = attachedTabs.get(tab?.id ?? -1);
   if (source && message.secrets) keepFields(source.id, documentId, message.secrets);
   // During an action, input is the agent's own.
-  if (!source || (message === "touched" && source.watch)) return;
+  if (message === "touched" && source?.watch) return;
+  if (message === "touched") stopDriving(tab?.id ?? -1);
+  if (message.refused) reportRefused(tab?.id ?? -1, message.refused);
+  if (!source) return;
   if (message === "dirty") {
     source.dirty = true;
     notify("dirty", { tabId: source.id });
@@ -82,13 +91,18 @@ chrome.runtime.onMessage.addListener((message, { tab, documentId = "" }) => {
     notify("touched", { tabId: source.id });
   }
 });
+// First, so that it is the last to see a request before the browser does.
+installCheckpoint();
 addRealmScript(pageFetch);
 followTabs();
 followNavigation();
 followToolLists();
 followMessages();
 followDebugger();
-followBlocking();
+followDriving();
+followPopups();
+followUnheld();
+followServiceWorkers();
 // A new worker has no link yet, and must not keep its predecessor's tabs if none comes.
 lost(false);
 startLink({ ready: dropOrphans(), commands, greet, lost, screen });

@@ -1,50 +1,26 @@
 """Chrome withdraws the debugger from a tab in which another extension has a frame."""
 
-import json
-
 import pytest
 
-from tests.support import needs
 from tests.support.bridge import RunningBridge
+from tests.support.password_manager import ADD_MENU, password_manager_flags
 from tests.support.waiting import eventually
 
-MANIFEST = {
-    "manifest_version": 3,
-    "name": "Password manager",
-    "version": "1",
-    "content_scripts": [{"matches": ["http://127.0.0.1/*"], "js": ["add.js"], "run_at": "document_start"}],
-    "web_accessible_resources": [{"resources": ["menu.html"], "matches": ["<all_urls>"]}],
-}
-ADD_FRAME = """addEventListener("add-menu", (event) => {
-  event.preventDefault();
-  const frame = Object.assign(document.createElement("iframe"), { src: chrome.runtime.getURL("menu.html") });
-  document.body.append(frame);
-});"""
 PAGE = """<form method=post action=/save><input id=q name=q value=old aria-label=Query><input id=next><button>Send</button></form>
 <button id=b onclick='trusted = event.isTrusted; this.append("!")'>Go</button><p style='height:3000px'></p>"""
 
 
 @pytest.fixture(scope="module")
 def shared_bridge(tmp_path_factory):
-    other = tmp_path_factory.mktemp("other-extension")
-    for name, text in {
-        "manifest.json": json.dumps(MANIFEST),
-        "add.js": ADD_FRAME,
-        "menu.html": "Menu",
-    }.items():
-        (other / name).write_text(text)
-    flags = ("--launch", "--headless", "--mode", "auto", f"--browser-arg=--load-extension={other}")
-    flags += ("--browser", needs.unbranded_browser())
+    flags = ("--launch", "--headless", "--mode", "auto")
+    flags += password_manager_flags(tmp_path_factory.mktemp("other-extension"))
     with RunningBridge(tmp_path_factory.mktemp("home"), *flags) as bridge:
         yield bridge
 
 
 @pytest.fixture(autouse=True)
 def intruded(agent, site, visit):
-    # The other extension's script is not there for the first pages after the browser starts.
-    eventually(
-        lambda: visit(PAGE) and site.evaluate("!dispatchEvent(new Event('add-menu', {cancelable: true}))")
-    )
+    eventually(lambda: visit(PAGE) and site.evaluate(ADD_MENU))
     eventually(lambda: "DOM events only" in agent.call("preflight").text)
 
 

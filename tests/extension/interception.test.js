@@ -10,6 +10,7 @@ const TABS = [
 let rules;
 const chromeWasTold = fakeChrome({
   tabs: { query: async () => TABS },
+  webNavigation: { getAllFrames: async ({ tabId }) => TABS.filter(({ id }) => id === tabId) },
   declarativeNetRequest: { updateSessionRules: async ({ addRules }) => (rules = addRules) },
 });
 // The link's keep-alive, and a released request's wait, would keep this process running.
@@ -116,7 +117,7 @@ test("a dropped write is failed and reported", async () => {
   await writes.dropWrites(({ tabId }) => tabId === 1);
   assert.deepEqual([1, 2].map(writes.hasHeldWrite), [false, true]);
   assert.deepEqual(chromeWasTold.splice(0), [["Fetch.failRequest", "a"]]);
-  assert.deepEqual(bridgeWasTold.splice(0), [{ event: "writeEnded", id, tabId: 1 }]);
+  assert.deepEqual(bridgeWasTold.splice(0), [{ event: "writeEnded", id, tabId: 1, lostDebugger: false }]);
 });
 
 test("only a write that the debugger left before it was parked has escaped", async (t) => {
@@ -132,10 +133,11 @@ test("read-only blocks attached tabs, and never the person's", async () => {
   attachedTab(1);
   await want({ block: true });
   await updateBlocking();
-  const [byTab, bySite] = rules.map(({ condition }) => condition);
+  const [byTab, bySite, , inPopups] = rules.map(({ condition }) => condition);
   assert.deepEqual(byTab.tabIds, [1]);
   assert.deepEqual(byTab.excludedRequestMethods, ["get", "head", "options"]);
-  assert.deepEqual([bySite.initiatorDomains, bySite.excludedTabIds], [["shop.example"], [2]]);
+  assert.deepEqual([bySite.initiatorDomains, bySite.tabIds], [["shop.example"], [-1]]);
+  assert.deepEqual([inPopups.initiatorDomains, inPopups.excludedTabIds], [["shop.example"], [-1, 2, 1]]);
 
   await want({ block: true, exempt: [1] });
   await updateBlocking();

@@ -8,7 +8,7 @@ import { loadPageScripts } from "./support.js";
 test("every page script is injected, after those that it needs as it loads", () => {
   const files = readdirSync(new URL("../../extension/page", import.meta.url));
   const scripts = files.filter((name) => name.endsWith(".js")).map((name) => `page/${name}`);
-  assert.deepEqual(PAGE_SCRIPTS.toSorted(), scripts.toSorted());
+  assert.deepEqual([...PAGE_SCRIPTS, "page/checkpoint.js"].toSorted(), scripts.toSorted());
 
   const listening = [];
   const event = (name) => ({ addListener: () => listening.push(name) });

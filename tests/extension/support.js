@@ -27,6 +27,7 @@ export function fakeChrome(more = {}) {
   const known = {
     storage: { session: area(), local: area() },
     debugger: {
+      getTargets: async () => [],
       sendCommand: async (_target, method, { requestId, url }) =>
         commands.push([method, requestId, ...(url ? [url] : [])]),
     },

@@ -18,7 +18,7 @@ from tabwarden import Client, Operator
 from tabwarden.client.http import http_options
 from tabwarden.client.transport import Endpoint
 from tabwarden.home import Home
-from tabwarden.session.events import CAUGHT_UP, EVENT
+from tabwarden.session.events import CAUGHT_UP, EVENT, StepFinished, StepPlanned
 from tabwarden.session.journal import Journal
 from tabwarden.session.state import fold
 from tabwarden.settings import Settings
@@ -114,6 +114,12 @@ class _Bridge:
             return list(journal.events())
         finally:
             journal.close()
+
+    def write_outcomes(self, since=0):
+        """How each write that was a step ended, after the event with that number."""
+        events = [event for event in self.events() if event.seq > since]
+        steps = {event.step for event in events if isinstance(event, StepPlanned) and event.tool == "write"}
+        return [event.outcome for event in events if isinstance(event, StepFinished) and event.step in steps]
 
     def state(self):
         return fold(self.events())

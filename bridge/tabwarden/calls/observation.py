@@ -25,6 +25,9 @@ from tabwarden.supervision.tab_access import Lease
 
 DIFF_BUDGET = 3000
 _GRACE_ROUNDS = 8
+_CUT_OFF = (
+    "The debugger left during the input, so only part of it may have landed. Look before you repeat it."
+)
 
 S = TypeVar("S", bound=Settled)
 
@@ -213,7 +216,7 @@ class Observation:
         has_dialog = self._tab_id in self._dialogs
         evidence.opened = bool(has_dialog or settled.popups or settled.downloads or settled.file_chooser)
         evidence.new_document |= self.is_tab_closed
-        # Only its hold shows that a GET was a write.
+        # Only its step shows that a GET was a write, or that a popup sent one.
         released = sum(not write.reply.is_error for write in self._writes)
         evidence.writes = max(released, sum(request.is_write for request in settled.requests))
         if self._lease.revoked:
@@ -224,6 +227,8 @@ class Observation:
             evidence.blind = "The page stopped answering. A script may be stuck."
         elif settled.gone or settled.loading == "requested" or any(not r.done for r in settled.requests):
             evidence.blind = settled.gone or "The page is still waiting for the server. Look again shortly."
+        if settled.was_cut_off and not (evidence.read_back or evidence.writes or evidence.navigation):
+            evidence.read_back = ReadBack("unverifiable", remark=_CUT_OFF)
         if settled.load_error:
             evidence.read_back = ReadBack("failed")
 

@@ -20,10 +20,10 @@ from tabwarden.policy.authority import BY_OPERATOR, Authority, Forbidden, by_mod
 from tabwarden.policy.cards import Decision, Fact, Intent
 from tabwarden.policy.grants import offers_for
 from tabwarden.policy.ruling import Ruling
-from tabwarden.protocol.commands import HoldProblem
+from tabwarden.protocol.commands import DebuggerProblem, HoldProblem
 from tabwarden.supervision.agents import Agent, RateLimit
 from tabwarden.supervision.gate import CUT_OFF, Gate
-from tabwarden.supervision.interception import Cause, Causes, Interception
+from tabwarden.supervision.interception import GAPS, Cause, Causes, Control, Excuse, Interception
 from tabwarden.supervision.tab_access import TabAccess, taken_back
 from tabwarden.supervision.wire_checks import WireChecks
 
@@ -49,6 +49,8 @@ class CallStep(StepHandler):
     _edited: Arguments | None = None
     """The operator's arguments, until they have been prepared in turn."""
     _browser_run: str = ""
+    _excuse: Excuse | None = None
+    """What its card says cannot be held."""
     _is_renewed: bool = False
     """Its card was replaced, and the new one has not been shown yet."""
 
@@ -104,9 +106,17 @@ class CallStep(StepHandler):
         if self._prepared.intent.call_class != "free":
             await step.sit_out_pause()
         ruling = self._uphold()
-        if step.approved or step.agent.is_operator:
+        if step.approved:
             return BY_OPERATOR
-        reason = await self._reason_to_ask(ruling)
+        own_reason = self._reason_to_ask(ruling)
+        self._excuse, why_unheld = await self._why_unheld(ruling)
+        if step.agent.is_operator:
+            return BY_OPERATOR
+        reasons = [
+            own_reason,
+            why_unheld and f"what the page sends cannot be held: {why_unheld}",
+        ]
+        reason = "; ".join(filter(None, reasons))
         if ruling.permit == "allow" and not reason and not self._is_renewed:
             return Authority("run_on") if step.agent.name in running_on else ruling.by
         running_on.discard(step.agent.name)
@@ -117,7 +127,7 @@ class CallStep(StepHandler):
             step.edit, self._edited = masked(edit), self._with_edit(decision)
         return BY_OPERATOR
 
-    async def _reason_to_ask(self, ruling: Ruling) -> str | None:
+    def _reason_to_ask(self, ruling: Ruling) -> str | None:
         """Beyond the mode's own asking. A grant would not spare the operator these, so none is offered."""
         intent = self._prepared.intent
         if ruling.rule and ruling.permit == "ask":
@@ -126,10 +136,33 @@ class CallStep(StepHandler):
             return self._prepared.asks_because
         if self._access.was_taken_from(self.step.agent, intent.tab_id):
             return "you took this tab back from this agent"
-        if ruling.by == by_mode("writes") and intent.call_class == "input" and intent.tab_id is not None:
-            problem = await self._browser.connection.send(HoldProblem(tab_id=intent.tab_id))
-            return f"what the page sends cannot be held: {problem}" if problem else None
         return None
+
+    @property
+    def _control(self) -> Control:
+        intent = self._prepared.intent
+        target = (intent.target.role, intent.target.name) if intent.target else ()
+        return (self.step.tool, intent.verb, *target)
+
+    async def _why_unheld(self, ruling: Ruling) -> tuple[Excuse | None, str]:
+        """What approving the action would let go without a hold, and why something in it cannot be held."""
+        intent, send = self._prepared.intent, self._browser.connection.send
+        acts = intent.call_class == "input" or (intent.call_class == "commit" and self.step.locked)
+        if not acts or intent.tab_id is None:
+            return None, ""
+        problem = ""
+        if ruling.by == by_mode("writes") and intent.call_class == "input":
+            problem = await send(HoldProblem(tab_id=intent.tab_id))
+            may_lack_debugger = bool(problem)
+        else:
+            # The request that a card names is held, in any mode.
+            may_lack_debugger = ruling.permit == "ask" or self._interception.holds(intent.tab_id)
+        if gap := self._causes.blocked_before(intent.tab_id, self._control):
+            reasons = filter(None, [problem, f"the last time, {GAPS[gap]}"])
+            return "all" if gap == "debugger" else "unholdable", "; ".join(reasons)
+        if may_lack_debugger and (lack := await send(DebuggerProblem(tab_id=intent.tab_id))):
+            return "unholdable", lack
+        return None, problem
 
     async def _ask_operator(self, reason: str | None) -> Decision | None:
         """Returns an approval, once the agent is there to see what comes of it. None if it was renewed."""
@@ -235,6 +268,9 @@ class CallStep(StepHandler):
         self._renewal.restart()
         if self.step.agent.is_operator and self.step.locked and self._prepared.intent.mutates:
             self.step.locked.touches.note()
+        # An earlier action's excuse must not cover this one.
+        if not await self._interception.apply() and self.step.locked and self._prepared.intent.mutates:
+            raise Refused("unavailable", "The browser has not confirmed the hold, so nothing ran. Try again.")
         try:
             result = await self._prepared.run()
         except VisitNeeded as visit:
@@ -259,7 +295,8 @@ class CallStep(StepHandler):
         site = (intent.target and intent.target.frame) or intent.url or ""
         action = f"{intent.verb} {intent.subject}"
         self._causes.note_trigger(intent.tab_id, self._requests[0])
-        self._causes.note(intent.tab_id, Cause(step.id, step.agent, action, site))
+        cause = Cause(step.id, step.agent, action, site, intent.tab_id, self._control, self._excuse)
+        self._causes.note(intent.tab_id, cause)
         if intent.mutates:
             self._checks.next_input(intent.tab_id, step.id)
 

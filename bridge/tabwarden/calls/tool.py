@@ -370,16 +370,20 @@ class ToolContext:
     async def navigate(self, mirror: Mirror, command: Navigate) -> Settled | Outcome:
         """An Outcome if the server redirected it to a change, and that was stopped."""
         step, tab_id = self._step, mirror.tab_id
-        cause = Cause(step.id, step.agent, f"browse {command.url or command.history}", mirror.page.url)
+        cause = Cause(
+            step.id, step.agent, f"browse {command.url or command.history}", mirror.page.url, tab_id
+        )
         with self._gets.browsing(tab_id, cause):
             async with self.observe(View(mirror, self.permissions)) as observation:
                 settled = await observation.absorb(mirror.send(command))
         stopped = None if settled.committed else observation.stopped_write
         return replace(stopped, reply=stopped.reply.model_copy()) if stopped else settled
 
-    def forget_cause(self, tab_id: int) -> None:
-        """What the tab sends from now on is no earlier action's doing."""
-        self._causes.forget(tab_id)
+    async def leave_page(self, tab_id: int) -> None:
+        """What the page sends as it goes is this call's doing, and what the next one sends is nobody's."""
+        step, site = self._step, self.browser.tab(tab_id).url
+        self._causes.leave(tab_id, Cause(step.id, step.agent, "leaving the page", site, tab_id))
+        await self._interception.apply()
 
     # Dialogs and the operator
 

@@ -24,7 +24,7 @@ from tabwarden.reply import Reply
 from tabwarden.supervision.approvals import Approvals
 from tabwarden.supervision.changing_gets import ChangingGets
 from tabwarden.supervision.gate import Gate, Permissions
-from tabwarden.supervision.interception import Cause, Causes
+from tabwarden.supervision.interception import GAPS, Cause, Causes
 from tabwarden.supervision.tab_access import Lease, TabAccess
 from tabwarden.supervision.wire_checks import Comparison, WireChecks
 from tabwarden.tasks import Tasks, first_of
@@ -35,9 +35,10 @@ MAX_HELD = 50
 MAX_REPORTED = 200
 """Kinds of blocked request that become steps, for a tab. Its network log has the rest."""
 _MAX_UNREPORTED = 100
+REPEAT = "To send it, repeat the action: the operator is then asked to let it send without a hold."
 
 
-def _intent(method: str, url: str, tab_id: int, page: str | None, facts: list[Fact]) -> Intent:
+def write_intent(method: str, url: str, tab_id: int, page: str | None, facts: list[Fact]) -> Intent:
     subject = f"{method} {quote(url, 120)}"
     return Intent(verb="send", subject=subject, call_class="write", tab_id=tab_id, url=page, facts=facts)
 
@@ -65,6 +66,8 @@ class WriteStep(StepHandler):
     """Clear while agents are paused. None for a write that no agent caused, which a pause does not stop."""
     dropped: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when the hold ends with no word from the bridge."""
+    advice: str = ""
+    """Why that was, and the way to go on, if there is one."""
 
     @property
     def _title(self) -> str:
@@ -98,7 +101,9 @@ class WriteStep(StepHandler):
             ) from None
         if decision is None:
             raise Refused(
-                "changed", f"The page's {self._title} was dropped before the operator decided, and not sent."
+                "changed",
+                f"The page's {self._title} was dropped before the operator decided, and not sent."
+                + self.advice,
             )
         self.checks.decided(self.write, approved=decision.approved)
         if not decision.approved:
@@ -168,7 +173,7 @@ class HeldWrites:
         self._blocked: defaultdict[int, set[tuple[str, str]]] = defaultdict(set)
         connection = self._browser.connection
         connection.on(WriteHeld, self._on_held)
-        connection.on(WriteEnded, lambda ended: self._end(ended.id))
+        connection.on(WriteEnded, self._on_ended)
         connection.on(WriteBlocked, self._on_blocked)
         connection.on(Disconnected, self._end_all)
         connection.on(TabClosed, self._forget_tab)
@@ -184,6 +189,9 @@ class HeldWrites:
     def _decide(self, write: Write, grounds: list[Fact]) -> None:
         connection, tab = self._browser.connection, self._browser.tabs.get(write.tab_id)
         cause = self._causes.of(write.tab_id) or self._gets.cause_of_redirect(write)
+        # What a page sends by habit is no more the agent's doing as it is left than before.
+        if write.parting and not write.habitual:
+            cause = self._causes.of_leaving(write.tab_id)
         agent = cause.agent if cause else self._access.holder_of(write.tab_id)
         permissions = self._gate.permissions(agent, writing_in=write.tab_id)
         comparison = self._checks.compare(write)
@@ -212,7 +220,7 @@ class HeldWrites:
             return
         facts = [Fact(label="not as approved", text=text) for text in comparison.differences]
         facts += write.facts() + grounds + ([Fact(label=CAUSED_BY, text=cause.action)] if cause else [])
-        intent = _intent(write.method, write.url, write.tab_id, tab.url if tab else None, facts)
+        intent = write_intent(write.method, write.url, write.tab_id, tab.url if tab else None, facts)
         step = self._steps.new(agent, "write", tab_id=write.tab_id)
         lease = self._access.lease(agent, write.tab_id)
         resumed = self._browser.resumed if cause and not agent.is_operator else None
@@ -220,7 +228,7 @@ class HeldWrites:
             step, write, intent, request, permissions, lease, connection, self._checks, self._gets, resumed
         )
         self._causes.note_write(write.tab_id)
-        self.unreported[write.tab_id].append(step.ticket)
+        self.unreported[cause.tab_id if cause else write.tab_id].append(step.ticket)
         self._steps.start(self._held[write.id])
 
     def _passes_quietly(
@@ -251,6 +259,13 @@ class HeldWrites:
         steps = (held.step for held in self._held.values() if held.dropped.is_set())
         return any(step.ticket is ticket and not step.dispatched for step in steps)
 
+    def _on_ended(self, ended: WriteEnded) -> None:
+        held, cause = self._held.get(ended.id), self._causes.of(ended.tab_id)
+        if held and cause and ended.lost_debugger:
+            self._causes.note_blocked(cause, "debugger")
+            held.advice = f" {GAPS['debugger'].capitalize()}. {REPEAT}"
+        self._end(ended.id)
+
     def _end(self, write_id: str) -> None:
         if held := self._held.get(write_id):
             held.dropped.set()
@@ -261,8 +276,8 @@ class HeldWrites:
             self._end(write_id)
 
     def _forget_tab(self, closed: TabClosed) -> None:
-        self.unreported.pop(closed.tab_id, None)
         self._blocked.pop(closed.tab_id, None)
+        self.unreported.pop(closed.tab_id, None)
 
     def _on_blocked(self, write: WriteBlocked) -> None:
         """Each kind of request is reported once for a tab, however often the page tries again."""
@@ -273,6 +288,6 @@ class HeldWrites:
             return
         reported.add(kind)
         step = self._steps.new(self._access.holder_of(tab.id), "write", tab_id=tab.id)
-        step.announce(_intent(write.method, write.url, tab.id, tab.url, []))
+        step.announce(write_intent(write.method, write.url, tab.id, tab.url, []))
         text = f"Read-only mode blocked the page's {write.method} {quote(write.url, 200)}."
         step.finish(Outcome(Reply(status="denied", text=text), "blocked", denied_by=by_mode("read-only")))

@@ -333,6 +333,10 @@ class SetInterception(Command[None]):
     """Attached tabs that are the person's for now."""
     also_hold: list[int] = Field(default_factory=list)
     """Tabs whose writes are held even without `hold`."""
+    excused: list[int] = Field(default_factory=list)
+    """Tabs whose latest action may send what cannot be held."""
+    waived: list[int] = Field(default_factory=list)
+    """Those of them in which that action's writes are not held at all, since it would break their hold."""
 
 
 class HoldGets(TabCommand[None]):

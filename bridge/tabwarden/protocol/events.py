@@ -185,6 +185,8 @@ class WriteHeld(ExtensionEvent):
     escaped: bool = False
     """The debugger left in the moment before it could be parked, so nothing holds it. Or a message has
     gone past the hook in its page."""
+    parting: bool = False
+    """It comes from a page that its tab was told to leave."""
     habitual: bool = False
     """The page keeps sending its like by itself."""
     redirected: bool = False
@@ -206,6 +208,7 @@ class WriteEnded(ExtensionEvent):
     event = "writeEnded"
     id: str
     tab_id: int
+    lost_debugger: bool = False
 
 
 class WriteBlocked(ExtensionEvent):
@@ -215,6 +218,27 @@ class WriteBlocked(ExtensionEvent):
     tab_id: int
     method: str
     url: str
+
+
+Gap = Literal["debugger", "worker", "popup", "closing"]
+"""Why a write could not be held."""
+
+
+class WriteUnheld(ExtensionEvent):
+    """An agent may have caused it, and it met no hold. Its fields are those of `WriteHeld`."""
+
+    event = "unheld"
+    tab_id: int
+    method: str
+    url: str
+    resource: str
+    content_type: str = ""
+    authorized: bool = False
+    body: str = ""
+    complete: bool = True
+    gap: Gap
+    sent: bool
+    """Otherwise it was blocked."""
 
 
 # The link itself

@@ -194,6 +194,8 @@ class Settled(Model):
     unresponsive: bool = False
     gone: str = ""
     debugger_problem: str = ""
+    was_cut_off: bool = False
+    """The debugger left in the middle of the gesture."""
 
     @property
     def status(self) -> int | None:

@@ -22,6 +22,7 @@ from tabwarden.calls.policy_edits import watch_policy
 from tabwarden.calls.step import Step, Steps
 from tabwarden.calls.tickets import Tickets
 from tabwarden.calls.tool import Setup, Tool, ToolContext
+from tabwarden.calls.unheld_writes import UnheldWrites
 from tabwarden.calls.writes import HeldWrites
 from tabwarden.home import Home
 from tabwarden.replay.manager import ReplayManager
@@ -82,7 +83,7 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     gate = Gate(settings.mode, store, recorder)
     approvals = Approvals(connection, gate, vault, recorder)
     dialogs = Dialogs(browser, gate, approvals)
-    interception = Interception(browser, gate, checks, agents.replay, tasks)
+    interception = Interception(browser, gate, causes, checks, agents.replay, tasks)
     supervisor = Supervisor(port, recorder, browser, agents, gate, approvals, access, dialogs, interception)
     ToolFeed(browser, store, causes, recorder)
 
@@ -90,6 +91,7 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     new_step = partial(Step, recorder, vault, approvals, dialogs, browser, settings.ticket_seconds)
     steps = Steps(new_step, tickets, tasks)
     writes = HeldWrites(browser, gate, approvals, access, causes, checks, gets, steps, tasks)
+    UnheldWrites(browser, causes, writes, steps)
     observer = partial(Observation, browser, dialogs, causes, writes)
     DialogListener(browser, gate, dialogs, access, steps, observer)
     tasks.spawn(watch_policy(store, approvals, steps))

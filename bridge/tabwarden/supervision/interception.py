@@ -2,9 +2,11 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
+from typing import Literal
 
 from tabwarden.browser.connection import Connection
 from tabwarden.browser.tabs import Browser
@@ -12,20 +14,35 @@ from tabwarden.errors import CallError
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.triggers import Trigger, TriggerTrail
 from tabwarden.protocol.commands import SetInterception
-from tabwarden.protocol.events import Connected, PageLeft, PageTouched, PopupOpened, TabClosed
+from tabwarden.protocol.events import Connected, Gap, PageLeft, PageTouched, PopupOpened, TabClosed
 from tabwarden.session.events import OPERATOR
 from tabwarden.supervision.agents import Agent
 from tabwarden.supervision.gate import Gate
 from tabwarden.supervision.wire_checks import WireChecks
 from tabwarden.tasks import Tasks
 
+GAPS: dict[Gap, str] = {
+    "debugger": "the tab lost the debugger",
+    "worker": "it came from a worker that the site's tabs share",
+    "popup": "its tab had only just opened",
+    "closing": "its tab was closing",
+}
+_MAX_LEAVING = 100
+
+Excuse = Literal["unholdable", "all"]
+"""Which of an action's writes the operator has let go without a hold."""
+Control = tuple[str, ...]
+"""An action and its target, as they would be if it were repeated."""
+
 
 class Interception:
     """Brings the browser to the state that the mode and the policy want, one change at a time."""
 
-    def __init__(self, browser: Browser, gate: Gate, checks: WireChecks, replay: Agent, tasks: Tasks) -> None:
+    def __init__(
+        self, browser: Browser, gate: Gate, causes: "Causes", checks: WireChecks, replay: Agent, tasks: Tasks
+    ) -> None:
         self._connection, self._browser, self._gate, self._tasks = browser.connection, browser, gate, tasks
-        self._checks, self._replay = checks, replay
+        self._causes, self._checks, self._replay = causes, checks, replay
         self._confirmed: tuple[int, SetInterception] | None = None
         """What the browser has said that it does, and on which link. None while nobody can know."""
         self._links = 0
@@ -44,7 +61,13 @@ class Interception:
             block=mode == "read-only" and not browser.paused,
             exempt=[tab.id for tab in tabs if tab.holder == OPERATOR or browser.is_off_limits(tab.id)],
             also_hold=sorted({*self._replay_tabs(), *(self._checks.tabs & browser.mirrors.keys())}),
+            excused=self._causes.tabs_excused("unholdable", "all"),
+            waived=self._causes.tabs_excused("all"),
         )
+
+    def holds(self, tab_id: int) -> bool:
+        wanted = self._wanted()
+        return wanted.hold or tab_id in wanted.also_hold
 
     def _replay_tabs(self) -> list[int]:
         """Blocking goes by site as well as by tab, so a `read-only` replay's writes are held, and denied."""
@@ -76,6 +99,10 @@ class Cause:
     agent: Agent
     action: str
     site: str
+    tab_id: int
+    """Where it ran. A popup has its opener's cause."""
+    control: Control = ()
+    excuse: Excuse | None = None
 
 
 class Causes:
@@ -84,15 +111,20 @@ class Causes:
     def __init__(self, connection: Connection) -> None:
         self._by_tab: dict[int, Cause] = {}
         self._trails: dict[int, TriggerTrail] = {}
+        self._leaving: dict[int, Cause] = {}
+        self._blocked: defaultdict[int, dict[Control, Gap]] = defaultdict(dict)
         connection.on(PopupOpened, self._inherit)
         connection.on(PageTouched, lambda touched: self.forget(touched.tab_id))
-        connection.on(TabClosed, lambda closed: self.forget(closed.tab_id))
+        connection.on(TabClosed, self._closed)
 
     def of(self, tab_id: int) -> Cause | None:
         return self._by_tab.get(tab_id)
 
     def note(self, tab_id: int, cause: Cause) -> None:
         self._by_tab[tab_id] = cause
+        # The debugger may well stay the next time. A shared worker does not go away.
+        if cause.excuse == "all":
+            self._blocked[tab_id].pop(cause.control, None)
 
     def forget(self, tab_id: int) -> None:
         self._by_tab.pop(tab_id, None)
@@ -111,6 +143,32 @@ class Causes:
     def trigger_of_write(self, tab_id: int) -> Trigger | None:
         trail = self._trails.get(tab_id)
         return trail.of_write(time.monotonic()) if trail else None
+
+    def leave(self, tab_id: int, cause: Cause) -> None:
+        """What the tab's page sends as it goes is put down to `cause`, but not what the next one sends."""
+        self.forget(tab_id)
+        self._leaving.pop(tab_id, None)
+        self._leaving[tab_id] = cause
+        if len(self._leaving) > _MAX_LEAVING:
+            del self._leaving[next(iter(self._leaving))]
+
+    def of_leaving(self, tab_id: int) -> Cause | None:
+        return self._leaving.get(tab_id)
+
+    def tabs_excused(self, *excuses: Excuse) -> list[int]:
+        return sorted(tab_id for tab_id, cause in self._by_tab.items() if cause.excuse in excuses)
+
+    def note_blocked(self, cause: Cause, gap: Gap) -> None:
+        """Its write could not be held, and would be lost again if it were simply repeated."""
+        self._blocked[cause.tab_id][cause.control] = gap
+
+    def blocked_before(self, tab_id: int, control: Control) -> Gap | None:
+        return self._blocked.get(tab_id, {}).get(control)
+
+    def _closed(self, closed: TabClosed) -> None:
+        if cause := self.of(closed.tab_id):
+            self.leave(closed.tab_id, cause)
+        self._blocked.pop(closed.tab_id, None)
 
     def _inherit(self, popup: PopupOpened) -> None:
         if cause := self.of(popup.opener_id):

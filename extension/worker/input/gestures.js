@@ -188,6 +188,8 @@ export async function perform(tab, { target, gesture, first, verify }) {
   tab.send("Page.setInterceptFileChooserDialog", { enabled: true }).catch(ignore);
   await beginWatch(tab, target.document, !UNGUARDED.has(gesture.kind), watch);
   watch.inputAt = Number.POSITIVE_INFINITY;
+  const hadDebugger = tab.hasDebugger;
+  let wasCutOff = false;
   let result;
   try {
     if (gesture.kind === "scroll") result = await tab.bounded(scroll(tab, target, gesture), INPUT_MS);
@@ -195,9 +197,11 @@ export async function perform(tab, { target, gesture, first, verify }) {
   } catch (error) {
     // Input that opened a dialog, closed the tab or hung the page did land. Settling says which.
     const landed = error instanceof Fault && /^(dialog_open|no_tab|unresponsive)$/.test(error.code);
-    if (!landed && !watch.loads.size) throw error;
+    // So may input that brought up another extension's frame.
+    wasCutOff = hadDebugger && !(error instanceof Fault) && (await tab.hasLostDebugger());
+    if (!landed && !wasCutOff && !watch.loads.size) throw error;
   } finally {
     watch.inputAt = Date.now();
   }
-  return { ...(await settle(tab, { hasty: !verify })), result };
+  return { ...(await settle(tab, { hasty: !verify })), result, wasCutOff };
 }

@@ -1,6 +1,8 @@
 /** Waits for a page to finish reacting, by evidence and under a cap, never for a fixed time. */
 import { Fault, ignore } from "../fault.js";
+import { drive, noteActed } from "../interception/backstop.js";
 import { noteAgentInput, noteInputEnd, submitMessages } from "../interception/messages.js";
+import { isReloading, reloadOf } from "../interception/popups.js";
 import { passApprovedMessages } from "../interception/unholdable.js";
 import { hasStalledWrite } from "../interception/writes.js";
 import { askAll, tellAll } from "../pages/content-scripts.js";
@@ -58,12 +60,15 @@ async function waitForCalm(tab, watch, grace) {
   let answeredAt = start;
   while (Date.now() < start + TOTAL_MS && !tab.obstacle && !hasStalledWrite(tab.id, watch.startedAt)) {
     await tab.wake();
-    const awaitsNetwork = () => watch.inFlight.length > 0 && Date.now() < loadedAt + REQUEST_MS;
+    // With no debugger, no request reports its end.
+    const awaitsNetwork = () =>
+      tab.hasDebugger && watch.inFlight.length > 0 && Date.now() < loadedAt + REQUEST_MS;
     if (isLoading(watch)) {
       await tab.nextChange(100);
       loadedAt = answeredAt = Date.now();
       continue;
     }
+    if (await reloadOf(tab.id)) continue;
     if (watch.loadError) return;
     const state = await poll(tab, watch).catch((error) => {
       if (error instanceof Fault && error.code === "stale") return { busy: true, unsure: false };
@@ -113,7 +118,8 @@ async function waitForAddress(tabId) {
   const deadline = Date.now() + FRAME_LOAD_MS;
   while (Date.now() < deadline) {
     const popup = await chrome.tabs.get(tabId).catch(ignore);
-    if (!popup || (popup.status === "complete" && !popup.pendingUrl)) return;
+    if (!popup || hasStalledWrite(tabId, 0)) return;
+    if (popup.status === "complete" && !popup.pendingUrl && !isReloading(tabId)) return;
     await attachedTabs.get(tabId)?.nextChange(POLL_MS);
   }
 }
@@ -152,6 +158,7 @@ export function endWatch(tab) {
   if (tab.dialog) return;
   for (const request of tab.watch?.strayRequests ?? []) noteUnprompted(tab, request);
   if (tab.watch?.document) noteInputEnd(tab);
+  if (tab.watch) noteActed(tab.id);
   tab.watch = null;
   tab.send("Page.setInterceptFileChooserDialog", { enabled: false }).catch(ignore);
   tellAll(tab.id, "end");
@@ -165,6 +172,7 @@ export async function beginWatch(tab, document, guarded, watch = new Watch()) {
   const isNew = watch !== tab.watch;
   tab.watch = Object.assign(watch, { document, delivery: "unseen" });
   await Promise.all([
+    isNew && drive(tab),
     noteAgentInput(tab),
     passApprovedMessages(tab),
     askAll(tab, "begin", ({ documentId }) => ({ isNew, guarded, isTarget: documentId === document })),

@@ -1,76 +1,173 @@
-/** Read-only mode: blocks writes from attached tabs, and from the popups that they open, before they start. */
+/**
+ * Blocks writes before they start: all of them in read-only mode, and otherwise those that an agent
+ * may have caused and no debugger can hold. Chrome applies these rules ahead of a hold, so each is
+ * on only while its gap is open.
+ */
 import { ignore } from "../fault.js";
 import { attachedTabs, restored } from "../tabs/attached.js";
-import { interception } from "./writes.js";
+import { driven, drivenRestored, goesBy } from "./driven.js";
+import { interception, isHolding } from "./writes.js";
 
-const RULE_IDS = [1, 2];
-// A rule leaves out main_frame unless it names it.
-const RESOURCE_TYPES = [
-  "main_frame",
-  "sub_frame",
-  "xmlhttprequest",
-  "ping",
-  "csp_report",
-  "webtransport",
-  "other",
-];
+/** Chrome refuses this port before it looks the name up, so nothing sent here leaves the browser. */
+export const CHECKPOINT = "https://tabwarden.invalid:1/";
+/** For how long after an input a page may still open a tab. */
+export const ACTIVATION_MS = 5000;
+const RULE_IDS = [1, 2, 3, 4, 5];
+const NO_TAB = -1;
+const READING = ["get", "head", "options"];
+/** A rule leaves out main_frame unless it names it. */
+const ANY_WRITE = {
+  resourceTypes: ["main_frame", "sub_frame", "xmlhttprequest", "ping", "csp_report", "webtransport", "other"],
+  excludedRequestMethods: READING,
+};
 
 /** Popups of attached tabs, and theirs, whether or not they are attached. @type {Set<number>} */
-const offspring = new Set();
+export const offspring = new Set();
 /** New tabs that have not yet shown whose they are. @type {Set<number>} */
-const unproven = new Set();
+export const unproven = new Set();
+/** By tab, the hosts of its frames while rules apply to it. @type {Map<number, string[]>} */
+const hostsByTab = new Map();
+/** Each runs once the rules are in force. @type {(() => unknown)[]} */
+export const afterBlocking = [];
 let updating = Promise.resolve();
+/** The rules that Chrome has. A new worker does not know. */
+let applied = "unknown";
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let lapse;
+
+/** @param {number} id */
+export const isReadOnly = (id) =>
+  interception.block && (attachedTabs.has(id) || offspring.has(id)) && !interception.exempt.includes(id);
+
+/** The operator has let its latest action send what cannot be held. @param {number} id */
+export const isExcused = (id) => goesBy(interception.excused, id);
+
+/** Whether an agent's writes in it must be held, or else blocked. @param {number} id */
+export const isGuarded = (id) =>
+  driven.has(id) && (!!driven.get(id)?.isAbandoned || (isHolding(id) && !isExcused(id)));
+
+/** Why nothing in the tab can be held just now, if that is so. @param {number} id @returns {Protocol.WriteUnheld["gap"] | null} */
+export function gapIn(id) {
+  const drive = driven.get(id);
+  if (drive?.isClosing) return "closing";
+  if (drive?.isAdopting) return "popup";
+  return attachedTabs.get(id)?.isIntercepting && !drive?.isAbandoned ? null : "debugger";
+}
+
+/** @param {number} id */
+export const isActive = (id) =>
+  !!attachedTabs.get(id)?.watch || Date.now() < (driven.get(id)?.actedAt ?? 0) + ACTIVATION_MS;
+
+/** @param {string | undefined} url */
+export const hostOf = (url) => URL.parse(URL.parse(url ?? "")?.origin ?? "")?.hostname ?? "";
+
+/** The tab that most likely had a worker of this site send something. @param {string | undefined} initiator */
+export function tabBehind(initiator) {
+  const host = hostOf(initiator);
+  const rank = (/** @type {number} */ id) => driven.get(id)?.actedAt ?? 0;
+  const ids = [...hostsByTab].flatMap(([id, hosts]) => (hosts.includes(host) ? id : []));
+  return ids.sort((one, other) => rank(other) - rank(one))[0];
+}
+
+/** Whether rules applied to the tab at their last update. @param {number} id */
+export const wasCovered = (id) => hostsByTab.has(id) && !isExcused(id);
+
+/** @param {number[]} ids */
+async function noteHosts(ids) {
+  const listing = ids.map(async (tabId) => {
+    const frames = await chrome.webNavigation.getAllFrames({ tabId }).catch(ignore);
+    // A tab that has closed can still send.
+    const hosts = frames?.map(({ url }) => hostOf(url)).filter(Boolean) ?? hostsByTab.get(tabId) ?? [];
+    return /** @type {const} */ ([tabId, hosts]);
+  });
+  const listed = await Promise.all(listing);
+  hostsByTab.clear();
+  for (const [id, hosts] of listed) hostsByTab.set(id, hosts);
+}
+
+/** @param {number[]} ids */
+const hostsOf = (ids) => [...new Set(ids.flatMap((id) => hostsByTab.get(id) ?? []))];
+
+/** Chrome lists a shared worker as a worker with no title. The debugger cannot hold what one sends. */
+async function sharedWorkerHosts() {
+  const targets = await chrome.debugger.getTargets();
+  const shared = targets.filter(
+    ({ type, title }) => type === "worker" && !title.startsWith("Service Worker"),
+  );
+  return shared.map(({ url }) => hostOf(url));
+}
+
+/**
+ * The sites whose shared and service workers may not write. A rule cannot tell for which tab they do,
+ * so where the person has the site open too, it lasts only as long as an agent is at work.
+ * @param {number[]} covered @param {number[]} excused @param {Set<string>} persons The hosts of their tabs.
+ */
+async function workerHosts(covered, excused, persons) {
+  const shared = await sharedWorkerHosts();
+  const spared = hostsOf(excused);
+  /** @param {number} id @param {string} host */
+  function isBlocked(id, host) {
+    const isUnheld = gapIn(id) === "debugger" || shared.includes(host) || driven.get(id)?.startedSharedWorker;
+    // What a tab sends just after it has closed belongs to no tab either.
+    if (gapIn(id) === "closing") return !driven.get(id)?.isGone;
+    if (isReadOnly(id)) return isUnheld || !persons.has(host);
+    return isUnheld && !spared.includes(host) && (isActive(id) || !persons.has(host));
+  }
+  return [...new Set(covered.flatMap((id) => hostsOf([id]).filter((host) => isBlocked(id, host))))];
+}
 
 async function rulesNow() {
+  const ids = [...new Set([...attachedTabs.keys(), ...offspring, ...driven.keys()])];
+  const covered = ids.filter((id) => isReadOnly(id) || isGuarded(id));
+  const excused = ids.filter((id) => isHolding(id) && isExcused(id));
+  await noteHosts([...covered, ...excused]);
+  // An excuse is for what cannot be held, and a popup can be.
+  const watched = [...covered, ...excused.filter((id) => driven.has(id) && !gapIn(id))];
+  if (!watched.length) return [];
   const tabs = await chrome.tabs.query({});
-  const isCovered = (/** @type {number} */ id) =>
-    (attachedTabs.has(id) || offspring.has(id)) && !interception.exempt.includes(id);
-  const ids = tabs.map((tab) => tab.id ?? -1);
-  const tabIds = ids.filter(isCovered);
-  const hosts = tabs
-    .filter((tab) => tabIds.includes(tab.id ?? -1) && tab.url?.startsWith("http"))
-    .map((tab) => new URL(tab.url ?? "").hostname);
-  // A popup's first request is over before it can be named, so it goes by the site that made it.
-  const excludedTabIds = ids.filter((id) => !isCovered(id) && !unproven.has(id));
+  const blocked = covered.filter((id) => isReadOnly(id) || gapIn(id));
+  const active = watched.filter((id) => driven.has(id) && !isReadOnly(id) && isActive(id));
+  const openers = watched.filter((id) => !driven.get(id)?.isAbandoned || active.includes(id));
+  const isKnown = (/** @type {number} */ id) => !unproven.has(id) && !blocked.includes(id);
+  // A popup's first request is over before its tab can be named, so these go by the tabs that it is not.
+  const excludedTabIds = [NO_TAB, ...tabs.map(({ id = NO_TAB }) => id).filter(isKnown)];
+  const loaded = blocked.filter((id) => !driven.get(id)?.isAdopting);
+  const others = tabs.filter(({ id = NO_TAB }) => !watched.includes(id) && !unproven.has(id));
+  const persons = new Set(others.map((tab) => hostOf(tab.pendingUrl ?? tab.url)));
+  const workers = await workerHosts(covered, excused, persons);
+  const opening = hostsOf(openers).filter((host) => !persons.has(host) || hostsOf(active).includes(host));
+  const inPopups = { excludedTabIds: [...excludedTabIds, ...loaded], resourceTypes: ["main_frame"] };
   const conditions = [
-    tabIds.length && { tabIds },
-    hosts.length && { initiatorDomains: hosts, excludedTabIds },
+    blocked.length && { ...ANY_WRITE, tabIds: blocked },
+    workers.length && { ...ANY_WRITE, tabIds: [NO_TAB], initiatorDomains: workers },
+    // A sandboxed frame's form has no site to go by.
+    openers.length && { ...inPopups, excludedRequestMethods: READING },
+    // A popup's page must not run before it has its hold. The person's own is delayed by that.
+    opening.length && { ...inPopups, initiatorDomains: opening },
   ];
-  const writing = { resourceTypes: RESOURCE_TYPES, excludedRequestMethods: ["get", "head", "options"] };
-  return conditions.flatMap((condition, index) =>
-    condition
-      ? [{ id: RULE_IDS[index], action: { type: "block" }, condition: { ...condition, ...writing } }]
-      : [],
+  /** @type {object[]} */
+  const rules = conditions.flatMap((condition) =>
+    condition ? { action: { type: "block" }, condition } : [],
   );
+  if (blocked.length) {
+    const action = { type: "redirect", redirect: { url: "data:,blocked" } };
+    rules.push({ action, condition: { tabIds: blocked, urlFilter: `|${CHECKPOINT}` } });
+  }
+  clearTimeout(lapse);
+  if (active.length) lapse = setTimeout(updateBlocking, ACTIVATION_MS / 5);
+  return rules.map((rule, index) => ({ id: RULE_IDS[index], ...rule }));
 }
 
 /** Resolves once the rules match the tabs as they are now. */
 export function updateBlocking() {
   updating = updating.catch(ignore).then(async () => {
-    await Promise.all([restored, interception.ready]);
-    const addRules = /** @type {chrome.declarativeNetRequest.Rule[]} */ (
-      interception.block ? await rulesNow() : []
-    );
-    await chrome.declarativeNetRequest.updateSessionRules({ removeRuleIds: RULE_IDS, addRules });
+    await Promise.all([restored, drivenRestored, interception.ready]);
+    const addRules = /** @type {chrome.declarativeNetRequest.Rule[]} */ (await rulesNow());
+    const wanted = JSON.stringify(addRules);
+    if (wanted !== applied)
+      await chrome.declarativeNetRequest.updateSessionRules({ removeRuleIds: RULE_IDS, addRules });
+    applied = wanted;
+    for (const listener of afterBlocking) listener();
   });
   return updating;
-}
-
-export const keepBlocking = () => (interception.block ? updateBlocking() : undefined);
-
-export function followBlocking() {
-  chrome.tabs.onCreated.addListener(({ id = -1 }) => unproven.add(id));
-  chrome.tabs.onRemoved.addListener((id) => {
-    unproven.delete(id);
-    offspring.delete(id);
-  });
-  chrome.webNavigation.onCreatedNavigationTarget.addListener(({ sourceTabId, tabId }) => {
-    if (attachedTabs.has(sourceTabId) || offspring.has(sourceTabId)) offspring.add(tabId);
-    keepBlocking();
-  });
-  chrome.webNavigation.onCommitted.addListener(({ tabId, frameId }) => {
-    if (frameId) return;
-    unproven.delete(tabId);
-    keepBlocking();
-  });
 }

@@ -36,13 +36,13 @@ export async function dropOrphans() {
 
 /** @param {Protocol.SetInterception} wanted */
 export async function setInterception(wanted) {
-  const wasHolding = new Set([...attachedTabs.keys()].filter(isHolding));
+  const hadWorkers = new Set([...attachedTabs.values()].filter((tab) => tab.needsWorkers));
   for (const tab of attachedTabs.values()) submitAllMessages(tab);
   await storeInterception(wanted);
   const renewing = [...attachedTabs.values()].map((tab) => tab.renewPatterns());
   // First, since a service worker is let go of below.
   await Promise.all([...attachedTabs.values()].map(updateHooks));
-  const changed = [...attachedTabs.values()].filter((tab) => isHolding(tab.id) !== wasHolding.has(tab.id));
+  const changed = [...attachedTabs.values()].filter((tab) => tab.needsWorkers !== hadWorkers.has(tab));
   const attaching = changed.flatMap((tab) =>
     [undefined, ...tab.frameSessions].map((session) =>
       tab.bounded(tab.attachChildren(session), 1000).catch(ignore),

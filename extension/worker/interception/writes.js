@@ -2,6 +2,7 @@
 import { Fault } from "../fault.js";
 import { isLinked, notify } from "../link/socket.js";
 import { bodyOf } from "./bodies.js";
+import { goesBy } from "./driven.js";
 import { detailsOfGet, mayChange } from "./gets.js";
 import { hasRevivingRequest, ParkedRequest, resumeParked } from "./parking.js";
 
@@ -15,6 +16,10 @@ export const interception = {
   exempt: [],
   /** Tabs whose writes are held even without `hold`. @type {number[]} */
   alsoHold: [],
+  /** Tabs whose latest action may send what cannot be held. @type {number[]} */
+  excused: [],
+  /** Those of them in which that action's writes are not held at all. @type {number[]} */
+  waived: [],
   /** @type {Promise<unknown>} */
   ready: chrome.storage.session.get("interception").then((stored) => {
     Object.assign(interception, stored.interception);
@@ -22,7 +27,7 @@ export const interception = {
 };
 
 /** @param {number} tabId */
-export const isHolding = (tabId) => interception.hold || interception.alsoHold.includes(tabId);
+export const isHolding = (tabId) => interception.hold || goesBy(interception.alsoHold, tabId);
 
 /** No rule can tell a GET that changes something, so read-only mode holds those, and the bridge drops them. @param {number} tabId */
 export const guardsGets = (tabId) =>
@@ -123,9 +128,10 @@ async function hold(tab, params, sessionId) {
     authorized: headers.has("authorization"),
     ...bodyOf(request, contentType),
     escaped: fate === "escaped",
+    parting: params.parting,
   });
   // It was dropped before the bridge had heard of it.
-  if (!writes.has(id)) notify("writeEnded", { id, tabId: tab.id });
+  if (!writes.has(id)) notify("writeEnded", { id, tabId: tab.id, lostDebugger: !tab.hasDebugger });
 }
 
 /** For what is held by other means than parking. @param {string} id @param {HeldWrite} write */
@@ -172,13 +178,13 @@ export const hasStalledWrite = (tabId, since) =>
   [...writes.values()].some((write) => write.tabId === tabId && write.stalled && write.heldAt >= since);
 
 /** @param {(write: HeldWrite) => boolean} applies */
-export function dropWrites(applies) {
+export function dropWrites(applies, lostDebugger = false) {
   const dropping = [...writes].filter(([, write]) => applies(write));
   return Promise.all(
     dropping.map(async ([id, write]) => {
       take(id);
       await write.parked.abort();
-      notify("writeEnded", { id, tabId: write.tabId });
+      notify("writeEnded", { id, tabId: write.tabId, lostDebugger });
     }),
   );
 }

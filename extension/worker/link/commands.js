@@ -3,7 +3,8 @@ import { perform } from "../input/gestures.js";
 import * as os from "../input/os-input.js";
 import { aimPointer, boxOf } from "../input/pointer.js";
 import { endWatch, settle } from "../input/settle.js";
-import { keepBlocking } from "../interception/blocking.js";
+import { abandonDriven, stopDriving } from "../interception/backstop.js";
+import { updateBlocking } from "../interception/blocking.js";
 import { holdGets } from "../interception/gets.js";
 import { forgetInputs, noteAgentInput } from "../interception/messages.js";
 import { setInterception } from "../interception/setup.js";
@@ -34,7 +35,7 @@ const onTab = (command) => async (args) => {
   if (!attachedTabs.has(args.tabId)) {
     await tabs.existingTab(args.tabId);
     attachedTab(args.tabId);
-    await keepBlocking();
+    await updateBlocking();
   }
   return command(attachedTab(args.tabId), args);
 };
@@ -45,7 +46,11 @@ export const commands = {
   openTab: tabs.openTab,
   closeTab: onTab(tabs.closeTab),
   activateTab: tabs.activateTab,
-  releaseTab: ({ tabId }) => attachedTabs.get(tabId)?.release().then(keepBlocking),
+  async releaseTab({ tabId }) {
+    await attachedTabs.get(tabId)?.release();
+    await stopDriving(tabId);
+    await updateBlocking();
+  },
   navigate: onTab(async (tab, /** @type {Protocol.Navigate} */ request) => {
     const url = request.shownIn ? await unmaskAddress(request.shownIn, request.url ?? "") : request.url;
     forgetInputs(tab);
@@ -65,7 +70,7 @@ export const commands = {
   ),
   emulate: onTab(emulate),
   expectSecret: onTab(expectSecret),
-  debuggerProblem: onTab((tab) => tab.debuggerProblem),
+  debuggerProblem: onTab((tab) => tab.attach().then(() => tab.debuggerProblem)),
   holdProblem: onTab(holdProblem),
   loadedBy: ({ tabId }) => attachedTabs.get(tabId)?.loadedBy ?? null,
   historyAddress: onTab(historyAddress),
@@ -90,8 +95,8 @@ export const commands = {
   accessibilityTree: onTab(accessibilityTree),
   flushLog: onTab(flushLog),
   redact: onTab(redact),
-  reattach: onTab(reattach),
-  reloadExtension,
+  reattach: onTab((tab) => reattach(tab, updateBlocking)),
+  reloadExtension: () => abandonDriven().then(reloadExtension),
   listCookies,
   useClipboard,
   listWindows: tabs.listWindows,

@@ -69,7 +69,7 @@ export async function unmaskAddress({ tabId, document }, masked) {
 }
 
 /** These can repeat a secret that no sync has come across yet. @type {(keyof Protocol.Events)[]} */
-const HASTY_EVENTS = ["log", "write", "blocked"];
+const HASTY_EVENTS = ["log", "write", "blocked", "unheld"];
 /** Their answers hold no text of the page's. @type {(keyof Protocol.Commands | Operation)[]} */
 const TEXTLESS_OPS = ["takePicture", "loadedBy", "expectSecret", "tryValue"];
 /** @type {Partial<Record<keyof Protocol.Commands, vault.Source>>} */
@@ -127,10 +127,12 @@ function screenEvent({ event, details }, send) {
   const tab = attachedTabs.get(tabId);
   const learning = tab && HASTY_EVENTS.includes(event) ? gather(tab) : undefined;
   enqueue(tabId, learning, () => {
-    if (event !== "write") return send(scrub(tabId, details, event === "log" ? "log" : "page"));
+    if (event !== "write" && event !== "unheld")
+      return send(scrub(tabId, details, event === "log" ? "log" : "page"));
     const { url } = scrub(tabId, { url: details.url });
     const mask = (/** @type {string} */ body) => maskBody(vault.secretsFor(tabId, "page"), body);
-    const messages = details.messages?.map((message) => ({ ...message, data: mask(message.data) }));
+    const held = event === "write" ? details.messages : undefined;
+    const messages = held?.map((message) => ({ ...message, data: mask(message.data) }));
     send({ ...details, url, body: mask(details.body ?? ""), messages });
   });
 }

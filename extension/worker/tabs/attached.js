@@ -3,7 +3,7 @@ import { Fault, ignore, messageOf } from "../fault.js";
 import { patternsFor } from "../interception/gets.js";
 import { releaseHooks } from "../interception/messages.js";
 import { dropRealms, installRealmScripts } from "../interception/realms.js";
-import { dropWrites, guardsGets, isHolding } from "../interception/writes.js";
+import { dropWrites, guardsGets, interception, isHolding } from "../interception/writes.js";
 
 const ANSWER_MS = 8000;
 /** The screencast that keeps a background tab painting costs CPU, so it lapses. */
@@ -19,6 +19,8 @@ const NO_BODIES = { maxTotalBufferSize: 0, maxResourceBufferSize: 0 };
 
 /** @type {Map<number, AttachedTab>} */
 export const attachedTabs = new Map();
+/** Dispatches "change" when a tab gains or loses the means to hold its requests. */
+export const holdChanges = new EventTarget();
 
 /** Dispatches "change" whenever something that settling waits for may have happened. */
 export class AttachedTab extends EventTarget {
@@ -30,6 +32,8 @@ export class AttachedTab extends EventTarget {
   /** @type {object[] | undefined} */
   #patterns;
   hasDebugger = false;
+  /** Whether the debugger has confirmed that it pauses requests. */
+  isIntercepting = false;
   /** When Chrome last took the debugger away. */
   withdrawnAt = 0;
   /** Why the debugger is not attached. Empty while it is. */
@@ -56,6 +60,10 @@ export class AttachedTab extends EventTarget {
   doubtfulSessions = new Set();
   /** The debugger sessions of its cross-origin frames. @type {Set<string>} */
   frameSessions = new Set();
+  /** By debugger session, the target of each service worker that it is attached to. @type {Map<string, string>} */
+  serviceWorkers = new Map();
+  /** The documents that it was last told to leave. @type {Set<string>} */
+  leftDocuments = new Set();
   /** For each frame's document, the iframe element that shows it. @type {Map<string, number>} */
   hosts = new Map();
   /** Chrome's list of its frames, while that is known to hold. @type {Promise<Frame[] | null> | null} */
@@ -168,10 +176,15 @@ export class AttachedTab extends EventTarget {
     await this.bounded(Promise.allSettled(mending));
   }
 
-  /** A service worker also serves the person's other tabs, so it is attached only to hold writes. @param {string} [sessionId] */
+  /** A service worker also serves the person's other tabs, so it is attached only to hold or block writes. */
+  get needsWorkers() {
+    return isHolding(this.id) || interception.block;
+  }
+
+  /** @param {string} [sessionId] */
   attachChildren(sessionId) {
     // Whatever waits for the debugger must be attached, or nothing would ever let it start.
-    const holds = isHolding(this.id);
+    const holds = this.needsWorkers;
     const types = holds ? ["iframe", "service_worker", "worker", "worklet"] : ["iframe", "worker"];
     const filter = types.map((type) => ({ type }));
     const options = { autoAttach: true, flatten: true, waitForDebuggerOnStart: holds, filter };
@@ -196,6 +209,8 @@ export class AttachedTab extends EventTarget {
       });
       this.hasDebugger = true;
       this.debuggerProblem = "";
+      // The rest may wait for a dialog.
+      this.intercept().then(() => this.#noteIntercepting(this.hasDebugger), ignore);
       await this.bounded(
         Promise.all([
           this.enable(),
@@ -209,12 +224,27 @@ export class AttachedTab extends EventTarget {
     }
   }
 
+  /** @param {boolean} isIntercepting */
+  #noteIntercepting(isIntercepting) {
+    if (isIntercepting === this.isIntercepting) return;
+    this.isIntercepting = isIntercepting;
+    holdChanges.dispatchEvent(new Event("change"));
+  }
+
   /** @param {string} problem */
   detached(problem) {
+    this.#noteIntercepting(false);
+    this.serviceWorkers.clear();
     this.hasDebugger = this.#awake = false;
     this.debuggerProblem = problem;
     dropRealms(this, () => true);
     this.changed();
+  }
+
+  /** A command can fail before Chrome says why. */
+  async hasLostDebugger() {
+    await this.send("Target.getTargetInfo").catch(ignore);
+    return !this.hasDebugger;
   }
 
   /** Input to a tab that is not painting is lost, or takes seconds. A tiny screencast makes it paint. */
@@ -280,12 +310,13 @@ export async function needDebugger(tab, purpose) {
     );
 }
 
-/** Returns why there is still no debugger, if there is none. The person's refusal of it stands. @param {AttachedTab} tab */
-export async function reattach(tab) {
+/** Returns why there is still no debugger, if there is none. The person's refusal of it stands. @param {AttachedTab} tab @param {() => Promise<void>} whenBlocked */
+export async function reattach(tab, whenBlocked) {
   if (!tab.declined) {
     await dropWrites((write) => write.tabId === tab.id);
-    await chrome.debugger.detach({ tabId: tab.id }).catch(ignore);
     tab.detached("it is being attached again");
+    await whenBlocked();
+    await chrome.debugger.detach({ tabId: tab.id }).catch(ignore);
     await tab.attach();
   }
   return tab.debuggerProblem;

@@ -1,11 +1,14 @@
 /** Routes what the debugger reports about attached tabs. */
 import { ignore } from "../fault.js";
+import { isCheckpoint } from "../interception/checkpoint.js";
 import { forgetGets } from "../interception/gets.js";
 import { frameReceived, noteConnected } from "../interception/messages.js";
 import { noteRequestEnd } from "../interception/parking.js";
+import { sortPaused } from "../interception/paused.js";
 import { dropRealms, realmReported } from "../interception/realms.js";
+import { forgetOwnRequest, noteOwnRequest } from "../interception/service-workers.js";
 import { frameSent, socketCreated } from "../interception/unholdable.js";
-import { dropWrites, isHolding, requestPaused } from "../interception/writes.js";
+import { dropWrites, isHolding } from "../interception/writes.js";
 import { notify } from "../link/socket.js";
 import { contextCreated, dropContexts, originOfContext } from "../pages/contexts.js";
 import { keepHeaders } from "../secrets/vault.js";
@@ -45,19 +48,25 @@ const HANDLERS = {
       login: { requestId, sessionId },
     }),
   "Fetch.requestPaused": (tab, params, sessionId) =>
-    requestPaused(tab, { ...params, habitual: isOwnHabit(tab, params.request) }, sessionId),
+    sortPaused(tab, { ...params, habitual: isOwnHabit(tab, params.request) }, sessionId),
 
   "Network.requestWillBeSent"(tab, params) {
+    if (isCheckpoint(params.request)) return;
     keepHeaders(tab.id, params.request.headers);
+    noteOwnRequest(tab, params);
     requestSent(tab, params);
   },
   // Only this one has the header that Chrome adds after a login.
   "Network.requestWillBeSentExtraInfo": (tab, { headers }) => keepHeaders(tab.id, headers),
   "Network.responseReceived": responseReceived,
-  "Network.loadingFinished": requestEnded,
+  "Network.loadingFinished"(tab, params) {
+    requestEnded(tab, params);
+    forgetOwnRequest(params.requestId);
+  },
   "Network.loadingFailed"(tab, params) {
     requestEnded(tab, params);
     noteRequestEnd(params.requestId);
+    forgetOwnRequest(params.requestId);
     return dropWrites((write) => write.networkId === params.requestId);
   },
   "Network.webSocketFrameReceived"(tab, params, sessionId) {
@@ -117,6 +126,7 @@ const HANDLERS = {
   "Target.attachedToTarget"(tab, { sessionId, targetInfo, waitingForDebugger }) {
     const isFrame = targetInfo.type === "iframe";
     if (isFrame) tab.frameSessions.add(sessionId);
+    if (targetInfo.type === "service_worker") tab.serviceWorkers.set(sessionId, targetInfo.targetId);
     if (isFrame && !waitingForDebugger) tab.doubtfulSessions.add(sessionId);
     // Commands are carried out in order, and some are answered only once the target runs.
     const enabling = isFrame
@@ -126,6 +136,7 @@ const HANDLERS = {
   },
   "Target.detachedFromTarget"(tab, { sessionId }) {
     tab.frameSessions.delete(sessionId);
+    tab.serviceWorkers.delete(sessionId);
     tab.doubtfulSessions.delete(sessionId);
     dropContexts(tab, (context) => context.sessionId === sessionId);
     dropRealms(tab, (realm) => realm.sessionId === sessionId);
@@ -149,7 +160,7 @@ export function followDebugger() {
   });
   chrome.debugger.onDetach.addListener(async ({ tabId }, reason) => {
     await restored;
-    dropWrites((write) => write.tabId === tabId);
+    dropWrites((write) => write.tabId === tabId, true);
     const tab = attachedTabs.get(tabId ?? -1);
     if (!tab) return;
     tab.declined = reason === "canceled_by_user";

@@ -2,13 +2,10 @@
 import { Fault, ignore, messageOf } from "../fault.js";
 import { settle } from "../input/settle.js";
 import { Watch } from "../input/watch.js";
-import { hasStalledWrite } from "../interception/writes.js";
+import { stopDriving } from "../interception/backstop.js";
+import { hasStalledWrite, isHolding } from "../interception/writes.js";
 import { notify } from "../link/socket.js";
-import { attachedTab, attachedTabs, restored } from "./attached.js";
-import { announceTab } from "./tabs.js";
-
-/** For how long after a click a page may still open a tab. */
-const TOUCH_MS = 5000;
+import { attachedTabs, restored } from "./attached.js";
 
 /** @param {AttachedTab} tab @param {"back" | "forward"} direction @returns {Promise<{id: number, url: string} | undefined>} */
 async function entryTowards(tab, direction) {
@@ -40,6 +37,8 @@ async function travel(tab, direction) {
 export async function navigate(tab, { url, history }) {
   tab.gone = "";
   await tab.attach();
+  const frames = isHolding(tab.id) ? await chrome.webNavigation.getAllFrames({ tabId: tab.id }) : [];
+  tab.leftDocuments = new Set(frames?.map((frame) => frame.documentId));
   const watch = new Watch();
   watch.loads.set(0, { stage: "requested", since: Date.now() });
   tab.watch = watch;
@@ -55,6 +54,8 @@ export async function navigate(tab, { url, history }) {
     });
   }
   const outcome = await settle(tab);
+  if (outcome.committed) await stopDriving(tab.id);
+  else if (!tab.dialog) tab.leftDocuments.clear();
   // Left alone, the page would arrive at some later time and surprise everyone.
   const waitsForPerson = tab.dialog || hasStalledWrite(tab.id, watch.startedAt);
   if (outcome.loading === "requested" && !waitsForPerson) await tab.send("Page.stopLoading").catch(ignore);
@@ -114,19 +115,5 @@ export function followNavigation() {
     if (error === "net::ERR_ABORTED") return void endIfIdle(watch, tabId, frameId);
     watch.loads.delete(frameId);
     if (!frameId) watch.loadError = error;
-  });
-
-  events.onCreatedNavigationTarget.addListener(async ({ sourceTabId, tabId, url }) => {
-    await restored;
-    const opener = attachedTabs.get(sourceTabId);
-    if (!opener) return;
-    // A tab that the person opens from an attached one is theirs.
-    if (!opener.watch && Date.now() < opener.touchedAt + TOUCH_MS) return;
-    opener.watch?.popups.set(tabId, url);
-    attachedTab(tabId).doubtfulSessions.add(undefined);
-    attachedTab(tabId).attach();
-    await announceTab(tabId);
-    notify("popup", { tabId, openerId: sourceTabId });
-    opener.changed();
   });
 }

@@ -1,6 +1,7 @@
 /** The browser's tabs and windows: tells the bridge as they change, and opens, closes and moves them. */
 import { Fault, ignore, messageOf } from "../fault.js";
-import { keepBlocking } from "../interception/blocking.js";
+import { whileClosing } from "../interception/backstop.js";
+import { updateBlocking } from "../interception/blocking.js";
 import { dropWrites } from "../interception/writes.js";
 import { notify } from "../link/socket.js";
 import { attachedTab, attachedTabs, remember, restored } from "./attached.js";
@@ -70,7 +71,7 @@ export async function openTab() {
     : (await chrome.windows.create({ ...blank, focused: false }))?.tabs?.[0];
   const id = tab?.id ?? -1;
   const opened = attachedTab(id);
-  await Promise.all([opened.attach(), keepBlocking()]);
+  await Promise.all([opened.attach(), updateBlocking()]);
   while ((await existingTab(id)).status === "loading") await opened.nextChange(10);
   await announceTab(id);
   return id;
@@ -80,6 +81,11 @@ export async function openTab() {
 export async function closeTab(tab) {
   await tab.attach();
   await dropWrites((write) => write.tabId === tab.id);
+  return whileClosing(tab.id, () => remove(tab));
+}
+
+/** @param {AttachedTab} tab */
+async function remove(tab) {
   chrome.tabs.remove(tab.id).catch(ignore);
   const { dialog } = tab;
   const deadline = Date.now() + 8000;

@@ -1,6 +1,5 @@
 /** An attached tab's requests and console messages: for settling, and for its logs. */
 import { MARKS } from "../interception/page-fetch.js";
-import { interception, READING_METHOD } from "../interception/writes.js";
 import { notify } from "../link/socket.js";
 
 /** @typedef {import("../input/watch.js").Request} Request */
@@ -139,13 +138,6 @@ export function requestEnded(tab, { requestId, errorText }) {
     endedAt: Date.now(),
     error: request.status ? undefined : errorText,
   });
-  if (
-    interception.block &&
-    errorText === "net::ERR_BLOCKED_BY_CLIENT" &&
-    !READING_METHOD.test(request.method)
-  ) {
-    notify("blocked", { tabId: tab.id, method: request.method, url: request.url });
-  }
   const { method, url, status, error, resource, startedAt } = request;
   log(tab, {
     kind: "network",

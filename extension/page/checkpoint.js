@@ -1,0 +1,130 @@
+/**
+ * Stops the page for a moment around each write and each input, until the write would be held or blocked.
+ * Another extension's frame takes the debugger at once, and the rule that takes over needs some milliseconds.
+ * Such a frame is added on this thread, so none can come between a check and what was checked.
+ *
+ * It stands alone, since it is also put in pages that have no other script of ours, and it outlives the
+ * extension. Running it again is harmless.
+ */
+(() => {
+  const CHECKPOINT = "https://tabwarden.invalid:1/";
+  const PATIENCE_MS = 3000;
+  /** A worker, or a script that kept the browser's own `fetch`, may write on any of these. */
+  const INPUT_EVENTS = ["mousedown", "mouseup", "click", "keydown", "input"];
+
+  Reflect.get(globalThis, "closeCheckpoint")?.();
+  const listening = new AbortController();
+  const close = () => listening.abort();
+  Reflect.set(globalThis, "closeCheckpoint", close);
+  /** @param {string} type @param {(event: Event) => unknown} listener */
+  const on = (type, listener) =>
+    addEventListener(type, listener, { capture: true, signal: listening.signal });
+
+  const isOrphan = () => !chrome.runtime?.id;
+  const hasServiceWorker = () => origin !== "null" && !!navigator.serviceWorker?.controller;
+  let patience = PATIENCE_MS;
+
+  /** Only a request can be waited for without yielding. The debugger answers it, or else the rule. @param {string} question */
+  function ask(question) {
+    try {
+      const request = new XMLHttpRequest();
+      request.open("GET", CHECKPOINT + question, false);
+      request.send();
+      return request.responseText;
+    } catch (error) {
+      // Chrome allows none while a page unloads, or where its policy says so.
+      if (/dismissal/.test(String(error))) return "unloading";
+      return /Synchronous/.test(String(error)) ? "unknown" : "";
+    }
+  }
+
+  /** @param {string} question @param {(answer: string) => boolean} isAwaited */
+  function waitFor(question, isAwaited) {
+    const deadline = performance.now() + patience;
+    do {
+      if (isOrphan()) return false;
+      if (isAwaited(ask(question))) return true;
+    } while (performance.now() < deadline);
+    patience = 0;
+    return false;
+  }
+
+  const isCovered = (question = "before") => waitFor(question, Boolean);
+
+  /** @param {Event} event */
+  function noteTouch(event) {
+    const isAgents = !isOrphan() && typeof Causes !== "undefined" && Causes.isActing();
+    if (!event.isTrusted || isAgents) return;
+    close();
+    if (isOrphan()) return;
+    chrome.runtime.sendMessage("touched").catch(() => {});
+    // The person's very first click must work.
+    waitFor("before", (answer) => answer !== "blocked");
+  }
+
+  /** @param {Event} event */
+  const refuseIfUncovered = (event) => isCovered() || event.preventDefault();
+
+  /** @param {Event} event */
+  const detailOf = (event) => JSON.parse(/** @type {CustomEvent} */ (event).detail);
+
+  /** For a page that unloads. If no other takes its place, the debugger is about to leave with the tab. */
+  function isTabClosing() {
+    if (window === top) return !Reflect.get(globalThis, "isSwapping");
+    try {
+      // A frame also unloads when its page removes it.
+      return !!top?.document.hidden && !Reflect.get(top, "isSwapping");
+    } catch {
+      return false;
+    }
+  }
+
+  /** @param {Event} event */
+  function checkWrite(event) {
+    const { during, url, ...write } = detailOf(event);
+    let answer = "";
+    waitFor("before", (latest) => {
+      answer = latest;
+      return !!latest;
+    });
+    const isClosing = answer === "unloading" && during !== "beforeunload" && isTabClosing();
+    if (answer && !isClosing) return;
+    event.preventDefault();
+    const refused = {
+      ...write,
+      url: URL.parse(url, document.baseURI)?.href ?? url,
+      gap: isClosing ? "closing" : "debugger",
+    };
+    if (!isOrphan()) chrome.runtime.sendMessage({ refused }).catch(() => {});
+  }
+
+  for (const type of ["pointerdown", "keydown"]) on(type, noteTouch);
+  for (const type of INPUT_EVENTS) {
+    on(type, (event) => {
+      if (!event.isTrusted || isCovered()) return;
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    });
+  }
+  on("submit", refuseIfUncovered);
+  on("formdata", () => isCovered());
+  on("pageswap", () => Reflect.set(globalThis, "isSwapping", true));
+  on("pageshow", () => Reflect.set(globalThis, "isSwapping", false));
+  on("tabwarden:before", checkWrite);
+  on("tabwarden:after", () => isOrphan() || ask(hasServiceWorker() ? "worker" : "after"));
+  on("tabwarden:told-worker", (event) => detailOf(event).during === "click" && (isOrphan() || ask("worker")));
+  on("tabwarden:shared-worker", () => isCovered("shared-worker"));
+  // A form leaves in a task of its own, some time after it is submitted.
+  navigation.addEventListener(
+    "navigate",
+    (event) => {
+      if (!event.formData) return;
+      refuseIfUncovered(event);
+      const waitForForm = () => event.defaultPrevented || isOrphan() || ask("form");
+      scheduler.postTask(waitForForm, { priority: "user-blocking" });
+    },
+    { signal: listening.signal },
+  );
+  // The extension that replaced this one has taken over.
+  on("tabwarden:begin", () => isOrphan() && close());
+})();

@@ -1,0 +1,142 @@
+/** The two ends of `page/checkpoint.js`: what calls it from the page's world, and what answers it. */
+import { notify } from "../link/socket.js";
+import { CHECKPOINT, updateBlocking } from "./blocking.js";
+import { driven } from "./driven.js";
+import { addRealmScript } from "./realms.js";
+import { writesReachedHold } from "./unheld.js";
+
+/** By question, how long a write may take to start. The page waits meanwhile. @type {Record<string, number>} */
+const STARTING_MS = { after: 0, worker: 50, form: 500 };
+
+/** Runs in the page's world. Unless a checkpoint is up, nothing listens to its events. */
+function callCheckpoint() {
+  const scope = /** @type {any} */ (globalThis);
+  if (!scope.document) return {};
+  const { AbortController, AbortSignal, CustomEvent, Proxy: Wrapper, Request } = scope;
+  const { apply, construct } = Reflect;
+  const { stringify } = JSON;
+  const dispatch = scope.dispatchEvent.bind(scope);
+  /** Only text crosses to the extension's world. @param {string} stage @param {Write} [write] */
+  function passes(stage, write) {
+    const detail = stringify({ __proto__: null, ...write, during: scope.event?.type });
+    return dispatch(new CustomEvent(`tabwarden:${stage}`, { cancelable: true, detail }));
+  }
+
+  /** @typedef {{method: string, url: string, resource: string}} Write */
+  /** @param {unknown} method @param {unknown} url @returns {Write | undefined} Nothing for a request that only reads. */
+  const writeOf = (method, url, resource = "Fetch") =>
+    typeof method === "string" && !/^(GET|HEAD)$/i.test(method)
+      ? { method: method.toUpperCase(), url: `${url}`, resource }
+      : undefined;
+  /** @param {any[]} args */
+  const fetched = ([input, init]) =>
+    input instanceof Request
+      ? writeOf(init?.method ?? input.method, input.url)
+      : writeOf(init?.method, input);
+
+  /**
+   * @param {any} owner @param {string} name @param {(args: any[], self: any) => Write | undefined} describe
+   * @param {(self: any) => unknown} refuse
+   */
+  function guard(owner, name, describe, refuse) {
+    if (!owner[name]) return;
+    owner[name] = new Wrapper(owner[name], {
+      /** @param {() => unknown} send @param {unknown} self @param {unknown[]} args */
+      apply(send, self, args) {
+        const write = describe(args, self);
+        if (write && !passes("before", write)) return refuse(self);
+        const result = apply(send, self, args);
+        if (write) passes("after");
+        return result;
+      },
+    });
+  }
+
+  const opened = new WeakMap();
+  const xhr = scope.XMLHttpRequest.prototype;
+  xhr.open = new Wrapper(xhr.open, {
+    /** @param {() => unknown} open @param {object} self @param {unknown[]} args */
+    apply(open, self, args) {
+      apply(open, self, args);
+      opened.set(self, writeOf(args[0], args[1]));
+    },
+  });
+  const failLater = (/** @type {EventTarget} */ request) =>
+    void setTimeout(() => request.dispatchEvent(new ProgressEvent("error")));
+  guard(xhr, "send", (_, self) => opened.get(self), failLater);
+  guard(scope, "fetch", fetched, () => Promise.reject(new TypeError("Failed to fetch")));
+  guard(
+    scope.Navigator.prototype,
+    "sendBeacon",
+    ([url]) => writeOf("POST", url, "Ping"),
+    () => false,
+  );
+  /** A field can hide the form's own property. @param {string} name @param {HTMLFormElement} form */
+  const formProperty = (name, form) => Reflect.get(scope.HTMLFormElement.prototype, name, form);
+  const submitted = (/** @type {unknown} */ _, /** @type {HTMLFormElement} */ form) =>
+    writeOf(formProperty("method", form), formProperty("action", form), "Document");
+  guard(scope.HTMLFormElement.prototype, "submit", submitted, () => {});
+
+  if (scope.fetchLater) {
+    scope.fetchLater = new Wrapper(scope.fetchLater, {
+      /** The browser sends it after the page has gone, unless it is aborted first. @param {() => {activated: boolean}} defer @param {unknown} self @param {any[]} args */
+      apply(defer, self, args) {
+        const write = fetched(args);
+        if (!write) return apply(defer, self, args);
+        const [input, init] = args;
+        const refusal = new AbortController();
+        const signal = AbortSignal.any([refusal.signal, init?.signal ?? input.signal].filter(Boolean));
+        const result = apply(defer, self, [input, { ...init, signal }]);
+        const check = () => result.activated || passes("before", write) || refusal.abort();
+        scope.addEventListener("pagehide", check, { signal });
+        check();
+        return result;
+      },
+    });
+  }
+  for (const { prototype } of [scope.Worker, scope.ServiceWorker].filter(Boolean)) {
+    prototype.postMessage = new Wrapper(prototype.postMessage, {
+      /** @param {() => unknown} post @param {unknown} self @param {unknown[]} args */
+      apply(post, self, args) {
+        apply(post, self, args);
+        passes("told-worker");
+      },
+    });
+  }
+  if (scope.SharedWorker) {
+    scope.SharedWorker = new Wrapper(scope.SharedWorker, {
+      /** @param {any} kind @param {unknown[]} args @param {any} subclass */
+      construct(kind, args, subclass) {
+        passes("shared-worker");
+        return construct(kind, args, subclass);
+      },
+    });
+  }
+  return {};
+}
+
+export const installCheckpoint = () => addRealmScript({ name: "checkpoint", install: callCheckpoint });
+
+/** A write that a page's checkpoint kept from starting. @param {number} tabId @param {Pick<Protocol.WriteUnheld, "method" | "url" | "resource" | "gap">} write */
+export const reportRefused = (tabId, { method, url, resource, gap }) =>
+  notify("unheld", { tabId, method, url, resource, gap, complete: false, sent: false });
+
+/** @param {{url: string}} request */
+export const isCheckpoint = ({ url }) => url.startsWith(CHECKPOINT);
+
+/** An answer by way of the debugger shows that it is still there. @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused. @param {string} [sessionId] */
+export async function answerCheckpoint(tab, { requestId, request }, sessionId) {
+  const question = request.url.slice(CHECKPOINT.length);
+  const drive = driven.get(tab.id);
+  try {
+    if (question in STARTING_MS) await writesReachedHold(tab.id, STARTING_MS[question]);
+    if (question === "shared-worker" && drive && !drive.startedSharedWorker) {
+      drive.startedSharedWorker = true;
+      await updateBlocking();
+    }
+  } finally {
+    const responseHeaders = [{ name: "Access-Control-Allow-Origin", value: "*" }];
+    const answer = { requestId, responseCode: 200, responseHeaders, body: btoa("held") };
+    await tab.send("Fetch.fulfillRequest", answer, sessionId);
+  }
+}
