@@ -135,3 +135,13 @@ def test_a_form_sent_by_get_is_compared_with_its_card(visit, agent, operator, si
     site.evaluate("fair = true; document.forms[0].reset()")
     _, reply = decide(agent, operator.approve, operator, action="click", ref="button")
     assert (reply.status, seen(site)) == ("done", ["/x?amt=12.50"])
+
+
+def test_it_costs_one_card_in_a_new_tab(visit, agent, operator, site):
+    visit("""<a href="/x?n=41" target=_blank>Remove Jo</a> <button>Remove Al</button>
+      <script>document.querySelector("button").onclick = () => open("/x?n=42")</script>""")
+    operator.set_mode("writes")
+    card, _ = decide(agent, operator.approve, operator, action="click", ref="a")
+    assert (card["kind"], eventually(lambda: seen(site)), operator.approvals()) == ("action", ["/x?n=41"], [])
+    card, _ = decide(agent, operator.deny, operator, action="click", ref="button")
+    assert (card["kind"], seen(site)) == ("write", ["/x?n=41"])

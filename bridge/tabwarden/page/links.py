@@ -9,7 +9,6 @@ from tabwarden.page.inventory import Frame, Inventory
 ADDRESS_ATTRIBUTES = frozenset({"href", "data-href", "data-url", "hx-get", "onclick"})
 _IN_SCRIPT = re.compile(r"""['"]([\w.:-]{0,40}[/?][^'"\s]{1,2000})['"]""")
 _EARLY = 200
-_OPENS = re.compile(r"(?:window\.|(?<![\w.]))open\s{0,9}\(")
 
 
 def addresses_in(element: Element) -> Iterator[str]:
@@ -34,12 +33,9 @@ def link_defaults(page: Inventory, frame: Frame) -> Mapping[str, str]:
 
 
 def leaves_tab(page: Inventory, element: Element) -> bool:
-    """Whether its markup says that a click loads something anywhere but in its own tab."""
+    """Whether it is in a link to a new tab, another frame or a download."""
     link = next((e for e in (element, *page.ancestors(element)) if e.tag in ("a", "area")), None)
-    attrs = (link or element).attrs
-    if _OPENS.search(f"{attrs.get('onclick', '')} {attrs.get('href', '')}"):
-        return True
     if link is None:
         return False
-    target = attrs.get("target", link_defaults(page, page.frame_of(link)).get("target", ""))
-    return "download" in attrs or target.lower() not in ("", "_self", "_top", "_parent")
+    target = link.attrs.get("target", link_defaults(page, page.frame_of(link)).get("target", ""))
+    return "download" in link.attrs or target.lower() not in ("", "_self", "_top", "_parent")

@@ -15,7 +15,14 @@ from tabwarden.policy.controls import Control, reason_for_link
 from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.writes import Write
 from tabwarden.protocol.commands import HoldGets
-from tabwarden.protocol.events import DialogClosed, DialogOpened, PageLeft, PageTouched, TabClosed
+from tabwarden.protocol.events import (
+    DialogClosed,
+    DialogOpened,
+    PageLeft,
+    PageTouched,
+    PopupOpened,
+    TabClosed,
+)
 from tabwarden.protocol.input import READING_METHODS
 from tabwarden.supervision.interception import Cause
 from tabwarden.supervision.wire_checks import LATE_SECONDS
@@ -90,6 +97,7 @@ class ChangingGets:
         connection.on(DialogClosed, self._answered)
         connection.on(PageLeft, lambda left: self._forget(left.tab_id) if left.new_document else None)
         connection.on(PageTouched, lambda touched: self._suspicions.pop(touched.tab_id, None))
+        connection.on(PopupOpened, self._share)
         connection.on(TabClosed, lambda closed: self._forget(closed.tab_id))
 
     async def before_input(self, tab_id: int, control: Control | None, expected: Expectation | None) -> None:
@@ -178,6 +186,11 @@ class ChangingGets:
         suspicions = self._suspicions.setdefault(closed.tab_id, [])
         is_own = suspicions and suspicions[-1].ends_at == math.inf
         suspicions.append(_Suspicion(suspicions.pop().control if is_own else None, question))
+
+    def _share(self, popup: PopupOpened) -> None:
+        if popup.opener_id in self._holding:
+            self._holding.add(popup.tab_id)
+            self._suspicions[popup.tab_id] = list(self._suspicions.get(popup.opener_id, ()))
 
     def _forget(self, tab_id: int) -> None:
         self._suspicions.pop(tab_id, None)

@@ -47,6 +47,11 @@ export function holdGets(tab, { scope, but }) {
   return tab.renewPatterns();
 }
 
+/** Its first request may be the change that was promised in its opener. @param {AttachedTab} popup @param {AttachedTab} opener */
+export function inheritGets(popup, opener) {
+  readings.set(popup, { ...readingOf(opener), known: new Map() });
+}
+
 /** @param {AttachedTab} tab */
 export function forgetGets(tab) {
   readingOf(tab).known.clear();

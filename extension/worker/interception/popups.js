@@ -8,6 +8,7 @@ import { attachedTab, attachedTabs, restored } from "../tabs/attached.js";
 import { announceTab } from "../tabs/tabs.js";
 import { ACTIVATION_MS, isGuarded, isReadOnly, offspring, unproven, updateBlocking } from "./blocking.js";
 import { driven, drivenRestored, rememberDriven } from "./driven.js";
+import { inheritGets } from "./gets.js";
 import { READING_METHOD } from "./writes.js";
 
 const ERROR_PAGE_MS = 5000;
@@ -36,6 +37,7 @@ async function adopt(opener, tabId, url) {
   const drive = { actedAt: 0, opener: opener.id, isAdopting: true };
   if (driven.has(opener.id)) driven.set(tabId, drive);
   const popup = attachedTab(tabId);
+  inheritGets(popup, opener);
   popup.doubtfulSessions.add(undefined);
   const attaching = popup.attach();
   await announceTab(tabId);

@@ -84,8 +84,11 @@ const HANDLERS = {
     tab.forgetFrames();
     if (frame.parentId || sessionId) return;
     pageReplaced(tab, frame.loaderId);
-    forgetGets(tab);
-    if (isHolding(tab.id)) notify("pageLeft", { tabId: tab.id, newDocument: true });
+    // A popup shows one of these while its first request is still to be made.
+    if (!frame.unreachableUrl && frame.url !== "about:blank") {
+      forgetGets(tab);
+      if (isHolding(tab.id)) notify("pageLeft", { tabId: tab.id, newDocument: true });
+    }
     // Leaving the page withdraws a login that was never answered.
     if (tab.dialog?.login) dialogClosed(tab, false);
   },

@@ -54,10 +54,7 @@ class ControlUse:
 
     def commits(self, mode: Mode) -> bool:
         """In `writes` the question waits, if it can, until a card can show the request that really leaves."""
-        is_scripted = self.control and self.control.is_telling and not self._link
-        if not (self.link_changes or is_scripted):
+        if not self.link_changes:
             return False
-        args = self._args
-        if args.modifiers or "+" in (args.key or "") or leaves_tab(self._target.view.page, self._element):
-            return True
-        return bool(self.link_changes) and mode != "writes"
+        is_modified = self._args.modifiers or "+" in (self._args.key or "")
+        return mode != "writes" or bool(is_modified) or leaves_tab(self._target.view.page, self._element)
