@@ -90,6 +90,35 @@ def test_an_approved_form_reaches_the_site_from_its_new_tab(visit, agent, operat
         site.requests.clear()
 
 
+def test_a_form_sent_to_a_popup_that_is_open_already_is_compared_with_its_card(visit, agent, operator, site):
+    visit("""<form method=post action=/save target=report onsubmit="if (window.again) a.value = 9; again = 1">
+      <input id=a name=a value=1><button>Send</button></form>""")
+    operator.set_mode("ask")
+    ticket = agent.ask("act", action="click", ref="button")
+    operator.approve(operator.card()["id"])
+    assert agent.wait(ticket).status == "done"
+    ticket = agent.ask("act", action="click", ref="button")
+    operator.approve(operator.card()["id"])
+    eventually(lambda: agent.call("wait", ticket=ticket, wait=0.1) and operator.approvals())
+    operator.deny(operator.card()["id"])
+    assert (agent.wait(ticket).status, sent(site)) == ("denied", [("/save", "a=1")])
+
+
+def test_a_popup_that_a_service_worker_serves_is_held(visit, agent, operator, site):
+    relays = "onfetch = (e) => e.respondWith(fetch(e.request)); onactivate = () => clients.claim()"
+    site.route("/worker.js", Response(relays, headers=SCRIPT))
+    site.route("/saves", Response(f"<script>{SAVE}</script>"))
+    visit("<a href=/saves target=_blank>Open</a>")
+    site.evaluate("navigator.serviceWorker.register('/worker.js').then(() => 0)")
+    eventually(lambda: site.evaluate("!!navigator.serviceWorker.controller"))
+    operator.set_mode("writes")
+    agent.call("act", action="click", ref="a", wait=0)
+    card = operator.card()
+    assert site.writes == []
+    operator.approve(card["id"])
+    assert len(eventually(lambda: site.writes)) == 1
+
+
 def test_a_download_in_a_new_tab_leaves_no_tab_behind(bridge, visit, agent, operator, site):
     site.route("/report", Response("a,b", headers={"Content-Disposition": "attachment; filename=report.csv"}))
     visit("<a href=/report target=_blank>Report</a>")

@@ -22,6 +22,8 @@ const reloads = new Map();
 const retried = new Map();
 /** Tabs that have never shown a page. @type {Set<number>} */
 const empty = new Set();
+/** By adopted popup, the tab that opened it. @type {Map<number, number>} */
+const openers = new Map();
 
 /** Resolves to whether the tab had a blocked request to make again, and has made it. @param {number} tabId */
 export const reloadOf = async (tabId) => (await reloads.get(tabId)) ?? false;
@@ -34,6 +36,7 @@ export const isAnyTabUnknown = () => unproven.size > 0 || adoptions.size > 0;
 /** @param {AttachedTab} opener @param {number} tabId @param {string} url */
 async function adopt(opener, tabId, url) {
   opener.watch?.popups.set(tabId, url);
+  openers.set(tabId, opener.id);
   const drive = { actedAt: 0, opener: opener.id, isAdopting: true };
   if (driven.has(opener.id)) driven.set(tabId, drive);
   const popup = attachedTab(tabId);
@@ -61,6 +64,16 @@ async function opened({ sourceTabId, tabId, url }) {
     adoptions.set(tabId, adopting.catch(ignore));
   } else if (driven.get(sourceTabId)?.isAbandoned) driven.set(tabId, { actedAt: 0, isAbandoned: true });
   await updateBlocking();
+}
+
+/** A form or a link can name a popup that is open already. Its request is then the opener's action's too. @param {number} tabId @param {string} url */
+function noteReuse(tabId, url) {
+  const opener = attachedTabs.get(openers.get(tabId) ?? -1);
+  const popup = attachedTabs.get(tabId);
+  if (!opener?.watch?.document || !popup || popup.watch || opener.watch.popups.has(tabId)) return;
+  opener.watch.popups.set(tabId, url);
+  driven.set(tabId, { actedAt: 0, opener: opener.id });
+  notify("popup", { tabId, openerId: opener.id });
 }
 
 /** A reload repeats the request only once its error page stands. @param {number} tabId @param {string} url */
@@ -124,10 +137,11 @@ export function followPopups() {
     if (!offspring.has(id)) unproven.add(id);
   });
   tabs.onRemoved.addListener((id) => {
-    for (const known of [unproven, offspring, empty, retried]) known.delete(id);
+    for (const known of [unproven, offspring, empty, retried, openers]) known.delete(id);
   });
   webNavigation.onCreatedNavigationTarget.addListener(opened);
-  webNavigation.onBeforeNavigate.addListener(async ({ tabId }) => {
+  webNavigation.onBeforeNavigate.addListener(async ({ tabId, frameId, url }) => {
+    if (!frameId) noteReuse(tabId, url);
     if (!unproven.has(tabId)) return;
     // If it is a popup, Chrome says so before it answers this.
     await tabs.get(tabId).catch(ignore);

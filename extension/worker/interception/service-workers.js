@@ -12,6 +12,7 @@ const OPEN_MS = 600_000;
 const MAX_OPEN = 500;
 /** For how long after an input the worker may be doing what the page told it to. */
 const BUSY_MS = 5000;
+const ATTACHING_MS = 2000;
 
 /** @typedef {{method: string, url: string, referrer: string}} Relayed A page's write that the worker has taken on. */
 /** @typedef {{tab: AttachedTab, key: string, body: string, at: number, isMatched?: boolean}} OpenWrite */
@@ -105,9 +106,13 @@ async function isPersons(tab, sessionId, request) {
  * @param {AttachedTab} tab @param {string} sessionId @param {any} request
  */
 export async function fallsTo(tab, sessionId, request) {
-  const worker = tab.serviceWorkers.get(sessionId);
+  const worker = tab.serviceWorkers.get(sessionId)?.targetId;
+  // A session that has only just attached may not be asked at all.
   const isAttached = (/** @type {AttachedTab} */ other) =>
-    [...other.serviceWorkers.values()].includes(worker ?? "");
+    other === tab ||
+    other.serviceWorkers
+      .values()
+      .some(({ targetId, at }) => targetId === worker && Date.now() > at + ATTACHING_MS);
   const sender = ownWriteLike(request)?.tab;
   if (sender && isAttached(sender)) return sender === tab;
   if (!sender && (await isPersons(tab, sessionId, request))) return false;

@@ -60,7 +60,7 @@ export class AttachedTab extends EventTarget {
   doubtfulSessions = new Set();
   /** The debugger sessions of its cross-origin frames. @type {Set<string>} */
   frameSessions = new Set();
-  /** By debugger session, the target of each service worker that it is attached to. @type {Map<string, string>} */
+  /** By debugger session, each service worker that it is attached to, and since when. @type {Map<string, {targetId: string, at: number}>} */
   serviceWorkers = new Map();
   /** The documents that it was last told to leave. @type {Set<string>} */
   leftDocuments = new Set();

@@ -129,7 +129,8 @@ const HANDLERS = {
   "Target.attachedToTarget"(tab, { sessionId, targetInfo, waitingForDebugger }) {
     const isFrame = targetInfo.type === "iframe";
     if (isFrame) tab.frameSessions.add(sessionId);
-    if (targetInfo.type === "service_worker") tab.serviceWorkers.set(sessionId, targetInfo.targetId);
+    if (targetInfo.type === "service_worker")
+      tab.serviceWorkers.set(sessionId, { targetId: targetInfo.targetId, at: Date.now() });
     if (isFrame && !waitingForDebugger) tab.doubtfulSessions.add(sessionId);
     // Commands are carried out in order, and some are answered only once the target runs.
     const enabling = isFrame
