@@ -128,7 +128,9 @@ const Layout = (() => {
   function sideBySide(entry, children) {
     if (children.length < 2) return null;
     const blocks = children.filter((child) => child.look & Records.Flag.BLOCK);
-    if (blocks.length < 2 && (entry.hasText || !shapeOf(entry).controls)) return null;
+    if (blocks.length < 2 && entry.hasText) return null;
+    const hasBoxes = () => getComputedStyle(children[1].element).display !== "inline";
+    if (blocks.length < 2 && !shapeOf(entry).controls && !hasBoxes()) return null;
     const isFlow = !/grid|flex/.test(getComputedStyle(entry.element).display);
     const tried = blocks.length < 2 ? children.filter((child) => child.tag !== "br") : blocks;
     if (isFlow && blocks.length === 1 && !isSmall(entry)) return null;
@@ -137,7 +139,10 @@ const Layout = (() => {
       if (!ends.some(([one, other]) => areBeside(one, other))) return null;
     }
     const parts = children.flatMap(boxed);
-    return parts.some((part, index) => index && areBeside(parts[index - 1], part)) ? parts : null;
+    // A grid may be filled column by column.
+    const hasNeighbour = (/** @type {Entry} */ part, /** @type {number} */ at) =>
+      at > 0 && (areBeside(parts[at - 1], part) || areBeside(parts[0], part));
+    return parts.some(hasNeighbour) ? parts : null;
   }
 
   // One below the other

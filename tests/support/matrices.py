@@ -263,6 +263,24 @@ def a_box_for_each_column(m):
 
 
 @by_look
+def a_grid_filled_by_columns(m):
+    cell, box = "<div>{}</div>".format, '<div><input type="checkbox" data-is="{} {} {}"/></div>'.format
+    cells = (
+        cell("Team") + m.all_rows(lambda t, *_: cell(t)) + cell("Name") + m.all_rows(lambda _, p, __: cell(p))
+    )
+    for right in m.rights:
+        cells += cell(right) + m.all_rows(lambda t, p, _, right=right: box(t, p, right))
+    return f'<div style="display: grid; grid: repeat(5, 30px) / auto-flow 90px">{cells}</div>'
+
+
+@by_look
+def inline_boxes(m):
+    cell = '<span class="w" style="display: inline-block">{}</span>'
+    rows = m.all_rows(lambda t, p, _: f"<div>{cell.format(t)}{cell.format(p)}{m.boxes(t, p, cell)}</div>")
+    return f"<div>{m.heads('Team', 'Name', cell=cell)}</div>{rows}"
+
+
+@by_look
 def floats_in_reverse(m):
     def row(team, person, _):
         cells = m.boxes(team, person, cell) + cell.format(person) + cell.format(team)

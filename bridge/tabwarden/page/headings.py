@@ -108,12 +108,23 @@ def _outline(page: Inventory, parent: Element) -> dict[int, tuple[Label, ...]]:
     return outline
 
 
+def _is_open_toggle(page: Inventory, element: Element) -> bool:
+    """As an accordion's title is, and the button of a menu is not."""
+    parts = islice(page.walk(element), 3)
+    return any(
+        part.flags & Flag.EXPANDED and "aria-haspopup" not in part.attrs and not part.flags & Flag.FIELD
+        for part in parts
+    )
+
+
 def _read_outline(page: Inventory, parent: Element) -> dict[int, tuple[Label, ...]]:
     children = [child for child in page.children(parent) if child.visible or not parent.visible]
     if len(children) < 2:
         return {}
     parts = [_part(page, child) for child in children]
     plain = _plain_headings(children, parts)
+    if len(children) == 2 and parts[0].plain and _is_open_toggle(page, children[0]):
+        plain.add(children[0].id)
     # Cards that each hold a heading head nothing but themselves.
     cards = {
         a.build for a, b in pairwise(parts) if a.heading and b.heading and a.build == b.build and a.control
