@@ -113,11 +113,18 @@ const Boxes = (() => {
       return Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > Math.min(a.height, b.height) * 0.6;
     };
     if (lead.length === others.length && lead.every((line, at) => areLevel(line, others[at]))) return others;
+    /** Lines that do not pair off one by one must agree to the pixel. @param {Line} one @param {Line} other */
+    const areFlush = (one, other) => {
+      const [a, b] = [boxOf(one.box), boxOf(other.box)];
+      return (
+        areLevel(one, other) && Math.min(Math.abs(a.top - b.top), Math.abs(a.bottom - b.bottom)) <= TOUCH
+      );
+    };
     const sorted = others.toSorted((a, b) => boxOf(a.box).top - boxOf(b.box).top);
     const tops = sorted.map((line) => boxOf(line.box).top);
     const found = lead.map((line) => {
       const at = levelsAbove(tops, boxOf(line.box).top);
-      return sorted.slice(Math.max(at - 1, 0), at + 1).findLast((other) => areLevel(line, other));
+      return sorted.slice(Math.max(at - 1, 0), at + 1).findLast((other) => areFlush(line, other));
     });
     const paired = found.filter(Boolean);
     const isShared = new Set(paired).size >= Math.max(2, others.length * 0.9);

@@ -308,8 +308,9 @@ const Layout = (() => {
     const last = panes.map((lines) => lines[lines.length - 1].box);
     const isRecord = (/** @type {Entry} */ box) => shapeOf(box).hasText && shapeOf(box).controls > 0;
     if (countBuilds(last).size === 1 && last.every(isRecord)) return true;
+    // Apart from a header, most lines of a pane are of a few kinds.
     const isMixed = (/** @type {Line[]} */ lines) =>
-      countBuilds(lines.map((line) => line.box)).size > lines.length / 2 + 1;
+      countBuilds(lines.slice(1).map((line) => line.box)).size > Math.ceil(lines.length / 2);
     return panes.some(isMixed) || !panes.every((lines) => lines.every((line) => line.cells.every(isSmall)));
   }
 

@@ -26,7 +26,7 @@ _WRAPPERS = frozenset({"clickable", "listitem"})
 _CONTROL_REACH = 4
 _ROW_SIZE = 200
 """Elements. What lies further into a row is too far from its words to be known by them."""
-_GOVERNED = 2000
+_GOVERNED = 1000
 """The most controls that are looked at for being in a column or under a heading."""
 
 _NEAR_MATCHES = 5
@@ -147,8 +147,8 @@ def _context_score(page: Inventory, said: Wording, query: Query, *, narrowed: bo
     if not told and not narrowed and not element.interactive:
         return 2 * _is_innermost_with(page, element, missing)
     # A control in a matrix is called by its column.
-    column = fold(column_of(page, element)) if element.interactive else ""
-    in_column = sum(word.text in column for word in missing)
+    column = fold(headers) if element.interactive and (headers := column_of(page, element)) else ""
+    in_column = sum(word.text in column for word in missing) if column else 0
     if not told and not narrowed and not in_column:
         return 0
     place = context_of(page, element)

@@ -73,26 +73,25 @@ def context_of(page: Inventory, element: Element) -> TargetContext:
     return page.derived(("context", element.id, element.name), lambda: _read(page, element))
 
 
-def _tables_around(page: Inventory, element: Element) -> tuple[Element, ...]:
-    """Those of its ancestors that may give it a column. What is found for one serves all that is in it."""
-    known: dict[int, tuple[Element, ...]] = page.derived("tables around", dict)
-    unknown = list(takewhile(lambda up: up.id not in known, page.ancestors(element)))
-    found = known.get(page.parents.get((unknown[-1] if unknown else element).id, 0), ())
-    for up in reversed(unknown):
-        if up.tables or "headers" in up.attrs or (up.role in TABLES and marked_table(page, up).header_lines):
-            found += (up,)
-        known[up.id] = found
+def _in_columns(page: Inventory) -> set[int]:
+    """The tables and cells in which an element may have a column."""
+    found: set[int] = set()
+    for element in page.elements.values():
+        if element.tables:
+            found.update(measured_tables(page, element))
+        if "headers" in element.attrs or (
+            element.role in TABLES and marked_table(page, element).header_lines
+        ):
+            found.add(element.id)
     return found
 
 
 def column_of(page: Inventory, element: Element) -> str:
     """The same as its context's, at little cost for the many elements that are in none."""
-    for owner in _tables_around(page, element):
-        if not owner.tables or not measured_tables(page, owner).keys().isdisjoint(
-            page.with_ancestors([element.id])
-        ):
-            return context_of(page, element).column
-    return ""
+    holders, current = page.derived("in columns", lambda: _in_columns(page)), element.id
+    while holders and current and current not in holders:
+        current = page.parents.get(current, 0)
+    return context_of(page, element).column if holders and current else ""
 
 
 def _is_twin(one: Element, other: Element) -> bool:
