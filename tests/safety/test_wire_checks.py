@@ -173,3 +173,14 @@ def test_a_plain_button_may_not_alter_what_an_earlier_card_typed(visit, agent, o
     approve(agent, operator)
     eventually(lambda: site.writes or operator.approvals())
     assert (len(operator.approvals()), len(site.writes)) == (cards, 1 - cards)
+
+
+def test_a_call_that_is_stopped_for_its_second_request_tells_of_its_first(fake, visit, agent, operator, site):
+    tab_id = visit(form(f"{FAITHFUL}, {OTHER}")).tab_id
+    operator.set_mode("ask")
+    ticket = approve(agent, operator)
+    eventually(lambda: site.writes and operator.approvals())
+    fake.close_tab(tab_id)
+    reply = agent.wait(ticket)
+    assert (reply.status, sent(site)) == ("refused", [("/pay", "amount=12.50")])
+    assert f'{site.origin}/pay" was let through' in reply.text

@@ -155,6 +155,7 @@ class Observation:
             settled=self.settled,
             evidence=evidence,
             writes=self._writes,
+            sent_as_shown=self._cause.sent_as_shown if self._cause else [],
             popups={tab.id: self.view.permissions.shown_address(tab.url) for tab in popups},
             dialog=dialog,
             dialog_notice=self._dialogs.notice(dialog, self._step.agent) if dialog else "",

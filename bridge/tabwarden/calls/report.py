@@ -27,6 +27,7 @@ class ActionReport:
     settled: Settled
     evidence: Evidence
     writes: list[Outcome]
+    sent_as_shown: list[str]
     popups: dict[int, str]
     """Their addresses, as the agent may know them."""
     dialog: Dialog | None
@@ -60,7 +61,10 @@ class ActionReport:
             # What the page drew in hope of its request says nothing about the server.
             reply.status, reply.effect = stopped.reply.status, None
             reply.reason, reply.note = stopped.reply.reason, stopped.reply.note
-            reply.text = "\n".join([stopped.headline, *stopped.details, f"That came of: {action}", *seen])
+            # The status alone would say that nothing was sent.
+            sent = [f"The page's {title} was let through, as approved." for title in self.sent_as_shown]
+            lines = [stopped.headline, *stopped.details, f"That came of: {action}", *sent, *seen]
+            reply.text = "\n".join(lines)
         else:
             reply.text = without_repeats("\n".join([f"{effect}: {action}", *filter(None, [remark]), *seen]))
         summary, approved = reply.effect or reply.status, self.approved and not stopped

@@ -246,6 +246,8 @@ class HeldWrites:
         if (met := comparison.met) and (met.is_bound_for(write) or not is_ruled):
             self._checks.spend(write, met)
             self._causes.note_write(write.tab_id)
+            if cause:
+                cause.sent_as_shown.append(f"{write.method} {quote(write.url, 200)}")
             return True
         if is_harmless or (write.redirected and not is_ruled):
             return True

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from tabwarden.browser.connection import Connection
@@ -103,6 +103,8 @@ class Cause:
     """Where it ran. A popup has its opener's cause."""
     control: Control = ()
     excuse: Excuse | None = None
+    sent_as_shown: list[str] = field(default_factory=list, compare=False)
+    """Its requests that matched its card, and so have no steps of their own."""
 
 
 class Causes:
