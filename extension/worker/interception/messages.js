@@ -29,6 +29,8 @@ const GREETING_MS = 2000;
 /** The person's own input can reach the page this long before the word of it reaches us. */
 const TOUCH_MS = 300;
 const NO_DEBUGGER = /not attached|Cannot access/;
+/** With any other error, the page may have carried the command out first. */
+const NEVER_TOLD = /not attached|Cannot access|Cannot find context/;
 
 /**
  * @typedef {object} Activity What has happened in a tab since it was browsed to.
@@ -167,9 +169,10 @@ class Line {
       if (next === batch) own = sending;
     }
     this.#gather();
-    if (send && own && !(await own))
-      throw new Fault("changed", "Its connection had closed, so it was not sent.");
-    await own;
+    const sent = await own;
+    if (send && sent === null) throw new Error("The debugger or the page left as the message was released.");
+    if (send && sent === 0)
+      throw new Fault("changed", "Its connection or its hold had ended, so it was not sent.");
   }
 
   /** @returns {Message[]} */
@@ -223,13 +226,14 @@ class Hook {
     return this.#told === mustHold(this.tab) ? this.#telling : this.configure();
   }
 
-  /** Resolves to how many were sent. @param {Message[]} messages @param {boolean} send @returns {Promise<number>} */
+  /** Resolves to how many were sent, or null if that cannot be known. @param {Message[]} messages @param {boolean} send @returns {Promise<number | null>} */
   decide(messages, send) {
     const deciding = callRealm(this.realm, SCRIPT, "decide", { ids: messages.map(({ id }) => id), send });
-    // A page that is busy, or shows a dialog, carries it out later.
-    return this.tab
-      .bounded(deciding, ANSWER_MS)
-      .catch((error) => (error instanceof Fault ? messages.length : 0));
+    return this.tab.bounded(deciding, ANSWER_MS).catch((error) => {
+      // A page that is busy, or shows a dialog, carries it out later.
+      if (error instanceof Fault) return messages.length;
+      return NEVER_TOLD.test(messageOf(error)) ? 0 : null;
+    });
   }
 
   /** @param {Message[]} messages @param {"routine" | "unasked" | "approved"} how */
