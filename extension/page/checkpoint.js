@@ -23,6 +23,7 @@
   const isOrphan = () => !chrome.runtime?.id;
   const hasServiceWorker = () => origin !== "null" && !!navigator.serviceWorker?.controller;
   let patience = PATIENCE_MS;
+  let isInputTrusted = true;
 
   /** Only a request can be waited for without yielding. The debugger answers it, or else the rule. @param {string} question */
   function ask(question) {
@@ -38,18 +39,21 @@
     }
   }
 
-  /** @param {string} question @param {(answer: string) => boolean} isAwaited */
+  /** Returns the awaited answer, or nothing if it never came. @param {string} question @param {(answer: string) => boolean} isAwaited */
   function waitFor(question, isAwaited) {
     const deadline = performance.now() + patience;
     do {
-      if (isOrphan()) return false;
-      if (isAwaited(ask(question))) return true;
+      if (isOrphan()) return "";
+      const answer = ask(question);
+      if (isAwaited(answer)) return answer;
     } while (performance.now() < deadline);
     patience = 0;
-    return false;
+    return "";
   }
 
-  const isCovered = (question = "before") => waitFor(question, Boolean);
+  /** It is `declined` if the debugger will not come back. @param {string} answer */
+  const isBlocked = (answer) => answer === "blocked" || answer === "declined";
+  const isCovered = (question = "before") => !!waitFor(question, Boolean);
 
   /** @param {Event} event */
   function noteTouch(event) {
@@ -59,7 +63,7 @@
     if (isOrphan()) return;
     chrome.runtime.sendMessage("touched").catch(() => {});
     // The person's very first click must work.
-    waitFor("before", (answer) => answer !== "blocked");
+    waitFor("before", (answer) => !isBlocked(answer));
   }
 
   /** @param {Event} event */
@@ -81,26 +85,38 @@
 
   /** @param {Event} event */
   function checkWrite(event) {
-    const { during, url, ...write } = detailOf(event);
-    let answer = "";
-    waitFor("before", (latest) => {
-      answer = latest;
-      return !!latest;
-    });
+    const { during, ...write } = detailOf(event);
+    const answer = waitFor("before", Boolean);
     const isClosing = answer === "unloading" && during !== "beforeunload" && isTabClosing();
-    if (answer && !isClosing) return;
+    if (!answer || isClosing) refuse(event, write, isClosing ? "closing" : "debugger");
+  }
+
+  /** @param {Event} event @param {{method: string, url: string, resource: string, text?: string}} write */
+  function refuse(event, write, gap = "debugger") {
     event.preventDefault();
-    const refused = {
-      ...write,
-      url: URL.parse(url, document.baseURI)?.href ?? url,
-      gap: isClosing ? "closing" : "debugger",
-    };
+    const refused = { ...write, url: URL.parse(write.url, document.baseURI)?.href ?? write.url, gap };
     if (!isOrphan()) chrome.runtime.sendMessage({ refused }).catch(() => {});
+  }
+
+  /** No rule can block a message. With the debugger, input is trusted, and the message has its own hold. @param {Event} event */
+  function checkMessage(event) {
+    const { during, ...message } = detailOf(event);
+    if (!isInputTrusted && isBlocked(ask("before"))) refuse(event, message);
+  }
+
+  /** A blocked form gives way to an error page, from which only the debugger can send it again. @param {NavigateEvent} event @param {FormData} form */
+  function checkForm(event, form) {
+    const answer = waitFor("before", Boolean);
+    if (!answer) return event.preventDefault();
+    const fields = [...form].map(([name, value]) => [name, typeof value === "string" ? value : value.name]);
+    const write = { method: "POST", url: event.destination.url, resource: "Document" };
+    if (answer === "declined") refuse(event, { ...write, text: String(new URLSearchParams(fields)) });
   }
 
   for (const type of ["pointerdown", "keydown"]) on(type, noteTouch);
   for (const type of INPUT_EVENTS) {
     on(type, (event) => {
+      isInputTrusted = event.isTrusted;
       if (!event.isTrusted || isCovered()) return;
       event.preventDefault();
       event.stopImmediatePropagation();
@@ -111,6 +127,7 @@
   on("pageswap", () => Reflect.set(globalThis, "isSwapping", true));
   on("pageshow", () => Reflect.set(globalThis, "isSwapping", false));
   on("tabwarden:before", checkWrite);
+  on("tabwarden:message", checkMessage);
   on("tabwarden:after", () => isOrphan() || ask(hasServiceWorker() ? "worker" : "after"));
   on("tabwarden:told-worker", (event) => detailOf(event).during === "click" && (isOrphan() || ask("worker")));
   on("tabwarden:shared-worker", () => isCovered("shared-worker"));
@@ -119,7 +136,7 @@
     "navigate",
     (event) => {
       if (!event.formData) return;
-      refuseIfUncovered(event);
+      checkForm(event, event.formData);
       const waitForForm = () => event.defaultPrevented || isOrphan() || ask("form");
       scheduler.postTask(waitForForm, { priority: "user-blocking" });
     },

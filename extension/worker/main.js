@@ -92,12 +92,13 @@ chrome.runtime.onMessage.addListener((message, { tab, documentId = "" }) => {
   }
 });
 // First, so that it is the last to see a request before the browser does.
-installCheckpoint();
-addRealmScript(pageFetch);
 followTabs();
 followNavigation();
 followToolLists();
 followMessages();
+// After the hook of messages, so that it sees each message before that can keep it.
+installCheckpoint();
+addRealmScript(pageFetch);
 followDebugger();
 followDriving();
 followPopups();

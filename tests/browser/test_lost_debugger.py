@@ -5,6 +5,7 @@ import pytest
 from tests.support.bridge import RunningBridge
 from tests.support.devtools import DEVTOOLS_FLAG, DevTools
 from tests.support.password_manager import ADD_MENU, password_manager_flags
+from tests.support.sockets import SocketServer
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.safety
@@ -72,6 +73,62 @@ def test_a_form_that_lost_its_hold_gets_another(visit_with_manager, agent, opera
     operator.approve(card["id"])
     assert agent.wait(ticket).status == "done"
     assert [write.form for write in site.writes] == [{"note": "hello"}]
+
+
+CLOSE_BAR = """chrome.debugger.detach({tabId: TAB})
+  .then(() => chrome.debugger.onDetach.dispatch({tabId: TAB}, 'canceled_by_user'))"""
+
+
+@pytest.mark.parametrize("loss", ["frame", "bar"])
+def test_with_no_debugger_a_form_sends_only_what_a_card_has_shown(
+    bridge, visit_with_manager, agent, operator, site, loss
+):
+    handlers = {
+        "socket": "line.send('amount=1250'); return false",
+        "script": "fetch('/pay', {method: 'POST', body: 'amount=1250'}); return false",
+        "native": "this.amount.value = 1250",
+    }
+    forms = "".join(
+        f"""<form method=post action=/pay onsubmit="{handler}"><input name=amount value=12.50>
+          <button id={way}>Pay by {way}</button></form>"""
+        for way, handler in handlers.items()
+    )
+    with SocketServer() as server, DevTools(bridge.home / "profile") as devtools:
+        visit_with_manager(f"{forms}<script>const line = new WebSocket('{server.url}')</script>")
+        eventually(lambda: site.evaluate("line.readyState"))
+        if loss == "frame":
+            site.evaluate(ADD_MENU)
+        else:
+            devtools.in_worker(CLOSE_BAR.replace("TAB", str(agent.find("Pay").tab_id)))
+        eventually(lambda: "DOM events only" in agent.call("preflight").text)
+        operator.set_mode("ask")
+
+        def received():
+            return [message for _, message in server.heard if message] + [
+                w.body.decode() for w in site.writes
+            ]
+
+        def press(way):
+            """Approves its first card, and waits for its reply or its second card."""
+            ticket = agent.ask("act", action="click", ref=f"#{way}")
+            operator.approve(operator.card()["id"])
+            eventually(
+                lambda: (
+                    agent.call("wait", ticket=ticket, wait=0.05).status != "pending" or operator.approvals()
+                )
+            )
+            return ticket
+
+        for sent, way in enumerate(handlers):
+            ticket = press(way)
+            if not operator.approvals():
+                assert agent.wait(ticket).status == "refused", way
+                ticket = agent.ask("act", action="click", ref=f"#{way}")
+            card = operator.card()
+            assert ("1250" in card["summary"], len(received())) == (True, sent), way
+            operator.approve(card["id"])
+            assert agent.wait(ticket).status == "done", way
+            eventually(lambda sent=sent: received() == ["amount=1250"] * (sent + 1))
 
 
 @pytest.mark.parametrize(

@@ -157,17 +157,21 @@ class CallStep(StepHandler):
         else:
             # The request that a card names is held, in any mode.
             may_lack_debugger = ruling.permit == "ask" or self._interception.holds(intent.tab_id)
-        if gap := self._causes.blocked_before(intent.tab_id, self._control):
-            reasons = filter(None, [problem, f"the last time, {GAPS[gap]}"])
-            return "all" if gap == "debugger" else "unholdable", "; ".join(reasons)
+        if blocked := self._causes.blocked_before(intent.tab_id, self._control):
+            reasons = filter(None, [problem, f"the last time, {GAPS[blocked.gap]}"])
+            return "all" if blocked.gap == "debugger" else "unholdable", "; ".join(reasons)
         if may_lack_debugger and (lack := await send(DebuggerProblem(tab_id=intent.tab_id))):
-            return "unholdable", lack
+            # A form's card shows values that its handler may not send, so its request must be seen first.
+            shows_form = any(request.call_class == "write" for request in self._requests)
+            return (None, "") if shows_form else ("unholdable", lack)
         return None, problem
 
     async def _ask_operator(self, reason: str | None) -> Decision | None:
         """Returns an approval, once the agent is there to see what comes of it. None if it was renewed."""
         step, intent, asked_at = self.step, self._prepared.intent, time.monotonic()
         facts = intent.facts + ([Fact(label="asked because", text=reason)] if reason else [])
+        if self._excuse and (blocked := self._causes.blocked_before(intent.tab_id or 0, self._control)):
+            facts += blocked.facts
         offers = offers_for(self._requests) if not reason and self._context.permissions.mode != "step" else []
         self._is_renewed = False
         watching = asyncio.create_task(self._follow_operator())

@@ -52,6 +52,8 @@ class UnheldWrites:
             return
         # A shared worker may have been sending for the person, whose words stay out of the recording.
         facts = write.facts()[: 1 if event.gap == "worker" and not cause.excuse else None]
+        if not event.sent and event.gap != "closing":
+            self._causes.note_blocked(cause, event.gap, facts)
         facts.append(Fact(label=CAUSED_BY, text=cause.action))
         step = self._steps.new(cause.agent, "write", tab_id=event.tab_id)
         step.announce(write_intent(write.method, write.url, event.tab_id, tab.url if tab else None, facts))
@@ -70,8 +72,6 @@ class UnheldWrites:
         if write.sent:
             step.dispatched = True
             return step.explain(LinkLost(f"{title} could not be held, as {why}. It was sent with no card."))
-        if write.gap != "closing":
-            self._causes.note_blocked(cause, write.gap)
         advice = _LEAVE if write.gap == "closing" else REPEAT
         text = f"{title} could not be held, as {why}, so it was blocked. {advice}"
         return Outcome(Reply(status="refused", reason="unavailable", text=text), "blocked")

@@ -264,7 +264,7 @@ class HeldWrites:
     def _on_ended(self, ended: WriteEnded) -> None:
         held, cause = self._held.get(ended.id), self._causes.of(ended.tab_id)
         if held and cause and ended.lost_debugger:
-            self._causes.note_blocked(cause, "debugger")
+            self._causes.note_blocked(cause, "debugger", held.write.facts())
             held.advice = f" {GAPS['debugger'].capitalize()}. {REPEAT}"
         self._end(ended.id)
 

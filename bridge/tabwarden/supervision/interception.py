@@ -12,6 +12,7 @@ from tabwarden.browser.connection import Connection
 from tabwarden.browser.tabs import Browser
 from tabwarden.errors import CallError
 from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.cards import SENDS, Fact
 from tabwarden.policy.triggers import Trigger, TriggerTrail
 from tabwarden.protocol.commands import SetInterception
 from tabwarden.protocol.events import Connected, Gap, PageLeft, PageTouched, PopupOpened, TabClosed
@@ -107,6 +108,15 @@ class Cause:
     """Its requests that matched its card, and so have no steps of their own."""
 
 
+@dataclass(frozen=True)
+class Blocked:
+    """What an action tried to send, and nothing could hold."""
+
+    step: int
+    gap: Gap
+    facts: list[Fact]
+
+
 class Causes:
     """By tab. A tab has none once the person has touched it."""
 
@@ -114,7 +124,7 @@ class Causes:
         self._by_tab: dict[int, Cause] = {}
         self._trails: dict[int, TriggerTrail] = {}
         self._leaving: dict[int, Cause] = {}
-        self._blocked: defaultdict[int, dict[Control, Gap]] = defaultdict(dict)
+        self._blocked: defaultdict[int, dict[Control, Blocked]] = defaultdict(dict)
         connection.on(PopupOpened, self._inherit)
         connection.on(PageTouched, lambda touched: self.forget(touched.tab_id))
         connection.on(TabClosed, self._closed)
@@ -160,11 +170,14 @@ class Causes:
     def tabs_excused(self, *excuses: Excuse) -> list[int]:
         return sorted(tab_id for tab_id, cause in self._by_tab.items() if cause.excuse in excuses)
 
-    def note_blocked(self, cause: Cause, gap: Gap) -> None:
+    def note_blocked(self, cause: Cause, gap: Gap, facts: list[Fact]) -> None:
         """Its write could not be held, and would be lost again if it were simply repeated."""
-        self._blocked[cause.tab_id][cause.control] = gap
+        earlier = self.blocked_before(cause.tab_id, cause.control)
+        kept = earlier.facts if earlier and earlier.step == cause.step else []
+        facts = [*kept, *(Fact(label="was blocked", text=f.text) if f.label == SENDS else f for f in facts)]
+        self._blocked[cause.tab_id][cause.control] = Blocked(cause.step, gap, facts)
 
-    def blocked_before(self, tab_id: int, control: Control) -> Gap | None:
+    def blocked_before(self, tab_id: int, control: Control) -> Blocked | None:
         return self._blocked.get(tab_id, {}).get(control)
 
     def _closed(self, closed: TabClosed) -> None:

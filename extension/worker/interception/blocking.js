@@ -12,7 +12,7 @@ import { interception, isHolding } from "./writes.js";
 export const CHECKPOINT = "https://tabwarden.invalid:1/";
 /** For how long after an input a page may still open a tab. */
 export const ACTIVATION_MS = 5000;
-const RULE_IDS = [1, 2, 3, 4, 5];
+const RULE_IDS = [1, 2, 3, 4, 5, 6];
 const NO_TAB = -1;
 const READING = ["get", "head", "options"];
 /** A rule leaves out main_frame unless it names it. */
@@ -149,9 +149,12 @@ async function rulesNow() {
   const rules = conditions.flatMap((condition) =>
     condition ? { action: { type: "block" }, condition } : [],
   );
-  if (blocked.length) {
-    const action = { type: "redirect", redirect: { url: "data:,blocked" } };
-    rules.push({ action, condition: { tabIds: blocked, urlFilter: `|${CHECKPOINT}` } });
+  for (const answer of ["blocked", "declined"]) {
+    const tabIds = blocked.filter(
+      (id) => (attachedTabs.get(id)?.declined ? "declined" : "blocked") === answer,
+    );
+    const action = { type: "redirect", redirect: { url: `data:,${answer}` } };
+    if (tabIds.length) rules.push({ action, condition: { tabIds, urlFilter: `|${CHECKPOINT}` } });
   }
   clearTimeout(lapse);
   if (active.length) lapse = setTimeout(updateBlocking, ACTIVATION_MS / 5);

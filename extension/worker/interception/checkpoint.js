@@ -1,6 +1,7 @@
 /** The two ends of `page/checkpoint.js`: what calls it from the page's world, and what answers it. */
 import { notify } from "../link/socket.js";
 import { CHECKPOINT, updateBlocking } from "./blocking.js";
+import { bodyOf } from "./bodies.js";
 import { driven } from "./driven.js";
 import { addRealmScript } from "./realms.js";
 import { writesReachedHold } from "./unheld.js";
@@ -22,7 +23,7 @@ function callCheckpoint() {
     return dispatch(new CustomEvent(`tabwarden:${stage}`, { cancelable: true, detail }));
   }
 
-  /** @typedef {{method: string, url: string, resource: string}} Write */
+  /** @typedef {{method: string, url: string, resource: string, text?: string}} Write */
   /** @param {unknown} method @param {unknown} url @returns {Write | undefined} Nothing for a request that only reads. */
   const writeOf = (method, url, resource = "Fetch") =>
     typeof method === "string" && !/^(GET|HEAD)$/i.test(method)
@@ -77,6 +78,15 @@ function callCheckpoint() {
     writeOf(formProperty("method", form), formProperty("action", form), "Document");
   guard(scope.HTMLFormElement.prototype, "submit", submitted, () => {});
 
+  scope.WebSocket.prototype.send = new Wrapper(scope.WebSocket.prototype.send, {
+    /** @param {() => unknown} send @param {WebSocket} self @param {unknown[]} args */
+    apply(send, self, args) {
+      const text = typeof args[0] === "string" ? args[0] : undefined;
+      if (passes("message", { method: "SEND", url: self?.url, resource: "WebSocket", text }))
+        apply(send, self, args);
+    },
+  });
+
   if (scope.fetchLater) {
     scope.fetchLater = new Wrapper(scope.fetchLater, {
       /** The browser sends it after the page has gone, unless it is aborted first. @param {() => {activated: boolean}} defer @param {unknown} self @param {any[]} args */
@@ -117,9 +127,14 @@ function callCheckpoint() {
 
 export const installCheckpoint = () => addRealmScript({ name: "checkpoint", install: callCheckpoint });
 
-/** A write that a page's checkpoint kept from starting. @param {number} tabId @param {Pick<Protocol.WriteUnheld, "method" | "url" | "resource" | "gap">} write */
-export const reportRefused = (tabId, { method, url, resource, gap }) =>
-  notify("unheld", { tabId, method, url, resource, gap, complete: false, sent: false });
+/** A write that a page's checkpoint kept from starting. @param {number} tabId @param {Pick<Protocol.WriteUnheld, "method" | "url" | "resource" | "gap"> & {text?: string}} write */
+export function reportRefused(tabId, { method, url, resource, gap, text }) {
+  const contentType = resource === "Document" ? "application/x-www-form-urlencoded" : "";
+  const bytes = Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join("");
+  const postDataEntries = [text === undefined ? {} : { bytes: btoa(bytes) }];
+  const body = bodyOf({ postDataEntries }, contentType);
+  notify("unheld", { tabId, method, url, resource, gap, contentType, ...body, sent: false });
+}
 
 /** @param {{url: string}} request */
 export const isCheckpoint = ({ url }) => url.startsWith(CHECKPOINT);

@@ -3,6 +3,7 @@ import { ignore } from "../fault.js";
 import { notify } from "../link/socket.js";
 import { framesOf } from "../pages/content-scripts.js";
 import { log } from "../tabs/traffic.js";
+import { isExcused } from "./blocking.js";
 import { messagesOf } from "./bodies.js";
 import { giveBack, hooksOf, inputTimes, updateHooks } from "./messages.js";
 import { isInstalling, realmsOf, whenInstalled } from "./realms.js";
@@ -172,7 +173,7 @@ export async function holdProblem(tab) {
 
 /** The operator has approved an input that nothing can hold, so a hook with no debugger must not either. @param {AttachedTab} tab */
 export const passApprovedMessages = (tab) =>
-  !tab.hasDebugger && warned.has(tab) ? giveBack(tab) : undefined;
+  !tab.hasDebugger && (warned.has(tab) || isExcused(tab.id)) ? giveBack(tab) : undefined;
 
 /** @param {AttachedTab} _tab @param {{requestId: string, url: string}} params Of Network.webSocketCreated. */
 export function socketCreated(_tab, { requestId, url }) {
