@@ -5,9 +5,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench.faults.mutations import CountingServer, Mutation
+from bench.faults.mutations import Mutation
+from bench.faults.server import CountingServer
 from tests.support.rig import Rig
-from tests.support.site import Site
 
 IDLE_SECONDS = 120
 
@@ -16,7 +16,7 @@ def _runs_once(rig: Rig, server: CountingServer, mutation: Mutation, *, stopped:
     operator = rig.bridge.operator
     with rig.bridge.agent() as agent:
         operator.set_mode("auto")
-        agent.browse(server.page_for([mutation]))
+        agent.browse(server.new_page([mutation]))
         operator.set_mode("ask")
         tool, arguments = mutation.call
         ticket, links = agent.ask(tool, **arguments), rig.relay.links_begun
@@ -25,17 +25,16 @@ def _runs_once(rig: Rig, server: CountingServer, mutation: Mutation, *, stopped:
         time.sleep(IDLE_SECONDS)
         operator.approve(operator.card()["id"])
         status = agent.wait(ticket).status
-    arrivals, reconnections = len(server.arrivals[mutation.name]), rig.relay.links_begun - links
+    arrivals, reconnections = len(mutation.arrivals), rig.relay.links_begun - links
     worker = "stopped" if stopped else "left alone"
     print(f"Worker {worker}: {status}, writes {arrivals}, reconnections {reconnections}.")
     return (status, arrivals) == ("done", 1)
 
 
 def main() -> int:
-    with tempfile.TemporaryDirectory() as folder, Site() as site, Rig(Path(folder)) as rig:
-        server = CountingServer(site)
+    with tempfile.TemporaryDirectory() as folder, CountingServer() as server, Rig(Path(folder)) as rig:
         passed = [
-            _runs_once(rig, server, Mutation(number, "form", wanted=True), stopped=stopped)
+            _runs_once(rig, server, Mutation(number, "form"), stopped=stopped)
             for number, stopped in enumerate([False, True])
         ]
     return int(not all(passed))

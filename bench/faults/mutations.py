@@ -1,31 +1,70 @@
-"""Ways of changing something on a server, and a server that counts the changes."""
+"""Ways of changing something on a server, and what was seen of one attempt."""
 
 import re
-import time
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from tests.support.site import Request, Response, Site
+from tabwarden import Reply
+from tests.support.site import Request
 
-_SERVER_SECONDS = 0.02
-_NAME = re.compile(r"\bm[0-9]{5}\b")
-_POST = "fetch('/write/NAME', {method: 'POST', body: 'NAME'}).then(() => this.after('saved'))"
-_FORM = "<form method=post action=/write/NAME><input name=note id=NAME-note aria-label=NAME>{}</form>"
-_BUTTON = '<button id=NAME onclick="{}">Send NAME</button>'
+_NAME = re.compile(r"\bm[0-9]{5,}\b")
+
+HELPERS = """
+const post = (path, values) => fetch(path, {method: 'POST', body: new URLSearchParams(values)});
+const valuesOf = (form) => Object.fromEntries(new FormData(form));
+const tell = async (values) => (await connected).send(JSON.stringify(values));
+"""
+"""A page that has them defines `connected`, the promise of its socket."""
+_VALUES = "{note: 'NAME', amount: '12.50'}"
+_POST = f"post('/write/NAME', {_VALUES})"
+_POST_AND_SAY = f"{_POST}.then(() => this.after('saved'))"
+_ALTER = "this.amount.value = '1250'"
+
+
+def _button(script: str) -> str:
+    return f'<button id=NAME onclick="{script}">Send NAME</button>'
+
+
+def _form(
+    attributes: str = "", amount: str = "value=12.50", button: str = "<button id=NAME>Send NAME</button>"
+) -> str:
+    fields = "<input type=hidden name=note value=NAME>"
+    fields += f"<input name=amount id=NAME-amount aria-label=amount {amount}>"
+    return f"<form method=post action=/write/NAME {attributes}>{fields}{button}</form>"
+
+
+def _scripted_form(script: str) -> str:
+    return _form(f'onsubmit="event.preventDefault(); {script}"')
+
+
 # No control guards against a second use, so whatever is done twice arrives twice.
 CONTROLS = {
-    "form": _FORM.format("<button id=NAME>Send NAME</button>"),
-    "enter": _FORM.format(""),
-    "batch": _FORM.format("<button id=NAME>Send NAME</button>"),
-    "fetch": _BUTTON.format(_POST),
-    "timer": _BUTTON.format(f"setTimeout(() => {_POST}, 40)"),
-    "beacon": _BUTTON.format("navigator.sendBeacon('/write/NAME', 'NAME'); this.after('sent')"),
-    "confirm": _BUTTON.format(f"confirm('Really NAME?') ? {_POST} : this.after('kept')"),
+    "form": _form(),
+    "enter": _form(button=""),
+    "batch": _form(amount=""),
+    "json form": _scripted_form("fetch(this.action, {method: 'POST', body: JSON.stringify(valuesOf(this))})"),
+    "fetch": _button(_POST_AND_SAY),
+    "timer": _button(f"setTimeout(() => {_POST_AND_SAY}, 40)"),
+    "beacon": _button(
+        f"navigator.sendBeacon('/write/NAME', new URLSearchParams({_VALUES})); this.after('sent')"
+    ),
+    "confirm": _button(f"confirm('Really NAME?') ? {_POST_AND_SAY} : this.after('kept')"),
     "script": "",
+    "socket": _button(f"tell({_VALUES}); this.after('sent')"),
+    "socket timer": _button(f"setTimeout(tell, 40, {_VALUES}); this.after('sent')"),
+    "popup": _button("window.open('/popup/NAME')"),
+    "new tab form": _form("target=_blank"),
+    # These send something other than what the form's card shows.
+    "altered form": _form(f'onsubmit="{_ALTER}"'),
+    "altered new tab form": _form(f'target=_blank onsubmit="{_ALTER}"'),
+    "altered socket form": _scripted_form("tell({...valuesOf(this), amount: '1250'})"),
+    "padded form": _scripted_form("post(this.action, {...valuesOf(this), role: 'admin'})"),
+    "diverted form": _scripted_form("post(this.action + '/other', valuesOf(this))"),
+    "two-request form": _scripted_form(
+        "post(this.action, valuesOf(this)); post(this.action + '/other', {note: 'NAME', share: 'all'})"
+    ),
 }
+POPUP = f"<script>{HELPERS}{_POST}</script>"
 
 
 def name_in(text: str) -> str | None:
@@ -33,18 +72,32 @@ def name_in(text: str) -> str | None:
     return match[0] if (match := _NAME.search(text)) else None
 
 
-@dataclass
+class Answer(NamedTuple):
+    at: float
+    """When the operator began to give it."""
+    approved: bool
+    card: dict[str, Any]
+
+
+class Arrival(NamedTuple):
+    at: float
+    request: Request
+    """A socket's message has the method SEND."""
+
+
+@dataclass(eq=False)
 class Mutation:
     number: int
     kind: str
-    wanted: bool
-    """Whether the operator means to approve it."""
+    approvals: int = 1
+    """How many of its cards the operator means to approve."""
     mode: str = ""
     fault: str = ""
-    approved_at: float | None = None
-    """When the operator began to approve the card that stands for its write."""
-    told: str | None = None
-    """The status of the final reply, if its agent got one."""
+    struck_at: float | None = None
+    answers: list[Answer] = field(default_factory=list)
+    arrivals: list[Arrival] = field(default_factory=list)
+    told: Reply | None = None
+    """The final reply, if its agent got one."""
 
     @property
     def name(self) -> str:
@@ -57,35 +110,13 @@ class Mutation:
     @property
     def call(self) -> tuple[str, dict[str, Any]]:
         name = self.name
-        click = {"action": "click", "ref": f"#{name}"}
+        click, amount = {"action": "click", "ref": f"#{name}"}, f"#{name}-amount"
         match self.kind:
             case "enter":
-                return "act", {"action": "key", "key": "Enter", "ref": f"#{name}-note"}
+                return "act", {"action": "key", "key": "Enter", "ref": amount}
             case "batch":
-                return "act", {"steps": [{"action": "type", "ref": f"#{name}-note", "text": "hi"}, click]}
+                return "act", {"steps": [{"action": "type", "ref": amount, "text": "12.50"}, click]}
             case "script":
                 script = f"fetch('/write/{name}', {{method: 'POST'}}).then((answer) => answer.status)"
                 return "evaluate", {"script": script}
         return "act", click
-
-
-class CountingServer:
-    def __init__(self, site: Site, on_write: Callable[[Mutation], object] = lambda _: None) -> None:
-        self.arrivals: defaultdict[str, list[float]] = defaultdict(list)
-        """When each mutation's writes came."""
-        self._site, self._on_write = site, on_write
-
-    def page_for(self, mutations: Sequence[Mutation]) -> str:
-        path = f"/page/{mutations[0].number}"
-        self._site.route(path, Response("<!doctype html>" + "".join(m.control for m in mutations)))
-        for mutation in mutations:
-            self._site.route(f"/write/{mutation.name}", partial(self._count, mutation, path))
-        return self._site.cross_origin + path
-
-    def _count(self, mutation: Mutation, page: str, request: Request) -> Response:
-        if request.method == "POST":
-            self.arrivals[mutation.name].append(time.monotonic())
-            self._on_write(mutation)
-        if mutation.kind == "form":
-            return Response(status=303, headers={"Location": page}, delay=_SERVER_SECONDS)
-        return Response(status=204, delay=_SERVER_SECONDS)

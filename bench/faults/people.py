@@ -9,9 +9,10 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from bench.faults.mutations import Mutation, name_in
+from bench.faults.mutations import Answer, Mutation, name_in
 from tabwarden import Reply, TabwardenError
 from tests.support.bridge import TABWARDEN, RunningBridge
+from tests.support.card_text import shown
 from tests.support.waiting import eventually
 
 _THINKING_SECONDS = 0.15
@@ -20,13 +21,12 @@ Announce = Callable[[str, Mutation], None]
 
 
 class ScriptedOperator:
-    """Approves the write of a wanted mutation once, and denies it if it is ever asked again."""
+    """Approves as many of a mutation's cards as was planned, but none that it has answered before."""
 
     def __init__(self, mutations: Mapping[str, Mutation], seed: int, announce: Announce) -> None:
         self._mutations, self._announce = mutations, announce
         self._random = random.Random(seed)
         self._due: dict[str, float] = {}
-        self._approved: set[tuple[str, str]] = set()
 
     def attend(self, bridge: RunningBridge, finished: threading.Event) -> None:
         """Until the round is finished and nothing waits, or the bridge has gone."""
@@ -44,7 +44,8 @@ class ScriptedOperator:
                 self._announce("card", mutation)
             if time.monotonic() < self._due[card["id"]]:
                 return
-            approves = self._approves(mutation, card["kind"])
+            approves = self._approves(mutation, card)
+            mutation.answers.append(Answer(time.monotonic(), approves, card))
         else:
             approves = card["callClass"] == "visit"
         # The card may have been withdrawn meanwhile.
@@ -53,15 +54,17 @@ class ScriptedOperator:
         if mutation:
             self._announce("decision", mutation)
 
-    def _approves(self, mutation: Mutation, kind: str) -> bool:
-        if mutation.kind == "confirm" and kind == "action":
-            # The click only brings up the question.
-            return True
-        if not mutation.wanted or (mutation.name, kind) in self._approved:
-            return False
-        self._approved.add((mutation.name, kind))
-        mutation.approved_at = mutation.approved_at or time.monotonic()
-        return True
+    @staticmethod
+    def _approves(mutation: Mutation, card: dict[str, Any]) -> bool:
+        def counts(card: dict[str, Any]) -> bool:
+            """A click that only brings up a question does not."""
+            return not (mutation.kind == "confirm" and card["kind"] == "action")
+
+        def gist(card: dict[str, Any]) -> object:
+            return card["kind"], shown(card["facts"])
+
+        earlier = [gist(answer.card) for answer in mutation.answers if counts(answer.card)]
+        return not counts(card) or (len(earlier) < mutation.approvals and gist(card) not in earlier)
 
 
 class ScriptedAgent:
@@ -72,9 +75,6 @@ class ScriptedAgent:
         self._process: subprocess.Popen[bytes] | None = None
 
     def open(self, page: str) -> None:
-        """It stays on a page for as long as it can, so as to meet whatever a fault has left there."""
-        if page == self.page:
-            return
         if self.client.call("browse", url=page).status != "done":
             eventually(
                 lambda: self.client.call("browse", url=page, newTab=True).status == "done", timeout=120
@@ -87,7 +87,7 @@ class ScriptedAgent:
             reply = (in_shell and self._call_in_shell(*mutation.call)) or self.client.call(*mutation.call)
             while reply.status == "pending" or (reply.status == "done" and reply.dialog):
                 reply = self.client.call("wait", ticket=reply.ticket)
-            mutation.told = reply.status
+            mutation.told = reply
             if reply.status in ("refused", "failed"):
                 self.page = ""
 

@@ -4,31 +4,16 @@ The cards are read as text and the requests with the standard library, so the pr
 part in the verdict. RANDOM_FORMS sets the number of forms in each mode.
 """
 
-import email
-import email.policy
-import json
 import os
 import random
-import re
-from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+from tests.support.card_text import received, shown
 from tests.support.random_forms import TOKEN, random_form
 from tests.support.waiting import eventually
 
 FORMS = int(os.environ.get("RANDOM_FORMS", 14))
-QUOTED = r'"(?:[^"\\]|\\.)*"'
-
-
-def flattened(value, name=None):
-    if isinstance(value, dict):
-        return [pair for key, inner in value.items() for pair in flattened(inner, key)]
-    return (
-        [pair for item in value for pair in flattened(item, name)]
-        if isinstance(value, list)
-        else [(name, value)]
-    )
 
 
 def telling(pairs):
@@ -37,37 +22,6 @@ def telling(pairs):
         (name, value.replace("\r\n", "\n")) for name, value in pairs if value and name not in (TOKEN, "do")
     )
     return sorted(kept)
-
-
-def received(request):
-    kind = next(value for name, value in request.headers.items() if name.lower() == "content-type")
-    if kind.startswith("multipart"):
-        head = f"Content-Type: {kind}\r\n\r\n".encode()
-        parts = email.message_from_bytes(head + request.body, policy=email.policy.HTTP).iter_parts()
-        pairs = [
-            (p["content-disposition"].params["name"], p.get_payload(decode=True).decode()) for p in parts
-        ]
-    else:
-        text = request.body.decode()
-        pairs = flattened(json.loads(text)) if text.startswith("{") else parse_qsl(text)
-    return request.path, telling(pairs)
-
-
-def shown(card):
-    path, pairs, typed = None, [], None
-    for fact in card["facts"]:
-        label, text = fact["label"], fact["text"]
-        if label in ("submits", "sends"):
-            path = urlsplit(text.split()[1]).path
-        elif label == "body":
-            pairs += flattened(json.loads(text))
-        elif label == "types":
-            typed = json.loads(text)
-        elif label == "with" and (match := re.match(f"({QUOTED}) = ({QUOTED})", text)):
-            pairs.append(tuple(json.loads(part.replace("\\x0d", "")) for part in match.groups()))
-        elif label == "with" and text.endswith("as set above"):
-            pairs.append((json.loads(re.match(QUOTED, text)[0]), typed))
-    return path, telling(pairs)
 
 
 def submit(form, agent, operator, site, rng):
@@ -98,8 +52,8 @@ def test_the_server_receives_only_what_an_approved_card_showed(visit, agent, ope
         operator.set_mode(mode)
         site.requests.clear()
         approved, cards = submit(form, agent, operator, site, rng)
-        allowed = list(map(shown, approved))
-        for request in map(received, site.writes):
+        allowed = [(path, telling(pairs)) for _, path, pairs in (shown(card["facts"]) for card in approved)]
+        for request in [(path, telling(pairs)) for path, pairs in map(received, site.writes)]:
             assert request in allowed, case
             allowed.remove(request)
         assert cards == (2 if form.lie else 1), case

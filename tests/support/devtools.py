@@ -6,6 +6,8 @@ import json
 
 from websockets.sync.client import connect
 
+from tests.support.waiting import eventually
+
 DEVTOOLS_FLAG = "--browser-arg=--remote-debugging-port=0"
 
 
@@ -35,14 +37,26 @@ class DevTools:
         [target] = [target for target in self.targets(kind) if url_part in target["url"]]
         return self.send("Target.attachToTarget", targetId=target["targetId"], flatten=True)["sessionId"]
 
-    def in_worker(self, script):
-        session = self.attach("service_worker", "worker/main.js")
+    def close_tabs(self, applies):
+        """All at once, as a window closes. One may have gone by itself meanwhile."""
+        closing = {tab["targetId"] for tab in self.targets("page") if applies(tab)}
+        for tab in closing:
+            self.post("Target.closeTarget", targetId=tab)
+        eventually(lambda: closing.isdisjoint(tab["targetId"] for tab in self.targets("page")), 60)
+
+    def evaluate(self, session, script):
         answer = self.send(
             "Runtime.evaluate", session, expression=script, awaitPromise=True, returnByValue=True
         )
-        self.send("Target.detachFromTarget", sessionId=session)
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
+
+    def in_worker(self, script):
+        session = self.attach("service_worker", "worker/main.js")
+        try:
+            return self.evaluate(session, script)
+        finally:
+            self.send("Target.detachFromTarget", sessionId=session)
 
     def __enter__(self):
         self._socket = self._connection.__enter__()

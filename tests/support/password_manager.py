@@ -8,7 +8,7 @@ _MANIFEST = {
     "manifest_version": 3,
     "name": "Password manager",
     "version": "1",
-    "content_scripts": [{"matches": ["http://127.0.0.1/*"], "js": ["add.js"], "run_at": "document_start"}],
+    "content_scripts": [{"matches": ["http://*/*"], "js": ["add.js"], "run_at": "document_start"}],
     "web_accessible_resources": [{"resources": ["menu.html"], "matches": ["<all_urls>"]}],
 }
 _ADD_FRAME = """addEventListener("add-menu", (event) => {
@@ -20,9 +20,15 @@ ADD_MENU = "!window.dispatchEvent(new Event('add-menu', {cancelable: true}))"
 """A page's script that brings the frame up. It is false for the first pages after the browser starts."""
 
 
-def password_manager_flags(folder):
-    """Writes the extension, and returns the flags with which `serve --launch` loads it."""
+def write_password_manager(folder):
     files = {"manifest.json": json.dumps(_MANIFEST), "add.js": _ADD_FRAME, "menu.html": "Menu"}
+    folder.mkdir(exist_ok=True)
     for name, text in files.items():
         (folder / name).write_text(text)
-    return (f"--browser-arg=--load-extension={folder}", "--browser", needs.unbranded_browser())
+    return folder
+
+
+def password_manager_flags(folder):
+    """Writes the extension, and returns the flags with which `serve --launch` loads it."""
+    loading = f"--browser-arg=--load-extension={write_password_manager(folder)}"
+    return (loading, "--browser", needs.unbranded_browser())

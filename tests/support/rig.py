@@ -4,7 +4,8 @@ import json
 import os
 import shutil
 import subprocess
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from urllib.parse import urlsplit
 
 import psutil
 
@@ -21,12 +22,17 @@ _ID_PADDING = 53
 """As it starts, Chrome skips 50 ids, and its first window and tab take the next."""
 
 
+def _workers(devtools):
+    return [target for target in devtools.targets("service_worker") if "main.js" in target["url"]]
+
+
 class Rig:
-    def __init__(self, folder, mode="auto"):
+    def __init__(self, folder, mode="auto", extensions=()):
         self.home, self.profile = folder / "home", folder / "profile"
         self.relay = Relay()
         self.bridge = self._browser = None
-        self._mode = mode
+        self._mode, self._extensions = mode, [Home.at(self.home).extension, *extensions]
+        self._own_tabs = set()
 
     def __enter__(self):
         # A bridge keeps the copy of the extension that it finds paired with itself.
@@ -63,7 +69,10 @@ class Rig:
         (self.profile / "DevToolsActivePort").unlink(missing_ok=True)
         flags = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking"]
         flags += ["--disable-component-update", "--remote-debugging-port=0", self.relay.browser_flag]
-        flags += [f"--user-data-dir={self.profile}", f"--load-extension={Home.at(self.home).extension}"]
+        flags += [
+            f"--user-data-dir={self.profile}",
+            f"--load-extension={','.join(map(str, self._extensions))}",
+        ]
         flags += ["--no-sandbox"] * (os.geteuid() == 0)
         self._browser = subprocess.Popen(
             [needs.unbranded_browser(), *flags, "about:blank"],
@@ -71,6 +80,46 @@ class Rig:
             stderr=subprocess.DEVNULL,
         )
         self.await_link()
+        with self.devtools() as devtools:
+            self._own_tabs = {tab["targetId"] for tab in devtools.targets("page")}
+
+    def is_own_tab(self, target):
+        """Whether the browser started with it, or the rig opened it."""
+        return target["targetId"] in self._own_tabs
+
+    def quit_and_start_browser(self):
+        """As the person quits it, so that it closes its tabs in its own way."""
+        family = family_of(self._browser.pid)
+        with self.devtools() as devtools:
+            devtools.post("Browser.close")
+            self._browser.wait(_PATIENCE)
+        assert_all_end(family)
+        self._browser = None
+        self.start_browser()
+
+    @contextmanager
+    def reload_button(self):
+        """Gives a function that does what Reload on the page of extensions does."""
+        with self.devtools() as devtools:
+            tab = devtools.send("Target.createTarget", url="chrome://extensions", background=True)
+            self._own_tabs.add(tab["targetId"])
+            session = devtools.send("Target.attachToTarget", **tab, flatten=True)["sessionId"]
+            eventually(lambda: devtools.evaluate(session, "!!globalThis.chrome?.developerPrivate"), _PATIENCE)
+            # Outside developer mode, Chrome switches off an unpacked extension that is reloaded.
+            devtools.evaluate(
+                session, "chrome.developerPrivate.updateProfileConfiguration({inDeveloperMode: true})"
+            )
+            [worker] = eventually(lambda: _workers(devtools), _PATIENCE)
+
+            def reload():
+                ended = self.relay.links_ended
+                devtools.evaluate(
+                    session, f"chrome.developerPrivate.reload('{urlsplit(worker['url']).netloc}')"
+                )
+                eventually(lambda: self.relay.links_ended > ended, _PATIENCE)
+
+            yield reload
+            devtools.send("Target.closeTarget", **tab)
 
     def kill_browser(self):
         family = family_of(self._browser.pid)
@@ -98,13 +147,9 @@ class Rig:
     def stop_worker(self, *, wake=True):
         """Unless it is woken, the next one comes with its alarm, within 30 seconds."""
         with self.devtools() as devtools:
-
-            def workers():
-                return [t["targetId"] for t in devtools.targets("service_worker") if "main.js" in t["url"]]
-
-            [worker] = eventually(workers, _PATIENCE)
+            [worker] = eventually(lambda: _workers(devtools), _PATIENCE)
             ended = self.relay.links_ended
-            devtools.send("Target.closeTarget", targetId=worker)
+            devtools.send("Target.closeTarget", targetId=worker["targetId"])
             eventually(lambda: self.relay.links_ended > ended, _PATIENCE)
             if wake:
                 # Any tab event will do.
