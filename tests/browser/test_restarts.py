@@ -75,17 +75,21 @@ def test_an_action_that_had_not_answered_as_its_hold_broke_is_unknown(rig, visit
     assert reply.status == "unknown"
 
 
-def test_a_write_that_a_dying_worker_never_heard_of_is_not_sent(rig, visit, agent, operator, site):
+@pytest.mark.parametrize("is_driven", [False, True], ids=["paused", "at its checkpoint"])
+def test_a_write_that_a_dying_worker_never_heard_of_is_not_sent(rig, visit, agent, operator, site, is_driven):
     visit(SENDER)
     operator.set_mode("writes")
-    agent.act("hover", "button")
+    if is_driven:
+        agent.act("hover", "button")
     with rig.devtools() as devtools:
         # From here on, nothing that the worker does has any effect.
         devtools.in_worker(
             "void (chrome.storage.session.set = chrome.debugger.sendCommand = WebSocket.prototype.send = () => new Promise(() => {}))"
         )
     # Pictures are not intercepted, so that one arrives.
-    site.start("navigator.sendBeacon('/orphan'); new Image().src = '/tried'")
+    beacon, picture = "navigator.sendBeacon('/orphan')", "new Image().src = '/tried'"
+    # At its checkpoint the page stands still, so the picture must go first.
+    site.start(f"{picture}; setTimeout(() => {beacon})" if is_driven else f"{beacon}; {picture}")
     eventually(lambda: "/tried" in [request.path for request in site.requests])
     rig.stop_worker()
     rig.await_link()
