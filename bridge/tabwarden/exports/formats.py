@@ -10,20 +10,27 @@ from tabwarden.errors import TabwardenError
 from tabwarden.exports.excerpt import Excerpt
 from tabwarden.home import write_private
 from tabwarden.session.events import EVENT, TabsChanged
-from tabwarden.session.files import APPLICATION_ID, COMPANIONS, FORMAT_VERSION, Header, beside
+from tabwarden.session.files import APPLICATION_ID, COMPANIONS, Header, beside
 from tabwarden.session.journal import decode
 from tabwarden.session.wording import label, mermaid_edges, moves_in
 from tabwarden.text import count, fitting, inert_json, quote
 
 # By default Mermaid draws nothing beyond 500 edges or 50,000 characters.
 _MAX_EDGES, _MAX_TEXT = 499, 49_000
+_JSON_LINES_FORMAT = 1
+"""Scripts read this export, so its number stays as long as it only gains fields."""
 
 
 def _jsonl(path: Path, steps: range | None) -> str:
     """A heading, then one event a line."""
     excerpt = Excerpt(path, steps)
     summary = excerpt.summary
-    heading = {"kind": "recording", "format": FORMAT_VERSION, "name": summary.name, "status": summary.status}
+    heading = {
+        "kind": "recording",
+        "format": _JSON_LINES_FORMAT,
+        "name": summary.name,
+        "status": summary.status,
+    }
     lines = [json.dumps(heading, separators=(",", ":"))]
     endings = filter(None, (excerpt.recording.ending_of(step.id) for step in excerpt.steps))
     for event in chain((decode(summary.path, row) for row in excerpt.rows), endings):

@@ -12,7 +12,9 @@ from typing import NamedTuple, Self
 from tabwarden.errors import TabwardenError
 
 APPLICATION_ID = 0x54616277  # "Tabw"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_KNOWN_FORMATS = (1, FORMAT_VERSION)
+"""The second only adds fields, so the same code reads both."""
 COMPANIONS = ("-wal", "-shm", "-live")
 """SQLite's log and its index, and the writer's lock. They outlast only a bridge that was killed."""
 
@@ -117,7 +119,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
                 _diagnosis(path) or f"{path} is damaged ({error}). Use another copy."
             ) from error
         is_short = size > path.stat().st_size and not beside(path, "-wal").exists()
-        if application != APPLICATION_ID or version != FORMAT_VERSION or is_short:
+        if application != APPLICATION_ID or version not in _KNOWN_FORMATS or is_short:
             raise TabwardenError(_diagnosis(path) or _wrong_format(path, version))
         yield database
 
@@ -126,7 +128,7 @@ def _wrong_format(path: Path, version: int) -> str:
     if version > FORMAT_VERSION:
         return (
             f"{path} has format {version}, from a newer version of Tabwarden; "
-            f"this one reads format {FORMAT_VERSION}. Upgrade to open it."
+            f"this one reads up to format {FORMAT_VERSION}. Upgrade to open it."
         )
     return f"{path} is damaged: there is no format {version}. Use another copy."
 
@@ -149,7 +151,7 @@ def _diagnosis(path: Path) -> str | None:
         return f"{path} is truncated: only {size} bytes are left. Copy it again."
     if header.application != APPLICATION_ID:
         return f"{path} is not a Tabwarden recording, but another program's database. {elsewhere}"
-    if header.version != FORMAT_VERSION:
+    if header.version not in _KNOWN_FORMATS:
         return _wrong_format(path, header.version)
     if size < header.whole_size:
         with closing(_connect(path, "immutable=1")) as database:
