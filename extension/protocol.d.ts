@@ -75,6 +75,7 @@ declare namespace Protocol {
   interface Events {
     tabs: TabsUpdated;
     popup: PopupOpened;
+    popupRecalled: PopupRecalled;
     dirty: PageDirty;
     touched: PageTouched;
     log: EntriesLogged;
@@ -181,6 +182,7 @@ declare namespace Protocol {
   interface Point { x: number; y: number }
   interface PointerSpot { point?: Point | null; cover?: number | null; document?: string | null }
   interface PopupOpened { tabId: number; openerId: number }
+  interface PopupRecalled { tabId: number; openerId: number }
   interface ProbeTools { tabId: number }
   interface Properties { node: number; wanted: Record<string, unknown> }
   interface PropertyValues { value: Record<string, unknown> }

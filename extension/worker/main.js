@@ -4,7 +4,7 @@ import { abandonDriven, followDriving, stopDriving } from "./interception/backst
 import { installCheckpoint, reportRefused } from "./interception/checkpoint.js";
 import { followMessages, noteTouch } from "./interception/messages.js";
 import { pageFetch } from "./interception/parking.js";
-import { followPopups } from "./interception/popups.js";
+import { followPopups, recallPopups } from "./interception/popups.js";
 import { addRealmScript } from "./interception/realms.js";
 import { followServiceWorkers } from "./interception/service-workers.js";
 import { dropOrphans, setInterception } from "./interception/setup.js";
@@ -106,4 +106,4 @@ followUnheld();
 followServiceWorkers();
 // A new worker has no link yet, and must not keep its predecessor's tabs if none comes.
 lost(false);
-startLink({ ready: dropOrphans(), commands, greet, lost, screen });
+startLink({ ready: dropOrphans(), commands, greet, linked: recallPopups, lost, screen });

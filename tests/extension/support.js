@@ -61,7 +61,7 @@ export async function pair(commands = {}) {
       answer: async (_served, answer) => answer,
       event: ({ details }, send) => send(details),
     };
-    startLink({ ready: Promise.resolve(), commands, greet: async () => ({}), screen });
+    startLink({ ready: Promise.resolve(), commands, greet: async () => ({}), linked() {}, screen });
   });
   socket.onopen();
   const nonces = [sent[0].nonce, "theirs"];

@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from tabwarden.protocol.events import WriteUnheld
+from tabwarden.protocol.events import PopupOpened, PopupRecalled, WriteUnheld
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.safety
@@ -57,3 +57,16 @@ def test_a_write_that_escaped_is_recorded_and_a_third_partys_beacon_is_not(fake,
     fake.notify(unheld(tab, "https://counter.example/hit", "closing", resource="Ping"))
     fake.notify(unheld(tab, f"{site.origin}/save", "debugger", sent=True))
     assert eventually(bridge.write_outcomes) == ["unknown"]
+
+
+def test_a_popup_that_opened_while_the_link_was_down_is_held(fake, operator, site, tab, monkeypatch):
+    notify = fake.notify
+
+    def recall(event):
+        notify(PopupRecalled(**dict(event)) if isinstance(event, PopupOpened) else event)
+
+    monkeypatch.setattr(fake, "notify", recall)
+    site.page("<p>Popup</p>", "/popup")
+    site.evaluate("open('/popup')", "/page1")
+    site.start("post('/save', 'note=hello')", "/popup")
+    assert (operator.card()["kind"], site.writes) == ("write", [])

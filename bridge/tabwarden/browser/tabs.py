@@ -22,6 +22,8 @@ from tabwarden.protocol.events import (
     LogEntry,
     PageDirty,
     PageTouched,
+    PopupOpened,
+    PopupRecalled,
     TabClosed,
     TabInfo,
     TabsUpdated,
@@ -57,6 +59,10 @@ class Browser:
         connection.on(PageDirty, self._mark_dirty)
         connection.on(PageTouched, self._note_touch)
         connection.on(EntriesLogged, self._logged)
+        self._popups: set[int] = set()
+        connection.on(PopupOpened, lambda popup: self._popups.add(popup.tab_id))
+        connection.on(TabClosed, lambda closed: self._popups.discard(closed.tab_id))
+        connection.on(PopupRecalled, self._recall_popup)
 
     def tab(self, tab_id: int) -> Tab:
         if tab_id not in self.tabs:
@@ -137,6 +143,11 @@ class Browser:
         self._throttle.catch_up()
         for follower in self._followers.values():
             follower.cancel()
+
+    def _recall_popup(self, popup: PopupRecalled) -> None:
+        """Unheard of, it would have no cause, and its writes would pass as the page's own."""
+        if popup.tab_id not in self._popups and popup.opener_id in self.tabs:
+            self.connection.announce(PopupOpened(tab_id=popup.tab_id, opener_id=popup.opener_id))
 
     def _connected(self, connected: Connected) -> None:
         greeting = connected.greeting

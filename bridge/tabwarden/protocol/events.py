@@ -35,6 +35,14 @@ class PopupOpened(ExtensionEvent):
     opener_id: int
 
 
+class PopupRecalled(ExtensionEvent):
+    """Sent as a link comes up, since its `PopupOpened` may have been lost with the last one."""
+
+    event = "popupRecalled"
+    tab_id: int
+    opener_id: int
+
+
 class PageDirty(ExtensionEvent):
     """The page may have changed since the last sync."""
 

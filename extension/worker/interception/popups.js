@@ -130,6 +130,12 @@ export function loadAgain(tabId, method, url) {
   return reloading.finally(() => reloads.delete(tabId));
 }
 
+/** Those that still go by their opener. */
+export function recallPopups() {
+  for (const [tabId, { opener }] of driven)
+    if (opener !== undefined && attachedTabs.has(tabId)) notify("popupRecalled", { tabId, openerId: opener });
+}
+
 export function followPopups() {
   const { tabs, webNavigation } = chrome;
   tabs.onCreated.addListener(({ id = -1 }) => {

@@ -17,6 +17,7 @@ const MAX_MESSAGE = 256 * 1024 * 1024;
  * @property {Promise<unknown>} ready No link is made before this.
  * @property {Answerers<Protocol.Commands>} commands
  * @property {(session: string) => Promise<Protocol.Greeting>} greet What the bridge should know from the start.
+ * @property {() => void} linked Runs before any other event is sent.
  * @property {(stopped: boolean) => void} lost
  * @property {SecretScreen} screen Masks the secrets in all that is sent.
  */
@@ -147,6 +148,7 @@ function open(pairing) {
     current.onmessage = (message) => serve(current, message.data);
     current.send(encode({ ...own, ...greeting }));
     paired = true;
+    handlers.linked();
     await publish("connected", `127.0.0.1:${pairing.port}`);
   };
   current.onclose = ({ code, reason }) => {
