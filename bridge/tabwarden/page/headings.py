@@ -26,7 +26,7 @@ _LONGEST_TITLE = 80
 _MAX_DEPTH = 6
 
 
-class _Part(NamedTuple):
+class _Sibling(NamedTuple):
     """What a child could be to the siblings that follow it."""
 
     build: tuple[str, ...]
@@ -37,9 +37,9 @@ class _Part(NamedTuple):
     """The role and the name of its first control."""
 
 
-def _part(page: Inventory, element: Element) -> _Part:
+def _part(page: Inventory, element: Element) -> _Sibling:
     cache = page.cache("heading part")
-    part: _Part = cache.get(element.id) or cache.setdefault(element.id, _classify(page, element))
+    part: _Sibling = cache.get(element.id) or cache.setdefault(element.id, _classify(page, element))
     return part
 
 
@@ -48,12 +48,12 @@ def _rank(heading: Element) -> int:
     return int(level[1]) if level else 2
 
 
-def _classify(page: Inventory, element: Element) -> _Part:
+def _classify(page: Inventory, element: Element) -> _Sibling:
     inside = list(islice(page.walk(element), _SMALL + 1))
     classes = element.attrs.get("class", "")
     build = (element.tag, *classes.split()[:1], *(part.tag for part in inside[1:3]))
     controls = [part for part in inside if part.interactive]
-    bare = _Part(build, control=(controls[0].role, controls[0].name) if controls else None)
+    bare = _Sibling(build, control=(controls[0].role, controls[0].name) if controls else None)
     is_marked = element.role == "heading" or element.tag in _CAPTIONS
     if element.role in _APART - {"banner"} or element.role in _NO_HEADINGS or "aria-live" in element.attrs:
         return bare
@@ -76,7 +76,7 @@ def _classify(page: Inventory, element: Element) -> _Part:
     return bare._replace(plain=Label(element, text), control=None if is_toggle else bare.control)
 
 
-def _plain_headings(children: list[Element], parts: list[_Part]) -> set[int]:
+def _plain_headings(children: list[Element], parts: list[_Sibling]) -> set[int]:
     """The short texts that are styled as titles, or that each begin a run of like things."""
     starts = [
         (child, part, after)
@@ -84,7 +84,7 @@ def _plain_headings(children: list[Element], parts: list[_Part]) -> set[int]:
         if part.plain and part.build != after.build and (after.control or after.plain)
     ]
 
-    def pattern(part: _Part, after: _Part) -> object:
+    def pattern(part: _Sibling, after: _Sibling) -> object:
         return part.build, after.build, after.control if after.build[0] in ("button", "a", "input") else None
 
     patterns = Counter(pattern(part, after) for _, part, after in starts if after.control)

@@ -87,7 +87,7 @@ def _messages(changes: list[Change]) -> list[str]:
 
 
 @dataclass
-class Comparison:
+class StepComparison:
     expected: Expected
     observed: Observed
     substitutions: Substitutions
@@ -230,7 +230,7 @@ def _few(lines: list[str]) -> list[str]:
     return [*lines[:_SHOWN], *rest] or ["no change"]
 
 
-def divergence_of(comparison: Comparison, mismatch: Mismatch) -> Divergence:
+def divergence_of(comparison: StepComparison, mismatch: Mismatch) -> Divergence:
     """What the step did when it was recorded, beside what it did this time."""
     expected, observed = comparison.expected, comparison.observed
     was = [*map(line_of, changes_in(expected.diff)), *(f"+ {quote(text)}" for text in expected.later)]

@@ -6,7 +6,7 @@ from tabwarden.flows import effects
 from tabwarden.flows.effects import changes_in
 from tabwarden.flows.model import Expected
 from tabwarden.page.diff import compute_diff
-from tabwarden.replay.comparison import Comparison, Observed, divergence_of
+from tabwarden.replay.comparison import Observed, StepComparison, divergence_of
 from tabwarden.replay.progress import StepReport
 from tabwarden.replay.session import Diverged, ReplaySession
 from tabwarden.replay.substitutions import Substitutions
@@ -56,7 +56,7 @@ class EffectObserver:
         observed = Observed(reply, changes_in(report.live))
         if reply.navigation and effects.goes_somewhere(reply.navigation.from_, reply.navigation.to):
             observed.url = reply.navigation.to
-        comparison, started = Comparison(expected, observed, self._substitutions), time.monotonic()
+        comparison, started = StepComparison(expected, observed, self._substitutions), time.monotonic()
         mismatch = None
         async for _ in self._session.attempts(timeout, tab_id):
             await self._observe(tab_id, observed, report)

@@ -14,7 +14,7 @@ from tabwarden.polling import attempts
 from tabwarden.protocol.events import LogEntry
 from tabwarden.reply import Hit
 from tabwarden.text import inert, quote
-from tabwarden.verify.coverage import Control, RouteCoverage, distinct, judge_route
+from tabwarden.verify.coverage import RouteCoverage, SeenControl, distinct, judge_route
 from tabwarden.verify.driver import POLL_SECONDS, Driver, Stuck
 from tabwarden.verify.manifest import Manifest, ToolEntry
 
@@ -51,12 +51,12 @@ def form_of(tool: PageTool) -> str:
     return f"form[toolname={json.dumps(tool.name, ensure_ascii=False)}]"
 
 
-def _control(hit: Hit, form_tool: str | None) -> Control:
+def _control(hit: Hit, form_tool: str | None) -> SeenControl:
     role = "clickable" if hit.role in ("generic", "none") else hit.role
-    return Control(role=role, name=hit.name or hit.label or "", form_tool=form_tool)
+    return SeenControl(role=role, name=hit.name or hit.label or "", form_tool=form_tool)
 
 
-def take_census(driver: Driver, listing: OfferedTools) -> list[Control]:
+def take_census(driver: Driver, listing: OfferedTools) -> list[SeenControl]:
     """Hidden controls count too: a closed menu's items are things that a person can do."""
     in_forms = {
         hit.ref: tool.name
@@ -70,7 +70,7 @@ def take_census(driver: Driver, listing: OfferedTools) -> list[Control]:
 
 class RouteCensus(OfferedTools):
     path: str
-    controls: list[Control] = Field(default_factory=list)
+    controls: list[SeenControl] = Field(default_factory=list)
     other_origins: list[str] = Field(default_factory=list)
     """Those that the page loaded anything from."""
 
@@ -125,7 +125,7 @@ class Routes:
         """None until a route has been loaded with WebMCP on."""
         self.offered: defaultdict[str, dict[str, None]] = defaultdict(dict)
         """By route, the names of all the tools that it has had."""
-        self._controls: dict[str, list[Control]] = {}
+        self._controls: dict[str, list[SeenControl]] = {}
         self._requests: defaultdict[str, list[LogEntry]] = defaultdict(list)
         """By route, those that failed while it loaded."""
         self._untouched: tuple[str, OfferedTools] | None = None
@@ -170,7 +170,7 @@ class Routes:
                 break
         return listing
 
-    def new_controls(self, path: str) -> list[Control]:
+    def new_controls(self, path: str) -> list[SeenControl]:
         """Those that the route shows now and did not when it was loaded."""
         try:
             listing = self._list(path)
@@ -180,7 +180,7 @@ class Routes:
             return []
         return [control for control in now if control not in self._controls[path]]
 
-    def coverage_of(self, path: str, brought_out: list[Control]) -> RouteCoverage:
+    def coverage_of(self, path: str, brought_out: list[SeenControl]) -> RouteCoverage:
         try:
             if path not in self._controls:
                 self.open(path)

@@ -8,7 +8,7 @@ from operator import eq
 from typing import Any
 
 from tabwarden.text import inert, quote, shorten, squeeze
-from tabwarden.verify.manifest import Expectation, Probe, ToolEntry
+from tabwarden.verify.manifest import Assertion, Probe, ToolEntry
 
 Readings = list[Any]
 """One for each of a tool's probes: a selector's texts as a list, or else a JSON value."""
@@ -47,13 +47,13 @@ def _amount(reading: Any) -> float | None:
     return reading if isinstance(reading, int | float) else None
 
 
-def _equal(check: Expectation, reading: Any) -> bool:
+def _equal(check: Assertion, reading: Any) -> bool:
     if not check.selector or isinstance(check.equals, list):
         return bool(reading == check.equals and isinstance(reading, bool) == isinstance(check.equals, bool))
     return bool(reading) and _plain(check, reading) == squeeze(as_text(check.equals))
 
 
-def _shortfall(check: Expectation, before: Any, after: Any) -> str | None:
+def _shortfall(check: Assertion, before: Any, after: Any) -> str | None:
     plain = _plain(check, after)
     text = squeeze(as_text(plain))
     found = "nothing is there" if after is None or (check.selector and not after) else f"it is {shown(plain)}"

@@ -23,7 +23,7 @@ _KINDS = {
 """By the word with which a person might end a control's name, the roles that it could mean."""
 
 
-class Control(Model):
+class SeenControl(Model):
     """Controls of one role and name count as one, however many rows repeat them."""
 
     role: str
@@ -43,16 +43,16 @@ class RouteCoverage(Model):
     controls: int = 0
     with_tool: int = 0
     with_reason: int = 0
-    unmapped: list[Control] = Field(default_factory=list)
+    unmapped: list[SeenControl] = Field(default_factory=list)
     problems: list[str] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
 
 
-def distinct(controls: Iterable[Control]) -> list[Control]:
+def distinct(controls: Iterable[SeenControl]) -> list[SeenControl]:
     return list({(control.role, control.name): control for control in controls}.values())
 
 
-def describes(entry: ControlEntry, control: Control) -> bool:
+def describes(entry: ControlEntry, control: SeenControl) -> bool:
     """Only * is a wildcard, and case and accents do not count. With no role, "Save button" will do."""
     name, wanted = fold(squeeze(control.name)), fold(squeeze(entry.name))
     stem, _, kind = wanted.rpartition(" ")
@@ -75,7 +75,7 @@ def _faults_of(entry: ControlEntry, manifest: Manifest) -> str | None:
     return None
 
 
-def judge_route(manifest: Manifest, path: str, controls: list[Control]) -> RouteCoverage:
+def judge_route(manifest: Manifest, path: str, controls: list[SeenControl]) -> RouteCoverage:
     entries = manifest.controls_at(path)
     result = RouteCoverage(path=path, controls=len(controls))
     result.problems = [fault for entry in entries if (fault := _faults_of(entry, manifest))]

@@ -12,7 +12,7 @@ from tabwarden.policy.sites import complete_url, origin_of
 from tabwarden.text import inert, quote, shorten, squeeze
 from tabwarden.toml_files import toml_pair, toml_value
 from tabwarden.verify.census import RouteCensus
-from tabwarden.verify.coverage import Control, describes
+from tabwarden.verify.coverage import SeenControl, describes
 from tabwarden.verify.manifest import Coverage, Manifest, Route, ToolEntry, as_origin
 from tabwarden.verify.manifest_file import parse_manifest, read_manifest
 
@@ -82,7 +82,7 @@ def invalid_example(schema: dict[str, Any]) -> dict[str, Any] | None:
     return None
 
 
-def control_line(control: Control) -> str:
+def control_line(control: SeenControl) -> str:
     decision = {"tool": control.form_tool} if control.form_tool else {"reason": ""}
     return f"{toml_value({'role': control.role, 'name': control.name} | decision)},"
 

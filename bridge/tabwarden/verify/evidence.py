@@ -14,7 +14,7 @@ from pydantic import Field, ValidationError
 from tabwarden.errors import TabwardenError
 from tabwarden.model import Model
 from tabwarden.text import inert, quote
-from tabwarden.verify.coverage import Control
+from tabwarden.verify.coverage import SeenControl
 from tabwarden.verify.manifest import Manifest
 
 Example = Literal["valid", "invalid"]
@@ -83,7 +83,7 @@ class Record(Model):
     fingerprints: Fingerprints
     recording: str
     findings: list[str] = Field(default_factory=list)
-    controls: list[Control] = Field(default_factory=list)
+    controls: list[SeenControl] = Field(default_factory=list)
     """Those that its set-up or its call brought out, which coverage counts while this record stands."""
     sent: Sent | None = None
 

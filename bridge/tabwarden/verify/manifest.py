@@ -94,7 +94,7 @@ class Probe(Part):
         return " at ".join(filter(None, [part and quote(part, 60), self.url and quote(self.url)]))
 
 
-class Expectation(Probe):
+class Assertion(Probe):
     equals: JsonValue = None
     contains: Text | None = None
     lacks: Text | None = None
@@ -146,7 +146,7 @@ class ToolEntry(Part):
     returns: Text | None = None
     invalid: Object | None = None
     rejects: Text | None = None
-    expect: Annotated[tuple[Expectation, ...], Listed] = ()
+    expect: Annotated[tuple[Assertion, ...], Listed] = ()
     unchanged: Annotated[tuple[Probe, ...], Listed] = ()
     accept_dialogs: bool = False
 
@@ -223,7 +223,7 @@ TABLES: dict[str, type[Part]] = {
     "tool": ToolEntry,
     "route": Route,
     "controls": ControlEntry,
-    "expect": Expectation,
+    "expect": Assertion,
     "unchanged": Probe,
     "setup": SetupStep,
 }
