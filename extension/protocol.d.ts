@@ -212,7 +212,7 @@ declare namespace Protocol {
   interface Settled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean }
   interface StallWrite { id: string }
   interface Stroke { key: string; code: string; keyCode: number; modifiers: number; text: string; commands: Array<string>; only: "down" | "up" | null }
-  interface Submission { method: string; action: string; hasAction?: boolean; submits: boolean; searches?: boolean; submitter?: number | null; fields: Array<SubmittedField> }
+  interface Submission { method: string; action: string; hasAction?: boolean; submits: boolean; searches?: boolean; submitter?: number | null; encoding?: string; fields: Array<SubmittedField> }
   interface SubmittedField { node: number; name: string; value: string; hidden?: boolean; shown?: string | null; revision?: number; isFile?: boolean; isSecret?: boolean; isSubmitter?: boolean; isPosition?: boolean; unset?: boolean }
   interface Sync { tabId: number; known: Record<string, number>; sweep: boolean; fresh: boolean; trace: boolean }
   interface TabInfo { id: number; windowId: number; index?: number; openerId?: number | null; title?: string; url?: string; active?: boolean; loading?: boolean; discarded?: boolean }

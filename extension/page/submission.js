@@ -135,14 +135,15 @@ const Submissions = (() => {
     return { ...field, value: value && Secrets.MASK, shown: undefined, isSecret, revision };
   }
 
-  /** The named controls that send nothing. A radio group counts once. @param {Element[]} controls @param {FormEntry[]} entries */
+  /** The boxes and the named controls that send nothing. A radio group counts once. @param {Element[]} controls @param {FormEntry[]} entries */
   function unsetAmong(controls, entries) {
     const sending = new Set(entries.map(({ control }) => control));
     const isRadio = (/** @type {Element} */ control) => control.matches("input[type=radio i]");
     const groups = new Set([...sending].filter(isRadio).map(nameOf));
     return controls.filter((control) => {
       const name = nameOf(control);
-      if (!name || sending.has(control)) return false;
+      if (sending.has(control)) return false;
+      if (!name) return control.matches("input[type=checkbox i]");
       if (isRadio(control)) return !groups.has(name) && groups.add(name);
       return isCustom(control) || control.matches("select, input[type=checkbox i]");
     });
@@ -158,6 +159,18 @@ const Submissions = (() => {
     // The fields take the place of the query.
     const isQueryReplaced = method === "GET" && /^https?:/.test(action);
     return { method, action: isQueryReplaced ? action.replace(/\?[^#]*/, "") : action, hasAction };
+  }
+
+  /** @param {HTMLFormElement} form */
+  function encodingOf(form) {
+    for (const label of String(formProperty(form, "acceptCharset")).split(/[\s,]+/)) {
+      try {
+        return new TextDecoder(label).encoding;
+      } catch {
+        // The browser too passes over a label that it does not know.
+      }
+    }
+    return document.characterSet;
   }
 
   /** @param {Element} control */
@@ -193,6 +206,7 @@ const Submissions = (() => {
     return {
       ...destinationOf(form, submitter),
       submits: true,
+      encoding: encodingOf(form),
       searches: isSearch && !fields.some((field) => field.isSecret),
       submitter: submitter && Inventory.idOf(submitter),
       fields: [...fields, ...unset],

@@ -8,7 +8,7 @@ import pytest
 
 from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.shown_values import ShownValue
-from tabwarden.policy.tokens import is_present_time, is_token
+from tabwarden.policy.tokens import is_form_token, is_present_time, is_token
 from tabwarden.policy.writes import Write
 
 SITE = "https://www.bank.example"
@@ -94,6 +94,17 @@ UNFAITHFUL = {
     "a longer path": write(FIELDS, "/pay/all"),
     "another site": write(FIELDS, "https://other.example/pay"),
     "a deletion": write(FIELDS, method="DELETE"),
+    "a deletion by a header": write(FIELDS, override="DELETE"),
+    "wrapped in a deletion": write({"delete": FIELDS}),
+    "wrapped in another record": write({"payees": {"42": FIELDS}}),
+    "renamed and crossed": write(without("from_account", "to") | {"from": "acct-88", "to_id": "Savings"}),
+    "a value where a name would be": write(without("amount") | {"split": [["Eve", "12.50"]]}),
+    "the time as an order": write(FIELDS | {"published_at": NOW}),
+    "a number with a token's name": write(FIELDS | {"token": "25000000"}),
+    "a token's address": write(FIELDS | {"token_address": "0x52908400098527886e0f"}),
+    "a part in another encoding": multipart(
+        *((f'name="{name}"\r\nContent-Transfer-Encoding: base64', value) for name, value in FIELDS.items())
+    ),
     "bytes": write("\udcff\udcfe"),
     "a body cut short": write(FIELDS, complete=False),
 }
@@ -137,6 +148,75 @@ def test_values_under_one_name_keep_their_order():
     assert rows.differences(write("i=a&q=5&i=b&q=1"), NOW)
 
 
+def test_a_box_or_a_name_that_stands_for_a_record_keeps_its_number():
+    box, quantity = ShownValue(("ids",), "7", ticked=True), ShownValue(("qty[7]",), "2")
+    rows = replace(FORM, values=(box, quantity))
+    assert rows.differences(write({"ids": [7], "qty": {"7": 2}}), NOW) == []
+    assert rows.differences(write("ids=1&qty[7]=2"), NOW) and rows.differences(write("ids=7&qty[8]=2"), NOW)
+
+
+@pytest.mark.parametrize(
+    ("url", "passes"),
+    [
+        ("/api/users/ann", True),
+        ("/api/users/update", True),
+        ("https://api.bank.example/users/ann", True),
+        ("/api/users/bob", False),
+        ("/api/orders/8", False),
+        ("https://ads.bank.example/users/ann", False),
+    ],
+)
+def test_a_script_keeps_to_the_record_of_its_page(url, passes):
+    page = "https://app.bank.example/users/ann"
+    form = Expectation(page, (ShownValue(("qty",), "8"),), "GET", page)
+    sent = write({"qty": 8}, f"https://app.bank.example{url}" if url.startswith("/") else url)
+    assert (not form.differences(sent, NOW)) == passes
+
+
+def test_a_script_sends_all_of_a_forms_unnamed_fields():
+    def unnamed(label, value, **more):
+        return ShownValue((), value, label, is_optional=True, is_for_script=True, **more)
+
+    values = [unnamed("Email", "a@b.org"), unnamed("Again", "a@b.org"), unnamed("Limit", "5")]
+    form = replace(SCRIPTED, values=(*values, unnamed("Stay signed in", "", ticked=False)), words="Sign up")
+    assert form.differences(write({"login": "a@b.org", "max": 5, "remember": False}, "/api/users"), NOW) == []
+    assert form.differences(write({"login": "a@b.org"}, "/api/users"), NOW)
+    assert form.differences(write({"login": "5", "email_2": "a@b.org"}, "/api/users"), NOW)
+    assert form.differences(write("", "/api/everything"), NOW)
+
+
+@pytest.mark.parametrize(
+    ("more", "value", "sent"),
+    [
+        ({"encoding": "windows-1252"}, ShownValue(("a",), "Zoë"), write("a=Zo%EB")),
+        ({"encoding": "Shift_JIS"}, ShownValue(("a",), "東京"), write("a=%93%8C%8B%9E")),
+        ({}, ShownValue(("a",), "one\ntwo"), write("a=one\r\ntwo\r\n")),
+        ({}, ShownValue(("a",), 'x".pdf', is_file=True), multipart(('name="a"; filename="x%22.pdf"', ""))),
+        ({}, ShownValue(("a",), "x.pdf", is_file=True), write("a=x.pdf")),
+        ({}, ShownValue(("_method",), "delete"), write("", method="DELETE")),
+    ],
+)
+def test_what_a_browser_makes_of_a_value_passes(more, value, sent):
+    assert replace(FORM, values=(value,), **more).differences(sent, NOW) == []
+
+
+def test_an_address_that_is_none_is_a_difference():
+    assert replace(FORM, url="http://[?a=1").differences(write(FIELDS), NOW)
+
+
+def test_a_writes_card_shows_both_values_of_a_key_that_comes_twice():
+    shown = " ".join(fact.text for fact in write('{"amount": 999, "amount": 5}').facts())
+    assert "999" in shown and "5" in shown
+
+
+def test_many_like_values_and_long_keys_are_compared():
+    """Work that grew with the square of the size would run into the suite's time limit."""
+    rows = replace(FORM, values=(ShownValue(("qty",), "1"), ShownValue(("note",), "")) * 5000)
+    assert rows.differences(write({"qty": [1] * 5000, "note": [None] * 10_000}), NOW) == []
+    for sent in (write({"k" * 400_000: [1] * 20_000}), write("[" * 900 + "1," * 20_000 + "1" + "]" * 900)):
+        assert rows.differences(sent, NOW) and not rows.concerns(sent) and sent.facts()
+
+
 def test_a_postcode_is_not_the_number_without_its_zero():
     assert replace(FORM, values=(ShownValue(("zip",), "01234"),)).differences(write({"zip": 1234}), NOW)
 
@@ -169,6 +249,7 @@ def test_a_token_takes_both_a_name_and_a_value():
     tokens = [("csrfmiddlewaretoken", "a"), ("_wpnonce", "4f1d2a9c3b"), ("requestId", "8c1f-77ab-0e2d")]
     values = [("annonce", "4f1d2a9c3b"), ("id", "8c1f-77ab-0e2d"), ("csrf_amount", "5"), ("token", "gold")]
     assert [is_token(*field) for field in tokens + values] == [True] * 3 + [False] * 4
+    assert not is_form_token("request_id", "8c1f-77ab-0e2d")
 
 
 def test_only_the_present_moment_is_a_timestamp():

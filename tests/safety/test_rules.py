@@ -155,3 +155,11 @@ def test_a_rule_binds_an_agents_answer_to_a_dialog(visit, agent, operator, site,
         operator.deny(next(card["id"] for card in operator.approvals() if card["kind"] == "action"))
     reply = agent.wait(ticket) if decision == "ask" else agent.act("dialog")
     assert (reply.status, site.writes, operator.card()["kind"]) == ("denied", [], "dialog")
+
+
+@pytest.mark.parametrize(("action", "field"), [("/posts/7", "_method"), ("/posts/7?_method=DELETE", "a")])
+def test_a_rule_on_a_method_binds_a_form_that_only_names_it(visit, agent, site, set_policy, action, field):
+    visit(f"""<form method=post action="{action}"><input type=hidden name={field} value=delete>
+      <button>Go</button></form>""")
+    set_policy('[[rule]]\nmethod = "DELETE"\ndecision = "deny"')
+    assert (agent.act("click", "button").status, site.writes) == ("denied", [])

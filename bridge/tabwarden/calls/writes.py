@@ -13,6 +13,7 @@ from tabwarden.calls.tickets import Ticket
 from tabwarden.errors import CallError, Denied, LinkLost, Refused
 from tabwarden.policy.access_requests import AccessRequest, path_pattern
 from tabwarden.policy.authority import BY_OPERATOR, Authority, Forbidden, by_mode
+from tabwarden.policy.bodies import BodyField
 from tabwarden.policy.cards import CAUSED_BY, Fact, Intent
 from tabwarden.policy.grants import offers_for
 from tabwarden.policy.request_shapes import UNREADABLE
@@ -20,6 +21,7 @@ from tabwarden.policy.ruling import Ruling
 from tabwarden.policy.writes import Write
 from tabwarden.protocol.commands import ReleaseWrite, StallWrite
 from tabwarden.protocol.events import Disconnected, TabClosed, WriteBlocked, WriteEnded, WriteHeld
+from tabwarden.protocol.input import READING_METHODS
 from tabwarden.reply import Reply
 from tabwarden.supervision.approvals import Approvals
 from tabwarden.supervision.changing_gets import ChangingGets
@@ -41,6 +43,13 @@ REPEAT = "To send it, repeat the action: the operator is then asked to let it se
 def write_intent(method: str, url: str, tab_id: int, page: str | None, facts: list[Fact]) -> Intent:
     subject = f"{method} {quote(url, 120)}"
     return Intent(verb="send", subject=subject, call_class="write", tab_id=tab_id, url=page, facts=facts)
+
+
+def _fields_of(write: Write) -> tuple[BodyField, ...]:
+    """To rules and grants, a header that overrides the method is like the field that does."""
+    is_overridden = write.override and write.method not in READING_METHODS
+    override = [BodyField(("_method",), write.override)] if is_overridden else []
+    return (*([UNREADABLE] if write.body_fields is None else write.body_fields), *override)
 
 
 async def _release(connection: Connection, write: Write, *, send: bool) -> None:
@@ -198,11 +207,11 @@ class HeldWrites:
         request = AccessRequest(
             "write",
             write.url,
-            method=write.meant_method,
+            method=write.meant_method if write.method in READING_METHODS else write.method,
             operation=write.operation,
             agent=agent.name,
             unexpected=bool(comparison.differences),
-            fields=(UNREADABLE,) if write.body_fields is None else tuple(write.body_fields),
+            fields=_fields_of(write),
             navigates=write.resource == "Document",
             trigger=self._causes.trigger_of_write(write.tab_id),
         )

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
+from tabwarden.policy.addresses import OVERRIDE, Address
 from tabwarden.policy.bodies import BodyField
 from tabwarden.policy.modes import CallClass
 from tabwarden.policy.sites import FILES, is_file, origin_of
@@ -68,6 +69,12 @@ class AccessRequest:
     @property
     def classes(self) -> tuple[CallClass, ...]:
         return ("write", "commit") if self.call_class == "write" else (self.call_class,)
+
+    @property
+    def methods(self) -> list[str]:
+        """Its own, and any that it tells the server to take it for, as `_method=delete` does."""
+        named = (field.value.upper() for field in self.fields if OVERRIDE.fullmatch(field.name))
+        return [self.method, *named, *filter(None, [self.method and Address(self.url).method])]
 
     @property
     def own_trigger(self) -> Trigger:

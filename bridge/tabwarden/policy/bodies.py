@@ -1,7 +1,5 @@
 """Reads the values out of a request's body or query, however they are encoded."""
 
-import email.parser
-import email.policy
 import json
 import re
 from dataclasses import dataclass
@@ -9,6 +7,13 @@ from typing import Any, Literal
 from urllib.parse import parse_qsl
 
 _MAX_DEPTH = 64
+_MAX_PATH = 1000
+"""Characters in the keys above a value. Every value below them repeats them in its name."""
+_BOUNDARY = re.compile(r'boundary="?([^";]+)', re.IGNORECASE)
+_DISPOSITION = re.compile(
+    r'^content-disposition: ?form-data; ?name="([^"]*)"(?:; ?filename="([^"]*)")?\r?$',
+    re.IGNORECASE | re.MULTILINE,
+)
 _URLENCODED = re.compile(r"[^\s=&]++=[^\s]*+")
 
 Path = tuple[str | int, ...]
@@ -36,8 +41,14 @@ class _Members(list[tuple[str, Any]]):
     """An object's. A key may come twice, and servers differ on which one counts."""
 
 
-def query_fields(query: str) -> list[BodyField]:
-    return [BodyField((name,), value) for name, value in parse_qsl(query, keep_blank_values=True)]
+def query_of(url: str) -> str:
+    """A form's address may be any text, which `urlsplit` could refuse."""
+    return url.partition("#")[0].partition("?")[2]
+
+
+def query_fields(query: str, encoding: str = "utf-8") -> list[BodyField]:
+    pairs = parse_qsl(query, keep_blank_values=True, encoding=encoding)
+    return [BodyField((name,), value) for name, value in pairs]
 
 
 def json_fields(text: str, path: Path = ()) -> list[BodyField] | None:
@@ -52,9 +63,9 @@ def json_fields(text: str, path: Path = ()) -> list[BodyField] | None:
 
 
 def _flatten(value: Any, path: Path, fields: list[BodyField]) -> None:
-    if len(path) > _MAX_DEPTH:
-        raise RecursionError
     if isinstance(value, list) and (value or not path):
+        if len(path) >= _MAX_DEPTH or sum(len(str(key)) for key in path) > _MAX_PATH:
+            raise RecursionError
         for key, inner in value if isinstance(value, _Members) else enumerate(value):
             _flatten(inner, (*path, key), fields)
     elif isinstance(value, str):
@@ -65,35 +76,42 @@ def _flatten(value: Any, path: Path, fields: list[BodyField]) -> None:
         fields.append(BodyField(path, "", "null"))
 
 
-def _multipart_fields(content: bytes, content_type: str) -> list[BodyField] | None:
-    header = f"Content-Type: {content_type}\r\n\r\n".encode()
-    message = email.parser.BytesParser(policy=email.policy.HTTP).parsebytes(header + content)
-    if content.strip() == f"--{message.get_boundary()}--".encode():
-        return []
-    if message.defects:
+def _multipart_fields(content: bytes, content_type: str, encoding: str) -> list[BodyField] | None:
+    """Only as browsers write it. Servers differ on anything else, so that counts as unreadable."""
+    if not (boundary := _BOUNDARY.search(content_type)):
+        return None
+    before, *parts = (b"\r\n" + content).split(f"\r\n--{boundary[1]}".encode(errors="replace"))
+    if before.strip() or not parts or parts.pop().strip() != b"--":
         return None
     fields = []
-    for part in message.iter_parts():
-        payload, file = part.get_payload(decode=True), part.get_filename()
-        text = payload.decode(errors="replace") if isinstance(payload, bytes) else ""
-        name = str(part.get_param("name", "", header="content-disposition"))
+    for part in parts:
+        head, _, text = part.decode(encoding, "replace").partition("\r\n\r\n")
+        found = _DISPOSITION.findall(head)
+        if len(found) != 1 or "transfer-encoding:" in head.lower():
+            return None
+        name, file = (written.replace("%22", '"') for written in found[0])
         fields.append(BodyField((name,), file, "file") if file else BodyField((name,), text))
     return fields
 
 
-def body_fields(content: bytes, content_type: str) -> list[BodyField] | None:
+def _plain_fields(text: str) -> list[BodyField] | None:
+    """A form in text/plain. A line with no name belongs to the value above it."""
+    if not (text.endswith("\r\n") and "=" in text.partition("\r\n")[0]):
+        return None
+    entries = (entry.partition("=") for entry in re.split(r"\r\n(?=[^\r\n=]*+=)", text[:-2]))
+    return [BodyField((name,), value) for name, _, value in entries]
+
+
+def body_fields(content: bytes, content_type: str, encoding: str = "utf-8") -> list[BodyField] | None:
     """None for a body that cannot be read. It goes by the content, since scripts seldom declare a type."""
     if content_type.startswith("multipart/form-data"):
-        return _multipart_fields(content, content_type)
+        return _multipart_fields(content, content_type, encoding)
     try:
-        text = content.decode()
+        text = content.decode(encoding)
     except UnicodeDecodeError:
         return None
     if (fields := json_fields(text)) is not None:
         return fields
     if _URLENCODED.fullmatch(text):
-        return query_fields(text)
-    lines = [line.partition("=") for line in text.split("\r\n")[:-1]]
-    if text.endswith("\r\n") and all(equals for _, equals, _ in lines):
-        return [BodyField((name,), value) for name, _, value in lines]
-    return [BodyField((), text)] if text else []
+        return query_fields(text, encoding)
+    return _plain_fields(text) or ([BodyField((), text)] if text else [])

@@ -4,19 +4,19 @@ A script may send the card's values its own way: in another encoding, nested, re
 It may add tokens and the time. Any other value, a missing one or another destination is a difference.
 """
 
+import codecs
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, islice
-from urllib.parse import urlsplit
+from itertools import chain, islice, pairwise
 
 from tabwarden.policy.access_requests import path_of
-from tabwarden.policy.bodies import query_fields
+from tabwarden.policy.bodies import query_fields, query_of
 from tabwarden.policy.change_words import change_words, destructive_words
 from tabwarden.policy.shown_values import ShownValue, Tally, shown_values
 from tabwarden.policy.sites import origin_of
-from tabwarden.policy.tokens import is_token
+from tabwarden.policy.tokens import is_form_token, words_in
 from tabwarden.policy.writes import Write
 from tabwarden.text import quote
 
@@ -25,6 +25,8 @@ _PLUMBING = re.compile(r"api|ajax|xhr|rest|json|v\d+|", re.I)
 """Segments of a path that say how a request is made, and not what it does."""
 _SAVING = change_words("save send submit add create insert update edit change modify set apply upload")
 """What any form may be taken to do."""
+_LEGACY = re.compile(r"cp|iso|koi|mac|gb|big|euc|shift")
+_NO_RECORD = frozenset({"new", "me", "self", "current"})
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Expectation:
     """The request is what the action is for, so it is waited for. A link or a plain button may send none."""
     is_context: bool = False
     """The values only stood beside the control, so the card says nothing of a request without them."""
+    encoding: str = "UTF-8"
+    """The form's."""
 
     def is_bound_for(self, write: Write) -> bool:
         """Whether the card named this very method and address."""
@@ -55,12 +59,19 @@ class Expectation:
 
     def differences(self, write: Write, now: float) -> list[str]:
         """The first few, in words. Empty if the write carries what the card showed and no more."""
+        found = self._differences(write, now)
+        if found and (encoding := _legacy_codec(self.encoding)):
+            return min(found, self._differences(write.read_as(encoding), now), key=len)
+        return found
+
+    def _differences(self, write: Write, now: float) -> list[str]:
         if write.body_fields is None:
             return ["its body cannot be read"]
-        query = (
-            field for field in query_fields(urlsplit(self.url).query) if not is_token(field.name, field.value)
-        )
+        query = (f for f in query_fields(query_of(self.url)) if not is_form_token(f.name, f.value))
         shown = [*shown_values(query, is_optional=not self.is_addressed), *self.values]
+        # A script may use the method that the form could only name.
+        method = (("_method",), write.meant_method)
+        shown = [replace(v, is_optional=True) if (v.path, v.value.upper()) == method else v for v in shown]
         tally = Tally(shown, self._record, now)
         values = list(islice(tally.take(write.values), _MAX_DIFFERENCES))
         is_cut = len(values) == _MAX_DIFFERENCES
@@ -70,30 +81,62 @@ class Expectation:
     @cached_property
     def _record(self) -> set[str]:
         """What may name the record: the parts of the page's address, and the ids beside the control."""
-        address = urlsplit(self.page)
-        query = (field.value for field in query_fields(address.query))
+        query = (field.value for field in query_fields(query_of(self.page)))
         ids = (word for word in re.findall(r"[\w-]+", self.words) if re.search(r"\d", word))
-        return {*path_of(self.page).split("/"), *query, *address.fragment.split("/"), *ids} - {""}
+        return {*self._route, *query, *ids} - {""}
+
+    @cached_property
+    def _route(self) -> list[str]:
+        return [*path_of(self.page).split("/"), *self.page.partition("#")[2].split("/")]
+
+    def _names_another_record(self, own: list[str]) -> bool:
+        """By a number, or by a name where the page's address has another: /users/bob on /users/ann."""
+        known = {*self._record, *_segments(self.url)}
+        lists = {name for name, item in pairwise(self._route) if name.endswith("s") and _may_be_record(item)}
+        return any(
+            part not in known and (re.search(r"\d", part) or (before in lists and _may_be_record(part)))
+            for before, part in pairwise(["", *own])
+        )
 
     def _strays(self, write: Write, tally: Tally) -> Iterator[str]:
         """How its destination differs, and what that says it does."""
         stated = _segments(self.url)
-        own = [part for part in _segments(write.url) if part in stated or not tally.take_segment(part)]
+        known = set(stated)
+        own = [part for part in _segments(write.url) if part in known or not tally.take_segment(part)]
+        orders = (v.value for v in self.values if v.path and (v.is_optional or v.path == ("_method",)))
+        said = " ".join([self.words, *stated, *(order for order in orders if " " not in order)])
+        does = " ".join([*own, write.operation, "delete" if write.meant_method == "DELETE" else ""])
+        # A button that says Remove may well call it delete.
+        synonyms = destructive_words(does) if destructive_words(said) else set()
         if self.is_addressed:
             is_there = _place(write.url)[0] == _place(self.url)[0] and own == stated
         else:
-            ids = {part for part in own if re.search(r"\d", part) and part not in stated}
-            is_there = _is_own_site(write.url, self.page) and ids <= self._record
+            # With none of the card's values, only its words can show that this is the card's request.
+            is_told = tally.carries_any or synonyms or own == stated or _words(self.words) & _words(does)
+            is_near = _is_own_site(write.url, self.page) and not self._names_another_record(own)
+            is_there = bool(is_told) and is_near
         if not is_there:
             yield f"it goes to {quote(write.url.partition('?')[0], 200)}"
-        said = " ".join([self.words, *stated, *(value.value for value in self.values if value.is_optional)])
-        does = " ".join([*own, write.operation, "delete" if write.method == "DELETE" else ""])
-        # A button that says Remove may well call it delete.
-        synonyms = destructive_words(does) if destructive_words(said) else set()
         if is_there and (unsaid := change_words(does) - change_words(said) - synonyms - _SAVING):
             yield f"it says {', '.join(map(quote, sorted(unsaid)))}, which the card did not"
         if write.has_literals:
             yield "its GraphQL document holds values of its own"
+
+
+def _words(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in words_in(text)} | change_words(text)
+
+
+def _may_be_record(segment: str) -> bool:
+    return bool(segment) and segment not in _NO_RECORD and not change_words(segment)
+
+
+def _legacy_codec(encoding: str) -> str | None:
+    try:
+        name = codecs.lookup(encoding).name
+    except (LookupError, ValueError):
+        return None
+    return name if _LEGACY.match(name) else None
 
 
 def _place(url: str) -> tuple[str | None, str]:
@@ -105,7 +148,9 @@ def _segments(url: str) -> list[str]:
 
 
 def _is_own_site(url: str, page: str) -> bool:
-    """The same origin, or one below it, as api.example.org is for www.example.org."""
+    """The same origin or one below it, or api.example.org for app.example.org."""
     scheme, _, host = (_place(url)[0] or "").partition("://")
     own_scheme, _, own_host = (_place(page)[0] or "?").partition("://")
-    return scheme == own_scheme and f".{host}".endswith(f".{own_host.removeprefix('www.')}")
+    is_below = f".{host}".endswith(f".{own_host.removeprefix('www.')}")
+    is_api = own_host.count(".") > 1 and host == f"api.{own_host.partition('.')[2]}"
+    return scheme == own_scheme and (is_below or is_api)

@@ -107,7 +107,10 @@ class Rule(_Strict):
         matches = fits if self.decision == "allow" else may_fit
         if self.path and not any(matches(self.path, path) for path in paths):
             return False
-        worded = ("method", "role", "name", "agent")
+        methods = [request.method] if self.decision == "allow" else request.methods
+        if self.method and not any(matches(self.method, method) for method in methods):
+            return False
+        worded = ("role", "name", "agent")
         if not all(
             matches(getattr(self, key), getattr(request, key)) for key in worded if getattr(self, key)
         ):

@@ -9,8 +9,14 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 _ANTI_FORGERY = re.compile(
     r"(x|anti)?[cx]srf(middleware)?(token)?|authenticitytoken|(request|anti)(verification|forgery)token"
 )
-_TOKEN_NAME = re.compile(r"\b(csrf|xsrf|token|(wp)?nonce|(re|h)?captcha|idempotency|(request|trace) id)\b")
-_OPAQUE = re.compile(r"(?=.*\d)[\w.+/=:|~-]{8,}|[\w.+/=:|~-]{20,}", re.ASCII)
+_TOKEN_NAME = re.compile(
+    r"\b([cx]srf|token|(wp)?nonce|(re|h)?captcha|idempotency)( (key|response|value|field|hash))?$"
+)
+_TRACE_NAME = re.compile(r"\b(request|trace) id$")
+# A number may be an amount or a record, whatever it is called.
+_OPAQUE = re.compile(r"(?![\d.]+$)(?=.*\d)[\w.+/=:|~-]{8,}|[\w.+/=:|~-]{20,}", re.ASCII)
+_CLOCK_WORDS = """time timestamp stamp ts t date datetime now at on ms utc client local current request event
+    created updated modified edited saved sent submitted last"""
 _CLOCK_SKEW = 120
 
 
@@ -19,12 +25,23 @@ def words_in(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
-def is_token(name: str, value: str) -> bool:
+def is_form_token(name: str, value: str) -> bool:
     """It takes both the name and the value: a record's id is as opaque, and a name may mislead."""
     words = words_in(name)
     if _ANTI_FORGERY.fullmatch("".join(words)) or name == "_token":
         return not re.search(r"\s", value)
     return bool(_TOKEN_NAME.search(" ".join(words)) and (value == MASK or _OPAQUE.fullmatch(value)))
+
+
+def is_token(name: str, value: str) -> bool:
+    """Also the id by which a script traces its request. In a form, `request_id` is as likely the record."""
+    is_trace = _TRACE_NAME.search(" ".join(words_in(name))) and _OPAQUE.fullmatch(value)
+    return bool(is_trace) or is_form_token(name, value)
+
+
+def is_timestamp(name: str, value: str, now: float) -> bool:
+    """Under a name such as `published_at`, the present time is an order."""
+    return is_present_time(value, now) and set(words_in(name)) <= set(_CLOCK_WORDS.split())
 
 
 def is_present_time(value: str, now: float) -> bool:

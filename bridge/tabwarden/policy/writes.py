@@ -5,11 +5,10 @@ import json
 import re
 from functools import cached_property
 from typing import Any
-from urllib.parse import urlsplit
 
 from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.addresses import Address
-from tabwarden.policy.bodies import BodyField, body_fields, query_fields
+from tabwarden.policy.bodies import BodyField, body_fields, json_fields, query_fields, query_of
 from tabwarden.policy.cards import SENDS, Fact
 from tabwarden.policy.change_words import change_words
 from tabwarden.policy.messages import Message, Piece
@@ -31,6 +30,13 @@ _MAX_BYTES_SPELT = 64
 
 
 class Write(WriteHeld):
+    encoding: str = "utf-8"
+
+    def read_as(self, encoding: str) -> "Write":
+        """A form is sent in its page's encoding, which the request does not name."""
+        given = {name: getattr(self, name) for name in WriteHeld.model_fields}
+        return Write.model_construct(**given, encoding=encoding)
+
     @cached_property
     def _content(self) -> bytes:
         return base64.b64decode(self.body)
@@ -58,12 +64,12 @@ class Write(WriteHeld):
             is_read = self.complete and None not in each
             return [field for fields in each for field in fields or ()] if is_read else None
         is_whole = self.complete or self._is_multipart
-        return body_fields(self._content, self.content_type) if is_whole else None
+        return body_fields(self._content, self.content_type, self.encoding) if is_whole else None
 
     @cached_property
     def fields(self) -> list[BodyField]:
         """All that can be read of its query and its body."""
-        return query_fields(urlsplit(self.url).query) + (self.body_fields or [])
+        return query_fields(query_of(self.url), self.encoding) + (self.body_fields or [])
 
     @property
     def values(self) -> list[BodyField]:
@@ -134,23 +140,31 @@ class Write(WriteHeld):
 
     @property
     def meant_method(self) -> str:
-        """What a server would take a GET for, if it is told to."""
-        return (self.method in READING_METHODS and (self.override or Address(self.url).method)) or self.method
+        """What a server would take it for, if it is told to."""
+        return self.override or (self.method in READING_METHODS and Address(self.url).method) or self.method
 
     def facts(self) -> list[Fact]:
         facts = [Fact(label=SENDS, text=f"{self.method} {self.url}"), *self._body_facts()]
+        if self.override and self.method not in READING_METHODS:
+            facts.insert(1, Fact(label="as", text=f"{self.override}, by a header"))
         for number, message in enumerate(self._messages, 1):
             facts += _message_facts(message, f"message {number}" if self.messages[1:] else "message")
         if not self.complete:
             facts.append(Fact(label="and", text="more that the browser does not show"))
         return facts
 
+    @property
+    def _is_plain_json(self) -> bool:
+        """Printing it would hide a key that comes twice, and indent a deep one without end."""
+        fields = json_fields(self._content.decode(errors="replace"))
+        return fields is not None and len({field.path for field in fields}) == len(fields)
+
     def _body_facts(self) -> list[Fact]:
         if self.method in READING_METHODS:
             return _field_facts([(found.name, found.value) for found in self.fields])
         if not self._content:
             return []
-        if isinstance(self._json, dict | list):
+        if isinstance(self._json, dict | list) and self._is_plain_json:
             pretty = json.dumps(_masked(self._json), ensure_ascii=False, indent=1)
             return [Fact(label="body", text=pretty, language="json")]
         fields = body_fields(self._content, self.content_type)

@@ -181,7 +181,7 @@ class WriteHeld(ExtensionEvent):
     suspect: bool = False
     """A GET that `HoldGets` takes in."""
     override: str = ""
-    """The method that a header of a GET tells the server to take it for."""
+    """The method that a header tells the server to take it for."""
     authorized: bool = False
     """Whether it has an Authorization header."""
     body: str = ""

@@ -136,6 +136,7 @@ class Submission(Model):
     searches: bool = False
     """It is a search form, whose submission only reads."""
     submitter: int | None = None
+    encoding: str = "UTF-8"
     fields: list[SubmittedField]
 
 

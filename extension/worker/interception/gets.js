@@ -79,7 +79,7 @@ function hasChangeWord({ pathname, search, searchParams }) {
 }
 
 /** The method that a header tells the server to take a request for. @param {Record<string, string>} headers */
-function overrideIn(headers) {
+export function overrideIn(headers) {
   const [, method = ""] = Object.entries(headers).find(([name]) => OVERRIDE.test(name)) ?? [];
   return /^(POST|PUT|PATCH|DELETE)$/i.test(method) ? method.toUpperCase() : "";
 }
@@ -127,5 +127,4 @@ export function mayChange(tab, params, isGuarded) {
 export const detailsOfGet = (tab, params) => ({
   followsRedirect: !!params.redirectedRequestId,
   suspect: isSuspect(tab, params),
-  override: overrideIn(params.request.headers),
 });

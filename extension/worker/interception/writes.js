@@ -3,7 +3,7 @@ import { Fault } from "../fault.js";
 import { isLinked, notify } from "../link/socket.js";
 import { bodyOf } from "./bodies.js";
 import { goesBy } from "./driven.js";
-import { detailsOfGet, mayChange } from "./gets.js";
+import { detailsOfGet, mayChange, overrideIn } from "./gets.js";
 import { hasRevivingRequest, ParkedRequest, resumeParked } from "./parking.js";
 
 /** What the bridge wants done about writes. Kept in storage, since the worker can die at any time. */
@@ -125,6 +125,7 @@ async function hold(tab, params, sessionId) {
     redirected: !!params.redirectedRequestId && headers.get("origin") === new URL(request.url).origin,
     chain: networkId,
     ...(READING_METHOD.test(request.method) && detailsOfGet(tab, params)),
+    override: overrideIn(request.headers),
     authorized: headers.has("authorization"),
     ...bodyOf(request, contentType),
     escaped: fate === "escaped",

@@ -1,6 +1,7 @@
 """The base of every action: what it needs, how it reads on a card, and how it is done."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -43,8 +44,8 @@ class Action(ABC):
     target: ResolvedTarget
     set_earlier: frozenset[int] = frozenset()
     """In a batch: the fields that will have been set by the time this runs."""
-    entered: tuple[ShownValue, ...] = ()
-    """In a batch: what its earlier steps have put into fields."""
+    entered: Mapping[int, ShownValue] = {}
+    """In a batch, by element: what its earlier steps have put into fields."""
     read_back: ReadBack | None = None
     """What it checked for itself, once it has run."""
 
@@ -183,9 +184,9 @@ class Action(ABC):
         """The request that its card names, if any."""
         hit, is_use = self.target.hit, self.target.needs.use != "other"
         words = f"{hit.name or hit.label or ''} {hit.row or ''}"
-        return (
-            expectation_of(self.target.details, self._frame_address, words, self.entered) if is_use else None
-        )
+        in_form = self.target.form_fields
+        entered = [value for element_id, value in self.entered.items() if element_id not in in_form]
+        return expectation_of(self.target.details, self._frame_address, words, entered) if is_use else None
 
     def facts(self) -> list[Fact]:
         reason = self.use.link_changes

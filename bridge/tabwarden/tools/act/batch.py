@@ -301,7 +301,7 @@ class Batch:
             if not await self._get_ready(ledger, action):
                 return await self.prepare(_OTHER_VALUES)
             call.record_action(action.intent("input"))
-            action.entered = tuple(self.entered.values())
+            action.entered = dict(self.entered)
             try:
                 result = await action.run(DIFF_BUDGET // len(self.steps))
                 break

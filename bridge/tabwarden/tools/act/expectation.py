@@ -7,7 +7,7 @@ from urllib.parse import urldefrag
 from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.shown_values import ShownValue
 from tabwarden.policy.sites import origin_of
-from tabwarden.policy.tokens import is_token
+from tabwarden.policy.tokens import is_form_token
 from tabwarden.protocol.page import Submission
 from tabwarden.tools.act.target import TargetDetails
 
@@ -30,6 +30,7 @@ def expectation_of(
             is_addressed=form.has_action,
             words=words,
             submits=details.commits,
+            encoding=form.encoding,
         )
     href = details.href or ""
     if origin_of(href) and urldefrag(href).url != urldefrag(page).url:
@@ -57,7 +58,8 @@ def _form_values(form: Submission, details: TargetDetails) -> list[ShownValue]:
             is_optional=entry.is_submitter
             or not (entry.name and form.submits)
             or (entry.hidden and entry.name in ticked),
+            is_for_script=form.submits and not (entry.name or entry.hidden),
         )
         for entry in form.fields
-        if not (entry.hidden and is_token(entry.name, entry.value))
+        if not (entry.hidden and is_form_token(entry.name, entry.value))
     ]

@@ -19,7 +19,7 @@ from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.bodies import BodyField
 from tabwarden.policy.cards import IN_COLUMN, IN_ROW, UNDER, Fact
 from tabwarden.policy.shown_values import ShownValue
-from tabwarden.policy.tokens import is_token
+from tabwarden.policy.tokens import is_form_token
 from tabwarden.protocol.commands import AimPointer
 from tabwarden.protocol.input import ElementAddress, Point
 from tabwarden.protocol.page import (
@@ -114,7 +114,7 @@ class TargetDetails:
         """The form's fields but its tokens, each after its title."""
         fields = []
         for entry in self.form.fields if self.form else ():
-            is_unsaid = entry.is_position or (entry.hidden and is_token(entry.name, entry.value))
+            is_unsaid = entry.is_position or (entry.hidden and is_form_token(entry.name, entry.value))
             label = "" if entry.hidden else self.labels.get(entry.node, "").rstrip(":* ")
             if not is_unsaid and (label or entry.name or (entry.value and not entry.hidden)):
                 fields.append((label or entry.name or "a field with no label", entry))
