@@ -147,6 +147,56 @@ def test_a_third_partys_beacon_passes_unless_it_carries_the_form(visit, agent, o
     assert eventually(lambda: sent(site)) == [("/hit", "event=submit")]
 
 
+REVISION = "<input type=hidden name=loaded value=rev-2031>"
+
+
+@pytest.mark.parametrize(
+    ("aside", "cards"),
+    [
+        ("post('/sessions/ping/4', 'revision=rev-2031')", 0),
+        ("post('/api/heartbeat')", 0),
+        ("beacon('/collect', 'event=submit')", 0),
+        ("post('/collect', 'invoice=8')", 1),
+        ("post('/sessions/ping/4', 'amount=12.50')", 1),
+        ("post('/sessions/ping/4', 'action=delete')", 1),
+        ("post('/ping/4/publish')", 1),
+        ("post('/shipping', 'revision=rev-2031')", 1),
+        ("beacon('/sessions/release/4')", 1),
+    ],
+)
+def test_housekeeping_beside_a_submission_needs_no_card(visit, agent, operator, site, aside, cards):
+    faithful = "post('/pay', 'amount=12.50&loaded=rev-2031')"
+    visit(form(f"{aside}, {faithful}").replace("<button", REVISION + "<button", 1))
+    operator.set_mode("ask")
+    approve(agent, operator)
+    eventually(lambda: len(site.writes) + len(operator.approvals()) == 2)
+    assert (len(operator.approvals()), len(site.writes)) == (cards, 2 - cards)
+
+
+def test_a_ping_with_a_card_of_its_own_does_not_use_up_the_approval(visit, agent, operator, site):
+    visit(form("post('/ping', 'revision=rev-2031')").replace("<button", REVISION + "<button", 1))
+    operator.set_mode("writes")
+    ticket = approve(agent, operator)
+    assert "not as approved" not in operator.card()["summary"]
+    operator.approve(operator.card()["id"])
+    agent.wait(ticket)
+    site.start("post('/pay', 'amount=12.50&loaded=rev-2031')")
+    eventually(lambda: len(site.writes) == 2)
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "cards"),
+    [("/sessions/release/4", "", 0), ("/orders/4/cancel", "", 1), ("/sessions/release/4", "id=8", 1)],
+)
+def test_a_page_may_say_goodbye_once_its_form_has_left(visit, agent, operator, site, path, body, cards):
+    submit = "fetch('/pay', 'POST', 'amount=12.50', resource='Document')"
+    visit(form(f"{submit}, beacon('{path}', '{body}')"))
+    operator.set_mode("ask")
+    approve(agent, operator)
+    eventually(lambda: len(site.writes) + len(operator.approvals()) == 2)
+    assert (len(operator.approvals()), len(site.writes)) == (cards, 2 - cards)
+
+
 def test_an_accepted_confirm_does_not_approve_what_follows(visit, agent, operator, site):
     visit(f"""<button onclick="confirm('Go on?') and {OTHER}">Go</button>""")
     operator.set_mode("writes")

@@ -227,7 +227,7 @@ class HeldWrites:
         if passes or is_blocked or len(self._held) >= MAX_HELD:
             self._tasks.spawn(_release(connection, write, send=passes))
             return
-        facts = [Fact(label="not as approved", text=text) for text in comparison.differences]
+        facts = comparison.facts()
         facts += write.facts() + grounds + ([Fact(label=CAUSED_BY, text=cause.action)] if cause else [])
         intent = write_intent(write.method, write.url, write.tab_id, tab.url if tab else None, facts)
         step = self._steps.new(agent, "write", tab_id=write.tab_id)

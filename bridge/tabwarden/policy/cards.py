@@ -26,6 +26,8 @@ BATCH_VERB, BATCH_STEP = "do", "step "
 """The verb of a batch, and how the label of each of its actions begins."""
 USE_VERB, READ_VERB = "use", "read"
 """The verbs of the visits that a call turns out to need: to use a tab or a site, and to read a page."""
+NOT_AS_APPROVED = "not as approved"
+"""The label of the facts that say how a write differs from the card before it."""
 LOOKS_LIKE_A_CHANGE = "looks like a change"
 """The label of the fact that says why a GET is taken for a write."""
 

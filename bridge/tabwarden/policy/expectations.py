@@ -57,6 +57,11 @@ class Expectation:
         """Whether the write has any of the card's fields, wherever it is bound."""
         return any(map(Tally(self.values, (), 0).knows, write.fields))
 
+    def has_entries(self, write: Write) -> bool:
+        """The same for the fields that one can see. A page's other requests name the hidden ids too."""
+        entries = [value for value in self.values if not value.is_hidden]
+        return any(map(Tally(entries, (), 0).knows, write.fields))
+
     def differences(self, write: Write, now: float) -> list[str]:
         """The first few, in words. Empty if the write carries what the card showed and no more."""
         found = self._differences(write, now)
@@ -98,6 +103,14 @@ class Expectation:
             for before, part in pairwise(["", *own])
         )
 
+    def _elsewhere(self, write: Write) -> str:
+        is_same_site = _place(write.url)[0] == _place(self.url or self.page)[0]
+        sent, shown = (
+            quote(path_of(url) if is_same_site else url.partition("?")[0], 200)
+            for url in (write.url, self.url)
+        )
+        return f"it goes to {sent}" + (f", where the card showed {shown}" if self.is_addressed else "")
+
     def _strays(self, write: Write, tally: Tally) -> Iterator[str]:
         """How its destination differs, and what that says it does."""
         stated = _segments(self.url)
@@ -116,7 +129,7 @@ class Expectation:
             is_near = _is_own_site(write.url, self.page) and not self._names_another_record(own)
             is_there = bool(is_told) and is_near
         if not is_there:
-            yield f"it goes to {quote(write.url.partition('?')[0], 200)}"
+            yield self._elsewhere(write)
         if is_there and (unsaid := change_words(does) - change_words(said) - synonyms - _SAVING):
             yield f"it says {', '.join(map(quote, sorted(unsaid)))}, which the card did not"
         if write.has_literals:

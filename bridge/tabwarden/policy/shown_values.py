@@ -35,6 +35,7 @@ class ShownValue:
     ticked: bool | None = None
     """For a checkbox, or for true and false."""
     is_secret: bool = False
+    is_hidden: bool = False
     is_file: bool = False
     is_position: bool = False
     """Where a click on an image button will fall, which may be any number."""

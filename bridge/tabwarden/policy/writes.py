@@ -10,15 +10,17 @@ from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.addresses import Address
 from tabwarden.policy.bodies import BodyField, body_fields, json_fields, query_fields, query_of
 from tabwarden.policy.cards import SENDS, Fact
-from tabwarden.policy.change_words import change_words
+from tabwarden.policy.change_words import change_words, destructive_words
 from tabwarden.policy.messages import Message, Piece
 from tabwarden.policy.sites import host_of, origin_of
+from tabwarden.policy.tokens import is_token
 from tabwarden.protocol.events import WriteHeld
 from tabwarden.protocol.input import READING_METHODS
 from tabwarden.secrets.table import is_secret_name
 from tabwarden.text import MASK, count, inert_json, quote
 
 _TELEMETRY = re.compile(r"/(collect|beacons?|telemetry|analytics|rum|envelope|track)(/|$)", re.I)
+_UPKEEP = re.compile(r"[/_-](ping|heart-?beat|keep-?alive|presence|telemetry|analytics|rum)(/|$)", re.I)
 _GRAPHQL_KEYS = {"query", "variables", "operationName", "extensions"}
 # A string that is never closed matches too, or every quote in it would start the search again.
 _GRAPHQL_NOISE = re.compile(r'"""(?:\\"""|.)*?(?:"""|$)|"(?:[^"\\\n]|\\.)*+"?|#[^\r\n]*', re.DOTALL)
@@ -134,6 +136,27 @@ class Write(WriteHeld):
             self.resource != "Document" and _TELEMETRY.search(path_of(self.url))
         )
         return bool(is_beacon) and self.is_foreign(own_sites)
+
+    @property
+    def is_upkeep(self) -> bool:
+        """Whether its address says that it only keeps a session alive, or counts visits."""
+        path = path_of(self.url)
+        is_named = _UPKEEP.search(path) or (self.resource == "Ping" and _TELEMETRY.search(path))
+        return bool(is_named) and self._names_no_change
+
+    @property
+    def is_bare_beacon(self) -> bool:
+        """Whether it has no value but tokens, as when a page gives up its lock on a record."""
+        is_bare = self.resource == "Ping" and all(is_token(f.name, f.value) for f in self.fields)
+        return is_bare and self._names_no_change
+
+    @property
+    def _names_no_change(self) -> bool:
+        is_plain = self.meant_method == "POST" and self.resource != "Document" and not self._graphql
+        if not is_plain or self.body_fields is None:
+            return False
+        said = " ".join(f"{field.name} {field.value}" for field in self.fields)
+        return not (change_words(f"{path_of(self.url)} {self.operation}") or destructive_words(said))
 
     def is_foreign(self, own_sites: list[str]) -> bool:
         return _party(self.url) not in map(_party, own_sites)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from tabwarden.browser.connection import Connection
 from tabwarden.policy.access_requests import path_pattern
+from tabwarden.policy.cards import NOT_AS_APPROVED, Fact
 from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.shown_values import ShownValue, Tally
 from tabwarden.policy.sites import origin_of
@@ -29,10 +30,30 @@ class _Check:
     typed: list[ShownValue] = field(default_factory=list)
     """What earlier cards put into fields, for a press whose own card names no values."""
     ends_at: float = math.inf
+    settled: list[Expectation] = field(default_factory=list)
+    """Those that a request has met or replaced."""
+    is_leaving: bool = False
+    """That request was a page load, and was sent."""
 
     @property
     def is_live(self) -> bool:
         return time.monotonic() < self.ends_at
+
+    def is_beside(self, write: Write) -> bool:
+        """Whether it is the page's housekeeping, which says nothing about what was approved."""
+        shown = [*self.pending, *self.settled]
+        if write.is_foreign([expected.page for expected in shown]):
+            return False
+        if any(expected.is_bound_for(write) or expected.has_entries(write) for expected in shown):
+            return False
+        return write.is_upkeep or (self.is_leaving and write.is_bare_beacon)
+
+    def settle(self, expected: Expectation, write: Write, *, is_sent: bool) -> None:
+        self.pending.remove(expected)
+        self.settled.append(expected)
+        self.is_leaving = is_sent and write.resource == "Document"
+        if not self.pending:
+            self.ends_at = min(self.ends_at, time.monotonic() + FOLLOW_UP_SECONDS)
 
 
 @dataclass(frozen=True)
@@ -43,6 +64,12 @@ class Comparison:
     differences: tuple[str, ...] = ()
     """Why it needs a card in any mode."""
     repeats_values: bool = False
+    is_retry: bool = False
+    """Its like was denied, which is all that is held against it."""
+
+    def facts(self) -> list[Fact]:
+        label = "asks again" if self.is_retry else NOT_AS_APPROVED
+        return [Fact(label=label, text=text) for text in self.differences]
 
 
 class WireChecks:
@@ -99,25 +126,22 @@ class WireChecks:
             return Comparison(met)
         repeats_values = any(expected.concerns(write) for expected in pending)
         if _kind_of(write) in self._refused.get(write.tab_id, ()):
-            return Comparison(None, ("a request like it was not approved earlier",), repeats_values)
+            return Comparison(None, ("one like it was denied, or expired",), repeats_values, is_retry=True)
         if not (check and check.is_live and check.is_binding):
             return Comparison(repeats_values=repeats_values)
         if check.typed:
             return Comparison(None, tuple(Tally(check.typed, (), now).contradictions(write.values)))
         is_aside = write.habitual or (pending and all(expected.is_context for expected in pending))
-        if is_aside and not repeats_values:
+        if (is_aside and not repeats_values) or check.is_beside(write):
             return Comparison()
         nearest = min((differences for differences, _ in found), key=len, default=None)
         return Comparison(
-            None, tuple(nearest or ["the request that it showed has been sent"]), repeats_values
+            None, tuple(nearest or ["it comes on top of the request that the card showed"]), repeats_values
         )
 
     def spend(self, write: Write, met: Expectation) -> None:
         """An approval covers one request."""
-        check = self._checks[write.tab_id]
-        check.pending.remove(met)
-        if not check.pending:
-            check.ends_at = min(check.ends_at, time.monotonic() + FOLLOW_UP_SECONDS)
+        self._checks[write.tab_id].settle(met, write, is_sent=True)
         self._refused[write.tab_id].discard(_kind_of(write))
 
     def decided(self, write: Write, *, approved: bool) -> None:
@@ -126,11 +150,10 @@ class WireChecks:
             self._refused[write.tab_id].discard(_kind_of(write))
         else:
             self._refused[write.tab_id].add(_kind_of(write))
-        if (check := self._checks.get(write.tab_id)) and check.pending:
+        if (check := self._checks.get(write.tab_id)) and not check.is_beside(write):
             replaced = [e for e in check.pending if e.is_bound_for(write) or e.concerns(write)]
-            check.pending = [e for e in check.pending if e not in replaced[:1]]
-            if not check.pending:
-                check.ends_at = min(check.ends_at, time.monotonic() + FOLLOW_UP_SECONDS)
+            if replaced:
+                check.settle(replaced[0], write, is_sent=approved)
 
     def forget(self, tab_id: int) -> None:
         self._checks.pop(tab_id, None)

@@ -53,6 +53,7 @@ def _form_values(form: Submission, details: TargetDetails) -> list[ShownValue]:
             text=entry.shown,
             ticked=not entry.unset if entry.node in details.checkboxes else None,
             is_secret=entry.is_secret,
+            is_hidden=entry.hidden,
             is_file=entry.is_file,
             is_position=entry.is_position,
             is_optional=entry.is_submitter
