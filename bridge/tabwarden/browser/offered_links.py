@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
 from tabwarden.page.element import Element
@@ -49,6 +50,12 @@ def _keys_of(address: str) -> list[str]:
     return ["", *(_RUN.findall(unquote(address.partition("#")[0])))]
 
 
+@lru_cache(maxsize=1000)
+def _last_key(address: str) -> str:
+    """Most of a long page's links differ only in their fragments."""
+    return _keys_of(address)[-1]
+
+
 class OfferedLinks:
     def __init__(self) -> None:
         self._recent: dict[str, dict[tuple[str, str, str], OfferedLink]] = {}
@@ -65,7 +72,7 @@ class OfferedLinks:
             base = bases.get(frame.id) or bases.setdefault(frame.id, _base_of(page, frame))
             for href in addresses_in(element):
                 label = "" if any(map(str.isalnum, element.name)) else guess_label(page, element)
-                links = self._recent.setdefault(_keys_of(href)[-1], {})
+                links = self._recent.setdefault(_last_key(href.partition("#")[0]), {})
                 self._count -= len(links)
                 links[base, href, element.name] = OfferedLink(
                     tab_id, frame.address, base, href, element, label

@@ -57,9 +57,17 @@ def _classify(page: Inventory, element: Element) -> _Sibling:
     is_marked = element.role == "heading" or element.tag in _CAPTIONS
     if element.role in _APART - {"banner"} or element.role in _NO_HEADINGS or "aria-live" in element.attrs:
         return bare
-    if (len(inside) > _SMALL and not is_marked) or not has_words(text := label_of(page, element)):
+    if len(inside) > _SMALL and not is_marked:
         return bare
-    if heading := next((part for part in inside if part.role == "heading"), None):
+    heading = next((part for part in inside if part.role == "heading"), None)
+    is_toggle = all(control.flags & (Flag.EXPANDED | Flag.COLLAPSED) for control in controls)
+    is_hinted = _TITLE_HINT.search(classes) and not any(
+        part.tag in ("input", "select") for part in inside[3:]
+    )
+    # Its text is read last, since most children are ruled out without it.
+    if not (heading or is_marked or is_toggle or is_hinted) or not has_words(text := label_of(page, element)):
+        return bare
+    if heading:
         title = label_of(page, heading)
         is_header = element.tag in ("header", "hgroup") or re.search("head|title|bar", classes, re.IGNORECASE)
         if has_words(title) and (is_marked or is_header or title == text):
@@ -67,11 +75,7 @@ def _classify(page: Inventory, element: Element) -> _Sibling:
         return bare
     if is_marked:
         return bare._replace(heading=Label(element, text, CAPTION))
-    is_toggle = all(control.flags & (Flag.EXPANDED | Flag.COLLAPSED) for control in controls)
-    is_hinted = _TITLE_HINT.search(classes) and not any(
-        part.tag in ("input", "select") for part in inside[3:]
-    )
-    if len(text) > _LONGEST_TITLE or not (is_toggle or is_hinted):
+    if len(text) > _LONGEST_TITLE:
         return bare
     return bare._replace(plain=Label(element, text), control=None if is_toggle else bare.control)
 
@@ -209,9 +213,17 @@ def groups_of(page: Inventory, lineage: list[Element], row: Element | None, cell
     return found[::-1]
 
 
+def _has_nested_list(page: Inventory, parent: Element) -> bool:
+    return page.derived(
+        ("has nested list", parent.id), lambda: any(child.role in _NESTED for child in page.children(parent))
+    )
+
+
 def headed_by(page: Inventory, parent: Element, child: Element) -> list[Element]:
     """The later siblings that come under the heading which a child is or holds."""
-    part, outline = _part(page, child), _outline(page, parent) if child.tag != "tr" else {}
+    part = _part(page, child)
+    may_head = part.heading or part.plain or "aria-level" in child.attrs or _has_nested_list(page, parent)
+    outline = _outline(page, parent) if may_head and child.tag != "tr" else {}
     own = {child.id, part.heading.element.id if part.heading else 0}
     is_lead = part.plain and child.id in parent.content[:4] and is_repeated(page, parent)
     under = [sibling for sibling, groups in outline.items() if any(g.element.id in own for g in groups)]

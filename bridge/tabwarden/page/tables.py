@@ -217,6 +217,10 @@ class Table:
         over = (other.element for other in above if other.is_over(cell) and other.element is not cell.element)
         return list({header.id: header for header in over}.values())
 
+    @cached_property
+    def has_headers(self) -> bool:
+        return any(headers for headers, _ in self._sections)
+
     def citing(self, header: Element) -> list[Element]:
         """The cells that name it in their `headers`."""
         name = header.attrs.get("id")

@@ -73,25 +73,27 @@ def context_of(page: Inventory, element: Element) -> TargetContext:
     return page.derived(("context", element.id, element.name), lambda: _read(page, element))
 
 
-def _in_columns(page: Inventory) -> set[int]:
-    """The tables and cells in which an element may have a column."""
-    found: set[int] = set()
-    for element in page.elements.values():
-        if element.tables:
-            found.update(measured_tables(page, element))
-        if "headers" in element.attrs or (
-            element.role in TABLES and marked_table(page, element).header_lines
-        ):
-            found.add(element.id)
-    return found
+def _is_under_headers(page: Inventory, element: Element) -> bool:
+    """Whether it is in a table that has any header, or in a cell that names one."""
+    known: dict[int, bool] = page.derived("under headers", dict)
+    path = list(takewhile(lambda up: up.id not in known, page.ancestors(element)))
+    found = known.get(page.parents.get((path[-1] if path else element).id, 0), False)
+    for up in reversed(path):
+        found = known[up.id] = found or _gives_headers(page, up)
+    return found or "headers" in element.attrs
+
+
+def _gives_headers(page: Inventory, element: Element) -> bool:
+    if element.tables and any(table.has_headers for table in set(measured_tables(page, element).values())):
+        return True
+    return "headers" in element.attrs or (
+        element.role in TABLES and bool(marked_table(page, element).header_lines)
+    )
 
 
 def column_of(page: Inventory, element: Element) -> str:
     """The same as its context's, at little cost for the many elements that are in none."""
-    holders, current = page.derived("in columns", lambda: _in_columns(page)), element.id
-    while holders and current and current not in holders:
-        current = page.parents.get(current, 0)
-    return context_of(page, element).column if holders and current else ""
+    return context_of(page, element).column if _is_under_headers(page, element) else ""
 
 
 def _is_twin(one: Element, other: Element) -> bool:
@@ -239,10 +241,13 @@ def governed_by(page: Inventory, element: Element) -> Iterator[Element]:
         if number in table.header_lines or cell.element.role == "columnheader":
             scopes += (other.element for line in below for other in line.cells if other.is_over(cell))
         scopes += table.citing(cell.element)
+        # A cell with more text is a column of the page, and no part of another's row.
+        is_label = len(row_text(page, cell.element)) <= LONGEST_LABEL
         for later, line in enumerate([table.lines[number], *below], number):
             is_under = any(heading.element is cell.element for heading in table.headings(later))
             is_in = cell in line.cells or Place(table, later, cell).ditto is cell.element
-            if not (is_under or is_in or (later == number + 1 and table.record_above(later))):
+            is_in = is_in or (later == number + 1 and bool(table.record_above(later)))
+            if not (is_under or (is_in and is_label)):
                 break
             scopes += (other.element for other in line.cells)
     for child, parent in islice(pairwise(lineage), 4):
