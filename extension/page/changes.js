@@ -20,6 +20,9 @@ const Changes = (() => {
   /** @type {AbortController | null} */
   let watching = null;
   let scrolls = 0;
+  let mutations = 0;
+  /** @type {WeakSet<Node>} */
+  let observed = new WeakSet();
   const observer = new MutationObserver(absorb);
 
   function markDirty() {
@@ -57,6 +60,7 @@ const Changes = (() => {
       for (const added of record.addedNodes) if (added instanceof Element) pending.subtrees.add(added);
     }
     if (!records.length) return;
+    mutations++;
     Causes.noteBeat(touched);
     markDirty();
   }
@@ -65,6 +69,7 @@ const Changes = (() => {
 
   /** @param {Document | ShadowRoot} root */
   function observe(root) {
+    observed.add(root);
     root.addEventListener("scroll", countScroll, { capture: true, passive: true, signal: watching?.signal });
     observer.observe(root, {
       subtree: true,
@@ -91,6 +96,8 @@ const Changes = (() => {
     watching?.abort();
     watching = null;
     observer.disconnect();
+    observed = new WeakSet();
+    mutations++;
     removeEventListener("input", Secrets.noteInput, true);
     pending = nothing();
     Inventory.forget();
@@ -118,5 +125,14 @@ const Changes = (() => {
     return taken;
   }
 
-  return { start, stop, observe, take, heedListeners, scrolls: () => scrolls };
+  /** Differs once the markup of anything that is observed has changed. */
+  function markupStamp() {
+    absorb(observer.takeRecords());
+    return mutations;
+  }
+
+  /** @param {Node} node */
+  const isObserved = (node) => observed.has(node.getRootNode());
+
+  return { start, stop, observe, take, heedListeners, markupStamp, isObserved, scrolls: () => scrolls };
 })();

@@ -9,9 +9,12 @@ const Layout = (() => {
   const MAX_HEADER_LINES = 3;
   /** Panes of one grid differ in size by no more than this factor. */
   const PANE_RATIO = 40;
+  /** A grid of so many parts is not measured again for so few changes, if those moved nothing. */
+  const [MANY_PARTS, FEW_CHANGES] = [500, 20];
   const SOLID_TAGS = /^(svg|select|p|pre|code|label|h[1-6]|dt|iframe|head)$/;
   const CELL_ROLES = /^(cell|gridcell|columnheader|rowheader)$/;
   const LANDMARKS = /^(banner|navigation|main|complementary|contentinfo|dialog|alertdialog|menu|tablist)$/;
+  const SUMMARY = /** @type {const} */ (["size", "hasText", "controls", "kind"]);
   const ROW_KEYS =
     "aria-rowindex row-index data-rowindex data-row-index data-row data-index data-row-key row-id data-row-id data-id data-key".split(
       " ",
@@ -98,6 +101,8 @@ const Layout = (() => {
       shape.parts = beside;
       shape.whole = across(entry, beside);
       shape.grids = shape.whole ? [shape.whole] : beside.flatMap((part) => examined(part).grids);
+      if (shape.whole && beside.length >= MANY_PARTS && !shape.whole.isPlain)
+        shape.spots = new Map(beside.map((part) => [part, spotOf(entry, part)]));
     } else {
       shape.kind = entry.hasText && shape.size <= CELL ? "solid" : "stack";
       stack(entry, shape);
@@ -143,6 +148,48 @@ const Layout = (() => {
     const hasNeighbour = (/** @type {Entry} */ part, /** @type {number} */ at) =>
       at > 0 && (areBeside(parts[at - 1], part) || areBeside(parts[0], part));
     return parts.some(hasNeighbour) ? parts : null;
+  }
+
+  /** @param {Entry} owner @param {Entry} part */
+  function spotOf(owner, part) {
+    const [outer, { left, top, width, height }] = [boxOf(owner), boxOf(part)];
+    const box = [left - outer.left, top - outer.top, width, height];
+    return { box, shape: examined(part), cells: cellsOf(part) };
+  }
+
+  /** Whether a part that has changed lies where it did, and gives its grid the same. @param {Entry} owner @param {Entry} part */
+  function isInPlace(owner, part) {
+    const [was, now] = [shapes.get(owner)?.spots?.get(part), spotOf(owner, part)];
+    return (
+      !!was &&
+      part.parent === owner &&
+      was.box.every((edge, at) => Math.abs(edge - now.box[at]) < 0.5) &&
+      SUMMARY.every((key) => was.shape[key] === now.shape[key]) &&
+      was.cells.length === now.cells.length &&
+      was.cells.every((cell, at) => cell === now.cells[at])
+    );
+  }
+
+  /** Drops the shapes of what has changed, and of all around it that may have moved. @param {Entry[]} changed */
+  function outdate(changed) {
+    const seen = new Set();
+    /** @type {[owner: Entry, part: Entry][]} */
+    const doubtful = [];
+    /** @param {Entry | null} start @param {boolean} maySpare */
+    function climb(start, maySpare) {
+      for (let up = start; up && !seen.has(up); up = up.parent) {
+        seen.add(up);
+        shapes.delete(up);
+        if (maySpare && up.parent && shapes.get(up.parent)?.spots) return void doubtful.push([up.parent, up]);
+      }
+    }
+    for (const entry of changed) climb(entry, changed.length <= FEW_CHANGES);
+    // The innermost first, since an outer part is judged by the shapes in it.
+    for (const [owner, part] of doubtful.sort(([one], [other]) => other.depth - one.depth))
+      if (!isInPlace(owner, part)) {
+        seen.clear();
+        climb(owner, false);
+      }
   }
 
   // One below the other
@@ -342,17 +389,11 @@ const Layout = (() => {
 
   /**
    * By the entry that holds them, the tables of a page as JSON.
-   * @param {Entry} root @param {Iterable<Entry> | null} changed Null if anything may have moved.
+   * @param {Entry} root @param {Entry[] | null} changed Null if anything may have moved.
    */
   function tablesUnder(root, changed) {
-    if (!changed) shapes = new WeakMap();
-    const seen = new Set();
-    for (const entry of changed ?? []) {
-      for (let up = /** @type {Entry | null} */ (entry); up && !seen.has(up); up = up.parent) {
-        seen.add(up);
-        shapes.delete(up);
-      }
-    }
+    if (changed) outdate(changed);
+    else shapes = new WeakMap();
     /** @type {Map<Entry, string>} */
     const tables = new Map();
     for (const grid of examined(root).grids) {

@@ -16,19 +16,40 @@ const SecretFields = (() => {
   /** What is known for as long as the page cannot change: until this script next waits. @type {Map<Function, Map<unknown, any>> | null} */
   let memos = null;
 
-  /** @template K, V @param {(key: K) => V} compute @returns {(key: K) => V} */
-  const memoized = (compute) => (key) => {
+  /** What follows from the markup alone lasts until that changes. */
+  let lasting = { stamp: -1, memos: /** @type {Map<Function, WeakMap<Node, any>>} */ (new Map()) };
+
+  function currentMemos() {
     if (!memos) {
       memos = new Map();
       Names.forgetLabels();
       queueMicrotask(() => (memos = null));
+      const stamp = Changes.markupStamp();
+      if (stamp !== lasting.stamp) lasting = { stamp, memos: new Map() };
     }
-    const known = memos.get(compute) ?? memos.set(compute, new Map()).get(compute);
+    return memos;
+  }
+
+  /** @template K, V @param {(key: K) => V} compute @returns {(key: K) => V} */
+  const memoized = (compute) => (key) => {
+    const known = currentMemos().get(compute) ?? currentMemos().set(compute, new Map()).get(compute);
     if (!known?.has(key)) known?.set(key, compute(key));
     return known?.get(key);
   };
 
-  const fieldsIn = memoized((/** @type {Element | ShadowRoot} */ scope) =>
+  /** @template {Node} K @template V @param {(node: K) => V} compute @returns {(node: K) => V} */
+  function fromMarkup(compute) {
+    const briefly = memoized(compute);
+    return (node) => {
+      currentMemos();
+      const known = lasting.memos.get(compute) ?? lasting.memos.set(compute, new WeakMap()).get(compute);
+      if (known?.has(node)) return known.get(node);
+      if (!Changes.isObserved(node)) return briefly(node);
+      return known?.set(node, compute(node)).get(node);
+    };
+  }
+
+  const fieldsIn = fromMarkup((/** @type {Element | ShadowRoot} */ scope) =>
     scope.firstElementChild ? [...scope.querySelectorAll(FIELDS)] : [],
   );
   /** @param {Node} node */
@@ -124,8 +145,8 @@ const SecretFields = (() => {
     return ENDING.test(words) || (FRAGMENTS.test(name) && !UNLESS.test(words));
   }
 
-  /** @param {Element} field @param {boolean} isOneLine */
-  function isCalledSecret(field, isOneLine) {
+  const isCalledSecret = fromMarkup((/** @type {Element} */ field) => {
+    const isOneLine = field instanceof HTMLInputElement;
     const [names, labels, hints] = [namesOf(field), labelsOf(field), hintsOf(field)];
     const isCalled = isOneLine
       ? [...names, ...labels, ...hints].some((text) => saysSecret(field, text))
@@ -133,7 +154,7 @@ const SecretFields = (() => {
     if (isCalled || labels.some((label) => /\p{L}/u.test(label))) return isCalled;
     if ([...names, ...hints].some((text) => USER_NAME.test(text) || /search/i.test(text))) return false;
     return captionsOf(field).some((text) => captionsSecret(field, text, isOneLine ? 80 : 40));
-  }
+  });
 
   /** Whether a font draws every character alike. */
   const drawsDots = memoized((/** @type {string} */ family) => {
@@ -166,16 +187,21 @@ const SecretFields = (() => {
 
   const boxesIn = memoized((/** @type {Element} */ scope) => fieldsIn(scope).filter(isBox));
 
+  /** Those around a field that have enough fields for a code. A large grid is told by its size. */
+  const possibleRows = fromMarkup((/** @type {Element} */ field) => {
+    const rows = [];
+    for (let [row, left] = [parentOf(field), MAX_CLIMB]; row && left--; row = parentOf(row)) {
+      if (fieldsIn(row).length > MAX_FIELDS_AROUND) break;
+      if (fieldsIn(row).length >= FEWEST_BOXES) rows.push(row);
+    }
+    return rows;
+  });
+
   /** The row of boxes, one for each character, that a field is in. @param {Element} field */
   function rowOf(field) {
-    let row = parentOf(field);
-    for (let left = MAX_CLIMB; row && left--; row = parentOf(row)) {
-      if (fieldsIn(row).length < FEWEST_BOXES) continue;
-      // A large grid is told by its size, before any box is measured.
-      if (fieldsIn(row).length > MAX_FIELDS_AROUND || !isBox(field)) return null;
-      if (boxesIn(row).length >= FEWEST_BOXES) return boxesIn(row).length <= MOST_BOXES ? row : null;
-    }
-    return null;
+    const rows = possibleRows(field);
+    const row = rows.length && isBox(field) && rows.find((row) => boxesIn(row).length >= FEWEST_BOXES);
+    return row && boxesIn(row).length <= MOST_BOXES ? row : null;
   }
 
   /** Several rows with no words between them are a puzzle or a table. */
@@ -221,13 +247,11 @@ const SecretFields = (() => {
     const isInput = field instanceof HTMLInputElement;
     if (isInput && field.type === "password") return true;
     if (AUTOCOMPLETE.test(field.getAttribute("autocomplete") ?? "")) return true;
-    if (!isInput) return isCalledSecret(field, false) || isDrawnAsDots(field);
+    if (!isInput) return isCalledSecret(field) || isDrawnAsDots(field);
     if (field.type === "hidden") return !FLAG.test(field.value) && namesOf(field).some(endsAsSecret);
     if (!TYPED.test(field.type)) return false;
     const mayBeCalled = /^(text|tel|number)$/.test(field.type);
-    return (
-      (mayBeCalled && isCalledSecret(field, true)) || isDrawnAsDots(field) || codeBoxes(field).length > 0
-    );
+    return (mayBeCalled && isCalledSecret(field)) || isDrawnAsDots(field) || codeBoxes(field).length > 0;
   });
 
   /** @param {Element} element */

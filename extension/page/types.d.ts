@@ -117,4 +117,6 @@ interface Shape {
   /** The grid that is all there is in it. */
   whole: Grid | null;
   lines?: Line[];
+  /** For a band of many parts: how each lay in it, and what it gave to its grid. */
+  spots?: Map<Entry, { box: number[]; shape: Shape; cells: Entry[] }>;
 }

@@ -80,3 +80,16 @@ def test_the_controls_in_view_follow_a_scroll_that_changes_nothing_else(agent, s
     assert '"In 299"' in agent.browse().text
     site.evaluate("scrollTo(0, 1e6)")
     assert '"Out 299"' in agent.browse().text
+
+
+def test_a_large_grid_is_measured_again_when_one_of_its_cells_moves(visit, agent):
+    rows = "".join(f"<b>Item {n}</b><button id=b{n}>Drop</button>" for n in range(1600))
+    visit(f"""<button id=move onclick="b1.style.order = -1">Move</button>
+      <button id=rename onclick="b1.previousSibling.textContent = 'Item x'">Rename</button>
+      <div style="display: grid; grid-template-columns: 200px 200px">{rows}</div>""")
+    found = []
+    for control in ("#rename", "#move"):
+        agent.act("click", control)
+        found += [agent.call("find", selector=button).hits[0].row for button in ("#b1", "#b0")]
+    assert found[:2] == ["Item x", "Item 0"]
+    assert found[2:] == ["Item 0", "Item x"]
