@@ -16,7 +16,7 @@ from tabwarden.calls.tickets import Tickets
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext, VisitNeeded
 from tabwarden.errors import Denied, Failed, Refused
 from tabwarden.policy.access_requests import AccessRequest
-from tabwarden.policy.authority import BY_OPERATOR, Authority, Forbidden, by_mode
+from tabwarden.policy.authority import BY_OPERATOR, Authority, Forbidden
 from tabwarden.policy.cards import Decision, Fact, Intent
 from tabwarden.policy.grants import offers_for
 from tabwarden.policy.ruling import Ruling
@@ -151,7 +151,9 @@ class CallStep(StepHandler):
         if not acts or intent.tab_id is None:
             return None, ""
         problem = ""
-        if ruling.by == by_mode("writes") and intent.call_class == "input":
+        # A grant or a rule allows the action that it names, and not what the page then sends.
+        must_hold = self._context.permissions.mode == "writes" and not self.step.agent.is_operator
+        if must_hold and intent.call_class == "input":
             problem = await send(HoldProblem(tab_id=intent.tab_id))
             may_lack_debugger = bool(problem)
         else:
@@ -164,6 +166,8 @@ class CallStep(StepHandler):
             # A form's card shows values that its handler may not send, so its request must be seen first.
             shows_form = any(request.call_class == "write" for request in self._requests)
             return (None, "") if shows_form else ("unholdable", lack)
+        if must_hold and intent.call_class == "commit":
+            problem = await send(HoldProblem(tab_id=intent.tab_id))
         return None, problem
 
     async def _ask_operator(self, reason: str | None) -> Decision | None:
