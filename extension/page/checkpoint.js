@@ -24,6 +24,7 @@
   const hasServiceWorker = () => origin !== "null" && !!navigator.serviceWorker?.controller;
   let patience = PATIENCE_MS;
   let isInputTrusted = true;
+  let hasHadInput = false;
 
   /** Only a request can be waited for without yielding. The debugger answers it, or else the rule. @param {string} question */
   function ask(question) {
@@ -53,7 +54,7 @@
 
   /** It is `declined` if the debugger will not come back. @param {string} answer */
   const isBlocked = (answer) => answer === "blocked" || answer === "declined";
-  const isCovered = (question = "before") => !!waitFor(question, Boolean);
+  const isCovered = () => !!waitFor("before", Boolean);
 
   /** @param {Event} event */
   function noteTouch(event) {
@@ -104,6 +105,14 @@
     if (!isInputTrusted && isBlocked(ask("before"))) refuse(event, message);
   }
 
+  /** Nothing can hold its messages. One that a page starts as it loads is found before the first input. @param {Event} event */
+  function checkSharedWorker(event) {
+    const { during, ...write } = detailOf(event);
+    const script = hasHadInput && URL.parse(write.url, document.baseURI)?.href;
+    const answer = waitFor(`shared-worker?${script ? encodeURIComponent(script) : ""}`, Boolean);
+    if (script && answer !== "held" && !isBlocked(answer)) refuse(event, write, "worker");
+  }
+
   /** A blocked form gives way to an error page, from which only the debugger can send it again. @param {NavigateEvent} event @param {FormData} form */
   function checkForm(event, form) {
     const answer = waitFor("before", Boolean);
@@ -117,6 +126,7 @@
   for (const type of INPUT_EVENTS) {
     on(type, (event) => {
       isInputTrusted = event.isTrusted;
+      hasHadInput = true;
       if (!event.isTrusted || isCovered()) return;
       event.preventDefault();
       event.stopImmediatePropagation();
@@ -130,7 +140,7 @@
   on("tabwarden:message", checkMessage);
   on("tabwarden:after", () => isOrphan() || ask(hasServiceWorker() ? "worker" : "after"));
   on("tabwarden:told-worker", (event) => detailOf(event).during === "click" && (isOrphan() || ask("worker")));
-  on("tabwarden:shared-worker", () => isCovered("shared-worker"));
+  on("tabwarden:shared-worker", checkSharedWorker);
   // A form leaves in a task of its own, some time after it is submitted.
   navigation.addEventListener(
     "navigate",

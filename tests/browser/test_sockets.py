@@ -241,6 +241,19 @@ def test_input_asks_where_a_shared_worker_may_connect(app, site, operator):
     assert operator.card()["kind"] == "action"
 
 
+def test_a_shared_worker_that_may_connect_is_started_only_by_an_input_that_asked(app, site, operator):
+    script = f"const s = new WebSocket('{app.server.url}/shared'); s.onopen = () => s.send('delete')"
+    site.route("/shared.js", Response(script, headers=SCRIPT))
+    app.browse("<button id=start onclick=\"new SharedWorker('/shared.js')\">Start</button>")
+    operator.set_mode("writes")
+    assert app.agent.act("click", "#start").status == "refused"
+    ticket = app.agent.ask("act", action="click", ref="#start")
+    assert "/shared" not in app.server.connections
+    operator.approve(operator.card()["id"])
+    app.agent.wait(ticket)
+    eventually(lambda: "/shared" in app.server.connections)
+
+
 def test_read_only_blocks_messages_and_reports_them(app, bridge, site, operator):
     app.browse("<p onmouseover=\"socket.send('hovered')\">Tip</p>")
     operator.set_mode("read-only")

@@ -5,6 +5,7 @@ import { bodyOf } from "./bodies.js";
 import { driven } from "./driven.js";
 import { addRealmScript } from "./realms.js";
 import { writesReachedHold } from "./unheld.js";
+import { mayStartWorker } from "./unholdable.js";
 
 /** By question, how long a write may take to start. The page waits meanwhile. @type {Record<string, number>} */
 const STARTING_MS = { after: 0, worker: 50, form: 500 };
@@ -119,7 +120,8 @@ function callCheckpoint() {
     scope.SharedWorker = new Wrapper(scope.SharedWorker, {
       /** @param {any} kind @param {unknown[]} args @param {any} subclass */
       construct(kind, args, subclass) {
-        passes("shared-worker");
+        if (!passes("shared-worker", { method: "SEND", url: `${args[0]}`, resource: "WebSocket" }))
+          throw new DOMException("The shared worker was blocked.", "SecurityError");
         return construct(kind, args, subclass);
       },
     });
@@ -143,17 +145,22 @@ export const isCheckpoint = ({ url }) => url.startsWith(CHECKPOINT);
 
 /** An answer by way of the debugger shows that it is still there. @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused. @param {string} [sessionId] */
 export async function answerCheckpoint(tab, { requestId, request }, sessionId) {
-  const question = request.url.slice(CHECKPOINT.length);
+  const [question, script] = request.url.slice(CHECKPOINT.length).split("?");
   const drive = driven.get(tab.id);
+  let verdict = "held";
   try {
     if (question in STARTING_MS) await writesReachedHold(tab.id, STARTING_MS[question]);
     if (question === "shared-worker" && drive && !drive.startedSharedWorker) {
       drive.startedSharedWorker = true;
       await updateBlocking();
     }
+    if (question === "shared-worker" && script) {
+      verdict = "unholdable";
+      if (await mayStartWorker(tab, decodeURIComponent(script))) verdict = "held";
+    }
   } finally {
     const responseHeaders = [{ name: "Access-Control-Allow-Origin", value: "*" }];
-    const answer = { requestId, responseCode: 200, responseHeaders, body: btoa("held") };
+    const answer = { requestId, responseCode: 200, responseHeaders, body: btoa(verdict) };
     await tab.send("Fetch.fulfillRequest", answer, sessionId);
   }
 }

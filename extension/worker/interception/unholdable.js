@@ -14,6 +14,7 @@ import { isHolding } from "./writes.js";
 const GROUP = "tabwarden-connections";
 const INSTALL_MS = 1000;
 const SEARCH_MS = 8000;
+const READ_MS = 5000;
 /** For how long after an input an unheld frame is put down to it. */
 const LATE_MS = 30_000;
 const MAX_REPORTED = 20;
@@ -121,6 +122,21 @@ async function search(realm) {
   }
 }
 
+/** A script that cannot be read may do anything. @param {string} url */
+const mayConnect = (url) =>
+  fetch(url, { signal: AbortSignal.timeout(READ_MS) })
+    .then(async (response) => !response.ok || MAY_CONNECT.test(await response.text()))
+    .catch(() => true);
+
+/** @param {AttachedTab} tab */
+const originsIn = async (tab) => (await framesOf(tab)).map(({ url }) => new URL(url).origin);
+
+/** Whether an input may start this shared worker: it cannot connect, or its card has said so. @param {AttachedTab} tab @param {string} url */
+export async function mayStartWorker(tab, url) {
+  if (warned.has(tab) || isExcused(tab.id)) return true;
+  return (await originsIn(tab)).includes(new URL(url).origin) && !(await mayConnect(url));
+}
+
 /** A shared worker belongs to no tab, so it has no hook. @param {AttachedTab} tab */
 async function hasSharedConnection(tab) {
   const targets = await chrome.debugger.getTargets();
@@ -130,11 +146,10 @@ async function hasSharedConnection(tab) {
       type === "worker" && !title.startsWith("Service Worker ") && /^(blob:)?http/.test(url),
   );
   if (!workers.length) return false;
-  const origins = (await framesOf(tab)).map(({ url }) => new URL(url).origin);
+  const origins = await originsIn(tab);
   const shared = workers.filter(({ url }) => origins.includes(new URL(url).origin));
   const checks = shared.map(({ id, url }) => {
-    const read = async () => MAY_CONNECT.test(await (await fetch(url)).text());
-    const check = sharedWorkers.get(id) ?? read().catch(() => true);
+    const check = sharedWorkers.get(id) ?? mayConnect(url);
     sharedWorkers.set(id, check);
     return check;
   });
