@@ -16,7 +16,7 @@ declare namespace Protocol {
     focusWindow: { args: FocusWindow; result: boolean };
     emulate: { args: Emulate; result: unknown };
     navigate: { args: Navigate; result: Settled };
-    loadedBy: { args: LoadedBy; result: string | null };
+    loadedBy: { args: LoadedBy; result: PageLoad | null };
     historyAddress: { args: HistoryAddress; result: string | null };
     listClickHandlers: { args: ListClickHandlers; result: ClickHandlers };
     sync: { args: Sync; result: Array<FrameDelta> };
@@ -145,7 +145,7 @@ declare namespace Protocol {
   interface HoverGesture { point: Point | null; kind: "hover" }
   interface InView { controlsOnly: boolean }
   interface InspectTarget { node: number; use: "press" | "enter" | "other"; pointer: boolean; point: Point | null; guard: GuardTerms | null }
-  interface Inspection { href?: string | null; form?: Submission | null; point?: Point | null; cover?: number | null; untried?: boolean; disabled?: boolean; inert?: boolean; activated?: number | null }
+  interface Inspection { href?: string | null; form?: Submission | null; point?: Point | null; cover?: number | null; untried?: boolean; disabled?: boolean; inert?: boolean; activated?: number | null; masked?: Array<MaskedValue> }
   interface IsHeadless {}
   interface KeepAlive {}
   interface KeyGesture { point: Point | null; kind: "key"; strokes: Array<Stroke> }
@@ -154,6 +154,7 @@ declare namespace Protocol {
   interface ListWindows {}
   interface LoadedBy { tabId: number }
   interface LogEntry { kind: "network" | "console"; at: number; text: string; level?: string | null; method?: string | null; status?: number | null; error?: string | null; resource?: string | null; durationMs?: number | null; source?: string | null }
+  interface MaskedValue { name: string; serial: number; inAddress?: boolean; isLegible?: boolean }
   interface Matching { kind: "css" | "pierce" | "xpath"; selector: string; within: Array<number> | null }
   interface Mechanism { kind?: "native" | "polyfill" | "none"; location?: "document" | "navigator" | null; lists?: boolean; calls?: boolean; events?: boolean; input?: "object" | "string" | null; cancellation?: boolean | null; secure?: boolean; problem?: string | null }
   interface MoveTab { tabId: number; windowId: number }
@@ -171,6 +172,7 @@ declare namespace Protocol {
   interface OsSettle { tabId: number; verify: boolean }
   interface PageDirty { tabId: number }
   interface PageLeft { tabId: number; newDocument: boolean }
+  interface PageLoad { method: string; url: string; contentType?: string; body?: string; complete?: boolean }
   interface PageRequest { method: string; url: string; resource: string; status?: number | null; error?: string | null; done?: boolean }
   interface PageToolResult { fate: "returned" | "threw" | "filled" | "changed" | "cancelled" | "timeout" | "interrupted" | "held" | "lost"; text?: string; length?: number; thrown?: string }
   interface PageTouched { tabId: number }
@@ -221,7 +223,7 @@ declare namespace Protocol {
   interface Ticking { nodes: Array<number> }
   interface ToolDeclaration { name: string; title?: string; description?: string; schema?: string | null; oversized?: boolean; hints?: Array<string>; autosubmit?: boolean | null; stamp: number }
   interface ToolForm { name: string }
-  interface ToolFormDetails { form?: Submission | null; node?: number | null; secrets?: Array<string> | null }
+  interface ToolFormDetails { form?: Submission | null; node?: number | null; secrets?: Array<string> | null; masked?: Array<MaskedValue> }
   interface ToolSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result: PageToolResult }
   interface ToolStart { name: string; stamp: number; input: Record<string, unknown>; waitsForSubmit: boolean }
   interface ToolsReported { tabId: number; acting: boolean; origin: string; mechanism: Mechanism; frames: Array<FrameTools> }
@@ -233,6 +235,6 @@ declare namespace Protocol {
   interface ViewportInfo { x: number; y: number; maxX: number; maxY: number; width: number; height: number; status: number }
   interface WriteBlocked { tabId: number; method: string; url: string }
   interface WriteEnded { id: string; tabId: number; lostDebugger?: boolean }
-  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; chain?: string; followsRedirect?: boolean; suspect?: boolean; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; escaped?: boolean; parting?: boolean; habitual?: boolean; redirected?: boolean }
+  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; chain?: string; followsRedirect?: boolean; suspect?: boolean; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; masked?: Array<MaskedValue>; escaped?: boolean; parting?: boolean; habitual?: boolean; redirected?: boolean }
   interface WriteUnheld { tabId: number; method: string; url: string; resource: string; contentType?: string; authorized?: boolean; body?: string; complete?: boolean; gap: "debugger" | "worker" | "popup" | "closing"; sent: boolean }
 }

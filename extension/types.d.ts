@@ -34,6 +34,8 @@ interface FieldSecret {
   /** The field's, if the value is too short to be masked without it. */
   name?: string;
   value: string;
+  /** The name under which a request would carry it, if any. */
+  sentAs?: string;
   /** It is also the user's name, or a part of the page's address. */
   isPublic?: boolean;
 }

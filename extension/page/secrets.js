@@ -67,7 +67,8 @@ const Secrets = (() => {
     const typed = filled.flatMap((field) => {
       const boxes = SecretFields.codeBoxes(field);
       const value = boxes.length ? boxes.map((box) => box.value).join("") : field.value;
-      const whole = { slot: slotOf(boxes[0] ?? field), value, isPublic: known.includes(value) };
+      const sentAs = boxes.length ? "" : field.name || field.id;
+      const whole = { slot: slotOf(boxes[0] ?? field), value, sentAs, isPublic: known.includes(value) };
       const isShort = field.name && field.value.length < SHORTEST;
       return isShort ? [whole, { slot: -slotOf(field), name: field.name, value: field.value }] : [whole];
     });

@@ -82,3 +82,51 @@ def test_a_long_body_of_any_text_gets_its_card(visit, agent, operator, site):
         ticket = agent.call("act", action="click", ref="button", wait=0).ticket
         operator.deny(operator.card()["id"])
         assert agent.wait(ticket).status == "denied"
+
+
+ONE, OTHER = "a81f3c9d27e64b05a1c7", "f02e77b1c45d4e98b3a6"
+WORD = "<input type=password id=word name=word value=first-Secret-1>"
+AS_JSON = "fetch('/pay', {method: 'POST', body: JSON.stringify({amount: '12.50', word: word.value})})"
+SWAPS = [
+    f"<a id=pay href='/file?key={ONE}' onclick=\"this.href = '/file?key={OTHER}'\">Open</a>",
+    FORM.replace("/pay", f"'/pay?token={ONE}'").format(
+        f"onsubmit=\"f.action = '/pay?token={OTHER}'\"", "", ""
+    ),
+    FORM.format("onsubmit=\"word.value = 'other-Secret-2'\"", WORD, ""),
+    FORM.format(f"onsubmit=\"word.value = 'other-Secret-2'; {AS_JSON}; return false\"", WORD, ""),
+]
+
+
+def test_what_is_masked_is_compared_too(approve, bridge, visit, agent, operator, site):
+    for page in SWAPS:
+        visit(page)
+        card = approve()
+        assert card["kind"] == "write"
+        operator.deny(card["id"])
+        # In the same tab, the denial alone would make the next one ask.
+        agent.call("tabs", action="close")
+    visit(f"<a id=pay href='/file?key={ONE}' onmouseover=\"this.href = '/file?key={OTHER}'\">Open</a>")
+    assert approve() is None
+    assert (site.writes, [r for r in site.requests if OTHER in r.path]) == ([], [])
+    assert not any(secret in str(bridge.events()) for secret in (ONE, OTHER, "first-Secret"))
+
+
+def test_what_is_masked_and_unchanged_takes_one_card(approve, visit, site):
+    visit(f"<a id=pay href='/file?key={ONE}'>Open</a>")
+    assert (approve(), ONE in str([request.path for request in site.requests])) == (None, True)
+    visit(FORM.replace("/pay", f"'/pay?token={ONE}'").format("", WORD, ""))
+    assert approve() is None
+    assert approve("browse", history="reload") is None
+    visit(FORM.format(f'onsubmit="{AS_JSON}; return false"', WORD, ""))
+    assert approve() is None
+    assert [b"first-Secret-1" in write.body for write in site.writes] == [True] * 3
+
+
+def test_a_change_of_route_ends_a_links_check_only_for_later_writes(approve, visit, operator, site):
+    write, route = "fetch('/close', {method: 'POST', body: 'id=7'})", "history.pushState(0, '', '/help')"
+    link = '<a id=pay href=/help onclick="{}; {}; return false">Help</a>'
+    visit(link.format(f"fetch('/content'); {route}", f"setTimeout(() => {write})"))
+    assert approve() is None
+    eventually(lambda: site.writes)
+    visit(link.format(write, route))
+    assert (approve()["kind"], len(site.writes)) == ("write", 1)

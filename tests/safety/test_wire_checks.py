@@ -234,3 +234,38 @@ def test_a_call_that_is_stopped_for_its_second_request_tells_of_its_first(fake, 
     reply = agent.wait(ticket)
     assert (reply.status, sent(site)) == ("refused", [("/pay", "amount=12.50")])
     assert f'{site.origin}/pay" was let through' in reply.text
+
+
+@pytest.mark.parametrize("mode", ["ask", "writes"])
+def test_a_reload_shows_the_form_that_it_sends_again(fake, visit, agent, operator, site, mode):
+    visit(form())
+    agent.act("click", "#pay")
+    operator.set_mode(mode)
+    ticket = agent.ask("browse", history="reload")
+    card = operator.card()
+    assert ("12.50" in card["summary"], f"POST {site.origin}/pay" in card["summary"]) == (True, True)
+    operator.approve(card["id"])
+    assert (agent.wait(ticket).status, sent(site)) == ("done", [("/pay", "amount=12.50")] * 2)
+
+
+def test_a_reload_that_sends_more_than_its_card_showed_asks_again(fake, visit, agent, operator, site):
+    tab_id = visit(form()).tab_id
+    agent.act("click", "#pay")
+    operator.set_mode("ask")
+    ticket = agent.ask("browse", history="reload")
+    fake.tabs[tab_id].page.posted = "amount=1250"
+    operator.approve(operator.card()["id"])
+    agent.call("wait", ticket=ticket, wait=0.2)
+    assert (operator.card()["kind"], len(site.writes)) == ("write", 1)
+
+
+@pytest.mark.parametrize(("marker", "cards"), [("", 0), ("<p id=unholdable>", 1)])
+def test_a_commit_that_is_allowed_asks_where_messages_cannot_be_held(
+    visit, agent, operator, site, set_policy, marker, cards
+):
+    visit(form(FAITHFUL) + marker)
+    set_policy('[[rule]]\nname = "Pay"\ndecision = "allow"')
+    operator.set_mode("writes")
+    agent.call("act", action="click", ref="#pay", wait=0)
+    eventually(lambda: site.writes or operator.approvals())
+    assert (len(operator.approvals()), len(site.writes)) == (cards, 1 - cards)

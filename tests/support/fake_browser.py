@@ -282,6 +282,7 @@ class FakeBrowser(FakeLink):
                 return self.load(tab, urljoin(url, location), redirects=chain)
             tab.gets = ("none", None)
             tab.page = page = Page(self, tab, url, response.body, method, response.status)
+            page.posted = body
             if self.is_holding(tab):
                 self.notify(events.PageLeft(tab_id=tab.id, new_document=True))
             if tab.watch:
@@ -418,7 +419,9 @@ class FakeBrowser(FakeLink):
 
     @_carry_out.register
     def _(self, command: commands.LoadedBy):
-        return self._tab(command.tab_id).page.method
+        page = self._tab(command.tab_id).page
+        body = base64.b64encode(page.masked(page.posted).encode()).decode()
+        return commands.PageLoad(method=page.method, url=page.url, body=body)
 
     @_carry_out.register
     def _(self, _: commands.ListClickHandlers):
@@ -428,11 +431,12 @@ class FakeBrowser(FakeLink):
     @_carry_out.register
     def _(self, command: commands.Navigate):
         tab = self._attach(command.tab_id)
-        if not command.url and (command.history, tab.page.method) != ("reload", "GET"):
+        if not command.url and command.history != "reload":
             raise Unsupported(repr(command))
         self._drop_writes(tab)
         tab.watch = Settled()
-        self.load(tab, command.url or tab.page.url)
+        page = tab.page
+        self.load(tab, *([command.url] if command.url else [page.url, page.method, page.posted]))
         return self._settle(tab)
 
     @_carry_out.register

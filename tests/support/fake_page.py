@@ -81,6 +81,8 @@ class Page:
 
     def __init__(self, browser, tab, url, html="", method="GET", status=200):
         self.document, self.url, self.method, self.status = next(self._names), url, method, status
+        self.posted = ""
+        """The body of the request that loaded it."""
         self.root = Node("html")
         head, self.body = self.root.children = [Node(tag, parent=self.root) for tag in ("head", "body")]
         self.body.append(html)

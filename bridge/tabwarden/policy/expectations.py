@@ -6,6 +6,7 @@ It may add tokens and the time. Any other value, a missing one or another destin
 
 import codecs
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,11 +15,12 @@ from itertools import chain, islice, pairwise
 from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.bodies import query_fields, query_of
 from tabwarden.policy.change_words import change_words, destructive_words
-from tabwarden.policy.shown_values import ShownValue, Tally, shown_values
+from tabwarden.policy.shown_values import ShownValue, Tally, last_name, shown_values
 from tabwarden.policy.sites import origin_of
-from tabwarden.policy.tokens import is_form_token, words_in
+from tabwarden.policy.tokens import is_anti_forgery, is_form_token, is_token, words_in
 from tabwarden.policy.writes import Write
-from tabwarden.text import quote
+from tabwarden.protocol.input import MaskedValue
+from tabwarden.text import MASK, quote
 
 _MAX_DIFFERENCES = 8
 _PLUMBING = re.compile(r"api|ajax|xhr|rest|json|v\d+|", re.I)
@@ -48,6 +50,8 @@ class Expectation:
     """The values only stood beside the control, so the card says nothing of a request without them."""
     encoding: str = "UTF-8"
     """The form's."""
+    masked: tuple[MaskedValue, ...] = ()
+    """What the masks stood for, in its address and in the page's fields."""
 
     def is_bound_for(self, write: Write) -> bool:
         """Whether the card named this very method and address."""
@@ -80,8 +84,43 @@ class Expectation:
         tally = Tally(shown, self._record, now)
         values = list(islice(tally.take(write.values), _MAX_DIFFERENCES))
         is_cut = len(values) == _MAX_DIFFERENCES
-        found = chain(self._strays(write, tally), values, () if is_cut else tally.missing())
+        found = chain(
+            self._strays(write, tally), values, () if is_cut else tally.missing(), self.swaps(write)
+        )
         return list(islice(found, _MAX_DIFFERENCES))
+
+    def swaps(self, write: Write) -> Iterator[str]:
+        """Where the write has another value behind a mask than the card had."""
+        if not (shown := self._serials):
+            return
+        sent: defaultdict[str, set[int]] = defaultdict(set)
+        for value in write.masked:
+            sent[last_name((value.name,))].add(value.serial)
+        names = {last_name(field.path): field.name for field in write.fields if field.value}
+        carried = {value.serial for value in write.masked}
+        for name, serials in shown.items():
+            if name and name in names and (sent[name] - serials or carried.isdisjoint(serials)):
+                yield f"{quote(names[name], 60)} is masked, and is not the value that the card had"
+        if set(chain(*shown.values())) <= carried:
+            return
+        known = {value.serial for value in self.masked}
+        for value in write.masked:
+            is_told = (name := last_name((value.name,))) and name in shown
+            if not (is_told or value.is_legible or value.serial in known or is_token(value.name, MASK)):
+                place = quote(value.name, 60) if value.name else "a part of its address"
+                yield f"{place} is masked, and is not a value that the card had"
+
+    @cached_property
+    def _serials(self) -> dict[str, set[int]]:
+        """By name, those of the masked values that were on the card."""
+        names = {last_name(value.path) for value in self.values if value.is_secret or MASK in value.value}
+        serials: defaultdict[str, set[int]] = defaultdict(set)
+        for value in self.masked:
+            name = last_name((value.name,))
+            is_field = names and (not name or not names.isdisjoint((name, "")))
+            if (value.in_address or is_field) and not is_anti_forgery(value.name):
+                serials[name].add(value.serial)
+        return serials
 
     @cached_property
     def _record(self) -> set[str]:

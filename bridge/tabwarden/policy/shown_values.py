@@ -85,6 +85,7 @@ def shown_values(fields: Iterable[BodyField], *, is_optional: bool = False) -> t
             field.value,
             ticked=field.value == "true" if field.kind == "boolean" else None,
             is_secret=field.value == MASK,
+            is_file=field.kind == "file",
             is_optional=is_optional,
         )
         for field in fields
@@ -103,6 +104,10 @@ def _names(path: Path) -> list[str]:
     parts = [part for name in path for part in _parts(name) if part]
     starts = dict.fromkeys([0, *range(len(parts))[-_ENDINGS:]])
     return ["".join(parts[start:]) for start in starts] if parts else []
+
+
+def last_name(path: Path) -> str:
+    return "".join(_names(path)[-1:])
 
 
 def _own_name(field: BodyField) -> str:

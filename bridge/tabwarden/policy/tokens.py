@@ -25,12 +25,15 @@ def words_in(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
+def is_anti_forgery(name: str) -> bool:
+    return bool(_ANTI_FORGERY.fullmatch("".join(words_in(name)))) or name == "_token"
+
+
 def is_form_token(name: str, value: str) -> bool:
     """It takes both the name and the value: a record's id is as opaque, and a name may mislead."""
-    words = words_in(name)
-    if _ANTI_FORGERY.fullmatch("".join(words)) or name == "_token":
+    if is_anti_forgery(name):
         return not re.search(r"\s", value)
-    return bool(_TOKEN_NAME.search(" ".join(words)) and (value == MASK or _OPAQUE.fullmatch(value)))
+    return bool(_TOKEN_NAME.search(" ".join(words_in(name))) and (value == MASK or _OPAQUE.fullmatch(value)))
 
 
 def is_token(name: str, value: str) -> bool:

@@ -131,8 +131,18 @@ class Navigate(TabCommand[Settled]):
     history: Literal["back", "forward", "reload"] | None = None
 
 
-class LoadedBy(TabCommand[str | None]):
-    """Answers with the HTTP method that loaded the page, if that was seen."""
+class PageLoad(Model):
+    """Its fields are those of `WriteHeld`."""
+
+    method: str
+    url: str
+    content_type: str = ""
+    body: str = ""
+    complete: bool = True
+
+
+class LoadedBy(TabCommand[PageLoad | None]):
+    """Answers with the request that loaded the page, if that was seen."""
 
 
 class HistoryAddress(TabCommand[str | None]):

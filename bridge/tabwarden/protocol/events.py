@@ -6,6 +6,7 @@ from pydantic import Field, ModelWrapValidatorHandler, ValidationError, model_va
 
 from tabwarden.model import Model
 from tabwarden.page_tool import Mechanism
+from tabwarden.protocol.input import MaskedValue
 from tabwarden.protocol.messages import ExtensionEvent, Json, LinkEvent
 
 # Tabs
@@ -190,6 +191,7 @@ class WriteHeld(ExtensionEvent):
     """In place of a body, with the method SEND. They are sent in this order, or none is."""
     complete: bool = True
     """False when the browser kept back part of the body, such as a file's bytes."""
+    masked: list[MaskedValue] = Field(default_factory=list)
     escaped: bool = False
     """The debugger left in the moment before it could be parked, so nothing holds it. Or a message has
     gone past the hook in its page."""

@@ -239,3 +239,15 @@ class GestureSettled(Settled):
 class DialogSettled(Settled):
     result: int | None = None
     """How many more dialogs were dismissed."""
+
+
+class MaskedValue(Model):
+    """Stands for a value that must not leave the browser, so that it can still be told from another."""
+
+    name: str
+    """Empty for a part of a path."""
+    serial: int
+    """The same for the same value, and never shown or recorded. 0 for one that no card has had."""
+    in_address: bool = False
+    is_legible: bool = False
+    """A write has it in clear, as it is too short or too plain to mask."""

@@ -2,8 +2,10 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from tabwarden.model import Model
-from tabwarden.protocol.input import Point, ScrollOffsets
+from tabwarden.protocol.input import MaskedValue, Point, ScrollOffsets
 from tabwarden.protocol.messages import ElementOperation, Json, Number, PageOperation
 
 # Finding elements
@@ -151,6 +153,8 @@ class Inspection(Model):
     inert: bool = False
     activated: int | None = None
     """The node that would really take a click."""
+    masked: list[MaskedValue] = Field(default_factory=list)
+    """The worker adds these: of the link, the form, and the document's secret fields."""
 
 
 class ContextPart(Model):
@@ -229,6 +233,7 @@ class ToolFormDetails(Model):
     """The form's own."""
     secrets: list[str] | None = None
     """The names of the fields that hold one."""
+    masked: list[MaskedValue] = Field(default_factory=list)
 
 
 class ToolForm(PageOperation[ToolFormDetails]):

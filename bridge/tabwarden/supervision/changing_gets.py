@@ -79,7 +79,7 @@ def _stands_for(expected: Expectation, write: Write, address: Address) -> bool:
         *((value.path[0], value.value) for value in expected.values if value.path),
     }
     is_elsewhere = path_of(write.url) != path_of(expected.url) and address.names_a_record
-    return is_elsewhere or not shown.issuperset(address.data)
+    return is_elsewhere or not shown.issuperset(address.data) or any(expected.swaps(write))
 
 
 class ChangingGets:

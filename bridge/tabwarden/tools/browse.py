@@ -14,9 +14,13 @@ from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import Fact, Intent
+from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.modes import CallClass
+from tabwarden.policy.shown_values import shown_values
 from tabwarden.policy.sites import BLANK, FILES, complete_url, site_of
-from tabwarden.protocol.commands import DocumentAddress, HistoryAddress, LoadedBy, Navigate
+from tabwarden.policy.tokens import is_form_token
+from tabwarden.policy.writes import Write
+from tabwarden.protocol.commands import DocumentAddress, HistoryAddress, LoadedBy, Navigate, PageLoad
 from tabwarden.reply import BODY_BUDGET, Navigation, Reply
 from tabwarden.secrets.addresses import mask_addresses, tokens_in, with_plain_masks
 from tabwarden.text import MASK, count, inert, quote, shorten
@@ -56,6 +60,19 @@ async def _address_after(call: ToolContext, tab_id: int, history: History) -> st
     return await call.browser.connection.send(HistoryAddress(tab_id=tab_id, direction=history))
 
 
+def _resubmission(tab_id: int, url: str, load: PageLoad | None) -> tuple[list[Fact], Expectation]:
+    """What a reload sends again. If nobody saw the page load, a request with any value gets its own card."""
+    if not load:
+        fact = Fact(label="resubmits", text=f"if a form led to this page, it is sent again to {url}")
+        return [fact], Expectation(url, method="POST", url=url, is_addressed=True)
+    write = Write.model_construct(id="", tab_id=tab_id, resource="Document", **dict(load))
+    values = shown_values(
+        field for field in write.body_fields or () if not is_form_token(field.name, field.value)
+    )
+    facts = [Fact(label="resubmits", text="the form that led to this page"), *write.facts()]
+    return facts, Expectation(url, values, load.method, load.url, is_addressed=True, submits=True)
+
+
 async def _prepare_travel(call: ToolContext, arguments: BrowseArguments, history: History) -> PreparedCall:
     tab = await call.tab(arguments.tab_id)
     intent = Intent(verb="browse", subject=history, call_class="visit", tab_id=tab.id, url=tab.url)
@@ -64,9 +81,11 @@ async def _prepare_travel(call: ToolContext, arguments: BrowseArguments, history
     if destination.requests:
         intent.facts = [Fact(label="address", text=url or ""), *destination.facts]
     # Going back or forward never posts a form again: Chrome shows an error page instead.
-    if history == "reload" and await call.browser.connection.send(LoadedBy(tab_id=tab.id)) != "GET":
-        intent.call_class, destination.expectation = "commit", None
-        intent.facts.append(Fact(label="resubmits", text="if a form led to this page, it is sent again"))
+    if history == "reload":
+        load = await call.browser.connection.send(LoadedBy(tab_id=tab.id))
+        if not load or load.method != "GET":
+            facts, destination.expectation = _resubmission(tab.id, tab.url, load)
+            intent.call_class, intent.facts = "commit", [*intent.facts, *facts]
     requests = [AccessRequest(intent.call_class, tab.url), *destination.requests]
     if destination.reason:
         intent.call_class = "commit"

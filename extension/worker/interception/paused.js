@@ -3,6 +3,7 @@ import { notify } from "../link/socket.js";
 import { isActive, isReadOnly } from "./blocking.js";
 import { answerCheckpoint, isCheckpoint } from "./checkpoint.js";
 import { resumeParked } from "./parking.js";
+import { inTurn } from "./routes.js";
 import { fallsTo } from "./service-workers.js";
 import { whileHandling } from "./unheld.js";
 import { interception, READING_METHOD, requestPaused } from "./writes.js";
@@ -24,6 +25,7 @@ export function sortPaused(tab, params, sessionId) {
         return tab.send("Fetch.failRequest", { requestId, errorReason: "BlockedByClient" }, sessionId);
       }
     }
-    return requestPaused(tab, { ...params, parting: tab.leftDocuments.has(documentId ?? "") }, sessionId);
+    const parting = tab.leftDocuments.has(documentId ?? "");
+    return inTurn(tab, params, sessionId, () => requestPaused(tab, { ...params, parting }, sessionId));
   });
 }

@@ -1,5 +1,6 @@
 /** Masks secrets and card numbers in text, and in each shape of data that leaves the browser. */
 import { maskAddresses, mayHoldTokens, tokensIn } from "./addresses.js";
+import { serialOf } from "./serials.js";
 import * as table from "./table.js";
 
 const { MASK } = table;
@@ -204,9 +205,6 @@ const JSON_TOKEN = /("(?:[^"\\]|\\.)*")(\s*:)?|-?\d[\d.eE+-]*/g;
 const LIST_OF_BOXES = /\[(?:\s*"?\w"?\s*,){3,9}\s*"?\w"?\s*\]/g;
 const FORM_BODY = /^[\w.%*+[\]-]+=[\w.%*+=&~!'()[\]-]*$/;
 
-/** Numbers the form values that were masked, so that an approval still notices when one changes. @type {Map<string, number>} */
-const serials = new Map();
-
 /** @param {Masker} masker @param {string} name @param {string} value */
 export function maskAttribute(masker, name, value) {
   if (ADDRESS_ATTRIBUTE.test(name)) return masker.address(value);
@@ -237,8 +235,7 @@ export function maskMessage(masker, value, key) {
   const fields = /** @type {[SentField, unknown][]} */ (Object.entries(value));
   const masked = Object.fromEntries(fields.map(([name, inner]) => [name, maskMessage(masker, inner, name)]));
   if (key !== "fields" || masked.value === value.value) return masked;
-  if (!serials.has(value.value)) serials.set(value.value, serials.size + 1);
-  return { ...masked, revision: serials.get(value.value) };
+  return { ...masked, revision: serialOf(value.value) };
 }
 
 /** A framework may split one sentence into several runs of text. @param {Masker} masker @param {(string | number)[]} content */

@@ -3,6 +3,7 @@ import { Fault, ignore } from "../fault.js";
 import { ask, askAll, framesOf } from "../pages/content-scripts.js";
 import { attachedTabs } from "../tabs/attached.js";
 import { maskBody, maskElements, maskJson, maskMessage } from "./masking.js";
+import { numberTarget, numberWrite } from "./serials.js";
 import * as vault from "./vault.js";
 
 /** A stuck page must not hold up its own log for long. */
@@ -71,7 +72,7 @@ export async function unmaskAddress({ tabId, document }, masked) {
 /** These can repeat a secret that no sync has come across yet. @type {(keyof Protocol.Events)[]} */
 const HASTY_EVENTS = ["log", "write", "blocked", "unheld"];
 /** Their answers hold no text of the page's. @type {(keyof Protocol.Commands | Operation)[]} */
-const TEXTLESS_OPS = ["takePicture", "loadedBy", "expectSecret", "tryValue"];
+const TEXTLESS_OPS = ["takePicture", "expectSecret", "tryValue"];
 /** @type {Partial<Record<keyof Protocol.Commands, vault.Source>>} */
 const SOURCES = { runScript: "script", callTool: "script", useClipboard: "script", redact: "log" };
 /** A closed tab's last log entries may still be on their way. */
@@ -133,7 +134,9 @@ function screenEvent({ event, details }, send) {
     const mask = (/** @type {string} */ body) => maskBody(vault.secretsFor(tabId, "page"), body);
     const held = event === "write" ? details.messages : undefined;
     const messages = held?.map((message) => ({ ...message, data: mask(message.data) }));
-    send({ ...details, url, body: mask(details.body ?? ""), messages });
+    const shown = { ...details, url, body: mask(details.body ?? ""), messages };
+    if (event !== "write") return send(shown);
+    send({ ...shown, masked: scrub(tabId, numberWrite(details, shown)) });
   });
 }
 
@@ -166,6 +169,16 @@ async function screenAnswer({ op, args, result }, answer) {
     try {
       result.result.text = maskJson(vault.secretsFor(tabId, "script"), result.result.text);
     } catch {}
+  }
+  if (op === "ask" && result && (args.op === "inspectTarget" || args.op === "toolForm")) {
+    // A page tool fills its form's fields itself.
+    const secrets = args.op === "inspectTarget" ? vault.heldInFields(args.document) : [];
+    const masked = numberTarget(result, secrets, vault.maskerFor(tabId, result));
+    return scrub(tabId, { result: { ...result, masked } });
+  }
+  if (op === "loadedBy" && result) {
+    const body = maskBody(vault.secretsFor(tabId, "page"), result.body ?? "");
+    return { result: { ...result, ...scrub(tabId, { url: result.url }), body } };
   }
   return scrub(tabId, answer, SOURCES[op]);
 }

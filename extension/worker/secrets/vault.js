@@ -22,6 +22,8 @@ const fading = new Set();
 let retractions = 0;
 /** By document, the nodes that were sent masked. @type {Map<string, {nodes: Set<number>, retractions: number}>} */
 const masked = new Map();
+/** By document, what its fields hold now. @type {Map<string, {tab: number, fields: FieldSecret[]}>} */
+const filled = new Map();
 
 export const ready = chrome.storage.session.get("vault").then(({ vault = [] }) => {
   secrets = [.../** @type {Secret[]} */ (vault), ...secrets];
@@ -59,6 +61,9 @@ export function keep(secret) {
 
 /** A value that is still being typed replaces its own beginnings. @param {number} tab @param {string} document @param {FieldSecret[]} fields */
 export function keepFields(tab, document, fields) {
+  filled.delete(document);
+  if (fields.length) filled.set(document, { tab, fields });
+  if (filled.size > MAX_DOCUMENTS) filled.delete(filled.keys().next().value ?? "");
   for (const { value, name, isPublic, ...field } of fields) {
     const slot = `${document}:${field.slot}`;
     const outdated = drop(
@@ -74,6 +79,9 @@ export function keepFields(tab, document, fields) {
     if (!isPublic) keep({ value, name, kind: "typed", tab, slot, partial });
   }
 }
+
+/** @param {string} document */
+export const heldInFields = (document) => filled.get(document)?.fields ?? [];
 
 /** @param {string} text */
 function decoded(text) {
@@ -143,7 +151,10 @@ export function shareSecrets(opener, popup) {
 }
 
 /** @param {number} tab */
-export const forgetTab = (tab) => drop((secret) => secret.tab === tab && !isGlobal(secret));
+export function forgetTab(tab) {
+  drop((secret) => secret.tab === tab && !isGlobal(secret));
+  for (const [document, known] of filled) if (known.tab === tab) filled.delete(document);
+}
 
 /** @param {string} document @param {number[]} nodes */
 export function noteMasked(document, nodes) {

@@ -46,8 +46,8 @@ export class AttachedTab extends EventTarget {
   signal = crypto.randomUUID();
   /** When the person last clicked or typed in it. */
   touchedAt = 0;
-  /** The HTTP method that loaded the page, if that was seen. */
-  loadedBy = "";
+  /** The request that loaded the page, if that was seen. @type {Protocol.PageLoad | null} */
+  loadedBy = null;
   /** Why the page can never answer: the tab closed or crashed. */
   gone = "";
   /** @type {Dialog | null} */

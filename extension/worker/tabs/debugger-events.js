@@ -6,6 +6,7 @@ import { frameReceived, noteConnected } from "../interception/messages.js";
 import { noteRequestEnd } from "../interception/parking.js";
 import { sortPaused } from "../interception/paused.js";
 import { dropRealms, realmReported } from "../interception/realms.js";
+import { routeChanged } from "../interception/routes.js";
 import { forgetOwnRequest, noteOwnRequest } from "../interception/service-workers.js";
 import { frameSent, socketCreated } from "../interception/unholdable.js";
 import { dropWrites, isHolding } from "../interception/writes.js";
@@ -93,7 +94,7 @@ const HANDLERS = {
     if (tab.dialog?.login) dialogClosed(tab, false);
   },
   "Page.navigatedWithinDocument"(tab, _params, sessionId) {
-    if (isHolding(tab.id) && !sessionId) notify("pageLeft", { tabId: tab.id, newDocument: false });
+    if (isHolding(tab.id) && !sessionId) routeChanged(tab);
   },
   "Runtime.consoleAPICalled": (tab, { type, args, executionContextId }, sessionId) =>
     log(tab, {

@@ -42,16 +42,21 @@ export async function navigate(tab, { url, history }) {
   const watch = new Watch();
   watch.loads.set(0, { stage: "requested", since: Date.now() });
   tab.watch = watch;
-  if (history === "reload") await chrome.tabs.reload(tab.id);
+  /** @param {unknown} error */
+  function fail(error) {
+    watch.loadError = messageOf(error);
+    watch.loads.delete(0);
+    tab.changed();
+  }
+  // tabs.reload would stop at Chrome's own question about a form, which the card or the hold stands in for.
+  const isResent = tab.hasDebugger && (tab.loadedBy ? tab.loadedBy.method !== "GET" : isHolding(tab.id));
+  if (history === "reload" && isResent) tab.send("Page.reload").catch(fail);
+  else if (history === "reload") await chrome.tabs.reload(tab.id);
   else if (history) await travel(tab, history);
   else if (!tab.hasDebugger) await chrome.tabs.update(tab.id, { url: url ?? undefined });
   else {
     // Not awaited: it answers only once the server has. tabs.update would take the keyboard focus.
-    tab.send("Page.navigate", { url }).catch((error) => {
-      watch.loadError = messageOf(error);
-      watch.loads.delete(0);
-      tab.changed();
-    });
+    tab.send("Page.navigate", { url }).catch(fail);
   }
   const outcome = await settle(tab);
   if (outcome.committed) await stopDriving(tab.id);

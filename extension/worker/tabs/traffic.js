@@ -1,4 +1,5 @@
 /** An attached tab's requests and console messages: for settling, and for its logs. */
+import { bodyOf } from "../interception/bodies.js";
 import { MARKS } from "../interception/page-fetch.js";
 import { notify } from "../link/socket.js";
 
@@ -11,7 +12,7 @@ const MAX_TEXT = 2000;
 const MAX_HABIT_BODY = 2000;
 const MAX_TRACKED = 500;
 
-/** @typedef {{open: Map<string, Request & {loader: string, source: string}>, unprompted: Map<string, {times: number, body?: string}>, batch: Protocol.LogEntry[], dropped: number}} Ledger */
+/** @typedef {{open: Map<string, Request & {loader: string, source: string, load?: Protocol.PageLoad}>, unprompted: Map<string, {times: number, body?: string}>, batch: Protocol.LogEntry[], dropped: number}} Ledger */
 
 /** @type {WeakMap<AttachedTab, Ledger>} */
 const ledgers = new WeakMap();
@@ -53,6 +54,13 @@ function trim(map) {
   if (map.size > MAX_TRACKED) map.delete(map.keys().next().value ?? "");
 }
 
+/** @param {any} request A document's. @returns {Protocol.PageLoad} */
+function loadOf(request) {
+  const [, contentType = ""] =
+    Object.entries(request.headers).find(([name]) => /^content-type$/i.test(name)) ?? [];
+  return { method: request.method, url: request.url, contentType, ...bodyOf(request, contentType) };
+}
+
 /** @param {AttachedTab} tab @param {any} params Of Network.requestWillBeSent. */
 export function requestSent(
   tab,
@@ -75,12 +83,19 @@ export function requestSent(
     body: shortBody(request),
     loader: loaderId,
     source: documentURL,
+    load: type === "Document" ? loadOf(request) : undefined,
   };
   open.set(requestId, tracked);
   trim(open);
   if (tab.watch) tab.watch.noteRequest(tracked);
   else noteUnprompted(tab, tracked);
 }
+
+/** The ids of the calls that a page's scripts have started since then. @param {AttachedTab} tab @param {number} since */
+export const unansweredSince = (tab, since) =>
+  [...ledgerOf(tab).open].flatMap(([id, { resource, startedAt, status }]) =>
+    /^(XHR|Fetch|Ping)$/.test(resource) && startedAt >= since && !status ? id : [],
+  );
 
 /** An address that the page keeps asking for by itself is not waited for. @param {AttachedTab} tab @param {Request} request */
 export function noteUnprompted(tab, request) {
@@ -156,7 +171,7 @@ export function requestEnded(tab, { requestId, errorText }) {
 export function pageReplaced(tab, loader) {
   ledgerOf(tab).unprompted.clear();
   // A document's request has the id of its loader.
-  tab.loadedBy = ledgerOf(tab).open.get(loader)?.method ?? "";
+  tab.loadedBy = ledgerOf(tab).open.get(loader)?.load ?? null;
   for (const [requestId, request] of ledgerOf(tab).open)
     if (request.loader !== loader) requestEnded(tab, { requestId });
 }

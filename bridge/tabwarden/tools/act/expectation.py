@@ -31,14 +31,19 @@ def expectation_of(
             words=words,
             submits=details.commits,
             encoding=form.encoding,
+            masked=details.masked,
         )
     href = details.href or ""
     if origin_of(href) and urldefrag(href).url != urldefrag(page).url:
-        return Expectation(page, method="GET", url=href, is_addressed=True, words=words)
+        return Expectation(
+            page, method="GET", url=href, is_addressed=True, words=words, masked=details.masked
+        )
     paths = {value.path for value in entered if value.path}
     beside = [replace(value, is_optional=True) for value in details.row_values if value.path not in paths]
     if entered or beside:
-        return Expectation(page, (*entered, *beside), words=words, is_context=not entered)
+        return Expectation(
+            page, (*entered, *beside), words=words, is_context=not entered, masked=details.masked
+        )
     return None
 
 

@@ -19,9 +19,9 @@ from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.bodies import BodyField
 from tabwarden.policy.cards import IN_COLUMN, IN_ROW, UNDER, Fact
 from tabwarden.policy.shown_values import ShownValue
-from tabwarden.policy.tokens import is_form_token
+from tabwarden.policy.tokens import is_anti_forgery, is_form_token
 from tabwarden.protocol.commands import AimPointer
-from tabwarden.protocol.input import ElementAddress, Point
+from tabwarden.protocol.input import ElementAddress, MaskedValue, Point
 from tabwarden.protocol.page import (
     ContextPart,
     GuardTerms,
@@ -56,6 +56,7 @@ class TargetDetails:
     """Of the form's fields, by node."""
     checkboxes: set[int] = field(default_factory=set)
     row_values: list[ShownValue] = field(default_factory=list)
+    masked: tuple[MaskedValue, ...] = ()
 
     @property
     def submits(self) -> bool:
@@ -100,6 +101,8 @@ class TargetDetails:
         if _destination(self.form) != _destination(now.form):
             before, after = (quote(_destination_text(side.form), 200) for side in (self, now))
             changes.append(f"its form changed from {before} to {after}")
+        if not changes and self._masked_in_address() != now._masked_in_address():
+            changes.append("a masked part of its address changed")
         was, is_now = self._values(own_nodes), now._values(own_nodes)
         for name in dict.fromkeys([*was, *is_now]):
             if was.get(name) != is_now.get(name):
@@ -109,6 +112,9 @@ class TargetDetails:
             old, new = (", ".join(shown.value for shown in side.row_values) for side in (self, now))
             changes.append(f"its row's fields changed from {quote(old)} to {quote(new)}")
         return changes
+
+    def _masked_in_address(self) -> list[MaskedValue]:
+        return [value for value in self.masked if value.in_address and not is_anti_forgery(value.name)]
 
     def _telling_fields(self) -> list[tuple[str, SubmittedField]]:
         """The form's fields but its tokens, each after its title."""
@@ -263,7 +269,7 @@ class ResolvedTarget:
 
     def _details_in(self, report: Inspection) -> TargetDetails:
         page = self.view.page
-        details = TargetDetails(report.href, report.form, report.activated)
+        details = TargetDetails(report.href, report.form, report.activated, masked=tuple(report.masked))
         taker = self.element_for(report.activated) if self.needs.use == "press" else None
         if taker and taker.interactive and taker.id != self.element.id:
             details.lands_on = title_of(hit_for(page, taker))

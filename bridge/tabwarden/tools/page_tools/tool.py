@@ -208,6 +208,10 @@ def _facts(tool: PageTool, values: Input, details: TargetDetails, *, unchecked: 
     return facts
 
 
+def _details_in(report: ToolFormDetails) -> TargetDetails:
+    return TargetDetails(form=report.form, masked=tuple(report.masked))
+
+
 def _expectation(view: View, offer: ToolOffer, values: Input, details: TargetDetails) -> Expectation | None:
     """The card shows the input, and the rest of a form that the tool submits."""
     given, tool = shown_values(json_fields(to_text(values.shown)) or ()), offer.tool
@@ -246,7 +250,7 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
     offer = _callable(_named(view, arguments.name or ""))
     tool, page_url = offer.tool, view.page.url
     report = await _form_of(view, offer)
-    details = TargetDetails(form=report.form)
+    details = _details_in(report)
     secret_fields = [*(report.secrets or ()), *secret_properties(tool.input_schema)]
     values = await prepare_input(call, arguments.input or {}, secret_fields, offer.address)
     if tool.input_schema and not arguments.unchecked:
@@ -267,7 +271,7 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
             change = f"the page moved to {quote(now.page.url, 200)}"
         if not change and call.approved:
             present = await _form_of(now, offer)
-            edits = details.differences(TargetDetails(form=present.form), _filled_by(values, details))
+            edits = details.differences(_details_in(present), _filled_by(values, details))
             change = "; ".join(edits[:5]) or _move_of(shown, now, _place_of(now, offer, present))
         if change:
             raise Refused("changed", f"The tool was not called, since {change}. List the tools again.")
@@ -279,7 +283,7 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
         present = await _form_of(now, offer)
         if _move_of(shown, now, _place_of(now, offer, present)):
             return None
-        is_edited = details.differences(TargetDetails(form=present.form), _filled_by(values, details))
+        is_edited = details.differences(_details_in(present), _filled_by(values, details))
         return await _prepare_call(call, arguments) if is_edited else None
 
     intent = Intent(
