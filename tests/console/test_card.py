@@ -193,3 +193,29 @@ async def test_quitting_asks_first_only_while_a_card_waits(session, opened):
         await ui.loses("wants to")
         await ui.press("ctrl+q")
         assert ui.app.return_code == 0
+
+
+async def test_a_write_that_is_not_as_approved_leads_with_the_difference(session, opened):
+    difference = '"Amount" is "1250", where the card showed "12.50"'
+    facts = [Fact(label="not as approved", text=difference), Fact(label="sends", text="SEND ws://shop/live")]
+    session.ask("send", "write", kind="write", subject='SEND "ws://shop/live"', facts=facts)
+    async with opened(size=SMALL) as ui:
+        await ui.sees("wants to SEND on a socket")
+        lines = ui.screen.splitlines()
+        [title] = [number for number, line in enumerate(lines) if "NOT AS APPROVED" in line]
+        assert difference in lines[title + 1]
+        assert "sends  ws://shop/live" in lines[title + 2]
+
+
+async def test_a_batch_repeats_a_text_only_if_its_step_cut_it_short(session, opened):
+    lines = [
+        ("step 1", 'type e1 ← "Ada"'),
+        ("types", '"Ada"'),
+        ("step 2", 'type e2 ← "Lo…"'),
+        ("types", '"Long"'),
+    ]
+    facts = [Fact(label=label, text=text) for label, text in lines]
+    session.ask("do", subject="2 steps", facts=facts, arguments={"steps": []})
+    async with opened() as ui:
+        await ui.sees('types  "Long"')
+        assert 'types  "Ada"' not in ui.screen

@@ -197,3 +197,12 @@ def test_a_step_on_a_page_whose_messages_cannot_be_held_asks_first(visit, agent,
     agent.ask("act", steps=[{"action": "click", "ref": "a"}, {"action": "click", "ref": "#unholdable"}])
     assert operator.card()["kind"] == "action"
     assert (site.requests[-1].path, site.writes) == ("/next", [])
+
+
+@pytest.mark.parametrize(("submit", "lists"), [("#save", 1), ("#other", 2)])
+def test_a_form_is_listed_once_at_the_step_that_submits_it(visit, agent, operator, submit, lists):
+    other = "<form method=post action=/save><input name=n value=2><button id=other>Save</button></form>"
+    visit(FORM.replace("<button", "<input id=box name=box type=checkbox><button") + other)
+    operator.set_mode("ask")
+    agent.ask("act", steps=[{"action": "click", "ref": "#box"}, {"action": "click", "ref": submit}])
+    assert operator.card()["summary"].count("POST ") == lists

@@ -168,10 +168,20 @@ class Batch:
                 ]
             where = "wherever the focus is by then" if step.goes_to_focus else "not on the page yet"
             return [Fact(label=label, text=f"{step.action} {told} ({where})")]
+        repeated = self._repeated_later(position)
         return [
             Fact(label=label, text=f"{step.action} {action.subject}{self._context(position)}"),
-            *action.facts(),
+            *(fact for fact in action.facts() if fact not in repeated),
         ]
+
+    def _repeated_later(self, position: int) -> list[Fact]:
+        """A form is listed once, at the step that submits it."""
+        action = self.shown[position]
+        details = action.target.details
+        later = (other.target.details for at, other in self.shown.items() if at > position)
+        if details.submits or details.href or not any(map(details.is_submitted_by, later)):
+            return []
+        return details.facts(action.set_earlier)
 
     def _hit(self, position: int) -> Hit | None:
         action, dormant = self.shown.get(position), self.dormant.get(position)

@@ -11,7 +11,7 @@ from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.access_requests import AccessRequest, path_of
-from tabwarden.policy.cards import Fact
+from tabwarden.policy.cards import TYPES, Fact
 from tabwarden.policy.modes import CallClass
 from tabwarden.policy.triggers import TYPING, Trigger
 from tabwarden.protocol.commands import ExpectSecret
@@ -131,7 +131,7 @@ class TypeAction(Action):
 
     def facts(self) -> list[Fact]:
         present = self.target.element.value
-        types = Fact(label="types", text=f"{MASK} (a secret)" if self._hides_text else quote(self.text, None))
+        types = Fact(label=TYPES, text=f"{MASK} (a secret)" if self._hides_text else quote(self.text, None))
         return [types, Fact(label="in place of", text=quote(present, 300))] if present else [types]
 
     async def _reveal(self) -> str:

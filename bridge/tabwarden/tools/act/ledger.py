@@ -9,8 +9,8 @@ from tabwarden.page.element import Element, Flag
 from tabwarden.page.formatting import is_reformatting
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.identity import Identity, identity_of, relocate
-from tabwarden.policy.cards import Fact
-from tabwarden.text import quote
+from tabwarden.policy.cards import NOT_AS_SHOWN, Fact
+from tabwarden.text import MASK, quote
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.keyboard import KeyAction, TypeAction, suggests
 
@@ -25,6 +25,8 @@ class _Entry:
     """What the field should hold. None if it is known to hold something else."""
     typed: str | None = None
     """The agent's text, until a step of its own changes the field."""
+    shown: str | None = None
+    """The same, if the card showed it in clear."""
     is_spent: bool = False
     """It has been sent, so the page may reset it."""
     was_mistyped: bool = False
@@ -78,7 +80,8 @@ class FieldLedger:
         value = read_back.value if is_read else self._value_of(field)
         took = read_back.effect in ("confirmed", "suspected_noop") and not read_back.differs
         typed = action.args.typed if is_typed else None
-        self._entries[field.id] = _Entry(identity_of(page, field), value if took else None, typed)
+        shown = None if action.is_secret else typed
+        self._entries[field.id] = _Entry(identity_of(page, field), value if took else None, typed, shown)
 
     def _note_press(self, action: Action) -> None:
         leaves = isinstance(action, KeyAction) and action.stroke.key == "Tab"
@@ -160,7 +163,10 @@ class FieldLedger:
         return [address.node for address in addresses if address.document == action.target.identity.document]
 
     def describe(self, field: Element) -> str:
-        return f"{title_of(hit_for(self._page, field))} holds {quote(self._value_of(field), None)}"
+        entry, value = self._entries.get(field.id), self._value_of(field)
+        shown = entry.shown if entry and entry.shown != value and value != MASK else None
+        instead = f", where {quote(shown, 200)} was typed" if shown else ""
+        return f"{title_of(hit_for(self._page, field))} holds {quote(value, None)}{instead}"
 
     def restated(self, on_card: Collection[int], *, approved: bool) -> tuple["FieldLedger", list[Fact]]:
         """For a new card: a ledger of what the fields hold, and its facts.
@@ -180,7 +186,7 @@ class FieldLedger:
                 identity_of(self._page, field), value, typed, was_mistyped=is_wrong and not approved
             )
             if field.id in surprises:
-                facts.append(Fact(label="not as shown", text=self.describe(field)))
+                facts.append(Fact(label=NOT_AS_SHOWN, text=self.describe(field)))
             elif field.id not in on_card:
                 facts.append(Fact(label="set already", text=self.describe(field)))
         return ledger, facts

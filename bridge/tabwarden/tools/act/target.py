@@ -67,6 +67,13 @@ class TargetDetails:
         form = self.form
         return bool(form and form.submits and not (form.searches and form.method == "GET"))
 
+    def is_submitted_by(self, other: "TargetDetails") -> bool:
+        """Whether the other sends all the fields of this one's form, and to the same address."""
+        own, sent = self.form, other.form
+        if not (own and sent and sent.submits and (own.method, own.action) == (sent.method, sent.action)):
+            return False
+        return {entry.node for entry in own.fields} <= {entry.node for entry in sent.fields}
+
     def facts(self, set_earlier: Collection[int] = ()) -> list[Fact]:
         facts = [Fact(label="link to", text=self.href)] if self.href else []
         if form := self.form:

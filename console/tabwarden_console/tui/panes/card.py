@@ -79,7 +79,7 @@ class CardPanel(Framed):
         if not card:
             return
         classed = cards.kind_of(card) in ("action", "write")
-        self.set_classes(card.call_class if classed else "")
+        self.set_classes("differs" if cards.differs(card) else card.call_class if classed else "")
         before = view.last_finished if (card.mode or view.state.mode) == "step" else None
         before = before if before and before.agent == card.agent else None
         earlier: list[cards.Line] = [("last result", step_summary(before))] if before else []

@@ -4,8 +4,8 @@ The bridge's measurements come first, and the agent's own words are set apart.
 """
 
 import re
-from collections.abc import Sequence
-from itertools import groupby, takewhile
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise, takewhile
 from typing import Literal
 
 from pygments.lexers import get_lexer_by_name
@@ -41,14 +41,25 @@ def is_batch(intent: Intent) -> bool:
     return "steps" in intent.arguments and intent.verb == cards.BATCH_VERB
 
 
+def differs(card: Card) -> bool:
+    """Whether it is here because something is not as an earlier card showed it."""
+    return any(fact.label in _DIFFERENCES for fact in card.facts)
+
+
 def headline(card: Card, *, past: bool = False) -> str:
+    return ("NOT AS APPROVED: " if differs(card) else "") + _asking(card, past)
+
+
+def _asking(card: Card, past: bool) -> str:
     wants, asks = ("wanted", "ASKED") if past else ("wants", "ASKS")
     if card.dialog:
         return f"The page opened {'an' if card.dialog.type == 'alert' else 'a'} {card.dialog.type} dialog"
     match kind_of(card):
         case "write":
             page = "The page" if card.agent == OPERATOR else f"{card.agent}'s page"
-            return f"{page} {wants} to SEND a request"
+            return (
+                f"{page} {wants} to SEND {'on a socket' if card.subject.startswith(_SOCKET) else 'a request'}"
+            )
         case "question":
             return f"{card.agent} {asks} you"
         case "policy":
@@ -73,7 +84,10 @@ def suits(card: Card, command: str) -> bool:
 
 
 _ADDRESS = re.compile(r"((?:[A-Z]+ )?\w+://(?:[^/?#@\\\s]*@)*)([^/?#\\\s]*)(.*)", re.DOTALL)
-_LABEL_WIDTH = 18
+_LABEL_WIDTH = 19
+_DIFFERENCES = (cards.NOT_AS_APPROVED, cards.NOT_AS_SHOWN)
+_SOCKET = "SEND "
+"""How the address of a write begins if it is a message."""
 _SYNTAX = (
     (Token.Keyword, "structure"),
     (Token.Literal.String, "added"),
@@ -98,7 +112,7 @@ def labelled(lines: Sequence[Line]) -> Table:
     table.add_column(justify="right", max_width=_LABEL_WIDTH, overflow="fold")
     table.add_column(ratio=1, overflow="fold")
     for label, value in lines:
-        table.add_row(styled((label, "muted")), value)
+        table.add_row(styled((label, "bad.strong" if label in _DIFFERENCES else "muted")), value)
     return table
 
 
@@ -117,9 +131,23 @@ def code(source: str, language: str) -> Text:
 def _fact(fact: Fact) -> RenderableType:
     if fact.label.startswith(cards.BATCH_STEP):
         return styled((fact.text, "bold"), lines=True)
+    if fact.label in _DIFFERENCES:
+        return styled((fact.text, "bad.strong"), lines=True)
+    if fact.label == cards.SENDS:
+        return address(fact.text.removeprefix(_SOCKET))
     if fact.language:
         return code(fact.text, fact.language)
     return address(fact.text)
+
+
+def _unsaid(facts: list[Fact]) -> Iterator[Fact]:
+    """Without the text that a batch's step has just given whole."""
+    for before, fact in pairwise([None, *facts]):
+        is_step = before and before.label.startswith(cards.BATCH_STEP)
+        if fact and not (
+            before and is_step and fact.label == cards.TYPES and f"← {fact.text}" in before.text
+        ):
+            yield fact
 
 
 def _subject(intent: Intent) -> list[Line]:
@@ -155,8 +183,10 @@ def intent_lines(intent: Intent) -> list[Line]:
         return _question(intent)
     lines = _subject(intent)
     url = (intent.dialog.url if isinstance(intent, Card) and intent.dialog else None) or intent.url
-    groups = groupby(intent.facts, key=lambda fact: fact.label)
+    groups = groupby(_unsaid(intent.facts), key=lambda fact: fact.label)
     facts: list[Line] = [(label, Group(*map(_fact, group))) for label, group in groups]
+    lines[:0] = [line for line in facts if line[0] in _DIFFERENCES]
+    facts = [line for line in facts if line[0] not in _DIFFERENCES]
     # What the thing is comes before the page, and a long body must not push its cause out of view.
     leading = (
         (cards.SENDS, cards.CAUSED_BY)
