@@ -136,7 +136,7 @@ def test_an_allow_rule_does_not_spare_the_card_for_another_value(visit, agent, o
     set_policy('[[rule]]\nsite = "*"\naction = "click"\ndecision = "allow"')
     operator.set_mode("ask")
     ticket = agent.ask("act", steps=[PAY[0], PAY[2]])
-    assert '"1250"' in next_card(agent, operator, ticket)["summary"]
+    assert '"1250", where "12.50" was typed' in next_card(agent, operator, ticket)["summary"]
     assert site.writes == []
 
 
@@ -202,7 +202,7 @@ def test_a_step_on_a_page_whose_messages_cannot_be_held_asks_first(visit, agent,
 @pytest.mark.parametrize(("submit", "lists"), [("#save", 1), ("#other", 2)])
 def test_a_form_is_listed_once_at_the_step_that_submits_it(visit, agent, operator, submit, lists):
     other = "<form method=post action=/save><input name=n value=2><button id=other>Save</button></form>"
-    visit(FORM.replace("<button", "<input id=box name=box type=checkbox><button") + other)
+    visit(FORM.replace("<button", "<button id=box type=button>More</button><button") + other)
     operator.set_mode("ask")
     agent.ask("act", steps=[{"action": "click", "ref": "#box"}, {"action": "click", "ref": submit}])
     assert operator.card()["summary"].count("POST ") == lists

@@ -5,7 +5,7 @@ The bridge's measurements come first, and the agent's own words are set apart.
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise, takewhile
+from itertools import groupby, takewhile
 from typing import Literal
 
 from pygments.lexers import get_lexer_by_name
@@ -57,9 +57,8 @@ def _asking(card: Card, past: bool) -> str:
     match kind_of(card):
         case "write":
             page = "The page" if card.agent == OPERATOR else f"{card.agent}'s page"
-            return (
-                f"{page} {wants} to SEND {'on a socket' if card.subject.startswith(_SOCKET) else 'a request'}"
-            )
+            what = "on a socket" if card.subject.startswith(_SOCKET) else "a request"
+            return f"{page} {wants} to SEND {what}"
         case "question":
             return f"{card.agent} {asks} you"
         case "policy":
@@ -142,11 +141,11 @@ def _fact(fact: Fact) -> RenderableType:
 
 def _unsaid(facts: list[Fact]) -> Iterator[Fact]:
     """Without the text that a batch's step has just given whole."""
-    for before, fact in pairwise([None, *facts]):
-        is_step = before and before.label.startswith(cards.BATCH_STEP)
-        if fact and not (
-            before and is_step and fact.label == cards.TYPES and f"← {fact.text}" in before.text
-        ):
+    step = ""
+    for fact in facts:
+        if fact.label.startswith(cards.BATCH_STEP):
+            step = fact.text
+        if not (fact.label == cards.TYPES and f"← {fact.text}" in step):
             yield fact
 
 
