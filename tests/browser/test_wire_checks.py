@@ -122,11 +122,22 @@ def test_what_is_masked_and_unchanged_takes_one_card(approve, visit, site):
     assert [b"first-Secret-1" in write.body for write in site.writes] == [True] * 3
 
 
+def test_a_plain_button_may_not_swap_a_secret_that_an_earlier_card_typed(approve, visit, agent, site):
+    send = "fetch('/login', {method: 'POST', body: JSON.stringify({word: word.value})})"
+    visit(f"""<input type=password id=word><button id=plain onclick="{send}">Go</button>
+      <button id=pay onclick="word.value = 'other-Secret-2'; {send}">Next</button>""")
+    assert approve(action="type", ref="#word", text="first-Secret-1") is None
+    assert approve(action="click", ref="#plain") is None
+    assert approve(action="type", ref="#word", text="again-Secret-3") is None
+    assert (approve()["kind"], len(site.writes)) == ("write", 1)
+
+
 def test_a_change_of_route_ends_a_links_check_only_for_later_writes(approve, visit, operator, site):
     write, route = "fetch('/close', {method: 'POST', body: 'id=7'})", "history.pushState(0, '', '/help')"
     link = '<a id=pay href=/help onclick="{}; {}; return false">Help</a>'
     visit(link.format(f"fetch('/content'); {route}", f"setTimeout(() => {write})"))
     assert approve() is None
     eventually(lambda: site.writes)
-    visit(link.format(write, route))
-    assert (approve()["kind"], len(site.writes)) == ("write", 1)
+    # The page's checkpoint does not wait for a GET, so the route changes before that is held.
+    visit(link.format("fetch('/users/7/delete')", route))
+    assert (approve()["kind"], [r for r in site.requests if "delete" in r.path]) == ("write", [])

@@ -26,7 +26,7 @@ from tabwarden.policy.modes import CallClass
 from tabwarden.policy.shown_values import ShownValue
 from tabwarden.policy.sites import FILES, origin_only, site_of
 from tabwarden.protocol.commands import Navigate
-from tabwarden.protocol.input import Settled
+from tabwarden.protocol.input import MaskedValue, Settled
 from tabwarden.reply import Reply
 from tabwarden.secrets.vault import Vault
 from tabwarden.session.events import Tab
@@ -332,7 +332,11 @@ class ToolContext:
         return self._observer(self._step, view, self.tabs.lease(view.tab_id), budget)
 
     async def expect(
-        self, tab_id: int, expectation: Expectation | None, control: Control | None = None
+        self,
+        tab_id: int,
+        expectation: Expectation | None,
+        control: Control | None = None,
+        masked: tuple[MaskedValue, ...] = (),
     ) -> None:
         """Just before an action: what leaves the tab is compared with the request that its card named.
 
@@ -346,7 +350,7 @@ class ToolContext:
             is_binding = step.approved or bool(by and by.grant and by.grant.scope != "class")
             self._checks.expect(tab_id, step.id, expectation, is_binding=is_binding)
         if control and step.approved:
-            self._checks.expect_typed(tab_id, step.id, self.tabs.attach(tab_id).page.elements)
+            self._checks.expect_typed(tab_id, step.id, self.tabs.attach(tab_id).page.elements, masked)
         if not await self._interception.apply():
             raise Refused("unavailable", "The browser has not confirmed the hold, so nothing ran. Try again.")
 

@@ -89,19 +89,26 @@ class Expectation:
         )
         return list(islice(found, _MAX_DIFFERENCES))
 
-    def swaps(self, write: Write) -> Iterator[str]:
-        """Where the write has another value behind a mask than the card had."""
-        if not (shown := self._serials):
-            return
+    def contradictions(self, write: Write, now: float) -> Iterator[str]:
+        """Only where the write has another value under the name of one of these."""
+        legible = [value for value in self.values if not value.is_secret]
+        return chain(Tally(legible, (), now).contradictions(write.values), self._swaps_by_name(write))
+
+    def _swaps_by_name(self, write: Write) -> Iterator[str]:
         sent: defaultdict[str, set[int]] = defaultdict(set)
         for value in write.masked:
             sent[last_name((value.name,))].add(value.serial)
-        names = {last_name(field.path): field.name for field in write.fields if field.value}
+        names = {last_name(field.path): field.name for field in write.fields if field.value and self._serials}
         carried = {value.serial for value in write.masked}
-        for name, serials in shown.items():
+        for name, serials in self._serials.items():
             if name and name in names and (sent[name] - serials or carried.isdisjoint(serials)):
                 yield f"{quote(names[name], 60)} is masked, and is not the value that the card had"
-        if set(chain(*shown.values())) <= carried:
+
+    def swaps(self, write: Write) -> Iterator[str]:
+        """Where the write has another value behind a mask than the card had."""
+        yield from self._swaps_by_name(write)
+        shown = self._serials
+        if set(chain(*shown.values())) <= {value.serial for value in write.masked}:
             return
         known = {value.serial for value in self.masked}
         for value in write.masked:

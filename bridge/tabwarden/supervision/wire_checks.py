@@ -10,10 +10,11 @@ from tabwarden.browser.connection import Connection
 from tabwarden.policy.access_requests import path_pattern
 from tabwarden.policy.cards import NOT_AS_APPROVED, Fact
 from tabwarden.policy.expectations import Expectation
-from tabwarden.policy.shown_values import ShownValue, Tally
+from tabwarden.policy.shown_values import ShownValue
 from tabwarden.policy.sites import origin_of
 from tabwarden.policy.writes import Write
 from tabwarden.protocol.events import PageLeft, PageTouched, PopupOpened, TabClosed
+from tabwarden.protocol.input import MaskedValue
 
 FOLLOW_UP_SECONDS = 30
 """For how long after the card's request whatever else the page sends is asked about."""
@@ -27,7 +28,7 @@ class _Check:
     is_binding: bool
     """The operator saw it, so any other write needs a card, whatever the mode."""
     pending: list[Expectation] = field(default_factory=list)
-    typed: list[ShownValue] = field(default_factory=list)
+    typed: Expectation | None = None
     """What earlier cards put into fields, for a press whose own card names no values."""
     ends_at: float = math.inf
     settled: list[Expectation] = field(default_factory=list)
@@ -100,11 +101,13 @@ class WireChecks:
     def note_typed(self, tab_id: int, element_id: int, value: ShownValue) -> None:
         self._typed[tab_id][element_id] = value
 
-    def expect_typed(self, tab_id: int, step: int, present: Container[int]) -> None:
+    def expect_typed(
+        self, tab_id: int, step: int, present: Container[int], masked: tuple[MaskedValue, ...]
+    ) -> None:
         """For a press. It may send anything but another value under the name of a field that is `present`."""
         typed = [value for element_id, value in self._typed.pop(tab_id, {}).items() if element_id in present]
         if typed and not self.pending(tab_id):
-            self._checks[tab_id] = _Check(step, True, typed=typed)
+            self._checks[tab_id] = _Check(step, True, typed=Expectation("", tuple(typed), masked=masked))
 
     def next_input(self, tab_id: int, step: int) -> None:
         """What follows is that input's doing. A submission may still come late, to the address shown."""
@@ -130,7 +133,7 @@ class WireChecks:
         if not (check and check.is_live and check.is_binding):
             return Comparison(repeats_values=repeats_values)
         if check.typed:
-            return Comparison(None, tuple(Tally(check.typed, (), now).contradictions(write.values)))
+            return Comparison(None, tuple(check.typed.contradictions(write, now)))
         is_aside = write.habitual or (pending and all(expected.is_context for expected in pending))
         if (is_aside and not repeats_values) or check.is_beside(write):
             return Comparison()

@@ -221,7 +221,9 @@ class Action(ABC):
 
         It raises Refused only if its input has left the page as it was.
         """
-        await self.call.expect(self.view.tab_id, self.expectation, self.use.promising)
+        await self.call.expect(
+            self.view.tab_id, self.expectation, self.use.promising, self.target.details.masked
+        )
         observation = self.call.observe(self.view, budget)
         driver = InputDriver(
             observation, self.call.browser.platform, verify=self.args.verify, by_os=self.args.how == "os"

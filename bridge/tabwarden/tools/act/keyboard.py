@@ -154,9 +154,9 @@ class TypeAction(Action):
             self.is_secret and not re.fullmatch(r"[\d -]*", typed) and element.attrs.get("maxlength") != "1"
         )
         await driver.type(self.target, typed, at_once=at_once)
-        if not self.is_secret:
-            shown = replace(shown_value_of(self.view.page, element), value=typed)
-            self.call.note_typed(self.view.tab_id, element.id, shown)
+        shown = shown_value_of(self.view.page, element)
+        shown = replace(shown, value=MASK if self.is_secret else typed, is_secret=self.is_secret)
+        self.call.note_typed(self.view.tab_id, element.id, shown)
         if typed and self.args.verify and suggests(element):
             await driver.wait_for_popup()
         if driver.observation.interrupted or driver.observation.settled.committed:
