@@ -144,8 +144,8 @@ declare namespace Protocol {
   interface HoldProblem { tabId: number }
   interface HoverGesture { point: Point | null; kind: "hover" }
   interface InView { controlsOnly: boolean }
-  interface InspectTarget { node: number; use: "press" | "enter" | "other"; pointer: boolean; point: Point | null; guard: GuardTerms | null }
-  interface Inspection { href?: string | null; form?: Submission | null; point?: Point | null; cover?: number | null; untried?: boolean; disabled?: boolean; inert?: boolean; activated?: number | null; masked?: Array<MaskedValue> }
+  interface InspectTarget { node: number; use: "press" | "enter" | "other"; pointer: boolean; point: Point | null; guard: GuardTerms | null; nearby: Array<number> | null }
+  interface Inspection { href?: string | null; form?: Submission | null; point?: Point | null; cover?: number | null; untried?: boolean; disabled?: boolean; inert?: boolean; activated?: number | null; masked?: Array<MaskedValue>; ticking?: Array<number> | null }
   interface IsHeadless {}
   interface KeepAlive {}
   interface KeyGesture { point: Point | null; kind: "key"; strokes: Array<Stroke> }

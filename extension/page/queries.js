@@ -62,7 +62,7 @@ const Queries = (() => {
    * @param {Element} element
    * @param {Protocol.InspectTarget} request
    */
-  function inspect(element, { use, pointer, point, guard }) {
+  function inspect(element, { use, pointer, point, guard, nearby }) {
     Names.forgetLabels();
     /** @param {Spot} spot */
     const look = (spot) => {
@@ -77,10 +77,19 @@ const Queries = (() => {
       const disabled = [element, activated, element.closest("button") ?? element].some(Records.isDisabled);
       const inert = Tree.lineage(element).some((part) => part.hasAttribute("inert"));
       const { point, cover, untried } = wireSpot(spot);
-      return { point, cover, untried, ...details(), disabled, inert, activated: Inventory.idOf(activated) };
+      const ticking = nearby?.filter((node) => ticksBeside(element, node));
+      const state = { disabled, inert, ticking, activated: Inventory.idOf(activated) };
+      return { point, cover, untried, ...details(), ...state };
     };
     if (point || !pointer) return look({ point: point ?? undefined, untried: !point });
     return Aim.rehearse(element, look);
+  }
+
+  /** A ticker may be drawn anew each time, and is then known by its box. @param {Element} target @param {number} node */
+  function ticksBeside(target, node) {
+    const element = Inventory.entries.get(node)?.element;
+    const around = element ? Tree.lineage(element).filter((part) => !part.contains(target)) : [];
+    return !!element && [element, ...around].some(Causes.isTicking);
   }
 
   /** @param {Element} element @param {{scroll: boolean}} request @returns {NodeSpot} */

@@ -39,6 +39,8 @@ TWO_ROWS = ["li:nth-child(1) button", "li:nth-child(2) button"]
 TWO_STEPS = ["#first", "#second"]
 NEXT = "<button id=second data-counts>Next</button>"
 COUNTING = "<li><div>{}</div><div>1</div><button data-counts onclick='this.previousSibling.textContent++'>More</button>"
+BOX = """<form method=post action=/save onsubmit="return false">
+  <input id=first type=checkbox name=news onclick="return {}"><button id=second data-counts>Save</button></form>"""
 
 # The page, the steps, what the page sees by one approval, and what the next card says if there is one.
 CASES = {
@@ -55,6 +57,8 @@ CASES = {
     "shown under a new name": (
         then("second.hidden = false; second.textContent = 'Pay'", NEXT.replace(">", " hidden>", 1)), TWO_STEPS, [], "Pay",
     ),
+    "a box and its form": (BOX.format("true"), TWO_STEPS, ["Save"], None),
+    "a box that stays empty": (BOX.format("false"), TWO_STEPS, [], "not ticked"),
     "unseen": (adding("<button id=second data-counts>Erase all</button>"), TWO_STEPS, [], "Erase all"),
     "unseen and as told": (adding("<button id=save data-counts>Save</button>"), ["#first", "#save"], ["Save"], None),
     "unseen with a question": (

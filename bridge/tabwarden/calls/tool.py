@@ -1,6 +1,6 @@
 """What a tool is, the context that it is given, and the prepared call that it hands back."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -337,10 +337,12 @@ class ToolContext:
         expectation: Expectation | None,
         control: Control | None = None,
         masked: tuple[MaskedValue, ...] = (),
+        beside: Mapping[int, ShownValue] | None = None,
     ) -> None:
         """Just before an action: what leaves the tab is compared with the request that its card named.
 
-        A grant or a rule that allowed a submission stands in for the card. `control` is what it presses.
+        A grant or a rule that allowed a submission stands in for the card. `control` is what it presses,
+        and `beside` the fields that the card showed next to that.
         """
         step, by = self._step, self._step.allowed_by
         is_standing = by and by.kind in ("grant", "rule")
@@ -350,7 +352,8 @@ class ToolContext:
             is_binding = step.approved or bool(by and by.grant and by.grant.scope != "class")
             self._checks.expect(tab_id, step.id, expectation, is_binding=is_binding)
         if control and step.approved:
-            self._checks.expect_typed(tab_id, step.id, self.tabs.attach(tab_id).page.elements, masked)
+            present = self.tabs.attach(tab_id).page.elements
+            self._checks.expect_typed(tab_id, step.id, present, masked, beside or {})
         if not await self._interception.apply():
             raise Refused("unavailable", "The browser has not confirmed the hold, so nothing ran. Try again.")
 

@@ -155,6 +155,8 @@ class Inspection(Model):
     """The node that would really take a click."""
     masked: list[MaskedValue] = Field(default_factory=list)
     """The worker adds these: of the link, the form, and the document's secret fields."""
+    ticking: list[int] | None = None
+    """Those of the `nearby` nodes that keep changing with nobody acting, as a clock does."""
 
 
 class ContextPart(Model):
@@ -187,6 +189,7 @@ class InspectTarget(ElementOperation[Inspection]):
     pointer: bool
     point: Point | None = None
     guard: GuardTerms | None = None
+    nearby: list[int] | None = None
 
 
 class Blur(ElementOperation[None]):

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 
 from tabwarden.browser.connection import Connection
@@ -102,10 +102,16 @@ class WireChecks:
         self._typed[tab_id][element_id] = value
 
     def expect_typed(
-        self, tab_id: int, step: int, present: Container[int], masked: tuple[MaskedValue, ...]
+        self,
+        tab_id: int,
+        step: int,
+        present: Container[int],
+        masked: tuple[MaskedValue, ...],
+        beside: Mapping[int, ShownValue],
     ) -> None:
         """For a press. It may send anything but another value under the name of a field that is `present`."""
-        typed = [value for element_id, value in self._typed.pop(tab_id, {}).items() if element_id in present]
+        shown = {**beside, **self._typed.pop(tab_id, {})}
+        typed = [value for element_id, value in shown.items() if element_id in present]
         if typed and not self.pending(tab_id):
             self._checks[tab_id] = _Check(step, True, typed=Expectation("", tuple(typed), masked=masked))
 

@@ -84,6 +84,13 @@ class Action(ABC):
     def sets_field(self) -> bool:
         return self.args.action in ("type", "form")
 
+    @cached_property
+    def toggled(self) -> Element | None:
+        """The browser's own checkbox or radio that it clicks, as that was when first asked for."""
+        box = self.target.element_for(self.target.details.activated) or self.target.element
+        is_box = box.tag == "input" and box.attrs.get("type", "").lower() in ("checkbox", "radio")
+        return box if is_box and self.args.action == "click" else None
+
     @property
     def next_focus(self) -> Element | None:
         """What will have the focus after it, where that can be told beforehand."""
@@ -185,7 +192,8 @@ class Action(ABC):
         hit, is_use = self.target.hit, self.target.needs.use != "other"
         words = f"{hit.name or hit.label or ''} {hit.row or ''}"
         in_form = self.target.form_fields
-        entered = [value for element_id, value in self.entered.items() if element_id not in in_form]
+        shown = {**self.target.pane_values, **self.entered} if self.entered else {}
+        entered = [value for element_id, value in shown.items() if element_id not in in_form]
         return expectation_of(self.target.details, self._frame_address, words, entered) if is_use else None
 
     def facts(self) -> list[Fact]:
@@ -222,7 +230,11 @@ class Action(ABC):
         It raises Refused only if its input has left the page as it was.
         """
         await self.call.expect(
-            self.view.tab_id, self.expectation, self.use.promising, self.target.details.masked
+            self.view.tab_id,
+            self.expectation,
+            self.use.promising,
+            self.target.details.masked,
+            self.target.pane_values,
         )
         observation = self.call.observe(self.view, budget)
         driver = InputDriver(

@@ -11,7 +11,7 @@ from tabwarden.calls.tool import PreparedCall, ToolContext, VisitNeeded
 from tabwarden.calls.view import View
 from tabwarden.errors import CallError, Refused
 from tabwarden.page.diff import merge, without_repeats
-from tabwarden.page.element import Flag
+from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.identity import identity_of, relocate
 from tabwarden.policy.access_requests import AccessRequest
@@ -54,6 +54,8 @@ class Batch:
     """The highest id on the page when that card was made."""
     own_nodes: set[int] = field(default_factory=set)
     """The fields that steps of this batch have set since its latest card."""
+    own_states: dict[int, Element] = field(default_factory=dict)
+    """By node: the boxes that they have clicked and their file inputs, as they were left."""
     own_rows: set[int] = field(default_factory=set)
     """The rows in which they have acted."""
     entered: dict[int, ShownValue] = field(default_factory=dict)
@@ -80,6 +82,7 @@ class Batch:
         view, first = await self._view(), len(self.results)
         pending = range(first, len(self.steps))
         self.shown, self.dormant, self.own_nodes, self.own_rows = {}, {}, set(), set()
+        self.own_states = {}
         for position in pending:
             try:
                 if action := await self._foresee(view, position):
@@ -98,8 +101,7 @@ class Batch:
         set_earlier: frozenset[int] = frozenset()
         for action in self.shown.values():
             action.set_earlier = set_earlier
-            if action.sets_field:
-                set_earlier |= _fields_set_by(action)
+            set_earlier = set_earlier.union(_fields_set_by(action))
         self.entered = self.entered | {
             control.id: replace(
                 shown_value_of(view.page, control),
@@ -170,7 +172,9 @@ class Batch:
             return [Fact(label=label, text=f"{step.action} {told} ({where})")]
         repeated = self._repeated_later(position)
         return [
-            Fact(label=label, text=f"{step.action} {action.subject}{self._context(position)}"),
+            Fact(
+                label=label, text=f"{step.action} {action.subject}{self._context(position)}{_ticking(action)}"
+            ),
             *(fact for fact in action.facts() if fact not in repeated),
         ]
 
@@ -230,8 +234,20 @@ class Batch:
         ):
             return False
         # A script may send the form from any button in it.
-        may_send = action.call_class == "commit" or action.target.element.role == "button"
-        return not (may_send and shown.target.details.differences(action.target.details, self.own_nodes))
+        has_pane = bool(shown.target.details.pane.lines)
+        may_send = action.call_class == "commit" or action.target.element.role == "button" or has_pane
+        return not may_send or self._has_values_shown(shown, action)
+
+    def _has_values_shown(self, shown: Action, action: Action) -> bool:
+        """Each field is as the card showed it, or as the card said that an earlier step would set it."""
+        page, details = action.view.page, action.target.details
+        own = self.own_nodes | {
+            node
+            for node, left in self.own_states.items()
+            if page.elements.get(left.id, left).field_state == left.field_state
+        }
+        nodes = {entry.node for entry in details.form.fields} if details.form else set()
+        return nodes & shown.set_earlier <= own and not shown.target.details.differences(details, own)
 
     def _was_foreseen(self, position: int, action: Action) -> bool:
         """For a step that the card could not describe whole."""
@@ -320,12 +336,30 @@ class Batch:
                     raise
                 call.record_result(call.explain(refusal))
                 is_checked = False
-        self.own_nodes |= _fields_set_by(action) if action.sets_field else set()
         self.own_rows.add(action.target.identity.row_id or 0)
         ledger.note(action)
-        if action.sets_field and (control := action.view.page.elements.get(action.target.element.id)):
-            self.entered[control.id] = shown_value_of(action.view.page, control)
+        self._note_fields(position, action)
         return result
+
+    def _note_fields(self, position: int, action: Action) -> None:
+        """What a step has set as its card said is no news to the steps after it."""
+        page, shown = action.view.page, self.shown.get(position)
+        control = page.elements.get((action.toggled or action.target.element).id)
+        if action.sets_field:
+            self.own_nodes.update(_fields_set_by(action))
+        elif control and shown and _has_set(shown, action, control):
+            self.own_states |= _fields_set_by(action)
+        else:
+            return
+        if not control:
+            return
+        if action.sets_field:
+            self.entered[control.id] = shown_value_of(page, control)
+        # A total or a preview follows the fields of its own pane.
+        around = page.with_ancestors([control.id])
+        for later in (later.target for p, later in self.shown.items() if p > position):
+            if later.details.pane.holder in around:
+                later.details.pane = later.pane(later.details.form)
 
     async def _run(self) -> Outcome | PreparedCall:
         call, first = self.call, len(self.results)
@@ -369,11 +403,33 @@ class Batch:
         return Outcome(reply, effect, diff, last.denied_by, approved=self.call.approved, names_diff=True)
 
 
-def _fields_set_by(action: Action) -> set[int]:
-    """A radio takes its group's other members with it."""
-    page, element = action.view.page, action.target.element
+def _ticks(box: Element) -> bool:
+    return box.role == "radio" or not box.flags & Flag.CHECKED
+
+
+def _ticking(action: Action) -> str:
+    """What a click does to its box, unless an earlier step has been at that too."""
+    box = action.toggled
+    if not box or box.role == "radio" or not action.set_earlier.isdisjoint(_fields_set_by(action)):
+        return ""
+    return ", which ticks it" if _ticks(box) else ", which unticks it"
+
+
+def _has_set(shown: Action, action: Action, control: Element) -> bool:
+    """Whether a click or an upload has left its field as the card said."""
+    if action.args.action == "upload":
+        return bool(action.read_back and control.value == action.read_back.value)
+    return bool(shown.toggled and _ticks(shown.toggled) == bool(control.flags & Flag.CHECKED))
+
+
+def _fields_set_by(action: Action) -> dict[int, Element]:
+    """By node. A radio takes its group's other members with it."""
+    page, element = action.view.page, action.toggled or action.target.element
+    is_file_input = action.args.action == "upload" and element.attrs.get("type") == "file"
+    if not (action.sets_field or action.toggled or is_file_input) or element.id not in page.elements:
+        return {}
     name = element.attrs.get("name")
-    group = [element]
+    group = [page.elements[element.id]]
     if name and element.role == "radio":
         group = [e for e in page.elements.values() if e.attrs.get("name") == name]
-    return {action.view.mirror.address_of(member).node for member in group}
+    return {action.view.mirror.address_of(member).node: member for member in group}

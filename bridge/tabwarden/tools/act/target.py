@@ -14,10 +14,12 @@ from tabwarden.page.hits import guess_label, hit_for, title_of
 from tabwarden.page.identity import Identity, identity_of, relocate, what_became_of
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.labels import PASSING_TIME, gist
+from tabwarden.page.panes import Pane, pane_of
 from tabwarden.page.target_context import context_of
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.bodies import BodyField
 from tabwarden.policy.cards import IN_COLUMN, IN_ROW, UNDER, Fact
+from tabwarden.policy.controls import control_of
 from tabwarden.policy.shown_values import ShownValue
 from tabwarden.policy.tokens import is_anti_forgery, is_form_token
 from tabwarden.protocol.commands import AimPointer
@@ -40,6 +42,7 @@ Use = Literal["press", "enter", "other"]
 """What could set off a link or a form: a click or the space bar, the Enter key, or nothing."""
 _LISTED = 12
 _GUARDED_WORDS = 40
+_PANE_SHOWN = 200
 
 
 @dataclass
@@ -57,6 +60,9 @@ class TargetDetails:
     checkboxes: set[int] = field(default_factory=set)
     row_values: list[ShownValue] = field(default_factory=list)
     masked: tuple[MaskedValue, ...] = ()
+    pane: Pane = field(default_factory=Pane)
+    ticking: set[int] = field(default_factory=set)
+    """The elements in that which keep changing by themselves."""
 
     @property
     def submits(self) -> bool:
@@ -75,7 +81,8 @@ class TargetDetails:
         return {entry.node for entry in own.fields} <= {entry.node for entry in sent.fields}
 
     def facts(self, set_earlier: Collection[int] = ()) -> list[Fact]:
-        facts = [Fact(label="link to", text=self.href)] if self.href else []
+        facts = [Fact(label="beside", text=quote(self.pane.text, _PANE_SHOWN))] if self.pane.lines else []
+        facts += [Fact(label="link to", text=self.href)] if self.href else []
         if form := self.form:
             label = "submits" if form.submits else "in a form for"
             where = (
@@ -101,6 +108,8 @@ class TargetDetails:
     def differences(self, now: "TargetDetails", own_nodes: Collection[int] = ()) -> list[str]:
         """`own_nodes` are fields that the same batch has set, as its card said it would."""
         changes = []
+        if replaced := self.pane.change_to(now.pane, self.ticking | now.ticking):
+            changes.append(f"what is beside it changed from {quote(replaced[0])} to {quote(replaced[1])}")
         if self.href != now.href:
             changes.append(
                 f"its link changed from {quote(self.href or '', 200)} to {quote(now.href or '', 200)}"
@@ -260,6 +269,13 @@ class ResolvedTarget:
         )
         return {control.id for control in controls if control}
 
+    @property
+    def pane_values(self) -> dict[int, ShownValue]:
+        """By element: the fields that its card shows beside it."""
+        page = self.view.page
+        sources = filter(None, map(page.elements.get, self.details.pane.sources))
+        return {e.id: shown_value_of(page, e) for e in sources if e.flags & Flag.FIELD}
+
     def is_same_as(self, now: "ResolvedTarget") -> bool:
         """The same element, or the one that the page has drawn in its place."""
         stand_in = relocate(now.view.page, self.identity)
@@ -270,13 +286,34 @@ class ResolvedTarget:
         is_edited = self.element.flags & Flag.FIELD and self.element.field_state != now.element.field_state
         return bool(is_edited or self.details.differences(now.details))
 
+    def pane(self, form: Submission | None = None) -> Pane:
+        """Only for a control that promises a change. A form with an address says its record itself."""
+        page, element = self.view.page, self.view.page.elements.get(self.element.id)
+        if (
+            not element
+            or self.needs.use == "other"
+            or element.flags & Flag.FIELD
+            or (form and form.has_action)
+        ):
+            return Pane()
+        control = control_of(page, element)
+        fields = (self.element_for(entry.node) for entry in (form.fields if form else ()))
+        is_change = control.is_telling or control.agrees
+        return pane_of(page, element, {field.id for field in fields if field}) if is_change else Pane()
+
     async def _inspect(self, guard: GuardTerms | None = None) -> Inspection:
-        asked = InspectTarget(use=self.needs.use, pointer=self.needs.pointer, point=self.point, guard=guard)
-        return await self.view.mirror.ask_about(self.element, asked)
+        mirror, needs = self.view.mirror, self.needs
+        nearby = [mirror.address_of(mirror.page.elements[source]).node for source in self.pane().sources]
+        asked = InspectTarget(
+            use=needs.use, pointer=needs.pointer, point=self.point, guard=guard, nearby=nearby or None
+        )
+        return await mirror.ask_about(self.element, asked)
 
     def _details_in(self, report: Inspection) -> TargetDetails:
         page = self.view.page
         details = TargetDetails(report.href, report.form, report.activated, masked=tuple(report.masked))
+        details.pane = self.pane(report.form)
+        details.ticking = {element.id for element in map(self.element_for, report.ticking or ()) if element}
         taker = self.element_for(report.activated) if self.needs.use == "press" else None
         if taker and taker.interactive and taker.id != self.element.id:
             details.lands_on = title_of(hit_for(page, taker))

@@ -18,6 +18,7 @@ from tabwarden.json_values import parse_json, to_text
 from tabwarden.page.element import Element
 from tabwarden.page.hits import hit_for
 from tabwarden.page.identity import Identity, differences, identity_of, relocate
+from tabwarden.page.panes import Pane, pane_of
 from tabwarden.page_tool import PageTool
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.bodies import json_fields
@@ -172,6 +173,14 @@ def _place_of(view: View, offer: ToolOffer, report: ToolFormDetails) -> Element 
     return next(filter(None, in_form), None) or view.page.elements.get(frame.host or 0 if frame else 0)
 
 
+def _pane_of(view: View, offer: ToolOffer, report: ToolFormDetails) -> Pane:
+    form, place = report.form, _place_of(view, offer, report)
+    if not (form and place and offer.tool.autosubmit) or form.has_action:
+        return Pane()
+    fields = (view.mirror.element(offer.document, field.node) for field in form.fields)
+    return pane_of(view.page, place, {field.id for field in fields if field})
+
+
 def _move_of(shown: Identity | None, view: View, place: Element | None) -> str:
     """Another record's form may come to bear the tool's name, or the same form be used for another record."""
     if shown is None or place is None:
@@ -263,6 +272,7 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
 
     place = _place_of(view, offer, report)
     shown = identity_of(view.page, place) if place else None
+    details.pane = _pane_of(view, offer, report)
 
     async def recheck() -> None:
         now = await call.view(view.tab_id)
@@ -271,7 +281,8 @@ async def _prepare_call(call: ToolContext, arguments: PageToolsArguments) -> Pre
             change = f"the page moved to {quote(now.page.url, 200)}"
         if not change and call.approved:
             present = await _form_of(now, offer)
-            edits = details.differences(_details_in(present), _filled_by(values, details))
+            standing = replace(_details_in(present), pane=_pane_of(now, offer, present))
+            edits = details.differences(standing, _filled_by(values, details))
             change = "; ".join(edits[:5]) or _move_of(shown, now, _place_of(now, offer, present))
         if change:
             raise Refused("changed", f"The tool was not called, since {change}. List the tools again.")
