@@ -209,6 +209,11 @@ def test_a_writes_card_shows_both_values_of_a_key_that_comes_twice():
     assert "999" in shown and "5" in shown
 
 
+def test_half_of_an_emoji_can_be_shown_and_stored():
+    sent = write({"note": "\ud83d", "method": "\ud83d"})
+    assert all(fact.model_dump_json() for fact in sent.facts()) and sent.operation.encode()
+
+
 def test_many_like_values_and_long_keys_are_compared():
     """Work that grew with the square of the size would run into the suite's time limit."""
     rows = replace(FORM, values=(ShownValue(("qty",), "1"), ShownValue(("note",), "")) * 5000)

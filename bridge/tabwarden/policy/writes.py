@@ -17,7 +17,7 @@ from tabwarden.policy.tokens import is_token
 from tabwarden.protocol.events import WriteHeld
 from tabwarden.protocol.input import READING_METHODS
 from tabwarden.secrets.table import is_secret_name
-from tabwarden.text import MASK, count, inert_json, quote
+from tabwarden.text import MASK, count, inert, inert_json, quote
 
 _TELEMETRY = re.compile(r"/(collect|beacons?|telemetry|analytics|rum|envelope|track)(/|$)", re.I)
 _UPKEEP = re.compile(r"[/_-](ping|heart-?beat|keep-?alive|presence|telemetry|analytics|rum)(/|$)", re.I)
@@ -115,10 +115,10 @@ class Write(WriteHeld):
         if self._graphql:
             return " ".join(re.findall(r"\b\w++(?=\s*+[({])", " ".join(self._graphql)))[:200]
         if self.messages:
-            return " ".join(dict.fromkeys(field.value for field in self._operations))
+            return inert(" ".join(dict.fromkeys(field.value for field in self._operations)))
         body = self._json if isinstance(self._json, dict) else {}
         named = (body.get("operationName"), body.get("method"))
-        return next((name for name in named if isinstance(name, str)), "")[:200]
+        return inert(next((name for name in named if isinstance(name, str)), "")[:200])
 
     @property
     def only_reads(self) -> bool:
@@ -189,7 +189,7 @@ class Write(WriteHeld):
             return []
         if isinstance(self._json, dict | list) and self._is_plain_json:
             pretty = json.dumps(_masked(self._json), ensure_ascii=False, indent=1)
-            return [Fact(label="body", text=pretty, language="json")]
+            return [Fact(label="body", text=inert_json(pretty), language="json")]
         fields = body_fields(self._content, self.content_type)
         if fields is None and not self._is_multipart:
             return [Fact(label="body", text=f"{count(len(self._content), 'byte')} of binary data")]
