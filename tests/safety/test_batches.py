@@ -206,3 +206,13 @@ def test_a_form_is_listed_once_at_the_step_that_submits_it(visit, agent, operato
     operator.set_mode("ask")
     agent.ask("act", steps=[{"action": "click", "ref": "#box"}, {"action": "click", "ref": submit}])
     assert operator.card()["summary"].count("POST ") == lists
+
+
+def test_a_new_card_says_what_has_changed_in_the_form(visit, agent, operator):
+    visit(RESTLESS)
+    operator.set_mode("ask")
+    first = next_card(agent, operator, agent.ask("act", steps=STEPS))["facts"][0]
+    assert (first["label"], first["text"]) == (
+        "not as shown",
+        'the form\'s "total" changed from "1" to "999"',
+    )

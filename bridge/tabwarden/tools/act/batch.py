@@ -1,5 +1,6 @@
 """Several actions on one card."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -15,7 +16,7 @@ from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.identity import identity_of, relocate
 from tabwarden.policy.access_requests import AccessRequest
-from tabwarden.policy.cards import BATCH_STEP, BATCH_VERB, Fact, Intent
+from tabwarden.policy.cards import BATCH_STEP, BATCH_VERB, NOT_AS_SHOWN, Fact, Intent
 from tabwarden.policy.modes import gravest
 from tabwarden.policy.shown_values import ShownValue
 from tabwarden.protocol.commands import HoldProblem
@@ -34,6 +35,7 @@ from tabwarden.tools.locators import resolve
 
 _UNUSABLE, _UNRESOLVED = ("hidden", "covered", "disabled"), ("not_found", "ambiguous")
 """Refusals that an earlier step may yet put right."""
+_MAX_CHANGES = 8
 _STEP_LINE = 110
 _OTHER_VALUES = "a field does not hold what the last card showed"
 
@@ -77,8 +79,8 @@ class Batch:
             return None
         return await prepare_action(self.call, view, step, focus)
 
-    async def prepare(self, asks_because: str | None = None) -> PreparedCall:
-        """For the steps that have not run yet."""
+    async def prepare(self, asks_because: str | None = None, changes: Sequence[Fact] = ()) -> PreparedCall:
+        """For the steps that have not run yet. `changes` are those since the last card."""
         view, first = await self._view(), len(self.results)
         pending = range(first, len(self.steps))
         self.shown, self.dormant, self.own_nodes, self.own_rows = {}, {}, set(), set()
@@ -128,7 +130,7 @@ class Batch:
             tab_id=view.tab_id,
             url=view.page.url,
             target=self.shown[first].target.hit,
-            facts=held + [fact for position in pending for fact in self._facts(position)],
+            facts=[*changes, *held, *(fact for position in pending for fact in self._facts(position))],
             why=own_why or steps_why or None,
             arguments=self.arguments.given()
             | ({"why": own_why} if own_why else {})
@@ -249,6 +251,12 @@ class Batch:
         nodes = {entry.node for entry in details.form.fields} if details.form else set()
         return nodes & shown.set_earlier <= own and not shown.target.details.differences(details, own)
 
+    def _changes(self, position: int, action: Action) -> list[Fact]:
+        """How the step's link or form differs from the one that was approved."""
+        shown = self.shown.get(position) if self.call.approved else None
+        found = shown.target.details.differences(action.target.details, self.own_nodes) if shown else []
+        return [Fact(label=NOT_AS_SHOWN, text=text) for text in found[:_MAX_CHANGES]]
+
     def _was_foreseen(self, position: int, action: Action) -> bool:
         """For a step that the card could not describe whole."""
         if dormant := self.dormant.get(position):
@@ -321,7 +329,7 @@ class Batch:
             if self._holds_other_values(ledger, action):
                 return await self.prepare(_OTHER_VALUES)
             if not is_checked and not (self._was_shown(position, action) and await self._can_hold(action)):
-                return await self.prepare()
+                return await self.prepare(changes=self._changes(position, action))
             if not (is_begun := is_begun or call.begin_later_action(action.view.tab_id, action.requests)):
                 return await self.prepare()
             if not await self._get_ready(ledger, action):
