@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.support.waiting import eventually
+
 pytestmark = pytest.mark.safety
 
 PAGE = """<div id=box></div><script>
@@ -97,3 +99,13 @@ def test_the_first_step_follows_its_record_if_the_list_shifts_while_the_card_wai
     site.evaluate("box.firstChild.append(box.firstChild.firstChild)")
     operator.approve(operator.card()["id"])
     assert (agent.wait(ticket).status, site.evaluate("hits")) == ("done", ["Ann"])
+
+
+@pytest.mark.parametrize(("shown", "cards"), [("'Ann ' + this.value", 0), ("'Bob'", 1)])
+def test_keys_go_on_while_the_row_only_echoes_them(visit, agent, operator, shown, cards):
+    visit(f"""<ul><li><p id=line>Ann</p><input aria-label=Code oninput="line.textContent = {shown}"></ul>""")
+    operator.set_mode("ask")
+    ticket = agent.ask("act", steps=[{"action": "key", "ref": "input", "key": key} for key in "aB"])
+    operator.approve(operator.card()["id"])
+    eventually(lambda: agent.call("wait", ticket=ticket, wait=0.1).status == "done" or operator.approvals())
+    assert len(operator.approvals()) == cards

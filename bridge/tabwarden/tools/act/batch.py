@@ -27,7 +27,7 @@ from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActArguments, ActionArguments
 from tabwarden.tools.act.driver import FieldAltered
 from tabwarden.tools.act.foresight import DormantStep, is_as_shown, is_foretold
-from tabwarden.tools.act.keyboard import only_moves
+from tabwarden.tools.act.keyboard import KeyAction, only_moves
 from tabwarden.tools.act.kinds import prepare_action
 from tabwarden.tools.act.ledger import FieldLedger
 from tabwarden.tools.act.target import ATTEMPTS, context_in_words, shown_value_of
@@ -60,6 +60,8 @@ class Batch:
     """By node: the boxes that they have clicked and their file inputs, as they were left."""
     own_rows: set[int] = field(default_factory=set)
     """The rows in which they have acted."""
+    keyed: dict[int, str] = field(default_factory=dict)
+    """By element: the characters that their keys have put into it."""
     entered: dict[int, ShownValue] = field(default_factory=dict)
     """By element: what the fields that it has set hold."""
     ledger: FieldLedger | None = None
@@ -84,6 +86,7 @@ class Batch:
         view, first = await self._view(), len(self.results)
         pending = range(first, len(self.steps))
         self.shown, self.dormant, self.own_nodes, self.own_rows = {}, {}, set(), set()
+        self.keyed = {}
         self.own_states = {}
         for position in pending:
             try:
@@ -231,7 +234,8 @@ class Batch:
             # The card could not tell what it would type into, so it could not show the text.
             is_light = action.call_class != "commit" and (action.args.text is None or action.is_secret)
             return is_light and (not call.approved or self._was_foreseen(position, action))
-        if not is_as_shown(shown, action, self.own_rows) or (
+        keyed = self.keyed.get(action.target.element.id, "")
+        if not is_as_shown(shown, action, self.own_rows, keyed) or (
             action.call_class == "commit" and shown.call_class != "commit"
         ):
             return False
@@ -345,6 +349,8 @@ class Batch:
                 call.record_result(call.explain(refusal))
                 is_checked = False
         self.own_rows.add(action.target.identity.row_id or 0)
+        if isinstance(action, KeyAction) and len(key := action.stroke.key) == 1:
+            self.keyed[action.target.element.id] = self.keyed.get(action.target.element.id, "") + key
         ledger.note(action)
         self._note_fields(position, action)
         return result

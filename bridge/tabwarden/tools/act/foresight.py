@@ -1,12 +1,13 @@
 """What a batch's card could say of each step, and whether a step still is that when its turn comes."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
 from tabwarden.page.context import text_cells
-from tabwarden.page.element import Element
+from tabwarden.page.element import Element, Flag
 from tabwarden.page.identity import Identity, differences, relocate
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.target_context import CELL_BREAK
@@ -45,10 +46,20 @@ def _is_only_edited(was: ResolvedTarget, now: ResolvedTarget, own_rows: Collecti
     return len(was.rows_beside) > 1 and is_list_still and first == now_first and any(map(str.isalpha, first))
 
 
-def is_as_shown(shown: Action, action: Action, own_rows: Collection[int] = ()) -> bool:
+def _only_echoes(was: ResolvedTarget, now: ResolvedTarget, keyed: str) -> bool:
+    """Whether a field's row has gained only what was keyed into it, as an editor draws its own lines."""
+    before, after = was.identity, now.identity
+    if not (keyed and now.element.flags & Flag.EDITABLE and before.element_id == after.element_id):
+        return False
+    old, new = (Counter(filter(str.isalnum, side.context.row)) for side in (before, after))
+    return old <= new <= old + Counter(keyed) and not differences(before, after, ("row",))
+
+
+def is_as_shown(shown: Action, action: Action, own_rows: Collection[int] = (), keyed: str = "") -> bool:
     """The same record's control, under the same name, that leads to the same place.
 
-    `own_rows` are those in which the batch has acted since its card.
+    `own_rows` are those in which the batch has acted since its card, and `keyed` is what its keys have
+    put into this target.
     """
     was, now = shown.target, action.target
     if (
@@ -58,7 +69,9 @@ def is_as_shown(shown: Action, action: Action, own_rows: Collection[int] = ()) -
     ):
         return False
     is_same_way = (was.details.href, was.details.lands_on) == (now.details.href, now.details.lands_on)
-    may_be_edited = action.call_class != "commit" and _is_only_edited(was, now, own_rows)
+    may_be_edited = action.call_class != "commit" and (
+        _is_only_edited(was, now, own_rows) or _only_echoes(was, now, keyed)
+    )
     return is_same_way and (may_be_edited or _is_still(was.identity, now))
 
 
