@@ -269,3 +269,16 @@ def test_a_commit_that_is_allowed_asks_where_messages_cannot_be_held(
     agent.call("act", action="click", ref="#pay", wait=0)
     eventually(lambda: site.writes or operator.approvals())
     assert (len(operator.approvals()), len(site.writes)) == (cards, 1 - cards)
+
+
+@pytest.mark.parametrize(("sum_", "cards"), [("{}", 0), ("{}00", 1)])
+def test_a_form_may_carry_the_answer_to_its_prompt(visit, agent, operator, site, sum_, cards):
+    handler = f"post('/pay', 'sum=' + '{sum_}'.format(prompt('How much?'))) or False"
+    visit(
+        f'<form method=post action=/pay onsubmit="{handler}"><input type=hidden name=sum><button id=pay>Pay'
+    )
+    operator.set_mode("ask")
+    approve(agent, operator)
+    operator.approve(operator.card()["id"], value="84")
+    eventually(lambda: site.writes or operator.approvals())
+    assert (len(operator.approvals()), len(site.writes)) == (cards, 1 - cards)

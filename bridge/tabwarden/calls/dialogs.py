@@ -18,6 +18,7 @@ from tabwarden.session.events import DIALOG_ACCEPTED, DIALOG_DISMISSED
 from tabwarden.supervision.dialogs import Dialogs, OpenDialog
 from tabwarden.supervision.gate import Gate
 from tabwarden.supervision.tab_access import TabAccess
+from tabwarden.supervision.wire_checks import WireChecks
 from tabwarden.text import MASK, count, quote
 
 
@@ -29,6 +30,7 @@ class DialogStep(StepHandler):
     reopen: Callable[[], None]
     _dialogs: Dialogs
     _access: TabAccess
+    _checks: WireChecks
 
     async def prepare(self) -> Intent:
         # The agent can list its own steps, and this is one. The card has the whole dialog.
@@ -65,6 +67,8 @@ class DialogStep(StepHandler):
 
     async def dispatch(self) -> Outcome:
         decision, by = self.opened.answer.result()
+        if decision.approved and by.is_human and self.opened.dialog.type == "prompt":
+            self._checks.note_answer(self.opened.tab_id, self.opened.text_for(decision))
         async with self.observation:
             outcome = await self._answer(decision, by)
         await self._detach_if_given_back()
@@ -119,6 +123,7 @@ class DialogListener:
     _gate: Gate
     _dialogs: Dialogs
     _access: TabAccess
+    _checks: WireChecks
     _steps: Steps
     _observe: Observer
 
@@ -144,7 +149,9 @@ class DialogListener:
         self._dialogs.by_tab[tab_id] = opened = OpenDialog(tab_id, dialog)
         view = View(mirror, self._gate.permissions(lease.agent))
         observation, reopen = self._observe(step, view, lease, DIFF_BUDGET), partial(self._opened, event)
-        self._steps.start(DialogStep(step, opened, observation, reopen, self._dialogs, self._access))
+        self._steps.start(
+            DialogStep(step, opened, observation, reopen, self._dialogs, self._access, self._checks)
+        )
 
     def _closed(self, tab_id: int, *, accepted: bool = False, text: str | None = None) -> None:
         if opened := self._dialogs.by_tab.pop(tab_id, None):

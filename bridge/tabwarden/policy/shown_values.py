@@ -253,6 +253,10 @@ class Tally:
         first, given = self._shown[namesakes[0]], self._given[name]
         if not given and (not field.value or is_token(field.name, field.value)):
             return None
+        # An empty field may take a value that the card showed under no name, such as a prompt's answer.
+        index = self._first_left(self._alike.get(("", _spelling_of(field))), -1)
+        if not given and index is not None and not self._shown[index].path and self._take("", field):
+            return None
         if first.is_position and field.value.isdigit():
             return None
         # The extension leaves a secret in clear where it is too short or too plain to mask.

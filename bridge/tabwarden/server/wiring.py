@@ -93,7 +93,7 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     writes = HeldWrites(browser, gate, approvals, access, causes, checks, gets, steps, tasks)
     UnheldWrites(browser, causes, writes, steps)
     observer = partial(Observation, browser, dialogs, causes, writes)
-    DialogListener(browser, gate, dialogs, access, steps, observer)
+    DialogListener(browser, gate, dialogs, access, checks, steps, observer)
     tasks.spawn(watch_policy(store, approvals, steps))
     setup = Setup(home, port, settings.launch, settings.headless, recorder.journal)
 

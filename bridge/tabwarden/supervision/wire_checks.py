@@ -115,6 +115,12 @@ class WireChecks:
         if typed and not self.pending(tab_id):
             self._checks[tab_id] = _Check(step, True, typed=Expectation("", tuple(typed), masked=masked))
 
+    def note_answer(self, tab_id: int, text: str) -> None:
+        """What a person gives a prompt on the way has been seen as well as the card's values."""
+        if check := self._checks.get(tab_id):
+            answer = ShownValue((), text, is_optional=True)
+            check.pending = [replace(e, values=(*e.values, answer)) for e in check.pending]
+
     def next_input(self, tab_id: int, step: int) -> None:
         """What follows is that input's doing. A submission may still come late, to the address shown."""
         check = self._checks.get(tab_id)
