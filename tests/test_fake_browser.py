@@ -98,10 +98,10 @@ class TestFake(Contract):
         visit(f'<button onclick="{self.SAVE}">Save</button>')
         operator.set_mode("writes")
         ticket = agent.ask("act", action="click", ref="button")
-        operator.card()
+        eventually(lambda: "operator" in agent.call("wait", ticket=ticket, wait=0).text)
         fake.drop_link()
         fake.connect()
-        assert agent.wait(ticket).status == "unknown"
+        assert agent.wait(ticket).status == "refused"
         assert (agent.find("save").matched, operator.approvals(), site.writes) == (1, [], [])
 
     def test_what_it_cannot_do_fails_the_test(self, fake, visit, agent):

@@ -143,7 +143,10 @@ def test_what_is_approved_as_the_disk_fills_is_not_sent(visit, bridge, agent, op
         assert agent.wait(clicking.ticket).reason == "not_recorded"
     assert card["kind"] == kind and site.writes == []
     if kind == "dialog":
-        operator.approve(operator.card()["id"])
+        for again in ("dialog", "write"):
+            card = operator.card()
+            assert card["kind"] == again
+            operator.approve(card["id"])
         assert eventually(lambda: site.writes)
 
 

@@ -12,6 +12,7 @@ from tabwarden.json_values import MAX_DEPTH
 from tabwarden.policy.rules import parse_policy
 from tabwarden.settings import load_settings
 from tabwarden.toml_files import MAX_BYTES, parse_toml
+from tabwarden.tools.registry import vocabulary
 from tabwarden_console.tui.themes import load_themes, read_theme
 
 TESTS = Path(__file__).parents[1]
@@ -28,7 +29,7 @@ def load(tmp_path):
     shipped, _ = load_themes(home)
     readers = {
         "config": lambda _: load_settings(home),
-        "policy": lambda path: parse_policy(path.read_bytes(), {}),
+        "policy": lambda path: parse_policy(path.read_bytes(), vocabulary()),
         "theme": lambda path: read_theme(path, shipped),
     }
 

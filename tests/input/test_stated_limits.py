@@ -17,6 +17,7 @@ from tabwarden.tools.debug.arguments import MAX_SCRIPT
 from tabwarden.verify import manifest_file
 
 ROOT = Path(__file__).parents[2]
+MESSAGES = "worker/interception/messages.js"
 
 
 def in_extension(file, name):
@@ -46,6 +47,8 @@ def test_the_table_is_true():
         "Nesting in a document": f"{in_extension('page/inventory.js', 'MAX_DEPTH'):,} levels",
         "A page that does not answer": f"{in_extension('worker/tabs/attached.js', 'ANSWER_MS') // 1000} s",
         "Held writes": f"{writes.MAX_HELD}",
+        "Messages of a socket on one card": f"{in_extension(MESSAGES, 'MAX_BATCH')}, "
+        f"or {in_extension(MESSAGES, 'MAX_BATCH_MB')} MB",
         "Kinds of blocked write reported for a tab": f"{writes.MAX_REPORTED}",
         "A tab's log": f"{state.MAX_LOG:,} entries, "
         f"{in_extension('worker/tabs/traffic.js', 'MAX_TEXT'):,} characters each",

@@ -18,7 +18,7 @@ const SCRIPT = "messages";
 /** What follows a message this soon shares its card. */
 const GATHER_MS = 40;
 const MAX_BATCH = 500;
-const MAX_BATCH_SIZE = 1 << 20;
+const MAX_BATCH_MB = 1;
 const KEPT_INPUTS = 100;
 const ANSWER_MS = 1000;
 /** What is sent this soon after a frame has come may be its answer. */
@@ -109,7 +109,7 @@ class Line {
       this.gathered.push(message);
       this.size += message.data.length;
     }
-    if (this.gathered.length >= MAX_BATCH || this.size >= MAX_BATCH_SIZE) this.submit();
+    if (this.gathered.length >= MAX_BATCH || this.size >= MAX_BATCH_MB << 20) this.submit();
     else this.#gather();
   }
 

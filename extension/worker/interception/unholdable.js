@@ -102,7 +102,7 @@ async function search(realm) {
     return Object.fromEntries([...result, ...internalProperties].map(({ name, value }) => [name, value]));
   }
   try {
-    const root = await send("evaluate", { expression: "Object.prototype", contextId });
+    const root = await send("evaluate", { expression: "Object.getPrototypeOf({})", contextId });
     const { objects } = await send("queryObjects", { prototypeObjectId: root.result.objectId });
     const picked = await send("callFunctionOn", {
       objectId: objects.objectId,
