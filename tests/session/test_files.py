@@ -1,11 +1,13 @@
 """A recording opens in whatever state it was left, says what is wrong with it, and is never changed."""
 
+import json
 import sqlite3
 import stat
 import subprocess
 import sys
 import zlib
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -198,3 +200,17 @@ def test_the_steps_beside_a_damaged_one_can_still_be_seen_and_exported(recording
     assert [step.result.outcome for step in steps.values()][:3] == ["11 elements", "damaged", "confirmed"]
     assert "at step 2" in steps[2].result.reply.text
     assert "Clear all?" in FORMATS["jsonl"].export(recording, range(3, 7))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_real_file_of_each_format_opens_whole(version):
+    path = Path(__file__).with_name("files") / f"session-{version}.sqlite"
+    with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (version,)
+        stored = [
+            json.loads(zlib.decompress(body)) for (body,) in database.execute("SELECT body FROM events")
+        ]
+    events = events_in(path)
+    assert [event.kind for event in events] == [event["kind"] for event in stored]
+    assert [bool(step.result) for step in fold(events).steps.values()] == [True] * 6
+    assert all(export.export(path, None) for export in FORMATS.values())
