@@ -248,3 +248,10 @@ def test_approving_a_switch_of_tabs_approves_no_write(agent, operator, site, set
     site.evaluate(SAVE)
     cards = eventually(lambda: operator.approvals() or site.writes)
     assert site.writes == [] and [card["kind"] for card in cards] == ["write"]
+
+
+def test_a_writes_card_names_the_record_of_the_control_that_caused_it(visit, agent, operator):
+    row = f'<tr><th>Bob</th><td><button onclick="{SAVE}">Go</button></td></tr>'
+    visit(f"<table><tr><th>User</th><th>Admin</th></tr>{row}</table>")
+    _, card = hold(agent, operator)
+    assert "Bob" in card["summary"] and "Admin" in card["summary"]

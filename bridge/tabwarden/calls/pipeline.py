@@ -17,7 +17,7 @@ from tabwarden.calls.tool import PreparedCall, Tool, ToolContext, VisitNeeded
 from tabwarden.errors import Denied, Failed, Refused
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.authority import BY_OPERATOR, Authority, Forbidden
-from tabwarden.policy.cards import Decision, Fact, Intent
+from tabwarden.policy.cards import BATCH_VERB, Decision, Fact, Intent
 from tabwarden.policy.grants import offers_for
 from tabwarden.policy.ruling import Ruling
 from tabwarden.protocol.commands import DebuggerProblem, HoldProblem
@@ -26,6 +26,7 @@ from tabwarden.supervision.gate import CUT_OFF, Gate
 from tabwarden.supervision.interception import GAPS, Cause, Causes, Control, Excuse, Interception
 from tabwarden.supervision.tab_access import TabAccess, taken_back
 from tabwarden.supervision.wire_checks import WireChecks
+from tabwarden.text import quote
 
 Resolver = Callable[[str, dict[str, Any]], tuple[Tool[Any], dict[str, Any]]]
 """From the name that was called, which may be an alias, to a tool and its arguments."""
@@ -301,7 +302,10 @@ class CallStep(StepHandler):
         if not step.locked and (intent.call_class == "commit" or self._causes.of(intent.tab_id)):
             return
         site = (intent.target and intent.target.frame) or intent.url or ""
-        action = f"{intent.verb} {intent.subject}"
+        hit = intent.target if intent.verb != BATCH_VERB else None
+        place = {"row": hit.row, "column": hit.column} if hit else {}
+        where = "".join(f" in {part} {quote(text, 60)}" for part, text in place.items() if text)
+        action = f"{intent.verb} {intent.subject}{where}"
         self._causes.note_trigger(intent.tab_id, self._requests[0])
         cause = Cause(step.id, step.agent, action, site, intent.tab_id, self._control, self._excuse)
         self._causes.note(intent.tab_id, cause)
