@@ -121,6 +121,27 @@ def test_a_denied_write_is_asked_about_when_the_page_tries_it_again_after_a_relo
     assert (operator.card()["kind"], site.writes) == ("write", [])
 
 
+@pytest.mark.parametrize("end", ["denied", "left", "closed"])
+def test_a_write_that_was_not_sent_asks_when_another_page_of_its_site_sends_it(
+    fake, visit, agent, operator, site, end
+):
+    visit(form(OTHER))
+    operator.set_mode("ask")
+    ticket = approve(agent, operator)
+    card = operator.card()
+    if end == "denied":
+        operator.deny(card["id"])
+    elif end == "closed":
+        fake.close_tab(max(fake.tabs))
+    else:
+        agent.browse(site.page("Elsewhere"))
+    agent.wait(ticket)
+    outbox = site.page(f"<script>[post('/close-account', 'page=2'), {OTHER}]</script>")
+    agent.call("browse", url=outbox, newTab=True, wait=0)
+    assert operator.card()["kind"] == "write"
+    assert eventually(lambda: sent(site)) == [("/close-account", "page=2")]
+
+
 @pytest.mark.parametrize(("body", "cards"), [("amt=12.50", 0), ("amt=1250", 1), ("cents=1250", 1), ("", 0)])
 def test_a_batch_with_no_form_may_send_only_what_it_typed(visit, agent, operator, site, body, cards):
     visit(f"""<input id=amt><button onclick="post('/pay', '{body}')">Pay</button>""")

@@ -386,10 +386,11 @@ class ToolContext:
         stopped = None if settled.committed else observation.stopped_write
         return replace(stopped, reply=stopped.reply.model_copy()) if stopped else settled
 
-    async def leave_page(self, tab_id: int) -> None:
+    async def leave_page(self, tab_id: int, url: str | None) -> None:
         """What the page sends as it goes is this call's doing, and what the next one sends is nobody's."""
         step, site = self._step, self.browser.tab(tab_id).url
         self._causes.leave(tab_id, Cause(step.id, step.agent, "leaving the page", site, tab_id))
+        self._checks.arriving(tab_id, url or site)
         await self._interception.apply()
 
     # Dialogs and the operator

@@ -83,6 +83,10 @@ class WriteStep(StepHandler):
         return f"{self.write.method} {quote(self.write.url, 200)}"
 
     @property
+    def page(self) -> str:
+        return self.intent.url or ""
+
+    @property
     def _is_taken_back(self) -> bool:
         return bool(self.lease and self.lease.revoked)
 
@@ -104,7 +108,7 @@ class WriteStep(StepHandler):
         try:
             decision = None if is_gone else await self.step.ask("write", offers=offers)
         except Refused:
-            self.checks.decided(self.write, approved=False)
+            self.checks.decided(self.write, self.page, approved=False)
             raise Refused(
                 "expired", f"The page's {self._title} expired unanswered, and was blocked."
             ) from None
@@ -114,7 +118,7 @@ class WriteStep(StepHandler):
                 f"The page's {self._title} was dropped before the operator decided, and not sent."
                 + self.advice,
             )
-        self.checks.decided(self.write, approved=decision.approved)
+        self.checks.decided(self.write, self.page, approved=decision.approved)
         if not decision.approved:
             raise Denied(
                 f"The operator said no to the page's {self._title}, so it was not sent. Do not retry it."
@@ -279,6 +283,8 @@ class HeldWrites:
 
     def _end(self, write_id: str) -> None:
         if held := self._held.get(write_id):
+            if not (held.dropped.is_set() or held.step.dispatched or held.step.ticket.outcome):
+                self._checks.note_unsent(held.write, held.page)
             held.dropped.set()
             self._approvals.withdraw(lambda card: card.step == held.step.id)
 

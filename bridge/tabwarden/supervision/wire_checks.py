@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -20,6 +20,9 @@ FOLLOW_UP_SECONDS = 30
 """For how long after the card's request whatever else the page sends is asked about."""
 LATE_SECONDS = 10
 """For how long after the next input a submission that has not left yet is still waited for."""
+_MAX_UNSENT = 200
+
+_Kind = tuple[str, str | None, str]
 
 
 @dataclass
@@ -58,6 +61,23 @@ class _Check:
 
 
 @dataclass(frozen=True)
+class _Unsent:
+    """A write that waited on a card and was not approved. Its site may have kept it, to send it later."""
+
+    site: str | None
+    kind: _Kind
+    values: frozenset[int]
+
+    @classmethod
+    def of(cls, write: Write, page: str = "") -> "_Unsent":
+        return cls(origin_of(page), _kind_of(write), frozenset(map(hash, write.values)))
+
+    def is_retried_by(self, later: "_Unsent") -> bool:
+        """A retry may have a new token, time or count of attempts."""
+        return self.kind == later.kind and 2 * len(self.values & later.values) >= len(self.values)
+
+
+@dataclass(frozen=True)
 class Comparison:
     """How a write stands to the cards before it."""
 
@@ -76,8 +96,11 @@ class Comparison:
 class WireChecks:
     def __init__(self, connection: Connection) -> None:
         self._checks: dict[int, _Check] = {}
-        self._refused: defaultdict[int, set[tuple[str, str | None, str]]] = defaultdict(set)
+        self._refused: defaultdict[int, set[_Kind]] = defaultdict(set)
         """Apps try a failed request again, also after a reload, and that must not undo a denial."""
+        self._unsent: deque[_Unsent] = deque(maxlen=_MAX_UNSENT)
+        self._arrived: set[int] = set()
+        """The tabs that have gone to the site of one of those, and have had no input since."""
         self._typed: defaultdict[int, dict[int, ShownValue]] = defaultdict(dict)
         """By tab and element: what cards have had typed since the last press."""
         connection.on(PageLeft, self._page_left)
@@ -89,7 +112,7 @@ class WireChecks:
     def tabs(self) -> set[int]:
         """Those whose writes must be held, whatever the mode."""
         checked = {tab_id for tab_id, check in self._checks.items() if check.is_binding and check.is_live}
-        return checked | {tab_id for tab_id, kinds in self._refused.items() if kinds}
+        return checked | self._arrived | {tab_id for tab_id, kinds in self._refused.items() if kinds}
 
     def expect(self, tab_id: int, step: int, expectation: Expectation, *, is_binding: bool) -> None:
         check = self._checks.get(tab_id)
@@ -123,12 +146,19 @@ class WireChecks:
 
     def next_input(self, tab_id: int, step: int) -> None:
         """What follows is that input's doing. A submission may still come late, to the address shown."""
+        self._arrived.discard(tab_id)
         check = self._checks.get(tab_id)
         if check is None or check.step == step:
             return
         late = [replace(expected, is_addressed=True) for expected in check.pending if expected.submits]
         ends_at = min(check.ends_at, time.monotonic() + LATE_SECONDS) if late else 0
         self._checks[tab_id] = replace(check, pending=late, ends_at=ends_at)
+
+    def arriving(self, tab_id: int, url: str) -> None:
+        """A page may send, as it loads, what was not approved in another tab."""
+        site = origin_of(url)
+        is_suspect = any(unsent.site == site for unsent in self._unsent)
+        (self._arrived.add if is_suspect else self._arrived.discard)(tab_id)
 
     def pending(self, tab_id: int) -> list[Expectation]:
         check = self._checks.get(tab_id)
@@ -140,7 +170,7 @@ class WireChecks:
         if met := next((expected for differences, expected in found if not differences), None):
             return Comparison(met)
         repeats_values = any(expected.concerns(write) for expected in pending)
-        if _kind_of(write) in self._refused.get(write.tab_id, ()):
+        if self._was_refused(write):
             return Comparison(None, ("one like it was denied, or expired",), repeats_values, is_retry=True)
         if not (check and check.is_live and check.is_binding):
             return Comparison(repeats_values=repeats_values)
@@ -154,17 +184,36 @@ class WireChecks:
             None, tuple(nearest or ["it comes on top of the request that the card showed"]), repeats_values
         )
 
+    def _was_refused(self, write: Write) -> bool:
+        if _kind_of(write) in self._refused.get(write.tab_id, ()):
+            return True
+        return write.tab_id in self._arrived and bool(self._retried_by(write))
+
+    def _retried_by(self, write: Write) -> list[_Unsent]:
+        later = _Unsent.of(write)
+        return [unsent for unsent in self._unsent if unsent.is_retried_by(later)]
+
+    def note_unsent(self, write: Write, page: str) -> None:
+        """It was denied, it expired, or it was dropped while it waited."""
+        self._refused[write.tab_id].add(_kind_of(write))
+        self._unsent.append(_Unsent.of(write, page))
+
+    def _note_approved(self, write: Write) -> None:
+        self._refused[write.tab_id].discard(_kind_of(write))
+        for unsent in self._retried_by(write):
+            self._unsent.remove(unsent)
+
     def spend(self, write: Write, met: Expectation) -> None:
         """An approval covers one request."""
         self._checks[write.tab_id].settle(met, write, is_sent=True)
-        self._refused[write.tab_id].discard(_kind_of(write))
+        self._note_approved(write)
 
-    def decided(self, write: Write, *, approved: bool) -> None:
+    def decided(self, write: Write, page: str, *, approved: bool) -> None:
         """A write that had a card of its own. It took the place of the one that was expected."""
         if approved:
-            self._refused[write.tab_id].discard(_kind_of(write))
+            self._note_approved(write)
         else:
-            self._refused[write.tab_id].add(_kind_of(write))
+            self.note_unsent(write, page)
         if (check := self._checks.get(write.tab_id)) and not check.is_beside(write):
             replaced = [e for e in check.pending if e.is_bound_for(write) or e.concerns(write)]
             if replaced:
@@ -173,6 +222,7 @@ class WireChecks:
     def forget(self, tab_id: int) -> None:
         self._checks.pop(tab_id, None)
         self._refused.pop(tab_id, None)
+        self._arrived.discard(tab_id)
         self._typed.pop(tab_id, None)
 
     def _page_left(self, left: PageLeft) -> None:
@@ -189,5 +239,5 @@ class WireChecks:
             self._checks[popup.tab_id] = check
 
 
-def _kind_of(write: Write) -> tuple[str, str | None, str]:
+def _kind_of(write: Write) -> _Kind:
     return write.method, origin_of(write.url), f"{path_pattern(write.url)} {write.operation}"

@@ -183,7 +183,7 @@ async def _navigate(
     shown_in: DocumentAddress | None = None,
 ) -> Outcome | PreparedCall:
     call.refuse_if_dialog(mirror.tab_id)
-    await call.leave_page(mirror.tab_id)
+    await call.leave_page(mirror.tab_id, url)
     left = mirror.page.url or call.browser.tab(mirror.tab_id).url
     origin = BLANK if mirror.is_unseen else call.permissions.shown_address(left)
     if mirror.is_unseen and url:

@@ -132,6 +132,6 @@ export function followDriving() {
   });
   chrome.tabs.onRemoved.addListener((tabId) => {
     if (wasCovered(tabId)) aftermaths.set(tabId, outlast(tabId));
-    else stopDriving(tabId);
+    else stopDriving(tabId).then(updateBlocking);
   });
 }

@@ -6,13 +6,14 @@
 import { ignore } from "../fault.js";
 import { attachedTabs, restored } from "../tabs/attached.js";
 import { driven, drivenRestored, goesBy } from "./driven.js";
+import { hasUnsent, MAX_UNSENT, unattendedRetries, unsentRestored } from "./retries.js";
 import { interception, isHolding } from "./writes.js";
 
 /** Chrome refuses this port before it looks the name up, so nothing sent here leaves the browser. */
 export const CHECKPOINT = "https://tabwarden.invalid:1/";
 /** For how long after an input a page may still open a tab. */
 export const ACTIVATION_MS = 5000;
-const RULE_IDS = [1, 2, 3, 4, 5, 6];
+const RULE_IDS = Array.from({ length: 6 + MAX_UNSENT }, (_, index) => index + 1);
 const NO_TAB = -1;
 const READING = ["get", "head", "options"];
 /** A rule leaves out main_frame unless it names it. */
@@ -116,7 +117,17 @@ async function workerHosts(covered, excused, persons) {
   return [...new Set(covered.flatMap((id) => hostsOf([id]).filter((host) => isBlocked(id, host))))];
 }
 
-async function rulesNow() {
+async function retryRules() {
+  if (!hasUnsent()) return [];
+  const tabs = await chrome.tabs.query({});
+  const open = tabs.flatMap((tab) => [hostOf(tab.pendingUrl ?? tab.url), ...hostsOf([tab.id ?? NO_TAB])]);
+  return unattendedRetries(new Set(open)).map((retry) => ({
+    action: { type: "block" },
+    condition: { ...ANY_WRITE, tabIds: [NO_TAB], ...retry },
+  }));
+}
+
+async function tabRules() {
   const ids = [...new Set([...attachedTabs.keys(), ...offspring, ...driven.keys()])];
   const covered = ids.filter((id) => isReadOnly(id) || isGuarded(id));
   const excused = ids.filter((id) => isHolding(id) && isExcused(id));
@@ -158,14 +169,17 @@ async function rulesNow() {
   }
   clearTimeout(lapse);
   if (active.length) lapse = setTimeout(updateBlocking, ACTIVATION_MS / 5);
-  return rules.map((rule, index) => ({ id: RULE_IDS[index], ...rule }));
+  return rules;
 }
 
 /** Resolves once the rules match the tabs as they are now. */
 export function updateBlocking() {
   updating = updating.catch(ignore).then(async () => {
-    await Promise.all([restored, drivenRestored, interception.ready]);
-    const addRules = /** @type {chrome.declarativeNetRequest.Rule[]} */ (await rulesNow());
+    await Promise.all([restored, drivenRestored, unsentRestored, interception.ready]);
+    const rules = [...(await tabRules()), ...(await retryRules())];
+    const addRules = /** @type {chrome.declarativeNetRequest.Rule[]} */ (
+      rules.map((rule, index) => ({ id: RULE_IDS[index], ...rule }))
+    );
     const wanted = JSON.stringify(addRules);
     if (wanted !== applied)
       await chrome.declarativeNetRequest.updateSessionRules({ removeRuleIds: RULE_IDS, addRules });

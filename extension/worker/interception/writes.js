@@ -5,6 +5,7 @@ import { bodyOf } from "./bodies.js";
 import { goesBy } from "./driven.js";
 import { detailsOfGet, mayChange, overrideIn } from "./gets.js";
 import { hasRevivingRequest, ParkedRequest, resumeParked } from "./parking.js";
+import { noteSent, noteUnsent } from "./retries.js";
 
 /** What the bridge wants done about writes. Kept in storage, since the worker can die at any time. */
 export const interception = {
@@ -45,6 +46,7 @@ export async function storeInterception(wanted) {
  * @property {number} tabId
  * @property {Pick<ParkedRequest, "requestId" | "hasEnded" | "send" | "abort">} parked
  * @property {number} heldAt
+ * @property {any} [request] As the debugger gave it.
  * @property {string} [sessionId]
  * @property {string} [networkId]
  * @property {object} [realm] For messages on a connection: the realm that keeps them.
@@ -106,7 +108,7 @@ async function hold(tab, params, sessionId) {
   const id = `${tab.id}:${sessionId}:${requestId}`;
   const parked = new ParkedRequest(tab, params, sessionId);
   const parking = parked.park();
-  writes.set(id, { tabId: tab.id, parked, sessionId, networkId, heldAt: Date.now() });
+  writes.set(id, { tabId: tab.id, parked, request, sessionId, networkId, heldAt: Date.now() });
   remember();
   const fate = await parking;
   if (fate !== "parked") take(id);
@@ -150,6 +152,7 @@ function take(id) {
 export async function releaseWrite(id, send) {
   const write = take(id);
   if (!write) throw new Fault("changed", "The hold had already ended, so the request was not sent.");
+  if (send && write.stalled && write.request) noteSent(write.request);
   await (send ? write.parked.send() : write.parked.abort());
   return write;
 }
@@ -166,6 +169,7 @@ async function dropOnceEnded(id) {
 export function stallWrite(id) {
   const write = writes.get(id);
   if (write && !write.stalled) setTimeout(dropOnceEnded, CHECK_MS, id);
+  if (write?.request) noteUnsent(write.request);
   if (write) write.stalled = true;
   return write;
 }
