@@ -25,9 +25,20 @@
   let patience = PATIENCE_MS;
   let isInputTrusted = true;
   let hasHadInput = false;
+  let isHidden = false;
+
+  function isSwapping() {
+    try {
+      return [window, top].some((page) => page && Reflect.get(page, "isSwapping"));
+    } catch {
+      return false;
+    }
+  }
 
   /** Only a request can be waited for without yielding. The debugger answers it, or else the rule. @param {string} question */
   function ask(question) {
+    // A page on its way into the back/forward cache may ask, but would be frozen before the answer.
+    if (isHidden || isSwapping()) return "unloading";
     try {
       const request = new XMLHttpRequest();
       request.open("GET", CHECKPOINT + question, false);
@@ -135,8 +146,13 @@
   on("submit", refuseIfUncovered);
   on("formdata", () => isCovered());
   on("pageswap", () => Reflect.set(globalThis, "isSwapping", true));
-  on("pageshow", () => Reflect.set(globalThis, "isSwapping", false));
+  on("pagehide", ({ isTrusted }) => (isHidden ||= isTrusted));
+  on("pageshow", () => {
+    isHidden = false;
+    Reflect.set(globalThis, "isSwapping", false);
+  });
   on("tabwarden:before", checkWrite);
+  on("tabwarden:reading", () => isCovered());
   on("tabwarden:message", checkMessage);
   on("tabwarden:after", () => isOrphan() || ask(hasServiceWorker() ? "worker" : "after"));
   on("tabwarden:told-worker", (event) => detailOf(event).during === "click" && (isOrphan() || ask("worker")));
@@ -145,7 +161,8 @@
   navigation.addEventListener(
     "navigate",
     (event) => {
-      if (!event.formData) return;
+      // A link may be a change too.
+      if (!event.formData) return void (event.destination.sameDocument || isCovered());
       checkForm(event, event.formData);
       const waitForForm = () => event.defaultPrevented || isOrphan() || ask("form");
       scheduler.postTask(waitForForm, { priority: "user-blocking" });

@@ -75,6 +75,17 @@ def test_a_form_that_lost_its_hold_gets_another(visit_with_manager, agent, opera
     assert [write.form for write in site.writes] == [{"note": "hello"}]
 
 
+def test_a_get_that_looks_like_a_change_is_not_freed(bridge, visit_with_manager, agent, operator, site):
+    visit_with_manager(f"""<a href=/member?n=41 onclick="{ADD_MENU}; event.preventDefault();
+      fetch('/api?op=delete&id=7').catch(() => location = this.href)">Remove Jo</a>""")
+    operator.set_mode("writes")
+    since = bridge.events()[-1].seq
+    agent.call("act", action="click", ref="a", wait=0)
+    operator.deny(operator.card()["id"])
+    eventually(lambda: bridge.write_outcomes(since) == ["blocked", "denied"])
+    assert [request.path for request in site.requests if "?" in request.path] == []
+
+
 CLOSE_BAR = """chrome.debugger.detach({tabId: TAB})
   .then(() => chrome.debugger.onDetach.dispatch({tabId: TAB}, 'canceled_by_user'))"""
 

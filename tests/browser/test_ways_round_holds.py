@@ -119,6 +119,22 @@ def test_a_popup_that_a_service_worker_serves_is_held(visit, agent, operator, si
     assert len(eventually(lambda: site.writes)) == 1
 
 
+def test_an_offline_queue_cannot_send_a_write_once_its_tab_has_closed(bridge, visit, agent, operator, site):
+    queues = """onactivate = () => clients.claim();
+      const retry = (left) => fetch('/save', {method: 'POST'}).catch(() => new Promise((r) => setTimeout(r, 400))
+        .then(() => left ? retry(left - 1) : fetch('/gave-up')));
+      onmessage = (e) => e.waitUntil(retry(4))"""
+    site.route("/worker.js", Response(queues, headers=SCRIPT))
+    visit('<button onclick="navigator.serviceWorker.controller.postMessage(0)">Go</button>')
+    site.evaluate("navigator.serviceWorker.register('/worker.js').then(() => 0)")
+    eventually(lambda: site.evaluate("!!navigator.serviceWorker.controller"))
+    operator.set_mode("writes")
+    agent.call("act", action="click", ref="button", wait=0)
+    bridge.as_operator("tabs", action="close", tabId=operator.card()["tabId"])
+    eventually(lambda: site.writes or site.requests[-1].path == "/gave-up")
+    assert site.writes == []
+
+
 def test_a_download_in_a_new_tab_leaves_no_tab_behind(bridge, visit, agent, operator, site):
     site.route("/report", Response("a,b", headers={"Content-Disposition": "attachment; filename=report.csv"}))
     visit("<a href=/report target=_blank>Report</a>")
@@ -157,6 +173,7 @@ def test_what_a_page_sends_as_it_is_left_is_held_or_blocked(bridge, agent, opera
       window.fetchLater ? fetchLater('/later', {method: 'POST'}) : addEventListener('pagehide', () => navigator.sendBeacon('/later'))
     </script>"""),
     )
+    agent.browse(f"{site.cross_origin}/next")
     agent.browse(page)
     operator.set_mode("writes")
     for leave in [
@@ -172,6 +189,11 @@ def test_what_a_page_sends_as_it_is_left_is_held_or_blocked(bridge, agent, opera
         assert not ticket or agent.wait(ticket).status == "done"
         site.requests.clear()
         agent.browse(page)
+    since = bridge.events()[-1].seq
+    agent.act("hover", "a")
+    agent.browse(f"{site.cross_origin}/next")
+    eventually(lambda: bridge.write_outcomes(since) == ["refused: unavailable"] * 3)
+    agent.browse(page)
     since = bridge.events()[-1].seq
     ticket = agent.ask("tabs", action="close")
     operator.approve(operator.card()["id"])

@@ -101,6 +101,12 @@ class WriteStep(StepHandler):
             raise LinkLost(f"The debugger left as the page started {self._title}, so it was possibly sent.")
         if (ruling := self._uphold()).permit == "allow":
             return ruling.by
+        if self.write.stranded:
+            raise Refused(
+                "unavailable",
+                f"The page's {self._title} could not be held, as its page was being left for another site, "
+                "so it was blocked. To send it, open the page again and leave it for one of its own site.",
+            )
         # The action that caused the write stops waiting for its response.
         await self.connection.post(StallWrite(id=self.write.id))
         offers = [] if ruling.rule else offers_for([self.request])
@@ -241,7 +247,9 @@ class HeldWrites:
             step, write, intent, request, permissions, lease, connection, self._checks, self._gets, resumed
         )
         self._causes.note_write(write.tab_id)
-        self.unreported[cause.tab_id if cause else write.tab_id].append(step.ticket)
+        # The action that left the page has done its job, and its reply only tells of this.
+        if not write.stranded:
+            self.unreported[cause.tab_id if cause else write.tab_id].append(step.ticket)
         self._steps.start(self._held[write.id])
 
     def _passes_quietly(

@@ -197,6 +197,8 @@ class WriteHeld(ExtensionEvent):
     gone past the hook in its page."""
     parting: bool = False
     """It comes from a page that its tab was told to leave."""
+    stranded: bool = False
+    """Its page has given way to another site's, so it cannot wait for a card."""
     habitual: bool = False
     """The page keeps sending its like by itself."""
     redirected: bool = False

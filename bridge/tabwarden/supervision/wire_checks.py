@@ -171,7 +171,9 @@ class WireChecks:
             return Comparison(met)
         repeats_values = any(expected.concerns(write) for expected in pending)
         if self._was_refused(write):
-            return Comparison(None, ("one like it was denied, or expired",), repeats_values, is_retry=True)
+            return Comparison(
+                None, ("one like it was denied, or never approved",), repeats_values, is_retry=True
+            )
         if not (check and check.is_live and check.is_binding):
             return Comparison(repeats_values=repeats_values)
         if check.typed:

@@ -6,14 +6,15 @@
 import { ignore } from "../fault.js";
 import { attachedTabs, restored } from "../tabs/attached.js";
 import { driven, drivenRestored, goesBy } from "./driven.js";
-import { hasUnsent, MAX_UNSENT, unattendedRetries, unsentRestored } from "./retries.js";
+import { awaitsChange, PLAIN_WORDS } from "./gets.js";
+import { hasUnsent, unattendedRetries, unsentRestored } from "./retries.js";
 import { interception, isHolding } from "./writes.js";
 
 /** Chrome refuses this port before it looks the name up, so nothing sent here leaves the browser. */
 export const CHECKPOINT = "https://tabwarden.invalid:1/";
 /** For how long after an input a page may still open a tab. */
 export const ACTIVATION_MS = 5000;
-const RULE_IDS = Array.from({ length: 6 + MAX_UNSENT }, (_, index) => index + 1);
+const RULE_IDS = Array.from({ length: 100 }, (_, index) => index + 1);
 const NO_TAB = -1;
 const READING = ["get", "head", "options"];
 /** A rule leaves out main_frame unless it names it. */
@@ -58,6 +59,9 @@ export function gapIn(id) {
 /** @param {number} id */
 export const isActive = (id) =>
   !!attachedTabs.get(id)?.watch || Date.now() < (driven.get(id)?.actedAt ?? 0) + ACTIVATION_MS;
+
+/** No rule can judge a GET, so one that may be a change is blocked only while an agent is at work. @param {number} id */
+export const blocksGets = (id) => isGuarded(id) && gapIn(id) === "debugger" && isActive(id);
 
 /** @param {string | undefined} url */
 export const hostOf = (url) => URL.parse(URL.parse(url ?? "")?.origin ?? "")?.hostname ?? "";
@@ -117,6 +121,19 @@ async function workerHosts(covered, excused, persons) {
   return [...new Set(covered.flatMap((id) => hostsOf([id]).filter((host) => isBlocked(id, host))))];
 }
 
+/** Those that the pages of these tabs send. What the person or `browse` opens has no initiator. @param {number[]} tabIds */
+function changingGets(tabIds) {
+  const initiatorDomains = hostsOf(tabIds);
+  if (!initiatorDomains.length) return [];
+  const anyGet = { requestMethods: ["get"], initiatorDomains, excludedRequestDomains: [hostOf(CHECKPOINT)] };
+  const resourceTypes = ["main_frame", "sub_frame", "xmlhttprequest"];
+  const promised = tabIds.filter((id) => awaitsChange(attachedTabs.get(id)));
+  return [
+    promised.length && { ...anyGet, tabIds: promised, resourceTypes },
+    ...PLAIN_WORDS.map((urlFilter) => ({ ...anyGet, tabIds, resourceTypes, urlFilter })),
+  ];
+}
+
 async function retryRules() {
   if (!hasUnsent()) return [];
   const tabs = await chrome.tabs.query({});
@@ -155,6 +172,7 @@ async function tabRules() {
     openers.length && { ...inPopups, excludedRequestMethods: READING },
     // A popup's page must not run before it has its hold. The person's own is delayed by that.
     opening.length && { ...inPopups, initiatorDomains: opening },
+    ...changingGets(covered.filter(blocksGets)),
   ];
   /** @type {object[]} */
   const rules = conditions.flatMap((condition) =>

@@ -47,6 +47,7 @@ function callCheckpoint() {
       apply(send, self, args) {
         const write = describe(args, self);
         if (write && !passes("before", write)) return refuse(self);
+        if (!write && scope.event?.type === "click") passes("reading");
         const result = apply(send, self, args);
         if (write) passes("after");
         return result;

@@ -9,6 +9,8 @@ const WORDED = [...CALLS, ...PATTERNS.map((urlPattern) => ({ urlPattern }))];
 const EVERYTHING = [{ urlPattern: "*" }];
 /** A route, or a GraphQL document. */
 const NO_SEARCH = /^\w+\/|^\s*mutation\b/;
+/** The words that tell wherever they stand, and that a rule can look for. */
+export const PLAIN_WORDS = ANYWHERE.source.split("|").filter((word) => /^[a-z]+$/.test(word));
 const MAX_KNOWN = 500;
 /** For how long after the person's click a request may be its doing. */
 const TOUCH_MS = 5000;
@@ -46,6 +48,9 @@ export function holdGets(tab, { scope, but }) {
   Object.assign(readingOf(tab), { scope, but: but?.split("#")[0] });
   return tab.renewPatterns();
 }
+
+/** @param {AttachedTab | undefined} tab */
+export const awaitsChange = (tab) => !!tab && readingOf(tab).scope === "all";
 
 /** Its first request may be the change that was promised in its opener. @param {AttachedTab} popup @param {AttachedTab} opener */
 export function inheritGets(popup, opener) {

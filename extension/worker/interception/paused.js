@@ -18,14 +18,19 @@ export function sortPaused(tab, params, sessionId) {
   if (isWaived) return resumeParked(tab, params, sessionId) || pass();
   return whileHandling(request, async (documentId) => {
     if (resumeParked(tab, params, sessionId)) return;
-    if (sessionId && tab.serviceWorkers.has(sessionId) && !READING_METHOD.test(request.method)) {
-      if (!(await fallsTo(tab, sessionId, request))) return pass();
-      if (isReadOnly(tab.id)) {
-        notify("blocked", { tabId: tab.id, method: request.method, url: request.url });
-        return tab.send("Fetch.failRequest", { requestId, errorReason: "BlockedByClient" }, sessionId);
-      }
+    const isWrite = !READING_METHOD.test(request.method) && /^https?:/.test(request.url);
+    if (
+      isWrite &&
+      sessionId &&
+      tab.serviceWorkers.has(sessionId) &&
+      !(await fallsTo(tab, sessionId, request))
+    )
+      return pass();
+    // No rule can tell the tab of a service worker's write, or of one from a page that has been left.
+    if (isWrite && isReadOnly(tab.id)) {
+      notify("blocked", { tabId: tab.id, method: request.method, url: request.url });
+      return tab.send("Fetch.failRequest", { requestId, errorReason: "BlockedByClient" }, sessionId);
     }
-    const parting = tab.leftDocuments.has(documentId ?? "");
-    return inTurn(tab, params, sessionId, () => requestPaused(tab, { ...params, parting }, sessionId));
+    return inTurn(tab, params, sessionId, () => requestPaused(tab, { ...params, documentId }, sessionId));
   });
 }

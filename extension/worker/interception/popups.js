@@ -6,7 +6,15 @@ import { ignore } from "../fault.js";
 import { notify } from "../link/socket.js";
 import { attachedTab, attachedTabs, restored } from "../tabs/attached.js";
 import { announceTab } from "../tabs/tabs.js";
-import { ACTIVATION_MS, isGuarded, isReadOnly, offspring, unproven, updateBlocking } from "./blocking.js";
+import {
+  ACTIVATION_MS,
+  blocksGets,
+  isGuarded,
+  isReadOnly,
+  offspring,
+  unproven,
+  updateBlocking,
+} from "./blocking.js";
 import { driven, drivenRestored, rememberDriven } from "./driven.js";
 import { inheritGets } from "./gets.js";
 import { READING_METHOD } from "./writes.js";
@@ -108,6 +116,7 @@ async function reload(tabId, method, url) {
   await updateBlocking();
   const isWrite = !READING_METHOD.test(method);
   if (isWrite && (isReadOnly(tabId) || (isGuarded(tabId) && !tab?.isIntercepting))) return false;
+  if (blocksGets(tabId)) return false;
   retried.set(tabId, { method, url });
   if (tab?.watch) {
     tab.watch.loadError = "";
@@ -123,7 +132,7 @@ async function reload(tabId, method, url) {
  * @param {number} tabId @param {string} method @param {string} url
  */
 export function loadAgain(tabId, method, url) {
-  const isOurs = empty.has(tabId) || (isGuarded(tabId) && !READING_METHOD.test(method));
+  const isOurs = empty.has(tabId) || (READING_METHOD.test(method) ? blocksGets : isGuarded)(tabId);
   if (!isOurs || retried.delete(tabId)) return false;
   const reloading = reload(tabId, method, url).catch(() => false);
   reloads.set(tabId, reloading);

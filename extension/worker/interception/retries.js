@@ -5,7 +5,7 @@
 
 /** Chrome's background sync has given up by then. */
 const RETRYING_MS = 3_600_000;
-export const MAX_UNSENT = 20;
+const MAX_UNSENT = 20;
 
 /** By address, the host of the page that sent it. @type {Map<string, {host: string, at: number}>} */
 const unsent = new Map();

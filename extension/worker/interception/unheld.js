@@ -1,7 +1,7 @@
 /** Tells the bridge of each write that met no hold: one that a rule blocked, and one that was sent. */
 import { notify } from "../link/socket.js";
 import { attachedTabs } from "../tabs/attached.js";
-import { afterBlocking, gapIn, isGuarded, isReadOnly, tabBehind, unproven } from "./blocking.js";
+import { afterBlocking, blocksGets, gapIn, isGuarded, isReadOnly, tabBehind, unproven } from "./blocking.js";
 import { bodyOf } from "./bodies.js";
 import { driven } from "./driven.js";
 import { loadAgain } from "./popups.js";
@@ -30,12 +30,15 @@ const sightings = new Map();
 /** A shared or a service worker belongs to no tab. @param {{tabId: number, initiator?: string}} details */
 const tabOf = ({ tabId, initiator }) => (tabId < 0 ? tabBehind(initiator) : tabId);
 
+/** @param {Sighting["details"]} details @returns {Sighting} */
+const sightingOf = (details) => ({ details, seenAt: Date.now(), headers: new Headers(), stage: "started" });
+
 /** @param {chrome.webRequest.OnBeforeRequestDetails} details @returns {undefined} */
 function started(details) {
   const tabId = tabOf(details);
   if (READING_METHOD.test(details.method) || tabId === undefined || sightings.has(details.requestId)) return;
   if (!attachedTabs.has(tabId) && !driven.has(tabId) && !unproven.has(tabId) && !isReadOnly(tabId)) return;
-  sightings.set(details.requestId, { details, seenAt: Date.now(), headers: new Headers(), stage: "started" });
+  sightings.set(details.requestId, sightingOf(details));
   if (sightings.size > MAX_TRACKED) sightings.delete(sightings.keys().next().value ?? "");
 }
 
@@ -86,8 +89,10 @@ function answered({ requestId }) {
 }
 
 /** @param {chrome.webRequest.OnErrorOccurredDetails} details */
-async function failed({ requestId, error, tabId, type, method, url }) {
-  const sighting = sightings.get(requestId);
+async function failed(details) {
+  const { requestId, error, tabId, type, method, url } = details;
+  const isBlockedGet = error === BLOCKED && method === "GET" && blocksGets(tabId);
+  const sighting = isBlockedGet ? sightingOf(details) : sightings.get(requestId);
   sightings.delete(requestId);
   if (error !== BLOCKED) {
     // The server may have had it all the same.

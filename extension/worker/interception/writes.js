@@ -1,5 +1,5 @@
 /** Holds a page's writes until the bridge decides. They are parked, so a hold that breaks sends nothing. */
-import { Fault } from "../fault.js";
+import { Fault, ignore } from "../fault.js";
 import { isLinked, notify } from "../link/socket.js";
 import { bodyOf } from "./bodies.js";
 import { goesBy } from "./driven.js";
@@ -56,6 +56,7 @@ export async function storeInterception(wanted) {
 export const READING_METHOD = /^(GET|HEAD|OPTIONS)$/;
 const LEAVING_MS = 1000;
 const CHECK_MS = 1000;
+const PARTING_MS = 5000;
 
 /** @type {Map<string, HeldWrite>} */
 const writes = new Map();
@@ -102,6 +103,24 @@ export async function requestPaused(tab, params, sessionId) {
   return hold(tab, params, sessionId);
 }
 
+/**
+ * Whether a write comes from a page that has been left. If that was for another site, Chrome may not name
+ * its document, and nothing is there to take the request up again later.
+ * @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused. @param {string} [sessionId]
+ */
+async function departureOf(tab, { request, resourceType, documentId }, sessionId) {
+  const frames = await chrome.webNavigation.getAllFrames({ tabId: tab.id }).catch(ignore);
+  const origin = new Headers(request.headers).get("origin");
+  const isPages = !!origin && resourceType !== "Document" && !tab.serviceWorkers.has(sessionId ?? "");
+  const present = frames?.filter(({ documentLifecycle }) => documentLifecycle === "active");
+  const isOfNoFrame = isPages && !!present?.every(({ url }) => URL.parse(url)?.origin !== origin);
+  const hasJustLeft = (!!tab.watch && !tab.watch.document) || Date.now() < tab.leftAt + PARTING_MS;
+  return {
+    parting: documentId ? tab.leftDocuments.has(documentId) : isOfNoFrame && hasJustLeft,
+    stranded: isOfNoFrame && origin !== "null",
+  };
+}
+
 /** @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused. @param {string} [sessionId] */
 async function hold(tab, params, sessionId) {
   const { requestId, networkId, request, resourceType } = params;
@@ -110,7 +129,7 @@ async function hold(tab, params, sessionId) {
   const parking = parked.park();
   writes.set(id, { tabId: tab.id, parked, request, sessionId, networkId, heldAt: Date.now() });
   remember();
-  const fate = await parking;
+  const [fate, departure] = await Promise.all([parking, departureOf(tab, params, sessionId)]);
   if (fate !== "parked") take(id);
   if (fate === "withdrawn") return;
   const headers = new Headers(request.headers);
@@ -131,7 +150,7 @@ async function hold(tab, params, sessionId) {
     authorized: headers.has("authorization"),
     ...bodyOf(request, contentType),
     escaped: fate === "escaped",
-    parting: params.parting,
+    ...departure,
   });
   // It was dropped before the bridge had heard of it.
   if (!writes.has(id)) notify("writeEnded", { id, tabId: tab.id, lostDebugger: !tab.hasDebugger });

@@ -64,6 +64,8 @@ export class AttachedTab extends EventTarget {
   serviceWorkers = new Map();
   /** The documents that it was last told to leave. @type {Set<string>} */
   leftDocuments = new Set();
+  /** When it had left them. */
+  leftAt = 0;
   /** For each frame's document, the iframe element that shows it. @type {Map<string, number>} */
   hosts = new Map();
   /** Chrome's list of its frames, while that is known to hold. @type {Promise<Frame[] | null> | null} */

@@ -59,6 +59,7 @@ export async function navigate(tab, { url, history }) {
     tab.send("Page.navigate", { url }).catch(fail);
   }
   const outcome = await settle(tab);
+  tab.leftAt = Date.now();
   if (outcome.committed) await stopDriving(tab.id);
   else if (!tab.dialog) tab.leftDocuments.clear();
   // Left alone, the page would arrive at some later time and surprise everyone.
