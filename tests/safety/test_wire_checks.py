@@ -207,7 +207,11 @@ def test_a_ping_with_a_card_of_its_own_does_not_use_up_the_approval(visit, agent
 
 @pytest.mark.parametrize(
     ("path", "body", "cards"),
-    [("/sessions/release/4", "", 0), ("/orders/4/cancel", "", 1), ("/sessions/release/4", "id=8", 1)],
+    [
+        ("/sessions/release/4", "csrf=a7Rm4Del9x", 0),
+        ("/orders/4/cancel", "", 1),
+        ("/sessions/release/4", "id=8", 1),
+    ],
 )
 def test_a_page_may_say_goodbye_once_its_form_has_left(visit, agent, operator, site, path, body, cards):
     submit = "fetch('/pay', 'POST', 'amount=12.50', resource='Document')"

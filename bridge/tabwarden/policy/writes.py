@@ -155,7 +155,8 @@ class Write(WriteHeld):
         is_plain = self.meant_method == "POST" and self.resource != "Document" and not self._graphql
         if not is_plain or self.body_fields is None:
             return False
-        said = " ".join(f"{field.name} {field.value}" for field in self.fields)
+        # A token's random letters may spell anything.
+        said = " ".join(f"{f.name} {f.value}" for f in self.fields if not is_token(f.name, f.value))
         return not (change_words(f"{path_of(self.url)} {self.operation}") or destructive_words(said))
 
     def is_foreign(self, own_sites: list[str]) -> bool:
