@@ -13,12 +13,15 @@ const MAX_OPEN = 500;
 /** For how long after an input the worker may be doing what the page told it to. */
 const BUSY_MS = 5000;
 const ATTACHING_MS = 2000;
+const OVERTAKING_MS = 2000;
 
 /** @typedef {{method: string, url: string, referrer: string}} Relayed A page's write that the worker has taken on. */
 /** @typedef {{tab: AttachedTab, key: string, body: string, at: number, isMatched?: boolean}} OpenWrite */
 
 /** The attached tabs' own writes, by the debugger's id. @type {Map<string, OpenWrite>} */
 const open = new Map();
+/** The worker's writes that had no match. Its word can overtake that of the page. @type {{key: string, body: string, at: number}[]} */
+let unmatched = [];
 
 /** Runs in the page's world, and does something only in a service worker. */
 function listRelayed() {
@@ -54,7 +57,11 @@ const bytesOf = ({ postDataEntries = [] }) => postDataEntries.map(({ bytes }) =>
 /** @param {AttachedTab} tab @param {any} params Of Network.requestWillBeSent. */
 export function noteOwnRequest(tab, { requestId, request }) {
   if (READING_METHOD.test(request.method) || !tab.serviceWorkers.size) return;
-  open.set(requestId, { tab, key: keyOf(request), body: bytesOf(request), at: Date.now() });
+  const [key, body, at] = [keyOf(request), bytesOf(request), Date.now()];
+  const isMatched = unmatched.some(
+    (early) => early.key === key && early.body === body && at < early.at + OVERTAKING_MS,
+  );
+  open.set(requestId, { tab, key, body, at, isMatched });
   if (open.size > MAX_OPEN) open.delete(open.keys().next().value ?? "");
 }
 
@@ -67,6 +74,10 @@ function ownWriteLike(request) {
   const like = [...open.values()].filter((write) => write.key === key && Date.now() < write.at + OPEN_MS);
   const same = like.find((write) => write.body === body);
   if (same) same.isMatched = true;
+  else {
+    const at = Date.now();
+    unmatched = [...unmatched.filter((early) => at < early.at + OVERTAKING_MS), { key, body, at }];
+  }
   return same ?? like.find((write) => !write.isMatched);
 }
 
