@@ -176,7 +176,7 @@ REVISION = "<input type=hidden name=loaded value=rev-2031>"
     [
         ("post('/sessions/ping/4', 'revision=rev-2031')", 0),
         ("post('/api/heartbeat')", 0),
-        ("beacon('/collect', 'event=submit')", 0),
+        ("beacon('/collect', 'event=submit')", 1),
         ("post('/collect', 'invoice=8')", 1),
         ("post('/sessions/ping/4', 'amount=12.50')", 1),
         ("post('/sessions/ping/4', 'action=delete')", 1),

@@ -251,7 +251,7 @@ def test_approving_a_switch_of_tabs_approves_no_write(agent, operator, site, set
 
 
 def test_a_writes_card_names_the_record_of_the_control_that_caused_it(visit, agent, operator):
-    row = f'<tr><th>Bob</th><td><button onclick="{SAVE}">Go</button></td></tr>'
-    visit(f"<table><tr><th>User</th><th>Admin</th></tr>{row}</table>")
+    row = f'<tr><td>Bob</td><td><button onclick="{SAVE}">Go</button></td></tr>'
+    visit(f"<table><tr><th role=columnheader>User</th><th role=columnheader>Admin</th></tr>{row}</table>")
     _, card = hold(agent, operator)
     assert "Bob" in card["summary"] and "Admin" in card["summary"]

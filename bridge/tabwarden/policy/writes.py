@@ -20,7 +20,7 @@ from tabwarden.secrets.table import is_secret_name
 from tabwarden.text import MASK, count, inert, inert_json, quote
 
 _TELEMETRY = re.compile(r"/(collect|beacons?|telemetry|analytics|rum|envelope|track)(/|$)", re.I)
-_UPKEEP = re.compile(r"[/_-](ping|heart-?beat|keep-?alive|presence|telemetry|analytics|rum)(/|$)", re.I)
+_UPKEEP = re.compile(r"[/_-](ping|heart-?beat|keep-?alive|presence)(/|$)", re.I)
 _GRAPHQL_KEYS = {"query", "variables", "operationName", "extensions"}
 # A string that is never closed matches too, or every quote in it would start the search again.
 _GRAPHQL_NOISE = re.compile(r'"""(?:\\"""|.)*?(?:"""|$)|"(?:[^"\\\n]|\\.)*+"?|#[^\r\n]*', re.DOTALL)
@@ -139,10 +139,8 @@ class Write(WriteHeld):
 
     @property
     def is_upkeep(self) -> bool:
-        """Whether its address says that it only keeps a session alive, or counts visits."""
-        path = path_of(self.url)
-        is_named = _UPKEEP.search(path) or (self.resource == "Ping" and _TELEMETRY.search(path))
-        return bool(is_named) and self._names_no_change
+        """Whether its address says that it only keeps a session alive."""
+        return bool(_UPKEEP.search(path_of(self.url))) and self._names_no_change
 
     @property
     def is_bare_beacon(self) -> bool:
