@@ -104,37 +104,6 @@ def test_a_form_sent_to_a_popup_that_is_open_already_is_compared_with_its_card(v
     assert (agent.wait(ticket).status, sent(site)) == ("denied", [("/save", "a=1")])
 
 
-def test_a_popup_that_a_service_worker_serves_is_held(visit, agent, operator, site):
-    relays = "onfetch = (e) => e.respondWith(fetch(e.request)); onactivate = () => clients.claim()"
-    site.route("/worker.js", Response(relays, headers=SCRIPT))
-    site.route("/saves", Response(f"<script>{SAVE}</script>"))
-    visit("<a href=/saves target=_blank>Open</a>")
-    site.evaluate("navigator.serviceWorker.register('/worker.js').then(() => 0)")
-    eventually(lambda: site.evaluate("!!navigator.serviceWorker.controller"))
-    operator.set_mode("writes")
-    agent.call("act", action="click", ref="a", wait=0)
-    card = operator.card()
-    assert site.writes == []
-    operator.approve(card["id"])
-    assert len(eventually(lambda: site.writes)) == 1
-
-
-def test_an_offline_queue_cannot_send_a_write_once_its_tab_has_closed(bridge, visit, agent, operator, site):
-    queues = """onactivate = () => clients.claim();
-      const retry = (left) => fetch('/save', {method: 'POST'}).catch(() => new Promise((r) => setTimeout(r, 400))
-        .then(() => left ? retry(left - 1) : fetch('/gave-up')));
-      onmessage = (e) => e.waitUntil(retry(4))"""
-    site.route("/worker.js", Response(queues, headers=SCRIPT))
-    visit('<button onclick="navigator.serviceWorker.controller.postMessage(0)">Go</button>')
-    site.evaluate("navigator.serviceWorker.register('/worker.js').then(() => 0)")
-    eventually(lambda: site.evaluate("!!navigator.serviceWorker.controller"))
-    operator.set_mode("writes")
-    agent.call("act", action="click", ref="button", wait=0)
-    bridge.as_operator("tabs", action="close", tabId=operator.card()["tabId"])
-    eventually(lambda: site.writes or site.requests[-1].path == "/gave-up")
-    assert site.writes == []
-
-
 def test_a_download_in_a_new_tab_leaves_no_tab_behind(bridge, visit, agent, operator, site):
     site.route("/report", Response("a,b", headers={"Content-Disposition": "attachment; filename=report.csv"}))
     visit("<a href=/report target=_blank>Report</a>")
@@ -230,3 +199,38 @@ def test_the_persons_own_tabs_go_on_working(visit, agent, operator, site, person
         [("/save", "old"), ("/form", "note=hello"), ("/save", "new")],
         [],
     )
+
+
+# These come last. Once a service worker's write has been held, Chrome reinstalls each worker at each page
+# load, and such a load waits for any write that its worker is holding.
+
+
+def test_a_popup_that_a_service_worker_serves_is_held(visit, agent, operator, site):
+    relays = "onfetch = (e) => e.respondWith(fetch(e.request)); onactivate = () => clients.claim()"
+    site.route("/worker.js", Response(relays, headers=SCRIPT))
+    site.route("/saves", Response(f"<script>{SAVE}</script>"))
+    visit("<a href=/saves target=_blank>Open</a>")
+    site.evaluate("navigator.serviceWorker.register('/worker.js').then(() => 0)")
+    eventually(lambda: site.evaluate("!!navigator.serviceWorker.controller"))
+    operator.set_mode("writes")
+    agent.call("act", action="click", ref="a", wait=0)
+    card = operator.card()
+    assert site.writes == []
+    operator.approve(card["id"])
+    assert len(eventually(lambda: site.writes)) == 1
+
+
+def test_an_offline_queue_cannot_send_a_write_once_its_tab_has_closed(bridge, visit, agent, operator, site):
+    queues = """onactivate = () => clients.claim();
+      const retry = (left) => fetch('/save', {method: 'POST'}).catch(() => new Promise((r) => setTimeout(r, 400))
+        .then(() => left ? retry(left - 1) : fetch('/gave-up')));
+      onmessage = (e) => e.waitUntil(retry(4))"""
+    site.route("/worker.js", Response(queues, headers=SCRIPT))
+    visit('<button onclick="navigator.serviceWorker.controller.postMessage(0)">Go</button>')
+    site.evaluate("navigator.serviceWorker.register('/worker.js').then(() => 0)")
+    eventually(lambda: site.evaluate("!!navigator.serviceWorker.controller"))
+    operator.set_mode("writes")
+    agent.call("act", action="click", ref="button", wait=0)
+    bridge.as_operator("tabs", action="close", tabId=operator.card()["tabId"])
+    eventually(lambda: site.writes or site.requests[-1].path == "/gave-up")
+    assert site.writes == []
