@@ -121,7 +121,7 @@ def test_a_denied_write_is_asked_about_when_the_page_tries_it_again_after_a_relo
     assert (operator.card()["kind"], site.writes) == ("write", [])
 
 
-@pytest.mark.parametrize("end", ["denied", "left", "closed"])
+@pytest.mark.parametrize("end", ["waiting", "denied", "left", "closed"])
 def test_a_write_that_was_not_sent_asks_when_another_page_of_its_site_sends_it(
     fake, visit, agent, operator, site, end
 ):
@@ -133,12 +133,13 @@ def test_a_write_that_was_not_sent_asks_when_another_page_of_its_site_sends_it(
         operator.deny(card["id"])
     elif end == "closed":
         fake.close_tab(max(fake.tabs))
-    else:
+    elif end == "left":
         agent.browse(site.page("Elsewhere"))
-    agent.wait(ticket)
+    if end != "waiting":
+        agent.wait(ticket)
     outbox = site.page(f"<script>[post('/close-account', 'page=2'), {OTHER}]</script>")
     agent.call("browse", url=outbox, newTab=True, wait=0)
-    assert operator.card()["kind"] == "write"
+    eventually(lambda: [other for other in operator.approvals() if other["id"] != card["id"]])
     assert eventually(lambda: sent(site)) == [("/close-account", "page=2")]
 
 

@@ -83,10 +83,6 @@ class WriteStep(StepHandler):
         return f"{self.write.method} {quote(self.write.url, 200)}"
 
     @property
-    def page(self) -> str:
-        return self.intent.url or ""
-
-    @property
     def _is_taken_back(self) -> bool:
         return bool(self.lease and self.lease.revoked)
 
@@ -107,6 +103,7 @@ class WriteStep(StepHandler):
                 f"The page's {self._title} could not be held, as its page was being left for another site, "
                 "so it was blocked. To send it, open the page again and leave it for one of its own site.",
             )
+        self.checks.note_asked(self.write, self.intent.url or "")
         # The action that caused the write stops waiting for its response.
         await self.connection.post(StallWrite(id=self.write.id))
         offers = [] if ruling.rule else offers_for([self.request])
@@ -114,7 +111,7 @@ class WriteStep(StepHandler):
         try:
             decision = None if is_gone else await self.step.ask("write", offers=offers)
         except Refused:
-            self.checks.decided(self.write, self.page, approved=False)
+            self.checks.decided(self.write, approved=False)
             raise Refused(
                 "expired", f"The page's {self._title} expired unanswered, and was blocked."
             ) from None
@@ -124,7 +121,7 @@ class WriteStep(StepHandler):
                 f"The page's {self._title} was dropped before the operator decided, and not sent."
                 + self.advice,
             )
-        self.checks.decided(self.write, self.page, approved=decision.approved)
+        self.checks.decided(self.write, approved=decision.approved)
         if not decision.approved:
             raise Denied(
                 f"The operator said no to the page's {self._title}, so it was not sent. Do not retry it."
@@ -292,7 +289,7 @@ class HeldWrites:
     def _end(self, write_id: str) -> None:
         if held := self._held.get(write_id):
             if not (held.dropped.is_set() or held.step.dispatched or held.step.ticket.outcome):
-                self._checks.note_unsent(held.write, held.page)
+                self._checks.note_refused(held.write)
             held.dropped.set()
             self._approvals.withdraw(lambda card: card.step == held.step.id)
 

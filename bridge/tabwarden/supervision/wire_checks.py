@@ -62,7 +62,7 @@ class _Check:
 
 @dataclass(frozen=True)
 class _Unsent:
-    """A write that waited on a card and was not approved. Its site may have kept it, to send it later."""
+    """A write that has had a card and no approval. Its site may have kept it, to send it later."""
 
     site: str | None
     kind: _Kind
@@ -195,10 +195,12 @@ class WireChecks:
         later = _Unsent.of(write)
         return [unsent for unsent in self._unsent if unsent.is_retried_by(later)]
 
-    def note_unsent(self, write: Write, page: str) -> None:
+    def note_asked(self, write: Write, page: str) -> None:
+        self._unsent.append(_Unsent.of(write, page))
+
+    def note_refused(self, write: Write) -> None:
         """It was denied, it expired, or it was dropped while it waited."""
         self._refused[write.tab_id].add(_kind_of(write))
-        self._unsent.append(_Unsent.of(write, page))
 
     def _note_approved(self, write: Write) -> None:
         self._refused[write.tab_id].discard(_kind_of(write))
@@ -210,12 +212,12 @@ class WireChecks:
         self._checks[write.tab_id].settle(met, write, is_sent=True)
         self._note_approved(write)
 
-    def decided(self, write: Write, page: str, *, approved: bool) -> None:
+    def decided(self, write: Write, *, approved: bool) -> None:
         """A write that had a card of its own. It took the place of the one that was expected."""
         if approved:
             self._note_approved(write)
         else:
-            self.note_unsent(write, page)
+            self.note_refused(write)
         if (check := self._checks.get(write.tab_id)) and not check.is_beside(write):
             replaced = [e for e in check.pending if e.is_bound_for(write) or e.concerns(write)]
             if replaced:
