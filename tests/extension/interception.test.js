@@ -73,6 +73,9 @@ test("a held write waits for the bridge, and is sent once", async () => {
     complete: true,
     escaped: false,
     redirected: false,
+    parting: false,
+    stranded: false,
+    override: "",
   });
   assert.deepEqual(chromeWasTold, []);
 
