@@ -2,6 +2,8 @@
 const Boxes = (() => {
   /** Pixels by which boxes may overlap and still be apart, and by which edges may differ and still align. */
   const [TOUCH, SLACK] = [2, 8];
+  /** More positioned boxes than this are the layout itself. */
+  const MAX_FLOATING = 16;
   /** @type {Map<Entry, DOMRect>} */
   const boxes = new Map();
 
@@ -42,6 +44,27 @@ const Boxes = (() => {
 
   /** @param {DOMRect} a @param {DOMRect} b */
   const overlap = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left);
+
+  /**
+   * The parts that float over a neighbour, as a menu does. A pinned cell starts level with what it covers.
+   * @param {Entry[]} parts @param {(part: Entry) => boolean} isFilled
+   */
+  function floatingAmong(parts, isFilled) {
+    const lifted = parts.filter((part) => /absolute|fixed/.test(getComputedStyle(part.element).position));
+    if (!lifted.length || lifted.length > MAX_FLOATING) return [];
+    const ground = parts.filter((part) => !lifted.includes(part) && isFilled(part)).map(boxOf);
+    return lifted.filter((part) => {
+      const box = boxOf(part);
+      const covered = ground.filter(
+        (under) =>
+          overlap(box, under) > TOUCH &&
+          Math.min(box.bottom, under.bottom) - Math.max(box.top, under.top) > TOUCH,
+      );
+      const isPinned = (/** @type {DOMRect} */ under) =>
+        Math.abs(under.top - box.top) <= SLACK || Math.abs(under.height - box.height) <= SLACK * 2;
+      return covered.length > 0 && !covered.some(isPinned);
+    });
+  }
 
   /** The parts on each line, from the top. One that spans lines is on each. @param {Entry[]} parts */
   function tracksOf(parts) {
@@ -184,5 +207,17 @@ const Boxes = (() => {
   /** Boxes are measured once in a sync. */
   const forget = () => boxes.clear();
 
-  return { TOUCH, boxOf, areBeside, inOrder, tracksOf, byHeight, shareColumns, widest, placed, forget };
+  return {
+    TOUCH,
+    boxOf,
+    areBeside,
+    inOrder,
+    floatingAmong,
+    tracksOf,
+    byHeight,
+    shareColumns,
+    widest,
+    placed,
+    forget,
+  };
 })();

@@ -99,8 +99,11 @@ const Layout = (() => {
     if (beside) {
       shape.kind = "band";
       shape.parts = beside;
-      shape.whole = across(entry, beside);
-      shape.grids = shape.whole ? [shape.whole] : beside.flatMap((part) => examined(part).grids);
+      const floating = beside.length > 2 ? Boxes.floatingAmong(beside, isFilled) : [];
+      const grounded = beside.filter((part) => !floating.includes(part));
+      shape.whole = grounded.length > 1 ? across(entry, grounded) : null;
+      shape.grids = (shape.whole ? floating : beside).flatMap((part) => examined(part).grids);
+      if (shape.whole) shape.grids.unshift(shape.whole);
       if (shape.whole && beside.length >= MANY_PARTS && !shape.whole.isPlain)
         shape.spots = new Map(beside.map((part) => [part, spotOf(entry, part)]));
     } else {

@@ -94,6 +94,20 @@ def test_neighbours_that_share_no_record_are_no_context(visit, agent):
     assert not any(hit.column or hit.group for hit in hits)
 
 
+def test_a_floating_menu_shares_no_row_with_the_panels_around_it(visit, agent):
+    def placed(left, top, height, html):
+        return f'<div style="position: absolute; inset: {top}px auto auto {left}px; height: {height}px">{html}</div>'
+
+    visit(
+        '<div style="width: 200px; height: 300px"><h2>Trip</h2><input></div>'
+        + placed(220, 8, 300, "<p>Time left</p><p>9 s</p>")
+        + placed(20, 100, 30, "<button>Oslo</button>")
+        + placed(20, 200, 30, "<a href=#help>Help</a>")
+    )
+    [hit] = agent.find(role="button").hits
+    assert (hit.row, hit.column) == (None, None)
+
+
 def test_a_replay_follows_a_flat_grid(replays, site):
     def serve(matrix):
         saving = (
