@@ -27,6 +27,7 @@ LONGEST_EDGE = 1280
 """Of a picture. Models shrink larger ones themselves, which would spoil the stated scale."""
 _CHANGES_BUDGET = 600
 _MAX_COMPARED = 2000
+_SELECTOR_TRIES = 10
 
 
 @dataclass
@@ -105,11 +106,29 @@ class View:
 
     async def follow(self, chain: list[SelectorPart], frames: list[Frame]) -> list[Element]:
         """What a chain of selectors finds in some frames, in document order."""
-        each = await asyncio.gather(*(self._follow_in(frame, chain) for frame in frames))
-        found = [element for elements in each for element in elements if element.id in self.page.elements]
+        missed_before: set[tuple[str, int]] = set()
+        for attempt in range(_SELECTOR_TRIES):
+            if attempt:
+                await self.mirror.sync()
+                frames = [frame for frame in frames if frame.root in self.page.elements]
+            missed: set[tuple[str, int]] = set()
+            each = await asyncio.gather(*(self._follow_in(frame, chain, missed) for frame in frames))
+            found = [element for elements in each for element in elements if element.id in self.page.elements]
+            # What a sync did not bring in is no part of the inventory.
+            if missed <= missed_before:
+                break
+            missed_before = missed
+        else:
+            if not found:
+                raise Refused(
+                    "stale", "The page redraws what this selector matches too fast. Use text/ or a query."
+                )
         return sorted(found, key=lambda element: self.page.positions[element.id]) if found[1:] else found
 
-    async def _follow_in(self, frame: Frame, chain: list[SelectorPart]) -> list[Element]:
+    async def _follow_in(
+        self, frame: Frame, chain: list[SelectorPart], missed: set[tuple[str, int]]
+    ) -> list[Element]:
+        """Adds to `missed` the matches that the mirror lacks, as those drawn since its last sync."""
         found = [self.page.elements[frame.root]]
         for depth, (kind, source) in enumerate(chain):
             if kind == "aria" or kind == "text":
@@ -117,9 +136,10 @@ class View:
                 found = [element for scope in found for element in search(self.page, scope, source)]
             elif found:
                 within = [self.mirror.address_of(scope).node for scope in found] if depth else None
-                found = await self.mirror.ask_for_elements(
-                    [frame], Matching(kind=kind, selector=source, within=within)
-                )
+                nodes = await self.mirror.ask(frame, Matching(kind=kind, selector=source, within=within))
+                known = {node: self.mirror.element(frame.document, node) for node in nodes}
+                missed.update((frame.document, node) for node, element in known.items() if not element)
+                found = [element for element in known.values() if element]
             found = list({element.id: element for element in found}.values())
         return found
 
