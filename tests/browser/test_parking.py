@@ -193,7 +193,7 @@ def test_a_page_that_ran_before_its_tab_was_attached_cannot_tell(
     )
     with rig.devtools() as devtools:
         devtools.send("Target.createTarget", url=url)
-    site.evaluate("saved.name")
+    eventually(lambda: site.evaluate("'saved' in window"))
     [tab] = eventually(
         lambda: [t for t in bridge.as_operator("tabs", all=True)["tabs"] if t.get("url") == url]
     )
