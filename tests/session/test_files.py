@@ -14,6 +14,7 @@ import pytest
 from tabwarden.errors import TabwardenError
 from tabwarden.exports.formats import FORMATS
 from tabwarden.session.events import EVENT, PagePatched, StepDispatched
+from tabwarden.session.files import FORMAT_VERSION
 from tabwarden.session.journal import Journal
 from tabwarden.session.library import summarize
 from tabwarden.session.recorder import Recorder
@@ -22,6 +23,7 @@ from tabwarden.session.state import fold
 
 WRITER = """
 import sys, pathlib
+from tabwarden.session.files import FORMAT_VERSION
 from tabwarden.session.journal import Journal
 from tabwarden.session.recorder import Recorder
 source, target = map(pathlib.Path, sys.argv[1:])
@@ -202,7 +204,7 @@ def test_the_steps_beside_a_damaged_one_can_still_be_seen_and_exported(recording
     assert "Clear all?" in FORMATS["jsonl"].export(recording, range(3, 7))
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_a_real_file_of_each_format_opens_whole(version):
     path = Path(__file__).with_name("files") / f"session-{version}.sqlite"
     with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as database:

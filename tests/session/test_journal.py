@@ -9,7 +9,6 @@ import pytest
 
 from tabwarden.errors import Refused
 from tabwarden.session.events import EVENT, ModeChanged
-from tabwarden.session.files import FORMAT_VERSION
 from tabwarden.session.journal import Journal
 from tabwarden.session.recorder import Recorder
 from tabwarden.session.state import fold
@@ -22,9 +21,17 @@ def words_at(journal, step):
     return [element.own_text for element in page.walk() if element.tag in ("h1", "li")]
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_recording_of_each_format_opens_whole(tmp_path, version):
-    file = Path(shutil.copy(FILES / f"session-{version}.sqlite", tmp_path))
+def test_a_recording_of_format_2_opens_whole(tmp_path):
+    with closing(Journal.open(Path(shutil.copy(FILES / "session-2.sqlite", tmp_path)))) as journal:
+        state = fold(journal.events())
+    steps = list(state.steps.values())
+    assert [step.result.outcome for step in steps[1:]] == ["denied", "denied", "2 hits", "confirmed", "sent"]
+    assert (steps[4].intent.target.row, steps[4].intent.target.column) == ("Bob", "Write")
+    assert [(grant.agent, grant.uses_left) for grant in state.grants] == [("claude-code", 3)]
+
+
+def test_a_recording_of_format_1_opens_whole(tmp_path):
+    file = Path(shutil.copy(FILES / "session-1.sqlite", tmp_path))
     with closing(Journal.open(file)) as journal:
         steps = list(fold(journal.events()).steps.values())
         assert [(step.intent.verb, step.result.outcome, step.allowed_by) for step in steps] == [
