@@ -13,7 +13,7 @@ quick: .venv/.installed test-tools node_modules/.installed test-extension
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 3 --dist worksteal -m "not browser" -ra $(ARGS)
 
 test: browser test-tools node_modules/.installed test-extension
-	$(BIN)/pytest -n 2 --dist loadfile -ra $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile -ra $(ARGS)
 
 test-extension: test-tools
 	node --test tests/extension/*.test.js
