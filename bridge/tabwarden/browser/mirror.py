@@ -48,6 +48,8 @@ class Mirror:
         """Full walks of the top document, and elements received."""
         self.tools = ToolListing()
         self.touches = Touches()
+        self.is_outlived = False
+        """The browser or the extension has restarted, and so knows of no hold or approval for this tab."""
         self.is_detached = False
         """The tab was given back to the person. Any command that named it would attach it again."""
         self._connection, self._recorder, self._ids = connection, recorder, ids
@@ -74,7 +76,11 @@ class Mirror:
 
     async def send(self, command: TabCommand[R]) -> R:
         """To this tab."""
+        # A link that comes back may be another run's, so the wait for it comes before the checks.
+        await self._connection.require()
         self._require_attached()
+        if self.is_outlived:
+            raise Refused("changed", "The browser or its extension restarted meanwhile. Browse again.")
         command.tab_id = self.tab_id
         return await self._connection.send(command)
 

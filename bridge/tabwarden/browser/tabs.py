@@ -154,6 +154,8 @@ class Browser:
         self.name, self.platform = greeting.browser, greeting.platform
         self._recorder.emit(LinkChanged(state="connected", browser=self.name))
         surviving = {tab.id for tab in greeting.tabs} if greeting.run == self.run else set()
+        for mirror in self.mirrors.values() if greeting.run != self.run else ():
+            mirror.is_outlived = True
         self.run = greeting.run
         self._update([], [tab_id for tab_id in self.tabs if tab_id not in surviving])
         self._update(greeting.tabs, [])

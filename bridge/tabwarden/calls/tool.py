@@ -354,6 +354,8 @@ class ToolContext:
         if control and step.approved:
             present = self.tabs.attach(tab_id).page.elements
             self._checks.expect_typed(tab_id, step.id, present, masked, beside or {})
+        # With no link the hold would be left for later, and the action could overtake it.
+        await self.browser.connection.require()
         if not await self._interception.apply():
             raise Refused("unavailable", "The browser has not confirmed the hold, so nothing ran. Try again.")
 
