@@ -5,11 +5,11 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from tabwarden.change_words import ALSO_NOUNS, CHANGING, JOINED, OPENERS, PHRASES, UNSPACED
 from tabwarden.policy import addresses
-from tabwarden.policy.change_words import ALSO_NOUNS, CHANGING, JOINED, OPENERS, PHRASES, UNSPACED
 
 COPY = Path(__file__).parent.parent / "extension" / "worker" / "interception" / "change-words.js"
-_HEADING = "// Generated from bridge/tabwarden/policy/change_words.py by `make generate`. Do not edit."
+_HEADING = "// Generated from bridge/tabwarden/change_words.py by `make generate`. Do not edit."
 _STEM = 5
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tabwarden.policy.change_words import change_words, destructive_words, split_words
+from tabwarden.change_words import change_words, destructive_words, split_words
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import re
 from functools import cached_property
 from urllib.parse import parse_qsl, unquote
 
-from tabwarden.policy.change_words import ALSO_NOUNS, OPENERS, is_about_the_view, split_words, verbs_in
+from tabwarden.change_words import ALSO_NOUNS, OPENERS, is_about_the_view, split_words, verbs_in
 
 FILE = re.compile(
     r"\.(?:m?js|css|map|wasm|png|jpe?g|gif|svg|webp|avif|ico|bmp|woff2?|[ot]tf|eot|mp[34]|webm|ogg|wav"

@@ -5,13 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from tabwarden.page.context import DIALOGS, text_of
-from tabwarden.page.element import Element
-from tabwarden.page.hits import guess_label, name_of
-from tabwarden.page.inventory import Inventory
-from tabwarden.policy.access_requests import AccessRequest
-from tabwarden.policy.addresses import WRITING_METHODS, Address
-from tabwarden.policy.change_words import (
+from tabwarden.change_words import (
     ALSO_NOUNS,
     OPENERS,
     destructive_words,
@@ -19,6 +13,12 @@ from tabwarden.policy.change_words import (
     split_words,
     verbs_in,
 )
+from tabwarden.page.context import DIALOGS, text_of
+from tabwarden.page.element import Element
+from tabwarden.page.hits import guess_label, name_of
+from tabwarden.page.inventory import Inventory
+from tabwarden.policy.access_requests import AccessRequest
+from tabwarden.policy.addresses import WRITING_METHODS, Address
 from tabwarden.text import quote
 
 CONFIRMS = re.compile(r"\b(?:confirm\w{0,20}|prompt)\s{0,9}\(", re.IGNORECASE)

@@ -12,9 +12,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice, pairwise
 
+from tabwarden.change_words import change_words, destructive_words
 from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.bodies import query_fields, query_of
-from tabwarden.policy.change_words import change_words, destructive_words
 from tabwarden.policy.shown_values import ShownValue, Tally, last_name, shown_values
 from tabwarden.policy.sites import origin_of
 from tabwarden.policy.tokens import is_anti_forgery, is_form_token, is_token, words_in

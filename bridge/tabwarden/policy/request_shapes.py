@@ -7,8 +7,8 @@ import hashlib
 import re
 from collections.abc import Iterable
 
+from tabwarden.change_words import CHANGING, DESTRUCTIVE, split_words
 from tabwarden.policy.bodies import BodyField
-from tabwarden.policy.change_words import CHANGING, DESTRUCTIVE, split_words
 from tabwarden.policy.tokens import is_token
 from tabwarden.secrets.table import is_secret_name
 from tabwarden.text import MASK, shorten

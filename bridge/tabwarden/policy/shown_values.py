@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
 
+from tabwarden.change_words import DESTRUCTIVE
 from tabwarden.policy.bodies import BodyField, Path, json_fields
-from tabwarden.policy.change_words import DESTRUCTIVE
 from tabwarden.policy.tokens import is_timestamp, is_token, words_in
 from tabwarden.secrets.addresses import mask_addresses
 from tabwarden.secrets.table import SHORTEST, is_secret_name

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from pydantic import ConfigDict
 
+from tabwarden.change_words import OPENERS, change_words
 from tabwarden.model import Model
 from tabwarden.page.labels import timeless
-from tabwarden.policy.change_words import OPENERS, change_words
 from tabwarden.text import quote
 
 _LATE_SECONDS = 5

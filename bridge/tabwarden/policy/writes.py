@@ -6,11 +6,11 @@ import re
 from functools import cached_property
 from typing import Any
 
+from tabwarden.change_words import change_words, destructive_words
 from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.addresses import Address
 from tabwarden.policy.bodies import BodyField, body_fields, json_fields, query_fields, query_of
 from tabwarden.policy.cards import SENDS, Fact
-from tabwarden.policy.change_words import change_words, destructive_words
 from tabwarden.policy.messages import Message, Piece
 from tabwarden.policy.sites import host_of, origin_of
 from tabwarden.policy.tokens import is_token

@@ -10,13 +10,13 @@ from tabwarden.calls.observation import DIFF_BUDGET
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import ToolContext
 from tabwarden.calls.view import View
+from tabwarden.change_words import change_words
 from tabwarden.errors import Refused
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.identity import has_twin
 from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.access_requests import AccessRequest, path_pattern
 from tabwarden.policy.cards import LOOKS_LIKE_A_CHANGE, Fact, Intent
-from tabwarden.policy.change_words import change_words
 from tabwarden.policy.controls import write_by_get
 from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.modes import CallClass
