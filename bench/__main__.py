@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from bench import pages, peers
+from bench import apps, pages, peers
 from bench.contenders import CONTENDERS
 from bench.stdio import BenchError
 from tabwarden.browser.launch import find_browser
@@ -23,7 +23,7 @@ from tabwarden.errors import TabwardenError
 DEFAULT_PARTS = ("speed", "tasks", "find", "cards", "startup")
 SCRIPTS = ("console", "recordings")
 """Parts that need no options, and also run by themselves."""
-LONG_PARTS = ("scale", "soak", *SCRIPTS)
+LONG_PARTS = ("apps", "scale", "soak", *SCRIPTS)
 
 
 def _positive(text: str) -> int:
@@ -43,7 +43,12 @@ def _parse() -> argparse.Namespace:
     add("--contenders", nargs="+", default=names, choices=names, metavar="NAME", help=", ".join(names))
     add("--repeats", type=_positive, default=3, help="rounds on a large page; small ones get thrice as many")
     add("--browser", default=os.environ.get("TABWARDEN_BROWSER"), metavar="PATH")
-    add("--transcripts", type=Path, metavar="FOLDER", help="tasks: save every call and reply here")
+    add("--transcripts", type=Path, metavar="FOLDER", help="tasks and apps: save every call and reply here")
+    known_apps = apps.names()
+    apps_help = f"apps: any of {', '.join(known_apps)}"
+    add("--apps", nargs="+", default=known_apps, choices=known_apps, metavar="NAME", help=apps_help)
+    add("--runs", type=_positive, default=1, help="apps: how many times to do each job")
+    add("--no-replay", dest="replay", action="store_false", help="apps: do not replay the recordings")
     add("--elements", type=_positive, default=35_000, help="scale: the smaller page, a tenth of the larger")
     add("--actions", type=_positive, default=5000, help="soak: with a navigation after every 25")
     options = parser.parse_args()

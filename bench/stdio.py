@@ -31,11 +31,15 @@ class McpServer:
         self._send(method="notifications/initialized")
 
     def call(self, tool: str, arguments: Mapping[str, Any]) -> str:
-        result = self._request("tools/call", name=tool, arguments=arguments)
-        text = "\n".join(block.get("text", "") for block in result["content"])
-        if result.get("isError"):
+        text, is_error = self.answer(tool, arguments)
+        if is_error:
             raise BenchError(f"{tool} {json.dumps(arguments)} failed: {text[:600]}")
         return text
+
+    def answer(self, tool: str, arguments: Mapping[str, Any]) -> tuple[str, bool]:
+        """The text, and whether it is marked as an error."""
+        result = self._request("tools/call", name=tool, arguments=arguments)
+        return "\n".join(block.get("text", "") for block in result["content"]), bool(result.get("isError"))
 
     def close(self) -> None:
         with suppress(subprocess.TimeoutExpired):

@@ -1,0 +1,1 @@
+"""What all the apps share: installing, starting, the agent, the operator and the counting."""
