@@ -34,6 +34,8 @@ class Hit(Model):
     """For a control with no name, what its surroundings call it."""
     value: str | None = None
     states: list[str] = Field(default_factory=list)
+    active: str | None = None
+    """The name of the option that the keys are on, in a list, a menu or a combobox."""
     visible: bool = True
     interactive: bool = False
     href: Token | None = None

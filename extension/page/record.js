@@ -42,6 +42,7 @@ const Records = (() => {
     ["aria-expanded=true", Flag.EXPANDED],
     ["aria-expanded=false", Flag.COLLAPSED],
     ["aria-pressed=true", Flag.PRESSED],
+    ["aria-pressed=mixed", Flag.MIXED],
     ["aria-required=true", Flag.REQUIRED],
     ["aria-readonly=true", Flag.READONLY],
     ["aria-invalid=true", Flag.INVALID],
@@ -60,6 +61,8 @@ const Records = (() => {
   /** Code and fallback markup are nothing that a person reads, and often hold tokens. */
   const TEXTLESS = /^(script|style|noscript|iframe)$/;
   const MARKUP_TAGS = new Set("span div p pre code em strong b i br ul ol dl dt dd".split(" "));
+  const NO_PART_OF_CHOICE = `[aria-hidden=true], button, select, textarea, svg, [role=button], [role=listbox],
+    [role=menu], [role=tree], [role=grid], [role=dialog], [role=option]`;
   const MAX_DATA_URL = 200;
 
   /** A cursor is inherited, so an icon in a clickable row stands out only by its answer to the pointer. @param {Element} element */
@@ -110,6 +113,21 @@ const Records = (() => {
     );
   }
 
+  /**
+   * What a combobox that is no input shows, without its list.
+   * @param {Element} part @param {string | null} listId @returns {string}
+   */
+  function chosenText(part, listId) {
+    const style = getComputedStyle(part);
+    if (Secrets.isDotted(style) || Secrets.covers(part)) return part.textContent?.trim() ? Secrets.MASK : "";
+    const texts = Tree.childrenOf(part).map((child) => {
+      if (!(child instanceof Element)) return child instanceof Text ? child.data : "";
+      const isApart = child.id === listId || child.matches(NO_PART_OF_CHOICE) || !Tree.isVisible(child);
+      return isApart ? "" : chosenText(child, listId);
+    });
+    return style.display === "inline" ? texts.join("") : ` ${texts.join("")} `;
+  }
+
   /** @param {Element} element @returns {string | null} */
   function shownValue(element) {
     if (element instanceof HTMLSelectElement) {
@@ -125,6 +143,9 @@ const Records = (() => {
     if (Roles.isEditingHost(element)) {
       const text = Editors.drawnText(element);
       return text && Secrets.holdsOne(element) ? Secrets.MASK : text;
+    }
+    if (element.role === "combobox") {
+      return chosenText(element, element.getAttribute("aria-controls")).replace(/\s+/g, " ").trim() || null;
     }
     return element.getAttribute("aria-valuenow") ?? element.getAttribute("aria-valuetext");
   }

@@ -50,7 +50,8 @@ const Submissions = (() => {
     }
     if (!(control instanceof HTMLInputElement) || BUTTON_TYPES.test(control.type)) return [];
     if (/^(checkbox|radio)$/.test(control.type) && !control.checked) return [];
-    if (!control.files) return [{ control, name, value: control.value }];
+    const shown = control.type === "range" && control.ariaValueText;
+    if (!control.files) return [{ control, name, value: control.value, ...(shown && { shown }) }];
     const files = control.files.length ? [...control.files] : [new File([], "", { lastModified: 0 })];
     return files.map((value) => ({ control, name, value }));
   }

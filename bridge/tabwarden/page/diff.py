@@ -11,6 +11,7 @@ from tabwarden.page.context import ROWS, Lookup, is_region, region_label, text_u
 from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
 from tabwarden.page.hits import hit_for, line_for
 from tabwarden.page.inventory import ChangeLog
+from tabwarden.page.states import is_told_as_state, state_changes
 from tabwarden.page.target_context import context_of
 from tabwarden.reply import Change, Diff
 from tabwarden.text import inert, quote, shorten
@@ -151,7 +152,7 @@ class _Differ:
     def compare(self, old: Element, new: Element, anchor: int, depth: int = 0) -> None:
         self.compare_visibility(old, new, anchor)
         self.compare_text(old, new, anchor)
-        for group, what, before, after in _field_changes(old, new):
+        for group, what, before, after in _field_changes(self.log, old, new):
             where = self.where(new) if group != "visual" else None
             self.add(group, anchor, "changed", new, field=what, before=before, after=after, where=where)
         if old.child_ids != new.child_ids:
@@ -219,22 +220,21 @@ class _Differ:
             self.add("structure", anchor, "changed", new, field="order", before=before)
 
 
-def _field_changes(old: Element, new: Element) -> Iterator[tuple[Group, str, str | None, str | None]]:
+def _field_changes(
+    log: ChangeLog, old: Element, new: Element
+) -> Iterator[tuple[Group, str, str | None, str | None]]:
     if old.role != new.role:
         yield "structure", "role", old.role, new.role
-    if old.value != new.value:
-        yield "content", "value", old.value, new.value
+    for what, before, after in state_changes(log, old, new):
+        yield "content", what, before, after
     restated = old.states != new.states and old.interactive == new.interactive
-    # A select's own value says which option is chosen.
-    if restated and new.tag != "option":
-        yield "content", "state", " ".join(old.states), " ".join(new.states)
     if old.attrs == new.attrs:
         return
     already_told = restated or old.visible != new.visible
     for name in dict.fromkeys([*old.attrs, *new.attrs]):
         before, after = old.attrs.get(name), new.attrs.get(name)
         is_echo = (already_told and _STATE_ATTRS.fullmatch(name)) or (name == "value" and after == new.value)
-        if before != after and not is_echo:
+        if before != after and not is_echo and not is_told_as_state(name, old, new):
             yield "visual" if _COSMETIC_ATTRS.fullmatch(name) else "structure", f"@{name}", before, after
 
 

@@ -44,6 +44,8 @@ _STATES = {
     "modal": Flag.MODAL,
 }
 
+_SORT_ORDERS = {"ascending": "sorted ascending", "descending": "sorted descending", "other": "sorted"}
+
 UNRENDERED_TAGS = frozenset({"head", "script", "style", "link", "meta", "template", "noscript", "base"})
 
 MeasuredTable = list[list[tuple[int, int, int]]]
@@ -97,7 +99,20 @@ class Element(NamedTuple):
 
     @property
     def states(self) -> list[str]:
-        return [state for state, flag in _STATES.items() if self.flags & flag]
+        # A box that is mixed shows no tick, whatever it would send.
+        flags = self.flags & ~Flag.CHECKED if self.flags & Flag.MIXED else self.flags
+        states = [state for state, flag in _STATES.items() if flags & flag]
+        return [*states, self.sort_order] if self.sort_order else states
+
+    @property
+    def sort_order(self) -> str:
+        return _SORT_ORDERS.get(self.attrs.get("aria-sort", ""), "")
+
+    @property
+    def spoken_value(self) -> str | None:
+        """The words that the page gives for a number, such as a slider's "Large", or else the value."""
+        is_literal = self.flags & Flag.SECRET or (self.flags & Flag.EDITABLE and self.tag == "input")
+        return self.value if is_literal else self.attrs.get("aria-valuetext") or self.value
 
 
 def parse_ref(text: str) -> int | None:

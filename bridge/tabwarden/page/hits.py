@@ -7,6 +7,7 @@ from tabwarden.page.cells import Place, places_of
 from tabwarden.page.context import ROWS, region_of, row_of, text_of
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.inventory import TOP_FRAME, Inventory
+from tabwarden.page.states import active_name, states_of
 from tabwarden.page.tables import controls_in
 from tabwarden.page.target_context import LEVEL_BREAK, context_of, lineage_of
 from tabwarden.reply import Hit
@@ -125,8 +126,9 @@ def hit_for(page: Inventory, element: Element, branch_depth: int = 0) -> Hit:
         name=shorten(name, 300),
         tag=element.tag,
         label=(shorten(guess_label(page, element), 80) or None) if needs_label else None,
-        value=shorten(element.value, 300) if element.value is not None else None,
-        states=element.states + (["password"] if element.flags & Flag.SECRET else []),
+        value=element.spoken_value and shorten(element.spoken_value, 300),
+        states=states_of(page, element),
+        active=active_name(page, element),
         visible=element.visible,
         interactive=element.interactive,
         href=element.attrs.get("href") if element.role == "link" else None,
@@ -171,6 +173,8 @@ def line_for(hit: Hit, *, row: bool = True, place: bool = True) -> str:
         parts.append(f"= {quote(hit.value, 60)}")
     if states := hit.states + ([] if hit.visible else ["hidden"]):
         parts.append(f"[{', '.join(states)}]")
+    if hit.active:
+        parts.append(f"active option {quote(hit.active, 60)}")
     if place and hit.href:
         parts.append(f"-> {quote(hit.href, 80)}")
     if row and hit.row and words_of(hit.row) - words_of(f"{hit.name} {hit.label or ''}"):

@@ -45,6 +45,12 @@ class Patch(Model):
     removed: list[int] = Field(default_factory=list)
 
 
+def _add_html_ids(index: dict[str, set[int]], elements: Iterable[Element]) -> None:
+    for element in elements:
+        if html_id := element.attrs.get("id"):
+            index.setdefault(html_id, set()).add(element.id)
+
+
 class Inventory:
     def __init__(self) -> None:
         self.elements: dict[int, Element] = {}
@@ -58,6 +64,8 @@ class Inventory:
         self._caches: defaultdict[str, dict[int, Any]] = defaultdict(dict)
         self._derived: dict[Hashable, Any] = {}
         self._positions: dict[int, int] | None = None
+        self._by_html_id: dict[str, set[int]] | None = None
+        """Made on first use, and then patched."""
 
     def __len__(self) -> int:
         return len(self.elements)
@@ -79,6 +87,7 @@ class Inventory:
             self._reset_at = self.version
         if patch.reset or self._reshapes(patch):
             self._positions = None
+        self._index_html_ids(patch)
         tables: list[dict[int, Any]] = [self.elements, self.parents, self._touched, *self._caches.values()]
         for gone in patch.removed:
             for table in tables:
@@ -93,6 +102,33 @@ class Inventory:
         self.parents.update((frame.root, host) for host, frame in self.hosted.items())
         if not patch.reset:
             self._touch(element.id for element in patch.elements)
+
+    def _index_html_ids(self, patch: Patch) -> None:
+        if patch.reset:
+            self._by_html_id = None
+        if (index := self._by_html_id) is None:
+            return
+        for old in filter(None, map(self.elements.get, [*patch.removed, *(e.id for e in patch.elements)])):
+            if (html_id := old.attrs.get("id", "")) in index:
+                index[html_id].discard(old.id)
+                if not index[html_id]:
+                    del index[html_id]
+        _add_html_ids(index, patch.elements)
+
+    def referred_to(self, element: Element, attribute: str) -> list[Element]:
+        """The elements whose ids an attribute lists. Shadow roots repeat ids, so the nearest counts."""
+        if not (html_ids := element.attrs.get(attribute, "").split()):
+            return []
+        if self._by_html_id is None:
+            self._by_html_id = {}
+            _add_html_ids(self._by_html_id, self.elements.values())
+        frame, lineage = self.frame_of(element), self.with_ancestors([element.id])
+        found = []
+        for html_id in html_ids:
+            namesakes = [self.elements[i] for i in sorted(self._by_html_id.get(html_id, ()))]
+            if near := [e for e in namesakes if self.frame_of(e) is frame]:
+                found.append(max(near, key=lambda e: len(lineage & self.with_ancestors([e.id]))))
+        return found
 
     def _reshapes(self, patch: Patch) -> bool:
         return patch.frames != list(self.frames.values()) or any(

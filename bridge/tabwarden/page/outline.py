@@ -9,6 +9,7 @@ from tabwarden.page.context import LANDMARKS, is_region, region_label, row_text,
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for, line_for, words_of
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.states import active_name
 from tabwarden.page.target_context import context_of
 from tabwarden.text import count, fitting, inert, quote, shorten
 
@@ -34,6 +35,8 @@ class Survey:
     regions: list[Element]
     headings: list[Element]
     announcements: list[Element]
+    sorted_by: list[Element]
+    """The headers of the columns by which tables are sorted."""
     roles: Counter[str]
     tags: Counter[str]
 
@@ -72,6 +75,7 @@ def _take(page: Inventory, restricted: frozenset[int]) -> Survey:
         regions=[e for e in marked if is_region(e) or e.id in page.hosted],
         headings=[element for element in marked if element.role == "heading"],
         announcements=[element for element in marked if element.role in _ANNOUNCEMENTS],
+        sorted_by=[element for element in marked if element.sort_order],
         roles=roles,
         tags=Counter([element.tag for element in visible]),
     )
@@ -141,8 +145,9 @@ class _Writer:
         if is_region(element):
             modal = " [modal]" if element.flags & Flag.MODAL else ""
             folded = f": {count(self.folded[element.id], 'control')}" if self.folded[element.id] else ""
-            return f"{region_label(element)} ({element.ref}){modal}{folded}"
-        if element.interactive:
+            active = f" active option {quote(name, 60)}" if (name := active_name(self.page, element)) else ""
+            return f"{region_label(element)} ({element.ref}){modal}{active}{folded}"
+        if element.interactive or element.sort_order:
             return self.control(element)
         text = element.name or text_of(self.page, element)
         is_kind = element.role == "heading" or element.role in _ANNOUNCEMENTS
@@ -198,6 +203,9 @@ def outline(
     prose = survey.loose_text(page) if total <= SMALL_PAGE else []
     prose = [line for line in prose if not rows & page.with_ancestors([line.id])]
     context = [*_signposts(page, survey, listed), *survey.headings[:_MAX_SIGNPOSTS], *prose]
+    # A header's own button says the order already.
+    told = page.with_ancestors(control.id for control in listed) if survey.sorted_by else set()
+    context += [header for header in survey.sorted_by[:_MAX_SIGNPOSTS] if header.id not in told]
 
     writer = _Writer(page, restricted, listed)
     if main_only and survey.roles["main"]:

@@ -70,7 +70,11 @@ def _runs(page: Inventory, holder: Element, control: Element) -> Iterator[Line |
             yield Line("", ())
         elif child.flags & Flag.FIELD:
             is_told = child.value and not child.flags & Flag.SECRET
-            yield from (None, Line(f"{child.name} {child.value}" if is_told else "", (child.id,)), None)
+            yield from (
+                None,
+                Line(f"{child.name} {child.spoken_value}" if is_told else "", (child.id,)),
+                None,
+            )
         else:
             edge = [(owner, None)] if child.flags & Flag.BLOCK or child.tag == "br" else []
             # A label's words are its field's name.

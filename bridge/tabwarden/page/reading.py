@@ -210,10 +210,10 @@ def _columns(lines: list[Line]) -> list[int]:
 
 def _field(element: Element) -> str:
     if element.role in ("checkbox", "radio", "switch"):
-        return "[x]" if element.flags & Flag.CHECKED else "[ ]"
+        return "[mixed]" if element.flags & Flag.MIXED else "[x]" if element.flags & Flag.CHECKED else "[ ]"
     if element.value is None:
         return element.name
-    return f"[{element.value}]"
+    return f"[{element.spoken_value}]"
 
 
 def read(page: Inventory, element: Element, restricted: Collection[int], *, markdown: bool) -> str:

@@ -58,8 +58,8 @@ def _extras(page: Inventory, element: Element) -> list[str]:
     extras = [element.attrs[name] for name in names if name in element.attrs]
     if "aria-label" in element.attrs or "aria-labelledby" in element.attrs:
         extras.append(text_of(page, element))
-    if element.value and not element.flags & Flag.SECRET:
-        extras.append(element.value[:200])
+    if (value := element.spoken_value) and not element.flags & Flag.SECRET:
+        extras.append(value[:200])
     return extras
 
 

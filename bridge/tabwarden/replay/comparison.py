@@ -39,7 +39,9 @@ class Observed:
 
     @property
     def gained(self) -> list[str]:
-        return list(filter(None, map(text_gained, self.changes)))
+        # Older recordings have a combobox's new value as a change of its text.
+        chosen = (c.after for c in self.changes if (c.role, c.field) == ("combobox", "value"))
+        return list(filter(None, [*map(text_gained, self.changes), *chosen]))
 
 
 @dataclass

@@ -139,7 +139,7 @@ class InventoryPane(Pane[int]):
         states = element.states + ([] if element.visible else ["hidden"])
         said = styled(
             (label, "" if element.visible and (element.name or not element.interactive) else "said"),
-            (f" = {quote(element.value, 60)}" if element.value else "", "content"),
+            (f" = {quote(element.spoken_value, 60)}" if element.spoken_value else "", "content"),
             (f" [{', '.join(states)}]" if states else "", "doubtful"),
         )
         if self.style == "all":
