@@ -28,11 +28,12 @@ const Records = (() => {
   const POINTER = 1 << 30;
   const OWN_POINTER = 1 << 29;
   const DOTTED = 1 << 28;
+  const CROSSHAIR = 1 << 25;
   /** Above the bits lies a number for the rules that add text. */
   const GENERATORS = 2 ** 32;
   /** @type {Record<string, number>} */
   const TEXT_TRANSFORMS = { none: 0, uppercase: 1 << 26, lowercase: 2 << 26, capitalize: 3 << 26 };
-  const FLAG_BITS = (1 << 26) - 1;
+  const FLAG_BITS = (1 << 25) - 1;
 
   /** @type {Map<string, number>} */
   const ARIA_STATES = new Map([
@@ -81,6 +82,7 @@ const Records = (() => {
       (style.opacity === "0" ? Flag.TRANSPARENT : 0) |
       (style.whiteSpaceCollapse === "collapse" ? 0 : Flag.PREFORMATTED) |
       (points ? POINTER | (hasOwnPointer(element) ? OWN_POINTER : 0) : 0) |
+      (style.cursor === "crosshair" ? CROSSHAIR : 0) |
       (Secrets.isDotted(style) ? DOTTED : 0) |
       (TEXT_TRANSFORMS[style.textTransform] ?? 0);
     return bits + generators * GENERATORS;
@@ -181,11 +183,14 @@ const Records = (() => {
     const invites =
       look & OWN_POINTER ||
       (look & POINTER && !(parentLook & POINTER)) ||
+      // As over a port, from which a wire is drawn.
+      (look & CROSSHAIR && !(parentLook & CROSSHAIR) && !element.firstElementChild) ||
       listening.has(element) ||
       attrs.draggable === "true" ||
       DRAG_HANDLE.test(attrs.class ?? "") ||
       (Number(attrs.tabindex) >= 0 && !CONTAINERS.test(role)) ||
       Object.keys(attrs).some((name) => HANDLER_ATTRS.has(name));
+    if (role === "rowgroup") return false;
     if (!invites || element === document.body || element === document.documentElement) return false;
     return !(element instanceof HTMLLabelElement && element.control);
   }
@@ -195,7 +200,7 @@ const Records = (() => {
    * @param {Element} element @param {string} tag @param {Record<string, string>} attrs @param {number} look
    */
   function isMereMarkup(element, tag, attrs, look) {
-    if (!MARKUP_TAGS.has(tag) || look & POINTER) return false;
+    if (!MARKUP_TAGS.has(tag) || look & (POINTER | CROSSHAIR)) return false;
     for (const name in attrs) if (name !== "class" && name !== "id" && name !== "style") return false;
     return !listening.has(element) && !DRAG_HANDLE.test(attrs.class ?? "") && !Secrets.holdsOne(element);
   }

@@ -9,9 +9,9 @@ from functools import lru_cache
 from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
 from tabwarden.page.element import Element
-from tabwarden.page.hits import guess_label
 from tabwarden.page.inventory import Frame, Inventory
 from tabwarden.page.links import ADDRESS_ATTRIBUTES, addresses_in, link_defaults
+from tabwarden.page.nameless import markup_label
 from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.sites import origin_of
 from tabwarden.text import MASK
@@ -71,7 +71,7 @@ class OfferedLinks:
             frame = page.frame_of(element)
             base = bases.get(frame.id) or bases.setdefault(frame.id, _base_of(page, frame))
             for href in addresses_in(element):
-                label = "" if any(map(str.isalnum, element.name)) else guess_label(page, element)
+                label = "" if any(map(str.isalnum, element.name)) else markup_label(page, element)
                 links = self._recent.setdefault(_last_key(href.partition("#")[0]), {})
                 self._count -= len(links)
                 links[base, href, element.name] = OfferedLink(

@@ -10,10 +10,11 @@ from tabwarden.flows import markup
 from tabwarden.flows.effects import changes_in, summarize_page
 from tabwarden.flows.markup import MAX_TEXT, REACH, Attributes, FrameIndex, is_lasting
 from tabwarden.flows.model import ChosenOption, Hints, Lookup
-from tabwarden.page.context import DIALOGS, ROWS, is_region, row_of, text_of
+from tabwarden.page.context import ROWS, is_region, row_of, text_of
 from tabwarden.page.css_paths import css_path, css_tag, dom_ancestors, shadow_host
 from tabwarden.page.element import Element, Flag, parse_ref
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.roles import DIALOGS
 from tabwarden.page.selectors import accessible_name, by_aria, by_text, in_document, is_exposed
 from tabwarden.reply import Diff
 from tabwarden.tools.act.fields import BOOLEANS, matches_for

@@ -12,11 +12,11 @@ from typing import get_args
 
 from tabwarden.flows.model import Aspect, FrameHost, Region, Target, TargetRow
 from tabwarden.flows.similarity import ANY, ids_in, loose, segments_of, steady, without_origin
-from tabwarden.page.context import ROWS, is_region, row_of, row_text, text_of
+from tabwarden.page.context import ROWS, boxes_around, is_region, row_of, row_text, text_of
 from tabwarden.page.element import Element, Flag
-from tabwarden.page.hits import guess_label
 from tabwarden.page.inventory import Frame, Inventory
 from tabwarden.page.labels import gist, timeless
+from tabwarden.page.nameless import guess_label, markup_label
 from tabwarden.page.target_context import CELL_BREAK, context_of
 from tabwarden.text import fold
 
@@ -103,7 +103,8 @@ def has_aspect(page: Inventory, element: Element, target: Target, aspect: Aspect
         case "region":
             wanted, found = _region_key(target.regions), _region_key(regions_of(page, element))
         case "label":
-            wanted, found = target.label, guess_label(page, element) if target.label else ""
+            labels = (label(page, element) for label in (guess_label, markup_label))
+            return not target.label or steady(target.label) in map(steady, labels)
         case "near":
             wanted, found = target.near, text_near(page, element) if target.near else ""
         case _:
@@ -129,13 +130,26 @@ def namesakes(page: Inventory, target: Target, restricted: Collection[int] = ())
 
 def _is_that_row(row: TargetRow, cells: list[str], leeway: int) -> bool:
     read = READINGS[leeway]
-    found = set(map(read, cells))
+    # A stored flow may have cells run together that lie on one line of text.
+    found = set(map(read, [*cells, "".join(cells)]))
     if found.issuperset(map(read, row.key)):
         return True
     # A record keeps its number while its status moves on.
     is_numbered = any(len(number) > 2 for number in ids_in(row.key[0]))
     shared = sum(read(cell) in found for cell in row.cells)
     return leeway == 1 and is_numbered and row.key[0] in cells and shared * 2 >= len(row.cells)
+
+
+def _is_in_row(page: Inventory, element: Element, row: TargetRow, leeway: int) -> bool:
+    """A record may be alone by now, and a stored flow may have taken a panel for a row."""
+    if _is_that_row(row, cells_of(page, element), leeway):
+        return True
+    box = next(boxes_around(page, element), None)
+    cells = row_text(page, box).split(CELL_BREAK) if box else []
+    # A panel that lists the record among others is not that record.
+    if not cells or abs(len(cells) - len(row.cells)) > 1 or loose(cells[0]) not in map(loose, row.cells[:1]):
+        return False
+    return _is_that_row(row, cells, leeway)
 
 
 def _is_in_another_region(page: Inventory, element: Element, target: Target) -> bool:
@@ -162,7 +176,7 @@ def fitting(page: Inventory, target: Target, pool: list[Element], leeway: int) -
     read, row = READINGS[leeway], target.row
     found = [e for e in pool if not target.name or read(words_of(page, e)) == read(target.name)]
     if row and row.key:
-        found = [element for element in found if _is_that_row(row, cells_of(page, element), leeway)]
+        found = [element for element in found if _is_in_row(page, element, row, leeway)]
     return [
         element
         for element in found

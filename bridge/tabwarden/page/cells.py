@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from tabwarden.page.element import Element, Flag, MeasuredTable
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.roles import CELLS
 from tabwarden.page.tables import Cell, Line, Table, number_in
 
 TABLES = frozenset({"table", "grid", "treegrid"})
-CELLS = frozenset({"cell", "gridcell", "columnheader", "rowheader"})
 _ROW_INDICES = ("aria-rowindex", "row-index", "data-rowindex", "data-row-index")
 _MAX_SPAN = 1000
 
@@ -50,14 +50,30 @@ def _read_row(page: Inventory, row: Element) -> tuple[Line, int | None, bool]:
     return Line(cells, row), index if index >= 0 else None, any(_rows_covered(cell) > 1 for cell in cells)
 
 
+def _ranks(rows: list[Element], indices: list[int]) -> list[float]:
+    """Their indices. A pinned row has a key of another kind, and follows all that is marked up before it."""
+    ranks: list[float] = []
+    pinned: dict[str, float] = {}
+    highest = 0
+    for row, index in zip(rows, indices, strict=True):
+        key = next((row.attrs[name] for name in _ROW_INDICES[1:] if name in row.attrs), "0")
+        if key.strip().isdecimal():
+            highest = max(highest, index)
+            ranks.append(index)
+        else:
+            ranks.append(pinned.setdefault(key, highest + (len(pinned) + 1) / (len(rows) + 1)))
+    return ranks
+
+
 def _from_markup(page: Inventory, owner: Element) -> Table:
     cache = page.cache("table row")
     rows = _nearest(page, owner, ("row",))
     read = [cache.get(row.id) or cache.setdefault(row.id, _read_row(page, row)) for row in rows]
     if read and all(index is not None for _, index, _ in read):
         # A grid that draws only what shows keeps its rows in any order, and may draw each in parts.
-        order = sorted(range(len(rows)), key=lambda at: read[at][1])
-        rows, read = [rows[at] for at in order], [read[at] for at in order]
+        ranks = _ranks(rows, [index or 0 for _, index, _ in read])
+        order = sorted(range(len(rows)), key=ranks.__getitem__)
+        rows, read = [rows[at] for at in order], [(read[at][0], ranks[at], read[at][2]) for at in order]
     lines: list[Line] = []
     places: dict[int, int] = {}
     spanning: list[tuple[Cell, int]] = []

@@ -1,11 +1,20 @@
 """What surrounds an element: its text, its row and its region."""
 
-import re
 from collections.abc import Callable, Collection, Iterator
-from itertools import islice
+from itertools import dropwhile, islice, pairwise, takewhile
 
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.records import (
+    Standing,
+    editor_around,
+    is_boxed_like_a_row,
+    is_message,
+    is_node,
+    is_row_for,
+    standing_of,
+)
+from tabwarden.page.roles import CELLS, DIALOGS
 from tabwarden.text import quote, squeeze
 
 MAX_CONTEXT = 1000
@@ -14,18 +23,23 @@ MAX_CONTEXT = 1000
 LANDMARKS = frozenset(
     {"banner", "navigation", "main", "complementary", "contentinfo", "search", "form", "region"}
 )
-DIALOGS = frozenset({"dialog", "alertdialog"})
 _REGIONS = LANDMARKS | DIALOGS | {"table", "grid", "treegrid", "tree", "menu", "menubar", "tablist"}
 _NAMED_REGIONS = frozenset({"list", "listbox", "group", "radiogroup", "tabpanel", "toolbar", "article"})
 ROWS = frozenset({"row", "listitem", "article"})
-_ROW_HINT = re.compile(r"(?:^|[\s_-])(?:row|item|card|entry|tile|thread|result)(?:$|\s|[_-]?\d)", re.I)
-_ROW_KEYS = ("data-id", "data-key")
 _ROW_REACH = 8
 _NOT_ROW_TEXT = frozenset({"button", "tooltip", "timer", "menu", "listbox"})
 _BLOCKS = frozenset({"div", "p", "li", "tr", "td", "th", "dt", "dd", "h1", "h2", "h3", "h4", "option"})
 """What is hidden has no layout to say where its lines end."""
 
 Lookup = Callable[[int], Element]
+
+
+def is_block(element: Element) -> bool:
+    return (
+        bool(element.flags & Flag.BLOCK)
+        or element.role in CELLS
+        or (element.tag in _BLOCKS and not element.visible)
+    )
 
 
 def text_runs(lookup: Lookup, element: Element, skip: Callable[[Element], bool]) -> Iterator[str]:
@@ -39,7 +53,7 @@ def text_runs(lookup: Lookup, element: Element, skip: Callable[[Element], bool])
         child = lookup(part)
         if skip(child):
             continue
-        if child.flags & Flag.BLOCK or child.tag == "br" or (child.tag in _BLOCKS and not child.visible):
+        if is_block(child) or child.tag == "br":
             yield "\n"
             stack.append("\n")
         if child.role == "image" and child.name:
@@ -80,62 +94,52 @@ def row_text(page: Inventory, row: Element) -> str:
 
 
 def text_cells(page: Inventory, row: Element, without: Collection[int] = ()) -> str:
+    # In a list, a status is the record's own.
+    has_messages = row.role in DIALOGS or row.tag == "g"
+
     def skip(child: Element) -> bool:
-        return (row.visible and not child.visible) or child.role in _NOT_ROW_TEXT or child.id in without
+        is_apart = child.role in _NOT_ROW_TEXT or child.id in without or (has_messages and is_message(child))
+        return is_apart or (row.visible and not child.visible)
 
     cells = _gather(text_runs(page.elements.__getitem__, row, skip)).split("\n")
     return " · ".join(filter(None, map(squeeze, cells)))[:MAX_CONTEXT]
 
 
-def is_repeated(page: Inventory, element: Element) -> bool:
-    """Whether a sibling is built the same way, as the cards of a list made of divs are."""
-    return page.derived(("is repeated", element.id), lambda: _has_like_sibling(page, element))
+def row_text_for(page: Inventory, row: Element, element: Element) -> str:
+    """An editor is known by the words before it. Its own text, and its output below, are only content."""
+    if row.role == "row" or not (editor := editor_around(page, element)):
+        return row_text(page, row)
+    path = [editor, *takewhile(lambda up: up is not row, page.ancestors(editor)), row]
+    if page.parent(path[-2]) is not row:
+        return "" if row.id in page.with_ancestors([element.id]) else row_text(page, row)
+    later = {
+        part
+        for child, parent in pairwise(path)
+        for part in dropwhile(child.id.__ne__, parent.child_ids)
+        if part != child.id
+    }
+    text = text_cells(page, row, {editor.id, *later})
+    return text if any(map(str.isalpha, text)) else ""
 
 
-def _has_like_sibling(page: Inventory, element: Element) -> bool:
-    def build(candidate: Element) -> tuple[object, ...]:
-        parts = [
-            page.elements[child].tag for child in islice((p for p in candidate.content if type(p) is int), 3)
-        ]
-        return candidate.tag, candidate.attrs.get("class", "").split()[:1], parts
-
-    parent = page.parent(element)
-    if parent is None:
-        return False
-    siblings = (page.elements[part] for part in parent.content if type(part) is int and part != element.id)
-    own = build(element)
-    return any(
-        build(sibling) == own or _ends_alike(page, sibling, element) for sibling in islice(siblings, 4)
-    )
-
-
-def _ends_alike(page: Inventory, one: Element, other: Element) -> bool:
-    """As two cards do, of which one has a badge or a picture on top."""
-    if (
-        one.tag != other.tag
-        or one.attrs.get("class", "").split()[:1] != (other.attrs.get("class", "").split() or [""])[:1]
-    ):
-        return False
-    ends = [[(child.tag, child.role) for child in page.children(card)[-2:]] for card in (one, other)]
-    return ends[0] == ends[1] and len(ends[0]) == 2
-
-
-def _looks_like_row(page: Inventory, element: Element) -> bool:
-    # A card may sit inline, and is then known by the blocks in it.
-    parts = (page.elements[part] for part in element.content[:4] if type(part) is int)
-    is_box = element.flags & Flag.BLOCK or any(part.flags & Flag.BLOCK for part in parts)
-    if not is_box or element.role in ("cell", "gridcell", "rowgroup", "list"):
-        return False
-    hints = f"{element.attrs.get('class', '')} {element.attrs.get('id', '')}"
-    keyed = any(key in element.attrs for key in _ROW_KEYS)
-    is_record = keyed or bool(_ROW_HINT.search(hints)) or is_repeated(page, element)
-    return is_record and len(row_text(page, element)) < MAX_CONTEXT
-
-
-def is_row(page: Inventory, element: Element) -> bool:
-    if element.role in ROWS or element.role in DIALOGS:
+def may_be_row(page: Inventory, box: Element) -> bool:
+    """By its markup, which a panel may share."""
+    if box.role in ROWS or box.role in DIALOGS:
         return True
-    return page.derived(("is row", element.id), lambda: _looks_like_row(page, element))
+
+    def looks_like_one() -> bool:
+        is_boxed = is_node(page, box) if box.tag == "g" else is_boxed_like_a_row(page, box)
+        return is_boxed and len(row_text(page, box)) < MAX_CONTEXT
+
+    return page.derived(("may be row", box.id), looks_like_one)
+
+
+def standing(page: Inventory, box: Element) -> Standing:
+    if box.role == "row":
+        return Standing.RECORD
+    if not may_be_row(page, box):
+        return Standing.NONE
+    return page.derived(("standing", box.id), lambda: standing_of(page, box))
 
 
 def possible_rows(page: Inventory, element: Element) -> Iterator[Element]:
@@ -148,17 +152,22 @@ def row_of(page: Inventory, element: Element) -> Element | None:
     return page.derived(("row", element.id, element.name), lambda: _find_row(page, element))
 
 
-def _find_row(page: Inventory, element: Element) -> Element | None:
+def boxes_around(page: Inventory, element: Element) -> Iterator[Element]:
+    """Those that may be its row, and say more than it does. Innermost first."""
     own_words = (element.name or element.own_text).rstrip(":")
     for ancestor in possible_rows(page, element):
         holds_rows = ancestor.role in _REGIONS and ancestor.role not in DIALOGS and ancestor.tag != "form"
         if holds_rows or ancestor.tag in ("body", "iframe"):
             break
-        text = row_text(page, ancestor).rstrip(":") if is_row(page, ancestor) else ""
+        text = row_text_for(page, ancestor, element).rstrip(":") if may_be_row(page, ancestor) else ""
         # Signs alone, as in a cell of "- +", tell no row from another.
         if text != own_words and any(map(str.isalnum, text)):
-            return ancestor
-    return None
+            yield ancestor
+
+
+def _find_row(page: Inventory, element: Element) -> Element | None:
+    boxes = boxes_around(page, element)
+    return next((box for box in boxes if is_row_for(page, box, standing(page, box), element)), None)
 
 
 def is_region(element: Element) -> bool:

@@ -5,10 +5,12 @@ from collections import Counter
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from tabwarden.page.context import DIALOGS, ROWS, is_repeated, text_of
+from tabwarden.page.context import ROWS, text_of
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.labels import CAPTION, LONGEST_LABEL, PLAIN, Label, has_words, label_of
+from tabwarden.page.records import is_message, is_repeated, is_surface
+from tabwarden.page.roles import DIALOGS
 
 _CAPTIONS = frozenset({"legend", "caption", "summary", "dt"})
 _TITLE_HINT = re.compile(r"head|hdr|title|caption|legend|categor|divider|group|section", re.IGNORECASE)
@@ -57,7 +59,7 @@ def _classify(page: Inventory, element: Element) -> _Sibling:
     is_marked = element.role == "heading" or element.tag in _CAPTIONS
     if element.role in _APART - {"banner"} or element.role in _NO_HEADINGS or "aria-live" in element.attrs:
         return bare
-    if len(inside) > _SMALL and not is_marked:
+    if (len(inside) > _SMALL or is_message(element)) and not is_marked:
         return bare
     heading = next((part for part in inside if part.role == "heading"), None)
     is_toggle = all(control.flags & (Flag.EXPANDED | Flag.COLLAPSED) for control in controls)
@@ -123,7 +125,8 @@ def _is_open_toggle(page: Inventory, element: Element) -> bool:
 
 def _read_outline(page: Inventory, parent: Element) -> dict[int, tuple[Label, ...]]:
     children = [child for child in page.children(parent) if child.visible or not parent.visible]
-    if len(children) < 2:
+    # In a drawing, what comes first lies under the rest and not above it.
+    if len(children) < 2 or parent.tag in ("g", "svg"):
         return {}
     parts = [_part(page, child) for child in children]
     plain = _plain_headings(children, parts)
@@ -172,7 +175,7 @@ def _lead(page: Inventory, record: Element, inner: Element) -> Label | None:
                 record.tag != "li" and sum(e.role == "link" for e in islice(page.walk(child), _SMALL)) > 1
             )
             if (
-                not is_menu
+                not (is_menu or is_message(child) or is_surface(page, child))
                 and has_words(text := label_of(page, child))
                 and len(text_of(page, child)) <= LONGEST_LABEL
             ):
@@ -181,7 +184,7 @@ def _lead(page: Inventory, record: Element, inner: Element) -> Label | None:
 
 
 def _holds_records(page: Inventory, parent: Element, child: Element, *, is_above_row: bool) -> bool:
-    if parent.role == "row" or parent.role in ("cell", "gridcell"):
+    if parent.role in ("row", "cell", "gridcell") or parent.tag == "g":
         return False
     if parent.tag == "li" or parent.role in ROWS or parent.role == "treeitem":
         return is_above_row or child.role in _NESTED or child.role == "treeitem"

@@ -8,15 +8,19 @@ from dataclasses import dataclass
 from itertools import islice
 from weakref import WeakKeyDictionary
 
-from tabwarden.page.context import row_text, text_of
+from tabwarden.page.context import boxes_around, possible_rows, row_text, standing, text_of
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import name_of
+from tabwarden.page.icons import icon_words
 from tabwarden.page.inventory import Inventory
-from tabwarden.page.labels import timeless
+from tabwarden.page.labels import Label, gist, has_words, key_of, label_of, timeless
+from tabwarden.page.panes import subject_of
+from tabwarden.page.records import Standing, has_counterpart, is_grave, is_surface, panel_word
 from tabwarden.page.target_context import CELL_BREAK, TargetContext, context_of
 from tabwarden.text import quote
 
 _KEY_ATTRS = ("href", "formaction", "onclick", "data-id", "data-key")
+_LEADING = frozenset({"link", "tab", "treeitem"})
 _TOGGLED = Flag.CHECKED | Flag.PRESSED
 
 MAX_REMEMBERED = 20_000
@@ -35,6 +39,13 @@ class Identity:
     meaning: dict[str, str]
     surroundings: str
     """The nearest text, for an element in no row. It counts only when choosing a stand-in."""
+    panel: int | None = None
+    """The panel whose record it would change, if it is in no row."""
+    steady_name: Label | None = None
+    """For a link or a tab, its name without a badge."""
+    box_text: str = ""
+    """What would be its row, were there others like it."""
+    is_surface: bool = False
 
     @property
     def row_id(self) -> int | None:
@@ -48,6 +59,7 @@ class Identity:
             self.element_id,
             *(e.id for e in context.row_parts),
             *(label.element.id for label in context.labels),
+            *([self.panel] if self.panel else []),
         ]
 
 
@@ -71,16 +83,49 @@ def _identify(page: Inventory, element: Element) -> Identity:
         "value": element.attrs.get("value", "") if element.value is None else "",
         "row's key": (row.attrs.get("data-id") or row.attrs.get("data-key", "")) if row else "",
     }
-    texts = () if row else (row_text(page, ancestor) for ancestor in islice(page.ancestors(element), 4))
-    surroundings = next((text for text in texts if text and text != text_of(page, element)), "")
-    document = page.frame_of(element).document
-    return Identity(element.id, element.tag, document, page.version, context, meaning, surroundings)
+    box = None if row else next(boxes_around(page, element), None)
+    subject = subject_of(page, element) if box else ()
+    meaning["panel"] = CELL_BREAK.join(subject)
+    surroundings = "" if row else _surroundings(page, element, box)
+    leads = element.role in _LEADING and name and not is_grave(page, element)
+    return Identity(
+        element.id,
+        element.tag,
+        page.frame_of(element).document,
+        page.version,
+        context,
+        meaning,
+        surroundings,
+        box_text=row_text(page, box) if box else surroundings,
+        is_surface=is_surface(page, element),
+        panel=box.id if box and subject else None,
+        steady_name=Label(element, name if "aria-label" in element.attrs else label_of(page, element))
+        if leads
+        else None,
+    )
+
+
+def _surroundings(page: Inventory, element: Element, box: Element | None) -> str:
+    near = list(islice(page.ancestors(element), 4))
+    is_panel = box and standing(page, box) is not Standing.RECORD
+    panel = box if is_panel else None if is_grave(page, element) else next(filter(panel_word, near), None)
+    if not panel:
+        texts = (row_text(page, up) for up in near)
+        return next((text for text in texts if text and text != text_of(page, element)), "")
+    # A panel is known by its markup, or by its title where the next has the same controls.
+    title = row_text(page, panel).partition(CELL_BREAK)[0] if has_counterpart(page, panel, element) else ""
+    icon = "" if has_words(element.name) else icon_words(page, element)
+    return " ".join([panel.tag, panel_word(panel), title, icon])
 
 
 def _is_same(aspect: str, was: Identity, now: Identity) -> bool:
     before, after = was.meaning[aspect], now.meaning[aspect]
     if before == after or timeless(before) == timeless(after):
         return True
+    if aspect == "panel":
+        # A line that only comes or goes, as a hint does, names no other record.
+        old, new = ({gist(line) for line in side.split(CELL_BREAK) if line} for side in (before, after))
+        return not (old - new and new - old) and bool(old) == bool(new)
     if aspect == "column":
         return was.context.column_key == now.context.column_key
     if aspect != "heading":
@@ -122,10 +167,31 @@ def has_twin(page: Inventory, identity: Identity) -> bool:
     return any(context_of(page, other).row == identity.context.row for other in others)
 
 
+def _excused(page: Inventory, was: Identity, element: Element) -> list[str]:
+    """The aspects that read otherwise now, and mean the same."""
+    now, excused = identity_of(page, element), []
+    if bool(was.context.row) != bool(now.context.row):
+        # A record is the same when it becomes the only one of its list, or gets company.
+        around = [now.context.row, *(row_text(page, up) for up in islice(possible_rows(page, element), 4))]
+        if (before := was.context.row or was.box_text) and timeless(before) in map(timeless, around):
+            excused += ["row", "row's key", "panel"]
+    if was.is_surface or now.is_surface:
+        excused.append("name")
+    old, new = was.steady_name, now.steady_name
+    if old and new and was.meaning["name"] != now.meaning["name"] and gist(old.text) == key_of(page, new):
+        excused.append("name")
+    return excused
+
+
 def relocate(page: Inventory, identity: Identity, ignoring: Collection[str] = ()) -> Element | None:
     """The element itself if it still means the same, or else the one that has taken its place."""
     element = page.elements.get(identity.element_id)
-    if element and not differences(identity, identity_of(page, element), ignoring):
+
+    def means_the_same(candidate: Element) -> bool:
+        excused = [*ignoring, *_excused(page, identity, candidate)]
+        return not differences(identity, identity_of(page, candidate), excused)
+
+    if element and means_the_same(element):
         return element
 
     def stands_in(candidate: Element) -> bool:
@@ -135,9 +201,12 @@ def relocate(page: Inventory, identity: Identity, ignoring: Collection[str] = ()
         return (
             any(page.touched_at(part) > identity.version for part in parts)
             and now.document == identity.document
-            and not differences(identity, now, ignoring)
+            and means_the_same(candidate)
             and now.context.group_key == identity.context.group_key
-            and timeless(now.surroundings) == timeless(identity.surroundings)
+            and (
+                bool(now.context.row) != bool(identity.context.row)
+                or timeless(now.surroundings) == timeless(identity.surroundings)
+            )
         )
 
     stand_ins = list(islice(filter(stands_in, lookalikes(page, identity)), 2))

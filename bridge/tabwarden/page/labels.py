@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tabwarden.page.context import text_runs
 from tabwarden.page.element import Element
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.records import is_message
 from tabwarden.text import squeeze
 
 _SPAN = r"(?:\d+|an?|a few|one) ?(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|weeks?|months?)"
@@ -106,7 +107,8 @@ def _label(page: Inventory, element: Element) -> str:
         return (element.visible and not part.visible) or part.role in _ASIDES or bool(is_badge)
 
     def is_extra(part: Element) -> bool:
-        return is_aside(part) or part.role in ("button", "image") or part.attrs.get("aria-hidden") == "true"
+        is_ornament = part.role in ("button", "image") or part.attrs.get("aria-hidden") == "true"
+        return is_ornament or is_aside(part) or is_message(part)
 
     # Its buttons and pictures speak for it only if nothing else does, as in a header that sorts.
     for skip in (is_extra, is_aside):

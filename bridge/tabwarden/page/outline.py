@@ -147,6 +147,8 @@ class _Writer:
             folded = f": {count(self.folded[element.id], 'control')}" if self.folded[element.id] else ""
             active = f" active option {quote(name, 60)}" if (name := active_name(self.page, element)) else ""
             return f"{region_label(element)} ({element.ref}){modal}{active}{folded}"
+        if element.tag == "canvas" and not element.interactive:
+            return f"canvas ({element.ref}): use read for what it shows"
         if element.interactive or element.sort_order:
             return self.control(element)
         text = element.name or text_of(self.page, element)
@@ -212,6 +214,8 @@ def outline(
         writer.folded.update(up.id for control in listed if (up := _surrounding(page, control)))
         listed = [control for control in listed if not _surrounding(page, control)]
         context = [element for element in context if not _surrounding(page, element)]
+    canvases = (e for e in survey.visible if e.tag == "canvas") if survey.tags["canvas"] else ()
+    context += islice((canvas for canvas in canvases if canvas.child_ids), 5)
     context += islice((e for e in survey.announcements if text_of(page, e)), 5)
     entries = writer.write([*(e for e in context if not _is_faded_out(page, e)), *listed])
     lines = fitting([line for line, _ in entries], budget - 120)

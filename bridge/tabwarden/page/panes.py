@@ -7,10 +7,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from tabwarden.page.context import DIALOGS, MAX_CONTEXT
+from tabwarden.page.context import MAX_CONTEXT, boxes_around, text_runs
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.inventory import Inventory
-from tabwarden.page.labels import gist
+from tabwarden.page.labels import gist, has_words
+from tabwarden.page.records import is_grave, is_message
+from tabwarden.page.roles import DIALOGS
 from tabwarden.page.target_context import context_of, lineage_of
 from tabwarden.text import squeeze
 
@@ -19,7 +21,7 @@ _MAX_RUNS = 1200
 _MAX_LINES = 20
 _APART = DIALOGS | {"navigation", "banner", "contentinfo", "complementary", "menu", "menubar", "search"}
 _EDGES = _APART | {"main", "region", "article", "tabpanel"}
-_SILENT = _APART | {"button", "tablist", "listbox", "status", "alert", "log", "timer", "marquee", "tooltip"}
+_SILENT = _APART | {"button", "tablist", "listbox", "alert"}
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def _runs(page: Inventory, holder: Element, control: Element) -> Iterator[Line |
             child.visible and (child.role, child.name) == (control.role, control.name)
         ):
             yield child
-        elif not child.visible or child.role in _SILENT or "aria-live" in child.attrs:
+        elif not child.visible or child.role in _SILENT or "aria-live" in child.attrs or is_message(child):
             yield Line("", ())
         elif child.flags & Flag.FIELD:
             is_told = child.value and not child.flags & Flag.SECRET
@@ -130,3 +132,25 @@ def pane_of(page: Inventory, control: Element, without: Collection[int] = ()) ->
         if holder.role in _EDGES or (holder.tag == "section" and above.lines):
             break
     return above if above.lines else below
+
+
+def subject_of(page: Inventory, control: Element) -> tuple[str, ...]:
+    """For a Delete or its like in a panel: the lines that say which record the panel shows."""
+    panel = next(boxes_around(page, control), None)
+    if not (panel and is_grave(page, control)):
+        return ()
+    lineage = page.with_ancestors([control.id])
+    sides: list[list[str]] = [[]]
+
+    def skip(part: Element) -> bool:
+        if part.id == control.id:
+            sides.append([])
+        elif part.id in lineage:
+            return False
+        is_silent = part.role in _SILENT - {"alert"} or part.role == "tree" or part.flags & Flag.FIELD
+        return bool(is_silent) or part.id == control.id or is_message(part) or panel.visible > part.visible
+
+    for run in islice(text_runs(page.elements.__getitem__, panel, skip), _MAX_RUNS):
+        sides[-1].append(run)
+    lines = (tuple(filter(has_words, map(squeeze, "".join(side).split("\n")))) for side in sides)
+    return next(filter(None, lines), ())

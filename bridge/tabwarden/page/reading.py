@@ -4,16 +4,19 @@ import re
 from collections.abc import Collection
 from urllib.parse import urljoin
 
-from tabwarden.page.cells import CELLS, TABLES, marked_table, measured_tables
-from tabwarden.page.context import text_runs
-from tabwarden.page.element import Element, Flag
+from tabwarden.page.cells import TABLES, marked_table, measured_tables
+from tabwarden.page.context import is_block, text_runs
+from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
+from tabwarden.page.icons import is_picture
 from tabwarden.page.inventory import Inventory
-from tabwarden.page.tables import Line, Table
+from tabwarden.page.roles import CELLS
+from tabwarden.page.tables import Line, Table, number_in
 from tabwarden.text import squeeze
 
 _MAX_DEPTH = 150
 _MARKS = {"strong": "**", "b": "**", "em": "*", "i": "*", "del": "~~", "s": "~~"}
 _SPACED = frozenset({"p", "ul", "ol", "dl", "blockquote", "figure", "section", "article", "form"})
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 
 # Stand-ins, from the private use area, for white space that tidying must leave alone.
 _KEPT_SPACE, _KEPT_BREAK, _LINE, _PARAGRAPH = "\U0010fff0", "\U0010fff1", "\U0010fff2", "\U0010fff3"
@@ -49,6 +52,19 @@ def _reads_as_table(table: Table) -> bool:
     return has_spans or len(holders) > 1 or bool(table.header_lines)
 
 
+def fallback_of(page: Inventory, canvas: Element) -> set[int]:
+    """The ids of what a visible canvas holds. None of it is drawn, so only markup can say what is hidden."""
+    found: set[int] = set()
+    stack = page.children(canvas) if canvas.visible else []
+    while stack:
+        part = stack.pop()
+        is_hidden = "hidden" in part.attrs or _HIDING_STYLE.search(part.attrs.get("style", ""))
+        if not (is_hidden or part.tag in UNRENDERED_TAGS or part.attrs.get("type") == "hidden"):
+            found.add(part.id)
+            stack += [page.elements[child] for child in part.child_ids]
+    return found
+
+
 class _Reader:
     def __init__(self, page: Inventory, restricted: Collection[int], *, markdown: bool) -> None:
         self.page, self.restricted, self.markdown = page, restricted, markdown
@@ -57,9 +73,14 @@ class _Reader:
         """By cell, the tables being read that only look like one."""
         self.lines_read: dict[Table, int] = {}
         self.columns: dict[Table, list[int]] = {}
+        self.fallback: set[int] = set()
+        """What a canvas holds for those who cannot see it."""
+
+    def shows(self, element: Element) -> bool:
+        return element.visible or element.id in self.fallback
 
     def verbatim(self, element: Element) -> str:
-        return "".join(text_runs(self.page.elements.__getitem__, element, lambda e: not e.visible))
+        return "".join(text_runs(self.page.elements.__getitem__, element, lambda e: not self.shows(e)))
 
     def inner(self, element: Element) -> str:
         if self.depth > _MAX_DEPTH:
@@ -75,13 +96,15 @@ class _Reader:
             follows_control = bool(child and child.interactive)
             if child:
                 parts.append(self.render(child))
-            elif element.visible and isinstance(part, str):
+            elif self.shows(element) and isinstance(part, str):
                 parts.append(_keep(part) if element.flags & Flag.PREFORMATTED else part)
         self.depth -= 1
         return "".join(parts)
 
     def render(self, element: Element) -> str:
-        if not element.visible:
+        if element.tag == "canvas":
+            self.fallback |= fallback_of(self.page, element)
+        if not self.shows(element):
             # A child can be visible inside a parent that is not.
             return "" if element.tag == "head" else self.inner(element)
         if frame := self.page.hosted.get(element.id):
@@ -98,7 +121,8 @@ class _Reader:
 
     def render_itself(self, element: Element) -> str:
         if element.tag == "br":
-            return _KEPT_BREAK
+            is_in_table = any(read < len(table.lines) for table, read in self.lines_read.items())
+            return "" if is_in_table else _KEPT_BREAK
         if element.tag in ("input", "select", "textarea"):
             return f" {_keep(_field(element))} "
         if element.role in TABLES and (table := self.table(element)):
@@ -110,7 +134,7 @@ class _Reader:
             return _LINE + text + _LINE if is_nested else _PARAGRAPH + text + _PARAGRAPH
         if element.role == "button":
             text = f" {text} "
-        return _LINE + text + _LINE if element.flags & Flag.BLOCK else text
+        return _LINE + text + _LINE if is_block(element) else text
 
     def marked_up(self, element: Element) -> str:
         if element.tag == "pre":
@@ -166,14 +190,16 @@ class _Reader:
         lines = [line for line in table.lines if line.cells]
         # One row of big cells, or a table in a table, is a layout and reads better as prose.
         is_layout = len(lines) < 2 or any(
-            e.tag == "table" for e in self.page.walk(element) if e is not element
+            e.tag == "table" and e.role in TABLES for e in self.page.walk(element) if e is not element
         )
         if is_layout or any(cell.element.id in self.measured for cell in lines[0].cells):
             return ""
         caption = [element.name] if element.name else []
-        return (_PARAGRAPH if self.markdown else _LINE).join(
-            [*caption, self.lines(lines, _columns(lines), 0)]
-        )
+        total = number_in(element, "aria-rowcount", default=0)
+        is_partial = total > len(table.lines)
+        rest = [f"[{len(lines)} of {total} rows are drawn: scroll for the others]"] if is_partial else []
+        parts = [*caption, self.lines(lines, _columns(lines), 0), *rest]
+        return (_PARAGRAPH if self.markdown else _LINE).join(parts)
 
     def lines_up_to(self, table: Table, number: int) -> str:
         """A cell brings its whole line, and those above it that the markup puts later."""
@@ -205,7 +231,11 @@ class _Reader:
 
 def _columns(lines: list[Line]) -> list[int]:
     """Those in which a cell begins. A grid may draw only some of its columns."""
-    return sorted({cell.column for line in lines for cell in line.cells})
+    cells = (cell for line in lines for cell in line.cells)
+    # A grip between two cells is no column.
+    return sorted(
+        {cell.column for cell in cells if not is_picture(cell.element) or cell.element.role in CELLS}
+    )
 
 
 def _field(element: Element) -> str:
@@ -219,5 +249,8 @@ def _field(element: Element) -> str:
 def read(page: Inventory, element: Element, restricted: Collection[int], *, markdown: bool) -> str:
     if element.tag in ("input", "select", "textarea") and element.value is not None:
         return element.value
-    text = _tidy(_Reader(page, restricted, markdown=markdown).render(element))
+    reader = _Reader(page, restricted, markdown=markdown)
+    if canvas := next((up for up in page.ancestors(element) if up.tag == "canvas"), None):
+        reader.fallback = fallback_of(page, canvas)
+    text = _tidy(reader.render(element))
     return text.replace(_KEPT_SPACE, " ").replace(_KEPT_BREAK, "\n")

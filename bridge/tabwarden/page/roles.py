@@ -12,5 +12,7 @@ _OTHERS = """alert alertdialog application article banner blockquote caption cel
 
 WIDGETS = frozenset(_WIDGETS.split())
 ROLES = WIDGETS | frozenset(_OTHERS.split())
+CELLS = frozenset({"cell", "gridcell", "columnheader", "rowheader"})
+DIALOGS = frozenset({"dialog", "alertdialog"})
 OPTIONS = frozenset({"option", "menuitem", "menuitemradio", "menuitemcheckbox", "treeitem"})
 """What a list or a menu offers."""

@@ -9,7 +9,7 @@ from itertools import islice
 
 from tabwarden.page import context
 from tabwarden.page.element import Element, Flag, parse_ref
-from tabwarden.page.hits import is_picture
+from tabwarden.page.icons import is_picture
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.query import Query, Word, parse_query, spaced
 from tabwarden.page.search_index import Index, Wording, index_of, running_text
@@ -110,7 +110,7 @@ def _around(
     above = {up.id: up for anchor in anchors for up in [anchor, *context.possible_rows(page, anchor)]}
     scopes = [
         *(page.walk(region) for region in named),
-        *(islice(page.walk(up), _ROW_SIZE) for up in above.values() if context.is_row(page, up)),
+        *(islice(page.walk(up), _ROW_SIZE) for up in above.values() if context.may_be_row(page, up)),
     ]
     governed = (control for anchor in anchors[:_FEW] for control in governed_by(page, anchor))
     scopes += [islice(governed, _GOVERNED)] if is_phrase else []

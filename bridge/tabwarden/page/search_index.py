@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from tabwarden.page.context import is_region, text_of, text_runs
 from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
-from tabwarden.page.hits import guess_label, hint_in_markup, is_picture
+from tabwarden.page.icons import hint_in_markup, is_picture
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.nameless import guess_label, picture_label
 from tabwarden.page.query import spaced
+from tabwarden.page.records import is_surface
 from tabwarden.text import fold, squeeze
 
 _DESCRIBING_ATTRS = ("placeholder", "title", "alt")
@@ -67,11 +69,12 @@ def wording_of(page: Inventory, element: Element) -> Wording | None:
     if element.tag in _WORDLESS_TAGS:
         return None
     is_drawn = element.interactive or is_picture(element)
-    label = element.name or (guess_label(page, element) if is_drawn else element.own_text)
+    describe = guess_label if element.interactive else picture_label
+    label = element.name or (describe(page, element) if is_drawn else element.own_text)
     if not label and element.role in ("generic", "none") and not element.interactive:
         return None
     extras = _extras(page, element)
-    if is_drawn and not _LETTER.search(element.name):
+    if is_drawn and (not _LETTER.search(element.name) or is_surface(page, element)):
         hint = hint_in_markup(page, element)
         extras += [hint, *(_ICON_MEANINGS.get(sign, "") for sign in [*hint.split(), element.name])]
     label = squeeze(fold(label))

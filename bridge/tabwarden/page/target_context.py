@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from itertools import islice, pairwise, takewhile
 
 from tabwarden.page.cells import TABLES, Place, marked_table, measured_tables, places_of
-from tabwarden.page.context import MAX_CONTEXT, row_of, row_text, text_cells
-from tabwarden.page.element import Element, Flag
+from tabwarden.page.context import MAX_CONTEXT, row_of, row_text, row_text_for, text_cells
+from tabwarden.page.element import Element
 from tabwarden.page.headings import groups_of, headed_by
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.labels import LONGEST_LABEL, TITLE, Label, gist, has_words, key_of, label_of, timeless
+from tabwarden.page.records import changes_named, is_grave, panel_word
 from tabwarden.page.tables import controls_in
 
 CELL_BREAK, LEVEL_BREAK = " · ", " › "
@@ -112,10 +113,16 @@ def _is_record(page: Inventory, element: Element, place: Place) -> bool:
     return bool(place.table.header_lines) or _has_twin_nearby(page, element, place)
 
 
-def _counts(page: Inventory, element: Element, place: Place) -> bool:
-    """A form may set its labelled fields side by side, and they mean nothing to each other."""
-    is_labelled = element.flags & Flag.FIELD and element.name
-    return not (place.table.is_measured and is_labelled) or _is_record(page, element, place)
+def _counts(page: Inventory, lineage: list[Element], place: Place) -> bool:
+    """Boxes may line up and mean nothing to each other, as labelled fields and the bars of a panel do."""
+    element = lineage[0]
+    if not place.table.is_measured or _has_twin_nearby(page, element, place):
+        return True
+    inside = takewhile(lambda up: up is not place.table.owner, lineage)
+    if element.interactive and any(map(panel_word, (*inside, place.table.owner))):
+        return is_grave(page, element)
+    names_itself = element.interactive and has_words(element.name) and not changes_named(page, element)
+    return bool(place.table.header_lines) or not names_itself
 
 
 def _is_within(page: Inventory, element: Element, holder: Element) -> bool:
@@ -175,13 +182,15 @@ def _spanning(page: Inventory, places: list[Place]) -> Iterator[str]:
 def _read(page: Inventory, element: Element) -> TargetContext:
     lineage = lineage_of(page, element)
     everywhere = list(places_of(page, lineage))
-    places = [place for place in everywhere if _counts(page, element, place)]
+    places = [place for place in everywhere if _counts(page, lineage, place)]
     row, outer = row_of(page, element), []
     if row and (place := next((p for p in places if _holds_other_records(page, element, row, p)), None)):
         rest = text_cells(page, row, place.table.places)
         outer, row = [Label(row, rest)] if has_words(rest) and len(rest) <= LONGEST_LABEL else [], None
     parts = _row_parts(page, lineage, row, places)
-    texts = [row_text(page, part) for part in parts if part is not element and part.role != "button"]
+    texts = [
+        row_text_for(page, part, element) for part in parts if part is not element and part.role != "button"
+    ]
     text = CELL_BREAK.join(filter(None, texts))[:MAX_CONTEXT]
     if not row and (
         not has_words(text) or text.rstrip(":") == (element.name or element.own_text).rstrip(":")

@@ -13,10 +13,12 @@ from tabwarden.change_words import (
     split_words,
     verbs_in,
 )
-from tabwarden.page.context import DIALOGS, text_of
+from tabwarden.page.context import text_of
 from tabwarden.page.element import Element
-from tabwarden.page.hits import guess_label, name_of
+from tabwarden.page.hits import name_of
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.nameless import markup_label
+from tabwarden.page.roles import DIALOGS
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.addresses import WRITING_METHODS, Address
 from tabwarden.text import quote
@@ -116,7 +118,7 @@ class Control:
 
 def control_of(page: Inventory, element: Element, row: str = "") -> Control:
     name = name_of(page, element)
-    hint = "" if any(map(str.isalnum, name)) else guess_label(page, element)
+    hint = "" if any(map(str.isalnum, name)) else markup_label(page, element)
     dialog = next((up for up in page.ancestors(element) if up.role in DIALOGS), None)
     question = f"{dialog.name} {text_of(page, dialog)}" if dialog else ""
     return Control(f"{name} {hint}".strip(), element.attrs, question, is_hint=bool(hint), row=row)

@@ -7,8 +7,9 @@ from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
 from tabwarden.page.context import text_of
 from tabwarden.page.element import Element, Flag, parse_ref
-from tabwarden.page.hits import guess_label, hit_for, title_of
+from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.nameless import guess_label
 from tabwarden.page.roles import OPTIONS
 from tabwarden.page.verdict import ReadBack
 from tabwarden.protocol.input import ChooseGesture, SetValueGesture

@@ -8,13 +8,15 @@ from typing import Literal, Self
 
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
-from tabwarden.page.context import DIALOGS, row_text
+from tabwarden.page.context import row_text
 from tabwarden.page.element import Element, Flag
-from tabwarden.page.hits import guess_label, hit_for, title_of
+from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.identity import Identity, identity_of, relocate, what_became_of
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.labels import PASSING_TIME, gist
+from tabwarden.page.nameless import guess_label
 from tabwarden.page.panes import Pane, pane_of
+from tabwarden.page.roles import DIALOGS
 from tabwarden.page.target_context import context_of
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.bodies import BodyField

@@ -8,8 +8,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from tabwarden.page.element import Element, Flag
-from tabwarden.page.hits import guess_label, name_of
+from tabwarden.page.hits import name_of
+from tabwarden.page.icons import icon_words
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.nameless import guess_label, markup_label
 from tabwarden.page.roles import OPTIONS, WIDGETS
 from tabwarden.protocol.input import MODIFIER_BITS, Stroke
 
@@ -26,8 +28,11 @@ class Twin(NamedTuple):
 
 
 def twins_on(page: Inventory, element: Element, *actions: str) -> list[Twin]:
-    name = name_of(page, element) or (guess_label(page, element) if element.interactive else "")
-    return [Twin(action, element.role, name) for action in actions]
+    names = [name_of(page, element)]
+    if element.interactive and not names[0]:
+        # A rule may name it as replies do, by its icon alone, or by any word of its markup.
+        names = [label(page, element) for label in (guess_label, icon_words, markup_label)]
+    return [Twin(action, element.role, name) for name in dict.fromkeys(names) for action in actions]
 
 
 def _owners(page: Inventory, choice: Element) -> Iterator[Element]:

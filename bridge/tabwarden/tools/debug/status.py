@@ -3,8 +3,8 @@
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, ToolContext
 from tabwarden.calls.view import View
-from tabwarden.page.context import DIALOGS
 from tabwarden.page.hits import line_for
+from tabwarden.page.roles import DIALOGS
 from tabwarden.policy.cards import Intent
 from tabwarden.protocol.input import Download
 from tabwarden.protocol.page import GetViewport

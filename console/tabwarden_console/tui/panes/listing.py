@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple, get_args
 
 from tabwarden.page.context import is_region, row_of, row_text
 from tabwarden.page.element import Element, Flag, parse_ref
-from tabwarden.page.hits import guess_label
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.nameless import guess_label
 from tabwarden.page.search import Filters, tests_for
 from tabwarden.text import fold
 from tabwarden_console.tui.panes.pane import IncrementalFilter, parse_filter

@@ -1,0 +1,299 @@
+"""Tells records from panels. A record is one of several like things, and its text says which.
+
+A sidebar, a toolbar or a form may be built like its neighbour, but its text is only what it shows just now.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from itertools import islice
+from typing import NamedTuple
+
+from tabwarden.change_words import DESTRUCTIVE, OPENERS, change_words, is_about_the_view, split_words
+from tabwarden.page.element import Element, Flag
+from tabwarden.page.icons import SHAPES, hint_in_markup, icon_words
+from tabwarden.page.inventory import Inventory
+
+ROW_KEYS = ("data-id", "data-key")
+_ROW_HINT = re.compile(r"(?:^|[\s_-])(?:row|item|card|entry|tile|thread|result)(?:$|\s|[_-]?\d)", re.I)
+_PANEL_WORD = re.compile(
+    "pane|panel|a?side|(?:side|tool|status|nav|menu|top)?bar|tools|drawer|tray|dock|palette|inspector|editor|"
+    "tabs|workspace|layout|split|column|console|terminal|header|footer"
+)
+_PANEL_ROLES = frozenset({"toolbar", "tabpanel", "application", "log", "status"})
+_PANEL_PARTS = frozenset({"tablist", "tabpanel", "tree", "log", "main", "navigation", "complementary"})
+_MESSAGE_ROLES = frozenset({"status", "log", "timer", "marquee", "tooltip", "progressbar"})
+_MESSAGE_WORDS = frozenset(
+    {"tip", "tips", "hint", "status", "statusbar", "counter", "log", "clock", "ticker"}
+)
+_MESSAGE_START = re.compile(r"\s*(?:tip|hint|status) ?:", re.IGNORECASE)
+_TOGGLES = frozenset({"checkbox", "radio", "switch"})
+_TIDYING = frozenset({"clear", "reset", "cancel", "dismiss", "flush", "logout", "logoff", "signout"})
+_GRAVE = (DESTRUCTIVE - _TIDYING) | {
+    "approve", "accept", "confirm", "publish", "pay", "buy", "purchase", "transfer", "merge", "grant",
+}  # fmt: skip
+_LOOKED_AT = 200
+_NEIGHBOURS = 3
+"""On each side."""
+_FEW_CONTROLS, _MANY_CONTROLS = 4, 12
+_NODE_SIZE = 60
+
+
+class Standing(Enum):
+    NONE = auto()
+    PANEL = auto()
+    LONE = auto()
+    """It is called a row or a card, and stands among other things."""
+    PAIRED = auto()
+    """One other box is built like it, and has none of its controls."""
+    SERIAL = auto()
+    """Several are, and no two have the same control, as with the lines of a form."""
+    RECORD = auto()
+
+
+class _Contents(NamedTuple):
+    controls: frozenset[tuple[str, str]]
+    """Each by its role and what it is called."""
+    fields: int
+    has_panel_part: bool
+    has_message: bool
+    has_prose: bool
+    """Words that are no control's."""
+
+
+def _called(element: Element) -> Iterator[str]:
+    """The last word of each class and of its id, which says what it is: "item" for "sidebar-item"."""
+    for token in (*element.attrs.get("class", "").split()[:12], element.attrs.get("id", "")):
+        if words := re.findall(r"[A-Z]?[a-z]+", token[-40:]):
+            yield words[-1].lower()
+
+
+def is_message(element: Element) -> bool:
+    """A tip, a status line, a counter or a log."""
+    if element.role in _MESSAGE_ROLES:
+        return True
+    if element.interactive:
+        return False
+    first = element.content[0] if element.content else 0
+    is_announced = isinstance(first, str) and _MESSAGE_START.match(first)
+    return bool(is_announced) or (bool(element.attrs) and not _MESSAGE_WORDS.isdisjoint(_called(element)))
+
+
+def _control_key(page: Inventory, control: Element) -> tuple[str, str]:
+    words = control.name or icon_words(page, control)
+    return control.role, re.sub(r"\d+", "", words)
+
+
+def _tells(page: Inventory, control: Element) -> bool:
+    return control.role != "generic" or bool(control.name or icon_words(page, control))
+
+
+def _contents(page: Inventory, box: Element) -> _Contents:
+    cache = page.cache("contents")
+    if box.id not in cache:
+        parts = list(islice(page.walk(box), 1, _LOOKED_AT))
+        controls = [part for part in parts if part.interactive and part.tag != "option"]
+        spoken: set[int] = set()
+        for part in parts:
+            if part.interactive or page.parents[part.id] in spoken:
+                spoken.add(part.id)
+        prose = (part.own_text for part in (box, *parts) if part.id not in spoken and part.visible)
+        cache[box.id] = _Contents(
+            frozenset(_control_key(page, control) for control in controls if _tells(page, control)),
+            sum(c.visible and bool(c.flags & Flag.FIELD) and c.role not in _TOGGLES for c in controls),
+            any(part.role in _PANEL_PARTS and part.visible for part in parts),
+            any(map(is_message, parts)),
+            any(map(str.isalnum, "".join(prose))),
+        )
+    contents: _Contents = cache[box.id]
+    return contents
+
+
+def _first_class(element: Element) -> list[str]:
+    return element.attrs.get("class", "").split()[:1]
+
+
+def _are_alike(page: Inventory, one: Element, other: Element) -> bool:
+    """They start alike, or end alike, as two cards do of which one has a badge or a picture on top."""
+    if one.tag != other.tag or _first_class(one) != _first_class(other):
+        return False
+    starts = [
+        [page.elements[child].tag for child in islice((p for p in box.content if type(p) is int), 3)]
+        for box in (one, other)
+    ]
+    if starts[0] == starts[1]:
+        return True
+    ends = [[(child.tag, child.role) for child in page.children(box)[-2:]] for box in (one, other)]
+    return ends[0] == ends[1] and len(ends[0]) == 2
+
+
+def _neighbours(page: Inventory, box: Element) -> list[Element]:
+    """The siblings nearest to it, and the first few."""
+    if (parent := page.parent(box)) is None:
+        return []
+    cache = page.cache("child places")
+    if parent.id not in cache:
+        cache[parent.id] = (ids := parent.child_ids), {child: at for at, child in enumerate(ids)}
+    ids, places = cache[parent.id]
+    at = places.get(box.id, 0)
+    near = [*ids[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS + 1], *ids[: _NEIGHBOURS + 1]]
+    return [page.elements[sibling] for sibling in dict.fromkeys(near) if sibling != box.id]
+
+
+def is_repeated(page: Inventory, box: Element) -> bool:
+    """Whether a sibling is built the same way, as the cards of a list made of divs are."""
+    return page.derived(
+        ("is repeated", box.id), lambda: any(_are_alike(page, box, other) for other in _neighbours(page, box))
+    )
+
+
+def _is_called_a_row(box: Element) -> bool:
+    return bool(_ROW_HINT.search(f"{box.attrs.get('class', '')} {box.attrs.get('id', '')}"))
+
+
+def is_node(page: Inventory, box: Element) -> bool:
+    """A group of shapes with a caption, as in a diagram."""
+    if box.tag != "g":
+        return False
+    parts = list(islice(page.walk(box), _NODE_SIZE + 1))
+    captions = {page.parents[part.id] for part in parts if part.tag == "text" and part.visible}
+    has_shape = any(part.tag in SHAPES for part in parts)
+    is_layer = sum(child.tag == "g" and is_node(page, child) for child in page.children(box)[:3]) > 1
+    return len(parts) <= _NODE_SIZE and has_shape and bool(captions) and not is_layer
+
+
+def is_boxed_like_a_row(page: Inventory, box: Element) -> bool:
+    """By its markup alone, which a panel may share."""
+    # A card may sit inline, and is then known by the blocks in it.
+    parts = (page.elements[part] for part in box.content[:4] if type(part) is int)
+    is_box = box.flags & Flag.BLOCK or any(part.flags & Flag.BLOCK for part in parts)
+    if not is_box or box.role in ("cell", "gridcell", "rowgroup", "list"):
+        return False
+    return any(key in box.attrs for key in ROW_KEYS) or _is_called_a_row(box) or is_repeated(page, box)
+
+
+def _shared_controls(page: Inventory, box: Element, others: list[Element]) -> float:
+    """The share of its controls that the most alike of the others has too."""
+    own = _contents(page, box).controls
+    theirs = (_contents(page, other).controls for other in others)
+    return max((len(own & other) / len(own | other) for other in theirs if own), default=0)
+
+
+def has_counterpart(page: Inventory, box: Element, control: Element) -> bool:
+    """Whether a box beside this one has such a control too."""
+    key = _control_key(page, control)
+    return any(key in _contents(page, other).controls for other in _neighbours(page, box))
+
+
+def panel_word(box: Element) -> str:
+    """Such as "sidebar", if its markup calls it a panel of some kind."""
+    if box.role in _PANEL_ROLES or box.tag == "aside":
+        return "sidebar" if box.tag == "aside" else box.role
+    return next(filter(_PANEL_WORD.fullmatch, _called(box)), "")
+
+
+def is_surface(page: Inventory, control: Element) -> bool:
+    """A canvas or a scrolling box that takes input, and is named only by all that it holds."""
+    if control.role != "generic" or not control.interactive or "aria-label" in control.attrs:
+        return False
+    if not control.child_ids or control.tag == "g" or is_boxed_like_a_row(page, control):
+        return False
+    parts = list(islice(page.walk(control), 1, _LOOKED_AT))
+    return sum(part.interactive for part in parts) > 2 or len(parts) > _NODE_SIZE
+
+
+def editor_around(page: Inventory, element: Element) -> Element | None:
+    """For a field of many lines: the box in which it draws its text, which may be the field itself."""
+    if not element.flags & Flag.EDITABLE or element.tag == "input":
+        return None
+    near = (
+        up for up in islice(page.ancestors(element), 4) if up.role == "code" or panel_word(up) == "editor"
+    )
+    return next((up for up in near if _contents(page, up).fields < 2), element)
+
+
+def _is_alone(page: Inventory, box: Element) -> bool:
+    """As the last record of a list is, with at most a title or a header."""
+    parent = page.parent(box)
+    others = (other for other in _neighbours(page, box) if other.visible)
+    has_company = any(other.interactive or _contents(page, other).controls for other in others)
+    is_list = parent and not {"list", "items", "rows", "cards", "results"}.isdisjoint(_called(parent))
+    return bool(is_list or (parent and parent.tag not in ("body", "main", "form") and not has_company))
+
+
+def standing_of(page: Inventory, box: Element) -> Standing:
+    """Of a box that is marked as a row, a list item, an article or a dialog, or is boxed like one."""
+    if box.role in ("row", "alertdialog") or box.tag == "g":
+        return Standing.RECORD
+    contents = _contents(page, box)
+    is_furnished = contents.has_panel_part or contents.fields > 1
+    if box.role == "dialog":
+        return Standing.PANEL if is_furnished else Standing.RECORD
+    kin = [other for other in _neighbours(page, box) if other.tag == box.tag and other.visible == box.visible]
+    is_marked = box.role in ("listitem", "article") or any(key in box.attrs for key in ROW_KEYS)
+    is_called_a_row = _is_called_a_row(box) and "flex-row" not in box.attrs.get("class", "")
+    kin = [
+        other
+        for other in kin
+        if is_marked or _are_alike(page, box, other) or (is_called_a_row and _is_called_a_row(other))
+    ]
+    shared = _shared_controls(page, box, kin)
+    if contents.has_panel_part or (panel_word(box) and not (is_called_a_row or is_marked)):
+        # Panels may each have the same button to close them, and little else in common.
+        return Standing.RECORD if shared > 0.5 and _are_not_just_closed(contents) else Standing.PANEL
+    if shared:
+        return Standing.RECORD
+    if len(kin) > 1 or (kin and is_marked):
+        return Standing.SERIAL
+    if box.tag == "form" or (is_furnished and not is_marked) or len(contents.controls) > _MANY_CONTROLS:
+        return Standing.PANEL
+    if not kin and (is_marked or (is_called_a_row and _is_alone(page, box))):
+        return Standing.RECORD
+    return Standing.PANEL if contents.has_message else Standing.PAIRED if kin else Standing.LONE
+
+
+def _are_not_just_closed(contents: _Contents) -> bool:
+    framing = {"close", "collapse", "expand", "minimize", "maximize", "hide", "toggle", "resize", "times"}
+    return any(framing.isdisjoint(split_words(words)) and words != "×" for _, words in contents.controls)
+
+
+def changes_named(page: Inventory, control: Element) -> set[str]:
+    if not control.interactive or control.flags & Flag.FIELD:
+        return set()
+    words = control.name[:80] if any(map(str.isalnum, control.name)) else hint_in_markup(page, control)
+    if any(sign in control.name for sign in "🗑❌"):
+        words += " delete"
+    if split_words(words)[:1] in (["yes"], ["ok"]):
+        return {"confirm"}
+    verbs = set() if is_about_the_view(split_words(words)) else change_words(words) - OPENERS
+    # "Start" may be the title of a tab.
+    opens_a_part = control.role == "tab" or re.match("#.", control.attrs.get("href", ""))
+    return verbs & _GRAVE if opens_a_part else verbs
+
+
+def is_grave(page: Inventory, control: Element) -> bool:
+    """Whether it names a change that must not reach the wrong record, as Delete and Pay do."""
+    return not _GRAVE.isdisjoint(changes_named(page, control))
+
+
+def is_row_for(page: Inventory, box: Element, standing: Standing, element: Element) -> bool:
+    """Where it is in doubt whether a box is a record, that depends on what the element would lose."""
+    match standing:
+        case Standing.RECORD:
+            return True
+        case Standing.PAIRED | Standing.LONE if not element.interactive:
+            return True
+        case Standing.SERIAL:
+            if not any(map(str.isalnum, element.name)) or element.role in _TOGGLES:
+                return True
+            # A box of nothing but named controls is a menu or a palette.
+            contents = _contents(page, box)
+            is_one_line = len(contents.controls) <= _FEW_CONTROLS and changes_named(page, element)
+            return not element.flags & Flag.FIELD and bool(contents.has_prose or is_one_line)
+        case Standing.PAIRED:
+            # Two records may be in two states, one with Enable and one with Disable.
+            leads_away = element.attrs.get("href", "#")[:1] not in ("#", "")
+            return leads_away or element.role in _TOGGLES or bool(changes_named(page, element))
+        case Standing.LONE:
+            return is_grave(page, element)
+    return False
