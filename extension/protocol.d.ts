@@ -58,13 +58,14 @@ declare namespace Protocol {
     elementAt: { args: ElementAt; result: NodeAtPoint | null };
     getViewport: { args: GetViewport; result: ViewportInfo };
     boxInFrame: { args: BoxInFrame; result: Array<number> };
-    placeInPage: { args: PlaceInPage; result: Array<number> };
     scrollPosition: { args: ScrollPosition; result: ScrollOffsets };
     scrollToY: { args: ScrollToY; result: ScrollMove };
     scrollExactly: { args: ScrollExactly; result: unknown };
     centre: { args: Centre; result: unknown };
     revealPoint: { args: RevealPoint; result: unknown };
     nextFrame: { args: NextFrame; result: unknown };
+    dropSpot: { args: DropSpot; result: DropPlace };
+    endDrag: { args: EndDrag; result: DragEnd | null };
     inspectTarget: { args: InspectTarget; result: Inspection };
     blur: { args: Blur; result: unknown };
     tryValue: { args: TryValue; result: TriedValue };
@@ -118,10 +119,14 @@ declare namespace Protocol {
   interface DialogSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result?: number | null }
   interface DocumentAddress { tabId: number; document: string }
   interface Download { url: string; name: string; bytes: number; state: string; path?: string | null }
-  interface DragGesture { point: Point | null; kind: "drag"; to: ElementAddress; modifiers: number; overshoot: number }
+  interface DragEnd { fate: "moved" | "astray" | "shifted" | "stayed" | "gone"; leftItsPlace?: boolean; wasCarried?: boolean; under?: number | null }
+  interface DragGesture { point: Point | null; kind: "drag"; to: ElementAddress; modifiers: number }
+  interface DropPlace { point?: Point | null; cover?: number | null; untried?: boolean }
+  interface DropSpot { node: number; dragged: number | null }
   interface ElementAddress { document: string; node: number; point: Point | null }
   interface ElementAt { point: Point }
   interface Emulate { tabId: number; screen: DeviceMetrics | null; touch: boolean; network: NetworkConditions | null }
+  interface EndDrag { quiet: number }
   interface EndWatch { tabId: number }
   interface EntriesLogged { tabId: number; entries: Array<LogEntry> }
   interface ExpectSecret { tabId: number; target: ElementAddress; typed: string | null; stored: Array<string> }
@@ -145,7 +150,7 @@ declare namespace Protocol {
   interface HoverGesture { point: Point | null; kind: "hover" }
   interface InView { controlsOnly: boolean }
   interface InspectTarget { node: number; use: "press" | "enter" | "other"; pointer: boolean; point: Point | null; guard: GuardTerms | null; nearby: Array<number> | null }
-  interface Inspection { href?: string | null; form?: Submission | null; point?: Point | null; cover?: number | null; untried?: boolean; disabled?: boolean; inert?: boolean; activated?: number | null; masked?: Array<MaskedValue>; ticking?: Array<number> | null }
+  interface Inspection { href?: string | null; form?: Submission | null; point?: Point | null; cover?: number | null; untried?: boolean; disabled?: boolean; inert?: boolean; activated?: number | null; takenBy?: number | null; masked?: Array<MaskedValue>; ticking?: Array<number> | null }
   interface IsHeadless {}
   interface KeepAlive {}
   interface KeyGesture { point: Point | null; kind: "key"; strokes: Array<Stroke> }
@@ -180,7 +185,6 @@ declare namespace Protocol {
   interface Perform { tabId: number; target: ElementAddress; gesture: ClickGesture | HoverGesture | KeyGesture | TypeGesture | ScrollGesture | DragGesture | UploadGesture | ChooseGesture | SetValueGesture; first: boolean; verify: boolean }
   interface Picture { data: string; width: number; height: number; scale: number; left: number; top: number; blanked: number; box: Array<number> | null }
   interface Ping {}
-  interface PlaceInPage { node: number }
   interface Point { x: number; y: number }
   interface PointerSpot { point?: Point | null; cover?: number | null; document?: string | null }
   interface PopupOpened { tabId: number; openerId: number }

@@ -31,11 +31,11 @@ const BridgeOperations = {
 
   getViewport: Queries.viewport,
   boxInFrame: onElement(Queries.boxOf),
-  placeInPage: onElement((element) => {
-    const [x, y] = Queries.boxOf(element);
-    const boxes = Tree.lineage(element).slice(1);
-    return boxes.reduce(([left, top], box) => [left + box.scrollLeft, top + box.scrollTop], [x, y]);
+  dropSpot: onElement((element, { dragged }) => {
+    const { point, cover, untried } = Queries.wireSpot(Drops.rehearse(element, dragged));
+    return { point, cover, untried };
   }),
+  endDrag: Drags.end,
   scrollPosition: onElement(Aim.scrollPosition),
   scrollToY({ node, y }) {
     const box = Scrolling.boxOf(node ? Inventory.elementOf(node) : null, false);
@@ -86,6 +86,12 @@ const WorkerOperations = {
   aim: onElement(Queries.aim),
   /** @param {OnNode & {point: Point}} request */
   throughFrame: ({ node, point }) => Queries.wireSpot(Aim.throughFrame(Inventory.elementOf(node), point)),
+  /** @param {OnNode & {dragged: number | null, scroll: boolean}} request */
+  aimDrop: ({ node, dragged, scroll }) =>
+    Queries.wireSpot(Drops.spot(Inventory.elementOf(node), dragged, scroll)),
+  beginDrag: onElement(Drags.begin),
+  holdDrag: Drags.hold,
+  isDragSliding: Drags.isSliding,
   isHovered: onElement((element) => Aim.surfacesOf(element).some((surface) => surface.matches(":hover"))),
   /** @param {OnNode & {deltaX: number, deltaY: number}} request */
   beginScroll({ node, ...gesture }) {

@@ -54,7 +54,10 @@ const Queries = (() => {
   }
 
   /** @param {Spot} spot @returns {NodeSpot} */
-  const wireSpot = ({ cover, ...spot }) => ({ ...spot, cover: cover && Inventory.idOf(cover) });
+  const wireSpot = ({ cover, taker, isTaken, ...spot }) => ({
+    ...spot,
+    cover: cover && Inventory.idOf(cover),
+  });
 
   /**
    * What would happen if the element were used, and what stands in the way. Changes nothing.
@@ -79,7 +82,8 @@ const Queries = (() => {
       const { point, cover, untried } = wireSpot(spot);
       const ticking = nearby?.filter((node) => ticksBeside(element, node));
       const state = { disabled, inert, ticking, activated: Inventory.idOf(activated) };
-      return { point, cover, untried, ...details(), ...state };
+      const takenBy = spot.isTaken && spot.taker ? Inventory.idOf(spot.taker) : undefined;
+      return { point, cover, untried, takenBy, ...details(), ...state };
     };
     if (point || !pointer) return look({ point: point ?? undefined, untried: !point });
     return Aim.rehearse(element, look);
@@ -92,9 +96,8 @@ const Queries = (() => {
     return !!element && [element, ...around].some(Causes.isTicking);
   }
 
-  /** @param {Element} element @param {{scroll: boolean}} request @returns {NodeSpot} */
-  function aim(element, { scroll }) {
-    if (!scroll) return wireSpot(Aim.spotInView(element));
+  /** @param {Element} element @returns {NodeSpot} */
+  function aim(element) {
     Names.forgetLabels();
     const spot = Aim.reach(element);
     const parent = !spot.point && !Tree.isVisible(element) && Aim.hoverParentOf(element);

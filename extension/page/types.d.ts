@@ -4,6 +4,17 @@ interface Spot {
   cover?: Element;
   scrolled?: boolean;
   untried?: boolean;
+  /** What in the element takes a click at the point, if no point is on the element itself. */
+  taker?: Element;
+  /** A click there would not be one on the element. */
+  isTaken?: boolean;
+}
+
+interface Edges {
+  left: number;
+  top: number;
+  right: number;
+  bottom: number;
 }
 
 interface Description {
@@ -119,4 +130,40 @@ interface Shape {
   lines?: Line[];
   /** For a band of many parts: how each lay in it, and what it gave to its grid. */
   spots?: Map<Entry, { box: number[]; shape: Shape; cells: Entry[] }>;
+}
+
+/** How an element lies in its parent. */
+interface Standing {
+  part: Element;
+  parent: Element;
+  before: Element | null;
+  after: Element | null;
+  /** The attributes by which a script may place it. */
+  placing: string;
+  offset: Point;
+}
+
+/** The thing that is dragged, as it was before the press, and what has been seen since. */
+interface Drag {
+  source: Element;
+  destination: Element | null;
+  words: string;
+  place: Point;
+  /** Its own, then its ancestors'. */
+  standings: Standing[];
+  listening: AbortController;
+  /** The events of the press during which the page set a timer. */
+  timedPresses: Set<string>;
+  seenAt: Point;
+  pressedAt: number;
+  /** When the markup of the thing or of an ancestor last changed. */
+  touchedAt: number;
+  /** When it last moved, or was let go. */
+  stirredAt: number;
+  /** How many new elements have been compared with it. */
+  added: number;
+  droppedAt?: Point;
+  hasScrolled?: boolean;
+  leftItsPlace?: boolean;
+  wasCarried?: boolean;
 }

@@ -162,6 +162,12 @@ def _(player, name, where):
     player.act("drag", items[place], toRef=items[int(word) - 1 if word.isdigit() else places[word]].ref)
 
 
+@solves("drag-box", "smaller box")
+def _(player):
+    player.act("drag", player.named("s"), toRef=player.named("L").ref)
+    player.submit()
+
+
 @solves("scroll-text", "last word")
 def _(player):
     player.type("answer field", player.read("textarea").split()[-1].rstrip("."))

@@ -31,7 +31,9 @@ _MAX_DEPTH = 40
 _LISTED_CONTROLS = 12
 _SHORT_LINE = 120
 
-_COSMETIC_ATTRS = re.compile(r"class|style|tabindex|data-.*(focus|hover|ripple).*|data-headlessui-state")
+_COSMETIC_ATTRS = re.compile(
+    r"class|style|tabindex|draggable|data-.*(focus|hover|ripple).*|data-headlessui-state"
+)
 _STATE_ATTRS = re.compile(
     r"aria-(checked|selected|expanded|pressed|disabled|invalid|valuenow)|disabled|checked|selected|hidden|open"
 )

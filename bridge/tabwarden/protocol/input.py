@@ -108,8 +108,6 @@ class DragGesture(BaseGesture):
     kind: Literal["drag"] = "drag"
     to: ElementAddress
     modifiers: int = 0
-    overshoot: float = 0
-    """Pixels past the middle of the destination."""
 
 
 class UploadGesture(BaseGesture):

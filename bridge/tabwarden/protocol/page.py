@@ -6,7 +6,7 @@ from pydantic import Field
 
 from tabwarden.model import Model
 from tabwarden.protocol.input import MaskedValue, Point, ScrollOffsets
-from tabwarden.protocol.messages import ElementOperation, Json, Number, PageOperation
+from tabwarden.protocol.messages import ElementOperation, Json, PageOperation
 
 # Finding elements
 
@@ -60,10 +60,6 @@ class BoxInFrame(ElementOperation[list[int]]):
     """Answers with x, y, width and height."""
 
 
-class PlaceInPage(ElementOperation[list[Number]]):
-    """Answers with an x and a y that scrolling does not change."""
-
-
 class ScrollPosition(ElementOperation[ScrollOffsets]):
     pass
 
@@ -97,6 +93,40 @@ class RevealPoint(ElementOperation[None]):
 
 class NextFrame(PageOperation[None]):
     pass
+
+
+# Drags
+
+
+class DropPlace(Model):
+    point: Point | None = None
+    cover: int | None = None
+    untried: bool = False
+
+
+class DropSpot(ElementOperation[DropPlace]):
+    """Where a thing would be dropped on the element, or what stands in the way. Changes nothing."""
+
+    dragged: int | None
+    """The thing's node, if it is in the same document."""
+
+
+class DragEnd(Model):
+    fate: Literal["moved", "astray", "shifted", "stayed", "gone"]
+    """Of the thing dragged. `astray`: it changed places in its own list, which is not where it was dropped.
+    `shifted`: it lies elsewhere, with no change to itself."""
+    left_its_place: bool = False
+    was_carried: bool = False
+    """It, a copy or the browser's picture of it went along with the pointer."""
+    under: int | None = None
+    """The node at the drop point, unless that floats above the page."""
+
+
+class EndDrag(PageOperation[DragEnd | None]):
+    """Answers once the thing last dragged in the document has come to rest."""
+
+    quiet: int
+    """For how many milliseconds since the drop it must have lain still."""
 
 
 # Targets and fields
@@ -153,6 +183,8 @@ class Inspection(Model):
     inert: bool = False
     activated: int | None = None
     """The node that would really take a click."""
+    taken_by: int | None = None
+    """An item or a control in it, if the pointer reaches only such things and none stands for it."""
     masked: list[MaskedValue] = Field(default_factory=list)
     """The worker adds these: of the link, the form, and the document's secret fields."""
     ticking: list[int] | None = None

@@ -2,7 +2,8 @@
 import { Fault, ignore } from "../fault.js";
 import { isHolding } from "../interception/writes.js";
 import { ask } from "../pages/content-scripts.js";
-import { inTab, locate, mouse, noteTyping, paint } from "./pointer.js";
+import { dragAndDrop } from "./drag.js";
+import { inTab, mouse, noteTyping, paint } from "./pointer.js";
 import { beginWatch, settle } from "./settle.js";
 import { Watch } from "./watch.js";
 
@@ -13,8 +14,6 @@ import { Watch } from "./watch.js";
  * @typedef {(tab: AttachedTab, target: Protocol.ElementAddress, gesture: Extract<Gesture, {kind: Kind}>) => Promise<any>} Performer
  */
 
-const DRAG_STEPS = 8;
-const NUDGE = 6;
 const INPUT_MS = 20_000;
 
 /**
@@ -95,51 +94,8 @@ async function scroll(tab, target, { deltaX, deltaY }) {
   return box;
 }
 
-/** Serves both kinds: a page that follows the pointer, and HTML5 drag and drop. @type {Performer<"drag">} */
-async function drag(tab, _target, { point: start, to, modifiers, overshoot }) {
-  if (!tab.hasDebugger) throw new Fault("unavailable", `Dragging needs the debugger: ${tab.debuggerProblem}`);
-  const point = aimed(start);
-  const held = { button: "left", buttons: 1, modifiers };
-  const listening = new AbortController();
-  /** @type {unknown} */
-  let data;
-  const noteDrag = (/** @type {Event} */ event) => {
-    data = /** @type {CustomEvent} */ (event).detail;
-  };
-  tab.addEventListener("drag", noteDrag, { signal: listening.signal });
-  /** @param {string} type @param {Point} at */
-  const dragEvent = (type, at) => tab.send("Input.dispatchDragEvent", { type, ...at, data, modifiers });
-  try {
-    await tab.send("Input.setInterceptDrags", { enabled: true });
-    await mouse(tab, "mousePressed", point, { ...held, clickCount: 1 });
-    // The drop point is measured before the page starts to move things out of the pointer's way.
-    let end = (await locate(tab, to, { scroll: false })).point;
-    if (!end) {
-      // A drag must have begun before its source is scrolled out of sight.
-      await mouse(tab, "mouseMoved", { x: point.x + NUDGE, y: point.y + NUDGE }, held);
-      end = (await locate(tab, to)).point ?? point;
-      await paint(tab);
-    }
-    const stretch = 1 + overshoot / (Math.hypot(end.x - point.x, end.y - point.y) || 1);
-    end = { x: point.x + (end.x - point.x) * stretch, y: point.y + (end.y - point.y) * stretch };
-    for (let step = 1; step <= DRAG_STEPS && !data; step++) {
-      const share = step / DRAG_STEPS;
-      await mouse(
-        tab,
-        "mouseMoved",
-        { x: point.x + (end.x - point.x) * share, y: point.y + (end.y - point.y) * share },
-        held,
-      );
-    }
-    await paint(tab);
-    if (data) for (const type of ["dragEnter", "dragOver", "drop"]) await dragEvent(type, end);
-    else await mouse(tab, "mouseMoved", end, held);
-    await mouse(tab, "mouseReleased", end, { ...held, buttons: 0, clickCount: 1 });
-  } finally {
-    listening.abort();
-    await tab.send("Input.setInterceptDrags", { enabled: false });
-  }
-}
+/** @type {Performer<"drag">} */
+const drag = (tab, target, gesture) => dragAndDrop(tab, target, aimed(gesture.point), gesture);
 
 /** Runs in the page, since the input behind a chooser may be in no document. @this {HTMLInputElement} @param {Protocol.FilePayload[]} files */
 function fillChooser(files) {

@@ -37,8 +37,8 @@ export async function inTab(tab, document, inner) {
 }
 
 /** @param {AttachedTab} tab @param {Protocol.ElementAddress} target */
-export async function locate(tab, { document, node, point }, { scroll = true } = {}) {
-  return inTab(tab, document, point ? { point } : await ask(tab, document, "aim", { node, scroll }));
+export async function locate(tab, { document, node, point }) {
+  return inTab(tab, document, point ? { point } : await ask(tab, document, "aim", { node }));
 }
 
 /** Input is routed by the last painted frame, so a tab must paint before it gets any. @param {AttachedTab} tab */

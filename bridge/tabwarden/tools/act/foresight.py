@@ -13,7 +13,7 @@ from tabwarden.page.inventory import Inventory
 from tabwarden.page.target_context import CELL_BREAK
 from tabwarden.reply import Hit
 from tabwarden.tools.act.action import Action
-from tabwarden.tools.act.pointer import DragAction
+from tabwarden.tools.act.drag import DragAction
 from tabwarden.tools.act.target import ResolvedTarget
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")

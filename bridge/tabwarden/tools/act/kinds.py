@@ -7,10 +7,11 @@ from tabwarden.page.element import Element
 from tabwarden.protocol.input import Point
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActionArguments
+from tabwarden.tools.act.drag import DragAction
 from tabwarden.tools.act.driver import check_os_input
 from tabwarden.tools.act.fields import SetValueAction, form_action_for, has_fixed_format
 from tabwarden.tools.act.keyboard import KeyAction, TypeAction
-from tabwarden.tools.act.pointer import ClickAction, DragAction, HoverAction, ScrollAction
+from tabwarden.tools.act.pointer import ClickAction, HoverAction, ScrollAction
 from tabwarden.tools.act.target import ATTEMPTS, ResolvedTarget
 from tabwarden.tools.act.upload import UploadAction
 from tabwarden.tools.locators import resolve, resolve_focus, resolve_point

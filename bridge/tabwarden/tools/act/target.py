@@ -217,6 +217,8 @@ class Actionability:
     """A pointer must be able to reach it."""
     hover: bool = True
     enabled: bool = True
+    itself: bool = False
+    """The pointer must not land on an item in it, or on one of several controls."""
 
 
 @dataclass
@@ -344,6 +346,9 @@ class ResolvedTarget:
             raise Refused(
                 "disabled", f"{self.title} is inert, as things are behind a modal. Close that first."
             )
+        if self.needs.itself and (taker := self.element_for(report.taken_by)):
+            message = f"The pointer reaches only what is in {self.title}. Name the part that you mean, as:"
+            raise Refused("covered", message, self.view.show([taker]))
         if self.needs.pointer and not (report.point or report.untried or self._may_show_on_hover()):
             raise self._hidden()
 
@@ -352,6 +357,9 @@ class ResolvedTarget:
         return not self.element.visible and any(
             up.visible and up.tag not in ("body", "html") for up in nearest
         )
+
+    def out_of_reach(self, document: str | None, cover: int | None) -> Refused:
+        return self._covered(document, cover) if document and cover else self._hidden()
 
     def _hidden(self) -> Refused:
         state = "cannot be scrolled into view" if self.element.visible else "is hidden"
@@ -450,5 +458,5 @@ class ResolvedTarget:
         if not spot.point:
             await mirror.sync()
             self._relocate()
-            raise self._covered(spot.document, spot.cover) if spot.document and spot.cover else self._hidden()
+            raise self.out_of_reach(spot.document, spot.cover)
         self.aimed_at = spot.point
