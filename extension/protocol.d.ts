@@ -24,6 +24,7 @@ declare namespace Protocol {
     highlight: { args: Highlight; result: unknown };
     takePicture: { args: TakePicture; result: Picture };
     accessibilityTree: { args: AccessibilityTree; result: Array<AccessibilityNode> };
+    readEditors: { args: ReadEditors; result: Array<EditorText> };
     flushLog: { args: FlushLog; result: unknown };
     runScript: { args: RunScript; result: ScriptSettled };
     aimPointer: { args: AimPointer; result: PointerSpot };
@@ -123,6 +124,7 @@ declare namespace Protocol {
   interface DragGesture { point: Point | null; kind: "drag"; to: ElementAddress; modifiers: number }
   interface DropPlace { point?: Point | null; cover?: number | null; untried?: boolean }
   interface DropSpot { node: number; dragged: number | null }
+  interface EditorText { text: string; kind: "rich" | "code" | "terminal"; isWhole: boolean }
   interface ElementAddress { document: string; node: number; point: Point | null }
   interface ElementAt { point: Point }
   interface Emulate { tabId: number; screen: DeviceMetrics | null; touch: boolean; network: NetworkConditions | null }
@@ -192,7 +194,8 @@ declare namespace Protocol {
   interface ProbeTools { tabId: number }
   interface Properties { node: number; wanted: Record<string, unknown> }
   interface PropertyValues { value: Record<string, unknown> }
-  interface ReadField { expected: string }
+  interface ReadEditors { tabId: number; document: string; nodes: Array<number> }
+  interface ReadField { expected: string; editor: number | null }
   interface Reattach { tabId: number }
   interface Redact { tabId: number; texts: Array<string> }
   interface ReleaseTab { tabId: number }
@@ -233,7 +236,7 @@ declare namespace Protocol {
   interface ToolsReported { tabId: number; acting: boolean; origin: string; mechanism: Mechanism; frames: Array<FrameTools> }
   interface TriedValue { value: string; problem: string }
   interface TryValue { node: number; value: string }
-  interface TypeGesture { point: Point | null; kind: "type"; text: string; inserted: string; strokes: Array<Stroke>; selectAll: Stroke; backspace: Stroke }
+  interface TypeGesture { point: Point | null; kind: "type"; text: string; keys: Record<string, Stroke>; atOnce: boolean; append: boolean; isEditor: boolean; commits: boolean; selectAll: Stroke; toEnd: Stroke; backspace: Stroke }
   interface UploadGesture { point: Point | null; kind: "upload"; files: Array<FilePayload> }
   interface UseClipboard { text: string | null; limit: number }
   interface ViewportInfo { x: number; y: number; maxX: number; maxY: number; width: number; height: number; status: number }

@@ -26,7 +26,7 @@ const BridgeOperations = {
       const entry = Inventory.entries.get(node);
       return entry && Causes.isTicking(entry.element);
     }),
-  focused: () => Inventory.idOf(Tree.focused() ?? document.documentElement),
+  focused: () => Inventory.idOf(Surfaces.standIn(Tree.focused() ?? document.documentElement)),
   elementAt: ({ point }) => Queries.at(point),
 
   getViewport: Queries.viewport,
@@ -50,9 +50,9 @@ const BridgeOperations = {
   nextFrame: Tree.nextFrame,
 
   inspectTarget: onElement(Queries.inspect),
-  blur: onElement((/** @type {HTMLElement} */ field) => field.blur()),
+  blur: onElement((field) => /** @type {HTMLElement} */ (Surfaces.inputOf(field) ?? field).blur()),
   tryValue: onElement(Fields.tryValue),
-  readField: ({ expected }) => Fields.readBack(expected),
+  readField: Typing.readBack,
   properties: ({ node, wanted }) => ({
     value: /** @type {Record<string, unknown>} */ (Queries.excerpt(Inventory.elementOf(node), wanted)),
   }),
@@ -117,8 +117,12 @@ const WorkerOperations = {
   end: Causes.end,
 
   focus: onElement(Fields.focus),
-  prepareField: onElement(Fields.prepare),
-  paste: Fields.paste,
+  /** @param {{nodes: number[]}} request */
+  describeEditors: ({ nodes }) => nodes.map(Inventory.elementOf).map(Editors.describe),
+  prepareField: onElement(Typing.prepare),
+  paste: Typing.paste,
+  nextBox: Typing.nextBox,
+  commitField: Typing.commit,
   choose: onElement(Fields.choose),
   setValue: onElement(Fields.setValue),
   giveFiles: onElement(Fields.giveFiles),

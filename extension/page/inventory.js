@@ -113,6 +113,8 @@ const Inventory = (() => {
     entry.children = children;
 
     const about = Records.describe(element, entry.look, entry.parent?.look ?? 0);
+    const editor = about.flags & Flag.FIELD && Surfaces.discover(element);
+    if (editor) pass.editors.push(editor);
     entry.readsContent = about.readsContent;
     entry.tag = tag;
     entry.role = about.role;
@@ -264,7 +266,7 @@ const Inventory = (() => {
     Names.forgetLabels();
     Sheets.recheck();
     /** @type {Pass} */
-    const pass = { id: ++passes, changed: new Set(), orphans: [] };
+    const pass = { id: ++passes, changed: new Set(), orphans: [], editors: [] };
     const walked = !!fresh || root?.element !== top;
     const full = walked || since !== version;
     if (walked) {
@@ -276,6 +278,7 @@ const Inventory = (() => {
       noteRestyled(pending, sweep, stamp);
       update(pending, pass);
     }
+    for (const entry of pass.editors.map(entryOf)) if (entry) visit(entry, true, pass);
     const removed = dropOrphans(pass);
     if (root) measure(root, pending, pass, stamp);
     for (const entry of again.map((id) => entries.get(id))) if (entry) pass.changed.add(entry);

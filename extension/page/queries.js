@@ -25,11 +25,10 @@ const Queries = (() => {
     }
     const scopes = scopesOf(within);
     try {
-      return scopes
-        .flatMap((scope) =>
-          kind === "css" ? [...scope.querySelectorAll(selector)] : pierce(scope, selector),
-        )
-        .map(Inventory.idOf);
+      const found = scopes.flatMap((scope) =>
+        kind === "css" ? [...scope.querySelectorAll(selector)] : pierce(scope, selector),
+      );
+      return [...new Set(found.map(Surfaces.standIn))].map(Inventory.idOf);
     } catch {
       throw new PageFault(
         "invalid",
@@ -48,7 +47,8 @@ const Queries = (() => {
   function at(point) {
     const element = Tree.at(point);
     if (!element) return null;
-    if (!/^i?frame$/.test(element.localName)) return { node: Inventory.idOf(element), point };
+    if (!/^i?frame$/.test(element.localName))
+      return { node: Inventory.idOf(Surfaces.standIn(element)), point };
     const { x, y, scale } = Aim.frameGeometry(element);
     return { node: Inventory.idOf(element), point: { x: (point.x - x) / scale, y: (point.y - y) / scale } };
   }
@@ -232,7 +232,8 @@ const XPath = (() => {
           const found = expression.evaluate(scope, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
           const nodes = Array.from({ length: found.snapshotLength }, (_, place) => found.snapshotItem(place));
           const elements = nodes.map((node) => (node instanceof Text ? node.parentNode : node));
-          return elements.flatMap((node) => (node && originals.get(node)) ?? []).map(Inventory.idOf);
+          const real = elements.flatMap((node) => (node && originals.get(node)) ?? []);
+          return real.map(Surfaces.standIn).map(Inventory.idOf);
         });
       } catch {
         throw new PageFault("invalid", "That is no valid XPath to elements. Try xpath///button[@id='save'].");

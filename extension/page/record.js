@@ -23,6 +23,7 @@ const Records = (() => {
     INVALID: 1 << 18,
     MODAL: 1 << 19,
     SHADOW_HOST: 1 << 20,
+    SURFACE: 1 << 25,
   };
   /** Parts of an element's look, but no flags: the bridge learns only what they imply. */
   const POINTER = 1 << 30;
@@ -72,7 +73,7 @@ const Records = (() => {
 
   /** What CSS alone decides about an element. @param {Element} element */
   function lookOf(element) {
-    if (!Tree.isVisible(element)) return 0;
+    if (!Tree.isVisible(element) || Surfaces.drawnFor(element)) return 0;
     const style = getComputedStyle(element);
     const { pointsOnHover, generators } = Sheets.traitsOf(element);
     const points = pointsOnHover || /^(pointer|grab|move)$/.test(style.cursor);
@@ -142,8 +143,10 @@ const Records = (() => {
         ? null
         : Secrets.shownValue(element);
     }
-    if (Roles.isEditingHost(element)) {
-      const text = Editors.drawnText(element);
+    if (Roles.isEditingHost(element) || Surfaces.inputOf(element)) {
+      const text = Surfaces.inputOf(element)
+        ? Editors.visibleText(element).text.trimEnd()
+        : Editors.drawnText(element);
       return text && Secrets.holdsOne(element) ? Secrets.MASK : text;
     }
     if (element.role === "combobox") {
@@ -192,7 +195,7 @@ const Records = (() => {
       Object.keys(attrs).some((name) => HANDLER_ATTRS.has(name));
     if (role === "rowgroup") return false;
     if (!invites || element === document.body || element === document.documentElement) return false;
-    return !(element instanceof HTMLLabelElement && element.control);
+    return !(element instanceof HTMLLabelElement && element.control) && !Surfaces.isWrapper(element);
   }
 
   /**
@@ -206,16 +209,41 @@ const Records = (() => {
   }
 
   /**
+   * An editor's surface has the name and the states of its hidden input.
+   * @param {Element} surface @param {Element} input @param {number} look @returns {Description}
+   */
+  function describeSurface(surface, input, look) {
+    const states =
+      (nativeStates(input) & (Flag.READONLY | Flag.REQUIRED)) |
+      (input.ariaReadOnly === "true" ? Flag.READONLY : 0) |
+      (isDisabled(input) ? Flag.DISABLED : Flag.FOCUSABLE) |
+      (Secrets.holdsOne(surface) ? Flag.SECRET : 0);
+    return {
+      role: "textbox",
+      name:
+        Surfaces.steadyName(input, Names.of(input, true, false).name) || Names.of(surface, true, false).name,
+      flags: (look & FLAG_BITS) | states | Flag.INTERACTIVE | Flag.FIELD | Flag.EDITABLE | Flag.SURFACE,
+      attrs: attributesOf(surface),
+      value: shownValue(surface),
+      readsContent: true,
+      volatile: true,
+    };
+  }
+
+  /**
    * @param {Element} element @param {number} look @param {number} parentLook
    * @returns {Description}
    */
   function describe(element, look, parentLook) {
+    const hiddenInput = Surfaces.inputOf(element);
+    if (hiddenInput) return describeSurface(element, hiddenInput, look);
     const tag = element.localName;
-    const attrs = attributesOf(element);
-    if (isMereMarkup(element, tag, attrs, look)) {
+    const isStoodFor = !look && !!Surfaces.drawnFor(element);
+    const attrs = isStoodFor ? {} : attributesOf(element);
+    if (isStoodFor || isMereMarkup(element, tag, attrs, look)) {
       const flags = look & FLAG_BITS;
       return {
-        role: Roles.ofTag(tag),
+        role: isStoodFor ? "none" : Roles.ofTag(tag),
         name: "",
         flags,
         attrs,
@@ -266,8 +294,8 @@ const Records = (() => {
   }
 
   /** @param {string} tag @param {Entry} entry @param {string} text */
-  function textRun(tag, { look, isSecret }, text) {
-    if (TEXTLESS.test(tag)) return "";
+  function textRun(tag, { element, look, isSecret }, text) {
+    if (TEXTLESS.test(tag) || (!look && Surfaces.drawnFor(element))) return "";
     if ((isSecret || look & DOTTED) && text.trim()) return Secrets.MASK;
     return look & Flag.PREFORMATTED ? text : text.replace(/[ \t\r\n\f]+/g, " ");
   }

@@ -28,8 +28,11 @@ const Secrets = (() => {
   }
 
   /** @param {Element} element */
-  const holdsOne = (element) =>
-    secret.has(element) || (SecretFields.isMeantForOne(element) && !!secret.add(element));
+  function holdsOne(element) {
+    // An editor's surface shows what its hidden input is given.
+    const field = Surfaces.inputOf(element) ?? element;
+    return secret.has(field) || (SecretFields.isMeantForOne(field) && !!secret.add(field));
+  }
 
   /** @param {HTMLInputElement | HTMLTextAreaElement} field */
   const shownValue = (field) => (field.value && holdsOne(field) ? MASK : field.value);
@@ -81,7 +84,7 @@ const Secrets = (() => {
 
   /** Whether an element's own text, and all below it, is a secret field's value. @param {Element} element */
   function covers(element) {
-    if (element.localName === "textarea") return holdsOne(element);
+    if (element.localName === "textarea" || Surfaces.inputOf(element)) return holdsOne(element);
     return element.hasAttribute("contenteditable") && holdsOne(element) && !!editors.add(element);
   }
 
@@ -105,6 +108,6 @@ const Secrets = (() => {
     slotOf,
     report,
     noteInput,
-    /** @param {Element} field */ mark: (field) => secret.add(field),
+    /** @param {Element} field */ mark: (field) => secret.add(Surfaces.inputOf(field) ?? field),
   };
 })();

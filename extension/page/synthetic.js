@@ -77,8 +77,9 @@ const Synthetic = (() => {
     else if (form) HTMLFormElement.prototype.requestSubmit.call(form);
   }
 
-  /** @param {Element} element @param {{stroke: Protocol.Stroke}} request */
-  function press(element, { stroke }) {
+  /** @param {Element} target @param {{stroke: Protocol.Stroke}} request */
+  function press(target, { stroke }) {
+    const element = Surfaces.inputOf(target) ?? target;
     const { key, code, keyCode, modifiers } = stroke;
     const init = { ...common(modifiers), key, code, keyCode };
     Fields.focus(element);

@@ -59,6 +59,8 @@ interface Pass {
   id: number;
   changed: Set<Entry>;
   orphans: Entry[];
+  /** Editors that were recognised only after their outer parts had been described. */
+  editors: Element[];
 }
 
 /** What to look at again in the next sync. */

@@ -108,8 +108,8 @@ def test_a_password_typed_by_an_alias_is_not_recorded(bridge, agent, site, visit
     visit("<input id=p type=password aria-label=Password>")
     done(agent, "type_text", fields=[{"ref": "#p", "text": "alias-secret-1"}])
     done(agent, "ax", action="type", match={"name": "Password"}, text="alias-secret-2")
-    assert agent.call("type_text", ref="#p", text="alias-secret-3", clearFirst=False).reason == "invalid"
-    assert site.evaluate("p.value") == "alias-secret-2"
+    assert agent.call("type_text", ref="#p", text="alias-secret-3", clearFirst=False).effect == "confirmed"
+    assert site.evaluate("p.value") == "alias-secret-2alias-secret-3"
     assert not any("alias-secret" in event.model_dump_json() for event in bridge.events())
 
 

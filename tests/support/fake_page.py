@@ -144,7 +144,7 @@ class Page:
             case ClickGesture(button="left", count=count):
                 self.focused = node
                 return [self._use(node, "press") for _ in range(count)]
-            case TypeGesture(text=text):
+            case TypeGesture(text=text, append=False):
                 self.focused, node.value = node, text
                 return self.fire(node, "input")
             case KeyGesture(strokes=[stroke]) if stroke.key == "Enter" or (stroke.key, node.tag) == (

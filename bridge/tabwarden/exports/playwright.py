@@ -155,6 +155,8 @@ class _StepCode:
     def _type(self) -> list[str]:
         given = self.given.get("text", self.given.get("value", ""))
         text = with_secrets(str(given))
+        if self.given.get("append"):
+            return [f'{self.element}.press("ControlOrMeta+End")', f"{self.page}.keyboard.insert_text({text})"]
         if not self.target.role:
             return [f"change({self.element}, {text})"]
         # Suggestions and input masks listen for keys.

@@ -11,6 +11,7 @@ from tabwarden.flows.locators import xpath_string
 from tabwarden.flows.model import DialogAnswer, Flow, FlowStep, Hints, MoveKey, SetViewport, Target, ToolCall
 from tabwarden.flows.recorder_format import MAX_TIMEOUT, NOTE_NAME, NOTE_VERSION, compact, digest_of
 from tabwarden.page.selectors import parse_part
+from tabwarden.text import MASK
 from tabwarden.tools.act.pointer import wheel_delta
 
 Raw = dict[str, Any]
@@ -98,6 +99,9 @@ def _act(step: FlowStep, arguments: Raw) -> list[Raw]:
             return _holding(held, [_click(target, button="secondary")])
         case "hover":
             return [{"type": "hover", "selectors": target.selectors}]
+        case "type" if arguments.get("append"):
+            # A Recorder step gives a field's whole value.
+            return [] if step.expect.value in (None, MASK) else [_change(target, step.expect.value)]
         case "type":
             return [_change(target, arguments.get("text", ""))]
         case "form":

@@ -1,7 +1,7 @@
 """A page, or a part of it, as Markdown or as plain text."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from urllib.parse import urljoin
 
 from tabwarden.page.cells import TABLES, marked_table, measured_tables
@@ -45,6 +45,11 @@ def _code_span(text: str) -> str:
     return f"{' ' * text[0].isspace()}{ticks}{pad}{code}{pad}{ticks}{' ' * text[-1].isspace()}"
 
 
+def _code_block(code: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
+    return f"{fence}\n{code.strip(chr(10))}\n{fence}"
+
+
 def _reads_as_table(table: Table) -> bool:
     """It has a header, a span or two halves. Other boxes side by side may be a form's labels and fields."""
     has_spans = len(table.places) < sum(len(line.cells) for line in table.lines)
@@ -66,8 +71,10 @@ def fallback_of(page: Inventory, canvas: Element) -> set[int]:
 
 
 class _Reader:
-    def __init__(self, page: Inventory, restricted: Collection[int], *, markdown: bool) -> None:
-        self.page, self.restricted, self.markdown = page, restricted, markdown
+    def __init__(
+        self, page: Inventory, restricted: Collection[int], editors: Mapping[int, str], *, markdown: bool
+    ) -> None:
+        self.page, self.restricted, self.editors, self.markdown = page, restricted, editors, markdown
         self.depth = 0
         self.measured: dict[int, Table] = {}
         """By cell, the tables being read that only look like one."""
@@ -123,6 +130,9 @@ class _Reader:
         if element.tag == "br":
             is_in_table = any(read < len(table.lines) for table, read in self.lines_read.items())
             return "" if is_in_table else _KEPT_BREAK
+        if element.id in self.editors or element.flags & Flag.SURFACE:
+            code = self.editors.get(element.id, element.value or "")
+            return _PARAGRAPH + _keep(_code_block(code) if self.markdown else code) + _PARAGRAPH
         if element.tag in ("input", "select", "textarea"):
             return f" {_keep(_field(element))} "
         if element.role in TABLES and (table := self.table(element)):
@@ -138,9 +148,7 @@ class _Reader:
 
     def marked_up(self, element: Element) -> str:
         if element.tag == "pre":
-            code = self.verbatim(element)
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
-            return _keep(f"{fence}\n{code.strip(chr(10))}\n{fence}")
+            return _keep(_code_block(self.verbatim(element)))
         if element.role == "image" and (element.name or element.tag != "svg"):
             return f"![{element.name}]" if element.name else ""
         if element.tag in ("code", "kbd") and not any(e.role == "link" for e in self.page.walk(element)):
@@ -246,10 +254,18 @@ def _field(element: Element) -> str:
     return f"[{element.spoken_value}]"
 
 
-def read(page: Inventory, element: Element, restricted: Collection[int], *, markdown: bool) -> str:
+def read(
+    page: Inventory,
+    element: Element,
+    restricted: Collection[int],
+    *,
+    markdown: bool,
+    editors: Mapping[int, str] | None = None,
+) -> str:
+    """`editors` has, by element, the text of those that draw only a part of it."""
     if element.tag in ("input", "select", "textarea") and element.value is not None:
         return element.value
-    reader = _Reader(page, restricted, markdown=markdown)
+    reader = _Reader(page, restricted, editors or {}, markdown=markdown)
     if canvas := next((up for up in page.ancestors(element) if up.tag == "canvas"), None):
         reader.fallback = fallback_of(page, canvas)
     text = _tidy(reader.render(element))

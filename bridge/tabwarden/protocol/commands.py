@@ -240,6 +240,21 @@ class AccessibilityTree(TabCommand[list[AccessibilityNode]]):
     document: str
 
 
+class EditorText(Model):
+    text: str
+    kind: Literal["rich", "code", "terminal"]
+    """The elements of a `rich` one say all that there is to read."""
+    is_whole: bool
+    """False if only the lines in view could be read."""
+
+
+class ReadEditors(TabCommand[list[EditorText]]):
+    """Sends the page no event, and moves neither its focus nor its selection."""
+
+    document: str
+    nodes: list[int]
+
+
 class FlushLog(TabCommand[None]):
     """The entries that are waiting arrive before the answer."""
 

@@ -88,13 +88,19 @@ class KeyGesture(BaseGesture):
 
 
 class TypeGesture(BaseGesture):
-    """A plain field gets `inserted` at once and then `strokes`. A rich editor gets `text`."""
-
     kind: Literal["type"] = "type"
     text: str
-    inserted: str
-    strokes: list[Stroke]
+    keys: dict[str, Stroke]
+    """By character: its key. What has none is composed, as by an input method."""
+    at_once: bool = False
+    """The page gets no beginnings of the text, and still sees a key at the end."""
+    append: bool = False
+    is_editor: bool = False
+    """It may keep its text in a model."""
+    commits: bool = False
+    """The field may be made to fire `change`, if a disabled button seems to wait for that."""
     select_all: Stroke
+    to_end: Stroke
     backspace: Stroke
 
 

@@ -250,6 +250,8 @@ class ReadField(PageOperation[FieldReading | None]):
 
     expected: str
     """Compared in the page, because a password's value must not leave."""
+    editor: int | None = None
+    """Its node, if it may keep its text in a model."""
 
 
 class PropertyValues(Model):

@@ -8,8 +8,8 @@ from tabwarden.calls.arguments import PageArguments
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.calls.view import View
-from tabwarden.page import reading
 from tabwarden.text import count, fence, quote
+from tabwarden.tools.editors import PARTLY_READ, read_whole
 from tabwarden.tools.locators import resolve
 from tabwarden.tools.paging import Cursor, fenced_end, paged_reply, start_of
 
@@ -22,11 +22,11 @@ class ReadArguments(PageArguments):
 
 async def read_view(view: View, arguments: ReadArguments) -> Outcome:
     element = await resolve(view, arguments.ref) if arguments.ref else view.root
-    text = reading.read(view.page, element, view.restricted, markdown=arguments.format == "markdown")
+    text, is_partial = await read_whole(view, element, markdown=arguments.format == "markdown")
     start = start_of(arguments.cursor, len(text))
     end = fenced_end(text, start)
     body = fence(text[start:end].rstrip("\n")) if text else "There is no visible text."
-    reply = paged_reply([body], end, len(text), "characters")
+    reply = paged_reply([body, PARTLY_READ] if is_partial else [body], end, len(text), "characters")
     reply.value = text[start:end]
     return Outcome(reply, count(end - start, "character"))
 

@@ -12,7 +12,6 @@ from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext, intent_on_tab
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed, Refused
-from tabwarden.page import reading
 from tabwarden.page.element import Flag
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import COPIED_FROM, Fact, Intent
@@ -24,6 +23,7 @@ from tabwarden.session.events import Tab
 from tabwarden.text import count, fitting, quote
 from tabwarden.tools.act.arguments import ActArguments
 from tabwarden.tools.act.tool import prepare_act
+from tabwarden.tools.editors import is_editor, read_whole, text_in
 from tabwarden.tools.locators import resolve
 from tabwarden.tools.read import ReadArguments, read_view
 
@@ -255,10 +255,12 @@ async def _text_to_transfer(view: View, arguments: TabsArguments) -> str:
         raise Refused("invalid", f"{source.ref} holds a secret, which stays in its page. Ask the person.")
     if arguments.use_value and source.value is None:
         raise Refused("invalid", f"{source.ref} is no field, so it has no value. Leave out `useValue`.")
-    is_field = arguments.use_value or source.flags & Flag.EDITABLE
-    text = (
-        (source.value or "") if is_field else reading.read(view.page, source, view.restricted, markdown=False)
-    )
+    if is_editor(source):
+        text = (await text_in(view, source)).text
+    elif arguments.use_value or source.flags & Flag.EDITABLE:
+        text = source.value or ""
+    else:
+        text, _ = await read_whole(view, source, markdown=False)
     if PLACEHOLDER.search(text):
         raise Refused("invalid", f"{source.ref} names a stored secret, which a page's text may not do.")
     if len(text) > MAX_ARGUMENT:

@@ -14,11 +14,11 @@ from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Failed
-from tabwarden.page import reading
 from tabwarden.page.element import parse_ref
 from tabwarden.reply import Reply
 from tabwarden.secrets.addresses import mask_addresses
 from tabwarden.text import fold, quote, squeeze
+from tabwarden.tools.editors import read_whole
 
 _RECHECK_SECONDS = 0.5
 """CSS can reveal something with no event at all."""
@@ -68,7 +68,7 @@ async def _holds(view: View, arguments: WaitArguments) -> bool:
         )
         present.append(any(fnmatch.fnmatchcase(view.page.url, f"*{pattern}*") for pattern in patterns))
     if arguments.text:
-        text = reading.read(view.page, view.root, view.restricted, markdown=False)
+        text, _ = await read_whole(view, view.root, markdown=False)
         present.append(fold(squeeze(arguments.text)) in fold(squeeze(text)))
     if arguments.selector:
         ref = parse_ref(arguments.selector)

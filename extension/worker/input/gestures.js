@@ -1,9 +1,10 @@
 /** Each kind of input: trusted through the debugger, or as DOM events where there is none. */
 import { Fault, ignore } from "../fault.js";
 import { isHolding } from "../interception/writes.js";
-import { ask } from "../pages/content-scripts.js";
+import { tell } from "../pages/content-scripts.js";
 import { dragAndDrop } from "./drag.js";
-import { inTab, mouse, noteTyping, paint } from "./pointer.js";
+import { press, type } from "./keyboard.js";
+import { inTab, mouse, paint } from "./pointer.js";
 import { beginWatch, settle } from "./settle.js";
 import { Watch } from "./watch.js";
 
@@ -16,26 +17,10 @@ import { Watch } from "./watch.js";
 
 const INPUT_MS = 20_000;
 
-/**
- * Asks the target's document about it.
- * @template {Operation} Op @param {AttachedTab} tab @param {Protocol.ElementAddress} target @param {Op} op
- * @param {Omit<ArgsOf<Op>, "node">} [args]
- */
-const tell = (tab, { document, node }, op, args) =>
-  ask(tab, document, op, /** @type {ArgsOf<Op>} */ ({ node, ...args }));
-
 /** @param {Point | null} point */
 function aimed(point) {
   if (!point) throw new Error("The pointer was not brought onto the target first.");
   return point;
-}
-
-/** @param {AttachedTab} tab @param {Protocol.Stroke} stroke */
-async function press(tab, { key, code, keyCode, modifiers, text, commands, only }) {
-  const common = { key, code, modifiers, windowsVirtualKeyCode: keyCode };
-  const down = { ...common, type: text ? "keyDown" : "rawKeyDown", text, commands };
-  if (only !== "up") await tab.send("Input.dispatchKeyEvent", down);
-  if (only !== "down") await tab.send("Input.dispatchKeyEvent", { ...common, type: "keyUp" });
 }
 
 /** @type {Performer<"click">} */
@@ -59,23 +44,6 @@ async function key(tab, target, { strokes }) {
   await tell(tab, target, tab.hasDebugger ? "focus" : "clear");
   for (const stroke of strokes)
     await (tab.hasDebugger ? press(tab, stroke) : tell(tab, target, "syntheticPress", { stroke }));
-}
-
-/** Some of the text goes in as keys, for fields that listen for them. The rest is inserted at once. @type {Performer<"type">} */
-async function type(tab, target, { text, inserted, strokes, selectAll, backspace }) {
-  await tell(tab, target, "clear");
-  noteTyping(tab);
-  const { rich, empty } = await tell(tab, target, "prepareField");
-  if (rich && tab.hasDebugger) {
-    // An editor may draw only part of its text, and must itself select the rest.
-    await press(tab, selectAll);
-    await tell(tab, target, "nextFrame");
-  }
-  if (rich && text.includes("\n") && (await tell(tab, target, "paste", { text }))) return;
-  if (!tab.hasDebugger) return tell(tab, target, "syntheticInsert", { text });
-  if (!text && !empty) await press(tab, backspace);
-  if (rich ? text : inserted) await tab.send("Input.insertText", { text: rich ? text : inserted });
-  for (const stroke of rich ? [] : strokes) await press(tab, stroke);
 }
 
 /** @param {AttachedTab} tab @param {Protocol.ElementAddress} target @param {Protocol.ScrollGesture} gesture */

@@ -11,6 +11,7 @@ import { setInterception } from "../interception/setup.js";
 import { holdProblem } from "../interception/unholdable.js";
 import { dropWrites, releaseWrite, stallWrite } from "../interception/writes.js";
 import { ask } from "../pages/content-scripts.js";
+import { readEditors, readField } from "../pages/editors.js";
 import { listClickHandlers } from "../pages/listeners.js";
 import { highlight, takePicture } from "../pages/pictures.js";
 import { accessibilityTree, matching } from "../pages/queries.js";
@@ -65,9 +66,11 @@ export const commands = {
     if (stalled) attachedTabs.get(tabId)?.watch?.resume();
   },
   sync: onTab(sync),
-  ask: onTab((tab, /** @type {Protocol.Ask} */ { document, op, args }) =>
-    op === "matching" ? matching(tab, document, args) : ask(tab, document, op, args),
-  ),
+  ask: onTab((tab, /** @type {Protocol.Ask} */ { document, op, args }) => {
+    if (op === "readField") return readField(tab, document, args);
+    return op === "matching" ? matching(tab, document, args) : ask(tab, document, op, args);
+  }),
+  readEditors: onTab(readEditors),
   emulate: onTab(emulate),
   expectSecret: onTab(expectSecret),
   debuggerProblem: onTab((tab) => tab.attach().then(() => tab.debuggerProblem)),

@@ -47,7 +47,7 @@ async function exchange(tabId, document, message) {
 
 /** In the order in which they load. */
 export const PAGE_SCRIPTS =
-  "tree roles secret-table secret-fields secrets styles names record causes changes boxes layout inventory aim drops drags scrolling submission guard fields synthetic frames queries tools witness scene endpoint"
+  "tree roles secret-table secret-fields secrets styles names surfaces record causes changes boxes layout inventory aim drops drags scrolling submission guard editors fields typing synthetic frames queries tools witness scene endpoint"
     .split(" ")
     .map((name) => `page/${name}.js`);
 /** A stuck advertisement must not hold up the page around it. */
@@ -171,3 +171,11 @@ export async function askFrames(tab, frames, op, argsFor, ms) {
   if (tab.obstacle) throw tab.obstacle;
   return answers.flatMap(({ frame, result }) => (result === undefined ? [] : [{ frame, result }]));
 }
+
+/**
+ * Asks the target's document about it.
+ * @template {Operation} Op @param {AttachedTab} tab @param {Protocol.ElementAddress} target @param {Op} op
+ * @param {Omit<ArgsOf<Op>, "node">} [args]
+ */
+export const tell = (tab, { document, node }, op, args) =>
+  ask(tab, document, op, /** @type {ArgsOf<Op>} */ ({ node, ...args }));

@@ -39,6 +39,7 @@ class ActionArguments(Arguments):
         None,
         description="type: the new text; {{secret:NAME}} is a stored one. dialog: a prompt's.",
     )
+    append: bool = Field(False, description="type: add to the text.")
     key: str | None = Field(
         None, max_length=200, description='key: "Enter", "ctrl+a". Goes to the target or the focus.'
     )
@@ -91,6 +92,8 @@ class ActionArguments(Arguments):
             raise ValueError("`action` is required")
         if (needed := _REQUIRED.get(self.action)) and getattr(self, needed) is None:
             raise ValueError(f"{self.action} needs `{type(self).model_fields[needed].alias}`")
+        if self.append and self.action != "type":
+            raise ValueError("`append` goes with the action type")
         if (self.x is None) != (self.y is None) or (self.to_x is None) != (self.to_y is None):
             raise ValueError("a point needs both of its coordinates")
         targets = {self.ref, self.selector, self.from_ref, self.x} - {None}

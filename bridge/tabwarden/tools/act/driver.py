@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from tabwarden.protocol.page import Blur
 from tabwarden.text import count, quote, suggest
 from tabwarden.tools.act.arguments import ActionArguments, modifier_name
 from tabwarden.tools.act.target import ATTEMPTS, Actionability, ResolvedTarget
+from tabwarden.tools.editors import is_editor
 
 _SHIFT = MODIFIER_BITS["shift"]
 _SHORTCUT = MODIFIER_BITS["ctrl"] | MODIFIER_BITS["meta"]
@@ -46,6 +48,10 @@ _LAYOUT = [
     ("BracketLeft", 219, "[{"), ("Backslash", 220, "\\|"), ("BracketRight", 221, "]}"), ("Quote", 222, "'\""),
 ]  # fmt: skip
 _KEYS = {character: key for key in _LAYOUT for character in key[2]}
+_CYRILLIC = dict(
+    zip("йцукенгшщзхъфывапролджэячсмитьбюёіїєґў", "qwertyuiop[]asdfghjkl;'zxcvbnm,.`s]'\\o", strict=True)
+)
+_SPECIAL = {"\n": "Enter", "\t": "Tab", "End": "End"}
 _BY_CODE = {code.lower(): characters[0] for code, _, characters in _LAYOUT}
 _EDITING = {"a": "selectAll", "c": "copy", "x": "cut", "v": "paste", "z": "undo", "y": "redo"}
 
@@ -54,8 +60,6 @@ _OS_GESTURES = (gestures.ClickGesture, gestures.HoverGesture, gestures.KeyGestur
 _MAX_TYPED = 500
 _KEYS_PER_CHECK = 4
 _CORRECTIONS = 4
-_KEYED = 40
-"""Text up to this long is typed key by key, as masks and suggestion lists expect."""
 _PATIENCE = 6
 
 
@@ -75,12 +79,26 @@ def shortcut_modifier(platform: str) -> str:
     return "meta" if platform == "mac" else "ctrl"
 
 
+def _has_key(character: str) -> bool:
+    """Wide characters, as of Chinese, Japanese and Korean, come from an input method, and so do emoji."""
+    is_wide = unicodedata.east_asian_width(character) in "WFH" or ord(character) > 0xFFFF
+    return character.isprintable() and not is_wide
+
+
+def _foreign_key(character: str) -> tuple[str, int, str]:
+    """Pages ignore a key with no code, so it takes its base letter's, or the one that US keyboards lack."""
+    small, capital = (c if len(c) == 1 else character for c in (character.lower(), character.upper()))
+    base = _CYRILLIC.get(small) or unicodedata.normalize("NFD", small)[0]
+    code, key_code, _ = _KEYS.get(base, ("IntlBackslash", 226, ""))
+    return code, key_code, small + capital if character in (small, capital) else character * 2
+
+
 def stroke_for(key: str, modifiers: int = 0) -> Stroke:
     """`key` is one character, or a name as in KeyboardEvent.key."""
     if key in _NAMED:
         text = "\r" if key == "Enter" and not modifiers & ~_SHIFT else ""
         return Stroke(key=key, code=key, key_code=_NAMED[key], modifiers=modifiers, text=text)
-    code, key_code, characters = _KEYS.get(key, ("", 0, key * 2))
+    code, key_code, characters = _KEYS.get(key) or _foreign_key(key)
     unshifted, shifted = characters[0], characters[1]
     if modifiers & _SHORTCUT and key.isalpha():
         key = unshifted
@@ -120,6 +138,8 @@ async def check_os_input(call: ToolContext, args: ActionArguments) -> None:
     if args.action == "type" and not (text.isascii() and text.isprintable() and len(text) <= _MAX_TYPED):
         advice = 'For other text, call real_paste or use how "auto".'
         raise Refused("invalid", f"OS input types one line of up to {_MAX_TYPED} ASCII characters. {advice}")
+    if args.append:
+        raise Refused("invalid", 'OS input replaces a field\'s text. To append, use how "auto".')
     if args.action == "key":
         key = parse_key(args.key or "", args.modifiers).key
         if not key.isascii() or key in ("Insert", "ContextMenu"):
@@ -250,17 +270,29 @@ class InputDriver:
     async def press(self, target: ResolvedTarget, *strokes: Stroke) -> GestureSettled:
         return await self.do(target, gestures.KeyGesture(strokes=list(strokes)))
 
-    async def type(self, target: ResolvedTarget, text: str, *, at_once: bool = False) -> None:
+    async def type(
+        self,
+        target: ResolvedTarget,
+        text: str,
+        *,
+        at_once: bool = False,
+        append: bool = False,
+        commits: bool = False,
+    ) -> None:
         """`at_once` gives the page no beginnings of the text to repeat, and still ends with a key."""
-        keyed = len(text) if len(text) <= _KEYED else 1
-        # Keys that are no plain character could move the focus or submit the form.
-        tail = re.search(rf"[ -~]{{0,{keyed}}}\Z", text[-_KEYED:])
-        keys = tail[0] if tail and not at_once else ""
+        shortcut = MODIFIER_BITS[shortcut_modifier(self._platform)]
+        to_end = stroke_for("ArrowDown" if self._platform == "mac" else "End", shortcut)
+        to_end.commands = ["moveToEndOfDocument"]
+        keys = {character: stroke_for(character) for character in set(text) if _has_key(character)}
         gesture = gestures.TypeGesture(
             text=text,
-            inserted=text[: len(text) - len(keys)],
-            strokes=[stroke_for(character) for character in (["End"] if at_once and text else keys)],
-            select_all=stroke_for("a", MODIFIER_BITS[shortcut_modifier(self._platform)]),
+            keys=keys | {name: stroke_for(key) for name, key in _SPECIAL.items()},
+            at_once=at_once,
+            append=append,
+            is_editor=is_editor(target.element),
+            commits=commits,
+            select_all=stroke_for("a", shortcut),
+            to_end=to_end,
             backspace=stroke_for("Backspace"),
         )
         await self.do(target, gesture)

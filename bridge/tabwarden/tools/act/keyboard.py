@@ -14,7 +14,7 @@ from tabwarden.policy.access_requests import AccessRequest, path_of
 from tabwarden.policy.cards import TYPES, Fact
 from tabwarden.policy.modes import CallClass
 from tabwarden.policy.triggers import TYPING, Trigger
-from tabwarden.protocol.commands import ExpectSecret
+from tabwarden.protocol.commands import EditorText, ExpectSecret
 from tabwarden.protocol.input import MODIFIER_BITS, Stroke
 from tabwarden.protocol.page import Focused, ReadField
 from tabwarden.secrets.addresses import holds_masked_address
@@ -25,11 +25,14 @@ from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActionArguments
 from tabwarden.tools.act.driver import InputDriver, modifier_names, parse_key
 from tabwarden.tools.act.target import Actionability, Use, shown_value_of
+from tabwarden.tools.act.terminals import terminal_output
 from tabwarden.tools.act.twins import Twin, keying, twins_on
+from tabwarden.tools.editors import editor_around, is_editor, text_in
 from tabwarden.tools.locators import MAX_CANDIDATES
 from tabwarden.tools.placeholders import check_site, stored_secrets
 
 _QUOTED = 400
+_ENDING = 120
 _MOVING_KEY = re.compile(r"Tab|Escape|Home|End|Arrow\w+|Page\w+")
 _SUGGESTING_CLASS = re.compile("autocomplete|typeahead|suggest", re.IGNORECASE)
 
@@ -40,8 +43,9 @@ def only_moves(args: ActionArguments) -> bool:
 
 
 def _text_field_in(view: View, named: Element) -> Element:
-    """The element itself, or the one field in a wrapper such as an editor's frame."""
+    """The element itself, the editor that it is a part of, or the one field in a wrapper."""
     page = view.page
+    named = editor_around(page, named) or named
     inside = [e for e in page.walk(named) if e.flags & Flag.EDITABLE and e.visible]
     fields = [named] if named.flags & Flag.EDITABLE else inside if named.tag not in ("html", "body") else []
     title = f"{title_of(hit_for(page, named))} ({named.ref})"
@@ -72,9 +76,19 @@ def _difference(typed: str, value: str, *, secret: bool) -> str:
     )
 
 
+def _ending(text: str) -> str:
+    return quote(text if len(text) <= _ENDING else f"…{text[-_ENDING:]}", None)
+
+
 class TypeAction(Action):
     _stored: dict[str, str]
     """The values of the secrets that the text names."""
+    _editor: EditorText | None = None
+    """What it holds, if it is an editor or a terminal."""
+
+    @property
+    def _is_terminal(self) -> bool:
+        return self._editor is not None and self._editor.kind == "terminal"
 
     @property
     def text(self) -> str:
@@ -113,6 +127,8 @@ class TypeAction(Action):
             raise Refused("invalid", 'OS input cannot type this secret. Use how "auto".')
         for value in (self._password, *self._stored.values()):
             self.call.vault.keep(value, self.view.tab_id)
+        if is_editor(self.target.element):
+            self._editor = await text_in(self.view, self.target.element)
 
     def shown_arguments(self) -> dict[str, Any]:
         return self.args.given() if self.args.names_a_secret else super().shown_arguments()
@@ -127,12 +143,17 @@ class TypeAction(Action):
     @property
     def detail(self) -> str:
         shown = self.call.vault.hide(self.text, self.view.tab_id)
-        return f"← {MASK if self._hides_text else quote(shown, 60)}"
+        arrow = "← at its end" if self.args.append and not self._is_terminal else "←"
+        return f"{arrow} {MASK if self._hides_text else quote(shown, 60)}"
 
     def facts(self) -> list[Fact]:
-        present = self.target.element.value
+        present = self._editor.text if self._editor else self.target.element.value
         types = Fact(label=TYPES, text=f"{MASK} (a secret)" if self._hides_text else quote(self.text, None))
-        return [types, Fact(label="in place of", text=quote(present, 300))] if present else [types]
+        if not present:
+            return [types]
+        if self.args.append or self._is_terminal:
+            return [types, Fact(label="after", text=_ending(present))]
+        return [types, Fact(label="in place of", text=quote(present, 300))]
 
     async def _reveal(self) -> str:
         """The text to send, once the extension knows what to mask and the site has been checked again."""
@@ -153,16 +174,24 @@ class TypeAction(Action):
         at_once = (
             self.is_secret and not re.fullmatch(r"[\d -]*", typed) and element.attrs.get("maxlength") != "1"
         )
-        await driver.type(self.target, typed, at_once=at_once)
+        if self._is_terminal:
+            before = await text_in(self.view, element)
+            await driver.type(self.target, typed, at_once=self.is_secret)
+            return await terminal_output(driver, element, before.text, echo=self.text)
+        append = self.args.append
+        await driver.type(self.target, typed, at_once=at_once, append=append, commits=not suggests(element))
+        kept = (self._editor.text if self._editor else element.value or "") if append else ""
         shown = shown_value_of(self.view.page, element)
-        shown = replace(shown, value=MASK if self.is_secret else typed, is_secret=self.is_secret)
+        shown = replace(shown, value=MASK if self.is_secret else kept + typed, is_secret=self.is_secret)
         self.call.note_typed(self.view.tab_id, element.id, shown)
-        if typed and self.args.verify and suggests(element):
+        is_code = self._editor is not None and self._editor.kind == "code"
+        if typed and self.args.verify and suggests(element) and not is_code:
             await driver.wait_for_popup()
         if driver.observation.interrupted or driver.observation.settled.committed:
             return None
         frame = self.view.page.frame_of(element)
-        field = await self.view.mirror.ask(frame, ReadField(expected=text))
+        editor = self.target.address.node if self._editor else None
+        field = await self.view.mirror.ask(frame, ReadField(expected=text, editor=editor))
         if field is None:
             return None
         value = field.value
@@ -171,7 +200,7 @@ class TypeAction(Action):
         if field.unchanged or (self.text and not value):
             holds = f"still holds {quote(value, 200)}" if value else "is empty"
             return ReadBack("failed", f"The field did not take the text, and {holds}.", value)
-        remark = _difference(self.text, value or "", secret=self.is_secret)
+        remark = _difference(kept + self.text, value or "", secret=self.is_secret)
         return ReadBack("confirmed", remark, value, differs=True)
 
 
@@ -238,7 +267,11 @@ class KeyAction(Action):
         return f"{key} in {'the page' if self.target.element.tag in ('body', 'html') else self.target.title}"
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
+        element = self.target.element
+        before = await text_in(self.view, element) if element.flags & Flag.SURFACE else None
         settled = await driver.press(self.target, self.stroke)
+        if before and before.kind == "terminal":
+            return await terminal_output(driver, element, before.text)
         evidence = driver.observation.evidence
         evidence.delivered = settled.delivery == "delivered"
         frame = self.view.page.frames.get(self.target.hit.frame_id)

@@ -80,6 +80,8 @@ class FieldLedger:
         value = read_back.value if is_read else self._value_of(field)
         took = read_back.effect in ("confirmed", "suspected_noop") and not read_back.differs
         typed = action.args.typed if is_typed else None
+        if typed and action.args.append:
+            typed = value if took else (target.element.value or "") + typed
         shown = None if action.is_secret else typed
         self._entries[field.id] = _Entry(identity_of(page, field), value if took else None, typed, shown)
 

@@ -203,9 +203,8 @@ class ExtensionReloadAlias(DebugAlias):
     timeout_ms: int | None = None
 
 
-def _refuse_appending(*clear_first: bool) -> None:
-    if not all(clear_first):
-        raise Refused("invalid", "Typing replaces a field's text. Give all of it, without `clearFirst`.")
+def _typing(clear_first: bool) -> dict[str, Any]:
+    return {"action": "type"} if clear_first else {"action": "type", "append": True}
 
 
 class ClickAlias(ActingAlias):
@@ -274,7 +273,7 @@ class TypedField(Arguments):
 
 
 class TypeTextAlias(ActingAlias):
-    """`act` type; `fields`, a list of `{ref, text}`, is one batch. `clearFirst: false` is refused."""
+    """`act` type; `fields`, a list of `{ref, text}`, is one batch. `clearFirst: false` appends."""
 
     ref: str | None = None
     text: str | None = None
@@ -282,12 +281,15 @@ class TypeTextAlias(ActingAlias):
     fields: list[TypedField] = Field(default_factory=list)
 
     def translate(self) -> Translation:
-        _refuse_appending(self.clear_first, *(field.clear_first for field in self.fields))
         if not self.fields:
-            return "act", self.passed("ref", "text") | {"action": "type"}
+            return "act", self.passed("ref", "text") | _typing(self.clear_first)
         if self.ref or self.text is not None:
             raise Refused("invalid", "Give type_text `fields`, or `ref` and `text`, not both.")
-        steps = [{"action": "type", "ref": f.ref, "text": f.text, "verify": self.verify} for f in self.fields]
+        steps = [
+            _typing(self.clear_first and f.clear_first)
+            | {"ref": f.ref, "text": f.text, "verify": self.verify}
+            for f in self.fields
+        ]
         return "act", self.passed() | {"steps": steps}
 
 
