@@ -102,8 +102,7 @@ const Editors = (() => {
     if (!input) return { text: drawnText(editor), kind: "rich", isWhole: true };
     const drawn = Surfaces.drawnText(editor);
     const held = Records.isTextField(input) ? input.value : "";
-    // A screen reader is told that a terminal's input is the one line at its prompt.
-    const isTerminal = input.localName === "textarea" && input.ariaMultiLine === "false";
+    const isTerminal = Surfaces.isTerminal(editor);
     const isMirrored =
       !isTerminal && /\S/.test(held) && drawn.split("\n").every((line) => held.includes(line.trim()));
     const isWhole = isMirrored || !(isTerminal || mayHideText(editor) || editor.querySelector("canvas"));

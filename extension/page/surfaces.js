@@ -169,6 +169,17 @@ const Surfaces = (() => {
     return isInline && parent && element !== surface ? lineOf(parent, surface) : element;
   }
 
+  /** A screen reader is told that a terminal's input is the one line at its prompt. @param {Element} surface */
+  const isTerminal = (surface) => !!inputOf(surface)?.matches("textarea[aria-multiline=false]");
+
+  /** Whether a row has no room for one more character. @param {Element} row @param {string} text @param {Element} surface */
+  function isFull(row, text, surface) {
+    const range = new Range();
+    range.selectNodeContents(row);
+    const { width } = range.getBoundingClientRect();
+    return !text.endsWith(" ") && width + width / text.length / 2 > surface.clientWidth;
+  }
+
   /** The lines in view from the top, which need not be their order in the markup. @param {Element} surface */
   function drawnText(surface) {
     /** @type {Map<Element, string>} */
@@ -185,23 +196,26 @@ const Surfaces = (() => {
       texts.set(line, (texts.get(line) ?? "") + node.data);
     }
     const lines = [...texts]
-      .map(([line, text]) => ({ text: Editors.plain(text), box: line.getBoundingClientRect() }))
+      .map(([line, text]) => ({ line, text: Editors.plain(text), box: line.getBoundingClientRect() }))
       .filter(({ text, box }) => /\S/.test(text) && box.height)
       .filter(({ text, box }) => !(/^\s*\d+\s*$/.test(text) && box.width < WIDEST_GUTTER))
       .sort((one, other) => one.box.top - other.box.top);
     const height = Math.min(...lines.map(({ box }) => box.height));
-    return lines
-      .map(({ text, box }, place) => {
-        const gap = place ? Math.round((box.top - lines[place - 1].box.bottom) / height) : 0;
-        // A line that is kept only for its caret may lie far from the rest.
-        return "\n".repeat(gap * height < surface.clientHeight ? Math.max(gap, 0) : 0) + text;
-      })
-      .join("\n");
+    const breaks = lines.map(({ box }, place) => {
+      const above = lines[place - 1];
+      // A secret that runs over the edge could not be masked in halves.
+      if (!above || (isTerminal(surface) && isFull(above.line, above.text, surface))) return 0;
+      const gap = Math.round((box.top - above.box.bottom) / height);
+      // A line that is kept only for its caret may lie far from the rest.
+      return gap > 0 && gap * height < surface.clientHeight ? gap + 1 : 1;
+    });
+    return lines.map(({ text }, place) => "\n".repeat(breaks[place]) + text).join("");
   }
 
   return {
     discover,
     inputOf,
+    isTerminal,
     isWrapper,
     drawnFor,
     steadyName,
