@@ -14,6 +14,8 @@ const Layout = (() => {
   const SOLID_TAGS = /^(svg|select|p|pre|code|label|h[1-6]|dt|iframe|head)$/;
   const CELL_ROLES = /^(cell|gridcell|columnheader|rowheader)$/;
   const LANDMARKS = /^(banner|navigation|main|complementary|contentinfo|dialog|alertdialog|menu|tablist)$/;
+  /** Their items lie side by side, and head no columns. */
+  const BARS = /^(menubar|tablist)$/;
   const SUMMARY = /** @type {const} */ (["size", "hasText", "controls", "kind"]);
   const ROW_KEYS =
     "aria-rowindex row-index data-rowindex data-row-index data-row data-index data-row-key row-id data-row-id data-id data-key".split(
@@ -84,7 +86,8 @@ const Layout = (() => {
     if (shape.isExamined || shape.size === 1) return shape;
     shape.isExamined = true;
     const isCell = CELL_ROLES.test(entry.role) || Roles.WIDGETS.has(entry.role);
-    if (SOLID_TAGS.test(entry.tag) || (isCell && shape.size <= LABEL * 2)) return shape;
+    if (SOLID_TAGS.test(entry.tag) || BARS.test(entry.role)) return shape;
+    if (isCell && shape.size <= LABEL * 2) return shape;
     const rows = markedRows(entry);
     if (rows) {
       const lines = rows.map((row) => ({ box: row, cells: nearest(row, CELL_ROLES) }));

@@ -4,6 +4,7 @@ import pytest
 
 from tabwarden.flows.model import TargetRow
 from tabwarden.flows.targets import describe, find
+from tabwarden.page.element import Flag
 from tabwarden.page.identity import identity_of, relocate
 from tabwarden.page.inventory import Patch
 from tabwarden.page.target_context import context_of
@@ -14,7 +15,9 @@ FIELDS, DISABLED = "<input/><input/>", "<p>Bob</p><button>Disable</button>"
 
 
 def it(page):
-    return next(element for element in page.walk() if element.attrs.get("id") == "it")
+    return next(
+        element for element in page.walk() if "it" in (element.attrs.get("id"), element.attrs.get("data-is"))
+    )
 
 
 def survives(before, after, *, redrawn=False):
@@ -57,8 +60,10 @@ PANELS = {
     ),
     "a form in a dialog": '<dialog><p>@</p><input/><input/><button id="it">Save</button></dialog>',
     "a tip above Delete": pair(f'<p class="tip">@</p><p>Layer 1</p>{DELETE}', "<p/><p/><button/>"),
-    "a line below Delete": pair(f"<p>Layer 1</p>{DELETE}<p>@</p>", "<p>a</p><button>Zoom</button><p>b</p>"),
+    "a line below Delete": pair(f"<p>Layer</p><p>Sky</p>{DELETE}<p>@</p>", "<p/><p/><button/>"),
     "a status in a question": f'<dialog><p>Delete Ann?</p><p role="status">@</p>{DELETE}</dialog>',
+    "an article with a status": f'<div role="article"><p>Draft</p><p role="status">@</p>{OPEN}</div>',
+    "a bare box with a status": f'<div><p role="status">@</p>{OPEN}</div>',
     "a log in a keyed pane": f'<div data-id="out"><p>Output</p><div role="log">@</div>{OPEN}</div>',
 }  # fmt: skip
 RECORDS = {
@@ -70,6 +75,8 @@ RECORDS = {
     "the last card": f'<div><div class="card"><p>@</p><p class="status">Paid</p>{OPEN}</div></div>',
     "a card among other things": f'<a>Back</a><div class="card"><p>@</p>{DELETE}</div>',
     "a question": '<dialog><p role="alert">Remove @?</p><button id="it">Go on</button></dialog>',
+    "a question called a hint": f'<dialog><p>Sure?</p><p class="hint">@ will go</p>{DELETE}</dialog>',
+    "a detail pane under its title": pair(f"<p>Details</p>{DELETE}<p>@</p>", "<p/><button/><p/>"),
     "a detail pane": pair(f"<p>Details</p><p>@</p>{DELETE}", "<p>All</p><p>Two</p><button>New</button>"),
     "a detail pane under its buttons": pair(f"{DELETE}<p>Details</p><p>@</p>"),
     "a form in a dialog": '<dialog><p>@</p><input/><input/><button id="it">OK</button></dialog>',
@@ -120,6 +127,14 @@ def test_a_record_is_the_same_alone_and_in_company(redrawn):
 )
 def test_a_count_in_a_links_name_is_no_change(control, before, after, is_same):
     assert survives(*(f'<{control} id="it">{name}</{control}>' for name in (before, after))) == is_same
+
+
+def test_an_editors_row_is_only_the_words_before_it():
+    page = page_from(
+        '<ul><li>Ann wrote<div role="code"><textarea id="it"/><p>x = 1</p></div><p>1</p></li></ul>'
+    )
+    page.elements[it(page).id] = it(page)._replace(flags=Flag.VISIBLE | Flag.INTERACTIVE | Flag.EDITABLE)
+    assert context_of(page, it(page)).row == "Ann wrote"
 
 
 def test_a_panel_is_neither_shown_nor_recorded_as_a_row():

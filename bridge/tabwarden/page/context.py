@@ -94,11 +94,12 @@ def row_text(page: Inventory, row: Element) -> str:
 
 
 def text_cells(page: Inventory, row: Element, without: Collection[int] = ()) -> str:
-    # In a list, a status is the record's own.
-    has_messages = row.role in DIALOGS or row.tag == "g"
+    def is_aside(child: Element) -> bool:
+        # In a list, a status is the record's own.
+        return is_message(child, surely=True) if row.role in DIALOGS else row.tag == "g" and is_message(child)
 
     def skip(child: Element) -> bool:
-        is_apart = child.role in _NOT_ROW_TEXT or child.id in without or (has_messages and is_message(child))
+        is_apart = child.role in _NOT_ROW_TEXT or child.id in without or is_aside(child)
         return is_apart or (row.visible and not child.visible)
 
     cells = _gather(text_runs(page.elements.__getitem__, row, skip)).split("\n")

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice, takewhile
+from typing import NamedTuple
 
 from tabwarden.change_words import CHANGING, DESTRUCTIVE
 from tabwarden.page.element import Element, Flag
@@ -77,19 +79,42 @@ def hint_in_markup(page: Inventory, element: Element) -> str:
         for part in _parts(page, element)
         for clue in (*_colours(part), _figure(part), *(part.attrs.get(n, "") for n in names), *_files(part))
     )
-    words = dict.fromkeys(word.lower() for word in _WORD.findall(clues[:500]))
+    return _hint_in(clues[:500])
+
+
+@lru_cache(maxsize=5000)
+def _hint_in(clues: str) -> str:
+    words = dict.fromkeys(word.lower() for word in _WORD.findall(clues))
     return " ".join([word for word in words if not _STYLING.fullmatch(word)][:6])
 
 
+class _Markup(NamedTuple):
+    """What an element's attributes say. The rows of a list repeat it, so words are picked once for all."""
+
+    tag: str
+    classes: str
+    given: tuple[str, ...]
+    """Its name, test id and id."""
+    pictures: tuple[str, ...]
+
+    @classmethod
+    def of(cls, element: Element) -> "_Markup":
+        get = element.attrs.get
+        given = get("name", ""), get("data-testid", ""), get("id", "")
+        pictures = get("data-icon", "").rpartition(":")[2], *_files(element)
+        return cls(element.tag, get("class", "")[:1000], given, pictures)
+
+
+@lru_cache(maxsize=5000)
 def _words_in(token: str) -> list[str]:
     pieces = (piece for piece in re.split(r"[-_.:/ ]+", token[:80]) if not _GENERATED.search(piece))
     words = (word.lower() for piece in pieces for word in _WORD.findall(piece))
     return [word for word in words if not _STYLING.fullmatch(word) and re.search("[aeiouy]", word)]
 
 
-def _classes(element: Element) -> list[str]:
+def _classes(part: _Markup) -> list[str]:
     """Without those that set one property, as "items-start" and "hover:bg-red" do."""
-    tokens = element.attrs.get("class", "").split()[:30]
+    tokens = part.classes.split()[:30]
     return [
         token
         for token in tokens
@@ -97,11 +122,11 @@ def _classes(element: Element) -> list[str]:
     ]
 
 
-def _icon_names(part: Element) -> Iterator[list[str]]:
+def _icon_names(part: _Markup) -> Iterator[list[str]]:
     """What an icon set calls it. A set may put its own name before that, and also give it as a class."""
-    yield from map(_words_in, (part.attrs.get("data-icon", "").rpartition(":")[2], *_files(part)))
+    yield from map(_words_in, part.pictures)
     classes = _classes(part)
-    for token in [part.attrs.get("data-testid", ""), *classes]:
+    for token in [part.given[1], *classes]:
         family, _, rest = token.partition("-")
         if rest and family in classes and part.tag in ("i", "svg", "span"):
             yield _words_in(rest)
@@ -124,8 +149,9 @@ def _tails(tokens: Iterable[str]) -> list[list[str]]:
     return [words for token in tokens if (words := _meaningful(_words_in(token)[-_MOST:]))]
 
 
-def _pick(parts: list[Element], icons: list[Element]) -> list[str]:
-    given = _tails(part.attrs.get(name, "") for part in parts for name in ("name", "data-testid", "id"))
+@lru_cache(maxsize=5000)
+def _pick(parts: tuple[_Markup, ...], icons: tuple[_Markup, ...]) -> list[str]:
+    given = _tails(token for part in parts for token in part.given)
     classes = _tails(token for part in parts for token in _classes(part))
     icon = next((words for part in icons for words in _icon_names(part) if _meaningful(words)), [])
     icon = [word for word in icon if word not in ("double", "thin", "alt")][-_MOST:]
@@ -163,7 +189,8 @@ def icon_words(page: Inventory, element: Element) -> str:
         inside = list(islice(page.walk(element), _LOOKED_AT))
         is_icon = len(inside) < _LOOKED_AT and not any(_WORD.search(part.own_text) for part in inside)
         parts = _parts(page, element) if is_icon else [element]
-        words = _pick(parts + wrappers, parts + inside * is_icon) or list(filter(None, [_figure(element)]))
+        sources = (tuple(map(_Markup.of, part)) for part in (parts + wrappers, parts + inside * is_icon))
+        words = _pick(*sources) or list(filter(None, [_figure(element)]))
         if element.tag in SHAPES and element.attrs.get("class", "").endswith(("button", "btn")):
             words = ["button"]
         said[element.id] = " ".join(dict.fromkeys([*_colours(element)[:1], *words]))

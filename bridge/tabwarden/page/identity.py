@@ -15,7 +15,7 @@ from tabwarden.page.icons import icon_words
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.labels import Label, gist, has_words, key_of, label_of, timeless
 from tabwarden.page.panes import subject_of
-from tabwarden.page.records import Standing, has_counterpart, is_grave, is_surface, panel_word
+from tabwarden.page.records import Standing, has_counterpart, is_grave, is_surface, panel_word, shows_news
 from tabwarden.page.target_context import CELL_BREAK, TargetContext, context_of
 from tabwarden.text import quote
 
@@ -87,7 +87,8 @@ def _identify(page: Inventory, element: Element) -> Identity:
     subject = subject_of(page, element) if box else ()
     meaning["panel"] = CELL_BREAK.join(subject)
     surroundings = "" if row else _surroundings(page, element, box)
-    leads = element.role in _LEADING and name and not is_grave(page, element)
+    unfolds = element.flags & (Flag.EXPANDED | Flag.COLLAPSED)
+    leads = (element.role in _LEADING or unfolds) and name and not is_grave(page, element)
     return Identity(
         element.id,
         element.tag,
@@ -107,11 +108,13 @@ def _identify(page: Inventory, element: Element) -> Identity:
 
 def _surroundings(page: Inventory, element: Element, box: Element | None) -> str:
     near = list(islice(page.ancestors(element), 4))
-    is_panel = box and standing(page, box) is not Standing.RECORD
-    panel = box if is_panel else None if is_grave(page, element) else next(filter(panel_word, near), None)
+    nearest = next((up for up in near if row_text(page, up) not in ("", text_of(page, element))), None)
+    panel = box if box and standing(page, box) is not Standing.RECORD else None
+    if not (panel or is_grave(page, element)):
+        is_panel = nearest and nearest.tag != "body" and shows_news(page, nearest)
+        panel = nearest if is_panel else next(filter(panel_word, near), None)
     if not panel:
-        texts = (row_text(page, up) for up in near)
-        return next((text for text in texts if text and text != text_of(page, element)), "")
+        return row_text(page, nearest) if nearest else ""
     # A panel is known by its markup, or by its title where the next has the same controls.
     title = row_text(page, panel).partition(CELL_BREAK)[0] if has_counterpart(page, panel, element) else ""
     icon = "" if has_words(element.name) else icon_words(page, element)
@@ -178,7 +181,9 @@ def _excused(page: Inventory, was: Identity, element: Element) -> list[str]:
     if was.is_surface or now.is_surface:
         excused.append("name")
     old, new = was.steady_name, now.steady_name
-    if old and new and was.meaning["name"] != now.meaning["name"] and gist(old.text) == key_of(page, new):
+    names = was.meaning["name"], now.meaning["name"]
+    is_recounted = names[0] != names[1] and len({"".join(filter(str.isalpha, name)) for name in names}) == 1
+    if old and new and is_recounted and gist(old.text) == key_of(page, new):
         excused.append("name")
     return excused
 

@@ -175,9 +175,9 @@ def _by_owner(page: Inventory, element: Element) -> str:
     """Such as "output port of Filter". A row is given with every control, so only a shape repeats it."""
     is_drawn = element.tag in _DRAWN
     row = None if is_drawn else row_of(page, element)
-    owner, caption = _owner(page, element) or (None, "")
     if row:
         return _numbered(page, element, row) if icon_words(page, element) else ""
+    owner, caption = _owner(page, element) or (None, "")
     if not owner:
         return icon_words(page, element)
     what = _numbered(page, element, owner)

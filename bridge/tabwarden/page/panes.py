@@ -5,7 +5,7 @@ A page may reuse one pane, and its Delete button, for each record in turn.
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from tabwarden.page.context import MAX_CONTEXT, boxes_around, text_runs
 from tabwarden.page.element import Element, Flag
@@ -68,7 +68,12 @@ def _runs(page: Inventory, holder: Element, control: Element) -> Iterator[Line |
             child.visible and (child.role, child.name) == (control.role, control.name)
         ):
             yield child
-        elif not child.visible or child.role in _SILENT or "aria-live" in child.attrs or is_message(child):
+        elif (
+            not child.visible
+            or child.role in _SILENT
+            or "aria-live" in child.attrs
+            or is_message(child, surely=True)
+        ):
             yield Line("", ())
         elif child.flags & Flag.FIELD:
             is_told = child.value and not child.flags & Flag.SECRET
@@ -152,5 +157,6 @@ def subject_of(page: Inventory, control: Element) -> tuple[str, ...]:
 
     for run in islice(text_runs(page.elements.__getitem__, panel, skip), _MAX_RUNS):
         sides[-1].append(run)
-    lines = (tuple(filter(has_words, map(squeeze, "".join(side).split("\n")))) for side in sides)
-    return next(filter(None, lines), ())
+    lines = [tuple(filter(has_words, map(squeeze, "".join(side).split("\n")))) for side in sides]
+    # One line above it may be no more than the panel's title.
+    return lines[0] if lines[0][1:] else tuple(chain(*lines))

@@ -4,8 +4,8 @@ A sidebar, a toolbar or a form may be built like its neighbour, but its text is 
 """
 
 import re
-from collections.abc import Iterator
 from enum import Enum, auto
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -23,10 +23,9 @@ _PANEL_WORD = re.compile(
 _PANEL_ROLES = frozenset({"toolbar", "tabpanel", "application", "log", "status"})
 _PANEL_PARTS = frozenset({"tablist", "tabpanel", "tree", "log", "main", "navigation", "complementary"})
 _MESSAGE_ROLES = frozenset({"status", "log", "timer", "marquee", "tooltip", "progressbar"})
-_MESSAGE_WORDS = frozenset(
-    {"tip", "tips", "hint", "status", "statusbar", "counter", "log", "clock", "ticker"}
-)
-_MESSAGE_START = re.compile(r"\s*(?:tip|hint|status) ?:", re.IGNORECASE)
+_MESSAGE_WORDS = frozenset({"tip", "tips", "statusbar", "counter", "clock", "ticker"})
+_LIKELY_MESSAGE_WORDS = _MESSAGE_WORDS | {"hint", "status", "log"}
+_MESSAGE_START = re.compile(r"\s*(?:tip|hint) ?:", re.IGNORECASE)
 _TOGGLES = frozenset({"checkbox", "radio", "switch"})
 _TIDYING = frozenset({"clear", "reset", "cancel", "dismiss", "flush", "logout", "logoff", "signout"})
 _GRAVE = (DESTRUCTIVE - _TIDYING) | {
@@ -56,27 +55,31 @@ class _Contents(NamedTuple):
     """Each by its role and what it is called."""
     fields: int
     has_panel_part: bool
-    has_message: bool
+    messages: list[Element]
     has_prose: bool
     """Words that are no control's."""
 
 
-def _called(element: Element) -> Iterator[str]:
+def _called(element: Element) -> list[str]:
     """The last word of each class and of its id, which says what it is: "item" for "sidebar-item"."""
-    for token in (*element.attrs.get("class", "").split()[:12], element.attrs.get("id", "")):
-        if words := re.findall(r"[A-Z]?[a-z]+", token[-40:]):
-            yield words[-1].lower()
+    return _last_words(element.attrs.get("class", "")[:500]) + _last_words(element.attrs.get("id", "")[:100])
 
 
-def is_message(element: Element) -> bool:
-    """A tip, a status line, a counter or a log."""
+@lru_cache(maxsize=5000)
+def _last_words(tokens: str) -> list[str]:
+    return [words[-1].lower() for token in tokens.split() if (words := re.findall("[A-Z]?[a-z]+", token))]
+
+
+def is_message(element: Element, *, surely: bool = False) -> bool:
+    """A tip, a status line, a counter or a log. What is only called a hint or a status may name a record."""
     if element.role in _MESSAGE_ROLES:
         return True
     if element.interactive:
         return False
     first = element.content[0] if element.content else 0
     is_announced = isinstance(first, str) and _MESSAGE_START.match(first)
-    return bool(is_announced) or (bool(element.attrs) and not _MESSAGE_WORDS.isdisjoint(_called(element)))
+    words = _MESSAGE_WORDS if surely else _LIKELY_MESSAGE_WORDS
+    return bool(is_announced) or (bool(element.attrs) and not words.isdisjoint(_called(element)))
 
 
 def _control_key(page: Inventory, control: Element) -> tuple[str, str]:
@@ -102,7 +105,7 @@ def _contents(page: Inventory, box: Element) -> _Contents:
             frozenset(_control_key(page, control) for control in controls if _tells(page, control)),
             sum(c.visible and bool(c.flags & Flag.FIELD) and c.role not in _TOGGLES for c in controls),
             any(part.role in _PANEL_PARTS and part.visible for part in parts),
-            any(map(is_message, parts)),
+            list(filter(is_message, parts)),
             any(map(str.isalnum, "".join(prose))),
         )
     contents: _Contents = cache[box.id]
@@ -179,6 +182,10 @@ def _shared_controls(page: Inventory, box: Element, others: list[Element]) -> fl
     return max((len(own & other) / len(own | other) for other in theirs if own), default=0)
 
 
+def shows_news(page: Inventory, box: Element) -> bool:
+    return any(is_message(message, surely=True) for message in _contents(page, box).messages)
+
+
 def has_counterpart(page: Inventory, box: Element, control: Element) -> bool:
     """Whether a box beside this one has such a control too."""
     key = _control_key(page, control)
@@ -196,10 +203,9 @@ def is_surface(page: Inventory, control: Element) -> bool:
     """A canvas or a scrolling box that takes input, and is named only by all that it holds."""
     if control.role != "generic" or not control.interactive or "aria-label" in control.attrs:
         return False
-    if not control.child_ids or control.tag == "g" or is_boxed_like_a_row(page, control):
-        return False
-    parts = list(islice(page.walk(control), 1, _LOOKED_AT))
-    return sum(part.interactive for part in parts) > 2 or len(parts) > _NODE_SIZE
+    parts = list(islice(page.walk(control), 1, _NODE_SIZE + 2))
+    is_full = sum(part.interactive for part in parts) > 2 or len(parts) > _NODE_SIZE
+    return is_full and control.tag != "g" and not is_boxed_like_a_row(page, control)
 
 
 def editor_around(page: Inventory, element: Element) -> Element | None:
@@ -229,27 +235,28 @@ def standing_of(page: Inventory, box: Element) -> Standing:
     is_furnished = contents.has_panel_part or contents.fields > 1
     if box.role == "dialog":
         return Standing.PANEL if is_furnished else Standing.RECORD
-    kin = [other for other in _neighbours(page, box) if other.tag == box.tag and other.visible == box.visible]
-    is_marked = box.role in ("listitem", "article") or any(key in box.attrs for key in ROW_KEYS)
+    is_item = box.role == "listitem"
+    is_marked = is_item or box.role == "article" or any(key in box.attrs for key in ROW_KEYS)
     is_called_a_row = _is_called_a_row(box) and "flex-row" not in box.attrs.get("class", "")
-    kin = [
-        other
-        for other in kin
-        if is_marked or _are_alike(page, box, other) or (is_called_a_row and _is_called_a_row(other))
-    ]
+
+    def is_kin(other: Element) -> bool:
+        is_like = is_marked or (is_called_a_row and _is_called_a_row(other)) or _are_alike(page, box, other)
+        return is_like and other.tag == box.tag and other.visible == box.visible
+
+    kin = list(islice(filter(is_kin, _neighbours(page, box)), _NEIGHBOURS + 1))
     shared = _shared_controls(page, box, kin)
-    if contents.has_panel_part or (panel_word(box) and not (is_called_a_row or is_marked)):
+    if contents.has_panel_part or (panel_word(box) and not (is_called_a_row or is_item)):
         # Panels may each have the same button to close them, and little else in common.
         return Standing.RECORD if shared > 0.5 and _are_not_just_closed(contents) else Standing.PANEL
     if shared:
         return Standing.RECORD
     if len(kin) > 1 or (kin and is_marked):
         return Standing.SERIAL
-    if box.tag == "form" or (is_furnished and not is_marked) or len(contents.controls) > _MANY_CONTROLS:
+    if box.tag == "form" or (is_furnished and not is_item) or len(contents.controls) > _MANY_CONTROLS:
         return Standing.PANEL
     if not kin and (is_marked or (is_called_a_row and _is_alone(page, box))):
-        return Standing.RECORD
-    return Standing.PANEL if contents.has_message else Standing.PAIRED if kin else Standing.LONE
+        return Standing.LONE if not is_item and shows_news(page, box) else Standing.RECORD
+    return Standing.PANEL if contents.messages else Standing.PAIRED if kin else Standing.LONE
 
 
 def _are_not_just_closed(contents: _Contents) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from tabwarden.page.context import is_region, text_of, text_runs
+from tabwarden.page.context import is_region, row_of, text_of, text_runs
 from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
 from tabwarden.page.icons import hint_in_markup, is_picture
 from tabwarden.page.inventory import Inventory
@@ -76,7 +76,11 @@ def wording_of(page: Inventory, element: Element) -> Wording | None:
     extras = _extras(page, element)
     if is_drawn and (not _LETTER.search(element.name) or is_surface(page, element)):
         hint = hint_in_markup(page, element)
-        extras += [hint, *(_ICON_MEANINGS.get(sign, "") for sign in [*hint.split(), element.name])]
+        extras += [
+            hint,
+            describe(page, element) if element.name else "",
+            *(_ICON_MEANINGS.get(sign, "") for sign in [*hint.split(), element.name]),
+        ]
     label = squeeze(fold(label))
     label_words = spaced(label)
     text = f"{label}\n{squeeze(fold(' '.join(extras)))}" if extras else label
@@ -109,8 +113,11 @@ class Index:
     def __init__(self) -> None:
         self.by_id: dict[int, Wording | None] = {}
         self._blocks: dict[int, _Block] = {}
-        self._nameless: set[int] = set()
-        """Such a control is known by its neighbours, whose changes do not touch its own entry."""
+        self._nameless: dict[int, int] = {}
+        """Such a control is known by its neighbours, whose changes do not touch its own entry.
+
+        Each has the id of its row, beyond which it has none, or else 0.
+        """
         self._version = 0
 
     def refresh(self, page: Inventory) -> Iterator[None]:
@@ -118,7 +125,11 @@ class Index:
         if self._version == page.version:
             return
         current = page.cache("indexed")
-        due = (page.elements.keys() - current.keys()) | (self.by_id.keys() - current.keys()) | self._nameless
+        due = (page.elements.keys() - current.keys()) | (self.by_id.keys() - current.keys())
+        due.update(element_id for element_id, row in self._nameless.items() if row not in current)
+        # Should this be abandoned, a row that is done must not vouch for its controls.
+        for element_id in due:
+            current.pop(element_id, None)
         by_block: dict[int, list[int]] = {}
         for element_id in due:
             by_block.setdefault(element_id // _BLOCK, []).append(element_id)
@@ -134,14 +145,15 @@ class Index:
 
     def _renew(self, page: Inventory, ids: list[int]) -> None:
         current = page.cache("indexed")
-        self._nameless.difference_update(ids)
         for element_id in ids:
+            self._nameless.pop(element_id, None)
             if (element := page.elements.get(element_id)) is None:
                 self.by_id.pop(element_id, None)
                 continue
             self.by_id[element_id], current[element_id] = wording_of(page, element), True
-            if not element.name and element.flags & Flag.INTERACTIVE:
-                self._nameless.add(element_id)
+            if element.flags & Flag.INTERACTIVE and not _LETTER.search(element.name):
+                row = row_of(page, element)
+                self._nameless[element_id] = row.id if row else 0
 
     def containing(self, text: str) -> list[Wording]:
         return [wording for block in self._blocks.values() for wording in block.containing(text)]
