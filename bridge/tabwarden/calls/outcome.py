@@ -11,6 +11,7 @@ from tabwarden.text import fitting, quote
 
 APPROVED = ", approved by the operator"
 _PREFACE_BUDGET = 1500
+_MISSED = 3
 _CUT = "\n(cut short here)"
 
 
@@ -78,6 +79,16 @@ def outcome_of(
         text = f"unknown: {error} The call may or may not have taken effect. Look before you repeat it."
         return Outcome(Reply(status="unknown", text=text), "unknown")
     return Outcome(Reply(status="failed", text=f"failed: {error}"), "failed")
+
+
+def missed_lines(outcomes: list[Outcome]) -> list[str]:
+    """How dialogs and writes ended between two calls. An app's routine saves must not push out a denial."""
+    ranked = sorted(range(len(outcomes)), key=lambda at: (outcomes[at].reply.is_error, at))
+    lines = [outcomes[at].reply.text for at in sorted(ranked[-_MISSED:])]
+    if untold := ranked[:-_MISSED]:
+        stopped = sum(outcomes[at].reply.is_error for at in untold)
+        lines.append(f"(Other writes and dialogs: {len(untold) - stopped} went through, {stopped} did not.)")
+    return lines
 
 
 def operator_remarks(reply: Reply, note: str | None) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from tabwarden.browser.tabs import Browser
 from tabwarden.calls.arguments import Arguments, masked, unmasked, validate
-from tabwarden.calls.outcome import Outcome, outcome_of
+from tabwarden.calls.outcome import Outcome, missed_lines, outcome_of
 from tabwarden.calls.renewal import Renewal
 from tabwarden.calls.step import Step, StepHandler, Steps
 from tabwarden.calls.tickets import Tickets
@@ -322,7 +322,7 @@ def _finish(step: Step, outcome: Outcome, tickets: Tickets) -> None:
         verb = step.arguments.get("action") if step.tool == "act" else None
         step.arguments = masked(step.arguments)
         step.announce(Intent(verb=str(verb or step.tool), call_class="free", tab_id=step.ticket.tab_id))
-    missed = [reply.text for reply in tickets.take_unawaited(step.agent)[-3:]]
+    missed = missed_lines(tickets.take_unawaited(step.agent))
     step.preface[:0], step.agent.notices = [*step.agent.notices, *missed], []
     step.finish(outcome)
 

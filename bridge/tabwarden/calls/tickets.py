@@ -134,12 +134,12 @@ class Tickets:
                 return ticket
         return None
 
-    def take_unawaited(self, agent: Agent) -> list[Reply]:
+    def take_unawaited(self, agent: Agent) -> list[Outcome]:
         """How the dialogs and the writes ended that the agent did not wait for."""
         ended = [t for t in self._undelivered(agent) if t.request is None and t.outcome]
         for ticket in ended:
             ticket.delivered = True
-        return [ticket.outcome.reply for ticket in ended if ticket.outcome]
+        return [ticket.outcome for ticket in ended if ticket.outcome]
 
     def abandon(self, agent: Agent) -> None:
         """Nobody will come for these, so no later request may join them."""

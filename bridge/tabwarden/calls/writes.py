@@ -10,7 +10,7 @@ from tabwarden.browser.tabs import Browser
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.step import Step, StepHandler, Steps
 from tabwarden.calls.tickets import Ticket
-from tabwarden.errors import CallError, Denied, LinkLost, Refused
+from tabwarden.errors import BrowserFailed, CallError, Denied, LinkLost, Refused
 from tabwarden.policy.access_requests import AccessRequest, path_pattern
 from tabwarden.policy.authority import BY_OPERATOR, Authority, Forbidden, by_mode
 from tabwarden.policy.bodies import BodyField
@@ -154,7 +154,11 @@ class WriteStep(StepHandler):
 
     async def dispatch(self) -> Outcome:
         self.gets.note_sent(self.write)
-        await self.connection.send(ReleaseWrite(id=self.write.id, send=True))
+        try:
+            await self.connection.send(ReleaseWrite(id=self.write.id, send=True))
+        except BrowserFailed as error:
+            # This may open the reply of a later call, which must not be taken for the one in doubt.
+            raise LinkLost(f"The page's {self._title} was released. {error}") from None
         text = f"The page's {self._title} was let through by the {self.step.allowed_by}."
         return Outcome(Reply(text=text), "sent")
 

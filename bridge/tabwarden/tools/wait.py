@@ -3,9 +3,10 @@
 import asyncio
 import fnmatch
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from typing import Annotated, Self
+from typing import Annotated, Self, TypeVar
 
 from pydantic import Field, WithJsonSchema, model_validator
 
@@ -13,7 +14,7 @@ from tabwarden.calls.arguments import PageArguments
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.calls.view import View
-from tabwarden.errors import Failed
+from tabwarden.errors import Failed, Refused
 from tabwarden.page.element import parse_ref
 from tabwarden.reply import Reply
 from tabwarden.secrets.addresses import mask_addresses
@@ -23,6 +24,8 @@ from tabwarden.tools.editors import read_whole
 _RECHECK_SECONDS = 0.5
 """CSS can reveal something with no event at all."""
 _PAUSE_SECONDS = 0.03
+
+T = TypeVar("T")
 
 
 def _masked(part: str) -> str:
@@ -77,8 +80,19 @@ async def _holds(view: View, arguments: WaitArguments) -> bool:
     return not any(present) if arguments.gone else all(present)
 
 
-async def _wait(call: ToolContext, view: View, arguments: WaitArguments) -> Outcome:
-    started = time.monotonic()
+async def _once_it_answers(call: ToolContext, look: Callable[[], Awaitable[T]], deadline: float) -> T:
+    """An app that is starting or computing can be busy for a long time, which is what a wait is for."""
+    while True:
+        try:
+            return await look()
+        except Refused as refusal:
+            if refusal.reason != "unresponsive" or time.monotonic() >= deadline:
+                raise
+        call.unlock()
+
+
+async def _wait(call: ToolContext, view: View, arguments: WaitArguments, spent: float) -> Outcome:
+    started = time.monotonic() - spent
     deadline = started + arguments.timeout / 1000
     awaited = " and ".join(arguments.conditions)
     holds = partial(_holds, arguments=arguments)
@@ -90,7 +104,8 @@ async def _wait(call: ToolContext, view: View, arguments: WaitArguments) -> Outc
             async with asyncio.timeout(min(_RECHECK_SECONDS, deadline - time.monotonic())):
                 await view.mirror.dirty.wait()
         await asyncio.sleep(_PAUSE_SECONDS)
-        view = await call.view(view.tab_id, view.frame_id, sweep=True, quietly=True)
+        look = partial(call.view, view.tab_id, view.frame_id, sweep=True, quietly=True)
+        view = await _once_it_answers(call, look, deadline)
     await call.tell_pending_changes(view)
     elapsed = f"{(time.monotonic() - started) * 1000:.0f} ms"
     if not awaited:
@@ -106,7 +121,12 @@ async def _prepare(call: ToolContext, arguments: WaitArguments) -> PreparedCall:
     subject = " and ".join(arguments.conditions) or f"{arguments.timeout} ms"
     if arguments.url:
         call.arguments["url"] = _masked(arguments.url)
-    return await call.prepare_read(arguments, "wait", subject, lambda view: _wait(call, view, arguments))
+    started, spent = time.monotonic(), 0.0
+    look = partial(call.prepare_read, arguments, "wait", subject, lambda v: _wait(call, v, arguments, spent))
+    prepared = await _once_it_answers(call, look, started + arguments.timeout / 1000)
+    # The time that a card then waits is no part of the timeout.
+    spent = time.monotonic() - started
+    return prepared
 
 
 WAIT = Tool(
