@@ -29,10 +29,17 @@ async function click(tab, target, { point, button, count, modifiers }) {
     return tell(tab, target, "clear").then(() =>
       tell(tab, target, "syntheticClick", { button, count, modifiers }),
     );
-  for (let clickCount = 1; clickCount <= count; clickCount++) {
-    const state = { button, clickCount, modifiers };
-    await Promise.all(["mousePressed", "mouseReleased"].map((type) => mouse(tab, type, aimed(point), state)));
-  }
+  // A page may time a double click itself, so the second click does not wait for the first's handlers.
+  const clicks = Array.from({ length: count }, (_, before) => ({
+    button,
+    clickCount: before + 1,
+    modifiers,
+  }));
+  await Promise.all(
+    clicks.flatMap((state) =>
+      ["mousePressed", "mouseReleased"].map((type) => mouse(tab, type, aimed(point), state)),
+    ),
+  );
 }
 
 /** @type {Performer<"hover">} */
