@@ -28,9 +28,9 @@ async function learnIn(tab, context) {
   /** @param {string} method @param {Record<string, unknown>} params */
   const send = (method, params) => tab.send(method, params, context.sessionId);
   const expression = `document.getElementsByTagName("*").length <= ${MAX_ELEMENTS} && document`;
-  const { objectId } = (
-    await send("Runtime.evaluate", { expression, uniqueContextId: context.uniqueId, objectGroup })
-  ).result;
+  // For an object in a group, Chrome would also send each listener's source, which in an app is megabytes.
+  const { objectId } = (await send("Runtime.evaluate", { expression, uniqueContextId: context.uniqueId }))
+    .result;
   if (!objectId) return;
   /** @type {{listeners: {type: string, backendNodeId: number}[]}} */
   const { listeners } = await send("DOMDebugger.getEventListeners", { objectId, depth: -1, pierce: true });
@@ -55,6 +55,7 @@ async function learnIn(tab, context) {
     });
   }
   send("Runtime.releaseObjectGroup", { objectGroup }).catch(ignore);
+  send("Runtime.releaseObject", { objectId }).catch(ignore);
 }
 
 /** @param {AttachedTab} tab */
