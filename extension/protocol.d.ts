@@ -137,7 +137,7 @@ declare namespace Protocol {
   interface FlushLog { tabId: number }
   interface FocusWindow { windowId: number }
   interface Focused {}
-  interface FrameDelta { frameId: number; document: string; parent?: string | null; host?: number | null; url: string; origin: string; version: number; full: boolean; walked: boolean; root: number; lastId: number; elements: string; removed: Array<number>; causes?: Record<number, string> | null; scrolled?: Array<ScrolledBox> | null }
+  interface FrameDelta { frameId: number; document: string; parent?: string | null; host?: number | null; url: string; origin: string; version: number; full: boolean; walked: boolean; root: number; lastId: number; elements: string; removed: Array<number>; causes?: Record<number, string> | null; scrolled?: Array<ScrolledBox> | null; messages?: Array<PageMessage> | null }
   interface FrameTools { frameId: number; document: string; url: string; origin: string; mechanism: Mechanism; tools: Array<ToolDeclaration> }
   interface GestureSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result?: ScrolledBox | null }
   interface GetViewport {}
@@ -180,6 +180,7 @@ declare namespace Protocol {
   interface PageDirty { tabId: number }
   interface PageLeft { tabId: number; newDocument: boolean }
   interface PageLoad { method: string; url: string; contentType?: string; body?: string; complete?: boolean }
+  interface PageMessage { serial: number; node: number; holder: number; role: "alert" | "status" | "toast" | "text"; text: string; state: "showing" | "over" | "routine"; isNew: boolean }
   interface PageRequest { method: string; url: string; resource: string; status?: number | null; error?: string | null; done?: boolean }
   interface PageToolResult { fate: "returned" | "threw" | "filled" | "changed" | "cancelled" | "timeout" | "interrupted" | "held" | "lost"; text?: string; length?: number; thrown?: string }
   interface PageTouched { tabId: number }

@@ -70,10 +70,17 @@ class Dialog(Model):
         return f"from {quote(self.url, 200)}" if self.withheld else quote(self.message, 200)
 
 
+ChangeKind = Literal[
+    "added", "removed", "shown", "hidden", "changed", "moved", "rebuilt", "scrolled", "flashed"
+]
+Notice = Literal["dialog", "message", "minor"]
+
+
 class Change(Model):
     """One line of a diff."""
 
-    kind: Literal["added", "removed", "shown", "hidden", "changed", "moved", "rebuilt", "scrolled"]
+    kind: ChangeKind
+    """`flashed` is a message that came and went."""
     ref: Token
     role: Token
     name: str
@@ -84,6 +91,14 @@ class Change(Model):
     where: str | None = None
     controls: list[Hit] | None = None
     """The controls inside something that was added or shown."""
+    more_controls: int | None = None
+    """How many of them are left out."""
+    length: int | None = None
+    """Of the element's whole text, if that is long."""
+    notice: Notice | None = None
+    """Set if it stands out, or if a person would hardly notice it."""
+    rank: int | None = None
+    """Its place in the order in which a person would notice the changes. Old recordings have none."""
 
 
 class Diff(Model):
@@ -95,6 +110,8 @@ class Diff(Model):
     viewport: list[Change] = Field(default_factory=list)
     ambient: list[Change] = Field(default_factory=list)
     """What the page changed by itself meanwhile. It never counts as the action's effect."""
+    hidden: list[Change] = Field(default_factory=list)
+    """What changed where nobody could see it."""
     tools: ToolChanges | None = None
     """The page tools that came and went."""
     counts: dict[str, int] = Field(default_factory=dict)

@@ -35,6 +35,7 @@ const Changes = (() => {
 
   /** What a page sends after the person's own input is theirs, not the agent's. @param {Event} event */
   function noteTouch(event) {
+    Messages.noteInput();
     if (event.isTrusted && !Causes.isActing() && chrome.runtime?.id)
       chrome.runtime.sendMessage("touched").catch(stop);
   }
@@ -53,6 +54,7 @@ const Changes = (() => {
       if (!element) continue;
       touched.add(element);
       pending.elements.add(element);
+      Messages.noteMutation(record, element);
       if (record.attributeName) {
         if (record.attributeName === "type" && record.oldValue === "password") Secrets.mark(element);
         (INHERITED.test(record.attributeName) ? pending.subtrees : pending.restyled).add(element);
@@ -62,6 +64,7 @@ const Changes = (() => {
     if (!records.length) return;
     mutations++;
     Causes.noteBeat(touched);
+    Messages.lookSoon();
     markDirty();
   }
 
@@ -75,6 +78,7 @@ const Changes = (() => {
       subtree: true,
       childList: true,
       characterData: true,
+      characterDataOldValue: true,
       attributes: true,
       attributeOldValue: true,
     });
@@ -86,6 +90,7 @@ const Changes = (() => {
     const options = { capture: true, passive: true, signal: watching.signal };
     for (const type of [...DIRTYING_EVENTS, "resize", "hashchange"])
       addEventListener(type, markDirty, options);
+    for (const type of ["transitionend", "animationend"]) addEventListener(type, Messages.lookSoon, options);
     document.addEventListener("load", markDirty, options);
     for (const type of ["pointerdown", "keydown", "beforeinput"]) addEventListener(type, noteTouch, options);
     observe(document);
@@ -101,6 +106,7 @@ const Changes = (() => {
     removeEventListener("input", Secrets.noteInput, true);
     pending = nothing();
     Inventory.forget();
+    Messages.forget();
   }
 
   /** @param {Event} event */

@@ -69,7 +69,7 @@ const WorkerOperations = {
     const tools = PageTools.look({ document, thorough: !!answeredAt || since === undefined });
     const [changes, secrets] = [Inventory.sync(request), Secrets.report()];
     Causes.noteSync();
-    const delta = { ...changes, ...(answeredAt && Causes.report(answeredAt)) };
+    const delta = { ...changes, messages: Messages.report(), ...(answeredAt && Causes.report(answeredAt)) };
     return { delta, size: Inventory.entries.size, secrets, tools: await tools };
   },
   rest() {

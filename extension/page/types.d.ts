@@ -71,6 +71,26 @@ interface Pending {
   dirty: boolean;
 }
 
+/** An element that may have begun to show a message. */
+interface Candidate {
+  /** The lasting element on which the change was seen. */
+  holder: Element;
+  /** What it said until then. */
+  before: string;
+  at: number;
+}
+
+/** A message, from when it appears until it has been reported as gone. */
+interface Showing extends Pick<Protocol.PageMessage, "serial" | "role" | "text" | "state"> {
+  element: Element;
+  holder: Element;
+  since: number;
+  /** The texts in its place just before and just after it. */
+  before: string;
+  next?: string;
+  isReported: boolean;
+}
+
 /** The times at which a group of elements changed, outside any input event. */
 interface Stream {
   beats: number[];

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tabwarden.page.diff import without_repeats
+from tabwarden.page.diff_text import without_repeats
 from tabwarden.page.inventory import Patch
 from tabwarden.page.outline import controls_of, outline
 from tests.support.markup import page_from

@@ -13,6 +13,7 @@ from tabwarden.browser.touches import Touches
 from tabwarden.errors import Refused
 from tabwarden.page.element import Element
 from tabwarden.page.inventory import TOP_FRAME, ChangeLog, Frame, Inventory, Patch
+from tabwarden.page.messages import Message
 from tabwarden.policy.sites import origin_of
 from tabwarden.protocol.commands import EndWatch, FrameDelta, Sync
 from tabwarden.protocol.input import ElementAddress, Point, ScrolledBox
@@ -108,6 +109,7 @@ class Mirror:
                     await asyncio.sleep(pause)
             self._require_attached()
             self._absorb(deltas)
+            self._note_messages(deltas)
             return self._trace(deltas)
 
     def _absorb(self, deltas: list[FrameDelta]) -> None:
@@ -131,6 +133,28 @@ class Mirror:
             self.page.apply(patch)
             self._links.note(self.tab_id, self.page, patch.elements)
             self._recorder.emit(PagePatched.model_construct(tab_id=self.tab_id, patch=patch))
+
+    def _note_messages(self, deltas: list[FrameDelta]) -> None:
+        """What came and went while the person had the tab is theirs."""
+        frames = {frame.document: frame for frame in self.page.frames.values()}
+        for delta in deltas:
+            if not delta.messages or delta.document not in frames:
+                continue
+            id_of = self._documents[delta.document].id_of
+            addresses = tuple(frame.address for frame in self.page.ancestry_of_frame(delta.frame_id))
+            for seen in delta.messages:
+                message = Message(
+                    key=(delta.document, seen.serial),
+                    addresses=addresses,
+                    element_id=id_of(seen.node),
+                    holder_id=id_of(seen.holder),
+                    role=seen.role,
+                    text=seen.text,
+                    state=seen.state,
+                    is_new=seen.is_new and not self.is_unseen,
+                )
+                for log in self._logs:
+                    log.messages.note(message)
 
     def note_move(self, url: str) -> None:
         """A move to another site between calls may be the person's doing."""

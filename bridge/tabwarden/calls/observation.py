@@ -14,7 +14,7 @@ from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.view import View
 from tabwarden.calls.writes import HeldWrites
 from tabwarden.errors import LinkLost, Refused
-from tabwarden.page.diff import compute_diff
+from tabwarden.page.diff import Comparison
 from tabwarden.page.verdict import Evidence, ReadBack, judge, looks_unfinished
 from tabwarden.protocol.commands import Settle
 from tabwarden.protocol.input import Settled
@@ -49,6 +49,9 @@ class Observation:
         self.log = self.view.mirror.change_log()
         self.settled = Settled()
         self.evidence = Evidence()
+        self.near: set[int] = set()
+        """The action's target and its ancestors. What changes close to them is told first."""
+        self._comparison: Comparison | None = None
         self._writes: list[Outcome] = []
         """How each write that the page tried to send was decided."""
         self._tab_id = self.view.tab_id
@@ -152,6 +155,7 @@ class Observation:
             approved=self._step.approved,
             view=self.view,
             log=self.log,
+            comparison=self._comparison,
             settled=self.settled,
             evidence=evidence,
             writes=self._writes,
@@ -173,8 +177,9 @@ class Observation:
         self._add_browser_evidence()
         evidence = self.evidence
         in_browser = evidence.navigation or evidence.new_document or evidence.opened or evidence.writes
+        hidden = [change for change in evidence.diff.hidden if change.notice != "minor"]
         return bool(in_browser or self._writes) or any(
-            map(counts, evidence.diff.structure + evidence.diff.content)
+            map(counts, evidence.diff.structure + evidence.diff.content + hidden)
         )
 
     async def _gather(self, *, patient: bool) -> None:
@@ -194,7 +199,8 @@ class Observation:
 
     def _read_page(self, trace: Trace) -> None:
         page, evidence = self.view.page, self.evidence
-        diff = evidence.diff = compute_diff(self.log, trace.causes, self.view.restricted)
+        self._comparison = self.view.compare(self.log, trace.causes, self.near)
+        diff = evidence.diff = self._comparison.diff
         evidence.doubtful = bool(diff.ambient) and not {"doubtful", "unsure"}.isdisjoint(
             trace.causes.values()
         )

@@ -4,15 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tabwarden.errors import BrowserFailed, CallError, Denied, LinkLost, Refused
+from tabwarden.page.diff_text import LOOK_AGAIN
 from tabwarden.page.hits import line_for
 from tabwarden.policy.authority import Authority, Forbidden
 from tabwarden.reply import MAX_TEXT, Dialog, Diff, Reply, Status
-from tabwarden.text import fitting, quote
+from tabwarden.text import count, fitting, quote
 
 APPROVED = ", approved by the operator"
 _PREFACE_BUDGET = 1500
 _MISSED = 3
-_CUT = "\n(cut short here)"
+_CUT = "\n(cut short here, with {:,} more characters: ask for a smaller part)"
+_KEPT = MAX_TEXT - 100
 
 
 @dataclass
@@ -101,12 +103,17 @@ def operator_remarks(reply: Reply, note: str | None) -> list[str]:
 
 def compose(reply: Reply, preface: list[str], lines: list[str], hide: Callable[[Reply], Reply]) -> Reply:
     """With its whole text, within the limit. `hide` masks before the cut, which could halve a secret."""
-    preface = fitting(preface, _PREFACE_BUDGET)
+    kept = fitting(preface, _PREFACE_BUDGET)
+    if rest := len(preface) - len(kept):
+        preface = [*kept, f"({count(rest, 'more line')}: {LOOK_AGAIN})"]
     reply.text = "\n".join([*preface, *lines])
     reply = hide(reply)
     if len(reply.text) > MAX_TEXT:
         # The tool sized its own text, so the preface gives way first.
-        reply.text = reply.text.removeprefix("\n".join([*preface, ""]))
+        own = reply.text.removeprefix("\n".join([*preface, ""]))
+        reply.text = (
+            own if own == reply.text else f"(No room for what came before this call: {LOOK_AGAIN})\n{own}"
+        )
     if len(reply.text) > MAX_TEXT:
-        reply.text = reply.text[: MAX_TEXT - len(_CUT)] + _CUT
+        reply.text = reply.text[:_KEPT] + _CUT.format(len(reply.text) - _KEPT)
     return reply

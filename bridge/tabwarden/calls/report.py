@@ -1,20 +1,23 @@
 """Puts what an action did into words, and notes what its agent has thereby been told."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
-from tabwarden.page.diff import line_of, mutation_count, mutation_lines, without_repeats
+from tabwarden.page.diff import Comparison, by_rank
+from tabwarden.page.diff_text import line_of, mutation_count, mutations_of, tell, without_repeats
+from tabwarden.page.element import parse_ref
 from tabwarden.page.inventory import ChangeLog
+from tabwarden.page.routes import replaces_view
 from tabwarden.page.verdict import Evidence
 from tabwarden.policy.sites import origin_of
 from tabwarden.protocol.input import PageRequest, Settled
-from tabwarden.reply import Dialog, Effect, Reply
-from tabwarden.text import count, fitting, quote
+from tabwarden.reply import Change, Dialog, Effect, Reply
+from tabwarden.text import count, quote
 from tabwarden.webmcp.wording import change_lines, mention
 
+_FEW = 3
 _RESTLESS = "Only the page's tools changed, and they keep changing by themselves."
 
 
@@ -24,6 +27,8 @@ class ActionReport:
     approved: bool
     view: View
     log: ChangeLog
+    comparison: Comparison | None
+    """None if the page could not be looked at."""
     settled: Settled
     evidence: Evidence
     writes: list[Outcome]
@@ -86,12 +91,15 @@ class ActionReport:
         settled = self.settled
         notable = [r for r in settled.requests if r.is_write or r.error or (r.status or 0) >= 400]
         notable = [request for request in notable if request.status or not self._stopped_write]
-        lines = [write.reply.text for write in self.writes if not write.reply.is_error][:3]
-        lines += [
-            self._request_line(request)
-            for request in notable[:3]
-            if not settled.downloads or request.is_write
-        ]
+        notable = [request for request in notable if not settled.downloads or request.is_write]
+        passed = [write.reply.text for write in self.writes if not write.reply.is_error]
+        # A failure must not be the one that is left out.
+        listed = sorted(notable, key=lambda r: not (r.error or (r.status or 0) >= 400))[:_FEW]
+        lines = [*passed[:_FEW], *(self._request_line(r) for r in notable if any(r is one for one in listed))]
+        if (rest := max(len(passed), len(notable)) - _FEW) > 0:
+            lines.append(
+                f'({count(rest, "more request")}: debug {{"op": "logs", "kind": "network"}} has all)'
+            )
         if navigation := self.evidence.navigation:
             lines.append(f"now at {quote(navigation.to, 300)}")
         lines += settled.load_lines()
@@ -125,31 +133,57 @@ class ActionReport:
             return [f"You may not read that page. {prohibition.because}"]
         if not view.may_see(view.page.top):
             return ["That site is not allowed yet. Call browse with no url to ask for it."]
-        if self.log.replaced and not self.with_outline:
-            return [f"page {quote(view.title)}"]
-        if self.log.replaced:
-            with suppress(Refused):
-                overview = await view.overview(self.budget, with_vocabulary=False)
-                return [f"page {quote(view.title)}: {overview}"]
-            return []
-        lines = fitting(mutation_lines(diff), self.budget)
-        untold = mutation_count(diff) - len(lines)
-        self._update_memory(all_told=not untold)
-        if untold:
-            lines.append(
-                f'({count(untold, "more change")}: page_slice {{"diff": "d{self.step_id}"}} has all)'
-            )
+        if self.log.replaced or (self.comparison and replaces_view(self.comparison)):
+            return await self._new_page_lines()
+        told = tell(mutations_of(diff), mutation_count(diff), self.budget)
+        self._update_memory(told.changes, all_told=told.is_whole)
+        lines = [*told.lines, *self._rest(told.untold, "more change")]
         if not diff.mutated:
-            lines += [line_of(change) for change in diff.visual[:3]]
+            looks = [change for change in diff.visual if change.notice != "minor"]
+            lines += map(line_of, looks[:_FEW])
+            lines += self._rest(len(looks[_FEW:]), "more change")
         lines += [f"{change.role} scrolled to {change.after}" for change in diff.viewport[:2]]
-        if diff.ambient and not diff.mutated:
-            lines += ["Meanwhile, and not counted:", *(line_of(change, 60) for change in diff.ambient[:3])]
+        lines += self._rest(len(diff.viewport[2:]), "more scroll position")
         self._names_diff = bool(diff.counts)
-        return lines
+        return [*lines, *self._ambient_lines()]
 
-    def _update_memory(self, *, all_told: bool) -> None:
+    def _rest(self, number: int, noun: str) -> list[str]:
+        return [f'({count(number, noun)}: page_slice {{"diff": "d{self.step_id}"}} has all)'] * (number > 0)
+
+    def _ambient_lines(self) -> list[str]:
+        """A message or a dialog matters whatever set it off. The rest only explains a lack of effect."""
+        diff = self.evidence.diff
+        changes = [change for change in diff.ambient if change.notice in ("dialog", "message")]
+        listed = max(len(changes), _FEW)
+        if not diff.mutated:
+            changes += [change for change in diff.ambient if not change.notice]
+        told = tell(changes[:listed], len(changes), self.budget // 2, 60)
+        self.view.remember_newcomers(told.changes)
+        rest = self._rest(told.untold, "more change")
+        return ["Meanwhile, and not counted:", *told.lines, *rest] if told.lines else []
+
+    async def _new_page_lines(self) -> list[str]:
+        view, diff = self.view, self.evidence.diff
+        page = f"page {quote(view.title)}"
+        changes = by_rank(diff.structure, diff.content, diff.ambient)
+        messages = [change for change in changes if change.notice == "message"]
+        if not self.log.replaced:
+            self._update_memory([], all_told=False)
+            self._names_diff = True
+        if self.with_outline:
+            try:
+                page += f": {await view.overview(self.budget, with_vocabulary=False)}"
+            except Refused:
+                return []
+            messages = [c for c in messages if quote(c.after or c.name, None) not in page]
+        told = tell(messages, len(messages), self.budget // 3)
+        return [*told.lines, *self._rest(told.untold, "more message"), page]
+
+    def _update_memory(self, told: list[Change], *, all_told: bool) -> None:
         page, memory, diff = self.view.page, self.view.agent.memory, self.evidence.diff
-        ambient = {int(change.ref[1:]) for change in diff.ambient}
-        memory.note_changes(page, ambient, own=False)
-        memory.note_changes(page, self.log.before.keys() - ambient, own=all_told)
-        self.view.remember_newcomers(diff)
+        untold = {parse_ref(change.ref) or 0 for change in diff.ambient}
+        untold |= self.comparison.shifted if self.comparison else set()
+        successors = self.comparison.successors() if self.comparison and all_told else {}
+        memory.note_changes(page, untold, own=False)
+        memory.note_changes(page, self.log.before.keys() - untold, own=all_told, successors=successors)
+        self.view.remember_newcomers(told)

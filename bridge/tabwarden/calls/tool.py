@@ -296,6 +296,10 @@ class ToolContext:
     async def tell_pending_changes(self, view: View) -> None:
         self._step.preface += await view.take_pending_changes()
 
+    def tell_passed_messages(self, mirror: Mirror) -> None:
+        """As the agent leaves a page. Its other pending changes are dropped."""
+        self._step.preface += View(mirror, self.permissions).take_passed_messages()
+
     async def prepare_read(
         self, arguments: PageArguments, verb: str, subject: str, read: Callable[[View], Awaitable[Outcome]]
     ) -> PreparedCall:

@@ -1,23 +1,26 @@
 """A tab's page as one agent may see it, and what has changed in it since that agent last heard."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from tabwarden.browser.mirror import Mirror
 from tabwarden.browser.page_tools import ToolOffer, changes_between
 from tabwarden.errors import Refused
-from tabwarden.page.diff import compute_diff, line_of, mutation_count
+from tabwarden.page.diff import Comparison, flash_of
+from tabwarden.page.diff_text import LOOK_AGAIN, MAX_FLASHED, line_of, mutation_count, mutations_of, tell
 from tabwarden.page.element import Element, parse_ref
 from tabwarden.page.hits import hit_for
-from tabwarden.page.inventory import TOP_FRAME, Frame, Inventory
+from tabwarden.page.inventory import TOP_FRAME, ChangeLog, Frame, Inventory
+from tabwarden.page.messages import Message
 from tabwarden.page.outline import SMALL_PAGE, Outline, controls_of, outline, vocabulary
 from tabwarden.page.selectors import SelectorPart, by_aria, by_text, chain_of
+from tabwarden.page.verdict import says_busy
 from tabwarden.page_tool import ToolChanges
 from tabwarden.protocol.commands import Picture, TakePicture
 from tabwarden.protocol.page import InView, Matching, Ticking
-from tabwarden.reply import Diff, Hit
+from tabwarden.reply import Change, Hit
 from tabwarden.supervision.agents import Agent
 from tabwarden.supervision.gate import Permissions
 from tabwarden.text import count, fitting, quote
@@ -25,8 +28,10 @@ from tabwarden.webmcp.wording import change_lines
 
 LONGEST_EDGE = 1280
 """Of a picture. Models shrink larger ones themselves, which would spoil the stated scale."""
-_CHANGES_BUDGET = 600
-_MAX_COMPARED = 2000
+_CHANGES_BUDGET = 700
+_CHANGES_LISTED = 6
+_MAX_COMPARED = 100_000
+_SINCE = "Since your last call:"
 _SELECTOR_TRIES = 10
 
 
@@ -213,13 +218,39 @@ class View:
             self.mirror.is_unseen = False
         self.agent.pending_changes[self.tab_id] = self.mirror.change_log()
 
-    def remember_newcomers(self, diff: Diff) -> None:
+    def remember_newcomers(self, changes: list[Change]) -> None:
         """Binds the refs that a diff introduces, as `find` binds those of its hits."""
-        for change in (diff.structure + diff.content)[:50]:
+        for change in changes[:50]:
             for ref in (change.ref, *(hit.ref for hit in change.controls or ())):
                 element = self.page.elements.get(parse_ref(ref) or 0)
                 if element and not self.agent.memory.identity(element.id):
                     self.agent.memory.see(self.page, element)
+
+    def compare(self, log: ChangeLog, causes: Mapping[int, str], near: Collection[int] = ()) -> Comparison:
+        """What has changed since the log began, as far as the agent may know."""
+        return Comparison(log, causes, self.restricted, near, self._passed(log))
+
+    def _passed(self, log: ChangeLog) -> list[Message]:
+        return [
+            message
+            for message in log.messages.passed(self.documents)
+            if all(map(self.permissions.may_read, message.addresses))
+            if message.role == "alert" or not says_busy(message.text)
+        ]
+
+    def _message_lines(self, log: ChangeLog) -> list[str]:
+        """No diff keeps these, so the older ones are lost."""
+        lines = [line_of(flash_of(message)) for message in self._passed(log)]
+        told = fitting(lines[::-1][:MAX_FLASHED], _CHANGES_BUDGET)[::-1]
+        if rest := len(lines) - len(told) + log.messages.dropped:
+            told.append(f"({count(rest, 'more message')} came and went before these, and cannot be read now)")
+        return told
+
+    def take_passed_messages(self) -> list[str]:
+        """For a call that leaves the page, whose other changes no longer matter."""
+        log = self.agent.pending_changes.pop(self.tab_id, None)
+        lines = self._message_lines(log) if log else []
+        return [_SINCE, *lines] if lines else []
 
     async def take_pending_changes(self) -> list[str]:
         """What the page did since the agent's last reply about it, for the top of the next."""
@@ -228,21 +259,31 @@ class View:
         tools = self.take_tool_changes()
         if log is None:
             return []
+        messages = self._message_lines(log)
         if log.replaced:
-            return [f"Since your last call the tab loaded {quote(self.page.url, 200)}. Older refs are void."]
+            loaded = f"Since your last call the tab loaded {quote(self.page.url, 200)}. Older refs are void."
+            return [loaded, *messages]
         lines = [f"~ address {quote(self.page.url, 200)}"] if log.url != self.page.url else []
-        lines += change_lines(tools)
+        lines += [*messages, *change_lines(tools)]
         self.agent.memory.note_changes(self.page, log.before, own=False)
         if len(log.before) > _MAX_COMPARED:
-            return [f"Since your last call {count(len(log.before), 'element')} changed."]
-        if log.before:
-            diff = compute_diff(log, {}, self.restricted | await self._ticking(list(log.before)))
-            self.remember_newcomers(diff)
-            changes = (diff.structure + diff.content)[:6]
-            told = fitting([line_of(change, 60) for change in changes], _CHANGES_BUDGET)
-            untold = mutation_count(diff) - len(told)
-            lines += told + ([f"(and {count(untold, 'more change')})"] if untold else [])
-        return ["Since your last call:", *lines] if lines else []
+            lines.append(f"({count(len(log.before), 'element')} changed: {LOOK_AGAIN})")
+        elif log.before:
+            lines += await self._pending_lines(log)
+        return [_SINCE, *lines] if lines else []
+
+    async def _pending_lines(self, log: ChangeLog) -> list[str]:
+        lasting = [element_id for element_id, old in log.before.items() if old]
+        clocks = dict.fromkeys(await self._ticking(lasting), "ambient")
+        diff = Comparison(log, clocks, self.restricted).diff
+        # A toast may well appear in a box that is otherwise a clock's.
+        noticed = [change for change in diff.ambient if change.notice in ("dialog", "message")]
+        changes = [*noticed, *(change for change in mutations_of(diff) if change.notice != "minor")]
+        total = len(changes) + mutation_count(diff) - len(diff.structure) - len(diff.content)
+        told = tell(changes[:_CHANGES_LISTED], total, _CHANGES_BUDGET, 60)
+        self.remember_newcomers(told.changes)
+        rest = [f"({count(told.untold, 'more change')}: {LOOK_AGAIN})"] if told.untold else []
+        return told.lines + rest
 
     async def _ticking(self, ids: list[int]) -> set[int]:
         """A clock is not worth telling of."""

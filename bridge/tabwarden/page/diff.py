@@ -1,316 +1,213 @@
-"""A diff that a person or an agent can read: made from a change log, and written as lines of text."""
+"""A diff: what a change log says has changed, in groups, with what a person would notice first."""
 
-import re
-from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
 from itertools import islice
-from os.path import commonprefix
-from typing import Literal, get_args
+from typing import get_args
 
-from tabwarden.page.context import ROWS, Lookup, is_region, region_label, text_under
-from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
-from tabwarden.page.hits import hit_for, line_for
+from tabwarden.page.context import ROWS, Lookup, is_region, region_label, row_text, text_under
+from tabwarden.page.differ import Differ, shown_text
+from tabwarden.page.element import Element, Flag
+from tabwarden.page.hits import hit_for, words_of
 from tabwarden.page.inventory import ChangeLog
-from tabwarden.page.states import is_told_as_state, state_changes
+from tabwarden.page.messages import Message
+from tabwarden.page.salience import Finding, Group, in_order_of_notice
 from tabwarden.page.target_context import context_of
-from tabwarden.reply import Change, Diff
-from tabwarden.text import inert, quote, shorten
+from tabwarden.reply import Change, ChangeKind, Diff
+from tabwarden.text import quote, shorten
 
-Shape = tuple[tuple[object, ...], ...]
-Twins = dict[int, int]
-"""Old ids by the id of their replacement."""
-
-Group = Literal["structure", "content", "visual", "viewport", "ambient"]
 GROUPS: tuple[Group, ...] = get_args(Group)
-Kind = Literal["added", "removed", "shown", "hidden", "changed", "moved", "rebuilt"]
 
 MAX_CHANGES = 5000
 """In one group. Beyond it changes are only counted."""
+_MAX_NAME = 200
 _MAX_TEXT = 500
-_MAX_DEPTH = 40
+_SHORT_TEXT = 60
+"""No line shows less of a text."""
 _LISTED_CONTROLS = 12
-_SHORT_LINE = 120
-
-_COSMETIC_ATTRS = re.compile(
-    r"class|style|tabindex|draggable|data-.*(focus|hover|ripple).*|data-headlessui-state"
-)
-_STATE_ATTRS = re.compile(
-    r"aria-(checked|selected|expanded|pressed|disabled|invalid|valuenow)|disabled|checked|selected|hidden|open"
-)
-_DECORATION = re.compile("ripple|focus-ring", re.IGNORECASE)
-
-SIGNS = {"added": "+", "shown": "+", "removed": "-", "hidden": "-"}
+_DIALOG_CONTROLS = 24
+_LAST_CONTROLS = 3
+_WITH_CONTROLS = 24
+_WITH_CONTEXT = 200
 _REPLY_CHANGES = 50
-_QUOTED = r'"(?:[^"\\\n]|\\.)*"'
-# The last choice steps over the page's own text, in which nothing is a mention.
-_MENTION = re.compile(
-    rf"(?P<title>[\w-]+ (?:near )?{_QUOTED} \((?P<ref>e\d+)\))"
-    rf"(?: in (?:row {_QUOTED}|form)(?= value ))?|{_QUOTED}"
-)
-# A step of a batch that typed into an empty field, and the line that says no more than that.
-_ECHO = re.compile(
-    rf"^(?P<step>\d+\. confirmed: type (?:.* \()?(?P<ref>e\d+)\)? ← (?P<text>{_QUOTED}))"
-    r'\n~ (?P=ref) value "" -> (?P=text)$',
-    re.MULTILINE,
-)
 
 
-def _shape(lookup: Lookup, root: int) -> Shape:
-    parts, stack = [], [root]
-    while stack:
-        element = lookup(stack.pop())
-        children = element.child_ids
-        attrs = tuple(element.attrs.items())
-        parts.append((element.tag, element.flags, element.own_text, element.value, attrs, len(children)))
-        stack += children
-    return tuple(parts)
+class Comparison:
+    """`causes` says for some elements who changed them. `restricted` elements may not be told of.
 
+    `near` is the action's target with its ancestors, and `flashed` the messages that came and went.
+    """
 
-def _resemble(old: Shape, new: Shape) -> bool:
-    shared = (Counter(old) & Counter(new)).total()
-    return len(old) > 1 and shared * 2 >= min(len(old), len(new))
-
-
-def _pair_twins(old: Lookup, gone: list[int], new: Lookup, came: list[int]) -> tuple[Twins, Twins]:
-    """The identical replacements and the similar ones: many pages redraw a whole list to change one line."""
-    if not gone or not came:
-        return {}, {}
-    identical, similar = Twins(), Twins()
-    shapes = {root: _shape(old, root) for root in gone} | {root: _shape(new, root) for root in came}
-    waiting: defaultdict[Shape, deque[int]] = defaultdict(deque)
-    for root in gone:
-        waiting[shapes[root]].append(root)
-    unpaired: defaultdict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-    for root in came:
-        if waiting[shapes[root]]:
-            identical[root] = waiting[shapes[root]].popleft()
-        else:
-            unpaired[new(root).tag][1].append(root)
-    for root in (root for roots in waiting.values() for root in roots):
-        unpaired[old(root).tag][0].append(root)
-    for leaving, arriving in unpaired.values():
-        # One record in place of another is a removal and an addition, however alike they look.
-        is_sole = len(leaving) == len(arriving) == 1 and new(arriving[0]).role not in ROWS
-        if is_sole and _resemble(shapes[leaving[0]], shapes[arriving[0]]):
-            similar[arriving[0]] = leaving[0]
-    return identical, similar
-
-
-def _shows(element: Element) -> bool:
-    return element.flags & (Flag.VISIBLE | Flag.TRANSPARENT) == Flag.VISIBLE
-
-
-class _Differ:
-    def __init__(self, log: ChangeLog, causes: Mapping[int, str]) -> None:
-        self.log, self.page, self.causes = log, log.page, causes
-        self.new: Lookup = log.page.elements.__getitem__
+    def __init__(
+        self,
+        log: ChangeLog,
+        causes: Mapping[int, str],
+        restricted: Collection[int] = (),
+        near: Collection[int] = (),
+        flashed: Collection[Message] = (),
+    ) -> None:
+        self.log, self.page = log, log.page
+        self._differ = differ = Differ(log, causes, restricted)
         self.diff = Diff()
-        self.told_lines: set[tuple[int, bool]] = set()
+        differ.run()
+        self._find_documents(restricted)
+        near = {*near, *(now for now, was in differ.changed.items() if was in near)}
+        for message in flashed:
+            is_own = message.holder_id in causes and not differ.is_ambient(message.holder_id)
+            group: Group = "content" if is_own else "ambient"
+            self._count(group)
+            self._add(group, flash_of(message))
+        seen = [finding for finding in differ.findings if finding.group in ("structure", "content")]
+        ambient = [finding for finding in differ.findings if finding.group == "ambient"]
+        others = [finding for finding in differ.findings if finding.group in ("visual", "hidden")]
+        seen, ambient = (in_order_of_notice(self.page, findings, near) for findings in (seen, ambient))
+        self.noticed = seen + ambient
+        """What a person could see change, whatever its cause."""
+        for findings in (seen, ambient, others):
+            for place, finding in enumerate(findings):
+                if self._count(finding.group):
+                    self._add(finding.group, self._describe(finding, place))
+        self.diff.mutated = bool(self.diff.structure or self.diff.content)
 
-    def is_ambient(self, anchor: int) -> bool:
-        """`anchor` is the lasting element on which the page's observer saw the change."""
-        return self.causes.get(anchor, "caused") != "caused"
+    def _find_documents(self, restricted: Collection[int]) -> None:
+        log, page = self.log, self.page
+        if log.replaced and page.top:
+            document = page.elements[page.top.root]._replace(content=[], role="document")
+            self._differ.add(Finding("structure", "added", document, document.id), 0)
+        for host, frame in page.hosted.items():
+            has_navigated = not log.replaced and log.frame_roots.get(host, frame.root) != frame.root
+            if has_navigated and host not in restricted:
+                address = frame.origin if frame.root in restricted else frame.url
+                moved = Finding("structure", "changed", page.elements[host], host, "document", None, address)
+                self._differ.add(moved, host, is_seen=moved.element.visible)
 
-    def add(self, group: Group, anchor: int, kind: Kind, element: Element, **details: str | None) -> Change:
-        is_decoration = element.tag in UNRENDERED_TAGS or (
-            kind != "changed" and _DECORATION.search(element.attrs.get("class", "")) and not element.own_text
-        )
-        group = "ambient" if self.is_ambient(anchor) else "visual" if is_decoration else group
-        lookup = self.log.old if kind == "removed" else self.new
-        name = element.name or text_under(lookup, element)
-        clipped = {key: text and shorten(text, _MAX_TEXT) for key, text in details.items()}
-        change = Change.model_validate(
-            {"kind": kind, "ref": element.ref, "role": element.kind, "name": shorten(name, 200), **clipped}
-        )
+    def _count(self, group: Group) -> bool:
+        """Returns whether there is room to list it too."""
         self.diff.counts[group] = self.diff.counts.get(group, 0) + 1
-        if self.diff.counts[group] <= MAX_CHANGES:
-            getattr(self.diff, group).append(change)
+        return self.diff.counts[group] <= MAX_CHANGES
+
+    def _add(self, group: Group, change: Change) -> None:
+        change.rank = sum(len(getattr(self.diff, listed)) for listed in GROUPS)
+        getattr(self.diff, group).append(change)
+
+    def _describe(self, finding: Finding, place: int) -> Change:
+        """Only the first changes get the details that take time to work out."""
+        element, has_gone = finding.element, finding.kind in ("removed", "hidden")
+        lookup = self.log.old if has_gone else self._differ.new
+        change = Change(
+            kind=finding.kind,
+            ref=element.ref,
+            role=element.kind,
+            name=shorten(element.name or shown_text(lookup, element, _MAX_NAME), _MAX_NAME),
+            field=finding.field,
+            before=finding.before and shorten(finding.before, _MAX_TEXT),
+            after=finding.after and shorten(finding.after, _MAX_TEXT),
+            notice=finding.notice,
+        )
+        if finding.field in ("text", "value"):
+            change.length = _length_of(finding.after or "")
+        if finding.group == "visual":
+            return change
+        if place < _WITH_CONTEXT and finding.group != "hidden":
+            change.where = self._where(finding)
+            if finding.kind in ("added", "shown", "removed", "hidden") or finding.field == "order":
+                text = shown_text(lookup, element, None)
+                change.length = None if element.interactive and element.name else _length_of(text)
+                says_more = text != change.name and (not element.name or not element.interactive)
+                if finding.kind in ("added", "shown") and says_more:
+                    change.after = shorten(text, _MAX_TEXT) or None
+        elif not has_gone and (row := next((e for e in self._around(element) if e.role in ROWS), None)):
+            change.where = f"row {quote(row_text(self.page, row), 60)}"
+        if place < _WITH_CONTROLS and finding.kind in ("added", "shown") and finding.group != "hidden":
+            self._list_controls(change, element)
         return change
 
-    def where(self, element: Element, *, inside: bool = False) -> str | None:
+    def _around(self, element: Element) -> Iterator[Element]:
+        return islice(self.page.ancestors(element), 4)
+
+    def _where(self, finding: Finding) -> str | None:
+        element, inside = self.page.elements[finding.place], finding.kind == "removed"
+        is_text = finding.field == "text"
         is_record = inside or element.role in ("row", "listitem")
-        if not is_record and (context := context_of(self.page, element)).row:
-            column = (
-                f" column {quote(context.column, 30)}"
-                if context.column and not element.name and element.interactive
-                else ""
-            )
-            return f"row {quote(context.row, 60)}{column}"
+        if not is_record and not (is_text and finding.notice):
+            context = context_of(self.page, element)
+            if context.row and not (is_text and words_of(context.row) <= words_of(finding.after or "")):
+                has_column = context.column and (is_text or (element.interactive and not element.name))
+                column = f" column {quote(context.column, 30)}" if has_column else ""
+                return f"row {quote(context.row, 60)}{column}"
+            # A bare number says nothing by itself.
+            if is_text and context.subgroups and not any(map(str.isalpha, finding.after or "a")):
+                return f"group {quote(context.subgroups[-1], 40)}"
         around = [element] if inside else []
         region = next(filter(is_region, [*around, *self.page.ancestors(element)]), None)
-        return region_label(region) if region else None
+        return region_label(region) if region and not is_text else None
 
-    def appeared(self, anchor: int, kind: Kind, element: Element) -> None:
-        change = self.add("structure", anchor, kind, element, where=self.where(element))
-        if len(self.diff.structure) <= _LISTED_CONTROLS * 2:
-            may_say_more = element.name and not element.interactive
-            if may_say_more and (text := text_under(self.new, element)) != element.name:
-                change.after = shorten(text, _MAX_TEXT) or None
-            inside = (e for e in self.page.walk(element) if e.interactive and e.visible and e is not element)
-            frame = self.page.frame_of(element)
-            own = (e for e in inside if e.tag != "option" and self.page.frame_of(e) is frame)
-            change.controls = [hit_for(self.page, e) for e in islice(own, _LISTED_CONTROLS)] or None
+    def _list_controls(self, change: Change, element: Element) -> None:
+        """Of many: the fields, the first ones, and the last few, which answer a dialog or send a form."""
+        page, frame = self.page, self.page.frame_of(element)
+        inside = (e for e in page.walk(element) if e.interactive and e.visible and e is not element)
+        own = [e for e in inside if e.tag != "option" and page.frame_of(e) is frame]
+        room = _DIALOG_CONTROLS if change.notice == "dialog" else _LISTED_CONTROLS
+        last = [e for e in own[-_LAST_CONTROLS:] if e.role == "button"]
+        fields = [e for e in own if e.flags & Flag.FIELD and e.role not in ("checkbox", "radio")]
+        chosen = set(islice(dict.fromkeys(e.id for e in [*last, *fields, *own]), room))
+        change.controls = [hit_for(page, e) for e in own if e.id in chosen] or None
+        change.more_controls = len(own) - len(chosen) or None
 
-    def compare(self, old: Element, new: Element, anchor: int, depth: int = 0) -> None:
-        self.compare_visibility(old, new, anchor)
-        self.compare_text(old, new, anchor)
-        for group, what, before, after in _field_changes(self.log, old, new):
-            where = self.where(new) if group != "visual" else None
-            self.add(group, anchor, "changed", new, field=what, before=before, after=after, where=where)
-        if old.child_ids != new.child_ids:
-            self.compare_children(old, new, anchor, depth)
+    @property
+    def shifted(self) -> set[int]:
+        """The elements that stayed, and now stand for another record."""
+        return self._differ.shifted
 
-    def compare_visibility(self, old: Element, new: Element, anchor: int) -> None:
-        if _shows(old) == _shows(new):
-            return
-        parent = self.page.parent(new)
-        if parent and not self.log.is_new(parent.id) and self.log.old(parent.id).visible != parent.visible:
-            return
-        lineage = [anchor, *(ancestor.id for ancestor in self.page.ancestors(new))]
-        anchor = next((link for link in lineage if link in self.causes), anchor)
-        if _shows(new):
-            self.appeared(anchor, "shown", new)
-        else:
-            self.add("structure", anchor, "hidden", new, where=self.where(new))
+    @cached_property
+    def arrivals(self) -> set[int]:
+        return {finding.place for finding in self.noticed if finding.kind in ("added", "shown")}
 
-    def compare_text(self, old: Element, new: Element, anchor: int) -> None:
-        if old.own_text == new.own_text or old.value != new.value:
-            return
-        line = self.line_around(new) if old.id == new.id else new
-        if (line.id, self.is_ambient(anchor)) in self.told_lines:
-            return
-        self.told_lines.add((line.id, self.is_ambient(anchor)))
-        before = text_under(self.log.old, self.log.old(line.id) if old.id == new.id else old)
-        after = text_under(self.new, line)
-        if before == after or len(after) > _SHORT_LINE:
-            line, before, after = new, old.own_text, new.own_text
-        self.add("content", anchor, "changed", line, field="text", before=before, after=after)
+    def successors(self) -> dict[int, int]:
+        """By the id of each element that the action redrew, that of the one which took its place."""
+        differ = self._differ
+        found = {was: now for now, was in differ.changed.items() if now not in differ.redrawn_unasked}
+        pairs = [(was, now) for now, was in differ.identical.items() if now not in differ.redrawn_unasked]
+        for was, now in pairs:
+            found[was] = now
+            pairs += zip(self.log.old(was).child_ids, differ.new(now).child_ids, strict=False)
+        return {was: now for was, now in found.items() if was not in self.page.elements}
 
-    def line_around(self, element: Element) -> Element:
-        """A number in bold means little without the rest of its line."""
-        for parent in self.page.ancestors(element):
-            stands_alone = element.flags & Flag.BLOCK or element.interactive or not element.visible
-            if stands_alone or self.log.is_new(parent.id) or not (parent.own_text or parent.name):
-                break
-            element = parent
-        return element
-
-    def compare_children(self, old: Element, new: Element, anchor: int, depth: int) -> None:
-        gone = [child for child in old.child_ids if child not in self.page.elements]
-        came = [child for child in new.child_ids if self.log.is_new(child)]
-        identical, similar = _pair_twins(self.log.old, gone, self.new, came if depth < _MAX_DEPTH else [])
-        former = identical | similar
-        replaced, old_children = set(former.values()), set(old.child_ids)
-        # An editor's inner markup is already told as its value.
-        if old.value != new.value and new.flags & Flag.EDITABLE:
-            return
-        for child in (child for child in gone if child not in replaced):
-            self.add("structure", anchor, "removed", self.log.old(child), where=self.where(new, inside=True))
-        for child in new.child_ids:
-            if child in similar:
-                self.compare(self.log.old(former[child]), self.new(child), anchor, depth + 1)
-            elif self.log.is_new(child) and child not in former:
-                self.appeared(anchor, "added", self.new(child))
-            elif child not in former and child not in old_children:
-                self.add("structure", anchor, "moved", self.new(child), where=self.where(self.new(child)))
-        if identical:
-            self.add("visual", anchor, "rebuilt", new)
-        staying = [former.get(child, child) for child in new.child_ids]
-        staying = [child for child in staying if child in old_children]
-        if staying != list(filter(set(staying).__contains__, old.child_ids)):
-            before = text_under(self.log.old, old)
-            self.add("structure", anchor, "changed", new, field="order", before=before)
+    def coarse_changes(self) -> list[Change]:
+        """As an old recording would have them: with what was hidden, and a redrawn part as gone and come."""
+        differ = self._differ
+        came = [f.element for f in differ.findings if f.kind in ("added", "shown")]
+        gone = [differ.new(f.place) for f in differ.findings if f.kind == "hidden"]
+        rewritten = [row for row in differ.shifted if row in self.log.before and not self.log.is_new(row)]
+        came += map(differ.new, [*differ.changed, *rewritten])
+        gone += map(self.log.old, [*differ.changed.values(), *rewritten])
+        sides: list[tuple[ChangeKind, Lookup, list[Element]]] = [
+            ("added", differ.new, came),
+            ("removed", self.log.old, gone),
+        ]
+        return self.diff.hidden + [
+            Change(kind=kind, ref=e.ref, role=e.kind, name=f"{e.name} {text_under(lookup, e)}".strip())
+            for kind, lookup, elements in sides
+            for e in elements[:_WITH_CONTEXT]
+        ]
 
 
-def _field_changes(
-    log: ChangeLog, old: Element, new: Element
-) -> Iterator[tuple[Group, str, str | None, str | None]]:
-    if old.role != new.role:
-        yield "structure", "role", old.role, new.role
-    for what, before, after in state_changes(log, old, new):
-        yield "content", what, before, after
-    restated = old.states != new.states and old.interactive == new.interactive
-    if old.attrs == new.attrs:
-        return
-    already_told = restated or old.visible != new.visible
-    for name in dict.fromkeys([*old.attrs, *new.attrs]):
-        before, after = old.attrs.get(name), new.attrs.get(name)
-        is_echo = (already_told and _STATE_ATTRS.fullmatch(name)) or (name == "value" and after == new.value)
-        if before != after and not is_echo and not is_told_as_state(name, old, new):
-            yield "visual" if _COSMETIC_ATTRS.fullmatch(name) else "structure", f"@{name}", before, after
+def _length_of(text: str) -> int | None:
+    return len(text) if len(text) > _SHORT_TEXT else None
+
+
+def flash_of(message: Message) -> Change:
+    role = message.role if message.role in ("alert", "status") else "message"
+    name, length = shorten(message.text, _MAX_TEXT), _length_of(message.text)
+    return Change(kind="flashed", ref="", role=role, name=name, notice="message", length=length)
 
 
 def compute_diff(log: ChangeLog, causes: Mapping[int, str], restricted: Collection[int] = ()) -> Diff:
-    """`causes` says for some elements who changed them. `restricted` elements may not be told of."""
-    differ, page = _Differ(log, causes), log.page
-    if log.replaced and page.top:
-        document = page.elements[page.top.root]._replace(content=[], role="document")
-        differ.add("structure", 0, "added", document)
-    for old in filter(None, log.before.values()):
-        new = page.elements.get(old.id)
-        if new and new != old and new.id not in restricted:
-            differ.compare(old, new, new.id)
-    for host, frame in page.hosted.items():
-        has_navigated = not log.replaced and log.frame_roots.get(host, frame.root) != frame.root
-        if has_navigated and host not in restricted:
-            address = frame.origin if frame.root in restricted else frame.url
-            differ.add("structure", host, "changed", page.elements[host], field="document", after=address)
-    diff = differ.diff
-    diff.mutated = bool(diff.structure or diff.content)
-    return diff
+    return Comparison(log, causes, restricted).diff
 
 
-def _transition(change: Change, limit: int) -> str:
-    """Two long texts are shown from near where they part."""
-    before, after = change.before, change.after
-    if before and after and (shared := len(commonprefix([before, after]))) > limit // 2:  # noqa: RUF071
-        before, after = (f"…{text[shared - limit // 4 :]}" for text in (before, after))
-    return " -> ".join("(none)" if text is None else quote(text, limit) for text in (before, after))
-
-
-def line_of(change: Change, limit: int = 100) -> str:
-    role = inert(shorten(change.role, 40))
-    title = f"{role} {quote(change.name, limit)}" if change.name else role
-    where = f" in {change.where}" if change.where else ""
-    if change.kind == "changed" and change.field == "text":
-        return f"~ {role} {_transition(change, limit)} ({change.ref})"
-    if change.field == "order":
-        return f"~ {role} ({change.ref}) was reordered, and now reads {quote(change.name, limit)}"
-    if change.kind in ("changed", "scrolled"):
-        field = inert(shorten(change.field or "", 40))
-        return f"~ {title} ({change.ref}){where} {field} {_transition(change, limit)}"
-    verb = "" if change.kind in ("added", "removed") else f" {change.kind}"
-    where += f", reading {quote(change.after, limit * 2)}" if change.after else ""
-    controls = "".join(f"\n    {line_for(hit, row=False, place=False)}" for hit in change.controls or ())
-    return f"{SIGNS.get(change.kind, '~')} {title} ({change.ref}){verb}{where}{controls}"
-
-
-def mutation_lines(diff: Diff) -> list[str]:
-    """One entry a change. A control inside two things that appeared is listed once."""
-    changes = (diff.structure + diff.content)[:200]
-    holders = {hit.ref: change for change in changes for hit in change.controls or ()}
-
-    def with_own_controls(change: Change) -> Change:
-        own = [hit for hit in change.controls or () if holders[hit.ref] is change]
-        return change.model_copy(update={"controls": own}) if change.controls else change
-
-    return [line_of(with_own_controls(change)) for change in changes]
-
-
-def without_repeats(text: str) -> str:
-    """Once a reply has said what an element is, its ref alone stands for it."""
-    told = set()
-
-    def shortest(mention: re.Match[str]) -> str:
-        is_repeat = mention["title"] and mention["title"] in told
-        told.add(mention["title"])
-        return mention["ref"] if is_repeat else mention[0]
-
-    return _ECHO.sub(r"\g<step>", _MENTION.sub(shortest, text))
-
-
-def mutation_count(diff: Diff) -> int:
-    return diff.counts.get("structure", 0) + diff.counts.get("content", 0)
+def by_rank(*groups: list[Change]) -> list[Change]:
+    return sorted((change for group in groups for change in group), key=lambda change: change.rank or 0)
 
 
 def cut_short(diff: Diff) -> Diff:
@@ -323,8 +220,12 @@ def merge(diffs: list[Diff]) -> Diff:
     for diff in diffs:
         if diff.tools:
             merged.tools = merged.tools.then(diff.tools) if merged.tools else diff.tools
+        earlier = sum(merged.counts.values())
         for group in GROUPS:
-            getattr(merged, group).extend(getattr(diff, group))
+            changes = getattr(diff, group)
+            getattr(merged, group).extend(
+                change.model_copy(update={"rank": earlier + (change.rank or 0)}) for change in changes
+            )
         for group_name, size in diff.counts.items():
             merged.counts[group_name] = merged.counts.get(group_name, 0) + size
     return merged

@@ -3,7 +3,7 @@
 By these, a ref or an approval never reaches something that means otherwise.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from weakref import WeakKeyDictionary
@@ -280,14 +280,22 @@ class Memory:
         found = relocate(page, sighting.identity)
         return found or (relocate(page, sighting.own_change) if sighting.own_change else None)
 
-    def note_changes(self, page: Inventory, changed: Collection[int], *, own: bool) -> None:
-        """`own` changes are those that the agent's action made and its reply spelled out."""
+    def note_changes(
+        self, page: Inventory, changed: Collection[int], *, own: bool, successors: Mapping[int, int] = {}
+    ) -> None:
+        """`own` changes are those that the agent's action made and its reply spelled out.
+
+        `successors` are the elements that such a change drew in place of others, by the ids of those.
+        """
         touched = page.with_ancestors(changed)
         affected = [
             (sighting, identity_of(page, page.elements[element_id]))
             for element_id, sighting in self._sightings.items()
             if element_id in page.elements and not touched.isdisjoint(sighting.identity.sources)
         ]
+        for sighting in self._sightings.values() if successors else ():
+            if successor := successors.get((sighting.own_change or sighting.identity).element_id):
+                affected.append((sighting, identity_of(page, page.elements[successor])))
         # In a list drawn by position, removing a row gives its button to the next row.
         seen = (sighting.identity for sighting in self._sightings.values()) if affected else ()
         seen_rows = {(identity.document, identity.meaning["row"]): identity.row_id for identity in seen}

@@ -8,6 +8,7 @@ from pydantic import Field, PlainSerializer
 
 from tabwarden.model import Model
 from tabwarden.page.element import Element
+from tabwarden.page.messages import MessageLog
 
 TOP_FRAME = 0
 
@@ -239,6 +240,7 @@ class ChangeLog:
         self.frame_roots = {host: frame.root for host, frame in self.page.hosted.items()}
         self.replaced = False
         """Whether the tab has another document now, which leaves nothing to compare."""
+        self.messages = MessageLog()
 
     def note(self, patch: Patch) -> None:
         """Call before the patch is applied."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from tabwarden.page.context import LANDMARKS, is_region, region_label, row_text, text_of
+from tabwarden.page.differ import shown_text
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for, line_for, words_of
 from tabwarden.page.inventory import Inventory
@@ -20,6 +21,7 @@ SMALL_PAGE = 60
 """Up to this many controls, all are listed, not only those in view."""
 _MAX_CONTROLS = 150
 _MAX_SIGNPOSTS = 25
+_LONGEST_LINE = 160
 _COMMONEST = 6
 _ROW_WORDS = 30
 """More than a line shows of a row."""
@@ -135,7 +137,9 @@ class _Writer:
         line = line_for(hit, place=False)
         if element.tag == "select":
             options = [quote(e.name, 30) for e in self.page.walk(element) if e.tag == "option"]
-            line += f" options: {', '.join(options[:8])}" + (", …" if len(options) > 8 else "")
+            search = f'find {{"region": "{element.ref}", "role": "option"}}'
+            rest = f" ({len(options) - 8:,} more: {search})" if options[8:] else ""
+            line += f" options: {', '.join(options[:8])}" + rest
         return line
 
     def describe(self, element: Element) -> str:
@@ -153,12 +157,18 @@ class _Writer:
             return self.control(element)
         text = element.name or text_of(self.page, element)
         is_kind = element.role == "heading" or element.role in _ANNOUNCEMENTS
-        return f"{element.role} {quote(text, 160)}" if is_kind else quote(text, 160)
+        rest = f" ({_rest_of(self.page, element)}: read {element.ref})" if len(text) > _LONGEST_LINE else ""
+        return f"{element.role} " * is_kind + quote(text, _LONGEST_LINE) + rest
 
     def write(self, elements: list[Element]) -> list[tuple[str, Element]]:
         positions = self.page.positions
         in_order = sorted({e.id: e for e in elements}.values(), key=lambda e: positions[e.id])
         return [(self.indent(element) + self.describe(element), element) for element in in_order]
+
+
+def _rest_of(page: Inventory, element: Element) -> str:
+    text = element.name or shown_text(page.elements.__getitem__, element, None)
+    return count(len(text) - _LONGEST_LINE + 1, "more character")
 
 
 def _is_faded_out(page: Inventory, element: Element) -> bool:
@@ -219,7 +229,11 @@ def outline(
     context += islice((e for e in survey.announcements if text_of(page, e)), 5)
     entries = writer.write([*(e for e in context if not _is_faded_out(page, e)), *listed])
     lines = fitting([line for line, _ in entries], budget - 120)
-    shown = [element for _, element in entries[: len(lines)] if element.interactive]
+    listed_lines = len(lines)
+    shown = [element for _, element in entries[:listed_lines] if element.interactive]
     if len(shown) < total:
         lines.append(f"({count(total - len(shown), 'more control')}: use find)")
+    cut = [element for _, element in entries[listed_lines:] if not element.interactive]
+    if untold := len(cut) + len(survey.headings[_MAX_SIGNPOSTS:]):
+        lines.append(f"({untold:,} more headings and lines of text: use read)")
     return Outline(lines, shown)

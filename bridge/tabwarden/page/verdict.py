@@ -58,11 +58,17 @@ def judge(evidence: Evidence) -> tuple[Effect, str]:
         return "failed", "The input never reached the page."
     if evidence.doubtful:
         return "unverifiable", "The page changed a little later, but nothing ties that to this action."
+    if any(change.notice != "minor" for change in evidence.diff.hidden):
+        return "unverifiable", "Only hidden parts of the page changed. Look before you repeat this."
     if evidence.noop_remark:
         return "suspected_noop", evidence.noop_remark
     if evidence.diff.visual:
         return "suspected_noop", "Only the look changed, not the content."
     return "suspected_noop", "The page only scrolled." if evidence.diff.viewport else "Nothing changed."
+
+
+def says_busy(text: str) -> bool:
+    return bool(_BUSY_WORDS.search(text))
 
 
 def looks_unfinished(diff: Diff) -> bool:
@@ -71,6 +77,9 @@ def looks_unfinished(diff: Diff) -> bool:
     return len(changes) <= 3 and any(
         change.role == "progressbar"
         or (change.field == "@aria-busy" and change.after == "true")
-        or (change.kind not in ("removed", "hidden") and _BUSY_WORDS.search(change.after or change.name))
+        or (
+            change.kind not in ("removed", "hidden", "flashed")
+            and _BUSY_WORDS.search(change.after or change.name)
+        )
         for change in changes
     )

@@ -163,6 +163,21 @@ class ListClickHandlers(TabCommand[ClickHandlers]):
     target: ElementAddress
 
 
+class PageMessage(Model):
+    """A message that has appeared or gone since the last sync."""
+
+    serial: int
+    node: int
+    """0 if it is no longer in the page."""
+    holder: int
+    """The lasting node in which it appeared."""
+    role: Literal["alert", "status", "toast", "text"]
+    text: str
+    state: Literal["showing", "over", "routine"]
+    is_new: bool
+    """No sync has told of it before."""
+
+
 class FrameDelta(Model):
     """What changed in one frame. Elements go by the page's own numbers, its nodes."""
 
@@ -185,6 +200,7 @@ class FrameDelta(Model):
     removed: list[int]
     causes: dict[int, str] | None = None
     scrolled: list[ScrolledBox] | None = None
+    messages: list[PageMessage] | None = None
 
 
 class Sync(TabCommand[list[FrameDelta]]):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from tabwarden.flows.effects import PageSummary, changes_in, text_gained
 from tabwarden.flows.model import Expected, ExpectedNavigation
 from tabwarden.flows.similarity import new_trouble, says, steady, turns_to_nothing
-from tabwarden.page.diff import line_of
+from tabwarden.page.diff_text import line_of
 from tabwarden.page.labels import timeless
 from tabwarden.page.verdict import looks_unfinished
 from tabwarden.replay.progress import Divergence
@@ -36,12 +36,15 @@ class Observed:
     """Of a new document."""
     http_errors: list[int] = field(default_factory=list)
     popups: int = 0
+    coarse: list[Change] = field(default_factory=list)
+    """The same changes as an old recording has them. They only count against such a one."""
 
     @property
     def gained(self) -> list[str]:
         # Older recordings have a combobox's new value as a change of its text.
         chosen = (c.after for c in self.changes if (c.role, c.field) == ("combobox", "value"))
-        return list(filter(None, [*map(text_gained, self.changes), *chosen]))
+        flashed = (change.name for change in self.changes if change.kind == "flashed")
+        return list(filter(None, [*map(text_gained, self.changes + self.coarse), *chosen, *flashed]))
 
 
 @dataclass
@@ -67,7 +70,7 @@ def _only_ticked(change: Change) -> bool:
 def _is_passing(change: Change) -> bool:
     """A spinner, or a line in which only the time moved on."""
     alone = Diff(content=[change.model_copy(update={"kind": "changed"})])
-    return _only_ticked(change) or looks_unfinished(alone)
+    return change.kind == "flashed" or _only_ticked(change) or looks_unfinished(alone)
 
 
 def _counted(change: Change) -> bool:
@@ -84,7 +87,7 @@ def _messages(changes: list[Change]) -> list[str]:
     """Data may well speak of errors, as a list of failed builds does."""
     is_list = sum(change.role == "listitem" for change in changes) > _FEW
     data = _DATA if is_list else _DATA - {"listitem"}
-    texts = (text_gained(change) for change in changes if change.role not in data)
+    texts = (c.name if c.kind == "flashed" else text_gained(c) for c in changes if c.role not in data)
     return [text for text in texts if 0 < len(text) <= _LONGEST_MESSAGE]
 
 
@@ -123,6 +126,7 @@ class StepComparison:
         if expected.effect is None:
             return
         known = [*map(text_gained, changes_in(expected.diff)), *expected.later]
+        known += [change.name for change in changes_in(expected.diff) if change.kind == "flashed"]
         known += (expected.navigation and expected.navigation.troubles) or []
         found = observed.summary.notices if observed.summary else _messages(observed.changes)
         for text in new_trouble(found, [*known, *self.substitutions.new_values]):
@@ -174,7 +178,10 @@ class StepComparison:
         if expected.effect is None or observed.summary or expected.dialog:
             return
         recorded = [change for change in changes_in(expected.diff) if not _is_passing(change)]
-        is_idle = not observed.changes and observed.reply.effect not in ("confirmed", expected.effect)
+        is_idle = not (observed.changes or observed.coarse) and observed.reply.effect not in (
+            "confirmed",
+            expected.effect,
+        )
         if self._did_something and is_idle:
             yield Mismatch("It had no effect.")
         if expected.effect == "suspected_noop" and not (expected.later or expected.navigation):
@@ -204,14 +211,15 @@ class StepComparison:
         records = [
             change for change in recorded if change.role in _DATA - {"option"} or change is recorded[-1]
         ]
-        lost = [text for live in self.observed.changes if (text := _text_lost(live) or live.before)]
+        found = self.observed.changes + self.observed.coarse
+        lost = [text for live in found if (text := _text_lost(live) or live.before)]
         if len(recorded) == len(changes_in(self.expected.diff)) or any(c.role in _DATA for c in records):
             for change in records:
                 if not (lost if len(records) > _FEW else self._is_said(change.name, lost)):
                     yield Mismatch(f"{quote(change.name, 200)} is still there.")
 
     def _states(self, recorded: list[Change]) -> Iterator[Mismatch]:
-        live = [change for change in self.observed.changes if change.field == "state"]
+        live = [change for change in self.observed.changes + self.observed.coarse if change.field == "state"]
         for change in recorded if len(recorded) <= _FEW else ():
             before, after = set((change.before or "").split()), set((change.after or "").split())
             gained, lost = after - before, before - after

@@ -5,15 +5,20 @@ import time
 from tabwarden.flows import effects
 from tabwarden.flows.effects import changes_in
 from tabwarden.flows.model import Expected
-from tabwarden.page.diff import compute_diff
+from tabwarden.page.diff import Comparison
 from tabwarden.replay.comparison import Observed, StepComparison, divergence_of
 from tabwarden.replay.progress import StepReport
 from tabwarden.replay.session import Diverged, ReplaySession
 from tabwarden.replay.substitutions import Substitutions
-from tabwarden.reply import Reply
+from tabwarden.reply import Change, Reply
 
 _CATCH_UP_SECONDS = 5
 """For what came late in the recording. It may have been the page's own doing, and never come again."""
+
+
+def _gist(change: Change) -> tuple[str | None, ...]:
+    """Its rank depends on what else has changed by then."""
+    return change.kind, change.ref, change.name, change.field, change.before, change.after
 
 
 class EffectObserver:
@@ -27,7 +32,7 @@ class EffectObserver:
     def _popups(self) -> list[int]:
         return [tab for tab in self._session.new_tabs if tab not in self._tabs_before and tab != self.tab_id]
 
-    async def _observe(self, tab_id: int, observed: Observed, report: StepReport) -> None:
+    async def _observe(self, tab_id: int, expected: Expected, observed: Observed, report: StepReport) -> None:
         session, log, reply = self._session, self._log, observed.reply
         view = await session.look(tab_id)
         observed.popups = max(observed.popups, len(self._popups), len(reply.tabs or ()))
@@ -42,9 +47,14 @@ class EffectObserver:
             observed.url = view.page.url
         # What the page was seen to do by itself is no effect. A notice that came and went still is one.
         ambient = {change.ref for change in (reply.diff.ambient if reply.diff else ())}
-        diff = effects.essence_of(compute_diff(log, {}, view.restricted))
+        comparison = Comparison(log, {}, view.restricted)
+        diff = effects.essence_of(comparison.diff)
+        if any(change.rank is None for change in changes_in(expected.diff)):
+            known = set(map(_gist, observed.coarse))
+            observed.coarse += [c for c in comparison.coarse_changes() if _gist(c) not in known]
         fresh = [c for c in changes_in(diff) if c.ref not in ambient or c.field != "text"]
-        observed.changes += [change for change in fresh if change not in observed.changes]
+        known = set(map(_gist, observed.changes))
+        observed.changes += [change for change in fresh if _gist(change) not in known]
         report.live = diff if diff.mutated else report.live
 
     async def check(
@@ -59,7 +69,7 @@ class EffectObserver:
         comparison, started = StepComparison(expected, observed, self._substitutions), time.monotonic()
         mismatch = None
         async for _ in self._session.attempts(timeout, tab_id):
-            await self._observe(tab_id, observed, report)
+            await self._observe(tab_id, expected, observed, report)
             mismatch = comparison.mismatch(strictly=strictly)
             is_patient = time.monotonic() - started < _CATCH_UP_SECONDS and not comparison.has_caught_up
             is_loading = self._is_loading(tab_id, expected, observed)

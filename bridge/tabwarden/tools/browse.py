@@ -191,7 +191,7 @@ async def _navigate(
     settled = await call.navigate(mirror, Navigate(url=url, shown_in=shown_in, history=arguments.history))
     if isinstance(settled, Outcome):
         return settled
-    call.agent.pending_changes.pop(mirror.tab_id, None)
+    call.tell_passed_messages(mirror)
     if dialog_open := call.dialog_in(mirror.tab_id):
         return dialog_open
     if settled.downloads:

@@ -11,7 +11,8 @@ from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
-from tabwarden.page.diff import GROUPS, line_of
+from tabwarden.page.diff import GROUPS
+from tabwarden.page.diff_text import line_of
 from tabwarden.page.element import Element, parse_ref
 from tabwarden.page.hits import hit_for, line_for
 from tabwarden.page.inventory import Inventory
@@ -167,8 +168,8 @@ FIND = Tool(
 
 class SliceArguments(FilterArguments):
     diff: str | None = Field(None, pattern=r"^[dD][0-9]{1,9}$", description="A diff's handle, such as d14.")
-    part: Literal["structure", "content", "visual", "viewport", "all"] = Field(
-        "all", description="Which group of that diff."
+    part: Literal["structure", "content", "visual", "viewport", "hidden", "all"] = Field(
+        "all", description="A group of it."
     )
 
 
@@ -212,6 +213,8 @@ def _diff_page(diff: Diff, arguments: SliceArguments) -> Outcome:
     for group, change in changes[start : start + len(lines)]:
         getattr(shown, group).append(change)
     summary = count(sum(diff.counts.get(group, 0) for group in groups), "change")
+    if unkept := sum(max(diff.counts.get(group, 0) - len(getattr(diff, group)), 0) for group in groups):
+        summary += f", of which {unkept:,} are only counted: read the page for those"
     reply = paged_reply([f"{diff.handle}: {summary}", *lines], start + len(lines), len(changes), "changes")
     reply.diff = shown
     return Outcome(reply, summary)

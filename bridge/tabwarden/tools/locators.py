@@ -47,7 +47,10 @@ async def _by_selector(view: View, selector: str) -> Element:
     if not matches:
         raise Refused("not_found", f"Nothing matches {quote(selector)}. Use find to get a ref.")
     if len(matches) > 1:
-        message = f"{quote(selector)} matches {len(matches)} elements. Act on one by its ref:"
+        rest = (
+            f" (find lists the other {len(matches) - MAX_CANDIDATES:,})" if matches[MAX_CANDIDATES:] else ""
+        )
+        message = f"{quote(selector)} matches {len(matches)} elements{rest}. Act on one by its ref:"
         raise Refused("ambiguous", message, view.show(matches[:MAX_CANDIDATES]))
     return matches[0]
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.reply import BODY_BUDGET, Reply
-from tabwarden.text import fence, fitting, quote, shorten
+from tabwarden.text import count, fence, fitting, quote, shorten
 
 _BUDGET = BODY_BUDGET - 300
 
@@ -66,4 +66,6 @@ def fenced_start(text: str, budget: int, advice: str) -> str:
 
 def restricted_notice(view: View) -> list[str]:
     closed = [frame for frame in view.page.frames.values() if not view.may_see(frame)]
-    return [f"(frame {f.id} from {quote(f.origin)} is not opened yet: pass its frameId)" for f in closed[:3]]
+    lines = [f"(frame {f.id} from {quote(f.origin)} is not opened yet: pass its frameId)" for f in closed[:3]]
+    rest = f'({count(len(closed) - 3, "more such frame")}: tabs with action "frames" lists all)'
+    return [*lines, rest] if closed[3:] else lines

@@ -143,7 +143,8 @@ function screenEvent({ event, details }, send) {
 /** @param {AttachedTab} tab @param {Protocol.FrameDelta[]} deltas */
 async function screenSync(tab, deltas) {
   const addresses = deltas.map(({ url }) => url);
-  if (deltas.some(({ elements }) => elements !== "[]")) await gatherCookies(tab, addresses);
+  if (deltas.some(({ elements, messages }) => elements !== "[]" || messages?.length))
+    await gatherCookies(tab, addresses);
   return deltas.map(({ elements, ...delta }) => {
     const scrubbed = maskElements(vault.secretsFor(tab.id, "page"), elements);
     vault.noteMasked(delta.document, scrubbed.masked);

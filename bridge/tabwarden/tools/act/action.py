@@ -205,6 +205,11 @@ class Action(ABC):
         given = self.args.given()
         return given | {name: MASK for name in ("text", "value", "key") if name in given and self.is_secret}
 
+    @property
+    def scene(self) -> Element:
+        """Where its effect is to be expected."""
+        return self.target.element
+
     def intent(self, call_class: CallClass) -> Intent:
         """What is recorded of any action. A card adds to it."""
         return Intent(
@@ -237,6 +242,7 @@ class Action(ABC):
             self.target.pane_values,
         )
         observation = self.call.observe(self.view, budget)
+        observation.near = self.view.page.with_ancestors([self.scene.id])
         driver = InputDriver(
             observation, self.call.browser.platform, verify=self.args.verify, by_os=self.args.how == "os"
         )

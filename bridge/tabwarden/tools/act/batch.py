@@ -11,7 +11,8 @@ from tabwarden.calls.outcome import APPROVED, Outcome
 from tabwarden.calls.tool import PreparedCall, ToolContext, VisitNeeded
 from tabwarden.calls.view import View
 from tabwarden.errors import CallError, Refused
-from tabwarden.page.diff import merge, without_repeats
+from tabwarden.page.diff import merge
+from tabwarden.page.diff_text import without_repeats
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.identity import identity_of, relocate
@@ -22,7 +23,7 @@ from tabwarden.policy.shown_values import ShownValue
 from tabwarden.protocol.commands import HoldProblem
 from tabwarden.reply import Diff, Effect, Hit
 from tabwarden.secrets.table import is_secret_name
-from tabwarden.text import MASK, count, quote, shorten
+from tabwarden.text import MASK, count, fitting, quote, shorten
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActArguments, ActionArguments
 from tabwarden.tools.act.driver import FieldAltered
@@ -401,7 +402,7 @@ class Batch:
         self.call.progress.clear()
         last = self.results[-1]
         room = (DIFF_BUDGET * 2) // len(self.results)
-        texts = [shorten("\n".join([result.headline, *result.details]), room) for result in self.results]
+        texts = [_step_text(result, room, f"d{self.call.step_id}") for result in self.results]
         effects = {result.reply.effect for result in self.results}
         order: tuple[Effect, ...] = ("failed", "confirmed", "unverifiable", "suspected_noop")
         effect = "failed" if last.reply.is_error else next(effect for effect in order if effect in effects)
@@ -415,6 +416,14 @@ class Batch:
         )
         diff = merge([result.diff or Diff() for result in self.results])
         return Outcome(reply, effect, diff, last.denied_by, approved=self.call.approved, names_diff=True)
+
+
+def _step_text(result: Outcome, room: int, handle: str) -> str:
+    headline = shorten(result.headline, room)
+    details = fitting(result.details, room - len(headline))
+    if rest := len(result.details) - len(details):
+        details.append(f"({count(rest, 'more line')}: page_slice {handle})")
+    return "\n".join([headline, *details])
 
 
 def _ticks(box: Element) -> bool:

@@ -48,6 +48,10 @@ class DragAction(Action):
         args = self.args
         return f"to {self.destination.title}" + ("" if args.to_ref else f" at {args.to_x:g}, {args.to_y:g}")
 
+    @property
+    def scene(self) -> Element:
+        return self.destination.element
+
     def twins(self) -> list[Twin]:
         return [*super().twins(), *twins_on(self.view.page, self.destination.element, "drag")]
 

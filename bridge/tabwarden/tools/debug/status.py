@@ -76,6 +76,7 @@ async def page_status(call: ToolContext, view: View) -> Outcome:
         f"viewport {viewport.width}x{viewport.height}, "
         f"scrolled to x {viewport.x} of {viewport.max_x}, y {viewport.y} of {viewport.max_y}",
         *(f"open in the page: {line_for(hit)}" for hit in hits),
+        *([f'({count(len(modals) - 5, "more dialog")}: find with role "dialog")'] if modals[5:] else []),
         *restricted_notice(view),
     ]
     state = {"loading": is_loading, "viewport": viewport.to_json(), "mode": mode}

@@ -16,7 +16,13 @@ from tabwarden_console.tui.panes.pane import Pane, parse_filter
 from tabwarden_console.tui.render import steps
 from tabwarden_console.tui.render.text import styled
 
-_NOTES = {"visual": "only class or style", "viewport": "only position", "ambient": "the page's own doing"}
+_NOTES = {
+    "visual": "only class or style",
+    "viewport": "only position",
+    "ambient": "the page's own doing",
+    "hidden": "nobody could see it",
+}
+_COLOURS = {"hidden": "ambient"}
 _MAX_LAID_OUT = 100
 """Later changes of a group take one line each, worked out only when it is in view."""
 
@@ -77,7 +83,7 @@ class DiffPane(Pane[DiffRow]):
             if not changes:
                 continue
             folded = group in self._folded and not self.typed
-            heading = (f"{'▸' if folded else '▾'} {group}", f"{group}.strong")
+            heading = (f"{'▸' if folded else '▾'} {group}", f"{_COLOURS.get(group, group)}.strong")
             size = f"{len(changes):,} of {total:,}" if len(changes) < total else f"{total:,}"
             yield DiffRow(group, text=styled(heading, (f"  {size}  {_NOTES.get(group, '')}", "muted")))
             for place, change in enumerate(() if folded else changes):

@@ -7,7 +7,8 @@ from rich.console import Group, RenderableType
 from rich.rule import Rule
 from rich.text import Text
 
-from tabwarden.page.diff import GROUPS, SIGNS
+from tabwarden.page.diff import GROUPS
+from tabwarden.page.diff_text import SIGNS
 from tabwarden.page_tool import ToolChanges
 from tabwarden.reply import Change, Diff
 from tabwarden.session.events import OPERATOR
@@ -88,7 +89,8 @@ def step_in_full(step: StepRecord, ended: bool) -> RenderableType:
     return Group(whole_intent(step.card or step.intent, more=more), "", rule, reply_text(step))
 
 
-_STYLES = {"+": "added", "-": "removed", "~": "changed"}
+_STYLES = {"+": "added", "-": "removed", "~": "changed", "!": "changed"}
+_VERBS = {"added": "", "removed": "", "changed": "", "flashed": " came and went"}
 _WORDS = re.compile(r"\w+|\s+|.", re.DOTALL)
 _CONTEXT = 16
 _MAX_COMPARED = 2000
@@ -132,7 +134,7 @@ def change_line(change: Change, *, whole: bool = False) -> Text:
         (change.role, "muted"),
         (f" {quote(change.name, limit)}" if named else "", "" if sign == "~" else style),
         (f" {change.field}" if change.field not in (None, "text", "value") else "", "muted"),
-        (f" {change.kind}" if change.kind not in ("added", "removed", "changed") else "", "muted"),
+        (_VERBS.get(change.kind, f" {change.kind}"), "muted"),
     )
     if compares and sign != "~" and not (change.before and change.after):
         line = styled(line, (f" {quote(change.before or change.after or '', None if whole else 200)}", style))
