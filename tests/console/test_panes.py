@@ -96,6 +96,20 @@ async def test_the_diff_folds_and_its_neighbours_show_reply_log_and_picture(open
         await ui.sees("e10 outlined", "#view")
 
 
+async def test_the_diff_keeps_the_last_change_while_the_agent_only_reads(session, opened):
+    async with opened() as ui:
+        session.plan("find", "read", subject='"invoice"')
+        session.finish("2 hits")
+        await ui.sees("step 3, the last change")
+        assert "Draft saved" in ui.text_of("#diff")
+        await ui.press("3", "3", "3")
+        await ui.sees("2 hits", "#reply")
+        await ui.press("3", "3", "3")
+        session.plan("find", "read", agent="operator", subject='"receipt"')
+        session.finish("5 hits")
+        await ui.sees("5 hits", "#diff")
+
+
 async def test_refs_selectors_urls_and_diffs_are_copied(opened):
     async with opened() as ui:
         for choice, copied in (("ref", "e10"), ("selector", "#reason"), ("page", pages.SHOP)):

@@ -20,6 +20,7 @@ _GUIDE = f"""{INSTRUCTIONS}
 
 Replies
 - confirmed: the page changed because of your action, and the diff says how (+ added, - removed, ~ changed).
+  A line with ! is a message that came and went.
 - suspected_noop: nothing changed. unverifiable: something may have; look before you repeat it.
 - refused: nothing was done, and the reply says what to try. unknown: it may have happened; look first.
 - denied: the operator said no. Follow their note, and do not look for another way to do the same thing.

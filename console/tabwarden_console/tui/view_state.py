@@ -61,6 +61,12 @@ class _PastPage:
     """The seqs of its patches."""
 
 
+def _only_looked(step: StepRecord) -> bool:
+    """A held write changes no page either. What the operator asks for, they want to see."""
+    has_changed = step.result and step.result.diff and step.result.diff.mutated
+    return step.agent != OPERATOR and step.intent.call_class in ("free", "read", "write") and not has_changed
+
+
 @dataclass
 class ViewState:
     recorded: bool = False
@@ -75,6 +81,8 @@ class ViewState:
     picked_element: int | None = None
     picked_card: str | None = None
     last_finished: StepRecord | None = None
+    last_change: StepRecord | None = None
+    """The last finished step that was more than an agent's look at the page."""
     replay: ReplayProgress | None = None
     growing: bool = False
     damage: str | None = None
@@ -90,7 +98,7 @@ class ViewState:
 
     def start(self, past: list[Event]) -> None:
         self.state, self.link, self._patch_seqs = SessionState(), SourceStatus.UP, {}
-        self.last_finished = self._recalled = self.picked_card = None
+        self.last_finished = self.last_change = self._recalled = self.picked_card = None
         self.history, self.replay, self._shelf = History(), None, Shelf()
         self._last_step_seq = 0
         self.revision += 1
@@ -122,6 +130,8 @@ class ViewState:
         if isinstance(event, StepFinished):
             self.last_finished = self.state.steps[event.step]
             self._shelf.add(self.last_finished)
+            if not _only_looked(self.last_finished):
+                self.last_change = self.last_finished
 
     def go_live(self) -> None:
         self.go_to(None)
@@ -165,6 +175,11 @@ class ViewState:
     def step(self) -> StepRecord | None:
         """The step whose result is on show."""
         return self.earlier or self.last_finished
+
+    @property
+    def changing_step(self) -> StepRecord | None:
+        """The step whose diff is on show."""
+        return self.earlier or self.last_change or self.last_finished
 
     @property
     def leading_step(self) -> StepRecord | None:

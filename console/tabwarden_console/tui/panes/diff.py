@@ -23,6 +23,7 @@ _NOTES = {
     "hidden": "nobody could see it",
 }
 _COLOURS = {"hidden": "ambient"}
+_URGENT = ("dialog", "message")
 _MAX_LAID_OUT = 100
 """Later changes of a group take one line each, worked out only when it is in view."""
 
@@ -39,6 +40,15 @@ def _searchable(change: Change) -> str:
     return fold(f"{change.role} {change.name} {change.before or ''} {change.after or ''}")
 
 
+def _in_order(diff: Diff) -> list[str]:
+    """Of the two groups that count, the one with the most noticeable change leads."""
+    structure, content, *others = GROUPS
+    is_content_first = (
+        diff.structure and diff.content and (diff.content[0].rank or 0) < (diff.structure[0].rank or 0)
+    )
+    return [content, structure, *others] if is_content_first else [*GROUPS]
+
+
 class DiffPane(Pane[DiffRow]):
     label = "Diff"
     filter_hint = "words in a change"
@@ -51,11 +61,13 @@ class DiffPane(Pane[DiffRow]):
         self._entries: list[DiffRow] = []
 
     def draw(self) -> None:
-        step = self.view.step
+        step = self.view.changing_step
         if not step:
             self.show_empty("What each action changes on the page appears here.")
             return
         diff, self.status = steps.diff_of(step), f"step {step.id}"
+        if step is not self.view.step:
+            self.status += ", the last change"
         if not diff or not any(getattr(diff, group) for group in (*GROUPS, "tools")):
             summary = steps.step_summary(step, self.view.ended)
             self.show_text((step.id, step.seq, summary), Group(summary, "", "", steps.reply_text(step)))
@@ -75,7 +87,7 @@ class DiffPane(Pane[DiffRow]):
             heading = (f"{'▸' if folded else '▾'} tools", "accent.strong")
             yield DiffRow("tools", text=styled(heading, (f"  {len(tools):,}", "muted")))
             yield from (DiffRow("tools", text=styled("  ", line)) for line in tools if not folded)
-        for group in GROUPS:
+        for group in _in_order(diff):
             changes: list[Change] = getattr(diff, group)
             total = max(len(changes), diff.counts.get(group, 0))
             if self.typed:
@@ -86,7 +98,9 @@ class DiffPane(Pane[DiffRow]):
             heading = (f"{'▸' if folded else '▾'} {group}", f"{_COLOURS.get(group, group)}.strong")
             size = f"{len(changes):,} of {total:,}" if len(changes) < total else f"{total:,}"
             yield DiffRow(group, text=styled(heading, (f"  {size}  {_NOTES.get(group, '')}", "muted")))
-            for place, change in enumerate(() if folded else changes):
+            if folded:
+                changes = [change for change in changes if group == "ambient" and change.notice in _URGENT]
+            for place, change in enumerate(changes):
                 lines = steps.change_lines(change, self.size.width - 5) if place < _MAX_LAID_OUT else [None]
                 yield from (DiffRow(group, change, line) for line in lines)
 
@@ -96,11 +110,11 @@ class DiffPane(Pane[DiffRow]):
         return item.text or Text()
 
     def copies(self) -> dict[str, str]:
-        diff, entry = steps.diff_of(self.view.step), self.rows.current
+        diff, entry = steps.diff_of(self.view.changing_step), self.rows.current
         copies = {"diff": steps.diff_as_text(diff) if diff else ""}
         if entry and entry.change:
             copies |= {"ref": entry.change.ref, "change": steps.change_line(entry.change, whole=True).plain}
-        return copies | _reply_copy(self.view.step)
+        return copies | _reply_copy(self.view.changing_step)
 
     async def do_open_change(self) -> None:
         entry = self.rows.current
@@ -108,7 +122,7 @@ class DiffPane(Pane[DiffRow]):
             await self.app.push_screen(TextModal(entry.group, steps.change_line(entry.change, whole=True)))
         elif entry and entry.group:
             self._folded ^= {entry.group}
-        elif step := self.view.step:
+        elif step := self.view.changing_step:
             await self.app.push_screen(TextModal(f"Step {step.id}", steps.reply_text(step)))
 
 
