@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 
-from tabwarden.page.context import DIALOGS, MAX_CONTEXT, Lookup, text_runs, text_under
+from tabwarden.page.context import MAX_CONTEXT, Lookup, text_runs, text_under
 from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
 from tabwarden.page.inventory import ChangeLog
 from tabwarden.page.messages import is_tick
 from tabwarden.page.redraws import RECORDS, Version, pair_up
+from tabwarden.page.roles import DIALOGS
 from tabwarden.page.salience import Finding, Group, is_live, looks_like_dialog, looks_like_message
 from tabwarden.page.states import is_told_as_state, state_changes
 from tabwarden.reply import ChangeKind, Notice
@@ -122,18 +123,24 @@ class Differ:
             if new.role == "row" or (len(rows) < 2 and old.child_ids == new.child_ids):
                 continue
             is_record = first.role in RECORDS or first.child_ids
-            if not is_record or {self.new(row).tag for row in rows} != {first.tag}:
+            if not is_record or len({self.now.kinds(self.new(row))[2] for row in rows}) > 1:
                 continue
-            gone = [child for child in old.child_ids if child not in self.page.elements]
-            came = [child for child in new.child_ids if self.log.is_new(child)]
-            before = {tuple(self.was.texts(row)) for row in [*rows, *gone]}
-            after = [self.now.texts(row) for row in [*rows, *came]]
-            # Two counters that swap their values are no records that moved.
-            moved = sum(tuple(texts) in before and any(map(str.isalpha, "".join(texts))) for texts in after)
-            if moved * 2 >= len(rows):
+            if self._have_moved(rows, old, new):
                 anchors[parent], self._shifted_rows[parent] = next(iter(rows.values())), set(rows)
                 self.shifted.update(part.id for row in rows for part in _parts(self.new, self.new(row)))
         return anchors
+
+    def _have_moved(self, rows: Collection[int], old: Element, new: Element) -> bool:
+        """Whether most of a list's rewritten rows say what another of its rows did."""
+        rewritten = [row for row in rows if self.now.texts(row) != self.was.texts(row)]
+        gone = [child for child in old.child_ids if child not in self.page.elements]
+        came = [child for child in new.child_ids if self.log.is_new(child)]
+        displaced = {tuple(self.was.texts(row)) for row in rewritten}
+        known = displaced | {tuple(self.was.texts(row)) for row in gone}
+        moved = [self.now.texts(row) for row in rewritten if tuple(self.now.texts(row)) in known]
+        moved += [self.now.texts(row) for row in came if tuple(self.now.texts(row)) in displaced]
+        # Two counters that swap their values are no records that moved.
+        return sum(any(map(str.isalpha, "".join(texts))) for texts in moved) * 2 >= len(rows)
 
     def is_ambient(self, anchor: int) -> bool:
         """`anchor` is the lasting element on which the page's observer saw the change."""
@@ -248,7 +255,7 @@ class Differ:
                 group, "changed", new, new.id, what, before, after, "minor" if is_minor else None
             )
             self.add(finding, anchor, is_seen=is_seen)
-        if with_children and old.child_ids != new.child_ids:
+        if with_children and (old.child_ids != new.child_ids or new.id in self.shifted):
             self._compare_children(old, new, anchor, depth, in_record=in_record)
 
     def _compare_visibility(self, old: Element, new: Element, anchor: int) -> None:

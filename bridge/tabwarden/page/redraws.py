@@ -11,8 +11,9 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import islice, pairwise
 
-from tabwarden.page.context import DIALOGS, ROWS, Lookup
+from tabwarden.page.context import ROWS, Lookup
 from tabwarden.page.element import Element, Flag
+from tabwarden.page.roles import DIALOGS
 
 RECORDS = ROWS | {"option", "treeitem"}
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from tabwarden.page.context import DIALOGS, row_of
+from tabwarden.page.context import row_of
 from tabwarden.page.diff import Comparison
 from tabwarden.page.differ import shows
 from tabwarden.page.element import Element
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.messages import is_tick
 from tabwarden.page.redraws import RECORDS
+from tabwarden.page.roles import DIALOGS
 from tabwarden.page.salience import Finding
 
 _SURROUNDINGS = frozenset({"banner", "navigation", "contentinfo", "complementary"})
