@@ -94,6 +94,20 @@ const Aim = (() => {
     return mayBe && caption()?.holders.includes(part) === false;
   }
 
+  /**
+   * Words that let the pointer through, as a diagram's do, leave the click to the shape that they are written on.
+   * @param {{text: Text, parent: Element}} words @param {Element} element
+   */
+  function backdropOf({ text, parent }, element) {
+    if (getComputedStyle(parent).pointerEvents !== "none") return undefined;
+    return pointsIn(parent, rectsOfContent(text)).find((point) => {
+      const chain = Tree.lineage(Tree.at(point));
+      const isPlain = (/** @type {Element} */ part) =>
+        !part.matches(CONTROLS) && !Roles.WIDGETS.has(Roles.of(part)) && !areAlike(part, element);
+      return chain.includes(element) && chain.slice(0, chain.indexOf(element)).every(isPlain);
+    });
+  }
+
   /** What a click may land on to reach an element: itself, or a label of its. @param {Element} element */
   const surfacesOf = (element) => [element, ...Names.labelsOf(element)];
 
@@ -130,6 +144,8 @@ const Aim = (() => {
         hasTriedCaption = true;
         const onWords = pointsIn(words.parent, rectsOfContent(words.text)).find(isOwn);
         if (onWords) return { point: onWords };
+        const onBackdrop = backdropOf(words, element);
+        if (onBackdrop) return { point: onBackdrop };
         const face = [...takers.keys()].find((taker) => words.holders.includes(taker));
         if (face && isFaceOf(face, element)) return { point: takers.get(face) };
       }

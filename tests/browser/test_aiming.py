@@ -11,6 +11,8 @@ NESTED = f"""<style>.node {{ cursor: pointer }} .node .node {{ margin-left: 9px 
   <div role=listbox id=full><div role=option id=e>E</div><div role=option id=f>F</div></div>
   <div id=wrapper style='display: flex'><button id=wrapped style='flex: 1'>Go</button></div>
   <svg width=99 height=60><path id=wire d='M0 0 C 99 0, 99 0, 99 60' fill=none stroke=red stroke-width=4 /></svg>
+  <svg width=99 height=30><g id=box><rect id=body width=99 height=30 tabindex=0 /><rect id=port width=20 height=30 tabindex=0 />
+    <text x=30 y=20 pointer-events=none>Sum</text></g></svg>
   <ul role=tree style='height: 200px; overflow: auto'>
     <li role=treeitem id=linked><a id=link href=#>Linked</a><ul role=group><li role=treeitem id=g>G<li role=treeitem id=h>H</ul>
     <li role=treeitem id=tall><div id=line>Tall</div><ul role=group>{LEAVES}</ul></ul>
@@ -19,8 +21,8 @@ NESTED = f"""<style>.node {{ cursor: pointer }} .node .node {{ margin-left: 9px 
 
 def test_a_click_lands_on_the_item_itself(visit, agent, site):
     visit(NESTED)
-    expected = {"wrapper": "wrapped", "linked": "link", "tall": "line"}
-    names = ["plain", "outer", "card", "switched", "wrapper", "wire", "linked", "leaf70", "tall"]
+    expected = {"wrapper": "wrapped", "linked": "link", "tall": "line", "box": "body"}
+    names = ["plain", "outer", "card", "switched", "wrapper", "wire", "box", "linked", "leaf70", "tall"]
     for name in names:
         reply = agent.act("click", f"#{name}", verify=False)
         assert reply.status == "done", reply.text
