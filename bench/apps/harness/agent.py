@@ -31,6 +31,10 @@ _MAX_WAITS = 8
 CHECK_SECONDS = 15.0
 
 
+class NotShownError(BenchError):
+    """No reply showed a target, and nor did a search for it."""
+
+
 @dataclass(frozen=True)
 class Point:
     """A place in an element's box as `page_slice` gives it, from 0 to 1 across and down."""
@@ -101,7 +105,7 @@ class Agent:
         text = self.look("find", **target.search) if target.search else ""
         if ref := self._sight.ref_of(target):
             return ref
-        raise BenchError(f"No reply showed {target.pattern!r}. The search gave:\n{text}")
+        raise NotShownError(f"No reply showed {target.pattern!r}. The search gave:\n{text}")
 
     def act(
         self,
@@ -130,18 +134,21 @@ class Agent:
         `shows`, a text then visible, and `stored`, a test of the app's reading, check that they worked.
         If not, the agent does `otherwise`. With none, it looks again after a refusal and tries once more.
         """
-        text, outcomes = self._attempt(steps)
-        if outcomes[-1] == "refused" and not otherwise:
-            self._tally.note("wrong refusal", self.doing, text)
-            self._sight.forget()
-            steps = steps[len(outcomes) - 1 :]
-            text, outcomes = self._attempt(steps)
         checks = [lambda: self._is_showing(shows)] if shows else []
         checks += [lambda: stored(self._witness.read())] if stored else []
-        if self._judge(steps, text, outcomes, checks):
-            return text
+        try:
+            text, outcomes = self._attempt(steps)
+            if outcomes[-1] == "refused" and not otherwise:
+                self._tally.note("wrong refusal", self.doing, text)
+                self._sight.forget()
+                steps = steps[len(outcomes) - 1 :]
+                text, outcomes = self._attempt(steps)
+            if self._judge(steps, text, outcomes, checks):
+                return text
+        except NotShownError as error:
+            text = str(error)
         if not otherwise:
-            raise BenchError(f"It did not work:\n{text}")
+            raise BenchError(f"It did not work. {text}")
         self.work_around(text)
         otherwise()
         return text
