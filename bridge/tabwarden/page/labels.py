@@ -11,9 +11,11 @@ from tabwarden.page.inventory import Inventory
 from tabwarden.page.records import is_message
 from tabwarden.text import squeeze
 
-_SPAN = r"(?:\d+|an?|a few|one) ?(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|weeks?|months?)"
+_UNIT = "s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?|mo|months?|y|years?"
+_SPAN = rf"(?:\d+|an?|a few|one) ?(?:{_UNIT})"
 PASSING_TIME = (
-    rf"(?:about |less than )?(?<![\w.]){_SPAN}(?:,? {_SPAN})? ago|just now|moments ago|\d\d?:\d\d:\d\d"
+    rf"(?:about |less than )?(?<![\w.]){_SPAN}(?:,? {_SPAN})? ago|\d\d?:\d\d:\d\d"
+    r"|\b(?:just |right )?now\b|\b(?:a moment|moments|seconds) ago"
 )
 """Text that changes with the clock alone. The page's guard uses the same pattern."""
 _PASSING_TIME = re.compile(PASSING_TIME, re.IGNORECASE)

@@ -23,6 +23,7 @@ _MAX_CONTROLS = 150
 _MAX_SIGNPOSTS = 25
 _LONGEST_LINE = 160
 _COMMONEST = 6
+_WRAPPER_DEPTH = 3
 _ROW_WORDS = 30
 """More than a line shows of a row."""
 _SURROUNDINGS = frozenset({"banner", "navigation", "contentinfo"})
@@ -146,19 +147,20 @@ class _Writer:
         if frame := self.page.hosted.get(element.id):
             hint = ", not opened yet: pass its frameId to ask for it" if frame.root in self.restricted else ""
             return f"frame {frame.id} ({inert(frame.origin)}){hint}"
-        if is_region(element):
+        if is_region(element) and not _is_closed_menu(element):
             modal = " [modal]" if element.flags & Flag.MODAL else ""
             folded = f": {count(self.folded[element.id], 'control')}" if self.folded[element.id] else ""
             active = f" active option {quote(name, 60)}" if (name := active_name(self.page, element)) else ""
             return f"{region_label(element)} ({element.ref}){modal}{active}{folded}"
         if element.tag == "canvas" and not element.interactive:
             return f"canvas ({element.ref}): use read for what it shows"
-        if element.interactive or element.sort_order:
+        if (element.interactive and element.role not in _ANNOUNCEMENTS) or element.sort_order:
             return self.control(element)
         text = element.name or text_of(self.page, element)
         is_kind = element.role == "heading" or element.role in _ANNOUNCEMENTS
         rest = f" ({_rest_of(self.page, element)}: read {element.ref})" if len(text) > _LONGEST_LINE else ""
-        return f"{element.role} " * is_kind + quote(text, _LONGEST_LINE) + rest
+        kind = f"{element.ref} " * element.interactive + f"{element.role} " * is_kind
+        return kind + quote(text, _LONGEST_LINE) + rest
 
     def write(self, elements: list[Element]) -> list[tuple[str, Element]]:
         positions = self.page.positions
@@ -169,6 +171,28 @@ class _Writer:
 def _rest_of(page: Inventory, element: Element) -> str:
     text = element.name or shown_text(page.elements.__getitem__, element, None)
     return count(len(text) - _LONGEST_LINE + 1, "more character")
+
+
+def _is_closed_menu(element: Element) -> bool:
+    """Some pages give the role to the control that opens a menu."""
+    return element.role == "menu" and element.interactive and "collapsed" in element.states
+
+
+def _without_wrappers(page: Inventory, controls: list[Element]) -> list[Element]:
+    """A box that listens for the controls in it, and says nothing but their names, is no further choice."""
+    named: dict[int, set[str]] = {}
+    for control in controls:
+        for up in islice(page.ancestors(control), _WRAPPER_DEPTH) if control.role != "generic" else ():
+            named.setdefault(up.id, set()).update(words_of(control.name))
+
+    def is_wrapper(box: Element) -> bool:
+        if box.role in _ANNOUNCEMENTS:
+            return not text_of(page, box)
+        is_plain = box.role == "generic" and not box.states and not box.flags & Flag.FOCUSABLE
+        is_echo = is_plain and box.id in named and set() < words_of(box.name) <= named[box.id]
+        return is_echo and "draggable" not in box.attrs
+
+    return [control for control in controls if not is_wrapper(control)]
 
 
 def _is_faded_out(page: Inventory, element: Element) -> bool:
@@ -211,6 +235,7 @@ def outline(
     """
     survey = survey_of(page, restricted)
     listed = [control for control in controls[:_MAX_CONTROLS] if not _is_faded_out(page, control)]
+    listed = _without_wrappers(page, listed)
     rows = {part.id for control in listed for part in context_of(page, control).row_parts}
     prose = survey.loose_text(page) if total <= SMALL_PAGE else []
     prose = [line for line in prose if not rows & page.with_ancestors([line.id])]

@@ -1,0 +1,35 @@
+"""An outline says what a person would see of a page."""
+
+import pytest
+
+from tabwarden.page.labels import timeless
+from tests.page.test_brevity import outline_of
+from tests.support.markup import page_from
+
+
+def test_a_message_that_takes_clicks_is_still_read_out():
+    page = page_from(
+        "<div role='status' onclick='' aria-label=''><p>Saved as a draft</p></div>"
+        "<div role='status' onclick='' aria-label=''/>"
+    )
+    assert [line for line in outline_of(page).splitlines() if "status" in line] == [
+        'e3 status "Saved as a draft"'
+    ]
+
+
+def test_a_box_that_only_repeats_its_button_is_left_out():
+    text = outline_of(
+        page_from(
+            "<div onclick=''><button>Share</button></div>"
+            "<div onclick=''>Invoice 7 <button>Pay</button></div>"
+            "<div onclick='' draggable='true'><a>Card</a></div>"
+        )
+    )
+    kinds = [line.split()[1] for line in text.splitlines() if line.startswith("e")]
+    assert kinds == ["button", "clickable", "button", "clickable", "link"]
+
+
+@pytest.mark.parametrize("moment", ["now", "just now", "a moment ago", "seconds ago", "1 year ago"])
+def test_a_time_that_passes_is_no_change(moment):
+    assert timeless(f"Ada wrote {moment}") == timeless("Ada wrote 2 minutes ago")
+    assert timeless("Ada wrote nowhere") == "Ada wrote nowhere"
