@@ -70,6 +70,7 @@ def _open_the_pages(agent: Agent) -> None:
 def _publish_a_page(agent: Agent) -> None:
     _open_the_pages(agent)
     agent.act("click", control("link", "Add child page"))
+    agent.act("click", control("paragraph", "Choose which type"), effect="none")
     agent.act("click", control("link", "Article"))
     agent.act("type", control("textbox", "Title"), text=_TITLE)
     agent.act(
@@ -86,7 +87,6 @@ def _upload_a_document(agent: Agent, site: Site) -> None:
     path = str(site.uploads / "prices.txt")
     agent.act("click", control("link", "Documents"))
     agent.act("click", control("link", "Add a document"))
-    agent.act("click", control("heading", "Add documents"), effect="none")
     agent.act(
         "upload",
         control("button", "Or choose from your computer"),

@@ -195,8 +195,10 @@ SEND = "const send = (file) => fetch('/up', {method: 'POST', body: file, headers
         """<button id=t onclick="const f = Object.assign(document.createElement('input'), {type: 'file'});
            f.onchange = () => send(f.files[0]); f.click()">Attach</button>""",
         "<div id=t ondrop='send(event.dataTransfer.files[0])'>Drop here</div>",
+        """<p style='position: relative'><button id=t>Attach</button><input type=file
+           style='position: absolute; inset: -9px; height: 50px; opacity: 0' onchange='send(this.files[0])'>""",
     ],
-    ids=["hidden input", "chooser", "drop zone"],
+    ids=["hidden input", "chooser", "drop zone", "unseen input over a button"],
 )
 def test_the_server_gets_the_same_bytes(visit, agent, site, upload_folder, html):
     file = upload_folder / "scan.bin"

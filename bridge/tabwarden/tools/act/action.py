@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from typing import Any, ClassVar
 
 from tabwarden.calls.observation import DIFF_BUDGET
@@ -55,6 +56,13 @@ class Action(ABC):
     def choose_element(self, named: Element) -> Element:
         """The element to work on, given the one that the agent named. Raises Refused for a wrong one."""
         return named
+
+    def passes_to(self, cover: Element, face: Element) -> bool:
+        """Whether to work on a native field that lies unseen over the face that a page drew for it."""
+        page = self.view.page
+        around = [{up.id for up in islice(page.ancestors(each), 2)} for each in (cover, face)]
+        is_unseen = cover.tag == "input" and cover.flags & Flag.TRANSPARENT
+        return bool(is_unseen and self.args.action in ("click", "upload") and around[0] & around[1])
 
     def needs(self, element: Element) -> Actionability:
         """Overridden where it depends on the element or the arguments."""

@@ -12,7 +12,7 @@ from tabwarden.tools.act.driver import check_os_input
 from tabwarden.tools.act.fields import SetValueAction, form_action_for, has_fixed_format
 from tabwarden.tools.act.keyboard import KeyAction, TypeAction
 from tabwarden.tools.act.pointer import ClickAction, HoverAction, ScrollAction
-from tabwarden.tools.act.target import ATTEMPTS, ResolvedTarget
+from tabwarden.tools.act.target import ATTEMPTS, Covered, ResolvedTarget
 from tabwarden.tools.act.upload import UploadAction
 from tabwarden.tools.locators import resolve, resolve_focus, resolve_point
 
@@ -71,8 +71,13 @@ async def _resolve_action(
         kind = SetValueAction if args.action == "type" and has_fixed_format(named) else _KINDS[args.action]
     action = kind(call, view, args)
     element = action.choose_element(named)
-    action.target = await ResolvedTarget.of(
-        view, element, action.needs(element), point if element is named else None
-    )
+    try:
+        action.target = await ResolvedTarget.of(
+            view, element, action.needs(element), point if element is named else None
+        )
+    except Covered as refusal:
+        if not action.passes_to(refusal.cover, element):
+            raise
+        action.target = await ResolvedTarget.of(view, refusal.cover, action.needs(refusal.cover))
     await action.prepare()
     return action

@@ -208,6 +208,12 @@ def requests_of(form: Submission) -> list[AccessRequest]:
     return [visit, write] if form.method == "POST" else [replace(visit, method=form.method)]
 
 
+class Covered(Refused):
+    def __init__(self, message: str, cover: Element) -> None:
+        super().__init__("covered", message)
+        self.cover = cover
+
+
 @dataclass(frozen=True)
 class Actionability:
     """What an action asks of its target."""
@@ -384,7 +390,7 @@ class ResolvedTarget:
         message = (
             f"{self.title} is covered by {title_of(hit)} ({cover.ref}{marks}). Close or dismiss that first."
         )
-        return Refused("covered", message)
+        return Covered(message, cover)
 
     def _relocate(self) -> None:
         element = relocate(self.view.page, self.identity)
