@@ -141,8 +141,7 @@ class Agent:
             if outcomes[-1] == "refused" and not otherwise:
                 self._tally.note("wrong refusal", self.doing, text)
                 self._sight.forget()
-                steps = steps[len(outcomes) - 1 :]
-                text, outcomes = self._attempt(steps)
+                text, outcomes[-1:] = self._attempt(steps[len(outcomes) - 1 :])
             if self._judge(steps, text, outcomes, checks):
                 return text
         except NotShownError as error:
