@@ -31,7 +31,7 @@ const Fields = (() => {
   /** What the browser would make of a value, tried on a copy. @param {HTMLInputElement} input @param {Protocol.TryValue} request */
   function tryValue(input, { value }) {
     const copy = document.createElement("input");
-    for (const name of ["type", "min", "max", "step"]) {
+    for (const name of ["type", "min", "max", "step", "value"]) {
       const setting = input.getAttribute(name);
       if (setting !== null) copy.setAttribute(name, setting);
     }

@@ -153,6 +153,12 @@ def _(player, wanted):
     player.submit()
 
 
+@solves("use-spinner", r"Select (-?\d+)")
+def _(player, wanted):
+    player.act("form", player.find(role="spinbutton")[0], value=wanted)
+    player.submit()
+
+
 @solves("drag-items", r"Drag (\S+) (.*)")
 def _(player, name, where):
     items = player.find(role="listitem")

@@ -14,10 +14,11 @@ from tabwarden.page.context import ROWS, is_region, row_of, text_of
 from tabwarden.page.css_paths import css_path, css_tag, dom_ancestors, shadow_host
 from tabwarden.page.element import Element, Flag, parse_ref
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.options import matches_for
 from tabwarden.page.roles import DIALOGS
 from tabwarden.page.selectors import accessible_name, by_aria, by_text, in_document, is_exposed
 from tabwarden.reply import Diff
-from tabwarden.tools.act.fields import BOOLEANS, matches_for
+from tabwarden.tools.act.widgets.toggles import BOOLEANS
 
 _COMMON = 50
 """A text that occurs this often tells no row from another."""

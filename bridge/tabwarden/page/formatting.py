@@ -1,5 +1,6 @@
 """Tells a field that has only formatted what was typed from one that holds another value."""
 
+import math
 import re
 import unicodedata
 from decimal import Decimal
@@ -26,3 +27,13 @@ def is_reformatting(typed: str, held: str) -> bool:
 def _amount(text: str) -> Decimal | None:
     bare = "".join(letter for letter in text if unicodedata.category(letter) != "Sc").strip()
     return Decimal(bare.replace(",", "")) if _AMOUNT.fullmatch(bare) else None
+
+
+def number_in(text: str | None) -> float | None:
+    """The number that a text is, if it is one: "-3", "1e3", "$1,200.50"."""
+    try:
+        number = float(text or "")
+    except ValueError:
+        amount = _amount(text or "")
+        return None if amount is None else float(amount)
+    return number if math.isfinite(number) else None

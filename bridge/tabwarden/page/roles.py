@@ -16,3 +16,4 @@ CELLS = frozenset({"cell", "gridcell", "columnheader", "rowheader"})
 DIALOGS = frozenset({"dialog", "alertdialog"})
 OPTIONS = frozenset({"option", "menuitem", "menuitemradio", "menuitemcheckbox", "treeitem"})
 """What a list or a menu offers."""
+TOGGLES = frozenset({"checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio"})

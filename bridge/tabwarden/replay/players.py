@@ -23,7 +23,7 @@ from tabwarden.replay.substitutions import Substitutions
 from tabwarden.reply import Dialog, Reason, Reply
 from tabwarden.supervision.dialogs import OpenDialog
 from tabwarden.text import MASK, quote, squeeze
-from tabwarden.tools.act.fields import has_fixed_format
+from tabwarden.tools.act.widgets.native import has_fixed_format
 
 _TRANSIENT: tuple[Reason, ...] = (
     "not_found", "stale", "changed", "covered", "disabled", "hidden", "unresponsive", "busy",

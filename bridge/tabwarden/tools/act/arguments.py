@@ -85,7 +85,8 @@ class ActionArguments(Arguments):
 
     @property
     def names_a_secret(self) -> bool:
-        return self.action in ("type", "form") and bool(PLACEHOLDER.search(self.typed))
+        is_text = self.text is not None or isinstance(self.value, str)
+        return self.action in ("type", "form") and is_text and bool(PLACEHOLDER.search(self.typed))
 
     def check(self) -> None:
         if self.action is None:

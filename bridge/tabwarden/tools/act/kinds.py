@@ -9,11 +9,12 @@ from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActionArguments
 from tabwarden.tools.act.drag import DragAction
 from tabwarden.tools.act.driver import check_os_input
-from tabwarden.tools.act.fields import SetValueAction, form_action_for, has_fixed_format
+from tabwarden.tools.act.fields import form_action_for
 from tabwarden.tools.act.keyboard import KeyAction, TypeAction
 from tabwarden.tools.act.pointer import ClickAction, HoverAction, ScrollAction
 from tabwarden.tools.act.target import ATTEMPTS, Covered, ResolvedTarget
 from tabwarden.tools.act.upload import UploadAction
+from tabwarden.tools.act.widgets.native import SetValueAction, has_fixed_format
 from tabwarden.tools.locators import resolve, resolve_focus, resolve_point
 
 _KINDS: dict[str | None, type[Action]] = {

@@ -12,10 +12,9 @@ from tabwarden.page.hits import name_of
 from tabwarden.page.icons import icon_words
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.nameless import guess_label, markup_label
-from tabwarden.page.roles import OPTIONS, WIDGETS
+from tabwarden.page.roles import OPTIONS, TOGGLES, WIDGETS
 from tabwarden.protocol.input import MODIFIER_BITS, Stroke
 
-_TOGGLES = frozenset({"checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio"})
 _LISTS = frozenset({"combobox", "listbox", "radiogroup"})
 _PASSIVE_KEYS = frozenset({"Tab", "Escape", "Shift", "Control", "Alt", "Meta"})
 _EDITING_COMMANDS = frozenset({"cut", "paste", "undo", "redo"})
@@ -56,7 +55,7 @@ def pressing(page: Inventory, element: Element) -> Iterator[Twin]:
     widget = next((e for e in chain([element], page.ancestors(element)) if e.role in WIDGETS), clickable)
     for control in {e.id: e for e in (element, clickable, widget)}.values():
         yield from twins_on(page, control, "click")
-    if widget.role in _TOGGLES or widget.role in ("option", "slider") or "aria-pressed" in widget.attrs:
+    if widget.role in TOGGLES or widget.role in ("option", "slider") or "aria-pressed" in widget.attrs:
         yield from twins_on(page, widget, "form")
     if widget.role in ("option", "radio"):
         for owner in _owners(page, widget):
@@ -73,7 +72,7 @@ def choosing_by_label(labels: Iterable[str]) -> list[Twin]:
 
 
 def filling(page: Inventory, field: Element) -> list[Twin]:
-    is_typed_in = field.flags & Flag.EDITABLE or (field.tag == "input" and field.role not in _TOGGLES)
+    is_typed_in = field.flags & Flag.EDITABLE or (field.tag == "input" and field.role not in TOGGLES)
     return twins_on(page, field, "type", "form") if is_typed_in else twins_on(page, field, "form")
 
 

@@ -1,0 +1,1 @@
+"""The `form` action, a module for each family of widgets."""
