@@ -32,11 +32,15 @@ def listed(labels: Iterable[str], otherwise: str = "nothing") -> str:
     return ", ".join(quote(label, 40) for label in labels[:_LISTED]) + more or otherwise
 
 
+def no_such_option(wanted: str, labels: Iterable[str]) -> Refused:
+    offered = listed(dict.fromkeys(labels), "none")
+    return Refused("not_found", f"There is no option {quote(wanted)}. The options are: {offered}.")
+
+
 def pick(page: Inventory, options: list[Element], wanted: str) -> Element:
     matches = matches_for(page, options, wanted)
     if not matches:
-        labels = listed(dict.fromkeys(short_label_of(page, option) for option in options), "none")
-        raise Refused("not_found", f"There is no option {quote(wanted)}. The options are: {labels}.")
+        raise no_such_option(wanted, (short_label_of(page, option) for option in options))
     enabled = [option for option in matches if not is_disabled(option)]
     if not enabled:
         raise Refused("disabled", f"The option {quote(wanted)} is disabled. Choose another.")

@@ -15,7 +15,7 @@ from tabwarden.protocol.input import ScrollGesture, ScrollOffsets
 from tabwarden.protocol.page import ScrollPosition
 from tabwarden.tools.act.driver import InputDriver
 from tabwarden.tools.act.target import Actionability, ResolvedTarget
-from tabwarden.tools.act.widgets.base import KEYS_ONLY, WidgetAction, pick
+from tabwarden.tools.act.widgets.base import KEYS_ONLY, WidgetAction, no_such_option, pick
 from tabwarden.tools.locators import resolve_focus
 
 _NO_MATCH = "\N{EMPTY SET}"
@@ -156,24 +156,22 @@ class Picker:
             return matches_for(page, self.showing(), label)
 
         await self.open(driver)
-        seen = self.showing()
+        seen = self._labels()
         if not matches():
             await self._unfold(driver, label)
         if not matches() and self.text_field():
             await self.type(driver, label)
             await driver.wait_until(lambda: bool(matches()))
             label = label if matches() else with_note(page, self.showing(), label)
-            if not (matches() or seen or self.showing()):
-                seen = await self._all_options(driver)
-        elif not matches() and seen:
-            await self._scroll_to(driver, label, seen)
-        found = matches()
-        if not (found or seen or self.showing() or self.text_field()):
+            seen = seen or self._labels() or await self._unfiltered_labels(driver)
+        elif not matches():
+            seen += await self._scroll_to(driver, label)
+        if not (found := matches()):
+            if seen or self.text_field():
+                raise no_such_option(label, seen)
             advice = "Click it, and then what you want in it."
             raise Refused("not_found", f"{self.action.target.title} showed no list of options. {advice}")
-        option = pick(
-            page, found or [e for e in seen if e.id in page.elements] or self._listable(seen), label
-        )
+        option = pick(page, found, label)
         # Some lists have each option twice: one that is drawn, and one for screen readers.
         for twin in (option, *found) if found[1:] else ():
             with suppress(Refused):
@@ -181,15 +179,14 @@ class Picker:
                 return twin
         return option
 
-    def _listable(self, seen: list[Element]) -> list[Element]:
-        """Options that have left the page can still be listed by their names."""
-        return [e._replace(content=[]) for e in seen if e.name] or self.showing()
+    def _labels(self) -> list[str]:
+        return [short_label_of(self.action.page, option) for option in self.showing()]
 
-    async def _all_options(self, driver: InputDriver) -> list[Element]:
+    async def _unfiltered_labels(self, driver: InputDriver) -> list[str]:
         await self.type(driver, "")
         if not self.showing() and (box := self.text_field()):
             await self.action.press_key(driver, box, "ArrowDown")
-        return self.showing()
+        return self._labels()
 
     async def _unfold(self, driver: InputDriver, label: str) -> None:
         """Opens the branches of a tree, or the submenus, that hide the option."""
@@ -217,24 +214,22 @@ class Picker:
                 return box, position
         return None
 
-    async def _scroll_to(self, driver: InputDriver, label: str, seen: list[Element]) -> None:
-        """A long list may draw only the options that are in view. Adds to `seen` those that pass by."""
-        page = self.action.page
+    async def _scroll_to(self, driver: InputDriver, label: str) -> list[str]:
+        """A long list may draw only the options that are in view. Returns the labels that passed by."""
         if (scroller := await self.scroller()) is None:
-            return
-        box, start = scroller
-        known, y = {short_label_of(page, option) for option in seen}, start.y
+            return []
+        page, (box, start) = self.action.page, scroller
+        first, seen, y = self._labels(), [], start.y
         for delta in [*([-y] if y else []), *[_SCROLL_PIXELS] * _MAX_SCROLLS]:
             target = await driver.reach(box, Actionability(pointer=False, enabled=False))
             await driver.do(target, ScrollGesture(delta_x=0, delta_y=delta))
             await driver.look(self.action.target)
-            showing, y = self.showing(), y + delta
-            is_whole = all(option.id in page.elements for option in seen) and len(showing) <= len(seen)
-            seen += [option for option in showing if short_label_of(page, option) not in known]
-            known |= {short_label_of(page, option) for option in showing}
-            is_done = y >= start.max_y or (is_whole and y >= 5 * _SCROLL_PIXELS)
-            if matches_for(page, showing, label) or is_done or box.id not in page.elements:
-                return
+            seen, y = seen + self._labels(), y + delta
+            is_drawn_whole = self._labels() == first and abs(y - start.y) >= 5 * _SCROLL_PIXELS
+            is_done = y >= start.max_y or is_drawn_whole or box.id not in page.elements
+            if is_done or matches_for(page, self.showing(), label):
+                break
+        return seen
 
     async def close(self, driver: InputDriver) -> None:
         """By leaving it first: some lists save as they close, and Escape may cancel, or close a dialog."""
