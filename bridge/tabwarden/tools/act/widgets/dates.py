@@ -106,6 +106,8 @@ class SegmentsAction(SteppedAction):
         for unit, stepper in steppers.items():
             if not await stepper.go_to(self._number_for(unit, stepper.element)):
                 break
+        if any(days_in(self.page, popup) for popup in appeared(driver.observation.log)):
+            await self.press_key(driver, stepper.element, "Escape")
         # Many such fields hand their value on as they lose the focus.
         await driver.leave(await resolve_focus(self.view))
         await driver.look(self.target)

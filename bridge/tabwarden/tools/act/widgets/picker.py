@@ -219,7 +219,8 @@ class Picker:
         if (scroller := await self.scroller()) is None:
             return []
         page, (box, start) = self.action.page, scroller
-        first, seen, y = self._labels(), [], start.y
+        first, y = self._labels(), start.y
+        seen: list[str] = []
         for delta in [*([-y] if y else []), *[_SCROLL_PIXELS] * _MAX_SCROLLS]:
             target = await driver.reach(box, Actionability(pointer=False, enabled=False))
             await driver.do(target, ScrollGesture(delta_x=0, delta_y=delta))
