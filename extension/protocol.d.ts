@@ -117,7 +117,7 @@ declare namespace Protocol {
   interface DialogClosed { tabId: number; accepted?: boolean; text?: string | null }
   interface DialogInfo { type: "alert" | "confirm" | "prompt" | "beforeunload" | "login"; message: string; url?: string; default?: string }
   interface DialogOpened { tabId: number; dialog: DialogInfo }
-  interface DialogSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result?: number | null }
+  interface DialogSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result?: number | null }
   interface DocumentAddress { tabId: number; document: string }
   interface Download { url: string; name: string; bytes: number; state: string; path?: string | null }
   interface DragEnd { fate: "moved" | "astray" | "shifted" | "stayed" | "gone"; leftItsPlace?: boolean; wasCarried?: boolean; under?: number | null }
@@ -137,9 +137,9 @@ declare namespace Protocol {
   interface FlushLog { tabId: number }
   interface FocusWindow { windowId: number }
   interface Focused {}
-  interface FrameDelta { frameId: number; document: string; parent?: string | null; host?: number | null; url: string; origin: string; version: number; full: boolean; walked: boolean; root: number; lastId: number; elements: string; removed: Array<number>; causes?: Record<number, string> | null; scrolled?: Array<ScrolledBox> | null; messages?: Array<PageMessage> | null }
+  interface FrameDelta { frameId: number; document: string; parent?: string | null; host?: number | null; url: string; origin: string; version: number; full: boolean; walked: boolean; root: number; lastId: number; elements: string; removed: Array<number>; causes?: Record<number, string> | null; scrolled?: Array<ScrolledBox> | null; messages?: Array<PageMessage> | null; movedItself?: boolean | null; invalid?: Array<InvalidField> | null; late?: Array<LateChange> | null }
   interface FrameTools { frameId: number; document: string; url: string; origin: string; mechanism: Mechanism; tools: Array<ToolDeclaration> }
-  interface GestureSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result?: ScrolledBox | null }
+  interface GestureSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result?: ScrolledBox | null }
   interface GetViewport {}
   interface Greeting { browser: string; platform: string; run: string; tabs: Array<TabInfo>; dialogs: Array<DialogOpened> }
   interface GuardTerms { row: number | null; context: Array<ContextPart>; details: boolean; ignored: string; fields: Array<number> }
@@ -153,9 +153,11 @@ declare namespace Protocol {
   interface InView { controlsOnly: boolean }
   interface InspectTarget { node: number; use: "press" | "enter" | "other"; pointer: boolean; point: Point | null; guard: GuardTerms | null; nearby: Array<number> | null }
   interface Inspection { href?: string | null; form?: Submission | null; point?: Point | null; cover?: number | null; untried?: boolean; disabled?: boolean; inert?: boolean; activated?: number | null; takenBy?: number | null; masked?: Array<MaskedValue>; ticking?: Array<number> | null }
+  interface InvalidField { node: number; message: string }
   interface IsHeadless {}
   interface KeepAlive {}
   interface KeyGesture { point: Point | null; kind: "key"; strokes: Array<Stroke> }
+  interface LateChange { node: number; action: number }
   interface ListClickHandlers { tabId: number; target: ElementAddress }
   interface ListCookies { url: string; name: string | null; clear: boolean }
   interface ListWindows {}
@@ -207,7 +209,7 @@ declare namespace Protocol {
   interface ScreenAngle { type: "portraitPrimary" | "landscapePrimary"; angle: number }
   interface ScreenPlacement { point: Point; middle: Point; zoom: number; density: number }
   interface ScriptResult { value?: unknown; error?: string | null; unfinished?: boolean | null }
-  interface ScriptSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result: ScriptResult }
+  interface ScriptSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result: ScriptResult }
   interface ScrollExactly { node: number; left: number; top: number }
   interface ScrollGesture { point: Point | null; kind: "scroll"; deltaX: number; deltaY: number }
   interface ScrollMove { before: ScrollOffsets; after: ScrollOffsets }
@@ -219,7 +221,7 @@ declare namespace Protocol {
   interface SetInterception { hold: boolean; block: boolean; exempt: Array<number>; alsoHold: Array<number>; excused: Array<number>; waived: Array<number> }
   interface SetValueGesture { point: Point | null; kind: "setValue"; value: string }
   interface Settle { tabId: number; grace: boolean }
-  interface Settled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean }
+  interface Settled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean }
   interface StallWrite { id: string }
   interface Stroke { key: string; code: string; keyCode: number; modifiers: number; text: string; commands: Array<string>; only: "down" | "up" | null }
   interface Submission { method: string; action: string; hasAction?: boolean; submits: boolean; searches?: boolean; submitter?: number | null; encoding?: string; fields: Array<SubmittedField> }
@@ -232,7 +234,7 @@ declare namespace Protocol {
   interface ToolDeclaration { name: string; title?: string; description?: string; schema?: string | null; oversized?: boolean; hints?: Array<string>; autosubmit?: boolean | null; stamp: number }
   interface ToolForm { name: string }
   interface ToolFormDetails { form?: Submission | null; node?: number | null; secrets?: Array<string> | null; masked?: Array<MaskedValue> }
-  interface ToolSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; setTimer?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result: PageToolResult }
+  interface ToolSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result: PageToolResult }
   interface ToolStart { name: string; stamp: number; input: Record<string, unknown>; waitsForSubmit: boolean }
   interface ToolsReported { tabId: number; acting: boolean; origin: string; mechanism: Mechanism; frames: Array<FrameTools> }
   interface TriedValue { value: string; problem: string }

@@ -16,10 +16,58 @@ interface Placement extends Point {
   scale: number;
 }
 
-/** When an input event was in flight. */
+/** When the page was running some code. */
 interface Span {
   from: number;
   to: number;
+}
+
+/** Why a piece of the page's code is running. */
+interface Cause {
+  /** The id of the action that set it off, or 0. */
+  action: number;
+  /** One link in its chain is inferred. */
+  isGuess?: boolean;
+  /** It is the page's own, and keeps a time that no input would wait for. */
+  isAloof?: boolean;
+  /** Of the last timer in its chain. */
+  delay?: number;
+}
+
+/** What an action last sent on a socket or to a worker. */
+interface Talk {
+  at: number;
+  /** When the action's last reply came there, or 0. */
+  repliedAt: number;
+  isSocket: boolean;
+  /** The action before it had no reply. */
+  isMute: boolean;
+}
+
+/** What an action has set going in one frame. */
+interface Work {
+  /** When its code ran. */
+  spans: Span[];
+  /** When the page sent requests by itself. */
+  ownRequests: Span[];
+  /** Whether the page has a listener for its input. */
+  heard: boolean;
+  /** When its next timer or animation frame is due. */
+  dueAt?: number;
+  /** When each timer that is not its own has had a turn to show what it left. */
+  pollsAt: number[];
+  talks: Talk[];
+}
+
+/** What a content script can ask of the tracer in its page. */
+interface TracerOperations {
+  /** `isScript`: it runs a script or a page tool, and has no input event. */
+  begin(request: { id: number; isScript: boolean }): void;
+  /** Who has just changed the page, or is changing its address. */
+  change(request: { isIdle: boolean }): Cause;
+  address(request: { isTraversal: boolean }): Cause;
+  work(request?: undefined): Work | null;
+  end(request?: undefined): void;
 }
 
 /** Each part differs from the last once Chrome has restyled, or moved, anything in the page. */
@@ -60,8 +108,10 @@ interface SyncRequest {
   again: number[];
   fresh: boolean;
   sweep: boolean;
-  /** With these, the changes' causes are traced. */
-  answeredAt: number[] | null;
+  /** Asks for the changes' causes. */
+  trace: boolean;
+  /** The type of the event at which the page's tracer answers. */
+  signal: string;
   stamp?: Stamp;
 }
 

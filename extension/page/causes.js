@@ -1,296 +1,333 @@
 /** Tells what an action changed from what the page changed by itself meanwhile. */
 
-/**
- * Judges from its timing whether a series of changes is the page's own (a clock, a carousel, a feed).
- * Times are in milliseconds since the action's input; earlier beats are negative.
- */
+/** The way to `worker/input/tracer.js`, which knows whose code is running in the page's own world. */
+const Tracer = (() => {
+  /** @type {Text | null} */
+  let link = null;
+
+  /** Returns whether there is one. @param {string} signal @param {Record<string, () => unknown>} answers To its questions. */
+  function connect(signal, answers) {
+    if (link) return true;
+    const host = document.createElementNS("http://www.w3.org/1999/xhtml", "div");
+    const node = host.attachShadow({ mode: "open" }).appendChild(new Text());
+    dispatchEvent(new FocusEvent(signal, { relatedTarget: host }));
+    for (const [question, answer] of Object.entries(answers))
+      node.addEventListener(question, () => node.replaceData(0, node.length, `${answer() ?? ""}`));
+    link = node.data ? node : null;
+    return !!link;
+  }
+
+  /**
+   * @template {keyof TracerOperations} Name @param {Name} name @param {Parameters<TracerOperations[Name]>[0]} [args]
+   * @returns {ReturnType<TracerOperations[Name]> | null}
+   */
+  function ask(name, args) {
+    if (!link) return null;
+    link.data = JSON.stringify([name, args]);
+    link.dispatchEvent(new Event("ask"));
+    const answer = JSON.parse(link.data);
+    return Array.isArray(answer) ? null : answer;
+  }
+
+  return { connect, ask };
+})();
+
+/** Knows the elements that keep changing with nobody acting on them: a clock, a carousel, a feed. */
 const Rhythm = (() => {
-  /** How long to look for a second beat on a page that has hardly been watched. */
-  const PATIENCE = 1200;
-  const MAX_PATIENCE = 2200;
   const JITTER = 40;
   /** How late a beat may be on a busy machine. */
   const STALL = 300;
-
-  /**
-   * @param {number[]} beats
-   * @param {{now: number, watched: number, explained: boolean}} situation
-   *   `watched`: for how long before the input. `explained`: the action set a timer or sent a request.
-   * @returns {"ticking" | "unsure" | "once"} `unsure` means that the next beat, if one comes, will tell.
-   */
-  function of(beats, { now, watched, explained }) {
-    const before = beats.filter((beat) => beat < 0).length;
-    const last = beats[beats.length - 1];
-    const gaps = beats
-      .slice(1)
-      .map((beat, index) => beat - beats[index])
-      .slice(-4);
-    if (!gaps.length) return watched < PATIENCE && now < last + PATIENCE ? "unsure" : "once";
-    const longest = Math.max(...gaps);
-    // A series that would have shown before the input, and did not, began with it.
-    if (!before && watched + beats[0] > longest * 1.3 + STALL) return "once";
-    const alive = now < last + longest * 1.5 + STALL;
-    const steady = gaps.length > 1 && longest <= Math.min(...gaps) * 1.5 + JITTER;
-    if (alive && (steady || before >= 4 || (!before && !explained))) return "ticking";
-    return alive && now < last + MAX_PATIENCE ? "unsure" : "once";
-  }
-
-  return { of };
-})();
-
-/** Traces each change to its cause, within an action's window. */
-const Causes = (() => {
-  const INPUT_EVENTS = `pointerover pointermove pointerdown mouseover mouseenter mousemove mousedown pointerup
-    mouseup click dblclick contextmenu auxclick keydown keypress keyup beforeinput input change submit reset
-    paste wheel dragstart dragenter dragover drop dragend focusin focusout toggle`.split(/\s+/);
-  /** Work that a framework schedules with no timer lands within this many milliseconds. */
-  const PROMPT = 150;
-  /** A change this soon after an answer from the server is taken to show that answer. */
-  const AFTER_ANSWER = 100;
-  const QUIET = 25;
   const SAME_BEAT = 12;
-  const KEPT_BEATS = 12;
-  const KEPT_SPANS = 300;
+  const KEPT_BEATS = 6;
 
-  /**
-   * Changes that share an element form one stream, as the slides of a carousel do.
-   * @type {WeakMap<Element, Stream>}
-   */
+  /** Changes that share an element form one stream, as the slides of a carousel do. @type {WeakMap<Element, number[]>} */
   const streams = new WeakMap();
   /** @type {WeakMap<Element, {beat?: number, isRegular: boolean}>} */
   const standings = new WeakMap();
-  /** What has changed outside any input event since the diff began. @type {Map<Element, Stream>} */
-  let indirect = new Map();
-  /** The streams last judged to be the action's doing. @type {Stream[]} */
-  let effects = [];
+
+  /** Whether a series of changes is still going on. @param {number[]} beats @param {number} now */
+  function goesOn(beats, now) {
+    const gaps = beats.slice(1).map((beat, index) => beat - beats[index]);
+    return gaps.length > 0 && now < beats[gaps.length] + Math.max(...gaps.slice(-4)) * 1.5 + STALL;
+  }
+
+  /** Whether it is also steady or long. @param {number[]} beats @param {number} now */
+  function ticks(beats, now) {
+    const gaps = beats.slice(1).map((beat, index) => beat - beats[index]);
+    const isSteady = gaps.length > 1 && Math.max(...gaps) <= Math.min(...gaps) * 1.5 + JITTER;
+    return goesOn(beats, now) && (isSteady || beats.length >= 4);
+  }
+
+  /** To have been drawn once together with a clock does not tie an element to it for good. @param {Element} element */
+  function streamThrough(element) {
+    const [beats, standing] = [streams.get(element), standings.get(element)];
+    return standing?.isRegular || standing?.beat === beats?.at(-1) ? beats : undefined;
+  }
+
+  /** @param {Element[]} elements They changed together. */
+  function noteBeat(elements) {
+    const beats = elements.map(streamThrough).find(Boolean) ?? [];
+    if (Date.now() - (beats.at(-1) ?? 0) > SAME_BEAT && beats.push(Date.now()) > KEPT_BEATS) beats.shift();
+    for (const element of elements) {
+      standings.set(element, { beat: beats.at(-1), isRegular: streams.get(element) === beats });
+      streams.set(element, beats);
+    }
+  }
+
+  return {
+    ticks,
+    noteBeat,
+    /** @param {Element} element */
+    isMoving: (element) => goesOn(streamThrough(element) ?? [], Date.now()),
+    /** @param {Element} element */
+    isTicking: (element) => ticks(streams.get(element) ?? [], Date.now()),
+  };
+})();
+
+/** Puts each change down to its cause. */
+const Causes = (() => {
+  const QUIET = 25;
+  const MAX_COMPARED = 200;
+  /** Of an element's changes since the diff began, the first in this order stands for all. @type {Attribution[]} */
+  const PRECEDENCE = ["caused", "doubtful", "ambient"];
+
+  /** @type {Map<Element, Attribution>} */
+  let attributions = new Map();
+  /** What earlier actions have changed since the last sync. @type {Map<Element, number>} */
+  const late = new Map();
+  /** The action that last changed or added each element, or 0 for the page. @type {WeakMap<Node, number>} */
+  const owners = new WeakMap();
   /** @type {Map<HTMLInputElement, string>} */
   let values = new Map();
-  let watchingSince = 0;
   /** @type {ActionWindow | null} */
   let action = null;
 
-  /** Ids of timers and frame requests count up, so a jump shows that the page asked for some. */
-  function takeIds() {
-    const ids = { timer: window.setTimeout(() => {}), frame: requestAnimationFrame(() => {}) };
-    clearTimeout(ids.timer);
-    cancelAnimationFrame(ids.frame);
-    return ids;
+  /** @param {HTMLInputElement} field */
+  const stateOf = (field) => `${field.checked} ${field.value}`;
+
+  /** The fields that were set since the last look. That takes no mutation. */
+  function takeSetFields() {
+    const changed = [...values].flatMap(([field, state]) => (stateOf(field) === state ? [] : [field]));
+    for (const field of changed) values.set(field, stateOf(field));
+    return changed;
   }
 
-  /** @param {ActionWindow} current */
-  function closeEvent(current) {
-    if (!current.ids) return;
-    const ids = takeIds();
-    current.setTimer ||= ids.timer > current.ids.timer + 1;
-    current.askedFrame ||= ids.frame > current.ids.frame + 1;
-    current.ids = null;
-    current.spans[current.spans.length - 1].to = Date.now();
+  /** For the tracer: the action to which the element at hand owes its loading or its motion. */
+  function ownerOfEvent() {
+    const target = window.event?.target ?? document.currentScript;
+    const lineage = target instanceof Element ? Tree.lineage(target) : [];
+    return lineage.map((element) => owners.get(element)).find((owner) => owner !== undefined);
   }
 
-  /** @param {ActionWindow} current @param {Event} event */
-  function openEvent(current, event) {
-    if (current.event?.eventPhase) return;
-    closeEvent(current);
-    // By the time of an input event, the value that it announces is already there.
-    if (!/move|over|^input$/.test(event.type)) noteValues();
-    current.event = event;
-    current.ids = takeIds();
-    current.spans = [...current.spans.slice(-KEPT_SPANS), { from: Date.now(), to: Date.now() }];
-    // The page may stop the event before it bubbles back up to us.
-    scheduler.postTask(() => closeEvent(current), { priority: "user-blocking" });
+  /** @param {{navigationType: string}} event */
+  function noteAddress({ navigationType }) {
+    const cause = Tracer.ask("address", { isTraversal: navigationType === "traverse" });
+    if (action?.id && cause) action.movedItself = cause.action !== action.id && action.movedItself !== false;
   }
 
-  /** A script can set a field's value with no mutation and no event. */
-  function noteValues() {
-    const changed = new Set();
-    for (const [field, value] of values) {
-      if (field.value === value) continue;
-      values.set(field, field.value);
-      changed.add(field);
+  /** Returns whether the page has a tracer. @param {string} signal */
+  function connect(signal) {
+    Reflect.get(window, "navigation")?.addEventListener("navigate", noteAddress);
+    return Tracer.connect(signal, { owner: ownerOfEvent, values: () => note(takeSetFields()) });
+  }
+
+  /**
+   * @param {ActionWindow} current @param {Element} element @param {Cause | null} cause
+   * @param {boolean} isRedrawn Much of it is new, so its rhythm says nothing of what is in it.
+   * @returns {Attribution}
+   */
+  function attribute(current, element, cause, isRedrawn) {
+    // With no input here, as in a page that the action has loaded, only a rhythm marks a change as the page's.
+    if (!current.id || !cause) return Rhythm.isMoving(element) ? "ambient" : "caused";
+    if (cause.action === current.id) return cause.isGuess && Rhythm.isMoving(element) ? "ambient" : "caused";
+    if (cause.isAloof || (Rhythm.isMoving(element) && !isRedrawn)) return "ambient";
+    // The page's own loop may be drawing what the input's handler has left for it.
+    return "doubtful";
+  }
+
+  /**
+   * @param {Element[]} elements
+   * @param {{redrawn?: Set<Node>, added?: Node[], rewritten?: Element[]}} more `rewritten` are as they were.
+   */
+  function note(elements, { redrawn, added = [], rewritten = [] } = {}) {
+    if (!elements.length && !rewritten.length) return;
+    const cause = Tracer.ask("change", { isIdle: !elements.length });
+    for (const element of rewritten)
+      if (!attributions.has(element))
+        attributions.set(element, action?.id && cause?.action === action.id ? "caused" : "ambient");
+    const earlier = cause?.action !== action?.id && cause?.action;
+    for (const node of [...elements, ...added]) owners.set(node, cause?.action ?? 0);
+    const beating = [];
+    for (const element of elements) {
+      const before = attributions.get(element);
+      const now = action ? attribute(action, element, cause, !!redrawn?.has(element)) : "ambient";
+      if (!before || PRECEDENCE.indexOf(now) < PRECEDENCE.indexOf(before)) attributions.set(element, now);
+      if (earlier && !(cause.isGuess && Rhythm.isMoving(element))) late.set(element, earlier);
+      else if (now === "caused") late.delete(element);
+      // Or else an agent that acts at a steady pace would make its own effects look like a clock.
+      if (now === "ambient" || (action && !action.id) || (now === "doubtful" && before === now))
+        beating.push(element);
+      if (!action || now !== "caused") continue;
+      action.changedAt = Date.now();
+      if (action.isSettling || !action.id) action.driftedAt = Date.now();
     }
-    if (changed.size) noteBeat(changed, true);
+    Rhythm.noteBeat(beating);
+  }
+
+  /** A render loop may write the same thing again and again. @param {MutationRecord} record */
+  function isIdle({ type, target, attributeName, oldValue, addedNodes, removedNodes }) {
+    if (attributeName)
+      return oldValue === Reflect.apply(Element.prototype.getAttribute, target, [attributeName]);
+    if (type === "characterData") return oldValue === target.nodeValue;
+    const isComparable = addedNodes.length === removedNodes.length && addedNodes.length <= MAX_COMPARED;
+    return isComparable && [...addedNodes].every((node, at) => node.isEqualNode(removedNodes[at]));
+  }
+
+  /** Called once for each batch of mutations, while its cause is still running. @param {Map<MutationRecord, Element>} batch */
+  function noteMutations(batch) {
+    const [changed, rewritten, redrawn, added] = [
+      new Set(),
+      new Set(),
+      new Set(),
+      /** @type {Node[]} */ ([]),
+    ];
+    for (const [record, element] of batch) {
+      const isChange = !isIdle(record);
+      (isChange ? changed : rewritten).add(element);
+      if (!isChange) continue;
+      const isElement = (/** @type {Node} */ node) => node.nodeType === Node.ELEMENT_NODE;
+      for (const node of record.addedNodes) if (isElement(node)) added.push(node);
+      if ([...record.removedNodes].some(isElement) && record.addedNodes.length) redrawn.add(element);
+    }
+    note([...changed], { redrawn, added, rewritten: [...rewritten.difference(changed)] });
   }
 
   /** The next diff starts here, a moment before its action does. */
   function noteSync() {
     if (action) return;
-    noteValues();
-    values = new Map(Inventory.fields().map((field) => [field, field.value]));
-    indirect = new Map();
+    Rhythm.noteBeat(takeSetFields());
+    const fields = [...Inventory.fields(), ...document.getElementsByTagName("select")];
+    values = new Map(/** @type {HTMLInputElement[]} */ (fields).map((field) => [field, stateOf(field)]));
+    attributions = new Map();
   }
 
-  /** To have been drawn once together with a clock does not tie an element to it for good. @param {Element} element */
-  function streamThrough(element) {
-    const [stream, standing] = [streams.get(element), standings.get(element)];
-    return standing?.isRegular || standing?.beat === stream?.beats.at(-1) ? stream : undefined;
-  }
-
-  /** Called once for each batch of mutations. @param {Set<Element>} elements */
-  function noteBeat(elements, polled = false) {
-    const now = Math.max(Date.now(), action?.startedAt ?? 0);
-    // Observers run between an event's listeners, so an event still in flight made these changes.
-    if (action?.event?.eventPhase) {
-      for (const element of elements) action.direct.add(element);
-      action.lastDirectAt = now;
-      return;
-    }
-    const stream = [...elements].map(streamThrough).find(Boolean) ?? {
-      beats: [],
-      polled,
-    };
-    const last = stream.beats.at(-1) ?? 0;
-    if (now - last > SAME_BEAT || last < (action?.startedAt ?? 0)) stream.beats.push(now);
-    // The oldest beats stay during an action: they show that the stream is older than it.
-    if (stream.beats.length > KEPT_BEATS) stream.beats.splice(action ? KEPT_BEATS / 2 : 0, 1);
-    for (const element of elements) {
-      standings.set(element, { beat: stream.beats.at(-1), isRegular: streams.get(element) === stream });
-      streams.set(element, stream);
-      indirect.set(element, stream);
-    }
-  }
-
-  /** Starts a window in which changes are traced to their cause. */
-  function begin() {
+  /** @param {number} id 0 where there has been no input. */
+  function open(id) {
     end();
-    noteValues();
+    for (const field of takeSetFields()) attributions.set(field, "ambient");
     /** @type {ActionWindow} */
     const current = {
-      startedAt: Date.now() + 0.5,
-      lastDirectAt: 0,
-      lastScrollAt: 0,
+      id,
+      startedAt: performance.now(),
+      changedAt: 0,
+      driftedAt: 0,
+      isSettling: false,
       listening: new AbortController(),
-      event: null,
-      ids: null,
-      setTimer: false,
-      askedFrame: false,
-      requested: false,
-      spans: [],
-      direct: new Set(),
       scrolled: new Set(),
     };
-    const { signal } = current.listening;
-    /** @param {Event} event */
-    const finishEvent = (event) => {
-      if (event !== current.event) return;
-      if (!/move|over/.test(event.type)) noteValues();
-      closeEvent(current);
-    };
-    for (const type of INPUT_EVENTS) {
-      addEventListener(type, (event) => openEvent(current, event), { capture: true, passive: true, signal });
-      addEventListener(type, finishEvent, { passive: true, signal });
-    }
+    const options = { capture: true, passive: true, signal: current.listening.signal };
     /** @param {Event} event */
     const noteScroll = ({ target }) => {
-      current.lastScrollAt = Date.now();
+      current.driftedAt = Date.now();
       current.scrolled.add(target instanceof Element ? target : document.documentElement);
     };
-    addEventListener("scroll", noteScroll, { capture: true, passive: true, signal });
+    addEventListener("scroll", noteScroll, options);
+    Validation.watch(options.signal);
     action = current;
+    return current;
   }
 
-  /**
-   * @param {ActionWindow} current @param {Stream} stream @param {number[]} answeredAt
-   * @returns {"caused" | "ambient" | "doubtful" | "unsure"}
-   */
-  function judge(current, stream, answeredAt) {
-    const { startedAt } = current;
-    const explained = current.setTimer || current.askedFrame || current.requested || answeredAt.length > 0;
-    const rhythm = Rhythm.of(
-      stream.beats.map((beat) => beat - startedAt),
-      { now: Date.now() - startedAt, watched: stream.polled ? 0 : startedAt - watchingSince, explained },
+  /** Starts an action's window, or another gesture in it. @param {Parameters<TracerOperations["begin"]>[0]} request */
+  function begin(request) {
+    const current = action?.id === request.id ? action : open(request.id);
+    current.isSettling = false;
+    Tracer.ask("begin", request);
+  }
+
+  /** The gesture has been made, and what changes from here on may be mid-way. */
+  function noteInputEnd() {
+    if (action) action.isSettling = true;
+  }
+
+  /** @returns {(Animation & {effect: KeyframeEffect})[]} */
+  const runningAnimations = () =>
+    /** @type {any} */ (
+      document
+        .getAnimations()
+        .filter(({ effect, playState }) => effect instanceof KeyframeEffect && playState === "running")
     );
-    const beats = stream.beats.filter((beat) => beat >= startedAt);
-    if (rhythm === "ticking" || !beats.length) return "ambient";
-    if (answeredAt.some((at) => beats.some((beat) => Math.abs(beat - at) < AFTER_ANSWER))) return "caused";
-    if (rhythm === "unsure") return "unsure";
-    return explained || beats[0] < (current.spans.at(-1)?.to ?? startedAt) + PROMPT ? "caused" : "doubtful";
-  }
-
-  /** @param {ActionWindow} current @param {number[]} answeredAt */
-  function judgeAll(current, answeredAt) {
-    const distinct = new Set(indirect.values());
-    return new Map([...distinct].map((stream) => [stream, judge(current, stream, answeredAt)]));
-  }
 
   /** Whether something that the action changed is still fading or sliding. @param {ActionWindow} current */
-  function isAnimating(current) {
-    return document.getAnimations().some((animation) => {
-      const { effect } = animation;
-      if (!(effect instanceof KeyframeEffect) || animation.playState !== "running") return false;
+  function isAnimating({ id }) {
+    return runningAnimations().some((animation) => {
       if (animation instanceof CSSTransition && /color|shadow/.test(animation.transitionProperty))
         return false;
-      const isBrief = Number(effect.getComputedTiming().endTime) <= 1000;
-      return isBrief && Tree.lineage(effect.target).some((element) => current.direct.has(element));
+      const isBrief = Number(animation.effect.getComputedTiming().endTime) <= 1000;
+      return isBrief && !!id && Tree.lineage(animation.effect.target).some((part) => owners.get(part) === id);
     });
   }
 
-  /** How the page stands now. @param {number[]} answeredAt When the action's own requests were answered. @param {boolean} requested Whether it seems to have sent any. */
-  function poll(answeredAt, requested) {
-    if (!action) begin();
-    const current = /** @type {ActionWindow} */ (action);
-    current.requested ||= requested;
-    noteValues();
-    const judged = [...judgeAll(current, answeredAt)].filter(([, cause]) => cause !== "ambient");
-    const changedAt = Math.max(current.lastDirectAt, ...judged.map(([stream]) => stream.beats.at(-1) ?? 0));
-    // What the event's own handlers did is over by the next frame; anything else may be mid-way.
-    const lastBeatAt = changedAt > current.lastDirectAt ? changedAt : 0;
+  /** How the page stands now. */
+  function poll() {
+    const current = action ?? open(0);
     return {
-      changedAt,
-      busy: Date.now() - Math.max(lastBeatAt, current.lastScrollAt) < QUIET || isAnimating(current),
-      unsure: judged.some(([, cause]) => cause === "unsure"),
-      setTimer: current.setTimer,
-      spans: current.spans,
+      changedAt: current.changedAt,
+      busy: Date.now() - current.driftedAt < QUIET || isAnimating(current),
+      work: current.id ? Tracer.ask("work") : null,
     };
   }
 
-  /** The cause of each element's change, and what was scrolled. @param {number[]} answeredAt */
-  function report(answeredAt) {
+  /** What earlier actions have changed since this was last asked. A loop that one began is the page's own by now. */
+  function takeLate() {
+    const known = [...late].filter(([element]) => Inventory.has(element) && !Rhythm.isTicking(element));
+    late.clear();
+    return known.map(([element, id]) => ({ node: Inventory.idOf(element), action: id }));
+  }
+
+  /** The cause of each element's change, and what else was seen in the action's window. */
+  function report() {
     /** @type {Record<number, string>} */
     const causes = {};
     if (!action) return { causes, scrolled: [] };
-    noteValues();
-    const judged = judgeAll(action, answeredAt);
-    effects = [...judged.keys()].filter((stream) => judged.get(stream) === "caused");
-    for (const [element, stream] of indirect) {
-      if (Inventory.has(element)) causes[Inventory.idOf(element)] = judged.get(stream) ?? "doubtful";
+    const heard = !!Tracer.ask("work")?.heard;
+    // A field that was set through a saved setter shows only now.
+    for (const field of takeSetFields())
+      if (!attributions.has(field) && Rhythm.isMoving(field)) attributions.set(field, "ambient");
+    // CSS alone can rotate a tip.
+    for (const { effect, startTime } of runningAnimations())
+      if (
+        effect.target &&
+        Number(startTime ?? Infinity) < action.startedAt &&
+        !attributions.has(effect.target)
+      )
+        attributions.set(effect.target, "ambient");
+    for (const [element, attribution] of attributions) {
+      const isSpared = attribution === "doubtful" && !heard;
+      if (Inventory.has(element)) causes[Inventory.idOf(element)] = isSpared ? "ambient" : attribution;
     }
-    for (const element of action.direct)
-      if (Inventory.has(element)) causes[Inventory.idOf(element)] = "caused";
     const scrolled = [...action.scrolled].filter(Inventory.has).map((element) => ({
       node: Inventory.idOf(element),
       ...Aim.scrollPosition(element),
     }));
-    return { causes, scrolled };
+    return { causes, scrolled, movedItself: action.movedItself, invalid: Validation.report() };
   }
 
   function end() {
-    // Or else an agent that acts at a steady pace would make its own effects look like a clock.
-    for (const stream of effects.splice(0))
-      stream.beats = stream.beats.filter((beat) => beat < (action?.startedAt ?? 0));
     action?.listening.abort();
     action = null;
-  }
-
-  /** Whether an element keeps changing with nobody acting on it. @param {Element} element */
-  function isTicking(element) {
-    const now = Date.now();
-    const beats = streams.get(element)?.beats.map((beat) => beat - now - 1) ?? [];
-    return (
-      beats.length > 2 && Rhythm.of(beats, { now: 0, watched: Infinity, explained: false }) === "ticking"
-    );
+    Tracer.ask("end");
   }
 
   return {
+    connect,
     begin,
+    noteInputEnd,
     poll,
     report,
+    takeLate,
     end,
-    noteBeat,
+    noteMutations,
     noteSync,
-    isTicking,
     isActing: () => !!action,
-    startWatching() {
-      watchingSince = Date.now();
-    },
   };
 })();

@@ -48,11 +48,11 @@ const Changes = (() => {
 
   /** @param {MutationRecord[]} records */
   function absorb(records) {
-    const touched = new Set();
+    const touched = new Map();
     for (const record of records) {
       const element = ownerOf(record.target);
       if (!element) continue;
-      touched.add(element);
+      touched.set(record, element);
       pending.elements.add(element);
       Messages.noteMutation(record, element);
       if (record.attributeName) {
@@ -63,7 +63,7 @@ const Changes = (() => {
     }
     if (!records.length) return;
     mutations++;
-    Causes.noteBeat(touched);
+    Causes.noteMutations(touched);
     Messages.lookSoon();
     markDirty();
   }
@@ -94,7 +94,6 @@ const Changes = (() => {
     document.addEventListener("load", markDirty, options);
     for (const type of ["pointerdown", "keydown", "beforeinput"]) addEventListener(type, noteTouch, options);
     observe(document);
-    Causes.startWatching();
   }
 
   function stop() {

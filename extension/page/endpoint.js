@@ -24,7 +24,7 @@ const BridgeOperations = {
   ticking: ({ nodes }) =>
     nodes.filter((node) => {
       const entry = Inventory.entries.get(node);
-      return entry && Causes.isTicking(entry.element);
+      return entry && Rhythm.isTicking(entry.element);
     }),
   focused: () => Inventory.idOf(Surfaces.standIn(Tree.focused() ?? document.documentElement)),
   elementAt: ({ point }) => Queries.at(point),
@@ -65,11 +65,17 @@ const BridgeOperations = {
 const WorkerOperations = {
   /** @param {SyncRequest} request */
   async sync(request) {
-    const { answeredAt, document, since } = request;
-    const tools = PageTools.look({ document, thorough: !!answeredAt || since === undefined });
+    const { trace, document, since, signal } = request;
+    Causes.connect(signal);
+    const tools = PageTools.look({ document, thorough: trace || since === undefined });
     const [changes, secrets] = [Inventory.sync(request), Secrets.report()];
     Causes.noteSync();
-    const delta = { ...changes, messages: Messages.report(), ...(answeredAt && Causes.report(answeredAt)) };
+    const delta = {
+      ...changes,
+      messages: Messages.report(),
+      ...(trace && Causes.report()),
+      late: Causes.takeLate(),
+    };
     return { delta, size: Inventory.entries.size, secrets, tools: await tools };
   },
   rest() {
@@ -101,18 +107,24 @@ const WorkerOperations = {
   scrollBox: onElement(Scrolling.move),
   endScroll: Scrolling.end,
 
-  /** @param {{isNew: boolean, guarded: boolean, isTarget: boolean}} request */
-  begin({ isNew, guarded, isTarget }) {
-    if (isNew) Causes.begin();
+  /**
+   * Returns whether the page has a tracer.
+   * @param {{id: number, isScript: boolean, signal: string, guarded: boolean, isTarget: boolean}} request
+   */
+  begin({ id, isScript, signal, guarded, isTarget }) {
+    const isTraced = Causes.connect(signal);
+    Causes.begin({ id, isScript });
     dispatchEvent(new Event("tabwarden:begin"));
     if (guarded) Guard.raise(isTarget);
+    return isTraced;
   },
   clear: Guard.clear,
-  /** @param {{answeredAt: number[], requested: boolean, paint: boolean}} request */
-  async poll({ answeredAt, requested, paint }) {
+  /** @param {{paint: boolean}} request */
+  async poll({ paint }) {
     const delivery = Guard.lower();
+    Causes.noteInputEnd();
     if (paint) await Tree.nextFrame();
-    return { delivery, ...Causes.poll(answeredAt, requested) };
+    return { delivery, ...Causes.poll() };
   },
   end: Causes.end,
 

@@ -93,7 +93,7 @@ const Queries = (() => {
   function ticksBeside(target, node) {
     const element = Inventory.entries.get(node)?.element;
     const around = element ? Tree.lineage(element).filter((part) => !part.contains(target)) : [];
-    return !!element && [element, ...around].some(Causes.isTicking);
+    return !!element && [element, ...around].some(Rhythm.isTicking);
   }
 
   /** @param {Element} element @returns {NodeSpot} */

@@ -91,27 +91,21 @@ interface Showing extends Pick<Protocol.PageMessage, "serial" | "role" | "text" 
   isReported: boolean;
 }
 
-/** The times at which a group of elements changed, outside any input event. */
-interface Stream {
-  beats: number[];
-  /** A field's value, which nobody watches between actions. */
-  polled: boolean;
-}
+/** Whether a change is the action's, may be, or is the page's own. */
+type Attribution = "caused" | "doubtful" | "ambient";
 
 interface ActionWindow {
+  /** 0 where there has been no input. */
+  id: number;
+  /** On the page's clock. */
   startedAt: number;
-  spans: Span[];
-  requested: boolean;
-  lastDirectAt: number;
-  lastScrollAt: number;
+  changedAt: number;
+  /** When it last scrolled, or changed something after its gesture. */
+  driftedAt: number;
+  isSettling: boolean;
+  /** Whether only the page itself has changed its address. */
+  movedItself?: boolean;
   listening: AbortController;
-  /** The latest input event. */
-  event: Event | null;
-  ids: { timer: number; frame: number } | null;
-  setTimer: boolean;
-  askedFrame: boolean;
-  /** Changed while an input event was in flight. */
-  direct: Set<Element>;
   scrolled: Set<Element>;
 }
 

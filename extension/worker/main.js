@@ -1,5 +1,6 @@
 /** The service worker. Chrome may end it at any time, so every listener is added as it starts. */
 
+import { followCauses } from "./input/settle.js";
 import { abandonDriven, followDriving, stopDriving } from "./interception/backstop.js";
 import { installCheckpoint, reportRefused } from "./interception/checkpoint.js";
 import { followMessages, noteTouch } from "./interception/messages.js";
@@ -95,6 +96,7 @@ chrome.runtime.onMessage.addListener((message, { tab, documentId = "" }) => {
 followTabs();
 followNavigation();
 followToolLists();
+followCauses();
 followMessages();
 // After the hook of messages, so that it sees each message before that can keep it.
 installCheckpoint();

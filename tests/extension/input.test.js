@@ -5,8 +5,12 @@ import { overlap, place } from "../../extension/worker/input/pointer.js";
 import { Watch } from "../../extension/worker/input/watch.js";
 
 /** An action whose input event was in flight from 1000 to 1010. */
-const clicked = (more) =>
-  Object.assign(new Watch(), { inputAt: 1010, spans: [{ from: 1000, to: 1010 }] }, more);
+function clicked(more, work) {
+  const watch = Object.assign(new Watch(), { inputAt: 1010 }, more);
+  const idle = { spans: [{ from: 1000, to: 1010 }], ownRequests: [], heard: false, pollsAt: [], talks: [] };
+  watch.work.set("page", { ...idle, ...work });
+  return watch;
+}
 
 function send(watch, url, startedAt, more) {
   const request = { method: "GET", url, resource: "Fetch", startedAt, habitual: false, ...more };
@@ -27,10 +31,11 @@ test("a request is the action's if it starts with the input, or promptly and not
   assert.deepEqual(urls(watch.strayRequests), ["/poll", "/late"]);
 });
 
-test("a timer that the action set explains a late request, but not a habitual one", () => {
-  const watch = clicked({ setTimer: true });
-  send(watch, "/debounced", 1500);
-  send(watch, "/poll", 1500, { habitual: true });
+test("a late request is the action's if its own timer sent it, and a prompt one is not if the page's did", () => {
+  const watch = clicked({}, { spans: [{ from: 1500, to: 1501 }], ownRequests: [{ from: 1020, to: 1020 }] });
+  send(watch, "/poll", 1020);
+  send(watch, "/debounced", 1500, { habitual: true });
+  send(watch, "/unrelated", 1900);
   assert.deepEqual(urls(watch.requests), ["/debounced"]);
 });
 

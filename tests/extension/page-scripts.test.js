@@ -19,19 +19,14 @@ test("every page script is injected, after those that it needs as it loads", () 
 });
 
 const Rhythm = loadPageScripts(["page/causes.js"])("Rhythm");
-const WATCHED = { watched: 10_000, explained: true };
 
-for (const [what, beats, situation, verdict] of [
-  ["one change in a page that was long still", [30], { now: 60, ...WATCHED }, "once"],
-  ["one change in a page that has hardly been watched", [30], { now: 60, watched: 100 }, "unsure"],
-  ["the same, when no second change has come", [30], { now: 1300, watched: 100 }, "once"],
-  ["a clock from before the input", [-1900, -900, 100], { now: 200, ...WATCHED }, "ticking"],
-  ["a clock that has stopped", [-1900, -900, 100], { now: 2000, ...WATCHED }, "once"],
-  ["a steady series that the input began", [50, 150, 250], { now: 300, ...WATCHED }, "once"],
-  ["an uneven feed with a long past", [-2000, -1900, -1000, -950, 20], { now: 50, ...WATCHED }, "ticking"],
-  ["an uneven series with a short past", [-900, -850, 20], { now: 50, ...WATCHED }, "unsure"],
-  ["two changes that nothing explains", [100, 600], { now: 650, watched: 0, explained: false }, "ticking"],
-  ["two changes after a request", [100, 600], { now: 650, watched: 0, explained: true }, "unsure"],
+for (const [what, beats, now, ticks] of [
+  ["one change", [30], 60, false],
+  ["two changes", [100, 600], 650, false],
+  ["a clock", [0, 1000, 2000], 2100, true],
+  ["a clock that has stopped", [0, 1000, 2000], 3900, false],
+  ["an uneven feed with a long past", [0, 100, 1000, 1050, 2020], 2050, true],
+  ["an uneven series with a short past", [0, 50, 920], 950, false],
 ]) {
-  test(`${what} is ${verdict}`, () => assert.equal(Rhythm.of(beats, situation), verdict));
+  test(`${what} ${ticks ? "ticks" : "does not tick"}`, () => assert.equal(Rhythm.ticks(beats, now), ticks));
 }

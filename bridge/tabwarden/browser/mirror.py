@@ -31,6 +31,9 @@ class Trace:
 
     causes: dict[int, str] = field(default_factory=dict)
     scrolled: dict[int, ScrolledBox] = field(default_factory=dict)
+    invalid: dict[int, str] = field(default_factory=dict)
+    """The browser's message about each field that kept a form from being sent."""
+    moved_itself: bool = False
 
 
 class Mirror:
@@ -184,11 +187,12 @@ class Mirror:
         )
 
     def _trace(self, deltas: list[FrameDelta]) -> Trace:
-        trace = Trace()
+        trace = Trace(moved_itself=bool(deltas and deltas[0].moved_itself))
         for delta in deltas:
             if document := self._documents.get(delta.document):
                 trace.causes |= {document.id_of(n): cause for n, cause in (delta.causes or {}).items()}
                 trace.scrolled |= {document.id_of(box.node): box for box in delta.scrolled or ()}
+                trace.invalid |= {document.id_of(found.node): found.message for found in delta.invalid or ()}
         return trace
 
     def address_of(self, element: Element, point: Point | None = None) -> ElementAddress:

@@ -15,6 +15,7 @@ from tabwarden.calls.view import View
 from tabwarden.calls.writes import HeldWrites
 from tabwarden.errors import LinkLost, Refused
 from tabwarden.page.diff import Comparison
+from tabwarden.page.hits import title_of
 from tabwarden.page.verdict import Evidence, ReadBack, judge, looks_unfinished
 from tabwarden.protocol.commands import Settle
 from tabwarden.protocol.input import Settled
@@ -22,6 +23,7 @@ from tabwarden.reply import Change, Navigation
 from tabwarden.supervision.dialogs import Dialogs
 from tabwarden.supervision.interception import Causes
 from tabwarden.supervision.tab_access import Lease
+from tabwarden.text import quote
 
 DIFF_BUDGET = 3000
 _GRACE_ROUNDS = 8
@@ -192,8 +194,10 @@ class Observation:
             self.refuse_if_taken_back()
             self._read_page(trace)
             self._add_browser_evidence()
-            is_busy = self.settled.set_timer and looks_unfinished(evidence.diff)
-            if not patient or (evidence.moved and not is_busy):
+            is_busy = (self.settled.set_timer or self.settled.sent_message) and looks_unfinished(
+                evidence.diff
+            )
+            if not patient or evidence.invalid or (evidence.moved and not is_busy):
                 return
             patient = (await self.absorb(mirror.send(Settle(grace=True)))).eventful
 
@@ -201,9 +205,18 @@ class Observation:
         page, evidence = self.view.page, self.evidence
         self._comparison = self.view.compare(self.log, trace.causes, self.near)
         diff = evidence.diff = self._comparison.diff
-        evidence.doubtful = bool(diff.ambient) and not {"doubtful", "unsure"}.isdisjoint(
-            trace.causes.values()
-        )
+        doubtful = {element_id for element_id, cause in trace.causes.items() if cause == "doubtful"}
+        if doubtful and not diff.mutated:
+            hopeful = trace.causes | dict.fromkeys(doubtful, "caused")
+            evidence.doubtful = self.view.compare(self.log, hopeful).diff.mutated
+        fields = [
+            page.elements[i] for i in trace.invalid if i in page.elements and i not in self.view.restricted
+        ]
+        evidence.invalid = [
+            f"{title_of(hit)} ({hit.ref}): {quote(trace.invalid[field.id], 200)}"
+            for field, hit in zip(fields, self.view.show(fields), strict=True)
+        ]
+        evidence.moved_itself = trace.moved_itself and page.url != self.log.url
         evidence.new_document = self.log.replaced
         if self.log.replaced or page.url != self.log.url:
             before, after = map(self.view.permissions.shown_address, (self.log.url, page.url))
@@ -222,6 +235,7 @@ class Observation:
         settled, evidence = self.settled, self.evidence
         has_dialog = self._tab_id in self._dialogs
         evidence.opened = bool(has_dialog or settled.popups or settled.downloads or settled.file_chooser)
+        evidence.has_timer = settled.set_timer
         evidence.new_document |= self.is_tab_closed
         # Only its step shows that a GET was a write, or that a popup sent one.
         released = sum(not write.reply.is_error for write in self._writes)

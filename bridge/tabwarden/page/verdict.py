@@ -4,7 +4,10 @@ import re
 from dataclasses import dataclass, field
 
 from tabwarden.reply import Diff, Effect, Navigation
+from tabwarden.text import count
 
+_LISTED_FIELDS = 5
+_NOT_SENT = "The browser did not send the form. Correct this, and submit again:"
 _BUSY_WORDS = re.compile(r"\b(loading|saving|sending|working|processing|please wait)\b|ing(…|\.\.\.)$", re.I)
 
 
@@ -23,6 +26,8 @@ class ReadBack:
 class Evidence:
     diff: Diff = field(default_factory=Diff)
     navigation: Navigation | None = None
+    moved_itself: bool = False
+    """The navigation is the page's own."""
     new_document: bool = False
     opened: bool = False
     """A dialog, a tab, a download or a file chooser."""
@@ -30,6 +35,10 @@ class Evidence:
     """Requests that may have changed something on a server."""
     doubtful: bool = False
     """The page changed, neither plainly by itself nor plainly because of the action."""
+    invalid: list[str] = field(default_factory=list)
+    """Each field for which the browser would not send a form, with its message."""
+    has_timer: bool = False
+    """A timer that the action set has yet to fire."""
     delivered: bool = True
     blind: str = ""
     """Why the effect could not be seen, if it could not."""
@@ -41,11 +50,16 @@ class Evidence:
     def moved(self) -> bool:
         # A link to "#" changes the address and goes nowhere.
         went = self.navigation and self.navigation.to.removesuffix("#") != self.navigation.from_
-        return bool(self.diff.mutated or went or self.new_document or self.opened)
+        return bool(self.diff.mutated or (went and not self.moved_itself) or self.new_document or self.opened)
 
 
 def judge(evidence: Evidence) -> tuple[Effect, str]:
     """The verdict, and a sentence on it where it needs one."""
+    if evidence.invalid and not (evidence.new_document or evidence.opened):
+        lines = [_NOT_SENT, *evidence.invalid[:_LISTED_FIELDS]]
+        if more := evidence.invalid[_LISTED_FIELDS:]:
+            lines.append(f"(and {count(len(more), 'more field')})")
+        return "failed", "\n".join(lines)
     if evidence.read_back:
         return evidence.read_back.effect, evidence.read_back.remark
     if evidence.moved:
@@ -56,10 +70,12 @@ def judge(evidence: Evidence) -> tuple[Effect, str]:
         return "unverifiable", "The page did not change, but it sent a request. Check before you repeat this."
     if not evidence.delivered:
         return "failed", "The input never reached the page."
-    if evidence.doubtful:
+    if evidence.doubtful or evidence.moved_itself:
         return "unverifiable", "The page changed a little later, but nothing ties that to this action."
     if any(change.notice != "minor" for change in evidence.diff.hidden):
         return "unverifiable", "Only hidden parts of the page changed. Look before you repeat this."
+    if evidence.has_timer and not evidence.noop_remark:
+        return "unverifiable", "Nothing has changed yet, but it set a timer. Look again in a few seconds."
     if evidence.noop_remark:
         return "suspected_noop", evidence.noop_remark
     if evidence.diff.visual:

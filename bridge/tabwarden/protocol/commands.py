@@ -10,6 +10,8 @@ from tabwarden.protocol.input import (
     ElementAddress,
     Gesture,
     GestureSettled,
+    InvalidField,
+    LateChange,
     Point,
     PointerSpot,
     ScreenPlacement,
@@ -201,6 +203,10 @@ class FrameDelta(Model):
     causes: dict[int, str] | None = None
     scrolled: list[ScrolledBox] | None = None
     messages: list[PageMessage] | None = None
+    moved_itself: bool | None = None
+    """Its address changed during the action, but not because of it."""
+    invalid: list[InvalidField] | None = None
+    late: list[LateChange] | None = None
 
 
 class Sync(TabCommand[list[FrameDelta]]):

@@ -38,6 +38,20 @@ class ScrolledBox(ScrollOffsets):
     node: int
 
 
+class InvalidField(Model):
+    """One for which the browser would not send its form."""
+
+    node: int
+    message: str
+
+
+class LateChange(Model):
+    """One that an action made after its reply."""
+
+    node: int
+    action: int
+
+
 class Stroke(Model):
     key: str
     code: str = ""
@@ -192,7 +206,12 @@ class Settled(Model):
     delivery: Literal["unseen", "delivered", "missed", "changed", "altered", "astray"] = "unseen"
     """The last four were swallowed: by the target's frame, or (`astray`) by another. Of an `altered`
     press the page saw the first half, which made it change a field."""
+    action_id: int = 0
+    """By which the page names the action, if it has an effect later."""
     set_timer: bool = False
+    """One of its timers is soon to fire."""
+    sent_message: bool = False
+    """On a socket or to a worker, so a reply may come."""
     eventful: bool = False
     """Whether anything happened during this wait."""
     unresponsive: bool = False

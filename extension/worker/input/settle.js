@@ -3,11 +3,14 @@ import { Fault, ignore } from "../fault.js";
 import { drive, noteActed } from "../interception/backstop.js";
 import { noteAgentInput, noteInputEnd, submitMessages } from "../interception/messages.js";
 import { isReloading, reloadOf } from "../interception/popups.js";
+import { addRealmScript, tracerSignal } from "../interception/realms.js";
 import { passApprovedMessages } from "../interception/unholdable.js";
 import { hasStalledWrite } from "../interception/writes.js";
-import { askAll, tellAll } from "../pages/content-scripts.js";
+import { ask, askAll, tellAll } from "../pages/content-scripts.js";
 import { attachedTabs } from "../tabs/attached.js";
 import { noteUnprompted } from "../tabs/traffic.js";
+import { followReplies } from "./replies.js";
+import { traceCauses } from "./tracer.js";
 import { Watch } from "./watch.js";
 
 /** How long each stage of a load may last before the reply says that it is unfinished. */
@@ -15,11 +18,7 @@ const LOAD_MS = { requested: 20_000, committed: 8000, parsed: 2500 };
 const FRAME_LOAD_MS = 2500;
 const REQUEST_MS = 5000;
 const BUSY_MS = 1200;
-const UNSURE_MS = 3500;
 const TOTAL_MS = 30_000;
-/** For an action that has shown no effect: longer if it set a timer, since then one may be coming. */
-const GRACE_MS = 350;
-const TIMER_GRACE_MS = 2200;
 const POLL_MS = 25;
 const DOWNLOAD_STATES = { in_progress: "inProgress", complete: "completed", interrupted: "canceled" };
 
@@ -31,30 +30,24 @@ const isLoading = (watch) =>
 
 /** @param {AttachedTab} tab @param {Watch} watch */
 async function poll(tab, watch) {
-  const answers = await askAll(tab, "poll", (frame) => ({
-    answeredAt: watch.answeredAt,
-    requested: watch.requests.some((request) => request.resource !== "Image"),
-    paint: frame.frameId === 0,
-  }));
-  const state = { busy: false, unsure: false };
+  const answers = await askAll(tab, "poll", (frame) => ({ paint: frame.frameId === 0 }));
+  // What a page had yet to do went with it.
+  for (const work of watch.work.values()) Object.assign(work, { dueAt: undefined, pollsAt: [] });
   for (const { frame, result } of answers) {
     const isTarget = frame.documentId === watch.document;
     if (isTarget && result.delivery !== "unseen") watch.delivery = result.delivery;
     else if (result.delivery === "missed" && watch.delivery === "unseen") watch.delivery = "astray";
-    if (isTarget) watch.spans = result.spans;
-    watch.setTimer ||= result.setTimer;
+    if (result.work) watch.work.set(frame.documentId, result.work);
     watch.changedAt = Math.max(watch.changedAt, result.changedAt);
-    state.busy ||= result.busy;
-    state.unsure ||= result.unsure;
   }
-  return state;
+  return answers.some(({ result }) => result.busy);
 }
 
 /** @param {AttachedTab} tab @param {Watch} watch @param {boolean} grace */
 async function waitForCalm(tab, watch, grace) {
   const start = Date.now();
   const seen = () =>
-    `${watch.changedAt} ${watch.requests.length} ${watch.otherAnswers.length} ${watch.popups.size} ${watch.downloads.size} ${watch.committed}`;
+    `${watch.changedAt} ${watch.requests.length} ${watch.popups.size} ${watch.downloads.size} ${watch.committed}`;
   const seenAtStart = seen();
   let loadedAt = start;
   let answeredAt = start;
@@ -70,8 +63,8 @@ async function waitForCalm(tab, watch, grace) {
     }
     if (await reloadOf(tab.id)) continue;
     if (watch.loadError) return;
-    const state = await poll(tab, watch).catch((error) => {
-      if (error instanceof Fault && error.code === "stale") return { busy: true, unsure: false };
+    const isBusy = await poll(tab, watch).catch((error) => {
+      if (error instanceof Fault && error.code === "stale") return true;
       throw error;
     });
     if (awaitsNetwork()) {
@@ -80,13 +73,11 @@ async function waitForCalm(tab, watch, grace) {
       continue;
     }
     const now = Date.now();
-    const hopeful =
-      grace &&
-      seen() === seenAtStart &&
-      now < watch.inputAt + (watch.setTimer || watch.sentFrame ? TIMER_GRACE_MS : GRACE_MS);
-    const unsure = state.unsure && !watch.committed && now < answeredAt + UNSURE_MS;
-    const busy = state.busy && now < answeredAt + BUSY_MS;
-    if (!hopeful && !unsure && !busy && !isLoading(watch)) return;
+    const hopeful = grace && seen() === seenAtStart && watch.isPromising;
+    const talking = !watch.committed && !!watch.document && watch.isTalking && now < start + REQUEST_MS;
+    if (talking) answeredAt = now;
+    const busy = isBusy && now < answeredAt + BUSY_MS;
+    if (!hopeful && !talking && !busy && !isLoading(watch)) return;
     if (!busy) await tab.nextChange(POLL_MS);
   }
 }
@@ -164,18 +155,51 @@ export function endWatch(tab) {
   tellAll(tab.id, "end");
 }
 
+/** Call it as the worker starts, before any script that builds on the tracer is added. */
+export function followCauses() {
+  addRealmScript({ name: "replies", install: followReplies });
+  addRealmScript({ name: "tracer", install: traceCauses });
+}
+
+/** For a document that the debugger has not reached. @param {AttachedTab} tab @param {string} document */
+const injectTracer = (tab, document) =>
+  tab.bounded(
+    chrome.scripting.executeScript({
+      target: { tabId: tab.id, documentIds: [document] },
+      world: "MAIN",
+      func: traceCauses,
+      args: [null, null, null, { signal: tracerSignal() }],
+      injectImmediately: true,
+    }),
+    FRAME_LOAD_MS,
+  );
+
 /**
  * Opens an action's window or, given the tab's own `watch`, goes on in it with another gesture.
- * @param {AttachedTab} tab @param {string} document @param {boolean} guarded
+ * @param {AttachedTab} tab @param {string} document
+ * @param {boolean | "script"} guarded A script or a page tool has no input to guard, or to trace from.
  */
 export async function beginWatch(tab, document, guarded, watch = new Watch()) {
   const isNew = watch !== tab.watch;
   tab.watch = Object.assign(watch, { document, delivery: "unseen" });
-  await Promise.all([
+  const request = (/** @type {Frame} */ { documentId }) => ({
+    id: watch.id,
+    isScript: guarded === "script",
+    signal: tracerSignal(),
+    guarded: guarded === true,
+    isTarget: documentId === document,
+  });
+  const [, , , answers] = await Promise.all([
     isNew && drive(tab),
     noteAgentInput(tab),
     passApprovedMessages(tab),
-    askAll(tab, "begin", ({ documentId }) => ({ isNew, guarded, isTarget: documentId === document })),
+    askAll(tab, "begin", request),
   ]);
+  const untraced = answers.filter(({ result }) => !result).map(({ frame }) => frame);
+  const mending = untraced.map(async (frame) => {
+    await injectTracer(tab, frame.documentId);
+    await ask(tab, frame.documentId, "begin", request(frame));
+  });
+  await Promise.allSettled(mending);
   return watch;
 }

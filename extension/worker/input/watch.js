@@ -2,10 +2,16 @@
 
 /** The kinds of request whose answers can change a page. */
 const AWAITED = /^(XHR|Fetch|Script|Stylesheet)$/;
-/** What follows an input or an answer this soon was set off by it. */
+/** What follows an input or an answer this soon, with no trace of its sender, was set off by it. */
 const IMMEDIATE_MS = 50;
-/** Work that a framework schedules with no timer starts within this time. */
+/** The same after any of the action's work, which may have passed it to a worker. */
 const PROMPT_MS = 150;
+/** For an action that has shown no effect: how long to wait for one, for a timer, and for a reply. */
+const GRACE_MS = { any: 350, timer: 2200, reply: 5000 };
+/** For one that has: how long to wait for a first reply, and then for each further one. */
+const TALK_MS = { first: 1500, further: 250 };
+/** A later timer is no answer to the input, but one that logs an idle user out, say. */
+const UNFINISHED_MS = 10_000;
 const MAX_TRACKED = 1000;
 const MAX_REPORTED = 50;
 
@@ -21,7 +27,14 @@ const MAX_REPORTED = 50;
  * @typedef {{stage: NonNullable<Protocol.Settled["loading"]>, since: number}} Load
  */
 
+let lastId = 0;
+
+/** @param {Span[]} spans @param {number} at */
+const isWithin = (spans, at, after = 2) => spans.some(({ from, to }) => at >= from - 1 && at <= to + after);
+
 export class Watch {
+  /** Also above that of any action of an earlier worker. */
+  id = Math.max(lastId + 1, Date.now());
   startedAt = Date.now();
   /** When the input ended, or the dialog that interrupted it was answered. */
   inputAt = Date.now();
@@ -32,10 +45,8 @@ export class Watch {
   loadError = "";
   /** @type {Request[]} */
   #requests = [];
-  /** When results came by other ways than a request. @type {number[]} */
-  otherAnswers = [];
-  /** When each input event was in flight in the page. @type {Span[]} */
-  spans = [];
+  /** What it has set going, by document. @type {Map<string, Work>} */
+  work = new Map();
   /** The address at which each popup opened, by its tab. @type {Map<number, string>} */
   popups = new Map();
   /** By Chrome's guid. @type {Map<string, Protocol.Download>} */
@@ -46,14 +57,25 @@ export class Watch {
   document = "";
   /** @type {Delivery | "astray"} */
   delivery = "unseen";
-  setTimer = false;
-  sentFrame = false;
-  /** When the page last changed in a way that is not plainly its own doing. */
+  /** When it sent a message on a socket that no tracer sees. */
+  #sentAt = 0;
+  /** When it last changed the page. */
   changedAt = 0;
+
+  constructor() {
+    lastId = this.id;
+  }
+
+  /** @template {"spans" | "ownRequests" | "pollsAt" | "talks"} Part @param {Part} part */
+  #all(part) {
+    return /** @type {Work[Part]} */ (
+      [...this.work.values()].flatMap((work) => /** @type {any} */ (work[part]))
+    );
+  }
 
   /** @param {Request} request */
   noteRequest(request) {
-    const followsAnswer = (this.answeredAt.at(-1) ?? 0) > request.startedAt - IMMEDIATE_MS;
+    const followsAnswer = Math.max(...this.answeredAt) > request.startedAt - IMMEDIATE_MS;
     request.certain = !request.habitual && (followsAnswer || this.committed);
     if (this.#requests.length < MAX_TRACKED) this.#requests.push(request);
   }
@@ -65,13 +87,20 @@ export class Watch {
 
   /** Whether only the action can have sent it. @param {Request} request */
   #isCertain({ certain, startedAt }) {
-    return certain || this.spans.some(({ from, to }) => startedAt >= from - 1 && startedAt <= to + 2);
+    return (
+      !isWithin(this.#all("ownRequests"), startedAt) && (certain || isWithin(this.#all("spans"), startedAt))
+    );
   }
 
   /** @param {Request} request */
   #isOwn(request) {
-    if (request.resource === "Document" || this.#isCertain(request)) return true;
-    return !request.habitual && (this.setTimer || request.startedAt < this.inputAt + PROMPT_MS);
+    const { resource, habitual, method, startedAt } = request;
+    if (resource === "Document" || this.#isCertain(request)) return true;
+    if (habitual) return false;
+    // The page's own loop may be sending what the input's handler has left for it.
+    if (method !== "GET" && [...this.work.values()].some(({ heard }) => heard)) return true;
+    if (isWithin(this.#all("ownRequests"), startedAt)) return false;
+    return startedAt < this.inputAt + PROMPT_MS || isWithin(this.#all("spans"), startedAt, PROMPT_MS);
   }
 
   /** The action's own, as far as can be told. */
@@ -86,34 +115,55 @@ export class Watch {
 
   /** When the answers came that are certainly the action's. */
   get answeredAt() {
-    return [...this.requestsAnsweredAt, ...this.otherAnswers].sort();
-  }
-
-  get requestsAnsweredAt() {
     const answered = this.#requests.filter(
       (request) => AWAITED.test(request.resource) && this.#isCertain(request),
     );
     return answered.flatMap((request) => request.endedAt ?? []);
   }
 
-  /** A message on an open socket, sent along with the input. What comes back may be its answer. */
-  noteSocketWrite() {
-    if (this.sentFrame || Date.now() > this.inputAt + IMMEDIATE_MS) return;
-    this.sentFrame = true;
-    this.noteRequest({
-      method: "SEND",
-      url: "",
-      resource: "WebSocket",
-      startedAt: Date.now(),
-      habitual: false,
-      done: true,
-    });
+  /** One from a worker, or through a saved `send`, is the action's if it leaves along with the input. */
+  noteUntracedMessage() {
+    const isPrompt = Date.now() <= this.inputAt + IMMEDIATE_MS;
+    if (isPrompt || isWithin(this.#all("spans"), Date.now(), IMMEDIATE_MS)) this.#sentAt ||= Date.now();
   }
 
   /** A held message goes long after its input. */
   noteReleasedMessage() {
     if (this.inputAt < Date.now()) this.resume();
-    this.noteSocketWrite();
+    this.#sentAt ||= Date.now();
+  }
+
+  get #hasSentMessage() {
+    return !!this.#sentAt || this.#all("talks").some(({ isSocket }) => isSocket);
+  }
+
+  /** Whether the replies to its messages are still coming. */
+  get isTalking() {
+    return this.#all("talks").some(({ at, repliedAt, isMute, isSocket }) => {
+      const patience = isSocket && !isMute && !repliedAt ? TALK_MS.first : TALK_MS.further;
+      return Date.now() < Math.max(at, repliedAt) + patience;
+    });
+  }
+
+  /** When its next timer is due. */
+  get #dueAt() {
+    return Math.min(...[...this.work.values()].map(({ dueAt }) => dueAt ?? Infinity));
+  }
+
+  /** Whether an effect may yet come of what it has set going. */
+  get isPromising() {
+    const [now, talks] = [Date.now(), this.#all("talks")];
+    const since = Math.max(this.inputAt, ...this.answeredAt);
+    const horizon = since + GRACE_MS.timer;
+    const hasTimer = this.#dueAt <= horizon || this.#all("pollsAt").some((at) => at > now - GRACE_MS.any);
+    const askedAt = Math.max(this.#sentAt, ...talks.map(({ at }) => at));
+    const patience =
+      this.#hasSentMessage && !talks.some(({ isMute }) => isMute) ? GRACE_MS.reply : GRACE_MS.timer;
+    return (
+      now < this.inputAt + GRACE_MS.any ||
+      (hasTimer && now < horizon + GRACE_MS.any) ||
+      now < Math.min(askedAt, horizon) + patience
+    );
   }
 
   /** The time that a dialog or a held write waited for a person counts against nothing. */
@@ -139,14 +189,15 @@ export class Watch {
   }
 
   report() {
-    const notable = this.requests.filter((request) =>
-      /^(XHR|Fetch|Document|Ping|WebSocket)$/.test(request.resource),
-    );
+    const notable = this.requests.filter((request) => /^(XHR|Fetch|Document|Ping)$/.test(request.resource));
+    const message = { method: "SEND", url: "", resource: "WebSocket", done: true };
+    /** @type {Protocol.PageRequest[]} */
+    const requests = this.#hasSentMessage ? [message, ...notable] : notable;
     return {
       loading: this.loads.get(0)?.stage ?? null,
       committed: this.committed,
       loadError: this.loadError,
-      requests: notable.slice(0, MAX_REPORTED).map(({ method, url, resource, status, error, done }) => ({
+      requests: requests.slice(0, MAX_REPORTED).map(({ method, url, resource, status, error, done }) => ({
         method,
         url,
         resource,
@@ -158,7 +209,9 @@ export class Watch {
       downloads: [...this.downloads.values()],
       fileChooser: !!this.fileChooser,
       delivery: this.delivery,
-      setTimer: this.setTimer,
+      actionId: this.id,
+      setTimer: this.#dueAt < Date.now() + UNFINISHED_MS,
+      sentMessage: !!this.#sentAt || this.#all("talks").length > 0,
     };
   }
 }

@@ -24,15 +24,16 @@
  * Runs in the page's own world, since the debugger cannot pause a message, and so must not use this
  * module's scope. A held message leaves only on the worker's word, so losing the worker sends nothing.
  * It stays out of the page's reach: no function that the page could replace is ever given one.
- * @param {(message: object) => void} report
+ * @param {(message: object) => void} report @param {string} _secret @param {unknown} _constants
+ * @param {import("./realms.js").Shared} shared
  */
-export function hookMessages(report) {
+export function hookMessages(report, _secret, _constants, shared) {
   const [MAX_SHOWN, MAX_SAMPLE, MAX_SOURCE, CHUNK] = [1 << 20, 256, 1500, 8192];
   const EDITING = /^(submit|reset|change|input|paste|cut|toggle)$/;
   const scope = /** @type {any} */ (globalThis);
-  const { apply, defineProperty, getOwnPropertyDescriptor } = Reflect;
+  const { apply, getOwnPropertyDescriptor } = Reflect;
   // biome-ignore lint/suspicious/noShadowRestrictedNames: The page may replace the globals later.
-  const { Blob, BroadcastChannel, Error, Proxy, RegExp, Uint8Array, WritableStream } = scope;
+  const { Blob, BroadcastChannel, Error, RegExp, Uint8Array, WritableStream } = scope;
   const [{ now }, { fromCharCode }, { isView }, { keys }] = [Date, String, ArrayBuffer, Object];
   const { addEventListener } = EventTarget.prototype;
   /** @param {any} owner @param {string} name @returns {any} */
@@ -58,21 +59,12 @@ export function hookMessages(report) {
   const [lineFor, keepLine] = [known.get.bind(known), known.set.bind(known)];
   /** @type {{source: string, binary: boolean, pattern: RegExp}[]} */
   let habits = [];
-  /** @type {{timerSetAt: number, delay: number, repeats: boolean} | null} */
-  let timer = null;
   /** @type {BroadcastChannel | null} */
   let listener = null;
   // Doubt means holding, until the worker has said otherwise.
   let [holding, holdingSince, channel, lastId] = [true, 0, "", 0];
 
-  /** A proxy keeps the name and the look of what it stands in for. @param {Function} native @param {(native: any, self: any, args: any[]) => unknown} call */
-  const standIn = (native, call) => new Proxy(native, { __proto__: null, apply: call });
-
-  /** @param {any} owner @param {string} name @param {Parameters<typeof standIn>[1]} call */
-  function wrap(owner, name, call) {
-    const { get, value } = (owner && getOwnPropertyDescriptor(owner, name)) ?? {};
-    if (get ?? value) defineProperty(owner, name, { [get ? "get" : "value"]: standIn(get ?? value, call) });
-  }
+  const wrap = /** @type {import("./realms.js").Wrap} */ (shared.wrap);
 
   /** Works on an object from another frame too. @param {Function} getter @param {unknown} value */
   function isKind(getter, value) {
@@ -114,7 +106,7 @@ export function hookMessages(report) {
     const event = currentEvent && apply(currentEvent, scope, []);
     if (event?.type === "message" && event.target === connection) return { trigger: "reply" };
     if (event && (event instanceof UIEvent || EDITING.test(event.type))) return { trigger: "input" };
-    return timer ? { trigger: "timer", ...timer } : { trigger: "unknown" };
+    return shared.timer ? { trigger: "timer", ...shared.timer } : { trigger: "unknown" };
   }
 
   /** @param {Held} message */
@@ -155,6 +147,7 @@ export function hookMessages(report) {
    */
   function submit(connection, address, given, send) {
     const line = lineOf(connection);
+    const noteSent = shared.prepareSend?.(connection);
     listen();
     const isText = typeof given === "string";
     const isBlob = !isText && isKind(blobSize, given);
@@ -171,7 +164,10 @@ export function hookMessages(report) {
     function transmit(payload, sample) {
       // Ahead of the frame itself, so that the worker knows it for one that came this way.
       report({ kind: "sent", resource: address.resource, sample });
-      return send(payload);
+      const isSent = send(payload);
+      // Only now, since the page could reach it there.
+      if (isSent) noteSent?.(payload);
+      return isSent;
     }
     if (!mayHold || (isSample && origin.trigger !== "input" && isHabit()))
       return void transmit(binary ? given : data, isSample ? { ...origin, data } : undefined);
@@ -285,26 +281,6 @@ export function hookMessages(report) {
   wrap(scope.WebTransport?.prototype, "createUnidirectionalStream", async (native, self, args) =>
     guardTransport(await apply(native, self, args)),
   );
-
-  for (const name of ["setTimeout", "setInterval"]) {
-    wrap(scope.document ? scope : scope.WorkerGlobalScope.prototype, name, (native, self, args) => {
-      if (typeof args[0] !== "function") return apply(native, self, args);
-      const own = { timerSetAt: now(), delay: Number(args[1]) || 0, repeats: name === "setInterval" };
-      args[0] = standIn(args[0], (callback, target, given) => {
-        timer = own;
-        try {
-          return apply(callback, target, given);
-        } finally {
-          // What the callback's promises go on to do at once is the timer's doing too.
-          (async () => {
-            await null;
-            if (timer === own) timer = null;
-          })();
-        }
-      });
-      return apply(native, self, args);
-    });
-  }
 
   function dropAll() {
     for (const id of keys(held)) conclude(id, false);

@@ -56,9 +56,7 @@ export function inputTimes(tab) {
   const { inputs } = activityOf(tab);
   const { watch } = tab;
   // A navigation is watched too, and has no document to aim at.
-  return watch?.document
-    ? [...inputs, Math.min(watch.inputAt, Date.now()), ...watch.requestsAnsweredAt]
-    : inputs;
+  return watch?.document ? [...inputs, Math.min(watch.inputAt, Date.now()), ...watch.answeredAt] : inputs;
 }
 
 /** @param {AttachedTab} tab */

@@ -12,9 +12,18 @@ import { ignore } from "../fault.js";
  * @property {boolean} isWorker
  * @property {boolean} isLate The page's scripts ran before ours, and may have kept what ours replace.
  *
+ * @typedef {(owner: any, name: string, call: (native: any, self: any, args: any[]) => unknown, isSetter?: boolean) => void} Wrap
+ *
+ * @typedef {object} Shared What the scripts in one realm leave for those after them.
+ * @property {string} signal The type of the event by which a content script meets the tracer.
+ * @property {Wrap} [wrap]
+ * @property {{timerSetAt: number, delay: number, repeats: boolean}} [timer] The one whose callback is running.
+ * @property {ReturnType<typeof import("../input/replies.js").followReplies>} [replies]
+ * @property {(connection: object) => (data: unknown) => void} [prepareSend] Notes who is sending. Call the result as it leaves.
+ *
  * @typedef {object} RealmScript
  * @property {string} name
- * @property {(report: (message: object) => void, secret: string, constants: any) => object} install Runs once in each
+ * @property {(report: (message: object) => void, secret: string, constants: any, shared: Shared) => object} install Runs once in each
  *   realm, and so must not use its module's scope. Returns the operations that `callRealm` can call.
  *   One named `metAgain` is called before each greeting.
  *   A worker has no address yet by then, and reading its `location` crashes the tab.
@@ -31,7 +40,7 @@ const realms = new WeakMap();
 /** @type {WeakMap<AttachedTab, Set<Promise<unknown>>>} */
 const installing = new WeakMap();
 /** The page can see `entry`, and for a moment `binding`. Neither is of use without `secret`. */
-const names = { entry: "", binding: "", secret: "", channel: "" };
+const names = { entry: "", binding: "", secret: "", channel: "", signal: "" };
 /** @type {Promise<void> | undefined} */
 let named;
 
@@ -39,7 +48,7 @@ let named;
 async function loadNames() {
   const { realmNames } = await chrome.storage.session.get("realmNames");
   const fresh = () => `_${crypto.randomUUID().replaceAll("-", "")}`;
-  Object.assign(names, realmNames ?? { entry: fresh(), binding: fresh(), secret: fresh(), channel: fresh() });
+  Object.assign(names, realmNames ?? Object.fromEntries(Object.keys(names).map((name) => [name, fresh()])));
   if (!realmNames) await chrome.storage.session.set({ realmNames: names });
 }
 
@@ -54,6 +63,8 @@ export const realmsOf = (tab) => [...(realms.get(tab)?.values() ?? [])];
 
 /** What a tab's scripts are given as their `secret`. @param {number} tabId */
 export const secretOf = (tabId) => `${names.secret}:${tabId}`;
+
+export const tracerSignal = () => names.signal;
 
 /** The name of a BroadcastChannel by which a tab's scripts can be reached with no debugger. @param {number} tabId */
 export const channelOf = (tabId) => `${names.channel}:${tabId}`;
@@ -94,7 +105,7 @@ export const injectTouchRelay = (tabId, document) =>
  * Runs in each realm, perhaps more than once.
  * @param {typeof names} names @param {Record<string, Function>} installers @param {boolean} isLate
  */
-function enter({ entry, binding, secret }, installers, isLate) {
+function enter({ entry, binding, secret, signal }, installers, isLate) {
   const scope = /** @type {any} */ (globalThis);
   let emit = scope[binding];
   delete scope[binding];
@@ -114,7 +125,9 @@ function enter({ entry, binding, secret }, installers, isLate) {
   }
   /** @type {any} */
   const operations = { __proto__: null, "": { greet } };
-  for (const name of Object.keys(installers)) operations[name] = installers[name](reporter(name), secret);
+  const shared = { __proto__: null, signal };
+  for (const name of Object.keys(installers))
+    operations[name] = installers[name](reporter(name), secret, shared);
   /** @param {string} given @param {string} name @param {string} operation @param {unknown} args */
   const value = (given, name, operation, args) =>
     given === secret ? operations[name][operation](args) : undefined;
@@ -134,7 +147,7 @@ export async function installRealmScripts(tab, sessionId, worker) {
   if (!names.secret) await named;
   const installers = [...scripts.values()].map(
     ({ name, install, constants }) =>
-      `${JSON.stringify(name)}: (report, secret) => (${install})(report, secret, ${JSON.stringify(constants)})`,
+      `${JSON.stringify(name)}: (report, secret, shared) => (${install})(report, secret, ${JSON.stringify(constants)}, shared)`,
   );
   const given = JSON.stringify({ ...names, secret: secretOf(tab.id) });
   // Strict, so that no function of the page's can reach the arguments of ours that called it.

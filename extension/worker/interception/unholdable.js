@@ -213,6 +213,8 @@ function isWorthReporting(tab, data) {
 export async function frameSent(tab, { requestId, response: { opcode, payloadData } }, sessionId) {
   const hooks = hooksOf(tab).filter(({ realm }) => realm.sessionId === sessionId);
   const sender = hooks.find((hook) => hook.announced > 0);
+  // The tracer has seen any other.
+  if (!sender || sender.realm.isWorker) tab.watch?.noteUntracedMessage();
   if (sender) return void sender.announced--;
   if (!hooks.length || isInstalling(tab)) return;
   for (const { realm } of hooks) leaking.add(realm);

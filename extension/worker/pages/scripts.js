@@ -116,7 +116,7 @@ export async function runScript(tab, { document, source, args, seconds }) {
   const context = await contextOf(tab, document);
   const form = await formOf(tab, context, source, args);
   await gather(tab);
-  const watch = await beginWatch(tab, document, false);
+  const watch = await beginWatch(tab, document, "script");
   const timeout = seconds * 1000;
   /** @type {Protocol.ScriptResult} */
   let outcome;
@@ -131,9 +131,7 @@ export async function runScript(tab, { document, source, args, seconds }) {
       outcome.error = `It took over ${seconds} seconds, and ${fate}.`;
     }
   }
-  // What a script changes follows no input event. Its end explains those changes, as a server's answer does.
   watch.inputAt = Date.now();
-  watch.otherAnswers.push(watch.inputAt);
   tab.send("Runtime.releaseObjectGroup", { objectGroup: GROUP }, context.sessionId).catch(ignore);
   const settled = await settle(tab);
   await gather(tab);

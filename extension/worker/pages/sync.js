@@ -1,5 +1,6 @@
 /** Asks each frame of a tab what has changed, and spares it the work where Chrome knows of no redrawing. */
 import { ignore } from "../fault.js";
+import { tracerSignal } from "../interception/realms.js";
 import { hasHeldWrite } from "../interception/writes.js";
 import { keepFields, takeDoubtful } from "../secrets/vault.js";
 import { reportTools } from "../tools/page-tools.js";
@@ -62,7 +63,6 @@ async function learnHosts(tab, frames) {
 export async function sync(tab, { known, fresh, sweep, trace }) {
   await tab.attach();
   if (!trace && !tab.watch && (fresh || (sweep && tab.dirty))) await learnListeners(tab);
-  const answeredAt = trace ? (tab.watch?.answeredAt ?? []) : null;
   const frames = await framesOf(tab);
   const [top] = frames;
   const stamp = await stampOf(tab, top.documentId);
@@ -75,7 +75,8 @@ export async function sync(tab, { known, fresh, sweep, trace }) {
     again: takeDoubtful(frame.documentId),
     fresh,
     sweep,
-    answeredAt,
+    trace,
+    signal: tracerSignal(),
     stamp: frame === top ? stamp : undefined,
   });
   const answers = await askFrames(tab, frames, "sync", request, mustWalk ? WALK_MS : undefined);

@@ -70,16 +70,10 @@ const HANDLERS = {
     forgetOwnRequest(params.requestId);
     return dropWrites((write) => write.networkId === params.requestId);
   },
-  "Network.webSocketFrameReceived"(tab, params, sessionId) {
-    if (tab.watch?.sentFrame) tab.watch.otherAnswers.push(Date.now());
-    frameReceived(tab, params, sessionId);
-  },
+  "Network.webSocketFrameReceived": frameReceived,
   "Network.webSocketCreated": socketCreated,
   "Network.webSocketHandshakeResponseReceived": noteConnected,
-  "Network.webSocketFrameSent"(tab, params, sessionId) {
-    tab.watch?.noteSocketWrite();
-    return frameSent(tab, params, sessionId);
-  },
+  "Network.webSocketFrameSent": frameSent,
   "Page.frameAttached": (tab) => tab.forgetFrames(),
   "Page.frameNavigated"(tab, { frame }, sessionId) {
     tab.forgetFrames();

@@ -139,16 +139,14 @@ export async function callTool(tab, { document, timeout, start, secrets }) {
   for (const value of secrets) keep({ value, kind: "typed", tab: tab.id });
   const ear = await overhear(tab);
   try {
-    const watch = start ? await beginWatch(tab, document, false) : (tab.watch ?? new Watch());
+    const watch = start ? await beginWatch(tab, document, "script") : (tab.watch ?? new Watch());
     // With no answer the tool may have started all the same, so nothing from here on is a refusal.
     const fault = start && (await ask(tab, document, "startTool", start).then(ignore, (error) => error));
     /** @type {Protocol.PageToolResult} */
     const outcome =
       fault?.code === "stale" ? { fate: "lost" } : await outcomeOf(tab, watch, document, timeout);
     if (outcome.fate === "threw" && !ear.thrown()) await tab.nextChange(EXCEPTION_MS);
-    // What a tool changes follows no input event. Its end explains those changes, as a server's answer does.
     watch.inputAt = Date.now();
-    watch.otherAnswers.push(watch.inputAt);
     const settled = await settle(tab, { hasty: outcome.fate === "timeout" });
     if (outcome.fate !== "timeout") await gather(tab);
     return { ...settled, result: { ...outcome, thrown: ear.thrown() } };
