@@ -100,6 +100,17 @@ def test_what_a_standing_loop_draws_for_a_click_is_never_a_noop(visit, agent):
         assert reply.effect == "unverifiable", reply.text
 
 
+def test_an_effect_after_the_reply_is_told_as_that_actions(visit, agent, site):
+    visit("""<button onclick="this.append('!'); setTimeout(function wait() { go ? out.append('Exported') : setTimeout(wait, 20) })">Export</button>
+      <p id=out></p><p id=tip></p><script>var go</script>""")
+    assert agent.act("click", "button").effect == "confirmed"
+    site.evaluate("tip.append('Try the keys'); go = true")
+    eventually(lambda: site.evaluate("out.textContent"))
+    late, _, own = agent.find("export").text.partition("Since your last call:")
+    assert 'click button "Export"' in late and "Exported" in late and "Try the keys" not in late
+    assert "Try the keys" in own and '"Exported" (' not in own
+
+
 def test_a_page_that_ran_first_is_traced_from_then_on(rig, bridge, agent, site):
     url = site.page("""<button id=dead onclick="go = 1">Dead</button><p id=tip></p><p id=out></p>
       <button id=plain onclick="setTimeout(() => out.append('plain'), 50)">Plain</button>

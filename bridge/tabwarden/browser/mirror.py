@@ -1,8 +1,9 @@
 """The bridge's copy of one attached tab's page, and the way to ask that page about its elements."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, deque
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from weakref import WeakSet
 
 from tabwarden.browser.connection import Connection
@@ -21,6 +22,7 @@ from tabwarden.protocol.messages import ElementOperation, PageOperation, R, TabC
 from tabwarden.session.events import PagePatched
 from tabwarden.session.recorder import Recorder
 
+_KEPT_ACTIONS = 20
 _PAUSES_BETWEEN_PAGES = (0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 """Seconds. For a moment after one page has gone, Chrome does not know of the next."""
 
@@ -34,6 +36,12 @@ class Trace:
     invalid: dict[int, str] = field(default_factory=dict)
     """The browser's message about each field that kept a form from being sent."""
     moved_itself: bool = False
+
+
+class PastAction(NamedTuple):
+    id: int
+    agent: str
+    words: str
 
 
 class Mirror:
@@ -52,6 +60,7 @@ class Mirror:
         """Full walks of the top document, and elements received."""
         self.tools = ToolListing()
         self.touches = Touches()
+        self.actions: deque[PastAction] = deque(maxlen=_KEPT_ACTIONS)
         self.is_outlived = False
         """The browser or the extension has restarted, and so knows of no hold or approval for this tab."""
         self.is_detached = False
@@ -113,6 +122,7 @@ class Mirror:
             self._require_attached()
             self._absorb(deltas)
             self._note_messages(deltas)
+            self._note_late_changes(deltas)
             return self._trace(deltas)
 
     def _absorb(self, deltas: list[FrameDelta]) -> None:
@@ -158,6 +168,12 @@ class Mirror:
                 )
                 for log in self._logs:
                     log.messages.note(message)
+
+    def _note_late_changes(self, deltas: list[FrameDelta]) -> None:
+        for delta in deltas:
+            if delta.late and (document := self._documents.get(delta.document)):
+                for log in self._logs:
+                    log.late |= {document.id_of(change.node): change.action for change in delta.late}
 
     def note_move(self, url: str) -> None:
         """A move to another site between calls may be the person's doing."""

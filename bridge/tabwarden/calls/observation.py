@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
-from tabwarden.browser.mirror import Trace
+from tabwarden.browser.mirror import PastAction, Trace
 from tabwarden.browser.tabs import Browser
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.report import ActionReport
@@ -16,6 +16,7 @@ from tabwarden.calls.writes import HeldWrites
 from tabwarden.errors import LinkLost, Refused
 from tabwarden.page.diff import Comparison
 from tabwarden.page.hits import title_of
+from tabwarden.page.late import without
 from tabwarden.page.verdict import Evidence, ReadBack, judge, looks_unfinished
 from tabwarden.protocol.commands import Settle
 from tabwarden.protocol.input import Settled
@@ -148,6 +149,7 @@ class Observation:
         except Refused as refusal:
             evidence.blind = f"The result could not be seen. {refusal}"
         self._add_browser_evidence()
+        self._tell_late_effects(action)
         effect, remark = judge(evidence) if verify else ("unverifiable", "You asked for no verification.")
         tabs = {} if self._lease.revoked else self._browser.tabs
         popups = [tabs[tab_id] for tab_id in self.settled.popups if tab_id in tabs]
@@ -171,6 +173,17 @@ class Observation:
             budget=self._budget,
         )
         return await report.outcome(action, effect, remark)
+
+    def _tell_late_effects(self, action: str) -> None:
+        """Those of earlier actions that came during this one, which may have its own."""
+        view, diff = self.view, self.evidence.diff
+        if not self.interrupted and view.page.top and view.may_see(view.page.top):
+            lines, late = view.late_effects(self.log)
+            self._step.preface += lines
+            if late:
+                diff.ambient = without(diff.ambient, late)
+                diff.counts["ambient"] = len(diff.ambient)
+        view.mirror.actions.append(PastAction(self.settled.action_id, view.agent.name, action))
 
     async def has_changed_page(self, counts: Callable[[Change], bool]) -> bool:
         """Whether the input so far has had an effect, as far as can be seen."""

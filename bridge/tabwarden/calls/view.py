@@ -13,6 +13,7 @@ from tabwarden.page.diff_text import LOOK_AGAIN, MAX_FLASHED, line_of, mutation_
 from tabwarden.page.element import Element, parse_ref
 from tabwarden.page.hits import hit_for
 from tabwarden.page.inventory import TOP_FRAME, ChangeLog, Frame, Inventory
+from tabwarden.page.late import late_changes, without
 from tabwarden.page.messages import Message
 from tabwarden.page.outline import SMALL_PAGE, Outline, controls_of, outline, vocabulary
 from tabwarden.page.selectors import SelectorPart, by_aria, by_text, chain_of
@@ -266,19 +267,35 @@ class View:
         lines = [f"~ address {quote(self.page.url, 200)}"] if log.url != self.page.url else []
         lines += [*messages, *change_lines(tools)]
         self.agent.memory.note_changes(self.page, log.before, own=False)
+        late_lines: list[str] = []
         if len(log.before) > _MAX_COMPARED:
             lines.append(f"({count(len(log.before), 'element')} changed: {LOOK_AGAIN})")
         elif log.before:
-            lines += await self._pending_lines(log)
-        return [_SINCE, *lines] if lines else []
+            late_lines, late = self.late_effects(log)
+            lines += await self._pending_lines(log, late)
+        return late_lines + ([_SINCE, *lines] if lines else [])
 
-    async def _pending_lines(self, log: ChangeLog) -> list[str]:
+    def late_effects(self, log: ChangeLog) -> tuple[list[str], list[Change]]:
+        """What the agent's earlier actions have done since their replies: in words, and as changes."""
+        own = {action.id: action.words for action in self.mirror.actions if action.agent == self.agent.name}
+        lines, effects = [], []
+        for action, changes in late_changes(log, self.restricted):
+            if action in own:
+                told = tell(changes[:_CHANGES_LISTED], len(changes), _CHANGES_BUDGET)
+                self.remember_newcomers(told.changes)
+                lines += [f"After its reply, this came of: {own[action]}", *told.lines]
+                lines += [f"({count(told.untold, 'more change')}: {LOOK_AGAIN})"] if told.untold else []
+                effects += changes
+        return lines, effects
+
+    async def _pending_lines(self, log: ChangeLog, late: list[Change]) -> list[str]:
         lasting = [element_id for element_id, old in log.before.items() if old]
         clocks = dict.fromkeys(await self._ticking(lasting), "ambient")
         diff = Comparison(log, clocks, self.restricted).diff
         # A toast may well appear in a box that is otherwise a clock's.
         noticed = [change for change in diff.ambient if change.notice in ("dialog", "message")]
         changes = [*noticed, *(change for change in mutations_of(diff) if change.notice != "minor")]
+        changes = without(changes, late)
         total = len(changes) + mutation_count(diff) - len(diff.structure) - len(diff.content)
         told = tell(changes[:_CHANGES_LISTED], total, _CHANGES_BUDGET, 60)
         self.remember_newcomers(told.changes)

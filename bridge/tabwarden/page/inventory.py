@@ -241,6 +241,8 @@ class ChangeLog:
         self.replaced = False
         """Whether the tab has another document now, which leaves nothing to compare."""
         self.messages = MessageLog()
+        self.late: dict[int, int] = {}
+        """By element, the id of an action that changed it after its reply."""
 
     def note(self, patch: Patch) -> None:
         """Call before the patch is applied."""

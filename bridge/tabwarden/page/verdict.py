@@ -53,6 +53,21 @@ class Evidence:
         return bool(self.diff.mutated or (went and not self.moved_itself) or self.new_document or self.opened)
 
 
+def _doubt_in(evidence: Evidence) -> str:
+    """Why an action that has shown no effect may have had one."""
+    if evidence.blind:
+        return evidence.blind
+    if evidence.writes:
+        return "The page did not change, but it sent a request. Check before you repeat this."
+    if evidence.doubtful or evidence.moved_itself:
+        return "The page changed a little later, but nothing ties that to this action."
+    if any(change.notice != "minor" for change in evidence.diff.hidden):
+        return "Only hidden parts of the page changed. Look before you repeat this."
+    if evidence.has_timer and not evidence.noop_remark:
+        return "Nothing has changed yet, but it set a timer. Look again in a few seconds."
+    return ""
+
+
 def judge(evidence: Evidence) -> tuple[Effect, str]:
     """The verdict, and a sentence on it where it needs one."""
     if evidence.invalid and not (evidence.new_document or evidence.opened):
@@ -64,18 +79,10 @@ def judge(evidence: Evidence) -> tuple[Effect, str]:
         return evidence.read_back.effect, evidence.read_back.remark
     if evidence.moved:
         return "confirmed", ""
-    if evidence.blind:
-        return "unverifiable", evidence.blind
-    if evidence.writes:
-        return "unverifiable", "The page did not change, but it sent a request. Check before you repeat this."
-    if not evidence.delivered:
+    if not (evidence.delivered or evidence.blind or evidence.writes):
         return "failed", "The input never reached the page."
-    if evidence.doubtful or evidence.moved_itself:
-        return "unverifiable", "The page changed a little later, but nothing ties that to this action."
-    if any(change.notice != "minor" for change in evidence.diff.hidden):
-        return "unverifiable", "Only hidden parts of the page changed. Look before you repeat this."
-    if evidence.has_timer and not evidence.noop_remark:
-        return "unverifiable", "Nothing has changed yet, but it set a timer. Look again in a few seconds."
+    if doubt := _doubt_in(evidence):
+        return "unverifiable", doubt
     if evidence.noop_remark:
         return "suspected_noop", evidence.noop_remark
     if evidence.diff.visual:
