@@ -117,6 +117,7 @@ const Editors = (() => {
     return {
       visible: isSecret ? { ...visible, text: visible.text && Secrets.MASK, isWhole: true } : visible,
       isSecret,
+      hasDots: [...editor.querySelectorAll("span")].some((part) => Secrets.isDotted(getComputedStyle(part))),
       /** How many levels its surface lies above its input. */
       depth: input ? Tree.lineage(input).indexOf(editor) : 0,
       // What cannot be edited in a line stands for something, such as folded code.

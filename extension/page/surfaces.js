@@ -140,7 +140,11 @@ const Surfaces = (() => {
       if (parent instanceof HTMLFormElement) break;
       const editor = inputOf(parent) ? parent : part.ariaHidden === "true" && wrappers.get(parent);
       if (!editor || editor === part) continue;
-      for (let inner = element; inner !== parent; inner = inner.parentElement ?? parent)
+      for (
+        let inner = element;
+        inner !== parent && part.ariaHidden !== "true";
+        inner = inner.parentElement ?? parent
+      )
         if (inner.matches(WIDGETS) && !isHiddenInput(inner)) return null;
       return part.contains(editor) ? null : editor;
     }
@@ -193,7 +197,8 @@ const Surfaces = (() => {
     for (let node = walker.nextNode(); node; node = walker.nextNode()) {
       if (!(node instanceof Text) || !node.parentElement) continue;
       const line = lineOf(node.parentElement, surface);
-      texts.set(line, (texts.get(line) ?? "") + node.data);
+      const isDotted = Secrets.isDotted(getComputedStyle(node.parentElement));
+      texts.set(line, (texts.get(line) ?? "") + (isDotted ? Secrets.MASK : node.data));
     }
     const lines = [...texts]
       .map(([line, text]) => ({ line, text: Editors.plain(text), box: line.getBoundingClientRect() }))

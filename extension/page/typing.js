@@ -90,8 +90,20 @@ const Typing = (() => {
     if (!model || model.kind === "rich") placeCaret(field, append);
     const kind = Records.isTextField(field) ? "plain" : (model ?? Editors.visibleText(field)).kind;
     const room = Records.isTextField(field) && field.maxLength > 0 ? field.maxLength : null;
-    return { kind, empty: !formerText, room: isInRow() ? 1 : room, isInRow: isInRow() };
+    return {
+      kind,
+      empty: !formerText,
+      room: isInRow() ? 1 : room,
+      isInRow: isInRow(),
+      isSpoken: kind === "terminal" && isSpoken(),
+    };
   }
+
+  /** Whether a terminal speaks its output. For a screen reader's sake it then ignores text that no key brought. */
+  const isSpoken = () =>
+    Tree.lineage(typedInto)
+      .slice(0, 3)
+      .some((box) => box.querySelector(":scope > * > [aria-live]"));
 
   /** Whether the editor took it. @param {{text: string}} request */
   const paste = ({ text }) => !!typedInto && Editors.paste(Surfaces.inputOf(typedInto) ?? typedInto, text);
@@ -106,7 +118,7 @@ const Typing = (() => {
     await Tree.nextFrame();
     const [filled, next] = boxes.slice(typed - 1);
     if (!isInRow() || !next?.isConnected || filled.value.length !== 1) return;
-    if (Tree.focused() === filled) Fields.focus(next);
+    if (Tree.focused() === filled && filled.maxLength === 1) Fields.focus(next);
     if (Tree.focused() === next) next.select();
   }
 

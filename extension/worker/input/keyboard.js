@@ -90,11 +90,22 @@ async function typeInRichText(tab, target, { text, keys, atOnce }) {
 async function typeCode(tab, target, { text, append, backspace }) {
   // An address that is pasted over a selection makes a link of it.
   if (!append && /^(\w+:|www\.)\S+$/.test(text)) await press(tab, backspace);
-  if (text && !(await tell(tab, target, "paste", { text }))) await insert(tab, text);
+  // Some take a lone bracket or quote for a key even so. A letter after it, taken back, prevents that.
+  const before = /^[([{<"'`]$/.test(text) && (await modelOf(tab, target.document, target.node));
+  const pasted = before ? `${text}x` : text;
+  if (text && !(await tell(tab, target, "paste", { text: pasted }))) await insert(tab, pasted);
+  if (!before) return;
+  await tell(tab, target, "nextFrame");
+  const after = await modelOf(tab, target.document, target.node);
+  if (after?.text === (append ? before.text : "") + pasted) await press(tab, backspace);
 }
 
-/** A terminal has no text to replace, and each line break is Enter. @type {Typist} */
-async function typeInTerminal(tab, target, { text, keys, atOnce }) {
+/**
+ * A terminal has no text to replace, and each line break is Enter.
+ * @param {AttachedTab} tab @param {Protocol.ElementAddress} target @param {Protocol.TypeGesture} gesture
+ * @param {{isSpoken: boolean}} terminal
+ */
+async function typeInTerminal(tab, target, { text, keys, atOnce }, { isSpoken }) {
   // Each key is a message of its own, and the card of a held one should show the command.
   const isKeyed = !atOnce && !isHolding(tab.id) && text.length <= MOST_TERMINAL_KEYS;
   for (const part of text.split(/([\n\t])/).filter(Boolean)) {
@@ -104,7 +115,7 @@ async function typeInTerminal(tab, target, { text, keys, atOnce }) {
         ? tell(tab, target, "syntheticPress", { stroke: keys[part] })
         : tell(tab, target, "paste", { text: part }));
     else if (isSpecial || (isKeyed && /^[ -~]+$/.test(part))) await keyIn(tab, [...part], keys);
-    else await insert(tab, part);
+    else await (isSpoken ? tell(tab, target, "paste", { text: part }) : insert(tab, part));
   }
 }
 
@@ -115,7 +126,7 @@ export async function type(tab, target, gesture) {
   await tell(tab, target, "clear");
   noteTyping(tab);
   const field = await tell(tab, target, "prepareField", { append, model });
-  if (field.kind === "terminal") return typeInTerminal(tab, target, gesture);
+  if (field.kind === "terminal") return typeInTerminal(tab, target, gesture, field);
   if (field.kind === "code" || (field.kind === "rich" && tab.hasDebugger)) {
     // An editor may draw only part of its text, and must itself reach the rest.
     const stroke = append ? toEnd : selectAll;

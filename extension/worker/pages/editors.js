@@ -6,6 +6,7 @@
  * elements that it holds, and asks that.
  */
 import { ignore } from "../fault.js";
+import { MASK } from "../secrets/table.js";
 import { ask } from "./content-scripts.js";
 import { contextOf } from "./contexts.js";
 
@@ -14,16 +15,17 @@ import { contextOf } from "./contexts.js";
 /** @typedef {import("./contexts.js").Context & {ownId: string, models: string}} Realm */
 
 /** The debugger gets no answer while a navigation is held. */
-const PATIENCE_MS = 2000;
-const SEARCH_MS = 15_000;
+const PATIENCE_MS = 5000;
+const SEARCH_MS = 40_000;
 const MAX_REALMS = 8;
 
-/** By document: its page's world, and a WeakMap there from input to model. @type {WeakMap<AttachedTab, Map<string, Realm>>} */
+/** By document: its page's world, and the models that have been found there. @type {WeakMap<AttachedTab, Map<string, Realm>>} */
 const realms = new WeakMap();
 
 /**
  * Runs in the page. For each input: its text, null if it has no model, or "search" if only the heap can tell.
- * @this {WeakMap<Element, any>} @param {object[] | null} heap @param {number[]} depths @param {Element[]} inputs
+ * @this {{byInput: WeakMap<Element, object[]>, inHeap: WeakRef<object>[]}}
+ * @param {object[] | null} heap @param {number[]} depths @param {Element[]} inputs
  * @returns {(ModelText | null | "search")[]}
  */
 function readModels(heap, depths, ...inputs) {
@@ -66,28 +68,40 @@ function readModels(heap, depths, ...inputs) {
     return texts.join("").replace(/\n+$/, "");
   }
 
-  const inHeap = heap?.filter(isModel) ?? [];
-  return inputs.map((input, place) => {
-    if (!this.has(input)) {
-      const chain = [input];
-      // An editor's object may hold only the box that it was put into, a little above its surface.
-      for (let node = input; chain.length < 8 && node.parentElement; ) {
-        node = node.parentElement;
-        chain.push(node);
-      }
-      const own = chain.slice(0, depths[place] ? depths[place] + 3 : 1);
-      const candidates = [...chain.flatMap(within).filter(isModel), ...inHeap];
-      const holders = candidates.map((object) => ({ object, parts: new Set(within(object)) }));
-      const [model] = own.flatMap((element) => holders.filter(({ parts }) => parts.has(element)));
-      if (!model && !heap) return depths[place] ? "search" : null;
-      this.set(input, model?.object);
+  /** @param {any} model @returns {ModelText | null} */
+  function textOf(model) {
+    try {
+      if (isTerminal(model)) return { text: scrollback(model).toWellFormed(), kind: "terminal" };
+      const text = isCode(model) ? model.getValue() : `${model.state.doc}`;
+      return { text: text.replaceAll("\r\n", "\n").toWellFormed(), kind: "code" };
+    } catch {
+      // A class's prototype has the shape, and so may a stranger.
+      return null;
     }
-    const model = this.get(input);
-    if (model && isTerminal(model)) return { text: scrollback(model), kind: "terminal" };
-    const text = model && (isCode(model) ? model.getValue() : `${model.state.doc}`);
-    return typeof text === "string"
-      ? { text: text.replaceAll("\r\n", "\n").toWellFormed(), kind: "code" }
-      : null;
+  }
+
+  if (heap) this.inHeap = heap.filter(isModel).map((model) => new WeakRef(model));
+  const inHeap = this.inHeap.flatMap((model) => model.deref() ?? []);
+  return inputs.map((input, place) => {
+    if (!this.byInput.has(input)) {
+      const chain = [input];
+      for (let node = input.parentElement; node && chain.length < 8; node = node.parentElement)
+        chain.push(node);
+      // An editor's object may hold only the box that it was put into, a little above its surface.
+      const own = chain.slice(0, depths[place] ? depths[place] + 3 : 1);
+      const attached = chain.flatMap(within).filter(isModel);
+      const holders = [...attached, ...inHeap].map((object) => ({ object, parts: new Set(within(object)) }));
+      const nearest = own
+        .map((box) => holders.filter(({ parts }) => parts.has(box)))
+        .find((all) => all.length);
+      const found = nearest?.map(({ object }) => object) ?? [];
+      // One that was disposed of may still hold the same box, but no text.
+      const isAlive = found.some((object) => attached.includes(object) || textOf(object)?.text);
+      if (!isAlive && !heap) return depths[place] ? "search" : null;
+      this.byInput.set(input, found);
+    }
+    const texts = this.byInput.get(input)?.map(textOf) ?? [];
+    return texts.find((read) => read?.text) ?? texts.find(Boolean) ?? null;
   });
 }
 
@@ -97,7 +111,10 @@ async function realmOf(tab, document) {
   realms.set(tab, known);
   if (!known.has(document)) {
     const context = await contextOf(tab, document);
-    const question = { expression: "new WeakMap", uniqueContextId: context.uniqueId };
+    const question = {
+      expression: "({ byInput: new WeakMap(), inHeap: [] })",
+      uniqueContextId: context.uniqueId,
+    };
     const { result } = await tab.bounded(
       tab.send("Runtime.evaluate", question, context.sessionId),
       PATIENCE_MS,
@@ -108,8 +125,11 @@ async function realmOf(tab, document) {
   return /** @type {Realm} */ (known.get(document));
 }
 
-/** @param {AttachedTab} tab @param {Realm} realm @param {Sought[]} sought @returns {Promise<(ModelText | null)[]>} */
-async function askModels(tab, realm, sought) {
+/**
+ * @param {AttachedTab} tab @param {Realm} realm @param {Sought[]} sought @param {boolean} maySearch
+ * @returns {Promise<(ModelText | null | "search")[]>}
+ */
+async function askModels(tab, realm, sought, maySearch) {
   const objectGroup = crypto.randomUUID();
   /** @param {string} method @param {object} params */
   const send = (method, params, ms = PATIENCE_MS) =>
@@ -143,7 +163,7 @@ async function askModels(tab, realm, sought) {
       return exceptionDetails ? [] : result.value;
     };
     const texts = await read({ value: null });
-    if (!texts.includes("search")) return texts;
+    if (!maySearch || !texts.includes("search")) return texts;
     // Once for each editor that leaves no trace of its object on its elements.
     const prototypeObjectId = await handleOf("Object.prototype", realm.uniqueId);
     const { objects } = await send("Runtime.queryObjects", { prototypeObjectId, objectGroup }, SEARCH_MS);
@@ -153,31 +173,47 @@ async function askModels(tab, realm, sought) {
   }
 }
 
-/** @param {AttachedTab} tab @param {string} document @param {Sought[]} sought */
-async function modelTexts(tab, document, sought) {
+/** @param {AttachedTab} tab @param {string} document @param {Sought[]} sought @param {boolean} maySearch */
+async function modelTexts(tab, document, sought, maySearch) {
   // What the debugger held is lost each time that it attaches again.
   for (let attempts = realms.get(tab)?.has(document) ? 2 : 1; attempts--; ) {
     if (!tab.hasDebugger || !sought.length) break;
     const texts = await realmOf(tab, document)
-      .then((realm) => askModels(tab, realm, sought))
+      .then((realm) => askModels(tab, realm, sought, maySearch))
       .catch(ignore);
-    if (texts) return texts.map((found) => (found ? { ...found, isWhole: true } : undefined));
+    if (texts)
+      return texts.map((found) => (found && found !== "search" ? { ...found, isWhole: true } : undefined));
     realms.get(tab)?.delete(document);
   }
   return [];
 }
 
-/** What an editor's model holds, secret or not, for its own page to compare. @param {AttachedTab} tab @param {string} document @param {number | null} node */
+/** Whether it draws dots where its model has something else, as for the keys in a settings file. @param {{visible: Protocol.EditorText, hasDots: boolean}} editor @param {ModelText} model */
+function hidesValues({ visible, hasDots }, model) {
+  const dots = model.kind === "code" ? (visible.text.match(/[•●*]{4,}/g) ?? []) : [];
+  return hasDots || dots.some((run) => !model.text.includes(run));
+}
+
+/**
+ * What an editor's model holds, secret or not, for its own page to compare. Input must not wait for a
+ * search of the heap, which was made as it was prepared.
+ * @param {AttachedTab} tab @param {string} document @param {number | null} node
+ */
 export async function modelOf(tab, document, node) {
   if (node === null) return undefined;
   const described = await ask(tab, document, "describeEditors", { nodes: [node] }).catch(ignore);
-  return described ? (await modelTexts(tab, document, [{ node, depth: described[0].depth }]))[0] : undefined;
+  return described
+    ? (await modelTexts(tab, document, [{ node, depth: described[0].depth }], false))[0]
+    : undefined;
 }
 
 /** @param {AttachedTab} tab @param {string} document @param {Protocol.ReadField} request */
 export async function readField(tab, document, request) {
   const withModel = { ...request, model: await modelOf(tab, document, request.editor) };
-  return ask(tab, document, "readField", withModel);
+  const reading = await ask(tab, document, "readField", withModel);
+  if (!reading || !withModel.model || request.editor === null) return reading;
+  const [editor] = await ask(tab, document, "describeEditors", { nodes: [request.editor] });
+  return hidesValues(editor, withModel.model) ? { ...reading, value: MASK } : reading;
 }
 
 /** @param {AttachedTab} tab @param {Protocol.ReadEditors} request @returns {Promise<Protocol.EditorText[]>} */
@@ -185,11 +221,12 @@ export async function readEditors(tab, { document, nodes }) {
   const described = await ask(tab, document, "describeEditors", { nodes });
   const editors = described.map((editor, place) => ({ ...editor, node: nodes[place] }));
   const sought = editors.filter((editor) => editor.mayHideText || editors.length === 1);
-  const texts = await modelTexts(tab, document, sought);
+  const texts = await modelTexts(tab, document, sought, true);
   return editors.map((editor) => {
     const model = texts[sought.indexOf(editor)];
-    return editor.isSecret
-      ? { ...editor.visible, kind: (model ?? editor.visible).kind }
-      : (model ?? editor.visible);
+    const { visible } = editor;
+    if (!model) return visible;
+    if (editor.isSecret) return { ...visible, kind: model.kind };
+    return hidesValues(editor, model) ? { ...visible, isWhole: false } : model;
   });
 }

@@ -344,7 +344,9 @@ class ResolvedTarget:
     def _refuse_obstacles(self, report: Inspection) -> None:
         if self.needs.enabled and report.disabled:
             raise Refused(
-                "disabled", f"{self.title} is disabled. Something else on the page must enable it first."
+                "disabled",
+                f"{self.title} is disabled. Something else on the page must enable it first. "
+                "If you have just typed, press Tab: a page may wait until the field is left.",
             )
         if report.cover and not report.point and self.element.visible:
             raise self._covered(self.identity.document, report.cover)
