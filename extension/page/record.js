@@ -23,7 +23,8 @@ const Records = (() => {
     INVALID: 1 << 18,
     MODAL: 1 << 19,
     SHADOW_HOST: 1 << 20,
-    SURFACE: 1 << 25,
+    TERMINAL: 1 << 23,
+    SURFACE: 1 << 24,
   };
   /** Parts of an element's look, but no flags: the bridge learns only what they imply. */
   const POINTER = 1 << 30;
@@ -217,6 +218,7 @@ const Records = (() => {
       (nativeStates(input) & (Flag.READONLY | Flag.REQUIRED)) |
       (input.ariaReadOnly === "true" ? Flag.READONLY : 0) |
       (isDisabled(input) ? Flag.DISABLED : Flag.FOCUSABLE) |
+      (Surfaces.isTerminal(surface) ? Flag.TERMINAL : 0) |
       (Secrets.holdsOne(surface) ? Flag.SECRET : 0);
     return {
       role: "textbox",

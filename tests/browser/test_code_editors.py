@@ -127,7 +127,9 @@ def test_a_terminal_gives_its_scrollback_and_hears_only_what_is_typed(agent, sit
     assert "ran pwd" in agent.act("key", key="Enter").text
     assert agent.call("wait", text="ran pwd", timeout=5000).status == "done"
     assert read_all(agent, "#app canvas:last-of-type") == past + "ls -l Ü\nran ls -l Ü\n$ pwd\nran pwd\n$ "
-    assert site.evaluate("sent") == "ls -l Ü\rpwd\r"
+    steps = [{"action": "type", "ref": ref, "text": "id"}, {"action": "key", "key": "Enter"}]
+    assert agent.call("act", steps=steps).status == "done"
+    assert site.evaluate("sent") == "ls -l Ü\rpwd\rid\r"
 
 
 def test_a_secret_that_a_terminal_wraps_stays_masked(bridge, agent, site, open_page):

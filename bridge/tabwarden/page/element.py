@@ -28,7 +28,8 @@ class Flag:
     INVALID: Final = 1 << 18
     MODAL: Final = 1 << 19
     SHADOW_HOST: Final = 1 << 20
-    SURFACE: Final = 1 << 25
+    TERMINAL: Final = 1 << 23
+    SURFACE: Final = 1 << 24
     """An editor or a terminal that draws its own text, and takes keys through a hidden input."""
 
 

@@ -268,7 +268,7 @@ class KeyAction(Action):
 
     async def perform(self, driver: InputDriver) -> ReadBack | None:
         element = self.target.element
-        before = await text_in(self.view, element) if element.flags & Flag.SURFACE else None
+        before = await text_in(self.view, element) if element.flags & Flag.TERMINAL else None
         settled = await driver.press(self.target, self.stroke)
         if before and before.kind == "terminal":
             return await terminal_output(driver, element, before.text)

@@ -15,6 +15,7 @@ from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.keyboard import KeyAction, TypeAction, suggests
 
 _TOGGLES = ("checkbox", "switch", "radio", "menuitemcheckbox")
+_DERIVED = Flag.READONLY | Flag.DISABLED | Flag.TERMINAL
 _CHOICES = ("option", "menuitem", "menuitemradio", "menuitemcheckbox", "treeitem", "gridcell")
 
 
@@ -67,7 +68,8 @@ class FieldLedger:
     def _note_entry(self, action: Action) -> None:
         page, target, read_back = self._page, action.target, action.read_back
         field = page.elements.get(target.element.id) or relocate(page, target.identity)
-        if not (field and read_back):
+        # A terminal keeps nothing for a later step to send.
+        if not (field and read_back) or field.flags & Flag.TERMINAL:
             return
         if field.role == "radio":
             # Choosing it unticks the one that an earlier step chose.
@@ -82,6 +84,9 @@ class FieldLedger:
         typed = action.args.typed if is_typed else None
         if typed and action.args.append:
             typed = value if took else (target.element.value or "") + typed
+        # Its value is only the lines in view, which change as it scrolls.
+        if took and field.flags & Flag.SURFACE:
+            typed = None
         shown = None if action.is_secret else typed
         self._entries[field.id] = _Entry(identity_of(page, field), value if took else None, typed, shown)
 
@@ -111,7 +116,7 @@ class FieldLedger:
             field = self._page.elements.get(element_id)
             if not (old and field and field.flags & Flag.FIELD and old.visible and field.visible):
                 continue
-            is_derived = field.flags & (Flag.READONLY | Flag.DISABLED) or field.attrs.get("maxlength") == "1"
+            is_derived = field.flags & _DERIVED or field.attrs.get("maxlength") == "1"
             is_displaced = field.role == "radio" and not field.flags & Flag.CHECKED
             is_other = element_id not in self._entries and not (is_derived or is_displaced)
             if is_other and old.field_state != field.field_state:
