@@ -15,7 +15,7 @@ const Layout = (() => {
   const CELL_ROLES = /^(cell|gridcell|columnheader|rowheader)$/;
   const LANDMARKS = /^(banner|navigation|main|complementary|contentinfo|dialog|alertdialog|menu|tablist)$/;
   /** Their items lie side by side, and head no columns. */
-  const BARS = /^(menubar|tablist)$/;
+  const BARS = /^(menubar|tablist|toolbar)$/;
   const SUMMARY = /** @type {const} */ (["size", "hasText", "controls", "kind"]);
   const ROW_KEYS =
     "aria-rowindex row-index data-rowindex data-row-index data-row data-index data-row-key row-id data-row-id data-id data-key".split(

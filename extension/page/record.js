@@ -195,6 +195,9 @@ const Records = (() => {
       (Number(attrs.tabindex) >= 0 && !CONTAINERS.test(role)) ||
       Object.keys(attrs).some((name) => HANDLER_ATTRS.has(name));
     if (role === "rowgroup") return false;
+    // The parts of a button are pressed as the button.
+    const isPart = invites && element.parentElement?.localName === "button";
+    if (isPart && !listening.has(element) && !("onclick" in attrs)) return false;
     if (!invites || element === document.body || element === document.documentElement) return false;
     return !(element instanceof HTMLLabelElement && element.control) && !Surfaces.isWrapper(element);
   }

@@ -21,6 +21,7 @@ _NAMED = DIALOGS | {
     "tree", "tabpanel", "toolbar", "article", "figure", "generic",
 }  # fmt: skip
 _NO_HEADINGS = frozenset({"alert", "status", "log", "timer", "tooltip", "main", "list", "table", "row"})
+_BARS = frozenset({"banner", "toolbar", "tablist"})
 _NESTED = frozenset({"list", "group", "tree"})
 _SMALL = 25
 """The most elements in a heading and what wraps it."""
@@ -77,7 +78,10 @@ def _classify(page: Inventory, element: Element) -> _Sibling:
         return bare
     if is_marked:
         return bare._replace(heading=Label(element, text, CAPTION))
-    if len(text) > _LONGEST_TITLE:
+    # A bar of buttons is no title, and neither is the name of a box that shows no words.
+    is_a_button = any(c.role == "button" and c.name == text for c in controls) and not is_toggle
+    is_a_bar = is_a_button or element.role in _BARS or not has_words(text_of(page, element))
+    if len(text) > _LONGEST_TITLE or is_a_bar:
         return bare
     return bare._replace(plain=Label(element, text), control=None if is_toggle else bare.control)
 
@@ -171,6 +175,8 @@ def _lead(page: Inventory, record: Element, inner: Element) -> Label | None:
         elif (child := page.elements[part]).visible or not record.visible:
             if is_repeated(page, child) and _part(page, child).build == _part(page, inner).build:
                 break
+            if child.role in _APART or next(islice(page.walk(child), _SMALL * 2, None), None):
+                continue
             is_menu = (
                 record.tag != "li" and sum(e.role == "link" for e in islice(page.walk(child), _SMALL)) > 1
             )
@@ -196,7 +202,7 @@ def groups_of(page: Inventory, lineage: list[Element], row: Element | None, cell
     found: list[Label] = []
     is_above_row, rank = False, CAPTION
     for child, parent in pairwise(lineage):
-        is_above_row = is_above_row or child is row or child.id in cells
+        is_above_row = (is_above_row or child is row or child.id in cells) and child.role != "main"
         if child.role in _APART:
             break
         if child.role == "heading":

@@ -137,7 +137,10 @@ def _is_same(aspect: str, was: Identity, now: Identity) -> bool:
         return was.context.group_key == now.context.group_key
     # For a control that is in no record, a heading that has come since takes nothing from the others.
     remaining = iter(now.context.group_key)
-    return all(key in remaining for key in was.context.group_key)
+    if was.meaning["role"] != "textbox":
+        return all(key in remaining for key in was.context.group_key)
+    # An editor's box may add to its name what the editor has put out.
+    return all(any(f"{new} ".startswith(f"{key} ") for new in remaining) for key in was.context.group_key)
 
 
 def differences(was: Identity, now: Identity, ignoring: Collection[str] = ()) -> list[str]:

@@ -15,7 +15,8 @@ from tabwarden.page.target_context import context_of, lineage_of
 from tabwarden.text import squeeze
 
 _SHORT_LABEL = 50
-_OWNER_REACH = 5
+_OWNER_REACH = 7
+_VAGUE = frozenset({"", "tabs", "pane", "panel", "layout", "split", "column"})
 _SMALL, _OWNER_SIZE = 30, 80
 """Elements. A caption that lies further into a box is not that box's."""
 _DRAWN = SHAPES | {"g", "use", "image"}
@@ -105,12 +106,14 @@ def _owner(page: Inventory, element: Element) -> tuple[Element, str] | None:
     for box in islice(page.ancestors(element), _OWNER_REACH):
         if box.tag in ("body", "html"):
             break
-        has_caption = (box.name and not box.interactive) or (_is_small(page, box) and not is_message(box))
+        is_named = box.name and (not box.interactive or "aria-label" in box.attrs)
+        has_caption = is_named or (_is_small(page, box) and not is_message(box))
         if has_caption and 0 < len(caption := _caption(page, box)) <= _SHORT_LABEL:
             return box, caption
-        if (word := panel_word(box)) not in ("", "tabs") and not _is_small(page, box):
+        if (word := panel_word(box)) not in _VAGUE and not _is_small(page, box):
             return box, word
-    return next(((box, w) for box in islice(page.ancestors(element), 3) if (w := panel_word(box))), None)
+    near = ((box, panel_word(box)) for box in islice(page.ancestors(element), 3))
+    return next((owner for owner in near if owner[1] not in _VAGUE), None)
 
 
 def _number(element: Element, *names: str) -> float:
@@ -177,7 +180,9 @@ def _by_owner(page: Inventory, element: Element) -> str:
     row = None if is_drawn else row_of(page, element)
     if row:
         return _numbered(page, element, row) if icon_words(page, element) else ""
-    owner, caption = _owner(page, element) or (None, "")
+    is_in_grid = not is_drawn and any(up.tables for up in page.ancestors(element))
+    has_row = is_in_grid and context_of(page, element).row
+    owner, caption = (None if has_row else _owner(page, element)) or (None, "")
     if not owner:
         return icon_words(page, element)
     what = _numbered(page, element, owner)

@@ -10,6 +10,7 @@ from tabwarden.page.differ import shown_text
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for, line_for, words_of
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.roles import WIDGETS
 from tabwarden.page.states import active_name
 from tabwarden.page.target_context import context_of
 from tabwarden.text import count, fitting, inert, quote, shorten
@@ -67,6 +68,14 @@ def survey_of(page: Inventory, restricted: Collection[int]) -> Survey:
     return page.derived(("survey", left_out), lambda: _take(page, left_out))
 
 
+def _is_echo(page: Inventory, control: Element) -> bool:
+    """A custom element that only wraps a real control of the same name."""
+    if control.role != "generic" or not control.flags & Flag.SHADOW_HOST or not control.name:
+        return False
+    inside = (part for part in islice(page.walk(control), 1, 6) if part.visible)
+    return any(part.role in WIDGETS and part.name == control.name for part in inside)
+
+
 def _take(page: Inventory, restricted: frozenset[int]) -> Survey:
     visible = [e for e in page.elements.values() if e.flags & Flag.VISIBLE and e.id not in restricted]
     marked = [e for e in visible if e.role not in ("generic", "none") or e.id in page.hosted]
@@ -74,7 +83,9 @@ def _take(page: Inventory, restricted: frozenset[int]) -> Survey:
     del roles["generic"], roles["none"]
     return Survey(
         visible=visible,
-        controls=[e for e in visible if e.flags & Flag.INTERACTIVE and e.tag != "option"],
+        controls=[
+            e for e in visible if e.flags & Flag.INTERACTIVE and e.tag != "option" and not _is_echo(page, e)
+        ],
         regions=[e for e in marked if is_region(e) or e.id in page.hosted],
         headings=[element for element in marked if element.role == "heading"],
         announcements=[element for element in marked if element.role in _ANNOUNCEMENTS],

@@ -1,6 +1,7 @@
 """A page, or a part of it, as Markdown or as plain text."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from urllib.parse import urljoin
 
@@ -13,7 +14,7 @@ from tabwarden.page.roles import CELLS
 from tabwarden.page.tables import Line, Table, number_in
 from tabwarden.text import squeeze
 
-_MAX_DEPTH = 150
+_MAX_DEPTH, _SAMPLE = 150, 20
 _MARKS = {"strong": "**", "b": "**", "em": "*", "i": "*", "del": "~~", "s": "~~"}
 _SPACED = frozenset({"p", "ul", "ol", "dl", "blockquote", "figure", "section", "article", "form"})
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
@@ -54,7 +55,18 @@ def _reads_as_table(table: Table) -> bool:
     """It has a header, a span or two halves. Other boxes side by side may be a form's labels and fields."""
     has_spans = len(table.places) < sum(len(line.cells) for line in table.lines)
     holders = {table.page.parents[cell.element.id] for cell in table.lines[-1].cells}
-    return has_spans or len(holders) > 1 or bool(table.header_lines)
+    return (has_spans or len(holders) > 1 or bool(table.header_lines)) and _has_like_lines(table)
+
+
+def _has_like_lines(table: Table) -> bool:
+    """Unrelated bars and fields may also happen to line up."""
+    start = max(table.header_lines, default=-1) + 1
+    body = [line.cells for line in table.lines[start : start + _SAMPLE] if line.cells[1:]]
+    if len(body) == 1 and start:
+        return len(body[0]) == len(table.lines[start - 1].cells)
+    ends = ((side, cells[side].element) for cells in body for side in (0, -1))
+    builds = Counter((side, end.tag, *end.attrs.get("class", "").split()[:1]) for side, end in ends)
+    return max(builds.values(), default=0) >= max(2, len(body) * 0.6)
 
 
 def fallback_of(page: Inventory, canvas: Element) -> set[int]:
