@@ -3,7 +3,7 @@
 from bench.apps.harness.agent import Agent, step
 from bench.apps.harness.app import App, Site
 from bench.apps.harness.releases import PyPI
-from bench.apps.harness.sight import Target, control
+from bench.apps.harness.sight import control
 from bench.apps.harness.witness import State
 
 _PASSWORD = "larch-Kettle-4418"
@@ -73,12 +73,7 @@ def _publish_a_page(agent: Agent) -> None:
     agent.act("click", control("paragraph", "Choose which type"), effect="none")
     agent.act("click", control("link", "Article"))
     agent.act("type", control("textbox", "Title"), text=_TITLE)
-    agent.act(
-        "type",
-        control("textbox", "Body"),
-        text=_BODY,
-        otherwise=lambda: agent.act("type", Target("textbox", {"region": "Body", "field": True}), text=_BODY),
-    )
+    agent.act("type", control("textbox", "Body"), text=_BODY)
     agent.act("click", control("button", "More actions"), shows="Publish")
     agent.act("click", control("button", "Publish"), stored=lambda state: _TITLE in state["pages"])
 
@@ -92,7 +87,6 @@ def _upload_a_document(agent: Agent, site: Site) -> None:
         control("button", "Or choose from your computer"),
         filePath=path,
         stored=lambda state: state["documents"],
-        otherwise=lambda: agent.act("upload", control("button", "Choose File"), filePath=path),
     )
     agent.learn("Upload successful", "wait", text="Upload successful")
 

@@ -2,9 +2,12 @@
 
 import pytest
 
+from tabwarden.page.hits import hit_for
 from tabwarden.page.labels import timeless
 from tests.page.test_brevity import outline_of
 from tests.support.markup import page_from
+
+DEEP = f"{'<div>' * 9}<input/>{'</div>' * 9}"
 
 
 def test_a_message_that_takes_clicks_is_still_read_out():
@@ -27,6 +30,19 @@ def test_a_box_that_only_repeats_its_button_is_left_out():
     )
     kinds = [line.split()[1] for line in text.splitlines() if line.startswith("e")]
     assert kinds == ["button", "clickable", "button", "clickable", "link"]
+
+
+@pytest.mark.parametrize(
+    ("inside", "label"),
+    [
+        (DEEP, "Story"),
+        ("<div>First line <input/></div>", "First line"),
+        (f"{DEEP}<input/>", None),
+    ],
+)
+def test_a_nameless_field_is_called_by_the_section_that_it_has_to_itself(inside, label):
+    page = page_from(f"<div role='region' aria-label='Story'><h2>Story</h2>{inside}</div>")
+    assert hit_for(page, next(part for part in page.walk() if part.tag == "input")).label == label
 
 
 @pytest.mark.parametrize("moment", ["now", "just now", "a moment ago", "seconds ago", "1 year ago"])

@@ -16,6 +16,7 @@ from tabwarden.text import squeeze
 
 _SHORT_LABEL = 50
 _OWNER_REACH = 7
+_SECTION_REACH, _SECTION_SIZE = 16, 400
 _VAGUE = frozenset({"", "tabs", "pane", "panel", "layout", "split", "column"})
 _SMALL, _OWNER_SIZE = 30, 80
 """Elements. A caption that lies further into a box is not that box's."""
@@ -217,6 +218,17 @@ def _field_label(page: Inventory, field: Element, otherwise: str) -> str:
     return beside if 0 < len(beside) <= _SHORT_LABEL else otherwise or beside
 
 
+def _own_section(page: Inventory, field: Element) -> Element | None:
+    """The section that shows its name and holds no other field. No text outside it labels the field."""
+    around = islice(page.ancestors(field), _SECTION_REACH)
+    section = next((up for up in around if up.role in ("region", "group") and up.name), None)
+    if not section or section.name not in text_of(page, section):
+        return None
+    parts = list(islice(page.walk(section), _SECTION_SIZE))
+    has_others = any(part.flags & Flag.FIELD and part.visible and part is not field for part in parts)
+    return None if has_others or len(parts) == _SECTION_SIZE else section
+
+
 def guess_label(page: Inventory, element: Element) -> str:
     if stated := _stated(element):
         return stated
@@ -224,7 +236,9 @@ def guess_label(page: Inventory, element: Element) -> str:
         is_owned = element.tag in SHAPES and _owner(page, element)
         return _by_owner(page, element) if is_owned else picture_label(page, element)
     if element.flags & Flag.FIELD:
-        beside = _field_label(page, element, "")
+        beside, section = _field_label(page, element, ""), _own_section(page, element)
+        if section and not (beside and beside in text_of(page, section)):
+            return section.name
         is_label = beside and (len(beside) <= _SHORT_LABEL or element.role in ("checkbox", "radio", "switch"))
         return beside if is_label else _by_owner(page, element) or beside
     if is_surface(page, element):
