@@ -12,6 +12,7 @@ from tests.support.markup import page_from, patch_from
 
 OPEN, DELETE = '<button id="it">Open</button>', '<button id="it">Delete</button>'
 FIELDS, DISABLED = "<input/><input/>", "<p>Bob</p><button>Disable</button>"
+LINE = '<div class="row"><label>{}</label><input data-is="{}"/><p>{}</p></div>'.format
 
 
 def it(page):
@@ -58,6 +59,7 @@ PANELS = {
         f'<div class="row"><input aria-label="{name}" id="{key}"/><p>{note}</p></div>'
         for name, key, note in (("Town", "a", "x"), ("Street", "it", "@"), ("Code", "b", "y"))
     ),
+    "a labelled line": f"<form>{LINE('Town', 'it', '@')}{LINE('Code', '', 'y')}</form>",
     "a form in a dialog": '<dialog><p>@</p><input/><input/><button id="it">Save</button></dialog>',
     "a tip above Delete": pair(f'<p class="tip">@</p><p>Layer 1</p>{DELETE}', "<p/><p/><button/>"),
     "a line below Delete": pair(f"<p>Layer</p><p>Sky</p>{DELETE}<p>@</p>", "<p/><p/><button/>"),
@@ -71,6 +73,8 @@ RECORDS = {
     "cards called panels": pair(f"<p>@</p>{OPEN}", "<p>Bob</p><button>Open</button>", 'div class="panel"'),
     "rows in two states": pair('<p>@</p><button id="it">Enable</button>', DISABLED, "div"),
     "a form for each": pair(f"<p>@</p>{FIELDS}{OPEN}", f"<p>B</p>{FIELDS}<button>Open</button>", "form"),
+    "a line of a form": f"<form>{LINE('@', 'it', 'x')}{LINE('Code', '', 'y')}</form>",
+    "records with the same label": f"<form>{LINE('Sum', 'it', '@')}{LINE('Sum', '', 'Bob')}</form>",
     "the last list item": f"<ul><li>@ {OPEN}</li></ul>",
     "the last card": f'<div><div class="card"><p>@</p><p class="status">Paid</p>{OPEN}</div></div>',
     "a card among other things": f'<a>Back</a><div class="card"><p>@</p>{DELETE}</div>',
@@ -127,6 +131,10 @@ def test_a_record_is_the_same_alone_and_in_company(redrawn):
 )
 def test_a_count_in_a_links_name_is_no_change(control, before, after, is_same):
     assert survives(*(f'<{control} id="it">{name}</{control}>' for name in (before, after))) == is_same
+
+
+def test_a_record_that_was_made_just_now_may_age():
+    assert survives(people("Ann wrote now", "Bob"), people("Ann wrote 1 minute ago", "Bob"))
 
 
 def test_an_editors_row_is_only_the_words_before_it():

@@ -7,11 +7,13 @@ from tabwarden.page.element import Element, Flag
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.records import (
     Standing,
+    changes_named,
     editor_around,
     is_boxed_like_a_row,
     is_message,
     is_node,
     is_row_for,
+    neighbours_of,
     standing_of,
 )
 from tabwarden.page.roles import CELLS, DIALOGS
@@ -106,8 +108,24 @@ def text_cells(page: Inventory, row: Element, without: Collection[int] = ()) -> 
     return " · ".join(filter(None, map(squeeze, cells)))[:MAX_CONTEXT]
 
 
+def _label_of_line(page: Inventory, box: Element) -> str:
+    """The label that a box begins with, if it is a line of a form and no other line begins with the same."""
+
+    def leading(line: Element) -> str:
+        first = next((page.elements[part] for part in line.content[:2] if type(part) is int), None)
+        return text_of(page, first) if first and first.tag == "label" and not line.own_text else ""
+
+    label = leading(box)
+    is_in_form = label and any(up.tag == "form" for up in possible_rows(page, box))
+    return label if is_in_form and label not in map(leading, neighbours_of(page, box)) else ""
+
+
 def row_text_for(page: Inventory, row: Element, element: Element) -> str:
-    """An editor is known by the words before it. Its own text, and its output below, are only content."""
+    """What of a row's text tells which record an element belongs to."""
+    if row.role == "generic" and (label := _label_of_line(page, row)) and not changes_named(page, element):
+        # The rest of a form's line is its help, its errors and what its widget shows.
+        return label
+    # An editor is known by the words before it. Its own text, and its output below, are only content.
     if row.role == "row" or not (editor := editor_around(page, element)):
         return row_text(page, row)
     path = [editor, *takewhile(lambda up: up is not row, page.ancestors(editor)), row]

@@ -9,7 +9,7 @@ from tabwarden.page.context import ROWS, text_of
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.labels import CAPTION, LONGEST_LABEL, PLAIN, Label, has_words, label_of
-from tabwarden.page.records import is_message, is_repeated, is_surface
+from tabwarden.page.records import is_message, is_repeated, is_surface, panel_word
 from tabwarden.page.roles import DIALOGS
 
 _CAPTIONS = frozenset({"legend", "caption", "summary", "dt"})
@@ -197,6 +197,11 @@ def _holds_records(page: Inventory, parent: Element, child: Element, *, is_above
     return is_above_row and is_repeated(page, parent)
 
 
+def _is_in_a_bar(page: Inventory, box: Element) -> bool:
+    """The items of a toolbar or a status bar head no others."""
+    return any(panel_word(up) in ("toolbar", "statusbar") for up in (box, *islice(page.ancestors(box), 1)))
+
+
 def groups_of(page: Inventory, lineage: list[Element], row: Element | None, cells: set[int]) -> list[Label]:
     """Outermost first. `lineage` starts with the element, and `cells` are the table cells in it."""
     found: list[Label] = []
@@ -210,6 +215,8 @@ def groups_of(page: Inventory, lineage: list[Element], row: Element | None, cell
         # A table reads its own lines, and its cells head no other.
         is_in_table = child.id in cells or child.tag == "tr" or parent.role == "row"
         here = () if is_in_table else _outline(page, parent).get(child.id, ())
+        if here and _is_in_a_bar(page, parent):
+            here = tuple(group for group in here if group.rank != PLAIN)
         for group in reversed(here):
             if group.rank >= CAPTION or group.rank < rank:
                 found.append(group)

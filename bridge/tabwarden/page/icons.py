@@ -163,6 +163,8 @@ def _pick(parts: tuple[_Markup, ...], icons: tuple[_Markup, ...]) -> list[str]:
         return given[0]
     sides = [word for word in known if word in _SIDE_WORDS]
     others = list(dict.fromkeys(word for word in grave + known if word not in _SIDE_WORDS))
+    # Alone, "top" or "left" says how it is aligned.
+    sides = sides if others else [side for side in sides if side not in ("left", "right", "top", "bottom")]
     if len(known) == 1 and (phrase := next((words for words in classes if words[:-1] == known), None)):
         return phrase
     return [*sides[:1], *others][:_MOST] or (classes[0][-1:] if classes else [])
@@ -187,9 +189,10 @@ def icon_words(page: Inventory, element: Element) -> str:
     if element.id not in said:
         # What has text is no icon, and the markup of its parts is about those.
         inside = list(islice(page.walk(element), _LOOKED_AT))
-        is_icon = len(inside) < _LOOKED_AT and not any(_WORD.search(part.own_text) for part in inside)
+        shown = [part for part in inside if part.visible == element.visible]
+        is_icon = len(shown) < _LOOKED_AT and not any(_WORD.search(part.own_text) for part in shown)
         parts = _parts(page, element) if is_icon else [element]
-        sources = (tuple(map(_Markup.of, part)) for part in (parts + wrappers, parts + inside * is_icon))
+        sources = (tuple(map(_Markup.of, part)) for part in (parts + wrappers, parts + inside[:4] * is_icon))
         words = _pick(*sources) or list(filter(None, [_figure(element)]))
         if element.tag in SHAPES and element.attrs.get("class", "").endswith(("button", "btn")):
             words = ["button"]

@@ -18,7 +18,7 @@ PASSING_TIME = (
     r"|\b(?:just |right )?now\b|\b(?:a moment|moments|seconds) ago"
 )
 """Text that changes with the clock alone. The page's guard uses the same pattern."""
-_PASSING_TIME = re.compile(PASSING_TIME, re.IGNORECASE)
+_PASSING_TIME = re.compile(rf"{PASSING_TIME}|(?-i:\bnow\b)", re.IGNORECASE)
 
 _COUNTED = (
     "item|result|row|record|entr(?:y|ie)|member|user|people|person|message|task|file|selected|unread|new|open|"

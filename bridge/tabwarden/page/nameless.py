@@ -243,7 +243,8 @@ def guess_label(page: Inventory, element: Element) -> str:
         return beside if is_label else _by_owner(page, element) or beside
     if is_surface(page, element):
         return icon_words(page, element)
-    if element.role == "row" and (text := text_of(page, element)):
+    text = "" if element.name or element.tag in _DRAWN else text_of(page, element)
+    if any(map(str.isalpha, text)) and (element.role == "row" or len(text) <= _SHORT_LABEL):
         return text
     if element.tag in _DRAWN or icon_words(page, element):
         return _by_owner(page, element)

@@ -130,7 +130,7 @@ def _are_alike(page: Inventory, one: Element, other: Element) -> bool:
     return ends[0] == ends[1] and len(ends[0]) == 2
 
 
-def _neighbours(page: Inventory, box: Element) -> list[Element]:
+def neighbours_of(page: Inventory, box: Element) -> list[Element]:
     """The siblings nearest to it, and the first few."""
     if (parent := page.parent(box)) is None:
         return []
@@ -146,7 +146,8 @@ def _neighbours(page: Inventory, box: Element) -> list[Element]:
 def is_repeated(page: Inventory, box: Element) -> bool:
     """Whether a sibling is built the same way, as the cards of a list made of divs are."""
     return page.derived(
-        ("is repeated", box.id), lambda: any(_are_alike(page, box, other) for other in _neighbours(page, box))
+        ("is repeated", box.id),
+        lambda: any(_are_alike(page, box, other) for other in neighbours_of(page, box)),
     )
 
 
@@ -189,7 +190,7 @@ def shows_news(page: Inventory, box: Element) -> bool:
 def has_counterpart(page: Inventory, box: Element, control: Element) -> bool:
     """Whether a box beside this one has such a control too."""
     key = _control_key(page, control)
-    return any(key in _contents(page, other).controls for other in _neighbours(page, box))
+    return any(key in _contents(page, other).controls for other in neighbours_of(page, box))
 
 
 def panel_word(box: Element) -> str:
@@ -221,7 +222,7 @@ def editor_around(page: Inventory, element: Element) -> Element | None:
 def _is_alone(page: Inventory, box: Element) -> bool:
     """As the last record of a list is, with at most a title or a header."""
     parent = page.parent(box)
-    others = (other for other in _neighbours(page, box) if other.visible)
+    others = (other for other in neighbours_of(page, box) if other.visible)
     has_company = any(other.interactive or _contents(page, other).controls for other in others)
     is_list = parent and not {"list", "items", "rows", "cards", "results"}.isdisjoint(_called(parent))
     return bool(is_list or (parent and parent.tag not in ("body", "main", "form") and not has_company))
@@ -243,7 +244,7 @@ def standing_of(page: Inventory, box: Element) -> Standing:
         is_like = is_marked or (is_called_a_row and _is_called_a_row(other)) or _are_alike(page, box, other)
         return is_like and other.tag == box.tag and other.visible == box.visible
 
-    kin = list(islice(filter(is_kin, _neighbours(page, box)), _NEIGHBOURS + 1))
+    kin = list(islice(filter(is_kin, neighbours_of(page, box)), _NEIGHBOURS + 1))
     shared = _shared_controls(page, box, kin)
     if contents.has_panel_part or (panel_word(box) and not (is_called_a_row or is_item)):
         # Panels may each have the same button to close them, and little else in common.

@@ -169,6 +169,16 @@ def _row_parts(
     return parts
 
 
+def _is_line_of_a_form(page: Inventory, place: Place) -> bool:
+    """It begins with a label of its own. The rest is its help, its errors and what its widget shows."""
+    table, first = place.table, place.line.cells[0].element
+    if first.tag != "label" or table.owner.tag != "form" or table.header_lines:
+        return False
+    near = table.lines[max(place.number - _NEIGHBOURS, 0) : place.number + _NEIGHBOURS + 1]
+    labels = [row_text(page, cell.element) for line in near for cell in line.cells[:1]]
+    return bool(row_text(page, first)) and labels.count(row_text(page, first)) == 1
+
+
 def _spanning(page: Inventory, places: list[Place]) -> Iterator[str]:
     for place in places:
         lines = place.table.lines
@@ -191,6 +201,8 @@ def _read(page: Inventory, element: Element) -> TargetContext:
     texts = [
         row_text_for(page, part, element) for part in parts if part is not element and part.role != "button"
     ]
+    if not row and places and _is_line_of_a_form(page, places[0]) and not changes_named(page, element):
+        texts = texts[:1]
     text = CELL_BREAK.join(filter(None, texts))[:MAX_CONTEXT]
     if not row and (
         not has_words(text) or text.rstrip(":") == (element.name or element.own_text).rstrip(":")
