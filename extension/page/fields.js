@@ -24,8 +24,24 @@ const Fields = (() => {
   /** @param {HTMLInputElement} input @param {{value: string}} request */
   function setValue(input, { value }) {
     focus(input);
+    // A slider that is drawn around its input may hand the value on only as its thumb is let go.
+    if (input.type === "range") touch(input, "pointerdown");
     input.value = value;
     announce(input);
+    if (input.type === "range") touch(input, "pointerup");
+  }
+
+  /** @param {Element} element @param {"pointerdown" | "pointerup"} type */
+  function touch(element, type) {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    const pointer = {
+      pointerId: 1,
+      pointerType: "mouse",
+      isPrimary: true,
+      buttons: +(type === "pointerdown"),
+    };
+    const place = { clientX: x + width / 2, clientY: y + height / 2 };
+    element.dispatchEvent(new PointerEvent(type, { ...pointer, ...place, bubbles: true, composed: true }));
   }
 
   /** What the browser would make of a value, tried on a copy. @param {HTMLInputElement} input @param {Protocol.TryValue} request */

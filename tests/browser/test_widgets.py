@@ -49,6 +49,20 @@ def test_toggles_and_values_of_the_wrong_shape(visit, form):
     assert form("note", '["a"]')[:2] == ("confirmed", '["a"]')
 
 
+@pytest.mark.safety
+def test_a_group_in_a_batch_takes_one_card_that_says_what_it_held(visit, agent, operator, site):
+    visit("""<form method=post action=/save><fieldset id=days><label><input type=checkbox name=sa checked>Sat</label>
+      <label><input type=checkbox name=su>Sun</label></fieldset><button>Save</button></form>""")
+    operator.set_mode("ask")
+    steps = [{"action": "form", "ref": "#days", "value": ["Sun"]}, {"action": "click", "ref": "button"}]
+    ticket = agent.ask("act", steps=steps)
+    card = operator.card()
+    assert ("in place of", '"Sat"') in [(fact["label"], fact["text"]) for fact in card["facts"]]
+    operator.approve(card["id"])
+    assert agent.wait(ticket).status == "done"
+    assert [write.form for write in site.writes] == [{"su": "on"}]
+
+
 LISTS = f"""{KIT}<ul id=files role=listbox aria-multiselectable=true aria-label=Files></ul>
 <ul id=one role=listbox aria-label=Size onclick="model.one = event.target.textContent">
   <li role=option aria-selected=true>S<li role=option aria-selected=false>M</ul>
@@ -165,7 +179,7 @@ RANGES = f"""{KIT}<div id=tens role=slider tabindex=0 aria-label=Zoom></div>
 <div id=span role=group aria-label=Price><div id=low role=slider tabindex=0></div>
   <div id=high role=slider tabindex=0></div></div>
 <div style="width: 90px; height: 20px; background: gray"><span style="position: absolute; clip-path: inset(50%)">
-  <input id=clipped type=range max=9 step=3 value=0 aria-label=Heat onchange="model.clipped = value"></span></div>
+  <input id=clipped type=range max=9 step=3 value=0 aria-label=Heat onpointerup="model.clipped = value"></span></div>
 <div><input id=even role=spinbutton aria-label=Pairs value=2 onblur="model.even = value -= value % 2"></div>
 <input id=count type=number min=1 max=5 aria-label=Count oninput="model.count = value">
 <div><button onclick="guests.ariaValueNow = --model.guests">−</button>

@@ -162,7 +162,8 @@ class Batch:
     def _facts(self, position: int) -> list[Fact]:
         step, action, label = self.steps[position], self.shown.get(position), f"{BATCH_STEP}{position + 1}"
         if action is None:
-            value = step.value and (MASK if is_secret_name(step.target or "", "locator") else str(step.value))
+            given = ", ".join(step.value) if isinstance(step.value, list) else str(step.value)
+            value = step.value and (MASK if is_secret_name(step.target or "", "locator") else given)
             typed = [step.typed] if step.names_a_secret else [MASK if step.text else None, value]
             dormant = self.dormant.get(position)
             details = [None if dormant else step.target, step.key, *typed]
@@ -453,6 +454,8 @@ def _fields_set_by(action: Action) -> dict[int, Element]:
         return {}
     name = element.attrs.get("name")
     group = [page.elements[element.id]]
+    if action.args.action == "form" and not element.flags & Flag.FIELD:
+        group += [part for part in page.walk(group[0]) if part.flags & Flag.FIELD]
     if name and element.role == "radio":
         group = [e for e in page.elements.values() if e.attrs.get("name") == name]
     return {action.view.mirror.address_of(member).node: member for member in group}

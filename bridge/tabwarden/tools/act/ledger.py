@@ -45,6 +45,8 @@ class FieldLedger:
 
     def _value_of(self, field: Element) -> str:
         if field.role in _TOGGLES or "aria-pressed" in field.attrs:
+            if field.flags & Flag.MIXED:
+                return "mixed"
             return "checked" if field.flags & (Flag.CHECKED | Flag.PRESSED) else "unchecked"
         if field.role == "listbox" and field.tag != "select":
             return ", ".join(e.name for e in self._page.walk(field) if e.flags & Flag.SELECTED)
@@ -77,6 +79,9 @@ class FieldLedger:
             for other in [e for e in others if not e.flags & Flag.CHECKED]:
                 del self._entries[other.id]
         is_typed = isinstance(action, TypeAction)
+        for part in () if field.flags & Flag.FIELD else page.walk(field):
+            if part.flags & Flag.FIELD:
+                self._entries[part.id] = _Entry(identity_of(page, part), self._value_of(part))
         # A script may have changed it again since it was read back.
         is_read = is_typed and field.tag in ("input", "textarea") and not action.is_secret
         value = read_back.value if is_read else self._value_of(field)
