@@ -81,6 +81,10 @@ class Element(NamedTuple):
         return bool(self.flags & Flag.INTERACTIVE)
 
     @property
+    def takes_typing(self) -> bool:
+        return self.flags & (Flag.EDITABLE | Flag.READONLY) == Flag.EDITABLE
+
+    @property
     def kind(self) -> str:
         """The word for this element: its role, or failing that how it behaves, or its tag."""
         if self.role not in ("generic", "none"):

@@ -41,6 +41,8 @@ def _for_field(page: Inventory, element: Element, value: object) -> type[Action]
     role, text = element.role, str(value).strip()
     if element.tag == "select":
         return SelectAction
+    if element.tag == "option":
+        return None
     if role == "slider":
         return SliderAction
     if has_fixed_format(element):
@@ -49,14 +51,15 @@ def _for_field(page: Inventory, element: Element, value: object) -> type[Action]
         return RadioAction
     if role in TOGGLES or "aria-pressed" in element.attrs or role in ("option", "treeitem", "tab"):
         return ToggleAction
-    is_typed_in = element.flags & (Flag.EDITABLE | Flag.READONLY) == Flag.EDITABLE
+    is_typed_in = element.takes_typing
     if role == "spinbutton":
         return NumberAction if is_typed_in and element.tag == "input" else SliderAction
     if ISO_DATE.fullmatch(text) and opens_calendar(element):
         return CalendarAction
     popup = element.attrs.get("aria-haspopup", "false")
     is_date = is_typed_in and popup == "dialog" and _WRITTEN_DATE.fullmatch(text)
-    opens_list = role in _LISTS or popup != "false" or (role == "button" and "aria-expanded" in element.attrs)
+    may_be_menu = role == "button" and "aria-expanded" in element.attrs and not isinstance(value, bool)
+    opens_list = role in _LISTS or popup != "false" or may_be_menu
     if opens_list and "list" not in element.attrs and not is_date:
         return ListAction
     if not element.flags & Flag.EDITABLE:

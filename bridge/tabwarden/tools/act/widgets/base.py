@@ -32,9 +32,9 @@ def listed(labels: Iterable[str], otherwise: str = "nothing") -> str:
     return ", ".join(quote(label, 40) for label in labels[:_LISTED]) + more or otherwise
 
 
-def no_such_option(wanted: str, labels: Iterable[str]) -> Refused:
+def no_such_option(wanted: str, labels: Iterable[str], advice: str = "") -> Refused:
     offered = listed(dict.fromkeys(labels), "none")
-    return Refused("not_found", f"There is no option {quote(wanted)}. The options are: {offered}.")
+    return Refused("not_found", f"There is no option {quote(wanted)}. The options are: {offered}.{advice}")
 
 
 def pick(page: Inventory, options: list[Element], wanted: str) -> Element:

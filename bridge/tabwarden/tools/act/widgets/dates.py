@@ -9,7 +9,7 @@ from itertools import islice
 from tabwarden.errors import Refused
 from tabwarden.page.calendars import date_in, days_in, page_turner
 from tabwarden.page.context import text_of
-from tabwarden.page.element import Element, Flag
+from tabwarden.page.element import Element
 from tabwarden.page.formatting import number_in
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.options import is_disabled, is_selected
@@ -235,7 +235,8 @@ class CalendarAction(WidgetAction):
 
 def opens_calendar(element: Element) -> bool:
     """Whether a date for it is chosen rather than typed."""
-    is_typed_in = element.flags & (Flag.EDITABLE | Flag.READONLY) == Flag.EDITABLE
+    is_typed_in = element.takes_typing
     if element.attrs.get("aria-haspopup") in ("dialog", "grid"):
         return True
-    return not is_typed_in and element.role in ("textbox", "button") and "aria-haspopup" not in element.attrs
+    may_open = element.role == "textbox" or (element.role == "button" and "aria-expanded" in element.attrs)
+    return may_open and not is_typed_in and "aria-haspopup" not in element.attrs

@@ -158,7 +158,7 @@ class ListAction(WidgetAction):
         groups = [page.parents[m[0].id] for label in self.wanted if (m := matches_for(page, radios, label))]
         shown = set(map(key_of, self._shown()))
         holds_one = control.value or any(shown & keys_of(page, e) for e in self.picker.options())
-        is_typed_in = control.flags & (Flag.EDITABLE | Flag.READONLY) == Flag.EDITABLE
+        is_typed_in = control.takes_typing
         is_open_to_any = is_typed_in and not (holds_one and self.wanted)
         is_radios = bool(groups) and len(groups) == len(self.wanted)
         fits = len(self.wanted) == 1 or is_radios or is_open_to_any or self._is_multiple()

@@ -33,6 +33,8 @@ class Picker:
     has_opened: bool = False
     _tells_state: bool = False
     """Its aria-expanded has been seen to be true, and so can be believed when it is false."""
+    _options: tuple[int, list[Element]] | None = None
+    """As of that version of the page."""
     _unfiltered: dict[int, str] = field(default_factory=dict)
     """By field: the text that it had before it was used to filter."""
 
@@ -84,6 +86,11 @@ class Picker:
 
     def options(self) -> list[Element]:
         """Also those that are hidden."""
+        if self._options is None or self._options[0] != self.action.page.version:
+            self._options = self.action.page.version, self._read_options()
+        return self._options[1]
+
+    def _read_options(self) -> list[Element]:
         page, popups = self.action.page, self.popups()
         roots = page.children(popups[0]) if self.is_standing and popups else popups
         found = {option.id: option for root in roots for option in options_in(page, root)}
@@ -112,7 +119,7 @@ class Picker:
         # A search field is often beside the list that is named.
         beside = [e for e in appeared(self.log) if self._is_list(e)] if self.log else []
         parts = (part for scope in (control, *popups, *beside) for part in parts_of(page, scope))
-        return next((e for e in parts if e.flags & (Flag.EDITABLE | Flag.READONLY) == Flag.EDITABLE), None)
+        return next((e for e in parts if e.takes_typing), None)
 
     def apply_button(self) -> Element | None:
         """In a popup whose choices count only once it is pressed."""
@@ -168,7 +175,8 @@ class Picker:
             seen += await self._scroll_to(driver, label)
         if not (found := matches()):
             if seen or self.text_field():
-                raise no_such_option(label, seen)
+                is_free = self.control.takes_typing
+                raise no_such_option(label, seen, ' For a text of your own, use action "type".' * is_free)
             advice = "Click it, and then what you want in it."
             raise Refused("not_found", f"{self.action.target.title} showed no list of options. {advice}")
         option = pick(page, found, label)

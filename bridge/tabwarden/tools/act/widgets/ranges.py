@@ -134,6 +134,8 @@ class SliderAction(SteppedAction):
     async def _goal_for(self, thumb: Element, given: str) -> _Goal:
         if thumb.tag != "input" or thumb.role == "slider":
             refuse_if_read_only(thumb)
+        if thumb.role == "slider" and not thumb.flags & (Flag.FOCUSABLE | Flag.DISABLED):
+            raise Refused("invalid", f'{thumb.ref} takes no keys. Move it with action "drag".')
         is_target = thumb.id == self.target.element.id
         goal = _Goal(
             self.target if is_target else await ResolvedTarget.of(self.view, thumb, KEYS_ONLY), given
