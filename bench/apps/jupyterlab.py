@@ -122,7 +122,7 @@ APP = App(
         "work/old-notes.txt": "Out of date\n",
         "work/scratch.txt": "For the notebook to remove\n",
         _NO_NEWS: '{"fetchNews": "false", "checkForUpdates": false}',
-        ".home/.profile": "PS1='bench$ '\n",
+        ".home/.profile": "PS1='bench$ '\ncd ~/../work\n",
     },
     variables={"SHELL": "/bin/sh"},
     start=start,
