@@ -197,7 +197,9 @@ const Records = (() => {
     if (role === "rowgroup") return false;
     // The parts of a button are pressed as the button.
     const isPart = invites && element.parentElement?.localName === "button";
-    if (isPart && !listening.has(element) && !("onclick" in attrs)) return false;
+    // A component listens on the parts of its own button too.
+    const hasOwnListener = isPart && listening.has(element) && element.getRootNode() === document;
+    if (isPart && !hasOwnListener && !("onclick" in attrs)) return false;
     if (!invites || element === document.body || element === document.documentElement) return false;
     return !(element instanceof HTMLLabelElement && element.control) && !Surfaces.isWrapper(element);
   }
