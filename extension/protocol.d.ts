@@ -45,6 +45,7 @@ declare namespace Protocol {
     stallWrite: { args: StallWrite; result: unknown };
     probeTools: { args: ProbeTools; result: unknown };
     callTool: { args: CallTool; result: ToolSettled };
+    readToolAnswer: { args: ReadToolAnswer; result: ToolAnswer };
     expectSecret: { args: ExpectSecret; result: string };
     redact: { args: Redact; result: Array<string> };
     listCookies: { args: ListCookies; result: Array<Cookie> };
@@ -60,6 +61,7 @@ declare namespace Protocol {
     getViewport: { args: GetViewport; result: ViewportInfo };
     boxInFrame: { args: BoxInFrame; result: Array<number> };
     scrollPosition: { args: ScrollPosition; result: ScrollOffsets };
+    scrollableParts: { args: ScrollableParts; result: Array<number> };
     scrollToY: { args: ScrollToY; result: ScrollMove };
     scrollExactly: { args: ScrollExactly; result: unknown };
     centre: { args: Centre; result: unknown };
@@ -137,6 +139,7 @@ declare namespace Protocol {
   interface FlushLog { tabId: number }
   interface FocusWindow { windowId: number }
   interface Focused {}
+  interface FormFault { kind: "noName" | "badName" | "noDescription" | "sharedName" | "noButton" | "namelessField" | "requiredField" | "blockingField"; field?: string }
   interface FrameDelta { frameId: number; document: string; parent?: string | null; host?: number | null; url: string; origin: string; version: number; full: boolean; walked: boolean; root: number; lastId: number; elements: string; removed: Array<number>; causes?: Record<number, string> | null; scrolled?: Array<ScrolledBox> | null; messages?: Array<PageMessage> | null; movedItself?: boolean | null; invalid?: Array<InvalidField> | null; late?: Array<LateChange> | null }
   interface FrameTools { frameId: number; document: string; url: string; origin: string; mechanism: Mechanism; tools: Array<ToolDeclaration> }
   interface GestureSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result?: ScrolledBox | null }
@@ -199,6 +202,7 @@ declare namespace Protocol {
   interface PropertyValues { value: Record<string, unknown> }
   interface ReadEditors { tabId: number; document: string; nodes: Array<number> }
   interface ReadField { expected: string; editor: number | null }
+  interface ReadToolAnswer { tabId: number; document: string }
   interface Reattach { tabId: number }
   interface Redact { tabId: number; texts: Array<string> }
   interface ReleaseTab { tabId: number }
@@ -216,6 +220,7 @@ declare namespace Protocol {
   interface ScrollOffsets { x: number; y: number; maxX: number; maxY: number }
   interface ScrollPosition { node: number }
   interface ScrollToY { node: number; y: number | null }
+  interface ScrollableParts { node: number; sideways: boolean }
   interface ScrolledBox { x: number; y: number; maxX: number; maxY: number; node: number }
   interface SentMessage { data: string; binary?: boolean; count?: number }
   interface SetInterception { hold: boolean; block: boolean; exempt: Array<number>; alsoHold: Array<number>; excused: Array<number>; waived: Array<number> }
@@ -231,7 +236,8 @@ declare namespace Protocol {
   interface TabsUpdated { changed?: Array<TabInfo>; removed?: Array<number> }
   interface TakePicture { tabId: number; open: Array<string>; target: ElementAddress | null; longestEdge: number; mimeType: string; quality: number }
   interface Ticking { nodes: Array<number> }
-  interface ToolDeclaration { name: string; title?: string; description?: string; schema?: string | null; oversized?: boolean; hints?: Array<string>; autosubmit?: boolean | null; stamp: number }
+  interface ToolAnswer { result?: PageToolResult | null }
+  interface ToolDeclaration { name: string; title?: string; description?: string; schema?: string | null; oversized?: boolean; hints?: Array<string>; autosubmit?: boolean | null; formFaults?: Array<FormFault>; stamp: number }
   interface ToolForm { name: string }
   interface ToolFormDetails { form?: Submission | null; node?: number | null; secrets?: Array<string> | null; masked?: Array<MaskedValue> }
   interface ToolSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result: PageToolResult }

@@ -11,7 +11,7 @@ const Boxes = (() => {
   function boxOf(entry) {
     let box = boxes.get(entry);
     if (!box) {
-      box = Element.prototype.getBoundingClientRect.call(entry.element);
+      box = entry.element.getBoundingClientRect();
       boxes.set(entry, box);
     }
     return box;

@@ -48,6 +48,7 @@ const Changes = (() => {
 
   /** @param {MutationRecord[]} records */
   function absorb(records) {
+    FormMembers.absorb(records);
     const touched = new Map();
     for (const record of records) {
       const element = ownerOf(record.target);
@@ -73,6 +74,7 @@ const Changes = (() => {
   /** @param {Document | ShadowRoot} root */
   function observe(root) {
     observed.add(root);
+    FormMembers.searchOnce(root);
     root.addEventListener("scroll", countScroll, { capture: true, passive: true, signal: watching?.signal });
     observer.observe(root, {
       subtree: true,
@@ -106,6 +108,7 @@ const Changes = (() => {
     pending = nothing();
     Inventory.forget();
     Messages.forget();
+    FormMembers.forget();
   }
 
   /** @param {Event} event */

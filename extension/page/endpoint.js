@@ -37,6 +37,7 @@ const BridgeOperations = {
   }),
   endDrag: Drags.end,
   scrollPosition: onElement(Aim.scrollPosition),
+  scrollableParts: onElement(Scrolling.partsOf),
   scrollToY({ node, y }) {
     const box = Scrolling.boxOf(node ? Inventory.elementOf(node) : null, false);
     const before = Aim.scrollPosition(box);
@@ -151,6 +152,7 @@ const WorkerOperations = {
   probeTools: PageTools.probe,
   startTool: PageTools.start,
   toolOutcome: PageTools.outcome,
+  linkedData: PageTools.linkedData,
   cancelTool: PageTools.cancel,
 
   ...XPath,
@@ -174,6 +176,7 @@ const WorkerOperations = {
       addEventListener("input", Secrets.noteInput, true);
       // Secrets are asked for while a page loads, and observing the parser would slow it down.
       if (op !== "secrets") Changes.start();
+      else if (!Changes.isObserved(document)) FormMembers.search(document);
       return { result: (await operations[op](args)) ?? null };
     } catch (error) {
       const code = error instanceof PageFault ? error.code : "error";

@@ -41,6 +41,15 @@ const Inventory = (() => {
   /** @param {Element} element */
   const entryOf = (element) => entries.get(ids.get(element) ?? 0);
 
+  /** From now on, each form goes by another object. @param {(form: HTMLFormElement) => Element} standInFor */
+  function replaceForms(standInFor) {
+    for (const entry of entries.values()) {
+      if (!(entry.element instanceof HTMLFormElement)) continue;
+      entry.element = standInFor(entry.element);
+      ids.set(entry.element, entry.id);
+    }
+  }
+
   /** @param {Element} element @returns {Entry} */
   function enter(element) {
     const id = idOf(element);
@@ -328,6 +337,7 @@ const Inventory = (() => {
     sync,
     forget,
     idOf,
+    replaceForms,
     elementOf,
     select,
     fields,

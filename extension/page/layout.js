@@ -33,7 +33,7 @@ const Layout = (() => {
   }
 
   /** @param {Entry} entry @param {string} name */
-  const attribute = (entry, name) => Element.prototype.getAttribute.call(entry.element, name);
+  const attribute = (entry, name) => entry.element.getAttribute(name);
   /** @param {Entry} entry */
   const shownIn = (entry) => entry.children.filter((child) => child.look);
   /** @param {Entry} entry */

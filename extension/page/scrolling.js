@@ -10,6 +10,7 @@ const Scrolling = (() => {
   /** In pixels. Nothing lower is a list, and nothing larger is a single control. */
   const [LOWEST_LIST, LARGEST_CONTROL] = [48, 300];
   const [FEWEST_LINES, LONGEST_LABEL] = [3, 40];
+  const [COLUMNS, ROWS] = [16, 10];
   const MOST_LAYERS = 10;
   const LIFETIME = 5000;
 
@@ -140,5 +141,48 @@ const Scrolling = (() => {
   const move = (box, { deltaX, deltaY }) =>
     Aim.scrollable(box).scrollBy({ left: deltaX, top: deltaY, behavior: "instant" });
 
-  return { boxOf, begin, move, end };
+  /** What shows at an even spread of points over an element, and all around that within it. @param {Element} element */
+  function partsShownIn(element) {
+    const isPage = element === document.documentElement || element === document.body;
+    const box = isPage ? new DOMRect(0, 0, innerWidth, innerHeight) : element.getBoundingClientRect();
+    const { left, top, right, bottom } = Aim.shownPart(element, box) ?? box;
+    /** How many of the points lie on each. @type {Map<Element, number>} */
+    const parts = new Map();
+    for (let spot = 0; spot < COLUMNS * ROWS; spot++) {
+      const x = left + ((right - left) * ((spot % COLUMNS) + 0.5)) / COLUMNS;
+      const y = top + ((bottom - top) * (Math.floor(spot / COLUMNS) + 0.5)) / ROWS;
+      const chain = Tree.lineage(Tree.at({ x, y }));
+      const inside = chain.slice(0, Math.max(chain.indexOf(element), 0));
+      for (const part of above(inside, (link) => link.matches(FIELDS)))
+        parts.set(part, (parts.get(part) ?? 0) + 1);
+    }
+    parts.delete(document.body);
+    return [...parts].sort(([, one], [, other]) => other - one).map(([part]) => part);
+  }
+
+  /**
+   * The boxes in view in an element that may scroll that way, the largest first.
+   * @param {Element} element @param {Protocol.ScrollableParts} request
+   */
+  function partsOf(element, { sideways }) {
+    const parts = partsShownIn(element);
+    const hidesMuch = (/** @type {Element} */ part) =>
+      sideways ? part.scrollWidth > part.clientWidth * 1.5 : part.scrollHeight > part.clientHeight * 1.5;
+    const sure = parts.filter(
+      (part) =>
+        scrolls(part, sideways) ||
+        (hidesPart(part, sideways) && hidesMuch(part) && isSurface(part, sideways)),
+    );
+    const possible = (/** @type {Element} */ part) =>
+      part.localName === "iframe" || (part.matches(`${LISTS}, canvas`) && isSurface(part, sideways));
+    const found = sure.length ? sure : parts.filter(possible);
+    // Of a list and the box that clips it, the inner one takes the wheel.
+    return found
+      .filter(
+        (part) => scrolls(part, sideways) || !found.some((other) => other !== part && part.contains(other)),
+      )
+      .map(Inventory.idOf);
+  }
+
+  return { boxOf, begin, move, end, partsOf };
 })();

@@ -9,12 +9,6 @@ const Submissions = (() => {
   const OPAQUE =
     "[dirname], textarea[wrap], [name=_charset_ i], input[type=submit i][name]:not([value]), datalist *";
 
-  /** A field named "action" or "elements" hides the form's own property. @param {HTMLFormElement} form @param {string} name */
-  const formProperty = (form, name) => Reflect.get(HTMLFormElement.prototype, name, form);
-
-  /** @param {HTMLFormElement} form @param {string} name @param {unknown[]} args */
-  const callOn = (form, name, ...args) => formProperty(form, name).apply(form, args);
-
   /** @param {Element} control */
   const isCustom = (control) => control.localName.includes("-");
 
@@ -34,7 +28,7 @@ const Submissions = (() => {
    */
   function defaultButton(form, field) {
     /** @type {Element[]} */
-    const candidates = [...callOn(form, "getRootNode").querySelectorAll("button, input")];
+    const candidates = [.../** @type {Document} */ (form.getRootNode()).querySelectorAll("button, input")];
     const buttons = candidates.filter(isSubmitter).filter((button) => button.form === form);
     const takesFirst = !field || (field instanceof HTMLInputElement && TEXT_TYPES.test(field.type));
     return (takesFirst ? undefined : buttons.find((button) => !button.matches(":disabled"))) ?? buttons.at(0);
@@ -69,7 +63,7 @@ const Submissions = (() => {
    * @param {HTMLFormElement} form @param {Submitter | undefined} submitter
    */
   function askBrowser(form, submitter) {
-    const root = callOn(form, "getRootNode");
+    const root = form.getRootNode();
     /** @type {EventTarget} */
     const top = root === document ? window : root;
     const stop = (/** @type {Event} */ event) => event.stopImmediatePropagation();
@@ -152,10 +146,10 @@ const Submissions = (() => {
 
   /** @param {HTMLFormElement} form @param {Submitter | undefined} submitter */
   function destinationOf(form, submitter) {
-    const method = String(submitter?.formMethod || formProperty(form, "method")).toUpperCase();
+    const method = String(submitter?.formMethod || form.method).toUpperCase();
     const own = submitter?.getAttribute("formaction") ?? null;
-    const written = (own ?? callOn(form, "getAttribute", "action") ?? "").trim();
-    const action = String(submitter && own !== null ? submitter.formAction : formProperty(form, "action"));
+    const written = (own ?? form.getAttribute("action") ?? "").trim();
+    const action = String(submitter && own !== null ? submitter.formAction : form.action);
     const hasAction = method !== "DIALOG" && /^[^#]/.test(written) && !action.startsWith("javascript:");
     // The fields take the place of the query.
     const isQueryReplaced = method === "GET" && /^https?:/.test(action);
@@ -164,7 +158,7 @@ const Submissions = (() => {
 
   /** @param {HTMLFormElement} form */
   function encodingOf(form) {
-    for (const label of String(formProperty(form, "acceptCharset")).split(/[\s,]+/)) {
+    for (const label of form.acceptCharset.split(/[\s,]+/)) {
       try {
         return new TextDecoder(label).encoding;
       } catch {
@@ -181,7 +175,7 @@ const Submissions = (() => {
   /** @param {HTMLFormElement} form @param {Submitter | undefined} submitter @returns {Protocol.Submission} */
   function of(form, submitter) {
     /** @type {Element[]} */
-    const listed = [...formProperty(form, "elements")];
+    const listed = [...form.elements];
     if (submitter?.type === "image") listed.push(submitter);
     const controls = listed.filter((control) => control === submitter || !control.matches(":disabled"));
     const read = controls.flatMap((control) =>
@@ -202,8 +196,7 @@ const Submissions = (() => {
       unset: true,
     }));
     const isSearch =
-      !!callOn(form, "closest", "search, [role=search]") ||
-      entries.some(({ control }) => isSearchField(control));
+      !!form.closest("search, [role=search]") || entries.some(({ control }) => isSearchField(control));
     return {
       ...destinationOf(form, submitter),
       submits: true,

@@ -74,7 +74,7 @@ const Synthetic = (() => {
     const controls = /** @type {HTMLInputElement[]} */ (Inventory.select("button, input"));
     const button = controls.find((control) => control.form === form && /^(submit|image)$/.test(control.type));
     if (form && button) button.click();
-    else if (form) HTMLFormElement.prototype.requestSubmit.call(form);
+    else form?.requestSubmit();
   }
 
   /** @param {Element} target @param {{stroke: Protocol.Stroke}} request */

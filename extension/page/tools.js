@@ -4,12 +4,20 @@ const PageTools = (() => {
   /** Less than the worker gives this frame. */
   const PATIENCE_MS = window === top ? 3000 : 1500;
 
+  const TOOL_FORM = "form[toolname], form[tooldescription]";
+  const TOOL_NAME = /^[\w.-]{1,128}$/;
+  const NAMELESS = `:is(input, select, textarea):not([name]:not([name=""]), :disabled, [readonly],
+    [type=hidden i], [type=submit i], [type=image i], [type=reset i], [type=button i])`;
+  const [MAX_FORMS, MAX_FAULTS, MAX_TEXT, MAX_RESULT] = [500, 10, 200, 100_000];
+
   let channel = "";
   let lastId = 0;
   /** @type {string[]} */
   let formTools = [];
   /** Forms that were waited for and did not turn into tools, or out of them. */
   let awaitedForms = "";
+  /** Whether anyone has listed this page's tools, which makes a search for faulty forms worth its cost. */
+  let wereAskedFor = false;
   /** @type {ToolReport | null} */
   let latest = null;
   /** Whether an earlier look is still unanswered, so that waiting again would be in vain. */
@@ -33,21 +41,84 @@ const PageTools = (() => {
     return null;
   }
 
-  /** A field can hide any of its form's properties. @param {Element} form @param {string} name */
-  const attribute = (form, name) => Element.prototype.getAttribute.call(form, name);
-
-  /** @param {boolean} everywhere In shadow roots too, which takes a search. */
+  /** The forms that are meant to be tools. @param {boolean} everywhere In shadow roots too, which takes a search. */
   function forms(everywhere) {
-    const all = everywhere ? Inventory.select("form[toolname]") : [...document.forms];
-    return new Map(all.reverse().map((form) => [attribute(form, "toolname") ?? "", form]));
+    const all = everywhere
+      ? Inventory.select(TOOL_FORM)
+      : [...document.forms].filter((form) => form.matches(TOOL_FORM));
+    return /** @type {HTMLFormElement[]} */ (all);
+  }
+
+  /** @param {HTMLFormElement} form */
+  const nameOf = (form) => form.getAttribute("toolname") ?? "";
+
+  /** The form that has a name: the first that the browser can have taken. @param {HTMLFormElement[]} all @param {string} name */
+  function formNamed(all, name) {
+    const named = all.filter((form) => nameOf(form) === name);
+    return named.find((form) => form.hasAttribute("tooldescription")) ?? named.at(0);
+  }
+
+  /** Why a form can be no tool. @param {HTMLFormElement} form @returns {Protocol.FormFault[]} */
+  function faultsOfForm(form) {
+    /** @type {Protocol.FormFault["kind"][]} */
+    const kinds = [];
+    if (!TOOL_NAME.test(nameOf(form))) kinds.push(nameOf(form) ? "badName" : "noName");
+    if (!form.getAttribute("tooldescription")) kinds.push("noDescription");
+    return kinds.map((kind) => ({ kind }));
+  }
+
+  /** What keeps a call from filling a form in, or from sending it. @param {HTMLFormElement} form @returns {Protocol.FormFault[]} */
+  function faultsOfFields(form) {
+    const fields = /** @type {HTMLInputElement[]} */ ([...form.elements]).filter((field) =>
+      field.matches(NAMELESS),
+    );
+    const submitsItself = form.hasAttribute("toolautosubmit");
+    /** @type {Protocol.FormFault[]} */
+    const faults = fields.slice(0, MAX_FAULTS).map((field) => {
+      const blocks = submitsItself && !form.noValidate && field.validity.valueMissing;
+      const kind = blocks ? "blockingField" : field.required ? "requiredField" : "namelessField";
+      const label = Names.of(field, Tree.isVisible(field), false).name || field.id || field.type;
+      return { kind, field: label.slice(0, MAX_TEXT) };
+    });
+    return submitsItself || Submissions.defaultButton(form) ? faults : [...faults, { kind: "noButton" }];
   }
 
   /** A form becomes a tool, or stops being one, some time after the DOM changes. @param {ToolReport} report */
   function lagging(report) {
     const listed = new Set(report.tools.map((tool) => tool.name));
-    const declared = forms(listed.size > 0);
-    const coming = [...declared.keys()].filter((name) => name && !listed.has(name));
+    const sound = forms(listed.size > 0).filter((form) => !faultsOfForm(form).length);
+    const declared = new Set(sound.map(nameOf));
+    const coming = [...declared].filter((name) => !listed.has(name));
     return [...coming, ...formTools.filter((name) => listed.has(name) && !declared.has(name))].join();
+  }
+
+  /** Marks the tools that are forms, and adds the forms that the browser passed over in silence. @param {ToolReport} report */
+  function addForms({ tools }) {
+    const all = forms(tools.length > 0 || wereAskedFor).slice(0, MAX_FORMS);
+    formTools = [];
+    for (const [place, form] of all.entries()) {
+      const name = nameOf(form);
+      const tool = tools.find((other) => other.name === name);
+      const [autosubmit, faults] = [form.hasAttribute("toolautosubmit"), faultsOfForm(form)];
+      const description = form.getAttribute("tooldescription") ?? "";
+      if (!tool && faults.length) {
+        tools.push({
+          name: name.slice(0, MAX_TEXT) || `(form ${place + 1})`,
+          description: description.slice(0, MAX_TEXT),
+          autosubmit,
+          formFaults: [...faults, ...faultsOfFields(form)],
+          stamp: 0,
+        });
+      } else if (tool && form !== formNamed(all, name)) {
+        tool.formFaults = [...(tool.formFaults ?? []), { kind: "sharedName" }];
+      } else if (tool && (form.hasAttribute("tooldescription") || !tool.description)) {
+        if (!faults.length) formTools.push(name);
+        Object.assign(tool, {
+          autosubmit,
+          formFaults: [...(tool.formFaults ?? []), ...faultsOfFields(form)],
+        });
+      }
+    }
   }
 
   /** @param {boolean} thorough */
@@ -61,14 +132,7 @@ const PageTools = (() => {
       report = await ask("look", { thorough: true });
     }
     awaitedForms = lagging(report);
-    const declared = forms(report.tools.length > 0);
-    formTools = [];
-    for (const tool of report.tools) {
-      const form = declared.get(tool.name);
-      if (!form) continue;
-      formTools.push(tool.name);
-      tool.autosubmit = attribute(form, "toolautosubmit") !== null;
-    }
+    addForms(report);
     // This world has a modelContext only if the browser does.
     const isBuiltIn = "modelContext" in document || "modelContext" in navigator;
     if (!isBuiltIn) report.mechanism.kind = "polyfill";
@@ -115,11 +179,9 @@ const PageTools = (() => {
 
   /** What a form tool would send. @param {string} name */
   function formOf(name) {
-    const form = /** @type {HTMLFormElement | undefined} */ (forms(true).get(name));
+    const form = formNamed(forms(true), name);
     if (!form) return {};
-    const fields = /** @type {HTMLInputElement[]} */ ([
-      ...Reflect.get(HTMLFormElement.prototype, "elements", form),
-    ]);
+    const fields = /** @type {HTMLInputElement[]} */ ([...form.elements]);
     const secrets = fields.filter(Secrets.holdsOne).map((field) => field.name);
     return {
       form: Submissions.of(form, Submissions.defaultButton(form)),
@@ -128,10 +190,24 @@ const PageTools = (() => {
     };
   }
 
+  /** How a page answers the form tool that loaded it: its JSON-LD, as a list if it has several. @returns {Protocol.PageToolResult | null} */
+  function linkedData() {
+    const scripts = [...document.querySelectorAll('script[type^="application/ld+json" i]')];
+    const texts = scripts.map((script) => script.textContent?.trim() ?? "").filter(Boolean);
+    const text = texts.length > 1 ? `[${texts.join()}]` : texts[0];
+    return text
+      ? { fate: "returned", text: text.slice(0, MAX_RESULT).toWellFormed(), length: text.length }
+      : null;
+  }
+
   return {
     look,
     formOf,
-    probe: () => isOverdue || ask("probe"),
+    linkedData,
+    probe() {
+      wereAskedFor = true;
+      return isOverdue || ask("probe");
+    },
     /** @param {Protocol.ToolStart} request */
     start(request) {
       outcome = ask("call", request).then((result) => result ?? { fate: "changed" });

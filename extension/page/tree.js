@@ -10,7 +10,9 @@ const Tree = (() => {
   function shadowOf(element) {
     const tag = element.localName;
     if (!(SHADOW_HOSTS.has(tag) || tag.includes("-")) || !(element instanceof HTMLElement)) return null;
-    return openOrClosedShadowRoot(element) ?? null;
+    const shadow = openOrClosedShadowRoot(element) ?? null;
+    if (shadow) FormMembers.searchOnce(shadow);
+    return shadow;
   }
 
   /** @param {Node} node */
@@ -39,9 +41,7 @@ const Tree = (() => {
 
   /** @param {Node} node @returns {Element | null} */
   function parentOf(node) {
-    // A field named "parentNode" would make its form its own ancestor.
-    const parent =
-      node instanceof HTMLFormElement ? Reflect.get(Node.prototype, "parentNode", node) : node.parentNode;
+    const parent = node.parentNode;
     if (parent instanceof ShadowRoot) return parent.host;
     if (!(parent instanceof Element)) return null;
     const slots = shadowOf(parent)?.querySelectorAll("slot") ?? [];

@@ -69,3 +69,15 @@ def test_a_thing_that_slides_back_has_failed(visit, agent):
         Object.assign(tile.style, {transition: 'left .3s', left: 0})
       }</script>""")
     assert agent.act("drag", "#tile", toX=300, toY=30).effect == "failed"
+
+
+def test_a_copy_left_at_the_drop_point_confirms_though_the_original_stays(visit, agent):
+    visit("""<p id=stamp style='width: 60px'>Stamp</p><svg id=paper width=400 height=200><rect width=400 height=200 /></svg>
+      <script>stamp.onpointerdown = () => {
+        const ghost = document.body.appendChild(stamp.cloneNode(true))
+        onpointerup = ({offsetX, offsetY}) => {
+          ghost.remove()
+          paper.innerHTML += `<circle cx=${offsetX} cy=${offsetY} r=9 fill=red />`
+        }
+      }</script>""")
+    assert agent.act("drag", "#stamp", toX=200, toY=150).effect == "confirmed"

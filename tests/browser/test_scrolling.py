@@ -44,3 +44,18 @@ def test_a_list_that_only_listens_for_the_wheel_gets_a_real_one(visit, agent, si
     turned = [[name, 200, True] for name in ("clipped", "redrawn", "redrawn", "drawn", "far")]
     assert site.evaluate("[turned, number.value, inner.value]") == [turned, "5", "5"]
     assert site.evaluate("getComputedStyle(inner).pointerEvents") == "auto"
+
+
+def test_a_list_beside_the_centre_is_found_or_offered(visit, agent, site):
+    pane = "<div id={} style='position: fixed; top: 0; {}: 0; width: 150px; height: 300px; overflow: {}'>{}<p style='height: 9000px'></div>"
+    visit(pane.format("inbox", "left", "auto", "Inbox"))
+    assert agent.act("scroll", amount=2).effect == "confirmed"
+    assert site.evaluate("inbox.scrollTop") == 200
+    site.evaluate(f"""document.body.insertAdjacentHTML('beforeend', `{pane.format("feed", "right", "hidden", "Feed")}`)
+      feed.onwheel = (event) => {{ feed.firstChild.data = `Feed from ${{event.deltaY}}` }}""")
+    offered = agent.act("scroll", amount=2)
+    assert offered.effect == "suspected_noop"
+    assert all(f"{agent.ref(selector=box)} " in offered.text for box in ("#inbox", "#feed")), offered.text
+    site.evaluate("inbox.remove()")
+    assert agent.act("scroll", amount=3).effect == "confirmed"
+    assert site.evaluate("feed.textContent") == "Feed from 300"

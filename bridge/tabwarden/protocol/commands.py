@@ -449,6 +449,16 @@ class CallTool(TabCommand[ToolSettled]):
     secrets: list[str] = Field(default_factory=list)
 
 
+class ToolAnswer(Model):
+    result: PageToolResult | None = None
+
+
+class ReadToolAnswer(TabCommand[ToolAnswer]):
+    """The JSON-LD of a document that a form tool has loaded."""
+
+    document: str
+
+
 # Secrets and the profile
 
 

@@ -87,6 +87,23 @@ class EntriesLogged(ExtensionEvent):
 # Page tools
 
 
+class FormFault(Model):
+    """Something wrong with a form that is meant to be a tool."""
+
+    kind: Literal[
+        "noName",
+        "badName",
+        "noDescription",
+        "sharedName",
+        "noButton",
+        "namelessField",
+        "requiredField",
+        "blockingField",
+    ]
+    field: str = ""
+    """The label of a field with no name. A `blockingField` is required and empty."""
+
+
 class ToolDeclaration(Model):
     name: str
     title: str = ""
@@ -95,6 +112,7 @@ class ToolDeclaration(Model):
     oversized: bool = False
     hints: list[str] = Field(default_factory=list)
     autosubmit: bool | None = None
+    form_faults: list[FormFault] = Field(default_factory=list)
     stamp: int
     """The page checks this once more as it calls the tool."""
 

@@ -64,6 +64,12 @@ class ScrollPosition(ElementOperation[ScrollOffsets]):
     pass
 
 
+class ScrollableParts(ElementOperation[list[int]]):
+    """Answers with the boxes in view in the element that may scroll, the largest first."""
+
+    sideways: bool
+
+
 class ScrollMove(Model):
     before: ScrollOffsets
     after: ScrollOffsets

@@ -21,6 +21,19 @@ CHECK_SECONDS = 3
 _OPEN_ENDED = re.compile(r'"(pattern|\$ref|\$dynamicRef|\$recursiveRef|unevaluated)')
 """Without these keywords, the work is bounded by the weights of the schema and the input."""
 
+_FORM_ERRORS = {
+    "noName": "its form has a tooldescription but no toolname",
+    "badName": "its form's toolname must be 1 to 128 letters, digits, dots, hyphens or underscores",
+    "noDescription": "its form has no tooldescription",
+    "blockingField": "its required field {field} has no name attribute, so no input can fill it",
+}
+_FORM_WARNINGS = {
+    "sharedName": "another form has the same toolname, and is left out",
+    "noButton": "its form has neither a submit button nor toolautosubmit",
+    "requiredField": _FORM_ERRORS["blockingField"],
+    "namelessField": "its field {field} has no name attribute, so no input can fill it",
+}
+
 
 def page_tool(declared: ToolDeclaration, frame_id: int, origin: str, *, examine: bool = True) -> PageTool:
     schema, errors = _read_schema(declared.schema_text, examine) if declared.schema_text else (None, [])
@@ -29,6 +42,8 @@ def page_tool(declared: ToolDeclaration, frame_id: int, origin: str, *, examine:
         warnings.append("the page declares so much that this schema is examined only when it is called")
     if declared.oversized:
         errors = ["its declaration is too large: the limit is 50,000 characters, and 400,000 for a page"]
+    errors = errors + _form_faults(declared, _FORM_ERRORS)
+    warnings += _form_faults(declared, _FORM_WARNINGS)
     return PageTool(
         name=declared.name,
         title=declared.title,
@@ -46,8 +61,15 @@ def page_tool(declared: ToolDeclaration, frame_id: int, origin: str, *, examine:
     )
 
 
+def _form_faults(declared: ToolDeclaration, texts: dict[str, str]) -> list[str]:
+    faults = (fault for fault in declared.form_faults if fault.kind in texts)
+    return list(dict.fromkeys(texts[fault.kind].format(field=quote(fault.field, 40)) for fault in faults))
+
+
 def _warnings(declared: ToolDeclaration, schema: dict[str, Any] | None) -> list[str]:
-    found = []
+    found: list[str] = []
+    if any(fault.kind in ("noName", "badName", "noDescription") for fault in declared.form_faults):
+        return found
     if not _NAME.fullmatch(declared.name):
         found.append("its name should be 1 to 128 letters, digits, dots, hyphens or underscores")
     if not declared.description.strip():

@@ -49,4 +49,7 @@ def entry(tool: PageTool, room: int) -> str:
     if tool.input_schema:
         lines.append(f"  input: {shorten(to_text(tool.input_schema), room)}")
     errors = (fault.text for fault in tool.faults if fault.severity == "error")
-    return "\n".join([*lines, *(f"  cannot be called: {text}" for text in errors)])
+    lines += [f"  cannot be called: {text}" for text in errors]
+    # A form's schema hides what is wrong with it, where a script's shows it.
+    warnings = (fault.text for fault in tool.faults if fault.severity == "warning" and tool.kind == "form")
+    return "\n".join([*lines, *(f"  fault: {text}" for text in warnings)])

@@ -116,7 +116,9 @@ function enter({ entry, binding, secret, signal }, installers, isLate) {
     emit?.(secret + stringify({ __proto__: null, name, message: { __proto__: null, ...message } }));
   const isWorker = !scope.document;
   // A frame's first, blank document counts as loaded, though no script has run in it.
-  const ranFirst = isWorker ? isLate : !!scope.document.querySelector("script, body *");
+  const ranFirst = isWorker
+    ? isLate
+    : !!scope.Document.prototype.querySelector.call(scope.document, "script, body *");
   /** @param {unknown} [renewed] The binding of a new debugger session. */
   function greet(renewed) {
     emit = renewed ?? emit;

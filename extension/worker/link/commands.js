@@ -25,7 +25,7 @@ import { historyAddress, navigate } from "../tabs/navigation.js";
 import { listCookies, useClipboard } from "../tabs/profile.js";
 import * as tabs from "../tabs/tabs.js";
 import { flushLog } from "../tabs/traffic.js";
-import { callTool, probeTools } from "../tools/page-tools.js";
+import { callTool, probeTools, readToolAnswer } from "../tools/page-tools.js";
 
 /**
  * Naming a tab in one of these commands attaches to it.
@@ -95,6 +95,7 @@ export const commands = {
   runScript: onTab(runScript),
   probeTools: onTab(probeTools),
   callTool: onTab(callTool),
+  readToolAnswer: onTab(readToolAnswer),
   accessibilityTree: onTab(accessibilityTree),
   flushLog: onTab(flushLog),
   redact: onTab(redact),

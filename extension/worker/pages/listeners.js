@@ -19,7 +19,8 @@ const announced = new WeakMap();
 
 /** Runs in the page: names each node to our own scripts by an event that nothing else listens for. @param {string} signal @param {Node[]} nodes */
 function announce(signal, ...nodes) {
-  for (const node of nodes) node.dispatchEvent(new Event(signal, { composed: true }));
+  for (const node of nodes)
+    EventTarget.prototype.dispatchEvent.call(node, new Event(signal, { composed: true }));
 }
 
 /** @param {AttachedTab} tab @param {Context} context */
@@ -27,7 +28,7 @@ async function learnIn(tab, context) {
   const objectGroup = context.uniqueId;
   /** @param {string} method @param {Record<string, unknown>} params */
   const send = (method, params) => tab.send(method, params, context.sessionId);
-  const expression = `document.getElementsByTagName("*").length <= ${MAX_ELEMENTS} && document`;
+  const expression = `Document.prototype.getElementsByTagName.call(document, "*").length <= ${MAX_ELEMENTS} && document`;
   // For an object in a group, Chrome would also send each listener's source, which in an app is megabytes.
   const { objectId } = (await send("Runtime.evaluate", { expression, uniqueContextId: context.uniqueId }))
     .result;
@@ -78,7 +79,7 @@ export async function listClickHandlers(tab, { target }) {
   const objectGroup = crypto.randomUUID();
   /** @param {string} method @param {object} params */
   const send = (method, params) => tab.bounded(tab.send(method, params, context.sessionId), PATIENCE_MS);
-  const expression = `[...Tree.lineage(Inventory.elementOf(${Number(target.node)})), document]`;
+  const expression = `[...Tree.lineage(Inventory.elementOf(${Number(target.node)})).map(FormMembers.real), document]`;
   const lineage = await send("Runtime.evaluate", { expression, uniqueContextId: context.ownId, objectGroup });
   const members = await send("Runtime.getProperties", {
     objectId: lineage.result.objectId,

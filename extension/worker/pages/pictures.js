@@ -117,7 +117,7 @@ export async function highlight(tab, { target }) {
   const { ownId, sessionId } = await contextOf(tab, target.document);
   /** @param {string} method @param {Record<string, unknown>} [params] */
   const send = (method, params) => tab.bounded(tab.send(method, params, sessionId));
-  const expression = `Inventory.elementOf(${target.node})`;
+  const expression = `FormMembers.real(Inventory.elementOf(${target.node}))`;
   const { objectId } = (await send("Runtime.evaluate", { expression, uniqueContextId: ownId })).result;
   highlights.set(tab, { sessionId, timer: setTimeout(endHighlight, HIGHLIGHT_MS, tab) });
   await send("DOM.enable");

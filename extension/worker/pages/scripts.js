@@ -50,7 +50,7 @@ async function finish(given, args, room) {
   if (typeof given !== "function" || !args) return plain(await given);
   let element = null;
   try {
-    element = typeof args[0] === "string" ? document.querySelector(args[0]) : null;
+    element = typeof args[0] === "string" ? Document.prototype.querySelector.call(document, args[0]) : null;
   } catch {
     // A first argument that is no selector is plain text.
   }

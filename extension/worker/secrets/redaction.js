@@ -74,7 +74,13 @@ const HASTY_EVENTS = ["log", "write", "blocked", "unheld"];
 /** Their answers hold no text of the page's. @type {(keyof Protocol.Commands | Operation)[]} */
 const TEXTLESS_OPS = ["takePicture", "expectSecret", "tryValue"];
 /** @type {Partial<Record<keyof Protocol.Commands, vault.Source>>} */
-const SOURCES = { runScript: "script", callTool: "script", useClipboard: "script", redact: "log" };
+const SOURCES = {
+  runScript: "script",
+  callTool: "script",
+  readToolAnswer: "script",
+  useClipboard: "script",
+  redact: "log",
+};
 /** A closed tab's last log entries may still be on their way. */
 const LINGER_MS = 10_000;
 
@@ -165,7 +171,7 @@ async function screenAnswer({ op, args, result }, answer) {
   if (synced) return { result: synced };
   const isEcho = op === "useClipboard" && args.text !== null;
   if (result && (isEcho || TEXTLESS_OPS.includes(op === "ask" ? args.op : op))) return answer;
-  if (op === "callTool" && result?.result?.text) {
+  if ((op === "callTool" || op === "readToolAnswer") && result?.result?.text) {
     // As text, a number that is masked would leave no JSON.
     try {
       result.result.text = maskJson(vault.secretsFor(tabId, "script"), result.result.text);

@@ -36,12 +36,19 @@ export function serveModelContext(channel) {
     typeof method === "function" &&
     /^function \w+\(\) \{ \[native code\] \}$/.test(Function.prototype.toString.call(method));
 
+  /** A form or an image of that name hides the document's own. @param {object} holder */
+  function contextOn(holder) {
+    const found = Reflect.get(holder, "modelContext");
+    const isHidden = found instanceof Element || found instanceof HTMLCollection;
+    return isHidden ? Reflect.get(Object.getPrototypeOf(holder), "modelContext", holder) : found;
+  }
+
   /** @returns {Source[]} */
   function sources() {
     const testing = Reflect.get(navigator, "modelContextTesting");
     return [document, navigator].flatMap((holder) => {
-      const context = Reflect.get(holder, "modelContext");
-      if (!context || (holder === navigator && context === Reflect.get(document, "modelContext"))) return [];
+      const context = contextOn(holder);
+      if (!context || (holder === navigator && context === contextOn(document))) return [];
       // Before getTools, tools were listed and called through a second object.
       const api = !context.getTools && testing?.listTools ? testing : context;
       const methods = [api.getTools ?? api.listTools ?? api.registerTool, api.executeTool].filter(Boolean);

@@ -154,3 +154,9 @@ export async function callTool(tab, { document, timeout, start, secrets }) {
     ear.end();
   }
 }
+
+/** @param {AttachedTab} tab @param {Protocol.ReadToolAnswer} request @returns {Promise<Protocol.ToolAnswer>} */
+export async function readToolAnswer(tab, { document }) {
+  const [result] = await Promise.all([ask(tab, document, "linkedData"), gather(tab)]);
+  return { result };
+}

@@ -1,13 +1,15 @@
 """A drag, which is judged by what lasts once the thing dragged has come to rest."""
 
+from collections.abc import Iterator
+
 from tabwarden.page.context import text_under
 from tabwarden.page.element import Element, parse_ref
+from tabwarden.page.inventory import ChangeLog
 from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.cards import Fact
 from tabwarden.protocol.commands import Settle
 from tabwarden.protocol.input import DragGesture
 from tabwarden.protocol.page import DragEnd, DropSpot, EndDrag
-from tabwarden.reply import Change
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.driver import InputDriver, bits_of
 from tabwarden.tools.act.target import Actionability, ResolvedTarget, context_in_words
@@ -16,7 +18,21 @@ from tabwarden.tools.locators import resolve, resolve_point
 
 _SPRING_MS = 1200
 """How long a page that has set a timer is given to put a thing back."""
-_NOT_LIFTED = "Nothing was picked up. If it has a handle, drag that."
+_NOTICES = ("alert", "alertdialog", "status", "tooltip")
+_NOT_LIFTED = "Nothing lasting came of it. If it has a handle, drag that."
+
+
+def _additions(log: ChangeLog, holder: int) -> Iterator[Element]:
+    """The new children of what has grown. A redraw adds none, and what joins the body is a tip or a toast."""
+    page = log.page
+    for old in filter(None, log.before.values()):
+        new = page.elements.get(old.id)
+        if (
+            new
+            and len(new.child_ids) > len(old.child_ids)
+            and (new.tag != "body" or holder in (new.id, page.parents.get(new.id)))
+        ):
+            yield from (child for child in page.children(new) if child.visible and log.is_new(child.id))
 
 
 class DragAction(Action):
@@ -84,8 +100,13 @@ class DragAction(Action):
             return ReadBack(
                 "failed", "It changed places in its own list, and did not go where it was dropped."
             )
-        if end.fate == "moved" or (end.fate == "shifted" and not end.was_carried):
+        if end.fate == "moved":
             return ReadBack("confirmed")
+        if end.fate == "shifted" and not end.was_carried:
+            # A splitter moves by its neighbour's style. So does all below a banner that grows by itself.
+            await observation.has_changed_page(self.is_effect)
+            is_restyled = any(change.field == "@style" for change in observation.evidence.diff.visual)
+            return ReadBack("confirmed") if is_restyled else None
         if not end.was_carried:
             observation.evidence.noop_remark = _NOT_LIFTED
             return None
@@ -110,23 +131,26 @@ class DragAction(Action):
         evidence = observation.evidence
         if evidence.navigation or evidence.new_document or evidence.opened:
             return True
-        under = self.target.element_for(end.under)
+        under, holder, log = self.target.element_for(end.under), self.destination.element.id, observation.log
         at_drop = page.with_ancestors([under.id]) if under else set()
-        holder = self.destination.element.id
+        around = page.with_ancestors([holder])
+
+        def is_notice(element: Element) -> bool:
+            lineage = (element, *page.ancestors(element))
+            return any(up.role in _NOTICES and up.id not in around for up in lineage)
+
+        def is_copy(element: Element) -> bool:
+            return element.id in at_drop or bool(words and self._words_of(element) == words)
+
+        if any(is_copy(element) and not is_notice(element) for element in _additions(log, holder)):
+            return True
         # What a tray says of a thing that has sprung back may well be a refusal.
-        is_telling = not (end.left_its_place or holder in page.with_ancestors([self.target.element.id]))
-
-        def shows_arrival(change: Change) -> bool:
-            element = page.elements.get(parse_ref(change.ref) or 0)
-            if element is None:
-                return False
-            is_new = change.kind in ("added", "shown")
-            if is_new and (element.id in at_drop or (words and self._words_of(element).startswith(words))):
-                return True
-            is_content = is_new or change.field in ("text", "value")
-            return is_telling and is_content and holder in page.with_ancestors([element.id])
-
-        return any(map(shows_arrival, evidence.diff.structure + evidence.diff.content))
+        if end.left_its_place or holder in page.with_ancestors([self.target.element.id]):
+            return False
+        changes = evidence.diff.structure + evidence.diff.content
+        told = (c for c in changes if c.kind in ("added", "shown") or c.field in ("text", "value"))
+        changed = filter(None, (page.elements.get(parse_ref(change.ref) or 0) for change in told))
+        return any(holder in page.with_ancestors([e.id]) and not is_notice(e) for e in changed)
 
     def _sprang_back(self, driver: InputDriver, end: DragEnd) -> ReadBack:
         evidence, requests = driver.observation.evidence, driver.observation.settled.requests

@@ -13,8 +13,9 @@ from tabwarden.calls.view import View
 from tabwarden.errors import Refused
 from tabwarden.json_values import parse_json
 from tabwarden.page.element import Element
+from tabwarden.page.inventory import TOP_FRAME
 from tabwarden.page.verdict import ReadBack
-from tabwarden.protocol.commands import CallTool, PageToolResult, ToolStart
+from tabwarden.protocol.commands import CallTool, PageToolResult, ReadToolAnswer, ToolStart
 from tabwarden.secrets.table import is_secret_name, is_secret_property
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, quote
@@ -97,6 +98,7 @@ async def run_tool(
     tool = offer.tool
     action = f"call page tool {quote(tool.name)}"
     async with call.observe(view, _DIFF_BUDGET) as observation:
+        documents = set(view.documents)
         invocation = await _invoke(observation, offer, values, timeout)
         if invocation.fate == "changed":
             raise Refused(
@@ -116,6 +118,12 @@ async def run_tool(
         return result
     if tool.read_only and (observation.evidence.moved or observation.evidence.writes):
         result.postscript.append("It claims to be read-only, yet the page changed or sent a write.")
+    is_unanswered = invocation.fate in ("returned", "interrupted", "held") and _value_of(invocation) in (
+        None,
+        "",
+    )
+    if tool.autosubmit and is_unanswered and not observation.interrupted:
+        invocation = await _answer_on_next_page(view, offer, documents) or invocation
     if invocation.fate == "returned":
         reply.value = _value_of(invocation)
         result.postscript.append(_returned(invocation))
@@ -149,6 +157,19 @@ async def _invoke(observation: Observation, offer: ToolOffer, values: Input, tim
         while invocation.fate == "held" and not observation.interrupted:
             invocation = await await_tool(CallTool(document=offer.document, timeout=timeout))
     return invocation
+
+
+async def _answer_on_next_page(
+    view: View, offer: ToolOffer, earlier: Collection[str]
+) -> PageToolResult | None:
+    """A form that loads a page is answered by that page's JSON-LD. Its `target` may be another frame."""
+    loaded = {frame.id: frame for frame in view.page.frames.values() if frame.document not in earlier}
+    frame = loaded.get(offer.tool.frame_id) or loaded.get(TOP_FRAME) or next(iter(loaded.values()), None)
+    if frame is None or not view.may_see(frame):
+        return None
+    with suppress(Refused):
+        return (await view.mirror.send(ReadToolAnswer(document=frame.document))).result
+    return None
 
 
 def _value_of(invocation: PageToolResult) -> Any:
