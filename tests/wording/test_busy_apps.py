@@ -2,7 +2,7 @@
 
 import pytest
 
-from tabwarden.protocol.commands import ReleaseWrite, Sync
+from tabwarden.protocol.commands import ReadEditors, ReleaseWrite, Sync
 from tests.support.fake_page import Fault
 from tests.support.waiting import eventually
 
@@ -71,3 +71,18 @@ def test_a_write_in_doubt_is_named_in_the_reply_of_a_later_call(agent, operator,
     saves("/layout", operator.approve)
     first = agent.find("Go").text.splitlines()[0]
     assert first.startswith("unknown: The page's POST") and "/layout" in first
+
+
+def test_an_editor_that_leaves_as_it_is_read_does_not_end_the_reading(fake, visit, agent, monkeypatch):
+    visit("<p>Idle</p><div id=cell role=textbox>x = 1</div>")
+    carry_out = fake._carry_out
+
+    def answer(command):
+        if not isinstance(command, ReadEditors):
+            return carry_out(command)
+        fake._page(command.tab_id).run("cell.remove()")
+        raise Fault("stale", "The element has left the page.")
+
+    monkeypatch.setattr(fake, "_carry_out", answer)
+    assert agent.call("wait", text="Idle").status == "done"
+    assert len(fake.sent(ReadEditors)) == 1

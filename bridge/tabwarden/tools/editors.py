@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from itertools import islice
 
 from tabwarden.calls.view import View
+from tabwarden.errors import Refused
 from tabwarden.page import reading
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.inventory import Inventory
 from tabwarden.protocol.commands import EditorText, ReadEditors
 
 _MAX_DEPTH = 12
+_REREADS = 4
 PARTLY_READ = "(An editor here gave only the lines that it draws. Scroll it, or take a screenshot.)"
 
 
@@ -52,10 +54,24 @@ def _editors_under(view: View, element: Element) -> list[Element]:
     return [editor for editor in shown if element.id in page.with_ancestors([editor.id])]
 
 
+async def _texts_under(view: View, element: Element) -> dict[int, EditorText]:
+    """A notebook may take an editor out of the page between the sync and the reading."""
+    for _ in range(_REREADS):
+        try:
+            return await texts_of(view, _editors_under(view, element))
+        except Refused as refusal:
+            if refusal.reason != "stale":
+                raise
+            await view.mirror.sync()
+            if element.id not in view.page.elements:
+                raise
+    return await texts_of(view, _editors_under(view, element))
+
+
 async def read_whole(view: View, element: Element, *, markdown: bool) -> tuple[str, bool]:
     """An element's text with all that its editors hold, and whether any of them kept a part back."""
-    page, editors = view.page, _editors_under(view, element)
-    found = {editor: read for editor, read in (await texts_of(view, editors)).items() if read.kind != "rich"}
+    found = {id_: read for id_, read in (await _texts_under(view, element)).items() if read.kind != "rich"}
+    page, element = view.page, view.page.elements[element.id]
     texts = {editor: read.text for editor, read in found.items()}
     is_partial = not all(read.is_whole for read in found.values())
     if (own := texts.get(element.id)) is not None:
