@@ -51,6 +51,10 @@ PANELS = {
         f'<div class="column">{button}<p>Title</p><p>{text}</p></div>'
         for button, text in (("<button>A</button>", "a"), ("<button>B</button>", "b"), (OPEN, "@"))
     ),
+    "sections of a sidebar": "".join(
+        f"<section><p>Title</p><p>{text}</p>{button}</section>"
+        for button, text in (("<button>A</button>", "a"), ("<button>B</button>", "b"), (OPEN, "@"))
+    ),
     "a toolbar": '<div class="toolbar row"><span>@</span><button id="it">Save</button></div><a>Help</a>',
     "a utility class": '<div><div class="flex-row"><span>@</span><button id="it">Run</button></div></div>',
     "a row of a layout": '<div class="row"><span>@</span><button id="it">Run</button></div><a>Help</a>',
@@ -77,6 +81,7 @@ RECORDS = {
     "records with the same label": f"<form>{LINE('Sum', 'it', '@')}{LINE('Sum', '', 'Bob')}</form>",
     "the last list item": f"<ul><li>@ {OPEN}</li></ul>",
     "the last card": f'<div><div class="card"><p>@</p><p class="status">Paid</p>{OPEN}</div></div>',
+    "the last item beside a button": f'<div class="item"><p>@</p>{OPEN}</div><button>Add</button>',
     "a card among other things": f'<a>Back</a><div class="card"><p>@</p>{DELETE}</div>',
     "a question": '<dialog><p role="alert">Remove @?</p><button id="it">Go on</button></dialog>',
     "a question called a hint": f'<dialog><p>Sure?</p><p class="hint">@ will go</p>{DELETE}</dialog>',

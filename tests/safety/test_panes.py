@@ -37,3 +37,14 @@ def test_a_batch_asks_again_for_another_record(visit, agent, operator, site, rec
     operator.approve(operator.card()["id"])
     eventually(lambda: agent.call("wait", ticket=ticket, wait=0.02).status == "done" or operator.approvals())
     assert (len(operator.approvals()), len(site.writes)) == (cards, 1 - cards)
+
+
+def test_an_approval_is_bound_to_what_may_be_the_last_record(visit, agent, operator, site):
+    ship = """<button id=ship onclick="post('/ship')">Ship</button>"""
+    visit(f"<div class=row>{TEXT}{ship}</div><button>Help</button>")
+    operator.set_mode("ask")
+    ticket = agent.ask("act", action="click", ref="#ship")
+    card = operator.card()
+    site.evaluate("who.text = 'Invoice 42'")
+    operator.approve(card["id"])
+    assert (agent.wait(ticket).reason, site.writes) == ("changed", [])

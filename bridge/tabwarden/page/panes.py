@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from tabwarden.page.context import MAX_CONTEXT, boxes_around, text_runs
+from tabwarden.page.context import MAX_CONTEXT, boxes_around, standing, text_runs
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.labels import gist, has_words
-from tabwarden.page.records import is_grave, is_message
+from tabwarden.page.records import Standing, has_row_class, is_grave, is_message, panel_word
 from tabwarden.page.roles import DIALOGS
 from tabwarden.page.target_context import context_of, lineage_of
 from tabwarden.text import squeeze
@@ -137,6 +137,15 @@ def pane_of(page: Inventory, control: Element, without: Collection[int] = ()) ->
         if holder.role in _EDGES or (holder.tag == "section" and above.lines):
             break
     return above if above.lines else below
+
+
+def may_be_in_a_record(page: Inventory, control: Element) -> bool:
+    """Whether its box is in doubt, and could be the last record of a list."""
+    box = next(boxes_around(page, control), None)
+    if not box or panel_word(box):
+        return False
+    doubtful = (Standing.LONE, Standing.PAIRED, *([Standing.SERIAL] if control.role == "button" else []))
+    return standing(page, box) in doubtful or has_row_class(box)
 
 
 def subject_of(page: Inventory, control: Element) -> tuple[str, ...]:

@@ -151,7 +151,7 @@ def is_repeated(page: Inventory, box: Element) -> bool:
     )
 
 
-def _is_called_a_row(box: Element) -> bool:
+def has_row_class(box: Element) -> bool:
     return bool(_ROW_HINT.search(f"{box.attrs.get('class', '')} {box.attrs.get('id', '')}"))
 
 
@@ -173,7 +173,7 @@ def is_boxed_like_a_row(page: Inventory, box: Element) -> bool:
     is_box = box.flags & Flag.BLOCK or any(part.flags & Flag.BLOCK for part in parts)
     if not is_box or box.role in ("cell", "gridcell", "rowgroup", "list"):
         return False
-    return any(key in box.attrs for key in ROW_KEYS) or _is_called_a_row(box) or is_repeated(page, box)
+    return any(key in box.attrs for key in ROW_KEYS) or has_row_class(box) or is_repeated(page, box)
 
 
 def _shared_controls(page: Inventory, box: Element, others: list[Element]) -> float:
@@ -238,10 +238,10 @@ def standing_of(page: Inventory, box: Element) -> Standing:
         return Standing.PANEL if is_furnished else Standing.RECORD
     is_item = box.role == "listitem"
     is_marked = is_item or box.role == "article" or any(key in box.attrs for key in ROW_KEYS)
-    is_called_a_row = _is_called_a_row(box) and "flex-row" not in box.attrs.get("class", "")
+    is_called_a_row = has_row_class(box) and "flex-row" not in box.attrs.get("class", "")
 
     def is_kin(other: Element) -> bool:
-        is_like = is_marked or (is_called_a_row and _is_called_a_row(other)) or _are_alike(page, box, other)
+        is_like = is_marked or (is_called_a_row and has_row_class(other)) or _are_alike(page, box, other)
         return is_like and other.tag == box.tag and other.visible == box.visible
 
     kin = list(islice(filter(is_kin, neighbours_of(page, box)), _NEIGHBOURS + 1))
@@ -255,6 +255,8 @@ def standing_of(page: Inventory, box: Element) -> Standing:
         return Standing.SERIAL
     if box.tag == "form" or (is_furnished and not is_item) or len(contents.controls) > _MANY_CONTROLS:
         return Standing.PANEL
+    # "Row" and "card" are also words of layout.
+    is_marked = is_marked or not {"item", "entry", "thread", "result"}.isdisjoint(_called(box))
     if not kin and (is_marked or (is_called_a_row and _is_alone(page, box))):
         return Standing.LONE if not is_item and shows_news(page, box) else Standing.RECORD
     return Standing.PANEL if contents.messages else Standing.PAIRED if kin else Standing.LONE
@@ -284,6 +286,14 @@ def is_grave(page: Inventory, control: Element) -> bool:
     return not _GRAVE.isdisjoint(changes_named(page, control))
 
 
+def _is_a_sections_own(page: Inventory, box: Element, element: Element) -> bool:
+    """A button that none of the like boxes around has, as each section of a sidebar has its own."""
+    is_button = element.role == "button" or element.attrs.get("href") == "#"
+    if box.role == "listitem" or not is_button or not _control_key(page, element)[1]:
+        return False
+    return bool(_contents(page, box).messages) or not changes_named(page, element)
+
+
 def is_row_for(page: Inventory, box: Element, standing: Standing, element: Element) -> bool:
     """Where it is in doubt whether a box is a record, that depends on what the element would lose."""
     match standing:
@@ -291,6 +301,8 @@ def is_row_for(page: Inventory, box: Element, standing: Standing, element: Eleme
             return True
         case Standing.PAIRED | Standing.LONE if not element.interactive:
             return True
+        case Standing.SERIAL if _is_a_sections_own(page, box, element):
+            return False
         case Standing.SERIAL:
             if not any(map(str.isalnum, element.name)) or element.role in _TOGGLES:
                 return True

@@ -15,7 +15,7 @@ from tabwarden.page.identity import Identity, identity_of, relocate, what_became
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.labels import PASSING_TIME, gist
 from tabwarden.page.nameless import guess_label
-from tabwarden.page.panes import Pane, pane_of
+from tabwarden.page.panes import Pane, may_be_in_a_record, pane_of
 from tabwarden.page.roles import DIALOGS
 from tabwarden.page.target_context import context_of
 from tabwarden.policy.access_requests import AccessRequest
@@ -297,7 +297,7 @@ class ResolvedTarget:
         return bool(is_edited or self.details.differences(now.details))
 
     def pane(self, form: Submission | None = None) -> Pane:
-        """Only for a control that promises a change. A form with an address says its record itself."""
+        """Only for a control that may change a record. A form with an address says its record itself."""
         page, element = self.view.page, self.view.page.elements.get(self.element.id)
         if (
             not element
@@ -308,7 +308,7 @@ class ResolvedTarget:
             return Pane()
         control = control_of(page, element)
         fields = (self.element_for(entry.node) for entry in (form.fields if form else ()))
-        is_change = control.is_telling or control.agrees
+        is_change = control.is_telling or control.agrees or may_be_in_a_record(page, element)
         return pane_of(page, element, {field.id for field in fields if field}) if is_change else Pane()
 
     async def _inspect(self, guard: GuardTerms | None = None) -> Inspection:
