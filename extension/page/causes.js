@@ -45,18 +45,25 @@ const Rhythm = (() => {
   /** @type {WeakMap<Element, {beat?: number, isRegular: boolean}>} */
   const standings = new WeakMap();
 
+  /** The last few. @param {number[]} beats */
+  const gapsIn = (beats) =>
+    beats
+      .slice(1)
+      .map((beat, index) => beat - beats[index])
+      .slice(-4);
+
   /** Whether a series of changes is still going on. @param {number[]} beats @param {number} now */
-  function goesOn(beats, now) {
-    const gaps = beats.slice(1).map((beat, index) => beat - beats[index]);
-    return gaps.length > 0 && now < beats[gaps.length] + Math.max(...gaps.slice(-4)) * 1.5 + STALL;
+  const goesOn = (beats, now) =>
+    beats.length > 1 && now < beats[beats.length - 1] + Math.max(...gapsIn(beats)) * 1.5 + STALL;
+
+  /** @param {number[]} beats */
+  function isSteady(beats) {
+    const gaps = gapsIn(beats);
+    return gaps.length > 1 && Math.max(...gaps) <= Math.min(...gaps) * 1.5 + JITTER;
   }
 
-  /** Whether it is also steady or long. @param {number[]} beats @param {number} now */
-  function ticks(beats, now) {
-    const gaps = beats.slice(1).map((beat, index) => beat - beats[index]);
-    const isSteady = gaps.length > 1 && Math.max(...gaps) <= Math.min(...gaps) * 1.5 + JITTER;
-    return goesOn(beats, now) && (isSteady || beats.length >= 4);
-  }
+  /** @param {number[]} beats @param {number} now */
+  const ticks = (beats, now) => goesOn(beats, now) && (isSteady(beats) || beats.length >= 4);
 
   /** To have been drawn once together with a clock does not tie an element to it for good. @param {Element} element */
   function streamThrough(element) {
@@ -78,6 +85,11 @@ const Rhythm = (() => {
     ticks,
     noteBeat,
     /** @param {Element} element */
+    keepsTime(element) {
+      const beats = streamThrough(element) ?? [];
+      return goesOn(beats, Date.now()) && isSteady(beats);
+    },
+    /** @param {Element} element */
     isMoving: (element) => goesOn(streamThrough(element) ?? [], Date.now()),
     /** @param {Element} element */
     isTicking: (element) => ticks(streams.get(element) ?? [], Date.now()),
@@ -88,6 +100,8 @@ const Rhythm = (() => {
 const Causes = (() => {
   const QUIET = 25;
   const MAX_COMPARED = 200;
+  /** After this long, what an action began is the page's own life. */
+  const LATE_MS = 120_000;
   /** Of an element's changes since the diff began, the first in this order stands for all. @type {Attribution[]} */
   const PRECEDENCE = ["caused", "doubtful", "ambient"];
 
@@ -95,6 +109,8 @@ const Causes = (() => {
   let attributions = new Map();
   /** What earlier actions have changed since the last sync. @type {Map<Element, number>} */
   const late = new Map();
+  /** When the windows of the latest actions closed. @type {Map<number, number>} */
+  const endings = new Map();
   /** The action that last changed or added each element, or 0 for the page. @type {WeakMap<Node, number>} */
   const owners = new WeakMap();
   /** @type {Map<HTMLInputElement, string>} */
@@ -139,7 +155,7 @@ const Causes = (() => {
   function attribute(current, element, cause, isRedrawn) {
     // With no input here, as in a page that the action has loaded, only a rhythm marks a change as the page's.
     if (!current.id || !cause) return Rhythm.isMoving(element) ? "ambient" : "caused";
-    if (cause.action === current.id) return cause.isGuess && Rhythm.isMoving(element) ? "ambient" : "caused";
+    if (cause.action === current.id) return cause.isGuess && Rhythm.keepsTime(element) ? "ambient" : "caused";
     if (cause.isAloof || (Rhythm.isMoving(element) && !isRedrawn)) return "ambient";
     // The page's own loop may be drawing what the input's handler has left for it.
     return "doubtful";
@@ -155,14 +171,14 @@ const Causes = (() => {
     for (const element of rewritten)
       if (!attributions.has(element))
         attributions.set(element, action?.id && cause?.action === action.id ? "caused" : "ambient");
-    const earlier = cause?.action !== action?.id && cause?.action;
+    const earlier = cause && Date.now() < (endings.get(cause.action) ?? 0) + LATE_MS && cause.action;
     for (const node of [...elements, ...added]) owners.set(node, cause?.action ?? 0);
     const beating = [];
     for (const element of elements) {
       const before = attributions.get(element);
       const now = action ? attribute(action, element, cause, !!redrawn?.has(element)) : "ambient";
       if (!before || PRECEDENCE.indexOf(now) < PRECEDENCE.indexOf(before)) attributions.set(element, now);
-      if (earlier && !(cause.isGuess && Rhythm.isMoving(element))) late.set(element, earlier);
+      if (earlier && !(cause.isGuess && Rhythm.keepsTime(element))) late.set(element, earlier);
       else if (now === "caused") late.delete(element);
       // Or else an agent that acts at a steady pace would make its own effects look like a clock.
       if (now === "ambient" || (action && !action.id) || (now === "doubtful" && before === now))
@@ -277,10 +293,11 @@ const Causes = (() => {
     };
   }
 
-  /** What earlier actions have changed since this was last asked. A loop that one began is the page's own by now. */
+  /** What earlier actions have changed since this was last asked. What is still ticking has to wait. */
   function takeLate() {
-    const known = [...late].filter(([element]) => Inventory.has(element) && !Rhythm.isTicking(element));
-    late.clear();
+    const calm = [...late].filter(([element]) => !Rhythm.isTicking(element));
+    for (const [element] of calm) late.delete(element);
+    const known = calm.filter(([element]) => Inventory.has(element));
     return known.map(([element, id]) => ({ node: Inventory.idOf(element), action: id }));
   }
 
@@ -313,6 +330,8 @@ const Causes = (() => {
   }
 
   function end() {
+    for (const [id, at] of endings) if (Date.now() > at + LATE_MS) endings.delete(id);
+    if (action?.id) endings.set(action.id, Date.now());
     action?.listening.abort();
     action = null;
     Tracer.ask("end");

@@ -7,10 +7,12 @@
 export function traceCauses(_report, _secret, _constants, shared) {
   const INPUTS =
     `pointerdown mousedown pointerup mouseup click dblclick contextmenu auxclick keydown keypress keyup
-    beforeinput input change submit reset paste wheel compositionend dragstart drop dragend`.split(/\s+/);
+    beforeinput input change submit reset paste wheel compositionend dragstart drop dragend blur focusout`.split(
+      /\s+/,
+    );
   /** Chrome also fires these when the page moves by itself, so they count only while a gesture is made. */
-  const GESTURES = `pointerover pointermove mouseover mouseenter mousemove dragenter dragover focusin
-    focusout`.split(/\s+/);
+  const GESTURES = `pointerover pointermove mouseover mouseenter mousemove dragenter dragover
+    focusin`.split(/\s+/);
   /** Chrome queues these for a change that has just been made. */
   const ECHOES =
     /^(toggle|close|scroll(end)?|select(ionchange)?|(transition|animation)(run|start)|play(ing)?|pause|fullscreenchange)$/;
@@ -39,8 +41,8 @@ export function traceCauses(_report, _secret, _constants, shared) {
     History: "pushState replaceState",
   };
   /** How soon work that nothing traces must follow an action's, to be taken for it. */
-  const PROMPT_MS = 100;
-  /** The same for a message from another frame, whose work is not seen here. */
+  const PROMPT_MS = 150;
+  /** The same for work that waits for a paint, a load or another frame. */
   const RELAY_MS = 500;
   /** No page is slower than this to take up what an input has left for it. */
   const [POLL_MS, BATCH_MS] = [2200, 250];
@@ -150,8 +152,9 @@ export function traceCauses(_report, _secret, _constants, shared) {
     return source === scope ? echo() : OWN;
   }
 
-  const echo = () =>
-    action && now() < action.workedAt + PROMPT_MS && action.workedAt >= ownChangeAt ? action.guess : OWN;
+  /** Chrome queues some work for a change that has just been made. Whose change was it? */
+  const echo = (ms = PROMPT_MS) =>
+    action && now() < action.workedAt + ms && action.workedAt >= ownChangeAt ? action.guess : OWN;
 
   /** @param {Event} event @returns {Cause | undefined} */
   function causeOfEvent(event) {
@@ -166,7 +169,7 @@ export function traceCauses(_report, _secret, _constants, shared) {
     // What loads or moves does so for whoever last changed its element.
     const owner = /^(load|error|transition|animation)/.test(event.type) && askContentScript("owner");
     if (owner) return { action: owner };
-    return input?.cause ?? (owner !== 0 && ECHOES.test(event.type) ? echo() : OWN);
+    return input?.cause ?? (owner !== 0 && ECHOES.test(event.type) ? echo(RELAY_MS) : OWN);
   }
 
   /** @returns {Cause | undefined} */
@@ -457,7 +460,7 @@ export function traceCauses(_report, _secret, _constants, shared) {
         else if (task.cause.action === cause.action) dueAt.push(task.dueAt);
         else if (heard && task.dueAt - (task.cause.delay ?? 0) < inputAt) pollsAt.push(task.dueAt);
       }
-      if (escaped || (isLate && heard)) pollsAt.push(inputAt + (escaped ? POLL_MS : POLL_MS / 2));
+      if (escaped || (isLate && heard)) pollsAt.push(inputAt + (escaped ? POLL_MS : POLL_MS / 3));
       const talks = shared.replies?.talksOf(cause.action) ?? [];
       return { spans, ownRequests, heard, dueAt: dueAt.sort((a, b) => a - b)[0], pollsAt, talks };
     },
