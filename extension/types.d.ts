@@ -39,6 +39,8 @@ interface Talk {
   at: number;
   /** When the action's last reply came there, or 0. */
   repliedAt: number;
+  /** How long the first took, or 0. */
+  latency: number;
   isSocket: boolean;
   /** The action before it had no reply. */
   isMute: boolean;

@@ -111,8 +111,10 @@ const Causes = (() => {
   const late = new Map();
   /** When the windows of the latest actions closed. @type {Map<number, number>} */
   const endings = new Map();
-  /** The action that last changed or added each element, or 0 for the page. @type {WeakMap<Node, number>} */
+  /** The action that last changed each element, or 0 for the page. @type {WeakMap<Node, number>} */
   const owners = new WeakMap();
+  /** The same for who added it. @type {WeakMap<Node, number>} */
+  const adders = new WeakMap();
   /** @type {Map<HTMLInputElement, string>} */
   let values = new Map();
   /** @type {ActionWindow | null} */
@@ -132,7 +134,9 @@ const Causes = (() => {
   function ownerOfEvent() {
     const target = window.event?.target ?? document.currentScript;
     const lineage = target instanceof Element ? Tree.lineage(target) : [];
-    return lineage.map((element) => owners.get(element)).find((owner) => owner !== undefined);
+    return lineage
+      .map((element) => owners.get(element) ?? adders.get(element))
+      .find((owner) => owner !== undefined);
   }
 
   /** @param {{navigationType: string}} event */
@@ -141,10 +145,15 @@ const Causes = (() => {
     if (action?.id && cause) action.movedItself = cause.action !== action.id && action.movedItself !== false;
   }
 
+  function noteFields() {
+    const fields = takeSetFields();
+    if (fields.length) note(fields, Tracer.ask("change", { isIdle: false }));
+  }
+
   /** Returns whether the page has a tracer. @param {string} signal */
   function connect(signal) {
     Reflect.get(window, "navigation")?.addEventListener("navigate", noteAddress);
-    return Tracer.connect(signal, { owner: ownerOfEvent, values: () => note(takeSetFields()) });
+    return Tracer.connect(signal, { owner: ownerOfEvent, values: noteFields });
   }
 
   /**
@@ -162,23 +171,20 @@ const Causes = (() => {
   }
 
   /**
-   * @param {Element[]} elements
-   * @param {{redrawn?: Set<Node>, added?: Node[], rewritten?: Element[]}} more `rewritten` are as they were.
+   * @param {Element[]} elements @param {Cause | null} cause @param {Set<Element>} [redrawn]
+   * @param {Set<Element>} [tidied] They have only lost what the same action put up for a while, such as a toast.
    */
-  function note(elements, { redrawn, added = [], rewritten = [] } = {}) {
-    if (!elements.length && !rewritten.length) return;
-    const cause = Tracer.ask("change", { isIdle: !elements.length });
-    for (const element of rewritten)
-      if (!attributions.has(element))
-        attributions.set(element, action?.id && cause?.action === action.id ? "caused" : "ambient");
+  function note(elements, cause, redrawn, tidied) {
+    if (!elements.length) return;
     const earlier = cause && Date.now() < (endings.get(cause.action) ?? 0) + LATE_MS && cause.action;
-    for (const node of [...elements, ...added]) owners.set(node, cause?.action ?? 0);
+    for (const element of elements) owners.set(element, cause?.action ?? 0);
     const beating = [];
     for (const element of elements) {
       const before = attributions.get(element);
       const now = action ? attribute(action, element, cause, !!redrawn?.has(element)) : "ambient";
       if (!before || PRECEDENCE.indexOf(now) < PRECEDENCE.indexOf(before)) attributions.set(element, now);
-      if (earlier && !(cause.isGuess && Rhythm.keepsTime(element))) late.set(element, earlier);
+      const isNews = !(cause?.isGuess && Rhythm.keepsTime(element)) && !tidied?.has(element);
+      if (earlier && isNews) late.set(element, earlier);
       else if (now === "caused") late.delete(element);
       // Or else an agent that acts at a steady pace would make its own effects look like a clock.
       if (now === "ambient" || (action && !action.id) || (now === "doubtful" && before === now))
@@ -201,21 +207,27 @@ const Causes = (() => {
 
   /** Called once for each batch of mutations, while its cause is still running. @param {Map<MutationRecord, Element>} batch */
   function noteMutations(batch) {
-    const [changed, rewritten, redrawn, added] = [
-      new Set(),
-      new Set(),
-      new Set(),
-      /** @type {Node[]} */ ([]),
-    ];
+    /** @type {Set<Element>[]} */
+    const [changed, rewritten, redrawn, lasting] = [new Set(), new Set(), new Set(), new Set()];
+    const [added, removed] = [/** @type {Node[]} */ ([]), new Map()];
+    const isElement = (/** @type {Node} */ node) => node.nodeType === Node.ELEMENT_NODE;
     for (const [record, element] of batch) {
       const isChange = !isIdle(record);
       (isChange ? changed : rewritten).add(element);
       if (!isChange) continue;
-      const isElement = (/** @type {Node} */ node) => node.nodeType === Node.ELEMENT_NODE;
       for (const node of record.addedNodes) if (isElement(node)) added.push(node);
-      if ([...record.removedNodes].some(isElement) && record.addedNodes.length) redrawn.add(element);
+      if (record.addedNodes.length && [...record.removedNodes].some(isElement)) redrawn.add(element);
+      if (record.type !== "childList" || record.addedNodes.length) lasting.add(element);
+      for (const node of record.removedNodes) removed.set(node, element);
     }
-    note([...changed], { redrawn, added, rewritten: [...rewritten.difference(changed)] });
+    if (!changed.size && !rewritten.size) return;
+    const cause = Tracer.ask("change", { isIdle: !changed.size });
+    for (const element of rewritten.difference(changed))
+      if (!attributions.has(element))
+        attributions.set(element, action?.id && cause?.action === action.id ? "caused" : "ambient");
+    for (const [node, element] of removed) if (adders.get(node) !== cause?.action) lasting.add(element);
+    for (const node of added) adders.set(node, cause?.action ?? 0);
+    note([...changed], cause, redrawn, changed.difference(lasting));
   }
 
   /** The next diff starts here, a moment before its action does. */
@@ -279,7 +291,11 @@ const Causes = (() => {
       if (animation instanceof CSSTransition && /color|shadow/.test(animation.transitionProperty))
         return false;
       const isBrief = Number(animation.effect.getComputedTiming().endTime) <= 1000;
-      return isBrief && !!id && Tree.lineage(animation.effect.target).some((part) => owners.get(part) === id);
+      return (
+        isBrief &&
+        !!id &&
+        Tree.lineage(animation.effect.target).some((part) => (owners.get(part) ?? adders.get(part)) === id)
+      );
     });
   }
 

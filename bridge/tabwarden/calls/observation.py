@@ -17,7 +17,7 @@ from tabwarden.errors import LinkLost, Refused
 from tabwarden.page.diff import Comparison
 from tabwarden.page.hits import title_of
 from tabwarden.page.late import without
-from tabwarden.page.verdict import Evidence, ReadBack, judge, looks_unfinished
+from tabwarden.page.verdict import Evidence, ReadBack, judge, looks_unfinished, shows_no_answer
 from tabwarden.protocol.commands import Settle
 from tabwarden.protocol.input import Settled
 from tabwarden.reply import Change, Navigation
@@ -207,12 +207,16 @@ class Observation:
             self.refuse_if_taken_back()
             self._read_page(trace)
             self._add_browser_evidence()
-            is_busy = (self.settled.set_timer or self.settled.sent_message) and looks_unfinished(
-                evidence.diff
-            )
-            if not patient or evidence.invalid or (evidence.moved and not is_busy):
+            if not patient or evidence.invalid or (evidence.moved and not self._expects_more):
                 return
             patient = (await self.absorb(mirror.send(Settle(grace=True)))).eventful
+
+    @property
+    def _expects_more(self) -> bool:
+        settled, diff = self.settled, self.evidence.diff
+        if settled.sent_message and diff.mutated and shows_no_answer(diff):
+            return True
+        return (settled.set_timer or settled.sent_message) and looks_unfinished(diff)
 
     def _read_page(self, trace: Trace) -> None:
         page, evidence = self.view.page, self.evidence

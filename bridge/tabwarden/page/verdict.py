@@ -94,6 +94,16 @@ def says_busy(text: str) -> bool:
     return bool(_BUSY_WORDS.search(text))
 
 
+def shows_no_answer(diff: Diff) -> bool:
+    """Whether a page that has sent a message has so far only marked that, as by disabling its button."""
+    return all(
+        change.notice == "minor"
+        or (change.field or "").startswith("@")
+        or (change.field == "state" and change.role == "button")
+        for change in diff.structure + diff.content
+    )
+
+
 def looks_unfinished(diff: Diff) -> bool:
     """Whether the page so far only says that it is busy."""
     changes = diff.structure + diff.content

@@ -211,7 +211,7 @@ class Settled(Model):
     set_timer: bool = False
     """One of its timers is soon to fire."""
     sent_message: bool = False
-    """On a socket or to a worker, so a reply may come."""
+    """On a socket, so a reply may come."""
     eventful: bool = False
     """Whether anything happened during this wait."""
     unresponsive: bool = False

@@ -99,8 +99,8 @@ export function followReplies(_report, _secret, _constants, shared) {
       );
       const values = [...fresh, ...(isSame ? earlier.values : [])].slice(0, KEPT_KINDS);
       const isMute = !!earlier && (isSame ? earlier.isMute : !earlier.repliedAt);
-      const repliedAt = isSame ? earlier.repliedAt : 0;
-      conversation.ask = { cause, values, at: now(), repliedAt, isSocket, isMute };
+      const { repliedAt = 0, latency = 0 } = isSame ? earlier : {};
+      conversation.ask = { cause, values, at: now(), repliedAt, latency, isSocket, isMute };
       asks = [...asks.filter((ask) => ask !== earlier).slice(-KEPT_TALKS), conversation.ask];
     },
 
@@ -113,6 +113,7 @@ export function followReplies(_report, _secret, _constants, shared) {
       if (!quotes) conversation.texts = [text, ...conversation.texts.slice(0, KEPT_TEXTS)];
       if (!quotes && (isPush(conversation, text, isActing) || isHeartbeat(text))) return undefined;
       if (!isOpen) return undefined;
+      ask.latency ||= now() - ask.at;
       ask.repliedAt = now();
       return quotes ? ask.cause : { ...ask.cause, isGuess: true };
     },
@@ -126,9 +127,7 @@ export function followReplies(_report, _secret, _constants, shared) {
 
     /** @param {number} action @returns {Talk[]} */
     talksOf: (action) =>
-      asks
-        .filter(({ cause }) => cause.action === action)
-        .map(({ at, repliedAt, isSocket, isMute }) => ({ at, repliedAt, isSocket, isMute })),
+      asks.filter(({ cause }) => cause.action === action).map(({ cause, values, ...talk }) => talk),
   };
   shared.replies = replies;
   return replies;

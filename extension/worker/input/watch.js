@@ -139,9 +139,12 @@ export class Watch {
 
   /** Whether the replies to its messages are still coming. */
   get isTalking() {
-    return this.#all("talks").some(({ at, repliedAt, isMute, isSocket }) => {
-      const patience = isSocket && !isMute && !repliedAt ? TALK_MS.first : TALK_MS.further;
-      return Date.now() < Math.max(at, repliedAt) + patience;
+    return this.#all("talks").some(({ at, repliedAt, latency, isMute, isSocket }) => {
+      // A server that is slow to begin is slow to go on.
+      const pause = Math.min(Math.max(TALK_MS.further, latency * 2), TALK_MS.first);
+      return (
+        Date.now() < Math.max(at, repliedAt) + (isSocket && !isMute && !repliedAt ? TALK_MS.first : pause)
+      );
     });
   }
 
@@ -211,7 +214,7 @@ export class Watch {
       delivery: this.delivery,
       actionId: this.id,
       setTimer: this.#dueAt < Date.now() + UNFINISHED_MS,
-      sentMessage: !!this.#sentAt || this.#all("talks").length > 0,
+      sentMessage: this.#hasSentMessage,
     };
   }
 }
