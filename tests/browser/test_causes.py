@@ -31,6 +31,7 @@ APP = f"""
   const on = (way, start) => document.getElementById(way + '-way').addEventListener('click', () => {{ pressed = way; start() }});
   const [channel, relay, worker] = [new MessageChannel(), new EventTarget(), new Worker('/worker.js')];
   channel.port1.onmessage = onmessage = worker.onmessage = box.ontransitionend = done;
+  onload = () => setTimeout(() => {{}});
   relay.addEventListener('go', () => setTimeout(done));
   {HANDLERS}"""
 

@@ -71,8 +71,8 @@ export function traceCauses(_report, _secret, _constants, shared) {
   let running = null;
   /** Of the task that dispatches an input event. @type {{cause: Cause, timerId: number} | null} */
   let input = null;
-  /** The event whose listener has dispatched the current one. @type {Event | null} */
-  let outer = null;
+  /** Of the listener that is running, which may dispatch other events. @type {Cause | null} */
+  let listening = null;
   /** Of the last change of address. */
   let addressCause = OWN;
   /** For an event, its cause. For a request or an animation, that of its events. @type {WeakMap<object, Cause>} */
@@ -128,6 +128,13 @@ export function traceCauses(_report, _secret, _constants, shared) {
     running = null;
   }
 
+  /** Chrome leaves a window's event in its last phase, so only a microtask shows the end. @param {Cause} cause */
+  async function enterListener(cause) {
+    listening = cause;
+    await null;
+    listening = null;
+  }
+
   /** @param {Event} event */
   function isInput({ type, isTrusted }) {
     if (!action || action.endedAt) return false;
@@ -175,11 +182,13 @@ export function traceCauses(_report, _secret, _constants, shared) {
   /** @returns {Cause | undefined} */
   function traced() {
     if (running) return running;
-    if (outer?.eventPhase) return causes.get(outer);
+    if (listening) return listening;
     const event = currentEvent && apply(currentEvent, scope, []);
     const cause = event && causeOfEvent(event);
-    outer = cause ? event : null;
-    if (cause) causes.set(event, cause);
+    if (cause) {
+      causes.set(event, cause);
+      enterListener(cause);
+    }
     return cause ?? input?.cause;
   }
 
