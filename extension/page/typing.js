@@ -130,7 +130,7 @@ const Typing = (() => {
       Tree.lineage(field)
         .slice(1, MAX_CLIMB + 1)
         .at(-1);
-    const buttons = scope ? [...Element.prototype.querySelectorAll.call(scope, WAITING_BUTTONS)] : [];
+    const buttons = scope ? [...scope.querySelectorAll(WAITING_BUTTONS)] : [];
     return buttons.some(Tree.isVisible);
   }
 

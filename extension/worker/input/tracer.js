@@ -57,7 +57,7 @@ export function traceCauses(_report, _secret, _constants, shared) {
   const { setTimeout, clearTimeout } = scope;
   const postTask = scope.scheduler?.postTask.bind(scope.scheduler);
   const currentEvent = getOwnPropertyDescriptor(scope, "event")?.get;
-  const isLate = !!document?.querySelector("script, body *");
+  const isLate = !!document && !!scope.Document.prototype.querySelector.call(document, "script, body *");
 
   /** The page's own, as far as can be told. @type {Cause} */
   const OWN = { action: 0 };
