@@ -2,6 +2,7 @@
 
 import pytest
 
+from tabwarden.page.element import Flag
 from tabwarden.page.hits import hit_for
 from tabwarden.page.labels import timeless
 from tests.page.test_brevity import outline_of
@@ -43,6 +44,18 @@ def test_a_box_that_only_repeats_its_button_is_left_out():
 def test_a_nameless_field_is_called_by_the_section_that_it_has_to_itself(inside, label):
     page = page_from(f"<div role='region' aria-label='Story'><h2>Story</h2>{inside}</div>")
     assert hit_for(page, next(part for part in page.walk() if part.tag == "input")).label == label
+
+
+@pytest.mark.parametrize("role", ["combobox", "menu"])
+def test_a_nameless_dropdown_is_called_by_the_words_on_it(role):
+    page = page_from(
+        f"<div role='main' aria-label='Ticket 4'>"
+        f"<div role='{role}' aria-expanded='false' aria-label='' onclick=''>"
+        "<b>Tags</b><div hidden=''><a>urgent</a></div></div></div>"
+    )
+    [dropdown] = (part for part in page.walk() if part.role == role)
+    flags = Flag.FIELD * (role == "combobox")
+    assert hit_for(page, dropdown._replace(flags=dropdown.flags | flags)).label == "Tags"
 
 
 @pytest.mark.parametrize("moment", ["now", "just now", "a moment ago", "seconds ago", "1 year ago"])

@@ -229,6 +229,13 @@ def _own_section(page: Inventory, field: Element) -> Element | None:
     return None if has_others or len(parts) == _SECTION_SIZE else section
 
 
+def _face(page: Inventory, control: Element) -> str:
+    """The words on a control that opens a list. Its role takes no name from them."""
+    opens = control.role in ("combobox", "menu") and "aria-expanded" in control.attrs
+    is_drawn = opens and control.tag != "select" and not control.flags & (Flag.EDITABLE | Flag.SECRET)
+    return caption if is_drawn and len(caption := _caption(page, control)) <= _SHORT_LABEL else ""
+
+
 def guess_label(page: Inventory, element: Element) -> str:
     if stated := _stated(element):
         return stated
@@ -240,7 +247,9 @@ def guess_label(page: Inventory, element: Element) -> str:
         if section and not (beside and beside in text_of(page, section)):
             return section.name
         is_label = beside and (len(beside) <= _SHORT_LABEL or element.role in ("checkbox", "radio", "switch"))
-        return beside if is_label else _by_owner(page, element) or beside
+        return beside if is_label else _face(page, element) or _by_owner(page, element) or beside
+    if face := _face(page, element):
+        return face
     if is_surface(page, element):
         return icon_words(page, element)
     text = "" if element.name or element.tag in _DRAWN else text_of(page, element)
