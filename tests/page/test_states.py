@@ -1,6 +1,7 @@
 """A widget's state is said as a screen reader says it."""
 
-from tabwarden.page.diff import compute_diff, mutation_lines
+from tabwarden.page.diff import compute_diff
+from tabwarden.page.diff_text import line_of, mutations_of
 from tabwarden.page.hits import hit_for, line_for
 from tabwarden.page.inventory import ChangeLog, Patch
 from tabwarden.page.outline import controls_of, outline
@@ -21,7 +22,7 @@ def lines_after(page, *changed):
     log, patch = ChangeLog(page), Patch(frames=[page.top], elements=list(changed))
     log.note(patch)
     page.apply(patch)
-    return "\n".join(mutation_lines(compute_diff(log, {})))
+    return "\n".join(map(line_of, mutations_of(compute_diff(log, {}))))
 
 
 def restated(page, html_id, attrs, **fields):
