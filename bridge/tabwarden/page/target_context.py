@@ -121,8 +121,13 @@ def _counts(page: Inventory, lineage: list[Element], place: Place) -> bool:
     inside = takewhile(lambda up: up is not place.table.owner, lineage)
     if element.interactive and any(map(panel_word, (*inside, place.table.owner))):
         return is_grave(page, element)
-    names_itself = element.interactive and has_words(element.name) and not changes_named(page, element)
-    return bool(place.table.header_lines) or not names_itself
+    if place.table.header_lines or not element.interactive or is_grave(page, element):
+        return True
+    names_itself = has_words(element.name) and not changes_named(page, element)
+    # With no header and no twin, panes that lie side by side are not one record.
+    is_one_box = len({page.parents[cell.element.id] for cell in place.line.cells}) == 1
+    is_a_cell = row_text(page, place.cell.element).count(CELL_BREAK) < 2
+    return is_one_box and is_a_cell and not names_itself
 
 
 def _is_within(page: Inventory, element: Element, holder: Element) -> bool:
