@@ -128,6 +128,7 @@ const Changes = (() => {
 
   function take() {
     absorb(observer.takeRecords());
+    Concealment.measure(pending);
     const taken = pending;
     pending = nothing();
     return taken;

@@ -81,7 +81,7 @@ const Records = (() => {
     const bits =
       Flag.VISIBLE |
       (/^(inline|contents|ruby)/.test(style.display) ? 0 : Flag.BLOCK) |
-      (style.opacity === "0" ? Flag.TRANSPARENT : 0) |
+      (style.opacity === "0" || Concealment.has(element) ? Flag.TRANSPARENT : 0) |
       (style.whiteSpaceCollapse === "collapse" ? 0 : Flag.PREFORMATTED) |
       (points ? POINTER | (hasOwnPointer(element) ? OWN_POINTER : 0) : 0) |
       (style.cursor === "crosshair" ? CROSSHAIR : 0) |

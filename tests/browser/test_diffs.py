@@ -8,8 +8,14 @@ from tests.support.waiting import eventually
 
 ORCHARD = """<title>Orchard</title><nav><a id=away href=#/shed>Shed</a> <a id=jump href=#end>End</a></nav>
 <div id=view></div><p id=end>End</p><div id=faded style="opacity: 0"></div>
-<button id=unseen onclick="faded.innerHTML = '<p role=alert>Frost'">Unseen</button>
+<button id=unseen onclick="conceal()">Unseen</button>
+<button id=slide onclick="drawer.style.left = 0">Slide</button>
 <script>
+function conceal() {
+  faded.innerHTML = '<p role=alert>Frost';
+  document.body.insertAdjacentHTML('beforeend', `<div style="height: 0; overflow: hidden">Frost</div>
+    <div id=drawer role=dialog style="position: fixed; left: -300px; bottom: 0; width: 200px">Frost due</div>`);
+}
 const trees = {Oak: 4, Elm: 7};
 function draw() {
   view.innerHTML = location.hash == '#/shed' ? '<h1>Shed</h1><button>Lock up</button>' :
@@ -72,6 +78,7 @@ def test_redraws_routes_and_what_nobody_sees(visit, agent, site):
     reply = agent.act("click", "#unseen")
     assert (reply.effect, reply.diff.mutated, "Frost" in reply.text) == ("unverifiable", False, False)
     assert "Frost" in agent.call("page_slice", diff=reply.diff.handle, part="hidden").text
+    assert '+ dialog "Frost due"' in agent.act("click", "#slide").text
 
     assert 'page "Orchard"' not in agent.act("click", "#jump").text
     text = agent.act("click", "#away").text

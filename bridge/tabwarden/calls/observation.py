@@ -239,7 +239,7 @@ class Observation:
             before, after = map(self.view.permissions.shown_address, (self.log.url, page.url))
             evidence.navigation = Navigation.model_validate({"from": before, "to": after})
         for element_id, box in trace.scrolled.items():
-            if element := page.elements.get(element_id):
+            if (element := page.elements.get(element_id)) and element.visible:
                 role = "page" if element.tag == "html" else element.kind
                 position = f"x {box.x} of {box.max_x}, y {box.y} of {box.max_y}"
                 change = Change(

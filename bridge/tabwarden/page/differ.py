@@ -67,6 +67,10 @@ def _has_substance(element: Element) -> bool:
     return element.interactive or element.tag not in _BARE_BOXES or bool(element.own_text)
 
 
+def _is_mere_text(element: Element) -> bool:
+    return not (element.flags & (Flag.BLOCK | Flag.INTERACTIVE) or element.child_ids)
+
+
 def _could_be_seen(lookup: Lookup, root: Element) -> bool:
     """A bare box around what is hidden is as good as hidden. One with nothing in it may have a colour."""
     if any(_is_drawn(part) and _has_substance(part) for part in _parts(lookup, root, opaque=True)):
@@ -90,6 +94,8 @@ class Differ:
         """All in the rows that stayed in place and now show another record."""
         self._shifted_rows: dict[int, set[int]] = {}
         self._told_lines: set[tuple[int, bool]] = set()
+        self._told_whole: set[int] = set()
+        """Those whose line of text is told with all that is in it."""
         self._veils: dict[int, bool] = {0: False}
         self._toasts = log.messages.elements("showing", "toast")
         self._routine = log.messages.elements("routine", "status", "toast")
@@ -182,6 +188,9 @@ class Differ:
             and _DECORATION.search(element.attrs.get("class", ""))
             and not element.own_text
         )
+        holder = finding.place if finding.kind == "removed" else self.page.parents.get(finding.place)
+        if finding.kind in ("added", "removed") and holder in self._told_whole and _is_mere_text(element):
+            finding.notice = "minor"
         if not is_seen and not is_decoration:
             is_telling = finding.group != "visual" and not finding.notice and not self.is_ambient(anchor)
             finding.group, finding.notice = "hidden", None if is_telling else "minor"
@@ -281,6 +290,8 @@ class Differ:
         before, after = shown_text(self.log.old, self._former(line.id) or old), shown_text(self.new, line)
         if before == after or len(after) > _SHORT_LINE:
             line, before, after = new, old.own_text, new.own_text
+        elif is_seen:
+            self._told_whole.add(new.id)
         self._told_lines.add((line.id, self.is_ambient(anchor)))
         is_message = not is_tick(before, after) and self._is_message(line, after)
         finding = Finding("content", "changed", line, line.id, "text", before, after)

@@ -24,6 +24,7 @@ _NOTES = {
 }
 _COLOURS = {"hidden": "ambient"}
 _URGENT = ("dialog", "message")
+_SHORT = 8
 _MAX_LAID_OUT = 100
 """Later changes of a group take one line each, worked out only when it is in view."""
 
@@ -41,12 +42,10 @@ def _searchable(change: Change) -> str:
 
 
 def _in_order(diff: Diff) -> list[str]:
-    """Of the two groups that count, the one with the most noticeable change leads."""
+    """Of the two groups that count, the one with the most noticeable change leads, unless it is long."""
     structure, content, *others = GROUPS
-    is_content_first = (
-        diff.structure and diff.content and (diff.content[0].rank or 0) < (diff.structure[0].rank or 0)
-    )
-    return [content, structure, *others] if is_content_first else [*GROUPS]
+    weights = [(len(group) > _SHORT, group[0].rank or 0) for group in (diff.structure, diff.content) if group]
+    return [content, structure, *others] if weights != sorted(weights) else [*GROUPS]
 
 
 class DiffPane(Pane[DiffRow]):
