@@ -84,6 +84,8 @@ class Change(Model):
     ref: Token
     role: Token
     name: str
+    label: str | None = None
+    """For a control with no name, what its surroundings call it."""
     field: str | None = None
     """What changed: text, value, state, name, role, order, or an attribute as `@name`."""
     before: str | None = None

@@ -12,6 +12,16 @@ const Changes = (() => {
     "animationend",
   ];
 
+  const INPUT_EVENTS = [
+    "pointermove",
+    "pointerdown",
+    "pointerup",
+    "keydown",
+    "beforeinput",
+    "dragend",
+    "wheel",
+  ];
+
   const MAX_CONTROL_TEXT = 200;
 
   /** @returns {Pending} */
@@ -35,7 +45,6 @@ const Changes = (() => {
 
   /** What a page sends after the person's own input is theirs, not the agent's. @param {Event} event */
   function noteTouch(event) {
-    Messages.noteInput();
     if (event.isTrusted && !Causes.isActing() && chrome.runtime?.id)
       chrome.runtime.sendMessage("touched").catch(stop);
   }
@@ -92,6 +101,7 @@ const Changes = (() => {
     const options = { capture: true, passive: true, signal: watching.signal };
     for (const type of [...DIRTYING_EVENTS, "resize", "hashchange"])
       addEventListener(type, markDirty, options);
+    for (const type of INPUT_EVENTS) addEventListener(type, Messages.noteInput, options);
     for (const type of ["transitionend", "animationend"]) addEventListener(type, Messages.lookSoon, options);
     document.addEventListener("load", markDirty, options);
     for (const type of ["pointerdown", "keydown", "beforeinput"]) addEventListener(type, noteTouch, options);

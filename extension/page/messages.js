@@ -20,7 +20,6 @@ const Messages = (() => {
   const FADE = 1000;
   /** With no role to go by, a message stays for about as long as it takes to read. */
   const LIFE = { shortest: 200, longest: 12_000 };
-  const AFTER_INPUT = 100;
 
   /** @type {Map<Element, Candidate>} */
   const candidates = new Map();
@@ -229,8 +228,8 @@ const Messages = (() => {
     if (next && isTick(text, next)) return false;
     if (role === "status") return true;
     const life = Date.now() - since;
-    // What the next input closes is a hint or a menu.
-    if (life < LIFE.shortest || Date.now() - inputAt < AFTER_INPUT) return false;
+    // What input may have closed is a hint, a menu or a thing being dragged.
+    if (life < LIFE.shortest || inputAt >= since) return false;
     if (role === "toast") return true;
     const hasReverted = element.isConnected && next ? next === before : !before && !next;
     return hasReverted && life < LIFE.longest;

@@ -294,7 +294,8 @@ class ToolContext:
         return VisitNeeded(intent, lambda: self.permissions.allow_site(site))
 
     async def tell_pending_changes(self, view: View) -> None:
-        self._step.preface += await view.take_pending_changes()
+        lines, preface = await view.take_pending_changes(), self._step.preface
+        preface += lines[1:] if lines and lines[0] in preface else lines
 
     def tell_passed_messages(self, mirror: Mirror) -> None:
         """As the agent leaves a page. Its other pending changes are dropped."""

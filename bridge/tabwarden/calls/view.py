@@ -31,6 +31,7 @@ LONGEST_EDGE = 1280
 """Of a picture. Models shrink larger ones themselves, which would spoil the stated scale."""
 _CHANGES_BUDGET = 700
 _CHANGES_LISTED = 6
+_MANY = 500
 _MAX_COMPARED = 100_000
 _SINCE = "Since your last call:"
 _SELECTOR_TRIES = 10
@@ -300,6 +301,13 @@ class View:
         told = tell(changes[:_CHANGES_LISTED], total, _CHANGES_BUDGET, 60)
         self.remember_newcomers(told.changes)
         rest = [f"({count(told.untold, 'more change')}: {LOOK_AGAIN})"] if told.untold else []
+        # While a page is being built, its parts look like clocks too.
+        if (
+            not rest
+            and sum(old is None for old in log.before.values()) > _MANY
+            and len(diff.ambient) > len(noticed)
+        ):
+            rest = [f"({count(len(log.before), 'element')} changed in all: {LOOK_AGAIN})"]
         return told.lines + rest
 
     async def _ticking(self, ids: list[int]) -> set[int]:

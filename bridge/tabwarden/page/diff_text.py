@@ -70,6 +70,7 @@ def line_of(change: Change, limit: int = 100) -> str:
     if change.notice in ("dialog", "message"):
         limit = max(limit, _NOTICE_LIMIT)
     name = f" {quote(change.name, limit)}" if change.name else ""
+    name = f" near {quote(change.label)}" if change.label and not change.name else name
     rest = _rest(change, min(limit, len(change.name)))
     if change.kind == "flashed":
         return f"! {role}{name} came and went{rest}"

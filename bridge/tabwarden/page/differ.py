@@ -31,7 +31,7 @@ _STATE_ATTRS = re.compile(
 )
 _TELLING_ATTRS = re.compile(r"aria-(label|current|busy)|src|href|alt|title|placeholder|type|value")
 _DECORATION = re.compile("ripple|focus-ring", re.IGNORECASE)
-_BARE_BOXES = frozenset({"div", "span", "p", "br", "section", "ul", "slot"})
+_BARE_BOXES = frozenset({"div", "span", "p", "br", "section", "ul", "slot", "i"})
 
 
 def shows(element: Element) -> bool:

@@ -62,9 +62,11 @@ class _PastPage:
 
 
 def _only_looked(step: StepRecord) -> bool:
-    """A held write changes no page either. What the operator asks for, they want to see."""
-    has_changed = step.result and step.result.diff and step.result.diff.mutated
-    return step.agent != OPERATOR and step.intent.call_class in ("free", "read", "write") and not has_changed
+    """A write that was let through changes no page either. What the operator asks for, they want to see."""
+    result, call_class = step.result, step.intent.call_class
+    if not result or step.agent == OPERATOR or (result.diff and result.diff.mutated):
+        return False
+    return call_class in ("free", "read") or (call_class == "write" and not result.reply.is_error)
 
 
 @dataclass
