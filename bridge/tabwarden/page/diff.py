@@ -188,10 +188,14 @@ class Comparison:
             ("removed", self.log.old, gone),
         ]
         return self.diff.hidden + [
-            Change(kind=kind, ref=e.ref, role=e.kind, name=f"{e.name} {text_under(lookup, e)}".strip())
+            Change(kind=kind, ref=e.ref, role=e.kind, name=_name_and_text(lookup, e))
             for kind, lookup, elements in sides
             for e in elements[:_WITH_CONTEXT]
         ]
+
+
+def _name_and_text(lookup: Lookup, element: Element) -> str:
+    return " ".join(dict.fromkeys(filter(None, [element.name, text_under(lookup, element)])))
 
 
 def _length_of(text: str) -> int | None:

@@ -21,6 +21,14 @@ def _gist(change: Change) -> tuple[str | None, ...]:
     return change.kind, change.ref, change.name, change.field, change.before, change.after
 
 
+def _is_like(coarse: Change, recorded: Change) -> bool:
+    """A redrawn list has a row's words in it, and that does not show that the row came or went."""
+    is_cut = recorded.after or recorded.name.endswith("…")
+    fits = is_cut or len(coarse.name) <= len(recorded.name) * 1.5 + 2
+    is_loss = (change.kind in ("removed", "hidden") for change in (coarse, recorded))
+    return bool(fits) and coarse.role == recorded.role and len(set(is_loss)) == 1
+
+
 class EffectObserver:
     def __init__(self, session: ReplaySession, substitutions: Substitutions, tab_id: int | None) -> None:
         self._session, self._substitutions, self.tab_id = session, substitutions, tab_id
@@ -49,9 +57,10 @@ class EffectObserver:
         ambient = {change.ref for change in (reply.diff.ambient if reply.diff else ())}
         comparison = Comparison(log, {}, view.restricted)
         diff = effects.essence_of(comparison.diff)
-        if any(change.rank is None for change in changes_in(expected.diff)):
+        if old := [change for change in changes_in(expected.diff) if change.rank is None]:
             known = set(map(_gist, observed.coarse))
-            observed.coarse += [c for c in comparison.coarse_changes() if _gist(c) not in known]
+            coarse = (change for change in comparison.coarse_changes() if _gist(change) not in known)
+            observed.coarse += [change for change in coarse if any(_is_like(change, one) for one in old)]
         fresh = [c for c in changes_in(diff) if c.ref not in ambient or c.field != "text"]
         known = set(map(_gist, observed.changes))
         observed.changes += [change for change in fresh if _gist(change) not in known]
