@@ -48,5 +48,8 @@ const Concealment = (() => {
     }
   }
 
-  return { measure, /** @param {Element} element */ has: (element) => concealed.has(element) };
+  /** @param {Element} element */
+  const has = (element) => concealed.has(element);
+
+  return { measure, has };
 })();

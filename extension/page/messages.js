@@ -1,6 +1,6 @@
 /** Keeps the messages that a page shows, since one may have gone again before the next sync. */
 const Messages = (() => {
-  const LIVE = "[role~=alert], [role~=status], [aria-live=polite], [aria-live=assertive]";
+  const LIVE = "output, [role~=alert], [role~=status], [aria-live=polite], [aria-live=assertive]";
   const URGENT = "[role~=alert], [aria-live=assertive]";
   /** What comes and goes in these is no message. */
   const BUSY_PLACES = `tr, svg, pre, select, textarea, head, [contenteditable], [role~=row], [role~=listbox],
@@ -78,9 +78,12 @@ const Messages = (() => {
     }
   }
 
-  /** @param {Element} element @param {string} selector */
-  const inside = (element, selector) =>
-    element.querySelector(selector) ?? Tree.shadowOf(element)?.querySelector(selector);
+  /** The first few that have anything to say. @param {Element} element */
+  const regionsIn = (element) =>
+    [element, Tree.shadowOf(element)]
+      .flatMap((scope) => [...(scope?.querySelectorAll(LIVE) ?? [])].slice(0, MAX_CANDIDATES))
+      .filter((region) => region.textContent?.trim() || region.querySelector("slot"))
+      .slice(0, FEW);
 
   /** @param {Element} element @param {Element} holder @param {string} before What it said until now. */
   function consider(element, holder, before = "") {
@@ -138,8 +141,8 @@ const Messages = (() => {
 
   /** @param {Element} element @returns {Showing["role"]} */
   function roleOf(element) {
-    if (around(element, URGENT) || inside(element, URGENT)) return "alert";
-    if (around(element, LIVE) || inside(element, LIVE)) return "status";
+    if (around(element, URGENT)) return "alert";
+    if (around(element, LIVE)) return "status";
     const boxes = Tree.lineage(element).slice(0, FEW);
     const floating = boxes.find((box) => getComputedStyle(box).position === "fixed");
     return floating && floating.childElementCount <= MAX_CANDIDATES && textOf(floating, LONGEST.live)
@@ -186,7 +189,10 @@ const Messages = (() => {
       return;
     }
     const isBare = role === "text" || role === "toast";
-    if (isBare && (text.length > LONGEST.other || element.matches(NO_MESSAGE) || inside(element, NO_MESSAGE)))
+    if (
+      isBare &&
+      (text.length > LONGEST.other || element.matches(NO_MESSAGE) || element.querySelector(NO_MESSAGE))
+    )
       return;
     if (role === "text" && (!/\p{L}/u.test(text) || element.closest("li") || isTick(before, text))) return;
     /** @type {Showing} */
@@ -250,6 +256,12 @@ const Messages = (() => {
       }
     }
     for (const [element, candidate] of candidates) {
+      const regions = around(element, LIVE) ? [] : regionsIn(element);
+      for (const region of regions) consider(region, candidate.holder);
+      if (regions.length) {
+        candidates.delete(element);
+        continue;
+      }
       const text = textOf(element, LONGEST.live);
       const mayFadeIn = element.checkVisibility() && !isDrawn(element) && now - candidate.at < FADE;
       if (!text && mayFadeIn) continue;

@@ -38,18 +38,19 @@ async function flash(html, parent = document.body) {
   element.remove();
 }
 async function assorted() {
-  state.textContent = 'Gate open';
   fading.style.opacity = 1;
   await Promise.all([
     flash(`<p role=alert>Wrong word <b>${word.value}</b> "x"</p>`),
     flash('<div style="position: fixed">Post has come</div>', host.shadowRoot),
     flash('<div>Hens are out</div>'),
     flash('<p role=alert hidden>Never shown</p>'),
+    flash('<p role=status>Loading hens…</p>'),
+    flash('<form>Feed <input><p role=status>Saving failed</p></form>'),
   ]);
-  state.textContent = '';
   fading.style.opacity = 0;
   await stay();
 }
+async function brief() { state.textContent = 'Gate open'; await stay(); state.textContent = '' }
 const burst = () => Promise.all([...'abcdefgh'].map((letter) => flash(`<p role=alert>Alarm ${letter}</p>`)));
 async function idle() {
   for (const name of 'rake hoe spade fork trowel shears'.split(' ')) {
@@ -97,10 +98,11 @@ def test_messages_that_came_and_went(visit, agent, bridge, site):
         '! message "Hens are out" came and went',
         '! message "Kettle on" came and went',
         '! message "Post has come" came and went',
-        '! status "Gate open" came and went',
+        '! status "Saving failed" came and went',
     ]
     assert "marram" not in json.dumps([event.to_json() for event in bridge.events()])
     assert "came and went" not in agent.find("go").text
+    assert after("brief") == ['! status "Gate open" came and went']
     *told, rest = after("burst")
     assert len(told) == 5 and rest.startswith("(3 more messages")
     assert after("idle") == []

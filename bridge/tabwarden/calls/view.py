@@ -17,7 +17,6 @@ from tabwarden.page.late import late_changes, without
 from tabwarden.page.messages import Message
 from tabwarden.page.outline import SMALL_PAGE, Outline, controls_of, outline, vocabulary
 from tabwarden.page.selectors import SelectorPart, by_aria, by_text, chain_of
-from tabwarden.page.verdict import says_busy
 from tabwarden.page_tool import ToolChanges
 from tabwarden.protocol.commands import Picture, TakePicture
 from tabwarden.protocol.page import InView, Matching, Ticking
@@ -237,7 +236,6 @@ class View:
             message
             for message in log.messages.passed(self.documents)
             if all(map(self.permissions.may_read, message.addresses))
-            if message.role == "alert" or not says_busy(message.text)
         ]
 
     def _message_lines(self, log: ChangeLog) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 _KEPT = 50
+_BUSY = re.compile(r"\w+ing(?:(?: \w+){0,3} ?(?:…|\.\.\.))|loading|saving|please wait\W*", re.IGNORECASE)
 _DIGITS = re.compile(r"\d+")
 
 
@@ -63,6 +64,7 @@ class MessageLog:
                 and is_tick(m.text, message.text)
                 for m in showing
             )
-            if is_over and message.text not in said and not is_counting:
+            is_spinner = message.role != "alert" and _BUSY.fullmatch(message.text)
+            if is_over and message.text not in said and not is_counting and not is_spinner:
                 found[message.text] = message
         return list(found.values())

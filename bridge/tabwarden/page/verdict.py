@@ -90,10 +90,6 @@ def judge(evidence: Evidence) -> tuple[Effect, str]:
     return "suspected_noop", "The page only scrolled." if evidence.diff.viewport else "Nothing changed."
 
 
-def says_busy(text: str) -> bool:
-    return bool(_BUSY_WORDS.search(text))
-
-
 def shows_no_answer(diff: Diff) -> bool:
     """Whether a page that has sent a message has so far only marked that, as by disabling its button."""
     return all(

@@ -343,7 +343,7 @@ class Batch:
             call.record_action(action.intent("input"))
             action.entered = dict(self.entered)
             try:
-                result = await action.run(DIFF_BUDGET // len(self.steps))
+                result = await action.run(self._budget(position, len(self.steps)))
                 break
             except FieldAltered as refusal:
                 if not attempts_left:
@@ -399,11 +399,20 @@ class Batch:
                 break
         return self._conclude()
 
+    @staticmethod
+    def _budget(position: int, steps: int) -> int:
+        """The last step's result is what the agent goes on from, so it gets at least a third."""
+        last = DIFF_BUDGET // min(steps, 3)
+        return last if position == steps - 1 else (DIFF_BUDGET - last) // (steps - 1)
+
     def _conclude(self) -> Outcome:
         self.call.progress.clear()
         last = self.results[-1]
-        room = (DIFF_BUDGET * 2) // len(self.results)
-        texts = [_step_text(result, room, f"d{self.call.step_id}") for result in self.results]
+        rooms = (2 * self._budget(position, len(self.results)) for position in range(len(self.results)))
+        texts = [
+            _step_text(result, room, f"d{self.call.step_id}")
+            for result, room in zip(self.results, rooms, strict=True)
+        ]
         effects = {result.reply.effect for result in self.results}
         order: tuple[Effect, ...] = ("failed", "confirmed", "unverifiable", "suspected_noop")
         effect = "failed" if last.reply.is_error else next(effect for effect in order if effect in effects)
