@@ -185,7 +185,7 @@ declare namespace Protocol {
   interface PageDirty { tabId: number }
   interface PageLeft { tabId: number; newDocument: boolean }
   interface PageLoad { method: string; url: string; contentType?: string; body?: string; complete?: boolean }
-  interface PageMessage { serial: number; node: number; holder: number; role: "alert" | "status" | "toast" | "text"; text: string; state: "showing" | "over" | "routine"; isNew: boolean }
+  interface PageMessage { serial: number; node: number; holder: number; role: "alert" | "status" | "spoken" | "toast" | "text"; text: string; state: "showing" | "over" | "routine"; isNew: boolean }
   interface PageRequest { method: string; url: string; resource: string; status?: number | null; error?: string | null; done?: boolean }
   interface PageToolResult { fate: "returned" | "threw" | "filled" | "changed" | "cancelled" | "timeout" | "interrupted" | "held" | "lost"; text?: string; length?: number; thrown?: string }
   interface PageTouched { tabId: number }

@@ -34,6 +34,14 @@ const Concealment = (() => {
     );
   }
 
+  /** Whether a live region, or the box around it, is drawn as a speck. @param {Element} region */
+  const isOnlySpoken = (region) =>
+    [region, region.parentElement].some((box) => {
+      const style = box && getComputedStyle(box);
+      const isClipped = style && /absolute|fixed/.test(style.position) && style.overflow !== "visible";
+      return isClipped && style.width === "1px" && style.height === "1px";
+    });
+
   /** Also has those described again that have come into sight. @param {Pending} pending */
   function measure(pending) {
     for (const element of concealed) {
@@ -51,5 +59,5 @@ const Concealment = (() => {
   /** @param {Element} element */
   const has = (element) => concealed.has(element);
 
-  return { measure, has };
+  return { measure, has, isOnlySpoken };
 })();

@@ -141,8 +141,9 @@ const Messages = (() => {
 
   /** @param {Element} element @returns {Showing["role"]} */
   function roleOf(element) {
-    if (around(element, URGENT)) return "alert";
-    if (around(element, LIVE)) return "status";
+    const region = around(element, LIVE);
+    if (region && Concealment.isOnlySpoken(region)) return "spoken";
+    if (region) return region.matches(URGENT) ? "alert" : "status";
     const boxes = Tree.lineage(element).slice(0, FEW);
     const floating = boxes.find((box) => getComputedStyle(box).position === "fixed");
     return floating && floating.childElementCount <= MAX_CANDIDATES && textOf(floating, LONGEST.live)
@@ -232,7 +233,7 @@ const Messages = (() => {
   function wasNews({ role, text, before, next, since, element }) {
     if (role === "alert") return true;
     if (next && isTick(text, next)) return false;
-    if (role === "status") return true;
+    if (role === "status" || role === "spoken") return true;
     const life = Date.now() - since;
     // What input may have closed is a hint, a menu or a thing being dragged.
     if (life < LIFE.shortest || inputAt >= since) return false;

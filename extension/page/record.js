@@ -23,6 +23,7 @@ const Records = (() => {
     INVALID: 1 << 18,
     MODAL: 1 << 19,
     SHADOW_HOST: 1 << 20,
+    SPOKEN: 1 << 21,
     TERMINAL: 1 << 23,
     SURFACE: 1 << 24,
   };
@@ -271,6 +272,8 @@ const Records = (() => {
       flags |= ARIA_STATES.get(`${name}=${attrs[name]}`) ?? 0;
     }
     if (isControl) flags |= Flag.INTERACTIVE | (isDisabled(element) ? Flag.DISABLED : 0);
+    const isLive = "aria-live" in attrs || /^(alert|status|log)$/.test(role);
+    if (isLive && look & Flag.VISIBLE && Concealment.isOnlySpoken(element)) flags |= Flag.SPOKEN;
     if (isField) flags |= Flag.FIELD;
     if (isField && (isTextField(element) || Roles.isEditingHost(element))) flags |= Flag.EDITABLE;
     if (!(flags & Flag.DISABLED) && Roles.isFocusable(element)) flags |= Flag.FOCUSABLE;

@@ -27,6 +27,7 @@ onhashchange = draw; draw();
 
 NOTICES = """<button id=go>Go</button><input id=word type=password value=marram-grass-41>
 <p id=state role=status></p><p id=tip>Tip</p><p id=clock role=status></p><div id=host></div>
+<div id=voice aria-live=assertive style="position: absolute; width: 1px; height: 1px; overflow: hidden"></div>
 <div id=fading style="position: fixed; opacity: 0; transition: opacity .05s">Kettle on</div>
 <script>
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -51,6 +52,9 @@ async function assorted() {
   await stay();
 }
 async function brief() { state.textContent = 'Gate open'; await stay(); state.textContent = '' }
+async function narrate() {
+  for (const day of ['Monday', 'Tuesday', 'Friday']) await flash(`<div>${day}</div>`, voice);
+}
 const burst = () => Promise.all([...'abcdefgh'].map((letter) => flash(`<p role=alert>Alarm ${letter}</p>`)));
 async function idle() {
   for (const name of 'rake hoe spade fork trowel shears'.split(' ')) {
@@ -103,6 +107,7 @@ def test_messages_that_came_and_went(visit, agent, bridge, site):
     assert "marram" not in json.dumps([event.to_json() for event in bridge.events()])
     assert "came and went" not in agent.find("go").text
     assert after("brief") == ['! status "Gate open" came and went']
+    assert after("narrate") == ['! message "Friday" came and went']
     *told, rest = after("burst")
     assert len(told) == 5 and rest.startswith("(3 more messages")
     assert after("idle") == []

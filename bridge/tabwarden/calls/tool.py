@@ -14,7 +14,7 @@ from tabwarden.calls.observation import DIFF_BUDGET, Observation, Observer
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.step import Step
 from tabwarden.calls.tickets import Tickets
-from tabwarden.calls.view import View
+from tabwarden.calls.view import SINCE, View
 from tabwarden.errors import Denied, Refused
 from tabwarden.home import Home
 from tabwarden.policy.access_requests import AccessRequest, path_of
@@ -171,6 +171,7 @@ class ToolContext:
     _step: Step
 
     def __post_init__(self) -> None:
+        self._last_told: list[str] = []
         step = self._step
         self.agent, self.tool, self.step_id = step.agent, step.tool, step.id
         self.permissions = self._gate.permissions(self.agent)
@@ -294,8 +295,10 @@ class ToolContext:
         return VisitNeeded(intent, lambda: self.permissions.allow_site(site))
 
     async def tell_pending_changes(self, view: View) -> None:
-        lines, preface = await view.take_pending_changes(), self._step.preface
-        preface += lines[1:] if lines and lines[0] in preface else lines
+        if lines := await view.take_pending_changes():
+            goes_on = lines[0] == SINCE and SINCE in self._last_told
+            self._step.preface += lines[1:] if goes_on else lines
+            self._last_told = lines
 
     def tell_passed_messages(self, mirror: Mirror) -> None:
         """As the agent leaves a page. Its other pending changes are dropped."""

@@ -32,7 +32,7 @@ _CHANGES_BUDGET = 700
 _CHANGES_LISTED = 6
 _MANY = 500
 _MAX_COMPARED = 100_000
-_SINCE = "Since your last call:"
+SINCE = "Since your last call:"
 _SELECTOR_TRIES = 10
 
 
@@ -250,7 +250,7 @@ class View:
         """For a call that leaves the page, whose other changes no longer matter."""
         log = self.agent.pending_changes.pop(self.tab_id, None)
         lines = self._message_lines(log) if log else []
-        return [_SINCE, *lines] if lines else []
+        return [SINCE, *lines] if lines else []
 
     async def take_pending_changes(self) -> list[str]:
         """What the page did since the agent's last reply about it, for the top of the next."""
@@ -272,7 +272,7 @@ class View:
         elif log.before:
             late_lines, late = self.late_effects(log)
             lines += await self._pending_lines(log, late)
-        return late_lines + ([_SINCE, *lines] if lines else [])
+        return late_lines + ([SINCE, *lines] if lines else [])
 
     def late_effects(self, log: ChangeLog) -> tuple[list[str], list[Change]]:
         """What the agent's earlier actions have done since their replies: in words, and as changes."""

@@ -25,7 +25,8 @@ _MAX_TEXT = 500
 _SHORT_TEXT = 60
 """No line shows less of a text."""
 _LISTED_CONTROLS = 12
-_DIALOG_CONTROLS = 24
+_MODAL_CONTROLS = 24
+"""In a dialog or a menu."""
 _LAST_CONTROLS = 3
 _WITH_CONTROLS = 24
 _WITH_CONTEXT = 200
@@ -149,7 +150,8 @@ class Comparison:
         page, frame = self.page, self.page.frame_of(element)
         inside = (e for e in page.walk(element) if e.interactive and e.visible and e is not element)
         own = [e for e in inside if e.tag != "option" and page.frame_of(e) is frame]
-        room = _DIALOG_CONTROLS if change.notice == "dialog" else _LISTED_CONTROLS
+        is_modal = change.notice == "dialog" or any(e.role == "menuitem" for e in own[:_LISTED_CONTROLS])
+        room = _MODAL_CONTROLS if is_modal else _LISTED_CONTROLS
         last = [e for e in own[-_LAST_CONTROLS:] if e.role == "button"]
         fields = [e for e in own if e.flags & Flag.FIELD and e.role not in ("checkbox", "radio")]
         chosen = set(islice(dict.fromkeys(e.id for e in [*last, *fields, *own]), room))

@@ -15,6 +15,7 @@ LOOK_AGAIN = "read or browse shows the page as it is now"
 _NOTICE_LIMIT = 300
 _MAX_LINES = 200
 _MINOR_LINES = 3
+_HOLDERS = frozenset({"div", "span", "list", "form", "menu", "listbox", "clickable"})
 _QUOTED = r'"(?:[^"\\\n]|\\.)*"'
 # The last choice steps over the page's own text, in which nothing is a mention.
 _MENTION = re.compile(
@@ -50,10 +51,12 @@ def _transition(change: Change, limit: int) -> str:
 
 def _is_only_controls(change: Change) -> bool:
     """Whether the lines of its controls say all that its text does."""
-    rest = change.name
+    named = words_of(" ".join(hit.name for hit in change.controls or ()))
+    rest = change.after or change.name
     for hit in change.controls or ():
         rest = rest.replace(hit.name, "", 1)
-    return bool(change.controls) and not change.after and not words_of(rest)
+    is_whole = (change.length or 0) <= len(change.after or change.name)
+    return bool(change.controls) and is_whole and change.role in _HOLDERS and words_of(rest) <= named
 
 
 def _control_lines(change: Change) -> str:
@@ -83,15 +86,16 @@ def line_of(change: Change, limit: int = 100) -> str:
         return f"~ {role}{name} ({change.ref}){where} {field} {_transition(change, limit)}"
     verb = "" if change.kind in ("added", "removed") else f" {change.kind}"
     reading = ""
-    if change.after:
+    if _is_only_controls(change):
+        has_own_name = change.after and not change.after.startswith(change.name[:-1])
+        name, rest = name if has_own_name else "", ""
+    elif change.after:
         room = limit if change.notice else limit * 2
         # With no name of its own, it goes by the start of its text.
         is_nameless = change.name.endswith("…") and change.after.startswith(change.name[:-1])
         name, reading = ("", "") if is_nameless else (name, f", reading {quote(change.after, room)}")
         name = name or f" {quote(change.after, room)}"
         rest = _rest(change, min(room, len(change.after)))
-    elif _is_only_controls(change) and change.role in ("div", "span", "list", "form", "menu", "listbox"):
-        name = rest = ""
     sign = SIGNS.get(change.kind, "~")
     return f"{sign} {role}{name} ({change.ref}){verb}{where}{reading}{rest}{_control_lines(change)}"
 

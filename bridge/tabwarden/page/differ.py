@@ -11,7 +11,7 @@ from tabwarden.page.inventory import ChangeLog
 from tabwarden.page.messages import is_tick
 from tabwarden.page.redraws import RECORDS, Version, pair_up
 from tabwarden.page.roles import DIALOGS
-from tabwarden.page.salience import Finding, Group, is_live, looks_like_dialog, looks_like_message
+from tabwarden.page.salience import Finding, Group, is_live, looks_like_dialog, looks_like_message, play_down
 from tabwarden.page.states import is_told_as_state, state_changes
 from tabwarden.reply import ChangeKind, Notice
 from tabwarden.text import squeeze
@@ -111,6 +111,7 @@ class Differ:
         for old, new in changed:
             if new.id not in self.shifted:
                 self._compare(old, new, new.id, with_children=new.id not in anchors)
+        play_down(self.log, self.findings)
 
     def _find_shifts(self, rewritten: list[Element]) -> dict[int, int]:
         """A list drawn by position keeps its elements, and moves the records through them.

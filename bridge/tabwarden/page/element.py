@@ -28,6 +28,8 @@ class Flag:
     INVALID: Final = 1 << 18
     MODAL: Final = 1 << 19
     SHADOW_HOST: Final = 1 << 20
+    SPOKEN: Final = 1 << 21
+    """A live region that only a screen reader says."""
     TERMINAL: Final = 1 << 23
     SURFACE: Final = 1 << 24
     """An editor or a terminal that draws its own text, and takes keys through a hidden input."""

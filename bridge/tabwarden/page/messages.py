@@ -19,8 +19,8 @@ class Message:
     """0 if it had gone before the inventory looked."""
     holder_id: int
     """The lasting element in which it appeared."""
-    role: Literal["alert", "status", "toast", "text"]
-    """A `toast` has no role, and floats above the page. A `text` is in the page's flow."""
+    role: Literal["alert", "status", "spoken", "toast", "text"]
+    """Only a screen reader says a `spoken` one. With no role, a `toast` floats and a `text` does not."""
     text: str
     state: Literal["showing", "over", "routine"]
     """A `routine` one turned out to be a clock's reading, or one of a rotation."""
@@ -44,8 +44,10 @@ class MessageLog:
         if message.is_new or message.key in self.messages:
             self.messages[message.key] = message
         if len(self.messages) > _KEPT:
-            oldest = min(self.messages.values(), key=lambda m: (m.state != "routine", m.role != "text"))
-            self.dropped += self.messages.pop(oldest.key).state == "over"
+            oldest = min(
+                self.messages.values(), key=lambda m: (m.state != "routine", m.role not in ("text", "spoken"))
+            )
+            self.dropped += self.messages.pop(oldest.key).state == "over" and oldest.role != "spoken"
 
     def elements(self, state: str, *roles: str) -> set[int]:
         return {m.element_id for m in self.messages.values() if m.state == state and m.role in roles}
@@ -54,6 +56,8 @@ class MessageLog:
         """Those that have gone again, by themselves or with their document. The same words count once."""
         showing = [m for m in self.messages.values() if m.state == "showing" and m.key[0] in documents]
         said = {message.text for message in showing}
+        # A widget narrates each key to a screen reader, and the last word says where it has got to.
+        narration = [m.key for m in self.messages.values() if m.role == "spoken"][:-1]
         found: dict[str, Message] = {}
         for message in self.messages.values():
             is_over = message.state == "over" or (
@@ -65,6 +69,8 @@ class MessageLog:
                 for m in showing
             )
             is_spinner = message.role != "alert" and _BUSY.fullmatch(message.text)
-            if is_over and message.text not in said and not is_counting and not is_spinner:
+            if is_over and not (
+                message.text in said or is_counting or is_spinner or message.key in narration
+            ):
                 found[message.text] = message
         return list(found.values())

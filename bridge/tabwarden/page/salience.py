@@ -6,10 +6,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
+from itertools import islice
 from typing import Literal
 
-from tabwarden.page.element import Element
-from tabwarden.page.inventory import Inventory
+from tabwarden.page.context import text_of, text_under
+from tabwarden.page.element import Element, Flag
+from tabwarden.page.inventory import ChangeLog, Inventory
 from tabwarden.reply import ChangeKind, Notice
 
 Group = Literal["structure", "content", "visual", "viewport", "ambient", "hidden"]
@@ -18,6 +20,8 @@ _MESSAGE_WORDS = re.compile(r"(?<![a-z])(?:toast|snackbar|flash|alert|notificati
 _DIALOG_WORDS = re.compile(r"(?<![a-z])(?:modal|dialog)(?![a-z])", re.I)
 _ASIDES = frozenset({"complementary", "navigation", "contentinfo", "log"})
 _VALUES = frozenset({"text", "value", "state", "active option"})
+_ICON_PARTS = frozenset({"g", "path", "use"})
+_REACH = 6
 _QUIET = 5
 """More changes than this in one part of the page, and no single one of them stands out."""
 _FIRST_OF_MANY = 8
@@ -55,6 +59,39 @@ def looks_like_dialog(element: Element) -> bool:
 def _is_marked(element: Element, words: re.Pattern[str]) -> bool:
     marks = f"{element.attrs.get('class', '')} {element.attrs.get('id', '')}"
     return not element.interactive and bool(words.search(marks))
+
+
+def play_down(log: ChangeLog, findings: list[Finding]) -> None:
+    """Marks as minor what only repeats or adorns another change."""
+    page, spoken = log.page, []
+    for finding in findings:
+        if finding.notice == "minor" or finding.group not in ("structure", "content", "ambient"):
+            continue
+        element, place = finding.element, page.elements[finding.place]
+        around = [place, *islice(page.ancestors(place), _REACH)]
+        outside = around if finding.kind == "removed" else around[1:]
+        parts = page.children(place) if finding.kind == "added" and len(place.content) <= _QUIET else []
+        is_spoken = any(e.flags & Flag.SPOKEN for e in [element, *around])
+        is_spoken |= bool(parts) and all(part.flags & Flag.SPOKEN for part in parts)
+        if is_spoken and (finding.kind in ("added", "shown") or (finding.field == "text" and finding.after)):
+            spoken.append(finding)
+        is_typed = any(
+            e.flags & Flag.EDITABLE and not log.is_new(e.id) and log.old(e.id).value != e.value
+            for e in outside
+        )
+        is_icon = (
+            outside[:1]
+            and outside[0].tag == "svg"
+            and element.tag in _ICON_PARTS
+            and not text_under(log.old, element)
+        )
+        is_icon = is_icon and not element.interactive and len(outside[0].child_ids) <= 2
+        is_caption = finding.field in ("@title", "@aria-label") and text_of(page, element)
+        if is_spoken or is_typed or is_icon or is_caption:
+            finding.notice = "minor"
+    # A screen reader's last words may be all that a page has to say.
+    for finding in sorted(spoken, key=lambda finding: finding.element.id)[-1:]:
+        finding.notice = "message" if finding.element.role == "alert" else None
 
 
 class _Tier(IntEnum):

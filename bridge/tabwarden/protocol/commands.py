@@ -173,7 +173,7 @@ class PageMessage(Model):
     """0 if it is no longer in the page."""
     holder: int
     """The lasting node in which it appeared."""
-    role: Literal["alert", "status", "toast", "text"]
+    role: Literal["alert", "status", "spoken", "toast", "text"]
     text: str
     state: Literal["showing", "over", "routine"]
     is_new: bool
