@@ -17,6 +17,7 @@ declare namespace Protocol {
     emulate: { args: Emulate; result: unknown };
     navigate: { args: Navigate; result: Settled };
     loadedBy: { args: LoadedBy; result: PageLoad | null };
+    fetchedData: { args: FetchedData; result: Array<FetchedResponse> };
     historyAddress: { args: HistoryAddress; result: string | null };
     listClickHandlers: { args: ListClickHandlers; result: ClickHandlers };
     sync: { args: Sync; result: Array<FrameDelta> };
@@ -91,6 +92,7 @@ declare namespace Protocol {
     writeEnded: WriteEnded;
     blocked: WriteBlocked;
     unheld: WriteUnheld;
+    passed: WritePassed;
     ping: KeepAlive;
   }
   type Ask = {
@@ -134,6 +136,8 @@ declare namespace Protocol {
   interface EndWatch { tabId: number }
   interface EntriesLogged { tabId: number; entries: Array<LogEntry> }
   interface ExpectSecret { tabId: number; target: ElementAddress; typed: string | null; stored: Array<string> }
+  interface FetchedData { tabId: number; after: number }
+  interface FetchedResponse { number: number; at: number; method: string; url: string; body: string }
   interface FieldReading { value: string | null; matches: boolean; unchanged: boolean }
   interface FilePayload { name: string; type: string; data: string }
   interface FlushLog { tabId: number }
@@ -251,6 +255,7 @@ declare namespace Protocol {
   interface ViewportInfo { x: number; y: number; maxX: number; maxY: number; width: number; height: number; status: number }
   interface WriteBlocked { tabId: number; method: string; url: string }
   interface WriteEnded { id: string; tabId: number; lostDebugger?: boolean }
-  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; chain?: string; followsRedirect?: boolean; suspect?: boolean; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; masked?: Array<MaskedValue>; escaped?: boolean; parting?: boolean; stranded?: boolean; habitual?: boolean; redirected?: boolean }
+  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; chain?: string; followsRedirect?: boolean; suspect?: boolean; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; masked?: Array<MaskedValue>; escaped?: boolean; parting?: boolean; stranded?: boolean; habitual?: boolean; startedAt?: number; fromPostedPage?: boolean; redirected?: boolean }
+  interface WritePassed { tabId: number; method: string; url: string; resource: string; contentType?: string; override?: string; authorized?: boolean; body?: string; complete?: boolean; startedAt: number; fromPostedPage: boolean }
   interface WriteUnheld { tabId: number; method: string; url: string; resource: string; contentType?: string; authorized?: boolean; body?: string; complete?: boolean; gap: "debugger" | "worker" | "popup" | "closing"; sent: boolean }
 }

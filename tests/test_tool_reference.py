@@ -5,7 +5,7 @@ from mcp import types
 from scripts.tool_reference import REFERENCE, reference
 from tabwarden.tools.registry import listing
 
-MAX_LIST_BYTES = 15_000
+MAX_LIST_BYTES = 18_000
 """Agents pay for every byte of it, in every conversation."""
 
 

@@ -2,7 +2,11 @@
 
 from typing import Any
 
+from pydantic import Field
+
 from tabwarden.model import Model
+
+MAX_WORD = 1000
 
 
 class ToolInfo(Model):
@@ -22,6 +26,8 @@ class TabPicture(Model):
 
 class AgentOrder(Model):
     agent: str
+    tell: str | None = Field(default=None, min_length=1, max_length=MAX_WORD)
+    end_plan: bool = False
     share: int | None = None
     take_back: int | None = None
     cut_off: bool | None = None

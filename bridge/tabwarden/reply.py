@@ -17,6 +17,7 @@ MAX_WAIT = 45.0
 
 Status = Literal["done", "pending", "denied", "refused", "failed", "unknown"]
 Effect = Literal["confirmed", "suspected_noop", "unverifiable", "failed"]
+RowState = Literal["todo", "done", "denied", "unknown"]
 Reason = Literal[
     "invalid", "not_found", "ambiguous", "stale", "changed", "covered", "disabled", "hidden", "dialog_open",
     "no_browser", "no_tab", "unavailable", "unresponsive", "expired", "busy", "too_large", "not_recorded",
@@ -147,6 +148,8 @@ class Reply(Model):
     value: Any = None
     """A field's value as read back, or a tool's result."""
     records: list[dict[str, Any]] | None = None
+    rows: list[RowState] | None = None
+    """What has become of each row of a plan."""
     tabs: list[dict[str, Any]] | None = None
     downloads: list[dict[str, Any]] | None = None
     tools: list[PageTool] | None = None

@@ -18,13 +18,14 @@ PAGE = """<form method=post action=/pay toolname=pay tooldescription=Pays toolau
 POINT = {"x": 320, "y": 320}
 GO = {"ref": "#go"}
 
-NEVER_ASK = {"guide", "websense_guide", "preflight", "debug guide"}
+NEVER_ASK = {"guide", "websense_guide", "preflight", "debug guide", "plan status", "plan finish"}
 NEED_MORE_THAN_THIS_BROWSER = {"real_click", "real_paste", "dialog", "act dialog"}
 """A screen, or an open dialog. They are refused here, and their own tests cover their cards."""
 
 CALLS = {
     "browse": {"url": "/other"},
     "find": {}, "read": {}, "page_slice": {}, "wait": {"text": "Pay"}, "ask": {"question": "May I?"},
+    "plan propose": {"goal": "Pay", "sites": ["https://pay.test"]}, "plan status": {}, "plan finish": {},
     "guide": {}, "preflight": {}, "page_tools list": {}, "page_tools call": {"name": "pay"},
     **{f"act {action}": GO for action in ("click", "doubleclick", "rightclick", "hover")},
     "act drag": {"fromRef": "#q", "toRef": "#go"}, "act type": {"ref": "#q", "text": "x"},

@@ -11,6 +11,7 @@ from tabwarden.page import diff
 from tabwarden.server import requests
 from tabwarden.session import recorder, state
 from tabwarden.supervision import agents
+from tabwarden.tools import plan
 from tabwarden.tools.act import upload
 from tabwarden.tools.act.arguments import MAX_STEPS
 from tabwarden.tools.debug.arguments import MAX_SCRIPT
@@ -34,6 +35,8 @@ def test_the_table_is_true():
         "Text in an argument": f"{arguments.MAX_ARGUMENT:,} characters",
         "A script": f"{MAX_SCRIPT:,} characters",
         "Steps in a batch": f"{MAX_STEPS}",
+        "A plan": f"{plan.MAX_ROWS:,} rows, {plan.MAX_COLUMNS} columns, "
+        f"{plan.MAX_SITES} sites, {plan.MAX_MINUTES:,} minutes",
         "An upload": f"{upload.MAX_BYTES >> 20} MB, {upload.MAX_FILES} files",
         "Open calls of an agent": f"{tickets.MAX_OPEN_OF_AN_AGENT}",
         "Open calls in all": f"{tickets.MAX_OPEN}",

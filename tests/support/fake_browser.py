@@ -242,6 +242,10 @@ class FakeBrowser(FakeLink):
             response = self.site.respond(Request(method, path, body.encode(), {"Host": parts.netloc}))
             request.status, request.done = response.status, True
             self.log(tab, kind="network", text=url, method=method, status=response.status, resource=resource)
+            if resource == "Fetch" and response.status < 300 and response.body[:1] in ("{", "["):
+                content = base64.b64encode(response.body.encode()).decode()
+                asked = {"number": next(self._numbers), "at": time.time(), "method": method, "url": url}
+                tab.page.fetched.append(commands.FetchedResponse(**asked, body=content))
             if answered:
                 answered(response, chain)
 
@@ -251,25 +255,32 @@ class FakeBrowser(FakeLink):
         is_suspect = (
             not redirects and (scope == "all" or (scope, resource) == ("pages", "Document")) and url != but
         )
+        details = {
+            "tab_id": tab.id,
+            "method": method,
+            "url": url,
+            "resource": resource,
+            "content_type": "application/x-www-form-urlencoded" if resource == "Document" else "text/plain",
+            "body": base64.b64encode(tab.page.masked(body).encode()).decode(),
+            "started_at": time.time(),
+            "from_posted_page": tab.page.method != "GET",
+        }
         if not tab.attached or not (request.is_write or is_suspect or Address(url).order):
             send()
         elif is_blocking and request.is_write:
             request.error, request.done = "net::ERR_BLOCKED_BY_CLIENT", True
             self.notify(events.WriteBlocked(tab_id=tab.id, method=method, url=url))
         elif not (is_blocking or self.is_holding(tab)):
+            if request.is_write:
+                self.notify(events.WritePassed(**details))
             send()
         elif self._socket:
             held = events.WriteHeld(
                 id=f"{tab.id}:{next(self._numbers)}",
-                tab_id=tab.id,
-                method=method,
-                url=url,
-                resource=resource,
                 chain=chain,
                 follows_redirect=bool(redirects),
                 suspect=is_suspect,
-                content_type="application/x-www-form-urlencoded" if resource == "Document" else "text/plain",
-                body=base64.b64encode(tab.page.masked(body).encode()).decode(),
+                **details,
             )
             self.held_writes[held.id] = PausedRequest(tab, request, send)
             self.notify(held)
@@ -416,6 +427,11 @@ class FakeBrowser(FakeLink):
     def _(self, command: commands.Sync):
         page = self._page(command.tab_id)
         return [page.changes_since(command.known.get(page.document), fresh=command.fresh)]
+
+    @_carry_out.register
+    def _(self, command: commands.FetchedData):
+        page = self._tab(command.tab_id).page
+        return [each for each in page.fetched if each.number > command.after]
 
     @_carry_out.register
     def _(self, command: commands.LoadedBy):

@@ -83,6 +83,7 @@ class Page:
         self.document, self.url, self.method, self.status = next(self._names), url, method, status
         self.posted = ""
         """The body of the request that loaded it."""
+        self.fetched = []
         self.root = Node("html")
         head, self.body = self.root.children = [Node(tag, parent=self.root) for tag in ("head", "body")]
         self.body.append(html)

@@ -19,7 +19,7 @@ def test_a_submit(visit, agent, operator, site):
     operator.set_mode("ask")
     agent.ask("act", action="click", ref="#send", why="the parcel broke")
     summary = operator.card()["summary"]
-    for part in ('button "Pay"', f"POST {site.origin}/pay", '"Amount" = "84.00"', '"account" = "7" (hidden)'):
+    for part in ('button "Pay"', f"POST {site.origin}/pay", '"Amount": "84.00"', '"account": "7" (hidden)'):
         assert part in summary
     assert summary.endswith('the agent says: "the parcel broke"')
 

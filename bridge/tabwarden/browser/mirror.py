@@ -13,6 +13,7 @@ from tabwarden.browser.page_tools import ToolListing
 from tabwarden.browser.touches import Touches
 from tabwarden.errors import Refused
 from tabwarden.page.element import Element
+from tabwarden.page.entries import Entries
 from tabwarden.page.inventory import TOP_FRAME, ChangeLog, Frame, Inventory, Patch
 from tabwarden.page.messages import Message
 from tabwarden.policy.sites import origin_of
@@ -50,6 +51,7 @@ class Mirror:
     ) -> None:
         self.tab_id = tab_id
         self.page = Inventory()
+        self.entries = Entries(self.page)
         self.lock = asyncio.Lock()
         """Held by the one step that is working in the tab."""
         self.dirty = asyncio.Event()
@@ -143,6 +145,7 @@ class Mirror:
         if patch.reset or patch.elements or patch.removed or patch.frames != list(self.page.frames.values()):
             for log in self._logs:
                 log.note(patch)
+            self.entries.note_patch(patch)
             self.page.apply(patch)
             self._links.note(self.tab_id, self.page, patch.elements)
             self._recorder.emit(PagePatched.model_construct(tab_id=self.tab_id, patch=patch))

@@ -16,6 +16,7 @@ from pydantic_core import ErrorDetails, core_schema
 from tabwarden.errors import Refused
 from tabwarden.json_values import TOO_DEEP, is_too_deep, parse_json
 from tabwarden.model import Model
+from tabwarden.secrets.table import is_secret_name
 from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, inert, quote, shorten, suggest
 
@@ -259,7 +260,10 @@ def masked(arguments: dict[str, Any]) -> dict[str, Any]:
             return [mask(name, inner, depth - 1) for inner in value[:100]]
         if isinstance(value, str) and PLACEHOLDER.fullmatch(value):
             return shorten(value, 2000)
-        if name in (*_MAYBE_SECRET, *_MAY_HOLD_THEM) or isinstance(value, dict | list):
+        is_secret = name in (*_MAYBE_SECRET, *_MAY_HOLD_THEM) or (
+            depth < 3 and is_secret_name(name, "request")
+        )
+        if is_secret or isinstance(value, dict | list):
             return MASK
         if name == "why" and isinstance(value, str):
             value = MASK if has_hidden_steps else without_typed(value, arguments)

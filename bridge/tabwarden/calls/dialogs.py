@@ -9,14 +9,16 @@ from tabwarden.calls.observation import DIFF_BUDGET, Observation, Observer
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.step import Step, StepHandler, Steps
 from tabwarden.calls.view import View
-from tabwarden.policy.authority import BY_OPERATOR, BY_PERSON, Authority
+from tabwarden.policy.authority import BY_OPERATOR, BY_PERSON, BY_PLAN, Authority
 from tabwarden.policy.cards import Decision, Fact, Intent
+from tabwarden.policy.sites import origin_of
 from tabwarden.protocol.commands import HandleDialog, Settle
 from tabwarden.protocol.events import Connected, DialogClosed, DialogOpened, TabClosed
 from tabwarden.reply import Dialog
 from tabwarden.session.events import DIALOG_ACCEPTED, DIALOG_DISMISSED
 from tabwarden.supervision.dialogs import Dialogs, OpenDialog
 from tabwarden.supervision.gate import Gate
+from tabwarden.supervision.plans import Plans
 from tabwarden.supervision.tab_access import TabAccess
 from tabwarden.supervision.wire_checks import WireChecks
 from tabwarden.text import MASK, count, quote
@@ -31,6 +33,7 @@ class DialogStep(StepHandler):
     _dialogs: Dialogs
     _access: TabAccess
     _checks: WireChecks
+    _plans: Plans
 
     async def prepare(self) -> Intent:
         # The agent can list its own steps, and this is one. The card has the whole dialog.
@@ -41,10 +44,26 @@ class DialogStep(StepHandler):
 
     async def decide(self) -> Authority:
         """A proposal withdraws the card, and the next one shows it."""
+        self._note_question()
+        opened, running = self.opened, self._plans.of(self.step.agent)
+        if running and origin_of(opened.dialog.url) not in running.plan.sites:
+            running = None
+        is_free = running and self._dialogs.may_answer_by_plan(self.step.agent)
+        if running and is_free and (alike := running.answers.answer_to(opened.dialog)):
+            self._dialogs.settle(opened, alike, BY_PLAN)
         while not self.opened.answer.done():
             if decision := await self._ask():
                 self._dialogs.settle(self.opened, decision, BY_OPERATOR)
-        return self.opened.answer.result()[1]
+        decision, by = opened.answer.result()
+        if running and by != BY_PLAN:
+            running.answers.note(
+                opened.dialog, decision.model_copy(update={"value": opened.text_for(decision)})
+            )
+        return by
+
+    def _note_question(self) -> None:
+        if self.opened.dialog.type in ("confirm", "prompt"):
+            self.observation.view.mirror.entries.question = self.opened.dialog.message
 
     async def _ask(self) -> Decision | None:
         dialog, proposal, facts = self.opened.dialog, self.opened.proposal, []
@@ -94,7 +113,7 @@ class DialogStep(StepHandler):
             answer = HandleDialog(accept=decision.approved, text=text, rest=decision.rest)
             dismissed = (await observation.absorb(mirror.send(answer))).result
         verb = "accepted" if decision.approved else "dismissed"
-        action = f"{f'the {by}' if by.is_human else 'you'} {verb} the {told.type} dialog {told.gist}"
+        action = f"{'you' if by.kind == 'agent' else f'the {by}'} {verb} the {told.type} dialog {told.gist}"
         # A prompt's suggestion is the page's words too.
         tells_text = decision.approved and told.type == "prompt" and not told.withheld
         if tells_text:
@@ -150,7 +169,9 @@ class DialogListener:
         view = View(mirror, self._gate.permissions(lease.agent))
         observation, reopen = self._observe(step, view, lease, DIFF_BUDGET), partial(self._opened, event)
         self._steps.start(
-            DialogStep(step, opened, observation, reopen, self._dialogs, self._access, self._checks)
+            DialogStep(
+                step, opened, observation, reopen, self._dialogs, self._access, self._checks, self._gate.plans
+            )
         )
 
     def _closed(self, tab_id: int, *, accepted: bool = False, text: str | None = None) -> None:

@@ -16,8 +16,8 @@ from tabwarden.calls.tickets import Tickets
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext, VisitNeeded
 from tabwarden.errors import Denied, Failed, Refused
 from tabwarden.policy.access_requests import AccessRequest
-from tabwarden.policy.authority import BY_OPERATOR, Authority, Forbidden
-from tabwarden.policy.cards import BATCH_VERB, Decision, Fact, Intent
+from tabwarden.policy.authority import BY_OPERATOR, BY_PLAN, Authority, Forbidden
+from tabwarden.policy.cards import BATCH_VERB, OUTSIDE_PLAN, Decision, Fact, Intent
 from tabwarden.policy.grants import offers_for
 from tabwarden.policy.ruling import Ruling
 from tabwarden.protocol.commands import DebuggerProblem, HoldProblem
@@ -27,6 +27,12 @@ from tabwarden.supervision.interception import GAPS, Cause, Causes, Control, Exc
 from tabwarden.supervision.tab_access import TabAccess, taken_back
 from tabwarden.supervision.wire_checks import WireChecks
 from tabwarden.text import quote
+
+_PROPOSE_A_PLAN = (
+    "If your job has more than a few steps, propose it with `plan` next: it is then approved once."
+)
+
+_WORDS_AT_ONCE = 5
 
 Resolver = Callable[[str, dict[str, Any]], tuple[Tool[Any], dict[str, Any]]]
 """From the name that was called, which may be an alias, to a tool and its arguments."""
@@ -153,8 +159,8 @@ class CallStep(StepHandler):
             return None, ""
         problem = ""
         # A grant or a rule allows the action that it names, and not what the page then sends.
-        must_hold = self._context.permissions.mode == "writes" and not self.step.agent.is_operator
-        if must_hold and intent.call_class == "input":
+        must_hold = self._context.permissions.relies_on_holds and not self.step.agent.is_operator
+        if must_hold and (intent.call_class == "input" or ruling.by == BY_PLAN):
             problem = await send(HoldProblem(tab_id=intent.tab_id))
             may_lack_debugger = bool(problem)
         else:
@@ -174,14 +180,19 @@ class CallStep(StepHandler):
     async def _ask_operator(self, reason: str | None) -> Decision | None:
         """Returns an approval, once the agent is there to see what comes of it. None if it was renewed."""
         step, intent, asked_at = self.step, self._prepared.intent, time.monotonic()
-        facts = intent.facts + ([Fact(label="asked because", text=reason)] if reason else [])
+        changes, facts = (self._prepared.preview and await self._prepared.preview()) or ([], intent.facts)
+        facts = facts + ([Fact(label="asked because", text=reason)] if reason else [])
+        plans = self._gate.plans
+        if outside := plans.why_not(step.agent, self._requests[0].site):
+            facts = [Fact(label=OUTSIDE_PLAN, text=outside), *facts]
+        step.ticket.advice = "" if plans.latest_of(step.agent) else _PROPOSE_A_PLAN
         if self._excuse and (blocked := self._causes.blocked_before(intent.tab_id or 0, self._control)):
             facts += blocked.facts
         offers = offers_for(self._requests) if not reason and self._context.permissions.mode != "step" else []
         self._is_renewed = False
         watching = asyncio.create_task(self._follow_operator())
         try:
-            decision = await step.ask("action", self._with_edit, facts=facts, offers=offers)
+            decision = await step.ask("action", self._with_edit, changes=changes, facts=facts, offers=offers)
         finally:
             watching.cancel()
             # It may hold the tab's lock.
@@ -307,7 +318,16 @@ class CallStep(StepHandler):
         where = "".join(f" in {part} {quote(text, 60)}" for part, text in place.items() if text)
         action = f"{intent.verb} {intent.subject}{where}"
         self._causes.note_trigger(intent.tab_id, self._requests[0])
-        cause = Cause(step.id, step.agent, action, site, intent.tab_id, self._control, self._excuse)
+        cause = Cause(
+            step.id,
+            step.agent,
+            action,
+            site,
+            intent.tab_id,
+            self._control,
+            self._excuse,
+            str(step.allowed_by),
+        )
         self._causes.note(intent.tab_id, cause)
         if intent.mutates:
             self._checks.next_input(intent.tab_id, step.id)
@@ -343,6 +363,16 @@ class Pipeline:
 
         Only the bridge itself can pass a tool that has no public name.
         """
+        outcome = await self._submit(agent, called, raw, wait)
+        if not agent.words:
+            return outcome
+        word, agent.words = agent.words[:_WORDS_AT_ONCE], agent.words[_WORDS_AT_ONCE:]
+        text = "\n".join([*word, outcome.reply.text])
+        return replace(outcome, reply=outcome.reply.model_copy(update={"text": text}))
+
+    async def _submit(
+        self, agent: Agent, called: str | Tool[Any], raw: dict[str, Any], wait: float
+    ) -> Outcome:
         if flood := self._rate_limit.refusal(agent):
             # Not a step, or the flood would fill the disk.
             return outcome_of(Refused("busy", flood))

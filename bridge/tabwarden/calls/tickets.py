@@ -43,6 +43,8 @@ class Ticket:
     delivered: bool = False
     repeatable: bool = True
     """It only reads, so asking again should read again."""
+    advice: str = ""
+    """For the reply while it is pending."""
     attended: asyncio.Event = field(default_factory=asyncio.Event)
     _attendants: int = 0
     _progress: asyncio.Event = field(default_factory=asyncio.Event)
@@ -86,6 +88,7 @@ class Ticket:
                     return await self.result()
         state = _PENDING.get(self.phase, "still running")
         text = f'pending: {state}. Call wait {{"ticket": "{self.id}"}} now, and again until it is decided.'
+        text += f"\n{self.advice}" if self.advice else ""
         return Outcome(Reply(status="pending", text=text, ticket=self.id, tab_id=self.tab_id), "pending")
 
 

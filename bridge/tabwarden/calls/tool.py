@@ -19,7 +19,7 @@ from tabwarden.errors import Denied, Refused
 from tabwarden.home import Home
 from tabwarden.policy.access_requests import AccessRequest, path_of
 from tabwarden.policy.authority import Forbidden
-from tabwarden.policy.cards import READ_VERB, USE_VERB, Decision, Fact, Intent
+from tabwarden.policy.cards import READ_VERB, USE_VERB, Decision, Fact, FieldChange, Intent
 from tabwarden.policy.controls import Control
 from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.modes import CallClass
@@ -32,6 +32,7 @@ from tabwarden.secrets.vault import Vault
 from tabwarden.session.events import Tab
 from tabwarden.session.journal import Journal
 from tabwarden.supervision.agents import Agent
+from tabwarden.supervision.approvals import DecisionCheck
 from tabwarden.supervision.changing_gets import ChangingGets
 from tabwarden.supervision.dialogs import Dialogs, OpenDialog
 from tabwarden.supervision.gate import Gate
@@ -64,6 +65,8 @@ class PreparedCall:
     """The tool and the action whose work it does, where its own name and arguments do not say."""
     asks_because: str | None = None
     """Why it needs a card, whatever the mode and the grants allow."""
+    preview: Callable[[], Awaitable[tuple[list[FieldChange], list[Fact]] | None]] | None = None
+    """What it would change, and the facts to show beside that. It is asked only for a card."""
     renew: Callable[[], Awaitable["PreparedCall | None"]] | None = None
     """Prepares it again. None unless it has the same target, and a field that its card shows has changed."""
 
@@ -175,6 +178,7 @@ class ToolContext:
         step = self._step
         self.agent, self.tool, self.step_id = step.agent, step.tool, step.id
         self.permissions = self._gate.permissions(self.agent)
+        self.plans = self._gate.plans
         self.tabs = AgentTabs(self.agent, self._access)
         # All that a tool may do with its step. It can neither decide nor finish it.
         self.progress, self.explain, self.unlock = step.progress, step.explain, step.unlock
@@ -254,6 +258,7 @@ class ToolContext:
         mirror, self._step.ticket.tab_id = self.tabs.attach(self.browser.tab(tab_id).id), tab_id
         if self._step.locked is not mirror:
             await self._step.lock(mirror)
+            self.plans.note_use(self.agent, tab_id)
             # In `read-only`, a tab is exempt only while the operator holds it.
             await self._interception.apply()
             self.tabs.require_leases()
@@ -432,6 +437,9 @@ class ToolContext:
         if not opened.answer.done():
             self._step.ticket.enter("operator")
         return await self._tickets[opened.dialog.ticket].result()
+
+    async def ask_about_plan(self, check: DecisionCheck) -> Decision | None:
+        return await self._step.ask("plan", check)
 
     async def ask_operator(self, tab_id: int | None) -> Decision | None:
         """Puts the intent to the operator as a question. The tab is theirs until they answer."""

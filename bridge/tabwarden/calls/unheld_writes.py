@@ -1,10 +1,11 @@
 """Writes that met no hold. The browser blocked them, or they were sent, and either way they are steps."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tabwarden.browser.tabs import Browser
 from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.receipt import Receipt
 from tabwarden.calls.step import Step, Steps
 from tabwarden.calls.writes import MAX_REPORTED, REPEAT, HeldWrites, write_intent
 from tabwarden.errors import LinkLost, Refused
@@ -25,6 +26,7 @@ class UnheldWrites:
     _browser: Browser
     _causes: Causes
     _held_writes: HeldWrites
+    _receipt: Receipt
     _steps: Steps
 
     def __post_init__(self) -> None:
@@ -59,6 +61,9 @@ class UnheldWrites:
         step.announce(write_intent(write.method, write.url, event.tab_id, tab.url if tab else None, facts))
         if cause.tab_id in self._browser.tabs:
             self._held_writes.unreported[cause.tab_id].append(step.ticket)
+        if event.sent and (event.gap != "worker" or cause.excuse):
+            by = str(BY_OPERATOR) if cause.excuse else "nobody"
+            self._receipt.note_unasked(write, replace(cause, step=step.id, allowed_by=by))
         step.finish(self._outcome(step, event, cause))
 
     def _outcome(self, step: Step, write: WriteUnheld, cause: Cause) -> Outcome:

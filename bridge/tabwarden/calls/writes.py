@@ -3,18 +3,20 @@
 import asyncio
 from collections import defaultdict, deque
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tabwarden.browser.connection import Connection
 from tabwarden.browser.tabs import Browser
 from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.receipt import Receipt
 from tabwarden.calls.step import Step, StepHandler, Steps
 from tabwarden.calls.tickets import Ticket
+from tabwarden.calls.write_review import WriteReview
 from tabwarden.errors import BrowserFailed, CallError, Denied, LinkLost, Refused
 from tabwarden.policy.access_requests import AccessRequest, path_pattern
-from tabwarden.policy.authority import BY_OPERATOR, Authority, Forbidden, by_mode
+from tabwarden.policy.authority import BY_OPERATOR, BY_PLAN, Authority, Forbidden, by_mode
 from tabwarden.policy.bodies import BodyField
-from tabwarden.policy.cards import CAUSED_BY, Fact, Intent
+from tabwarden.policy.cards import ASKS_AGAIN, CAUSED_BY, NOT_AS_APPROVED, Fact, Intent
 from tabwarden.policy.grants import offers_for
 from tabwarden.policy.request_shapes import UNREADABLE
 from tabwarden.policy.ruling import Ruling
@@ -27,6 +29,7 @@ from tabwarden.supervision.approvals import Approvals
 from tabwarden.supervision.changing_gets import ChangingGets
 from tabwarden.supervision.gate import Gate, Permissions
 from tabwarden.supervision.interception import GAPS, Cause, Causes
+from tabwarden.supervision.plans import RunningPlan
 from tabwarden.supervision.tab_access import Lease, TabAccess
 from tabwarden.supervision.wire_checks import Comparison, WireChecks
 from tabwarden.tasks import Tasks, first_of
@@ -71,6 +74,9 @@ class WriteStep(StepHandler):
     connection: Connection
     checks: WireChecks
     gets: ChangingGets
+    review: WriteReview
+    was_shown: bool
+    """An approved card has named this very request. It has a step only to be counted in a plan."""
     resumed: asyncio.Event | None
     """Clear while agents are paused. None for a write that no agent caused, which a pause does not stop."""
     dropped: asyncio.Event = field(default_factory=asyncio.Event)
@@ -87,11 +93,16 @@ class WriteStep(StepHandler):
         return bool(self.lease and self.lease.revoked)
 
     async def prepare(self) -> Intent:
+        self.intent.changes, facts = await self.review.prepare()
+        leading = [fact for fact in self.intent.facts if fact.label in (NOT_AS_APPROVED, ASKS_AGAIN)]
+        self.intent.facts = [*leading, *facts, *(fact for fact in self.intent.facts if fact not in leading)]
         return self.intent
 
     async def decide(self) -> Authority:
         if self.write.escaped:
             self.step.dispatched = True
+            if self.review.judge():
+                self.review.note_allowed()
             if self.write.messages:
                 raise LinkLost(f"The page's {self._title} went past the hold, and was sent unasked.")
             raise LinkLost(f"The debugger left as the page started {self._title}, so it was possibly sent.")
@@ -106,10 +117,14 @@ class WriteStep(StepHandler):
         self.checks.note_asked(self.write, self.intent.url or "")
         # The action that caused the write stops waiting for its response.
         await self.connection.post(StallWrite(id=self.write.id))
-        offers = [] if ruling.rule else offers_for([self.request])
+        is_off_plan = self.review.verdict and self.review.verdict.is_alike
+        offers = (
+            [] if ruling.rule else self.review.offers or ([] if is_off_plan else offers_for([self.request]))
+        )
+        facts = self.review.plan_facts + self.intent.facts
         is_gone = self.dropped.is_set() or self._is_taken_back
         try:
-            decision = None if is_gone else await self.step.ask("write", offers=offers)
+            decision = None if is_gone else await self.step.ask("write", offers=offers, facts=facts)
         except Refused:
             self.checks.decided(self.write, approved=False)
             raise Refused(
@@ -123,16 +138,31 @@ class WriteStep(StepHandler):
             )
         self.checks.decided(self.write, approved=decision.approved)
         if not decision.approved:
+            self.review.note_denied()
             raise Denied(
                 f"The operator said no to the page's {self._title}, so it was not sent. Do not retry it."
             )
         self.step.approved = True
+        self.review.note_allowed(for_all=bool(decision.grant and decision.grant.scope == "plan"))
         return BY_OPERATOR
 
     def _uphold(self) -> Ruling:
         if (ruling := self.permissions.rule_on([self.request])).permit == "deny":
             raise Forbidden(f"The page's {self._title} was blocked. {ruling.denial}", ruling.by)
-        return ruling
+        if self.step.approved:
+            return ruling
+        verdict, running = self.review.judge(), self.review.running
+        if (ruling.rule and ruling.permit == "ask") or not (verdict and running):
+            return ruling
+        if self.permissions.mode == "auto":
+            return replace(ruling, permit="allow")
+        if verdict.kind == "faithful" and running.by.is_human:
+            return Ruling("allow", BY_PLAN)
+        # A grant for the like of a row's write must not let a wrong one through.
+        is_allowed = ruling.by.kind != "mode" and not (verdict.is_alike or verdict.lesson)
+        if self.was_shown and not verdict.lesson:
+            return Ruling("allow", BY_OPERATOR)
+        return ruling if is_allowed else Ruling("ask", by_mode(self.permissions.mode))
 
     async def _sit_out_pause(self) -> None:
         while self.resumed and not self.resumed.is_set() and not self.dropped.is_set():
@@ -148,12 +178,14 @@ class WriteStep(StepHandler):
             raise Denied(f"The page's {self._title} was blocked, as the operator took its tab back.")
         if self.dropped.is_set():
             raise Refused("changed", f"The page's {self._title} was dropped while it waited, and not sent.")
-        if not self.step.approved:
+        if not self.step.approved and ruling.permit == "allow":
             self.permissions.spend(ruling)
+            self.review.note_allowed(for_all=self.permissions.mode == "auto")
         return self.step.approved or ruling.permit == "allow"
 
     async def dispatch(self) -> Outcome:
         self.gets.note_sent(self.write)
+        self.review.note_sending(self.step)
         try:
             await self.connection.send(ReleaseWrite(id=self.write.id, send=True))
         except BrowserFailed as error:
@@ -164,7 +196,9 @@ class WriteStep(StepHandler):
 
     async def abort(self, error: Exception) -> Outcome:
         await _release(self.connection, self.write, send=False)
-        return self.step.explain(error)
+        outcome = self.step.explain(error)
+        self.review.note_unsent(is_certain=outcome.reply.status != "unknown")
+        return outcome
 
     def shut_down(self) -> Outcome:
         if self.step.dispatched:
@@ -183,6 +217,7 @@ class HeldWrites:
     _causes: Causes
     _checks: WireChecks
     _gets: ChangingGets
+    _receipt: Receipt
     _steps: Steps
     _tasks: Tasks
 
@@ -214,38 +249,51 @@ class HeldWrites:
             cause = self._causes.of_leaving(write.tab_id)
         agent = cause.agent if cause else self._access.holder_of(write.tab_id)
         permissions = self._gate.permissions(agent, writing_in=write.tab_id)
-        comparison = self._checks.compare(write)
+        comparison, running = self._checks.compare(write), self._gate.plans.for_write(agent, write.tab_id)
         request = AccessRequest(
             "write",
             write.url,
             method=write.meant_method if write.method in READING_METHODS else write.method,
             operation=write.operation,
             agent=agent.name,
-            unexpected=bool(comparison.differences),
+            unexpected=bool(comparison.differences or running),
             fields=_fields_of(write),
             navigates=write.resource == "Document",
             trigger=self._causes.trigger_of_write(write.tab_id),
         )
         ruling = permissions.rule_on([request])
         self._held = {key: held for key, held in self._held.items() if not held.step.ticket.outcome}
-        passes = self._passes_quietly(write, ruling, comparison, cause, tab.url if tab else "")
+        passes = self._passes_quietly(write, ruling, comparison, cause, tab.url if tab else "", running)
         # Read-only mode leaves GETs to be blocked here, and a page may try one again and again.
         is_blocked = bool(grounds) and not (passes or cause) and ruling.by == by_mode("read-only")
         if is_blocked:
             self._on_blocked(WriteBlocked(tab_id=write.tab_id, method=write.method, url=write.url))
         if passes and (comparison.met or not write.is_foreign_beacon([tab.url if tab else ""])):
             self._gets.note_sent(write)
+            self._receipt.note_unasked(write, cause)
         if passes or is_blocked or len(self._held) >= MAX_HELD:
             self._tasks.spawn(_release(connection, write, send=passes))
             return
-        facts = comparison.facts()
-        facts += write.facts() + grounds + ([Fact(label=CAUSED_BY, text=cause.action)] if cause else [])
+        facts = comparison.facts() + grounds + ([Fact(label=CAUSED_BY, text=cause.action)] if cause else [])
         intent = write_intent(write.method, write.url, write.tab_id, tab.url if tab else None, facts)
         step = self._steps.new(agent, "write", tab_id=write.tab_id)
         lease = self._access.lease(agent, write.tab_id)
         resumed = self._browser.resumed if cause and not agent.is_operator else None
+        why_no_plan = self._gate.plans.why_not(agent, request.site)
+        review = WriteReview(self._receipt.outgoing(write), self._receipt, running, why_no_plan)
         self._held[write.id] = WriteStep(
-            step, write, intent, request, permissions, lease, connection, self._checks, self._gets, resumed
+            step,
+            write,
+            intent,
+            request,
+            permissions,
+            lease,
+            connection,
+            self._checks,
+            self._gets,
+            review,
+            bool(comparison.met),
+            resumed,
         )
         self._causes.note_write(write.tab_id)
         # The action that left the page has done its job, and its reply only tells of this.
@@ -254,13 +302,23 @@ class HeldWrites:
         self._steps.start(self._held[write.id])
 
     def _passes_quietly(
-        self, write: Write, ruling: Ruling, comparison: Comparison, cause: Cause | None, page: str
+        self,
+        write: Write,
+        ruling: Ruling,
+        comparison: Comparison,
+        cause: Cause | None,
+        page: str,
+        running: RunningPlan | None,
     ) -> bool:
         """Whether a write needs neither a card nor a step of its own."""
         if cause is None and self._browser.is_off_limits(write.tab_id):
             return True
         is_beacon = write.is_foreign_beacon([page, cause.site if cause else ""])
-        is_harmless = write.only_reads or (is_beacon and not comparison.repeats_values)
+        is_harmless = write.only_reads or (
+            is_beacon
+            and not comparison.repeats_values
+            and not (running and running.plan.is_told_by(write.fields))
+        )
         if ruling.permit == "deny":
             # A rule against a class of calls is not meant for a request that only reads.
             return is_harmless and bool(ruling.rule and ruling.rule.call_class)
@@ -270,13 +328,13 @@ class HeldWrites:
             self._causes.note_write(write.tab_id)
             if cause:
                 cause.sent_as_shown.append(f"{write.method} {quote(write.url, 200)}")
-            return True
+            return not (running and running.is_in_force)
         if is_harmless or (write.redirected and not is_ruled):
             return True
         # With no cause it is the page's own doing, or the person's, and only a rule has a say.
         if cause is None and not (is_ruled or comparison.differences):
             return True
-        return ruling.permit == "allow" and ruling.by.kind in ("operator", "mode")
+        return not running and ruling.permit == "allow" and ruling.by.kind in ("operator", "mode")
 
     def was_dropped(self, ticket: Ticket) -> bool:
         """Whether the write's hold has ended with no release."""

@@ -15,7 +15,7 @@ from tabwarden.session.events import CardClosed, CardOpened, Event
 from tabwarden.session.journal import Journal, Row, inflate
 from tabwarden.session.library import Summary, summarize
 from tabwarden.session.recording import Recording
-from tabwarden.session.state import SessionState, StepRecord
+from tabwarden.session.state import ReceiptEntry, SessionState, StepRecord
 from tabwarden.session.wording import verdict_of
 from tabwarden.text import count, quote
 
@@ -117,6 +117,11 @@ class Excerpt:
             rows = journal.rows("seq BETWEEN :first AND :last", first=first, last=last)
         numbers = {None, *(entry.step.id for entry in self.entries)}
         return [row for row in rows if row.step in numbers]
+
+    @property
+    def receipt(self) -> list[ReceiptEntry]:
+        numbers = {entry.step.id for entry in self.entries}
+        return [entry for entry in self.recording.state.receipt.values() if entry.sent.step in numbers]
 
     @property
     def steps(self) -> list[StepRecord]:

@@ -68,6 +68,12 @@ def _html(path: Path, steps: range | None) -> str:
     return html.export(Excerpt(path, steps))
 
 
+def _changes(path: Path, steps: range | None) -> str:
+    from tabwarden.exports import changes
+
+    return changes.export(Excerpt(path, steps))
+
+
 def _recorder(path: Path, steps: range | None) -> str:
     from tabwarden.exports import recorder
     from tabwarden.flows.loader import load_flow
@@ -92,6 +98,7 @@ FORMATS = {
     "recorder": Format(_recorder, (".json",)),
     "playwright": Format(_playwright, (".py",)),
     "html": Format(_html, (".html", ".htm")),
+    "changes": Format(_changes, (".csv",)),
     "mermaid": Format(_mermaid, (".mmd", ".mermaid")),
 }
 

@@ -61,6 +61,8 @@ class AccessRequest:
     agent: str = ""
     claims_to_read: bool = False
     """A page tool with readOnlyHint."""
+    is_plannable: bool = False
+    """It only goes to a page, or all that it commits is a request that can be held, as with a form."""
     unexpected: bool = False
     """A write that is not what its card showed, which no mode lets pass."""
     incidental: bool = False

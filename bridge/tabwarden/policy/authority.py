@@ -10,12 +10,23 @@ from tabwarden.policy.rules import Rule
 from tabwarden.text import inert
 
 AuthorityKind = Literal[
-    "operator", "person", "agent", "mode", "run_on", "rule", "grant", "broken_policy", "files", "secret_sites"
+    "operator",
+    "person",
+    "agent",
+    "mode",
+    "run_on",
+    "rule",
+    "grant",
+    "broken_policy",
+    "files",
+    "secret_sites",
+    "plan",
 ]
 _WORDS: dict[AuthorityKind, str] = {
     "operator": "operator",
     "person": "person at the browser",
     "run_on": "run on",
+    "plan": "plan",
     "broken_policy": "broken policy",
     "files": "no rule for files",
     "secret_sites": "policy.toml",
@@ -47,6 +58,7 @@ class Authority:
 
 
 BY_OPERATOR = Authority("operator")
+BY_PLAN = Authority("plan")
 BY_PERSON = Authority("person")
 """Someone who answered a dialog in the browser itself."""
 

@@ -1,8 +1,9 @@
 """What the operator is asked, and what they answer."""
 
+from itertools import groupby
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, computed_field
+from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, computed_field, model_serializer
 
 from tabwarden.model import VERBATIM, Model, Token
 from tabwarden.policy.grants import GrantChoice, Permission
@@ -10,7 +11,7 @@ from tabwarden.policy.modes import CallClass, Mode
 from tabwarden.reply import Dialog, Hit
 from tabwarden.text import inert, quote
 
-CardKind = Literal["action", "dialog", "write", "question"]
+CardKind = Literal["action", "dialog", "write", "question", "plan"]
 
 # Recordings keep these words, and flows are built and cards laid out by them.
 # Rewording one needs a new recording format.
@@ -28,8 +29,13 @@ USE_VERB, READ_VERB = "use", "read"
 """The verbs of the visits that a call turns out to need: to use a tab or a site, and to read a page."""
 NOT_AS_APPROVED, NOT_AS_SHOWN = "not as approved", "not as shown"
 """The labels of the facts that say how a write, or a batch's field, differs from the card before it."""
+ASKS_AGAIN = "asks again"
 TYPES = "types"
 """The label of the fact that gives the whole of a text to be typed."""
+PLAN_ROW = "row "
+"""How the label of each of a plan's rows begins."""
+OUTSIDE_PLAN = "outside the plan"
+"""The label of the facts that say why a plan does not cover a step."""
 LOOKS_LIKE_A_CHANGE = "looks like a change"
 """The label of the fact that says why a GET is taken for a write."""
 
@@ -41,6 +47,31 @@ class Fact(Model):
     text: str
     language: Token | None = None
     """Set when the text is source code, to be shown whole."""
+    is_detail: bool | None = None
+    """The card's changes say what matters of it, so it is shown only on request."""
+
+
+class FieldChange(Model):
+    """One line of what will be different afterwards."""
+
+    record: str
+    field: str
+    """Empty where the whole record is removed."""
+    before: str | None = None
+    """None if the record did not have it, or if nothing has shown what it was."""
+    after: str | None = None
+    note: str | None = None
+
+    @model_serializer(mode="wrap")
+    def _with_both_sides(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {"record": "", "field": "", "before": None, "after": None} | dict(serialize(self))
+
+    @property
+    def text(self) -> str:
+        after = "nothing" if self.after is None else quote(self.after, None)
+        before = "" if self.before is None else f"{quote(self.before, None)} → "
+        line = f"{quote(self.field, 60)}: {before}{after}" if self.field else "the whole record"
+        return line + (f" ({self.note})" if self.note else "")
 
 
 class Intent(Model):
@@ -57,6 +88,7 @@ class Intent(Model):
     url: str | None = None
     """The page on which it happens."""
     target: Hit | None = None
+    changes: list[FieldChange] = Field(default_factory=list)
     facts: list[Fact] = Field(default_factory=list)
     why: str | None = None
     """The agent's own words, which nobody has checked."""
@@ -91,12 +123,18 @@ class Card(Intent):
             heading = f"The page opened a {self.dialog.type} dialog: {quote(self.dialog.message, None)}"
         elif self.kind == "question":
             heading = f"{self.agent} has a question for you"
+        elif self.kind == "plan":
+            heading = f"{self.agent} proposes a plan: {self.subject}"
         elif self.kind == "write":
             heading = f"The page wants to send {self.subject}"
         else:
             heading = f"{self.agent} wants to {self.verb} {self.subject}".rstrip() + f" ({self.call_class})"
         lines = [heading, *([f"on {self.url}"] if self.url else [])]
-        lines += [f"{fact.label}: {fact.text}" for fact in self.facts]
+        leading = [fact for fact in self.facts if fact.label in (NOT_AS_APPROVED, OUTSIDE_PLAN)]
+        lines += [f"{fact.label}: {fact.text}" for fact in leading]
+        for record, changes in groupby(self.changes, key=lambda change: change.record):
+            lines += [f"changes {quote(record, None)}", *(f"  {change.text}" for change in changes)]
+        lines += [f"{f.label}: {f.text}" for f in self.facts if not f.is_detail and f not in leading]
         if self.why:
             lines.append(f"the agent says: {quote(self.why, None)}")
         return inert("\n".join(lines))

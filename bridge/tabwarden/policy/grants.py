@@ -18,7 +18,7 @@ from tabwarden.policy.request_shapes import shape_of
 from tabwarden.policy.triggers import TYPING, Trigger
 from tabwarden.text import count, inert, quote, squeeze, suggest
 
-Scope = Literal["control", "class", "request"]
+Scope = Literal["control", "class", "request", "plan"]
 Until = Literal["session", "revoked"]
 
 MAX_USES = 1_000_000
@@ -95,6 +95,8 @@ class Permission(Model):
 
     @property
     def text(self) -> str:
+        if self.scope == "plan":
+            return "the same for the plan's other rows"
         if self.scope == "class":
             return inert(f"every {self.call_class} on {self.site}")
         if self.scope == "request":

@@ -1,11 +1,11 @@
 """Decides whether a call passes, asks or is denied. The whole order of precedence is in `rule_on`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from tabwarden.policy.access_requests import AccessRequest
-from tabwarden.policy.authority import BY_OPERATOR, Authority, by_mode
+from tabwarden.policy.authority import BY_OPERATOR, BY_PLAN, Authority, by_mode
 from tabwarden.policy.grants import Grant, Permission, permissions_for, sent_by
 from tabwarden.policy.modes import Mode, Permit, gravest, permit_in
 from tabwarden.policy.rules import Policy, Rule
@@ -22,6 +22,8 @@ class PolicySnapshot:
     grants: Sequence[Grant] = ()
     problem: str | None = None
     """What is wrong with the policy file, if it is broken."""
+    plan_sites: Collection[str] = ()
+    """Those of the plan that the operator has approved for this agent."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,12 @@ def _grant_for(
     return min(covering, key=lambda grant: grant.uses_left is not None, default=None)
 
 
+def _is_planned(request: AccessRequest, snapshot: PolicySnapshot) -> bool:
+    """Whether it needs no card because whatever it changes will be held, and checked against a plan."""
+    is_checked = request.call_class == "input" or request.is_plannable
+    return is_checked and request.site in snapshot.plan_sites and snapshot.mode in ("ask", "writes")
+
+
 def _rule_on_free_call(request: AccessRequest, snapshot: PolicySnapshot, *, is_operator: bool) -> Ruling:
     """It touches no page, so only a restriction that names its tool or its action has a say."""
     naming = tuple(
@@ -123,7 +131,9 @@ def rule_on(
         is_agreed = allowed_before and request.call_class == "visit"
         if is_agreed or (permit_in(mode, request.call_class) == "allow" and not request.unexpected):
             continue
-        if rule := snapshot.policy.deciding(request):
+        if _is_planned(request, snapshot):
+            ruling = Ruling("allow", BY_PLAN)
+        elif rule := snapshot.policy.deciding(request):
             ruling = by_rule(rule)
         elif grant := _grant_for(request, sending, snapshot, used):
             used[grant.id] += 1

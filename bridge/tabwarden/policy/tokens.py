@@ -15,6 +15,7 @@ _TOKEN_NAME = re.compile(
 _TRACE_NAME = re.compile(r"\b(request|trace) id$")
 # A number may be an amount or a record, whatever it is called.
 _OPAQUE = re.compile(r"(?![\d.]+$)(?=.*\d)[\w.+/=:|~-]{8,}|[\w.+/=:|~-]{20,}", re.ASCII)
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _CLOCK_WORDS = """time timestamp stamp ts t date datetime now at on ms utc client local current request event
     created updated modified edited saved sent submitted last"""
 _CLOCK_SKEW = 120
@@ -40,6 +41,18 @@ def is_token(name: str, value: str) -> bool:
     """Also the id by which a script traces its request. In a form, `request_id` is as likely the record."""
     is_trace = _TRACE_NAME.search(" ".join(words_in(name))) and _OPAQUE.fullmatch(value)
     return bool(is_trace) or is_form_token(name, value)
+
+
+def is_random(value: str) -> bool:
+    """By its look alone: letters and digits in no order. An account number, a name or a path has order."""
+    if _UUID.fullmatch(value):
+        return True
+    if not re.fullmatch(r"[A-Za-z0-9+/_=-]{16,4000}", value) or re.fullmatch(r"[A-Z]{2}\d\d[A-Z0-9]+", value):
+        return False
+    if re.fullmatch(r"[0-9a-f]+", value):
+        return not value.isdigit()
+    runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", value)
+    return len(runs) * 3.5 > len(value) and value not in (value.upper(), value.lower())
 
 
 def is_timestamp(name: str, value: str, now: float) -> bool:

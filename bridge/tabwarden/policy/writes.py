@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,7 @@ from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.addresses import Address
 from tabwarden.policy.bodies import BodyField, body_fields, json_fields, query_fields, query_of
 from tabwarden.policy.cards import SENDS, Fact
+from tabwarden.policy.changes.documents import Document, form_tree, parse
 from tabwarden.policy.messages import Message, Piece
 from tabwarden.policy.sites import host_of, origin_of
 from tabwarden.policy.tokens import is_token
@@ -72,6 +74,28 @@ class Write(WriteHeld):
     def fields(self) -> list[BodyField]:
         """All that can be read of its query and its body."""
         return query_fields(query_of(self.url), self.encoding) + (self.body_fields or [])
+
+    @cached_property
+    def document(self) -> Document:
+        """Its body as one tree. Several messages, or protobuf, cannot be read as one change."""
+        method = self.meant_method.upper()
+        sent = Document(method, self.url, None, operation=self.operation)
+        content = self._content
+        if self.messages:
+            pieces = [piece for piece in self._messages[0].pieces if piece.is_json]
+            if self.messages[1:] or not self._messages[0].is_text or self.body_fields is None:
+                return sent
+            is_framed = len(pieces) == 1 and all(field.path for field in self.body_fields)
+            content = pieces[0].text.encode() if is_framed else self._messages[0].content
+        text = content.decode(self.encoding, "replace") if self.complete else ""
+        if (tree := parse(text)) is not None:
+            return replace(sent, tree=tree)
+        if (fields := self.body_fields) is None or (
+            fields and text.lstrip()[:1] in ("{", "[") and fields[0].path
+        ):
+            return sent
+        is_text = bool(fields) and not fields[0].path
+        return replace(sent, tree=text if is_text else form_tree(fields), is_form=not is_text)
 
     @property
     def values(self) -> list[BodyField]:

@@ -147,6 +147,21 @@ class LoadedBy(TabCommand[PageLoad | None]):
     """Answers with the request that loaded the page, if that was seen."""
 
 
+class FetchedResponse(Model):
+    number: int
+    at: float
+    method: str
+    url: str
+    body: str
+    """In base64."""
+
+
+class FetchedData(TabCommand[list[FetchedResponse]]):
+    """Answers with the JSON that the page has been sent since the response numbered `after`."""
+
+    after: int
+
+
 class HistoryAddress(TabCommand[str | None]):
     """Answers with the address that going back or forward would load, if that can be known."""
 

@@ -1,5 +1,6 @@
 """The handshake, everything that the extension says unasked, and the bridge's own word on the link."""
 
+import math
 from typing import Literal, Self
 
 from pydantic import Field, ModelWrapValidatorHandler, ValidationError, model_validator
@@ -219,6 +220,9 @@ class WriteHeld(ExtensionEvent):
     """Its page has given way to another site's, so it cannot wait for a card."""
     habitual: bool = False
     """The page keeps sending its like by itself."""
+    started_at: float = math.inf
+    from_posted_page: bool = False
+    """Its page is the answer to a form."""
     redirected: bool = False
     """It has been sent already, and the page's own site has passed it on to another of its addresses."""
 
@@ -269,6 +273,23 @@ class WriteUnheld(ExtensionEvent):
     gap: Gap
     sent: bool
     """Otherwise it was blocked."""
+
+
+class WritePassed(ExtensionEvent):
+    """It follows an agent's input in a tab whose writes are not held. Its fields are those of `WriteHeld`."""
+
+    event = "passed"
+    tab_id: int
+    method: str
+    url: str
+    resource: str
+    content_type: str = ""
+    override: str = ""
+    authorized: bool = False
+    body: str = ""
+    complete: bool = True
+    started_at: float
+    from_posted_page: bool
 
 
 # The link itself

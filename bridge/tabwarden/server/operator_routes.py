@@ -92,6 +92,10 @@ class OperatorRoutes:
         with as_conflict():
             if order.cut_off is not None:
                 await self._supervisor.set_cut_off(agent, order.cut_off)
+            if order.tell:
+                agent.words.append(f"The operator says: {quote(order.tell, None)}")
+            if order.end_plan:
+                self._supervisor.end_plan(agent)
             if order.share is not None:
                 await self._supervisor.share_tab(agent, order.share)
             if order.take_back is not None:

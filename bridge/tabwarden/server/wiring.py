@@ -19,6 +19,7 @@ from tabwarden.calls.dialogs import DialogListener
 from tabwarden.calls.observation import Observation
 from tabwarden.calls.pipeline import CallStep, Pipeline
 from tabwarden.calls.policy_edits import watch_policy
+from tabwarden.calls.receipt import Receipt
 from tabwarden.calls.step import Step, Steps
 from tabwarden.calls.tickets import Tickets
 from tabwarden.calls.tool import Setup, Tool, ToolContext
@@ -43,6 +44,8 @@ from tabwarden.supervision.changing_gets import ChangingGets
 from tabwarden.supervision.dialogs import Dialogs
 from tabwarden.supervision.gate import Gate
 from tabwarden.supervision.interception import Causes, Interception
+from tabwarden.supervision.page_data import PageData
+from tabwarden.supervision.plans import Plans
 from tabwarden.supervision.policy_store import PolicyStore
 from tabwarden.supervision.supervisor import Supervisor
 from tabwarden.supervision.tab_access import TabAccess
@@ -80,7 +83,7 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     checks, gets = WireChecks(connection), ChangingGets(connection)
     access = TabAccess(browser, agents, causes, tasks)
     store = PolicyStore(home, recorder, vocabulary())
-    gate = Gate(settings.mode, store, recorder)
+    gate = Gate(settings.mode, store, Plans(connection, recorder), recorder)
     approvals = Approvals(connection, gate, vault, recorder)
     dialogs = Dialogs(browser, gate, approvals)
     interception = Interception(browser, gate, causes, checks, agents.replay, tasks)
@@ -90,8 +93,9 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     tickets = Tickets(settings.ticket_seconds)
     new_step = partial(Step, recorder, vault, approvals, dialogs, browser, settings.ticket_seconds)
     steps = Steps(new_step, tickets, tasks)
-    writes = HeldWrites(browser, gate, approvals, access, causes, checks, gets, steps, tasks)
-    UnheldWrites(browser, causes, writes, steps)
+    receipt = Receipt(browser, causes, PageData(browser), recorder, vault, tasks)
+    writes = HeldWrites(browser, gate, approvals, access, causes, checks, gets, receipt, steps, tasks)
+    UnheldWrites(browser, causes, writes, receipt, steps)
     observer = partial(Observation, browser, dialogs, causes, writes)
     DialogListener(browser, gate, dialogs, access, checks, steps, observer)
     tasks.spawn(watch_policy(store, approvals, steps))

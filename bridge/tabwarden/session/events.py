@@ -11,11 +11,11 @@ from pydantic import Field, TypeAdapter
 from tabwarden.model import Model
 from tabwarden.page.inventory import Patch
 from tabwarden.page_tool import Mechanism, PageTool
-from tabwarden.policy.cards import Card, Intent
+from tabwarden.policy.cards import Card, FieldChange, Intent
 from tabwarden.policy.grants import Grant
 from tabwarden.policy.modes import Mode
 from tabwarden.protocol.events import LogEntry, TabInfo
-from tabwarden.reply import Diff, Reply
+from tabwarden.reply import Diff, Reply, RowState
 
 
 class Tab(TabInfo):
@@ -74,6 +74,45 @@ class PolicyChanged(BaseEvent):
 class GrantsChanged(BaseEvent):
     kind: Literal["grants_changed"] = "grants_changed"
     grants: list[Grant]
+
+
+PlanEnding = Literal["finished", "time", "operator", "replaced"]
+
+
+class PlanChanged(BaseEvent):
+    kind: Literal["plan_changed"] = "plan_changed"
+    step: int
+    """The one that proposed it, which has its goal and its rows."""
+    agent: str
+    total: int
+    rows: dict[int, RowState]
+    """By position: those that may have changed. All begin as `todo`."""
+    is_learnt: bool
+    """Whether the operator has approved a first row for all."""
+    ends_at: float
+    ended: PlanEnding | None = None
+
+
+class ChangeSent(BaseEvent):
+    """One entry of the receipt."""
+
+    kind: Literal["change_sent"] = "change_sent"
+    number: int
+    step: int
+    """The write's own, or else that of the action that led to it."""
+    agent: str
+    allowed_by: str
+    request: str
+    changes: list[FieldChange]
+
+
+class ChangeAnswered(BaseEvent):
+    kind: Literal["change_answered"] = "change_answered"
+    number: int
+    status: int | None = None
+    error: str | None = None
+    is_unsent: bool | None = None
+    """Its release failed, so it is no part of the receipt."""
 
 
 class TabsChanged(BaseEvent):
@@ -187,6 +226,9 @@ Event = Annotated[
     | PauseChanged
     | PolicyChanged
     | GrantsChanged
+    | PlanChanged
+    | ChangeSent
+    | ChangeAnswered
     | TabsChanged
     | PagePatched
     | ToolsListed

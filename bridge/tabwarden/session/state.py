@@ -84,6 +84,20 @@ class StepRecord:
 
 
 @dataclass
+class ReceiptEntry:
+    sent: events.ChangeSent
+    answered: events.ChangeAnswered | None = None
+
+    @property
+    def answer(self) -> str:
+        return str(self.answered.status or self.answered.error) if self.answered else "none seen"
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.answered and (self.answered.status or 400) >= 400)
+
+
+@dataclass
 class SessionState:
     recording: str = ""
     mode: Mode = "ask"
@@ -93,6 +107,10 @@ class SessionState:
     paused: bool = False
     policy: events.PolicyChanged | None = None
     grants: list[Grant] = field(default_factory=list)
+    receipt: dict[int, ReceiptEntry] = field(default_factory=dict)
+    """By number: every change that has reached a site."""
+    plans: dict[str, events.PlanChanged] = field(default_factory=dict)
+    """By agent: its latest, with every row that has been mentioned."""
     tabs: dict[int, Tab] = field(default_factory=dict)
     """Replaced, never changed in place, so that steps can share it."""
     pages: dict[int, Inventory] = field(default_factory=dict)
@@ -114,12 +132,28 @@ class SessionState:
             case events.ToolsListed():
                 listed = self.tools.get(event.tab_id, ToolList()).after(event)
                 self.tools = self.tools | {event.tab_id: listed}
+            case events.PlanChanged() | events.ChangeSent() | events.ChangeAnswered():
+                self._follow_job(event)
             case events.Logged():
                 self.logs[event.tab_id].extend(event.entries)
             case _ if isinstance(event, StepEvent):
                 self._advance_step(event)
             case _:
                 self._change_session(event)
+
+    def _follow_job(self, event: Event) -> None:
+        match event:
+            case events.PlanChanged():
+                earlier = self.plans.get(event.agent)
+                rows = earlier.rows if earlier and earlier.step == event.step else {}
+                rows.update(event.rows)
+                self.plans[event.agent] = event.model_copy(update={"rows": rows})
+            case events.ChangeSent():
+                self.receipt[event.number] = ReceiptEntry(event)
+            case events.ChangeAnswered() if event.is_unsent:
+                self.receipt.pop(event.number, None)
+            case events.ChangeAnswered() if event.number in self.receipt:
+                self.receipt[event.number].answered = event
 
     def _change_session(self, event: Event) -> None:
         match event:

@@ -42,6 +42,10 @@ class Agent:
     """A client that is still running has claimed this name."""
     notices: list[str] = field(default_factory=list)
     """What the operator did to it, for the top of its next reply."""
+    words: list[str] = field(default_factory=list)
+    """What the operator has said to it. Its next reply has them, even a pending one."""
+    sites: set[str] = field(default_factory=set)
+    """Those of its approved plans, which other agents must still ask for."""
     may_list_tabs: bool = False
     reset_at: int = 0
     """The step after which its own view of its history starts."""

@@ -77,6 +77,9 @@ class Approvals:
             raise TabwardenError(
                 f"This card offers no {choice.scope} grant. It offers: {', '.join(offers) or 'none'}."
             )
+        if choice.scope == "plan":
+            # It lasts as long as its plan, and the write's own step learns from it.
+            return
         self._gate.store.grant(offers[choice.scope], choice, card.agent)
 
     def close(self, card_id: str, outcome: CardOutcome, decision: Decision | None = None) -> None:

@@ -62,6 +62,10 @@ class Dialogs:
             opened.proposal = Proposal(decision, why)
             self._withdraw_card(opened)
 
+    def may_answer_by_plan(self, agent: Agent) -> bool:
+        """`step`, `read-only` and a pause outrank a plan."""
+        return self._gate.permissions(agent).relies_on_holds and not self._browser.paused
+
     def _withdraw_card(self, opened: OpenDialog) -> None:
         self._approvals.withdraw(
             lambda card: bool(card.dialog and card.dialog.ticket == opened.dialog.ticket)

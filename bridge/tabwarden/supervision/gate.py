@@ -14,13 +14,15 @@ from tabwarden.policy.sites import BLANK, origin_only
 from tabwarden.session.events import ModeChanged
 from tabwarden.session.recorder import Recorder
 from tabwarden.supervision.agents import Agent, OwnMode
+from tabwarden.supervision.plans import Plans
 from tabwarden.supervision.policy_store import PolicyStore
 
 CUT_OFF = "The operator has cut you off from the browser."
 
 
 class Gate:
-    def __init__(self, mode: Mode, store: PolicyStore, recorder: Recorder) -> None:
+    def __init__(self, mode: Mode, store: PolicyStore, plans: Plans, recorder: Recorder) -> None:
+        self.plans = plans
         self.mode = mode
         self.store = store
         self.sites = {BLANK}
@@ -60,6 +62,12 @@ class Permissions:
         return self._own.mode if self._own and self._gate.mode != "read-only" else self._gate.mode
 
     @property
+    def relies_on_holds(self) -> bool:
+        """Whether input passes with no card because what it sends is held."""
+        is_planned = self.mode == "ask" and bool(self._gate.plans.sites_of(self.agent))
+        return self.mode == "writes" or is_planned
+
+    @property
     def policy(self) -> Policy:
         self._gate.store.refresh()
         return self._gate.store.policy
@@ -69,7 +77,9 @@ class Permissions:
         if agent.cut_off:
             return Ruling("deny", BY_OPERATOR, CUT_OFF)
         mode = "ask" if self.mode == "step" and agent.name in self._gate.running_on else self.mode
-        snapshot = PolicySnapshot(mode, self.policy, store.grants, store.problem)
+        snapshot = PolicySnapshot(
+            mode, self.policy, store.grants, store.problem, self._gate.plans.sites_of(agent)
+        )
         return rule_on(requests, snapshot, is_operator=agent.is_operator, allowed_before=allowed_before)
 
     def spend(self, ruling: Ruling) -> None:
@@ -115,7 +125,11 @@ class Permissions:
         return url
 
     def has_visited(self, site: str) -> bool:
-        return site in self._gate.sites or bool(self._own and site in self._own.sites)
+        return (
+            site in self._gate.sites
+            or site in self.agent.sites
+            or bool(self._own and site in self._own.sites)
+        )
 
     def was_allowed(self, url: str) -> bool:
         address = urldefrag(url).url
@@ -124,8 +138,12 @@ class Permissions:
     def allow_site(self, site: str, url: str | None = None) -> None:
         """For a visit that has passed the gate. It holds for every agent, for the rest of the session.
 
-        But nobody was asked about a visit that a replay made in an `auto` of its own.
+        But nobody was asked about a visit that a replay made in an `auto` of its own, and a plan's
+        sites are its agent's alone.
         """
+        if site in self.agent.sites:
+            self._gate.read.add(origin_only(site))
+            return
         allowed = self._own if self._own and self._own.mode == "auto" else self._gate
         allowed.sites.add(site)
         self._gate.read.add(origin_only(site))

@@ -57,11 +57,12 @@ class Interception:
     def _wanted(self) -> SetInterception:
         browser, mode = self._browser, self._gate.mode
         tabs = browser.tabs.values() if mode == "read-only" else ()
+        checked = self._checks.tabs | self._gate.plans.by_tab.keys()
         return SetInterception(
             hold=mode == "writes" or any(rule.is_about_writes for rule in self._gate.store.policy.rule),
             block=mode == "read-only" and not browser.paused,
             exempt=[tab.id for tab in tabs if tab.holder == OPERATOR or browser.is_off_limits(tab.id)],
-            also_hold=sorted({*self._replay_tabs(), *(self._checks.tabs & browser.mirrors.keys())}),
+            also_hold=sorted({*self._replay_tabs(), *(checked & browser.mirrors.keys())}),
             excused=self._causes.tabs_excused("unholdable", "all"),
             waived=self._causes.tabs_excused("all"),
         )
@@ -104,6 +105,8 @@ class Cause:
     """Where it ran. A popup has its opener's cause."""
     control: Control = ()
     excuse: Excuse | None = None
+    allowed_by: str = ""
+    """For the receipt."""
     sent_as_shown: list[str] = field(default_factory=list, compare=False)
     """Its requests that matched its card, and so have no steps of their own."""
 

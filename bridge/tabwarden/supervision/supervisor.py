@@ -53,6 +53,10 @@ class Supervisor:
         agent.tell(f"The operator shared tab {tab_id} with you: {quote(tab.title)} at {quote(tab.url, 200)}.")
         await self._interception.apply()
 
+    def end_plan(self, agent: Agent) -> None:
+        if running := self._gate.plans.of(agent):
+            running.end("operator")
+
     async def take_back(self, agent: Agent, tab_ids: set[int]) -> None:
         for tab_id in sorted(tab_ids):
             self._access.take_back(agent, tab_id)
@@ -69,5 +73,6 @@ class Supervisor:
         agent.cut_off = cut_off
         self._recorder.emit(AgentChanged(agent=agent.name, cut_off=cut_off))
         if cut_off:
+            self.end_plan(agent)
             self._approvals.withdraw(lambda card: card.agent == agent.name and card.kind != "dialog")
             await self.take_back(agent, self._access.tabs_of(agent))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from tabwarden.browser.connection import Connection
 from tabwarden.policy.access_requests import path_pattern
-from tabwarden.policy.cards import NOT_AS_APPROVED, Fact
+from tabwarden.policy.cards import ASKS_AGAIN, NOT_AS_APPROVED, Fact
 from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.shown_values import ShownValue
 from tabwarden.policy.sites import origin_of
@@ -89,7 +89,7 @@ class Comparison:
     """Its like was denied, which is all that is held against it."""
 
     def facts(self) -> list[Fact]:
-        label = "asks again" if self.is_retry else NOT_AS_APPROVED
+        label = ASKS_AGAIN if self.is_retry else NOT_AS_APPROVED
         return [Fact(label=label, text=text) for text in self.differences]
 
 

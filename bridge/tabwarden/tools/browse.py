@@ -138,7 +138,7 @@ async def _prepare_visit(call: ToolContext, arguments: BrowseArguments, url: str
         verb="browse", subject=subject, call_class=call_class, tab_id=tab.id if tab else None, facts=facts
     )
     is_known = not (is_new_site or has_new_query)
-    requests = [AccessRequest("visit", url), *destination.requests]
+    requests = [AccessRequest("visit", url, is_plannable=True), *destination.requests]
     return PreparedCall(intent, run, allowed_before=is_known, requests=requests)
 
 

@@ -14,6 +14,7 @@ from tabwarden.tools.debug.tool import debug_tool
 from tabwarden.tools.find import FIND, PAGE_SLICE
 from tabwarden.tools.guide import guide_tool
 from tabwarden.tools.page_tools.tool import PAGE_TOOLS
+from tabwarden.tools.plan import PLAN
 from tabwarden.tools.preflight import PREFLIGHT
 from tabwarden.tools.read import READ
 from tabwarden.tools.tabs import TABS
@@ -24,6 +25,7 @@ _LISTED: list[Tool[Any]] = [
     BROWSE,
     FIND,
     ACT,
+    PLAN,
     READ,
     WAIT,
     PAGE_SLICE,

@@ -88,7 +88,7 @@ def export(
             "--format",
             "-f",
             metavar="FORMAT",
-            help="jsonl, recorder, playwright, html or mermaid. By default what -o implies, or jsonl.",
+            help="jsonl, recorder, playwright, html, changes or mermaid. Default: what -o implies, or jsonl.",
         ),
     ] = None,
     output: Annotated[

@@ -15,7 +15,7 @@ from tabwarden_console.tui.render.text import clickable, styled
 
 Scope = Literal[
     "card", "steering", "tabs", "inventory", "diff", "tools", "log", "view", "timeline", "replay", "pane",
-    "live", "recording", "anywhere",
+    "receipt", "live", "recording", "anywhere",
 ]  # fmt: skip
 SCOPE_TITLES: dict[Scope, str] = {
     "card": "While a card waits",
@@ -28,6 +28,7 @@ SCOPE_TITLES: dict[Scope, str] = {
     "view": "In View",
     "timeline": "In Timeline",
     "replay": "In Replay",
+    "receipt": "In Receipt",
     "pane": "In every pane",
     "live": "In the live session",
     "recording": "In a recording",
@@ -48,10 +49,21 @@ class KeyCommand:
     """Its word in the footer or on the card. With none, it appears only in help and the palette."""
     guarded: bool = False
     """It decides something, so a key that may have been meant for something else must not run it."""
+    gives_way: bool = False
+    """A config file may be older than the command, so it loses a key that the file gives to another."""
 
 
 COMMANDS = (
     KeyCommand("approve", "card", "a", "Approve the call, or accept the dialog", "approve", guarded=True),
+    KeyCommand(
+        "approve_all",
+        "card",
+        "f",
+        "Approve, and the same for the plan's other rows",
+        "all rows",
+        guarded=True,
+        gives_way=True,
+    ),
     KeyCommand("deny", "card", "d", "Deny the call, or dismiss the dialog", "deny", guarded=True),
     KeyCommand(
         "deny_with_note", "card", "n", "Deny, with a note to the agent", "deny with a note", guarded=True
@@ -88,6 +100,8 @@ COMMANDS = (
     KeyCommand("magnify", "view", "enter", "Switch between the whole page and the target", "magnify"),
     KeyCommand("retake", "view", "R", "Take the picture again", "retake"),
     KeyCommand("open_step", "timeline", "enter", "View the step's card, decision and reply", "details"),
+    KeyCommand("hide_reads", "timeline", "H", "Hide the steps that only read, or show them", gives_way=True),
+    KeyCommand("open_receipt", "receipt", "enter", "View the whole write", "details"),
     KeyCommand("mark", "timeline", "V", "Begin a range of steps here, or drop the range", "mark"),
     KeyCommand("save_flow", "timeline", "w", "Save the range, or all steps, as a flow", "save flow"),
     KeyCommand("compare", "replay", "enter", "View the recorded and the live effect in full", "compare"),
@@ -111,6 +125,8 @@ COMMANDS = (
     ),
     KeyCommand("back", "anywhere", "escape", "Clear the filter, leave the zoom, or return to live"),
     KeyCommand("pause", "live", "space", "Pause all agents and take over, or resume", "pause"),
+    KeyCommand("end_plan", "live", "X", "End the plan", "end plan", gives_way=True),
+    KeyCommand("tell", "live", "M", "Say something to the agent, for its next reply", gives_way=True),
     KeyCommand("mode", "live", "m", "Choose the mode", "mode"),
     KeyCommand("permissions", "anywhere", "P", "List the grants and rules, or revoke a grant", "grants"),
     KeyCommand("agents", "live", "A", "Share or take back the tab, or cut an agent off", "agents"),
@@ -127,7 +143,8 @@ COMMANDS = (
     KeyCommand("tabs", "anywhere", "1", "Go to Tabs"),
     KeyCommand("inventory", "anywhere", "2", "Go to Inventory"),
     KeyCommand("result", "anywhere", "3", "Go to Diff; again for Tools, Reply, Log and View"),
-    KeyCommand("timeline", "anywhere", "4", "Go to Timeline; again for Replay"),
+    KeyCommand("timeline", "anywhere", "4", "Go to Timeline; again for Replay and Receipt"),
+    KeyCommand("receipt", "anywhere", "C", "Go to Receipt", gives_way=True),
     KeyCommand("tools", "anywhere", "t", "Go to Tools"),
     KeyCommand("theme", "anywhere", "T", "Choose the theme"),
     KeyCommand("help", "anywhere", "question_mark f1", "List the keys and commands", "help"),
@@ -155,6 +172,10 @@ class Keymap:
                 fix = suggest(name, BY_NAME, otherwise="Help lists their names, in a wide terminal.")
                 raise TabwardenError(f"there is no command {name!r}. {fix}")
             self._keys[name] = [_key_name(key, name) for key in ([keys] if isinstance(keys, str) else keys)]
+        taken = {key for name in rebound or () for key in self._keys[name]}
+        for command in COMMANDS:
+            if command.gives_way and command.name not in (rebound or ()):
+                self._keys[command.name] = [key for key in self._keys[command.name] if key not in taken]
         self._reject_clashes()
         self._hints: dict[tuple[str, str | None, str], Text] = {}
 

@@ -44,6 +44,7 @@ class GrantPicker(GuardedPicker):
                 about=f"Approves this card, and allows this {_LASTS[until]}:\n{offer.text}",
             )
             for offer in card.offers
+            if offer.scope != "plan"
             for until, words in _UNTIL_WORDS.items()
         ]
         super().__init__("Always allow", choices, ctx)

@@ -164,6 +164,11 @@ class ViewState:
         return [agent for agent in dict.fromkeys(self.state.agents) if agent != OPERATOR]
 
     @property
+    def plans(self) -> list[events.PlanChanged]:
+        """Those in force."""
+        return [plan for plan in self.state.plans.values() if not plan.ended]
+
+    @property
     def cards(self) -> list[Card]:
         """With the link down, nobody knows what still waits."""
         return list(self.state.cards.values()) if self.link is SourceStatus.UP else []

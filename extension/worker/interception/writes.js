@@ -2,7 +2,7 @@
 import { Fault, ignore } from "../fault.js";
 import { isLinked, notify } from "../link/socket.js";
 import { bodyOf } from "./bodies.js";
-import { goesBy } from "./driven.js";
+import { driven, goesBy } from "./driven.js";
 import { detailsOfGet, mayChange, overrideIn } from "./gets.js";
 import { hasRevivingRequest, ParkedRequest, resumeParked } from "./parking.js";
 import { noteSent, noteUnsent } from "./retries.js";
@@ -98,9 +98,32 @@ export async function requestPaused(tab, params, sessionId) {
   const isHeld =
     /^https?:/.test(request.url) && (reads ? mayChange(tab, params, guardsGets(tab.id)) : isHolding(tab.id));
   if (reads && !isHeld && params.resourceType === "Document") await letWritesLeave(tab);
-  if (!isHeld) return tab.send("Fetch.continueRequest", { requestId }, sessionId);
+  if (!isHeld) {
+    const passing = tab.send("Fetch.continueRequest", { requestId }, sessionId);
+    const isAgents = !reads && driven.has(tab.id) && /^https?:/.test(request.url);
+    if (isAgents && !params.redirectedRequestId) notify("passed", detailsOf(tab, params));
+    return passing;
+  }
   if (!isLinked()) return tab.send("Fetch.failRequest", { requestId, errorReason: "Aborted" }, sessionId);
   return hold(tab, params, sessionId);
+}
+
+/** @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused. */
+function detailsOf(tab, { request, resourceType }) {
+  const headers = new Headers(request.headers);
+  const contentType = headers.get("content-type") ?? "";
+  return {
+    tabId: tab.id,
+    method: request.method,
+    url: request.url,
+    resource: resourceType,
+    contentType,
+    override: overrideIn(request.headers),
+    authorized: headers.has("authorization"),
+    ...bodyOf(request, contentType),
+    startedAt: Date.now() / 1000,
+    fromPostedPage: (tab.loadedBy?.method ?? "GET") !== "GET",
+  };
 }
 
 /**
@@ -123,32 +146,26 @@ async function departureOf(tab, { request, resourceType, documentId }, sessionId
 
 /** @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused. @param {string} [sessionId] */
 async function hold(tab, params, sessionId) {
-  const { requestId, networkId, request, resourceType } = params;
+  const { requestId, networkId, request } = params;
   const id = `${tab.id}:${sessionId}:${requestId}`;
   const parked = new ParkedRequest(tab, params, sessionId);
   const parking = parked.park();
+  const details = detailsOf(tab, params);
   writes.set(id, { tabId: tab.id, parked, request, sessionId, networkId, heldAt: Date.now() });
   remember();
   const [fate, departure] = await Promise.all([parking, departureOf(tab, params, sessionId)]);
   if (fate !== "parked") take(id);
   if (fate === "withdrawn") return;
-  const headers = new Headers(request.headers);
-  const contentType = headers.get("content-type") ?? "";
   notify("write", {
     id,
-    tabId: tab.id,
-    method: request.method,
-    url: request.url,
-    resource: resourceType,
-    contentType,
+    ...details,
     habitual: params.habitual,
     // Chrome gives the origin as null once a redirect has crossed from one site to another.
-    redirected: !!params.redirectedRequestId && headers.get("origin") === new URL(request.url).origin,
+    redirected:
+      !!params.redirectedRequestId &&
+      new Headers(request.headers).get("origin") === new URL(request.url).origin,
     chain: networkId,
     ...(READING_METHOD.test(request.method) && detailsOfGet(tab, params)),
-    override: overrideIn(request.headers),
-    authorized: headers.has("authorization"),
-    ...bodyOf(request, contentType),
     escaped: fate === "escaped",
     ...departure,
   });

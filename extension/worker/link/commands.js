@@ -21,6 +21,7 @@ import { expectSecret, redact, unmaskAddress } from "../secrets/redaction.js";
 import { attachedTab, attachedTabs, reattach, reloadExtension } from "../tabs/attached.js";
 import { handleDialog } from "../tabs/dialogs.js";
 import { emulate } from "../tabs/emulation.js";
+import { fetchedData } from "../tabs/fetched.js";
 import { historyAddress, navigate } from "../tabs/navigation.js";
 import { listCookies, useClipboard } from "../tabs/profile.js";
 import * as tabs from "../tabs/tabs.js";
@@ -75,6 +76,7 @@ export const commands = {
   expectSecret: onTab(expectSecret),
   debuggerProblem: onTab((tab) => tab.attach().then(() => tab.debuggerProblem)),
   holdProblem: onTab(holdProblem),
+  fetchedData: (request) => fetchedData(attachedTabs.get(request.tabId), request),
   loadedBy: ({ tabId }) => attachedTabs.get(tabId)?.loadedBy ?? null,
   historyAddress: onTab(historyAddress),
   listClickHandlers: onTab(listClickHandlers),

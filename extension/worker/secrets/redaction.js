@@ -70,7 +70,7 @@ export async function unmaskAddress({ tabId, document }, masked) {
 }
 
 /** These can repeat a secret that no sync has come across yet. @type {(keyof Protocol.Events)[]} */
-const HASTY_EVENTS = ["log", "write", "blocked", "unheld"];
+const HASTY_EVENTS = ["log", "write", "blocked", "unheld", "passed"];
 /** Their answers hold no text of the page's. @type {(keyof Protocol.Commands | Operation)[]} */
 const TEXTLESS_OPS = ["takePicture", "expectSecret", "tryValue"];
 /** @type {Partial<Record<keyof Protocol.Commands, vault.Source>>} */
@@ -134,7 +134,7 @@ function screenEvent({ event, details }, send) {
   const tab = attachedTabs.get(tabId);
   const learning = tab && HASTY_EVENTS.includes(event) ? gather(tab) : undefined;
   enqueue(tabId, learning, () => {
-    if (event !== "write" && event !== "unheld")
+    if (event !== "write" && event !== "unheld" && event !== "passed")
       return send(scrub(tabId, details, event === "log" ? "log" : "page"));
     const { url } = scrub(tabId, { url: details.url });
     const mask = (/** @type {string} */ body) => maskBody(vault.secretsFor(tabId, "page"), body);
@@ -180,13 +180,17 @@ async function screenAnswer({ op, args, result }, answer) {
   if (op === "ask" && result && (args.op === "inspectTarget" || args.op === "toolForm")) {
     // A page tool fills its form's fields itself.
     const secrets = args.op === "inspectTarget" ? vault.heldInFields(args.document) : [];
-    const masked = numberTarget(result, secrets, vault.maskerFor(tabId, result));
-    return scrub(tabId, { result: { ...result, masked } });
+    const serials = numberTarget(result, secrets, vault.maskerFor(tabId, result));
+    return scrub(tabId, { result: { ...result, masked: serials } });
   }
-  if (op === "loadedBy" && result) {
-    const body = maskBody(vault.secretsFor(tabId, "page"), result.body ?? "");
-    return { result: { ...result, ...scrub(tabId, { url: result.url }), body } };
-  }
+  /** @param {{url: string, body?: string}} exchange */
+  const masked = (exchange) => ({
+    ...exchange,
+    ...scrub(tabId, { url: exchange.url }),
+    body: maskBody(vault.secretsFor(tabId, "page"), exchange.body ?? ""),
+  });
+  if (op === "loadedBy" && result) return { result: masked(result) };
+  if (op === "fetchedData" && result) return { result: result.map(masked) };
   return scrub(tabId, answer, SOURCES[op]);
 }
 

@@ -1,9 +1,11 @@
 /** The tabs that an agent or the operator works in. No other tab gets a debugger or a script. */
+
 import { Fault, ignore, messageOf } from "../fault.js";
 import { patternsFor } from "../interception/gets.js";
 import { releaseHooks } from "../interception/messages.js";
 import { dropRealms, installRealmScripts } from "../interception/realms.js";
 import { dropWrites, guardsGets, interception, isHolding } from "../interception/writes.js";
+import { BODY_BUFFERS } from "./fetched.js";
 
 const ANSWER_MS = 8000;
 /** The screencast that keeps a background tab painting costs CPU, so it lapses. */
@@ -13,7 +15,6 @@ const AWAKE_MS = 5000;
  * frame has arrived stays on and takes no commands, so the requests that it pauses hang for good.
  */
 const WITHDRAWN_MS = 1500;
-const NO_BODIES = { maxTotalBufferSize: 0, maxResourceBufferSize: 0 };
 
 /** @typedef {Required<Protocol.DialogInfo> & {login?: {requestId: string, sessionId?: string}}} Dialog */
 
@@ -133,7 +134,7 @@ export class AttachedTab extends EventTarget {
     return Promise.all([
       this.send("Page.enable", {}, sessionId),
       this.send("Runtime.enable", {}, sessionId),
-      this.send("Network.enable", NO_BODIES, sessionId),
+      this.send("Network.enable", BODY_BUFFERS, sessionId),
       this.intercept(sessionId),
       this.attachChildren(sessionId),
       installRealmScripts(this, sessionId),
@@ -145,7 +146,7 @@ export class AttachedTab extends EventTarget {
     // A service worker's traffic is also that of the person's tabs, and stays out of this one's logs.
     const enabling =
       type === "worker"
-        ? [this.send("Network.enable", NO_BODIES, sessionId), this.attachChildren(sessionId)]
+        ? [this.send("Network.enable", BODY_BUFFERS, sessionId), this.attachChildren(sessionId)]
         : [this.intercept(sessionId)];
     if (type !== "worklet")
       enabling.push(installRealmScripts(this, sessionId, { isRunning, maySleep: type === "service_worker" }));

@@ -2,6 +2,7 @@
 import { bodyOf } from "../interception/bodies.js";
 import { MARKS } from "../interception/page-fetch.js";
 import { notify } from "../link/socket.js";
+import { forgetResponses, noteResponse } from "./fetched.js";
 
 /** @typedef {import("../input/watch.js").Request} Request */
 
@@ -127,8 +128,9 @@ function shortBody({ postData, hasPostData }) {
   return postData && postData.length < MAX_HABIT_BODY ? postData : undefined;
 }
 
-/** @param {AttachedTab} tab @param {any} params Of Network.responseReceived. */
-export function responseReceived(tab, { requestId, response }) {
+/** @param {AttachedTab} tab @param {any} params Of Network.responseReceived. @param {string} [sessionId] */
+export function responseReceived(tab, params, sessionId) {
+  const { requestId, response } = params;
   const request = ledgerOf(tab).open.get(requestId);
   if (!request) return;
   if (response.statusText === MARKS.restart || response.statusText === MARKS.revived) {
@@ -137,6 +139,7 @@ export function responseReceived(tab, { requestId, response }) {
     return tab.watch?.forgetRequest(request);
   }
   request.status = response.status;
+  noteResponse(tab, params, request.method, sessionId);
   // A body that the page never reads never finishes, and neither does a stream.
   const isEndless = response.mimeType === "text/event-stream";
   if (request.resource === "Fetch") setTimeout(requestEnded, isEndless ? 0 : 500, tab, { requestId });
@@ -170,6 +173,7 @@ export function requestEnded(tab, { requestId, errorText }) {
 /** The requests of a page that has been left never report an end. @param {AttachedTab} tab @param {string} loader The new page's. */
 export function pageReplaced(tab, loader) {
   ledgerOf(tab).unprompted.clear();
+  forgetResponses(tab);
   // A document's request has the id of its loader.
   tab.loadedBy = ledgerOf(tab).open.get(loader)?.load ?? null;
   for (const [requestId, request] of ledgerOf(tab).open)

@@ -14,6 +14,7 @@ from tabwarden.calls.view import View
 from tabwarden.change_words import change_words
 from tabwarden.errors import Refused
 from tabwarden.page.element import Element, Flag
+from tabwarden.page.entries import Input
 from tabwarden.page.identity import has_twin
 from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.access_requests import AccessRequest, path_pattern
@@ -81,7 +82,9 @@ class Action(ABC):
 
     @property
     def call_class(self) -> CallClass:
-        commits = self.target.details.commits or self.use.commits(self.call.permissions.mode)
+        commits = self.target.details.commits or self.use.commits(
+            is_held=self.call.permissions.relies_on_holds
+        )
         return "commit" if commits or self.args.how == "os" else self.base_class
 
     @cached_property
@@ -144,6 +147,7 @@ class Action(ABC):
             context=(*context.subgroup_key, *context.column_key),
             has_twin=lambda: has_twin(page, target.identity),
             trigger=self.trigger,
+            is_plannable=details.commits and self.base_class != "commit" and args.how != "os",
             destination=f"{origin_of(address)}{path_pattern(address)}" if address else "",
         )
         twins = dict.fromkeys([Twin(main.action, main.role, main.name), *self.twins()])
@@ -237,6 +241,21 @@ class Action(ABC):
         await self.target.get_ready(details_too=call.approved)
         await call.tell_pending_changes(view)
 
+    @property
+    def given(self) -> str | None:
+        """What it types or chooses, as that may be shown."""
+        args = self.args
+        value = next((value for value in (args.text, args.value, args.key) if value is not None), None)
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return MASK if value and self.is_secret else ", ".join(value) if isinstance(value, list) else value
+
+    def as_input(self) -> Input:
+        args, element = self.args, self.toggled or self.target.element
+        is_keyed = args.action == "key" and element.flags & Flag.FIELD and not self.target.details.submits
+        is_edit = bool(self.sets_field or self.toggled or args.action == "upload" or is_keyed)
+        return Input.of(self.view.page, element, args.action or "", self.given, sets_field=is_edit)
+
     async def run(self, budget: int = DIFF_BUDGET) -> Outcome:
         """Performs it under observation. `budget` is the room for its diff, in characters.
 
@@ -249,6 +268,8 @@ class Action(ABC):
             self.target.details.masked,
             self.target.pane_values,
         )
+        if self.call_class != "read":
+            self.view.mirror.entries.note_input(self.as_input())
         observation = self.call.observe(self.view, budget)
         observation.near = self.view.page.with_ancestors([self.scene.id])
         driver = InputDriver(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from tabwarden.calls.arguments import masked, without_typed
@@ -31,6 +32,7 @@ from tabwarden.tools.act.foresight import DormantStep, is_as_shown, is_foretold
 from tabwarden.tools.act.keyboard import KeyAction, only_moves
 from tabwarden.tools.act.kinds import prepare_action
 from tabwarden.tools.act.ledger import FieldLedger
+from tabwarden.tools.act.preview import preview_of
 from tabwarden.tools.act.target import ATTEMPTS, context_in_words, shown_value_of
 from tabwarden.tools.locators import resolve
 
@@ -142,8 +144,15 @@ class Batch:
         )
         requests = [request for action in self.shown.values() for request in action.requests]
         requests += [AccessRequest("input", view.page.url, action=step.action or "") for step in unseen]
+        preview = None if unseen or first else partial(preview_of, [*self.shown.values()], intent.facts)
         return PreparedCall(
-            intent, self._run, self._recheck, requests=requests, asks_because=asks_because, renew=self._renew
+            intent,
+            self._run,
+            self._recheck,
+            requests=requests,
+            asks_because=asks_because,
+            preview=preview,
+            renew=self._renew,
         )
 
     async def _renew(self) -> PreparedCall | None:
@@ -298,7 +307,7 @@ class Batch:
     async def _can_hold(self, action: Action) -> bool:
         """An earlier step may have led to a page whose writes cannot be held, and then input asks."""
         call = self.call
-        if call.permissions.mode != "writes" or call.approved or action.call_class != "input":
+        if not call.permissions.relies_on_holds or call.approved or action.call_class != "input":
             return True
         problem = await action.view.mirror.send(HoldProblem())
         return not problem

@@ -6,7 +6,6 @@ from functools import cached_property
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.links import leaves_tab
 from tabwarden.policy.controls import Control, control_of, reason_for_link
-from tabwarden.policy.modes import Mode
 from tabwarden.policy.sites import origin_of
 from tabwarden.tools.act.arguments import ActionArguments
 from tabwarden.tools.act.target import ResolvedTarget
@@ -52,9 +51,9 @@ class ControlUse:
         """Its control, unless that is a link to something to read, which a script may fetch."""
         return None if self._link and not self.link_changes else self.control
 
-    def commits(self, mode: Mode) -> bool:
-        """In `writes` the question waits, if it can, until a card can show the request that really leaves."""
+    def commits(self, *, is_held: bool) -> bool:
+        """Under a hold the question waits, if it can, until a card can show the request that leaves."""
         if not self.link_changes:
             return False
         is_modified = self._args.modifiers or "+" in (self._args.key or "")
-        return mode != "writes" or bool(is_modified) or leaves_tab(self._target.view.page, self._element)
+        return not is_held or bool(is_modified) or leaves_tab(self._target.view.page, self._element)

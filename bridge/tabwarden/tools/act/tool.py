@@ -1,6 +1,7 @@
 """act: one action, a batch of them on one card, or the answer to a dialog."""
 
 from dataclasses import replace
+from functools import partial
 
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
@@ -13,6 +14,7 @@ from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActArguments
 from tabwarden.tools.act.batch import Batch
 from tabwarden.tools.act.kinds import prepare_action
+from tabwarden.tools.act.preview import preview_of
 from tabwarden.tools.act.target import context_facts
 
 
@@ -40,7 +42,8 @@ def _prepared(call: ToolContext, arguments: ActArguments, action: Action) -> Pre
         is_renewed = action.target.is_same_as(now.target) and action.target.shows_other_values(now.target)
         return _prepared(call, arguments, now) if is_renewed else None
 
-    return PreparedCall(intent, action.run, recheck, requests=action.requests, renew=renew)
+    preview = partial(preview_of, [action], intent.facts)
+    return PreparedCall(intent, action.run, recheck, requests=action.requests, preview=preview, renew=renew)
 
 
 async def _prepare_answer(call: ToolContext, arguments: ActArguments) -> PreparedCall:

@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 
 from tabwarden.errors import TabwardenError
 from tabwarden.policy.cards import Card, Decision
+from tabwarden.policy.grants import GrantChoice
 from tabwarden.text import MASK, count
 from tabwarden_console.tui.commands import COMMANDS
 from tabwarden_console.tui.context import ScreenContext
@@ -151,6 +152,9 @@ class CardPanel(Framed):
         else:
             self._decide(card, Decision(decision="approve"))
 
+    def do_approve_all(self) -> None:
+        self._decide(self._shown, Decision(decision="approve", grant=GrantChoice(scope="plan")))
+
     def do_deny(self) -> None:
         self._decide(self._shown, Decision(decision="deny"))
 
@@ -192,7 +196,10 @@ class CardPanel(Framed):
         if card.dialog and card.dialog.type == "login":
             self._ask_for_login(card)
         elif card.dialog:
-            self._field.open("accept with:", value=card.dialog.default, submit=partial(self._answer, card))
+            default = card.dialog.default
+            self._field.open(
+                "accept with:", placeholder=default, submit=lambda text: self._answer(card, text)
+            )
         elif card.kind == "question":
             self._field.open(
                 "answer:",

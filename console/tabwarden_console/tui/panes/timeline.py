@@ -4,11 +4,13 @@ import asyncio
 import re
 import time
 from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 
 from rich.text import Text
 
+from tabwarden.policy.cards import FieldChange
 from tabwarden.session.events import OPERATOR
-from tabwarden.session.state import StepRecord
+from tabwarden.session.state import ReceiptEntry, StepRecord
 from tabwarden.session.wording import verdict_of
 from tabwarden.text import count, fold, inert
 from tabwarden_console.tui.context import ScreenContext
@@ -23,7 +25,7 @@ _SLICE_SECONDS = 0.015
 _WORD = re.compile(r"^.|(?<=[\W_])\w")
 
 
-def _searchable(step: StepRecord, ended: bool) -> str:
+def _searchable(step: StepRecord, ended: bool, unasked: Sequence[FieldChange]) -> str:
     """A term's words carry its mark, so that `agent:x` is a search for text like any other."""
     intent, reply = step.intent, step.result.reply if step.result else None
     agent = f"{step.agent} you" if step.agent == OPERATOR else step.agent
@@ -35,6 +37,8 @@ def _searchable(step: StepRecord, ended: bool) -> str:
     ]
     said = f"{intent.arguments.get('text', '')} {intent.target.row or '' if intent.target else ''}"
     rest = f"{step.tool} {intent.verb} {intent.subject} {said} {intent.url or ''} {step.note or ''}"
+    sent = (step.card or intent).changes[:_CHANGES_SEARCHED]
+    rest += "".join(f" {change.record} {change.text[:400]}" for change in [*sent, *unasked])
     diff = diff_of(step)
     changes = [*diff.structure, *diff.content][:_CHANGES_SEARCHED] if diff else []
     rest += "".join(f" {change.name[:200]} {(change.after or '')[:200]}" for change in changes)
@@ -49,22 +53,30 @@ class StepSearch:
         self.read = 0
         """How many of the steps, from the first, can be found so far."""
         self._ended = False
-        self._texts: dict[tuple[int, float], str] = {}
+        self._texts: dict[tuple[int, float, int], str] = {}
+        self._sent: dict[int, list[FieldChange]] = {}
+        """By step: what the receipt has for it."""
         self._filter: IncrementalFilter[StepRecord] | None = None
 
     @property
     def is_complete(self) -> bool:
         return self.read == len(self.steps)
 
-    def cover(self, steps: list[StepRecord], *, ended: bool) -> None:
-        self.steps, self.read, self._ended, self._filter = steps, 0, ended, None
+    def cover(self, steps: list[StepRecord], receipt: Iterable[ReceiptEntry] = (), *, ended: bool) -> None:
+        self.steps, self.read, self._ended, self._filter, self._sent = steps, 0, ended, None, {}
+        for entry in receipt:
+            self._sent.setdefault(entry.sent.step, []).extend(entry.sent.changes[:_CHANGES_SEARCHED])
+
+    def _key(self, step: StepRecord) -> tuple[int, float, int]:
+        return step.seq, step.at, len(self._sent.get(step.id, ()))
 
     def read_on(self) -> None:
         deadline = time.perf_counter() + _SLICE_SECONDS
         for step in self.steps[self.read :]:
-            is_new = (step.seq, step.at) not in self._texts
+            sent = self._sent.get(step.id, [])
+            is_new = self._key(step) not in self._texts
             if is_new:
-                self._texts[step.seq, step.at] = _searchable(step, self._ended)
+                self._texts[self._key(step)] = _searchable(step, self._ended, sent)
             self.read, self._filter = self.read + 1, None
             if is_new and time.perf_counter() > deadline:
                 return
@@ -77,7 +89,7 @@ class StepSearch:
         self.read_on()
         if not self._filter:
             self._filter = IncrementalFilter(
-                self.steps[: self.read], lambda step: self._texts[step.seq, step.at]
+                self.steps[: self.read], lambda step: self._texts[self._key(step)]
             )
         return self._filter.find(words)
 
@@ -94,6 +106,7 @@ class TimelinePane(Pane[StepRecord]):
         super().__init__(ctx)
         self.mark_from: int | None = None
         """The step at which the marked range begins. It ends at the cursor."""
+        self._hides_reads = False
         self._listed: object = None
         self._steps: list[StepRecord] = []
         self._search, self._searched_at = StepSearch(), -1
@@ -104,7 +117,11 @@ class TimelinePane(Pane[StepRecord]):
         view, search = self.view, self._search
         if self._searched_at != view.revision:
             self._searched_at = view.revision
-            search.cover(sorted(view.state.steps.values(), key=lambda step: step.id), ended=view.ended)
+            steps = sorted(view.state.steps.values(), key=lambda step: step.id)
+            shown = (
+                [step for step in steps if step.intent.mutates or step.card] if self._hides_reads else steps
+            )
+            search.cover(shown, view.state.receipt.values(), ended=view.ended)
         if (view.revision, self.typed, self.typed and search.read) != self._listed:
             self._steps = search.find(self.typed)
             self._listed = view.revision, self.typed, self.typed and search.read
@@ -137,7 +154,8 @@ class TimelinePane(Pane[StepRecord]):
             self.show_no_match()
         else:
             total = count(len(view.state.steps), "step")
-            self.status = f"{len(steps):,} of {total}" if self.typed else total
+            self.status = f"{len(steps):,} of {total}" if self.typed or self._hides_reads else total
+            self.status += " · reads hidden" if self._hides_reads else ""
             place = bisect_left(steps, view.past.id, key=lambda step: step.id) if view.past else len(steps)
             if marked := self.marked:
                 self.status = f"steps {marked[0]} to {marked[-1]} marked · {self.status}"
@@ -199,6 +217,9 @@ class TimelinePane(Pane[StepRecord]):
         if name == "back":
             return self.mark_from is not None
         return self.rows.current is not None if name == "mark" else super().can(name)
+
+    def do_hide_reads(self) -> None:
+        self._hides_reads, self._searched_at, self._listed = not self._hides_reads, -1, None
 
     def do_mark(self) -> None:
         self.mark_from = self.rows.current.id if self.mark_from is None and self.rows.current else None

@@ -19,7 +19,8 @@ from tabwarden.page.hits import title_of
 from tabwarden.policy import cards
 from tabwarden.policy.cards import Card, CardKind, Fact, Intent
 from tabwarden.session.events import OPERATOR, POLICY_FILE
-from tabwarden.text import quote
+from tabwarden.text import count, quote
+from tabwarden_console.tui.render.changes import field_lines, rows_table
 from tabwarden_console.tui.render.text import pretty_json, styled
 
 Kind = CardKind | Literal["policy"]
@@ -29,6 +30,7 @@ KEY_WORDS: dict[Kind, dict[str, str]] = {
     "dialog": {"approve": "accept", "deny": "dismiss", "deny_with_note": "note", "edit": "answer"},
     "write": {"approve": "send", "deny": "block", "deny_with_note": "note"},
     "question": {"approve": "done", "deny": "decline", "deny_with_note": "note", "edit": "type an answer"},
+    "plan": {"deny_with_note": "note", "edit": "edit rows"},
     "policy": {"approve": "put it in force", "deny": "refuse it"},
 }
 
@@ -47,14 +49,29 @@ def differs(card: Card) -> bool:
 
 
 def headline(card: Card, *, past: bool = False) -> str:
-    return ("NOT AS APPROVED: " if differs(card) else "") + _asking(card, past)
+    labels = {fact.label for fact in card.facts}
+    warning = "OUTSIDE THE PLAN: " if cards.OUTSIDE_PLAN in labels else "NOT AS APPROVED: "
+    return (warning if differs(card) else "") + _asking(card, past)
+
+
+def _only_record(intent: Intent) -> str:
+    """If a title has room for it."""
+    records = {change.record for change in intent.changes}
+    return records.pop() if len(records) == 1 and len(intent.changes[0].record) <= _TITLE_RECORD else ""
 
 
 def _asking(card: Card, past: bool) -> str:
     wants, asks = ("wanted", "ASKED") if past else ("wants", "ASKS")
     if card.dialog:
         return f"The page opened {'an' if card.dialog.type == 'alert' else 'a'} {card.dialog.type} dialog"
+    if card.changes:
+        verb = "CHANGE" if any(change.field for change in card.changes) else "DELETE"
+        total = count(len({change.record for change in card.changes}), "record")
+        what = quote(_only_record(card)) if _only_record(card) else total
+        return f"{'The page' if card.agent == OPERATOR else card.agent} {wants} to {verb} {what}"
     match kind_of(card):
+        case "plan":
+            return f"{card.agent} {'proposed' if past else 'proposes'} a PLAN"
         case "write":
             page = "The page" if card.agent == OPERATOR else f"{card.agent}'s page"
             what = "on a socket" if card.subject.startswith(_SOCKET) else "a request"
@@ -72,10 +89,11 @@ def suits(card: Card, command: str) -> bool:
     kind = kind_of(card)
     takes_text = kind == "question" or (card.dialog is not None and card.dialog.type in ("prompt", "login"))
     return {
-        "edit": kind == "action" or takes_text,
-        "edit_arguments": kind == "action",
+        "edit": kind in ("action", "plan") or takes_text,
+        "edit_arguments": kind in ("action", "plan"),
+        "approve_all": any(offer.scope == "plan" for offer in card.offers),
         "run_on": kind == "action",
-        "always_allow": bool(card.offers),
+        "always_allow": any(offer.scope != "plan" for offer in card.offers),
         "deny_with_note": kind != "policy",
         "dismiss_rest": kind == "dialog",
         "show_target": card.tab_id is not None,
@@ -84,7 +102,9 @@ def suits(card: Card, command: str) -> bool:
 
 _ADDRESS = re.compile(r"((?:[A-Z]+ )?\w+://(?:[^/?#@\\\s]*@)*)([^/?#\\\s]*)(.*)", re.DOTALL)
 _LABEL_WIDTH = 19
-_DIFFERENCES = (cards.NOT_AS_APPROVED, cards.NOT_AS_SHOWN)
+_DIFFERENCES = (cards.NOT_AS_APPROVED, cards.NOT_AS_SHOWN, cards.OUTSIDE_PLAN)
+_TITLE_RECORD = 30
+_ROWS_ON_CARD = 200
 _SOCKET = "SEND "
 """How the address of a write begins if it is a message."""
 _SYNTAX = (
@@ -177,14 +197,31 @@ def _question(card: Card) -> list[Line]:
     return lines
 
 
-def intent_lines(intent: Intent) -> list[Line]:
+def _plan(intent: Intent, *, whole: bool) -> list[Line]:
+    terms = (fact for fact in intent.facts if not fact.label.startswith(cards.PLAN_ROW))
+    lines: list[Line] = [("goal", styled((intent.subject, "said"))), *((f.label, _fact(f)) for f in terms)]
+    if rows := intent.arguments.get("rows"):
+        return [*lines, ("rows", rows_table(rows, None if whole else _ROWS_ON_CARD))]
+    return [*lines, ("rows", styled("none, so each change gets a card"))]
+
+
+def intent_lines(intent: Intent, *, whole: bool = False) -> list[Line]:
+    """`whole` adds the details that its changes stand for."""
+    if isinstance(intent, Card) and intent.kind == "plan":
+        return _plan(intent, whole=whole)
     if isinstance(intent, Card) and intent.kind == "question":
         return _question(intent)
     lines = _subject(intent)
     url = (intent.dialog.url if isinstance(intent, Card) and intent.dialog else None) or intent.url
-    groups = groupby(_unsaid(intent.facts), key=lambda fact: fact.label)
+    groups = groupby(
+        _unsaid([fact for fact in intent.facts if whole or not fact.is_detail]), key=lambda fact: fact.label
+    )
     facts: list[Line] = [(label, Group(*map(_fact, group))) for label, group in groups]
-    lines[:0] = [line for line in facts if line[0] in _DIFFERENCES]
+    named = _only_record(intent) if isinstance(intent, Card) and not whole else ""
+    lines[:0] = [
+        *(line for line in facts if line[0] in _DIFFERENCES),
+        *field_lines(intent.changes, named=named),
+    ]
     facts = [line for line in facts if line[0] not in _DIFFERENCES]
     # What the thing is comes before the page, and a long body must not push its cause out of view.
     leading = (
@@ -201,7 +238,7 @@ def intent_lines(intent: Intent) -> list[Line]:
 
 
 def whole_intent(intent: Intent, more: list[Line] | None = None) -> RenderableType:
-    lines = intent_lines(intent)
-    if intent.arguments:
+    lines = intent_lines(intent, whole=True)
+    if intent.arguments and not (isinstance(intent, Card) and intent.kind == "plan"):
         lines.append(("arguments", code(pretty_json(intent.arguments), "json")))
     return labelled(lines + (more or []))

@@ -1,8 +1,5 @@
 """How a step and its diff are put into words, wherever they appear."""
 
-import re
-from difflib import SequenceMatcher
-
 from rich.console import Group, RenderableType
 from rich.rule import Rule
 from rich.text import Text
@@ -16,6 +13,7 @@ from tabwarden.session.state import StepRecord
 from tabwarden.session.wording import MARKS, verdict_of
 from tabwarden.text import quote
 from tabwarden_console.tui.render.cards import Line, whole_intent
+from tabwarden_console.tui.render.changes import word_difference
 from tabwarden_console.tui.render.text import clock_time, duration, styled, without_scheme
 
 
@@ -91,26 +89,6 @@ def step_in_full(step: StepRecord, ended: bool) -> RenderableType:
 
 _STYLES = {"+": "added", "-": "removed", "~": "changed", "!": "changed"}
 _VERBS = {"added": "", "removed": "", "changed": "", "flashed": " came and went"}
-_WORDS = re.compile(r"\w+|\s+|.", re.DOTALL)
-_CONTEXT = 16
-_MAX_COMPARED = 2000
-
-
-def word_difference(before: str, after: str, *, whole: bool = False) -> tuple[Text, Text]:
-    """Both texts. Unless `whole`, long stretches that they share are cut, so that the change is in view."""
-    old, new = _WORDS.findall(before), _WORDS.findall(after)
-    if max(len(old), len(new)) > _MAX_COMPARED:
-        return styled((before, "removed")), styled((after, "added"))
-    left, right = Text(), Text()
-    for operation, old_from, old_to, new_from, new_to in SequenceMatcher(None, old, new).get_opcodes():
-        was, now = "".join(old[old_from:old_to]), "".join(new[new_from:new_to])
-        if operation != "equal":
-            left, right = left + styled((was, "removed.word")), right + styled((now, "added.word"))
-            continue
-        if not whole and len(was) > 2 * _CONTEXT:
-            was = f"{was[:_CONTEXT] if old_from else ''}…{was[-_CONTEXT:] if old_to < len(old) else ''}"
-        left, right = left + styled(was), right + styled(was)
-    return left, right
 
 
 def change_lines(change: Change, width: int) -> list[Text]:

@@ -1,12 +1,13 @@
 """The lines at the top and the foot of the screen."""
 
+from collections import Counter
 from collections.abc import Callable
 
 from rich.text import Text
 
 from tabwarden.policy.modes import Mode
 from tabwarden.replay.progress import ReplayProgress
-from tabwarden.session.events import POLICY_FILE
+from tabwarden.session.events import POLICY_FILE, PlanChanged
 from tabwarden_console.tui.commands import COMMANDS, KeyCommand
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.panes.replay import STATE_STYLES, progress_words
@@ -28,7 +29,7 @@ _BROWSER_TROUBLE = {
     "stopped": ("Stopped from the browser. Resume in the Tabwarden extension's popup.", "doubtful.badge"),
 }
 _ALWAYS_IN_FOOTER = ("help", "quit")
-_FIRST_IF_NARROW = ("command_line", "go_live", "pause")
+_FIRST_IF_NARROW = ("command_line", "go_live", "pause", "end_plan")
 _FIRST_IN_RECORDING = ("play", "next_step", "previous_step", "back", "jump", "faster", "slower", "replay")
 
 
@@ -39,6 +40,13 @@ def _mode(mode: Mode) -> Text:
 
 def _badge(words: str, style: str, command: str) -> Text:
     return clickable(styled((f" {words} ", f"{style}.badge")), command)
+
+
+def _plan_progress(plan: PlanChanged) -> str:
+    totals = Counter(plan.rows.values())
+    rows = f" {totals['done']:,}/{plan.total:,}" if plan.total else ""
+    troubles = "".join(f", {totals[state]:,} {state}" for state in ("denied", "unknown") if totals[state])
+    return f"plan{rows}{troubles} until {clock_time(plan.ends_at)[:5]}"
 
 
 def _recording_header(ctx: ScreenContext, width: int) -> Text:
@@ -78,6 +86,7 @@ def header(ctx: ScreenContext, width: int) -> Text:
         parts.insert(
             2, _badge(f"replay {progress_words(view.replay)}", STATE_STYLES[view.replay.state], "=Replay")
         )
+    parts[2:2] = [styled((f" {_plan_progress(plan)} ", "accent.badge")) for plan in view.plans if up]
     if state.recording and up:
         parts.append(styled(("● ", "bad"), ("recording", "muted")))
     right = styled((f" {len(view.cards)} waiting ", "waiting.badge")) if view.cards else Text()

@@ -13,6 +13,7 @@ from tabwarden_console.tui.panes.inventory import InventoryPane
 from tabwarden_console.tui.panes.listing import STYLES
 from tabwarden_console.tui.panes.log import LogPane
 from tabwarden_console.tui.panes.pane import Pane
+from tabwarden_console.tui.panes.receipt import ReceiptPane
 from tabwarden_console.tui.panes.replay import ReplayPane
 from tabwarden_console.tui.panes.tabs import TabsPane
 from tabwarden_console.tui.panes.timeline import TimelinePane
@@ -29,6 +30,8 @@ class Layout:
         self._keymap, self._view_state = ctx.keymap, ctx.view
         self.tabs, self.inventory, self.timeline = TabsPane(ctx), InventoryPane(ctx), TimelinePane(ctx)
         self.tools, self.view, self.replay = ToolsPane(ctx), ViewPane(ctx), ReplayPane(ctx)
+        self.receipt = ReceiptPane(ctx)
+        self.lower_panes: list[Pane[Any]] = [self.timeline, self.replay, self.receipt]
         self.results: list[Pane[Any]] = [DiffPane(ctx), self.tools, ReplyPane(ctx), LogPane(ctx), self.view]
         """They share the third place."""
         self.result = self.results[0]
@@ -39,12 +42,14 @@ class Layout:
 
     @property
     def panes(self) -> list[Pane[Any]]:
-        return [self.tabs, self.inventory, *self.results, self.timeline, self.replay]
+        return [self.tabs, self.inventory, *self.results, *self.lower_panes]
 
     def _sharing_with(self, pane: Pane[Any]) -> list[Pane[Any]]:
         """The panes that take turns in its place."""
-        if pane is self.lower and self._view_state.replay:
-            return [self.timeline, self.replay]
+        if pane is self.lower:
+            state = self._view_state
+            is_used = {self.timeline: True, self.replay: state.replay, self.receipt: state.state.receipt}
+            return [other for other in self.lower_panes if is_used[other] or other is pane]
         return self.results if pane is self.result else [pane]
 
     @property
@@ -57,7 +62,7 @@ class Layout:
 
     def compose(self) -> ComposeResult:
         with self.top:
-            yield from self.panes[:-2]
+            yield from self.panes[: -len(self.lower_panes)]
 
     def draw(self) -> None:
         if self.lower is self.replay and not self._view_state.replay:
@@ -96,7 +101,7 @@ class Layout:
         self.focused = pane
         if pane in self.results:
             self.result = pane
-        elif pane in (self.timeline, self.replay):
+        elif pane in self.lower_panes:
             self.lower = pane
 
     def switch_to(self, name: str) -> None:
@@ -122,6 +127,9 @@ class Layout:
 
     def do_timeline(self) -> None:
         self._cycle(self.lower, int(self.focused is self.lower))
+
+    def do_receipt(self) -> None:
+        self.focus(self.receipt)
 
     def do_tools(self) -> None:
         self.focus(self.tools)

@@ -51,10 +51,12 @@ class MainScreen(Screen[None], inherit_bindings=False):
         flows = FlowCommands(ctx, self.panes.timeline, partial(visit, None))
         sessions = SessionCommands(ctx, self.panes, visit, flows.offer_replay)
         self.steering = SteeringCommands(ctx, self.panes)
-        self._commands = player, self.steering, flows, sessions, general, SupervisionCommands(ctx)
+        supervision = SupervisionCommands(ctx)
+        self._commands = player, self.steering, flows, sessions, general, supervision
         typed = general.own_commands() | {
             "step": OwnCommand((), player.jump, "step NUMBER, or a time such as 14:05"),
             "open": OwnCommand((), sessions.open_named, "open FILE, a session's name, or last"),
+            "tell": OwnCommand((), supervision.tell, "tell [AGENT:] WORDS", private=True),
             "replay": OwnCommand((), flows.replay_typed, REPLAY_USAGE, private=True),
         }
         self._command_line = CommandLine(ctx, typed)
@@ -70,7 +72,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         yield from (self._header, self._notice, self._strip)
         yield from self.panes.compose()
-        yield from (self._past_card, self.card, self.panes.timeline, self.panes.replay)
+        yield from (self._past_card, self.card, *self.panes.lower_panes)
         yield from (self._message, self._command_line, self._footer)
 
     def on_mount(self) -> None:
@@ -96,7 +98,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         if self.panes.single != self.has_class("single"):
             self.toggle_class("single")
             # With one pane on show, the card is always below it.
-            for lower in (self.panes.timeline, self.panes.replay):
+            for lower in self.panes.lower_panes:
                 self.move_child(lower, before=self._past_card if self.panes.single else self._message)
         self._strip.display = self.panes.single
         self._command_line.draw()

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
-from tabwarden.console_models import AgentOrder
+from tabwarden.console_models import MAX_WORD, AgentOrder
+from tabwarden.errors import TabwardenError
 from tabwarden.policy.grants import Grant
 from tabwarden.session.events import POLICY_FILE, Tab
 from tabwarden.text import count, quote
@@ -12,7 +14,14 @@ from tabwarden_console.tui.grants import grant_item
 from tabwarden_console.tui.modals import GuardedPicker, MenuItem, Picker
 from tabwarden_console.tui.panes.tabs import title_of_tab
 
+if TYPE_CHECKING:
+    from tabwarden.client.console import ConsoleClient
+
 _ABOUT_RULES = f"Rules are written in {POLICY_FILE}, beside config.toml, and come before grants and the mode."
+
+
+async def _give(order: AgentOrder, controls: "ConsoleClient") -> None:
+    await controls.manage_agent(order)
 
 
 class SupervisionCommands:
@@ -22,11 +31,35 @@ class SupervisionCommands:
     def can(self, name: str) -> bool:
         if name == "share_tab":
             return self._ctx.can_act and self._tab is not None
+        if name in ("end_plan", "tell"):
+            return self._ctx.can_act and bool(self._view.plans if name == "end_plan" else self._view.agents)
         return name == "permissions" or self._ctx.can_act
 
     def do_pause(self) -> None:
         paused = not self._view.state.paused
         self._ctx.attempt(lambda controls: controls.set_paused(paused))
+
+    def do_end_plan(self) -> None:
+        """Ending one only makes its agent ask again, so the key ends all."""
+        for plan in self._view.plans:
+            order = AgentOrder(agent=plan.agent, end_plan=True)
+            self._ctx.attempt(partial(_give, order), f"{plan.agent}'s plan is ended.")
+
+    def do_tell(self) -> None:
+        self._ctx.prompt("tell ")
+
+    def tell(self, words: str) -> None:
+        """To the agent of the step on show, unless the line begins with another's name and a colon."""
+        named, _, rest = words.partition(":")
+        agents, step = self._view.agents, self._view.leading_step
+        if not agents:
+            raise TabwardenError("No agent has called yet.")
+        agent = named if named in agents else step.agent if step and step.agent in agents else agents[-1]
+        if not 0 < len(text := (rest if named in agents else words).strip()) <= MAX_WORD:
+            raise TabwardenError(f"Type what to tell {agent}, in up to {MAX_WORD:,} characters.")
+        self._ctx.attempt(
+            partial(_give, AgentOrder(agent=agent, tell=text)), f"{agent} reads it in its next reply."
+        )
 
     def _revoke(self, grant: Grant) -> None:
         self._ctx.attempt(lambda controls: controls.revoke(grant.id), f"Revoked: {grant.permission.text}")
@@ -60,7 +93,7 @@ class SupervisionCommands:
         return None if self._view.past else self._view.tab
 
     def _order(self, label: str, order: AgentOrder, success: str, about: str) -> MenuItem:
-        run = partial(self._ctx.attempt, lambda controls: controls.manage_agent(order), success)
+        run = partial(self._ctx.attempt, partial(_give, order), success)
         return MenuItem(label, run, about=about)
 
     def _tab_choices(self, tab: Tab) -> Iterator[MenuItem]:

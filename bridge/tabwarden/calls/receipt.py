@@ -1,0 +1,74 @@
+"""Records each change that reaches a site, whether or not its write had a card, and the server's answer."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from tabwarden.browser.tabs import Browser
+from tabwarden.policy.changes.reduction import Reduction
+from tabwarden.policy.changes.wording import changes_of
+from tabwarden.policy.writes import Write
+from tabwarden.protocol.events import LogEntry, WritePassed
+from tabwarden.secrets.vault import Vault
+from tabwarden.session.events import ChangeAnswered, ChangeSent
+from tabwarden.session.recorder import Recorder
+from tabwarden.supervision.interception import Cause, Causes
+from tabwarden.supervision.page_data import Outgoing, PageData
+from tabwarden.tasks import Tasks
+
+
+@dataclass
+class Receipt:
+    _browser: Browser
+    _causes: Causes
+    _data: PageData
+    _recorder: Recorder
+    _vault: Vault
+    _tasks: Tasks
+    _numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+
+    def __post_init__(self) -> None:
+        self._browser.connection.on(WritePassed, self._on_passed)
+
+    def _on_passed(self, event: WritePassed) -> None:
+        self.note_unasked(Write.model_construct(id="", **dict(event)), self._causes.of(event.tab_id))
+
+    def outgoing(self, write: Write) -> Outgoing:
+        return self._data.outgoing(write)
+
+    def note_unasked(self, write: Write, cause: Cause | None) -> None:
+        """For a write with no step. One that no action led to is the page's own, or the person's."""
+        tab = self._browser.tabs.get(write.tab_id)
+        if write.only_reads or write.is_foreign_beacon([tab.url if tab else ""]):
+            return
+        is_change = cause and not (write.is_upkeep or write.is_bare_beacon)
+        outgoing = self._data.outgoing(write, with_page=bool(is_change))
+        outgoing.await_answer()
+        if cause and is_change:
+            self._tasks.spawn(self._reduce_and_note(outgoing, cause))
+        else:
+            outgoing.remember()
+
+    async def _reduce_and_note(self, outgoing: Outgoing, cause: Cause) -> None:
+        self.note(outgoing, await outgoing.reduce(), cause.step, cause.agent.name, cause.allowed_by)
+
+    def note(self, outgoing: Outgoing, reduction: Reduction, step: int, agent: str, by: str) -> int | None:
+        """Call as the write is released. Returns its entry's number, if it changes anything."""
+        outgoing.remember(reduction)
+        if not (changes := changes_of(reduction)):
+            return None
+        number, write = next(self._numbers), outgoing.write
+        request = f"{write.method} {write.url}"
+        sent = ChangeSent(
+            number=number, step=step, agent=agent, allowed_by=by, request=request, changes=changes
+        )
+        self._recorder.emit(self._vault.hide(sent, write.tab_id))
+        outgoing.answer.add_done_callback(lambda answer: self._note_answer(number, answer.result()))
+        return number
+
+    def _note_answer(self, number: int, entry: LogEntry) -> None:
+        self._recorder.emit(ChangeAnswered(number=number, status=entry.status, error=entry.error))
+
+    def take_back(self, number: int) -> None:
+        """Its release failed, so it never left."""
+        self._recorder.emit(ChangeAnswered(number=number, is_unsent=True))

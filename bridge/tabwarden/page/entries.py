@@ -1,0 +1,134 @@
+"""What has been entered in a page since its last write, and what its fields held as it loaded."""
+
+import re
+from collections import deque
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Self
+
+from tabwarden.page.context import row_text
+from tabwarden.page.element import Element, Flag
+from tabwarden.page.hits import name_of
+from tabwarden.page.inventory import Inventory, Patch
+from tabwarden.page.target_context import context_of
+
+FORM_TAGS = frozenset({"input", "select", "textarea", "option"})
+ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|pk|uuid|guid))$|[a-z]I[dD]$")
+_STATE = Flag.CHECKED | Flag.SELECTED
+_MAX_INPUTS = 200
+_MAX_MARKED = 200
+_MARKS = re.compile(r"id|href|action|formaction|value|name|for|on\w+|data-.+|hx-.+")
+_PART = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|[^\W_]+")
+
+
+def parts_of(source: str, text: str) -> dict[str, str]:
+    """Whatever in a text could be an id, each under the place where it stands."""
+    found = [text, *islice((part[0] for part in _PART.finditer(text)), 20)]
+    return {f"{source}:{place}": part for place, part in enumerate(found)}
+
+
+@dataclass(frozen=True)
+class Input:
+    """One action, as its target was before it: by the time of a write, its row may have gone."""
+
+    action: str
+    element_id: int
+    role: str
+    name: str
+    value: str | None = None
+    """What it typed or chose."""
+    sets_field: bool = False
+    row: tuple[str, ...] = ()
+    """Cell by cell."""
+    own_marks: frozenset[str] = frozenset()
+    """The values of the attributes by which its page may know the target."""
+    marks: dict[str, str] = field(default_factory=dict)
+    """The same for its whole row, each under the place where it stands."""
+
+    @classmethod
+    def of(
+        cls, page: Inventory, element: Element, action: str, value: str | None, *, sets_field: bool
+    ) -> Self:
+        rows = context_of(page, element).row_parts
+        marked = [element, *(e for row in rows for e in islice(page.walk(row), _MAX_MARKED))]
+        marks: dict[str, str] = {}
+        for holder in marked:
+            for name, text in holder.attrs.items():
+                if _MARKS.fullmatch(name):
+                    marks = parts_of(f"{holder.tag} {holder.attrs.get('name', '')} {name}", text) | marks
+        own = (text for name, text in element.attrs.items() if name == "value" or name.startswith("data-"))
+        cells = tuple(cell for row in rows for cell in row_text(page, row).split(" · "))
+        name = name_of(page, element)
+        return cls(action, element.id, element.role, name, value, sets_field, cells, frozenset(own), marks)
+
+
+def _state_of(control: Element) -> tuple[str | None, int]:
+    return control.value, control.flags & _STATE
+
+
+class Entries:
+    """Follows one tab's page, at the cost of only the controls that change."""
+
+    def __init__(self, page: Inventory) -> None:
+        self._page = page
+        self.inputs: deque[Input] = deque(maxlen=_MAX_INPUTS)
+        """Since the page loaded, or since the last write that they led to."""
+        self.entered: set[int] = set()
+        """The fields that those have set."""
+        self.spent: Input | None = None
+        """The last input before that write. One press may lead to several."""
+        self.late: set[int] = set()
+        """Controls that came into a form while it was in use, and so have no state as loaded."""
+        self.question = ""
+        """What a dialog has asked since the latest."""
+        self._loaded: dict[int, Element] = {}
+        self._has_had_input = False
+
+    def as_loaded(self, control: Element) -> Element:
+        if control.id in self.late:
+            return control._replace(value=None, flags=control.flags & ~_STATE)
+        return self._loaded.get(control.id, control)
+
+    def note_input(self, given: Input) -> None:
+        self._has_had_input, self.question = True, ""
+        self.inputs.append(given)
+        if given.sets_field:
+            self.entered.add(given.element_id)
+
+    def note_sent(self, inputs: tuple[Input, ...]) -> None:
+        spent = {id(given) for given in inputs}
+        self.inputs = deque((given for given in self.inputs if id(given) not in spent), maxlen=_MAX_INPUTS)
+        self.entered = {given.element_id for given in self.inputs if given.sets_field}
+        self.spent = inputs[-1] if inputs else self.spent
+
+    def note_patch(self, patch: Patch) -> None:
+        """Call before the patch is applied."""
+        if patch.reset:
+            self.inputs.clear()
+            self.entered, self.late, self.spent, self.question = set(), set(), None, ""
+            self._loaded, self._has_had_input = {}, False
+            return
+        for gone in patch.removed if self._loaded or self.late else ():
+            self._loaded.pop(gone, None)
+            self.late.discard(gone)
+        known, controls = self._page.elements, [new for new in patch.elements if new.tag in FORM_TAGS]
+        pairs = [(known[new.id], new) for new in controls if new.id in known]
+        added = [new for new in controls if new.id not in known]
+        if self.entered or (self._has_had_input and not any(new.visible for new in added)):
+            self.late.update(new.id for new in added)
+        is_loading = not self._has_had_input or (not self.entered and self._loads_record(patch, pairs))
+        for old, new in pairs:
+            if is_loading:
+                self._loaded.pop(new.id, None)
+            elif _state_of(old) != _state_of(new):
+                self._loaded.setdefault(new.id, old)
+
+    def _loads_record(self, patch: Patch, pairs: list[tuple[Element, Element]]) -> bool:
+        """A page may fill one form with each record in turn."""
+        if patch.frames and patch.frames[0].url != self._page.url:
+            return True
+        return any(
+            (new.visible and not old.visible)
+            or (old.value != new.value and ID_NAME.search(new.attrs.get("name") or new.attrs.get("id", "")))
+            for old, new in pairs
+        )

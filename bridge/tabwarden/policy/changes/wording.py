@@ -1,0 +1,127 @@
+"""How a reduced write reads on a card."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tabwarden.page.entries import ID_NAME
+from tabwarden.policy.cards import Fact, FieldChange
+from tabwarden.policy.changes.records import Record, Value
+from tabwarden.policy.changes.reduction import QUERY, Reduction
+from tabwarden.secrets.table import is_secret_name
+from tabwarden.text import MASK, count, fitting, quote, shorten
+
+MAX_CHANGES = 2000
+"""The rest of a write that has more is shown as it is sent."""
+NOT_SET = "the agent did not set this"
+_NAME = 120
+_LISTED = 200
+"""Characters up to which unchanged values are spelt out."""
+
+
+def _title(value: Value, reduction: Reduction) -> str:
+    """Without what only wraps the record."""
+    wrapping = reduction.baseline.path if reduction.baseline else ()
+    if value.label or not value.path:
+        return value.title
+    path = value.path[1:] if value.path[0] == QUERY else value.path
+    path = path[len(wrapping) :] if path[: len(wrapping)] == wrapping and path[len(wrapping) :] else path
+    return ".".join(map(str, path))
+
+
+def texts_of(value: Value) -> tuple[str | None, str | None]:
+    """Before and after, as they may be shown."""
+    texts = (value.shown_before or value.before, value.shown_after or value.after)
+    if MASK in (value.after or "") or is_secret_name(value.key, "request"):
+        return texts[0] and MASK, texts[1] if MASK in (value.after or "") else texts[1] and MASK
+    return texts
+
+
+def _is_blank(value: Value) -> bool:
+    """An empty field of a new record."""
+    return value.before is None and not value.after and not value.is_entered
+
+
+def _changes_in(record: Record, reduction: Reduction, *, marks_unset: bool) -> Iterator[FieldChange]:
+    name = shorten(record.name, _NAME)
+    if record.kind == "removed" or (not record.place and reduction.is_removal):
+        yield FieldChange(record=name, field="", before=name, after=None, note="removed")
+    if record.kind == "removed":
+        return
+    for value in record.changed:
+        if value.noise or (_is_blank(value) and reduction.is_readable):
+            continue
+        before, after = texts_of(value)
+        is_unset = (
+            marks_unset and not value.is_entered and before is not None and not ID_NAME.search(value.key)
+        )
+        note = NOT_SET if is_unset else "new record" if record.kind == "added" else None
+        note = note or ("hidden" if value.is_hidden else None)
+        yield FieldChange(record=name, field=_title(value, reduction), before=before, after=after, note=note)
+
+
+def _as_told(reduction: Reduction) -> Reduction:
+    """A form that is sent as it came, such as a payment, edits nothing. Its values are its news."""
+    root = reduction.records[0]
+    is_edit = any(value.before and not value.noise for value in root.changed) or any(
+        value.is_entered and value.before == "" and value.after != MASK for value in root.changed
+    )
+    if reduction.baseline or root.kind != "changed" or is_edit or reduction.is_removal:
+        return reduction
+    values = [replace(value, before=None, shown_before=None, is_changed=True) for value in root.values]
+    return replace(reduction, records=[replace(root, kind="sent", values=values)], unchanged=0)
+
+
+def changes_of(reduction: Reduction) -> list[FieldChange]:
+    """A press that changes one thing was for that, so it is not marked as the page's own doing."""
+    reduction = _as_told(reduction)
+    changed = [value for record in reduction.records for value in record.changed if not value.noise]
+    marks_unset = len(changed) > 1 or any(given.sets_field for given in reduction.page.inputs)
+    changes: list[FieldChange] = []
+    for record in reduction.records:
+        for change in _changes_in(record, reduction, marks_unset=marks_unset):
+            if len(changes) == MAX_CHANGES:
+                return changes
+            changes.append(change)
+    if changes or reduction.baseline:
+        return changes
+    # With no value that differs, the request itself is all that can be said of it.
+    sent, name = reduction.sent, shorten(reduction.records[0].name, _NAME)
+    return [FieldChange(record=name, field="request", after=f"{sent.method} /{'/'.join(sent.segments)}")]
+
+
+def _listed(titles: list[str]) -> str:
+    return ", ".join(dict.fromkeys(quote(title, 30) for title in titles))
+
+
+def _unchanged(reduction: Reduction) -> str:
+    """A form's are spelt out as far as they fit, the hidden ones first: the page does not show those."""
+    own = reduction.records[0].values
+    kept = [value for value in own if not (value.is_changed or value.noise) and value.after]
+    kept.sort(key=lambda value: bool(value.label))
+    named = [f"{quote(_title(value, reduction), 30)} = {quote(texts_of(value)[1] or '')}" for value in kept]
+    spelt = fitting(named, _LISTED) if reduction.unchanged <= len(own) else []
+    rest = reduction.unchanged - len(spelt)
+    return ", ".join([*spelt, *([count(rest, "other field")] if rest > 0 else [])])
+
+
+def facts_of(reduction: Reduction) -> list[Fact]:
+    """All that its changes leave unsaid."""
+    reduction = _as_told(reduction)
+    root = reduction.records[0]
+    values = [value for record in reduction.records if record.kind != "removed" for value in record.values]
+    noise = [_title(value, reduction) for value in values if value.noise and value.is_changed]
+    blank = [value for value in values if value.is_changed and _is_blank(value) and reduction.is_readable]
+    has_values = any(value.after and not value.noise for value in root.changed)
+    lines = {
+        "the page asked": reduction.page.question and quote(reduction.page.question, 300),
+        "cannot be read": not reduction.is_readable and "these are the actions that led to it",
+        "before": reduction.is_readable
+        and root.kind == "sent"
+        and has_values
+        and "none seen, so these are all its values",
+        "unchanged": _unchanged(reduction),
+        "left empty": _listed([_title(value, reduction) for value in blank]),
+        "not sent": _listed(reduction.left_out),
+        "tokens and times": _listed(noise),
+    }
+    return [Fact(label=label, text=text) for label, text in lines.items() if isinstance(text, str) and text]
