@@ -255,7 +255,7 @@ declare namespace Protocol {
   interface ViewportInfo { x: number; y: number; maxX: number; maxY: number; width: number; height: number; status: number }
   interface WriteBlocked { tabId: number; method: string; url: string }
   interface WriteEnded { id: string; tabId: number; lostDebugger?: boolean }
-  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; chain?: string; followsRedirect?: boolean; suspect?: boolean; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; masked?: Array<MaskedValue>; escaped?: boolean; parting?: boolean; stranded?: boolean; habitual?: boolean; startedAt?: number; fromPostedPage?: boolean; redirected?: boolean }
+  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; chain?: string; followsRedirect?: boolean; suspect?: boolean; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; masked?: Array<MaskedValue>; escaped?: boolean; parting?: boolean; outlivedPage?: boolean; stranded?: boolean; habitual?: boolean; startedAt?: number; fromPostedPage?: boolean; redirected?: boolean }
   interface WritePassed { tabId: number; method: string; url: string; resource: string; contentType?: string; override?: string; authorized?: boolean; body?: string; complete?: boolean; startedAt: number; fromPostedPage: boolean }
   interface WriteUnheld { tabId: number; method: string; url: string; resource: string; contentType?: string; authorized?: boolean; body?: string; complete?: boolean; gap: "debugger" | "worker" | "popup" | "closing"; sent: boolean }
 }

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tabwarden.protocol.events import WriteHeld
 from tabwarden.supervision import wire_checks
 from tests.support.waiting import eventually
 
@@ -93,9 +94,19 @@ def test_the_check_ends_with_its_page(fake, visit, agent, operator, site):
     visit(form())
     operator.set_mode("ask")
     agent.wait(approve(agent, operator))
-    eventually(lambda: not fake.interception.also_hold)
     site.evaluate(OTHER, "/pay")
-    assert len(site.writes) == 2
+    eventually(lambda: len(site.writes) == 2)
+    assert operator.approvals() == []
+
+
+def test_what_the_page_sent_as_it_went_is_checked_even_if_it_comes_late(fake, visit, agent, operator, site):
+    tab_id = visit(form()).tab_id
+    operator.set_mode("ask")
+    agent.wait(approve(agent, operator))
+    assert tab_id in fake.interception.also_hold
+    late = {"method": "POST", "url": f"{site.origin}/close-account", "resource": "Fetch"}
+    fake.notify(WriteHeld(id="late", tab_id=tab_id, outlived_page=True, **late))
+    assert "close-account" in operator.card()["summary"]
 
 
 def test_the_check_ends_a_while_after_its_request(monkeypatch, visit, agent, operator, site):

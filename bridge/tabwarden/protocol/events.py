@@ -216,6 +216,8 @@ class WriteHeld(ExtensionEvent):
     gone past the hook in its page."""
     parting: bool = False
     """It comes from a page that its tab was told to leave."""
+    outlived_page: bool = False
+    """Its document had given way to the next by the time it was held, however that came about."""
     stranded: bool = False
     """Its page has given way to another site's, so it cannot wait for a card."""
     habitual: bool = False

@@ -20,6 +20,8 @@ FOLLOW_UP_SECONDS = 30
 """For how long after the card's request whatever else the page sends is asked about."""
 LATE_SECONDS = 10
 """For how long after the next input a submission that has not left yet is still waited for."""
+PARTING_SECONDS = 10
+"""For how long after a page has gone its last requests may still reach their hold."""
 _MAX_UNSENT = 200
 
 _Kind = tuple[str, str | None, str]
@@ -38,6 +40,8 @@ class _Check:
     """Those that a request has met or replaced."""
     is_leaving: bool = False
     """That request was a page load, and was sent."""
+    is_left: bool = False
+    """Its page has gone, so it binds only what that page sent as it went."""
 
     @property
     def is_live(self) -> bool:
@@ -116,7 +120,7 @@ class WireChecks:
 
     def expect(self, tab_id: int, step: int, expectation: Expectation, *, is_binding: bool) -> None:
         check = self._checks.get(tab_id)
-        if check is None or check.step != step or check.typed:
+        if check is None or check.step != step or check.typed or check.is_left:
             check = self._checks[tab_id] = _Check(step, is_binding)
         check.pending.append(expectation)
         check.is_binding, check.ends_at = check.is_binding or is_binding, math.inf
@@ -148,7 +152,7 @@ class WireChecks:
         """What follows is that input's doing. A submission may still come late, to the address shown."""
         self._arrived.discard(tab_id)
         check = self._checks.get(tab_id)
-        if check is None or check.step == step:
+        if check is None or check.step == step or check.is_left:
             return
         late = [replace(expected, is_addressed=True) for expected in check.pending if expected.submits]
         ends_at = min(check.ends_at, time.monotonic() + LATE_SECONDS) if late else 0
@@ -162,7 +166,7 @@ class WireChecks:
 
     def pending(self, tab_id: int) -> list[Expectation]:
         check = self._checks.get(tab_id)
-        return check.pending if check and check.is_live else []
+        return check.pending if check and check.is_live and not check.is_left else []
 
     def compare(self, write: Write) -> Comparison:
         check, pending, now = self._checks.get(write.tab_id), self.pending(write.tab_id), time.time()
@@ -174,7 +178,7 @@ class WireChecks:
             return Comparison(
                 None, ("one like it was denied, or never approved",), repeats_values, is_retry=True
             )
-        if not (check and check.is_live and check.is_binding):
+        if not (check and check.is_live and check.is_binding) or (check.is_left and not write.outlived_page):
             return Comparison(repeats_values=repeats_values)
         if check.typed:
             return Comparison(None, tuple(check.typed.contradictions(write, now)))
@@ -235,11 +239,14 @@ class WireChecks:
         only_links = (
             check and check.pending and all(e.method == "GET" and not e.values for e in check.pending)
         )
-        if left.new_document or only_links:
-            self._checks.pop(left.tab_id, None)
+        if check and left.new_document and not check.is_left:
+            ends_at = min(check.ends_at, time.monotonic() + PARTING_SECONDS)
+            self._checks[left.tab_id] = replace(check, is_left=True, ends_at=ends_at)
+        elif check and only_links and not check.is_left:
+            del self._checks[left.tab_id]
 
     def _share(self, popup: PopupOpened) -> None:
-        if check := self._checks.get(popup.opener_id):
+        if (check := self._checks.get(popup.opener_id)) and not check.is_left:
             self._checks[popup.tab_id] = check
 
 

@@ -140,6 +140,9 @@ async function departureOf(tab, { request, resourceType, documentId }, sessionId
   const hasJustLeft = (!!tab.watch && !tab.watch.document) || Date.now() < tab.leftAt + PARTING_MS;
   return {
     parting: documentId ? tab.leftDocuments.has(documentId) : isOfNoFrame && hasJustLeft,
+    outlivedPage: documentId
+      ? !present?.some((frame) => frame.documentId === documentId)
+      : resourceType === "Ping" || isOfNoFrame,
     stranded: isOfNoFrame && origin !== "null",
   };
 }
