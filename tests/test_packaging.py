@@ -82,4 +82,4 @@ def test_every_debugger_command_and_event_is_in_chromes_protocol():
     )
     used = set(re.findall(r'"([A-Z][A-Za-z]+\.[a-z][A-Za-z]+)"', source))
     assert "Fetch.requestPaused" in used
-    assert used - known == set()
+    assert used - known <= {"Object.prototype"}

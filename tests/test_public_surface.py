@@ -17,7 +17,7 @@ METHODS = {
     "TabwardenError": "",
 }
 FIELDS = """status text reason effect ticket tab_id url title hits matched cursor diff navigation dialog
-value records tabs downloads tools mechanism counts image note edit"""
+value records rows tabs downloads tools mechanism counts image note edit"""
 BROWSER = "--launch --headless --browser --browser-arg --port --mode"
 COMMANDS = {
     "": f"--version {BROWSER}",

@@ -27,7 +27,7 @@ class TabPicture(Model):
 class AgentOrder(Model):
     agent: str
     tell: str | None = Field(default=None, min_length=1, max_length=MAX_WORD)
-    end_plan: bool = False
+    end_plan: bool | None = None
     share: int | None = None
     take_back: int | None = None
     cut_off: bool | None = None

@@ -71,7 +71,7 @@ async def test_an_edit_and_a_note_reach_the_agent(live, agent, operator, site, v
         assert site.evaluate("select('input').value") == "damaged"
 
         sending = calling(agent, "act", action="click", ref="form button", why="it is due")
-        for fact in (f"POST {site.origin}/refund", '"Reason" = "damaged"', "“it is due”  unverified"):
+        for fact in (f"POST {site.origin}/refund", '"Reason"  damaged', "“it is due”  unverified"):
             await ui.sees(fact, "#card")
         await ui.decide("n")
         await ui.enter("ask Ada first")

@@ -20,7 +20,7 @@ async def test_a_held_write_is_granted_and_asks_again_once_revoked(bridge, own_h
         await ui.enter("mwrites")
         await ui.sees("mode: writes")
         first = calling(agent, "act", action="click", ref="button")
-        for fact in (f"POST {site.origin}/notes", '"text": 7', 'caused by  click button "Keep"'):
+        for fact in (f"POST {site.origin}/notes", '"text"  7', 'caused by  click button "Keep"'):
             await ui.sees(fact, "#card")
         assert site.writes == []
         await ui.decide("g")

@@ -35,7 +35,8 @@ def test_the_operators_edit_replaces_the_card(fake, tab_id, bridge, agent, opera
     else:
         bridge.as_operator("act", action="type", ref="#amount", text="42", tabId=tab_id)
     new = replacement_of(operator, old)
-    assert '"42"' in new["summary"] and '"84"' not in new["summary"]
+    assert '"42"' in new["summary"] and '"84"' not in str(new["facts"])
+    assert "84" not in [change["after"] for change in new["changes"]]
     with pytest.raises(TabwardenError):
         operator.approve(old["id"])
     operator.approve(new["id"])

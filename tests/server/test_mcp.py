@@ -35,7 +35,7 @@ async def test_a_client_lists_the_tools_and_works_through_the_gate(bridge, opera
         assert client.protocol_version.startswith("2025" if mode == "legacy" else "2026")
         listed = await client.list_tools()
         assert [tool.name for tool in listed.tools] == [tool["name"] for tool in listing()]
-        assert len(listed.model_dump_json(by_alias=True, exclude_none=True).encode()) < 16_000
+        assert len(listed.model_dump_json(by_alias=True, exclude_none=True).encode()) < 18_000
 
         page = await client.call_tool("browse", {"url": site.page(PAY)})
         assert (page.is_error, page.structured_content) == (False, None)

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Literal
 
-from tabwarden.page.context import DIALOGS, row_of, row_text, text_cells, text_of
+from tabwarden.page.context import row_of, row_text, text_cells, text_of
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.entries import Entries, Input
 from tabwarden.page.hits import name_of
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.roles import DIALOGS
 
 FieldKind = Literal["text", "choice", "box", "hidden", "button"]
 

@@ -90,7 +90,9 @@ class Outgoing:
         if document.tree is not None and not write.messages:
             self._known = _Known(min(write.started_at, time.time()), len(write.body), document)
             self._data.add(self._known)
-            self.answer.add_done_callback(lambda answer: is_failure(answer.result()) and self.forget())
+            self.answer.add_done_callback(
+                lambda answer: self.forget() if is_failure(answer.result()) else None
+            )
         if self._entries and reduction:
             self._entries.note_sent(reduction.page.inputs)
 

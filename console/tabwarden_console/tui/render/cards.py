@@ -54,6 +54,13 @@ def headline(card: Card, *, past: bool = False) -> str:
     return (warning if differs(card) else "") + _asking(card, past)
 
 
+def _change_verb(card: Card) -> str:
+    """Empty for one press that sends values with no before: its control says more than that."""
+    if any(change.before is not None for change in card.changes):
+        return "CHANGE" if any(change.field for change in card.changes) else "DELETE"
+    return "SEND" if card.changes and (card.kind == "write" or is_batch(card)) else ""
+
+
 def _only_record(intent: Intent) -> str:
     """If a title has room for it."""
     records = {change.record for change in intent.changes}
@@ -64,8 +71,7 @@ def _asking(card: Card, past: bool) -> str:
     wants, asks = ("wanted", "ASKED") if past else ("wants", "ASKS")
     if card.dialog:
         return f"The page opened {'an' if card.dialog.type == 'alert' else 'a'} {card.dialog.type} dialog"
-    if card.changes:
-        verb = "CHANGE" if any(change.field for change in card.changes) else "DELETE"
+    if verb := _change_verb(card):
         total = count(len({change.record for change in card.changes}), "record")
         what = quote(_only_record(card)) if _only_record(card) else total
         return f"{'The page' if card.agent == OPERATOR else card.agent} {wants} to {verb} {what}"
@@ -217,7 +223,7 @@ def intent_lines(intent: Intent, *, whole: bool = False) -> list[Line]:
         _unsaid([fact for fact in intent.facts if whole or not fact.is_detail]), key=lambda fact: fact.label
     )
     facts: list[Line] = [(label, Group(*map(_fact, group))) for label, group in groups]
-    named = _only_record(intent) if isinstance(intent, Card) and not whole else ""
+    named = _only_record(intent) if isinstance(intent, Card) and _change_verb(intent) and not whole else ""
     lines[:0] = [
         *(line for line in facts if line[0] in _DIFFERENCES),
         *field_lines(intent.changes, named=named),
