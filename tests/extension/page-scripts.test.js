@@ -18,7 +18,7 @@ test("every page script is injected, after those that it needs as it loads", () 
   assert.deepEqual(listening, ["port", "all"]);
 });
 
-const Rhythm = loadPageScripts(["page/causes.js"])("Rhythm");
+const Rhythm = loadPageScripts(["page/rhythm.js"])("Rhythm");
 
 for (const [what, beats, now, ticks] of [
   ["one change", [30], 60, false],

@@ -51,11 +51,12 @@ export function traceCauses(_report, _secret, _constants, shared) {
   const scope = /** @type {any} */ (globalThis);
   const { apply, defineProperty, getOwnPropertyDescriptor } = Reflect;
   // biome-ignore lint/suspicious/noShadowRestrictedNames: The page may replace the globals later.
-  const { CustomEvent, Event, EventTarget, Proxy, PerformanceObserver, document, performance } = scope;
+  const { CustomEvent, EventTarget, Proxy, PerformanceObserver, document, performance } = scope;
   const [{ now }, { parse, stringify }, { then }] = [Date, JSON, Promise.prototype];
   const { addEventListener, removeEventListener, dispatchEvent } = EventTarget.prototype;
   const { setTimeout, clearTimeout } = scope;
-  const postTask = scope.scheduler?.postTask.bind(scope.scheduler);
+  // A page that ran first may have given these names to things of its own.
+  const postTask = scope.scheduler?.postTask?.bind(scope.scheduler);
   const currentEvent = getOwnPropertyDescriptor(scope, "event")?.get;
   const isLate = !!document && !!scope.Document.prototype.querySelector.call(document, "script, body *");
 
@@ -95,7 +96,7 @@ export function traceCauses(_report, _secret, _constants, shared) {
   function askContentScript(question) {
     if (!link) return 0;
     link.data = "";
-    apply(dispatchEvent, link, [new Event(question)]);
+    apply(dispatchEvent, link, [new CustomEvent(question)]);
     return Number(link.data || Number.NaN);
   }
 
@@ -218,7 +219,7 @@ export function traceCauses(_report, _secret, _constants, shared) {
   /** For what has no wrapper: `import()`, observers, and whatever a page began or saved before this ran. */
   function inferred() {
     if (!action || now() > (action.endedAt || now()) + LIFETIME_MS) return OWN;
-    const elsewhere = scope.top.length && tracedIn(scope.top);
+    const elsewhere = scope.top?.length && tracedIn(scope.top);
     if (elsewhere) return elsewhere;
     if (action.isScript && !action.inputAt) return action.guess;
     const owner = document.currentScript && askContentScript("owner");
@@ -295,7 +296,7 @@ export function traceCauses(_report, _secret, _constants, shared) {
     [scope, "requestAnimationFrame", "frame"],
     [scope, "requestIdleCallback", "idle"],
     [scope.Scheduler?.prototype, "postTask"],
-    [scope.Document.prototype, "startViewTransition"],
+    [scope.Document?.prototype, "startViewTransition"],
   ]) {
     wrap(owner, name, (native, self, args) => {
       if (typeof args[0] !== "function") return apply(native, self, args);
@@ -346,7 +347,7 @@ export function traceCauses(_report, _secret, _constants, shared) {
     if (cause.action) apply(then, finished, [() => enter(cause), () => enter(cause)]);
     return finished;
   }
-  wrap(scope.Animation.prototype, "finished", carryFinish);
+  wrap(scope.Animation?.prototype, "finished", carryFinish);
 
   /** A message that leads to nothing must still be heard. @param {Event} event */
   function hear(event) {
@@ -373,7 +374,7 @@ export function traceCauses(_report, _secret, _constants, shared) {
   // Each of these hides the event at hand behind a new one.
   for (const [owner, names] of Object.entries(DISPATCHING)) {
     for (const name of names.split(" ")) {
-      wrap(scope[owner].prototype, name, (native, self, args) => {
+      wrap(scope[owner]?.prototype, name, (native, self, args) => {
         traced();
         return apply(native, self, args);
       });
@@ -426,7 +427,8 @@ export function traceCauses(_report, _secret, _constants, shared) {
       noteWork(task.cause, from);
       input = null;
     };
-    postTask(finish, { priority: "user-blocking" });
+    if (postTask) postTask(finish, { priority: "user-blocking" });
+    else scope.setTimeout(finish);
   }
 
   /** @param {typeof addEventListener} change */
