@@ -62,3 +62,17 @@ test("replies of one kind stay replies, action after action, also in bytes", (t)
     }
   }
 });
+
+test("a kind that came twice as the page loaded is soon a reply again, however often it is asked for", (t) => {
+  const { after, says, hears } = connect(t);
+  for (const pause of [0, 1000]) {
+    after(pause);
+    hears('{"part":1}', false);
+  }
+  const answered = [3000, 8000, 8000].map((pause, action) => {
+    after(pause);
+    says("run", action + 1);
+    return hears('{"part":2}');
+  });
+  assert.deepEqual(answered, [0, 2, 3]);
+});

@@ -7,7 +7,7 @@
 export function followReplies(_report, _secret, _constants, shared) {
   /** After this long with no reply, nothing is one. */
   const ASK_MS = 60_000;
-  /** What comes this soon after the page has said something may be the answer to that. */
+  /** What comes this soon after either end has said something may follow from that. */
   const PROMPTED_MS = 3000;
   /** Messages closer than this are one burst, and no rhythm. */
   const BURST_MS = 150;
@@ -27,6 +27,7 @@ export function followReplies(_report, _secret, _constants, shared) {
    * @property {Map<string, Kind>} kinds
    * @property {string[]} texts The last that came.
    * @property {number} spokeAt When the page last sent more than a heartbeat, or was first seen to listen.
+   * @property {number} [heardAt]
    * @property {Talk & {cause: Cause, values: string[]}} [ask] What an action last sent.
    */
   /** @type {WeakMap<object, Conversation>} */
@@ -68,15 +69,19 @@ export function followReplies(_report, _secret, _constants, shared) {
    * Whether messages like this one keep coming unasked. What comes during an action teaches nothing.
    * @param {Conversation} conversation @param {string} text @param {boolean} isActing
    */
-  function isPush({ kinds, spokeAt, ask }, text, isActing) {
+  function isPush(conversation, text, isActing) {
+    const { kinds, spokeAt, heardAt = 0, ask } = conversation;
     const shape = shapeOf(text);
     const kind = kinds.get(shape) ?? { at: 0, gap: 0, pushedUntil: 0 };
     const wasPushed = now() < kind.pushedUntil;
     const isAsked = !!ask && now() < ask.at + ASK_MS;
     const repeats = kind.at > (isAsked ? ask.at : 0) && now() > kind.at + BURST_MS;
-    if (kind.at && (repeats || wasPushed)) kind.gap = Math.max(now() - kind.at, kind.gap / 2);
-    if (wasPushed || (repeats && !(isActing && isAsked))) kind.pushedUntil = now() + kind.gap * 3 + 1000;
-    else if (!isAsked && now() > spokeAt + PROMPTED_MS) kind.pushedUntil = now() + ASK_MS;
+    // Or else replies that were once taken for pushes would keep their kind marked for good.
+    const mayBeReply = isActing && isAsked;
+    if (repeats && !mayBeReply) kind.gap = Math.max(now() - kind.at, kind.gap / 2);
+    if (kind.gap && (wasPushed || (repeats && !mayBeReply))) kind.pushedUntil = now() + kind.gap * 3 + 1000;
+    else if (!isAsked && now() > Math.max(spokeAt, heardAt) + PROMPTED_MS) kind.pushedUntil = now() + ASK_MS;
+    conversation.heardAt = now();
     if (!kind.at || now() > kind.at + BURST_MS) kind.at = now();
     kinds.delete(shape);
     kinds.set(shape, kind);
