@@ -242,5 +242,7 @@ const Drags = (() => {
     };
   }
 
-  return { begin, hold, isSliding, end };
+  const isUnderWay = () => !!drag?.pressedAt && !drag.droppedAt && !drag.listening.signal.aborted;
+
+  return { begin, hold, isSliding, isUnderWay, end };
 })();

@@ -89,6 +89,8 @@ const Messages = (() => {
   function consider(element, holder, before = "") {
     if (showing.has(element) || candidates.has(element)) return;
     const isLive = !!around(element, LIVE);
+    // What shows during a drag is the thing's picture, or a hint where to drop it.
+    if (!isLive && Drags.isUnderWay()) return;
     if (candidates.size >= MAX_CANDIDATES * (isLive ? 2 : 1)) return;
     if (isLive ? element.closest("tr, [role~=row]") : element.closest(BUSY_PLACES)) return;
     candidates.set(element, { holder, before: squeeze(before), at: Date.now() });
