@@ -194,7 +194,7 @@ def _holds_records(page: Inventory, parent: Element, child: Element, *, is_above
         return False
     if parent.tag == "li" or parent.role in ROWS or parent.role == "treeitem":
         return is_above_row or child.role in _NESTED or child.role == "treeitem"
-    return is_above_row and is_repeated(page, parent)
+    return is_above_row and is_repeated(page, parent) and not _is_in_a_bar(page, parent)
 
 
 def _is_in_a_bar(page: Inventory, box: Element) -> bool:
