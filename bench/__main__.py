@@ -23,7 +23,7 @@ from tabwarden.errors import TabwardenError
 DEFAULT_PARTS = ("speed", "tasks", "find", "cards", "startup")
 SCRIPTS = ("console", "recordings")
 """Parts that need no options, and also run by themselves."""
-LONG_PARTS = ("apps", "scale", "soak", *SCRIPTS)
+LONG_PARTS = ("changes", "apps", "scale", "soak", *SCRIPTS)
 
 
 def _positive(text: str) -> int:

@@ -182,7 +182,9 @@ class CallStep(StepHandler):
         step, intent, asked_at = self.step, self._prepared.intent, time.monotonic()
         changes, facts = (self._prepared.preview and await self._prepared.preview()) or ([], intent.facts)
         facts = facts + ([Fact(label="asked because", text=reason)] if reason else [])
-        plans = self._gate.plans
+        plans, typed = self._gate.plans, intent.arguments.get("text")
+        if isinstance(typed, str) and (place := step.agent.readings.place_of(typed, intent.url or "")):
+            facts.append(Fact(label="matches text read at", text=place))
         if outside := plans.why_not(step.agent, self._requests[0].site):
             facts = [Fact(label=OUTSIDE_PLAN, text=outside), *facts]
         step.ticket.advice = "" if plans.latest_of(step.agent) else _PROPOSE_A_PLAN
@@ -333,7 +335,12 @@ class CallStep(StepHandler):
             self._checks.next_input(intent.tab_id, step.id)
 
     def finish(self, outcome: Outcome) -> None:
-        _finish(self.step, outcome, self._tickets)
+        step = self.step
+        _finish(step, outcome, self._tickets)
+        if step.intent and step.intent.mutates and step.tool != "browse":
+            step.agent.readings.note(json.dumps(step.intent.arguments, ensure_ascii=False))
+        if tab := self._browser.tabs.get(outcome.reply.tab_id or 0):
+            step.agent.readings.note(outcome.reply.text, outcome.reply.url or tab.url)
 
 
 def _finish(step: Step, outcome: Outcome, tickets: Tickets) -> None:

@@ -55,7 +55,7 @@ class Receipt:
     def note(self, outgoing: Outgoing, reduction: Reduction, step: int, agent: str, by: str) -> int | None:
         """Call as the write is released. Returns its entry's number, if it changes anything."""
         outgoing.remember(reduction)
-        if not (changes := changes_of(reduction)):
+        if outgoing.is_background or not (changes := changes_of(reduction)):
             return None
         number, write = next(self._numbers), outgoing.write
         request = f"{write.method} {write.url}"

@@ -115,6 +115,7 @@ class Step:
         fields = dict(self.intent) | details
         if (facts := self.hide(fields["facts"])) is not fields["facts"]:
             fields["facts"] = [*facts, _HOLDS_A_SECRET]
+        fields["changes"] = self.agent.readings.marked(fields["changes"], self.intent.url or "")
         self._cards_shown += 1
         card = Card(
             **fields,

@@ -37,6 +37,10 @@ class WriteReview:
             fact.is_detail = (is_told and fact.label not in ("as", "and")) or None
         return changes, [sends, *facts_of(self._reduction), *request]
 
+    @property
+    def is_background(self) -> bool:
+        return self._outgoing.is_background
+
     def judge(self) -> Verdict | None:
         """Anew each time: another write may have taken its row, or the plan may have ended."""
         self.verdict = self.running.judge(self._reduction) if self.running else None

@@ -75,8 +75,7 @@ class WriteStep(StepHandler):
     checks: WireChecks
     gets: ChangingGets
     review: WriteReview
-    was_shown: bool
-    """An approved card has named this very request. It has a step only to be counted in a plan."""
+    comparison: Comparison
     resumed: asyncio.Event | None
     """Clear while agents are paused. None for a write that no agent caused, which a pause does not stop."""
     dropped: asyncio.Event = field(default_factory=asyncio.Event)
@@ -151,6 +150,8 @@ class WriteStep(StepHandler):
             raise Forbidden(f"The page's {self._title} was blocked. {ruling.denial}", ruling.by)
         if self.step.approved:
             return ruling
+        if self.review.is_background and not (ruling.rule or self.comparison.is_retry):
+            return Ruling("allow", Authority("background"))
         verdict, running = self.review.judge(), self.review.running
         if (ruling.rule and ruling.permit == "ask") or not (verdict and running):
             return ruling
@@ -160,7 +161,8 @@ class WriteStep(StepHandler):
             return Ruling("allow", BY_PLAN)
         # A grant for the like of a row's write must not let a wrong one through.
         is_allowed = ruling.by.kind != "mode" and not (verdict.is_alike or verdict.lesson)
-        if self.was_shown and not verdict.lesson:
+        # A request that an approved card has named has a step only to be counted in the plan.
+        if self.comparison.met and not verdict.lesson:
             return Ruling("allow", BY_OPERATOR)
         return ruling if is_allowed else Ruling("ask", by_mode(self.permissions.mode))
 
@@ -292,7 +294,7 @@ class HeldWrites:
             self._checks,
             self._gets,
             review,
-            bool(comparison.met),
+            comparison,
             resumed,
         )
         self._causes.note_write(write.tab_id)

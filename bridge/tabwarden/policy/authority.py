@@ -21,12 +21,14 @@ AuthorityKind = Literal[
     "files",
     "secret_sites",
     "plan",
+    "background",
 ]
 _WORDS: dict[AuthorityKind, str] = {
     "operator": "operator",
     "person": "person at the browser",
     "run_on": "run on",
     "plan": "plan",
+    "background": "page's own routine",
     "broken_policy": "broken policy",
     "files": "no rule for files",
     "secret_sites": "policy.toml",

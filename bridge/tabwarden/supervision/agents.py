@@ -7,6 +7,7 @@ from tabwarden.page.identity import Memory
 from tabwarden.page.inventory import ChangeLog
 from tabwarden.policy.access_requests import MAX_AGENT_NAME
 from tabwarden.policy.authority import BY_OPERATOR, Authority
+from tabwarden.policy.changes.provenance import Readings
 from tabwarden.policy.modes import Mode
 from tabwarden.rates import Allowance, Rate
 from tabwarden.session.events import OPERATOR, REPLAY_AGENT, AgentJoined
@@ -46,6 +47,7 @@ class Agent:
     """What the operator has said to it. Its next reply has them, even a pending one."""
     sites: set[str] = field(default_factory=set)
     """Those of its approved plans, which other agents must still ask for."""
+    readings: Readings = field(default_factory=Readings)
     may_list_tabs: bool = False
     reset_at: int = 0
     """The step after which its own view of its history starts."""

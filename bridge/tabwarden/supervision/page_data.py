@@ -12,6 +12,7 @@ from tabwarden.browser.tabs import Browser
 from tabwarden.errors import CallError
 from tabwarden.page.entries import Entries
 from tabwarden.page.surroundings import Surroundings, surroundings_of
+from tabwarden.policy.changes.background import is_background
 from tabwarden.policy.changes.documents import Document, parse
 from tabwarden.policy.changes.reduction import Reduction, reduce
 from tabwarden.policy.writes import Write
@@ -68,6 +69,7 @@ class Outgoing:
     _awaited: "deque[Outgoing]"
     answer: asyncio.Future[LogEntry] = field(default_factory=asyncio.Future)
     """The server's, if that is seen."""
+    is_background: bool = False
     _known: _Known | None = None
 
     async def reduce(self) -> Reduction:
@@ -77,7 +79,9 @@ class Outgoing:
             with suppress(CallError):
                 data.take(await self._connection.send(FetchedData(tab_id=write.tab_id, after=data.fetched)))
         known = [each.document for each in data.known if each.at <= write.started_at]
-        return reduce(write.document, self._page, known, time.time())
+        reduction = reduce(write.document, self._page, known, time.time())
+        self.is_background = is_background(reduction, known, time.time(), is_habitual=write.habitual)
+        return reduction
 
     def await_answer(self) -> None:
         if not self.write.messages:
@@ -93,7 +97,7 @@ class Outgoing:
             self.answer.add_done_callback(
                 lambda answer: self.forget() if is_failure(answer.result()) else None
             )
-        if self._entries and reduction:
+        if self._entries and reduction and reduction.has_inputs and not self.is_background:
             self._entries.note_sent(reduction.page.inputs)
 
     def forget(self) -> None:

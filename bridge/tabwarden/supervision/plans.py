@@ -104,6 +104,7 @@ class Plans:
         running = self._latest[agent] = RunningPlan(
             self._recorder, step, agent, plan, by, time.time() + minutes * 60
         )
+        agent.readings.approved = {cell for row in plan.rows for cell in row.values() if by.is_human}
         agent.sites.update(self.sites_of(agent))
         asyncio.get_running_loop().call_later(minutes * 60, running.end, "time")
         running.announce(plan.struck)

@@ -166,6 +166,7 @@ class Document:
     is_whole: bool = False
     """It was sent as all of the page's state, so a record that it lacks is gone."""
     operation: str = ""
+    followed_input: bool = False
 
     @cached_property
     def segments(self) -> tuple[str, ...]:

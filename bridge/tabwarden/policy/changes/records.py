@@ -10,7 +10,7 @@ from tabwarden.policy.changes.documents import Node, by_id, count_values, is_sam
 
 RecordKind = Literal["changed", "added", "removed", "sent"]
 """`sent`: nothing is known of how it was before."""
-Noise = Literal["", "token", "timestamp"]
+NoiseKind = Literal["", "token", "timestamp"]
 
 ANY = "*"
 """Stands for a record's id or position in a path."""
@@ -40,7 +40,7 @@ class Value:
     is_hidden: bool = False
     is_from_form: bool = False
     """Its `before` is only what the page put in a field, which the server need never have had."""
-    noise: Noise = ""
+    noise: NoiseKind = ""
     element_id: int = 0
     """The control that holds it, if one does."""
 

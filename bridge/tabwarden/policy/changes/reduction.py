@@ -21,7 +21,7 @@ from tabwarden.policy.changes.documents import (
     text_of,
     unpacked,
 )
-from tabwarden.policy.changes.records import Noise, Record, TreeDiff, Value
+from tabwarden.policy.changes.records import NoiseKind, Record, TreeDiff, Value
 from tabwarden.policy.shown_values import last_name
 from tabwarden.policy.tokens import is_present_time, is_random, is_token
 from tabwarden.text import MASK
@@ -80,18 +80,24 @@ class Reduction:
         }
 
     @property
+    def has_inputs(self) -> bool:
+        """False for a request that leaves while a form is being filled, and has none of its values."""
+        is_filling = any(given.sets_field for given in self.page.inputs)
+        return not is_filling or any(value.is_entered for record in self.records for value in record.values)
+
+    @property
     def afterwards(self) -> Document:
         """What is known of its data once it has been sent."""
-        base = self.baseline
+        base, sent = self.baseline, replace(self.sent, followed_input=self.page.is_after_input)
         if not base:
-            return self.sent
+            return sent
         if (
             base.record_id
             and type(node := node_at(self.sent.tree, base.path)) is dict
             and not self.sent.is_form
         ):
-            return replace(self.sent, tree=base.tree | node)
-        return replace(self.sent, is_whole=base.is_whole and not base.record_id)
+            return replace(sent, tree=base.tree | node)
+        return replace(sent, is_whole=base.is_whole and not base.record_id)
 
 
 def reduce(sent: Document, page: Surroundings, known: Sequence[Document], now: float) -> Reduction:
@@ -136,7 +142,7 @@ def _of_tree(sent: Document, page: Surroundings, known: Sequence[Document], now:
     if not baseline and controls.is_edit:
         root.kind = "changed"
         diff.unchanged += sum(map(controls.compare_with_loaded, root.values))
-    noise = _Noise(page, known, now)
+    noise = Noise(page, known, now)
     for record in diff.records:
         for value in record.values:
             controls.put_in_words(value)
@@ -304,7 +310,7 @@ def _worded(text: str | None, control: PageField) -> str | None:
     return ", ".join(control.words.get(part, part) for part in parts)
 
 
-class _Noise:
+class Noise:
     """Tells tokens and timestamps by their values. What anybody chose or could have chosen is neither."""
 
     def __init__(self, page: Surroundings, known: Sequence[Document], now: float) -> None:
@@ -321,7 +327,7 @@ class _Noise:
         collections = (records for document in self._known for _, records in document.collections)
         return text in self._meant or any(text in records for records in collections)
 
-    def of(self, value: Value) -> Noise:
+    def of(self, value: Value) -> NoiseKind:
         after = value.after
         if not after or value.is_entered:
             return ""
