@@ -52,6 +52,9 @@ def _for_field(page: Inventory, element: Element, value: object) -> type[Action]
     if role in TOGGLES or "aria-pressed" in element.attrs or role in ("option", "treeitem", "tab"):
         return ToggleAction
     is_typed_in = element.takes_typing
+    # An editor's popup only suggests words.
+    if is_typed_in and role == "textbox" and element.attrs.get("aria-multiline") == "true":
+        return TypeAction
     if role == "spinbutton":
         return NumberAction if is_typed_in and element.tag == "input" else SliderAction
     if ISO_DATE.fullmatch(text) and opens_calendar(element):
