@@ -103,7 +103,7 @@ def test_codemirror_5_is_read_and_typed_in_unless_it_is_covered(agent, site, ope
     check_editor(agent, site, ".CodeMirror textarea", ".CodeMirror-code")
     assert agent.act("form", "#source", value="by its form's field").effect == "confirmed"
     site.evaluate("dot(); 0")
-    assert "its form" not in agent.call("read").text + agent.call("read", ref=".CodeMirror").text
+    assert "its form" not in read_all(agent) + read_all(agent, ".CodeMirror")
     site.evaluate("modal.showModal()")
     assert agent.act("type", ".CodeMirror textarea", text="no").reason == "covered"
     assert site.evaluate("editor.text()") == "by its form's field"
