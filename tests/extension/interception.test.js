@@ -60,7 +60,8 @@ test("a held write waits for the bridge, and is sent once", async () => {
   await want({ hold: true });
   const headers = { "Content-Type": "text/plain", Authorization: "Bearer x" };
   const request = { headers, postDataEntries: [{ bytes: btoa("amt=") }, { bytes: btoa("12") }] };
-  const { id, ...held } = await park("a", request);
+  const { id, startedAt, ...held } = await park("a", request);
+  assert.ok(startedAt <= Date.now() / 1000);
   assert.deepEqual(held, {
     event: "write",
     tabId: 1,
@@ -75,6 +76,8 @@ test("a held write waits for the bridge, and is sent once", async () => {
     redirected: false,
     parting: false,
     stranded: false,
+    outlivedPage: false,
+    fromPostedPage: false,
     override: "",
   });
   assert.deepEqual(chromeWasTold, []);
