@@ -77,6 +77,8 @@ class Entries:
         """The fields that those have set."""
         self.spent: Input | None = None
         """The last input before that write. One press may lead to several."""
+        self.typed: deque[str] = deque(maxlen=_MAX_INPUTS)
+        """What has been put in fields since the page loaded. A draft may be sent before its record is."""
         self.late: set[int] = set()
         """Controls that came into a form while it was in use, and so have no state as loaded."""
         self.question = ""
@@ -94,6 +96,7 @@ class Entries:
         self.inputs.append(given)
         if given.sets_field:
             self.entered.add(given.element_id)
+            self.typed.append(given.value or "")
 
     def note_sent(self, inputs: tuple[Input, ...]) -> None:
         spent = {id(given) for given in inputs}
@@ -105,6 +108,7 @@ class Entries:
         """Call before the patch is applied."""
         if patch.reset:
             self.inputs.clear()
+            self.typed.clear()
             self.entered, self.late, self.spent, self.question = set(), set(), None, ""
             self._loaded, self._has_had_input = {}, False
             return

@@ -60,6 +60,8 @@ class Surroundings:
     """Those since the last write, or else the one before it."""
     is_after_input: bool = False
     """Whether there has been any since."""
+    typed: tuple[str, ...] = ()
+    """What has been put in fields since the page loaded."""
 
     def as_posted(self) -> "Surroundings":
         """A form that comes back with an error holds what was sent, and not what is stored."""
@@ -89,6 +91,7 @@ def surroundings_of(page: Inventory, entries: Entries, coming: Sequence[Input] =
         form.attrs.get("action", "") if form else "",
         inputs,
         is_after_input=bool(entries.inputs),
+        typed=tuple(entries.typed),
     )
 
 

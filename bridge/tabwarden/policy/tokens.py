@@ -61,7 +61,12 @@ def is_timestamp(name: str, value: str, now: float) -> bool:
 
 
 def is_present_time(value: str, now: float) -> bool:
-    """Seconds or milliseconds since 1970, or an ISO time with its zone. A date alone is somebody's choice."""
+    """Seconds or milliseconds since 1970, an ISO time with its zone, or only the digits of one in UTC.
+
+    A date alone is somebody's choice.
+    """
+    if re.fullmatch(r"\d{14}(\d{3})?", value):
+        value = f"{value[:8]}T{value[8:14]}Z"
     if re.fullmatch(r"\d{10}(\.\d+)?|\d{13}", value):
         return abs(float(value) / (1000 if value[10:11].isdigit() else 1) - now) < _CLOCK_SKEW
     try:

@@ -27,10 +27,18 @@ class Baseline:
 def find_baseline(sent: Document, known: Sequence[Document], *, is_edit_form: bool) -> Baseline | None:
     """`known` has the newest first. `is_edit_form`: the page's fields came filled with a record."""
     for earlier in known:
+        if _has_removed(earlier, sent):
+            break
         found = _same_address(sent, earlier, is_edit_form) or _same_lists(sent, earlier)
         if found := found or _same_record(sent, earlier, known):
             return found
     return None
+
+
+def _has_removed(earlier: Document, sent: Document) -> bool:
+    """A record that is made again under the same name does not start as the last one ended."""
+    is_all = earlier.method == "DELETE" and "?" not in earlier.address and not earlier.tree
+    return is_all and sent.method == "PUT" and earlier.segments[-2:] == sent.segments[-2:]
 
 
 def _share_keys(sent: Node, earlier: Node) -> bool:

@@ -23,7 +23,7 @@ from tabwarden.policy.changes.documents import (
 )
 from tabwarden.policy.changes.records import NoiseKind, Record, TreeDiff, Value
 from tabwarden.policy.shown_values import last_name
-from tabwarden.policy.tokens import is_present_time, is_random, is_token
+from tabwarden.policy.tokens import is_present_time, is_random, is_token, words_in
 from tabwarden.text import MASK
 
 QUERY = "?"
@@ -42,7 +42,7 @@ _NAMING = (
 )
 _QUOTED = re.compile(r'["“„«‘]\s?([^"“”«»‘’]+?)\s?["”“»’]')
 _NO = ("", "0", "false", "off", "no")
-_TELLING = 4
+TELLING = 4
 """Characters that a text must have to be recognised inside another."""
 
 
@@ -108,7 +108,7 @@ def reduce(sent: Document, page: Surroundings, known: Sequence[Document], now: f
         reduction = None
     reduction = reduction or _of_actions(replace(sent, tree=None), page)
     for record in reduction.records:
-        record.name = _name_of(record, reduction)
+        record.name = _name_of(record, reduction, known)
     return reduction
 
 
@@ -270,12 +270,15 @@ class _Controls:
             )
         elif value.is_changed and after and not value.is_entered:
             self._trace_to_input(value, after)
+        # In an editor of names and values, the label is only "Value", and the name is what was typed.
+        if not named and value.key in self._page.typed and value.key != after:
+            value.label = ""
 
     def _trace_to_input(self, value: Value, after: str) -> None:
         """For an editor, or a menu that is no control of a form."""
         for given in reversed(self._page.inputs):
             text = given.value or ""
-            if text and (text == after or (len(text) >= _TELLING and text in after)):
+            if text and (text == after or (len(text) >= TELLING and text in after)):
                 value.label, value.is_entered = value.label or (given.name if text == after else ""), True
                 return
             if not given.sets_field and given.name and not set(after.split(",")).isdisjoint(given.own_marks):
@@ -343,24 +346,41 @@ class Noise:
         )
 
 
-def _has_words(text: str) -> bool:
+def has_words(text: str) -> bool:
     return bool(re.search(r"[^\W\d]", text))
 
 
-def _name_of(record: Record, reduction: Reduction) -> str:
-    """From its own fields, or else from the page's question, the row that was pressed, or a heading."""
+def _name_in_address(sent: Document, known: Sequence[Document]) -> str:
+    """The end of the address, where the site keeps records under their names."""
+    name = "".join(sent.segments[-1:])
+    if sent.method not in ("PUT", "PATCH", "DELETE") or MASK in name or not has_words(name):
+        return ""
+    trees = (each.tree for each in (sent, *known) if each.segments[-1:] == (name,))
+    is_its_name = any(type(tree) is dict and name in map(tree.get, _NAMING[:2]) for tree in trees)
+    return name if is_its_name or " " in name else ""
+
+
+def _name_of(record: Record, reduction: Reduction, known: Sequence[Document]) -> str:
+    """From its address or its own fields, or else the page's question, the pressed row, or a heading."""
+    if not record.place and (name := _name_in_address(reduction.sent, known)):
+        return name
     page = reduction.page
     own = (value for value in record.values if not (value.noise or value.is_flag or QUERY in value.path[:1]))
     texts = [(value, text) for value in own if (text := value.before or value.after)]
-    by_key = {last_name(value.path): text for value, text in reversed(texts)}
+    outermost_first = sorted(texts, key=lambda pair: len(pair[0].path))
+    by_key = {last_name(value.path): text for value, text in reversed(outermost_first)}
     names = [by_key[key] for key in _NAMING if key in by_key and (record.place or not reduction.records[1:])]
     if record.place:
-        names += [text for value, text in texts if _has_words(text) and not ID_NAME.search(value.key)]
+        names += [text for value, text in texts if has_words(text) and not ID_NAME.search(value.key)]
         return names[0] if names else f"{record.place[-2:][0]} {record.id}".strip("* ")
     names += _QUOTED.findall(page.question)
     if record.kind == "sent":
         names += [
-            text for value, text in texts if value.is_entered and not value.shown_after and _has_words(text)
+            text for value, text in texts if value.is_entered and not value.shown_after and has_words(text)
         ]
-    names += [*filter(_has_words, page.row), *page.headings, "/".join(reduction.sent.segments[-2:])]
+    sent, headings = reduction.sent, page.headings
+    # Here the address says in words what goes, and a heading that says otherwise is only the page's.
+    if sent.method == "DELETE" and sent.segments and not (sent.address_id or texts or query_of(sent.url)):
+        headings = tuple(text for text in headings if words_in(text) == words_in(sent.segments[-1]))
+    names += [*filter(has_words, page.row), *headings, "/".join(sent.segments[-2:])]
     return next((name for name in names if MASK not in name), "")

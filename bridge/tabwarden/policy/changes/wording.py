@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tabwarden.page.entries import ID_NAME
+from tabwarden.page.surroundings import Surroundings
 from tabwarden.policy.cards import Fact, FieldChange
 from tabwarden.policy.changes.records import Record, Value
-from tabwarden.policy.changes.reduction import QUERY, Reduction
+from tabwarden.policy.changes.reduction import QUERY, TELLING, Reduction, has_words
 from tabwarden.secrets.table import is_secret_name
 from tabwarden.text import MASK, count, fitting, quote, shorten
 
@@ -41,6 +42,19 @@ def _is_blank(value: Value) -> bool:
     return value.before is None and not value.after and not value.is_entered
 
 
+def _was_typed(value: Value, page: Surroundings) -> bool:
+    """For a write that leaves in the middle of the typing, or after a draft has taken the same words."""
+    before, after = value.before or "", value.after or ""
+    latest = page.inputs[-1] if page.inputs else None
+    if latest and latest.action == "type" and latest.value:
+        starts = (after, after.removeprefix(before))
+        if any(start and latest.value.startswith(start) for start in starts):
+            return True
+    # A number or a short word that was typed once may be the page's own in another field.
+    telling = (text for text in page.typed if len(text) >= TELLING and has_words(text))
+    return any(text in after and text not in before for text in telling)
+
+
 def _changes_in(record: Record, reduction: Reduction, *, marks_unset: bool) -> Iterator[FieldChange]:
     name = shorten(record.name, _NAME)
     if record.kind == "removed" or (not record.place and reduction.is_removal):
@@ -51,9 +65,8 @@ def _changes_in(record: Record, reduction: Reduction, *, marks_unset: bool) -> I
         if value.noise or (_is_blank(value) and reduction.is_readable):
             continue
         before, after = texts_of(value)
-        is_unset = (
-            marks_unset and not value.is_entered and before is not None and not ID_NAME.search(value.key)
-        )
+        is_set = value.is_entered or _was_typed(value, reduction.page)
+        is_unset = marks_unset and not is_set and before is not None and not ID_NAME.search(value.key)
         note = NOT_SET if is_unset else "new record" if record.kind == "added" else None
         note = note or ("hidden" if value.is_hidden else None)
         yield FieldChange(record=name, field=_title(value, reduction), before=before, after=after, note=note)
