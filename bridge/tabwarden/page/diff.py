@@ -47,7 +47,7 @@ class Comparison:
         near: Collection[int] = (),
         flashed: Collection[Message] = (),
     ) -> None:
-        self.log, self.page = log, log.page
+        self.log, self.page, self._restricted = log, log.page, restricted
         self._differ = differ = Differ(log, causes, restricted)
         self.diff = Diff()
         differ.run()
@@ -147,9 +147,9 @@ class Comparison:
 
     def _list_controls(self, change: Change, element: Element) -> None:
         """Of many: the fields, the first ones, and the last few, which answer a dialog or send a form."""
-        page, frame = self.page, self.page.frame_of(element)
+        page = self.page
         inside = (e for e in page.walk(element) if e.interactive and e.visible and e is not element)
-        own = [e for e in inside if e.tag != "option" and page.frame_of(e) is frame]
+        own = [e for e in inside if e.tag != "option" and e.id not in self._restricted]
         is_modal = change.notice == "dialog" or any(e.role == "menuitem" for e in own[:_LISTED_CONTROLS])
         room = _MODAL_CONTROLS if is_modal else _LISTED_CONTROLS
         last = [e for e in own[-_LAST_CONTROLS:] if e.role == "button"]

@@ -251,6 +251,9 @@ def standing_of(page: Inventory, box: Element) -> Standing:
         return Standing.RECORD if shared > 0.5 and _are_not_just_closed(contents) else Standing.PANEL
     if shared:
         return Standing.RECORD
+    # What stands beside a search box is what it has found just now.
+    if not (is_marked or is_called_a_row) and any(role == "searchbox" for role, _ in contents.controls):
+        return Standing.PANEL
     if len(kin) > 1 or (kin and is_marked):
         return Standing.SERIAL
     if box.tag == "form" or (is_furnished and not is_item) or len(contents.controls) > _MANY_CONTROLS:

@@ -79,19 +79,24 @@ def play_down(log: ChangeLog, findings: list[Finding]) -> None:
             e.flags & Flag.EDITABLE and not log.is_new(e.id) and log.old(e.id).value != e.value
             for e in outside
         )
-        is_icon = (
-            outside[:1]
-            and outside[0].tag == "svg"
-            and element.tag in _ICON_PARTS
-            and not text_under(log.old, element)
-        )
-        is_icon = is_icon and not element.interactive and len(outside[0].child_ids) <= 2
+        is_icon = element.tag in _ICON_PARTS and not element.interactive and _is_icon(outside)
+        is_icon = is_icon and not text_under(log.old, element)
         is_caption = finding.field in ("@title", "@aria-label") and text_of(page, element)
         if is_spoken or is_typed or is_icon or is_caption:
             finding.notice = "minor"
     # A screen reader's last words may be all that a page has to say.
     for finding in sorted(spoken, key=lambda finding: finding.element.id)[-1:]:
         finding.notice = "message" if finding.element.role == "alert" else None
+
+
+def _is_icon(outside: list[Element]) -> bool:
+    """Of a shape's ancestors. A diagram may be as bare, so one with groups must be a button's."""
+    for depth, holder in enumerate(outside):
+        if holder.tag not in ("svg", "g") or len(holder.child_ids) > 2:
+            break
+        if holder.tag == "svg":
+            return not depth or any(up.role in ("button", "link") for up in outside[depth:])
+    return False
 
 
 class _Tier(IntEnum):
