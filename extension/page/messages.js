@@ -198,6 +198,8 @@ const Messages = (() => {
     )
       return;
     if (role === "text" && (!/\p{L}/u.test(text) || element.closest("li") || isTick(before, text))) return;
+    // A link that comes by itself is on offer, as a suggestion is, and tells nothing.
+    if (role === "text" && element !== holder && element.matches("a[href]")) return;
     /** @type {Showing} */
     const message = {
       serial: ++lastSerial,

@@ -44,6 +44,7 @@ async function assorted() {
     flash(`<p role=alert>Wrong word <b>${word.value}</b> "x"</p>`),
     flash('<div style="position: fixed">Post has come</div>', host.shadowRoot),
     flash('<div>Hens are out</div>'),
+    flash('<a href=#hens>Hen house</a>'),
     flash('<p role=alert hidden>Never shown</p>'),
     flash('<p role=status>Loading hens…</p>'),
     flash('<form>Feed <input><p role=status>Saving failed</p></form>'),

@@ -28,7 +28,9 @@ def test_a_field_in_a_frame_is_listed_if_the_agent_may_see_the_frame(is_open, na
 
 @pytest.mark.parametrize(("holder", "is_told"), [("button", False), ("div", True)])
 def test_a_buttons_icon_is_only_counted_also_if_its_shapes_are_grouped(holder, is_told):
-    drawn = f'<{holder} aria-label="Sync"><svg><g><path {{}}/><path {{}}/></g></svg></{holder}><p>{{}}</p>'
+    drawn = (
+        f'<{holder} aria-label="Sync"><svg><g><path/><path {{}}/><path {{}}/></g></svg></{holder}><p>{{}}</p>'
+    )
     before, after = drawn.format("", 'hidden=""', "Oak"), drawn.format('hidden=""', "", "Elm")
     text = "\n".join(told(before, after, in_place=True).lines)
     assert ("Elm" in text, "path" in text) == (True, is_told)

@@ -42,8 +42,11 @@ def pair(own, other="<button>Zoom</button><p>Map</p><p>North</p>", box='div clas
 
 
 PANELS = {
-    "a search box and what it has found": "<div><p>Notes</p></div><div><p>By Ada</p></div>"
-    '<div><p><input id="it" type="search"/> @</p></div>',
+    "a search box and what it has found": pair(
+        '<p><input id="it" type="search" aria-label="Find"/> @</p><button>Close</button>',
+        "<p>Tabs</p><button>Close</button>",
+        "div",
+    ),
     "a pane": pair(f"{OPEN}<p>Layers</p><p>@</p>"),
     "a box like its neighbour": pair(f"{OPEN}<p>Layers</p><p>@</p>", box="div"),
     "panes that each close": pair(

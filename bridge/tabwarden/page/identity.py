@@ -109,10 +109,11 @@ def _identify(page: Inventory, element: Element) -> Identity:
 def _surroundings(page: Inventory, element: Element, box: Element | None) -> str:
     near = list(islice(page.ancestors(element), 4))
     nearest = next((up for up in near if row_text(page, up) not in ("", text_of(page, element))), None)
-    panel = box if box and standing(page, box) is not Standing.RECORD else None
+    is_panel = box and (element.role == "searchbox" or standing(page, box) is not Standing.RECORD)
+    panel = box if is_panel else None
     if not (panel or is_grave(page, element)):
-        is_panel = nearest and nearest.tag != "body" and shows_news(page, nearest)
-        panel = nearest if is_panel else next(filter(panel_word, near), None)
+        has_news = nearest and nearest.tag != "body" and shows_news(page, nearest)
+        panel = nearest if has_news else next(filter(panel_word, near), None)
     if not panel:
         return row_text(page, nearest) if nearest else ""
     # A panel is known by its markup, or by its title where the next has the same controls.

@@ -251,9 +251,6 @@ def standing_of(page: Inventory, box: Element) -> Standing:
         return Standing.RECORD if shared > 0.5 and _are_not_just_closed(contents) else Standing.PANEL
     if shared:
         return Standing.RECORD
-    # What stands beside a search box is what it has found just now.
-    if not (is_marked or is_called_a_row) and any(role == "searchbox" for role, _ in contents.controls):
-        return Standing.PANEL
     if len(kin) > 1 or (kin and is_marked):
         return Standing.SERIAL
     if box.tag == "form" or (is_furnished and not is_item) or len(contents.controls) > _MANY_CONTROLS:
@@ -299,6 +296,11 @@ def _is_a_sections_own(page: Inventory, box: Element, element: Element) -> bool:
 
 def is_row_for(page: Inventory, box: Element, standing: Standing, element: Element) -> bool:
     """Where it is in doubt whether a box is a record, that depends on what the element would lose."""
+    # What stands beside a search box is what it has found just now.
+    if element.role == "searchbox" and box.role == "generic":
+        is_marked = has_row_class(box) or any(key in box.attrs for key in ROW_KEYS)
+        if not (is_marked or has_counterpart(page, box, element)):
+            return False
     match standing:
         case Standing.RECORD:
             return True

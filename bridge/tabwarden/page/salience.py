@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Literal
 
 from tabwarden.page.context import text_of, text_under
@@ -90,13 +90,10 @@ def play_down(log: ChangeLog, findings: list[Finding]) -> None:
 
 
 def _is_icon(outside: list[Element]) -> bool:
-    """Of a shape's ancestors. A diagram may be as bare, so one with groups must be a button's."""
-    for depth, holder in enumerate(outside):
-        if holder.tag not in ("svg", "g") or len(holder.child_ids) > 2:
-            break
-        if holder.tag == "svg":
-            return not depth or any(up.role in ("button", "link") for up in outside[depth:])
-    return False
+    """Of a shape's ancestors. A diagram may be as bare, so one of more parts must be a button's."""
+    if outside and outside[0].tag == "svg" and len(outside[0].child_ids) <= 2:
+        return True
+    return any(up.role in ("button", "link") for up in dropwhile(lambda up: up.tag != "svg", outside))
 
 
 class _Tier(IntEnum):
