@@ -111,7 +111,8 @@ class Comparison:
             return change
         if place < _WITH_CONTEXT and finding.group != "hidden":
             change.where = self._where(finding)
-            if element.interactive and not has_gone and not any(map(str.isalnum, change.name)):
+            name = element.name if element.tag == "select" else change.name
+            if element.interactive and not has_gone and not any(map(str.isalnum, name)):
                 change.label = hit_for(self.page, element).label
             if finding.kind in ("added", "shown", "removed", "hidden") or finding.field == "order":
                 text = shown_text(lookup, element, None)

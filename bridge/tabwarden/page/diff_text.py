@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from os.path import commonprefix
 
 from tabwarden.page.diff import by_rank
-from tabwarden.page.hits import line_for, words_of
+from tabwarden.page.hits import line_for, readable, words_of
 from tabwarden.reply import Change, Diff, Hit
 from tabwarden.text import count, inert, quote, shorten
 
@@ -72,8 +72,10 @@ def line_of(change: Change, limit: int = 100) -> str:
     where = f" in {change.where}" if change.where else ""
     if change.notice in ("dialog", "message"):
         limit = max(limit, _NOTICE_LIMIT)
-    name = f" {quote(change.name, limit)}" if change.name else ""
-    name = f" near {quote(change.label)}" if change.label and not change.name else name
+    name = f" {quote(words, limit)}" if (words := readable(change.name)) else ""
+    # The text of a list with no name is all its options.
+    if change.label and (not words or change.role == "combobox"):
+        name = f" near {quote(change.label)}"
     rest = _rest(change, min(limit, len(change.name)))
     if change.kind == "flashed":
         return f"! {role}{name} came and went{rest}"

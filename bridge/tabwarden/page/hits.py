@@ -52,8 +52,9 @@ def hit_for(page: Inventory, element: Element, branch_depth: int = 0) -> Hit:
     )
 
 
-def _readable(name: str) -> str:
-    return _ICON_GLYPH.sub("", name).strip(" ")
+def readable(name: str) -> str:
+    """Without its icons, and the spaces that set them off."""
+    return _ICON_GLYPH.sub("", name).strip()
 
 
 def title_of(hit: Hit, limit: int | None = 80) -> str:
@@ -61,7 +62,7 @@ def title_of(hit: Hit, limit: int | None = 80) -> str:
     kind = hit.role
     if kind in ("generic", "none"):
         kind = "clickable" if hit.interactive else inert(shorten(hit.tag, 40))
-    if name := _readable(hit.name):
+    if name := readable(hit.name):
         return f"{kind} {quote(name, limit)}"
     return f"{kind} near {quote(hit.label, limit)}" if hit.label else kind
 
@@ -81,7 +82,7 @@ def _telling_groups(hit: Hit) -> str:
 def line_for(hit: Hit, *, row: bool = True, place: bool = True) -> str:
     """One line that lets an agent choose this element and act on it."""
     parts = [hit.ref, title_of(hit)]
-    if _readable(hit.name) and hit.label:
+    if readable(hit.name) and hit.label:
         parts.append(f"near {quote(hit.label)}")
     if hit.value:
         parts.append(f"= {quote(hit.value, 60)}")

@@ -8,20 +8,30 @@ from dataclasses import dataclass
 from itertools import islice
 from weakref import WeakKeyDictionary
 
-from tabwarden.page.context import boxes_around, possible_rows, row_text, standing, text_of
+from tabwarden.page.context import boxes_around, possible_rows, row_text, standing, text_cells, text_of
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import name_of
 from tabwarden.page.icons import icon_words
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.labels import Label, gist, has_words, key_of, label_of, timeless
 from tabwarden.page.panes import subject_of
-from tabwarden.page.records import Standing, has_counterpart, is_grave, is_surface, panel_word, shows_news
+from tabwarden.page.records import (
+    Standing,
+    changes_named,
+    has_counterpart,
+    is_grave,
+    is_message,
+    is_surface,
+    panel_word,
+    shows_news,
+)
 from tabwarden.page.target_context import CELL_BREAK, TargetContext, context_of
 from tabwarden.text import quote
 
 _KEY_ATTRS = ("href", "formaction", "onclick", "data-id", "data-key")
 _LEADING = frozenset({"link", "tab", "treeitem"})
 _TOGGLED = Flag.CHECKED | Flag.PRESSED
+_NAME_PARTS = 40
 
 MAX_REMEMBERED = 20_000
 PAGES_REMEMBERED = 10
@@ -43,6 +53,8 @@ class Identity:
     """The panel whose record it would change, if it is in no row."""
     steady_name: Label | None = None
     """For a link or a tab, its name without a badge."""
+    without_status: str = ""
+    """For the same, its text without a status that it shows."""
     box_text: str = ""
     """What would be its row, were there others like it."""
     is_surface: bool = False
@@ -103,7 +115,15 @@ def _identify(page: Inventory, element: Element) -> Identity:
         steady_name=Label(element, name if "aria-label" in element.attrs else label_of(page, element))
         if leads
         else None,
+        without_status=_without_status(page, element) if leads else "",
     )
+
+
+def _without_status(page: Inventory, element: Element) -> str:
+    """Empty if it shows none, or nothing else."""
+    statuses = {part.id for part in islice(page.walk(element), 1, _NAME_PARTS) if is_message(part)}
+    rest = text_cells(page, element, statuses) if statuses and "aria-label" not in element.attrs else ""
+    return rest if has_words(rest) else ""
 
 
 def _surroundings(page: Inventory, element: Element, box: Element | None) -> str:
@@ -174,6 +194,17 @@ def has_twin(page: Inventory, identity: Identity) -> bool:
     return any(context_of(page, other).row == identity.context.row for other in others)
 
 
+def _has_only_a_new_status(page: Inventory, was: Identity, element: Element) -> bool:
+    """What is called a status may be all that tells it from another, and then it counts."""
+    now = identity_of(page, element)
+    if not was.without_status or was.without_status != now.without_status:
+        return False
+    if was.meaning["name"] == now.meaning["name"] or changes_named(page, element):
+        return False
+    others = (other for other in page.elements.values() if other.role == element.role and other.visible)
+    return all(other is element or _without_status(page, other) != now.without_status for other in others)
+
+
 def _excused(page: Inventory, was: Identity, element: Element) -> list[str]:
     """The aspects that read otherwise now, and mean the same."""
     now, excused = identity_of(page, element), []
@@ -182,7 +213,7 @@ def _excused(page: Inventory, was: Identity, element: Element) -> list[str]:
         around = [now.context.row, *(row_text(page, up) for up in islice(possible_rows(page, element), 4))]
         if (before := was.context.row or was.box_text) and timeless(before) in map(timeless, around):
             excused += ["row", "row's key", "panel"]
-    if was.is_surface or now.is_surface:
+    if was.is_surface or now.is_surface or _has_only_a_new_status(page, was, element):
         excused.append("name")
     old, new = was.steady_name, now.steady_name
     names = was.meaning["name"], now.meaning["name"]
@@ -308,7 +339,8 @@ class Memory:
             is_new_row = row != sighting.identity.meaning["row"]
             took_over = is_new_row and seen_rows.get((now.document, row), now.row_id) != now.row_id
             if _place_of(now) != _place_of(sighting.identity):
-                took_over = took_over or len(lookalikes(page, now)) > 1
+                twins = (other for other in lookalikes(page, now) if other.id != now.element_id)
+                took_over = took_over or any(twin.visible for twin in twins)
             if own and not sighting.outdated and not took_over:
                 sighting.own_change = now
             elif differences(sighting.own_change or sighting.identity, now):

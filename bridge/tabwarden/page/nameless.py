@@ -39,6 +39,8 @@ def _text_beside(page: Inventory, element: Element, *, after: bool) -> str:
             return _text_on_line(page, cell, after=after)
         place = parent.content.index(current.id)
         nearby = parent.content[place + 1 : place + 5] if after else parent.content[max(place - 4, 0) : place]
+        if not after and (label := _label_before_links(page, parent.content[max(place - 8, 0) : place])):
+            return label
         for part in nearby if after else reversed(nearby):
             if isinstance(part, str):
                 text = squeeze(part)
@@ -52,6 +54,15 @@ def _text_beside(page: Inventory, element: Element, *, after: bool) -> str:
             break
         current = parent
     return ""
+
+
+def _label_before_links(page: Inventory, before: list[int | str]) -> str:
+    """A link to help may stand between a field and a label that is tied to nothing."""
+    parts = [part for part in reversed(before) if isinstance(part, int) or part.strip()]
+    elements = [page.elements[int(part)] for part in takewhile(lambda part: isinstance(part, int), parts)]
+    label = next((element for element in elements if element.role != "link" and element.tag != "br"), None)
+    is_free = label and label.tag == "label" and label.visible and "for" not in label.attrs
+    return text_of(page, label) if label and is_free and not controls_in(page, label) else ""
 
 
 def _text_on_line(page: Inventory, place: Place, *, after: bool) -> str:

@@ -8,7 +8,7 @@ from itertools import islice
 from tabwarden.page.context import LANDMARKS, is_region, region_label, row_text, text_of
 from tabwarden.page.differ import shown_text
 from tabwarden.page.element import Element, Flag
-from tabwarden.page.hits import hit_for, line_for, words_of
+from tabwarden.page.hits import hit_for, line_for, readable, words_of
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.roles import WIDGETS
 from tabwarden.page.states import active_name
@@ -167,7 +167,7 @@ class _Writer:
             return f"canvas ({element.ref}): use read for what it shows"
         if (element.interactive and element.role not in _ANNOUNCEMENTS) or element.sort_order:
             return self.control(element)
-        text = element.name or text_of(self.page, element)
+        text = readable(element.name or text_of(self.page, element))
         is_kind = element.role == "heading" or element.role in _ANNOUNCEMENTS
         rest = f" ({_rest_of(self.page, element)}: read {element.ref})" if len(text) > _LONGEST_LINE else ""
         kind = f"{element.ref} " * element.interactive + f"{element.role} " * is_kind

@@ -13,6 +13,7 @@ from tabwarden.change_words import DESTRUCTIVE, OPENERS, change_words, is_about_
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.icons import SHAPES, hint_in_markup, icon_words
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.roles import DIALOGS
 
 ROW_KEYS = ("data-id", "data-key")
 _ROW_HINT = re.compile(r"(?:^|[\s_-])(?:row|item|card|entry|tile|thread|result)(?:$|\s|[_-]?\d)", re.I)
@@ -228,6 +229,19 @@ def _is_alone(page: Inventory, box: Element) -> bool:
     return bool(is_list or (parent and parent.tag not in ("body", "main", "form") and not has_company))
 
 
+def is_dialog(box: Element) -> bool:
+    """By its role, or by what its markup calls it."""
+    return box.role in DIALOGS or not {"modal", "dialog"}.isdisjoint(_called(box))
+
+
+def _is_a_dialogs_box(page: Inventory, box: Element) -> bool:
+    """It is one or only wraps one. The closed ones beside it are built alike, and are no records."""
+    if box.role != "generic" or any(key in box.attrs for key in ROW_KEYS):
+        return False
+    inner = page.children(box) if len(box.child_ids) == 1 and not box.own_text else []
+    return any(map(is_dialog, [box, *inner]))
+
+
 def standing_of(page: Inventory, box: Element) -> Standing:
     """Of a box that is marked as a row, a list item, an article or a dialog, or is boxed like one."""
     if box.role in ("row", "alertdialog") or box.tag == "g":
@@ -236,6 +250,8 @@ def standing_of(page: Inventory, box: Element) -> Standing:
     is_furnished = contents.has_panel_part or contents.fields > 1
     if box.role == "dialog":
         return Standing.PANEL if is_furnished else Standing.RECORD
+    if is_furnished and _is_a_dialogs_box(page, box):
+        return Standing.PANEL
     is_item = box.role == "listitem"
     is_marked = is_item or box.role == "article" or any(key in box.attrs for key in ROW_KEYS)
     is_called_a_row = has_row_class(box) and "flex-row" not in box.attrs.get("class", "")

@@ -12,6 +12,7 @@ from tabwarden.page.element import Element, Flag
 from tabwarden.page.entries import Entries, Input
 from tabwarden.page.hits import name_of
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.records import is_dialog
 from tabwarden.page.roles import DIALOGS
 
 FieldKind = Literal["text", "choice", "box", "hidden", "button"]
@@ -40,6 +41,8 @@ class PageField:
     is_entered: bool = False
     element_ids: tuple[int, ...] = (0,)
     """The one that speaks for it comes first."""
+    is_shut_away: bool = False
+    """Its whole form is out of sight, as in a closed dialog."""
 
     @property
     def element_id(self) -> int:
@@ -146,6 +149,7 @@ def _field(page: Inventory, entries: Entries, controls: list[Element], form: int
         form,
         any(control.id in entries.entered for control in controls),
         (first.id, *(control.id for control in controls if control is not first)),
+        is_shut_away=bool(form) and not page.elements[form].visible and not first.visible,
     )
 
 
@@ -200,7 +204,7 @@ def _headings(page: Inventory, latest: Element | None) -> tuple[str, ...]:
 
 def _question(page: Inventory, pressed: Element) -> str:
     """What the page asks beside the button that answers it."""
-    if row_of(page, pressed) and not any(up.role in DIALOGS for up in page.ancestors(pressed)):
+    if row_of(page, pressed) and not any(map(is_dialog, page.ancestors(pressed))):
         return ""
     for holder in islice(page.ancestors(pressed), _QUESTION_REACH):
         links = {element.id for element in islice(page.walk(holder), 1000) if element.role in _OUTER}

@@ -15,7 +15,7 @@ from tabwarden.change_words import (
 )
 from tabwarden.page.context import text_of
 from tabwarden.page.element import Element
-from tabwarden.page.hits import name_of
+from tabwarden.page.hits import name_of, readable
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.nameless import markup_label
 from tabwarden.page.roles import DIALOGS
@@ -98,7 +98,7 @@ class Control:
         if self.markup:
             return self.markup
         is_meant = any(self._is_meant(verb, address, is_link=is_link) for verb in self.verbs)
-        return f"its control says {quote(self.words, 60)}" if is_meant else ""
+        return f"its control says {quote(readable(self.words), 60)}" if is_meant else ""
 
     def _is_meant(self, verb: str, address: Address, *, is_link: bool) -> bool:
         is_bare = len(self._words) == 1
