@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import time
-from collections import deque
+from collections import Counter, deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -48,7 +48,11 @@ class _PageData:
                 self.add(_Known(response.at, len(response.body), document))
 
     def add(self, known: _Known) -> None:
-        self.known = sorted([known, *self.known], key=lambda each: -each.at)[:_MAX_DOCUMENTS]
+        self.known = sorted([known, *self.known], key=lambda each: -each.at)
+        if len(self.known) > _MAX_DOCUMENTS:
+            # A page that polls must not push out the rest.
+            times = Counter(each.document.segments for each in self.known)
+            self.known.remove(max(reversed(self.known), key=lambda each: times[each.document.segments]))
         while sum(each.size for each in self.known[1:]) > _MAX_BYTES:
             self.known.pop()
 

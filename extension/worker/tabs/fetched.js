@@ -24,7 +24,16 @@ export function noteResponse(tab, { requestId, type, response }, method, session
   const stale = all.filter((other) => other.url === url && other.method === method).slice(0, -1);
   const others = all.filter((other) => !stale.includes(other));
   const latest = { number, at: Date.now() / 1000, method, url, requestId, sessionId };
-  responses.set(tab, [...others.slice(1 - MAX_RESPONSES), latest]);
+  responses.set(tab, withinLimit([...others, latest]));
+}
+
+/** A poll may also have a new query each time, so the path with the most gives up its oldest. @param {Response[]} all */
+function withinLimit(all) {
+  if (all.length <= MAX_RESPONSES) return all;
+  const paths = all.map(({ url }) => url.split("?")[0]);
+  const times = paths.map((path) => paths.filter((other) => other === path).length);
+  const oldest = times.indexOf(Math.max(...times));
+  return all.filter((_, position) => position !== oldest);
 }
 
 /** @param {AttachedTab} tab */

@@ -1,7 +1,7 @@
 """Finds how a write's data stood before it, among what its page has fetched or sent."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from tabwarden.page.entries import ID_NAME
@@ -26,12 +26,12 @@ class Baseline:
 
 def find_baseline(sent: Document, known: Sequence[Document], *, is_edit_form: bool) -> Baseline | None:
     """`known` has the newest first. `is_edit_form`: the page's fields came filled with a record."""
-    for earlier in known:
+    for position, earlier in enumerate(known):
         if _has_removed(earlier, sent):
             break
         found = _same_address(sent, earlier, is_edit_form) or _same_lists(sent, earlier)
         if found := found or _same_record(sent, earlier, known):
-            return found
+            return _around(found, sent, known[position:], is_edit_form) or found
     return None
 
 
@@ -39,6 +39,35 @@ def _has_removed(earlier: Document, sent: Document) -> bool:
     """A record that is made again under the same name does not start as the last one ended."""
     is_all = earlier.method == "DELETE" and "?" not in earlier.address and not earlier.tree
     return is_all and sent.method == "PUT" and earlier.segments[-2:] == sent.segments[-2:]
+
+
+def _around(part: Baseline, sent: Document, known: Sequence[Document], is_edit_form: bool) -> Baseline | None:
+    """An older account of more of the write, brought up to date with the parts that were seen since."""
+    for position, earlier in enumerate(known if part.path else ()):
+        if _has_removed(earlier, sent):
+            break
+        if (whole := _same_address(sent, earlier, is_edit_form)) and _holds(whole, part):
+            tree, depth = whole.tree, len(whole.path)
+            newer = (_same_lists(sent, document) for document in reversed(known[1:position]))
+            for each in (*newer, part):
+                if each and each.is_whole and _holds(whole, each):
+                    tree = _updated(tree, each.path[depth:], each.tree, node_at(sent.tree, each.path))
+            return replace(whole, tree=tree)
+    return None
+
+
+def _holds(whole: Baseline, part: Baseline) -> bool:
+    return whole.path != part.path and part.path[: len(whole.path)] == whole.path
+
+
+def _updated(tree: Node, path: Path, part: Node, sent: Node) -> Node:
+    """A part that is fetched by itself may have more keys, or fewer, than it has in the whole."""
+    if path:
+        is_there = type(tree) is dict and path[0] in tree
+        return tree | {path[0]: _updated(tree[path[0]], path[1:], part, sent)} if is_there else tree
+    if type(tree) is type(part) is type(sent) is dict:
+        return tree | {key: value for key, value in part.items() if key in tree or key in sent}
+    return part
 
 
 def _share_keys(sent: Node, earlier: Node) -> bool:

@@ -61,6 +61,8 @@ class Record:
     id: str = ""
     name: str = ""
     values: list[Value] = field(default_factory=list)
+    holder: "Record | None" = None
+    """The record whose list it is in."""
 
     @property
     def changed(self) -> list[Value]:
@@ -134,7 +136,7 @@ class TreeDiff:
                 record.values.append(Value((*path, key), text_of(inner), None))
 
     def _open(self, holder: Record, path: Path, kind: RecordKind, record_id: str) -> Record:
-        self.records.append(record := Record((*holder.place, *path, ANY), kind, record_id))
+        self.records.append(record := Record((*holder.place, *path, ANY), kind, record_id, holder=holder))
         return record
 
     def _compare_pair(self, holder: Record, path: Path, record_id: str, before: Node, after: Node) -> None:

@@ -176,8 +176,11 @@ class _Controls:
             is_near = first and page.inputs and found.form == first.form and (found.form or found.is_entered)
             if found.name and (times[found.name] == 1 or is_near):
                 self._by_name.setdefault(found.name, found)
+        in_use = {found.form for found in page.fields if found.is_entered}
         for found in list(self._by_name.values()):
-            self._by_name.setdefault(f" {last_name((found.name,))}", found)
+            # A field of some closed dialog may be called like any part of a large write.
+            if not found.is_shut_away or found.form in in_use:
+                self._by_name.setdefault(f" {last_name((found.name,))}", found)
         self._entered = {
             text: f for f in page.fields if f.is_entered and f.kind != "box" for text in f.now if text
         }
@@ -350,6 +353,14 @@ def has_words(text: str) -> bool:
     return bool(re.search(r"[^\W\d]", text))
 
 
+def _is_beside_the_point(root: Record, reduction: Reduction) -> bool:
+    """A page that sends all its state is about the record that it changes, and not about the rest."""
+    tree = reduction.sent.tree
+    has_id = root.id or (type(tree) is dict and own_id(tree))
+    changed = [value for value in root.changed if not value.noise]
+    return bool(reduction.records[1:] and changed) and not (has_id or any(v.is_entered for v in changed))
+
+
 def _name_in_address(sent: Document, known: Sequence[Document]) -> str:
     """The end of the address, where the site keeps records under their names."""
     name = "".join(sent.segments[-1:])
@@ -372,7 +383,11 @@ def _name_of(record: Record, reduction: Reduction, known: Sequence[Document]) ->
     names = [by_key[key] for key in _NAMING if key in by_key and (record.place or not reduction.records[1:])]
     if record.place:
         names += [text for value, text in texts if has_words(text) and not ID_NAME.search(value.key)]
-        return names[0] if names else f"{record.place[-2:][0]} {record.id}".strip("* ")
+        within = f" of {record.holder.name}" if record.holder and record.holder.place else ""
+        return names[0] if names else f"{record.place[-2:][0]} {record.id}".strip("* ") + within
+    address = "/".join(reduction.sent.segments[-2:])
+    if address and MASK not in address and _is_beside_the_point(record, reduction):
+        return address
     names += _QUOTED.findall(page.question)
     if record.kind == "sent":
         names += [
@@ -382,5 +397,5 @@ def _name_of(record: Record, reduction: Reduction, known: Sequence[Document]) ->
     # Here the address says in words what goes, and a heading that says otherwise is only the page's.
     if sent.method == "DELETE" and sent.segments and not (sent.address_id or texts or query_of(sent.url)):
         headings = tuple(text for text in headings if words_in(text) == words_in(sent.segments[-1]))
-    names += [*filter(has_words, page.row), *headings, "/".join(sent.segments[-2:])]
+    names += [*filter(has_words, page.row), *headings, address]
     return next((name for name in names if MASK not in name), "")

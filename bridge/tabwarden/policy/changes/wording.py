@@ -65,8 +65,9 @@ def _changes_in(record: Record, reduction: Reduction, *, marks_unset: bool) -> I
         if value.noise or (_is_blank(value) and reduction.is_readable):
             continue
         before, after = texts_of(value)
+        is_known = before is not None or bool(record.place and record.kind == "changed")
         is_set = value.is_entered or _was_typed(value, reduction.page)
-        is_unset = marks_unset and not is_set and before is not None and not ID_NAME.search(value.key)
+        is_unset = marks_unset and not is_set and is_known and not ID_NAME.search(value.key)
         note = NOT_SET if is_unset else "new record" if record.kind == "added" else None
         note = note or ("hidden" if value.is_hidden else None)
         yield FieldChange(record=name, field=_title(value, reduction), before=before, after=after, note=note)
