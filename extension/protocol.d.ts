@@ -144,7 +144,7 @@ declare namespace Protocol {
   interface FocusWindow { windowId: number }
   interface Focused {}
   interface FormFault { kind: "noName" | "badName" | "noDescription" | "sharedName" | "noButton" | "namelessField" | "requiredField" | "blockingField"; field?: string }
-  interface FrameDelta { frameId: number; document: string; parent?: string | null; host?: number | null; url: string; origin: string; version: number; full: boolean; walked: boolean; root: number; lastId: number; elements: string; removed: Array<number>; causes?: Record<number, string> | null; scrolled?: Array<ScrolledBox> | null; messages?: Array<PageMessage> | null; movedItself?: boolean | null; invalid?: Array<InvalidField> | null; late?: Array<LateChange> | null }
+  interface FrameDelta { frameId: number; document: string; parent?: string | null; host?: number | null; url: string; origin: string; version: number; full: boolean; walked: boolean; root: number; lastId: number; elements: string; removed: Array<number>; causes?: Record<number, string> | null; scrolled?: Array<ScrolledBox> | null; messages?: Array<PageMessage> | null; movedItself?: boolean | null; invalid?: Array<InvalidField> | null; late?: Array<LateChange> | null; matched?: Array<number> | null }
   interface FrameTools { frameId: number; document: string; url: string; origin: string; mechanism: Mechanism; tools: Array<ToolDeclaration> }
   interface GestureSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result?: ScrolledBox | null }
   interface GetViewport {}
@@ -171,7 +171,7 @@ declare namespace Protocol {
   interface LoadedBy { tabId: number }
   interface LogEntry { kind: "network" | "console"; at: number; text: string; level?: string | null; method?: string | null; status?: number | null; error?: string | null; resource?: string | null; durationMs?: number | null; source?: string | null }
   interface MaskedValue { name: string; serial: number; inAddress?: boolean; isLegible?: boolean }
-  interface Matching { kind: "css" | "pierce" | "xpath"; selector: string; within: Array<number> | null }
+  interface Matching { search: Search }
   interface Mechanism { kind?: "native" | "polyfill" | "none"; location?: "document" | "navigator" | null; lists?: boolean; calls?: boolean; events?: boolean; input?: "object" | "string" | null; cancellation?: boolean | null; secure?: boolean; problem?: string | null }
   interface MoveTab { tabId: number; windowId: number }
   interface Navigate { tabId: number; url: string | null; shownIn: DocumentAddress | null; history: "back" | "forward" | "reload" | null }
@@ -226,6 +226,7 @@ declare namespace Protocol {
   interface ScrollToY { node: number; y: number | null }
   interface ScrollableParts { node: number; sideways: boolean }
   interface ScrolledBox { x: number; y: number; maxX: number; maxY: number; node: number }
+  interface Search { kind: "css" | "pierce" | "xpath"; selector: string; within: Array<number> | null }
   interface SentMessage { data: string; binary?: boolean; count?: number }
   interface SetInterception { hold: boolean; block: boolean; exempt: Array<number>; alsoHold: Array<number>; excused: Array<number>; waived: Array<number> }
   interface SetValueGesture { point: Point | null; kind: "setValue"; value: string }
@@ -235,7 +236,7 @@ declare namespace Protocol {
   interface Stroke { key: string; code: string; keyCode: number; modifiers: number; text: string; commands: Array<string>; only: "down" | "up" | null }
   interface Submission { method: string; action: string; hasAction?: boolean; submits: boolean; searches?: boolean; submitter?: number | null; encoding?: string; fields: Array<SubmittedField> }
   interface SubmittedField { node: number; name: string; value: string; hidden?: boolean; shown?: string | null; revision?: number; isFile?: boolean; isSecret?: boolean; isSubmitter?: boolean; isPosition?: boolean; unset?: boolean }
-  interface Sync { tabId: number; known: Record<string, number>; sweep: boolean; fresh: boolean; trace: boolean }
+  interface Sync { tabId: number; known: Record<string, number>; sweep: boolean; fresh: boolean; trace: boolean; searches: Record<string, Search> }
   interface TabInfo { id: number; windowId: number; index?: number; openerId?: number | null; title?: string; url?: string; active?: boolean; loading?: boolean; discarded?: boolean }
   interface TabsUpdated { changed?: Array<TabInfo>; removed?: Array<number> }
   interface TakePicture { tabId: number; open: Array<string>; target: ElementAddress | null; longestEdge: number; mimeType: string; quality: number }

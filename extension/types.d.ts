@@ -114,7 +114,15 @@ interface SyncRequest {
   trace: boolean;
   /** The type of the event at which the page's tracer answers. */
   signal: string;
+  /** The tab's navigations that began before this time are over. */
+  settledAt: number;
+  search?: SafeSearch;
   stamp?: Stamp;
+}
+
+interface SafeSearch extends Protocol.Search {
+  /** The selector before the worker put secrets in it. */
+  given: string;
 }
 
 interface Exchange {
@@ -122,8 +130,11 @@ interface Exchange {
   result: unknown;
 }
 
+/** The bridge's operations that the worker does not take apart. */
+type PassedOn = Omit<Protocol.PageOperations, "matching">;
+
 /** All that a content script answers. The bridge's operations are declared, and the worker's are as written. */
-type ContentOperations = Protocol.PageOperations & {
+type ContentOperations = PassedOn & {
   [Op in keyof typeof WorkerOperations]: {
     args: Parameters<(typeof WorkerOperations)[Op]>[0];
     result: Awaited<ReturnType<(typeof WorkerOperations)[Op]>>;

@@ -17,9 +17,8 @@ class PageFault extends Error {
 const onElement = (operation) => (args) =>
   operation(/** @type {Kind} */ (Inventory.elementOf(args.node)), args);
 
-/** What the worker passes on from the bridge. @satisfies {Answerers<Protocol.PageOperations>} */
+/** What the worker passes on from the bridge. @satisfies {Answerers<PassedOn>} */
 const BridgeOperations = {
-  matching: Queries.matching,
   inView: Viewport.inView,
   ticking: ({ nodes }) =>
     nodes.filter((node) => {
@@ -60,15 +59,15 @@ const BridgeOperations = {
   toolForm: ({ name }) => PageTools.formOf(name),
 };
 
-/** @typedef {AssertNone<UndeclaredAnswers<typeof BridgeOperations, Protocol.PageOperations>>} Undrifted */
+/** @typedef {AssertNone<UndeclaredAnswers<typeof BridgeOperations, PassedOn>>} Undrifted */
 
 /** What the worker asks on its own account. Its `ask` takes its types from here. */
 const WorkerOperations = {
   /** @param {SyncRequest} request */
   async sync(request) {
-    const { trace, document, since, signal } = request;
+    const { trace, document, since, signal, settledAt, search } = request;
     Causes.connect(signal);
-    const tools = PageTools.look({ document, thorough: trace || since === undefined });
+    const tools = PageTools.look({ document, thorough: trace || since === undefined, settledAt });
     const [changes, secrets] = [Inventory.sync(request), Secrets.report()];
     Causes.noteSync();
     const delta = {
@@ -77,8 +76,11 @@ const WorkerOperations = {
       ...(trace && Causes.report()),
       late: Causes.takeLate(),
     };
-    return { delta, size: Inventory.entries.size, secrets, tools: await tools };
+    // A search that fails must not cost the bridge these changes.
+    const searching = (async () => search && Queries.beginSearch(search))().catch(() => undefined);
+    return { delta, size: Inventory.entries.size, secrets, begun: await searching, tools: await tools };
   },
+  beginSearch: Queries.beginSearch,
   rest() {
     PageTools.rest();
     Changes.stop();
@@ -153,9 +155,10 @@ const WorkerOperations = {
   startTool: PageTools.start,
   toolOutcome: PageTools.outcome,
   linkedData: PageTools.linkedData,
+  leave: PageTools.leave,
   cancelTool: PageTools.cancel,
 
-  ...XPath,
+  runXPath: XPath.runXPath,
   ...Sight,
   secrets: Secrets.report,
   addresses: Repeats.addresses,

@@ -13,8 +13,8 @@ const Queries = (() => {
     return [...scope.querySelectorAll(selector), ...roots.flatMap((root) => pierce(root, selector))];
   }
 
-  /** @param {Protocol.Matching & {given?: string}} request `given`: before the worker put secrets in it. */
-  function matching({ kind, selector, within, given = selector }) {
+  /** @param {SafeSearch} search */
+  function matching({ kind, selector, within, given }) {
     // Escapes could spell "value" in other ways.
     const probesValues = /\[[^\]=]*(value|\\)/i.test(given);
     if (probesValues && Inventory.select("input[value]:not([value=''])").some(Secrets.holdsOne)) {
@@ -36,6 +36,9 @@ const Queries = (() => {
       );
     }
   }
+
+  /** The matches, or for an XPath the copy to run it on. @param {SafeSearch} search */
+  const beginSearch = (search) => (search.kind === "xpath" ? XPath.copyForXPath(search) : matching(search));
 
   /** @param {Element} element */
   function boxOf(element) {
@@ -124,7 +127,7 @@ const Queries = (() => {
     return Object.fromEntries(entries);
   }
 
-  return { excerpt, scopesOf, matching, boxOf, at, inspect, aim, wireSpot, viewport };
+  return { excerpt, scopesOf, beginSearch, boxOf, at, inspect, aim, wireSpot, viewport };
 })();
 
 /** Which elements are in view. Measuring every control of a large page is slow, so that answer is kept. */

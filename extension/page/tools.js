@@ -41,6 +41,18 @@ const PageTools = (() => {
     return null;
   }
 
+  /** A `beforeunload` listener would hear of every navigation, but would keep a stuck page from being left. */
+  const leave = () => void ask("leave", { at: Date.now() });
+
+  /** @param {NavigateEvent} event */
+  function noteNavigation({ isTrusted, destination, downloadRequest }) {
+    if (isTrusted && !destination.sameDocument && downloadRequest === null) leave();
+  }
+
+  function noteInterception() {
+    if (navigation.transition) ask("leave", { at: 0 });
+  }
+
   /** The forms that are meant to be tools. @param {boolean} everywhere In shadow roots too, which takes a search. */
   function forms(everywhere) {
     const all = everywhere
@@ -121,15 +133,15 @@ const PageTools = (() => {
     }
   }
 
-  /** @param {boolean} thorough */
-  async function list(thorough) {
+  /** @param {boolean} thorough @param {number} settledAt */
+  async function list(thorough, settledAt) {
     /** @type {ToolReport} */
-    let report = await ask("look", { thorough });
+    let report = await ask("look", { thorough, settledAt });
     if (!report?.mechanism.lists) return report;
     const deadline = Date.now() + FORM_MS;
     while (Date.now() < deadline && ![awaitedForms, ""].includes(lagging(report))) {
       await new Promise((resolve) => setTimeout(resolve, FORM_ROUND_MS));
-      report = await ask("look", { thorough: true });
+      report = await ask("look", { thorough: true, settledAt });
     }
     awaitedForms = lagging(report);
     addForms(report);
@@ -139,11 +151,16 @@ const PageTools = (() => {
     return report;
   }
 
-  /** Never fails, so that no page can spoil a sync. The page cannot guess its document's id. @param {{document: string, thorough: boolean}} request */
-  function look({ document, thorough }) {
+  /**
+   * Never fails, so that no page can spoil a sync. The page cannot guess its document's id.
+   * @param {{document: string, thorough: boolean, settledAt?: number}} request
+   */
+  function look({ document, thorough, settledAt = 0 }) {
     channel = document;
     addEventListener(`${channel}:changed`, markDirty);
-    return isOverdue ? unanswered() : inTime(list(thorough).catch(() => null));
+    navigation.addEventListener("navigate", noteNavigation);
+    navigation.addEventListener("currententrychange", noteInterception);
+    return isOverdue ? unanswered() : inTime(list(thorough, settledAt).catch(() => null));
   }
 
   /** @returns {ToolReport} */
@@ -202,6 +219,7 @@ const PageTools = (() => {
 
   return {
     look,
+    leave,
     formOf,
     linkedData,
     probe() {

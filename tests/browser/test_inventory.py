@@ -117,3 +117,12 @@ def test_a_busy_page_adds_nothing_to_the_recording_until_a_step(bridge, agent, v
     assert len(bridge.events()) == rows
     [item] = agent.find(selector="li").hits
     assert bridge.state().pages[tab_id].elements[int(item.ref[1:])].tag == "li"
+
+
+def test_a_selector_finds_what_is_redrawn_faster_than_any_round_trip(agent, visit):
+    redrawing = (
+        """<ul id=list></ul><script>setInterval(() => list.innerHTML = '<li class=item>Item', 10)</script>"""
+    )
+    visit(f'{redrawing}<iframe srcdoc="{redrawing}"></iframe>')
+    for selector in ("li", "[class=item]", "pierce/li", "xpath///li"):
+        assert len(agent.find(selector=selector).hits) == 2, selector

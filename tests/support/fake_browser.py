@@ -13,6 +13,7 @@ from tabwarden.policy.addresses import Address
 from tabwarden.protocol import commands, events
 from tabwarden.protocol.input import HoverGesture, PageRequest, Settled
 from tabwarden.protocol.messages import PageOperation
+from tabwarden.protocol.page import Matching
 from tests.support.fake_dom import Unsupported
 from tests.support.fake_link import FakeLink
 from tests.support.fake_page import POINT, Fault, Page
@@ -426,7 +427,10 @@ class FakeBrowser(FakeLink):
     @_carry_out.register
     def _(self, command: commands.Sync):
         page = self._page(command.tab_id)
-        return [page.changes_since(command.known.get(page.document), fresh=command.fresh)]
+        delta = page.changes_since(command.known.get(page.document), fresh=command.fresh)
+        if search := command.searches.get(page.document):
+            delta.matched = page.answer(Matching(search=search))
+        return [delta]
 
     @_carry_out.register
     def _(self, command: commands.FetchedData):

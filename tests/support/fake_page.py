@@ -224,9 +224,10 @@ class Page:
 
     @answer.register
     def _(self, operation: operations.Matching):
-        if operation.kind == "xpath" or operation.within:
+        search = operation.search
+        if search.kind == "xpath" or search.within:
             raise Unsupported(repr(operation))
-        return [self.number_of(node) for node in self.select(operation.selector)]
+        return [self.number_of(node) for node in self.select(search.selector)]
 
     @answer.register
     def _(self, operation: operations.InView):

@@ -20,6 +20,7 @@ from tabwarden.policy.sites import origin_of
 from tabwarden.protocol.commands import EndWatch, FrameDelta, Sync
 from tabwarden.protocol.input import ElementAddress, Point, ScrolledBox
 from tabwarden.protocol.messages import ElementOperation, PageOperation, R, TabCommand
+from tabwarden.protocol.page import Matching, Search
 from tabwarden.session.events import PagePatched
 from tabwarden.session.recorder import Recorder
 
@@ -108,12 +109,28 @@ class Mirror:
 
     async def sync(self, *, sweep: bool = False, fresh: bool = False, trace: bool = False) -> Trace:
         """`sweep` also looks for what CSS changed with no event to show for it. `fresh` walks anew."""
+        return self._trace(await self._sync(Sync(known={}, sweep=sweep, fresh=fresh, trace=trace)))
+
+    async def match(self, searches: dict[str, Search]) -> dict[str, list[Element]]:
+        """What a search of each of some documents finds, however often they redraw."""
+        asking = (self.send(Matching(document=name, search=search)) for name, search in searches.items())
+        matched = dict(zip(searches, await asyncio.gather(*asking), strict=True))
+        if not all(self.element(name, node) for name, nodes in matched.items() for node in nodes):
+            deltas = await self._sync(Sync(known={}, searches=searches))
+            matched |= {delta.document: delta.matched for delta in deltas if delta.matched is not None}
+        # What even that sync did not bring in is no part of the inventory.
+        return {
+            name: [element for node in nodes if (element := self.element(name, node))]
+            for name, nodes in matched.items()
+        }
+
+    async def _sync(self, command: Sync) -> list[FrameDelta]:
         async with self._syncing:
             self.dirty.clear()
             for pause in (*_PAUSES_BETWEEN_PAGES, None):
-                known = {name: document.version for name, document in self._documents.items()}
+                command.known = {name: document.version for name, document in self._documents.items()}
                 try:
-                    deltas = await self.send(Sync(known=known, sweep=sweep, fresh=fresh, trace=trace))
+                    deltas = await self.send(command)
                     break
                 except Refused as refusal:
                     if refusal.reason in ("unavailable", "too_large"):
@@ -125,7 +142,7 @@ class Mirror:
             self._absorb(deltas)
             self._note_messages(deltas)
             self._note_late_changes(deltas)
-            return self._trace(deltas)
+            return deltas
 
     def _absorb(self, deltas: list[FrameDelta]) -> None:
         top = self.page.top

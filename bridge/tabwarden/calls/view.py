@@ -1,6 +1,5 @@
 """A tab's page as one agent may see it, and what has changed in it since that agent last heard."""
 
-import asyncio
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,7 +18,7 @@ from tabwarden.page.outline import SMALL_PAGE, Outline, controls_of, outline, vo
 from tabwarden.page.selectors import SelectorPart, by_aria, by_text, chain_of
 from tabwarden.page_tool import ToolChanges
 from tabwarden.protocol.commands import Picture, TakePicture
-from tabwarden.protocol.page import InView, Matching, Ticking
+from tabwarden.protocol.page import InView, Search, Ticking
 from tabwarden.reply import Change, Hit
 from tabwarden.supervision.agents import Agent
 from tabwarden.supervision.gate import Permissions
@@ -33,7 +32,6 @@ _CHANGES_LISTED = 6
 _MANY = 500
 _MAX_COMPARED = 100_000
 SINCE = "Since your last call:"
-_SELECTOR_TRIES = 10
 
 
 @dataclass
@@ -112,42 +110,30 @@ class View:
 
     async def follow(self, chain: list[SelectorPart], frames: list[Frame]) -> list[Element]:
         """What a chain of selectors finds in some frames, in document order."""
-        missed_before: set[tuple[str, int]] = set()
-        for attempt in range(_SELECTOR_TRIES):
-            if attempt:
-                await self.mirror.sync()
-                frames = [frame for frame in frames if frame.root in self.page.elements]
-            missed: set[tuple[str, int]] = set()
-            each = await asyncio.gather(*(self._follow_in(frame, chain, missed) for frame in frames))
-            found = [element for elements in each for element in elements if element.id in self.page.elements]
-            # What a sync did not bring in is no part of the inventory.
-            if missed <= missed_before:
-                break
-            missed_before = missed
-        else:
-            if not found:
-                raise Refused(
-                    "stale", "The page redraws what this selector matches too fast. Use text/ or a query."
-                )
-        return sorted(found, key=lambda element: self.page.positions[element.id]) if found[1:] else found
-
-    async def _follow_in(
-        self, frame: Frame, chain: list[SelectorPart], missed: set[tuple[str, int]]
-    ) -> list[Element]:
-        """Adds to `missed` the matches that the mirror lacks, as those drawn since its last sync."""
-        found = [self.page.elements[frame.root]]
+        page = self.page
+        found = {frame.document: [page.elements[frame.root]] for frame in frames}
         for depth, (kind, source) in enumerate(chain):
             if kind == "aria" or kind == "text":
                 search = by_aria if kind == "aria" else by_text
-                found = [element for scope in found for element in search(self.page, scope, source)]
-            elif found:
-                within = [self.mirror.address_of(scope).node for scope in found] if depth else None
-                nodes = await self.mirror.ask(frame, Matching(kind=kind, selector=source, within=within))
-                known = {node: self.mirror.element(frame.document, node) for node in nodes}
-                missed.update((frame.document, node) for node, element in known.items() if not element)
-                found = [element for element in known.values() if element]
-            found = list({element.id: element for element in found}.values())
-        return found
+                found = {
+                    document: [element for scope in scopes for element in search(page, scope, source)]
+                    for document, scopes in found.items()
+                }
+            else:
+                searches = {
+                    document: Search(
+                        kind=kind, selector=source, within=self._nodes(scopes) if depth else None
+                    )
+                    for document, scopes in found.items()
+                    if scopes
+                }
+                found = await self.mirror.match(searches)
+            found = {document: list({e.id: e for e in each}.values()) for document, each in found.items()}
+        elements = [element for each in found.values() for element in each]
+        return sorted(elements, key=lambda element: page.positions[element.id]) if elements[1:] else elements
+
+    def _nodes(self, elements: list[Element]) -> list[int]:
+        return [self.mirror.address_of(element).node for element in elements]
 
     async def in_view(self, *, controls_only: bool = False) -> list[Element]:
         found = await self.mirror.ask_for_elements(self.frames, InView(controls_only=controls_only))

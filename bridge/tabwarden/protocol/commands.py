@@ -19,6 +19,7 @@ from tabwarden.protocol.input import (
     Settled,
 )
 from tabwarden.protocol.messages import Command, Json, Number, TabCommand
+from tabwarden.protocol.page import Search
 
 # The extension
 
@@ -222,6 +223,8 @@ class FrameDelta(Model):
     """Its address changed during the action, but not because of it."""
     invalid: list[InvalidField] | None = None
     late: list[LateChange] | None = None
+    matched: list[int] | None = None
+    """What the sync's search found, unless what it was to look in has left the page."""
 
 
 class Sync(TabCommand[list[FrameDelta]]):
@@ -231,6 +234,8 @@ class Sync(TabCommand[list[FrameDelta]]):
     fresh: bool = False
     trace: bool = False
     """Asks for the changes' causes, and for what was scrolled."""
+    searches: dict[str, Search] = Field(default_factory=dict)
+    """By document. Each is run in the same turn of the page as its sync."""
 
 
 class BoxOf(TabCommand[list[Number]]):

@@ -11,10 +11,14 @@ from tabwarden.protocol.messages import ElementOperation, Json, PageOperation
 # Finding elements
 
 
-class Matching(PageOperation[list[int]]):
+class Search(Model):
     kind: Literal["css", "pierce", "xpath"]
     selector: str
     within: list[int] | None = None
+
+
+class Matching(PageOperation[list[int]]):
+    search: Search
 
 
 class InView(PageOperation[list[int]]):

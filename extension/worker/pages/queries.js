@@ -10,23 +10,31 @@ import { contextOf } from "./contexts.js";
 
 /**
  * Runs a CSS selector or an XPath in a way that lets nobody guess a secret.
- * @param {AttachedTab} tab @param {string} document
- * @param {Protocol.Matching} request
+ * @param {AttachedTab} tab @param {string} document @param {Protocol.Matching} request
  */
-export async function matching(tab, document, request) {
-  if (request.kind !== "xpath") {
-    const selector = await withoutProbing(tab, document, request.selector);
-    const rewritten = { ...request, selector, given: request.selector };
-    return ask(tab, document, "matching", rewritten);
-  }
-  const { copy, texts } = await ask(tab, document, "copyForXPath", request);
+export async function matching(tab, document, { search }) {
+  const begun = await ask(tab, document, "beginSearch", await safeSearch(tab, document, search));
+  return finishSearch(tab, document, search, begun);
+}
+
+/** @param {AttachedTab} tab @param {string} document @param {Protocol.Search} search @returns {Promise<SafeSearch>} */
+export async function safeSearch(tab, document, search) {
+  const given = search.selector;
+  const selector = search.kind === "xpath" ? given : await withoutProbing(tab, document, given);
+  return { ...search, selector, given };
+}
+
+/** @param {AttachedTab} tab @param {string} document @param {Protocol.Search} search @param {ResultOf<"beginSearch">} begun */
+export async function finishSearch(tab, document, search, begun) {
+  if (Array.isArray(begun)) return begun;
+  const { copy, texts } = begun;
   const masker = maskerFor(tab.id, texts);
   /** @type {[number, string][]} */
   const masked = (masker.idle ? [] : texts).flatMap(([attribute, text], place) => {
     const shown = maskAttribute(masker, attribute, text);
     return shown === text ? [] : [[place, shown]];
   });
-  return ask(tab, document, "runXPath", { copy, masked, path: request.selector });
+  return ask(tab, document, "runXPath", { copy, masked, path: search.selector });
 }
 
 const TREE_MS = 25_000;

@@ -3,9 +3,11 @@ import { ignore } from "../fault.js";
 import { tracerSignal } from "../interception/realms.js";
 import { hasHeldWrite } from "../interception/writes.js";
 import { keepFields, takeDoubtful } from "../secrets/vault.js";
+import { navigationsSettledAt } from "../tools/leaving.js";
 import { reportTools } from "../tools/page-tools.js";
 import { ask, askFrames, framesOf } from "./content-scripts.js";
 import { learnListeners } from "./listeners.js";
+import { finishSearch, safeSearch } from "./queries.js";
 
 const WALK_MS = 30_000;
 /** The debugger gets no answer while a navigation waits for its server. */
@@ -60,15 +62,20 @@ async function learnHosts(tab, frames) {
 }
 
 /** What changed in each frame. @param {AttachedTab} tab @param {Protocol.Sync} request */
-export async function sync(tab, { known, fresh, sweep, trace }) {
+export async function sync(tab, { known, fresh, sweep, trace, searches }) {
   await tab.attach();
   if (!trace && !tab.watch && (fresh || (sweep && tab.dirty))) await learnListeners(tab);
+  const settledAt = navigationsSettledAt(tab);
   const frames = await framesOf(tab);
   const [top] = frames;
   const stamp = await stampOf(tab, top.documentId);
   // A quick question first, so that a stuck page is not given the time that a huge one needs.
   const mustWalk = fresh || !(top.documentId in known);
   if (mustWalk && !stamp) await ask(tab, top.documentId, "focused");
+  /** @type {Record<string, SafeSearch>} */
+  const safe = {};
+  for (const { documentId } of frames)
+    if (searches[documentId]) safe[documentId] = await safeSearch(tab, documentId, searches[documentId]);
   const request = (/** @type {Frame} */ frame) => ({
     document: frame.documentId,
     since: known[frame.documentId],
@@ -76,6 +83,8 @@ export async function sync(tab, { known, fresh, sweep, trace }) {
     fresh,
     sweep,
     trace,
+    settledAt,
+    search: safe[frame.documentId],
     signal: tracerSignal(),
     stamp: frame === top ? stamp : undefined,
   });
@@ -87,8 +96,15 @@ export async function sync(tab, { known, fresh, sweep, trace }) {
     tab,
     answers.map(({ frame }) => frame),
   );
-  return answers.map(({ frame, result }) => ({
+  const matched = await Promise.all(
+    answers.map(
+      ({ frame: { documentId }, result: { begun } }) =>
+        begun && finishSearch(tab, documentId, searches[documentId], begun).catch(ignore),
+    ),
+  );
+  return answers.map(({ frame, result }, place) => ({
     ...result.delta,
+    matched: matched[place] ?? null,
     frameId: frame.frameId,
     document: frame.documentId,
     parent: frame.parentDocumentId,

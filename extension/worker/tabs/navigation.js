@@ -5,6 +5,7 @@ import { Watch } from "../input/watch.js";
 import { stopDriving } from "../interception/backstop.js";
 import { hasStalledWrite, isHolding } from "../interception/writes.js";
 import { notify } from "../link/socket.js";
+import { noteStay, warnOfLeaving } from "../tools/leaving.js";
 import { attachedTabs, restored } from "./attached.js";
 
 /** @param {AttachedTab} tab @param {"back" | "forward"} direction @returns {Promise<{id: number, url: string} | undefined>} */
@@ -37,6 +38,7 @@ async function travel(tab, direction) {
 export async function navigate(tab, { url, history }) {
   tab.gone = "";
   await tab.attach();
+  await warnOfLeaving(tab);
   const frames = isHolding(tab.id) ? await chrome.webNavigation.getAllFrames({ tabId: tab.id }) : [];
   tab.leftDocuments = new Set(frames?.map((frame) => frame.documentId));
   const watch = new Watch();
@@ -60,6 +62,7 @@ export async function navigate(tab, { url, history }) {
   }
   const outcome = await settle(tab);
   tab.leftAt = Date.now();
+  if (!outcome.committed) noteStay(tab);
   if (outcome.committed) await stopDriving(tab.id);
   else if (!tab.dialog) tab.leftDocuments.clear();
   // Left alone, the page would arrive at some later time and surprise everyone.

@@ -10,6 +10,7 @@ export function serveModelContext(channel) {
   const [MAX_DECLARATION, MAX_DECLARATIONS] = [50_000, 400_000];
   const PROBE = "tabwarden_probe";
   const { parse, stringify } = JSON;
+  const { now } = Date;
   // Pages declare global functions with these names.
   const { addEventListener, dispatchEvent } = EventTarget.prototype;
 
@@ -23,6 +24,12 @@ export function serveModelContext(channel) {
   /** @type {Promise<unknown>} */
   let reading = Promise.resolve();
   let [latest, told, unread, isEmpty, poller] = ["null", "", true, true, 0];
+  /** What each object last listed. @type {WeakMap<object, any[]>} */
+  const listed = new WeakMap();
+  /** When this document began to leave, or 0. */
+  let leavingAt = 0;
+  /** Whether the tools have changed since then. */
+  let isBehind = false;
 
   /** @param {string} kind @param {string} detail */
   const send = (kind, detail) =>
@@ -66,9 +73,26 @@ export function serveModelContext(channel) {
   /** A polyfill may have addEventListener and never fire, so only the browser's own is relied on. @param {Source} source */
   const tellsAll = ({ native, api }) => native && isBuiltIn(api.addEventListener);
 
-  /** getTools also lists the tools of other frames, and each frame speaks for itself. @param {Source} source @returns {Promise<any[]>} */
-  async function toolsOf({ api }) {
+  /** @param {Event} event */
+  function noteLeaving({ isTrusted, type }) {
+    if (isTrusted) leavingAt = type === "pageshow" ? 0 : now();
+  }
+
+  /**
+   * All of Chrome crashes if getTools() reaches it from a page with tools that has just gone into the
+   * back/forward cache. So a page that is leaving is not asked.
+   * @param {Source} source @returns {Promise<any[]>}
+   */
+  async function allToolsOf({ api }) {
+    if (leavingAt) return listed.get(api) ?? [];
     const all = [...((await (api.getTools ? api.getTools() : api.listTools?.())) ?? [])];
+    listed.set(api, all);
+    return all;
+  }
+
+  /** getTools also lists the tools of other frames, and each frame speaks for itself. @param {Source} source */
+  async function toolsOf(source) {
+    const all = await allToolsOf(source);
     return all.filter((tool) => (tool.window ?? window) === window && tool.name !== PROBE);
   }
 
@@ -118,6 +142,7 @@ export function serveModelContext(channel) {
 
   async function read() {
     unread = false;
+    isBehind &&= !!leavingAt;
     try {
       const { source, tools } = await inUse();
       let room = MAX_DECLARATIONS;
@@ -152,8 +177,9 @@ export function serveModelContext(channel) {
   async function noteChange() {
     if (unread) return;
     unread = true;
+    isBehind = true;
     await refresh();
-    if (latest !== told) send("changed", "");
+    if (latest !== told || isBehind) send("changed", "");
   }
 
   function watch() {
@@ -162,6 +188,8 @@ export function serveModelContext(channel) {
       if (!tellsAll(source)) poller ||= window.setInterval(noteChange, POLL_MS);
       if (watched.has(source.api)) continue;
       watched.add(source.api);
+      for (const type of ["pageswap", "pagehide", "pageshow"])
+        addEventListener.call(window, type, noteLeaving, { capture: true, signal });
       if (source.events) source.api.addEventListener("toolchange", noteChange, { signal });
     }
   }
@@ -190,7 +218,7 @@ export function serveModelContext(channel) {
 
   /** A polyfill is lent a tool that only notes what it is given. @param {Source} source @param {object} options */
   async function probePolyfill(source, options) {
-    const { context, api } = source;
+    const { context } = source;
     const lent = new AbortController();
     /** @type {any} */
     let given;
@@ -202,9 +230,7 @@ export function serveModelContext(channel) {
     const declared = { name: PROBE, description: "Does nothing.", inputSchema, execute: note };
     const handle = await context.registerTool(declared, { signal: lent.signal });
     try {
-      const tool = [...(await (api.getTools ? api.getTools() : api.listTools()))].find(
-        (t) => t.name === PROBE,
-      );
+      const tool = (await allToolsOf(source)).find((t) => t.name === PROBE);
       for (const input of tool ? [{ probe: 1 }, '{"probe":1}'] : []) {
         await execute(source, tool, input, options).catch(() => {});
         if (given?.probe === 1) return typeof input === "string" ? "string" : "object";
@@ -264,11 +290,14 @@ export function serveModelContext(channel) {
 
   /** @type {Record<string, (args: any) => unknown>} */
   const operations = {
-    /** @param {{thorough: boolean}} request */
-    async look({ thorough }) {
+    /** @param {{thorough: boolean, settledAt: number}} request */
+    async look({ thorough, settledAt }) {
+      if (leavingAt < settledAt) leavingAt = 0;
+      // No event tells a page that it stays after all, so it asks for another look.
+      if (leavingAt && isBehind) setTimeout(() => send("changed", ""), POLL_MS);
       const found = sources();
       const isKnown = found.every((source) => tellsAll(source) && watched.has(source.api));
-      if (thorough || unread || !isKnown || !isEmpty) {
+      if (thorough || unread || isBehind || !isKnown || !isEmpty) {
         watch();
         await refresh();
         if (thorough && found.some(({ events }) => !events)) await settle();
@@ -295,13 +324,18 @@ export function serveModelContext(channel) {
       return Promise.race([outcome, ...filled]);
     },
 
+    /** @param {{at: number}} request */
+    leave({ at }) {
+      leavingAt = at;
+    },
+
     cancel: () => running.abort(),
 
     rest() {
       for (const controller of [watching, running]) controller.abort();
       clearInterval(poller);
       watched.clear();
-      [watching, poller, unread] = [new AbortController(), 0, true];
+      [watching, poller, unread, leavingAt] = [new AbortController(), 0, true, 0];
     },
   };
 

@@ -8,6 +8,7 @@ import { ask, askAll, injectToolServer } from "../pages/content-scripts.js";
 import { gather } from "../secrets/redaction.js";
 import { keep } from "../secrets/vault.js";
 import { attachedTabs } from "../tabs/attached.js";
+import { followLeaving, toolDocuments } from "./leaving.js";
 
 /** @typedef {{frame: Frame, result: ResultOf<"sync">}} Answer */
 
@@ -56,6 +57,7 @@ export async function reportTools(tab, answers) {
       tools,
     };
   });
+  toolDocuments.set(tab, frames.length ? answers.map(({ frame }) => frame.documentId) : []);
   tell(tab, { origin: answers[0]?.result.delta.origin ?? "", mechanism: found[0]?.mechanism ?? {}, frames });
 }
 
@@ -66,6 +68,7 @@ export function forgetToldTools() {
 
 /** No sync will ever answer for an error page or one of the browser's own. */
 export function followToolLists() {
+  followLeaving();
   /** @param {{tabId: number, frameId: number}} details */
   function clear({ tabId, frameId }) {
     const tab = attachedTabs.get(tabId);
