@@ -4,6 +4,8 @@ const Boxes = (() => {
   const [TOUCH, SLACK] = [2, 8];
   /** More positioned boxes than this are the layout itself. */
   const MAX_FLOATING = 16;
+  /** Room for a heading between two lines of a table. */
+  const MAX_GAP_LINES = 3;
   /** @type {Map<Entry, DOMRect>} */
   const boxes = new Map();
 
@@ -183,6 +185,22 @@ const Boxes = (() => {
     });
   }
 
+  /**
+   * Whether a line of fewer cells could be the next of a table. Among many edges, two soon align by chance.
+   * @param {DOMRect[]} above @param {DOMRect[]} below
+   */
+  function fitsUnder(above, below) {
+    const bottom = Math.max(...above.map((box) => box.bottom));
+    const height = bottom - Math.min(...above.map((box) => box.top));
+    if (Math.min(...below.map((box) => box.top)) - bottom > height * MAX_GAP_LINES) return false;
+    /** A cell that spans columns ends between two of them. @param {DOMRect} box */
+    const endsMidway = (box) => {
+      const spanned = above.filter((column) => overlap(box, column) > SLACK);
+      return spanned.length > 1 && spanned.some((column) => overlap(box, column) < column.width - SLACK * 2);
+    };
+    return !below.some(endsMidway);
+  }
+
   /** @param {Line} above @param {Line} below */
   function shareColumns(above, below) {
     const [few, many] = [above, below]
@@ -194,6 +212,7 @@ const Boxes = (() => {
       few.every((box, at) => overlap(box, many[at]) > TOUCH)
     )
       return true;
+    if (below.cells.length < above.cells.length && !fitsUnder(many, few)) return false;
     const marks = (/** @type {DOMRect} */ box) => [box.left, box.right, box.left + box.width / 2];
     const taken = [0, 1, 2].map((kind) => new Set(many.map((box) => Math.round(marks(box)[kind] / SLACK))));
     const aligned = few.filter((box) =>

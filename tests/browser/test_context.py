@@ -122,3 +122,15 @@ def test_a_replay_follows_a_flat_grid(replays, site):
     serve(Matrix(("Ops", "Sales"), ("Bob", "Ann"), ("Write", "Read")))
     replays.passes()
     assert posts(site) == recorded == ["/Ops%20Bob%20Write"]
+
+
+def test_a_bar_of_buttons_heads_no_column_of_a_box_that_aligns_by_chance(visit, agent):
+    def line(name, *cells):
+        boxes = (f"<div style='flex: none; width: {width}px'>{inside}</div>" for width, inside in cells)
+        return f"<div class={name} style='display: flex; height: 30px'>{''.join(boxes)}</div>"
+
+    bar = line("header", (60, "Shed"), (100, "Tools"), (200, "Follow"), (200, "Share"))
+    for gap, width, column in [(0, 200, None), (150, 300, None), (0, 100, "Tools")]:
+        task = line("task", (60, "Ann"), (width, "<input type=checkbox>"))
+        visit(f"{bar}<div style='margin-top: {gap}px'>{task}</div>")
+        assert agent.find(role="checkbox").hits[0].column == column
