@@ -106,3 +106,15 @@ def test_rules_and_the_gate_still_see_all_of_its_markup():
     page = page_from(SOUP)
     assert "acme danger purge zoom copy fire" in [twin.name for twin in twins_on(page, it(page), "click")]
     assert {"purge"} <= control_of(page, it(page)).verbs
+
+
+def test_a_box_is_not_known_by_the_tip_in_it():
+    box = '<div id="it" {}><p>{}</p><p class="tip">{}</p></div>'.format
+    for listener in ("", 'onclick=""'):
+        assert survives(box(listener, "Shed", "Drag to move"), box(listener, "Shed", "Scroll to zoom"))
+        assert not survives(box(listener, "Shed", "Drag to move"), box(listener, "Barn", "Drag to move"))
+
+
+def test_a_node_comes_before_the_canvas_that_is_named_after_it():
+    page = page_from(f'<div id="it" onclick="" name="Pump"><svg>{node("Pump")}</svg></div>')
+    assert search(page, Filters(query="Pump"))[0].tag == "text"

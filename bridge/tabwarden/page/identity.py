@@ -8,7 +8,15 @@ from dataclasses import dataclass
 from itertools import islice
 from weakref import WeakKeyDictionary
 
-from tabwarden.page.context import boxes_around, possible_rows, row_text, standing, text_cells, text_of
+from tabwarden.page.context import (
+    boxes_around,
+    possible_rows,
+    row_text,
+    standing,
+    text_cells,
+    text_of,
+    text_runs,
+)
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import name_of
 from tabwarden.page.icons import icon_words
@@ -30,6 +38,7 @@ from tabwarden.text import quote
 
 _KEY_ATTRS = ("href", "formaction", "onclick", "data-id", "data-key")
 _LEADING = frozenset({"link", "tab", "treeitem"})
+_TEXT_RUNS = 500
 _TOGGLED = Flag.CHECKED | Flag.PRESSED
 _NAME_PARTS = 40
 
@@ -58,6 +67,8 @@ class Identity:
     box_text: str = ""
     """What would be its row, were there others like it."""
     is_surface: bool = False
+    steady_text: str | None = None
+    """For a box that is named only by what it holds, that without its tips and status lines."""
 
     @property
     def row_id(self) -> int | None:
@@ -111,6 +122,7 @@ def _identify(page: Inventory, element: Element) -> Identity:
         surroundings,
         box_text=row_text(page, box) if box else surroundings,
         is_surface=is_surface(page, element),
+        steady_text=_steady_text(page, element),
         panel=box.id if box and subject else None,
         steady_name=Label(element, name if "aria-label" in element.attrs else label_of(page, element))
         if leads
@@ -124,6 +136,19 @@ def _without_status(page: Inventory, element: Element) -> str:
     statuses = {part.id for part in islice(page.walk(element), 1, _NAME_PARTS) if is_message(part)}
     rest = text_cells(page, element, statuses) if statuses and "aria-label" not in element.attrs else ""
     return rest if has_words(rest) else ""
+
+
+def _steady_text(page: Inventory, box: Element) -> str | None:
+    is_named = "aria-label" in box.attrs or "aria-labelledby" in box.attrs
+    if is_named or not box.child_ids or (box.interactive and (box.role != "generic" or is_grave(page, box))):
+        return None
+    if box.name and not box.interactive:
+        return None
+
+    def is_aside(part: Element) -> bool:
+        return not part.visible or is_message(part, surely=True)
+
+    return timeless("".join(islice(text_runs(page.elements.__getitem__, box, is_aside), _TEXT_RUNS)))
 
 
 def _surroundings(page: Inventory, element: Element, box: Element | None) -> str:
@@ -213,7 +238,8 @@ def _excused(page: Inventory, was: Identity, element: Element) -> list[str]:
         around = [now.context.row, *(row_text(page, up) for up in islice(possible_rows(page, element), 4))]
         if (before := was.context.row or was.box_text) and timeless(before) in map(timeless, around):
             excused += ["row", "row's key", "panel"]
-    if was.is_surface or now.is_surface or _has_only_a_new_status(page, was, element):
+    has_same_text = was.steady_text is not None and was.steady_text == now.steady_text
+    if was.is_surface or now.is_surface or has_same_text or _has_only_a_new_status(page, was, element):
         excused.append("name")
     old, new = was.steady_name, now.steady_name
     names = was.meaning["name"], now.meaning["name"]

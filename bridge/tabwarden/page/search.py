@@ -12,6 +12,7 @@ from tabwarden.page.element import Element, Flag, parse_ref
 from tabwarden.page.icons import is_picture
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.query import Query, Word, parse_query, spaced
+from tabwarden.page.records import is_node, is_surface
 from tabwarden.page.search_index import Index, Wording, index_of, running_text
 from tabwarden.page.target_context import column_of, context_of, governed_by
 from tabwarden.text import fold
@@ -61,7 +62,25 @@ def rank(page: Inventory, query: Query, keep: Keep | None, *, narrowed: bool) ->
             is_phrase=narrowed or len(query.words) > 1,
         )
         _add_context_scores(page, scores, list(filter(keep, nearby)), query, narrowed=narrowed)
+    if len(scores) <= _ROW_SIZE:
+        _put_surfaces_behind(page, scores)
     return _in_order(page, scores)
+
+
+def _put_surfaces_behind(page: Inventory, scores: dict[int, float]) -> None:
+    """A canvas that is named by all that it holds says what its nodes say, and is not what was asked for."""
+    boxes = (page.elements[element_id] for element_id in scores)
+    holders = {e.id for e in boxes if e.interactive and e.role == "generic" and "aria-label" not in e.attrs}
+    best: dict[int, float] = {}
+    for element_id, score in scores.items() if holders else ():
+        element = page.elements[element_id]
+        is_in_node = is_node(page, element)
+        for up in page.ancestors(element) if element.visible else ():
+            if up.id in holders and ((is_in_node and up.tag != "g") or is_surface(page, up)):
+                best[up.id] = max(best.get(up.id, 0), score)
+            is_in_node = is_in_node or is_node(page, up)
+    for holder, score in best.items():
+        scores[holder] = min(scores[holder], score - 1)
 
 
 def _saying(index: Index, word: Word) -> list[Wording]:
