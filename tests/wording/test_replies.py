@@ -183,7 +183,8 @@ def test_a_granted_write(agent, operator, site):
     ticket, card = hold(agent, operator)
     operator.approve(card["id"], grant={"scope": "request", "until": "session"})
     agent.wait(ticket)
-    assert "let through by the grant" in agent.act("click", "button").text
+    [line] = [line for line in agent.act("click", "button").text.splitlines() if "POST" in line]
+    assert line.startswith("sent POST") and "200, let through by the grant" in line
 
 
 @pytest.mark.parametrize("ending", ENDINGS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tabwarden.errors import BrowserFailed, CallError, Denied, LinkLost, Refused
 from tabwarden.page.diff_text import LOOK_AGAIN
@@ -15,6 +16,14 @@ _PREFACE_BUDGET = 1500
 _MISSED = 3
 _CUT = "\n(cut short here, with {:,} more characters: ask for a smaller part)"
 _KEPT = MAX_TEXT - 100
+
+
+class Release(NamedTuple):
+    """A held write that was let through."""
+
+    method: str
+    url: str
+    allowed_by: str
 
 
 @dataclass
@@ -36,6 +45,7 @@ class Outcome:
     """Lines for the end of the text."""
     recorded: Reply | None = None
     """What the recording has in the reply's place, if that tells of the person's own tabs."""
+    release: Release | None = None
     own_text: str | None = None
     """Of a finished step: its own words, for a click or a replay to show."""
 

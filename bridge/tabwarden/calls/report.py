@@ -92,10 +92,12 @@ class ActionReport:
         notable = [r for r in settled.requests if r.is_write or r.error or (r.status or 0) >= 400]
         notable = [request for request in notable if request.status or not self._stopped_write]
         notable = [request for request in notable if not settled.downloads or request.is_write]
-        passed = [write.reply.text for write in self.writes if not write.reply.is_error]
+        released = [write for write in self.writes if not write.reply.is_error]
+        told = {id(request): self._request_line(request, released) for request in notable}
+        passed = [write.reply.text for write in released]
         # A failure must not be the one that is left out.
         listed = sorted(notable, key=lambda r: not (r.error or (r.status or 0) >= 400))[:_FEW]
-        lines = [*passed[:_FEW], *(self._request_line(r) for r in notable if any(r is one for one in listed))]
+        lines = [*passed[:_FEW], *(told[id(r)] for r in notable if any(r is one for one in listed))]
         if (rest := max(len(passed), len(notable)) - _FEW) > 0:
             lines.append(
                 f'({count(rest, "more request")}: debug {{"op": "logs", "kind": "network"}} has all)'
@@ -118,11 +120,19 @@ class ActionReport:
             lines.append(f"Input went in as DOM events, which a page can ignore: {settled.debugger_problem}.")
         return [*lines, self.dialog_notice] if self.dialog else lines
 
-    def _request_line(self, request: PageRequest) -> str:
-        """A request for a page, or by one to its own site, says where the tab is."""
+    def _request_line(self, request: PageRequest, released: list[Outcome]) -> str:
+        """Takes its own write out of `released`, so that one line tells of both."""
+        remark = ""
+        for at, write in enumerate(released):
+            sent = write.release
+            if sent and sent.method == request.method and request.url in (sent.url, ""):
+                remark = f", let through by the {sent.allowed_by}"
+                del released[at]
+                break
+        # A request for a page, or by one to its own site, says where the tab is.
         if request.resource == "Document" or origin_of(request.url) == origin_of(self.view.page.url):
             request = request.model_copy(update={"url": self.view.permissions.shown_address(request.url)})
-        return request.line()
+        return request.line() + remark
 
     async def _page_lines(self) -> list[str]:
         view, diff = self.view, self.evidence.diff

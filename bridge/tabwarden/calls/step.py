@@ -228,7 +228,15 @@ class Step:
                 elapsed_ms=round((time.monotonic() - self._started) * 1000),
             )
         )
-        self.ticket.finish(Outcome(reply, outcome.summary, denied_by=outcome.denied_by, own_text=own_text))
+        self.ticket.finish(
+            Outcome(
+                reply,
+                outcome.summary,
+                denied_by=outcome.denied_by,
+                release=outcome.release,
+                own_text=own_text,
+            )
+        )
 
 
 class StepHandler(ABC):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from tabwarden.browser.connection import Connection
 from tabwarden.browser.tabs import Browser
-from tabwarden.calls.outcome import Outcome
+from tabwarden.calls.outcome import Outcome, Release
 from tabwarden.calls.receipt import Receipt
 from tabwarden.calls.step import Step, StepHandler, Steps
 from tabwarden.calls.tickets import Ticket
@@ -194,7 +194,8 @@ class WriteStep(StepHandler):
             # This may open the reply of a later call, which must not be taken for the one in doubt.
             raise LinkLost(f"The page's {self._title} was released. {error}") from None
         text = f"The page's {self._title} was let through by the {self.step.allowed_by}."
-        return Outcome(Reply(text=text), "sent")
+        release = Release(self.write.method, self.write.url, str(self.step.allowed_by))
+        return Outcome(Reply(text=text), "sent", release=release)
 
     async def abort(self, error: Exception) -> Outcome:
         await _release(self.connection, self.write, send=False)
