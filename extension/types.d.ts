@@ -32,6 +32,8 @@ interface Cause {
   isAloof?: boolean;
   /** Of the last timer in its chain. */
   delay?: number;
+  /** When the first timer in its chain was set, if it is the page's own. */
+  since?: number;
 }
 
 /** What an action last sent on a socket or to a worker. */
@@ -67,7 +69,8 @@ interface TracerOperations {
   begin(request: { id: number; isScript: boolean }): void;
   /** Who has just changed the page, or is changing its address. */
   change(request: { isIdle: boolean }): Cause;
-  address(request: { isTraversal: boolean }): Cause;
+  /** `isLeaving`: for another document. `isRefresh`: to where its markup says that it will go by itself. */
+  address(request: { isTraversal: boolean; isLeaving: boolean; isRefresh: boolean }): Cause;
   work(request?: undefined): Work | null;
   end(request?: undefined): void;
 }

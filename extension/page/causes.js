@@ -75,9 +75,21 @@ const Causes = (() => {
       .find((owner) => owner !== undefined);
   }
 
-  /** @param {{navigationType: string}} event */
-  function noteAddress({ navigationType }) {
-    const cause = Tracer.ask("address", { isTraversal: navigationType === "traverse" });
+  /** Whether a `meta` element sends the page there. @param {string} url */
+  function refreshesTo(url) {
+    const content = document.head?.querySelector("meta[http-equiv=refresh i]")?.getAttribute("content");
+    const address = content?.replace(/^[\d.\s]*[;,]?\s*(url\s*=\s*)?['"]?|['"]?\s*$/gi, "");
+    return address !== undefined && URL.parse(address, document.baseURI)?.href === url;
+  }
+
+  /**
+   * @param {{navigationType: string, userInitiated: boolean, sourceElement?: Element | null,
+   *   destination: {url: string, sameDocument: boolean}}} event
+   */
+  function noteAddress({ navigationType, userInitiated, sourceElement, destination }) {
+    const isLeaving = !destination.sameDocument;
+    const isRefresh = isLeaving && !userInitiated && !sourceElement && refreshesTo(destination.url);
+    const cause = Tracer.ask("address", { isTraversal: navigationType === "traverse", isLeaving, isRefresh });
     if (action?.id && cause) action.movedItself = cause.action !== action.id && action.movedItself !== false;
   }
 

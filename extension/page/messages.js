@@ -4,7 +4,8 @@ const Messages = (() => {
   const URGENT = "[role~=alert], [aria-live=assertive]";
   /** What comes and goes in these is no message. */
   const BUSY_PLACES = `tr, svg, pre, select, textarea, head, [contenteditable], [role~=row], [role~=listbox],
-    [role~=menu], [role~=tooltip], [role~=tree], [role~=grid], [role~=timer], [role~=marquee], [role~=progressbar]`;
+    [role~=menu], [role~=tooltip], [role~=tree], [role~=grid], [role~=timer], [role~=marquee], [role~=progressbar],
+    [role~=textbox], [role~=code]`;
   const NO_MESSAGE =
     "input, textarea, select, table, dialog, [role~=dialog], [role~=listbox], [role~=menu], [role~=tooltip]";
   /** Longer ones are left out and not cut, since a cut could halve a secret. */
@@ -91,6 +92,8 @@ const Messages = (() => {
     const isLive = !!around(element, LIVE);
     // What shows during a drag is the thing's picture, or a hint where to drop it.
     if (!isLive && Drags.isUnderWay()) return;
+    // What the parser adds is the page itself.
+    if (!isLive && document.readyState === "loading") return;
     if (candidates.size >= MAX_CANDIDATES * (isLive ? 2 : 1)) return;
     if (isLive ? element.closest("tr, [role~=row]") : element.closest(BUSY_PLACES)) return;
     candidates.set(element, { holder, before: squeeze(before), at: Date.now() });
@@ -234,7 +237,7 @@ const Messages = (() => {
   }
 
   /** Whether a message that has just gone was worth reading. @param {Showing} message */
-  function wasNews({ role, text, before, next, since, element }) {
+  function wasNews({ role, text, before, next, since, element, holder }) {
     if (role === "alert") return true;
     if (next && isTick(text, next)) return false;
     if (role === "status" || role === "spoken") return true;
@@ -242,7 +245,11 @@ const Messages = (() => {
     // What input may have closed is a hint, a menu or a thing being dragged.
     if (life < LIFE.shortest || inputAt >= since) return false;
     if (role === "toast") return true;
-    const hasReverted = element.isConnected && next ? next === before : !before && !next;
+    const others = holder.childElementCount > MAX_CANDIDATES ? [] : [...holder.children];
+    if (others.some((other) => textOf(other, LONGEST.other) === text)) return false;
+    // Like one that was drawn anew, one that is still there in other words has not gone.
+    const said = next || textOf(element, LONGEST.live);
+    const hasReverted = element.isConnected && said ? said === before : !before && !said;
     return hasReverted && life < LIFE.longest;
   }
 

@@ -202,3 +202,47 @@ def test_a_submit_that_the_browser_blocks_names_the_field_and_the_message(visit,
     reply = agent.act("click", agent.find("Redeem").hits[0].ref)
     assert reply.effect == "failed" and 'textbox "Code"' in reply.text and "Name" not in reply.text
     assert site.writes == []
+
+
+# The click's own timer keeps its window open until the page's has fired.
+PATIENT = (
+    "<button onclick='clicked = true; setTimeout(function wait() { setTimeout(wait, 20) })'>Dead</button>"
+)
+UNASKED = (
+    PATIENT
+    + "<script>var clicked; const timer = setInterval(() => { if (clicked) { clearInterval(timer); %s } }, 300)</script>"
+)
+
+
+def test_a_page_that_leaves_by_itself_confirms_nothing(visit, agent, site):
+    after = site.page("<h1>Signed out</h1>")
+    visit(UNASKED % f"location = '{after}'")
+    reply = agent.act("click", "button")
+    assert (reply.effect, reply.navigation.to) == ("unverifiable", after), reply.text
+    visit(f"""<button onclick="setTimeout(() => {{ location = '{after}' }}, 300)">Leave</button>""")
+    assert agent.act("click", "button").effect == "confirmed"
+
+
+def test_a_dialog_that_the_page_opens_by_itself_confirms_nothing_but_its_answer_does(visit, agent, site):
+    after = site.page("<h1>Signed out</h1>")
+    visit(UNASKED % f"if (confirm('Sign out?')) location = '{after}'")
+    reply = agent.act("click", "button")
+    assert (reply.effect, reply.dialog.message) == ("unverifiable", "Sign out?"), reply.text
+    reply = agent.act("dialog")
+    assert (reply.effect, reply.navigation.to) == ("confirmed", after), reply.text
+    visit("""<button onclick="setTimeout(() => alert('Saved'), 300)">Save</button>""")
+    assert agent.act("click", "button").effect == "confirmed"
+
+
+def test_a_screen_reader_is_heard_only_where_the_action_showed_nothing(visit, agent, site):
+    visit("""<button id=shown onclick="this.append('!'); say('Row chosen')">Choose</button>
+      <button id=mute onclick="say('Row copied')">Copy</button>
+      <div id=voice role=status style="position: absolute; width: 1px; height: 1px; overflow: hidden"></div>
+      <script>var go; const say = (words) => setTimeout(function wait() {
+        if (go) [go, voice.textContent] = [false, words]; else setTimeout(wait, 20) })
+      </script>""")
+    for button, words, is_told in [("#shown", "Row chosen", False), ("#mute", "Row copied", True)]:
+        agent.act("click", button)
+        site.evaluate("go = true")
+        eventually(lambda: not site.evaluate("go"))
+        assert (words in agent.find(role="button").text) == is_told

@@ -44,6 +44,7 @@ class PastAction(NamedTuple):
     id: int
     agent: str
     words: str
+    was_confirmed: bool
 
 
 class Mirror:

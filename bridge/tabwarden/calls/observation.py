@@ -149,8 +149,10 @@ class Observation:
         except Refused as refusal:
             evidence.blind = f"The result could not be seen. {refusal}"
         self._add_browser_evidence()
-        self._tell_late_effects(action)
+        self._tell_late_effects()
         effect, remark = judge(evidence) if verify else ("unverifiable", "You asked for no verification.")
+        past = PastAction(self.settled.action_id, self.view.agent.name, action, effect == "confirmed")
+        self.view.mirror.actions.append(past)
         tabs = {} if self._lease.revoked else self._browser.tabs
         popups = [tabs[tab_id] for tab_id in self.settled.popups if tab_id in tabs]
         dialog = None if self._lease.revoked else self._dialogs.told_to(self.view.agent, self._tab_id)
@@ -174,7 +176,7 @@ class Observation:
         )
         return await report.outcome(action, effect, remark)
 
-    def _tell_late_effects(self, action: str) -> None:
+    def _tell_late_effects(self) -> None:
         """Those of earlier actions that came during this one, which may have its own."""
         view, diff = self.view, self.evidence.diff
         if not self.interrupted and view.page.top and view.may_see(view.page.top):
@@ -183,7 +185,6 @@ class Observation:
             if late:
                 diff.ambient = without(diff.ambient, late)
                 diff.counts["ambient"] = len(diff.ambient)
-        view.mirror.actions.append(PastAction(self.settled.action_id, view.agent.name, action))
 
     async def has_changed_page(self, counts: Callable[[Change], bool]) -> bool:
         """Whether the input so far has had an effect, as far as can be seen."""
@@ -207,7 +208,8 @@ class Observation:
             self.refuse_if_taken_back()
             self._read_page(trace)
             self._add_browser_evidence()
-            if not patient or evidence.invalid or (evidence.moved and not self._expects_more):
+            is_over = evidence.invalid or evidence.left_by_itself
+            if not patient or is_over or (evidence.moved and not self._expects_more):
                 return
             patient = (await self.absorb(mirror.send(Settle(grace=True)))).eventful
 
@@ -250,7 +252,9 @@ class Observation:
 
     def _add_browser_evidence(self) -> None:
         settled, evidence = self.settled, self.evidence
-        has_dialog = self._tab_id in self._dialogs
+        evidence.left_by_itself = settled.unasked_navigation and self.log.replaced
+        evidence.asked_by_itself = settled.unasked_dialog and self._tab_id in self._dialogs
+        has_dialog = self._tab_id in self._dialogs and not evidence.asked_by_itself
         evidence.opened = bool(has_dialog or settled.popups or settled.downloads or settled.file_chooser)
         evidence.has_timer = settled.set_timer
         evidence.new_document |= self.is_tab_closed

@@ -14,7 +14,7 @@ from tabwarden.calls.observation import DIFF_BUDGET, Observation, Observer
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.step import Step
 from tabwarden.calls.tickets import Tickets
-from tabwarden.calls.view import SINCE, View
+from tabwarden.calls.view import ADDRESS, SINCE, View
 from tabwarden.errors import Denied, Refused
 from tabwarden.home import Home
 from tabwarden.policy.access_requests import AccessRequest, path_of
@@ -302,8 +302,14 @@ class ToolContext:
     async def tell_pending_changes(self, view: View) -> None:
         if lines := await view.take_pending_changes():
             goes_on = lines[0] == SINCE and SINCE in self._last_told
-            self._step.preface += lines[1:] if goes_on else lines
-            self._last_told = lines
+            self._last_told, preface = lines, self._step.preface
+            earlier = next((at for at, line in enumerate(preface) if line.startswith(ADDRESS)), None)
+            for line in lines[1:] if goes_on else lines:
+                # Only where the page has got to matters.
+                if goes_on and earlier is not None and line.startswith(ADDRESS):
+                    preface[earlier] = line
+                else:
+                    preface.append(line)
 
     def tell_passed_messages(self, mirror: Mirror) -> None:
         """As the agent leaves a page. Its other pending changes are dropped."""

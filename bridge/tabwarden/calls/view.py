@@ -31,6 +31,7 @@ _CHANGES_BUDGET = 700
 _CHANGES_LISTED = 6
 _MANY = 500
 _MAX_COMPARED = 100_000
+ADDRESS = "~ address"
 SINCE = "Since your last call:"
 
 
@@ -222,7 +223,12 @@ class View:
             message
             for message in log.messages.passed(self.documents)
             if all(map(self.permissions.may_read, message.addresses))
+            and not (message.role == "spoken" and self._was_confirmed(log.late.get(message.holder_id)))
         ]
+
+    def _was_confirmed(self, action_id: int | None) -> bool:
+        """What a screen reader goes on to say of such an action is no news."""
+        return any(action.id == action_id and action.was_confirmed for action in self.mirror.actions)
 
     def _message_lines(self, log: ChangeLog) -> list[str]:
         """No diff keeps these, so the older ones are lost."""
@@ -249,7 +255,7 @@ class View:
         if log.replaced:
             loaded = f"Since your last call the tab loaded {quote(self.page.url, 200)}. Older refs are void."
             return [loaded, *messages]
-        lines = [f"~ address {quote(self.page.url, 200)}"] if log.url != self.page.url else []
+        lines = [f"{ADDRESS} {quote(self.page.url, 200)}"] if log.url != self.page.url else []
         lines += [*messages, *change_lines(tools)]
         self.agent.memory.note_changes(self.page, log.before, own=False)
         late_lines: list[str] = []
@@ -264,8 +270,10 @@ class View:
         """What the agent's earlier actions have done since their replies: in words, and as changes."""
         own = {action.id: action.words for action in self.mirror.actions if action.agent == self.agent.name}
         lines, effects = [], []
-        for action, changes in late_changes(log, self.restricted):
-            if action in own:
+        for action, noticed, spoken in late_changes(log, self.restricted):
+            narration = spoken if self._was_confirmed(action) else []
+            effects += narration
+            if action in own and (changes := without(noticed, narration)):
                 told = tell(changes[:_CHANGES_LISTED], len(changes), _CHANGES_BUDGET)
                 self.remember_newcomers(told.changes)
                 lines += [f"After its reply, this came of: {own[action]}", *told.lines]

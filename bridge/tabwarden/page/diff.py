@@ -53,12 +53,15 @@ class Comparison:
         differ.run()
         self._find_documents(restricted)
         near = {*near, *(now for now, was in differ.changed.items() if was in near)}
+        seen = [finding for finding in differ.findings if finding.group in ("structure", "content")]
         for message in flashed:
             is_own = message.holder_id in causes and not differ.is_ambient(message.holder_id)
+            # What an action has a screen reader say only narrates what it shows.
+            if message.role == "spoken" and is_own and any(finding.notice != "minor" for finding in seen):
+                continue
             group: Group = "content" if is_own else "ambient"
             self._count(group)
             self._add(group, flash_of(message))
-        seen = [finding for finding in differ.findings if finding.group in ("structure", "content")]
         ambient = [finding for finding in differ.findings if finding.group == "ambient"]
         others = [finding for finding in differ.findings if finding.group in ("visual", "hidden")]
         seen, ambient = (in_order_of_notice(self.page, findings, near) for findings in (seen, ambient))

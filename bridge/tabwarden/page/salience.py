@@ -40,6 +40,8 @@ class Finding:
     before: str | None = None
     after: str | None = None
     notice: Notice | None = None
+    is_spoken: bool = False
+    """Only a screen reader says it."""
 
 
 def is_live(element: Element) -> bool:
@@ -74,6 +76,7 @@ def play_down(log: ChangeLog, findings: list[Finding]) -> None:
         is_spoken = any(e.flags & Flag.SPOKEN for e in [element, *around])
         is_spoken |= bool(parts) and all(part.flags & Flag.SPOKEN for part in parts)
         if is_spoken and (finding.kind in ("added", "shown") or (finding.field == "text" and finding.after)):
+            finding.is_spoken = True
             spoken.append(finding)
         is_typed = any(
             e.flags & Flag.EDITABLE and not log.is_new(e.id) and log.old(e.id).value != e.value

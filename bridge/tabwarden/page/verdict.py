@@ -31,6 +31,10 @@ class Evidence:
     new_document: bool = False
     opened: bool = False
     """A dialog, a tab, a download or a file chooser."""
+    left_by_itself: bool = False
+    """The page went to another document unasked, so all that differs is that one's."""
+    asked_by_itself: bool = False
+    """It opened a dialog unasked."""
     writes: int = 0
     """Requests that may have changed something on a server."""
     doubtful: bool = False
@@ -48,6 +52,8 @@ class Evidence:
 
     @property
     def moved(self) -> bool:
+        if self.left_by_itself:
+            return self.opened
         # A link to "#" changes the address and goes nowhere.
         went = self.navigation and self.navigation.to.removesuffix("#") != self.navigation.from_
         return bool(self.diff.mutated or (went and not self.moved_itself) or self.new_document or self.opened)
@@ -79,6 +85,12 @@ def judge(evidence: Evidence) -> tuple[Effect, str]:
         return evidence.read_back.effect, evidence.read_back.remark
     if evidence.moved:
         return "confirmed", ""
+    if evidence.left_by_itself or evidence.asked_by_itself:
+        deed = "went elsewhere" if evidence.left_by_itself else "opened this dialog"
+        return (
+            "unverifiable",
+            f"The page {deed} on a timer of its own, so this action's effect could not be seen.",
+        )
     if not (evidence.delivered or evidence.blind or evidence.writes):
         return "failed", "The input never reached the page."
     if doubt := _doubt_in(evidence):

@@ -212,6 +212,9 @@ class Settled(Model):
     """One of its timers is soon to fire."""
     sent_message: bool = False
     """On a socket, so a reply may come."""
+    unasked_navigation: bool = False
+    unasked_dialog: bool = False
+    """These two were set off by a timer of the page's that is older than the action."""
     eventful: bool = False
     """Whether anything happened during this wait."""
     unresponsive: bool = False

@@ -137,6 +137,7 @@ export async function settle(tab, { grace = false, hasty = false } = {}) {
   const eventful = before !== JSON.stringify([watch.changedAt, watch.report()]);
   return {
     ...watch.report(),
+    unaskedDialog: !!watch.unasked[tab.dialog?.type === "beforeunload" ? "navigation" : "dialog"],
     eventful,
     unresponsive,
     gone: tab.gone,
@@ -158,7 +159,11 @@ export function endWatch(tab) {
 /** Call it as the worker starts, before any script that builds on the tracer is added. */
 export function followCauses() {
   addRealmScript({ name: "replies", install: followReplies });
-  addRealmScript({ name: "tracer", install: traceCauses });
+  addRealmScript({
+    name: "tracer",
+    install: traceCauses,
+    onReport: ({ tab }, told) => tab.watch?.noteCause(told),
+  });
 }
 
 /** For a document that the debugger has not reached. @param {AttachedTab} tab @param {string} document */

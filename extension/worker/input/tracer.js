@@ -1,10 +1,11 @@
 /**
  * Runs in the page's own world, and so must not use this module's scope. Hands a cause on from each piece of
  * the page's code to the work that it asks for, and tells `page/causes.js` whose code is running.
- * @param {unknown} _report @param {unknown} _secret @param {unknown} _constants
+ * @param {((message: object) => void) | null} report Null with no debugger.
+ * @param {unknown} _secret @param {unknown} _constants
  * @param {import("../interception/realms.js").Shared} shared
  */
-export function traceCauses(_report, _secret, _constants, shared) {
+export function traceCauses(report, _secret, _constants, shared) {
   const INPUTS =
     `pointerdown mousedown pointerup mouseup click dblclick contextmenu auxclick keydown keypress keyup
     beforeinput input change submit reset paste wheel compositionend dragstart drop dragend blur focusout`.split(
@@ -65,7 +66,8 @@ export function traceCauses(_report, _secret, _constants, shared) {
   /**
    * The latest action. `heard`: the page heard its input. `escaped`: it set a timer past the wrapper.
    * @type {{cause: Cause, guess: Cause, startedAt: number, inputAt: number, workedAt: number, endedAt: number,
-   *   isScript: boolean, heard: boolean, escaped: boolean, spans: Span[], ownRequests: Span[]} | null}
+   *   isScript: boolean, heard: boolean, escaped: boolean, hadDialog?: boolean, spans: Span[],
+   *   ownRequests: Span[]} | null}
    */
   let action = null;
   /** Of the callback that is running, and then of the microtasks that follow it. @type {Cause | null} */
@@ -265,7 +267,8 @@ export function traceCauses(_report, _secret, _constants, shared) {
     const isLoop = repeats || parent.delay === delay;
     // Only now does it show that the timer that is running is one of a series.
     if (parent.delay === delay) parent.isAloof = delay > POLL_MS;
-    return { action: 0, delay, isAloof: isLoop ? delay > POLL_MS : parent.isAloof || delay > BATCH_MS };
+    const isAloof = isLoop ? delay > POLL_MS : parent.isAloof || delay > BATCH_MS;
+    return { action: 0, delay, isAloof, since: parent.since ?? now() };
   }
 
   const global = document ? scope : scope.WorkerGlobalScope.prototype;
@@ -387,6 +390,28 @@ export function traceCauses(_report, _secret, _constants, shared) {
     return result;
   });
 
+  /**
+   * A dialog blocks the page and a navigation ends it, so the worker is told beforehand whose it is. Only a
+   * timer from before the action shows that it is not the action's: what has no trace may well be.
+   * @param {"dialog" | "navigation"} kind @param {Cause} cause
+   */
+  function announce(kind, cause, isRefresh = false) {
+    if (!action || !isActing()) return;
+    const { startedAt, hadDialog } = action;
+    const isOlder = (cause.since ?? shared.timer?.timerSetAt ?? startedAt) < startedAt;
+    const isOthers = cause.action !== action.cause.action;
+    const isUnasked = (isOthers && isOlder) || (isRefresh && (isOthers || !!cause.isGuess));
+    // What follows a dialog comes of its answer.
+    report?.({ action: action.cause.action, kind, isUnasked: isUnasked && !hadDialog });
+    action.hadDialog ||= kind === "dialog";
+  }
+  for (const name of ["alert", "confirm", "prompt"]) {
+    wrap(scope, name, (native, self, args) => {
+      announce("dialog", current());
+      return apply(native, self, args);
+    });
+  }
+
   /** A script can set a field with no mutation and no event. @type {Parameters<typeof wrap>[2]} */
   function setField(native, field, args) {
     if (isActing() && !isSettingValues) {
@@ -455,9 +480,10 @@ export function traceCauses(_report, _secret, _constants, shared) {
       if (!cause.action && !isIdle) ownChangeAt = now();
       return cause;
     },
-    address({ isTraversal }) {
+    address({ isTraversal, isLeaving, isRefresh }) {
       // Back and Forward happen some time after they are asked for.
       addressCause = isTraversal && action && isActing() ? action.guess : current();
+      if (isLeaving && scope === scope.top) announce("navigation", addressCause, isRefresh);
       return addressCause;
     },
     work() {

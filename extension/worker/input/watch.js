@@ -61,6 +61,8 @@ export class Watch {
   #sentAt = 0;
   /** When it last changed the page. */
   changedAt = 0;
+  /** Whether the page set these off by itself, if the tracer has said. @type {{dialog?: boolean, navigation?: boolean}} */
+  unasked = {};
 
   constructor() {
     lastId = this.id;
@@ -175,6 +177,11 @@ export class Watch {
     for (const load of this.loads.values()) load.since = Date.now();
   }
 
+  /** One that is the action's outweighs any other. @param {{action: number, kind: "dialog" | "navigation", isUnasked: boolean}} told */
+  noteCause({ action, kind, isUnasked }) {
+    if (action === this.id) this.unasked[kind] = isUnasked && this.unasked[kind] !== false;
+  }
+
   /** @param {number} frameId */
   noteCommit(frameId) {
     this.loads.set(frameId, { stage: "committed", since: Date.now() });
@@ -215,6 +222,7 @@ export class Watch {
       actionId: this.id,
       setTimer: this.#dueAt < Date.now() + UNFINISHED_MS,
       sentMessage: this.#hasSentMessage,
+      unaskedNavigation: !!this.unasked.navigation,
     };
   }
 }

@@ -36,6 +36,8 @@ export function dialogClosed(tab, accepted, text = "") {
   tab.dialog = null;
   tab.watch ??= new Watch();
   tab.watch.resume();
+  // What follows comes of the answer.
+  tab.watch.unasked = {};
   if (stays) tab.watch.loads.clear();
   notify("dialogClosed", { tabId: tab.id, accepted, text });
   tab.changed();
