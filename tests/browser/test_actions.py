@@ -105,6 +105,8 @@ def test_scrolling_the_page_and_a_box(visit, agent, site):
     reply = agent.act("scroll", amount=3)
     assert site.evaluate("[box.scrollTop, box.scrollLeft, scrollY]") == [200, 100, 300]
     assert not reply.diff.mutated and reply.diff.viewport
+    assert agent.act("scroll", direction="left").effect == "confirmed"
+    assert site.evaluate("box.scrollLeft") == 0
     assert agent.act("scroll", direction="left").effect == "suspected_noop"
 
 
