@@ -77,11 +77,11 @@ def test_every_tool_and_alias_waits_for_the_operator_in_step_mode(visit, bridge,
             continue
         assert reply.status == "pending", (label, reply.text)
         card = operator.card()
-        assert card["callClass"] != "free" or card["kind"] == "question", label
+        assert card["callClass"] != "free" or card["kind"] in ("question", "plan"), label
         operator.deny(card["id"])
         assert agent.wait(reply.ticket).status == "denied", label
     dispatched = [e for e in bridge.events() if e.seq > seq and isinstance(e, StepDispatched)]
-    assert len(dispatched) == len(NEVER_ASK | {"ask"})
+    assert len(dispatched) == len(NEVER_ASK | {"ask", "plan propose"})
     assert site.evaluate("[seen, scrollY]") == [[], 0]
     assert len(site.requests) == requests
 

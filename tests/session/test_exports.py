@@ -60,7 +60,7 @@ def killed(chromium, tmp_path_factory):
 @pytest.mark.parametrize("name", FORMATS)
 def test_no_export_holds_a_secret_or_drives_a_terminal(killed, name):
     text = FORMATS[name].export(killed.session, None)
-    assert "/first" in text
+    assert ("allowed by" if name == "changes" else "/first") in text
     assert not [secret for secret in (PREFILLED, TYPED, CARD) if secret in text]
     assert not re.search(rf"(?<![\w.]){CODE}(?!\w)", text)
     assert not DRIVES_A_TERMINAL.search(text)

@@ -50,7 +50,7 @@ def saves(bridge, fake, visit, agent, operator, site):
 
     def saves(path, decide):
         earlier = len(bridge.write_outcomes())
-        site.start(f"post({path!r})")
+        site.start(f"post({path!r}, 'width={earlier}')")
         decide(operator.card()["id"])
         eventually(lambda: bridge.write_outcomes()[earlier:])
 

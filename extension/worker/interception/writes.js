@@ -153,7 +153,7 @@ async function hold(tab, params, sessionId) {
   const id = `${tab.id}:${sessionId}:${requestId}`;
   const parked = new ParkedRequest(tab, params, sessionId);
   const parking = parked.park();
-  const details = detailsOf(tab, params);
+  const [details, loads] = [detailsOf(tab, params), tab.loads];
   writes.set(id, { tabId: tab.id, parked, request, sessionId, networkId, heldAt: Date.now() });
   remember();
   const [fate, departure] = await Promise.all([parking, departureOf(tab, params, sessionId)]);
@@ -171,6 +171,8 @@ async function hold(tab, params, sessionId) {
     ...(READING_METHOD.test(request.method) && detailsOfGet(tab, params)),
     escaped: fate === "escaped",
     ...departure,
+    // The next page may have come while it was being parked.
+    outlivedPage: departure.outlivedPage || tab.loads !== loads,
   });
   // It was dropped before the bridge had heard of it.
   if (!writes.has(id)) notify("writeEnded", { id, tabId: tab.id, lostDebugger: !tab.hasDebugger });

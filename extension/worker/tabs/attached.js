@@ -49,6 +49,8 @@ export class AttachedTab extends EventTarget {
   touchedAt = 0;
   /** The request that loaded the page, if that was seen. @type {Protocol.PageLoad | null} */
   loadedBy = null;
+  /** How many documents it has loaded. */
+  loads = 0;
   /** Why the page can never answer: the tab closed or crashed. */
   gone = "";
   /** @type {Dialog | null} */

@@ -174,6 +174,7 @@ export function requestEnded(tab, { requestId, errorText }) {
 export function pageReplaced(tab, loader) {
   ledgerOf(tab).unprompted.clear();
   forgetResponses(tab);
+  tab.loads++;
   // A document's request has the id of its loader.
   tab.loadedBy = ledgerOf(tab).open.get(loader)?.load ?? null;
   for (const [requestId, request] of ledgerOf(tab).open)

@@ -24,10 +24,11 @@ def _is_counter(value: Value) -> bool:
 def is_background(reduction: Reduction, known: Sequence[Document], now: float, *, is_habitual: bool) -> bool:
     """A POST that an input led to would do its work twice, so only a whole state may follow one."""
     sent, page = reduction.sent, reduction.page
-    like = (d for d in known if not d.is_response and (d.method, d.address) == (sent.method, sent.address))
-    if not reduction.is_readable or reduction.is_removal or not (earlier := next(like, None)):
+    like = [d for d in known if not d.is_response and (d.method, d.address) == (sent.method, sent.address)]
+    if not reduction.is_readable or reduction.is_removal or not like:
         return False
-    is_own = is_habitual or not (page.is_after_input or earlier.followed_input)
+    earlier = like[0]
+    is_own = is_habitual or not (page.is_after_input or any(each.followed_input for each in like))
     is_state = sent.method == "PUT" or earlier.is_whole
     if not (is_own or (is_state and not page.is_after_input)):
         return False
