@@ -50,8 +50,10 @@ def look_everywhere(agent):
 
 def assert_nowhere(bridge, seen, *secrets):
     for place in [*seen, *bridge.events(), bridge.log.read_text()]:
+        # A time may have a secret's digits by chance.
+        text = re.sub(r"\b\d{10}\.\d+", "", str(place))
         for secret in secrets:
-            assert secret not in str(place) and quote(secret) not in str(place)
+            assert secret not in text and quote(secret) not in text
 
 
 def assert_blanked(agent):

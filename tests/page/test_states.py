@@ -62,3 +62,9 @@ def test_an_id_is_followed_to_the_element_that_has_it_now():
     assert hit_for(page, by_id(page, "tools")).active == "Pen"
     lines_after(page, restated(page, "t1", {"id": "t2"}), restated(page, "t2", {"id": "t1"}))
     assert hit_for(page, by_id(page, "tools")).active == "Brush"
+
+
+def test_a_value_that_turns_out_to_be_a_secret_is_not_told_as_it_was():
+    page = page_from('<input id="pin" aria-label="Code" value="tulip-7731"/>')
+    lines = lines_after(page, restated(page, "pin", {}, value="••••"))
+    assert "Code" in lines and "tulip" not in lines

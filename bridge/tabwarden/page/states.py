@@ -7,6 +7,7 @@ from tabwarden.page.context import text_of, text_under
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.inventory import ChangeLog, Inventory
 from tabwarden.text import shorten
+from tabwarden.text import MASK
 
 _ACTIVE = "aria-activedescendant"
 _LONGEST = 120
@@ -44,7 +45,10 @@ def _former_active_name(log: ChangeLog, old: Element) -> str | None:
 
 def state_changes(log: ChangeLog, old: Element, new: Element) -> Iterator[tuple[str, str | None, str | None]]:
     """Each field that a person would hear differently, with its words before and after."""
-    if old.spoken_value != new.spoken_value:
+    if old.value and MASK in (new.value or "") and MASK not in old.value:
+        # What has only now turned out to be a secret was one before, too.
+        yield "value", MASK, new.value
+    elif old.spoken_value != new.spoken_value:
         yield "value", old.spoken_value, new.spoken_value
     elif old.value != new.value:
         yield "value", old.value, new.value
