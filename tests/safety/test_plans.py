@@ -100,6 +100,18 @@ def test_a_plan_is_its_agents_alone(job, bridge):
         assert other.wait(ticket).status == "denied" and "another agent" in card["summary"]
 
 
+def test_another_agents_click_in_the_plans_tab_lets_nothing_through(job, bridge, site, operator):
+    job.propose(), job.teach()
+    tab_id = job.agent.browse(job.url).tab_id
+    with bridge.agent("other") as other:
+        other.call("tabs")
+        bridge.console.post("/api/agents", json={"agent": "other", "share": tab_id})
+        ticket = other.ask("act", action="click", ref="#drop", tabId=tab_id)
+        operator.approve(operator.card()["id"])
+        eventually(lambda: other.call("wait", ticket=ticket, wait=0.02) and operator.approvals())
+        assert (operator.card()["kind"], len(site.writes)) == ("write", 1)
+
+
 @pytest.mark.parametrize("ending", ["finish", "operator"])
 def test_what_a_page_sends_after_the_plan_is_still_held(job, bridge, site, operator, ending):
     job.propose(), job.teach()

@@ -364,6 +364,8 @@ class ToolContext:
         and `beside` the fields that the card showed next to that.
         """
         step, by = self._step, self._step.allowed_by
+        # The plan may have begun since the call took the tab.
+        self.plans.note_use(self.agent, tab_id)
         is_standing = by and by.kind in ("grant", "rule")
         is_allowed = expectation and (step.approved or (is_standing and expectation.submits))
         await self._gets.before_input(tab_id, control, expectation if is_allowed else None)

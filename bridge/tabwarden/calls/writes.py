@@ -259,7 +259,7 @@ class HeldWrites:
             method=write.meant_method if write.method in READING_METHODS else write.method,
             operation=write.operation,
             agent=agent.name,
-            unexpected=bool(comparison.differences or running),
+            unexpected=bool(comparison.differences) or write.tab_id in self._gate.plans.by_tab,
             fields=_fields_of(write),
             navigates=write.resource == "Document",
             trigger=self._causes.trigger_of_write(write.tab_id),
