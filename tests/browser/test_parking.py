@@ -220,7 +220,7 @@ def test_a_reply_tells_of_no_request_but_the_pages_own(visit, agent, operator, s
       <button id=manual onclick="post('/manual', {redirect: 'manual'})">B</button>""")
     operator.set_mode("writes")
     for name in ("sync", "manual"):
-        assert re.findall(r'": (\d{3})$', approve(agent, operator, f"#{name}").text, re.M) == ["200"]
+        assert re.findall(r'": (\d{3})\b', approve(agent, operator, f"#{name}").text, re.M) == ["200"]
     assert [write.path for write in site.writes] == ["/sync", "/manual"]
 
 

@@ -6,8 +6,7 @@ from itertools import islice
 from tabwarden.page.context import text_of, text_under
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.inventory import ChangeLog, Inventory
-from tabwarden.text import shorten
-from tabwarden.text import MASK
+from tabwarden.text import MASK, shorten
 
 _ACTIVE = "aria-activedescendant"
 _LONGEST = 120
