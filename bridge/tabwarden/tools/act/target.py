@@ -24,6 +24,7 @@ from tabwarden.policy.cards import IN_COLUMN, IN_ROW, UNDER, Fact
 from tabwarden.policy.controls import control_of
 from tabwarden.policy.shown_values import ShownValue
 from tabwarden.policy.tokens import is_anti_forgery, is_form_token
+from tabwarden.polling import async_attempts
 from tabwarden.protocol.commands import AimPointer
 from tabwarden.protocol.input import ElementAddress, MaskedValue, Point
 from tabwarden.protocol.page import (
@@ -42,6 +43,7 @@ ATTEMPTS = 5
 """A page that redraws on a timer can replace an element between any two looks at it."""
 Use = Literal["press", "enter", "other"]
 """What could set off a link or a form: a click or the space bar, the Enter key, or nothing."""
+_FADING_SECONDS = 0.8
 _LISTED = 12
 _GUARDED_WORDS = 40
 _PANE_SHOWN = 200
@@ -254,7 +256,11 @@ class ResolvedTarget:
         target = cls(view, element, needs, point, identity, hit, TargetDetails())
         holder = view.page.elements.get(view.page.parents.get(identity.row_id or 0, 0))
         target.rows_beside = holder.child_ids if holder else []
-        report = await target._inspect()
+        # A popup that is still fading out is no obstacle.
+        async for _ in async_attempts(_FADING_SECONDS, 0.1):
+            report = await target._inspect()
+            if report.point or not report.cover:
+                break
         target._refuse_obstacles(report)
         target.details = target._details_in(report)
         return target
