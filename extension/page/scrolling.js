@@ -12,7 +12,9 @@ const Scrolling = (() => {
   const [FEWEST_LINES, LONGEST_LABEL] = [3, 40];
   const [COLUMNS, ROWS] = [16, 10];
   const MOST_LAYERS = 10;
-  const LIFETIME = 5000;
+  /** In case the scroll is never ended. It must outlast a wheel that a busy browser delivers late. */
+  const LIFETIME = 30_000;
+  const MOST_SHIELDS = 200;
 
   /** @type {Animation[]} */
   let shields = [];
@@ -99,6 +101,9 @@ const Scrolling = (() => {
 
   /** Lets the pointer through all that lies on the surface, with no change to the DOM. @param {Element} surface @param {Point} point */
   function lay(surface, point) {
+    // By the time the wheel arrives, another of its parts may be under the pointer.
+    for (const part of [...surface.children].slice(0, MOST_SHIELDS))
+      shields.push(part.animate({ pointerEvents: ["none", "none"] }, LIFETIME));
     for (let layer = 0; layer < MOST_LAYERS; layer++) {
       const chain = Tree.lineage(Tree.at(point));
       const depth = chain.indexOf(surface);
