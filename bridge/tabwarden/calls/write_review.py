@@ -59,11 +59,7 @@ class WriteReview:
                 Fact(label="plan", text=f"row {verdict.row + 1} of {count(len(rows), 'row')}: {cells}")
             )
             if lesson := verdict.lesson:
-                absent = [
-                    quote(name)
-                    for name, cell in rows[verdict.row].items()
-                    if cell and name not in lesson.shape.columns
-                ]
+                absent = [quote(name) for name in lesson.shape.lacks(rows[verdict.row])]
                 notes = {"every row gets": lesson.constants, "not in this write": absent}
                 facts += [Fact(label=label, text=", ".join(told)) for label, told in notes.items() if told]
         return facts

@@ -207,7 +207,7 @@ class Plan:
         row = self.current if row is None and not nearest else row
         if row is None or not (lesson := learn(reduction, self.rows[row], self.rows)):
             return None
-        is_whole = all(name in lesson.shape.columns for name, cell in self.rows[row].items() if cell)
+        is_whole = not lesson.shape.lacks(self.rows[row])
         is_repeat = row == self.current and any(_repeats(shape, reduction) for shape in self._seen)
         if nearest:
             fills_gap = is_whole and self.is_open(row, nearest.stage)

@@ -144,6 +144,11 @@ class Shape:
     def columns(self) -> set[str]:
         return {column for binding in self.bindings for column in binding.template.columns}
 
+    def lacks(self, row: Row) -> list[str]:
+        """The columns in which the row has a value that this write has no place for."""
+        columns = self.columns
+        return [name for name, cell in row.items() if cell and name not in columns]
+
     def is_bound_like(self, reduction: Reduction) -> bool:
         """Whether a write goes the same way, whichever record it is for."""
         sent, own = reduction.sent, (self.method, self.site, self.operation, self.segments, self.is_readable)
