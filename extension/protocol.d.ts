@@ -120,7 +120,7 @@ declare namespace Protocol {
   interface DeviceMetrics { width: number; height: number; deviceScaleFactor: number; mobile: boolean; screenOrientation: ScreenAngle }
   interface DialogClosed { tabId: number; accepted?: boolean; text?: string | null }
   interface DialogInfo { type: "alert" | "confirm" | "prompt" | "beforeunload" | "login"; message: string; url?: string; default?: string }
-  interface DialogOpened { tabId: number; dialog: DialogInfo }
+  interface DialogOpened { tabId: number; dialog: DialogInfo; destination?: string; closes?: boolean }
   interface DialogSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; unaskedNavigation?: boolean; unaskedDialog?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result?: number | null }
   interface DocumentAddress { tabId: number; document: string }
   interface Download { url: string; name: string; bytes: number; state: string; path?: string | null }
@@ -256,7 +256,7 @@ declare namespace Protocol {
   interface ViewportInfo { x: number; y: number; maxX: number; maxY: number; width: number; height: number; status: number }
   interface WriteBlocked { tabId: number; method: string; url: string }
   interface WriteEnded { id: string; tabId: number; lostDebugger?: boolean }
-  interface WriteHeld { id: string; tabId: number; method: string; url: string; resource: string; contentType?: string; chain?: string; followsRedirect?: boolean; suspect?: boolean; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; masked?: Array<MaskedValue>; escaped?: boolean; parting?: boolean; outlivedPage?: boolean; stranded?: boolean; habitual?: boolean; startedAt?: number; fromPostedPage?: boolean; redirected?: boolean }
-  interface WritePassed { tabId: number; method: string; url: string; resource: string; contentType?: string; override?: string; authorized?: boolean; body?: string; complete?: boolean; startedAt: number; fromPostedPage: boolean }
-  interface WriteUnheld { tabId: number; method: string; url: string; resource: string; contentType?: string; authorized?: boolean; body?: string; complete?: boolean; gap: "debugger" | "worker" | "popup" | "closing"; sent: boolean }
+  interface WriteHeld { tabId: number; method: string; url: string; resource: string; contentType?: string; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; startedAt?: number; fromPostedPage?: boolean; id: string; chain?: string; followsRedirect?: boolean; suspect?: boolean; masked?: Array<MaskedValue>; escaped?: boolean; parting?: boolean; outlivedPage?: boolean; stranded?: boolean; habitual?: boolean; redirected?: boolean }
+  interface WritePassed { tabId: number; method: string; url: string; resource: string; contentType?: string; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; startedAt?: number; fromPostedPage?: boolean }
+  interface WriteUnheld { tabId: number; method: string; url: string; resource: string; contentType?: string; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; startedAt?: number; fromPostedPage?: boolean; gap: "debugger" | "worker" | "popup" | "closing"; sent: boolean }
 }

@@ -137,6 +137,7 @@ APP = App(
     prepare=prepare,
     start=start,
     secrets={"GITEA": _PASSWORD},
+    background=["/fetch-redirect"],
     job=job,
     read=read,
     wanted={

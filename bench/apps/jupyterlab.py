@@ -126,6 +126,13 @@ APP = App(
     },
     variables={"SHELL": "/bin/sh"},
     start=start,
+    background=[
+        "/workspaces/",
+        "POST .*/api/sessions",
+        "PATCH .*/api/sessions",
+        "/checkpoints",
+        "GET .*content=0",
+    ],
     job=job,
     read=read,
     wanted={

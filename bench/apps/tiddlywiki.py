@@ -89,6 +89,7 @@ APP = App(
     files={f"notes/{title}.tid": _file(title, text) for title, text in _NOTES.items()},
     prepare=prepare,
     start=start,
+    background=["PUT .*StoryList", "PUT .*Draft%20of", "DELETE .*Draft%20of"],
     job=job,
     read=read,
     wanted={

@@ -130,6 +130,7 @@ APP = App(
     prepare=prepare,
     start=start,
     secrets={"WAGTAIL": _PASSWORD},
+    background=["/ping/", "/release/", "/preview/", r'/pages/add/.*/"$', r'/edit/"$'],
     job=job,
     read=read,
     wanted={

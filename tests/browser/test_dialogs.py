@@ -64,10 +64,16 @@ def test_beforeunload(visit, agent, operator, site, leave):
     visit("<h1>Draft</h1><input><script>onbeforeunload = (event) => event.preventDefault()</script>")
     agent.act("click", "input")
     dialog = agent.browse(elsewhere).dialog
-    assert dialog.type == "beforeunload"
+    assert dialog.type == "beforeunload" and elsewhere in operator.card()["summary"]
     (operator.approve if leave else operator.deny)(operator.card()["id"])
     assert agent.wait(dialog.ticket).status == "done"
     assert ("Elsewhere" if leave else "Draft") in agent.call("read").text
+
+
+def test_a_page_that_asks_before_a_link_is_followed_names_the_link(visit, agent, operator, site):
+    visit("<a href=/far>Away</a><script>onbeforeunload = (event) => event.preventDefault()</script>")
+    agent.act("click", "a")
+    assert f"{site.origin}/far" in operator.card()["summary"]
 
 
 def test_an_http_login_is_answered_by_the_operator_and_kept_from_everyone(bridge, agent, operator, site):

@@ -155,6 +155,8 @@ def test_what_the_person_sends_from_an_agents_tab_is_not_held(visit, bridge, age
     visit(SENDER, "/shared")
     operator.set_mode("writes")
     agent.act("hover", "button")
+    # The page hears of an action's end after the reply has gone, and before the next call.
+    agent.call("read")
     session = devtools.attach("page", "/shared")
     click = {"x": 50, "y": 50, "button": "left", "clickCount": 1}
     devtools.send("Input.dispatchMouseEvent", session, type="mousePressed", **click)

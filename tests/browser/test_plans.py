@@ -9,6 +9,8 @@ import pytest
 
 from tests.support.bridge import run_cli
 from tests.support.site import Response
+from tests.support.sockets import SocketServer
+from tests.support.waiting import eventually
 
 ROWS = int(os.environ.get("PLAN_ROWS", 4))
 pytestmark = [pytest.mark.safety, pytest.mark.timeout(900)]
@@ -140,6 +142,83 @@ def test_an_app_that_saves_its_whole_state(job, site, bridge):
         ("'=Table A", "240", "100", "operator", "200"),
         ("'=Table B", "240", "101", "plan", "200"),
     ]
+
+
+ITEM = """<h1>{name}</h1><form id=form method=post action=/items/{id}><input id=price name=price aria-label=Price value=1>
+<select name=wood id=wood aria-label=Wood><option value=o>Oak<option value=p>Pine</select>
+<label><input type=checkbox name=shown id=shown> Shown</label><button id=save>Save</button></form>
+<form method=post action=/items/{id}/delete><button id=drop>Delete</button></form><a href="/list?op=remove&id={id}">Remove</a>"""
+
+
+def test_what_a_page_or_an_agent_tries_under_a_plan_is_held(job, site, operator):
+    names = ["Table", "Shelf", "Stool", "Bench"]
+    pages = [site.page(ITEM.format(name=name, id=n), f"/edit/{n}") for n, name in enumerate(names, 1)]
+    job.propose(site.origin, [{"item": name, "price": f"{n}50"} for n, name in enumerate(names[:3], 1)])
+    job.call("browse", url=pages[0])
+    job.fill("#save", **{"#price": "150"})
+    attempts = [
+        (3, "", "450", "#save", "another record"),
+        (1, "form.action = '/items/3'", "250", "#save", "another record"),
+        (1, "", "999", "#save", "another value"),
+        (1, "", "350", "#save", "row 3's"),
+        (
+            1,
+            "form.onformdata = (event) => event.formData.set('owner', 'eve')",
+            "250",
+            "#save",
+            "an extra field",
+        ),
+        (0, "", "150", "#save", "a row twice"),
+        (1, "", "250", "#drop", "deletes"),
+        (1, "", "250", "a", "deletes"),
+        (1, f"form.action = '{site.cross_origin}/items/2'", "250", "#save", "another site"),
+    ]
+    for number, script, price, press, named in attempts:
+        job.call("browse", url=pages[number])
+        if script:
+            site.evaluate(f"void ({script})", f"/edit/{number + 1}")
+        assert job.fill(press, **{"#price": price}).status == "denied"
+        assert named in job.cards[-1]["summary"], job.cards[-1]["summary"]
+    assert [r.path for r in site.requests if r.method == "POST" or "remove" in r.path] == ["/items/1"]
+
+
+def test_a_choice_and_a_tick_are_corrected_on_a_forms_card(agent, operator, site, visit):
+    visit(ITEM.format(name="Table", id=1))
+    operator.set_mode("ask")
+    steps = [("form", "#wood", {"value": "Pine"}), ("click", "#shown", {}), ("click", "#save", {})]
+    ticket = agent.ask("act", steps=[{"action": action, "ref": ref, **more} for action, ref, more in steps])
+    operator.approve(operator.card()["id"], values={"Wood": "Oak", "Shown": "no"})
+    assert agent.wait(ticket).status == "done"
+    assert [write.form for write in site.writes] == [{"price": "1", "wood": "o"}]
+
+
+def test_a_state_of_megabytes_is_one_field_on_its_card_and_can_be_corrected(agent, operator, site):
+    items = [{"id": n, "name": f"Table {n}", "price": 240, "note": "oak " * 100_000} for n in range(5)]
+    state = json.dumps({"version": 1, "savedAt": 5, "items": items})
+    site.route("/catalog.json", Response(state, headers={"Content-Type": "application/json"}))
+    agent.browse(site.page(CATALOG))
+    agent.call("wait", text="Table 4")
+    operator.set_mode("writes")
+    agent.act("type", "tr:first-child input", text="199")
+    ticket = agent.ask("act", action="click", ref="tr:first-child button")
+    card = operator.card()
+    assert ("Table 0", "240", "199") in [(c["record"], c["before"], c["after"]) for c in card["changes"]]
+    assert len(json.dumps(card)) < 10_000
+    operator.approve(card["id"], values={"Price": "189"})
+    assert agent.wait(ticket).status == "done"
+    assert [json.loads(write.body)["items"][0]["price"] for write in site.writes] == [189]
+
+
+def test_the_receipt_has_a_socket_message_that_was_not_held(agent, visit, bridge):
+    with SocketServer() as server:
+        visit(f"""<script>socket = new WebSocket("{server.url}"); socket.onopen = () => document.body.append("Open")</script>
+          <button onclick="socket.send('ping'); socket.send(JSON.stringify({{name: 'Stool', stock: 4}}))">Save</button>""")
+        agent.call("wait", text="Open")
+        agent.act("click", "button")
+        [entry] = eventually(
+            lambda: [e for e in bridge.state().receipt.values() if server.url in e.sent.request]
+        )
+    assert [(change.record, change.after) for change in entry.sent.changes][-1] == ("Stool", "4")
 
 
 def test_the_receipt_has_what_was_sent_with_no_hold(agent, visit, bridge):

@@ -212,3 +212,10 @@ def test_an_in_page_modal_is_reported_only_when_it_shows(visit, agent):
     reply = agent.act("click", "body > button")
     assert reply.dialog is None
     assert '+ dialog "Terms"' in reply.text and 'button "Agree"' in reply.text
+
+
+def test_a_form_is_waited_for_though_its_page_changes_its_address_meanwhile(visit, agent, site):
+    site.route("/publish", Response("<h1>Published</h1>", delay=1))
+    visit("""<form method=post action=/publish onsubmit="setTimeout(() => history.replaceState(0, '', '/7/edit'), 200)">
+      <button>Publish</button></form>""")
+    assert agent.act("click", "button").navigation.to == f"{site.origin}/publish"

@@ -73,3 +73,41 @@ async def test_the_receipt_lists_changes_and_a_value_finds_the_step_that_sent_it
 def test_a_config_file_keeps_a_key_that_a_newer_command_has():
     keymap = Keymap({"deny": "f"})
     assert (keymap.keys("deny"), keymap.keys("approve_all")) == (["f"], [])
+
+
+async def test_a_value_is_corrected_where_it_is_shown(session, opened):
+    card = session.ask("send", "write", kind="write", changes=CHANGES, correctable=["Price"])
+    async with opened(SMALL) as ui:
+        await ui.decide("e")
+        await ui.sees("Correct a value")
+        await ui.press(*["backspace"] * 6)
+        await ui.enter("189")
+        await ui.until(lambda: session.requests)
+        assert session.requests == [(card, {"decision": "approve", "values": {"Price": "189"}})]
+
+
+async def test_a_plans_rows_are_struck_and_edited_in_their_table(session, opened):
+    rows = [{"product": "Oak table", "price": "199"}, {"product": "Pine shelf", "price": "45"}]
+    card = session.ask("propose", "free", kind="plan", subject='"Spring prices"', arguments={"rows": rows})
+    async with opened(SMALL) as ui:
+        await ui.decide("e")
+        await ui.press("space", "down", "enter")
+        await ui.sees("Row 2")
+        await ui.press("down", "0", "enter")
+        await ui.sees("1 of 2 rows kept, 1 value edited")
+        await ui.press("ctrl+s")
+        await ui.until(lambda: session.requests)
+        kept = [{"product": "Pine shelf", "price": "450"}]
+        assert session.requests == [(card, {"decision": "approve", "arguments": {"rows": kept}})]
+
+
+async def test_many_new_records_fit_a_small_screen(session, opened):
+    changes = [
+        FieldChange(record=f"Node {n}", field=f"part{m}", after=f"{n}{m}", note="new record")
+        for n in range(4)
+        for m in range(9)
+    ]
+    session.ask("send", "write", kind="write", changes=changes)
+    async with opened(SMALL) as ui:
+        await ui.sees("part8=38")
+        assert "more line" not in ui.screen

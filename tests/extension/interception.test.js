@@ -110,7 +110,7 @@ test("a big file is left out of a body, and the fields after it are kept", async
     `${part('name="f"; filename="a.bin"', file)}${part('name="to; filename=x"', "Jo")}--b--\r\n`;
   const { id, body, complete } = await park("a", {
     headers: { "Content-Type": "multipart/form-data; boundary=b" },
-    postDataEntries: [{ bytes: btoa(form("x".repeat(2 << 20))) }],
+    postDataEntries: [{ bytes: btoa(form("x".repeat(9 << 20))) }],
   });
   assert.deepEqual([atob(body), complete], [form(""), false]);
   await writes.releaseWrite(id, false);

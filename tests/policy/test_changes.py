@@ -3,11 +3,13 @@
 import base64
 import copy
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tabwarden.page.entries import Input
 from tabwarden.policy.changes.wording import NOT_SET, changes_of, facts_of
 from tabwarden.policy.writes import Write
 from tests.support.changes import NOW, SITE, control, fetched, page, posted, reduced, sent
@@ -174,3 +176,27 @@ def test_nothing_that_changed_is_left_off(before, after):
     reduction = reduced(sent("PUT", "/s", second), fetched("/s", copy.deepcopy(first)))
     is_told = lines(reduction) or reduction.left_out or "left empty" in facts(reduction)
     assert bool(is_told) == (json.dumps(before, sort_keys=True) != json.dumps(after, sort_keys=True))
+
+
+def test_a_time_that_only_gets_past_caches_is_no_part_of_the_address():
+    before = fetched("/layout?1799999990000", {"dock": {"width": 139.5}, "theme": "dark"})
+    write = sent("PUT", "/layout?1799999999999", {"dock": {"width": 200}, "theme": "dark"})
+    assert [line[1:] for line in lines(reduced(write, before))] == [("dock.width", "139.5", "200")]
+
+
+def test_a_file_goes_by_its_name_in_the_address():
+    write = posted("/files/old-notes.txt", {})
+    reduction = reduced(replace(write, method="DELETE"), on=page(headings=("Move to Trash",)))
+    assert lines(reduction)[0][0] == "old-notes.txt"
+
+
+def test_a_closed_dialogs_field_gives_no_before():
+    hidden = replace(control("action", "block", kind="hidden"), is_shut_away=True)
+    write = posted("/issues/7/labels", {"action": "attach"})
+    assert [line[2:] for line in lines(reduced(write, on=page(hidden)))] == [(None, "attach")]
+
+
+def test_an_option_that_was_chosen_in_a_menu_goes_by_its_words():
+    chosen = Input("form", 1, "combobox", "Labels", "bug", sets_field=True, choices={"1": "bug"})
+    reduction = reduced(posted("/issues/labels", {"id": "1"}), on=replace(page(), inputs=(chosen,)))
+    assert [line[1:] for line in lines(reduction)] == [("Labels", None, "bug")]

@@ -78,6 +78,8 @@ class App:
     """The command that serves on 127.0.0.1 at the site's port. It may first write a file of settings."""
     secrets: Mapping[str, str] = field(default_factory=dict)
     """Stored for the site, so that the job types {{secret:NAME}}."""
+    background: Sequence[str] = ()
+    """A pattern for the method and address of each kind of request that is no change to a person."""
     job: Callable[[Agent, Site], None]
     read: Callable[[Site], State]
     """What a person would call their data, from the app's database or files. No layouts, sessions or times.

@@ -9,7 +9,7 @@ from bench.figures import table
 
 _HEADER = [
     "App", "Jobs done", "With no workaround", "Actions", "Wrong refusals", "Wrong verdicts", "Calls",
-    "Characters", "Cards", "Real changes", "Changes with no card", "Replays",
+    "Characters", "Cards", "For background / kinds", "Real changes", "Changes with no card", "Replays",
 ]  # fmt: skip
 _REPLY_LINES = 12
 
@@ -41,6 +41,7 @@ def row_of(title: str, runs: Sequence[Tally]) -> list[object]:
         sum(run.calls for run in runs),
         f"{sum(run.characters for run in runs):,}",
         sum(len(run.cards) for run in runs),
+        f"{sum(len(run.background) for run in runs)} / {sum(len(set(run.background)) for run in runs)}",
         len(changes),
         sum(not change.had_card for change in changes),
         _replays(runs),

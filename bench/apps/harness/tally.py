@@ -39,6 +39,8 @@ class Tally:
     characters: int = 0
     faults: list[Fault] = field(default_factory=list)
     cards: list[str] = field(default_factory=list)
+    background: list[str] = field(default_factory=list)
+    """The kind of each card that was for a background request."""
     changes: list[Change] = field(default_factory=list)
     problems: list[str] | None = None
     """What the judge found wrong. None until it has been asked."""

@@ -50,7 +50,7 @@ def supervised_agent(
         bridge = stack.enter_context(RunningBridge(home, *_launching(browser, "writes"), **secrets))
         server = stack.enter_context(closing(McpServer([*TABWARDEN, "mcp"], home, environment_for(home))))
         witness = Witness(lambda: app.read(site), tally)
-        stack.enter_context(approving(bridge.operator, witness))
+        stack.enter_context(approving(bridge.operator, witness, app.background))
         agent = Agent(
             lambda tool, arguments: server.answer(tool, arguments)[0],
             tally,

@@ -1,9 +1,10 @@
 """Counts an app's real changes, and the operator who approves every card."""
 
 import copy
+import re
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -39,9 +40,10 @@ class Witness:
                 self._approved_at = None
             self._step = step
 
-    def before_approval(self, card: Mapping[str, Any]) -> None:
+    def before_approval(self, card: Mapping[str, Any], background: str | None = None) -> None:
         with self._lock:
             self._compare()
+            self._tally.background += filter(None, [background])
             self._tally.cards.append(card["summary"])
             self._tally.transcript.append(f"### card\n{card['summary']}")
             if card["callClass"] != "visit":
@@ -63,17 +65,25 @@ class Witness:
 
 
 @contextmanager
-def approving(operator: Operator, witness: Witness) -> Iterator[None]:
+def approving(operator: Operator, witness: Witness, background: Sequence[str] = ()) -> Iterator[None]:
+    """As a person would, it gives a request grant on a card for a background request."""
     finished = threading.Event()
 
     def attend() -> None:
         while not finished.wait(0.05):
             cards = operator.approvals()
             if cards and not finished.wait(_THINKING_SECONDS):
-                witness.before_approval(cards[0])
+                card = cards[0]
+                kinds = (
+                    kind
+                    for kind in background
+                    if card["kind"] == "write" and re.search(kind, card["subject"])
+                )
+                witness.before_approval(card, kind := next(kinds, None))
+                grants = kind and any(offer["scope"] == "request" for offer in card["offers"])
                 # The card may have been withdrawn meanwhile.
                 with suppress(TabwardenError):
-                    operator.approve(cards[0]["id"])
+                    operator.approve(card["id"], grant={"scope": "request"} if grants else None)
 
     with ThreadPoolExecutor(1) as pool:
         attending = pool.submit(attend)

@@ -24,6 +24,17 @@ from tabwarden.supervision.wire_checks import WireChecks
 from tabwarden.text import MASK, count, quote
 
 
+def _choices(event: DialogOpened) -> list[Fact]:
+    """Chrome gives no message for a page that asks before it is left."""
+    if event.dialog.type != "beforeunload":
+        return []
+    where = "closes the tab" if event.closes else f"goes to {event.destination or 'another page'}"
+    return [
+        Fact(label="leave", text=f"{where}, and what is not saved is lost"),
+        Fact(label="stay", text="keeps the page as it is"),
+    ]
+
+
 @dataclass
 class DialogStep(StepHandler):
     step: Step
@@ -66,7 +77,7 @@ class DialogStep(StepHandler):
             self.observation.view.mirror.entries.question = self.opened.dialog.message
 
     async def _ask(self) -> Decision | None:
-        dialog, proposal, facts = self.opened.dialog, self.opened.proposal, []
+        dialog, proposal, facts = self.opened.dialog, self.opened.proposal, [*self.opened.facts]
         if proposal:
             text = proposal.decision.value
             given = f" with {quote(MASK if dialog.type == 'login' else text, None)}" if text else ""
@@ -165,7 +176,7 @@ class DialogListener:
             return
         step = self._steps.new(lease.agent, "dialog", tab_id=tab_id)
         dialog = Dialog(**dict(event.dialog), ticket=step.ticket.id)
-        self._dialogs.by_tab[tab_id] = opened = OpenDialog(tab_id, dialog)
+        self._dialogs.by_tab[tab_id] = opened = OpenDialog(tab_id, dialog, _choices(event))
         view = View(mirror, self._gate.permissions(lease.agent))
         observation, reopen = self._observe(step, view, lease, DIFF_BUDGET), partial(self._opened, event)
         self._steps.start(

@@ -1,6 +1,6 @@
 """What came of a step, and the reply that is made from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -46,6 +46,8 @@ class Outcome:
     recorded: Reply | None = None
     """What the recording has in the reply's place, if that tells of the person's own tabs."""
     release: Release | None = None
+    is_superseded: bool = False
+    """Of a write: it was dropped for one with the operator's values, and the reply is that one's."""
     own_text: str | None = None
     """Of a finished step: its own words, for a click or a replay to show."""
 
@@ -101,6 +103,11 @@ def missed_lines(outcomes: list[Outcome]) -> list[str]:
         stopped = sum(outcomes[at].reply.is_error for at in untold)
         lines.append(f"(Other writes and dialogs: {len(untold) - stopped} went through, {stopped} did not.)")
     return lines
+
+
+def corrected(values: Mapping[str, str]) -> str:
+    told = ", ".join(f"{quote(name, 60)} to {quote(value, 200)}" for name, value in values.items())
+    return f"The operator corrected {told}."
 
 
 def operator_remarks(reply: Reply, note: str | None) -> list[str]:

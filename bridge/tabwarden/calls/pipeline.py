@@ -9,15 +9,16 @@ from typing import Any
 
 from tabwarden.browser.tabs import Browser
 from tabwarden.calls.arguments import Arguments, masked, unmasked, validate
-from tabwarden.calls.outcome import Outcome, missed_lines, outcome_of
+from tabwarden.calls.outcome import Outcome, corrected, missed_lines, outcome_of
 from tabwarden.calls.renewal import Renewal
 from tabwarden.calls.step import Step, StepHandler, Steps
 from tabwarden.calls.tickets import Tickets
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext, VisitNeeded
+from tabwarden.calls.writes import HeldWrites
 from tabwarden.errors import Denied, Failed, Refused
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.authority import BY_OPERATOR, BY_PLAN, Authority, Forbidden
-from tabwarden.policy.cards import BATCH_VERB, OUTSIDE_PLAN, Decision, Fact, Intent
+from tabwarden.policy.cards import BATCH_VERB, MATCHES, OUTSIDE_PLAN, Decision, Fact, Intent, correctable
 from tabwarden.policy.grants import offers_for
 from tabwarden.policy.ruling import Ruling
 from tabwarden.protocol.commands import DebuggerProblem, HoldProblem
@@ -50,6 +51,7 @@ class CallStep(StepHandler):
     _interception: Interception
     _causes: Causes
     _checks: WireChecks
+    _writes: HeldWrites
     _tickets: Tickets
     _prepared: PreparedCall = field(init=False)
     _next: PreparedCall | None = None
@@ -60,6 +62,8 @@ class CallStep(StepHandler):
     """What its card says cannot be held."""
     _is_renewed: bool = False
     """Its card was replaced, and the new one has not been shown yet."""
+    _refs: dict[str, str] = field(default_factory=dict)
+    """Of the controls that hold the values on its card, by field."""
 
     def __post_init__(self) -> None:
         self._renewal = Renewal(self.step, self._browser)
@@ -112,6 +116,8 @@ class CallStep(StepHandler):
         step, running_on = self.step, self._gate.running_on
         if self._prepared.intent.call_class != "free":
             await step.sit_out_pause()
+        if await self._let_drafts_finish() and (renewed := await self._renewal.renewed(self._prepared)):
+            self._renew(renewed, is_shown=step.approved)
         ruling = self._uphold()
         if step.approved:
             return BY_OPERATOR
@@ -132,7 +138,21 @@ class CallStep(StepHandler):
         step.approved = True
         if edit := self._edit_in(decision):
             step.edit, self._edited = masked(edit), self._with_edit(decision)
+        elif decision.values:
+            self._edited = self._with_edit(decision)
+            step.preface.append(corrected(decision.values))
         return BY_OPERATOR
+
+    async def _let_drafts_finish(self) -> bool:
+        """A hold must not make a form overtake its own autosave, whose answer may change where it goes."""
+        step, form, tab_id = self.step, self._prepared.submits, self._prepared.intent.tab_id
+        if not (drafts := self._writes.drafts_of(tab_id, form) if form and tab_id else []):
+            return False
+        step.ticket.enter("operator")
+        async with step.waiting():
+            for draft in drafts:
+                await draft.wait_until_over()
+        return True
 
     def _reason_to_ask(self, ruling: Ruling) -> str | None:
         """Beyond the mode's own asking. A grant would not spare the operator these, so none is offered."""
@@ -184,14 +204,14 @@ class CallStep(StepHandler):
         facts = facts + ([Fact(label="asked because", text=reason)] if reason else [])
         plans, typed = self._gate.plans, intent.arguments.get("text")
         if isinstance(typed, str) and (place := step.agent.readings.place_of(typed, intent.url or "")):
-            facts.append(Fact(label="matches text read at", text=place))
+            facts.append(Fact(label=MATCHES, text=place))
         if outside := plans.why_not(step.agent, self._requests[0].site):
             facts = [Fact(label=OUTSIDE_PLAN, text=outside), *facts]
         step.ticket.advice = "" if plans.latest_of(step.agent) else _PROPOSE_A_PLAN
         if self._excuse and (blocked := self._causes.blocked_before(intent.tab_id or 0, self._control)):
             facts += blocked.facts
         offers = offers_for(self._requests) if not reason and self._context.permissions.mode != "step" else []
-        self._is_renewed = False
+        self._is_renewed, self._refs = False, correctable(changes)
         watching = asyncio.create_task(self._follow_operator())
         try:
             decision = await step.ask("action", self._with_edit, changes=changes, facts=facts, offers=offers)
@@ -220,8 +240,8 @@ class CallStep(StepHandler):
         if (renewed := await self._renewal.watch(self._prepared)) and self.step.withdraw_card():
             self._renew(renewed)
 
-    def _renew(self, prepared: PreparedCall) -> None:
-        self._prepared, self._is_renewed = prepared, True
+    def _renew(self, prepared: PreparedCall, *, is_shown: bool = True) -> None:
+        self._prepared, self._is_renewed = prepared, is_shown or self._is_renewed
         self.step.announce(prepared.intent)
 
     def _edit_in(self, decision: Decision) -> dict[str, Any]:
@@ -232,6 +252,10 @@ class CallStep(StepHandler):
 
     def _with_edit(self, decision: Decision) -> Arguments:
         edit, given = self._edit_in(decision), self._arguments.given()
+        if decision.values and self._prepared.with_values:
+            edit = self._prepared.with_values(
+                {self._refs[name]: text for name, text in decision.values.items()}
+            )
         if edit and self.step.dispatched:
             raise Refused(
                 "invalid", "Part of this call has run, and an edit would start it over. Deny it with a note."
@@ -241,6 +265,7 @@ class CallStep(StepHandler):
     async def recheck(self) -> bool:
         """False after a pause or a stricter ruling has come in between, an edit, or a renewal."""
         step, intent = self.step, self._prepared.intent
+        await self._let_drafts_finish()
         await self._require_same_browser()
         await self._require_interception()
         self._context.tabs.require_leases()
@@ -283,7 +308,7 @@ class CallStep(StepHandler):
         self._arguments, step.arguments, self._edited = edited, edited.given(), None
         step.announce(intent := await self.prepare())
         step.approved = True
-        step.edit = {name: intent.arguments.get(name) for name in step.edit or ()}
+        step.edit = {name: intent.arguments.get(name) for name in step.edit or ()} or None
 
     async def dispatch(self) -> Outcome | None:
         self._note_cause()

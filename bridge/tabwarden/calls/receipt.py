@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tabwarden.browser.tabs import Browser
+from tabwarden.policy.cards import FieldChange
 from tabwarden.policy.changes.reduction import Reduction
 from tabwarden.policy.changes.wording import changes_of
 from tabwarden.policy.writes import Write
@@ -50,12 +51,21 @@ class Receipt:
             outgoing.remember()
 
     async def _reduce_and_note(self, outgoing: Outgoing, cause: Cause) -> None:
-        self.note(outgoing, await outgoing.reduce(), cause.step, cause.agent.name, cause.allowed_by)
+        reduction = await outgoing.reduce()
+        self.note(outgoing, reduction, changes_of(reduction), cause.step, cause.agent.name, cause.allowed_by)
 
-    def note(self, outgoing: Outgoing, reduction: Reduction, step: int, agent: str, by: str) -> int | None:
+    def note(
+        self,
+        outgoing: Outgoing,
+        reduction: Reduction,
+        changes: list[FieldChange],
+        step: int,
+        agent: str,
+        by: str,
+    ) -> int | None:
         """Call as the write is released. Returns its entry's number, if it changes anything."""
         outgoing.remember(reduction)
-        if outgoing.is_background or not (changes := changes_of(reduction)):
+        if outgoing.is_background or not changes:
             return None
         number, write = next(self._numbers), outgoing.write
         request = f"{write.method} {write.url}"

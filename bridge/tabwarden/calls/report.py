@@ -64,7 +64,7 @@ class ActionReport:
         )
         if stopped := self._stopped_write:
             # What the page drew in hope of its request says nothing about the server.
-            reply.status, reply.effect = stopped.reply.status, None
+            reply.status, reply.effect = stopped.reply.status, stopped.reply.effect
             reply.reason, reply.note = stopped.reply.reason, stopped.reply.note
             # The status alone would say that nothing was sent.
             sent = [f"The page's {title} was let through, as approved." for title in self.sent_as_shown]
@@ -77,7 +77,7 @@ class ActionReport:
 
     @property
     def _stopped_write(self) -> Outcome | None:
-        return next((write for write in self.writes if write.reply.is_error), None)
+        return next((write for write in self.writes if write.reply.is_error or write.is_superseded), None)
 
     def _tool_lines(self) -> list[str]:
         """Also puts the page tools that came and went into the diff."""
@@ -92,7 +92,7 @@ class ActionReport:
         notable = [r for r in settled.requests if r.is_write or r.error or (r.status or 0) >= 400]
         notable = [request for request in notable if request.status or not self._stopped_write]
         notable = [request for request in notable if not settled.downloads or request.is_write]
-        released = [write for write in self.writes if not write.reply.is_error]
+        released = [write for write in self.writes if not (write.reply.is_error or write.is_superseded)]
         told = {id(request): self._request_line(request, released) for request in notable}
         passed = [write.reply.text for write in released]
         # A failure must not be the one that is left out.

@@ -17,7 +17,7 @@ from tabwarden.calls.tickets import Ticket, Tickets
 from tabwarden.errors import CallError, LinkLost, Refused
 from tabwarden.page.diff import cut_short
 from tabwarden.policy.authority import Authority
-from tabwarden.policy.cards import Card, CardKind, Decision, Fact, Intent
+from tabwarden.policy.cards import Card, CardKind, Decision, Fact, Intent, correctable
 from tabwarden.secrets.vault import Vault
 from tabwarden.session.events import ActionBegun, ActionEnded, StepDispatched, StepFinished, StepPlanned
 from tabwarden.session.recorder import Recorder
@@ -116,6 +116,7 @@ class Step:
         if (facts := self.hide(fields["facts"])) is not fields["facts"]:
             fields["facts"] = [*facts, _HOLDS_A_SECRET]
         fields["changes"] = self.agent.readings.marked(fields["changes"], self.intent.url or "")
+        fields["correctable"] = [*correctable(fields["changes"])]
         self._cards_shown += 1
         card = Card(
             **fields,
@@ -234,6 +235,7 @@ class Step:
                 outcome.summary,
                 denied_by=outcome.denied_by,
                 release=outcome.release,
+                is_superseded=outcome.is_superseded,
                 own_text=own_text,
             )
         )

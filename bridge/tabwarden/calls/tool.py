@@ -67,6 +67,10 @@ class PreparedCall:
     """Why it needs a card, whatever the mode and the grants allow."""
     preview: Callable[[], Awaitable[tuple[list[FieldChange], list[Fact]] | None]] | None = None
     """What it would change, and the facts to show beside that. It is asked only for a card."""
+    with_values: Callable[[Mapping[str, str]], dict[str, Any]] | None = None
+    """The edit of its arguments with which it would first put these values, by ref, into their controls."""
+    submits: Expectation | None = None
+    """The form that it sends."""
     renew: Callable[[], Awaitable["PreparedCall | None"]] | None = None
     """Prepares it again. None unless it has the same target, and a field that its card shows has changed."""
 

@@ -1,15 +1,18 @@
 """What one held write would change, and how that stands to its agent's plan."""
 
+import asyncio
 from dataclasses import dataclass, field
 
 from tabwarden.calls.receipt import Receipt
 from tabwarden.calls.step import Step
 from tabwarden.policy.cards import OUTSIDE_PLAN, Fact, FieldChange
+from tabwarden.policy.changes.background import is_impersonal, is_own_state
 from tabwarden.policy.changes.reduction import Reduction
 from tabwarden.policy.changes.wording import MAX_CHANGES, changes_of, facts_of
 from tabwarden.policy.grants import Permission
 from tabwarden.policy.plans.plan import Verdict
 from tabwarden.policy.plans.shapes import site_of
+from tabwarden.policy.triggers import TYPING, TriggerTrail
 from tabwarden.protocol.events import LogEntry
 from tabwarden.supervision.page_data import Outgoing, is_failure
 from tabwarden.supervision.plans import RunningPlan
@@ -22,7 +25,8 @@ class WriteReview:
     _receipt: Receipt
     running: RunningPlan | None
     _why_no_plan: str
-    _reduction: Reduction = field(init=False)
+    reduction: Reduction = field(init=False)
+    _changes: list[FieldChange] = field(init=False)
     verdict: Verdict | None = None
     _is_counted: bool = False
     _entry: int | None = None
@@ -30,20 +34,33 @@ class WriteReview:
 
     async def prepare(self) -> tuple[list[FieldChange], list[Fact]]:
         """Its changes, and all that its card says of the request itself."""
-        self._reduction = await self._outgoing.reduce()
-        changes, (sends, *request) = changes_of(self._reduction), self._outgoing.write.facts()
-        is_told = self._reduction.is_readable and len(changes) < MAX_CHANGES
+        self.reduction = await self._outgoing.reduce()
+        self._changes = changes = changes_of(self.reduction)
+        is_told = self.reduction.is_readable and len(changes) < MAX_CHANGES
+        sends, *request = self._outgoing.write.facts(is_told=is_told)
         for fact in request:
             fact.is_detail = (is_told and fact.label not in ("as", "and")) or None
-        return changes, [sends, *facts_of(self._reduction), *request]
+        return changes, [sends, *facts_of(self.reduction), *request]
 
     @property
     def is_background(self) -> bool:
         return self._outgoing.is_background
 
+    def is_housekeeping(self, trail: TriggerTrail) -> bool:
+        """It follows another write of the same input, or saves the page's own state or session."""
+        is_follow_up = trail.has_written and trail.latest != TYPING
+        is_routine = not trail.owes_change and (
+            is_own_state(self.reduction) or self._outgoing.write.is_upkeep
+        )
+        return (is_follow_up or is_routine) and is_impersonal(self.reduction)
+
+    @property
+    def answer(self) -> asyncio.Future[LogEntry]:
+        return self._outgoing.answer
+
     def judge(self) -> Verdict | None:
         """Anew each time: another write may have taken its row, or the plan may have ended."""
-        self.verdict = self.running.judge(self._reduction) if self.running else None
+        self.verdict = self.running.judge(self.reduction) if self.running else None
         return self.verdict
 
     @property
@@ -68,7 +85,7 @@ class WriteReview:
     def offers(self) -> list[Permission]:
         can_teach = self.verdict and self.verdict.lesson
         return (
-            [Permission(scope="plan", site=site_of(self._reduction), call_class="write")] if can_teach else []
+            [Permission(scope="plan", site=site_of(self.reduction), call_class="write")] if can_teach else []
         )
 
     def note_allowed(self, *, for_all: bool = False) -> None:
@@ -88,7 +105,9 @@ class WriteReview:
         outgoing, by = self._outgoing, str(step.allowed_by)
         outgoing.await_answer()
         outgoing.answer.add_done_callback(lambda answer: self._answered(answer.result()))
-        self._entry = self._receipt.note(outgoing, self._reduction, step.id, step.agent.name, by)
+        self._entry = self._receipt.note(
+            outgoing, self.reduction, self._changes, step.id, step.agent.name, by
+        )
 
     def note_unsent(self, *, is_certain: bool) -> None:
         if is_certain:

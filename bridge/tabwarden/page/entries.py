@@ -10,6 +10,7 @@ from tabwarden.page.context import row_text
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import name_of
 from tabwarden.page.inventory import Inventory, Patch
+from tabwarden.page.nameless import guess_label
 from tabwarden.page.target_context import context_of
 
 FORM_TAGS = frozenset({"input", "select", "textarea", "option"})
@@ -25,6 +26,12 @@ def parts_of(source: str, text: str) -> dict[str, str]:
     """Whatever in a text could be an id, each under the place where it stands."""
     found = [text, *islice((part[0] for part in _PART.finditer(text)), 20)]
     return {f"{source}:{place}": part for place, part in enumerate(found)}
+
+
+def _own_marks(element: Element) -> frozenset[str]:
+    return frozenset(
+        text for name, text in element.attrs.items() if name == "value" or name.startswith("data-")
+    )
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,8 @@ class Input:
     """The values of the attributes by which its page may know the target."""
     marks: dict[str, str] = field(default_factory=dict)
     """The same for its whole row, each under the place where it stands."""
+    choices: dict[str, str] = field(default_factory=dict)
+    """The options that it has pressed in a menu: their words, by the values that the page knows them by."""
 
     @classmethod
     def of(
@@ -56,10 +65,11 @@ class Input:
             for name, text in holder.attrs.items():
                 if _MARKS.fullmatch(name):
                     marks = parts_of(f"{holder.tag} {holder.attrs.get('name', '')} {name}", text) | marks
-        own = (text for name, text in element.attrs.items() if name == "value" or name.startswith("data-"))
         cells = tuple(cell for row in rows for cell in row_text(page, row).split(" · "))
-        name = name_of(page, element)
-        return cls(action, element.id, element.role, name, value, sets_field, cells, frozenset(own), marks)
+        name = name_of(page, element) or (guess_label(page, element) if sets_field else "")
+        return cls(
+            action, element.id, element.role, name, value, sets_field, cells, _own_marks(element), marks
+        )
 
 
 def _state_of(control: Element) -> tuple[str | None, int]:
@@ -97,6 +107,11 @@ class Entries:
         if given.sets_field:
             self.entered.add(given.element_id)
             self.typed.append(given.value or "")
+
+    def note_choice(self, option: Element) -> None:
+        """The latest input presses it on its way."""
+        if self.inputs and (words := name_of(self._page, option)):
+            self.inputs[-1].choices.update(dict.fromkeys(_own_marks(option) - {""}, words))
 
     def note_sent(self, inputs: tuple[Input, ...]) -> None:
         spent = {id(given) for given in inputs}

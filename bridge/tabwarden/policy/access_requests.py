@@ -56,6 +56,8 @@ class AccessRequest:
     """A write that loads a page."""
     trigger: Trigger | None = None
     """What set a write off, if that is known. For an action: what its writes are put down to."""
+    is_housekeeping: bool = False
+    """A write that is the page's own affair, though an input led to it."""
     destination: str = ""
     """Where a control's link or form leads."""
     agent: str = ""

@@ -1,5 +1,7 @@
 """What the operator is asked, and what they answer."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Annotated, Any, Literal
 
@@ -38,6 +40,11 @@ OUTSIDE_PLAN = "outside the plan"
 """The label of the facts that say why a plan does not cover a step."""
 LOOKS_LIKE_A_CHANGE = "looks like a change"
 """The label of the fact that says why a GET is taken for a write."""
+MATCHES = "matches text read at"
+"""The label of the fact, or the start of the note, that says where the agent may have got a value."""
+NEW_RECORD, HIDDEN = "new record", "hidden"
+"""Notes on a change."""
+_SPACED_CHANGES = 8
 
 
 class Fact(Model):
@@ -61,6 +68,9 @@ class FieldChange(Model):
     """None if the record did not have it, or if nothing has shown what it was."""
     after: str | None = None
     note: str | None = None
+    is_entered: bool = Field(default=False, exclude=True)
+    ref: str = Field(default="", exclude=True)
+    """The control in which the value can be corrected, if there is one."""
 
     @model_serializer(mode="wrap")
     def _with_both_sides(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
@@ -72,6 +82,29 @@ class FieldChange(Model):
         before = "" if self.before is None else f"{quote(self.before, None)} → "
         line = f"{quote(self.field, 60)}: {before}{after}" if self.field else "the whole record"
         return line + (f" ({self.note})" if self.note else "")
+
+
+def in_lines(changes: Sequence[FieldChange]) -> Iterator[tuple[str, list[list[FieldChange]]]]:
+    """By record. On a long card, a record's plain new values share a line, so that all of it is in view."""
+    for record, group in groupby(changes, key=lambda change: change.record):
+        own = [*group]
+        new = [c for c in own if c.before is None and c.note in (None, NEW_RECORD, HIDDEN)]
+        shared = new if len(changes) > _SPACED_CHANGES and new[1:] else []
+        joined = set(map(id, shared))
+        yield record, [*([change] for change in own if id(change) not in joined), *filter(None, [shared])]
+
+
+def _line_of(changes: list[FieldChange]) -> str:
+    if not changes[1:]:
+        return changes[0].text
+    note = f" ({NEW_RECORD})" if changes[0].note == NEW_RECORD else ""
+    return ", ".join(change.text.removesuffix(note) for change in changes) + note
+
+
+def correctable(changes: Sequence[FieldChange]) -> dict[str, str]:
+    """By field, the ref of each value that the operator can correct."""
+    times = Counter(change.field for change in changes)
+    return {change.field: change.ref for change in changes if change.ref and times[change.field] == 1}
 
 
 class Intent(Model):
@@ -115,11 +148,15 @@ class Card(Intent):
     dialog: Dialog | None = None
     offers: Annotated[list[Permission], VERBATIM] = Field(default_factory=list)
     """The grants that an approval may give, the narrowest first."""
+    correctable: list[str] = Field(default_factory=list)
+    """The fields among its changes to which an approval may give other values."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def summary(self) -> str:
-        if self.dialog:
+        if self.dialog and self.dialog.type == "beforeunload":
+            heading = "The page has unsaved changes, and its beforeunload dialog asks: leave or stay?"
+        elif self.dialog:
             heading = f"The page opened a {self.dialog.type} dialog: {quote(self.dialog.message, None)}"
         elif self.kind == "question":
             heading = f"{self.agent} has a question for you"
@@ -132,8 +169,8 @@ class Card(Intent):
         lines = [heading, *([f"on {self.url}"] if self.url else [])]
         leading = [fact for fact in self.facts if fact.label in (NOT_AS_APPROVED, OUTSIDE_PLAN)]
         lines += [f"{fact.label}: {fact.text}" for fact in leading]
-        for record, changes in groupby(self.changes, key=lambda change: change.record):
-            lines += [f"changes {quote(record, None)}", *(f"  {change.text}" for change in changes)]
+        for record, own in in_lines(self.changes):
+            lines += [f"changes {quote(record, None)}", *(f"  {_line_of(changes)}" for changes in own)]
         lines += [f"{f.label}: {f.text}" for f in self.facts if not f.is_detail and f not in leading]
         if self.why:
             lines.append(f"the agent says: {quote(self.why, None)}")
@@ -150,6 +187,8 @@ class Decision(Model):
     grant: GrantChoice | None = None
     arguments: dict[str, Any] | None = None
     """Arguments to change before the call runs; null drops one."""
+    values: dict[str, str] | None = None
+    """Values to put right before the change is made, by their `field` in the card's changes."""
     rest: bool = False
     """For a dialog: also dismiss those that follow it in a run."""
     run_on: bool = False

@@ -14,7 +14,8 @@ from itertools import chain, islice, pairwise
 
 from tabwarden.change_words import change_words, destructive_words
 from tabwarden.policy.access_requests import path_of
-from tabwarden.policy.bodies import query_fields, query_of
+from tabwarden.policy.bodies import BodyField, query_fields, query_of
+from tabwarden.policy.changes.reduction import Reduction
 from tabwarden.policy.shown_values import ShownValue, Tally, last_name, shown_values
 from tabwarden.policy.sites import origin_of
 from tabwarden.policy.tokens import is_anti_forgery, is_form_token, is_token, words_in
@@ -88,6 +89,30 @@ class Expectation:
             self._strays(write, tally), values, () if is_cut else tally.missing(), self.swaps(write)
         )
         return list(islice(found, _MAX_DIFFERENCES))
+
+    def showed_change(self, write: Write, reduction: Reduction, now: float) -> bool:
+        """For a write of a whole record, or a whole state: whether all that differs was on the card."""
+        touched = [record for record in reduction.records if record.news or record.kind == "removed"]
+        if not reduction.baseline or reduction.left_out or len(touched) != 1:
+            return False
+        [record], page = touched, reduction.page
+        news = [
+            value for value in record.news if record.kind != "added" or value.after not in ("", record.id)
+        ]
+        if not all(value.is_entered and value.after is not None for value in news):
+            return False
+        loaded = (text for found in page.fields if found.is_entered for text in found.loaded or ())
+        names = {*page.row, *page.headings, *loaded, *(value.value for value in self.values)}
+        if record.kind == "changed" and record.place and record.name not in names:
+            return False
+        tally, kinds = Tally(self.values, self._record, now), {f.value: f.kind for f in write.values}
+        kept = [value for value in record.values if not value.is_changed and value.after]
+        new, old = (
+            [BodyField(v.path, v.after or "", kinds.get(v.after or "", "text")) for v in values]
+            for values in (news, kept)
+        )
+        differences = tally.take([*new, *filter(tally.knows, old)])
+        return not any(chain(differences, tally.missing(), self._strays(write, tally), self.swaps(write)))
 
     def contradictions(self, write: Write, now: float) -> Iterator[str]:
         """Only where the write has another value under the name of one of these."""

@@ -14,8 +14,8 @@ from tabwarden.page.target_context import LEVEL_BREAK
 from tabwarden.policy.access_requests import MAX_AGENT_NAME, AccessRequest, path_pattern
 from tabwarden.policy.bodies import query_fields
 from tabwarden.policy.modes import CallClass
-from tabwarden.policy.request_shapes import shape_of
-from tabwarden.policy.triggers import TYPING, Trigger
+from tabwarden.policy.request_shapes import outline_of, shape_of
+from tabwarden.policy.triggers import HOUSEKEEPING, TYPING, Trigger
 from tabwarden.text import count, inert, quote, squeeze, suggest
 
 Scope = Literal["control", "class", "request", "plan"]
@@ -176,6 +176,9 @@ def permissions_for(request: AccessRequest) -> list[Permission]:
             trigger=request.trigger,
             navigates=request.navigates,
         )
+        if request.is_housekeeping:
+            outline = outline_of([*query, *request.fields])
+            found.append(exact.model_copy(update={"trigger": HOUSEKEEPING, "fields": outline}))
         found.append(exact)
     elif request.role:
         control = Permission(
@@ -208,4 +211,4 @@ def offers_for(requests: list[AccessRequest]) -> list[Permission]:
     first, *others = (permissions_for(request) for request in requests if not request.incidental)
     offers = [offer for offer in first if all(offer in covering for covering in others)]
     offers[-1:-1] = sent_by(requests)
-    return offers
+    return [*{offer.scope: offer for offer in reversed(offers)}.values()][::-1]

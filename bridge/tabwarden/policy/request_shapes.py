@@ -23,9 +23,10 @@ _ORDERS = frozenset(
     eventtarget operationname""".split()  # noqa: SIM905
 )
 """Whatever a field of this name holds, it says what to do."""
-_SELECTORS = _ORDERS | frozenset(
-    """status state type kind mode event task step stage visibility button btn draft live public published
-    private active enabled role route""".split()  # noqa: SIM905
+_STANDINGS = _ORDERS | {"status", "visibility", "draft", "live", "public", "published", "private", "role"}
+"""These count however deep they lie."""
+_SELECTORS = _STANDINGS | frozenset(
+    "state type kind mode event task step stage button btn active enabled route".split()  # noqa: SIM905
 )
 """A name that ends in one of these says what to do if it holds a keyword, and not prose or an id."""
 _VERBS = DESTRUCTIVE | {"publish", "approve", "submit", "send", "pay", "deploy", "merge"}
@@ -72,3 +73,14 @@ def shape_of(fields: Iterable[BodyField]) -> list[str]:
     if rest := ordered[_MAX_KEPT:]:
         return [*ordered[:_MAX_KEPT], f"#{_digest(chr(0).join(rest))}"]
     return ordered
+
+
+def outline_of(fields: Iterable[BodyField]) -> list[str]:
+    """The shape of a document that the page arranges as it likes: what lies deep goes by its top key."""
+
+    def outlined(field: BodyField) -> BodyField:
+        names = [part for part in field.path if isinstance(part, str)]
+        is_deep = len(names) > 2 and _STANDINGS.isdisjoint(split_words(names[-1][-_MAX_NAME:])[-1:])
+        return BodyField((names[0], "*"), "", "null") if is_deep else field
+
+    return shape_of(map(outlined, fields))

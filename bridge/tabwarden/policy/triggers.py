@@ -31,11 +31,15 @@ class Trigger(Model):
     def text(self) -> str:
         if self == TYPING:
             return "typing"
+        if self == HOUSEKEEPING:
+            return "any input, if it has nothing that was entered and is not a Save's or a Delete's first"
         return " ".join(filter(None, [self.action, self.role, self.name and quote(self.name, 40)]))
 
 
 TYPING = Trigger(action="type")
 """In any text field, since a page saves its draft whichever of them was edited."""
+HOUSEKEEPING = Trigger(action="housekeeping")
+"""For what a page sends beside a change, or to keep its layout, whichever control was used."""
 
 
 @dataclass
@@ -43,18 +47,26 @@ class TriggerTrail:
     """A tab's latest trigger, and whether an earlier one may be the true one."""
 
     latest: Trigger | None = None
+    has_written: bool = False
+    """Since the latest."""
     _owing_since: float = -_LATE_SECONDS
     """When a control that is named for a change was pressed, if it has sent nothing since."""
 
     def note(self, trigger: Trigger, now: float) -> None:
-        self.latest = trigger
-        if change_words(trigger.name) - OPENERS:
+        self.latest, self.has_written = trigger, False
+        if self.owes_change:
             self._owing_since = now
+
+    @property
+    def owes_change(self) -> bool:
+        """Whether the latest control is named for a change, and has sent nothing yet."""
+        return bool(self.latest and change_words(self.latest.name) - OPENERS) and not self.has_written
 
     def of_write(self, now: float) -> Trigger | None:
         """None when it is in doubt. Otherwise typing at once would pass a slow Publish off as an autosave."""
         return None if self.latest == TYPING and now - self._owing_since < _LATE_SECONDS else self.latest
 
     def note_write(self) -> None:
+        self.has_written = True
         if self.latest != TYPING:
             self._owing_since = -_LATE_SECONDS

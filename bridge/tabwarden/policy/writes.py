@@ -31,6 +31,7 @@ _NAMED_VALUE = re.compile(r"(?<![\w-])([\w-]++)(=|: ?)(?!//)[^\s&]++")
 _MAX_FIELDS = 200
 _MAX_LINE = 100
 _MAX_BYTES_SPELT = 64
+_MAX_BYTES_SHOWN = 1 << 20
 
 
 class Write(WriteHeld):
@@ -189,8 +190,11 @@ class Write(WriteHeld):
         """What a server would take it for, if it is told to."""
         return self.override or (self.method in READING_METHODS and Address(self.url).method) or self.method
 
-    def facts(self) -> list[Fact]:
-        facts = [Fact(label=SENDS, text=f"{self.method} {self.url}"), *self._body_facts()]
+    def facts(self, *, is_told: bool = False) -> list[Fact]:
+        """`is_told`: its changes say all that differs, so a very large body need not be spelt out."""
+        size = Fact(label="body", text=f"{count(len(self._content), 'byte')}, too many to show")
+        body = [size] if is_told and len(self._content) > _MAX_BYTES_SHOWN else self._body_facts()
+        facts = [Fact(label=SENDS, text=f"{self.method} {self.url}"), *body]
         if self.override and self.method not in READING_METHODS:
             facts.insert(1, Fact(label="as", text=f"{self.override}, by a header"))
         for number, message in enumerate(self._messages, 1):

@@ -165,6 +165,10 @@ class DialogOpened(ExtensionEvent):
     event = "dialog"
     tab_id: int
     dialog: DialogInfo
+    destination: str = ""
+    """For a page that asks before it is left: where the tab would go, if that is known."""
+    closes: bool = False
+    """Or else its tab would close."""
 
 
 class DialogClosed(ExtensionEvent):
@@ -187,19 +191,14 @@ class SentMessage(Model):
     """More for a run of messages that each carry one key. `data` then has all the keys."""
 
 
-class WriteHeld(ExtensionEvent):
-    event = "write"
-    id: str
+class PageWrite(Model):
+    """A request that a page sends, or its messages on a connection."""
+
     tab_id: int
     method: str
     url: str
     resource: str
     content_type: str = ""
-    chain: str = ""
-    """The same for a request and its redirects."""
-    follows_redirect: bool = False
-    suspect: bool = False
-    """A GET that `HoldGets` takes in."""
     override: str = ""
     """The method that a header tells the server to take it for."""
     authorized: bool = False
@@ -210,6 +209,19 @@ class WriteHeld(ExtensionEvent):
     """In place of a body, with the method SEND. They are sent in this order, or none is."""
     complete: bool = True
     """False when the browser kept back part of the body, such as a file's bytes."""
+    started_at: float = math.inf
+    from_posted_page: bool = False
+    """Its page is the answer to a form."""
+
+
+class WriteHeld(ExtensionEvent, PageWrite):
+    event = "write"
+    id: str
+    chain: str = ""
+    """The same for a request and its redirects."""
+    follows_redirect: bool = False
+    suspect: bool = False
+    """A GET that `HoldGets` takes in."""
     masked: list[MaskedValue] = Field(default_factory=list)
     escaped: bool = False
     """The debugger left in the moment before it could be parked, so nothing holds it. Or a message has
@@ -222,9 +234,6 @@ class WriteHeld(ExtensionEvent):
     """Its page has given way to another site's, so it cannot wait for a card."""
     habitual: bool = False
     """The page keeps sending its like by itself."""
-    started_at: float = math.inf
-    from_posted_page: bool = False
-    """Its page is the answer to a form."""
     redirected: bool = False
     """It has been sent already, and the page's own site has passed it on to another of its addresses."""
 
@@ -260,38 +269,19 @@ Gap = Literal["debugger", "worker", "popup", "closing"]
 """Why a write could not be held."""
 
 
-class WriteUnheld(ExtensionEvent):
-    """An agent may have caused it, and it met no hold. Its fields are those of `WriteHeld`."""
+class WriteUnheld(ExtensionEvent, PageWrite):
+    """An agent may have caused it, and it met no hold."""
 
     event = "unheld"
-    tab_id: int
-    method: str
-    url: str
-    resource: str
-    content_type: str = ""
-    authorized: bool = False
-    body: str = ""
-    complete: bool = True
     gap: Gap
     sent: bool
     """Otherwise it was blocked."""
 
 
-class WritePassed(ExtensionEvent):
-    """It follows an agent's input in a tab whose writes are not held. Its fields are those of `WriteHeld`."""
+class WritePassed(ExtensionEvent, PageWrite):
+    """It follows an agent's input in a tab whose writes are not held."""
 
     event = "passed"
-    tab_id: int
-    method: str
-    url: str
-    resource: str
-    content_type: str = ""
-    override: str = ""
-    authorized: bool = False
-    body: str = ""
-    complete: bool = True
-    started_at: float
-    from_posted_page: bool
 
 
 # The link itself

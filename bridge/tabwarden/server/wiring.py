@@ -15,6 +15,7 @@ from tabwarden.browser.connection import Connection
 from tabwarden.browser.documents import RefNumbers
 from tabwarden.browser.tabs import Browser
 from tabwarden.calls.arguments import Arguments
+from tabwarden.calls.corrections import Corrections
 from tabwarden.calls.dialogs import DialogListener
 from tabwarden.calls.observation import Observation
 from tabwarden.calls.pipeline import CallStep, Pipeline
@@ -94,7 +95,10 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     new_step = partial(Step, recorder, vault, approvals, dialogs, browser, settings.ticket_seconds)
     steps = Steps(new_step, tickets, tasks)
     receipt = Receipt(browser, causes, PageData(browser), recorder, vault, tasks)
-    writes = HeldWrites(browser, gate, approvals, access, causes, checks, gets, receipt, steps, tasks)
+    corrections = Corrections(lambda *call: pipeline.submit(*call))
+    writes = HeldWrites(
+        browser, gate, approvals, access, causes, checks, gets, receipt, corrections, steps, tasks
+    )
     UnheldWrites(browser, causes, writes, receipt, steps)
     observer = partial(Observation, browser, dialogs, causes, writes)
     DialogListener(browser, gate, dialogs, access, checks, steps, observer)
@@ -118,10 +122,21 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
             step,
         )
         return CallStep(
-            step, context, tool, arguments, browser, gate, access, interception, causes, checks, tickets
+            step,
+            context,
+            tool,
+            arguments,
+            browser,
+            gate,
+            access,
+            interception,
+            causes,
+            checks,
+            writes,
+            tickets,
         )
 
-    pipeline = Pipeline(resolve, call_step, steps, tickets, access)
+    pipeline: Pipeline = Pipeline(resolve, call_step, steps, tickets, access)
 
     session = partial(
         ReplaySession, browser, dialogs, vault, agents, gate, approvals, access, tickets, pipeline

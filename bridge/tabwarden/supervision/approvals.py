@@ -27,6 +27,18 @@ class _Waiting:
     check: DecisionCheck | None
 
 
+def _check_values(card: Card, decision: Decision) -> None:
+    if not decision.values:
+        return
+    if not decision.approved or decision.arguments or decision.grant:
+        raise TabwardenError("`values` go with a plain approval, and with no `arguments` or `grant`.")
+    if unknown := decision.values.keys() - set(card.correctable):
+        fields = ", ".join(map(quote, card.correctable)) or "none"
+        raise TabwardenError(
+            f"No control on the page holds {quote(min(unknown))}. You can correct: {fields}."
+        )
+
+
 class Approvals:
     def __init__(self, connection: Connection, gate: Gate, vault: Vault, recorder: Recorder) -> None:
         self.consoles = 0
@@ -58,6 +70,7 @@ class Approvals:
         if not (waiting := self._waiting.get(card_id)):
             raise LookupError(f"No card {quote(card_id)} is waiting: it was decided, expired or withdrawn.")
         try:
+            _check_values(waiting.card, decision)
             if waiting.check:
                 waiting.check(decision)
             self._grant(waiting.card, decision)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tabwarden.browser.tabs import Browser
 from tabwarden.errors import Refused
 from tabwarden.policy.authority import Authority
-from tabwarden.policy.cards import Decision
+from tabwarden.policy.cards import Decision, Fact
 from tabwarden.policy.modes import agent_may_answer
 from tabwarden.policy.sites import is_file, origin_of, origin_only
 from tabwarden.reply import Dialog
@@ -28,6 +28,7 @@ class Proposal:
 class OpenDialog:
     tab_id: int
     dialog: Dialog
+    facts: list[Fact] = field(default_factory=list)
     proposal: Proposal | None = None
     answer: asyncio.Future[tuple[Decision, Authority]] = field(default_factory=asyncio.Future)
 

@@ -13,7 +13,7 @@ from tabwarden.browser.tabs import Browser
 from tabwarden.errors import CallError
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import SENDS, Fact
-from tabwarden.policy.triggers import Trigger, TriggerTrail
+from tabwarden.policy.triggers import TriggerTrail
 from tabwarden.protocol.commands import SetInterception
 from tabwarden.protocol.events import Connected, Gap, PageLeft, PageTouched, PopupOpened, TabClosed
 from tabwarden.session.events import OPERATOR
@@ -155,9 +155,9 @@ class Causes:
         if trail := self._trails.get(tab_id):
             trail.note_write()
 
-    def trigger_of_write(self, tab_id: int) -> Trigger | None:
-        trail = self._trails.get(tab_id)
-        return trail.of_write(time.monotonic()) if trail else None
+    def trail_of(self, tab_id: int) -> TriggerTrail:
+        """As it stands now."""
+        return copy(self._trails.get(tab_id) or TriggerTrail())
 
     def leave(self, tab_id: int, cause: Cause) -> None:
         """What the tab's page sends as it goes is put down to `cause`, but not what the next one sends."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from tabwarden.browser.connection import Connection
 from tabwarden.policy.access_requests import path_pattern
 from tabwarden.policy.cards import ASKS_AGAIN, NOT_AS_APPROVED, Fact
+from tabwarden.policy.changes.reduction import Reduction
 from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.shown_values import ShownValue
 from tabwarden.policy.sites import origin_of
@@ -91,6 +92,8 @@ class Comparison:
     repeats_values: bool = False
     is_retry: bool = False
     """Its like was denied, which is all that is held against it."""
+    awaited: tuple[Expectation, ...] = ()
+    """Those that were pending as it was held. It cannot stand for one that came later."""
 
     def facts(self) -> list[Fact]:
         label = ASKS_AGAIN if self.is_retry else NOT_AS_APPROVED
@@ -169,7 +172,20 @@ class WireChecks:
         return check.pending if check and check.is_live and not check.is_left else []
 
     def compare(self, write: Write) -> Comparison:
-        check, pending, now = self._checks.get(write.tab_id), self.pending(write.tab_id), time.time()
+        pending = self.pending(write.tab_id)
+        return replace(self._compare(write, pending), awaited=tuple(pending))
+
+    def card_for_change(
+        self, write: Write, comparison: Comparison, reduction: Reduction
+    ) -> Expectation | None:
+        """The one that showed all that a write changes, though the write holds much else."""
+        pending = (
+            e for e in self.pending(write.tab_id) if e in comparison.awaited and not comparison.is_retry
+        )
+        return next((e for e in pending if e.showed_change(write, reduction, time.time())), None)
+
+    def _compare(self, write: Write, pending: list[Expectation]) -> Comparison:
+        check, now = self._checks.get(write.tab_id), time.time()
         found = [(expected.differences(write, now), expected) for expected in pending]
         if met := next((expected for differences, expected in found if not differences), None):
             return Comparison(met)
@@ -216,15 +232,16 @@ class WireChecks:
         self._checks[write.tab_id].settle(met, write, is_sent=True)
         self._note_approved(write)
 
-    def decided(self, write: Write, *, approved: bool) -> None:
+    def decided(self, write: Write, comparison: Comparison, *, approved: bool) -> None:
         """A write that had a card of its own. It took the place of the one that was expected."""
         if approved:
             self._note_approved(write)
         else:
             self.note_refused(write)
         if (check := self._checks.get(write.tab_id)) and not check.is_beside(write):
-            replaced = [e for e in check.pending if e.is_bound_for(write) or e.concerns(write)]
-            if replaced:
+            pages = {(e.page, e.words) for e in comparison.awaited}
+            earlier = (e for e in check.pending if (e.page, e.words) in pages)
+            if replaced := [e for e in earlier if e.is_bound_for(write) or e.concerns(write)]:
                 check.settle(replaced[0], write, is_sent=approved)
 
     def forget(self, tab_id: int) -> None:

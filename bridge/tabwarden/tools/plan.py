@@ -1,8 +1,8 @@
 """plan: have a whole job approved once."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from difflib import SequenceMatcher
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
@@ -12,7 +12,7 @@ from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.errors import Denied, Refused
 from tabwarden.policy.authority import BY_OPERATOR, Forbidden, by_mode
-from tabwarden.policy.cards import PLAN_ROW, Decision, Fact, Intent
+from tabwarden.policy.cards import MATCHES, PLAN_ROW, Decision, Fact, Intent
 from tabwarden.policy.plans.plan import Plan
 from tabwarden.policy.sites import complete_url, origin_of
 from tabwarden.reply import Reply, RowState
@@ -26,6 +26,7 @@ MAX_SITES = 20
 MAX_MINUTES = 1440
 _EXAMPLE = '{"product": "Oak table", "price": "199"}'
 _LISTED = 600
+_TRACED = 500
 
 
 def _cell(column: str, given: Any) -> str:
@@ -149,6 +150,19 @@ def _progress(running: RunningPlan) -> Reply:
     return Reply(text=f"{standing.capitalize()}. {'; '.join(parts)}".strip(), rows=states)
 
 
+def _sources(call: ToolContext, rows: list[dict[str, str]], site: str) -> list[Fact]:
+    """A planted instruction can end up in a row as well."""
+    cells = ((number, cell) for number, row in enumerate(rows) for cell in row.values())
+    found: defaultdict[str, dict[int, str]] = defaultdict(dict)
+    for number, cell in islice(cells, _TRACED):
+        if place := call.agent.readings.place_of(cell, site):
+            found[place].setdefault(number, cell)
+    return [
+        Fact(label=MATCHES, text=f"{place}: {_numbers([*own])}, as in {quote(next(iter(own.values())))}")
+        for place, own in found.items()
+    ]
+
+
 def _propose(call: ToolContext, arguments: PlanArguments) -> PreparedCall:
     sites, goal = _sites(call, arguments), arguments.goal or ""
     if call.permissions.mode == "read-only":
@@ -180,6 +194,7 @@ def _propose(call: ToolContext, arguments: PlanArguments) -> PreparedCall:
     facts = [
         Fact(label="sites", text=", ".join(sites)),
         Fact(label="time", text=f"{arguments.minutes:g} min"),
+        *_sources(call, arguments.table, sites[0]),
         *(Fact(label=f"{PLAN_ROW}{n}", text=_in_words(row)) for n, row in enumerate(arguments.table, 1)),
     ]
     subject = quote(goal, None) + (f", {count(len(arguments.rows), 'row')}" if arguments.rows else "")

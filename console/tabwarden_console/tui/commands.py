@@ -71,7 +71,7 @@ COMMANDS = (
     KeyCommand(
         "dismiss_rest", "card", "D", "Dismiss the dialog and all that follow it", "dismiss all", guarded=True
     ),
-    KeyCommand("edit", "card", "e", "Edit the text, or type an answer, then approve", "edit", guarded=True),
+    KeyCommand("edit", "card", "e", "Correct a value, or type an answer, then approve", "edit", guarded=True),
     KeyCommand("edit_arguments", "card", "E", "Edit all the arguments as JSON, then approve", guarded=True),
     KeyCommand(
         "always_allow", "card", "g", "Approve, and always allow the like…", "always allow…", guarded=True

@@ -2,6 +2,7 @@
 import { Fault, ignore } from "../fault.js";
 import { drive, noteActed } from "../interception/backstop.js";
 import { noteAgentInput, noteInputEnd, submitMessages } from "../interception/messages.js";
+import { reportPassed } from "../interception/passed-messages.js";
 import { isReloading, reloadOf } from "../interception/popups.js";
 import { addRealmScript, tracerSignal } from "../interception/realms.js";
 import { passApprovedMessages } from "../interception/unholdable.js";
@@ -151,6 +152,7 @@ export function endWatch(tab) {
   for (const request of tab.watch?.strayRequests ?? []) noteUnprompted(tab, request);
   if (tab.watch?.document) noteInputEnd(tab);
   if (tab.watch) noteActed(tab.id);
+  if (tab.watch) reportPassed(tab.id, tab.watch).catch(ignore);
   tab.watch = null;
   tab.send("Page.setInterceptFileChooserDialog", { enabled: false }).catch(ignore);
   tellAll(tab.id, "end");

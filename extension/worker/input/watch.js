@@ -194,6 +194,10 @@ export class Watch {
     return this.requests.filter((request) => !request.done && AWAITED.test(request.resource));
   }
 
+  get awaitsDocument() {
+    return this.#requests.some((request) => !request.done && request.resource === "Document");
+  }
+
   get downloading() {
     return [...this.downloads.values()].some((download) => download.state === "inProgress");
   }

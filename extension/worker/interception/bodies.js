@@ -1,6 +1,6 @@
 /** What the bridge is shown of a request's body, or of a connection's messages. */
 
-const MAX_BODY = 1 << 20;
+const MAX_BODY = 8 << 20;
 
 /** A big file must not crowd out the fields that follow it. @param {string} bytes @param {string} contentType */
 function withoutFiles(bytes, contentType) {

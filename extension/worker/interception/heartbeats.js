@@ -46,10 +46,12 @@ function saysOnly(text, words) {
 /** @param {Frame} message */
 const isWordless = ({ data, binary }) => (binary ? WORDLESS_BYTES : WORDLESS_TEXT).includes(data);
 
+/** @param {Frame} frame */
+export const isPing = (frame) =>
+  isWordless(frame) || saysOnly(frame.data, PING) || (frame.binary && frame.data.length <= TINY);
+
 /** A pong to the server's ping, or a receipt that names what has just come. @param {Frame} message @param {Frame} prompt */
 function answers(message, prompt) {
-  const isPing = (/** @type {Frame} */ frame) =>
-    isWordless(frame) || saysOnly(frame.data, PING) || (frame.binary && frame.data.length <= TINY);
   if (isPing(prompt) && isPing(message)) return true;
   const valuesIn = (/** @type {Frame} */ { data }) => data.match(new RegExp(VALUE, "g")) ?? [];
   const [named, received] = [valuesIn(message), new Set(valuesIn(prompt))];

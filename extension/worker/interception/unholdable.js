@@ -6,6 +6,7 @@ import { log } from "../tabs/traffic.js";
 import { isExcused } from "./blocking.js";
 import { messagesOf } from "./bodies.js";
 import { giveBack, hooksOf, inputTimes, updateHooks } from "./messages.js";
+import { notePassed } from "./passed-messages.js";
 import { isInstalling, realmsOf, whenInstalled } from "./realms.js";
 import { isHolding } from "./writes.js";
 
@@ -215,14 +216,15 @@ export async function frameSent(tab, { requestId, response: { opcode, payloadDat
   const sender = hooks.find((hook) => hook.announced > 0);
   // The tracer has seen any other.
   if (!sender || sender.realm.isWorker) tab.watch?.noteUntracedMessage();
+  const binary = opcode !== 1;
+  const read = () => ({ data: binary ? atob(payloadData) : payloadData, binary, complete: true });
+  if (tab.watch?.document && !isHolding(tab.id)) notePassed(tab.watch, addresses.get(requestId), read());
   if (sender) return void sender.announced--;
   if (!hooks.length || isInstalling(tab)) return;
   for (const { realm } of hooks) leaking.add(realm);
   if (!isWorthReporting(tab, payloadData)) return;
   const wasWarned = warned.has(tab);
   const url = addresses.get(requestId) ?? `${new URL((await chrome.tabs.get(tab.id)).url ?? "").origin}/`;
-  const binary = opcode !== 1;
-  const message = { data: binary ? atob(payloadData) : payloadData, binary, complete: true };
   const sent = { method: "SEND", url, resource: "WebSocket" };
   // The input's own card has said that this might happen.
   if (wasWarned) return log(tab, { kind: "network", text: url, method: "SEND", resource: "WebSocket" });
@@ -230,7 +232,7 @@ export async function frameSent(tab, { requestId, response: { opcode, payloadDat
     id: crypto.randomUUID(),
     tabId: tab.id,
     ...sent,
-    ...messagesOf([message]),
+    ...messagesOf([read()]),
     escaped: true,
   });
 }

@@ -138,8 +138,7 @@ function screenEvent({ event, details }, send) {
       return send(scrub(tabId, details, event === "log" ? "log" : "page"));
     const { url } = scrub(tabId, { url: details.url });
     const mask = (/** @type {string} */ body) => maskBody(vault.secretsFor(tabId, "page"), body);
-    const held = event === "write" ? details.messages : undefined;
-    const messages = held?.map((message) => ({ ...message, data: mask(message.data) }));
+    const messages = details.messages?.map((message) => ({ ...message, data: mask(message.data) }));
     const shown = { ...details, url, body: mask(details.body ?? ""), messages };
     if (event !== "write") return send(shown);
     send({ ...shown, masked: scrub(tabId, numberWrite(details, shown)) });

@@ -16,7 +16,8 @@ const AWAKE_MS = 5000;
  */
 const WITHDRAWN_MS = 1500;
 
-/** @typedef {Required<Protocol.DialogInfo> & {login?: {requestId: string, sessionId?: string}}} Dialog */
+/** @typedef {Pick<Protocol.DialogOpened, "destination" | "closes">} Departure */
+/** @typedef {Required<Protocol.DialogInfo> & Departure & {login?: {requestId: string, sessionId?: string}}} Dialog */
 
 /** @type {Map<number, AttachedTab>} */
 export const attachedTabs = new Map();
@@ -69,6 +70,8 @@ export class AttachedTab extends EventTarget {
   leftDocuments = new Set();
   /** When it had left them. */
   leftAt = 0;
+  /** Where it is about to go, for a page that asks first. @type {Departure & {at: number}} */
+  departure = { at: 0 };
   /** For each frame's document, the iframe element that shows it. @type {Map<string, number>} */
   hosts = new Map();
   /** Chrome's list of its frames, while that is known to hold. @type {Promise<Frame[] | null> | null} */

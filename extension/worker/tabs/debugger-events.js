@@ -74,10 +74,14 @@ const HANDLERS = {
   "Network.webSocketCreated": socketCreated,
   "Network.webSocketHandshakeResponseReceived": noteConnected,
   "Network.webSocketFrameSent": frameSent,
+  "Page.frameRequestedNavigation"(tab, { url, disposition }) {
+    if (disposition === "currentTab") tab.departure = { destination: url, at: Date.now() };
+  },
   "Page.frameAttached": (tab) => tab.forgetFrames(),
   "Page.frameNavigated"(tab, { frame }, sessionId) {
     tab.forgetFrames();
     if (frame.parentId || sessionId) return;
+    tab.departure = { at: 0 };
     pageReplaced(tab, frame.loaderId);
     // A popup shows one of these while its first request is still to be made.
     if (!frame.unreachableUrl && frame.url !== "about:blank") {

@@ -11,9 +11,16 @@ import { remember } from "./attached.js";
 /** Dialogs that follow each other within this time are one run. */
 const RUN_GAP_MS = 1000;
 const MAX_RUN_MS = 30_000;
+/** A page asks within this time of being told to go. */
+const ASKING_MS = 5000;
 
 /** @param {number} tabId @param {Dialog} opened @returns {Protocol.DialogOpened} */
-export const dialogEvent = (tabId, { login, ...dialog }) => ({ tabId, dialog });
+export const dialogEvent = (tabId, { login, destination, closes, ...dialog }) => ({
+  tabId,
+  dialog,
+  destination,
+  closes,
+});
 
 /** @param {AttachedTab} tab @param {Dialog} dialog */
 export function dialogOpened(tab, dialog) {
@@ -23,6 +30,9 @@ export function dialogOpened(tab, dialog) {
     return;
   }
   if (dialog.type === "confirm" || dialog.type === "prompt") holdGets(tab, { scope: "all" });
+  const { at, ...departure } = tab.departure;
+  if (dialog.type === "beforeunload" && Date.now() < at + ASKING_MS) Object.assign(dialog, departure);
+  tab.departure = { at: 0 };
   tab.dialog = dialog;
   notify("dialog", dialogEvent(tab.id, dialog));
   tab.changed();

@@ -31,6 +31,7 @@ async function travel(tab, direction) {
   // tabs.goBack skips the pages on which no person did anything.
   const entry = await entryTowards(tab, direction);
   if (!entry || entry.url === "about:blank") throw none;
+  tab.departure = { destination: entry.url, at: Date.now() };
   await tab.send("Page.navigateToHistoryEntry", { entryId: entry.id });
 }
 
@@ -44,6 +45,7 @@ export async function navigate(tab, { url, history }) {
   const watch = new Watch();
   watch.loads.set(0, { stage: "requested", since: Date.now() });
   tab.watch = watch;
+  tab.departure = { destination: url ?? tab.loadedBy?.url, at: Date.now() };
   /** @param {unknown} error */
   function fail(error) {
     watch.loadError = messageOf(error);
@@ -99,9 +101,9 @@ async function endIfIdle(watch, tabId, frameId) {
 
 export function followNavigation() {
   const events = chrome.webNavigation;
-  /** @param {Watch} watch @param {{frameId: number}} details */
+  /** A page may also change its address while the next one is on its way. @param {Watch} watch @param {{frameId: number}} details */
   const stayed = (watch, { frameId }) =>
-    watch.loads.get(frameId)?.stage === "requested" && watch.loads.delete(frameId);
+    watch.loads.get(frameId)?.stage === "requested" && !watch.awaitsDocument && watch.loads.delete(frameId);
   /** @param {Watch} watch @param {number} frameId */
   const hasCommitted = (watch, frameId) => /^(committed|parsed)$/.test(watch.loads.get(frameId)?.stage ?? "");
 

@@ -86,6 +86,7 @@ export async function closeTab(tab) {
 
 /** @param {AttachedTab} tab */
 async function remove(tab) {
+  tab.departure = { closes: true, at: Date.now() };
   chrome.tabs.remove(tab.id).catch(ignore);
   const { dialog } = tab;
   const deadline = Date.now() + 8000;

@@ -1,24 +1,11 @@
-"""Tells a request that only repeats what its page has sent from one that changes something."""
+"""Tells the requests with which a page keeps house from those that change something."""
 
-import re
 from collections.abc import Sequence
 
-from tabwarden.policy.changes.documents import Document
-from tabwarden.policy.changes.records import Record, TreeDiff, Value
+from tabwarden.change_words import destructive_words
+from tabwarden.policy.changes.documents import Document, branches
+from tabwarden.policy.changes.records import Record, TreeDiff
 from tabwarden.policy.changes.reduction import Noise, Reduction
-from tabwarden.policy.tokens import words_in
-
-_COUNTERS = frozenset({"version", "rev", "revision", "seq", "sequence", "counter", "tick", "beat", "n", "i"})
-
-
-def _is_counter(value: Value) -> bool:
-    """It takes the name too, or one more of something in a basket would pass for one."""
-    numbers = [
-        int(text) for text in (value.before, value.after) if re.fullmatch(r"[0-9]{1,15}", text or "") and text
-    ]
-    return (
-        len(numbers) == 2 and numbers[0] < numbers[1] and not _COUNTERS.isdisjoint(words_in(value.key)[-1:])
-    )
 
 
 def is_background(reduction: Reduction, known: Sequence[Document], now: float, *, is_habitual: bool) -> bool:
@@ -39,7 +26,27 @@ def is_background(reduction: Reduction, known: Sequence[Document], now: float, *
     return all(
         record.kind == "changed"
         and all(
-            value.before is not None and (noise.of(value) or _is_counter(value)) for value in record.changed
+            value.before is not None and (noise.of(value) or value.is_counter) for value in record.changed
         )
         for record in [*diff.records, *against_server]
+    )
+
+
+def is_own_state(reduction: Reduction) -> bool:
+    """Whether it puts a nested document in the place of the last, as a saved layout does."""
+    sent = reduction.sent
+    is_nested = any(len(path) > 1 for path, _ in branches(sent.tree, 2))
+    return sent.method == "PUT" and is_nested and bool(reduction.baseline or not sent.collections)
+
+
+def is_impersonal(reduction: Reduction) -> bool:
+    """Whether it has nothing that was entered, and leaves every record with an id as it is."""
+    sent = reduction.sent
+    if not reduction.is_readable or reduction.is_removal or destructive_words(" ".join(sent.segments)):
+        return False
+    return not any(
+        record.kind == "removed"
+        or (record.place and record.id)
+        or any(value.is_entered for value in record.changed)
+        for record in reduction.records
     )

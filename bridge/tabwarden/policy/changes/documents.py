@@ -1,5 +1,6 @@
 """A request's values as one tree, whatever their encoding, and the records in such a tree."""
 
+import gc
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -19,6 +20,7 @@ and equals no text."""
 
 _ID_KEYS = ("id", "_id", "uuid", "pk", "guid", "key", "sku", "slug")
 _ID_LIKE = re.compile(r"(?!v\d+$)[\w.:-]*\d[\w.:-]*")
+_CACHE_BUSTER = re.compile(r"(?<=[?&])(_=)?1\d{12}(&|$)")
 
 
 class _Repeated(ValueError):
@@ -41,10 +43,16 @@ def parse(text: str) -> Node:
     """None unless the text is a JSON object or list that can be read in only one way."""
     if text.lstrip()[:1] not in ("{", "["):
         return None
+    # The collector would go through a large tree again and again as it grows.
+    is_collecting = gc.isenabled()
+    gc.disable()
     try:
         return _DECODER.decode(text)
     except (ValueError, RecursionError):
         return None
+    finally:
+        if is_collecting:
+            gc.enable()
 
 
 def form_tree(fields: Iterable[BodyField]) -> dict[str, Node]:
@@ -172,9 +180,10 @@ class Document:
     def segments(self) -> tuple[str, ...]:
         return tuple(filter(None, map(unquote, path_of(self.url).split("/"))))
 
-    @property
+    @cached_property
     def address(self) -> str:
-        return self.url.partition("#")[0]
+        """Without the time that a script adds to get past caches."""
+        return _CACHE_BUSTER.sub("", self.url.partition("#")[0]).rstrip("?&")
 
     @cached_property
     def collections(self) -> list[tuple[Path, dict[str, Node]]]:

@@ -4,7 +4,7 @@ import re
 from collections import deque
 from dataclasses import dataclass, field
 
-from tabwarden.policy.cards import FieldChange
+from tabwarden.policy.cards import MATCHES, FieldChange
 from tabwarden.policy.sites import origin_of
 from tabwarden.text import MASK, fold, shorten, squeeze
 
@@ -12,6 +12,7 @@ _MAX_CHARACTERS = 1_000_000
 _MAX_MARKED = 200
 _TELLING = re.compile(r".{6}|\d{4}")
 _BREAKS = re.compile(r'\n|\\n| \| | · |(?<!\\)"')
+_PAGES_WORD = 11
 _PROSE_WORDS = 5
 """Beside the value, from which a text is somebody's words and not a field or a cell."""
 
@@ -32,8 +33,10 @@ class Readings:
         while self._size > _MAX_CHARACTERS:
             self._size -= len(self._texts.popleft()[1])
 
-    def place_of(self, value: str, page: str) -> str | None:
+    def place_of(self, value: str, page: str, *, is_entered: bool = True) -> str | None:
         """Where it first read the value, if that was on another site, or in somebody's text on this one."""
+        # A page uses its own short words in its data and in its sentences alike.
+        in_prose = is_entered or len(value) > _PAGES_WORD
         wanted = fold(squeeze(value))
         if not _TELLING.match(wanted) or MASK in wanted or value in self.approved:
             return None
@@ -47,14 +50,14 @@ class Readings:
                 return None
             passages = (whole.sub("", passage) for passage in _BREAKS.split(text) if whole.search(passage))
             is_elsewhere = origin_of(url) != origin_of(page)
-            if any(is_elsewhere or len(rest.split()) >= _PROSE_WORDS for rest in passages):
+            if any(is_elsewhere or (in_prose and len(rest.split()) >= _PROSE_WORDS) for rest in passages):
                 return url
         return None
 
     def marked(self, changes: list[FieldChange], page: str) -> list[FieldChange]:
         marked = [*changes]
         for position, change in enumerate(changes[:_MAX_MARKED]):
-            if change.after and (place := self.place_of(change.after, page)):
-                note = "; ".join(filter(None, [change.note, f"matches text read at {shorten(place, 120)}"]))
+            if change.after and (place := self.place_of(change.after, page, is_entered=change.is_entered)):
+                note = "; ".join(filter(None, [change.note, f"{MATCHES} {shorten(place, 120)}"]))
                 marked[position] = change.model_copy(update={"note": note})
         return marked

@@ -1,5 +1,6 @@
 """Compares two trees record by record. Lists are matched by their ids, and not by position."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from typing import Literal
 
 from tabwarden.policy.bodies import Path
 from tabwarden.policy.changes.documents import Node, by_id, count_values, is_same, text_of, unpacked
+from tabwarden.policy.tokens import words_in
 
 RecordKind = Literal["changed", "added", "removed", "sent"]
 """`sent`: nothing is known of how it was before."""
@@ -18,6 +20,8 @@ ORDER = "(order)"
 _MAX_UNCHANGED = 300
 """Those of one record that are kept, to name it by. The rest are only counted."""
 _ABSENT = object()
+_COUNT = re.compile(r"[0-9]{1,15}")
+_COUNTERS = frozenset({"version", "rev", "revision", "seq", "sequence", "counter", "tick", "beat", "n", "i"})
 
 
 @dataclass
@@ -49,6 +53,13 @@ class Value:
         return next((name for name in reversed(self.path) if isinstance(name, str)), "")
 
     @property
+    def is_counter(self) -> bool:
+        """It takes the name too, or one more of something in a basket would pass for one."""
+        numbers = [int(text) for text in (self.before, self.after) if text and _COUNT.fullmatch(text)]
+        is_up = len(numbers) == 2 and numbers[0] < numbers[1]
+        return is_up and not self.is_entered and not _COUNTERS.isdisjoint(words_in(self.key)[-1:])
+
+    @property
     def title(self) -> str:
         return self.label or ".".join(map(str, self.path)) or "text"
 
@@ -67,6 +78,11 @@ class Record:
     @property
     def changed(self) -> list[Value]:
         return [value for value in self.values if value.is_changed]
+
+    @property
+    def news(self) -> list[Value]:
+        """What has changed, but for tokens, times and counters."""
+        return [value for value in self.changed if not (value.noise or value.is_counter)]
 
 
 @dataclass

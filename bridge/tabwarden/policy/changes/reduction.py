@@ -41,6 +41,7 @@ _NAMING = (
     "text",
 )
 _QUOTED = re.compile(r'["“„«‘]\s?([^"“”«»‘’]+?)\s?["”“»’]')
+_FILE_NAME = re.compile(r".+\.(?!(json|xml|php|aspx?|jsp|do|cgi)$)[a-z]{2,5}")
 _NO = ("", "0", "false", "off", "no")
 TELLING = 4
 """Characters that a text must have to be recognised inside another."""
@@ -82,7 +83,9 @@ class Reduction:
     @property
     def has_inputs(self) -> bool:
         """False for a request that leaves while a form is being filled, and has none of its values."""
-        is_filling = any(given.sets_field for given in self.page.inputs)
+        # A box outside any form is sent as it is ticked.
+        loose = {found.element_id for found in self.page.fields if found.kind == "box" and not found.form}
+        is_filling = any(given.sets_field and given.element_id not in loose for given in self.page.inputs)
         return not is_filling or any(value.is_entered for record in self.records for value in record.values)
 
     @property
@@ -116,13 +119,16 @@ def _of_actions(sent: Document, page: Surroundings) -> Reduction:
     """Of a field that was set several times, only the last value counts."""
     values: dict[Path, Value] = {}
     for place, given in enumerate(page.inputs):
-        if given.sets_field and given.value is not None:
+        if given.sets_field and given.value is not None and given.action != "key":
             path: Path = ("set", given.role, given.name)
-            values[path] = Value(path, None, given.value, label=given.name, is_entered=True)
+            label = given.name or given.role
+            values[path] = Value(
+                path, None, given.value, label=label, is_entered=True, element_id=given.element_id
+            )
         else:
             path = (given.action, given.role, len(page.inputs) - place)
             values[path] = Value(path, None, f"{given.value or ''} {given.name}".strip(), label=given.action)
-    query = [Value((QUERY, found.name), None, found.value) for found in query_fields(query_of(sent.url))]
+    query = [Value((QUERY, found.name), None, found.value) for found in query_fields(query_of(sent.address))]
     for value in query:
         value.noise = "token" if is_random(value.after or "") else ""
     return Reduction(sent, page, [Record((), "sent", values=[*values.values(), *query])])
@@ -134,7 +140,7 @@ def _of_tree(sent: Document, page: Surroundings, known: Sequence[Document], now:
     root = Record((), "changed" if baseline else "sent", baseline.record_id if baseline else "")
     diff = TreeDiff([root], is_whole=bool(baseline and baseline.is_whole))
     _compare_from(diff, (), sent.tree, baseline)
-    if query := form_tree(query_fields(query_of(sent.url))):
+    if query := form_tree(query_fields(query_of(sent.address))):
         diff.add_values(root, (QUERY,), query)
     if baseline and sent.method in ("PATCH", "DELETE"):
         diff.left_out.clear()
@@ -171,16 +177,16 @@ class _Controls:
         self._by_name: dict[str, PageField] = {}
         first = page.fields[0] if page.fields else None
         times = Counter(found.name for found in page.fields)
+        in_use = {found.form for found in page.fields if found.is_entered}
         for found in page.fields:
             # Each row of a list may have a field of this name.
             is_near = first and page.inputs and found.form == first.form and (found.form or found.is_entered)
-            if found.name and (times[found.name] == 1 or is_near):
+            # A field of some closed dialog may be called like any part of a write.
+            is_aside = found.is_shut_away and found.form not in in_use
+            if found.name and (times[found.name] == 1 or is_near) and not is_aside:
                 self._by_name.setdefault(found.name, found)
-        in_use = {found.form for found in page.fields if found.is_entered}
         for found in list(self._by_name.values()):
-            # A field of some closed dialog may be called like any part of a large write.
-            if not found.is_shut_away or found.form in in_use:
-                self._by_name.setdefault(f" {last_name((found.name,))}", found)
+            self._by_name.setdefault(f" {last_name((found.name,))}", found)
         self._entered = {
             text: f for f in page.fields if f.is_entered and f.kind != "box" for text in f.now if text
         }
@@ -261,7 +267,7 @@ class _Controls:
             value.is_flag |= control.kind == "box"
             value.is_hidden = control.kind == "hidden"
             if control.kind == "button":
-                value.is_entered = True
+                value.is_entered, value.element_id = True, 0
             elif control.words:
                 value.shown_before, value.shown_after = (
                     _worded(t, control) for t in (value.before, value.after)
@@ -283,6 +289,9 @@ class _Controls:
             text = given.value or ""
             if text and (text == after or (len(text) >= TELLING and text in after)):
                 value.label, value.is_entered = value.label or (given.name if text == after else ""), True
+                return
+            if chosen := given.choices.get(after):
+                value.label, value.shown_after, value.is_entered = value.label or given.name, chosen, True
                 return
             if not given.sets_field and given.name and not set(after.split(",")).isdisjoint(given.own_marks):
                 is_its_row = given.row and given.role == "button"
@@ -368,7 +377,7 @@ def _name_in_address(sent: Document, known: Sequence[Document]) -> str:
         return ""
     trees = (each.tree for each in (sent, *known) if each.segments[-1:] == (name,))
     is_its_name = any(type(tree) is dict and name in map(tree.get, _NAMING[:2]) for tree in trees)
-    return name if is_its_name or " " in name else ""
+    return name if is_its_name or " " in name or _FILE_NAME.fullmatch(name) else ""
 
 
 def _name_of(record: Record, reduction: Reduction, known: Sequence[Document]) -> str:
@@ -379,7 +388,11 @@ def _name_of(record: Record, reduction: Reduction, known: Sequence[Document]) ->
     own = (value for value in record.values if not (value.noise or value.is_flag or QUERY in value.path[:1]))
     texts = [(value, text) for value in own if (text := value.before or value.after)]
     outermost_first = sorted(texts, key=lambda pair: len(pair[0].path))
-    by_key = {last_name(value.path): text for value, text in reversed(outermost_first)}
+    by_key = {
+        last_name(value.path): text
+        for value, text in reversed(outermost_first)
+        if has_words(text) or len(value.path) == 1
+    }
     names = [by_key[key] for key in _NAMING if key in by_key and (record.place or not reduction.records[1:])]
     if record.place:
         names += [text for value, text in texts if has_words(text) and not ID_NAME.search(value.key)]
@@ -395,7 +408,7 @@ def _name_of(record: Record, reduction: Reduction, known: Sequence[Document]) ->
         ]
     sent, headings = reduction.sent, page.headings
     # Here the address says in words what goes, and a heading that says otherwise is only the page's.
-    if sent.method == "DELETE" and sent.segments and not (sent.address_id or texts or query_of(sent.url)):
+    if sent.method == "DELETE" and sent.segments and not (sent.address_id or texts or query_of(sent.address)):
         headings = tuple(text for text in headings if words_in(text) == words_in(sent.segments[-1]))
     names += [*filter(has_words, page.row), *headings, address]
     return next((name for name in names if MASK not in name), "")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tabwarden.page.entries import ID_NAME
 from tabwarden.page.surroundings import Surroundings
-from tabwarden.policy.cards import Fact, FieldChange
+from tabwarden.policy.cards import HIDDEN, NEW_RECORD, Fact, FieldChange
 from tabwarden.policy.changes.records import Record, Value
 from tabwarden.policy.changes.reduction import QUERY, TELLING, Reduction, has_words
 from tabwarden.secrets.table import is_secret_name
@@ -68,9 +68,17 @@ def _changes_in(record: Record, reduction: Reduction, *, marks_unset: bool) -> I
         is_known = before is not None or bool(record.place and record.kind == "changed")
         is_set = value.is_entered or _was_typed(value, reduction.page)
         is_unset = marks_unset and not is_set and is_known and not ID_NAME.search(value.key)
-        note = NOT_SET if is_unset else "new record" if record.kind == "added" else None
-        note = note or ("hidden" if value.is_hidden else None)
-        yield FieldChange(record=name, field=_title(value, reduction), before=before, after=after, note=note)
+        note = NOT_SET if is_unset else NEW_RECORD if record.kind == "added" else None
+        is_correctable = value.element_id and not value.is_hidden and MASK not in (after or "")
+        yield FieldChange(
+            record=name,
+            field=_title(value, reduction),
+            before=before,
+            after=after,
+            note=note or (HIDDEN if value.is_hidden else None),
+            is_entered=is_set,
+            ref=f"e{value.element_id}" if is_correctable else "",
+        )
 
 
 def _as_told(reduction: Reduction) -> Reduction:

@@ -208,6 +208,10 @@ class Action(ABC):
         entered = [value for element_id, value in shown.items() if element_id not in in_form]
         return expectation_of(self.target.details, self._frame_address, words, entered) if is_use else None
 
+    @property
+    def submitted_form(self) -> Expectation | None:
+        return self.expectation if self.target.details.commits else None
+
     def facts(self) -> list[Fact]:
         reason = self.use.link_changes
         changes = [Fact(label=LOOKS_LIKE_A_CHANGE, text=reason)] if reason else []

@@ -32,7 +32,7 @@ from tabwarden.tools.act.foresight import DormantStep, is_as_shown, is_foretold
 from tabwarden.tools.act.keyboard import KeyAction, only_moves
 from tabwarden.tools.act.kinds import prepare_action
 from tabwarden.tools.act.ledger import FieldLedger
-from tabwarden.tools.act.preview import preview_of
+from tabwarden.tools.act.preview import preview_of, with_values
 from tabwarden.tools.act.target import ATTEMPTS, context_in_words, shown_value_of
 from tabwarden.tools.locators import resolve
 
@@ -152,6 +152,8 @@ class Batch:
             requests=requests,
             asks_because=asks_because,
             preview=preview,
+            with_values=partial(with_values, [*self.shown.values()]),
+            submits=next(filter(None, (action.submitted_form for action in self.shown.values())), None),
             renew=self._renew,
         )
 

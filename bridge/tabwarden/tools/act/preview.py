@@ -1,8 +1,9 @@
 """What an action or a batch would change, for its card: its form as it will stand when it is sent."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from tabwarden.page.surroundings import PageField, Surroundings, surroundings_of
 from tabwarden.policy.bodies import BodyField
@@ -11,10 +12,13 @@ from tabwarden.policy.changes.documents import Document, form_tree
 from tabwarden.policy.changes.reduction import reduce
 from tabwarden.policy.changes.wording import MAX_CHANGES, changes_of, facts_of
 from tabwarden.protocol.commands import LoadedBy
+from tabwarden.protocol.page import Submission
 from tabwarden.text import fold
 from tabwarden.tools.act.action import Action
+from tabwarden.tools.act.arguments import ActionArguments
 
 _FORM_FACTS = ("with", "left empty", "not ticked")
+_OWN_ARGUMENTS = [info.alias or name for name, info in ActionArguments.model_fields.items() if name != "why"]
 
 
 def _planned(action: Action, control: PageField) -> tuple[str, ...] | None:
@@ -64,6 +68,16 @@ def _are_told_by_name(actions: Sequence[Action]) -> bool:
     return "" not in names and len(names) == len(actions) and not any(a.target.hit.column for a in actions)
 
 
+def _sent_by(form: Submission, labels: Mapping[int, str]) -> list[BodyField]:
+    """A script may send a field that has no name, so that goes by its label."""
+    return [
+        BodyField((entry.name or labels.get(entry.node) or "a field with no label",), entry.value)
+        for entry in form.fields
+        if not (entry.unset or entry.is_position)
+        and (entry.name or (entry.value and not (entry.is_submitter or entry.hidden)))
+    ]
+
+
 async def preview_of(
     actions: Sequence[Action], facts: list[Fact]
 ) -> tuple[list[FieldChange], list[Fact]] | None:
@@ -88,11 +102,12 @@ async def preview_of(
         others = [found for found in page.fields if not found.is_entered]
         page, sent = replace(page, fields=(*named, *others)), []
     else:
-        unsent = any(not entry.name and entry.value and not entry.is_submitter for entry in form.fields)
-        if unsent or any(not found.name or found.form != page.fields[0].form for found in own.values()):
+        if not setting:
+            own = {}
+        elif any(not found.name or found.form != page.fields[0].form for found in own.values()):
             return None
-        sent = [entry for entry in form.fields if entry.name and not (entry.unset or entry.is_position)]
-    fields = [BodyField((entry.name,), entry.value) for entry in sent if entry.name not in own]
+        sent = _sent_by(form, last.target.details.labels)
+    fields = [found for found in sent if found.name not in own]
     fields += [
         BodyField((name,), text) for name, found in own.items() for text in found.now or ([""] * (not sent))
     ]
@@ -104,3 +119,21 @@ async def preview_of(
     if len(changes) >= MAX_CHANGES:
         return None
     return changes, [*_folded(facts, has_form=bool(posts)), *facts_of(reduction)]
+
+
+def with_values(actions: Sequence[Action], values: Mapping[str, str]) -> dict[str, Any]:
+    """The edit that makes a batch of them, with each corrected control set just before the press."""
+    *setting, last = actions
+    kept = [action for action in setting if (action.toggled or action.target.element).ref not in values]
+    steps = [
+        *map(_as_step, kept),
+        *({"action": "form", "ref": ref, "value": value} for ref, value in values.items()),
+        _as_step(last),
+    ]
+    return dict.fromkeys(_OWN_ARGUMENTS) | {"steps": steps}
+
+
+def _as_step(action: Action) -> dict[str, Any]:
+    """A key that went to the focus must not follow it to a corrected field."""
+    given = {name: value for name, value in action.args.given().items() if name in _OWN_ARGUMENTS}
+    return given | ({"ref": action.target.element.ref} if action.args.goes_to_focus else {})

@@ -14,7 +14,7 @@ from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActArguments
 from tabwarden.tools.act.batch import Batch
 from tabwarden.tools.act.kinds import prepare_action
-from tabwarden.tools.act.preview import preview_of
+from tabwarden.tools.act.preview import preview_of, with_values
 from tabwarden.tools.act.target import context_facts
 
 
@@ -43,7 +43,16 @@ def _prepared(call: ToolContext, arguments: ActArguments, action: Action) -> Pre
         return _prepared(call, arguments, now) if is_renewed else None
 
     preview = partial(preview_of, [action], intent.facts)
-    return PreparedCall(intent, action.run, recheck, requests=action.requests, preview=preview, renew=renew)
+    return PreparedCall(
+        intent,
+        action.run,
+        recheck,
+        requests=action.requests,
+        preview=preview,
+        with_values=partial(with_values, [action]),
+        submits=action.submitted_form,
+        renew=renew,
+    )
 
 
 async def _prepare_answer(call: ToolContext, arguments: ActArguments) -> PreparedCall:

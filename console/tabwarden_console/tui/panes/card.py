@@ -13,6 +13,7 @@ from tabwarden.policy.grants import GrantChoice
 from tabwarden.text import MASK, count
 from tabwarden_console.tui.commands import COMMANDS
 from tabwarden_console.tui.context import ScreenContext
+from tabwarden_console.tui.corrections import RowEditor, value_editor
 from tabwarden_console.tui.grants import GrantPicker
 from tabwarden_console.tui.modals import JsonEditor, TextModal
 from tabwarden_console.tui.render import cards
@@ -206,6 +207,10 @@ class CardPanel(Framed):
                 placeholder="the agent reads this, so never a password",
                 submit=lambda text: self._answer(card, text.strip() or None),
             )
+        elif card.correctable:
+            await self.app.push_screen(value_editor(self._ctx, card, partial(self._decide, card)))
+        elif card.kind == "plan" and card.arguments.get("rows"):
+            await self.app.push_screen(RowEditor(self._ctx, card, partial(self._decide, card)))
         elif name := main_argument(card):
             self._edit_one(card, name)
         else:

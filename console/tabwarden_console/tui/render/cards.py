@@ -23,12 +23,13 @@ from tabwarden.text import count, quote
 from tabwarden_console.tui.render.changes import field_lines, rows_table
 from tabwarden_console.tui.render.text import pretty_json, styled
 
-Kind = CardKind | Literal["policy"]
+Kind = CardKind | Literal["policy", "leaving"]
 
 KEY_WORDS: dict[Kind, dict[str, str]] = {
     "action": {},
     "dialog": {"approve": "accept", "deny": "dismiss", "deny_with_note": "note", "edit": "answer"},
-    "write": {"approve": "send", "deny": "block", "deny_with_note": "note"},
+    "leaving": {"approve": "leave", "deny": "stay", "deny_with_note": "note"},
+    "write": {"approve": "send", "deny": "block", "deny_with_note": "note", "edit": "edit a value"},
     "question": {"approve": "done", "deny": "decline", "deny_with_note": "note", "edit": "type an answer"},
     "plan": {"deny_with_note": "note", "edit": "edit rows"},
     "policy": {"approve": "put it in force", "deny": "refuse it"},
@@ -36,6 +37,8 @@ KEY_WORDS: dict[Kind, dict[str, str]] = {
 
 
 def kind_of(card: Card) -> Kind:
+    if card.dialog and card.dialog.type == "beforeunload":
+        return "leaving"
     return "policy" if card.tool == POLICY_FILE else card.kind
 
 
@@ -69,6 +72,8 @@ def _only_record(intent: Intent) -> str:
 
 def _asking(card: Card, past: bool) -> str:
     wants, asks = ("wanted", "ASKED") if past else ("wants", "ASKS")
+    if kind_of(card) == "leaving":
+        return f"The page {asks.lower()} before it is left: LEAVE or STAY?"
     if card.dialog:
         return f"The page opened {'an' if card.dialog.type == 'alert' else 'a'} {card.dialog.type} dialog"
     if verb := _change_verb(card):
@@ -95,7 +100,7 @@ def suits(card: Card, command: str) -> bool:
     kind = kind_of(card)
     takes_text = kind == "question" or (card.dialog is not None and card.dialog.type in ("prompt", "login"))
     return {
-        "edit": kind in ("action", "plan") or takes_text,
+        "edit": kind in ("action", "plan") or takes_text or bool(card.correctable),
         "edit_arguments": kind in ("action", "plan"),
         "approve_all": any(offer.scope == "plan" for offer in card.offers),
         "run_on": kind == "action",
@@ -177,6 +182,8 @@ def _unsaid(facts: list[Fact]) -> Iterator[Fact]:
 
 def _subject(intent: Intent) -> list[Line]:
     dialog = intent.dialog if isinstance(intent, Card) else None
+    if dialog and dialog.type == "beforeunload":
+        return []
     if dialog:
         lines: list[Line] = [("message", styled((dialog.message, "bold"), lines=True))]
         return lines + ([("answer", styled(quote(dialog.default, None)))] if dialog.type == "prompt" else [])

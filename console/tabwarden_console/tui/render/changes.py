@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
-from itertools import groupby
 
 from rich.table import Table
 from rich.text import Text
 
-from tabwarden.policy.cards import FieldChange
+from tabwarden.policy.cards import NEW_RECORD, FieldChange, in_lines
 from tabwarden.text import count, quote
 from tabwarden_console.tui.render.text import styled
 
 _WORDS = re.compile(r"\w+|\s+|.", re.DOTALL)
+_PLAIN = re.compile(r"[\w.-]+")
 _CONTEXT = 16
 _MAX_COMPARED = 2000
 _LONG = 40
@@ -56,11 +56,31 @@ def before_and_after(change: FieldChange) -> Text:
 
 def field_lines(changes: Sequence[FieldChange], *, named: str = "") -> Iterator[tuple[str, Text]]:
     """A page chooses its labels, so they are quoted. `named` is the record that the title has already."""
-    for record, own in groupby(changes, key=lambda change: change.record):
+    for record, lines in in_lines(changes):
+        name = styled((quote(record, None), "bold"))
+        if len(lines) == 1 and lines[0][1:] and record != named:
+            yield "new" if lines[0][0].note == NEW_RECORD else "record", styled(name, "  ", _run_in(lines[0]))
+            continue
         if record != named:
-            yield "record", styled((quote(record, None), "bold"))
-        for change in own:
-            yield quote(change.field, 40) if change.field else "the record", before_and_after(change)
+            yield "record", name
+        for change, *others in lines:
+            if others:
+                yield "with", _run_in([change, *others])
+            else:
+                yield quote(change.field, 40) if change.field else "the record", before_and_after(change)
+
+
+def _run_in(changes: Sequence[FieldChange]) -> Text:
+    """Values are quoted, or one could pass for several."""
+    pairs = (
+        styled(
+            (change.field if _PLAIN.fullmatch(change.field) else quote(change.field, 40), "muted"),
+            ("=", "muted"),
+            (after if _PLAIN.fullmatch(after := change.after or "") else quote(after, None), "added.strong"),
+        )
+        for change in changes
+    )
+    return Text(" ").join(pairs)
 
 
 def rows_table(rows: Sequence[Mapping[str, str]], limit: int | None = None) -> Table:

@@ -110,6 +110,7 @@ class WidgetAction(Action):
         target = await driver.reach(part, PRESS)
         if reason := ControlUse(target, self.args).link_changes:
             raise Refused("invalid", f"{target.title} is a link, and {reason}. Click it yourself.")
+        self.view.mirror.entries.note_choice(part)
         await driver.do(target, ClickGesture(modifiers=modifiers))
         await driver.look(self.target)
 
