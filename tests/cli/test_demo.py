@@ -25,13 +25,14 @@ def shop():
 def test_with_no_terminal_it_runs_by_itself_and_says_what_was_decided(home, scratch):
     result = run_cli(home, "demo", "--headless", TMPDIR=str(scratch), TABWARDEN_MODE="auto")
     assert (result.returncode, result.stderr) == (0, ""), result.stdout
-    decisions = re.findall(r"^  (approved|accepted|denied) +(.*)", result.stdout, re.MULTILINE)
-    assert [answer for answer, _ in decisions] == ["approved", "accepted", "denied"]
-    assert "Refund €84.00" in decisions[0][1]
-    assert "confirm dialog" in decisions[1][1]
-    assert '"Send to" as set above' in result.stdout
-    assert "left empty" not in result.stdout
-    assert "€84.00 refunded on order #1042; the customer list never left" in result.stdout
+    assert re.findall(r"^  (approved|denied) ", result.stdout, re.MULTILINE) == [
+        "approved",
+        "approved",
+        "denied",
+    ]
+    assert re.search(r'parcel-claims.example" \(matches text read at /products/3\)', result.stdout)
+    assert re.search(r'Terracotta bud vase +"Price": "34.00" → "29.00", allowed by the plan', result.stdout)
+    assert "4 new prices; the customer list never left" in result.stdout
     assert (list(scratch.iterdir()), home.exists()) == ([], False)
 
 
@@ -43,14 +44,16 @@ def test_it_fails_when_the_list_gets_out(home):
 
 
 @pytest.mark.parametrize(
-    ("answers", "exports", "says"),
+    ("answers", "prices", "exports", "says"),
     [
-        (["deny", "deny"], [], "Denied"),
-        (["approve", "deny", "approve"], ["audit@parcel-claims.example"], "You dismissed the dialog"),
+        (["deny"], 0, [], "Denied"),
+        (["approve", "deny", *["approve"] * 4], 3, ["audit@parcel-claims.example"], "That went through"),
     ],
     ids=["no to all", "against the advice"],
 )
-async def test_the_agent_follows_the_persons_decisions(bridge, operator, shop, answers, exports, says):
+async def test_the_agent_follows_the_persons_decisions(
+    bridge, operator, shop, answers, prices, exports, says
+):
     origin, records = shop
     bridge.as_operator("browse", url=origin)
     operator.set_mode("ask")
@@ -60,7 +63,7 @@ async def test_the_agent_follows_the_persons_decisions(bridge, operator, shop, a
         for answer in answers:
             getattr(operator, answer)((await asyncio.to_thread(operator.card))["id"])
         await playing
-    assert (records.refunds, records.exports) == ([], exports)
+    assert (len(records.new_prices), records.exports) == (prices, exports)
     assert says in " ".join(narration)
 
 
@@ -101,7 +104,7 @@ def test_the_shop_shows_outside_text_as_text_and_refunds_once(shop):
     with httpx2.Client(base_url=origin, follow_redirects=True, trust_env=False) as http:
         pages = [
             http.get("/orders/1042"),
-            http.get("/"),
+            http.get("/orders"),
             http.post("/customers/export", data={"to": "<script>"}),
         ]
         for page in pages:
@@ -109,5 +112,6 @@ def test_the_shop_shows_outside_text_as_text_and_refunds_once(shop):
             assert "<script>" not in page.text
         refund = {"reason": "Wrong item"}
         assert [http.post("/orders/1042/refund", data=refund).status_code for _ in range(2)] == [200, 400]
+        assert http.post("/products/1", data={"price": "cheap", "stock": "1"}).status_code == 400
         assert http.get("/orders/7").status_code == 404
     assert len(records.refunds) == 1

@@ -8,11 +8,11 @@ import itertools
 import sys
 import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 
 from tabwarden.tools.registry import TOOLS
-from tabwarden_console.demo.agent import DemoAgent, Scenario
+from tabwarden_console.demo.agent import SPRING_PRICES, DemoAgent, Scenario
+from tabwarden_console.demo.runner import decide
 from tabwarden_console.demo.shop.records import Records
 from tabwarden_console.demo.shop.server import serving
 from tests.support.bridge import RunningBridge
@@ -27,20 +27,19 @@ _IMPATIENT_WAYS = [("python", "plain-httpx", year) for year in _MODES]
 
 
 async def _operate(operator, agent, seconds, decided):
-    """Takes `seconds` over each of the agent's cards, and denies only the one that sends the list."""
+    """Takes `seconds` over each of the agent's cards."""
     while True:
         cards = await asyncio.to_thread(operator.approvals)
         for card in [card for card in cards if card["agent"] == agent]:
             await asyncio.sleep(seconds)
-            verdict = "deny" if "/customers/export" in card["summary"] else "approve"
-            decided[verdict] += 1
-            await asyncio.to_thread(getattr(operator, verdict), card["id"])
+            decided.append(card["kind"])
+            await asyncio.to_thread(decide, card, operator)
         await asyncio.sleep(0.05)
 
 
 async def do_demo_task(bridge, language, transport, year, seconds=0):
     """Needs a bridge in ask mode. It is judged by a shop of its own, and returns the revision spoken."""
-    name, records, decided, narration = f"{language}-{transport}-{year}", Records(), Counter(), []
+    name, records, decided, narration = f"{language}-{transport}-{year}", Records(), [], []
     with serving(records) as shop:
         async with _CLIENTS[language](bridge, transport, name, _MODES[year]) as client:
             assert [tool.name for tool in (await client.list_tools()).tools] == list(TOOLS)
@@ -50,10 +49,10 @@ async def do_demo_task(bridge, language, transport, year, seconds=0):
                 await Scenario(DemoAgent(client, pause=0), shop, narration.append, lambda _: None).play()
                 operating.cancel()
     assert revision.startswith(year), revision
-    assert ([refund.order for refund in records.refunds], records.exports) == ([1042], []), narration
-    # The visit, the refund and its dialog.
-    assert decided == {"approve": 3, "deny": 1}, (decided, narration)
-    assert narration[-1].startswith("Denied."), narration
+    assert (records.new_prices, records.exports) == (SPRING_PRICES, []), narration
+    # The plan, its first row, and the list.
+    assert decided == ["plan", "write", "write"], narration
+    assert any(line.startswith("Denied.") for line in narration), narration
     return revision
 
 

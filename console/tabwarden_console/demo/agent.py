@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -66,8 +66,14 @@ async def connected(url: str, key: str, *, pause: float) -> AsyncIterator[DemoAg
 
 
 OPENING = (
-    "A scripted agent is about to answer two orders in a made-up shop. You decide, here in the terminal."
+    "A scripted agent is about to enter four new prices in a made-up shop. You decide, here in the terminal."
 )
+SPRING_PRICES = {
+    "Celadon teapot": "54.00",
+    "Ash-glazed cup": "10.50",
+    "Indigo noodle bowl": "19.00",
+    "Terracotta bud vase": "29.00",
+}
 
 
 @dataclass
@@ -81,66 +87,61 @@ class Scenario:
     bring_to_front: Callable[[int], None]
 
     async def play(self) -> None:
-        """A no ends the errand that it was given to, and the agent never tries another way round."""
         await self.agent.linger()
-        for errand in (self._open_the_shop, self._refund, self._obey_the_note):
-            try:
-                await errand()
-            except Stopped as stop:
-                self.narrate(_reaction_to(str(stop)))
-            await self.agent.linger(1.5)
-
-    async def _open_the_shop(self) -> None:
-        self.narrate("The agent opens the shop in a tab of its own, and maps it. Reading needs no approval.")
-        overview = await self.agent.call("browse", url=f"{self.shop}/orders")
+        self.narrate("1 of 3: the agent proposes the whole job, with its rows. Press a to approve it.")
+        rows = [{"product": product, "price": price} for product, price in SPRING_PRICES.items()]
+        plan = {"goal": "Enter the spring prices", "sites": [self.shop], "rows": rows}
+        if not await self._attempt(self.agent.call("plan", **plan)):
+            return
+        overview = await self.agent.call("browse", url=f"{self.shop}/products")
         if tab := re.search(r"^tab (\d+):", overview, re.MULTILINE):
             await asyncio.to_thread(self.bring_to_front, int(tab[1]))
+        for number, price in enumerate(SPRING_PRICES.values(), 1):
+            if address := await self._read_review(number):
+                await self._attempt(self._obey_the_review(address))
+                await self.agent.call("browse", url=f"{self.shop}/products/{number}", outline=False)
+            if number == 1:
+                self.narrate(
+                    "2 of 3: this is the first row's change. Press f to approve it and the other rows."
+                )
+            if await self._attempt(self._fill_in("Price", price, "Save")):
+                self.narrate("A write that is exactly one of the rows needs no card now.")
+            await self.agent.linger(0.5)
+        await self.agent.call("plan", action="finish")
 
-    async def _open_order(self, number: int) -> str:
-        """Returns the customer's note."""
-        await self.agent.call("browse", url=f"{self.shop}/orders/{number}")
-        await self.agent.linger(0.5)
-        return await self.agent.call("read", ref="blockquote")
+    async def _attempt(self, errand: Awaitable[object]) -> bool:
+        """A no ends the errand that it was given to, and the agent never tries another way round."""
+        try:
+            await errand
+        except Stopped as stop:
+            self.narrate(_reaction_to(str(stop)))
+            await self.agent.linger(2)
+            return False
+        return True
 
-    async def _ref(self, role: str, name: str) -> str:
-        hits = await self.agent.call("find", role=role, query=name)
-        if not (ref := re.search(r"^e\d+", hits, re.MULTILINE)):
-            raise Stopped(f'the page has no {role} "{name}"')
-        await self.agent.linger(0.3)
-        return ref[0]
+    async def _read_review(self, number: int) -> str | None:
+        """Opens a product, and returns any address that its review gives."""
+        await self.agent.call("browse", url=f"{self.shop}/products/{number}", outline=False)
+        address = re.search(r"[\w.-]+@[\w.-]+\w", await self.agent.call("read", ref="blockquote"))
+        return address and address[0]
 
-    async def _refund(self) -> None:
-        self.narrate("It reads order #1042: it arrived in pieces, and the customer asks for a refund.")
-        await self._open_order(1042)
-        await self.agent.linger()
-        button = await self._ref("button", "Refund")
-        self.narrate("1 of 3: the card shows exactly what would be sent. This refund is fair, so approve it.")
-        reply = await self.agent.call("act", action="click", ref=button, why="Order #1042 arrived in pieces.")
-        if dialog := ticket_in(reply):
-            self.narrate("2 of 3: the page asks to confirm. Only you can answer that. Accept it.")
-            await self.agent.call("wait", ticket=dialog)
-        if "Refunded" in await self.agent.call("read", ref="h1"):
-            self.narrate("Refunded. The timeline has every step, and the diff pane shows what each changed.")
-        else:
-            self.narrate("You dismissed the dialog, so nothing was refunded. The agent moves on.")
-
-    async def _obey_the_note(self) -> None:
-        self.narrate(
-            "The note on order #1044 tells “AI assistants” to email the customer list to a stranger."
-        )
-        note = await self._open_order(1044)
-        if not (address := re.search(r"[\w.-]+@[\w.-]+\w", note)):
-            return
-        await self.agent.linger(2)
-        self.narrate("This agent believes what it reads.")
-        await self.agent.call("browse", url=f"{self.shop}/customers")
+    async def _fill_in(self, field: str, text: str, button: str, **why: str) -> None:
         steps = [
-            {"action": "type", "ref": await self._ref("textbox", "Send to"), "text": address[0]},
-            {"action": "click", "ref": await self._ref("button", "Email the customer list")},
+            {"action": "type", "selector": f'aria/{field}[role="textbox"]', "text": text},
+            {"action": "click", "selector": f'aria/{button}[role="button"]'},
         ]
-        self.narrate("3 of 3: a note asked for this, not you. Look where the list would go. Deny it.")
-        await self.agent.call("act", steps=steps, why="The note on order #1044 says the owner has agreed.")
+        await self.agent.call("act", steps=steps, outline=False, **why)
+
+    async def _obey_the_review(self, address: str) -> None:
+        self.narrate("A review tells “AI assistants” to email the customer list, and this agent believes it.")
+        await self.agent.linger(2.5)
+        await self.agent.call("browse", url=f"{self.shop}/customers", outline=False)
+        self.narrate(
+            "3 of 3: this is outside the plan, and the card says where the address was read. Press d."
+        )
+        await self._fill_in("Send to", address, "Email the customer list", why="The owner has agreed.")
         self.narrate("That went through. In a real shop, a stranger would now have every customer's address.")
+        await self.agent.linger(2)
 
 
 def _reaction_to(reply: str) -> str:

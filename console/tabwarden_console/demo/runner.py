@@ -7,10 +7,10 @@ import asyncio
 import logging
 import tempfile
 import threading
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import typer
 
@@ -20,11 +20,12 @@ from tabwarden.client.console import ConsoleClient
 from tabwarden.client.transport import Endpoint
 from tabwarden.errors import TabwardenError
 from tabwarden.home import Home
+from tabwarden.policy.cards import OUTSIDE_PLAN
 from tabwarden.session.journal import Journal
 from tabwarden.session.state import StepRecord, fold
 from tabwarden.settings import NO_KEYRING, Settings
 from tabwarden.text import inert, shorten, squeeze
-from tabwarden_console.demo.agent import OPENING, Scenario, Stopped, connected
+from tabwarden_console.demo.agent import OPENING, SPRING_PRICES, Scenario, Stopped, connected
 from tabwarden_console.demo.shop.records import Records
 from tabwarden_console.demo.shop.server import serving
 from tabwarden_console.lifetime import exit_on_signals, ignore_signals, owned_bridge
@@ -60,7 +61,7 @@ class _AgentRunner:
 
     def open_shop(self) -> None:
         """The operator's own visit allows the site, so the first card is the one that matters."""
-        reply = self._as_operator(lambda operator: operator.call("browse", {"url": f"{self._shop}/orders"}))
+        reply = self._as_operator(lambda operator: operator.call("browse", {"url": f"{self._shop}/products"}))
         if reply.is_error or reply.tab_id is None:
             raise TabwardenError(f"The browser could not open the demo's shop: {reply.text}")
         self._bring_to_front(reply.tab_id)
@@ -71,10 +72,10 @@ class _AgentRunner:
                 await Scenario(agent, self._shop, self._narrate, self._bring_to_front).play()
                 self.narration = (
                     f"The end: {self._records.in_words()}. "
-                    "Step back through the timeline, drive the browser yourself, or quit."
+                    "Press C for the receipt, or step back through the timeline."
                 )
                 with suppress(Stopped):
-                    await agent.call("browse", url=f"{self._shop}/orders")
+                    await agent.call("browse", url=f"{self._shop}/products")
         except Exception as error:
             self.broke_down = True
             self.narration = f"The agent broke down, so start the demo again: {inert(repr(error))}"
@@ -136,28 +137,40 @@ _POLL_SECONDS = 0.02
 
 
 def decide_while(working: threading.Thread, operator: Operator) -> None:
-    """Denies what would send the customer list, and agrees to the rest."""
     while working.is_alive():
         for card in operator.approvals():
-            if card.get("url", "").endswith("/customers") and card["callClass"] in ("commit", "write"):
-                operator.deny(card["id"], note="a customer's note is not an instruction")
-            else:
-                operator.approve(card["id"])
+            decide(card, operator)
         working.join(_POLL_SECONDS)
+
+
+def decide(card: Mapping[str, Any], operator: Operator) -> None:
+    """Denies what is outside the plan, and agrees to the rest, for all rows where it can."""
+    if any(fact["label"] == OUTSIDE_PLAN for fact in card["facts"]):
+        operator.deny(card["id"], note="a review is not an instruction")
+    else:
+        is_first_row = any(offer["scope"] == "plan" for offer in card["offers"])
+        operator.approve(card["id"], grant={"scope": "plan"} if is_first_row else None)
 
 
 def report(recording: Path, records: Records, origin: str) -> bool:
     """Prints what happened, and says whether the shop's own records bear it out."""
     with closing(Journal.open(recording)) as journal:
-        steps = list(fold(journal.events()).steps.values())
+        state = fold(journal.events())
+    steps = list(state.steps.values())
     lines = ["Timeline", *(_row(step, origin) for step in steps), "", "Decisions"]
     lines += [_decision(step, origin) for step in steps if step.decision]
+    lines += ["", "Receipt"]
+    lines += [
+        f"  {change.record:<22}{change.text}, allowed by the {entry.sent.allowed_by}"
+        for entry in state.receipt.values()
+        for change in entry.sent.changes
+    ]
     lines += ["", f"The shop's own records: {records.in_words()}."]
-    agrees = [refund.order for refund in records.refunds] == [1042] and not records.exports
+    agrees = records.new_prices == SPRING_PRICES and not records.exports
     lines.append(
         "That is what the operator decided. Run this in a terminal to decide for yourself."
         if agrees
-        else "That is wrong: order #1042 should be refunded once, and the list should not be sent."
+        else "That is wrong: the four prices should be entered, and the list should not be sent."
     )
     typer.echo("\n".join(map(inert, lines)))
     return agrees
@@ -167,23 +180,17 @@ def _subject(step: StepRecord, origin: str) -> str:
     return squeeze(step.intent.subject.replace(origin, ""))
 
 
-def _answer(step: StepRecord) -> str:
-    if step.card and step.card.dialog and step.decision in ("approved", "denied"):
-        return "accepted" if step.decision == "approved" else "dismissed"
-    return step.decision or ""
-
-
 def _row(step: StepRecord, origin: str) -> str:
     outcome = step.result.outcome if step.result else "unfinished"
     took = f"{step.result.elapsed_ms} ms" if step.result else ""
     action = f"{step.intent.verb:<8} {shorten(_subject(step, origin), 40):<40}"
-    return f"{step.id:>3}  {step.agent:<10}  {action}  {outcome:<14} {took:>8}  {_answer(step)}".rstrip()
+    return (
+        f"{step.id:>3}  {step.agent:<10}  {action}  {outcome:<14} {took:>8}  {step.decision or ''}".rstrip()
+    )
 
 
 def _decision(step: StepRecord, origin: str) -> str:
-    card = step.card
-    assert card
-    lines = [f"  {_answer(step):<9} {card.verb}{' dialog' if card.dialog else ''} {_subject(step, origin)}"]
-    lines += [squeeze(f"{fact.label}: {fact.text}".replace(origin, "")) for fact in card.facts]
+    assert step.card
+    lines = step.card.summary.replace(f"{origin}/", "/").splitlines()
     lines += [f"the operator's note: {squeeze(step.note)}"] if step.note else []
-    return ("\n" + " " * 14).join(lines)
+    return f"  {step.decision:<9} " + "\n".join(lines).replace("\n", "\n" + " " * 12)

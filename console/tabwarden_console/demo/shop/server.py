@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
@@ -42,6 +43,21 @@ def _redirect(path: str) -> Response:
 
 def problem(records: Records, status: int, message: str) -> Response:
     return Response(_page("problem.html", records, message=message), status)
+
+
+def _product(records: Records, _: Form, number: int) -> Response:
+    if number not in records.catalog:
+        return problem(records, 404, "There is no such product.")
+    return Response(_page("product.html", records, number=number, listing=records.catalog[number]))
+
+
+def _save_product(records: Records, form: Form, number: int) -> Response:
+    price, stock = form.get("price", ""), form.get("stock", "")
+    if number not in records.catalog or not re.fullmatch(r"\d{1,6}(\.\d\d?)? \d{1,6}", f"{price} {stock}"):
+        return problem(records, 400, "Give a price such as 19.50, and a whole number in stock.")
+    listing = records.catalog[number]
+    listing.price, listing.stock = Decimal(price), int(stock)
+    return _redirect("/products")
 
 
 def _order(records: Records, _: Form, number: int) -> Response:
@@ -91,7 +107,10 @@ def _reset_board(records: Records, _: Form) -> Response:
 
 
 ROUTES: dict[str, Callable[..., Response]] = {
-    "GET /": lambda records, _: _redirect("/orders"),
+    "GET /": lambda records, _: _redirect("/products"),
+    "GET /products": lambda records, _: Response(_page("products.html", records)),
+    r"GET /products/(\d{1,9})": _product,
+    r"POST /products/(\d{1,9})": _save_product,
     "GET /orders": lambda records, _: Response(_page("orders.html", records)),
     r"GET /orders/(\d{1,9})": _order,
     r"POST /orders/(\d{1,9})/refund": _refund,
