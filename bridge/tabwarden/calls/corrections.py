@@ -13,6 +13,7 @@ from tabwarden.page.element import parse_ref
 from tabwarden.policy.changes.corrections import Correction
 from tabwarden.policy.changes.reduction import Reduction
 from tabwarden.reply import MAX_WAIT, Reply
+from tabwarden.session.events import WRITE_CORRECTED
 from tabwarden.supervision.agents import Agent
 
 _AWAITED_SECONDS = 600
@@ -51,10 +52,10 @@ class Corrections:
         again = outcome.reply
         if again.status == "refused":
             text = f"{corrected(values)} Nothing was sent. Enter that yourself, and send it again."
-            return Outcome(Reply(status="refused", reason="changed", text=text), "corrected")
+            return Outcome(Reply(status="refused", reason="changed", text=text), WRITE_CORRECTED)
         text = f"{corrected(values)} It was entered in the page, and that was done again:\n{again.text}"
         reply = Reply(status=again.status, effect=again.effect, reason=again.reason, text=text)
-        return Outcome(reply, "corrected", is_superseded=True)
+        return Outcome(reply, WRITE_CORRECTED, is_superseded=True)
 
 
 def _press_again(reduction: Reduction) -> list[dict[str, str]]:

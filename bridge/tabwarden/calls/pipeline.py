@@ -395,16 +395,17 @@ class Pipeline:
 
         Only the bridge itself can pass a tool that has no public name.
         """
-        outcome = await self._submit(agent, called, raw, wait)
+        outcome = await self.submit_own(agent, called, raw, wait)
         if not agent.words:
             return outcome
         word, agent.words = agent.words[:_WORDS_AT_ONCE], agent.words[_WORDS_AT_ONCE:]
         text = "\n".join([*word, outcome.reply.text])
         return replace(outcome, reply=outcome.reply.model_copy(update={"text": text}))
 
-    async def _submit(
+    async def submit_own(
         self, agent: Agent, called: str | Tool[Any], raw: dict[str, Any], wait: float
     ) -> Outcome:
+        """For a call that the bridge makes in the agent's name. What the operator has said stays for it."""
         if flood := self._rate_limit.refusal(agent):
             # Not a step, or the flood would fill the disk.
             return outcome_of(Refused("busy", flood))

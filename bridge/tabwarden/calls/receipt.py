@@ -1,11 +1,15 @@
 """Records each change that reaches a site, whether or not its write had a card, and the server's answer."""
 
+import asyncio
 import itertools
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tabwarden.browser.tabs import Browser
 from tabwarden.policy.cards import FieldChange
+from tabwarden.policy.changes.background import is_impersonal, is_own_state
+from tabwarden.policy.changes.fields import SentWrite, sent_write
 from tabwarden.policy.changes.reduction import Reduction
 from tabwarden.policy.changes.wording import changes_of
 from tabwarden.policy.writes import Write
@@ -16,6 +20,18 @@ from tabwarden.session.recorder import Recorder
 from tabwarden.supervision.interception import Cause, Causes
 from tabwarden.supervision.page_data import Outgoing, PageData
 from tabwarden.tasks import Tasks
+
+_KEPT = 500
+
+
+@dataclass(eq=False)
+class Released:
+    """A write that has left, for whoever checks what came of an action."""
+
+    write: SentWrite
+    agent: str
+    began: float
+    answer: asyncio.Future[LogEntry]
 
 
 @dataclass
@@ -29,6 +45,8 @@ class Receipt:
     _numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
 
     def __post_init__(self) -> None:
+        self.released: deque[Released] = deque(maxlen=_KEPT)
+        """The latest, also those that changed nothing."""
         self._browser.connection.on(WritePassed, self._on_passed)
 
     def _on_passed(self, event: WritePassed) -> None:
@@ -65,12 +83,24 @@ class Receipt:
     ) -> int | None:
         """Call as the write is released. Returns its entry's number, if it changes anything."""
         outgoing.remember(reduction)
+        write = outgoing.write
+        is_routine = (write.is_upkeep or is_own_state(reduction)) and is_impersonal(reduction)
+        told = self._vault.hide(sent_write(reduction, is_housekeeping=is_routine), write.tab_id)
+        self.released.append(Released(told, agent, outgoing.began, outgoing.answer))
         if outgoing.is_background or not changes:
             return None
-        number, write = next(self._numbers), outgoing.write
+        number = next(self._numbers)
         request = f"{write.method} {write.url}"
         sent = ChangeSent(
-            number=number, step=step, agent=agent, allowed_by=by, request=request, changes=changes
+            number=number,
+            step=step,
+            agent=agent,
+            allowed_by=by,
+            request=request,
+            changes=changes,
+            write=told,
+            tab_id=write.tab_id,
+            began=outgoing.began,
         )
         self._recorder.emit(self._vault.hide(sent, write.tab_id))
         outgoing.answer.add_done_callback(lambda answer: self._note_answer(number, answer.result()))

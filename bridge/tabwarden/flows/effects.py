@@ -9,9 +9,10 @@ from tabwarden.flows.model import Expected, ExpectedNavigation
 from tabwarden.flows.similarity import loose, segments_of, steady, trouble_words
 from tabwarden.page.context import ROWS, row_text, text_of
 from tabwarden.page.diff import compute_diff
-from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag
+from tabwarden.page.element import UNRENDERED_TAGS, Element, Flag, parse_ref
 from tabwarden.page.inventory import ChangeLog, Inventory
 from tabwarden.page.labels import timeless
+from tabwarden.page.verdict import looks_unfinished
 from tabwarden.policy.sites import origin_of
 from tabwarden.protocol.events import LogEntry
 from tabwarden.protocol.input import READING_METHODS
@@ -102,7 +103,7 @@ def _navigation_to(page: Inventory, before: Inventory | None, typed: Collection[
 
     messages, prose = new(summary.messages), new(summary.prose)
     is_telling = len(page) <= _SMALL_PAGE or not (messages or new(summary.headings))
-    lines = [*messages[:_MAX_MESSAGES], *summary.headings[:2]]
+    lines = [*messages[:_MAX_MESSAGES], *(new(summary.headings) or summary.headings)[:2]]
     lines += prose if is_telling and len(prose) <= _FEW_LINES else []
     is_reloaded = before is not None and segments_of(before.url) == segments_of(page.url)
     came = [row for row in new(summary.records) if is_reloaded or any(len(t) > 2 and t in row for t in typed)]
@@ -141,10 +142,14 @@ def _is_own_write(entry: LogEntry) -> bool:
     return is_write and origin_of(entry.text) == origin_of(entry.source or "")
 
 
-def http_errors_in(entries: Iterable[LogEntry]) -> Iterator[int]:
+def http_errors_in(entries: Iterable[LogEntry], *, of_writes: bool = True) -> Iterator[int]:
     """Of pages and of a site's own writes. A missing icon or a blocked tracker is nobody's failure."""
     for entry in entries:
-        if entry.status and entry.status >= 400 and (entry.resource == "Document" or _is_own_write(entry)):
+        if (
+            entry.status
+            and entry.status >= 400
+            and (entry.resource == "Document" or (of_writes and _is_own_write(entry)))
+        ):
             yield entry.status
 
 
@@ -176,13 +181,34 @@ def expected_of(
     return expected
 
 
+def _only_rotates(change: Change) -> bool:
+    """One text has given way to another, as in a tip or a status bar. An answer follows a blank."""
+    was = change.model_copy(update={"kind": "changed", "after": change.before})
+    return change.field == "text" and bool(change.before) and not looks_unfinished(Diff(content=[was]))
+
+
+def drop_passing(expected: Expected, since: ChangeLog) -> None:
+    """A text that the page replaced by itself before the next step was only caught in passing."""
+    if not expected.diff or since.replaced:
+        return
+
+    def has_passed(change: Change) -> bool:
+        now = since.page.elements.get(number := parse_ref(change.ref) or 0)
+        was = since.before.get(number)
+        return bool(change.field == "text" and now and was and now.own_text not in ("", was.own_text))
+
+    content = [change for change in expected.diff.content if not has_passed(change)]
+    expected.diff = expected.diff.model_copy(update={"content": content})
+
+
 def note_later(expected: Expected, since: ChangeLog, page: Inventory, diff: Diff | None) -> None:
     """Adds what the page did after the reply, which the next step may have depended on."""
-    if page is not since.page or goes_somewhere(since.url, page.url):
+    if page is not since.page:
         expected.navigation, expected.diff = _navigation_to(page, since.page, ()), None
-    elif since.before:
+    elif since.before and not goes_somewhere(since.url, page.url):
         ticking = {loose(text_gained(change)) for change in (diff.ambient if diff else ())}
         later = compute_diff(since, {})
         changes = [c for c in changes_in(later) if steady(c.before or "") != steady(c.after or "-")]
+        changes = [change for change in changes if not _only_rotates(change)]
         texts = (text for text in map(text_gained, changes) if text and loose(text) not in ticking)
         expected.later = list(dict.fromkeys(texts))[:_MAX_LATER]

@@ -1,13 +1,16 @@
 """A recording's events as the flow of the steps that ran, each with the effect that it had."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from tabwarden.flows.effects import expected_of, note_later, note_requests
+from tabwarden.flows.effects import drop_passing, expected_of, note_later, note_requests
+from tabwarden.flows.evidence import Line, carries, is_press, lines_of, lines_showing, sort_writes
 from tabwarden.flows.locators import hints_before, selectors_for, shown_by
-from tabwarden.flows.model import DialogAnswer, Flow, FlowStep, Target, ToolCall
+from tabwarden.flows.model import DialogAnswer, ExpectedWrite, Flow, FlowStep, Target, ToolCall
+from tabwarden.flows.signs import lookalikes_of
 from tabwarden.flows.targets import describe
 from tabwarden.flows.variables import entered
 from tabwarden.page.element import Element, parse_ref
@@ -21,6 +24,7 @@ from tabwarden.text import MASK
 
 _OF_THE_MOMENT = ("tabId", "frameId", "why", "fresh", "newTab", "fromTab", "toTab")
 _NAMING_THE_TARGET = ("ref", "selector", "fromRef", "toSelector")
+_VALUES_IN_PLAY = 40
 _SURFACES = frozenset({"canvas", "svg", "video", "img", "area", "html", "body"})
 
 
@@ -52,7 +56,7 @@ def _element_in(page: Inventory | None, ref: object) -> Element | None:
 
 def _target(page: Inventory, element: Element, typed: Collection[str], *, by_text: bool = True) -> Target:
     target = describe(page, element, typed, by_text=by_text)
-    target.selectors = selectors_for(page, element)
+    target.selectors, target.lookalikes = selectors_for(page, element), lookalikes_of(page, element)
     return target
 
 
@@ -120,7 +124,11 @@ class _Draft:
     since: ChangeLog | None = None
     """What its page has done since the reply."""
     vetoed: bool = False
-    """A request that it set off was denied."""
+    """A request that it set off was denied, or was corrected and made again."""
+    lines: list[Line] = field(default_factory=list)
+    """What its tab said before it."""
+    entered: list[str] = field(default_factory=list)
+    """The latest values that the flow had entered by its end."""
 
     @property
     def is_kept(self) -> bool:
@@ -129,8 +137,12 @@ class _Draft:
 
 
 class _FlowBuilder:
-    def __init__(self, wanted: Container[int] | None) -> None:
-        self._wanted = wanted
+    def __init__(self, wanted: Container[int] | None, agent: str | None) -> None:
+        self._wanted, self._agent = wanted, agent
+        self._others: set[int] = set()
+        """The steps of other agents."""
+        self._entered: list[str] = []
+        self._sent: dict[int, tuple[events.ChangeSent, int | None]] = {}
         self._pages: dict[int, Inventory] = {}
         self._tabs: dict[int, Tab] = {}
         self._numbers: dict[int, int] = {}
@@ -145,7 +157,7 @@ class _FlowBuilder:
         self._now = 0.0
 
     def _wants(self, number: int) -> bool:
-        return self._wanted is None or number in self._wanted
+        return (self._wanted is None or number in self._wanted) and number not in self._others
 
     def read(self, event: Event) -> None:
         self._now = event.at
@@ -169,6 +181,16 @@ class _FlowBuilder:
                 self._ended(event.step, event.reply, event.reply.diff)
             case events.StepFinished():
                 self._finished(event)
+            case events.ChangeSent() | events.ChangeAnswered():
+                self._note_receipt(event)
+
+    def _note_receipt(self, event: events.ChangeSent | events.ChangeAnswered) -> None:
+        if isinstance(event, events.ChangeSent):
+            self._sent[event.number] = event, None
+        elif event.is_unsent:
+            self._sent.pop(event.number, None)
+        elif event.number in self._sent:
+            self._sent[event.number] = self._sent[event.number][0], event.status
 
     def _patch(self, event: events.PagePatched) -> None:
         page, patch = self._pages.get(event.tab_id), event.patch
@@ -182,6 +204,8 @@ class _FlowBuilder:
 
     def _planned(self, event: events.StepPlanned) -> None:
         intent = event.intent
+        if self._agent not in (None, event.agent):
+            self._others.add(event.step)
         if event.tool == "write" and any(fact.label == CAUSED_BY for fact in intent.facts):
             if cause := self._latest.get(intent.tab_id or 0):
                 self._behind_writes[event.step] = cause
@@ -218,20 +242,31 @@ class _FlowBuilder:
         closes = draft.tool == "tabs" and draft.intent.arguments.get("action") == "close"
         self._close(tab_id, is_awaited=not (closes or draft.tool == "browse"))
         self._latest[tab_id] = draft
+        if draft.step and self._entered and (page := self._pages.get(tab_id)):
+            draft.lines = lines_of(page) if draft.step.act_action not in ("hover", "scroll") else []
 
     def _close(self, tab_id: int, *, is_awaited: bool) -> None:
         """What a page did between two steps is put down to the first, if nothing else ran in between."""
         draft = self._latest.get(tab_id)
         if not (draft and draft.step and draft.since):
             return
+        page, expected = self._pages[tab_id], draft.step.expect
+        if (
+            draft.entered
+            and draft.step.act_action not in ("hover", "scroll")
+            and (draft.lines or not draft.page)
+        ):
+            expected.shows = lines_showing(lines_of(page), draft.lines, draft.entered)
+        drop_passing(expected, draft.since)
         # A page is not recorded until its site is allowed, which may be after the step that led there.
         is_awaited |= draft.since.page.top is None
         if draft is self._ran[-1] and (is_awaited or draft.step.expect.effect not in ("confirmed", None)):
-            note_later(draft.step.expect, draft.since, self._pages[tab_id], draft.diff)
+            note_later(expected, draft.since, page, draft.diff)
         draft.since = None
 
     def _finished(self, event: events.StepFinished) -> None:
-        if (cause := self._behind_writes.pop(event.step, None)) and event.reply.status == "denied":
+        is_stopped = event.reply.status == "denied" or event.outcome == events.WRITE_CORRECTED
+        if (cause := self._behind_writes.pop(event.step, None)) and is_stopped:
             cause.vetoed = True
         draft = self._drafts.get(event.step)
         if draft and draft.step and isinstance(answer := draft.step.do, DialogAnswer):
@@ -263,6 +298,9 @@ class _FlowBuilder:
         elif tab_id is not None and draft.is_kept:
             step.tab = self._number(tab_id, step.number, step.url)
         step.expect = expected_of(reply, draft.diff, draft.page, page, self._typed)
+        if step.act_action == "type" and page is draft.page:
+            # An autosave has moved the address, and may do that at another time.
+            step.expect.navigation = None
         for popup in (reply.tabs or []) if reply.effect else []:
             step.expect.opens.append(self._numbers.setdefault(popup["tabId"], len(self._numbers)))
         if page and step.hints:
@@ -270,6 +308,8 @@ class _FlowBuilder:
             step.hints.shown = shown_by(page, draft.diff, element)
         if isinstance(text := entered(step), str):
             self._typed.add(text)
+            self._entered = [*(other for other in self._entered[-_VALUES_IN_PLAY:] if other != text), text]
+        draft.entered = self._entered
         if page is not None and tab_id:
             self._latest.setdefault(tab_id, draft)
             draft.since = ChangeLog(page) if draft.tool != "ask" else None
@@ -291,6 +331,21 @@ class _FlowBuilder:
             self._ran.append(_Draft("browse", Intent(verb="browse", call_class="visit"), opening))
         return place
 
+    def _note_writes(self) -> None:
+        """Each goes to the step that had begun last, in its own tab if any had."""
+        ran = sorted((draft for draft in self._ran if draft.began), key=lambda draft: draft.began)
+        for sent, status in self._sent.values():
+            end = bisect(ran, sent.began or 0, key=lambda draft: draft.began)
+            earlier = ran[max(0, end - _VALUES_IN_PLAY) : end][::-1]
+            draft = next(
+                (d for d in earlier if d.intent.tab_id == sent.tab_id), earlier[0] if earlier else None
+            )
+            if sent.write and sent.began and draft and draft.step and self._wants(sent.step):
+                values = [value for value in draft.entered if carries(sent.write, value)]
+                delay = round(max(0, sent.began - draft.ended), 2)
+                write = ExpectedWrite(write=sent.write, values=values, status=status, delay=delay)
+                draft.step.expect.sends.append(write)
+
     def flow(self, title: str) -> Flow:
         for tab_id in self._latest:
             self._close(tab_id, is_awaited=False)
@@ -301,11 +356,36 @@ class _FlowBuilder:
         vetoed = {draft.step.number for draft in self._ran if draft.step and draft.vetoed}
         left_out = filter(self._wants, sorted({*self._left_out, *self._drafts, *vetoed}))
         steps = [draft.step for draft in self._ran if draft.step and draft.is_kept]
+        self._note_writes()
+        sort_writes(steps)
+        _keep_telling_lines(steps)
         return Flow(title=title, steps=steps, left_out=list(left_out))
 
 
-def flow_from_events(history: Iterable[Event], title: str, steps: Container[int] | None = None) -> Flow:
-    builder = _FlowBuilder(steps)
+def _keep_telling_lines(steps: list[FlowStep]) -> None:
+    """A line tells what was stored only once its values have been sent, if the flow sends anything."""
+    has_writes, stored = any(step.expect.changes for step in steps), set[str]()
+    for step in steps:
+        expected = step.expect
+        for sent in expected.changes:
+            is_login = any(MASK in found.value for found in sent.write.fields if found.origin == "entered")
+            # Of a write that cannot be read, nobody knows which values it had.
+            values = (
+                sent.values if sent.write.is_readable else (v for line in expected.shows for v in line.values)
+            )
+            stored.update(() if is_login else values)
+        if has_writes:
+            lines = (line for line in expected.shows if expected.changes or line.is_row)
+            expected.shows = [line for line in lines if not stored.isdisjoint(line.values)]
+        elif not is_press(step):
+            expected.shows = []
+
+
+def flow_from_events(
+    history: Iterable[Event], title: str, steps: Container[int] | None = None, agent: str | None = None
+) -> Flow:
+    """With `agent`, of that one's steps alone."""
+    builder = _FlowBuilder(steps, agent)
     for event in history:
         builder.read(event)
     return builder.flow(title)

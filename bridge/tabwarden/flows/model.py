@@ -9,6 +9,7 @@ from pydantic import Field
 
 from tabwarden.model import Model
 from tabwarden.page.target_context import CELL_BREAK, LEVEL_BREAK
+from tabwarden.policy.changes.fields import SentWrite
 from tabwarden.reply import Diff, Effect
 from tabwarden.secrets.addresses import mask_addresses
 from tabwarden.text import inert, quote, shorten
@@ -132,6 +133,8 @@ class Target(Model):
     """It was number `position`, from 0, of this many that all the above fits equally well."""
     neighbours: list[str] = Field(default_factory=list)
     """The texts around those, in order, with "" for each of them. Position counts only while these stay."""
+    lookalikes: list[str] = Field(default_factory=list)
+    """The names of other controls that it could be taken for if it were renamed."""
     selectors: list[list[str]] = Field(default_factory=list)
     """Alternatives, best first. Each is a chain, outermost first, as in Recorder JSON."""
     offset: tuple[float, float] | None = None
@@ -234,6 +237,24 @@ class ExpectedNavigation(Model):
     """The rows that it no longer had, if it was the same page loaded again."""
 
 
+class ExpectedWrite(Model):
+    write: SentWrite
+    values: list[str] = Field(default_factory=list)
+    """Those that the flow had entered, and that it carried."""
+    status: int | None = None
+    delay: float = 0
+    """Seconds from the step's reply."""
+    is_background: bool = False
+    """Such as a draft or a ping, which may come at another time or not at all."""
+
+
+class ExpectedLine(Model):
+    """A row or a message that came to show some of the values that the flow had entered."""
+
+    values: list[str]
+    is_row: bool = False
+
+
 class Expected(Model):
     """What a step did when it was recorded. An empty field is not checked."""
 
@@ -244,6 +265,8 @@ class Expected(Model):
     """What appeared after the reply, and before the next step."""
     writes: bool = False
     """Whether it sent its own site a request that may change something."""
+    sends: list[ExpectedWrite] = Field(default_factory=list)
+    shows: list[ExpectedLine] = Field(default_factory=list)
     http_errors: list[int] = Field(default_factory=list)
     navigation: ExpectedNavigation | None = None
     dialog: DialogType | None = None
@@ -252,6 +275,11 @@ class Expected(Model):
     downloads: list[str] = Field(default_factory=list)
     value: Any = None
     """A page tool's result, or what a field held afterwards."""
+
+    @property
+    def changes(self) -> list[ExpectedWrite]:
+        """The writes that the step is for."""
+        return [sent for sent in self.sends if not sent.is_background]
 
 
 class FlowStep(Model):

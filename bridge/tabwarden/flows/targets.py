@@ -260,8 +260,11 @@ def _keep_their_places(page: Inventory, target: Target, found: list[Element]) ->
 def _among_twins(page: Inventory, target: Target, found: list[Element]) -> list[Element]:
     """By id or by position, where there is nothing else to go by."""
     if not _look_the_same(page, found):
-        cells = list(map(timeless, target.row.cells)) if target.row else None
+        cells = list(map(timeless, target.row.cells)) if target.row else []
         same = [element for element in found if list(map(timeless, cells_of(page, element))) == cells]
+        # A stored flow may have missed its target's row, so being in none is not enough.
+        if not target.row and (len(found) != target.alike or same != [found[target.position]]):
+            return found
         return same if len(same) == 1 else found
     if len(found) == target.alike and not _keep_their_places(page, target, found):
         return found

@@ -2,12 +2,13 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from tabwarden.change_words import change_words
 from tabwarden.errors import TabwardenError
-from tabwarden.flows.model import DialogAnswer, Flow, FlowStep, ToolCall
+from tabwarden.flows.model import DialogAnswer, Flow, FlowStep, MoveKey, ToolCall
 from tabwarden.flows.similarity import segments_of
 from tabwarden.secrets.addresses import fill_masks
 from tabwarden.secrets.vault import PLACEHOLDER
@@ -29,10 +30,10 @@ def map_texts(value: Any, change: Callable[[str], str]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-def _texts(value: Any) -> Iterator[str]:
+def texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts(inner)
+            yield from texts_in(inner)
     elif isinstance(value, str):
         yield value
 
@@ -54,7 +55,7 @@ def _enter(step: FlowStep, value: Any) -> None:
 
 def secrets_of(step: FlowStep) -> list[str]:
     given = step.do.arguments if isinstance(step.do, ToolCall) else entered(step)
-    return [name for text in _texts(given) for name in PLACEHOLDER.findall(text)]
+    return [name for text in texts_in(given) for name in PLACEHOLDER.findall(text)]
 
 
 def takes_placeholders(step: FlowStep) -> bool:
@@ -104,7 +105,7 @@ def name_variables(flow: Flow) -> None:
     def unmask(value: Any, wishes: list[str], place: object) -> Any:
         if isinstance(value, dict):
             return {key: unmask(inner, [slug(key) or "value"], (place, key)) for key, inner in value.items()}
-        if not any(MASK in text for text in _texts(value)):
+        if not any(MASK in text for text in texts_in(value)):
             return value
         placeholder = f"{{{{secret:{namer.name(wishes, place)}}}}}"
         return map_texts(value, lambda text: text.replace(MASK, placeholder))
@@ -116,6 +117,7 @@ def name_variables(flow: Flow) -> None:
         places = itertools.count()
         return fill_masks(url, lambda name: unmask(MASK, [slug(name) or "token"], (url, next(places))))
 
+    filling: dict[str, str] = {}
     for step in flow.steps:
         if isinstance(url := step.arguments.get("url"), str):
             step.arguments["url"] = unmask_address(step.tool or "", url)
@@ -124,9 +126,32 @@ def name_variables(flow: Flow) -> None:
         if value is not None:
             _enter(step, unmask(value, wishes, place))
             if not (step.variable or secrets_of(step)):
-                step.variable = namer.name(wishes, place)
+                step.variable = filling.get(recorder_field(step)) or namer.name(wishes, place)
+            filling |= {recorder_field(step): step.variable} if step.variable and recorder_field(step) else {}
         elif isinstance(step.do, ToolCall):
             step.do.arguments = unmask(step.do.arguments, wishes, step.number)
+        if _may_send(step, filling):
+            filling = {}
+
+
+def recorder_field(step: FlowStep) -> str:
+    """What tells a Recorder file's step's element from the others. Chrome records a field at each pause."""
+    target = step.target
+    return repr((step.url, target.frames, target.selectors[:1])) if target and not target.role else ""
+
+
+def _may_send(step: FlowStep, fields: Container[str]) -> bool:
+    """Whether a field that is filled in after it holds another value, and not the same one put right."""
+    if isinstance(step.do, MoveKey):
+        return step.do.key == "Enter"
+    is_click = step.act_action in ("click", "doubleclick") and recorder_field(step) not in fields
+    return step.tool == "browse" or step.expect.navigation is not None or (is_click and _is_button(step))
+
+
+def _is_button(step: FlowStep) -> bool:
+    """Chrome records a click on each field before its change, and only selectors say what was clicked."""
+    chains = " ".join(part for chain in (step.target.selectors if step.target else ()) for part in chain)
+    return bool(re.search(r"button|submit|text/|/a\b", chains) or change_words(chains.replace("aria/", " ")))
 
 
 @dataclass

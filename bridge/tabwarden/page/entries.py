@@ -65,7 +65,9 @@ class Input:
             for name, text in holder.attrs.items():
                 if _MARKS.fullmatch(name):
                     marks = parts_of(f"{holder.tag} {holder.attrs.get('name', '')} {name}", text) | marks
-        cells = tuple(cell for row in rows for cell in row_text(page, row).split(" · "))
+        # The parts of a split row are in no order of their own.
+        text = context_of(page, element).row if rows[1:] else "".join(row_text(page, row) for row in rows)
+        cells = tuple(text.split(" · ")) if rows else ()
         name = name_of(page, element) or (guess_label(page, element) if sets_field else "")
         return cls(
             action, element.id, element.role, name, value, sets_field, cells, _own_marks(element), marks

@@ -17,6 +17,7 @@ from tabwarden.page.roles import DIALOGS
 
 FieldKind = Literal["text", "choice", "box", "hidden", "button"]
 
+_PATH = re.compile(r"^(?:\w+://[^/]*)?([^?#]*).*", re.DOTALL)
 _MAX_HEADINGS = 6
 _QUESTION_REACH = 6
 _QUESTION_EDGES = DIALOGS | {"main"}
@@ -185,6 +186,13 @@ def _sent_by(page: Inventory, controls: list[Element], loaded: Entries | None) -
     return tuple(values)
 
 
+def _leads_home(page: Inventory, heading: Element) -> bool:
+    links = (child.attrs.get("href", "") for child in page.children(heading) if child.role == "link")
+    here = _PATH.sub(r"\1", page.url).rstrip("/")
+    above = (_PATH.sub(r"\1", href).rstrip("/") + "/" for href in links if href.startswith(("/", "http")))
+    return not heading.own_text and here.startswith(tuple(above))
+
+
 def _headings(page: Inventory, latest: Element | None) -> tuple[str, ...]:
     """A dialog's come before the page's, and a site's own name is left out."""
     dialog = latest and next((up for up in page.ancestors(latest) if up.role in DIALOGS), None)
@@ -194,6 +202,7 @@ def _headings(page: Inventory, latest: Element | None) -> tuple[str, ...]:
         if heading.role == "heading"
         and heading.visible
         and _OUTER.isdisjoint(up.role for up in page.ancestors(heading))
+        and not _leads_home(page, heading)
     ]
     inner = {element.id for element in page.walk(dialog)} if dialog else set()
     found.sort(

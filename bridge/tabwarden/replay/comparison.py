@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tabwarden.flows.effects import PageSummary, changes_in, text_gained
+from tabwarden.flows.evidence import MESSAGE
 from tabwarden.flows.model import Expected, ExpectedNavigation
 from tabwarden.flows.similarity import new_trouble, says, steady, turns_to_nothing
 from tabwarden.page.diff_text import line_of
@@ -36,6 +37,7 @@ class Observed:
     """Of a new document."""
     http_errors: list[int] = field(default_factory=list)
     popups: int = 0
+    is_typing: bool = False
     coarse: list[Change] = field(default_factory=list)
     """The same changes as an old recording has them. They only count against such a one."""
 
@@ -139,14 +141,19 @@ class StepComparison:
         if expected.downloads and not observed.reply.downloads:
             yield Mismatch("It downloaded nothing.", True)
         if navigation is None:
-            if observed.url and expected.effect and not expected.dialog:
+            may_move = not observed.summary and (observed.is_typing or self.substitutions.is_judged_by_writes)
+            if observed.url and expected.effect and not (expected.dialog or may_move):
                 yield Mismatch("It led to another page, which it did not when recorded.", True)
         elif not observed.url:
             yield Mismatch("It led to no other page.")
         elif navigation.url and not self.substitutions.is_same_address(navigation.url, observed.url):
             yield Mismatch("It led to another address.")
-        elif observed.summary and expected.effect and navigation.troubles is not None:
+        elif observed.summary and expected.effect and navigation.troubles is not None and self._pages_count:
             yield from self._new_page(navigation, observed.summary)
+
+    @property
+    def _pages_count(self) -> bool:
+        return bool(self.expected.changes) or not self.substitutions.is_judged_by_writes
 
     def _new_page(self, navigation: ExpectedNavigation, summary: PageSummary) -> Iterator[Mismatch]:
         if not self._is_said(navigation.title, [summary.title]):
@@ -178,6 +185,13 @@ class StepComparison:
         if expected.effect is None or observed.summary or expected.dialog:
             return
         recorded = [change for change in changes_in(expected.diff) if not _is_passing(change)]
+        if expected.changes:
+            # Its write is its effect. Of the page, only its answer and a record's going are held to.
+            news = [c for c in recorded if text_gained(c) and not c.before]
+            yield from self._gains([c for c in news if c.notice == "message" or len(news) == 1])
+            if any(sent.write.removes or sent.write.method == MESSAGE for sent in expected.changes):
+                yield from self._losses([c for c in recorded if _text_lost(c) and c.role in _DATA])
+            return
         is_idle = not (observed.changes or observed.coarse) and observed.reply.effect not in (
             "confirmed",
             expected.effect,

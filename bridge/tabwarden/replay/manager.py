@@ -39,14 +39,21 @@ class ReplayManager:
     _tasks: Tasks
     _new_session: Callable[[bool, dict[str, str], Mode | None], ReplaySession]
     """Takes whether someone steers the replay, its secrets, and its own mode if it has one."""
+    _runs_routine: Callable[[], bool]
+    """Whether the replay's agent is busy with one."""
 
     def __post_init__(self) -> None:
         self._runner: ReplayRunner | None = None
         self._task: asyncio.Task[object] | None = None
+        self._left_open: list[int] = []
         self._version = 0
         self._changed_at: list[int] = []
         """By step: the version at which its report last changed."""
         self._changed = asyncio.Event()
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self._task and not self._task.done())
 
     async def start(self, request: ReplayRequest) -> None:
         """Raises TabwardenError, with nothing done, if the replay could not get to its end."""
@@ -64,18 +71,18 @@ class ReplayManager:
         if mode != "auto" and not attended:
             raise no_operator(mode)
         await self._check_secrets(request.flow, values.secrets)
-        await self._require_browser()
-        if self._task and not self._task.done():
+        await self.require_browser()
+        if self.is_running or self._runs_routine():
             raise TabwardenError("Another replay is running in this bridge. Stop it first.")
         session = self._new_session(attended, values.secrets, request.mode)
         self._runner = ReplayRunner(session, request, substitutions, values, self._notify)
         self._changed_at = [self._version + 1] * len(request.flow.steps)
         self._notify(None)
-        self._task = self._tasks.spawn(self._run(self._runner, session))
+        self._task = self._tasks.spawn(self._run(self._runner, session, closes_tabs=request.closes_tabs))
         # A task that is cancelled before it has begun never gets to clear up.
         await asyncio.sleep(0)
 
-    async def _require_browser(self) -> None:
+    async def require_browser(self) -> None:
         if self._home.extension.exists() and not self._connection.stopped:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_CONNECT_SECONDS):
@@ -102,11 +109,15 @@ class ReplayManager:
             advice = _OR_STORED if all(takes_placeholders(step) for _, step in uses) else _ONLY_GIVEN
             raise TabwardenError("\n".join([_MISSING, *lines, advice]))
 
-    async def _run(self, runner: ReplayRunner, session: ReplaySession) -> None:
+    async def _run(self, runner: ReplayRunner, session: ReplaySession, *, closes_tabs: bool) -> None:
         ending: State = "stopped"
         try:
+            await session.close_tabs(self._left_open)
             ending = await runner.run()
         finally:
+            self._left_open = session.own_tabs
+            if closes_tabs:
+                await session.close_tabs(self._left_open)
             session.close()
             self._tasks.spawn(self._interception.apply())
             runner.end(ending)

@@ -7,6 +7,7 @@ from tabwarden.flows.effects import changes_in
 from tabwarden.flows.model import Expected
 from tabwarden.page.diff import Comparison
 from tabwarden.replay.comparison import Observed, StepComparison, divergence_of
+from tabwarden.replay.outcomes import OutcomeCheck
 from tabwarden.replay.progress import StepReport
 from tabwarden.replay.session import Diverged, ReplaySession
 from tabwarden.replay.substitutions import Substitutions
@@ -35,6 +36,9 @@ class EffectObserver:
         self._log = session.change_log(tab_id)
         self._began = time.time()
         self._tabs_before = set(session.own_tabs)
+        self._frames = {frame.document for frame in self._log.page.frames.values()} if self._log else set()
+        self.outcome, self.is_typing = OutcomeCheck(session, tab_id), False
+        session.follow_messages(tab_id)
 
     @property
     def _popups(self) -> list[int]:
@@ -44,7 +48,10 @@ class EffectObserver:
         session, log, reply = self._session, self._log, observed.reply
         view = await session.look(tab_id)
         observed.popups = max(observed.popups, len(self._popups), len(reply.tabs or ()))
-        observed.http_errors = list(effects.http_errors_in(await session.log_since(tab_id, self._began)))
+        # A step's own write is checked by itself, and a draft or a preview that fails is no evidence.
+        of_writes = not (self._substitutions.is_judged_by_writes and (expected.sends or not expected.writes))
+        requests = await session.log_since(tab_id, self._began)
+        observed.http_errors = list(effects.http_errors_in(requests, of_writes=of_writes))
         if view is None:
             return
         if log is None or log.replaced:
@@ -53,6 +60,15 @@ class EffectObserver:
             return
         if effects.goes_somewhere(log.url, view.page.url):
             observed.url = view.page.url
+        elif expected.navigation and self._substitutions.is_same_address(
+            expected.navigation.url, view.page.url
+        ):
+            # An autosave took it there earlier than it did in the recording.
+            observed.url = view.page.url if expected.effect else observed.url
+        if expected.navigation and not (observed.url or expected.effect):
+            # Chrome's Recorder asserts a frame's navigation as it does the page's.
+            loaded = (frame.url for frame in view.frames if frame.document not in self._frames)
+            observed.url = next((url for url in loaded if url != "about:blank"), "")
         # What the page was seen to do by itself is no effect. A notice that came and went still is one.
         ambient = {change.ref for change in (reply.diff.ambient if reply.diff else ())}
         comparison = Comparison(log, {}, view.restricted)
@@ -72,20 +88,28 @@ class EffectObserver:
         """Raises Diverged unless the step did what was expected. What it did goes into the report."""
         self.tab_id = tab_id = self.tab_id or reply.tab_id or 0
         report.live = reply.diff and effects.essence_of(reply.diff)
-        observed = Observed(reply, changes_in(report.live))
+        observed = Observed(reply, changes_in(report.live), is_typing=self.is_typing)
         if reply.navigation and effects.goes_somewhere(reply.navigation.from_, reply.navigation.to):
             observed.url = reply.navigation.to
         comparison, started = StepComparison(expected, observed, self._substitutions), time.monotonic()
         mismatch = None
+        # Where steps have writes to show for themselves, one with none is borne out by the next.
+        only_sends = expected.effect == "unverifiable" and expected.writes
+        strictly &= bool(expected.changes) or only_sends or not self._substitutions.is_judged_by_writes
         async for _ in self._session.attempts(timeout, tab_id):
             await self._observe(tab_id, expected, observed, report)
             mismatch = comparison.mismatch(strictly=strictly)
-            is_patient = time.monotonic() - started < _CATCH_UP_SECONDS and not comparison.has_caught_up
+            is_patient = (
+                strictly and time.monotonic() - started < _CATCH_UP_SECONDS and not comparison.has_caught_up
+            )
             is_loading = self._is_loading(tab_id, expected, observed)
             if mismatch.is_final if mismatch else not (is_patient or is_loading):
                 break
         if mismatch:
             raise Diverged(divergence_of(comparison, mismatch))
+        await self.outcome.check(expected, self._substitutions, tab_id, timeout)
+        if expected.navigation:
+            self._session.note_navigation(tab_id)
         self._session.tabs |= dict(zip(expected.opens, self._popups, strict=False))
         self._learn(expected, observed)
 

@@ -8,7 +8,7 @@ from urllib.parse import urljoin
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.view import View
-from tabwarden.flows.model import REF_ARGUMENTS, DialogAnswer, FlowStep, Target, ToolCall
+from tabwarden.flows.model import REF_ARGUMENTS, DialogAnswer, FlowStep, Target, ToolCall, step_in_words
 from tabwarden.flows.recorder_format import compact
 from tabwarden.flows.similarity import steady
 from tabwarden.flows.variables import entered, secrets_of, takes_placeholders
@@ -61,6 +61,8 @@ class CallPlayer(_Player):
     """The field of the step whose element was last not found."""
     observer: EffectObserver | None = None
     """Set as the call is sent."""
+    secrets_site: str | None = None
+    """Where alone a secret may be typed, for a step that names no page."""
 
     async def run(self) -> Reply:
         """Raises Diverged if the step could not be sent, or did not end well."""
@@ -76,6 +78,7 @@ class CallPlayer(_Player):
             outcome = await self._send_when_ready(tab_id)
         if outcome.reply.status != "done":
             raise not_done(outcome)
+        self.report.remark = self._resolver.remark
         return outcome.reply
 
     async def check(self, reply: Reply) -> None:
@@ -87,6 +90,7 @@ class CallPlayer(_Player):
         # A field that held the value already has nothing more to do.
         was_set = action in ("type", "form") and not (reply.diff and reply.diff.mutated)
         strictly = not (self.is_changed or was_set or action in ("scroll", "hover"))
+        self.observer.is_typing = action == "type"
         await self.observer.check(self.step.expect, reply, self.timeout, self.report, strictly=strictly)
 
     def _check_value(self, reply: Reply) -> None:
@@ -187,7 +191,13 @@ class CallPlayer(_Player):
     def _guard(self, view: View, element: Element, target: Target) -> None:
         frame, step = view.page.frame_of(element), self.step
         recorded = origin_of(self.substitutions.address(target.frames[-1].url if target.frames else step.url))
-        if target.role and secrets_of(step) and recorded not in (None, frame.origin) and not self.chosen:
+        recorded = recorded or self.secrets_site
+        if (
+            (target.role or self.secrets_site)
+            and secrets_of(step)
+            and recorded not in (None, frame.origin)
+            and not self.chosen
+        ):
             problem = "The field for a secret is on another site than the recorded one."
             expected, found = [recorded or ""], [frame.origin]
             raise Diverged(Divergence(problem=problem, expected=expected, found=found, is_lost=True))
@@ -270,6 +280,9 @@ class DialogPlayer(_Player):
         seen = seen or await self._appearing()
         opened, answer, session = seen.opened, self.answer, self.session
         self.report.tab_id = opened.tab_id
+        self.report.summary = step_in_words(
+            self.step.model_copy(update={"do": answer.model_copy(update={"message": opened.dialog.message})})
+        )
         if not _is_same_dialog(answer, opened.dialog, self.substitutions):
             problem = "Another dialog opened, so it was not answered."
             raise self._unexpected(problem, dialog_in_words(opened.dialog))

@@ -27,6 +27,8 @@ class ReplayRequest(Model):
     """Wait before the first step."""
     mode: Mode | None = None
     """The replay's own, in place of the bridge's. Other agents never get it."""
+    closes_tabs: bool = False
+    """As it ends. Otherwise they stay until the next replay, to be looked at."""
     timeout: int | None = None
     """Milliseconds, in place of the flow's own."""
 

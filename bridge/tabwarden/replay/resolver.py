@@ -1,14 +1,16 @@
 """A step's tab, page and targets in the live browser, or what is there instead."""
 
+import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from functools import partial
 
 from tabwarden.calls.view import View
 from tabwarden.flows.model import FlowStep, Target, target_in_words
+from tabwarden.flows.signs import clear_winner, ranked
 from tabwarden.flows.targets import find, hosts_in, namesakes
 from tabwarden.page.element import Element
-from tabwarden.page.hits import hit_for, line_for
+from tabwarden.page.hits import hit_for, line_for, title_of
 from tabwarden.page.inventory import Frame, Inventory
 from tabwarden.page.selectors import chain_of
 from tabwarden.protocol.commands import BoxOf
@@ -21,6 +23,7 @@ from tabwarden.text import count, quote
 
 _DRAWN = ("canvas", "svg", "video", "img")
 _CANDIDATES = 6
+_PATIENCE_SECONDS = 3
 
 
 def frame_for(page: Inventory, target: Target | None, url: str) -> Frame | None:
@@ -81,6 +84,9 @@ class StepResolver:
     substitutions: Substitutions
     step: FlowStep
     timeout: int
+    remark: str = ""
+    _winner: tuple[int, float] | None = None
+    """The element that its signs point to, and since when."""
 
     @property
     def _address(self) -> str:
@@ -117,13 +123,33 @@ class StepResolver:
         step = self.step
         if not step.url or not (step.expect.effect or (step.target and step.target.role)):
             return True
-        is_same = self.substitutions.is_same_address(step.url, view.page.url, query=False)
+        addresses = self.session.addresses_of(view)
+        is_same = any(self.substitutions.is_same_address(step.url, url, query=False) for url in addresses)
         return is_same and not self.substitutions.has_strayed(view.page.url)
 
     async def matches(self, view: View, target: Target) -> list[Element]:
-        if target.role:
-            return find(view.page, self.substitutions.target(target), view.restricted)
-        return await select(view, target, self._address if self.step.tab is None else "")
+        if not target.role:
+            return await select(view, target, self._address if self.step.tab is None else "")
+        target = self.substitutions.target(target)
+        return find(view.page, target, view.restricted) or self._by_signs(view, target)
+
+    def _by_signs(self, view: View, target: Target) -> list[Element]:
+        """Only once the same element has won for a while, since the target itself may yet come."""
+        if not (winner := clear_winner(view.page, target, view.restricted)):
+            self._winner = None
+            return []
+        words, now = (target_in_words(target), winner.role, winner.name), time.monotonic()
+        if not self._winner or self._winner[0] != winner.id:
+            self._winner = winner.id, now
+        tab = self.session.tab(view.tab_id)
+        is_settled = (
+            now - self._winner[1] >= min(_PATIENCE_SECONDS, self.timeout / 2000) and tab and not tab.loading
+        )
+        if not (is_settled or words in self.session.renamed):
+            return []
+        self.session.renamed.add(words)
+        self.remark = f"it is now {title_of(hit_for(view.page, winner))}"
+        return [winner]
 
     def not_there(self, tab_id: int, view: View | None) -> Diverged:
         if opened := self.session.dialog_in(tab_id):
@@ -143,7 +169,10 @@ class StepResolver:
         nearest = matches
         if target.role and not matches:
             shown = (e for e in page.walk() if e.visible and e.id not in restricted)
-            nearest = namesakes(page, target, restricted) or [e for e in shown if e.role == target.role]
+            likely = [element for score, element in ranked(page, target, restricted) if score > 0]
+            nearest = (
+                namesakes(page, target, restricted) or likely or [e for e in shown if e.role == target.role]
+            )
         hits = [hit_for(page, element) for element in nearest[:_CANDIDATES]]
         ambiguity = f"The target is ambiguous: {count(len(matches), 'element')} fit."
         divergence = Divergence(

@@ -51,6 +51,8 @@ class Substitutions:
         first = next(filter(origin_of, visits), "")
         self.old_origin = origin_of(first)
         self.new_origin, self._prefix = self.old_origin, ""
+        self.is_judged_by_writes = any(step.expect.changes for step in flow.steps)
+        """Otherwise only its pages can say what it did."""
         self._values: dict[str, str] = {}
         self._ids: dict[str, str] = {}
         self._short_ids: dict[tuple[str, str], str] = {}
@@ -73,6 +75,10 @@ class Substitutions:
     def note_value(self, old: str, new: str) -> None:
         if old != new:
             self._values[old] = new
+
+    def value(self, recorded: str) -> str:
+        """What this run enters in its place."""
+        return self._values.get(recorded, recorded)
 
     def learn_from_address(self, expected: str, found: str) -> None:
         self._learn(segments_of(expected), segments_of(found))

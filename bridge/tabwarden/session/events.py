@@ -12,6 +12,7 @@ from tabwarden.model import Model
 from tabwarden.page.inventory import Patch
 from tabwarden.page_tool import Mechanism, PageTool
 from tabwarden.policy.cards import Card, FieldChange, Intent
+from tabwarden.policy.changes.fields import SentWrite
 from tabwarden.policy.grants import Grant
 from tabwarden.policy.modes import Mode
 from tabwarden.protocol.events import LogEntry, TabInfo
@@ -91,6 +92,7 @@ class PlanChanged(BaseEvent):
     """Whether the operator has approved a first row for all."""
     ends_at: float
     ended: PlanEnding | None = None
+    seconds_left: float | None = None
 
 
 class ChangeSent(BaseEvent):
@@ -104,6 +106,10 @@ class ChangeSent(BaseEvent):
     allowed_by: str
     request: str
     changes: list[FieldChange]
+    write: SentWrite | None = None
+    """As a replay or a routine will expect it."""
+    tab_id: int | None = None
+    began: float | None = None
 
 
 class ChangeAnswered(BaseEvent):
@@ -248,6 +254,8 @@ OPERATOR = "operator"
 REPLAY_AGENT = "replay"
 DIALOG_ACCEPTED, DIALOG_DISMISSED = "accepted", "dismissed"
 """The outcomes of a dialog's step. Nothing else in a recording has the answer, unless a card gave it."""
+WRITE_CORRECTED = "corrected"
+"""The outcome of a write that was dropped for one with the operator's values."""
 POLICY_FILE = "policy.toml"
 """The tool of a step that edits the policy."""
 LATE_SECONDS = 5

@@ -74,6 +74,7 @@ class Outgoing:
     answer: asyncio.Future[LogEntry] = field(default_factory=asyncio.Future)
     """The server's, if that is seen."""
     is_background: bool = False
+    began: float = field(default_factory=time.time)
     _known: _Known | None = None
 
     async def reduce(self) -> Reduction:

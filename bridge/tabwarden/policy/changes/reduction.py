@@ -42,6 +42,7 @@ _NAMING = (
 )
 _QUOTED = re.compile(r'["“„«‘]\s?([^"“”«»‘’]+?)\s?["”“»’]')
 _FILE_NAME = re.compile(r".+\.(?!(json|xml|php|aspx?|jsp|do|cgi)$)[a-z]{2,5}")
+_OPERATION = re.compile(r"[?&](?:op|operation|action|do|cmd|command|task)=(\w+)")
 _NO = ("", "0", "false", "off", "no")
 TELLING = 4
 """Characters that a text must have to be recognised inside another."""
@@ -64,7 +65,9 @@ class Reduction:
     @property
     def is_removal(self) -> bool:
         """Whether the request itself says that it does away with its record."""
-        names = " ".join([*self.sent.segments[-2:], self.sent.operation])
+        # A link has only its address to say so, as in ?op=remove.
+        asked = _OPERATION.findall(self.sent.url) if self.sent.method == "GET" else []
+        names = " ".join([*self.sent.segments[-2:], self.sent.operation, *asked])
         return self.sent.method == "DELETE" or bool(
             destructive_words(names) & {"delete", "remove", "destroy"}
         )

@@ -1,0 +1,147 @@
+"""A replayed step is judged by its write and by what the page then says of its values, and by nothing else."""
+
+# A test's page reads best unbroken.
+# ruff: noqa: E501
+
+import json
+
+import pytest
+
+from tabwarden.flows.loader import load_flow
+from tests.support.expenses import Expenses
+from tests.support.replays import posts, serve, told
+from tests.support.site import Response
+
+BUSY = """<label>Title <input oninput="setTimeout(() => history.replaceState(0, '', '/pages/4/edit'), {autosave})"></label>
+<button onclick="state.textContent = 'Kernel busy'; fetch('/save', {{method: 'POST', body: document.querySelector('input').value}})
+  .then(() => said.textContent = 'Saved')">Save</button><p id=said role=status></p><footer id=state>Kernel {status}</footer>
+<aside><p id=tip>Tip</p></aside><script>const tips = {tips}; let at = 0; setInterval(() => tip.textContent = tips[at++ % 2], 150)</script>"""
+
+
+@pytest.fixture
+def app(site):
+    return Expenses(site)
+
+
+def imported(tmp_path, url, *steps):
+    (path := tmp_path / "flow.json").write_text(
+        json.dumps({"title": "A job", "steps": [{"type": "navigate", "url": url}, *steps]})
+    )
+    return load_flow(path)
+
+
+def click(selector, **more):
+    return {"type": "click", "selectors": [[selector]], "offsetX": 2, "offsetY": 2, **more}
+
+
+def test_tips_a_status_bar_and_the_timing_of_an_autosave_are_no_evidence(replays, site):
+    url = serve(
+        site, "/new", BUSY.format(autosave=0, status="idle", tips=["Export with ctrl-e", "Move with arrows"])
+    )
+    with replays.recording() as agent:
+        agent.browse(url)
+        agent.act("type", "input", text="Opening hours")
+        agent.call("wait", text="Move with arrows")
+        agent.act("click", "button")
+    serve(
+        site,
+        "/new",
+        BUSY.format(autosave=5000, status="busy", tips=["Move with arrows", "Undo by pressing z"]),
+    )
+    replays.passes()
+    assert posts(site) == ["/save", "/save"]
+
+
+def test_a_value_that_the_site_changes_or_drops_stops_the_step_that_sent_it(replays, app):
+    with replays.recording() as agent:
+        app.enter(agent)
+    values = {"merchant": "Elm Deli", "amount": "8.20"}
+    replays.passes(values=values)
+    for app.store in (lambda row: row | {"amount": "0.00"}, lambda row: None):
+        for given in (values, {}):
+            app.rows.clear()
+            report = replays.diverges(values=given)
+            assert (
+                'button "Save"' in report.summary
+                and given.get("amount", "12.50") in report.divergence.problem
+            )
+
+
+def test_a_field_that_was_recorded_in_two_goes_takes_the_new_value(replays, app, tmp_path):
+    changes = [
+        {"type": "change", "selectors": [["aria/Merchant"]], "value": text} for text in ("Oak", "Oak Cafe")
+    ]
+    replays.passes(
+        flow=imported(tmp_path, app.new, *changes, click("aria/Save")), values={"merchant": "Elm Deli"}
+    )
+    assert app.stored == [("Elm Deli", "")]
+
+
+def test_a_renamed_field_is_found_by_its_other_signs_and_another_field_is_not(replays, site):
+    form = "<form method=post action=/join><label>{} <input name={} type={}></label><label>Amount <input name=amount></label><button>Join</button></form>"
+    url = serve(site, "/join-us", form.format("Email", "email", "email"))
+    with replays.recording() as agent:
+        agent.browse(url)
+        agent.act("type", "[name=email]", text="ada@example.org")
+        agent.act("click", "button")
+    serve(site, "/join-us", form.format("Work email", "email", "email"))
+    assert "Work email" in told(replays.passes(timeout=2000))
+    assert site.writes[-1].form == {"email": "ada@example.org"}
+    serve(site, "/join-us", form.format("Your manager's email", "manager", "email"))
+    assert replays.diverges().divergence.is_lost and len(site.writes) == 2
+
+
+def test_a_navigation_in_a_frame_and_the_back_button_of_the_mouse(replays, site, tmp_path):
+    inner, other = serve(site, "/inner-2", "<h1>Second</h1>"), serve(site, "/other", "<h1>Other</h1>")
+    serve(site, "/inner", "<a href=/inner-2>Next</a>")
+    start = serve(
+        site,
+        "/start",
+        "<iframe src=/inner></iframe><a href=/other>Other</a><form method=post action=/done><button>Done</button></form>",
+    )
+
+    def arriving(url):
+        return {"assertedEvents": [{"type": "navigation", "url": url, "title": ""}]}
+
+    steps = [
+        click("a", frame=[0], **arriving(inner)),
+        click("a", **arriving(other)),
+        click("h1", button="back", **arriving(start)),
+    ]
+    replays.passes(flow=imported(tmp_path, start, *steps, click("button")))
+    assert posts(site) == ["/done"]
+
+
+def test_no_tab_is_left_and_a_dialog_is_told_as_it_was_shown(replays, site, bridge):
+    url = serve(
+        site,
+        "/ask",
+        "<input aria-label=Name id=who><button onclick=\"confirm(`Invite ${who.value}?`) && fetch('/invite', {method: 'POST'})\">Invite</button>",
+    )
+    with replays.recording() as agent:
+        agent.browse(url)
+        agent.act("type", "input", text="Ada Holm")
+        agent.act("click", "button")
+        agent.act("dialog", accept=True)
+    before = len(bridge.as_operator("tabs", all=True)["tabs"])
+    for name in ("Bea Marsh", "Cyd Lund"):
+        assert f"Invite {name}?" in told(replays.passes(values={"name": name}, closes_tabs=True))
+    assert len(bridge.as_operator("tabs", all=True)["tabs"]) == before
+
+
+def test_a_draft_may_come_first_in_a_later_release_and_a_preview_may_fail(replays, site):
+    form = """<h1><a href=/>Notes</a></h1><h1>New note</h1><form method=post action=/notes><input name=title aria-label="Title{}" oninput="{}"><button>Publish</button></form>"""
+    url = serve(site, "/notes/new", form.format("; press F1 for help", ""))
+    serve(site, "/notes", "<h1>Notes</h1><h1>All notes</h1>")
+    with replays.recording() as agent:
+        agent.browse(url)
+        agent.act("type", "input", text="Opening hours")
+        agent.act("click", "button")
+    drafts = """form.action = '/notes/7'; clearTimeout(window.due); due = setTimeout(() =>
+      ['/notes/7', '/preview'].map((to) => fetch(to, {method: 'POST', body: new FormData(form)})), 20)"""
+    serve(site, "/notes/new", form.format("", drafts))
+    site.route("/preview", Response(status=500))
+    site.route("/notes/7", Response(status=303, headers={"Location": "/notes"}))
+    serve(site, "/notes", "<h1>All notes</h1>")
+    replays.passes(timeout=3000)
+    assert site.writes[-1].form == {"title": "Opening hours"}
