@@ -76,6 +76,7 @@ declare namespace Protocol {
     readField: { args: ReadField; result: FieldReading | null };
     properties: { args: Properties; result: PropertyValues };
     toolForm: { args: ToolForm; result: ToolFormDetails };
+    teach: { args: Teach; result: unknown };
   }
   interface Events {
     tabs: TabsUpdated;
@@ -83,6 +84,7 @@ declare namespace Protocol {
     popupRecalled: PopupRecalled;
     dirty: PageDirty;
     touched: PageTouched;
+    acted: PersonActed;
     log: EntriesLogged;
     tools: ToolsReported;
     dialog: DialogOpened;
@@ -195,6 +197,7 @@ declare namespace Protocol {
   interface PageTouched { tabId: number }
   interface PairingProof { proof: string }
   interface Perform { tabId: number; target: ElementAddress; gesture: ClickGesture | HoverGesture | KeyGesture | TypeGesture | ScrollGesture | DragGesture | UploadGesture | ChooseGesture | SetValueGesture; first: boolean; verify: boolean }
+  interface PersonActed { tabId: number; document: string; node: number; action: "click" | "doubleclick" | "rightclick" | "edit" | "type" | "form" | "upload" | "key" | "go" | "done"; value: string | boolean | Array<string> }
   interface Picture { data: string; width: number; height: number; scale: number; left: number; top: number; blanked: number; box: Array<number> | null }
   interface Ping {}
   interface Point { x: number; y: number }
@@ -240,6 +243,7 @@ declare namespace Protocol {
   interface TabInfo { id: number; windowId: number; index?: number; openerId?: number | null; title?: string; url?: string; active?: boolean; loading?: boolean; discarded?: boolean }
   interface TabsUpdated { changed?: Array<TabInfo>; removed?: Array<number> }
   interface TakePicture { tabId: number; open: Array<string>; target: ElementAddress | null; longestEdge: number; mimeType: string; quality: number }
+  interface Teach { name: string }
   interface Ticking { nodes: Array<number> }
   interface ToolAnswer { result?: PageToolResult | null }
   interface ToolDeclaration { name: string; title?: string; description?: string; schema?: string | null; oversized?: boolean; hints?: Array<string>; autosubmit?: boolean | null; formFaults?: Array<FormFault>; stamp: number }

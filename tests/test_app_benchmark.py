@@ -5,6 +5,7 @@ import pytest
 from bench.apps.harness import agent as agent_module
 from bench.apps.harness import witness as witness_module
 from bench.apps.harness.agent import Agent, step
+from bench.apps.harness.app import PlantedFault
 from bench.apps.harness.report import row_of
 from bench.apps.harness.sight import control
 from bench.apps.harness.tally import Replay, Tally
@@ -130,10 +131,16 @@ def test_a_change_has_a_card_only_if_one_was_approved_before_it(monkeypatch):
                 run.witness.before_approval({"summary": name, "callClass": event})
     run.witness.last_reading()
     assert [change.step for change in run.tally.changes if change.had_card] == ["held"]
-    assert row_of("Notes", [run.tally])[8:11] == [4, 4, 3]
+    assert row_of("Notes", [run.tally])[8:12] == [4, "0 / 0", 4, 3]
 
 
 def test_a_replay_counts_only_if_it_ends_and_does_the_job():
     replays = [Replay(None, []), Replay(None, ["notes is 0"]), Replay("3/9 FAILED", [])]
-    said = row_of("Notes", [Tally(replay=replay) for replay in replays])[-1]
+    said = row_of("Notes", [Tally(replays=replays)])[-2]
     assert said == "1 of 3; passed with the job not done; stopped at step 3 of 9"
+
+
+def test_a_planted_fault_counts_only_where_the_replay_stops_at_its_step():
+    fault = PlantedFault("a save dropped", lambda site: None, at='click button "Save"')
+    stops = ['3/9 FAILED click button "Save"', '4/9 FAILED click link "Next"\n    click button "Save"', None]
+    assert [fault.is_caught_by(Replay(stop, [])) for stop in stops] == [True, False, False]

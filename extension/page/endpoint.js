@@ -57,6 +57,7 @@ const BridgeOperations = {
     value: /** @type {Record<string, unknown>} */ (Queries.excerpt(Inventory.elementOf(node), wanted)),
   }),
   toolForm: ({ name }) => PageTools.formOf(name),
+  teach: Teaching.teach,
 };
 
 /** @typedef {AssertNone<UndeclaredAnswers<typeof BridgeOperations, PassedOn>>} Undrifted */

@@ -20,6 +20,7 @@ import { followDebugger } from "./tabs/debugger-events.js";
 import { dialogEvent } from "./tabs/dialogs.js";
 import { followNavigation } from "./tabs/navigation.js";
 import { allTabs, followTabs } from "./tabs/tabs.js";
+import { followTeaching, noteTaught } from "./tabs/teaching.js";
 import { followToolLists, forgetToldTools } from "./tools/page-tools.js";
 
 /** Detaching loses an open dialog, so tabs are kept through a short loss of the link. */
@@ -83,18 +84,21 @@ chrome.runtime.onMessage.addListener((message, { tab, documentId = "" }) => {
   if (message === "touched") stopDriving(tab?.id ?? -1);
   if (message.refused) reportRefused(tab?.id ?? -1, message.refused);
   if (!source) return;
-  if (message === "dirty") {
+  if (message.taught) noteTaught(source, documentId, message.taught);
+  else if (message === "dirty") {
     source.dirty = true;
     notify("dirty", { tabId: source.id });
   } else if (message === "touched") {
     source.touchedAt = Date.now();
     noteTouch(source);
-    notify("touched", { tabId: source.id });
+    // What a taught page sends is put down to the step that the person has just taken.
+    if (!source.isTaught) notify("touched", { tabId: source.id });
   }
 });
 // First, so that it is the last to see a request before the browser does.
 followTabs();
 followNavigation();
+followTeaching();
 followToolLists();
 followCauses();
 followMessages();

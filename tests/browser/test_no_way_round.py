@@ -18,7 +18,15 @@ PAGE = """<form method=post action=/pay toolname=pay tooldescription=Pays toolau
 POINT = {"x": 320, "y": 320}
 GO = {"ref": "#go"}
 
-NEVER_ASK = {"guide", "websense_guide", "preflight", "debug guide", "plan status", "plan finish"}
+NEVER_ASK = {
+    "routines list",
+    "guide",
+    "websense_guide",
+    "preflight",
+    "debug guide",
+    "plan status",
+    "plan finish",
+}
 NEED_MORE_THAN_THIS_BROWSER = {"real_click", "real_paste", "dialog", "act dialog"}
 """A screen, or an open dialog. They are refused here, and their own tests cover their cards."""
 
@@ -26,6 +34,8 @@ CALLS = {
     "browse": {"url": "/other"},
     "find": {}, "read": {}, "page_slice": {}, "wait": {"text": "Pay"}, "ask": {"question": "May I?"},
     "plan propose": {"goal": "Pay", "sites": ["https://pay.test"]}, "plan status": {}, "plan finish": {},
+    "routines list": {}, "routines run": {"name": "pay"}, "routines save": {"name": "pay"},
+    "routines repair": {"name": "pay", "line": 5, **GO},
     "guide": {}, "preflight": {}, "page_tools list": {}, "page_tools call": {"name": "pay"},
     **{f"act {action}": GO for action in ("click", "doubleclick", "rightclick", "hover")},
     "act drag": {"fromRef": "#q", "toRef": "#go"}, "act type": {"ref": "#q", "text": "x"},
@@ -64,6 +74,9 @@ def test_every_tool_and_alias_waits_for_the_operator_in_step_mode(visit, bridge,
     assert set(CALLS) == registered
     visit(PAGE)
     [tab] = agent.call("tabs").tabs
+    (bridge.home / "routines").mkdir()
+    steps = 'steps = [\n{ go = "/" },\n{ click = "Send" },\n]'
+    (bridge.home / "routines" / "pay.toml").write_text(f'version = 1\nsite = "{site.origin}"\n{steps}')
     operator.set_mode("step")
     seq, requests = bridge.events()[-1].seq, len(site.requests)
     for label, sample in CALLS.items():
@@ -77,11 +90,15 @@ def test_every_tool_and_alias_waits_for_the_operator_in_step_mode(visit, bridge,
             continue
         assert reply.status == "pending", (label, reply.text)
         card = operator.card()
-        assert card["callClass"] != "free" or card["kind"] in ("question", "plan"), label
+        assert card["callClass"] != "free" or card["kind"] in ("question", "plan") or name == "routines", (
+            label
+        )
         operator.deny(card["id"])
         assert agent.wait(reply.ticket).status == "denied", label
     dispatched = [e for e in bridge.events() if e.seq > seq and isinstance(e, StepDispatched)]
-    assert len(dispatched) == len(NEVER_ASK | {"ask", "plan propose"})
+    assert len(dispatched) == len(
+        NEVER_ASK | {"ask", "plan propose", "routines run", "routines save", "routines repair"}
+    )
     assert site.evaluate("[seen, scrollY]") == [[], 0]
     assert len(site.requests) == requests
 

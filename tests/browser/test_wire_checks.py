@@ -141,3 +141,19 @@ def test_a_change_of_route_ends_a_links_check_only_for_later_writes(approve, vis
     # The page's checkpoint does not wait for a GET, so the route changes before that is held.
     visit(link.format("fetch('/users/7/delete')", route))
     assert (approve()["kind"], [r for r in site.requests if "delete" in r.path]) == ("write", [])
+
+
+@pytest.mark.parametrize(("extra", "is_sent"), [("", True), ("body.set('shared', 'everyone');", False)])
+def test_an_upload_takes_one_card_if_the_page_sends_only_its_file(
+    agent, operator, site, visit, tmp_path, extra, is_sent
+):
+    (scan := tmp_path / "scan.txt").write_text("A scan")
+    visit(f"""<input type=file aria-label=Scan onchange="const body = new FormData(); body.set('title', 'scan');
+      body.set('files[]', this.files[0]); {extra} fetch('/documents/add', {{method: 'POST', body}})">""")
+    operator.set_mode("writes")
+    ticket = agent.ask("act", action="upload", ref="input", filePath=str(scan))
+    operator.approve(operator.card()["id"])
+    while (reply := agent.call("wait", ticket=ticket, wait=0.1)).status == "pending":
+        for card in operator.approvals():
+            operator.deny(card["id"])
+    assert (reply.status == "done", len(site.writes)) == (is_sent, is_sent)

@@ -80,5 +80,5 @@ def test_a_write_that_waits_as_the_frame_appears_is_not_sent(agent, operator, si
     operator.set_mode("writes")
     ticket = agent.call("act", action="click", ref="button", wait=0).ticket
     operator.card()
-    site.evaluate("dispatchEvent(new Event('add-menu'))")
+    site.start("dispatchEvent(new Event('add-menu'))")
     assert (agent.wait(ticket).status, operator.approvals(), site.writes) == ("refused", [], [])

@@ -189,6 +189,7 @@ class ScriptedSession:
         kind="action",
         tool="act",
         offers=(),
+        correctable=(),
         **more,
     ):
         intent = self.plan(verb, call_class, agent=agent, **more)
@@ -199,6 +200,7 @@ class ScriptedSession:
             agent=agent,
             tool=tool,
             offers=list(offers),
+            correctable=list(correctable),
             step=self._steps,
             opened_at=NOW - 12,
             expires_at=NOW + 588,

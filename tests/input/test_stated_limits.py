@@ -8,6 +8,7 @@ from tabwarden.browser import connection, throttle
 from tabwarden.calls import arguments, tickets, writes
 from tabwarden.flows import from_recorder
 from tabwarden.page import diff
+from tabwarden.routines import tables
 from tabwarden.server import requests
 from tabwarden.session import recorder, state
 from tabwarden.supervision import agents
@@ -37,6 +38,7 @@ def test_the_table_is_true():
         "Steps in a batch": f"{MAX_STEPS}",
         "A plan": f"{plan.MAX_ROWS:,} rows, {plan.MAX_COLUMNS} columns, "
         f"{plan.MAX_SITES} sites, {plan.MAX_MINUTES:,} minutes",
+        "The rows of a run": f"{tables.MAX_ROWS:,} rows, {tables.MAX_BYTES // 10**6} MB",
         "An upload": f"{upload.MAX_BYTES >> 20} MB, {upload.MAX_FILES} files",
         "Open calls of an agent": f"{tickets.MAX_OPEN_OF_AN_AGENT}",
         "Open calls in all": f"{tickets.MAX_OPEN}",
@@ -62,7 +64,8 @@ def test_the_table_is_true():
         "Changes of tabs' titles and addresses recorded": f"{throttle.TAB_CHANGES}",
         "A WebSocket message": f"{connection.MAX_MESSAGE >> 20} MB",
         "Events that a console may lag behind": f"{recorder.MAX_BACKLOG:,}",
-        "A config, policy or theme file": f"{toml_files.MAX_BYTES >> 10} KB, {json_values.MAX_DEPTH} levels",
+        "A config, policy, theme or routine file": f"{toml_files.MAX_BYTES >> 10} KB, "
+        f"{json_values.MAX_DEPTH} levels",
         "A manifest": f"{manifest_file.MAX_BYTES >> 20} MB, {json_values.MAX_DEPTH} levels",
         "A Recorder file": f"{from_recorder.MAX_BYTES // 10**6} MB, {from_recorder.MAX_STEPS:,} steps, "
         f"{requests.MAX_NESTING} levels",

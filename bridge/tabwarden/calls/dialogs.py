@@ -59,7 +59,9 @@ class DialogStep(StepHandler):
         opened, running = self.opened, self._plans.of(self.step.agent)
         if running and origin_of(opened.dialog.url) not in running.plan.sites:
             running = None
-        is_free = running and self._dialogs.may_answer_by_plan(self.step.agent)
+        is_free = running and self._dialogs.may_answer_by_plan(
+            self.step.agent, is_scripted=running.answers.is_scripted
+        )
         if running and is_free and (alike := running.answers.answer_to(opened.dialog)):
             self._dialogs.settle(opened, alike, BY_PLAN)
         while not self.opened.answer.done():

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from tabwarden.calls.outcome import Outcome
 from tabwarden.errors import Refused
@@ -45,6 +45,8 @@ class Ticket:
     """It only reads, so asking again should read again."""
     advice: str = ""
     """For the reply while it is pending."""
+    records: list[dict[str, Any]] | None = None
+    """The same, of the latest things that it has done."""
     attended: asyncio.Event = field(default_factory=asyncio.Event)
     _attendants: int = 0
     _progress: asyncio.Event = field(default_factory=asyncio.Event)
@@ -89,7 +91,8 @@ class Ticket:
         state = _PENDING.get(self.phase, "still running")
         text = f'pending: {state}. Call wait {{"ticket": "{self.id}"}} now, and again until it is decided.'
         text += f"\n{self.advice}" if self.advice else ""
-        return Outcome(Reply(status="pending", text=text, ticket=self.id, tab_id=self.tab_id), "pending")
+        reply = Reply(status="pending", text=text, ticket=self.id, tab_id=self.tab_id, records=self.records)
+        return Outcome(reply, "pending")
 
 
 class Tickets:

@@ -19,7 +19,7 @@ from tabwarden.errors import Denied, Refused
 from tabwarden.home import Home
 from tabwarden.policy.access_requests import AccessRequest, path_of
 from tabwarden.policy.authority import Forbidden
-from tabwarden.policy.cards import READ_VERB, USE_VERB, Decision, Fact, FieldChange, Intent
+from tabwarden.policy.cards import READ_VERB, USE_VERB, CardKind, Decision, Fact, FieldChange, Intent
 from tabwarden.policy.controls import Control
 from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.modes import CallClass
@@ -175,6 +175,8 @@ class ToolContext:
     _gets: ChangingGets
     _tickets: Tickets
     _observer: Observer
+    routines: Callable[["ToolContext", Any], Awaitable[PreparedCall]]
+    """Does the work of that tool, which lies above the tools since it calls them."""
     _step: Step
 
     def __post_init__(self) -> None:
@@ -450,8 +452,18 @@ class ToolContext:
             self._step.ticket.enter("operator")
         return await self._tickets[opened.dialog.ticket].result()
 
-    async def ask_about_plan(self, check: DecisionCheck) -> Decision | None:
-        return await self._step.ask("plan", check)
+    async def ask(
+        self, kind: CardKind, check: DecisionCheck | None = None, **details: Any
+    ) -> Decision | None:
+        """For a call whose own card is its gate."""
+        decision = await self._step.ask(kind, check, **details)
+        self._step.ticket.enter("running")
+        return decision
+
+    def report_progress(self, text: str, records: list[dict[str, Any]]) -> None:
+        """For each `pending` reply from now on."""
+        ticket = self._step.ticket
+        ticket.advice, ticket.records, ticket.repeatable = text, records, False
 
     async def ask_operator(self, tab_id: int | None) -> Decision | None:
         """Puts the intent to the operator as a question. The tab is theirs until they answer."""

@@ -166,15 +166,17 @@ class WriteStep(StepHandler):
         if self.review.is_background and not (ruling.rule or self.comparison.is_retry):
             return Ruling("allow", Authority("background"))
         verdict, running = self.review.judge(), self.review.running
+        if verdict and verdict.is_forbidden:
+            raise Forbidden(f"The page's {self._title} was blocked: {verdict.differences[0]}.", BY_PLAN)
         if self._is_correction:
             return Ruling("allow", BY_OPERATOR)
         if ruling.rule and ruling.permit == "ask":
             return ruling
         if not (verdict and running):
             return Ruling("allow", BY_OPERATOR) if self._card_for_change else ruling
-        if self.permissions.mode == "auto":
+        if self.permissions.mode == "auto" and not verdict.is_enforced:
             return replace(ruling, permit="allow")
-        if verdict.kind == "faithful" and running.by.is_human:
+        if verdict.kind == "faithful" and running.is_approved:
             return Ruling("allow", BY_PLAN)
         # A grant for the like of a row's write must not let a wrong one through.
         is_allowed = ruling.by.kind != "mode" and not (verdict.is_alike or verdict.lesson)

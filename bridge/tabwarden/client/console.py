@@ -1,7 +1,7 @@
 """The operator's private routes, as the console, `tabwarden replay` and the demo use them."""
 
-from collections.abc import AsyncIterator
-from typing import Any
+from collections.abc import AsyncIterator, Callable
+from typing import Any, Literal
 
 from websockets.exceptions import ConnectionClosed
 
@@ -12,6 +12,7 @@ from tabwarden.policy.cards import Decision
 from tabwarden.policy.modes import Mode
 from tabwarden.replay.progress import ReplayCommand, ReplayProgress, ReplayRequest, StepReport
 from tabwarden.reply import Reply
+from tabwarden.routines.requests import POLL_SECONDS, LessonRequest, LessonState, RunRequest
 from tabwarden.session.events import CAUGHT_UP, EVENT, Event, PagePatched
 
 
@@ -85,3 +86,42 @@ class ConsoleClient(AsyncHttpClient):
             steps = [changed.get(index) or steps[index] for index in range(update["total"])]
             version, progress.steps = progress.version, steps
             yield progress
+
+    async def run_routine(
+        self,
+        arguments: dict[str, Any],
+        mode: Mode | None,
+        is_stopped: Callable[[], bool],
+        *,
+        as_operator: bool = True,
+    ) -> AsyncIterator[Reply]:
+        """Each `pending` reply, and then the last. Once it is stopped, it ends with the step that runs."""
+
+        async def call(tool: Literal["routines", "wait", "plan"], given: dict[str, Any]) -> Reply:
+            path, body = f"/api/tools/{tool}?wait={POLL_SECONDS}", given
+            if as_operator:
+                path, body = (
+                    "/api/routines/calls",
+                    RunRequest(tool=tool, arguments=given, mode=mode).to_json(),
+                )
+            return Reply.model_validate(await self._request("POST", path, json=body))
+
+        reply = await call("routines", arguments)
+        while reply.status == "pending":
+            yield reply
+            if is_stopped():
+                await call("plan", {"action": "finish"})
+            reply = await call("wait", {"ticket": reply.ticket})
+        yield reply
+
+    async def teach(self, request: LessonRequest) -> LessonState:
+        return await self._lesson("POST", json=request.to_json())
+
+    async def lesson(self) -> LessonState:
+        return await self._lesson("GET")
+
+    async def end_lesson(self, *, is_dropped: bool = False) -> LessonState:
+        return await self._lesson("DELETE", params={"drop": ""} if is_dropped else {})
+
+    async def _lesson(self, method: str, **options: Any) -> LessonState:
+        return LessonState.model_validate(await self._request(method, "/api/routines/lesson", **options))

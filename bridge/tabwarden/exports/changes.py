@@ -25,7 +25,7 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?", re.ASCII)
 
 
-def _as_text(cell: str) -> str:
+def as_text(cell: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
     cell = inert(cell)
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
@@ -41,5 +41,5 @@ def export(excerpt: Excerpt) -> str:
         for change in sent.changes:
             told = (change.record, change.field, change.before, change.after, change.note)
             cells = (when, str(sent.step), sent.agent, *told, sent.allowed_by, sent.request, entry.answer)
-            writer.writerow(_as_text(cell or "") for cell in cells)
+            writer.writerow(as_text(cell or "") for cell in cells)
     return text.getvalue()

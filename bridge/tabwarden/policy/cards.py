@@ -27,6 +27,8 @@ IN_COLUMN, UNDER = "in column", "under"
 """The labels of the facts that give the rest of a target's context."""
 BATCH_VERB, BATCH_STEP = "do", "step "
 """The verb of a batch, and how the label of each of its actions begins."""
+RUN_VERB = "run"
+"""Of a plan's card that is for a routine."""
 USE_VERB, READ_VERB = "use", "read"
 """The verbs of the visits that a call turns out to need: to use a tab or a site, and to read a page."""
 NOT_AS_APPROVED, NOT_AS_SHOWN = "not as approved", "not as shown"
@@ -160,7 +162,7 @@ class Card(Intent):
             heading = f"The page opened a {self.dialog.type} dialog: {quote(self.dialog.message, None)}"
         elif self.kind == "question":
             heading = f"{self.agent} has a question for you"
-        elif self.kind == "plan":
+        elif self.kind == "plan" and self.verb != RUN_VERB:
             heading = f"{self.agent} proposes a plan: {self.subject}"
         elif self.kind == "write":
             heading = f"The page wants to send {self.subject}"

@@ -22,7 +22,8 @@ _CLASSES = {
     **dict.fromkeys(("act hover", "debug evaluate", "debug main_world", "tabs bind"), "read commit"),
     **dict.fromkeys(("tabs switch", "tabs close", "tabs focus", "tabs move", "page_tools call"), "commit"),
     **dict.fromkeys(("debug cookies", "debug clipboard", "debug reload", "debug respawn"), "commit"),
-    "act upload": "commit",
+    **dict.fromkeys(("act upload", "routines run"), "commit"),
+    **dict.fromkeys(("routines list", "routines save", "routines repair"), ""),
     "act scroll": "read",
 }
 _WITH_TARGET = ("act", "tabs transfer", "page_tools call")
@@ -45,7 +46,7 @@ _ROLE_OF_WORD = {
 _HINTS = {
     "method": "Only a write has a method, and it has no action, role or name. ",
     "role": "Only an action's target or a page tool has a role. ",
-    "name": "Only an action's target or a page tool has a name. ",
+    "name": "Only an action's target, a page tool or a routine that is run has a name. ",
 }
 
 
@@ -62,7 +63,8 @@ class _Kind:
 
     def can_meet(self, key: str, patterns: tuple[str, ...]) -> bool:
         if key in ("site", "path", "name"):
-            return bool(self.roles) if key == "name" else self.has_page
+            is_named = bool(self.roles) or (self.tool == "routines" and "commit" in self.classes)
+            return is_named if key == "name" else self.has_page
         values = {
             "tool": [self.tool],
             "action": [self.action],

@@ -59,6 +59,19 @@ class PageTouched(ExtensionEvent):
     tab_id: int
 
 
+class PersonActed(ExtensionEvent):
+    """In a tab in which a job is being taught. `edit` is the first key in a field, and `type` its last."""
+
+    event = "acted"
+    tab_id: int
+    document: str
+    node: int
+    action: Literal[
+        "click", "doubleclick", "rightclick", "edit", "type", "form", "upload", "key", "go", "done"
+    ]
+    value: str | bool | list[str]
+
+
 class LogEntry(Model):
     kind: Literal["network", "console"]
     at: float

@@ -287,3 +287,9 @@ class ToolForm(PageOperation[ToolFormDetails]):
     """What the form behind a page tool would send."""
 
     name: str
+
+
+class Teach(PageOperation[None]):
+    """Tells what the person does, under a sign with the routine's name. With no name, it ends."""
+
+    name: str

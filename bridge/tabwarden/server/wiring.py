@@ -29,6 +29,8 @@ from tabwarden.calls.writes import HeldWrites
 from tabwarden.home import Home
 from tabwarden.replay.manager import ReplayManager
 from tabwarden.replay.session import ReplaySession
+from tabwarden.routines.service import Routines
+from tabwarden.routines.teaching import Teaching
 from tabwarden.secrets.vault import Vault
 from tabwarden.server.access import AccessControl, Keys, error_response
 from tabwarden.server.console_routes import ConsoleRoutes
@@ -36,6 +38,7 @@ from tabwarden.server.extension_route import ExtensionRoute
 from tabwarden.server.mcp_http import McpRoute
 from tabwarden.server.operator_routes import OperatorRoutes
 from tabwarden.server.replay_routes import ReplayRoutes
+from tabwarden.server.routine_routes import RoutineRoutes
 from tabwarden.server.tool_routes import ToolRoutes
 from tabwarden.session.recorder import Recorder
 from tabwarden.settings import Settings
@@ -119,6 +122,7 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
             gets,
             tickets,
             observer,
+            routines.prepare,
             step,
         )
         return CallStep(
@@ -139,15 +143,26 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     pipeline: Pipeline = Pipeline(resolve, call_step, steps, tickets, access)
 
     session = partial(
-        ReplaySession, browser, dialogs, vault, agents, gate, approvals, access, tickets, pipeline
+        ReplaySession, browser, dialogs, vault, agents, gate, approvals, access, tickets, pipeline, receipt
     )
-    replays = ReplayManager(home, connection, gate, approvals, interception, tasks, session)
+    routines: Routines = Routines(
+        home,
+        session,
+        lambda: approvals.is_attended,
+        lambda agent: agent is agents.replay and replays.is_running,
+    )
+    runs_routine = partial(routines.is_running, agents.replay)
+    replays: ReplayManager = ReplayManager(
+        home, connection, gate, approvals, interception, tasks, session, runs_routine
+    )
+    teaching = Teaching(home, browser, gate, causes, steps, pipeline, recorder, agents.operator, tasks)
 
     routes = [
         *ToolRoutes(agents, pipeline).routes,
         *OperatorRoutes(approvals, supervisor, store, agents, access).routes,
         *ConsoleRoutes(recorder, browser, approvals, dialogs, gate.permissions(agents.operator)).routes,
         *ReplayRoutes(replays).routes,
+        *RoutineRoutes(agents, pipeline, replays, routines, teaching).routes,
     ]
     return Parts(routes, browser, agents, gate, approvals, supervisor, interception, pipeline, tasks)
 

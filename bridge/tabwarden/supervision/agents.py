@@ -51,6 +51,8 @@ class Agent:
     may_list_tabs: bool = False
     reset_at: int = 0
     """The step after which its own view of its history starts."""
+    job_began: int = 0
+    """The step from which a routine that it saves starts."""
     logs_cleared: dict[tuple[int, str], float] = field(default_factory=dict)
     """By tab and kind: the time up to which it has cleared the log, for itself alone."""
     secrets: dict[str, str] = field(default_factory=dict, repr=False)

@@ -63,9 +63,12 @@ class Dialogs:
             opened.proposal = Proposal(decision, why)
             self._withdraw_card(opened)
 
-    def may_answer_by_plan(self, agent: Agent) -> bool:
+    def may_answer_by_plan(self, agent: Agent, *, is_scripted: bool) -> bool:
         """`step`, `read-only` and a pause outrank a plan."""
-        return self._gate.permissions(agent).relies_on_holds and not self._browser.paused
+        permissions = self._gate.permissions(agent)
+        return (
+            permissions.relies_on_holds or (is_scripted and permissions.mode == "auto")
+        ) and not self._browser.paused
 
     def _withdraw_card(self, opened: OpenDialog) -> None:
         self._approvals.withdraw(

@@ -33,10 +33,17 @@ class RunningPlan:
     by: Authority
     ends_at: float
     ended: PlanEnding | None = None
+    seconds_left: float | None = None
+    """Until its last row is done, where that can be reckoned."""
     answers: Answers = field(init=False)
 
     def __post_init__(self) -> None:
         self.answers = Answers(self.plan)
+
+    @property
+    def is_approved(self) -> bool:
+        """By the operator, on its card or by a rule that names it."""
+        return self.by.kind != "mode"
 
     @property
     def is_in_force(self) -> bool:
@@ -65,6 +72,7 @@ class RunningPlan:
                 is_learnt=plan.is_learnt,
                 ends_at=self.ends_at,
                 ended=self.ended,
+                seconds_left=self.seconds_left,
             )
         )
 
@@ -96,7 +104,7 @@ class Plans:
     def sites_of(self, agent: Agent) -> list[str]:
         """One that only the mode allowed must permit nothing once the mode is another."""
         running = self.of(agent)
-        return running.plan.sites if running and running.by.is_human else []
+        return running.plan.sites if running and running.is_approved else []
 
     def start(self, step: int, agent: Agent, plan: Plan, minutes: float, by: Authority) -> RunningPlan:
         if earlier := self.of(agent):

@@ -33,6 +33,7 @@ Refs
 
 Approval
 - Propose a job of more than a few steps with plan, with a row for each record. It then asks only twice.
+- For many like rows: do one, save it with routines, and run that for the others in one call.
 - Give `why` with an action: the operator sees it. Put related actions in `steps` to ask only once.
 - A native dialog comes with a ticket. Wait on it to learn the answer and what followed."""
 

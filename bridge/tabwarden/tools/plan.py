@@ -1,55 +1,26 @@
 """plan: have a whole job approved once."""
 
-from collections import Counter, defaultdict
-from difflib import SequenceMatcher
-from itertools import groupby, islice
-from typing import Annotated, Any, Literal, Self
+from collections import Counter
+from typing import Literal, Self
 
-from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import Field, model_validator
 
 from tabwarden.calls.arguments import Arguments, unmasked, validate
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.errors import Denied, Refused
 from tabwarden.policy.authority import BY_OPERATOR, Forbidden, by_mode
-from tabwarden.policy.cards import MATCHES, PLAN_ROW, Decision, Fact, Intent
+from tabwarden.policy.cards import PLAN_ROW, Decision, Fact, Intent
 from tabwarden.policy.plans.plan import Plan
 from tabwarden.policy.sites import complete_url, origin_of
 from tabwarden.reply import Reply, RowState
-from tabwarden.secrets.table import is_secret_name
 from tabwarden.supervision.plans import ENDINGS, RunningPlan
-from tabwarden.text import MASK, count, quote, shorten
+from tabwarden.text import count, quote
+from tabwarden.tools.rows import EXAMPLE_ROW, MAX_ROWS, Rows, revised, row_in_words, row_numbers, sources_of
 
-MAX_ROWS = 10_000
 MAX_COLUMNS = 100
 MAX_SITES = 20
 MAX_MINUTES = 1440
-_EXAMPLE = '{"product": "Oak table", "price": "199"}'
-_LISTED = 600
-_TRACED = 500
-
-
-def _cell(column: str, given: Any) -> str:
-    if isinstance(given, list) and not any(isinstance(item, list | dict) for item in given):
-        return ", ".join(_cell(column, item) for item in given)
-    if isinstance(given, list | dict):
-        raise ValueError(f"{quote(column)} is nested. Give each value a column of its own, as in {_EXAMPLE}")
-    if given and is_secret_name(column, "request"):
-        return MASK
-    if isinstance(given, bool):
-        return "yes" if given else "no"
-    return "" if given is None else str(given).removesuffix(".0") if isinstance(given, float) else str(given)
-
-
-def _row(given: Any) -> dict[str, str]:
-    if not isinstance(given, dict):
-        raise ValueError(f"each row is an object, such as {_EXAMPLE}")
-    row = {str(column).strip(): _cell(str(column), cell) for column, cell in given.items()}
-    if not any(row.values()) or "" in row or len(row) < len(given):
-        raise ValueError(
-            f"each row needs a value, and each of its columns a name of its own, as in {_EXAMPLE}"
-        )
-    return row
 
 
 class PlanArguments(Arguments):
@@ -58,13 +29,10 @@ class PlanArguments(Arguments):
     sites: list[str] = Field(
         default_factory=list, max_length=MAX_SITES, description="propose: where you will work."
     )
-    rows: Annotated[
-        list[Annotated[dict[str, str], BeforeValidator(_row)]],
-        WithJsonSchema({"type": "array", "items": {"type": "object"}}),
-    ] = Field(
+    rows: Rows = Field(
         default_factory=list,
         max_length=MAX_ROWS,
-        description=f"One for each record: its name on the page, and every value to enter. {_EXAMPLE}",
+        description=f"One for each record: its name on the page, and every value to enter. {EXAMPLE_ROW}",
     )
     minutes: float = Field(30, gt=0, le=MAX_MINUTES, description="How long you need.")
 
@@ -105,62 +73,15 @@ def _with_edit(arguments: PlanArguments, decision: Decision) -> PlanArguments:
     return edited
 
 
-def _revised(
-    proposed: PlanArguments, approved: PlanArguments
-) -> tuple[list[dict[str, str]], set[int], list[str]]:
-    """The rows in the agent's own order, which of them were struck, and what the agent must be told."""
-    old, new = proposed.table, approved.table
-    rows, struck, told = [], set(), []
-    matcher = SequenceMatcher(None, [*map(repr, old)], [*map(repr, new)])
-    for kind, start, end, new_start, new_end in matcher.get_opcodes():
-        kept = new[new_start:new_end]
-        for earlier in old[start:end]:
-            is_kept = kept and (end - start == new_end - new_start or earlier.items() & kept[0].items())
-            rows.append(kept.pop(0) if is_kept else earlier)
-            if not is_kept:
-                struck.add(len(rows) - 1)
-            elif kind != "equal":
-                told.append(f"Row {len(rows)} is now {_in_words(rows[-1])}.")
-        for added in kept:
-            rows.append(added)
-            told.append(f"Row {len(rows)} is new: {_in_words(added)}.")
-    return rows, struck, ([f"Leave out {_numbers(sorted(struck))}."] if struck else []) + told
-
-
-def _in_words(row: dict[str, str]) -> str:
-    return ", ".join(f"{quote(column, 60)} = {quote(cell, None)}" for column, cell in row.items())
-
-
-def _numbers(rows: list[int]) -> str:
-    runs = (
-        [row + 1 for _, row in run] for _, run in groupby(enumerate(rows), key=lambda pair: pair[1] - pair[0])
-    )
-    listed = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
-    return f"{'rows' if rows[1:] else 'row'} {shorten(listed, _LISTED)}"
-
-
 def _progress(running: RunningPlan) -> Reply:
     states = running.plan.states(is_over=not running.is_in_force)
     totals: Counter[RowState] = Counter(states)
     parts = [
-        f"{total:,} {state}" + (f" ({_numbers([n for n, each in enumerate(states) if each == state])})")
+        f"{total:,} {state}" + (f" ({row_numbers([n for n, each in enumerate(states) if each == state])})")
         for state, total in totals.items()
     ]
     standing = ENDINGS[running.ended] if running.ended else "the plan is in force"
     return Reply(text=f"{standing.capitalize()}. {'; '.join(parts)}".strip(), rows=states)
-
-
-def _sources(call: ToolContext, rows: list[dict[str, str]], site: str) -> list[Fact]:
-    """A planted instruction can end up in a row as well."""
-    cells = ((number, cell) for number, row in enumerate(rows) for cell in row.values())
-    found: defaultdict[str, dict[int, str]] = defaultdict(dict)
-    for number, cell in islice(cells, _TRACED):
-        if place := call.agent.readings.place_of(cell, site):
-            found[place].setdefault(number, cell)
-    return [
-        Fact(label=MATCHES, text=f"{place}: {_numbers([*own])}, as in {quote(next(iter(own.values())))}")
-        for place, own in found.items()
-    ]
 
 
 def _propose(call: ToolContext, arguments: PlanArguments) -> PreparedCall:
@@ -175,11 +96,11 @@ def _propose(call: ToolContext, arguments: PlanArguments) -> PreparedCall:
     async def run() -> Outcome:
         by, approved = by_mode("auto"), arguments
         if call.permissions.mode != "auto":
-            decision = await call.ask_about_plan(check)
+            decision = await call.ask("plan", check)
             if not (decision and decision.approved):
                 raise Denied("The operator said no to the plan. Follow their note, or stop and say why.")
             by, approved = BY_OPERATOR, _with_edit(arguments, decision)
-        rows, struck, edits = _revised(arguments, approved)
+        rows, struck, edits = revised(arguments.table, approved.table)
         plan = Plan(approved.goal or "", _sites(call, approved), rows, frozenset(struck))
         running = call.plans.start(call.step_id, call.agent, plan, approved.minutes, by)
         lines = [
@@ -194,8 +115,8 @@ def _propose(call: ToolContext, arguments: PlanArguments) -> PreparedCall:
     facts = [
         Fact(label="sites", text=", ".join(sites)),
         Fact(label="time", text=f"{arguments.minutes:g} min"),
-        *_sources(call, arguments.table, sites[0]),
-        *(Fact(label=f"{PLAN_ROW}{n}", text=_in_words(row)) for n, row in enumerate(arguments.table, 1)),
+        *sources_of(call, arguments.table, sites[0]),
+        *(Fact(label=f"{PLAN_ROW}{n}", text=row_in_words(row)) for n, row in enumerate(arguments.table, 1)),
     ]
     subject = quote(goal, None) + (f", {count(len(arguments.rows), 'row')}" if arguments.rows else "")
     # The plan's own card is the gate.

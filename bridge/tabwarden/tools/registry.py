@@ -17,6 +17,7 @@ from tabwarden.tools.page_tools.tool import PAGE_TOOLS
 from tabwarden.tools.plan import PLAN
 from tabwarden.tools.preflight import PREFLIGHT
 from tabwarden.tools.read import READ
+from tabwarden.tools.routines import ROUTINES
 from tabwarden.tools.tabs import TABS
 from tabwarden.tools.wait import WAIT
 
@@ -26,6 +27,7 @@ _LISTED: list[Tool[Any]] = [
     FIND,
     ACT,
     PLAN,
+    ROUTINES,
     READ,
     WAIT,
     PAGE_SLICE,

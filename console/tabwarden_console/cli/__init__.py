@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tabwarden_console.cli import replay, secret, sessions, webmcp
+from tabwarden_console.cli import replay, routines, secret, sessions, webmcp
 from tabwarden_console.cli.options import Mode, Port, configure, with_browser_flags
 from tabwarden_console.terminal import use_utf8
 
@@ -134,6 +134,7 @@ def doctor(context: typer.Context) -> None:
 
 app.add_typer(sessions.app)
 app.add_typer(replay.app)
+app.add_typer(routines.app, name="routines")
 app.add_typer(webmcp.app)
 
 policy = typer.Typer(help="Work with policy.toml.", no_args_is_help=True, rich_markup_mode=None)

@@ -15,7 +15,10 @@ app = typer.Typer(rich_markup_mode=None)
 def replay(
     context: typer.Context,
     file: Annotated[
-        str, typer.Argument(help="A recording, a stored session's name, `last`, or Chrome Recorder JSON.")
+        str,
+        typer.Argument(
+            help="A routine, a recording, a stored session's name, `last`, or Chrome Recorder JSON."
+        ),
     ],
     base_url: Annotated[
         str | None, typer.Option(metavar="URL", help="Run on this site instead of the first that it visits.")
@@ -24,18 +27,37 @@ def replay(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="A typed value or a secret. Repeatable."),
     ] = None,
+    rows: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Run a routine for each row of this CSV or XLSX file.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write each row's result, as CSV.")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check the rows, and run the first up to its write.")
+    ] = False,
+    again: Annotated[bool, typer.Option("--again", help="Repeat the rows that are done.")] = False,
+    redo: Annotated[
+        list[int] | None, typer.Option(metavar="ROW", help="Run a row whose end is unknown. Repeatable.")
+    ] = None,
+    mark_done: Annotated[
+        list[int] | None, typer.Option(metavar="ROW", help="Count such a row as done. Repeatable.")
+    ] = None,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a JUnit XML report.")] = None,
     timeout: Annotated[
         float | None,
         typer.Option(metavar="SECONDS", help="How long to wait for each target and effect. Default 10."),
     ] = None,
 ) -> None:
-    """Run a session or a Chrome Recorder file again. Exits 1 at the first step that diverges.
+    """Run a routine, a session or a Chrome Recorder file again. Exits 1 at the first step that diverges.
 
     In a terminal it opens the console. With none it prints its progress, and needs --mode auto unless
     someone else attends the running bridge.
     """
     from tabwarden_console.cli.replay_jobs import ReplayFlags, run_replay
+    from tabwarden_console.cli.routine_jobs import RunFlags, is_routine, run_routine
 
     home, settings = configure(context)
-    raise typer.Exit(run_replay(home, settings, ReplayFlags(file, base_url, values or [], junit, timeout)))
+    flags = ReplayFlags(file, base_url, values or [], junit, timeout)
+    for_rows = RunFlags(rows, out, again, dry_run, redo or [], mark_done or [])
+    if is_routine(home, file, for_rows):
+        raise typer.Exit(run_routine(home, settings, flags, for_rows))
+    raise typer.Exit(run_replay(home, settings, flags))

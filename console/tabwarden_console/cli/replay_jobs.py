@@ -33,14 +33,18 @@ class ReplayFlags:
     junit: Path | None
     timeout: float | None
 
+    @property
+    def milliseconds(self) -> int | None:
+        if self.timeout is not None and not 0.001 <= self.timeout <= _MAX_TIMEOUT:
+            raise TabwardenError(f"--timeout is a number of seconds, above 0 and up to {_MAX_TIMEOUT}.")
+        return round(self.timeout * 1000) if self.timeout else None
+
 
 def _request_for(home: Home, flags: ReplayFlags) -> ReplayRequest:
     """All that can be checked with no bridge."""
     if not all("=" in pair for pair in flags.values):
         raise TabwardenError("--set takes NAME=VALUE, such as --set username=ada.")
-    if flags.timeout is not None and not 0.001 <= flags.timeout <= _MAX_TIMEOUT:
-        raise TabwardenError(f"--timeout is a number of seconds, above 0 and up to {_MAX_TIMEOUT}.")
-    path = locate(home, flags.file)
+    timeout, path = flags.milliseconds, locate(home, flags.file)
     flow, values = load_flow(path), dict(pair.split("=", 1) for pair in flags.values)
     if flags.junit and flags.junit.exists() and flags.junit.samefile(path):
         raise TabwardenError(f"--junit would overwrite {path}. Name another file.")
@@ -48,9 +52,14 @@ def _request_for(home: Home, flags: ReplayFlags) -> ReplayRequest:
         raise TabwardenError(f"{path} has nothing to replay: no step in it went anywhere or did anything.")
     match_values(flow, values)
     Substitutions(flow, flags.base_url)
-    timeout = round(flags.timeout * 1000) if flags.timeout else None
+    steered = has_terminal()
     return ReplayRequest(
-        flow=flow, base_url=flags.base_url, values=values, steered=has_terminal(), timeout=timeout
+        flow=flow,
+        base_url=flags.base_url,
+        values=values,
+        steered=steered,
+        closes_tabs=not steered,
+        timeout=timeout,
     )
 
 

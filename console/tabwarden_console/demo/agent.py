@@ -145,6 +145,6 @@ class Scenario:
 
 
 def _reaction_to(reply: str) -> str:
-    if reply.startswith("denied"):
+    if re.search(r"^(\d+\. )?denied", reply, re.MULTILINE):
         return "Denied. Nothing reached the shop, and the agent is told not to try another way."
     return "The agent gives that up: " + shorten(reply.partition("\n")[0], 120)

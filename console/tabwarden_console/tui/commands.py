@@ -127,6 +127,8 @@ COMMANDS = (
     KeyCommand("pause", "live", "space", "Pause all agents and take over, or resume", "pause"),
     KeyCommand("end_plan", "live", "X", "End the plan", "end plan", gives_way=True),
     KeyCommand("tell", "live", "M", "Say something to the agent, for its next reply", gives_way=True),
+    KeyCommand("routines", "live", "u", "Pick a routine, and run it", gives_way=True),
+    KeyCommand("teach", "live", "ctrl+t", "Teach a routine in the browser, or finish that", gives_way=True),
     KeyCommand("mode", "live", "m", "Choose the mode", "mode"),
     KeyCommand("permissions", "anywhere", "P", "List the grants and rules, or revoke a grant", "grants"),
     KeyCommand("agents", "live", "A", "Share or take back the tab, or cut an agent off", "agents"),

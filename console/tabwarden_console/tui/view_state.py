@@ -12,6 +12,7 @@ from tabwarden.policy.cards import Card
 from tabwarden.policy.modes import Mode
 from tabwarden.protocol.events import LogEntry
 from tabwarden.replay.progress import ReplayProgress
+from tabwarden.routines.requests import LessonState
 from tabwarden.session import events
 from tabwarden.session.events import OPERATOR, CardClosed, Event, PagePatched, StepFinished, Tab
 from tabwarden.session.recording import Recording
@@ -86,6 +87,8 @@ class ViewState:
     last_change: StepRecord | None = None
     """The last finished step that was more than an agent's look at the page."""
     replay: ReplayProgress | None = None
+    lesson: LessonState | None = None
+    """The routine that is being taught."""
     growing: bool = False
     damage: str | None = None
     playing: bool = False

@@ -100,7 +100,7 @@ export async function requestPaused(tab, params, sessionId) {
   if (reads && !isHeld && params.resourceType === "Document") await letWritesLeave(tab);
   if (!isHeld) {
     const passing = tab.send("Fetch.continueRequest", { requestId }, sessionId);
-    const isAgents = !reads && driven.has(tab.id) && /^https?:/.test(request.url);
+    const isAgents = !reads && (driven.has(tab.id) || tab.isTaught) && /^https?:/.test(request.url);
     if (isAgents && !params.redirectedRequestId) notify("passed", detailsOf(tab, params));
     return passing;
   }

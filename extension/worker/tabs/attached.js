@@ -48,6 +48,8 @@ export class AttachedTab extends EventTarget {
   signal = crypto.randomUUID();
   /** When the person last clicked or typed in it. */
   touchedAt = 0;
+  /** The person is doing a job in it, to be saved as a routine. */
+  isTaught = false;
   /** The request that loaded the page, if that was seen. @type {Protocol.PageLoad | null} */
   loadedBy = null;
   /** How many documents it has loaded. */

@@ -1,6 +1,7 @@
 """The dialogs that the operator answered in a plan's first row, to be answered alike in the others."""
 
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from tabwarden.policy.cards import Decision
 from tabwarden.policy.plans.plan import Plan
@@ -10,6 +11,8 @@ from tabwarden.reply import Dialog
 
 @dataclass
 class Answers:
+    is_scripted: ClassVar[bool] = False
+    """They were written down beforehand, and so are given in `auto` too."""
     _plan: Plan
     _given: list[tuple[Dialog, Decision]] = field(default_factory=list)
 

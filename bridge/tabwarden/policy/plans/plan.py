@@ -46,6 +46,10 @@ class Verdict:
     """It has a place for each of the row's values."""
     is_alike: bool = False
     """It goes where a row's write goes, and differs from that."""
+    is_enforced: bool = False
+    """It is known to be wrong, so even `auto` holds it."""
+    is_forbidden: bool = False
+    """Nobody is asked."""
 
 
 @dataclass
@@ -95,6 +99,10 @@ class Plan:
     def is_told_by(self, fields: Sequence[BodyField]) -> bool:
         """Whether a request has any of the rows' values."""
         return any(_phrase(found.value) in self._cells for found in fields)
+
+    def covers_upload(self, path: str) -> bool:
+        """Whether the file may be given to a page with no card. Its name alone would not show what it is."""
+        return False
 
     # Judging
 

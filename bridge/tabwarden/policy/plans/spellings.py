@@ -19,7 +19,7 @@ _NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,30})(\.\d{1,30})?", re.ASCII)
 _TRUTH = dict.fromkeys(("yes", "true", "on", "1", "x", "y"), True) | dict.fromkeys(
     ("no", "false", "off", "0", "n", ""), False
 )
-_DATES = (
+DATES = (
     "%Y-%m-%d",
     "%d/%m/%Y",
     "%m/%d/%Y",
@@ -99,7 +99,7 @@ def spellings_between(cell: str, value: Value) -> list[Spelling]:
         return [fitting]
     if not re.search(r"\d{4}", cell):
         return []
-    dates = (Spelling(partial(_date, one), partial(_date, other)) for one in _DATES for other in _DATES)
+    dates = (Spelling(partial(_date, one), partial(_date, other)) for one in DATES for other in DATES)
     return [way for way in dates if way.of_cell(cell) == way.of_value(value)]
 
 

@@ -131,6 +131,11 @@ class Action(ABC):
         return bool(self.target.element.flags & Flag.SECRET)
 
     @property
+    def is_plannable(self) -> bool:
+        """Whether it is a commit only by what the page will send, which a plan checks."""
+        return self.target.details.commits and self.base_class != "commit"
+
+    @property
     def requests(self) -> list[AccessRequest]:
         """The target, and all that using it sets off. So no rule is escaped by taking another way to it."""
         page, target, args = self.view.page, self.target, self.args
@@ -147,7 +152,7 @@ class Action(ABC):
             context=(*context.subgroup_key, *context.column_key),
             has_twin=lambda: has_twin(page, target.identity),
             trigger=self.trigger,
-            is_plannable=details.commits and self.base_class != "commit" and args.how != "os",
+            is_plannable=self.is_plannable and args.how != "os",
             destination=f"{origin_of(address)}{path_pattern(address)}" if address else "",
         )
         twins = dict.fromkeys([Twin(main.action, main.role, main.name), *self.twins()])

@@ -16,7 +16,9 @@ from tabwarden.home import Home
 from tabwarden.page.element import Element
 from tabwarden.page.verdict import ReadBack
 from tabwarden.policy.cards import Fact
+from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.rules import Policy
+from tabwarden.policy.shown_values import ShownValue
 from tabwarden.protocol.input import FilePayload, UploadGesture
 from tabwarden.text import quote
 from tabwarden.tools.act.action import Action
@@ -105,6 +107,21 @@ class UploadAction(Action):
             self.uploads.append(_read(path, self.call.permissions.policy, self.call.setup.home)[0])
             if sum(upload.size for upload in self.uploads) > MAX_BYTES:
                 raise Refused("too_large", f"Together the files are over the limit of {MAX_BYTES >> 20} MB.")
+
+    @property
+    def is_plannable(self) -> bool:
+        running = self.call.plans.of(self.call.agent)
+        return bool(running and all(running.plan.covers_upload(upload.given) for upload in self.uploads))
+
+    @property
+    def expectation(self) -> Expectation | None:
+        """A page may send a file as soon as it has it, under its name. A batch's card is for its press."""
+        if "steps" in self.call.arguments:
+            return None
+        files = [ShownValue((), upload.name, is_file=True) for upload in self.uploads]
+        names = (name for upload in self.uploads for name in (upload.name, Path(upload.name).stem))
+        titles = [ShownValue((), name, is_optional=True) for name in names]
+        return Expectation(self._frame_address, (*files, *titles), words="upload", is_context=True)
 
     @property
     def detail(self) -> str:

@@ -81,6 +81,8 @@ def _asking(card: Card, past: bool) -> str:
         what = quote(_only_record(card)) if _only_record(card) else total
         return f"{'The page' if card.agent == OPERATOR else card.agent} {wants} to {verb} {what}"
     match kind_of(card):
+        case "plan" if card.verb == cards.RUN_VERB:
+            return f"{card.agent} {wants} to RUN {card.subject}"
         case "plan":
             return f"{card.agent} {'proposed' if past else 'proposes'} a PLAN"
         case "write":
@@ -211,11 +213,13 @@ def _question(card: Card) -> list[Line]:
 
 
 def _plan(intent: Intent, *, whole: bool) -> list[Line]:
-    terms = (fact for fact in intent.facts if not fact.label.startswith(cards.PLAN_ROW))
-    lines: list[Line] = [("goal", styled((intent.subject, "said"))), *((f.label, _fact(f)) for f in terms)]
+    terms = (f for f in intent.facts if not f.label.startswith(cards.PLAN_ROW) and (whole or not f.is_detail))
+    is_run = intent.verb == cards.RUN_VERB
+    lines: list[Line] = [] if is_run else [("goal", styled((intent.subject, "said")))]
+    lines += [(fact.label, _fact(fact)) for fact in terms]
     if rows := intent.arguments.get("rows"):
         return [*lines, ("rows", rows_table(rows, None if whole else _ROWS_ON_CARD))]
-    return [*lines, ("rows", styled("none, so each change gets a card"))]
+    return lines if is_run else [*lines, ("rows", styled("none, so each change gets a card"))]
 
 
 def intent_lines(intent: Intent, *, whole: bool = False) -> list[Line]:

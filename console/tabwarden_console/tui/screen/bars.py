@@ -7,7 +7,9 @@ from rich.text import Text
 
 from tabwarden.policy.modes import Mode
 from tabwarden.replay.progress import ReplayProgress
+from tabwarden.routines.requests import time_left
 from tabwarden.session.events import POLICY_FILE, PlanChanged
+from tabwarden.text import count
 from tabwarden_console.tui.commands import COMMANDS, KeyCommand
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.panes.replay import STATE_STYLES, progress_words
@@ -46,6 +48,8 @@ def _plan_progress(plan: PlanChanged) -> str:
     totals = Counter(plan.rows.values())
     rows = f" {totals['done']:,}/{plan.total:,}" if plan.total else ""
     troubles = "".join(f", {totals[state]:,} {state}" for state in ("denied", "unknown") if totals[state])
+    if plan.seconds_left is not None:
+        return f"run{rows}{troubles}, {time_left(plan.seconds_left)} left"
     return f"plan{rows}{troubles} until {clock_time(plan.ends_at)[:5]}"
 
 
@@ -120,6 +124,11 @@ def notices(ctx: ScreenContext, banner: Banner) -> list[tuple[str, str]]:
     if state.paused:
         resume = f"Use the browser, then press {ctx.keymap.label('pause')} to resume."
         found.append((f"No agent acts or reads. {resume}", "waiting.badge"))
+    if lesson := ctx.view.lesson:
+        steps, key = count(len(lesson.steps), "step"), ctx.keymap.label("teach")
+        found.append(
+            (f"Recording {lesson.name} in the browser: {steps} so far. {key} finishes it.", "bad.badge")
+        )
     if state.policy and state.policy.problem:
         found.append((f"{POLICY_FILE} is broken. Every call is denied until you mend it.", "bad.badge"))
         found.append((state.policy.problem, "bad"))

@@ -4,6 +4,7 @@ from functools import partial
 
 from rich.console import RenderableType
 from rich.table import Table
+from textual import events
 
 from tabwarden.policy.modes import MODES, Mode
 from tabwarden.text import count, inert, shorten, squeeze
@@ -138,3 +139,9 @@ class GeneralCommands:
 
 class QuitQuestion(Picker):
     """The quit key, pressed again, answers it."""
+
+    async def take(self, event: events.Key) -> bool:
+        # Elsewhere ctrl+c cancels, so it never reaches the quit command from a box.
+        if event.key == "ctrl+c":
+            self.app.exit()
+        return await super().take(event)

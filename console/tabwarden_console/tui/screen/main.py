@@ -26,6 +26,7 @@ from tabwarden_console.tui.screen.general import GeneralCommands
 from tabwarden_console.tui.screen.layout import ROOMY, Layout
 from tabwarden_console.tui.screen.look_back import Player, SessionCommands, Visit
 from tabwarden_console.tui.screen.replay import REPLAY_USAGE, FlowCommands, SteeringCommands
+from tabwarden_console.tui.screen.routines import RoutineCommands
 from tabwarden_console.tui.screen.supervision import SupervisionCommands
 from tabwarden_console.tui.widgets import Bar, TextView, lag_of, open_field
 
@@ -52,7 +53,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         sessions = SessionCommands(ctx, self.panes, visit, flows.offer_replay)
         self.steering = SteeringCommands(ctx, self.panes)
         supervision = SupervisionCommands(ctx)
-        self._commands = player, self.steering, flows, sessions, general, supervision
+        self._commands = player, self.steering, flows, sessions, general, supervision, RoutineCommands(ctx)
         typed = general.own_commands() | {
             "step": OwnCommand((), player.jump, "step NUMBER, or a time such as 14:05"),
             "open": OwnCommand((), sessions.open_named, "open FILE, a session's name, or last"),
