@@ -23,7 +23,7 @@ from tabwarden.errors import TabwardenError
 DEFAULT_PARTS = ("speed", "tasks", "find", "cards", "startup")
 SCRIPTS = ("console", "recordings")
 """Parts that need no options, and also run by themselves."""
-LONG_PARTS = ("changes", "apps", "scale", "soak", *SCRIPTS)
+LONG_PARTS = ("changes", "apps", "releases", "routines", "scale", "soak", *SCRIPTS)
 
 
 def _positive(text: str) -> int:
@@ -48,7 +48,8 @@ def _parse() -> argparse.Namespace:
     apps_help = f"apps: any of {', '.join(known_apps)}"
     add("--apps", nargs="+", default=known_apps, choices=known_apps, metavar="NAME", help=apps_help)
     add("--runs", type=_positive, default=1, help="apps: how many times to do each job")
-    add("--no-replay", dest="replay", action="store_false", help="apps: do not replay the recordings")
+    add("--replays", type=int, default=1, help="apps: how many times to replay each recording")
+    add("--faults", action="store_true", help="apps: also replay it with each of the app's planted faults")
     add("--elements", type=_positive, default=35_000, help="scale: the smaller page, a tenth of the larger")
     add("--actions", type=_positive, default=5000, help="soak: with a navigation after every 25")
     options = parser.parse_args()

@@ -27,7 +27,7 @@ def run(options: Namespace) -> None:
         runs = results.setdefault(f"{app.title} {app.release.version}", [])
         for number in range(1, options.runs + 1):
             progress(f"apps: {app.title}, run {number} of {options.runs}")
-            runs.append(run_once(app, options.browser, with_replay=options.replay))
+            runs.append(run_once(app, options.browser, replays=options.replays, with_faults=options.faults))
             if options.transcripts:
                 options.transcripts.mkdir(parents=True, exist_ok=True)
                 text = "\n\n".join(runs[-1].transcript) + "\n"

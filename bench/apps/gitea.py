@@ -1,7 +1,7 @@
 """Gitea: Go templates, Fomantic UI menus, and Monaco."""
 
 from bench.apps.harness.agent import Agent, step
-from bench.apps.harness.app import App, Site
+from bench.apps.harness.app import App, PlantedFault, Site
 from bench.apps.harness.releases import CondaForge
 from bench.apps.harness.sight import Target, control
 from bench.apps.harness.witness import State
@@ -131,6 +131,12 @@ def read(site: Site) -> State:
     }
 
 
+def _fault(what: str, when: str, sql: str, at: str) -> PlantedFault:
+    return PlantedFault(
+        what, lambda site: site.alter(_DATABASE, f"create trigger fault {when} begin {sql}; end"), at
+    )
+
+
 APP = App(
     title="Gitea",
     release=CondaForge("gitea=1.25.5"),
@@ -147,4 +153,11 @@ APP = App(
         "issues": {},
         "readmes": [_README],
     },
+    faults=[
+        _fault(
+            "another value stored", "after insert on issue", "update issue set name = 'Other'", "Create Issue"
+        ),
+        _fault("an error answer", "before update of content on issue", "select raise(abort, 'no')", "Prune"),
+        _fault("a save dropped", "before insert on issue_label", "select raise(ignore)", "Labels"),
+    ],
 )

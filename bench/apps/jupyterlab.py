@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 from bench.apps.harness.agent import Agent
-from bench.apps.harness.app import App, Site
+from bench.apps.harness.app import App, PlantedFault, Site
 from bench.apps.harness.releases import PyPI
 from bench.apps.harness.sight import Target, control
 from bench.apps.harness.witness import State
@@ -114,6 +114,26 @@ def read(site: Site) -> State:
     }
 
 
+_CONTENTS = """
+from jupyter_server.services.contents.largefilemanager import AsyncLargeFileManager
+from tornado.web import HTTPError
+
+class Faulty(AsyncLargeFileManager):
+    async def {method}(self, *given):
+        {code}
+        return await super().{method}(*given)
+
+c.ServerApp.contents_manager_class = Faulty
+"""
+
+
+def _fault(what: str, method: str, code: str, at: str) -> PlantedFault:
+    text = _CONTENTS.format(method=method, code=code)
+    return PlantedFault(
+        what, lambda site: site.rewrite(".home/.jupyter/jupyter_server_config.py", "", text), at
+    )
+
+
 APP = App(
     title="JupyterLab",
     release=PyPI("jupyterlab==4.7.0"),
@@ -139,4 +159,8 @@ APP = App(
         "notebooks": {"cleanup": [(_CELL, "removed 42\n")]},
         "files": {"keep.txt": _KEPT, "count.txt": "found:2\n"},
     },
+    faults=[
+        _fault("an error answer", "save", 'if "os.remove" in str(given): raise HTTPError(500)', "Save"),
+        _fault("a delete dropped", "delete", "return", 'button "Move to Trash"'),
+    ],
 )

@@ -3,7 +3,7 @@
 import json
 
 from bench.apps.harness.agent import Agent, Point
-from bench.apps.harness.app import App, Site
+from bench.apps.harness.app import App, PlantedFault, Site
 from bench.apps.harness.releases import Npm
 from bench.apps.harness.sight import Target, control
 from bench.apps.harness.witness import State
@@ -79,6 +79,11 @@ def read(site: Site) -> State:
     }
 
 
+_FAILING = """
+module.exports.httpAdminMiddleware = (request, response, next) =>
+  request.method === "POST" && request.path === "/flows" ? response.sendStatus(500) : next();
+"""
+
 APP = App(
     title="Node-RED",
     release=Npm("node-red@4.1.18"),
@@ -91,4 +96,7 @@ APP = App(
         "code": [_CODE],
         "context": {"answer": 42},
     },
+    faults=[
+        PlantedFault("an error answer", lambda site: site.rewrite("settings.js", "", _FAILING), "Deploy")
+    ],
 )

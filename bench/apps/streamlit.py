@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.apps.harness.agent import Agent
-from bench.apps.harness.app import App, Site
+from bench.apps.harness.app import App, PlantedFault, Site
 from bench.apps.harness.releases import PyPI
 from bench.apps.harness.sight import control
 from bench.apps.harness.witness import State
@@ -78,6 +78,13 @@ def read(site: Site) -> State:
     return {"expenses": json.loads(store.read_text(encoding="utf-8")) if store.exists() else []}
 
 
+def _fault(what: str, code: str) -> PlantedFault:
+    saving = "    draft = STORE"
+    return PlantedFault(
+        what, lambda site: site.rewrite("expenses.py", saving, f"    {code}\n{saving}"), "Add expense"
+    )
+
+
 APP = App(
     title="Streamlit",
     release=PyPI("streamlit==1.69.0"),
@@ -89,4 +96,9 @@ APP = App(
     job=job,
     read=read,
     wanted={"expenses": [_TRAIN]},
+    faults=[
+        _fault("a save dropped", "return"),
+        _fault("another value stored", 'expenses[-1]["amount"] = 0'),
+        _fault("an error answer", 'raise OSError("no room")'),
+    ],
 )

@@ -1,7 +1,7 @@
 """Wagtail: Django templates, Stimulus, and a rich text editor in React."""
 
 from bench.apps.harness.agent import Agent, step
-from bench.apps.harness.app import App, Site
+from bench.apps.harness.app import App, PlantedFault, Site
 from bench.apps.harness.releases import PyPI
 from bench.apps.harness.sight import control
 from bench.apps.harness.witness import State
@@ -19,12 +19,13 @@ WAGTAIL_GRAVATAR_PROVIDER_URL = None
 
 _ARTICLE = """
 
+from wagtail.admin.panels import FieldPanel
 from wagtail.fields import RichTextField
 
 
 class Article(Page):
     body = RichTextField(blank=True)
-    content_panels = Page.content_panels + ["body"]
+    content_panels = Page.content_panels + [FieldPanel("body")]
 """
 
 _SEED = f"""
@@ -123,6 +124,27 @@ def read(site: Site) -> State:
     }
 
 
+_MIDDLEWARE = """
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+def faulty(respond):
+    def handle(request):
+        if request.method == "POST" and {path!r} in request.path:
+            {code}
+        return respond(request)
+    return handle
+"""
+
+
+def _fault(what: str, code: str, path: str, at: str) -> PlantedFault:
+    def plant(site: Site) -> None:
+        site.rewrite("planted.py", "", _MIDDLEWARE.format(path=path, code=code))
+        site.rewrite("offline.py", "", 'MIDDLEWARE += ["planted.faulty"]\n')
+
+    return PlantedFault(what, plant, at)
+
+
 APP = App(
     title="Wagtail",
     release=PyPI("wagtail==8.1.1"),
@@ -139,4 +161,14 @@ APP = App(
         ),
         "documents": {"prices": _PRICES},
     },
+    faults=[
+        _fault(
+            "another value stored",
+            'request.POST = request.POST.copy(); request.POST["title"] = "Closed"',
+            "/pages/",
+            "Publish",
+        ),
+        _fault("an error answer", "return HttpResponse(status=500)", "/documents/", "upload"),
+        _fault("a delete dropped", 'return redirect("/admin/pages/3/")', "/delete/", "Yes, delete"),
+    ],
 )

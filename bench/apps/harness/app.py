@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import os
+import re
 import shutil
 import signal
 import socket
@@ -19,6 +20,7 @@ import psutil
 
 from bench.apps.harness.agent import Agent
 from bench.apps.harness.releases import Release, made_once, run_command
+from bench.apps.harness.tally import Replay
 from bench.apps.harness.witness import State
 from bench.stdio import BenchError
 from tests.support.processes import family_of
@@ -56,10 +58,35 @@ class Site:
         """What it prints. The app's own programs come first on the PATH."""
         return run_command(command, self.folder, self.environment)
 
+    def rewrite(self, file: str, old: str, new: str) -> None:
+        """With no `old`, it adds to the file, which need not be there."""
+        path = self.folder / file
+        path.parent.mkdir(parents=True, exist_ok=True)
+        text = path.read_text(encoding="utf-8") if path.exists() else ""
+        if old not in text:
+            raise BenchError(f"{file} does not have {old!r}.")
+        path.write_text(text.replace(old, new) if old else text + new, encoding="utf-8")
+
+    def alter(self, database: str, sql: str) -> None:
+        with closing(sqlite3.connect(self.folder / database)) as connection:
+            connection.executescript(sql)
+
     def query(self, database: str, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
         address = f"{(self.folder / database).as_uri()}?mode=ro"
         with closing(sqlite3.connect(address, uri=True, timeout=30)) as connection:
             return connection.execute(sql, parameters).fetchall()
+
+
+@dataclass(frozen=True)
+class PlantedFault:
+    what: str
+    plant: Callable[[Site], None]
+    """Into the clean state, before the app starts."""
+    at: str
+    """A pattern for the step at which a replay must stop."""
+
+    def is_caught_by(self, replay: Replay) -> bool:
+        return bool(replay.stop and re.search(self.at, replay.stop.partition("\n")[0]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +115,7 @@ class App:
     """
     wanted: State
     """The entries that the reading has once the job is done. One that is a function tests its value."""
+    faults: Sequence[PlantedFault] = ()
 
     def judge(self, state: State) -> list[str]:
         """What is wrong. Nothing, if the job is done."""
@@ -104,10 +132,12 @@ class App:
         return Site(self.release.install(), folder, port, self.variables)
 
     @contextmanager
-    def running(self, site: Site) -> Iterator[None]:
+    def running(self, site: Site, fault: PlantedFault | None = None) -> Iterator[None]:
         """From the clean state, whatever the site's folder held."""
         shutil.rmtree(site.folder, ignore_errors=True)
         shutil.copytree(self._clean_state(), site.folder, symlinks=True)
+        if fault:
+            fault.plant(site)
         log = site.folder.with_name(f"{site.folder.name}.log")
         with log.open("wb") as output:
             streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}

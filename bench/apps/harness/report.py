@@ -10,12 +10,13 @@ from bench.figures import table
 _HEADER = [
     "App", "Jobs done", "With no workaround", "Actions", "Wrong refusals", "Wrong verdicts", "Calls",
     "Characters", "Cards", "For background / kinds", "Real changes", "Changes with no card", "Replays",
+    "Faults caught",
 ]  # fmt: skip
 _REPLY_LINES = 12
 
 
 def _replays(runs: Sequence[Tally]) -> str:
-    replays = [run.replay for run in runs if run.replay]
+    replays = [replay for run in runs for replay in run.replays]
     if not replays:
         return "not tried"
     endings = []
@@ -31,6 +32,7 @@ def _replays(runs: Sequence[Tally]) -> str:
 
 def row_of(title: str, runs: Sequence[Tally]) -> list[object]:
     changes = [change for run in runs for change in run.changes]
+    caught = [is_caught for run in runs for _, is_caught, _ in run.planted]
     return [
         title,
         f"{sum(run.is_done for run in runs)} of {len(runs)}",
@@ -45,6 +47,7 @@ def row_of(title: str, runs: Sequence[Tally]) -> list[object]:
         len(changes),
         sum(not change.had_card for change in changes),
         _replays(runs),
+        f"{sum(caught)} of {len(caught)}" if caught else "not tried",
     ]
 
 
@@ -53,17 +56,21 @@ def _findings(run: Tally) -> Iterator[tuple[str, str]]:
     yield from ((f"change with no card: {c.step}", c.what) for c in run.changes if not c.had_card)
     if run.problems:
         yield "the job is not done", "\n".join(run.problems)
-    if run.replay and run.replay.stop:
-        yield "the replay stopped", run.replay.stop
-    elif run.replay and run.replay.problems:
-        yield "the replay passed, but the job is not done", "\n".join(run.replay.problems)
+    for replay in run.replays:
+        if replay.stop:
+            yield "the replay stopped", replay.stop
+        elif replay.problems:
+            yield "the replay passed, but the job is not done", "\n".join(replay.problems)
+    for what, is_caught, replay in run.planted:
+        if not is_caught:
+            yield f"not caught at its step: {what}", replay.stop or "The replay passed."
 
 
 def print_report(results: Mapping[str, Sequence[Tally]]) -> None:
     rows = [row_of(title, runs) for title, runs in results.items()]
     if len(rows) > 1:
-        *total, replays = row_of("All", [run for runs in results.values() for run in runs])
-        rows.append([*total, str(replays).partition(";")[0]])
+        *total, replays, caught = row_of("All", [run for runs in results.values() for run in runs])
+        rows.append([*total, str(replays).partition(";")[0], caught])
     table("Jobs on real apps, summed over the runs", _HEADER, rows)
     for title, runs in results.items():
         for number, run in enumerate(runs, 1):

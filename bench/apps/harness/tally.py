@@ -26,6 +26,7 @@ class Replay:
     """The step at which it stopped, and why."""
     problems: list[str]
     """What the judge found wrong afterwards."""
+    printed: str = ""
 
     @property
     def is_good(self) -> bool:
@@ -44,7 +45,9 @@ class Tally:
     changes: list[Change] = field(default_factory=list)
     problems: list[str] | None = None
     """What the judge found wrong. None until it has been asked."""
-    replay: Replay | None = None
+    replays: list[Replay] = field(default_factory=list)
+    planted: list[tuple[str, bool, Replay]] = field(default_factory=list)
+    """Each planted fault, and whether the replay stopped at its step."""
     transcript: list[str] = field(default_factory=list)
 
     def count(self, kind: FaultKind) -> int:

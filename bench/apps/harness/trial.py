@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from bench.apps.harness.agent import CHECK_SECONDS, Agent
-from bench.apps.harness.app import App, Site
+from bench.apps.harness.app import App, PlantedFault, Site
 from bench.apps.harness.tally import Replay, Tally
 from bench.apps.harness.witness import Witness, approving
 from bench.stdio import BenchError, McpServer
@@ -77,33 +77,46 @@ def do_job(app: App, site: Site, home: Path, browser: str, tally: Tally) -> Path
     return recording
 
 
-def replay(app: App, site: Site, home: Path, browser: str, recording: Path) -> tuple[Replay, str]:
-    """In a new browser, on the app as it was before the job. Also returns what the command printed."""
+def replay(
+    app: App, site: Site, home: Path, browser: str, recording: Path, fault: PlantedFault | None = None
+) -> Replay:
+    """In a new browser, on the app as it was before the job."""
     environment = environment_for(home, **_furnish(home, app, site))
     command = [*TABWARDEN, "replay", str(recording), "--port", "0", *_launching(browser, "auto")]
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with app.running(site), subprocess.Popen(command, env=environment, text=True, **streams) as process:
+    with (
+        app.running(site, fault),
+        subprocess.Popen(command, env=environment, text=True, **streams) as process,
+    ):
         try:
             printed = process.communicate(timeout=_REPLAY_SECONDS)[0]
         finally:
             # Not a kill, which would leave its browser running.
             process.terminate()
-        _await_the_last_write(app, site)
+        if not process.returncode:
+            _await_the_last_write(app, site)
         problems = app.judge(app.read(site))
     diverged = re.search(r"^ *\d+/\d+ FAILED.*(?:\n    .*)*", printed, re.MULTILINE)
     stop = (diverged[0] if diverged else printed[-600:]).strip() if process.returncode else None
-    return Replay(stop, problems), printed
+    return Replay(stop, problems, printed)
 
 
-def run_once(app: App, browser: str, *, with_replay: bool) -> Tally:
+def run_once(app: App, browser: str, *, replays: int, with_faults: bool) -> Tally:
     tally = Tally()
     try:
         with scratch_folder() as folder:
             site = app.site_in(folder / "app")
             recording = do_job(app, site, folder / "job", browser, tally)
-            if with_replay and tally.is_done:
-                tally.replay, printed = replay(app, site, folder / "replay", browser, recording)
-                tally.transcript.append(f"### replay\n{printed}")
+            faults = [*[None] * replays, *(app.faults if with_faults else ())] if tally.is_done else []
+            for number, fault in enumerate(faults):
+                result = replay(app, site, folder / f"replay-{number}", browser, recording, fault)
+                tally.transcript.append(
+                    f"### replay{f' with {fault.what}' if fault else ''}\n{result.printed}"
+                )
+                if fault:
+                    tally.planted.append((fault.what, fault.is_caught_by(result), result))
+                else:
+                    tally.replays.append(result)
     # Whatever goes wrong with one app, the others are still measured.
     except Exception as error:
         said = str(error) if isinstance(error, BenchError) else f"{type(error).__name__}: {error}"
