@@ -131,6 +131,7 @@ from django.shortcuts import redirect
 def faulty(respond):
     def handle(request):
         if request.method == "POST" and {path!r} in request.path:
+            request.POST = request.POST.copy()
             {code}
         return respond(request)
     return handle
@@ -164,7 +165,7 @@ APP = App(
     faults=[
         _fault(
             "another value stored",
-            'request.POST = request.POST.copy(); request.POST["title"] = "Closed"',
+            'if "action-publish" in request.POST: request.POST.setlist("title", ["Closed"])',
             "/pages/",
             "Publish",
         ),

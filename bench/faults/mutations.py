@@ -68,8 +68,8 @@ POPUP = f"<script>{HELPERS}{_POST}</script>"
 
 
 def name_in(text: str) -> str | None:
-    """The mutation that a card, a step or a request is about."""
-    return match[0] if (match := _NAME.search(text)) else None
+    """The mutation that a card, a step or a request is about. A value before is an earlier one's."""
+    return match[0] if (match := _NAME.search(re.sub(r'"\w+" →|"before":"\w+"', "", text))) else None
 
 
 class Answer(NamedTuple):

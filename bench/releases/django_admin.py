@@ -84,6 +84,8 @@ def job(agent: Agent, site: Site) -> None:
     )
     _work_on_groups(agent)
     _work_on_users(agent)
+    agent.act("click", Target('(?i)button "Log out"', {"query": "Log out"}), shows="Logged out")
+    agent.act("click", _link("Log in again"))
 
 
 def read(site: Site) -> State:

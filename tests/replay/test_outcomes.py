@@ -145,3 +145,29 @@ def test_a_draft_may_come_first_in_a_later_release_and_a_preview_may_fail(replay
     serve(site, "/notes", "<h1>All notes</h1>")
     replays.passes(timeout=3000)
     assert site.writes[-1].form == {"title": "Opening hours"}
+
+
+def test_a_delete_that_is_confirmed_on_its_own_page_must_leave_the_list(replays, site):
+    def listing(*names):
+        rows = "".join(f"<tr><td>{name}<td><a href=/ask/{n}>Open</a>" for n, name in enumerate(names))
+        return serve(site, "/list", f"<h1>Pages</h1><table>{rows}</table>")
+
+    def delete(_):
+        if not is_kept:
+            listing("Menu", "Hours")
+        return Response(status=303, headers={"Location": "/list"})
+
+    serve(
+        site,
+        "/ask/2",
+        "<h1>Are you sure?</h1><form method=post action=/2/delete><button>Delete</button></form>",
+    )
+    site.route("/2/delete", delete)
+    is_kept = False
+    with replays.recording() as agent:
+        agent.browse(listing("Menu", "Hours", "Old notice"))
+        agent.act("click", "tr:last-child a")
+        agent.act("click", "button")
+    listing("Menu", "Hours", "Old notice")
+    is_kept = True
+    assert replays.diverges().divergence.problem == '"Old notice · Open" is still there.'

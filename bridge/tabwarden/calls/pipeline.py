@@ -60,6 +60,8 @@ class CallStep(StepHandler):
     _browser_run: str = ""
     _excuse: Excuse | None = None
     """What its card says cannot be held."""
+    _caveat: str = ""
+    """What cannot be held beside a form's request, which can."""
     _is_renewed: bool = False
     """Its card was replaced, and the new one has not been shown yet."""
     _refs: dict[str, str] = field(default_factory=dict)
@@ -177,7 +179,7 @@ class CallStep(StepHandler):
         acts = intent.call_class == "input" or (intent.call_class == "commit" and self.step.locked)
         if not acts or intent.tab_id is None:
             return None, ""
-        problem = ""
+        problem = self._caveat = ""
         # A grant or a rule allows the action that it names, and not what the page then sends.
         must_hold = self._context.permissions.relies_on_holds and not self.step.agent.is_operator
         if must_hold and (intent.call_class == "input" or ruling.by == BY_PLAN):
@@ -192,6 +194,7 @@ class CallStep(StepHandler):
         if may_lack_debugger and (lack := await send(DebuggerProblem(tab_id=intent.tab_id))):
             # A form's card shows values that its handler may not send, so its request must be seen first.
             shows_form = any(request.call_class == "write" for request in self._requests)
+            self._caveat = f"a message on a socket cannot be held: {lack}" if shows_form else ""
             return (None, "") if shows_form else ("unholdable", lack)
         if must_hold and intent.call_class == "commit":
             problem = await send(HoldProblem(tab_id=intent.tab_id))
@@ -202,6 +205,7 @@ class CallStep(StepHandler):
         step, intent, asked_at = self.step, self._prepared.intent, time.monotonic()
         changes, facts = (self._prepared.preview and await self._prepared.preview()) or ([], intent.facts)
         facts = facts + ([Fact(label="asked because", text=reason)] if reason else [])
+        facts += [Fact(label="beware", text=self._caveat)] if self._caveat else []
         plans, typed = self._gate.plans, intent.arguments.get("text")
         if isinstance(typed, str) and (place := step.agent.readings.place_of(typed, intent.url or "")):
             facts.append(Fact(label=MATCHES, text=place))

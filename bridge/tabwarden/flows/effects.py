@@ -91,6 +91,17 @@ def _kind_of_line(summary: PageSummary, element: Element, *, in_data: bool) -> l
     return summary.prose if element.own_text and not in_data and not is_label else None
 
 
+def _rows_gone(earlier: PageSummary, now: PageSummary) -> list[str]:
+    left = set(map(timeless, now.records))
+    gone = [row for row in earlier.records if timeless(row) not in left]
+    return gone if len(gone) <= _FEW_RECORDS and len(now.records) < len(earlier.records) else []
+
+
+def note_return(navigation: ExpectedNavigation, last_seen: Inventory, page: Inventory) -> None:
+    """A delete is often confirmed on a page of its own, which leads back to the list."""
+    navigation.gone = navigation.gone or _rows_gone(summarize_page(last_seen), summarize_page(page))
+
+
 def _navigation_to(page: Inventory, before: Inventory | None, typed: Collection[str]) -> ExpectedNavigation:
     """On a page with much to say, only the heading and the messages are held to be the step's doing."""
     if page is before or page.top is None:
@@ -108,13 +119,9 @@ def _navigation_to(page: Inventory, before: Inventory | None, typed: Collection[
     is_reloaded = before is not None and segments_of(before.url) == segments_of(page.url)
     came = [row for row in new(summary.records) if is_reloaded or any(len(t) > 2 and t in row for t in typed)]
     lines += [row for row in came if len(came) <= _FEW_RECORDS and len(row) <= _LONGEST]
-    left = set(map(timeless, summary.records))
-    gone = [row for row in earlier.records if timeless(row) not in left] if is_reloaded else []
-    is_removal = len(gone) <= _FEW_RECORDS and len(summary.records) < len(earlier.records)
+    gone = _rows_gone(earlier, summary) if is_reloaded else []
     troubles = sorted(trouble_words([summary.title, *summary.lines]))
-    return ExpectedNavigation(
-        url=page.url, title=summary.title, troubles=troubles, lines=lines, gone=gone * is_removal
-    )
+    return ExpectedNavigation(url=page.url, title=summary.title, troubles=troubles, lines=lines, gone=gone)
 
 
 def essence_of(diff: Diff) -> Diff:

@@ -24,6 +24,8 @@ _FIGURES = re.compile(r"-?\d+(?:[.,\u00a0\u202f'’]\d+)*")
 _LONGEST_VALUE = 80
 _CUT = 12
 """Characters of a value that a line which is cut short must still have."""
+_SHORTEST_WORD = 3
+_FLAGS = ("yes", "off")
 _MAX_LINES = 3
 _NOT_SAID = frozenset({"listbox", "menu", "tooltip"})
 
@@ -104,7 +106,7 @@ def _is_number(value: str) -> bool:
 
 def _is_telling(value: str) -> bool:
     """Whether it would be on a page by chance."""
-    return len(value.strip()) >= TELLING and (not _is_number(value) or "." in value or len(value) >= TELLING)
+    return len(value.strip()) >= (TELLING if _is_number(value) else _SHORTEST_WORD) and value not in _FLAGS
 
 
 def lines_showing(now: Iterable[Line], before: Iterable[Line], entered: Iterable[str]) -> list[ExpectedLine]:
@@ -136,13 +138,12 @@ def is_shown(expected: ExpectedLine, lines: Iterable[Line]) -> bool:
     )
 
 
-def carries(write: SentWrite, value: str, *, anywhere: bool = False) -> bool:
-    """With `anywhere`, a telling value counts also where the page seems to have put it."""
+def carries(write: SentWrite, value: str) -> bool:
     inside = squeeze(value) if len(value.strip()) >= TELLING else None
     return any(
         spellings_between(value, found.as_value) or (inside and inside in squeeze(found.value))
         for found in write.fields
-        if found.origin in ("entered", "kept") or (anywhere and inside)
+        if found.origin in ("entered", "kept")
     )
 
 

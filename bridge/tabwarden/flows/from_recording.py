@@ -6,8 +6,16 @@ from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from tabwarden.flows.effects import drop_passing, expected_of, note_later, note_requests
-from tabwarden.flows.evidence import Line, carries, is_press, lines_of, lines_showing, sort_writes
+from tabwarden.flows.effects import drop_passing, expected_of, note_later, note_requests, note_return
+from tabwarden.flows.evidence import (
+    Line,
+    carries,
+    is_for_a_change,
+    is_press,
+    lines_of,
+    lines_showing,
+    sort_writes,
+)
 from tabwarden.flows.locators import hints_before, selectors_for, shown_by
 from tabwarden.flows.model import DialogAnswer, ExpectedWrite, Flow, FlowStep, Target, ToolCall
 from tabwarden.flows.signs import lookalikes_of
@@ -25,6 +33,7 @@ from tabwarden.text import MASK
 _OF_THE_MOMENT = ("tabId", "frameId", "why", "fresh", "newTab", "fromTab", "toTab")
 _NAMING_THE_TARGET = ("ref", "selector", "fromRef", "toSelector")
 _VALUES_IN_PLAY = 40
+_PAGES_KEPT = 4
 _SURFACES = frozenset({"canvas", "svg", "video", "img", "area", "html", "body"})
 
 
@@ -141,6 +150,8 @@ class _FlowBuilder:
         self._wanted, self._agent = wanted, agent
         self._others: set[int] = set()
         """The steps of other agents."""
+        self._left: dict[str, Inventory] = {}
+        """The latest pages that were left, by address."""
         self._entered: list[str] = []
         self._sent: dict[int, tuple[events.ChangeSent, int | None]] = {}
         self._pages: dict[int, Inventory] = {}
@@ -298,6 +309,10 @@ class _FlowBuilder:
         elif tab_id is not None and draft.is_kept:
             step.tab = self._number(tab_id, step.number, step.url)
         step.expect = expected_of(reply, draft.diff, draft.page, page, self._typed)
+        if step.expect.navigation and page and draft.page and page is not draft.page:
+            if (last_seen := self._left.get(page.url)) and is_for_a_change(step):
+                note_return(step.expect.navigation, last_seen, page)
+            self._left = dict([*self._left.items(), (draft.page.url, draft.page)][-_PAGES_KEPT:])
         if step.act_action == "type" and page is draft.page:
             # An autosave has moved the address, and may do that at another time.
             step.expect.navigation = None

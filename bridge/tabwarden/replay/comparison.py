@@ -160,7 +160,7 @@ class StepComparison:
             yield Mismatch("It led to a page with another title.")
         for line in navigation.lines:
             if not self._is_said(line, [*summary.lines, *summary.records]):
-                yield Mismatch(f"The page does not say {quote(line, 200)}.")
+                yield Mismatch(f"The page does not say {quote(self.substitutions.text(line), 200)}.")
         for record in navigation.gone:
             if timeless(self.substitutions.text(record)) in map(timeless, summary.records):
                 yield Mismatch(f"{quote(record, 200)} is still there.")
@@ -215,7 +215,7 @@ class StepComparison:
             is_list = like > _FEW or change.role in ("list", "table", "rowgroup")
             is_data = is_list or len(text) >= _LONGEST_MESSAGE
             if not (gained if is_data else self._is_said(text, gained)):
-                yield Mismatch(f"The page does not say {quote(text, 200)}.")
+                yield Mismatch(f"The page does not say {quote(self.substitutions.text(text), 200)}.")
             twins = [live.after for live in self.observed.changes if live.before == change.before]
             if twins and change.after not in twins and _counted(change) and not self.substitutions.new_values:
                 yield Mismatch(f"A count went from {quote(change.before or '')} to another number.")

@@ -138,7 +138,7 @@ class OutcomeCheck:
             # And what a draft has stored is no news in the write that follows it.
             drafts = self._session.unclaimed_writes if sent.began >= self._began else []
             writes = [sent.write, *(draft.write for draft in drafts if draft.began < sent.began)]
-            has_values = all(any(carries(each, value, anywhere=True) for each in writes) for value in values)
+            has_values = all(any(carries(each, value) for each in writes) for value in values)
             return sent.write.method == write.method and has_values and bool(is_there or values)
 
         wanted = " ".join(

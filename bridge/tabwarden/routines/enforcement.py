@@ -11,7 +11,7 @@ from tabwarden.page.entries import parts_of
 from tabwarden.policy.access_requests import AccessRequest, path_of
 from tabwarden.policy.cards import Decision
 from tabwarden.policy.changes.documents import looks_like_id
-from tabwarden.policy.changes.fields import SentField, SentWrite, edited_record, sent_write, unchanged_fields
+from tabwarden.policy.changes.fields import SentField, SentWrite, edited_record, sent_write
 from tabwarden.policy.changes.reduction import Reduction
 from tabwarden.policy.plans.answers import Answers
 from tabwarden.policy.plans.plan import Plan, Verdict
@@ -57,9 +57,7 @@ def _fits(found: SentField, template: str, row: Row) -> bool:
     return is_spelt or squeeze(wanted) == squeeze(found.value)
 
 
-def value_differences(
-    line: Line, reduction: Reduction, write: SentWrite, row: Row, *, is_strict: bool
-) -> Iterator[str]:
+def value_differences(line: Line, write: SentWrite, row: Row, *, is_strict: bool) -> Iterator[str]:
     """Unless `is_strict`, the page's own values are left to it."""
     if not write.is_readable:
         return
@@ -75,8 +73,6 @@ def value_differences(
             yield f"another value: {quote(found.name, 60)} is {told}, where the routine has {wanted}"
         elif is_strict and found.origin != "kept" and line.others == "none" and found.name not in line.more:
             yield f"an extra field: {quote(found.name, 60)} = {told}"
-    for found in unchanged_fields(reduction) if any(due.values()) else ():
-        due[found.name] = [each for each in due[found.name] if not _fits(found, each, row)]
     for name, templates in due.items():
         # What a page works out, such as a slug, it may leave as it was.
         owed = (
@@ -200,7 +196,7 @@ class RoutinePlan(Plan):
     def _against(self, turn: Turn, at: int, reduction: Reduction, write: SentWrite) -> Verdict | None:
         line = turn.lines[at]
         is_draft_address = any(goes_to(request, write, self.site) for request in self.routine.background)
-        values = [*value_differences(line, reduction, write, turn.row, is_strict=self.is_strict())]
+        values = [*value_differences(line, write, turn.row, is_strict=self.is_strict())]
         if not (
             goes_to(line.sends or "", write, self.site) or (is_draft_address and line.more and not values)
         ):

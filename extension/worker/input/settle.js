@@ -3,7 +3,7 @@ import { Fault, ignore } from "../fault.js";
 import { drive, noteActed } from "../interception/backstop.js";
 import { noteAgentInput, noteInputEnd, submitMessages } from "../interception/messages.js";
 import { reportPassed } from "../interception/passed-messages.js";
-import { isReloading, reloadOf } from "../interception/popups.js";
+import { isReloading, reloadOf, whenBlockIsTold } from "../interception/popups.js";
 import { addRealmScript, tracerSignal } from "../interception/realms.js";
 import { passApprovedMessages } from "../interception/unholdable.js";
 import { hasStalledWrite } from "../interception/writes.js";
@@ -62,6 +62,7 @@ async function waitForCalm(tab, watch, grace) {
       loadedAt = answeredAt = Date.now();
       continue;
     }
+    if (/BLOCKED_BY_CLIENT/.test(watch.loadError)) await whenBlockIsTold(tab.id, watch.startedAt);
     if (await reloadOf(tab.id)) continue;
     if (watch.loadError) return;
     const isBusy = await poll(tab, watch).catch((error) => {

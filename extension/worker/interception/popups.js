@@ -84,6 +84,16 @@ function noteReuse(tabId, url) {
   notify("popup", { tabId, openerId: opener.id });
 }
 
+/** When Chrome last told which of a tab's navigations was blocked. @type {Map<number, number>} */
+const blockedAt = new Map();
+
+/** The error page may come before that word, and only then is it known whether the request is made again. @param {number} tabId @param {number} since */
+export async function whenBlockIsTold(tabId, since) {
+  const deadline = Date.now() + ERROR_PAGE_MS;
+  while ((blockedAt.get(tabId) ?? 0) < since && Date.now() < deadline)
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+}
+
 /** A reload repeats the request only once its error page stands. @param {number} tabId @param {string} url */
 async function showsErrorFor(tabId, url) {
   const deadline = Date.now() + ERROR_PAGE_MS;
@@ -132,6 +142,7 @@ async function reload(tabId, method, url) {
  * @param {number} tabId @param {string} method @param {string} url
  */
 export function loadAgain(tabId, method, url) {
+  blockedAt.set(tabId, Date.now());
   const isOurs = empty.has(tabId) || (READING_METHOD.test(method) ? blocksGets : isGuarded)(tabId);
   if (!isOurs || retried.delete(tabId)) return false;
   const reloading = reload(tabId, method, url).catch(() => false);
@@ -152,7 +163,7 @@ export function followPopups() {
     if (!offspring.has(id)) unproven.add(id);
   });
   tabs.onRemoved.addListener((id) => {
-    for (const known of [unproven, offspring, empty, retried, openers]) known.delete(id);
+    for (const known of [unproven, offspring, empty, retried, openers, blockedAt]) known.delete(id);
   });
   webNavigation.onCreatedNavigationTarget.addListener(opened);
   webNavigation.onBeforeNavigate.addListener(async ({ tabId, frameId, url }) => {

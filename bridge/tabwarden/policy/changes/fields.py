@@ -1,13 +1,13 @@
 """A write's values under their names on the wire, so that it can be expected again."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import Literal
 
 from tabwarden.model import Model
 from tabwarden.page.entries import ID_NAME
 from tabwarden.policy.changes.records import ANY, Record, Value
-from tabwarden.policy.changes.reduction import Reduction
+from tabwarden.policy.changes.reduction import TELLING, Reduction, has_words
 from tabwarden.policy.changes.wording import texts_of
 
 MAX_FIELDS = 200
@@ -45,7 +45,7 @@ def _name_of(record: Record, value: Value) -> str:
     return ".".join(parts) or "text"
 
 
-def _field_of(record: Record, value: Value) -> SentField:
+def _field_of(record: Record, value: Value, is_entered: bool) -> SentField:
     text = texts_of(value)[1] or ""
     shown = text if value.shown_after else None
     field = SentField(
@@ -54,21 +54,24 @@ def _field_of(record: Record, value: Value) -> SentField:
         shown=shown,
         is_flag=value.is_flag or None,
     )
-    if value.is_entered:
+    if is_entered:
         field.origin = "entered" if value.is_changed else "kept"
     elif ID_NAME.search(value.key):
         field.origin = "id"
     return field
 
 
-def _values(records: Iterable[Record]) -> Iterator[tuple[Record, Value]]:
-    for record in records:
+def _fields_in(reduction: Reduction) -> Iterator[SentField]:
+    """What was typed counts as entered even if a draft has taken it to the site already."""
+    typed = {text for text in reduction.page.typed if len(text) >= TELLING and has_words(text)}
+    for record in reduction.records:
         news = set(map(id, record.news))
         for value in record.values if record.kind != "removed" else ():
             is_blank = value.before is None and not value.after
             is_new_id = record.kind == "added" and value.after == record.id
-            if value.is_entered or (id(value) in news and not (is_blank or is_new_id)):
-                yield record, value
+            is_entered = value.is_entered or (value.after in typed and (value.is_changed or not record.place))
+            if is_entered or (id(value) in news and not (is_blank or is_new_id)):
+                yield _field_of(record, value, is_entered)
 
 
 def edited_record(reduction: Reduction) -> Record | None:
@@ -82,20 +85,14 @@ def edited_record(reduction: Reduction) -> Record | None:
 
 def sent_write(reduction: Reduction, *, is_housekeeping: bool = False) -> SentWrite:
     """With more than `MAX_FIELDS`, it has one more than that."""
-    values = _values(reduction.records) if reduction.is_readable else ()
+    fields = _fields_in(reduction) if reduction.is_readable else ()
     edited = edited_record(reduction)
     return SentWrite(
         method=reduction.sent.method,
         url=reduction.sent.address,
         record=edited.name if edited else "",
         removes=reduction.is_removal or any(record.kind == "removed" for record in reduction.records) or None,
-        fields=[_field_of(*pair) for pair in islice(values, MAX_FIELDS + 1)],
+        fields=[*islice(fields, MAX_FIELDS + 1)],
         is_readable=reduction.is_readable,
         is_housekeeping=is_housekeeping or None,
     )
-
-
-def unchanged_fields(reduction: Reduction) -> list[SentField]:
-    """What the records that it touches had already, as after a draft."""
-    records = (record for record in reduction.records if record.kind != "removed")
-    return [_field_of(record, value) for record in records for value in record.values if not value.is_changed]
