@@ -224,8 +224,9 @@ class WriteStep(StepHandler):
             return await self._correct()
         self._answer_by = time.monotonic() + _ANSWER_SECONDS
         # Its answer may rewrite a form that another card shows.
-        if self.mirror:
-            self.mirror.touches.note()
+        if mirror := self.mirror:
+            mirror.touches.note()
+            self.review.answer.add_done_callback(lambda _: mirror.touches.note())
         self.gets.note_sent(self.write)
         self.review.note_sending(self.step)
         try:

@@ -152,6 +152,8 @@ class _FlowBuilder:
         """The steps of other agents."""
         self._left: dict[str, Inventory] = {}
         """The latest pages that were left, by address."""
+        self._acted: dict[int, _Draft] = {}
+        """By tab, the latest step that was no wait."""
         self._entered: list[str] = []
         self._sent: dict[int, tuple[events.ChangeSent, int | None]] = {}
         self._pages: dict[int, Inventory] = {}
@@ -262,12 +264,15 @@ class _FlowBuilder:
         if not (draft and draft.step and draft.since):
             return
         page, expected = self._pages[tab_id], draft.step.expect
-        if (
-            draft.entered
-            and draft.step.act_action not in ("hover", "scroll")
-            and (draft.lines or not draft.page)
-        ):
-            expected.shows = lines_showing(lines_of(page), draft.lines, draft.entered)
+        # What is waited for is the outcome of the action before it.
+        cause = self._acted.get(tab_id) if draft.tool == "wait" else draft
+        if cause and cause.step and cause.entered and cause.step.act_action not in ("hover", "scroll"):
+            self._acted[tab_id], is_known = cause, cause.lines or not cause.page
+            cause.step.expect.shows = (
+                lines_showing(lines_of(page), cause.lines, cause.entered) if is_known else []
+            )
+        else:
+            self._acted.pop(tab_id, None)
         drop_passing(expected, draft.since)
         # A page is not recorded until its site is allowed, which may be after the step that led there.
         is_awaited |= draft.since.page.top is None
@@ -321,14 +326,19 @@ class _FlowBuilder:
         if page and step.hints:
             element = _element_in(page, draft.intent.target and draft.intent.target.ref)
             step.hints.shown = shown_by(page, draft.diff, element)
-        if isinstance(text := entered(step), str):
-            self._typed.add(text)
-            self._entered = [*(other for other in self._entered[-_VALUES_IN_PLAY:] if other != text), text]
+        self._note_entry(entered(step))
         draft.entered = self._entered
         if page is not None and tab_id:
             self._latest.setdefault(tab_id, draft)
             draft.since = ChangeLog(page) if draft.tool != "ask" else None
         self._ran.append(draft)
+
+    def _note_entry(self, value: object) -> None:
+        if isinstance(value, str):
+            self._typed.add(value)
+        if type(value) in (str, int, float):
+            others = (other for other in self._entered[-_VALUES_IN_PLAY:] if other != str(value))
+            self._entered = [*others, str(value)]
 
     def _number(self, tab_id: int, number: int, url: str) -> int:
         """A tab that no step of the flow opened gets a step that does."""

@@ -143,8 +143,8 @@ class ReplayRunner:
         session, substitutions, recorded = self._session, self._substitutions, self.flow.steps[self.position]
         step = self._values.applied_to(recorded)
         is_changed = entered(step) != entered(recorded)
-        if isinstance(old := entered(recorded), str):
-            substitutions.note_value(old, entered(step))
+        if type(old := entered(recorded)) in (str, int, float):
+            substitutions.note_value(str(old), str(entered(step)))
         report.summary = self._summary(step)
         timeout = self._request.timeout or step.timeout or self.flow.timeout or _DEFAULT_TIMEOUT
         seen, self._seen_dialog = self._seen_dialog, None

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakSet
 
+from tabwarden.browser.mirror import Mirror
 from tabwarden.browser.tabs import Browser
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.pipeline import Pipeline
@@ -81,6 +82,8 @@ class ReplaySession:
         self._began, self._claimed = time.time(), WeakSet[Released]()
         self._addresses: dict[int, tuple[str, set[str]]] = {}
         self._messages: dict[int, ChangeLog] = {}
+        self._answered: tuple[int | None, float] = None, 0
+        """The tab and the time of the latest call that ended well."""
         self.denied = ""
         """The latest card that nobody was there to decide."""
         self.renamed: set[object] = set()
@@ -198,6 +201,7 @@ class ReplaySession:
         while outcome.reply.status == "pending":
             self._deny_if_unattended()
             outcome = await self._tickets[outcome.reply.ticket or ""].attend(_ATTEND_SECONDS)
+        self._answered = outcome.reply.tab_id if outcome.reply.status == "done" else None, time.monotonic()
         return outcome
 
     def _deny_if_unattended(self) -> None:
@@ -211,6 +215,13 @@ class ReplaySession:
                 self.denied = card.summary
                 self._approvals.decide(card.id, Decision(decision="deny", note=note))
 
+    def _has_just_seen(self, mirror: Mirror) -> bool:
+        """A call ends with a look at its page, which serves until anything has been waited for."""
+        tab_id, at = self._answered
+        return (
+            tab_id == mirror.tab_id and time.monotonic() - at < _POLL_SECONDS[0] and not mirror.dirty.is_set()
+        )
+
     async def look(self, tab_id: int, *, into_frames: bool = False) -> View | None:
         """The page as it is now, or None if it cannot be read just now. A new site meets the gate first."""
         mirror = self._browser.mirrors.get(tab_id)
@@ -220,7 +231,8 @@ class ReplaySession:
             return None
         try:
             async with mirror.lock:
-                await mirror.sync(sweep=True)
+                if not self._has_just_seen(mirror):
+                    await mirror.sync(sweep=True)
         except CallError:
             return None
         view = View(mirror, self._gate.permissions(self._agent))

@@ -245,6 +245,8 @@ class RoutineRun:
             raise _Reached
         if not self._plan.routine.knows_its_writes and not self._plan.is_dry and self._may_commit(step):
             self.note_write()
+        if line.type is not None and self._plan.routine.knows_its_writes:
+            step.arguments.setdefault("atOnce", True)
         tab_id = session.tabs.get(line.tab)
         self._outcome, self._complaints = (
             OutcomeCheck(session, tab_id),

@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from tabwarden.calls.arguments import Arguments, PageArguments
 from tabwarden.secrets.vault import PLACEHOLDER
@@ -40,6 +41,8 @@ class ActionArguments(Arguments):
         description="type: the new text; {{secret:NAME}} is a stored one. dialog: a prompt's.",
     )
     append: bool = Field(False, description="type: add to the text.")
+    at_once: SkipJsonSchema[bool] = False
+    """For a routine, whose write is checked: the text goes in whole, and one key follows."""
     key: str | None = Field(
         None, max_length=200, description='key: "Enter", "ctrl+a". Goes to the target or the focus.'
     )

@@ -171,9 +171,8 @@ class TypeAction(Action):
         # A line break in a one-line field would be Enter, and could submit its form.
         typed = text.replace("\n", " ") if element.tag == "input" else text
         # Input masks and rows of boxes take a number key by key.
-        at_once = (
-            self.is_secret and not re.fullmatch(r"[\d -]*", typed) and element.attrs.get("maxlength") != "1"
-        )
+        needs_keys = re.fullmatch(r"[\d -]*", typed) or element.attrs.get("maxlength") == "1"
+        at_once = (self.is_secret or (self.args.at_once and not suggests(element))) and not needs_keys
         if self._is_terminal:
             before = await text_in(self.view, element)
             await driver.type(self.target, typed, at_once=self.is_secret)
