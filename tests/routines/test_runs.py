@@ -245,3 +245,20 @@ def test_the_django_admin_is_logged_into_once_for_a_run(django_admin, agent, rou
         == "failed"
     )
     assert admin.query("select name from auth_group order by id") == [("Team A",), ("Team B",), ("Team C",)]
+
+
+def test_a_row_whose_page_goes_before_its_write_is_seen_is_unknown_and_a_blocked_one_is_not(
+    app, expenses, bridge
+):
+    app.added_to_form = "<script>onsubmit = (event) => event.preventDefault()</script>"
+    assert expenses.run(ROWS[:1], timeout=300).records[0]["status"] == "failed"
+
+    def has_pressed():
+        steps = list(bridge.state().steps.values())
+        return steps[-1].intent.verb == "click" and steps[-1].result and steps[-1].id > last and steps[-1]
+
+    last = max(bridge.state().steps)
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(expenses.run, ROWS[:1], timeout=5000)
+        bridge.as_operator("tabs", action="close", tabId=eventually(has_pressed, timeout=60).intent.tab_id)
+        assert running.result().rows == ["unknown"]

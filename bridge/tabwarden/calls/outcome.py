@@ -39,6 +39,8 @@ class Outcome:
     denied_by: Authority | None = None
     approved: bool = False
     """Whether the text is to say that the operator approved the step."""
+    had_card: bool = False
+    """Whether the operator did, for a step that has ended."""
     names_diff: bool = False
     """Whether the text is to name the whole diff."""
     postscript: list[str] = field(default_factory=list)

@@ -234,6 +234,7 @@ class Step:
                 reply,
                 outcome.summary,
                 denied_by=outcome.denied_by,
+                had_card=self.approved,
                 release=outcome.release,
                 is_superseded=outcome.is_superseded,
                 own_text=own_text,

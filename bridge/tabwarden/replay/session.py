@@ -84,6 +84,8 @@ class ReplaySession:
         self._messages: dict[int, ChangeLog] = {}
         self._answered: tuple[int | None, float] = None, 0
         """The tab and the time of the latest call that ended well."""
+        self.is_in_doubt = False
+        """A call may have sent something that was not seen."""
         self.denied = ""
         """The latest card that nobody was there to decide."""
         self.renamed: set[object] = set()
@@ -156,7 +158,7 @@ class ReplaySession:
 
     def begin_again(self) -> None:
         """For the next row."""
-        self._began = time.time()
+        self._began, self.is_in_doubt = time.time(), False
 
     async def flush_log(self, tab_id: int) -> None:
         with suppress(CallError):
@@ -201,6 +203,8 @@ class ReplaySession:
         while outcome.reply.status == "pending":
             self._deny_if_unattended()
             outcome = await self._tickets[outcome.reply.ticket or ""].attend(_ATTEND_SECONDS)
+        # What the operator approves on a card may be an input that nothing can hold.
+        self.is_in_doubt |= outcome.reply.status == "unknown" or outcome.had_card
         self._answered = outcome.reply.tab_id if outcome.reply.status == "done" else None, time.monotonic()
         return outcome
 

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from tabwarden.calls.receipt import Released
-from tabwarden.errors import CallError, TabwardenError
+from tabwarden.errors import CallError, Refused, TabwardenError
 from tabwarden.flows.effects import summarize_page
 from tabwarden.flows.evidence import is_for_a_change, is_press, lines_of, mentions
 from tabwarden.flows.model import ExpectedLine, Flow, FlowStep
@@ -17,7 +17,7 @@ from tabwarden.replay.progress import Divergence, StepReport
 from tabwarden.replay.session import Diverged, ReplaySession
 from tabwarden.replay.substitutions import Substitutions
 from tabwarden.routines.enforcement import RoutinePlan, Turn, goes_to, is_at
-from tabwarden.routines.ledger import Ledger
+from tabwarden.routines.ledger import Ledger, Standing
 from tabwarden.routines.model import Line, Section
 from tabwarden.routines.requests import RowResult
 from tabwarden.routines.steps import step_of
@@ -65,6 +65,8 @@ class RoutineRun:
     _outcome: OutcomeCheck = field(init=False)
     _complaints: list[str] = field(default_factory=list)
     """What the page said before the latest step."""
+    _has_pressed: bool = False
+    """A step of the row that may write has reached its page."""
     _refused: bool = False
     """The server has turned the row's only write down."""
 
@@ -73,21 +75,20 @@ class RoutineRun:
 
     def note_write(self) -> None:
         """Before anything leaves that could change the site."""
-        turn = self._plan.turn
-        if (
-            self._ledger
-            and turn
-            and turn.number is not None
-            and self._ledger.standing(key := self._keys[turn.number]) != "unknown"
-        ):
-            self._ledger.note([key], "unknown")
+        turn, ledger = self._plan.turn, self._ledger
+        if not (ledger and turn and turn.number is not None):
+            return
+        try:
+            if ledger.standing(key := self._keys[turn.number]) != "unknown":
+                ledger.note([key], "unknown")
+        except TabwardenError as error:
+            raise Refused("not_recorded", str(error)) from None
 
     async def run(self) -> None:
         rows, started = self._plan.rows, time.monotonic()
         todo = [number for number in range(len(rows)) if number not in self._plan.struck]
-        if self._plan.routine.before and not await self._play(
-            "before", Turn(self._plan.routine.before, dict(rows[todo[0]]), None)
-        ):
+        login = Turn(self._plan.routine.before, dict(rows[todo[0]]), None)
+        if login.lines and not await self._play("before", login):
             return
         for done, number in enumerate(todo[: 1 if self._plan.is_dry else None], 1):
             if not (self._running.is_in_force and await self._play_row(number)):
@@ -100,34 +101,32 @@ class RoutineRun:
         session, result = self._session, self.results[number]
         turn = Turn(self._plan.routine.steps, dict(self._plan.rows[number]), number)
         session.begin_again()
-        self._refused = False
+        self._refused = self._has_pressed = False
         is_done = await self._play("steps", turn)
         if self._plan.is_dry:
             return is_done
+        standing: Standing = (
+            "done" if is_done else "unknown" if await self._may_have_written(turn) else "todo"
+        )
+        result.status, self._plan.results[number] = "failed" if standing == "todo" else standing, standing
         result.read = {
             line.read: turn.row[line.read] for line in turn.lines if line.read and line.read in turn.row
         }
-        # With no write to go by, nobody knows what a press that has landed did.
-        is_blind = not self._plan.routine.knows_its_writes and self._was_pressed(turn)
-        may_have_written = is_blind or (turn.has_written and not self._refused)
-        result.status = "done" if is_done else "unknown" if may_have_written else "failed"
         result.detail = self.stop.divergence.problem if self.stop else ""
-        self._plan.results[number] = "done" if is_done else "unknown" if may_have_written else "todo"
         if self._ledger:
-            self._ledger.note(
-                [self._keys[number]],
-                "done" if is_done else "unknown" if may_have_written else "todo",
-                result.read,
-            )
+            self._ledger.note([self._keys[number]], standing, result.read)
         if is_done:
             await session.close_tabs(tab for tab in session.own_tabs if tab != session.tabs.get(0))
             session.tabs = {place: tab for place, tab in session.tabs.items() if not place}
         return is_done
 
-    def _was_pressed(self, turn: Turn) -> bool:
-        end = turn.position + bool(self.stop and self.stop.divergence.dispatched)
-        steps = (self._step(line, turn) for line in turn.lines[:end] if line.is_action)
-        return any(map(self._may_commit, steps))
+    async def _may_have_written(self, turn: Turn) -> bool:
+        """That no write was seen proves something only if its page was in view all along."""
+        session, tab_id = self._session, (self.stop and self.stop.tab_id) or 0
+        if turn.has_written or not self._has_pressed:
+            return turn.has_written and not self._refused
+        is_in_view = session.dialog_in(tab_id) or await session.look(tab_id)
+        return not self._plan.routine.knows_its_writes or session.is_in_doubt or not is_in_view
 
     @staticmethod
     def _may_commit(step: FlowStep) -> bool:
@@ -235,33 +234,33 @@ class RoutineRun:
 
     async def _act(self, line: Line, turn: Turn, timeout: int) -> None:
         session, step = self._session, self._step(line, turn)
-        writes = bool(turn.due) if self._plan.routine.knows_its_writes else is_for_a_change(step)
-        is_last = not any(not other.is_check for other in turn.lines[turn.position + 1 :])
-        if (
-            self._plan.is_dry
-            and turn.number is not None
-            and (writes or (is_last and is_press(step)) or self._plan.stopped)
-        ):
-            raise _Reached
-        if not self._plan.routine.knows_its_writes and not self._plan.is_dry and self._may_commit(step):
+        knows_writes = self._plan.routine.knows_its_writes
+        if self._plan.is_dry and turn.number is not None:
+            is_last = all(other.is_check for other in turn.lines[turn.position + 1 :])
+            writes = turn.due if knows_writes else is_for_a_change(step)
+            if writes or (is_last and is_press(step)) or self._plan.stopped:
+                raise _Reached
+        may_write = bool(turn.due) if knows_writes else self._may_commit(step)
+        if may_write and not self._plan.is_dry:
             self.note_write()
-        if line.type is not None and self._plan.routine.knows_its_writes:
+        if line.type is not None and knows_writes:
             step.arguments.setdefault("atOnce", True)
         tab_id = session.tabs.get(line.tab)
-        self._outcome, self._complaints = (
-            OutcomeCheck(session, tab_id),
-            self._messages(tab_id) if is_press(step) else [],
-        )
+        self._outcome = OutcomeCheck(session, tab_id)
+        self._complaints = self._messages(tab_id) if is_press(step) else []
         session.follow_messages(tab_id)
         report = StepReport(index=turn.position, number=step.number, summary="")
-        reply = await CallPlayer(
+        player = CallPlayer(
             session, self._plain, step, report, timeout, is_changed=True, secrets_site=self._plan.site
-        ).run()
-        if (
-            reply.dialog
-            and reply.dialog.ticket not in (dialog.ticket for dialog in turn.answered)
-            and not session.has_operator
-        ):
+        )
+        try:
+            reply = await player.run()
+        except Diverged as diverged:
+            self._has_pressed |= may_write and diverged.divergence.dispatched
+            raise
+        self._has_pressed |= may_write
+        answered = [dialog.ticket for dialog in turn.answered]
+        if reply.dialog and reply.dialog.ticket not in answered and not session.has_operator:
             raise failure(
                 "A dialog opened that the routine has no answer for.", found=[dialog_in_words(reply.dialog)]
             )

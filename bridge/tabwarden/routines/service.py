@@ -165,6 +165,8 @@ class Routines:
             finally:
                 self._jobs.remove(job)
                 self._lost[call.agent, job.file.name] = job.last_row
-                call.agent.job_began = max(call.agent.steps, default=call.step_id) + 1
+                # The run's own steps are no part of the agent's next job.
+                if (latest := max(call.agent.steps, default=0)) > call.step_id:
+                    call.agent.job_began = latest + 1
 
         return PreparedCall(job.intent, run)

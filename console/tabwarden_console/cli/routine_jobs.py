@@ -190,7 +190,9 @@ def run_routine(home: Home, settings: Settings, common: ReplayFlags, flags: RunF
             follower.stopping.set()
             thread.join()
         else:
-            _show_lines(follower, rows)
+            # A login's values are the same for all.
+            own = {name for line in file.routine.steps for name in line.uses}
+            _show_lines(follower, [{name: row[name] for name in row if name in own} for row in rows])
         ignore_signals()
     site = origin_of(complete_url(base_url or file.routine.site)) or ""
     records = follower.reply and follower.reply.records
