@@ -158,7 +158,8 @@ async function hold(tab, params, sessionId) {
   remember();
   const [fate, departure] = await Promise.all([parking, departureOf(tab, params, sessionId)]);
   if (fate !== "parked") take(id);
-  if (fate === "withdrawn") return;
+  // One that Chrome dropped with its page is lost to the agent just as one that could not be held.
+  if (fate === "withdrawn" && !departure.stranded) return;
   notify("write", {
     id,
     ...details,
