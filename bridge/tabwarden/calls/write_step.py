@@ -30,6 +30,8 @@ from tabwarden.tasks import first_of
 from tabwarden.text import quote
 
 _ANSWER_SECONDS = 5
+_REDRAW_SECONDS = 1.5
+"""A page may take an answer in by stages: first its address, and then its fields."""
 _POLL_SECONDS = 0.05
 
 
@@ -226,7 +228,7 @@ class WriteStep(StepHandler):
         # Its answer may rewrite a form that another card shows.
         if mirror := self.mirror:
             mirror.touches.note()
-            self.review.answer.add_done_callback(lambda _: mirror.touches.note())
+            self.review.answer.add_done_callback(lambda _: mirror.touches.note(_REDRAW_SECONDS))
         self.gets.note_sent(self.write)
         self.review.note_sending(self.step)
         try:
