@@ -46,6 +46,7 @@ async def main(folder: Path) -> None:
     svg = re.sub(r"\s*@font-face \{.*?\}", "", svg, flags=re.DOTALL)
     # Some viewers drop the spaces at the ends of a run of text unless told not to.
     svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1).replace("&#160;", " ")
+    svg = svg.replace("<style>", "<style>text { white-space: pre }", 1)
     PICTURE.write_text(svg.replace("Fira Code,", "Menlo, Consolas, DejaVu Sans Mono,"), encoding="utf-8")
 
 

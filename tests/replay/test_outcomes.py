@@ -171,3 +171,15 @@ def test_a_delete_that_is_confirmed_on_its_own_page_must_leave_the_list(replays,
     listing("Menu", "Hours", "Old notice")
     is_kept = True
     assert replays.diverges().divergence.problem == '"Old notice · Open" is still there.'
+
+
+def test_a_region_may_gain_words_and_is_never_taken_for_another(replays, site):
+    form = """<nav aria-label="{}"><form method=post action=/address><button>Save</button></form></nav>"""
+    url = serve(site, "/account", form.format("Billing address"))
+    with replays.recording() as agent:
+        agent.browse(url)
+        agent.act("click", "button")
+    serve(site, "/account", form.format("Shipping address"))
+    assert replays.diverges(timeout=1000).divergence.is_lost and posts(site) == ["/address"]
+    serve(site, "/account", form.format("Billing address (main)"))
+    replays.passes(timeout=4000)

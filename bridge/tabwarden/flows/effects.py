@@ -114,7 +114,7 @@ def _navigation_to(page: Inventory, before: Inventory | None, typed: Collection[
 
     messages, prose = new(summary.messages), new(summary.prose)
     is_telling = len(page) <= _SMALL_PAGE or not (messages or new(summary.headings))
-    lines = [*messages[:_MAX_MESSAGES], *(new(summary.headings) or summary.headings)[:2]]
+    lines = [*messages[:_MAX_MESSAGES], *(new(summary.headings)[:2] or summary.headings[-1:])]
     lines += prose if is_telling and len(prose) <= _FEW_LINES else []
     is_reloaded = before is not None and segments_of(before.url) == segments_of(page.url)
     came = [row for row in new(summary.records) if is_reloaded or any(len(t) > 2 and t in row for t in typed)]

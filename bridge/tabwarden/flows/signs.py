@@ -7,10 +7,11 @@ from itertools import islice
 from tabwarden.change_words import OPENERS, change_words, destructive_words
 from tabwarden.flows.model import Target
 from tabwarden.flows.similarity import ids_in, segments_of
-from tabwarden.flows.targets import fitting, has_aspect, words_of
+from tabwarden.flows.targets import fitting, has_aspect, regions_of, words_of
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.nameless import guess_label
+from tabwarden.page.target_context import context_of
 from tabwarden.policy.tokens import is_random, words_in
 
 _KIN = (
@@ -68,6 +69,20 @@ def _has_lost_a_hint(was: str, now: str) -> bool:
     return len({tuple(words_in(re.split(r"[;:(,.]", name)[0])) for name in (was, now)}) == 1
 
 
+def _is_elsewhere(page: Inventory, target: Target, element: Element) -> bool:
+    """A region's name may gain or lose words. Billing address is not Shipping address."""
+    wanted = next((region for region in reversed(target.regions) if region.name), None)
+    if not wanted:
+        return False
+    was = set(words_in(wanted.name))
+    now = [
+        set(words_in(each.name))
+        for each in regions_of(page, element)
+        if each.role == wanted.role and each.name
+    ]
+    return bool(now) and not any(was <= words or words <= was for words in now)
+
+
 def _attribute_signs(target: Target, element: Element) -> float:
     score = 0.0
     for attribute, weight in _IDENTITY.items():
@@ -89,7 +104,14 @@ def _score(page: Inventory, target: Target, element: Element) -> float:
     is_other = _says_another_thing(was, now) if is_press else _numbers_in(was) != _numbers_in(now)
     if is_renamed and (is_other or now in target.lookalikes):
         return 0
-    score = 3 * _overlap(was, now) + _attribute_signs(target, element) + (element.role == target.role)
+    if _is_elsewhere(page, target, element):
+        return 0
+    score = (
+        3 * _overlap(was, now)
+        + 1.5 * bool(was and not is_renamed)
+        + _attribute_signs(target, element)
+        + (element.role == target.role)
+    )
     score += 0.5 * (element.tag == target.tag) + (is_renamed and not is_press and _has_lost_a_hint(was, now))
     score += 0.5 * bool(target.groups and has_aspect(page, element, target, "group"))
     score += 0.5 * bool(target.regions and has_aspect(page, element, target, "region"))
@@ -106,7 +128,15 @@ def ranked(page: Inventory, target: Target, restricted: Collection[int] = ()) ->
     )
     told_by = [aspect for aspect in target.told_by if aspect in ("column", "group", "frame")]
     place = target.model_copy(update={"name": "", "told_by": told_by, "regions": []})
-    pool = fitting(page, place, [*islice(kin, _MAX_RANKED)], 0)
+    candidates = [*islice(kin, _MAX_RANKED)]
+    pool = fitting(page, place, candidates, 0)
+    if not pool and target.name and target.column and "column" not in told_by:
+        # Its column told it from no other, and has only gained some words.
+        words = words_in(" ".join(target.column))
+        grown = [
+            e for e in candidates if words_in(" ".join(context_of(page, e).column_key))[: len(words)] == words
+        ]
+        pool = fitting(page, place.model_copy(update={"column": []}), grown, 0)
     return sorted(((_score(page, target, element), element) for element in pool), key=lambda pair: -pair[0])
 
 

@@ -12,6 +12,7 @@ from tabwarden.flows.similarity import new_trouble, says, steady, turns_to_nothi
 from tabwarden.page.diff_text import line_of
 from tabwarden.page.labels import timeless
 from tabwarden.page.verdict import looks_unfinished
+from tabwarden.protocol.input import READING_METHODS
 from tabwarden.replay.progress import Divergence
 from tabwarden.replay.substitutions import Substitutions
 from tabwarden.reply import Change, Diff, Reply
@@ -146,19 +147,27 @@ class StepComparison:
                 yield Mismatch("It led to another page, which it did not when recorded.", True)
         elif not observed.url:
             yield Mismatch("It led to no other page.")
-        elif navigation.url and not self.substitutions.is_same_address(navigation.url, observed.url):
+        elif navigation.url and not self._is_at(navigation.url):
             yield Mismatch("It led to another address.")
         elif observed.summary and expected.effect and navigation.troubles is not None and self._pages_count:
             yield from self._new_page(navigation, observed.summary)
+
+    def _is_at(self, recorded: str) -> bool:
+        """An app may add its route to the address a moment sooner or later."""
+        found = self.observed.url if "#" in recorded else self.observed.url.partition("#")[0]
+        return self.substitutions.is_same_address(recorded, found)
 
     @property
     def _pages_count(self) -> bool:
         return bool(self.expected.changes) or not self.substitutions.is_judged_by_writes
 
     def _new_page(self, navigation: ExpectedNavigation, summary: PageSummary) -> Iterator[Mismatch]:
-        if not self._is_said(navigation.title, [summary.title]):
+        # A link that looks like a change may only lead to a page that asks, in whatever words.
+        sent = [each.write.method for each in self.expected.changes]
+        only_links = bool(sent) and set(sent) <= set(READING_METHODS)
+        if not (only_links or self._is_said(navigation.title, [summary.title])):
             yield Mismatch("It led to a page with another title.")
-        for line in navigation.lines:
+        for line in () if only_links else navigation.lines:
             if not self._is_said(line, [*summary.lines, *summary.records]):
                 yield Mismatch(f"The page does not say {quote(self.substitutions.text(line), 200)}.")
         for record in navigation.gone:
