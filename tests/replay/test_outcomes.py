@@ -183,3 +183,16 @@ def test_a_region_may_gain_words_and_is_never_taken_for_another(replays, site):
     assert replays.diverges(timeout=1000).divergence.is_lost and posts(site) == ["/address"]
     serve(site, "/account", form.format("Billing address (main)"))
     replays.passes(timeout=4000)
+
+
+def test_an_autosave_that_falls_due_as_a_menu_opens_is_no_part_of_that_step(replays, site):
+    page = """<input id=t aria-label=Title><button id=more aria-expanded=false onclick="this.ariaExpanded = true; {}">More</button>"""
+    draft = "history.replaceState(0, '', '/notes/7'); fetch('/draft', {method: 'POST', body: new URLSearchParams({title: t.value})})"
+    url = serve(site, "/notes/new", page.format(draft))
+    with replays.recording() as agent:
+        agent.browse(url)
+        agent.act("type", "#t", text="Opening hours")
+        agent.act("click", "#more")
+    serve(site, "/notes/new", page.format(""))
+    replays.passes(timeout=2000)
+    assert posts(site) == ["/draft"]

@@ -8,6 +8,7 @@ from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
 
 from tabwarden.change_words import OPENERS, change_words
+from tabwarden.flows.effects import changes_in
 from tabwarden.flows.model import ExpectedLine, ExpectedWrite, FlowStep
 from tabwarden.flows.similarity import steady
 from tabwarden.page.context import ROWS, is_block
@@ -162,10 +163,20 @@ def is_for_a_change(step: FlowStep) -> bool:
     return is_press(step) and bool(named)
 
 
+def _only_opens(step: FlowStep) -> bool:
+    """A click on a menu's button, say."""
+    changes = (change for change in changes_in(step.expect.diff) if change.field == "state")
+    opens = any("expanded" in (change.after or "") for change in changes)
+    return opens and step.act_action == "click" and not is_for_a_change(step)
+
+
 def sort_writes(steps: Sequence[FlowStep]) -> None:
     """Tells the writes that each step is for from those that only happened to leave then."""
     later: list[set[str]] = []
     for step in reversed(steps):
+        if _only_opens(step) and any(sent.values for sent in step.expect.sends):
+            # An autosave fell due meanwhile, and may have moved the address.
+            step.expect.navigation = None
         for place, sent in reversed([*enumerate(step.expect.sends)]):
             is_first = all(other.write.is_housekeeping for other in step.expect.sends[:place])
             sent.is_background = _is_background(step, sent, later, is_first=is_first)
@@ -174,6 +185,8 @@ def sort_writes(steps: Sequence[FlowStep]) -> None:
 
 def _is_background(step: FlowStep, sent: ExpectedWrite, later: list[set[str]], *, is_first: bool) -> bool:
     write, is_meant = sent.write, is_for_a_change(step) and not sent.delay
+    if _only_opens(step) and sent.values:
+        return True
     if write.is_housekeeping or (write.method in READING_METHODS and not (write.removes or sent.values)):
         return True
     if write.method == MESSAGE and not sent.values:
