@@ -159,3 +159,9 @@ def same_address(readings: list[str], found: str, *, query: bool = True) -> bool
             for name, value in parameters.items()
         )
     )
+
+
+def is_same_question(one: str, other: str) -> bool:
+    """Times and tokens may differ. "Delete 300 items?" is another question than "Delete 3 items?"."""
+    first, second = (steady(re.sub(r"\b\d+(?= [^\W\d])", r"#\g<0>", text)) for text in (one, other))
+    return first == second

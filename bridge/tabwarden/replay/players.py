@@ -1,6 +1,5 @@
 """Plays one step: sends its call through the gate or answers its dialog, and checks the effect."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urljoin
@@ -10,7 +9,7 @@ from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.view import View
 from tabwarden.flows.model import REF_ARGUMENTS, DialogAnswer, FlowStep, Target, ToolCall, step_in_words
 from tabwarden.flows.recorder_format import compact
-from tabwarden.flows.similarity import steady
+from tabwarden.flows.similarity import is_same_question
 from tabwarden.flows.variables import entered, secrets_of, takes_placeholders
 from tabwarden.page.element import Element, Flag
 from tabwarden.policy.sites import origin_of
@@ -29,7 +28,6 @@ _TRANSIENT: tuple[Reason, ...] = (
     "not_found", "stale", "changed", "covered", "disabled", "hidden", "unresponsive", "busy",
 )  # fmt: skip
 """Refusals that a page which is still settling may put right. Nothing was dispatched, so retrying is safe."""
-_QUANTITY = re.compile(r"\b\d+(?= [^\W\d])")
 
 
 def _was_refused(outcome: Outcome, reasons: tuple[Reason, ...]) -> bool:
@@ -235,12 +233,7 @@ def dialog_in_words(dialog: Dialog | DialogAnswer) -> str:
 
 
 def _is_same_dialog(answer: DialogAnswer, dialog: Dialog, substitutions: Substitutions) -> bool:
-    """Times and tokens may differ. "Delete 300 items?" is another question than "Delete 3 items?"."""
-
-    def form(message: str) -> str:
-        return steady(_QUANTITY.sub(lambda number: f"#{number[0]}", message))
-
-    return answer.type == dialog.type and form(substitutions.text(answer.message)) == form(dialog.message)
+    return answer.type == dialog.type and is_same_question(substitutions.text(answer.message), dialog.message)
 
 
 @dataclass

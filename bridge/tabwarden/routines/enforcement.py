@@ -1,12 +1,11 @@
 """A run as a plan whose shape is known already: each write must be what a `sends` line says for its row."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from tabwarden.flows.evidence import MESSAGE, mentions
-from tabwarden.flows.similarity import steady
+from tabwarden.flows.similarity import is_same_question
 from tabwarden.page.entries import parts_of
 from tabwarden.policy.access_requests import AccessRequest, path_of
 from tabwarden.policy.cards import Decision
@@ -23,7 +22,6 @@ from tabwarden.routines.model import Line, Routine
 from tabwarden.routines.templates import ANY, Row, fill, names_in
 from tabwarden.text import quote, squeeze
 
-_QUANTITY = re.compile(r"\b\d+(?= [^\W\d])")
 _FLAGS_OFF = ("", "no")
 _BACKGROUND, _STRAY = -1, -2
 """In place of the position of a `sends` line."""
@@ -135,11 +133,15 @@ class Turn:
     answered: list[Dialog] = field(default_factory=list)
 
     @property
+    def begun(self) -> list[Line]:
+        """The lines up to the next action."""
+        later = (at for at, line in enumerate(self.lines) if at > self.position and line.is_action)
+        return self.lines[: next(later, None)]
+
+    @property
     def due(self) -> list[int]:
         """The `sends` lines of the steps that have begun, and that no write has met."""
-        later = (at for at, line in enumerate(self.lines) if at > self.position and line.is_action)
-        end = next(later, len(self.lines))
-        return [at for at, line in enumerate(self.lines[:end]) if line.sends and at not in self.sent]
+        return [at for at, line in enumerate(self.begun) if line.sends and at not in self.sent]
 
 
 @dataclass(kw_only=True)
@@ -164,14 +166,20 @@ class RoutinePlan(Plan):
         return "denied" if row in self.struck else self.results.get(row, "todo")
 
     def covers_upload(self, path: str) -> bool:
-        turn = self.turn
-        uploads = (line.upload for line in (turn.lines if turn else ()) if isinstance(line.upload, str))
-        return bool(turn) and any(turn and fill(each, turn.row) == path for each in uploads)
+        if not (turn := self.turn):
+            return False
+        return any(
+            isinstance(line.upload, str) and fill(line.upload, turn.row) == path for line in turn.lines
+        )
+
+    def _is_listed(self, write: SentWrite) -> bool:
+        return any(goes_to(request, write, self.site) for request in self.routine.background)
 
     def _is_background(self, reduction: Reduction, write: SentWrite) -> bool:
-        is_listed = any(goes_to(request, write, self.site) for request in self.routine.background)
         touches_records = any(record.place and record.id for record in reduction.records)
-        return is_listed and not touches_records and (not write.removes or write.method == "DELETE")
+        return (
+            self._is_listed(write) and not touches_records and (not write.removes or write.method == "DELETE")
+        )
 
     def judge(self, reduction: Reduction) -> Verdict:
         turn, write = self.turn, sent_write(reduction)
@@ -195,7 +203,7 @@ class RoutinePlan(Plan):
 
     def _against(self, turn: Turn, at: int, reduction: Reduction, write: SentWrite) -> Verdict | None:
         line = turn.lines[at]
-        is_draft_address = any(goes_to(request, write, self.site) for request in self.routine.background)
+        is_draft_address = self._is_listed(write)
         values = [*value_differences(line, write, turn.row, is_strict=self.is_strict())]
         if not (
             goes_to(line.sends or "", write, self.site) or (is_draft_address and line.more and not values)
@@ -250,12 +258,6 @@ class RoutinePlan(Plan):
             self.turn.sent.discard(verdict.stage)
 
 
-def is_same_question(template: str, row: Row, dialog: Dialog) -> bool:
-    """Times and tokens may differ. "Delete 300 items?" is another question than "Delete 3 items?"."""
-    wanted, asked = (steady(_QUANTITY.sub(r"#\g<0>", text)) for text in (fill(template, row), dialog.message))
-    return wanted == asked
-
-
 class RoutineAnswers(Answers):
     """Gives a dialog the answer of the line that follows the step which raised it."""
 
@@ -268,10 +270,11 @@ class RoutineAnswers(Answers):
     def answer_to(self, dialog: Dialog) -> Decision | None:
         if not (turn := self._routine_plan.turn):
             return None
-        end = next((at for at, line in enumerate(turn.lines) if at > turn.position and line.is_action), None)
-        due = [line for line in turn.lines[:end] if line.is_answer]
+        due = [line for line in turn.begun if line.is_answer]
         line = next(iter(due[len(turn.answered) :]), None)
-        if line is None or not is_same_question(line.accept or line.dismiss or "", turn.row, dialog):
+        if line is None or not is_same_question(
+            fill(line.accept or line.dismiss or "", turn.row), dialog.message
+        ):
             return None
         turn.answered.append(dialog)
         text = None if line.text is None else self._reveal(fill(line.text, turn.row))
