@@ -222,8 +222,6 @@ class RoutinePlan(Plan):
     def _stray_write(self, write: SentWrite) -> Verdict:
         lines = self.routine.lines
         known = [line for line in lines if line.sends and goes_to(line.sends, write, self.site)]
-        if write.method == MESSAGE and known:
-            return Verdict("faithful", stage=_BACKGROUND)
         what = (
             f"it deletes {quote(write.record)}"
             if write.removes
