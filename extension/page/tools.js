@@ -41,16 +41,16 @@ const PageTools = (() => {
     return null;
   }
 
-  /** A `beforeunload` listener would hear of every navigation, but would keep a stuck page from being left. */
-  const leave = () => void ask("leave", { at: Date.now() });
+  /** A `beforeunload` listener would hear of every navigation, but would keep a stuck page from being left. @param {{at: number}} request */
+  const leave = ({ at }) => void ask("leave", { at });
 
   /** @param {NavigateEvent} event */
   function noteNavigation({ isTrusted, destination, downloadRequest }) {
-    if (isTrusted && !destination.sameDocument && downloadRequest === null) leave();
+    if (isTrusted && !destination.sameDocument && downloadRequest === null) leave({ at: Date.now() });
   }
 
   function noteInterception() {
-    if (navigation.transition) ask("leave", { at: 0 });
+    if (navigation.transition) leave({ at: 0 });
   }
 
   /** The forms that are meant to be tools. @param {boolean} everywhere In shadow roots too, which takes a search. */

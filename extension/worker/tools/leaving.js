@@ -22,11 +22,11 @@ export const navigationsSettledAt = (tab) =>
 /** @param {AttachedTab} tab */
 export const noteStay = (tab) => stayedAt.set(tab, Date.now());
 
-/** @param {AttachedTab} tab */
-export async function warnOfLeaving(tab) {
+/** @param {AttachedTab} tab @param {number} at When it began. The word may arrive only after it has ended. */
+export async function warnOfLeaving(tab, at = Date.now()) {
   const documents = toolDocuments.get(tab) ?? [];
   await Promise.all(
-    documents.map((document) => ask(tab, document, "leave", undefined, WARNING_MS).catch(ignore)),
+    documents.map((document) => ask(tab, document, "leave", { at }, WARNING_MS).catch(ignore)),
   );
 }
 
@@ -37,9 +37,9 @@ export function followLeaving() {
     const tab = attachedTabs.get(details.tabId);
     if (tab && !details.frameId) note(tab, details);
   };
-  const begin = ofTopFrame((tab, { url }) => {
+  const begin = ofTopFrame((tab, { url, timeStamp }) => {
     destinations.set(tab, url);
-    warnOfLeaving(tab);
+    warnOfLeaving(tab, timeStamp);
   });
   const end = ofTopFrame((tab, { error, timeStamp }) => {
     destinations.delete(tab);
