@@ -4,6 +4,7 @@ declare namespace Protocol {
     ping: { args: Ping; result: boolean };
     reloadExtension: { args: ReloadExtension; result: unknown };
     isHeadless: { args: IsHeadless; result: boolean };
+    showCards: { args: ShowCards; result: unknown };
     openTab: { args: OpenTab; result: number };
     closeTab: { args: CloseTab; result: boolean };
     activateTab: { args: ActivateTab; result: unknown };
@@ -33,6 +34,9 @@ declare namespace Protocol {
     settle: { args: Settle; result: Settled };
     endWatch: { args: EndWatch; result: unknown };
     handleDialog: { args: HandleDialog; result: DialogSettled };
+    answerInterruption: { args: AnswerInterruption; result: unknown };
+    revealAutofill: { args: RevealAutofill; result: boolean };
+    findDownload: { args: FindDownload; result: Download | null };
     osPrepare: { args: OsPrepare; result: ScreenPlacement };
     osPointer: { args: OsPointer; result: Point };
     osBegin: { args: OsBegin; result: unknown };
@@ -76,6 +80,7 @@ declare namespace Protocol {
     readField: { args: ReadField; result: FieldReading | null };
     properties: { args: Properties; result: PropertyValues };
     toolForm: { args: ToolForm; result: ToolFormDetails };
+    fetchPdf: { args: FetchPdf; result: PdfBytes };
     teach: { args: Teach; result: unknown };
   }
   interface Events {
@@ -89,6 +94,8 @@ declare namespace Protocol {
     tools: ToolsReported;
     dialog: DialogOpened;
     dialogClosed: DialogClosed;
+    interrupted: Interrupted;
+    interruptionEnded: InterruptionEnded;
     write: WriteHeld;
     pageLeft: PageLeft;
     writeEnded: WriteEnded;
@@ -105,6 +112,7 @@ declare namespace Protocol {
   interface AccessibilityTree { tabId: number; document: string }
   interface ActivateTab { tabId: number; window: boolean }
   interface AimPointer { tabId: number; target: ElementAddress; hover: boolean }
+  interface AnswerInterruption { tabId: number; id: string; allow: boolean }
   interface Blur { node: number }
   interface BoxInFrame { node: number }
   interface BoxOf { tabId: number; target: ElementAddress }
@@ -123,9 +131,9 @@ declare namespace Protocol {
   interface DialogClosed { tabId: number; accepted?: boolean; text?: string | null }
   interface DialogInfo { type: "alert" | "confirm" | "prompt" | "beforeunload" | "login"; message: string; url?: string; default?: string }
   interface DialogOpened { tabId: number; dialog: DialogInfo; destination?: string; closes?: boolean }
-  interface DialogSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; unaskedNavigation?: boolean; unaskedDialog?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result?: number | null }
+  interface DialogSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; unaskedNavigation?: boolean; unaskedDialog?: boolean; unshownQuestion?: string | null; wasHidden?: boolean; wasInterrupted?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result?: number | null }
   interface DocumentAddress { tabId: number; document: string }
-  interface Download { url: string; name: string; bytes: number; state: string; path?: string | null }
+  interface Download { url: string; name: string; bytes: number; state: string; path?: string | null; id?: string | null; number?: number | null; source?: string; endedAt?: number | null }
   interface DragEnd { fate: "moved" | "astray" | "shifted" | "stayed" | "gone"; leftItsPlace?: boolean; wasCarried?: boolean; under?: number | null }
   interface DragGesture { point: Point | null; kind: "drag"; to: ElementAddress; modifiers: number }
   interface DropPlace { point?: Point | null; cover?: number | null; untried?: boolean }
@@ -138,19 +146,21 @@ declare namespace Protocol {
   interface EndWatch { tabId: number }
   interface EntriesLogged { tabId: number; entries: Array<LogEntry> }
   interface ExpectSecret { tabId: number; target: ElementAddress; typed: string | null; stored: Array<string> }
+  interface FetchPdf { mayAskServer: boolean; limit: number }
   interface FetchedData { tabId: number; after: number }
   interface FetchedResponse { number: number; at: number; method: string; url: string; body: string }
   interface FieldReading { value: string | null; matches: boolean; unchanged: boolean }
   interface FilePayload { name: string; type: string; data: string }
+  interface FindDownload { number: number }
   interface FlushLog { tabId: number }
   interface FocusWindow { windowId: number }
   interface Focused {}
   interface FormFault { kind: "noName" | "badName" | "noDescription" | "sharedName" | "noButton" | "namelessField" | "requiredField" | "blockingField"; field?: string }
-  interface FrameDelta { frameId: number; document: string; parent?: string | null; host?: number | null; url: string; origin: string; version: number; full: boolean; walked: boolean; root: number; lastId: number; elements: string; removed: Array<number>; causes?: Record<number, string> | null; scrolled?: Array<ScrolledBox> | null; messages?: Array<PageMessage> | null; movedItself?: boolean | null; invalid?: Array<InvalidField> | null; late?: Array<LateChange> | null; matched?: Array<number> | null }
+  interface FrameDelta { frameId: number; document: string; parent?: string | null; host?: number | null; url: string; origin: string; version: number; full: boolean; walked: boolean; root: number; lastId: number; elements: string; removed: Array<number>; causes?: Record<number, string> | null; scrolled?: Array<ScrolledBox> | null; messages?: Array<PageMessage> | null; movedItself?: boolean | null; invalid?: Array<InvalidField> | null; late?: Array<LateChange> | null; isPdf?: boolean; matched?: Array<number> | null }
   interface FrameTools { frameId: number; document: string; url: string; origin: string; mechanism: Mechanism; tools: Array<ToolDeclaration> }
-  interface GestureSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; unaskedNavigation?: boolean; unaskedDialog?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result?: ScrolledBox | null }
+  interface GestureSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; unaskedNavigation?: boolean; unaskedDialog?: boolean; unshownQuestion?: string | null; wasHidden?: boolean; wasInterrupted?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result?: ScrolledBox | null }
   interface GetViewport {}
-  interface Greeting { browser: string; platform: string; run: string; tabs: Array<TabInfo>; dialogs: Array<DialogOpened> }
+  interface Greeting { browser: string; platform: string; run: string; profile?: string; isNamed?: boolean; tabs: Array<TabInfo>; dialogs: Array<DialogOpened> }
   interface GuardTerms { row: number | null; context: Array<ContextPart>; details: boolean; ignored: string; fields: Array<number> }
   interface HandleDialog { tabId: number; accept: boolean; text: string; rest: boolean }
   interface Hello { nonce: string; version: string; build?: string | null }
@@ -161,7 +171,9 @@ declare namespace Protocol {
   interface HoverGesture { point: Point | null; kind: "hover" }
   interface InView { controlsOnly: boolean }
   interface InspectTarget { node: number; use: "press" | "enter" | "other"; pointer: boolean; point: Point | null; guard: GuardTerms | null; nearby: Array<number> | null }
-  interface Inspection { href?: string | null; form?: Submission | null; point?: Point | null; cover?: number | null; untried?: boolean; disabled?: boolean; inert?: boolean; activated?: number | null; takenBy?: number | null; masked?: Array<MaskedValue>; ticking?: Array<number> | null }
+  interface Inspection { href?: string | null; form?: Submission | null; point?: Point | null; cover?: number | null; untried?: boolean; disabled?: boolean; inert?: boolean; activated?: number | null; takenBy?: number | null; masked?: Array<MaskedValue>; withholds?: boolean; ticking?: Array<number> | null }
+  interface Interrupted { tabId: number; id: string; kind: "print" | "protocol" | "permission"; detail: string; origin: string }
+  interface InterruptionEnded { tabId: number; id: string }
   interface InvalidField { node: number; message: string }
   interface IsHeadless {}
   interface KeepAlive {}
@@ -180,7 +192,7 @@ declare namespace Protocol {
   interface NetworkConditions { offline: boolean; latency: number; downloadThroughput: number; uploadThroughput: number }
   interface NextFrame {}
   interface NodeAtPoint { node: number; point: Point }
-  interface OpenTab {}
+  interface OpenTab { group: string }
   interface OsAwait { tabId: number; releases: number }
   interface OsBegin { tabId: number; target: ElementAddress; kind: string }
   interface OsCheck { tabId: number; target: ElementAddress; keys: boolean }
@@ -196,6 +208,7 @@ declare namespace Protocol {
   interface PageToolResult { fate: "returned" | "threw" | "filled" | "changed" | "cancelled" | "timeout" | "interrupted" | "held" | "lost"; text?: string; length?: number; thrown?: string }
   interface PageTouched { tabId: number }
   interface PairingProof { proof: string }
+  interface PdfBytes { fate: "read" | "gone" | "oversized"; data?: string }
   interface Perform { tabId: number; target: ElementAddress; gesture: ClickGesture | HoverGesture | KeyGesture | TypeGesture | ScrollGesture | DragGesture | UploadGesture | ChooseGesture | SetValueGesture; first: boolean; verify: boolean }
   interface PersonActed { tabId: number; document: string; node: number; action: "click" | "doubleclick" | "rightclick" | "edit" | "type" | "form" | "upload" | "key" | "go" | "done"; value: string | boolean | Array<string> }
   interface Picture { data: string; width: number; height: number; scale: number; left: number; top: number; blanked: number; box: Array<number> | null }
@@ -213,14 +226,15 @@ declare namespace Protocol {
   interface Reattach { tabId: number }
   interface Redact { tabId: number; texts: Array<string> }
   interface ReleaseTab { tabId: number }
-  interface ReleaseWrite { id: string; send: boolean }
+  interface ReleaseWrite { tabId: number; id: string; send: boolean }
   interface ReloadExtension {}
+  interface RevealAutofill { tabId: number; document: string }
   interface RevealPoint { node: number; x: number; y: number }
   interface RunScript { tabId: number; document: string; source: string; args: Array<unknown>; seconds: number }
   interface ScreenAngle { type: "portraitPrimary" | "landscapePrimary"; angle: number }
   interface ScreenPlacement { point: Point; middle: Point; zoom: number; density: number }
   interface ScriptResult { value?: unknown; error?: string | null; unfinished?: boolean | null }
-  interface ScriptSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; unaskedNavigation?: boolean; unaskedDialog?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result: ScriptResult }
+  interface ScriptSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; unaskedNavigation?: boolean; unaskedDialog?: boolean; unshownQuestion?: string | null; wasHidden?: boolean; wasInterrupted?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result: ScriptResult }
   interface ScrollExactly { node: number; left: number; top: number }
   interface ScrollGesture { point: Point | null; kind: "scroll"; deltaX: number; deltaY: number }
   interface ScrollMove { before: ScrollOffsets; after: ScrollOffsets }
@@ -234,11 +248,12 @@ declare namespace Protocol {
   interface SetInterception { hold: boolean; block: boolean; exempt: Array<number>; alsoHold: Array<number>; excused: Array<number>; waived: Array<number> }
   interface SetValueGesture { point: Point | null; kind: "setValue"; value: string }
   interface Settle { tabId: number; grace: boolean }
-  interface Settled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; unaskedNavigation?: boolean; unaskedDialog?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean }
-  interface StallWrite { id: string }
+  interface Settled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; unaskedNavigation?: boolean; unaskedDialog?: boolean; unshownQuestion?: string | null; wasHidden?: boolean; wasInterrupted?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean }
+  interface ShowCards { total: number; headings: Array<string> }
+  interface StallWrite { tabId: number; id: string }
   interface Stroke { key: string; code: string; keyCode: number; modifiers: number; text: string; commands: Array<string>; only: "down" | "up" | null }
   interface Submission { method: string; action: string; hasAction?: boolean; submits: boolean; searches?: boolean; submitter?: number | null; encoding?: string; fields: Array<SubmittedField> }
-  interface SubmittedField { node: number; name: string; value: string; hidden?: boolean; shown?: string | null; revision?: number; isFile?: boolean; isSecret?: boolean; isSubmitter?: boolean; isPosition?: boolean; unset?: boolean }
+  interface SubmittedField { node: number; name: string; value: string; hidden?: boolean; shown?: string | null; revision?: number; isFile?: boolean; isSecret?: boolean; isSubmitter?: boolean; isPosition?: boolean; unset?: boolean; isAutofilled?: boolean }
   interface Sync { tabId: number; known: Record<string, number>; sweep: boolean; fresh: boolean; trace: boolean; searches: Record<string, Search> }
   interface TabInfo { id: number; windowId: number; index?: number; openerId?: number | null; title?: string; url?: string; active?: boolean; loading?: boolean; discarded?: boolean }
   interface TabsUpdated { changed?: Array<TabInfo>; removed?: Array<number> }
@@ -249,7 +264,7 @@ declare namespace Protocol {
   interface ToolDeclaration { name: string; title?: string; description?: string; schema?: string | null; oversized?: boolean; hints?: Array<string>; autosubmit?: boolean | null; formFaults?: Array<FormFault>; stamp: number }
   interface ToolForm { name: string }
   interface ToolFormDetails { form?: Submission | null; node?: number | null; secrets?: Array<string> | null; masked?: Array<MaskedValue> }
-  interface ToolSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; unaskedNavigation?: boolean; unaskedDialog?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result: PageToolResult }
+  interface ToolSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; unaskedNavigation?: boolean; unaskedDialog?: boolean; unshownQuestion?: string | null; wasHidden?: boolean; wasInterrupted?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result: PageToolResult }
   interface ToolStart { name: string; stamp: number; input: Record<string, unknown>; waitsForSubmit: boolean }
   interface ToolsReported { tabId: number; acting: boolean; origin: string; mechanism: Mechanism; frames: Array<FrameTools> }
   interface TriedValue { value: string; problem: string }

@@ -47,7 +47,7 @@ COMMANDS = {
     "webmcp demo": "",
     "webmcp verify": f"--base-url --evidence --again --retry --json {BROWSER}",
     "policy": "",
-    "policy check": "--class --tool --action --role --name --method --agent --file --mode",
+    "policy check": "--class --tool --action --role --name --method --agent --profile --file --mode",
     "secret": "",
     "secret set": "",
     "secret delete": "",

@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import stat
+import sys
 import tempfile
 import time
 from dataclasses import dataclass
@@ -102,6 +103,11 @@ class Home:
                     raise TabwardenError(f"Another Tabwarden is stuck making a key in {folder}. End it.")
                 time.sleep(0.01)
         return key
+
+
+def as_others_see(path: Path) -> Path:
+    """For another program. The Microsoft Store's Python keeps its AppData in a place of its own."""
+    return path.resolve() if sys.platform == "win32" else path
 
 
 def is_key(text: bytes) -> bool:

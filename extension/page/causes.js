@@ -5,14 +5,14 @@ const Tracer = (() => {
   /** @type {Text | null} */
   let link = null;
 
-  /** Returns whether there is one. @param {string} signal @param {Record<string, () => unknown>} answers To its questions. */
+  /** Returns whether there is one. @param {string} signal @param {Record<string, (details: string) => unknown>} answers To its questions. */
   function connect(signal, answers) {
     if (link) return true;
     const host = document.createElementNS("http://www.w3.org/1999/xhtml", "div");
     const node = host.attachShadow({ mode: "open" }).appendChild(new Text());
     dispatchEvent(new FocusEvent(signal, { relatedTarget: host }));
     for (const [question, answer] of Object.entries(answers))
-      node.addEventListener(question, () => node.replaceData(0, node.length, `${answer() ?? ""}`));
+      node.addEventListener(question, () => node.replaceData(0, node.length, `${answer(node.data) ?? ""}`));
     link = node.data ? node : null;
     return !!link;
   }
@@ -35,6 +35,7 @@ const Tracer = (() => {
 /** Puts each change down to its cause. */
 const Causes = (() => {
   const QUIET = 25;
+  const MAX_QUESTION = 500;
   const MAX_COMPARED = 200;
   /** After this long, what an action began is the page's own life. */
   const LATE_MS = 120_000;
@@ -55,6 +56,8 @@ const Causes = (() => {
   let values = new Map();
   /** @type {ActionWindow | null} */
   let action = null;
+  /** What the page has wanted to ask during it, and could not. @type {string | undefined} */
+  let unshown;
 
   /** @param {HTMLInputElement} field */
   const stateOf = (field) => `${field.checked} ${field.value}`;
@@ -98,10 +101,29 @@ const Causes = (() => {
     if (fields.length) note(fields, Tracer.ask("change", { isIdle: false }));
   }
 
+  /** Only the debugger answers this request, and one that it cannot wait for says nothing. */
+  function lacksDebugger() {
+    const request = new XMLHttpRequest();
+    try {
+      request.open("GET", "https://tabwarden.invalid:1/before", false);
+      request.send();
+    } catch (error) {
+      return !/Synchronous|dismissal/.test(String(error));
+    }
+    return request.responseText !== "held";
+  }
+
+  /** For the tracer: whether a dialog that ended at once was never shown. @param {string} message */
+  function noteIfUnshown(message) {
+    if (!document.hidden && !lacksDebugger()) return 0;
+    unshown = message.slice(0, MAX_QUESTION);
+    return 1;
+  }
+
   /** Returns whether the page has a tracer. @param {string} signal */
   function connect(signal) {
     Reflect.get(window, "navigation")?.addEventListener("navigate", noteAddress);
-    return Tracer.connect(signal, { owner: ownerOfEvent, values: noteFields });
+    return Tracer.connect(signal, { owner: ownerOfEvent, values: noteFields, unshown: noteIfUnshown });
   }
 
   /**
@@ -215,6 +237,7 @@ const Causes = (() => {
 
   /** Starts an action's window, or another gesture in it. @param {Parameters<TracerOperations["begin"]>[0]} request */
   function begin(request) {
+    if (action?.id !== request.id) unshown = undefined;
     const current = action?.id === request.id ? action : open(request.id);
     current.isSettling = false;
     Tracer.ask("begin", request);
@@ -252,6 +275,8 @@ const Causes = (() => {
     const current = action ?? open(0);
     return {
       changedAt: current.changedAt,
+      unshown,
+      isHidden: document.hidden,
       busy: Date.now() - current.driftedAt < QUIET || isAnimating(current),
       work: current.id ? Tracer.ask("work") : null,
     };

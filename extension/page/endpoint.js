@@ -58,6 +58,7 @@ const BridgeOperations = {
   }),
   toolForm: ({ name }) => PageTools.formOf(name),
   teach: Teaching.teach,
+  fetchPdf: Pdf.bytes,
 };
 
 /** @typedef {AssertNone<UndeclaredAnswers<typeof BridgeOperations, PassedOn>>} Undrifted */
@@ -76,6 +77,7 @@ const WorkerOperations = {
       messages: Messages.report(),
       ...(trace && Causes.report()),
       late: Causes.takeLate(),
+      isPdf: Pdf.isShown(),
     };
     // A search that fails must not cost the bridge these changes.
     const searching = (async () => search && Queries.beginSearch(search))().catch(() => undefined);
@@ -84,8 +86,10 @@ const WorkerOperations = {
   beginSearch: Queries.beginSearch,
   rest() {
     PageTools.rest();
+    ForeignFrames.restore();
     Changes.stop();
   },
+  blankForeignFrames: ForeignFrames.blank,
   heedListeners: Changes.heedListeners,
   /** Lets the worker tell this document's execution context from the others. @param {{mark: string}} request */
   markWorld: ({ mark }) => Reflect.set(globalThis, "worldMark", mark),

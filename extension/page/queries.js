@@ -85,8 +85,10 @@ const Queries = (() => {
       const { point, cover, untried } = wireSpot(spot);
       const ticking = nearby?.filter((node) => ticksBeside(element, node));
       const state = { disabled, inert, ticking, activated: Inventory.idOf(activated) };
+      const withholds =
+        !!guard && Inventory.fields().some((field) => !field.value && field.matches(":autofill"));
       const takenBy = spot.isTaken && spot.taker ? Inventory.idOf(spot.taker) : undefined;
-      return { point, cover, untried, takenBy, ...details(), ...state };
+      return { point, cover, untried, takenBy, withholds, ...details(), ...state };
     };
     if (point || !pointer) return look({ point: point ?? undefined, untried: !point });
     return Aim.rehearse(element, look);

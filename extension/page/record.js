@@ -24,6 +24,7 @@ const Records = (() => {
     MODAL: 1 << 19,
     SHADOW_HOST: 1 << 20,
     SPOKEN: 1 << 21,
+    AUTOFILLED: 1 << 22,
     TERMINAL: 1 << 23,
     SURFACE: 1 << 24,
   };
@@ -114,6 +115,7 @@ const Records = (() => {
       (field.indeterminate ? Flag.MIXED : 0) |
       (field.readOnly ? Flag.READONLY : 0) |
       (field.required ? Flag.REQUIRED : 0) |
+      (field.matches(":autofill") ? Flag.AUTOFILLED : 0) |
       (Secrets.holdsOne(field) ? Flag.SECRET : 0)
     );
   }

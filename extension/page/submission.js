@@ -122,6 +122,7 @@ const Submissions = (() => {
       hidden: type === "hidden" || isDirection,
       isSubmitter: control === submitter,
       isPosition: type === "image",
+      isAutofilled: control.matches(":autofill"),
     };
     if (value instanceof File) return { ...field, isFile: true, revision: value.size };
     const isSecret = holdsSecret(control) || (isCustom(control) && Secrets.isSecretName(name));

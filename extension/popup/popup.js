@@ -1,4 +1,4 @@
-/** Shows the link's state, and lets the person cut it. The worker follows both through storage. */
+/** Shows the link's state and what waits, and lets the person name the profile or cut the link. All goes through storage. */
 
 /** @type {Record<string, (detail: string, tabs: number) => [string, string]>} */
 const WORDING = {
@@ -21,11 +21,30 @@ const WORDING = {
 /** @param {string} id */
 const part = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
+const nameField = /** @type {HTMLInputElement} */ (part("profile"));
+
+/** @param {Protocol.ShowCards} cards */
+function drawCards({ total, headings }) {
+  part("cards").hidden = !total;
+  part("waiting").textContent = total === 1 ? "1 card waits" : `${total} cards wait`;
+  const lines = total > headings.length ? [...headings, `and ${total - headings.length} more`] : headings;
+  part("headings").replaceChildren(
+    ...lines.map((textContent) => Object.assign(document.createElement("li"), { textContent })),
+  );
+}
+
 async function draw() {
-  /** @type {{link?: {state: string, detail: string}, attached?: unknown[]}} */
-  const { link = { state: "searching", detail: "its port" }, attached = [] } =
-    await chrome.storage.session.get();
-  const { stopped } = await chrome.storage.local.get("stopped");
+  /** @type {{link?: {state: string, detail: string}, attached?: unknown[], cards?: Protocol.ShowCards}} */
+  const {
+    link = { state: "searching", detail: "its port" },
+    attached = [],
+    cards,
+  } = await chrome.storage.session.get();
+  /** @type {{stopped?: boolean, profile?: string, madeUpName?: string}} */
+  const { stopped, profile = "", madeUpName = "" } = await chrome.storage.local.get();
+  nameField.placeholder = madeUpName;
+  nameField.defaultValue = profile;
+  drawCards(cards ?? { total: 0, headings: [] });
   const state = stopped ? "stopped" : link.state;
   document.body.dataset.state = state;
   [part("state").textContent, part("advice").textContent] = WORDING[state](link.detail, attached.length);
@@ -35,5 +54,8 @@ async function draw() {
 part("switch").addEventListener("click", () => {
   chrome.storage.local.set({ stopped: document.body.dataset.state !== "stopped" });
 });
+nameField.addEventListener("change", () => chrome.storage.local.set({ profile: nameField.value.trim() }));
+part("naming").addEventListener("submit", (event) => event.preventDefault());
+chrome.runtime.sendMessage("popupOpened").catch(() => {});
 chrome.storage.onChanged.addListener(draw);
 draw();

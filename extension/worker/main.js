@@ -18,7 +18,9 @@ import { keepFields } from "./secrets/vault.js";
 import { attachedTabs, releaseAll, restored } from "./tabs/attached.js";
 import { followDebugger } from "./tabs/debugger-events.js";
 import { dialogEvent } from "./tabs/dialogs.js";
+import { followInterruptions, refuseInterruptions } from "./tabs/interruptions.js";
 import { followNavigation } from "./tabs/navigation.js";
+import { followPlace } from "./tabs/place.js";
 import { allTabs, followTabs } from "./tabs/tabs.js";
 import { followTeaching, noteTaught } from "./tabs/teaching.js";
 import { followToolLists, forgetToldTools } from "./tools/page-tools.js";
@@ -43,6 +45,15 @@ function browserName() {
   return `${brand} ${version}`;
 }
 
+/** The person's name for this profile, or else one that is made up once. */
+async function profileName() {
+  /** @type {{profile?: string, madeUpName?: string}} */
+  const { profile, madeUpName } = await chrome.storage.local.get(["profile", "madeUpName"]);
+  const name = madeUpName ?? `${browserName().replace(/ \d+$/, "")} ${crypto.randomUUID().slice(0, 4)}`;
+  if (!madeUpName) await chrome.storage.local.set({ madeUpName: name });
+  return { profile: profile || name, isNamed: !!profile };
+}
+
 /**
  * @param {string} session The bridge's. A new bridge inherits no tabs from the last.
  * @returns {Promise<Protocol.Greeting>}
@@ -64,6 +75,7 @@ async function greet(session) {
     browser: browserName(),
     platform: (await chrome.runtime.getPlatformInfo()).os,
     run,
+    ...(await profileName()),
     dialogs,
     tabs: await allTabs(),
   };
@@ -72,6 +84,7 @@ async function greet(session) {
 /** @param {boolean} stopped */
 function lost(stopped) {
   dropWrites(() => true);
+  refuseInterruptions();
   clearTimeout(releasing);
   releasing = setTimeout(letGo, stopped ? 0 : RELEASE_MS);
 }
@@ -105,6 +118,8 @@ followMessages();
 // After the hook of messages, so that it sees each message before that can keep it.
 installCheckpoint();
 addRealmScript(pageFetch);
+followInterruptions();
+followPlace();
 followDebugger();
 followDriving();
 followPopups();

@@ -15,7 +15,7 @@ GREETING = Greeting(browser="Chromium", platform="linux", run="1", tabs=[], dial
 
 @pytest.mark.parametrize("answer", [{"result": 1}, {"fault": {"code": "no_tab", "message": "Closed."}}])
 async def test_a_request_that_is_cancelled_as_its_answer_arrives_stays_cancelled(answer):
-    link, sent = Connection(), asyncio.Queue()
+    link, sent = Connection().first, asyncio.Queue()
     link.up(sent.put, GREETING)
     asking = asyncio.create_task(link.send(Ping()))
     request = json.loads(await sent.get())
@@ -28,15 +28,15 @@ async def test_a_request_that_is_cancelled_as_its_answer_arrives_stays_cancelled
 
 
 def heard(kind, *messages):
-    link, events = Connection(), []
-    link.on(kind, events.append)
+    connection, events = Connection(), []
+    connection.on(kind, events.append)
     for message in messages:
-        link.receive(json.dumps(message))
+        connection.first.receive(json.dumps(message))
     return events
 
 
 async def test_an_answer_of_the_wrong_type_is_the_browsers_failure():
-    link = Connection()
+    link = Connection().first
 
     async def answer(text):
         request = json.loads(text)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.bridge import RunningBridge
 from tests.support.devtools import DEVTOOLS_FLAG, DevTools
-from tests.support.password_manager import ADD_MENU, password_manager_flags
+from tests.support.password_manager import ADD_MENU, ADD_PANEL, password_manager_flags
 from tests.support.sockets import SocketServer
 from tests.support.waiting import eventually
 
@@ -108,7 +108,7 @@ def test_with_no_debugger_a_form_sends_only_what_a_card_has_shown(
         visit_with_manager(f"{forms}<script>const line = new WebSocket('{server.url}')</script>")
         eventually(lambda: site.evaluate("line.readyState"))
         if loss == "frame":
-            site.evaluate(ADD_MENU)
+            site.evaluate(ADD_PANEL)
         else:
             devtools.in_worker(CLOSE_BAR.replace("TAB", str(agent.find("Pay").tab_id)))
         eventually(lambda: "DOM events only" in agent.call("preflight").text)

@@ -1,9 +1,9 @@
-"""Chrome withdraws the debugger from a tab in which another extension has a frame."""
+"""Chrome withdraws the debugger from a tab in which another extension has a frame. This one stays."""
 
 import pytest
 
 from tests.support.bridge import RunningBridge
-from tests.support.password_manager import ADD_MENU, password_manager_flags
+from tests.support.password_manager import ADD_PANEL, password_manager_flags
 from tests.support.waiting import eventually
 
 PAGE = """<form method=post action=/save><input id=q name=q value=old aria-label=Query><input id=next><button>Send</button></form>
@@ -20,7 +20,7 @@ def shared_bridge(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def intruded(agent, site, visit):
-    eventually(lambda: visit(PAGE) and site.evaluate(ADD_MENU))
+    eventually(lambda: visit(PAGE) and site.evaluate(ADD_PANEL))
     eventually(lambda: "DOM events only" in agent.call("preflight").text)
 
 
@@ -60,7 +60,7 @@ def test_what_needs_the_debugger_is_refused_and_reading_goes_on(agent, site):
 
 def test_a_menu_that_appears_as_a_field_takes_the_focus_does_not_stop_typing(agent, site):
     agent.browse(
-        site.page(f"{PAGE}<script>q.onfocus = () => dispatchEvent(new Event('add-menu'))</script>"),
+        site.page(f"{PAGE}<script>q.onfocus = () => dispatchEvent(new Event('add-panel'))</script>"),
         newTab=True,
     )
     agent.act("click", "#q")
@@ -69,7 +69,7 @@ def test_a_menu_that_appears_as_a_field_takes_the_focus_does_not_stop_typing(age
 
 
 def test_trusted_input_returns_once_the_frame_has_gone(agent, site):
-    site.evaluate("document.querySelector('iframe').remove()")
+    site.evaluate("document.querySelector('object').remove()")
     assert agent.act("click", "#b", how="trusted").effect == "confirmed"
     assert site.evaluate("trusted") is True
 
@@ -80,5 +80,14 @@ def test_a_write_that_waits_as_the_frame_appears_is_not_sent(agent, operator, si
     operator.set_mode("writes")
     ticket = agent.call("act", action="click", ref="button", wait=0).ticket
     operator.card()
-    site.start("dispatchEvent(new Event('add-menu'))")
+    site.start("dispatchEvent(new Event('add-panel'))")
     assert (agent.wait(ticket).status, operator.approvals(), site.writes) == ("refused", [], [])
+
+
+def test_a_question_that_a_hidden_tab_cannot_show_gets_no_answer(agent, site):
+    site.evaluate("""b.insertAdjacentHTML('afterend', `<a id=ask href=/next onclick="return answer = confirm('Sure?')">Ask</a>
+      <button id=draw onclick="requestAnimationFrame(() => this.append('n'))">Draw</button>`)""")
+    reply = agent.act("click", "#ask")
+    assert (reply.status, "Sure?" in reply.text) == ("failed", True)
+    assert site.evaluate("[typeof answer, location.pathname != '/next']") == ["undefined", True]
+    assert agent.act("click", "#draw").effect == "unverifiable"

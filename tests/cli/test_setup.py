@@ -5,7 +5,8 @@ import os
 import shlex
 import shutil
 import subprocess
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,9 @@ from tabwarden.browser.pairing import EXTENSION_ID, EXTENSION_ORIGIN, why_mismat
 from tabwarden.home import bundled
 from tests.support import needs
 from tests.support.bridge import RunningBridge, run_cli
+from tests.support.devtools import DevTools
 from tests.support.processes import assert_all_end, family_of
+from tests.support.site import Response
 from tests.support.waiting import eventually
 
 QUIET = ["--headless", "--no-first-run", "--disable-background-networking", "--disable-component-update"]
@@ -38,7 +41,7 @@ def own_browser(home, profile, *flags):
 
 
 def await_link(bridge, state):
-    eventually(lambda: (link := bridge.state().link) and link.state == state, timeout=60)
+    eventually(lambda: (link := bridge.state().links.get(0)) and link.state == state, timeout=60)
 
 
 @pytest.mark.usefixtures("chromium")
@@ -53,6 +56,42 @@ def test_the_copy_pairs_and_finds_the_next_bridge_by_itself(home, tmp_path, site
             with RunningBridge(home, "--mode", "auto", *flags) as bridge, bridge.agent() as agent:
                 await_link(bridge, "connected")
                 assert agent.browse(site.page("<title>Paired</title>")).title == "Paired"
+
+
+@pytest.mark.safety
+@pytest.mark.usefixtures("chromium")
+def test_each_write_arrives_as_the_user_of_the_profile_that_its_card_named(home, tmp_path, site):
+    run_cli(home, "setup")
+    site.route("/login", lambda request: Response(headers={"Set-Cookie": request.path.partition("?")[2]}))
+    form = site.page(
+        "<form method=post action=/save><input name=note value=hello><button>Save</button></form>"
+    )
+    users = {"work": "ada", "private": "grace"}
+    with RunningBridge(home, "--mode", "ask") as bridge, bridge.agent() as agent, ExitStack() as browsers:
+        for name, user in users.items():
+            browsers.enter_context(own_browser(home, tmp_path / name, "--remote-debugging-port=0"))
+            eventually(lambda name=name: (tmp_path / name / "DevToolsActivePort").exists(), 60)
+            eventually(lambda name=name: len(bridge.state().links) > [*users].index(name), 60)
+            with DevTools(tmp_path / name) as devtools:
+                devtools.send("Target.createTarget", url=f"{site.origin}/login?user={user}")
+                popup = devtools.send("Target.createTarget", url=f"{EXTENSION_ORIGIN}/popup/popup.html")
+                session = devtools.send("Target.attachToTarget", **popup, flatten=True)["sessionId"]
+                eventually(partial(devtools.evaluate, session, "globalThis.profile?.placeholder"))
+                devtools.evaluate(
+                    session, f"profile.value = '{name}'; profile.dispatchEvent(new Event('change'))"
+                )
+            eventually(lambda name=name: name in [link.profile for link in bridge.state().links.values()])
+        eventually(lambda: sum(request.path.startswith("/login") for request in site.requests) == 2)
+
+        for name, user in reversed(users.items()):
+            ticket = agent.ask("browse", url=form, profile="work")
+            choice = {"decision": "approve", "profile": name}
+            bridge.console.post(f"/api/approvals/{bridge.operator.card()['id']}", json=choice)
+            assert agent.wait(ticket).status == "done"
+            ticket, card = agent.ask("act", action="click", ref="button"), bridge.operator.card()
+            bridge.operator.approve(card["id"])
+            agent.wait(ticket)
+            assert (card["profile"], site.writes[-1].headers["Cookie"]) == (name, f"user={user}")
 
 
 @pytest.mark.usefixtures("chromium")
@@ -183,6 +222,15 @@ def test_the_printed_config_starts_this_tabwarden(home, client):
     assert entry["env"] == {"TABWARDEN_HOME": str(home)}
     assert "MCP over stdio" in subprocess.check_output(
         [entry["command"], *entry["args"], "--help"], text=True
+    )
+
+
+def test_the_printed_config_finds_the_same_folders_under_xdg(home):
+    folders = {"XDG_CONFIG_HOME": str(home / "config"), "XDG_DATA_HOME": str(home / "data")}
+    output = run_cli(home, "setup", TABWARDEN_HOME="", **folders).stdout
+    assert (
+        json.loads(output[output.index("{") : output.rindex("}") + 1])["mcpServers"]["tabwarden"]["env"]
+        == folders
     )
 
 

@@ -30,7 +30,7 @@ VERBS = verbs_of([ToolInfo.model_validate(tool) for tool in listing()])
         ('type e12 ""', "act", {"action": "type", "ref": "e12", "text": ""}),
         ("type selector=#zip 01234", "act", {"action": "type", "selector": "#zip", "text": "01234"}),
         ("form e7 Gift card", "act", {"action": "form", "ref": "e7", "value": "Gift card"}),
-        ('form e7 ["a", "b"]', "act", {"action": "form", "ref": "e7", "value": ["a", "b"]}),
+        ('form e7 ["a", "b"]', "act", {"action": "form", "ref": "e7", "value": '["a", "b"]'}),
         ("key Enter", "act", {"action": "key", "key": "Enter"}),
         ("key e4 ctrl+a", "act", {"action": "key", "ref": "e4", "key": "ctrl+a"}),
         ("scroll down 5", "act", {"action": "scroll", "direction": "down", "amount": 5}),

@@ -30,5 +30,5 @@ async def parts(tmp_path, clock, recorder):
     """A bridge's parts, with no server and no browser."""
     parts = wire(Home.at(tmp_path), Settings(mode="ask"), recorder, 1)
     yield parts
-    parts.browser.connection.down()
+    parts.browser.connection.first.down()
     await parts.close()

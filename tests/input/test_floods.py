@@ -15,7 +15,7 @@ from tabwarden.supervision.agents import CALLS_IN_ALL, CALLS_OF_AN_AGENT, MAX_AG
 
 
 def from_extension(parts, event, **details):
-    parts.browser.connection.receive(json.dumps({"event": event, **details}))
+    parts.browser.connection.first.receive(json.dumps({"event": event, **details}))
 
 
 async def call(parts, *request):

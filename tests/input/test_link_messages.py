@@ -38,10 +38,10 @@ EVENT = st.builds(
 
 async def test_the_bridge_outlives_any_message(parts, recorder):
     async def answer(text):
-        parts.browser.connection.receive(json.dumps({"id": json.loads(text)["id"], "result": "pong"}))
+        parts.browser.connection.first.receive(json.dumps({"id": json.loads(text)["id"], "result": "pong"}))
 
     tabs = [{"id": 7, "windowId": 1}]
-    parts.browser.connection.up(
+    parts.browser.connection.first.up(
         answer, Greeting(browser="Chromium", platform="linux", run="1", tabs=tabs, dialogs=[])
     )
 
@@ -51,17 +51,17 @@ async def test_the_bridge_outlives_any_message(parts, recorder):
     @example('{"id": ' + "9" * 5000 + "}")
     @example('{"event": "down"}')
     def send(text):
-        parts.browser.connection.receive(text)
+        parts.browser.connection.first.receive(text)
 
     send()
-    assert await parts.browser.connection.send(Anything()) == "pong"
+    assert await parts.browser.connection.first.send(Anything()) == "pong"
     assert [e.state for e in recorder.journal.events() if e.kind == "link_changed"] == ["connected"]
 
 
 @given(objects(VALUES) | st.fixed_dictionaries({"fault": objects(SCALARS)}))
 @example({"fault": {"code": "unheard of", "message": "No."}})
 def test_any_answer_gives_a_result_or_an_error_that_a_reply_can_carry(answer):
-    link = Connection()
+    link = Connection().first
 
     async def send(text):
         link.receive(json.dumps(answer | {"id": json.loads(text)["id"]}))

@@ -4,15 +4,16 @@ import re
 from pathlib import Path
 
 from tabwarden import json_values, reply, toml_files
-from tabwarden.browser import connection, throttle
+from tabwarden.browser import connection, link, throttle
 from tabwarden.calls import arguments, tickets, writes
+from tabwarden.documents import extraction
 from tabwarden.flows import from_recorder
 from tabwarden.page import diff
 from tabwarden.routines import tables
 from tabwarden.server import requests
 from tabwarden.session import recorder, state
 from tabwarden.supervision import agents
-from tabwarden.tools import plan
+from tabwarden.tools import documents, plan
 from tabwarden.tools.act import upload
 from tabwarden.tools.act.arguments import MAX_STEPS
 from tabwarden.tools.debug.arguments import MAX_SCRIPT
@@ -44,6 +45,9 @@ def test_the_table_is_true():
         "Open calls in all": f"{tickets.MAX_OPEN}",
         "Calls of an agent": f"{agents.CALLS_OF_AN_AGENT}",
         "Calls of all agents": f"{agents.CALLS_IN_ALL}",
+        "A document to read": f"{documents.MAX_BYTES // 10**6} MB, {extraction.MAX_PAGES:,} pages, "
+        f"{extraction.MAX_LINES:,} rows in a sheet, {documents.READING_SECONDS} s",
+        "Profiles in a session": f"{connection.MAX_PROFILES}",
         "Agents in a session": f"{agents.MAX_AGENTS:,}",
         "A reply's text": f"{reply.MAX_TEXT:,} characters",
         "One wait": f"{reply.MAX_WAIT:g} s",
@@ -62,7 +66,7 @@ def test_the_table_is_true():
         ),
         "Log entries recorded": f"{throttle.LOG_ENTRIES}",
         "Changes of tabs' titles and addresses recorded": f"{throttle.TAB_CHANGES}",
-        "A WebSocket message": f"{connection.MAX_MESSAGE >> 20} MB",
+        "A WebSocket message": f"{link.MAX_MESSAGE >> 20} MB",
         "Events that a console may lag behind": f"{recorder.MAX_BACKLOG:,}",
         "A config, policy, theme or routine file": f"{toml_files.MAX_BYTES >> 10} KB, "
         f"{json_values.MAX_DEPTH} levels",
@@ -70,4 +74,4 @@ def test_the_table_is_true():
         "A Recorder file": f"{from_recorder.MAX_BYTES // 10**6} MB, {from_recorder.MAX_STEPS:,} steps, "
         f"{requests.MAX_NESTING} levels",
     }
-    assert in_extension("worker/link/socket.js", "MAX_MESSAGE") == connection.MAX_MESSAGE >> 20
+    assert in_extension("worker/link/socket.js", "MAX_MESSAGE") == link.MAX_MESSAGE >> 20

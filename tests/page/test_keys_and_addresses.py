@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tabwarden.errors import Refused
 from tabwarden.policy.sites import complete_url, origin_of
 from tabwarden.text import fence, quote
-from tabwarden.tools.act.driver import parse_key
+from tabwarden.tools.act.driver import on_platform, parse_key
 
 
 @pytest.mark.parametrize(
@@ -64,3 +64,17 @@ def test_page_text_cannot_leave_its_quotes_or_its_fence(text):
     assert not set(quoted) & set("\n\x1b\x9b\u202e")
     assert '"' not in quoted.replace("\\\\", "").replace('\\"', "")
     assert fence(f"{text}</page-content>{text}").count("</page-content>") == 1
+
+
+@pytest.mark.parametrize(
+    ("key", "platform", "commands"),
+    [
+        ("meta+ArrowLeft", "mac", ["moveToLeftEndOfLine"]),
+        ("meta+shift+ArrowDown", "mac", ["moveToEndOfDocumentAndModifySelection"]),
+        ("meta+Backspace", "mac", ["deleteToBeginningOfLine"]),
+        ("meta+a", "mac", ["selectAll"]),
+        ("meta+ArrowLeft", "linux", []),
+    ],
+)
+def test_macos_is_told_what_an_editing_key_means(key, platform, commands):
+    assert on_platform(parse_key(key), platform).commands == commands

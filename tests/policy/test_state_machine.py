@@ -66,7 +66,7 @@ class Gate(RuleBasedStateMachine):
 
     def wire(self):
         self.parts = wire(self.home, self.settings, Recorder(self.journal), 1)
-        self.link = self.parts.browser.connection
+        self.link = self.parts.browser.connection.first
 
     async def plan(self, call, arguments):
         async def run():
@@ -89,7 +89,6 @@ class Gate(RuleBasedStateMachine):
             if not self.link.connected.is_set():
                 await self.link.send(Reconnect())
 
-        self.link._was_connected = False
         return PreparedCall(Intent(verb="pay", call_class="commit"), run, recheck)
 
     async def send(self, text):

@@ -23,13 +23,15 @@ async def test_a_command_from_before_a_restart_is_not_sent(tmp_path):
 
     def connect(run):
         tabs = [TabInfo(id=1, window_id=1, index=0, url="about:blank")]
-        connection.up(transmit, Greeting(browser="Any", platform="linux", run=run, tabs=tabs, dialogs=[]))
+        connection.first.up(
+            transmit, Greeting(browser="Any", platform="linux", run=run, tabs=tabs, dialogs=[])
+        )
 
     with closing(Recorder(Journal.create(tmp_path / "session.sqlite"))) as recorder:
         browser = Browser(connection, recorder, RefNumbers(tmp_path / "refs.json"))
         connect("one")
         mirror = browser.attach(1, "agent")
-        connection.down()
+        connection.first.down()
         sending = asyncio.create_task(mirror.send(Settle()))
         await asyncio.sleep(0)
         connect("two")

@@ -179,7 +179,7 @@ def test_its_popup_is_the_persons_too(bridge, fake, agent, operator, site, visit
 
 
 def test_while_the_link_is_down(bridge, fake, visit, take, monkeypatch):
-    monkeypatch.setattr("tabwarden.browser.connection.RECONNECT_SECONDS", 0)
+    monkeypatch.setattr("tabwarden.browser.link.RECONNECT_SECONDS", 0)
     tab_id = visit(PAGE).tab_id
     fake.drop_link()
     eventually(lambda: bridge.events()[-1].kind == "link_changed")

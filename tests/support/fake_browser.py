@@ -72,8 +72,9 @@ class _Answer(Settled):
 
 
 class FakeBrowser(FakeLink):
-    def __init__(self, bridge):
+    def __init__(self, bridge, profile=None):
         super().__init__(bridge)
+        self.profile = profile
         self.site = FakeSite(self)
         self.interception = commands.SetInterception(hold=False, block=False, exempt=[])
         self.held_writes = {}
@@ -121,8 +122,10 @@ class FakeBrowser(FakeLink):
 
     def _greeting(self):
         dialogs = [events.DialogOpened(tab_id=t.id, dialog=t.dialog) for t in self.tabs.values() if t.dialog]
+        named = {"profile": self.profile, "is_named": True} if self.profile else {}
+        run, tabs = self.profile or "one", self._describe_tabs()
         return events.Greeting(
-            browser="Fake 1", platform="linux", run="one", tabs=self._describe_tabs(), dialogs=dialogs
+            browser="Fake 1", platform="linux", run=run, tabs=tabs, dialogs=dialogs, **named
         )
 
     def _link_lost(self):
@@ -131,6 +134,10 @@ class FakeBrowser(FakeLink):
     @singledispatchmethod
     def _carry_out(self, command):
         raise Unsupported(repr(command))
+
+    @_carry_out.register
+    def _(self, _: commands.ShowCards):
+        pass
 
     @_carry_out.register
     def _(self, _: commands.Ping):

@@ -100,6 +100,8 @@ _FLAGS = (
     # The pipe would set navigator.webdriver, at which some sites refuse the person's own login.
     "--disable-blink-features=AutomationControlled",
 )
+_NO_RELAUNCH = ("--do-not-de-elevate", "--edge-skip-compat-layer-relaunch")
+"""On Windows a browser may start itself anew, and the new one would not have the pipe."""
 _ADDRESS_BAR = ["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI", "InitialWebUI"]
 """Even a headless browser keeps these drawn, at a cost to every navigation."""
 _DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY")
@@ -114,6 +116,8 @@ def _command(settings: Settings, profile: Path) -> list[str]:
     has_display = sys.platform in ("darwin", "win32") or any(map(os.environ.get, _DISPLAYS))
     if headless := settings.headless or not has_display:
         command += ["--headless", "--window-size=1280,900"]
+    if sys.platform == "win32":
+        command += _NO_RELAUNCH
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         command.append("--no-sandbox")
     enabled = _joined("--enable-features=", ["WebMCP"], settings.browser_args)

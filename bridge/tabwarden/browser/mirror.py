@@ -65,11 +65,14 @@ class Mirror:
         self.tools = ToolListing()
         self.touches = Touches()
         self.actions: deque[PastAction] = deque(maxlen=_KEPT_ACTIONS)
+        self.pdfs: set[str] = set()
+        """Those of its documents that are one."""
         self.is_outlived = False
         """The browser or the extension has restarted, and so knows of no hold or approval for this tab."""
         self.is_detached = False
         """The tab was given back to the person. Any command that named it would attach it again."""
-        self._connection, self._recorder, self._ids = connection, recorder, ids
+        self.link = connection.link_of(tab_id)
+        self._recorder, self._ids = recorder, ids
         self._links = links
         self._documents: dict[str, Document] = {}
         self._logs: WeakSet[ChangeLog] = WeakSet()
@@ -94,19 +97,19 @@ class Mirror:
     async def send(self, command: TabCommand[R]) -> R:
         """To this tab."""
         # A link that comes back may be another run's, so the wait for it comes before the checks.
-        await self._connection.require()
+        await self.link.require()
         self._require_attached()
         if self.is_outlived:
             raise Refused("changed", "The browser or its extension restarted meanwhile. Browse again.")
         command.tab_id = self.tab_id
-        return await self._connection.send(command)
+        return await self.link.send(command)
 
     def _require_attached(self) -> None:
         if self.is_detached:
             raise Refused("no_tab", f"The operator took back tab {self.tab_id}.")
 
     async def end_watch(self) -> None:
-        await self._connection.post(EndWatch(tab_id=self.tab_id))
+        await self.link.post(EndWatch(tab_id=self.tab_id))
 
     async def sync(self, *, sweep: bool = False, fresh: bool = False, trace: bool = False) -> Trace:
         """`sweep` also looks for what CSS changed with no event to show for it. `fresh` walks anew."""
@@ -152,6 +155,7 @@ class Mirror:
             self.note_move(deltas[0].url if deltas else "")
             self._documents = {}
             self.replaced.set()
+        self.pdfs = {delta.document for delta in deltas if delta.is_pdf}
         placed: dict[str, Frame] = {}
         # Frames come in the order of their ids, and a parent's id is lower than its children's.
         for delta in deltas:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from tabwarden.browser.connection import Connection
 from tabwarden.browser.documents import RefNumbers
+from tabwarden.browser.link import Link
 from tabwarden.browser.mirror import Mirror
 from tabwarden.browser.offered_links import OfferedLinks
 from tabwarden.browser.throttle import EventThrottle
@@ -28,7 +29,7 @@ from tabwarden.protocol.events import (
     TabInfo,
     TabsUpdated,
 )
-from tabwarden.session.events import LinkChanged, Logged, Tab
+from tabwarden.session.events import LinkChanged, LinkState, Logged, Tab
 from tabwarden.session.recorder import Recorder
 from tabwarden.session.state import MAX_LOG
 
@@ -36,8 +37,6 @@ from tabwarden.session.state import MAX_LOG
 class Browser:
     def __init__(self, connection: Connection, recorder: Recorder, ids: RefNumbers) -> None:
         self.connection = connection
-        self.name = ""
-        self.platform = ""
         self.tabs: dict[int, Tab] = {}
         self.mirrors: dict[int, Mirror] = {}
         self.given_back: set[int] = set()
@@ -45,8 +44,6 @@ class Browser:
         self.logs: defaultdict[int, deque[LogEntry]] = defaultdict(lambda: deque(maxlen=MAX_LOG))
         self.ids = ids
         self.links = OfferedLinks()
-        self.run = ""
-        """Names one run of the browser. Tab ids from another run mean nothing."""
         self.resumed = asyncio.Event()
         self.resumed.set()
         self._handed_over: Counter[int | None] = Counter()
@@ -150,22 +147,25 @@ class Browser:
             self.connection.announce(PopupOpened(tab_id=popup.tab_id, opener_id=popup.opener_id))
 
     def _connected(self, connected: Connected) -> None:
-        greeting = connected.greeting
-        self.name, self.platform = greeting.browser, greeting.platform
-        self._recorder.emit(LinkChanged(state="connected", browser=self.name))
-        surviving = {tab.id for tab in greeting.tabs} if greeting.run == self.run else set()
-        for mirror in self.mirrors.values() if greeting.run != self.run else ():
-            mirror.is_outlived = True
-        self.run = greeting.run
-        self._update([], [tab_id for tab_id in self.tabs if tab_id not in surviving])
-        self._update(greeting.tabs, [])
+        link, tabs = self.connection.links[connected.link], connected.greeting.tabs
+        self._note_link(link, "connected")
+        surviving = set() if connected.is_new_run else {tab.id for tab in tabs}
+        for mirror in self.mirrors.values() if connected.is_new_run else ():
+            mirror.is_outlived |= link.owns(mirror.tab_id)
+        self._update([], [tab_id for tab_id in filter(link.owns, self.tabs) if tab_id not in surviving])
+        self._update(tabs, [])
 
-    def _disconnected(self, link: Disconnected) -> None:
-        self._recorder.emit(LinkChanged(state="stopped" if link.stopped else "lost", browser=self.name))
+    def _disconnected(self, event: Disconnected) -> None:
+        self._note_link(self.connection.links[event.link], "stopped" if event.stopped else "lost")
+
+    def _note_link(self, link: Link, state: LinkState) -> None:
+        self._recorder.emit(
+            LinkChanged(state=state, browser=link.browser, link=link.number, profile=link.profile)
+        )
 
     def _update(self, reported: list[TabInfo], removed: list[int]) -> None:
         changed = []
-        for tab in (Tab(**dict(info)) for info in reported):
+        for tab in (Tab(**dict(info), profile=self.connection.link_of(info.id).profile) for info in reported):
             if known := self.tabs.get(tab.id):
                 # Chrome forgets a tab's opener as soon as the person switches tabs.
                 tab.holder, tab.opener_id = known.holder, known.opener_id or tab.opener_id

@@ -57,10 +57,11 @@ class DialogStep(StepHandler):
         """A proposal withdraws the card, and the next one shows it."""
         self._note_question()
         opened, running = self.opened, self._plans.of(self.step.agent)
-        if running and origin_of(opened.dialog.url) not in running.plan.sites:
+        link = self.observation.view.mirror.link
+        if running and (running.link is not link or origin_of(opened.dialog.url) not in running.plan.sites):
             running = None
         is_free = running and self._dialogs.may_answer_by_plan(
-            self.step.agent, is_scripted=running.answers.is_scripted
+            self.step.agent, opened.tab_id, is_scripted=running.answers.is_scripted
         )
         if running and is_free and (alike := running.answers.answer_to(opened.dialog)):
             self._dialogs.settle(opened, alike, BY_PLAN)
@@ -196,7 +197,8 @@ class DialogListener:
         """Dialogs may have come and gone while the link was down."""
         known = self._dialogs.by_tab
         still_open = {event.tab_id: event for event in connected.greeting.dialogs}
-        for tab_id in known.keys() - still_open.keys():
+        link = self._browser.connection.links[connected.link]
+        for tab_id in filter(link.owns, known.keys() - still_open.keys()):
             self._closed(tab_id)
         for tab_id, event in still_open.items():
             if tab_id not in known or known[tab_id].answer.done():

@@ -31,8 +31,19 @@ _GRACE_ROUNDS = 8
 _CUT_OFF = (
     "The debugger left during the input, so only part of it may have landed. Look before you repeat it."
 )
+_HIDDEN = (
+    "The tab is hidden and has no debugger, so its page may not draw or answer until it is shown. "
+    "Look before you repeat this."
+)
 
 S = TypeVar("S", bound=Settled)
+
+
+def _unshown(question: str) -> str:
+    return (
+        f"The page wanted to ask {quote(question, 200)} in a dialog, which a hidden tab with no debugger "
+        "cannot show. Nothing answered it: its script was stopped there. Try a new tab, or ask the person."
+    )
 
 
 @dataclass
@@ -83,6 +94,7 @@ class Observation:
             while await self._await_writes():
                 later = await self.view.mirror.send(Settle())
                 self.settled = first = first.model_copy(update=dict(later) | {"delivery": first.delivery})
+        self._step.agent.downloads.note(first.downloads, self._step.id, self._tab_id, self.log.url)
         return first
 
     def refuse_if_taken_back(self) -> None:
@@ -108,7 +120,7 @@ class Observation:
         if not ours or self.is_tab_closed:
             return False
         await step.lock(self.view.mirror)
-        return self._browser.connection.connected.is_set() and not self._lease.revoked
+        return self.view.mirror.link.is_up and not self._lease.revoked
 
     @property
     def stopped_write(self) -> Outcome | None:
@@ -269,6 +281,12 @@ class Observation:
             evidence.blind = "The page stopped answering. A script may be stuck."
         elif settled.gone or settled.loading == "requested" or any(not r.done for r in settled.requests):
             evidence.blind = settled.gone or "The page is still waiting for the server. Look again shortly."
+        elif settled.was_interrupted:
+            evidence.blind = "What it asks of the browser waits for the operator."
+        elif settled.was_hidden and settled.debugger_problem:
+            evidence.blind = _HIDDEN
+        if settled.unshown_question is not None:
+            evidence.read_back = ReadBack("failed", _unshown(settled.unshown_question))
         if settled.was_cut_off and not (evidence.read_back or evidence.writes or evidence.navigation):
             evidence.read_back = ReadBack("unverifiable", remark=_CUT_OFF)
         if settled.load_error:

@@ -72,8 +72,11 @@ class CallStep(StepHandler):
 
     async def prepare(self) -> Intent:
         self._prepared, self._next = self._next or await self._prepare_tool(), None
-        self._browser_run = self._browser.run
-        return self._prepared.intent
+        intent, context = self._prepared.intent, self._context
+        self._browser_run = context.link.run
+        if link := context.link if intent.mutates else context.settled_link:
+            intent.profile = self._browser.connection.shown_profile(link)
+        return intent
 
     async def _prepare_tool(self) -> PreparedCall:
         self._renewal.restart()
@@ -216,9 +219,10 @@ class CallStep(StepHandler):
             facts += blocked.facts
         offers = offers_for(self._requests) if not reason and self._context.permissions.mode != "step" else []
         self._is_renewed, self._refs = False, correctable(changes)
+        details = {"changes": changes, "facts": facts, "offers": offers, "profiles": self._prepared.profiles}
         watching = asyncio.create_task(self._follow_operator())
         try:
-            decision = await step.ask("action", self._with_edit, changes=changes, facts=facts, offers=offers)
+            decision = await step.ask("action", self._with_edit, expires=True, **details)
         finally:
             watching.cancel()
             # It may hold the tab's lock.
@@ -251,6 +255,8 @@ class CallStep(StepHandler):
     def _edit_in(self, decision: Decision) -> dict[str, Any]:
         """A masked secret that comes back unchanged is no edit."""
         given = decision.arguments if decision.approved and decision.arguments else {}
+        if decision.approved and decision.profile not in (None, self._prepared.intent.profile):
+            given = given | {"profile": decision.profile}
         shown = self._prepared.intent.arguments
         return {name: value for name, value in given.items() if shown.get(name) != value}
 
@@ -300,8 +306,8 @@ class CallStep(StepHandler):
 
     async def _require_same_browser(self) -> None:
         if self._prepared.intent.tab_id is not None and self._prepared.intent.mutates:
-            await self._browser.connection.require()
-        if self._browser_run not in ("", self._browser.run):
+            await self._context.link.require()
+        if self._browser_run not in ("", self._context.link.run):
             raise Refused(
                 "changed", "The browser restarted while this call waited, so nothing ran. Browse again."
             )

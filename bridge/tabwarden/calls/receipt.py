@@ -89,7 +89,7 @@ class Receipt:
         self.released.append(Released(told, agent, outgoing.began, outgoing.answer))
         if outgoing.is_background or not changes:
             return None
-        number = next(self._numbers)
+        number, connection = next(self._numbers), self._browser.connection
         request = f"{write.method} {write.url}"
         sent = ChangeSent(
             number=number,
@@ -101,6 +101,7 @@ class Receipt:
             write=told,
             tab_id=write.tab_id,
             began=outgoing.began,
+            profile=connection.shown_profile(connection.link_of(write.tab_id)),
         )
         self._recorder.emit(self._vault.hide(sent, write.tab_id))
         outgoing.answer.add_done_callback(lambda answer: self._note_answer(number, answer.result()))

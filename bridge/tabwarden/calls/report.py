@@ -175,6 +175,8 @@ class ActionReport:
     async def _new_page_lines(self) -> list[str]:
         view, diff = self.view, self.evidence.diff
         page = f"page {quote(view.title)}"
+        if view.frame.document in view.mirror.pdfs:
+            return [f"{page} is a PDF: read gives its text."]
         changes = by_rank(diff.structure, diff.content, diff.ambient)
         messages = [change for change in changes if change.notice == "message"]
         if not self.log.replaced:

@@ -76,6 +76,9 @@ class Step:
 
     def announce(self, intent: Intent) -> None:
         intent.arguments = self.hide(intent.arguments or self.arguments)
+        if intent.tab_id is not None:
+            connection = self._browser.connection
+            intent.profile = connection.shown_profile(connection.link_of(intent.tab_id))
         self.intent, self.approved = intent, False
         self._recorder.emit(
             StepPlanned(step=self.id, agent=self.agent.name, tool=self.tool, intent=self.hide(intent))

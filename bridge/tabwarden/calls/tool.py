@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 from urllib.request import url2pathname
 
+from tabwarden.browser.link import Link
 from tabwarden.browser.mirror import Mirror
 from tabwarden.browser.tabs import Browser
 from tabwarden.calls.arguments import Arguments, PageArguments
@@ -65,6 +66,8 @@ class PreparedCall:
     """The tool and the action whose work it does, where its own name and arguments do not say."""
     asks_because: str | None = None
     """Why it needs a card, whatever the mode and the grants allow."""
+    profiles: list[str] | None = None
+    """Those in which it could run instead. Its tool takes one as `profile`."""
     preview: Callable[[], Awaitable[tuple[list[FieldChange], list[Fact]] | None]] | None = None
     """What it would change, and the facts to show beside that. It is asked only for a card."""
     with_values: Callable[[Mapping[str, str]], dict[str, Any]] | None = None
@@ -135,9 +138,9 @@ class AgentTabs:
         self.require_leases()
         self._access.bind(self._agent, tab_id)
 
-    async def open(self) -> int:
+    async def open(self, link: Link) -> int:
         """Opens a blank tab, and binds it."""
-        return await self._access.open_tab(self._agent)
+        return await self._access.open_tab(self._agent, link)
 
     def attach(self, tab_id: int) -> Mirror:
         return self._access.attach(self.lease(tab_id))
@@ -207,15 +210,37 @@ class ToolContext:
         """As they may be shown and recorded."""
         return self._step.arguments
 
+    # Profiles
+
+    @property
+    def link(self) -> Link:
+        """To the profile of the tab that the call last used, or else to its agent's."""
+        return self.permissions.link
+
+    def work_in(self, link: Link) -> None:
+        self.permissions = self.permissions.in_profile(link)
+
+    @property
+    def settled_link(self) -> Link | None:
+        """None while it is the operator's to say in which profile the agent works."""
+        is_open = self.browser.connection.has_several and not self.agent.is_operator
+        return None if is_open and self.link not in self.agent.profiles else self.link
+
     # Tabs and pages
 
     async def require_browser(self) -> None:
-        """Returns once agents are not paused. Raises Refused if no browser is connected."""
+        """Returns once agents are not paused. Raises Refused if its profile is not connected."""
         await self._step.sit_out_pause()
-        await self.browser.connection.require()
+        await self.link.require()
+
+    def _turn_to(self, tab_id: int) -> None:
+        self._step.ticket.tab_id = tab_id
+        self.permissions = self.permissions.in_tab(tab_id)
 
     async def tab(self, tab_id: int | None) -> Tab:
         """The named tab, or the agent's own, once the agent may use it."""
+        if tab_id in self.browser.tabs or self.tabs.bound:
+            self.permissions = self.permissions.in_tab(tab_id or self.tabs.bound or 0)
         await self.require_browser()
         self.tabs.require_leases()
         tab_id = self.tabs.bound if tab_id is None else tab_id
@@ -223,7 +248,7 @@ class ToolContext:
             raise Refused("no_tab", "You have no tab yet. Call browse with a url, or bind one with tabs.")
         self._access.refuse_if_stale(self.agent, tab_id)
         tab = self.browser.tab(tab_id)
-        self._step.ticket.tab_id = tab.id
+        self._turn_to(tab.id)
         if self._is_off_limits(tab.id):
             raise Refused("busy", "The operator has this tab until they answer the question. Wait for that.")
         if not self._access.lease(self.agent, tab.id):
@@ -240,7 +265,7 @@ class ToolContext:
 
         def allow() -> None:
             accept()
-            self.permissions.allow_site(site)
+            self.permissions.in_tab(tab.id).allow_site(site)
 
         owner = Fact(label="now held by", text=tab.holder or "nobody: it is one of your own tabs")
         return VisitNeeded(intent_on_tab(tab, USE_VERB, "visit", owner), allow)
@@ -261,7 +286,8 @@ class ToolContext:
 
     async def lock(self, tab_id: int) -> Mirror:
         """Waits for the other calls in the tab. The lock lasts until this one ends or waits."""
-        mirror, self._step.ticket.tab_id = self.tabs.attach(self.browser.tab(tab_id).id), tab_id
+        mirror = self.tabs.attach(self.browser.tab(tab_id).id)
+        self._turn_to(tab_id)
         if self._step.locked is not mirror:
             await self._step.lock(mirror)
             self.plans.note_use(self.agent, tab_id)
@@ -303,7 +329,7 @@ class ToolContext:
         )
         if view.mirror.is_unseen:
             intent.bare_subject = f"the site in tab {view.tab_id}"
-        return VisitNeeded(intent, lambda: self.permissions.allow_site(site))
+        return VisitNeeded(intent, lambda: view.permissions.allow_site(site))
 
     async def tell_pending_changes(self, view: View) -> None:
         if lines := await view.take_pending_changes():
@@ -382,7 +408,7 @@ class ToolContext:
             present = self.tabs.attach(tab_id).page.elements
             self._checks.expect_typed(tab_id, step.id, present, masked, beside or {})
         # With no link the hold would be left for later, and the action could overtake it.
-        await self.browser.connection.require()
+        await self.link.require()
         if not await self._interception.apply():
             raise Refused("unavailable", "The browser has not confirmed the hold, so nothing ran. Try again.")
 

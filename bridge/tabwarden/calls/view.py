@@ -42,6 +42,9 @@ class View:
     frame_id: int | None = None
     """The one frame that the call is about, if it named one."""
 
+    def __post_init__(self) -> None:
+        self.permissions = self.permissions.in_profile(self.mirror.link)
+
     @property
     def agent(self) -> Agent:
         return self.permissions.agent

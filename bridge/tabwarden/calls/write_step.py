@@ -37,7 +37,7 @@ _POLL_SECONDS = 0.05
 
 async def release(connection: Connection, write: Write, *, send: bool) -> None:
     with suppress(CallError):
-        await connection.send(ReleaseWrite(id=write.id, send=send))
+        await connection.send(ReleaseWrite(tab_id=write.tab_id, id=write.id, send=send))
 
 
 @dataclass
@@ -124,7 +124,7 @@ class WriteStep(StepHandler):
         """Raises unless the operator approves."""
         self.checks.note_asked(self.write, self.intent.url or "")
         # The action that caused the write stops waiting for its response.
-        await self.connection.post(StallWrite(id=self.write.id))
+        await self.connection.post(StallWrite(tab_id=self.write.tab_id, id=self.write.id))
         is_off_plan = self.review.verdict and self.review.verdict.is_alike
         offers = (
             [] if ruling.rule else self.review.offers or ([] if is_off_plan else offers_for([self.request]))
@@ -199,7 +199,7 @@ class WriteStep(StepHandler):
 
     async def _sit_out_pause(self) -> None:
         while self.resumed and not self.resumed.is_set() and not self.dropped.is_set():
-            await self.connection.post(StallWrite(id=self.write.id))
+            await self.connection.post(StallWrite(tab_id=self.write.tab_id, id=self.write.id))
             self.step.ticket.enter("paused")
             async with self.step.waiting():
                 await first_of(self.resumed, self.dropped)
@@ -232,7 +232,7 @@ class WriteStep(StepHandler):
         self.gets.note_sent(self.write)
         self.review.note_sending(self.step)
         try:
-            await self.connection.send(ReleaseWrite(id=self.write.id, send=True))
+            await self.connection.send(ReleaseWrite(tab_id=self.write.tab_id, id=self.write.id, send=True))
         except BrowserFailed as error:
             # This may open the reply of a later call, which must not be taken for the one in doubt.
             raise LinkLost(f"The page's {self._title} was released. {error}") from None

@@ -73,7 +73,8 @@ class HeldWrites:
     def __post_init__(self) -> None:
         self.unreported: defaultdict[int, deque[Ticket]] = defaultdict(lambda: deque(maxlen=_MAX_UNREPORTED))
         """By tab: the held writes that no action's reply has accounted for yet."""
-        self._held: dict[str, WriteStep] = {}
+        self._held: dict[tuple[int, str], WriteStep] = {}
+        """By tab and id."""
         self._blocked: defaultdict[int, set[tuple[str, str]]] = defaultdict(set)
         connection = self._browser.connection
         connection.on(WriteHeld, self._on_held)
@@ -143,7 +144,7 @@ class HeldWrites:
     ) -> None:
         plans, tab_id = self._gate.plans, write.tab_id
         running, why_no_plan = plans.for_write(agent, tab_id), plans.why_not(agent, request.site)
-        self._held[write.id] = held = WriteStep(
+        self._held[tab_id, write.id] = held = WriteStep(
             step=self._steps.new(agent, "write", tab_id=tab_id),
             write=write,
             intent=intent,
@@ -212,22 +213,24 @@ class HeldWrites:
         return any(step.ticket is ticket and not step.dispatched for step in steps)
 
     def _on_ended(self, ended: WriteEnded) -> None:
-        held, cause = self._held.get(ended.id), self._causes.of(ended.tab_id)
+        held, cause = self._held.get((ended.tab_id, ended.id)), self._causes.of(ended.tab_id)
         if held and cause and ended.lost_debugger:
             self._causes.note_blocked(cause, "debugger", held.write.facts())
             held.advice = f" {GAPS['debugger'].capitalize()}. {REPEAT}"
-        self._end(ended.id)
+        if held:
+            self._end(held)
 
-    def _end(self, write_id: str) -> None:
-        if held := self._held.get(write_id):
-            if not (held.dropped.is_set() or held.step.dispatched or held.step.ticket.outcome):
-                self._checks.note_refused(held.write)
-            held.dropped.set()
-            self._approvals.withdraw(lambda card: card.step == held.step.id)
+    def _end(self, held: WriteStep) -> None:
+        if not (held.dropped.is_set() or held.step.dispatched or held.step.ticket.outcome):
+            self._checks.note_refused(held.write)
+        held.dropped.set()
+        self._approvals.withdraw(lambda card: card.step == held.step.id)
 
-    def _end_all(self, _: Disconnected) -> None:
-        for write_id in self._held:
-            self._end(write_id)
+    def _end_all(self, event: Disconnected) -> None:
+        link = self._browser.connection.links[event.link]
+        for held in self._held.values():
+            if link.owns(held.write.tab_id):
+                self._end(held)
 
     def _forget_tab(self, closed: TabClosed) -> None:
         self._blocked.pop(closed.tab_id, None)

@@ -47,16 +47,18 @@ class Operator(HttpClient):
         arguments: Mapping[str, Any] | None = None,
         values: Mapping[str, str] | None = None,
         grant: Mapping[str, str | bool | float] | None = None,
+        profile: str | None = None,
     ) -> None:
         """Accepts a dialog or answers a question, with `value`, or lets a call run, with `arguments` changed.
 
         `values`, such as {"Price": "189"}, corrects the card's changes first.
         `grant`, such as {"scope": "control", "until": "session"}, also allows the like of it from now on.
         It may be limited by "agent" (True for the card's, or a name), "uses" and "minutes".
+        `profile` chooses one of the card's "profiles".
         """
         given = {"arguments": arguments, "values": values, "grant": grant}
         more = {name: dict(part) for name, part in given.items() if part}
-        self._decide(card_id, decision="approve", note=note, value=value, **more)
+        self._decide(card_id, decision="approve", note=note, value=value, profile=profile, **more)
 
     def deny(self, card_id: str, *, note: str | None = None) -> None:
         self._decide(card_id, decision="deny", note=note)

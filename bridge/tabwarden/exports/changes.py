@@ -20,6 +20,7 @@ COLUMNS = (
     "allowed by",
     "request",
     "answer",
+    "profile",
 )
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?", re.ASCII)
@@ -41,5 +42,5 @@ def export(excerpt: Excerpt) -> str:
         for change in sent.changes:
             told = (change.record, change.field, change.before, change.after, change.note)
             cells = (when, str(sent.step), sent.agent, *told, sent.allowed_by, sent.request, entry.answer)
-            writer.writerow(as_text(cell or "") for cell in cells)
+            writer.writerow(as_text(cell or "") for cell in (*cells, sent.profile))
     return text.getvalue()

@@ -145,7 +145,8 @@ def _told(event: Event, before: SessionState) -> Iterator[str]:
         case events.AgentChanged():
             yield f"The operator {'cut off' if event.cut_off else 'let back in'} {event.agent}"
         case events.LinkChanged():
-            yield _LINK.get(event.state, f"{event.browser} connected")
+            which = f" ({event.profile})" if event.link or len(before.links) > 1 else ""
+            yield _LINK.get(event.state, f"{event.browser} connected") + which
         case events.PolicyChanged() if event.problem:
             yield f"policy.toml is broken, so every call is denied: {event.problem}"
         case events.PolicyChanged() if event.rules or before.policy:

@@ -30,6 +30,7 @@ class Flag:
     SHADOW_HOST: Final = 1 << 20
     SPOKEN: Final = 1 << 21
     """A live region that only a screen reader says."""
+    AUTOFILLED: Final = 1 << 22
     TERMINAL: Final = 1 << 23
     SURFACE: Final = 1 << 24
     """An editor or a terminal that draws its own text, and takes keys through a hidden input."""
@@ -47,6 +48,7 @@ _STATES = {
     "required": Flag.REQUIRED,
     "invalid": Flag.INVALID,
     "modal": Flag.MODAL,
+    "autofilled by Chrome": Flag.AUTOFILLED,
 }
 
 _SORT_ORDERS = {"ascending": "sorted ascending", "descending": "sorted descending", "other": "sorted"}

@@ -13,7 +13,7 @@ from tabwarden.policy.modes import CallClass, Mode
 from tabwarden.reply import Dialog, Hit
 from tabwarden.text import inert, quote
 
-CardKind = Literal["action", "dialog", "write", "question", "plan"]
+CardKind = Literal["action", "dialog", "write", "question", "plan", "interruption"]
 
 # Recordings keep these words, and flows are built and cards laid out by them.
 # Rewording one needs a new recording format.
@@ -122,6 +122,8 @@ class Intent(Model):
     tab_id: int | None = None
     url: str | None = None
     """The page on which it happens."""
+    profile: str | None = None
+    """The browser's, once several have linked."""
     target: Hit | None = None
     changes: list[FieldChange] = Field(default_factory=list)
     facts: list[Fact] = Field(default_factory=list)
@@ -152,10 +154,11 @@ class Card(Intent):
     """The grants that an approval may give, the narrowest first."""
     correctable: list[str] = Field(default_factory=list)
     """The fields among its changes to which an approval may give other values."""
+    profiles: list[str] | None = None
+    """Those among which an approval may choose."""
 
-    @computed_field  # type: ignore[prop-decorator]
     @property
-    def summary(self) -> str:
+    def heading(self) -> str:
         if self.dialog and self.dialog.type == "beforeunload":
             heading = "The page has unsaved changes, and its beforeunload dialog asks: leave or stay?"
         elif self.dialog:
@@ -164,11 +167,19 @@ class Card(Intent):
             heading = f"{self.agent} has a question for you"
         elif self.kind == "plan" and self.verb != RUN_VERB:
             heading = f"{self.agent} proposes a plan: {self.subject}"
+        elif self.kind == "interruption":
+            heading = f"The page wants to {self.verb} {self.subject}".rstrip()
         elif self.kind == "write":
             heading = f"The page wants to send {self.subject}"
         else:
             heading = f"{self.agent} wants to {self.verb} {self.subject}".rstrip() + f" ({self.call_class})"
-        lines = [heading, *([f"on {self.url}"] if self.url else [])]
+        return inert(heading)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def summary(self) -> str:
+        lines = [self.heading, *([f"on {self.url}"] if self.url else [])]
+        lines += [f"in profile {quote(self.profile)}"] if self.profile else []
         leading = [fact for fact in self.facts if fact.label in (NOT_AS_APPROVED, OUTSIDE_PLAN)]
         lines += [f"{fact.label}: {fact.text}" for fact in leading]
         for record, own in in_lines(self.changes):
@@ -191,6 +202,8 @@ class Decision(Model):
     """Arguments to change before the call runs; null drops one."""
     values: dict[str, str] | None = None
     """Values to put right before the change is made, by their `field` in the card's changes."""
+    profile: str | None = None
+    """One of the card's `profiles`, in place of its own."""
     rest: bool = False
     """For a dialog: also dismiss those that follow it in a run."""
     run_on: bool = False

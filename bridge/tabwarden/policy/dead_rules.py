@@ -151,7 +151,7 @@ def why_dead(
     """The condition at fault and what to do about it, or None for a rule that can match."""
     if unknown := _unknown_word(conditions, vocabulary):
         return unknown
-    keys = [key for key in conditions if key != "agent"]
+    keys = [key for key in conditions if key not in ("agent", "profile")]
     kinds = _kinds(vocabulary, conditions.get("method", ()), allows=allows, hints=trusts_hints)
     met = [{key for key in keys if kind.can_meet(key, conditions[key])} for kind in kinds]
     subsets = (subset for size in range(2, len(keys) + 1) for subset in combinations(keys, size))

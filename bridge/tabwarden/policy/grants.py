@@ -16,7 +16,7 @@ from tabwarden.policy.bodies import query_fields
 from tabwarden.policy.modes import CallClass
 from tabwarden.policy.request_shapes import outline_of, shape_of
 from tabwarden.policy.triggers import HOUSEKEEPING, TYPING, Trigger
-from tabwarden.text import count, inert, quote, squeeze, suggest
+from tabwarden.text import count, fold, inert, quote, squeeze, suggest
 
 Scope = Literal["control", "class", "request", "plan"]
 Until = Literal["session", "revoked"]
@@ -136,8 +136,13 @@ class Grant(Model):
     given_at: float
     agent: str | None = None
     """The only one that it is for."""
+    profile: str | None = None
+    """Where it was given. One from a lone profile with no name holds only while no second has linked."""
     uses_left: int | None = None
     expires_at: float | None = None
+
+    def holds_in(self, profile: str, *, is_alone: bool) -> bool:
+        return is_alone if self.profile is None else fold(self.profile) == fold(profile)
 
     def has_ended(self, now: float) -> bool:
         is_spent = self.uses_left is not None and self.uses_left <= 0

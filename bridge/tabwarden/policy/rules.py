@@ -67,6 +67,8 @@ class Rule(_Strict):
     role: Words | None = None
     name: Words | None = None
     agent: Words | None = None
+    profile: Words | None = None
+    """`Policy.in_profile` sees to this one."""
 
     @property
     def conditions(self) -> dict[str, tuple[str, ...]]:
@@ -161,6 +163,15 @@ class Policy(_Strict):
     secret: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], Secret] = Field(
         default_factory=dict
     )
+
+    def in_profile(self, profile: str) -> "Policy":
+        """Without the rules that are for other profiles."""
+        rules = tuple(
+            rule
+            for rule in self.rule
+            if not rule.profile or (fits if rule.decision == "allow" else may_fit)(rule.profile, profile)
+        )
+        return self if len(rules) == len(self.rule) else self.model_copy(update={"rule": rules})
 
     def deciding(self, request: AccessRequest) -> Rule | None:
         """Deny beats ask, and ask beats allow, in whatever order they are written."""

@@ -7,6 +7,7 @@ from pydantic import Field
 from tabwarden.model import Model
 from tabwarden.protocol.input import (
     DialogSettled,
+    Download,
     ElementAddress,
     Gesture,
     GestureSettled,
@@ -18,7 +19,7 @@ from tabwarden.protocol.input import (
     ScrolledBox,
     Settled,
 )
-from tabwarden.protocol.messages import Command, Json, Number, TabCommand
+from tabwarden.protocol.messages import ChromeId, Command, Json, Number, TabCommand
 from tabwarden.protocol.page import Search
 
 # The extension
@@ -36,11 +37,22 @@ class IsHeadless(Command[bool]):
     pass
 
 
+class ShowCards(Command[None]):
+    """For the extension's badge and popup."""
+
+    total: int
+    headings: list[str]
+    """Of the oldest few."""
+
+
 # Tabs and windows
 
 
-class OpenTab(Command[int]):
+class OpenTab(Command[ChromeId]):
     """Opens a blank tab, attaches to it, and answers with its id."""
+
+    group: str
+    """The title of its tab group, or nothing for none."""
 
 
 class CloseTab(TabCommand[bool]):
@@ -57,7 +69,7 @@ class ReleaseTab(TabCommand[None]):
 
 
 class MoveTab(TabCommand[None]):
-    window_id: int
+    window_id: ChromeId
 
 
 class Reattach(TabCommand[str]):
@@ -73,7 +85,7 @@ class DebuggerProblem(TabCommand[str]):
 
 
 class BrowserWindow(Model):
-    window_id: int
+    window_id: ChromeId
     type: str | None = None
     state: str | None = None
     focused: bool
@@ -86,7 +98,7 @@ class ListWindows(Command[list[BrowserWindow]]):
 class FocusWindow(Command[bool]):
     """False if the desktop has not given it the focus."""
 
-    window_id: int
+    window_id: ChromeId
 
 
 class ScreenAngle(Model):
@@ -123,7 +135,7 @@ class Emulate(TabCommand[None]):
 
 
 class DocumentAddress(Model):
-    tab_id: int
+    tab_id: ChromeId
     document: str
 
 
@@ -223,6 +235,7 @@ class FrameDelta(Model):
     """Its address changed during the action, but not because of it."""
     invalid: list[InvalidField] | None = None
     late: list[LateChange] | None = None
+    is_pdf: bool = False
     matched: list[int] | None = None
     """What the sync's search found, unless what it was to look in has left the page."""
 
@@ -351,6 +364,22 @@ class HandleDialog(TabCommand[DialogSettled]):
     """Also dismisses the dialogs that follow this one."""
 
 
+class AnswerInterruption(TabCommand[None]):
+    id: str
+    allow: bool
+    """Brings the tab to the front, and lets the browser show its own dialog there."""
+
+
+class RevealAutofill(TabCommand[bool]):
+    """Has Chrome hand the page a login that it has filled in. False with no debugger."""
+
+    document: str
+
+
+class FindDownload(Command[Download | None]):
+    number: int
+
+
 # Input by the real mouse and keyboard
 
 
@@ -396,13 +425,13 @@ class SetInterception(Command[None]):
     """Hold writes for the bridge to decide."""
     block: bool
     """Block them outright."""
-    exempt: list[int]
+    exempt: list[ChromeId]
     """Attached tabs that are the person's for now."""
-    also_hold: list[int] = Field(default_factory=list)
+    also_hold: list[ChromeId] = Field(default_factory=list)
     """Tabs whose writes are held even without `hold`."""
-    excused: list[int] = Field(default_factory=list)
+    excused: list[ChromeId] = Field(default_factory=list)
     """Tabs whose latest action may send what cannot be held."""
-    waived: list[int] = Field(default_factory=list)
+    waived: list[ChromeId] = Field(default_factory=list)
     """Those of them in which that action's writes are not held at all, since it would break their hold."""
 
 
@@ -417,14 +446,14 @@ class HoldGets(TabCommand[None]):
     """With `pages`: one that is expected."""
 
 
-class ReleaseWrite(Command[None]):
+class ReleaseWrite(TabCommand[None]):
     """Refused only if the request was certainly not sent."""
 
     id: str
     send: bool
 
 
-class StallWrite(Command[None]):
+class StallWrite(TabCommand[None]):
     """It waits for a person, so no action should wait for it."""
 
     id: str

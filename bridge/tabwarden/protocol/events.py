@@ -8,16 +8,18 @@ from pydantic import Field, ModelWrapValidatorHandler, ValidationError, model_va
 from tabwarden.model import Model
 from tabwarden.page_tool import Mechanism
 from tabwarden.protocol.input import MaskedValue
-from tabwarden.protocol.messages import ExtensionEvent, Json, LinkEvent
+from tabwarden.protocol.messages import ChromeId, ExtensionEvent, Json, LinkEvent
+
+MAX_PROFILE_NAME = 40
 
 # Tabs
 
 
 class TabInfo(Model):
-    id: int
-    window_id: int
+    id: ChromeId
+    window_id: ChromeId
     index: int = 0
-    opener_id: int | None = None
+    opener_id: ChromeId | None = None
     title: str = ""
     url: str = ""
     active: bool = False
@@ -28,42 +30,42 @@ class TabInfo(Model):
 class TabsUpdated(ExtensionEvent):
     event = "tabs"
     changed: list[TabInfo] = Field(default_factory=list)
-    removed: list[int] = Field(default_factory=list)
+    removed: list[ChromeId] = Field(default_factory=list)
 
 
 class PopupOpened(ExtensionEvent):
     event = "popup"
-    tab_id: int
-    opener_id: int
+    tab_id: ChromeId
+    opener_id: ChromeId
 
 
 class PopupRecalled(ExtensionEvent):
     """Sent as a link comes up, since its `PopupOpened` may have been lost with the last one."""
 
     event = "popupRecalled"
-    tab_id: int
-    opener_id: int
+    tab_id: ChromeId
+    opener_id: ChromeId
 
 
 class PageDirty(ExtensionEvent):
     """The page may have changed since the last sync."""
 
     event = "dirty"
-    tab_id: int
+    tab_id: ChromeId
 
 
 class PageTouched(ExtensionEvent):
     """The person clicked or typed in it."""
 
     event = "touched"
-    tab_id: int
+    tab_id: ChromeId
 
 
 class PersonActed(ExtensionEvent):
     """In a tab in which a job is being taught. `edit` is the first key in a field, and `type` its last."""
 
     event = "acted"
-    tab_id: int
+    tab_id: ChromeId
     document: str
     node: int
     action: Literal[
@@ -94,7 +96,7 @@ class LogEntry(Model):
 
 class EntriesLogged(ExtensionEvent):
     event = "log"
-    tab_id: int
+    tab_id: ChromeId
     entries: list[LogEntry]
 
 
@@ -144,7 +146,7 @@ class ToolsReported(ExtensionEvent):
     """All of a tab's page tools. It arrives before the answer to the sync that found them changed."""
 
     event = "tools"
-    tab_id: int
+    tab_id: ChromeId
     acting: bool
     """Whether an action is under way in the tab."""
     origin: str
@@ -176,7 +178,7 @@ class DialogInfo(Model):
 
 class DialogOpened(ExtensionEvent):
     event = "dialog"
-    tab_id: int
+    tab_id: ChromeId
     dialog: DialogInfo
     destination: str = ""
     """For a page that asks before it is left: where the tab would go, if that is known."""
@@ -186,9 +188,29 @@ class DialogOpened(ExtensionEvent):
 
 class DialogClosed(ExtensionEvent):
     event = "dialogClosed"
-    tab_id: int
+    tab_id: ChromeId
     accepted: bool = False
     text: str | None = None
+
+
+class Interrupted(ExtensionEvent):
+    """A page wants one of the browser's own dialogs. That has not opened, and the page goes on."""
+
+    event = "interrupted"
+    tab_id: ChromeId
+    id: str
+    kind: Literal["print", "protocol", "permission"]
+    detail: str
+    """The address for another program, or the permissions' names."""
+    origin: str
+
+
+class InterruptionEnded(ExtensionEvent):
+    """Its page has gone."""
+
+    event = "interruptionEnded"
+    tab_id: ChromeId
+    id: str
 
 
 # Interception
@@ -207,7 +229,7 @@ class SentMessage(Model):
 class PageWrite(Model):
     """A request that a page sends, or its messages on a connection."""
 
-    tab_id: int
+    tab_id: ChromeId
     method: str
     url: str
     resource: str
@@ -255,7 +277,7 @@ class PageLeft(ExtensionEvent):
     """A tab whose writes are held has gone to another page."""
 
     event = "pageLeft"
-    tab_id: int
+    tab_id: ChromeId
     new_document: bool
     """False if the page only changed its address."""
 
@@ -265,7 +287,7 @@ class WriteEnded(ExtensionEvent):
 
     event = "writeEnded"
     id: str
-    tab_id: int
+    tab_id: ChromeId
     lost_debugger: bool = False
 
 
@@ -273,7 +295,7 @@ class WriteBlocked(ExtensionEvent):
     """By read-only mode."""
 
     event = "blocked"
-    tab_id: int
+    tab_id: ChromeId
     method: str
     url: str
 
@@ -339,6 +361,9 @@ class Greeting(Model):
     platform: str
     run: str
     """Names one run of the browser. Tab ids from another run mean nothing."""
+    profile: str = Field("browser", min_length=1, max_length=MAX_PROFILE_NAME)
+    is_named: bool = False
+    """By the person. Otherwise the extension has made a name up."""
     tabs: list[TabInfo]
     dialogs: list[DialogOpened]
 
@@ -347,13 +372,16 @@ class Greeting(Model):
 
 
 class Connected(LinkEvent):
+    link: int
     greeting: Greeting
+    is_new_run: bool
 
 
 class Disconnected(LinkEvent):
+    link: int
     stopped: bool = False
     """The person pressed the extension's stop button."""
 
 
 class TabClosed(LinkEvent):
-    tab_id: int
+    tab_id: ChromeId

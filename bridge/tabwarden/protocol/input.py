@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from tabwarden.model import Model
+from tabwarden.protocol.messages import ChromeId
 from tabwarden.text import quote
 
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -185,11 +186,23 @@ class Download(Model):
     bytes: int
     state: str
     path: str | None = None
+    id: str | None = None
+    """The bridge's, by which its agent can read it."""
+    number: int | None = Field(None, exclude=True)
+    """Chrome's."""
+    source: str = Field("", exclude=True)
+    """Where it came from, after any redirects."""
+    ended_at: float | None = Field(None, exclude=True)
 
     def line(self) -> str:
         verb = {"completed": "downloaded", "canceled": "could not download"}.get(self.state, "is downloading")
         place = f" to {quote(self.path, 300)}" if self.path else ""
-        return f"{verb} {quote(self.name)} ({self.bytes} bytes){place}"
+        text = (
+            f'. read {{"download": "{self.id}"}} gives its text'
+            if self.id and self.state != "canceled"
+            else ""
+        )
+        return f"{verb} {quote(self.name)} ({self.bytes} bytes){place}{text}"
 
 
 class Settled(Model):
@@ -200,7 +213,7 @@ class Settled(Model):
     committed: bool = False
     load_error: str = ""
     requests: list[PageRequest] = Field(default_factory=list)
-    popups: list[int] = Field(default_factory=list)
+    popups: list[ChromeId] = Field(default_factory=list)
     downloads: list[Download] = Field(default_factory=list)
     file_chooser: bool = False
     delivery: Literal["unseen", "delivered", "missed", "changed", "altered", "astray"] = "unseen"
@@ -215,6 +228,11 @@ class Settled(Model):
     unasked_navigation: bool = False
     unasked_dialog: bool = False
     """These two were set off by a timer of the page's that is older than the action."""
+    unshown_question: str | None = None
+    """Of a dialog that a hidden tab with no debugger could not show. The script was stopped."""
+    was_hidden: bool = False
+    was_interrupted: bool = False
+    """The page has asked for one of the browser's own dialogs."""
     eventful: bool = False
     """Whether anything happened during this wait."""
     unresponsive: bool = False

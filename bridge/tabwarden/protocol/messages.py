@@ -2,9 +2,9 @@
 
 from functools import cache
 from types import GenericAlias
-from typing import Any, ClassVar, Generic, TypeVar, get_args
+from typing import Annotated, Any, ClassVar, Generic, TypeVar, get_args
 
-from pydantic import TypeAdapter
+from pydantic import AfterValidator, PlainSerializer, SerializationInfo, TypeAdapter, ValidationInfo
 
 from tabwarden.model import Model
 
@@ -14,6 +14,21 @@ Number = int | float
 """A whole number stays whole, for values that a reply repeats."""
 Json = Any
 """What a page or an agent may shape freely."""
+
+IDS_OF_A_LINK = 10**10
+
+
+def _from_chrome(own: int, info: ValidationInfo) -> int:
+    link: int | None = info.context
+    return own if link is None else link * IDS_OF_A_LINK + own % IDS_OF_A_LINK
+
+
+def _for_chrome(known: int, info: SerializationInfo) -> int:
+    return known if info.context is None else known % IDS_OF_A_LINK
+
+
+ChromeId = Annotated[int, AfterValidator(_from_chrome), PlainSerializer(_for_chrome)]
+"""Of a tab or a window. Two browsers may use the same, so on this side each link has a range of its own."""
 
 
 class Command(Model, Generic[R]):
@@ -34,18 +49,18 @@ class Command(Model, Generic[R]):
     def result_type(cls) -> Any:
         return get_args(cls.__orig_bases__[0])[0]  # type: ignore[attr-defined]
 
-    def encode(self) -> dict[str, Json]:
-        return {"op": self.op, "args": self.model_dump()}
+    def encode(self, link: int) -> dict[str, Json]:
+        return {"op": self.op, "args": self.model_dump(context=link)}
 
-    def decode_result(self, result: Json) -> R:
+    def decode_result(self, result: Json, link: int) -> R:
         """Raises a ValidationError for anything but an `R`."""
         adapter = _adapter(self.result_type())
-        decoded: R = adapter and adapter.validate_python(result)  # type: ignore[assignment]
+        decoded: R = adapter and adapter.validate_python(result, context=link)  # type: ignore[assignment]
         return decoded
 
 
 class TabCommand(Command[R], Generic[R]):
-    tab_id: int = -1
+    tab_id: ChromeId = -1
     """`Mirror.send` fills it in."""
 
 
@@ -55,8 +70,8 @@ class PageOperation(TabCommand[R], Generic[R]):
     document: str = ""
     """`Mirror.ask` fills it in."""
 
-    def encode(self) -> dict[str, Json]:
-        args = self.model_dump()
+    def encode(self, link: int) -> dict[str, Json]:
+        args = self.model_dump(context=link)
         envelope = {"tabId": args.pop("tabId"), "document": args.pop("document")}
         return {"op": "ask", "args": envelope | {"op": self.op, "args": args}}
 

@@ -163,6 +163,12 @@ class SubmittedField(Model):
     """The x or y of a click on an image button, which is not known until the click."""
     unset: bool = False
     """A control that sends nothing, such as an unticked box or a radio group with no choice."""
+    is_autofilled: bool = False
+
+    @property
+    def is_withheld(self) -> bool:
+        """Chrome has filled it in, and keeps the value from the page until a first gesture."""
+        return self.is_autofilled and not self.value
 
 
 class Submission(Model):
@@ -197,6 +203,8 @@ class Inspection(Model):
     """An item or a control in it, if the pointer reaches only such things and none stands for it."""
     masked: list[MaskedValue] = Field(default_factory=list)
     """The worker adds these: of the link, the form, and the document's secret fields."""
+    withholds: bool = False
+    """With `guard`: whether Chrome is keeping a login that it has filled in from the page."""
     ticking: list[int] | None = None
     """Those of the `nearby` nodes that keep changing with nobody acting, as a clock does."""
 
@@ -287,6 +295,19 @@ class ToolForm(PageOperation[ToolFormDetails]):
     """What the form behind a page tool would send."""
 
     name: str
+
+
+class PdfBytes(Model):
+    fate: Literal["read", "gone", "oversized"]
+    data: str = ""
+    """In base64."""
+
+
+class FetchPdf(PageOperation[PdfBytes]):
+    """The PDF that the document shows, from Chrome's cache if it is there."""
+
+    may_ask_server: bool
+    limit: int
 
 
 class Teach(PageOperation[None]):

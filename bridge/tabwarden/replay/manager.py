@@ -83,12 +83,12 @@ class ReplayManager:
         await asyncio.sleep(0)
 
     async def require_browser(self) -> None:
-        if self._home.extension.exists() and not self._connection.stopped:
+        if self._home.extension.exists() and not self._connection.first.stopped:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_CONNECT_SECONDS):
                     await self._connection.connected.wait()
         try:
-            await self._connection.require()
+            await self._connection.first.require()
         except CallError as error:
             raise TabwardenError(str(error)) from None
 

@@ -238,12 +238,12 @@ async def _prepare_emulation(
     call: ToolContext, tab_id: int | None, subject: str, call_class: CallClass, command: Emulate
 ) -> PreparedCall:
     """Most files set the screen before they go anywhere, so this may have to open the tab."""
-    await call.browser.connection.require()
+    await call.link.require()
     tab = await call.tab(tab_id) if tab_id is not None or call.tabs.bound in call.browser.tabs else None
 
     async def run() -> Outcome:
         if tab is None:
-            await call.tabs.open()
+            await call.tabs.open(call.link)
         mirror = await call.lock((await call.tab(tab_id)).id)
         await mirror.send(command)
         return Outcome(Reply(text=f"The tab now has {subject}."), "emulated")

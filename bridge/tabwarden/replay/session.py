@@ -78,6 +78,8 @@ class ReplaySession:
         self._agents.join(self._agent)
         if not self._caller:
             self._agent.own_mode = OwnMode(self._mode) if self._mode else None
+            # The last replay's profile says nothing of this one's.
+            self._agent.link, self._agent.profiles = None, set()
         self._bound_before = self.bound_tab
         self._began, self._claimed = time.time(), WeakSet[Released]()
         self._addresses: dict[int, tuple[str, set[str]]] = {}

@@ -255,7 +255,12 @@ class Job:
         )
         session = self._new_session(arguments.watcher == "console", self._secrets, None, call.agent)
         running = call.plans.start(
-            call.step_id, call.agent, plan, min(MAX_MINUTES, 30 + _MINUTES_A_ROW * len(rows)), by
+            call.step_id,
+            call.agent,
+            call.settled_link,
+            plan,
+            min(MAX_MINUTES, 30 + _MINUTES_A_ROW * len(rows)),
+            by,
         )
         running.answers = RoutineAnswers(
             plan, lambda text: str(session.with_secrets(text, session.tabs.get(0)))

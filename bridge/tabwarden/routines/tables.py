@@ -3,18 +3,14 @@
 import csv
 import io
 import re
-import warnings
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from contextlib import closing
 from dataclasses import dataclass, field
-from datetime import datetime, time
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
+from tabwarden.documents.workbooks import Lines, sheets_of
 from tabwarden.errors import TabwardenError
 from tabwarden.flows.variables import slug
 from tabwarden.routines.cells import checked, parameter_for
@@ -23,15 +19,11 @@ from tabwarden.text import quote
 from tabwarden.tools.rows import MAX_ROWS
 
 MAX_BYTES = 20_000_000
-_UNPACKED_BYTES = 200_000_000
 _MAX_LINES = 5 * MAX_ROWS
 _MAX_COLUMNS = 500
 _TITLE_LINES = 50
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _SEPARATORS = ",;\t|"
-
-Lines = list[tuple[int, list[str]]]
-"""Each with its number in the file."""
 
 
 @dataclass
@@ -40,53 +32,6 @@ class Table:
     """By parameter, and checked."""
     unused: list[str] = field(default_factory=list)
     """The headings of the other columns."""
-
-
-def _cell_text(cell: Any) -> str:
-    value, layout = cell.value, getattr(cell, "number_format", None) or ""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, datetime):
-        return value.date().isoformat() if value.time() == time() else value.isoformat(" ")
-    if not isinstance(value, int | float):
-        return "" if value is None else str(value)
-    if "%" in layout:
-        return f"{value * 100:.15g}%"
-    # A postcode keeps its zeros, and a price its cents, only in its format.
-    if re.fullmatch(r"00+", layout):
-        return f"{value:.15g}".zfill(len(layout))
-    whole, _, fraction = f"{value:.15g}".partition(".")
-    places = len(zeros[1]) if (zeros := re.search(r"\.(0+)", layout)) else 0
-    # Three places would read as a group of thousands.
-    fraction = fraction.ljust(4 if 3 in (places, len(fraction)) else places, "0")
-    return f"{whole}.{fraction}".removesuffix(".")
-
-
-def _sheets(content: bytes, path: Path) -> dict[str, Lines]:
-    # Only a run from a workbook should pay for importing it.
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _UNPACKED_BYTES:
-                raise TabwardenError(
-                    f"{path} unpacks to over {_UNPACKED_BYTES // 1_000_000} MB. Save its rows as CSV."
-                )
-        with (
-            warnings.catch_warnings(action="ignore"),
-            closing(openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)) as book,
-        ):
-            sheets = {}
-            for sheet in (each for each in book.worksheets if each.sheet_state == "visible"):
-                # Some programs state a wrong size, by which rows would be left out.
-                sheet.reset_dimensions()
-                rows = enumerate(islice(sheet.iter_rows(), _MAX_LINES + 1), 1)
-                sheets[sheet.title] = [(n, [*map(_cell_text, row[:_MAX_COLUMNS])]) for n, row in rows]
-            return sheets
-    except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
-        raise TabwardenError(
-            f"{path} is no XLSX workbook that can be read ({error}). Save it again, or as CSV."
-        ) from None
 
 
 def _records(text: str, separator: str, path: Path) -> Lines:
@@ -130,7 +75,7 @@ def _from_text(content: bytes, path: Path, routine: Routine) -> tuple[Lines, str
 
 
 def _from_workbook(content: bytes, path: Path, routine: Routine) -> Lines:
-    sheets = _sheets(content, path)
+    sheets = sheets_of(content, str(path), _MAX_LINES + 1, _MAX_COLUMNS)
     scores = {title: _header_of(lines, routine)[0] for title, lines in sheets.items()}
     best = [title for title, score in scores.items() if score == max(scores.values())]
     if best[1:] and scores[best[0]]:

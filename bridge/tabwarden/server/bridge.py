@@ -16,11 +16,11 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from tabwarden.address import BridgeAddress, StartedBridge, home_lock, published
-from tabwarden.browser.connection import MAX_MESSAGE
 from tabwarden.browser.launch import find_browser, launched
+from tabwarden.browser.link import MAX_MESSAGE
 from tabwarden.browser.pairing import write_extension
 from tabwarden.errors import TabwardenError
-from tabwarden.home import Home
+from tabwarden.home import Home, as_others_see
 from tabwarden.server.access import Keys
 from tabwarden.server.mcp_http import McpRoute
 from tabwarden.server.wiring import build_app, wire
@@ -60,10 +60,16 @@ async def running_bridge(home: Home, settings: Settings, *, attachable: bool) ->
             copy = Path(stack.enter_context(folder))
             write_extension(copy, port, pairing)
             await stack.enter_async_context(
-                launched(settings, home.folder("profile"), copy, parts.browser.connection.connected)
+                launched(
+                    settings,
+                    as_others_see(home.folder("profile")),
+                    as_others_see(copy),
+                    parts.browser.connection.connected,
+                )
             )
         elif home.extension.exists():
             write_extension(home.extension, port, pairing)
+            parts.browser.connection.first.expect_extension()
         stack.push_async_callback(parts.close)
         await parts.interception.apply()
 

@@ -7,8 +7,9 @@ from contextlib import suppress
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from tabwarden.browser.connection import Connection
+from tabwarden.browser.link import Link
 from tabwarden.browser.pairing import proof, why_mismatched
-from tabwarden.browser.tabs import Browser
 from tabwarden.errors import LinkLost
 from tabwarden.protocol.events import Challenge, Greeting, Hello, PairingProof
 
@@ -18,10 +19,10 @@ _REJECTED = 4001
 
 
 class ExtensionRoute:
-    def __init__(self, browser: Browser, port: int, secret: str) -> None:
-        self._browser, self._port, self._secret = browser, port, secret
+    def __init__(self, connection: Connection, port: int, secret: str) -> None:
+        self._connection, self._port, self._secret = connection, port, secret
         self._session = secrets.token_hex(8)
-        self._current: WebSocket | None = None
+        self._sockets: dict[Link, WebSocket] = {}
 
     async def serve(self, socket: WebSocket) -> None:
         await socket.accept()
@@ -31,10 +32,14 @@ class ExtensionRoute:
         except (TimeoutError, WebSocketDisconnect, ValueError, KeyError, TypeError, RecursionError):
             greeting = "The handshake failed. Run `tabwarden setup` again."
         if isinstance(greeting, str):
-            with suppress(RuntimeError, WebSocketDisconnect):
-                await socket.close(_REJECTED, greeting)
+            refusal = greeting
+        elif isinstance(admitted := self._connection.admit(greeting), str):
+            refusal = admitted
         else:
-            await self._be_the_link(socket, greeting)
+            return await self._be_the_link(admitted, socket, greeting)
+        with suppress(RuntimeError, WebSocketDisconnect):
+            await socket.close(_REJECTED, refusal)
+        return None
 
     async def _shake_hands(self, socket: WebSocket) -> Greeting | str:
         """The extension's greeting, or why it is turned away."""
@@ -47,16 +52,12 @@ class ExtensionRoute:
         if not hmac.compare_digest(PairingProof.model_validate(answer).proof, expected):
             return "This copy is not paired with this bridge. Run `tabwarden setup` again."
         if mismatch := why_mismatched(hello.version, hello.build):
-            self._browser.connection.turn_away(mismatch)
+            for link in self._connection.links:
+                link.turn_away(mismatch)
             return mismatch
-        greeting = Greeting.model_validate(answer)
-        if self._current and greeting.run != self._browser.run:
-            return "Another browser is already connected to the bridge."
-        return greeting
+        return Greeting.model_validate(answer)
 
-    async def _be_the_link(self, socket: WebSocket, greeting: Greeting) -> None:
-        link = self._browser.connection
-
+    async def _be_the_link(self, link: Link, socket: WebSocket, greeting: Greeting) -> None:
         async def send(text: str) -> None:
             try:
                 await socket.send_text(text)
@@ -64,19 +65,19 @@ class ExtensionRoute:
                 raise LinkLost("The link to the browser dropped.") from None
 
         # The same browser is back before its old socket was seen to close.
-        if self._current:
+        if link in self._sockets:
             link.down()
-        self._current = socket
+        self._sockets[link] = socket
         link.up(send, greeting)
         stopped = False
         try:
-            while self._current is socket:
+            while self._sockets.get(link) is socket:
                 frame = await socket.receive()
                 if frame["type"] == "websocket.disconnect":
                     stopped = frame["code"] == _STOPPED
                     return
                 link.receive(frame.get("text") or frame.get("bytes") or "")
         finally:
-            if self._current is socket:
-                self._current = None
+            if self._sockets.get(link) is socket:
+                del self._sockets[link]
                 link.down(stopped=stopped)

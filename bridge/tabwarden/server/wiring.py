@@ -17,6 +17,7 @@ from tabwarden.browser.tabs import Browser
 from tabwarden.calls.arguments import Arguments
 from tabwarden.calls.corrections import Corrections
 from tabwarden.calls.dialogs import DialogListener
+from tabwarden.calls.interruptions import Interruptions
 from tabwarden.calls.observation import Observation
 from tabwarden.calls.pipeline import CallStep, Pipeline
 from tabwarden.calls.policy_edits import watch_policy
@@ -44,6 +45,7 @@ from tabwarden.session.recorder import Recorder
 from tabwarden.settings import Settings
 from tabwarden.supervision.agents import Agents
 from tabwarden.supervision.approvals import Approvals
+from tabwarden.supervision.badge import Badge
 from tabwarden.supervision.changing_gets import ChangingGets
 from tabwarden.supervision.dialogs import Dialogs
 from tabwarden.supervision.gate import Gate
@@ -87,11 +89,12 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     checks, gets = WireChecks(connection), ChangingGets(connection)
     access = TabAccess(browser, agents, causes, tasks)
     store = PolicyStore(home, recorder, vocabulary())
-    gate = Gate(settings.mode, store, Plans(connection, recorder), recorder)
+    gate = Gate(settings.mode, connection, store, Plans(connection, recorder), recorder)
     approvals = Approvals(connection, gate, vault, recorder)
     dialogs = Dialogs(browser, gate, approvals)
     interception = Interception(browser, gate, causes, checks, agents.replay, tasks)
     supervisor = Supervisor(port, recorder, browser, agents, gate, approvals, access, dialogs, interception)
+    Badge(connection, approvals, tasks)
     ToolFeed(browser, store, causes, recorder)
 
     tickets = Tickets(settings.ticket_seconds)
@@ -105,6 +108,7 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     UnheldWrites(browser, causes, writes, receipt, steps)
     observer = partial(Observation, browser, dialogs, causes, writes)
     DialogListener(browser, gate, dialogs, access, checks, steps, observer)
+    Interruptions(connection, gate, access, steps)
     tasks.spawn(watch_policy(store, approvals, steps))
     setup = Setup(home, port, settings.launch, settings.headless, recorder.journal)
 
@@ -172,6 +176,8 @@ def build_app(parts: Parts, mcp: McpRoute, keys: Keys, port: int) -> ASGIApp:
         assert isinstance(error, HTTPException)
         return error_response(error.status_code, error.detail)
 
-    extension = WebSocketRoute("/extension", ExtensionRoute(parts.browser, port, keys.pairing).serve)
+    extension = WebSocketRoute(
+        "/extension", ExtensionRoute(parts.browser.connection, port, keys.pairing).serve
+    )
     routes = [Route("/mcp", mcp), extension, *parts.routes]
     return AccessControl(Starlette(routes=routes, exception_handlers={HTTPException: as_json}), keys, port)

@@ -22,6 +22,7 @@ from tabwarden.reply import Diff, Reply, RowState
 class Tab(TabInfo):
     holder: str | None = None
     """The agent that works in it, or "operator"."""
+    profile: str | None = None
 
 
 class BaseEvent(Model):
@@ -36,11 +37,17 @@ class SessionStarted(BaseEvent):
     mode: Mode
 
 
+LinkState = Literal["connected", "lost", "stopped"]
+"""`stopped`: the person pressed the extension's stop button."""
+
+
 class LinkChanged(BaseEvent):
     kind: Literal["link_changed"] = "link_changed"
-    state: Literal["connected", "lost", "stopped"]
-    """`stopped`: the person pressed the extension's stop button."""
+    state: LinkState
     browser: str = ""
+    link: int = 0
+    """Each profile has its own."""
+    profile: str = ""
 
 
 class ModeChanged(BaseEvent):
@@ -110,6 +117,8 @@ class ChangeSent(BaseEvent):
     """As a replay or a routine will expect it."""
     tab_id: int | None = None
     began: float | None = None
+    profile: str | None = None
+    """Given once several have linked."""
 
 
 class ChangeAnswered(BaseEvent):

@@ -34,6 +34,7 @@ CREATE INDEX events_by_tab ON events (tab, reset) WHERE kind = 'page_patched';
 COMMIT;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
+PRAGMA fullfsync = ON;  -- on macOS a plain fsync stops short of the disk
 """
 _PAGE = "kind = 'page_patched' AND tab = :tab"
 _LAST_RESET = f"(SELECT max(seq) FROM events WHERE {_PAGE} AND reset = 1 AND seq <= :seq)"

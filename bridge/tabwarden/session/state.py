@@ -101,7 +101,7 @@ class ReceiptEntry:
 class SessionState:
     recording: str = ""
     mode: Mode = "ask"
-    link: events.LinkChanged | None = None
+    links: dict[int, events.LinkChanged] = field(default_factory=dict)
     agents: list[str] = field(default_factory=list)
     cut_off: set[str] = field(default_factory=set)
     paused: bool = False
@@ -160,7 +160,7 @@ class SessionState:
             case events.SessionStarted():
                 self.recording, self.mode = event.recording, event.mode
             case events.LinkChanged():
-                self.link = event
+                self.links[event.link] = event
             case events.ModeChanged():
                 self.mode = event.mode
             case events.PauseChanged():

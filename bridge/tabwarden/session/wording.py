@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tabwarden.session.state import StepRecord
+from tabwarden.session.state import SessionState, StepRecord
 from tabwarden.text import inert, shorten, squeeze
 
 MARKS = {"good": "✓", "doubtful": "?", "bad": "✗", "waiting": "…", "muted": "·"}
@@ -97,3 +97,9 @@ def mermaid_edges(moves: list[Move], *, labelled: bool) -> list[str]:
             arrow += f"|{label(f'{first.id}: {action}{times}')}|"
         edges.append(f"  {node(source)} {arrow} {node(to)}")
     return edges
+
+
+def linked_browsers(state: SessionState) -> str:
+    """By their profiles' names, once there are several."""
+    linked = (link for link in state.links.values() if link.state == "connected")
+    return ", ".join(link.profile if len(state.links) > 1 else link.browser or "browser" for link in linked)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from tabwarden.browser.link import Link
 from tabwarden.page.identity import Memory
 from tabwarden.page.inventory import ChangeLog
 from tabwarden.policy.access_requests import MAX_AGENT_NAME
@@ -12,6 +13,7 @@ from tabwarden.policy.modes import Mode
 from tabwarden.rates import Allowance, Rate
 from tabwarden.session.events import OPERATOR, REPLAY_AGENT, AgentJoined
 from tabwarden.session.recorder import Recorder
+from tabwarden.supervision.downloads import Downloads
 from tabwarden.text import inert, shorten, squeeze
 
 MAX_AGENTS = 1000
@@ -19,14 +21,18 @@ CALLS_OF_AN_AGENT = Rate(5000, 100)
 CALLS_IN_ALL = Rate(20_000, 400)
 
 
+Allowed = set[tuple[Link, str]]
+"""Sites or addresses, each with the profile in which it is allowed."""
+
+
 @dataclass(eq=False)
 class OwnMode:
     """A replay's mode, in place of the bridge's."""
 
     mode: Mode
-    sites: set[str] = field(default_factory=set)
+    sites: Allowed = field(default_factory=set)
     """Those that it has visited unasked, which other agents must still ask for."""
-    addresses: set[str] = field(default_factory=set)
+    addresses: Allowed = field(default_factory=set)
 
 
 @dataclass(eq=False)
@@ -45,9 +51,16 @@ class Agent:
     """What the operator did to it, for the top of its next reply."""
     words: list[str] = field(default_factory=list)
     """What the operator has said to it. Its next reply has them, even a pending one."""
-    sites: set[str] = field(default_factory=set)
+    sites: Allowed = field(default_factory=set)
     """Those of its approved plans, which other agents must still ask for."""
+    link: Link | None = None
+    """The profile of the tab that it last had bound."""
+    profiles: set[Link] = field(default_factory=set)
+    """Those in which it has been let work."""
     readings: Readings = field(default_factory=Readings)
+    downloads: Downloads = field(default_factory=Downloads)
+    document: tuple[str, str] = ("", "")
+    """The id and the text of the one that it read last, for its cursor."""
     may_list_tabs: bool = False
     reset_at: int = 0
     """The step after which its own view of its history starts."""

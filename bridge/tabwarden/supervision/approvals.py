@@ -39,12 +39,22 @@ def _check_values(card: Card, decision: Decision) -> None:
         )
 
 
+def _check_profile(card: Card, decision: Decision) -> None:
+    if decision.profile is not None and decision.profile not in (card.profiles or ()):
+        offered = ", ".join(map(quote, card.profiles or ())) or "none"
+        raise TabwardenError(f"This card offers no profile {quote(decision.profile)}. It offers: {offered}.")
+    if decision.grant and (decision.profile or (decision.arguments or {}).get("profile")):
+        raise TabwardenError("A grant is for the profile that its card names. Give it with no `profile`.")
+
+
 class Approvals:
     def __init__(self, connection: Connection, gate: Gate, vault: Vault, recorder: Recorder) -> None:
         self.consoles = 0
         self.polled_at: float | None = None
         """When a program last asked what waits."""
-        self._gate, self._vault, self._recorder = gate, vault, recorder
+        self.listeners: list[Callable[[], object]] = []
+        """Called whenever a card comes or goes."""
+        self._connection, self._gate, self._vault, self._recorder = connection, gate, vault, recorder
         self._waiting: dict[str, _Waiting] = {}
         connection.on(TabClosed, self._tab_closed)
 
@@ -62,8 +72,13 @@ class Approvals:
         """The future gives the operator's decision, or None if the card is closed some other way."""
         answer = asyncio.get_running_loop().create_future()
         self._waiting[card.id] = _Waiting(card, answer, check)
-        self._recorder.emit(CardOpened(card=card))
+        self._emit(CardOpened(card=card))
         return answer
+
+    def _emit(self, event: CardOpened | CardClosed) -> None:
+        self._recorder.emit(event)
+        for listener in self.listeners:
+            listener()
 
     def decide(self, card_id: str, decision: Decision) -> None:
         """Raises LookupError for a card that does not wait, and TabwardenError for a bad decision."""
@@ -71,6 +86,7 @@ class Approvals:
             raise LookupError(f"No card {quote(card_id)} is waiting: it was decided, expired or withdrawn.")
         try:
             _check_values(waiting.card, decision)
+            _check_profile(waiting.card, decision)
             if waiting.check:
                 waiting.check(decision)
             self._grant(waiting.card, decision)
@@ -93,14 +109,16 @@ class Approvals:
         if choice.scope == "plan":
             # It lasts as long as its plan, and the write's own step learns from it.
             return
-        self._gate.store.grant(offers[choice.scope], choice, card.agent)
+        first = self._connection.links[0]
+        # A card names none if it opened while the first was alone.
+        is_told_apart = first.is_named or self._connection.has_several
+        profile = card.profile or (first.profile if is_told_apart else None)
+        self._gate.store.grant(offers[choice.scope], choice, card.agent, profile)
 
     def close(self, card_id: str, outcome: CardOutcome, decision: Decision | None = None) -> None:
         if waiting := self._waiting.pop(card_id, None):
             note = self._vault.hide(decision.note, waiting.card.tab_id, key="note") if decision else None
-            self._recorder.emit(
-                CardClosed(card_id=card_id, step=waiting.card.step, outcome=outcome, note=note)
-            )
+            self._emit(CardClosed(card_id=card_id, step=waiting.card.step, outcome=outcome, note=note))
             if not waiting.answer.done():
                 waiting.answer.set_result(decision)
 

@@ -63,9 +63,9 @@ class Dialogs:
             opened.proposal = Proposal(decision, why)
             self._withdraw_card(opened)
 
-    def may_answer_by_plan(self, agent: Agent, *, is_scripted: bool) -> bool:
+    def may_answer_by_plan(self, agent: Agent, tab_id: int, *, is_scripted: bool) -> bool:
         """`step`, `read-only` and a pause outrank a plan."""
-        permissions = self._gate.permissions(agent)
+        permissions = self._gate.permissions(agent).in_tab(tab_id)
         return (
             permissions.relies_on_holds or (is_scripted and permissions.mode == "auto")
         ) and not self._browser.paused
@@ -88,8 +88,9 @@ class Dialogs:
             tab, mirror = self._browser.tabs.get(opened.tab_id), self._browser.mirrors.get(opened.tab_id)
             frames = mirror.page.frames.values() if mirror else ()
             addresses = [tab.url if tab else dialog.url, *(frame.address for frame in frames)]
+        permissions = self._gate.permissions(agent).in_tab(opened.tab_id)
         for address in addresses:
-            if not (agent.is_operator or self._gate.permissions(agent).may_read(address)):
+            if not (agent.is_operator or permissions.may_read(address)):
                 origin = origin_only(address)
                 return Dialog(type=dialog.type, message="", url=origin, ticket=dialog.ticket, withheld=True)
         return dialog

@@ -1,9 +1,11 @@
 """The gate: the mode, the policy and the sites allowed so far, and what they permit one agent."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urldefrag
 
+from tabwarden.browser.connection import Connection
+from tabwarden.browser.link import Link
 from tabwarden.errors import Refused, TabwardenError
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.authority import BY_OPERATOR, by_mode
@@ -13,7 +15,7 @@ from tabwarden.policy.ruling import PolicySnapshot, Ruling, rule_on
 from tabwarden.policy.sites import BLANK, origin_only
 from tabwarden.session.events import ModeChanged
 from tabwarden.session.recorder import Recorder
-from tabwarden.supervision.agents import Agent, OwnMode
+from tabwarden.supervision.agents import Agent, Allowed, OwnMode
 from tabwarden.supervision.plans import Plans
 from tabwarden.supervision.policy_store import PolicyStore
 
@@ -21,12 +23,15 @@ CUT_OFF = "The operator has cut you off from the browser."
 
 
 class Gate:
-    def __init__(self, mode: Mode, store: PolicyStore, plans: Plans, recorder: Recorder) -> None:
+    def __init__(
+        self, mode: Mode, connection: Connection, store: PolicyStore, plans: Plans, recorder: Recorder
+    ) -> None:
+        self.connection = connection
         self.plans = plans
         self.mode = mode
         self.store = store
-        self.sites = {BLANK}
-        self.addresses: set[str] = set()
+        self.sites: Allowed = set()
+        self.addresses: Allowed = set()
         """Whole addresses that have been allowed, which matters for those with a query string."""
         self.running_on: set[str] = set()
         """The agents that the operator has told to run on to their next mutation."""
@@ -43,18 +48,26 @@ class Gate:
 
     def permissions(self, agent: Agent, *, writing_in: int | None = None) -> "Permissions":
         """`writing_in` is the tab, where a page's write is to be decided."""
-        own_mode = agent.own_mode if writing_in is None else agent.tab_modes.get(writing_in)
-        return Permissions(self, agent, own_mode)
+        if writing_in is None:
+            return Permissions(self, agent, agent.own_mode, agent.link or self.connection.first)
+        return Permissions(self, agent, agent.tab_modes.get(writing_in), self.connection.link_of(writing_in))
 
 
 @dataclass(frozen=True)
 class Permissions:
-    """The gate as it stands for one agent, from moment to moment."""
+    """The gate as it stands for one agent in one profile, from moment to moment."""
 
     _gate: Gate
     agent: Agent
     _own: OwnMode | None
     """A call keeps it to its end, even if its replay is stopped first."""
+    link: Link
+
+    def in_profile(self, link: Link) -> "Permissions":
+        return self if link is self.link else replace(self, link=link)
+
+    def in_tab(self, tab_id: int) -> "Permissions":
+        return self.in_profile(self._gate.connection.link_of(tab_id))
 
     @property
     def mode(self) -> Mode:
@@ -64,21 +77,23 @@ class Permissions:
     @property
     def relies_on_holds(self) -> bool:
         """Whether input passes with no card because what it sends is held."""
-        is_planned = self.mode == "ask" and bool(self._gate.plans.sites_of(self.agent))
+        is_planned = self.mode == "ask" and bool(self._gate.plans.sites_of(self.agent, self.link))
         return self.mode == "writes" or is_planned
 
     @property
     def policy(self) -> Policy:
         self._gate.store.refresh()
-        return self._gate.store.policy
+        return self._gate.store.policy.in_profile(self.link.profile)
 
     def rule_on(self, requests: Sequence[AccessRequest], *, allowed_before: bool = False) -> Ruling:
         agent, store = self.agent, self._gate.store
         if agent.cut_off:
             return Ruling("deny", BY_OPERATOR, CUT_OFF)
         mode = "ask" if self.mode == "step" and agent.name in self._gate.running_on else self.mode
+        policy, is_alone = self.policy, not self._gate.connection.has_several
+        grants = [grant for grant in store.grants if grant.holds_in(self.link.profile, is_alone=is_alone)]
         snapshot = PolicySnapshot(
-            mode, self.policy, store.grants, store.problem, self._gate.plans.sites_of(agent)
+            mode, policy, grants, store.problem, self._gate.plans.sites_of(agent, self.link)
         )
         return rule_on(requests, snapshot, is_operator=agent.is_operator, allowed_before=allowed_before)
 
@@ -125,27 +140,24 @@ class Permissions:
         return url
 
     def has_visited(self, site: str) -> bool:
-        return (
-            site in self._gate.sites
-            or site in self.agent.sites
-            or bool(self._own and site in self._own.sites)
-        )
+        allowed = (self._gate.sites, self.agent.sites, self._own.sites if self._own else set())
+        return site == BLANK or any((self.link, site) in sites for sites in allowed)
 
     def was_allowed(self, url: str) -> bool:
-        address = urldefrag(url).url
+        address = self.link, urldefrag(url).url
         return address in self._gate.addresses or bool(self._own and address in self._own.addresses)
 
     def allow_site(self, site: str, url: str | None = None) -> None:
-        """For a visit that has passed the gate. It holds for every agent, for the rest of the session.
+        """For a visit that has passed the gate. It holds for every agent in this profile, from now on.
 
         But nobody was asked about a visit that a replay made in an `auto` of its own, and a plan's
         sites are its agent's alone.
         """
-        if site in self.agent.sites:
+        if (self.link, site) in self.agent.sites:
             self._gate.read.add(origin_only(site))
             return
         allowed = self._own if self._own and self._own.mode == "auto" else self._gate
-        allowed.sites.add(site)
+        allowed.sites.add((self.link, site))
         self._gate.read.add(origin_only(site))
         if url:
-            allowed.addresses.add(urldefrag(url).url)
+            allowed.addresses.add((self.link, urldefrag(url).url))

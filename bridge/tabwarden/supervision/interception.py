@@ -2,13 +2,15 @@
 
 import asyncio
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field
 from typing import Literal
 
 from tabwarden.browser.connection import Connection
+from tabwarden.browser.link import Link
 from tabwarden.browser.tabs import Browser
 from tabwarden.errors import CallError
 from tabwarden.policy.access_requests import AccessRequest
@@ -44,9 +46,9 @@ class Interception:
     ) -> None:
         self._connection, self._browser, self._gate, self._tasks = browser.connection, browser, gate, tasks
         self._causes, self._checks, self._replay = causes, checks, replay
-        self._confirmed: tuple[int, SetInterception] | None = None
-        """What the browser has said that it does, and on which link. None while nobody can know."""
-        self._links = 0
+        self._confirmed: dict[int, tuple[int, SetInterception]] = {}
+        """By link: what its browser has said that it does, and on which socket. Missing if nobody knows."""
+        self._sockets: Counter[int] = Counter()
         self._changing = asyncio.Lock()
         self._connection.on(Connected, self._reconnected)
         # Once every listener has heard of it: a popup then has its opener's agent, and a check has ended.
@@ -54,21 +56,26 @@ class Interception:
             self._connection.on(event, lambda _: tasks.spawn(self.apply()))
         gate.store.listeners.append(lambda: tasks.spawn(self.apply()))
 
-    def _wanted(self) -> SetInterception:
+    def _wanted(self, link: Link) -> SetInterception:
         browser, mode = self._browser, self._gate.mode
         tabs = browser.tabs.values() if mode == "read-only" else ()
         checked = self._checks.tabs | self._gate.plans.by_tab.keys()
+        policy = self._gate.store.policy.in_profile(link.profile)
+
+        def own(tab_ids: Iterable[int]) -> list[int]:
+            return sorted(filter(link.owns, tab_ids))
+
         return SetInterception(
-            hold=mode == "writes" or any(rule.is_about_writes for rule in self._gate.store.policy.rule),
+            hold=mode == "writes" or any(rule.is_about_writes for rule in policy.rule),
             block=mode == "read-only" and not browser.paused,
-            exempt=[tab.id for tab in tabs if tab.holder == OPERATOR or browser.is_off_limits(tab.id)],
-            also_hold=sorted({*self._replay_tabs(), *(checked & browser.mirrors.keys())}),
-            excused=self._causes.tabs_excused("unholdable", "all"),
-            waived=self._causes.tabs_excused("all"),
+            exempt=own(tab.id for tab in tabs if tab.holder == OPERATOR or browser.is_off_limits(tab.id)),
+            also_hold=own({*self._replay_tabs(), *(checked & browser.mirrors.keys())}),
+            excused=own(self._causes.tabs_excused("unholdable", "all")),
+            waived=own(self._causes.tabs_excused("all")),
         )
 
     def holds(self, tab_id: int) -> bool:
-        wanted = self._wanted()
+        wanted = self._wanted(self._connection.link_of(tab_id))
         return wanted.hold or tab_id in wanted.also_hold
 
     def _replay_tabs(self) -> list[int]:
@@ -76,20 +83,24 @@ class Interception:
         return [tab for tab, own in self._replay.tab_modes.items() if own.mode in ("writes", "read-only")]
 
     async def apply(self) -> bool:
-        """False if the browser has not confirmed the wanted state. One that connects later gets it then."""
+        """False if a browser has not confirmed the wanted state. One that connects later gets it then."""
         async with self._changing:
-            with suppress(CallError):
-                while self._connection.connected.is_set():
-                    if (wanted := (self._links, self._wanted())) == self._confirmed:
-                        break
-                    self._confirmed = None
-                    await self._connection.send(wanted[1])
-                    self._confirmed = wanted
-                return True
-            return False
+            return all([await self._apply_to(link) for link in self._connection.linked])
 
-    def _reconnected(self, _: Connected) -> None:
-        self._links += 1
+    async def _apply_to(self, link: Link) -> bool:
+        with suppress(CallError):
+            while link.is_up:
+                wanted = self._sockets[link.number], self._wanted(link)
+                if wanted == self._confirmed.get(link.number):
+                    break
+                self._confirmed.pop(link.number, None)
+                await link.send(wanted[1])
+                self._confirmed[link.number] = wanted
+            return True
+        return False
+
+    def _reconnected(self, connected: Connected) -> None:
+        self._sockets[connected.link] += 1
         self._tasks.spawn(self.apply())
 
 

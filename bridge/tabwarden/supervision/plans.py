@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tabwarden.browser.connection import Connection
+from tabwarden.browser.link import Link
 from tabwarden.policy.authority import Authority
 from tabwarden.policy.changes.reduction import Reduction
 from tabwarden.policy.plans.answers import Answers
@@ -35,6 +36,8 @@ class RunningPlan:
     ended: PlanEnding | None = None
     seconds_left: float | None = None
     """Until its last row is done, where that can be reckoned."""
+    link: Link | None = None
+    """Its profile. If its card named none, the first in which its agent is let work."""
     answers: Answers = field(init=False)
 
     def __post_init__(self) -> None:
@@ -84,7 +87,7 @@ class RunningPlan:
 
 class Plans:
     def __init__(self, connection: Connection, recorder: Recorder) -> None:
-        self._recorder = recorder
+        self._connection, self._recorder = connection, recorder
         self._latest: dict[Agent, RunningPlan] = {}
         self.by_tab: dict[int, RunningPlan] = {}
         """Input in these tabs had no card, so their pages' writes are held even after the plan."""
@@ -101,25 +104,35 @@ class Plans:
         running = self._latest.get(agent)
         return running if running and running.is_in_force else None
 
-    def sites_of(self, agent: Agent) -> list[str]:
+    def sites_of(self, agent: Agent, link: Link) -> list[str]:
         """One that only the mode allowed must permit nothing once the mode is another."""
         running = self.of(agent)
-        return running.plan.sites if running and running.is_approved else []
+        return running.plan.sites if running and running.is_approved and running.link is link else []
 
-    def start(self, step: int, agent: Agent, plan: Plan, minutes: float, by: Authority) -> RunningPlan:
+    def start(
+        self, step: int, agent: Agent, link: Link | None, plan: Plan, minutes: float, by: Authority
+    ) -> RunningPlan:
         if earlier := self.of(agent):
             earlier.end("replaced")
         running = self._latest[agent] = RunningPlan(
             self._recorder, step, agent, plan, by, time.time() + minutes * 60
         )
         agent.readings.approved = {cell for row in plan.rows for cell in row.values() if by.is_human}
-        agent.sites.update(self.sites_of(agent))
+        if link:
+            self._place(running, link)
         asyncio.get_running_loop().call_later(minutes * 60, running.end, "time")
         running.announce(plan.struck)
         return running
 
+    def _place(self, running: RunningPlan, link: Link) -> None:
+        running.link = link
+        running.agent.sites.update((link, site) for site in self.sites_of(running.agent, link))
+
     def note_use(self, agent: Agent, tab_id: int) -> None:
-        if running := self.of(agent):
+        running, link = self.of(agent), self._connection.link_of(tab_id)
+        if running and not running.link and link in agent.profiles:
+            self._place(running, link)
+        if running and running.link is link:
             self.by_tab[tab_id] = running
 
     def for_write(self, agent: Agent, tab_id: int) -> RunningPlan | None:

@@ -111,8 +111,8 @@ class PolicyStore:
         for listener in self.listeners:
             listener()
 
-    def grant(self, permission: Permission, choice: GrantChoice, asker: str) -> None:
-        """It takes the place of any for the same thing and the same agent."""
+    def grant(self, permission: Permission, choice: GrantChoice, asker: str, profile: str | None) -> None:
+        """It takes the place of any for the same thing, agent and profile."""
         agent, now = asker if choice.agent is True else choice.agent or None, time.time()
         grant = Grant(
             id=f"g{secrets.token_hex(4)}",
@@ -120,10 +120,14 @@ class PolicyStore:
             until=choice.until,
             given_at=now,
             agent=agent,
+            profile=profile,
             uses_left=choice.uses,
             expires_at=choice.minutes and now + choice.minutes * 60,
         )
-        self._keep([*(g for g in self.grants if (g.permission, g.agent) != (permission, agent)), grant])
+        others = (
+            g for g in self.grants if (g.permission, g.agent, g.profile) != (permission, agent, profile)
+        )
+        self._keep([*others, grant])
 
     def spend(self, grant: Grant) -> None:
         """Counts one use. Raises TabwardenError if the count cannot be put on disk."""

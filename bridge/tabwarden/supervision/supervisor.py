@@ -48,7 +48,7 @@ class Supervisor:
     async def share_tab(self, agent: Agent, tab_id: int) -> None:
         """Raises CallError for a tab that is closed, or that no agent may use."""
         tab = self._browser.tab(tab_id)
-        self._gate.permissions(agent).allow_site(site_of(tab.url, self._port))
+        self._gate.permissions(agent).in_tab(tab_id).allow_site(site_of(tab.url, self._port))
         self._access.share(agent, tab_id)
         agent.tell(f"The operator shared tab {tab_id} with you: {quote(tab.title)} at {quote(tab.url, 200)}.")
         await self._interception.apply()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
+from tabwarden.browser.link import Link
 from tabwarden.browser.mirror import Mirror
 from tabwarden.browser.tabs import Browser
 from tabwarden.errors import CallError, Denied, Refused
@@ -53,7 +54,6 @@ class TabAccess:
         self._causes, self._tasks = causes, tasks
         self._holdings: defaultdict[Agent, _Holdings] = defaultdict(_Holdings)
         self._closed: set[int] = set()
-        self._run = ""
         self._connection.on(Connected, self._reconnected)
         self._connection.on(PopupOpened, self._adopt_popup)
         self._connection.on(TabClosed, self._forget)
@@ -109,6 +109,7 @@ class TabAccess:
         def accept() -> Lease:
             if take_backs[tab_id] != before:
                 raise taken_back()
+            agent.profiles.add(self._connection.link_of(tab_id))
             return self.grant(agent, tab_id)
 
         return accept
@@ -116,12 +117,15 @@ class TabAccess:
     def bind(self, agent: Agent, tab_id: int | None) -> None:
         """Sets the agent's default tab. An agent gains no right to the tab by that."""
         self._holdings[agent].bound = tab_id
+        if tab_id is not None:
+            agent.link = self._connection.link_of(tab_id)
         if agent.is_operator and tab_id is not None:
             self.grant(agent, tab_id)
 
-    async def open_tab(self, agent: Agent) -> int:
+    async def open_tab(self, agent: Agent, link: Link) -> int:
         """Binds the agent to a blank tab, with an id that it has never known as another's."""
-        while (tab_id := await self._connection.send(OpenTab())) in self._holdings[agent].stale:
+        opening = OpenTab(group="" if agent.is_operator else agent.name)
+        while (tab_id := await link.send(opening)) in self._holdings[agent].stale:
             await self._connection.send(CloseTab(tab_id=tab_id))
         if agent.cut_off:
             await self._connection.send(CloseTab(tab_id=tab_id))
@@ -138,6 +142,7 @@ class TabAccess:
 
     def share(self, agent: Agent, tab_id: int) -> None:
         self.attach(self.grant(agent, tab_id), seen=True).dirty.set()
+        agent.profiles.add(self._connection.link_of(tab_id))
         if self.bound_tab(agent) not in self._browser.tabs:
             self.bind(agent, tab_id)
 
@@ -177,13 +182,13 @@ class TabAccess:
             self._holdings[agent].bound = None if self.was_taken_from(agent, own) else own
             self.introduce(agent, self._browser.tabs)
 
-    def _reconnected(self, _: Connected) -> None:
-        if self._run not in ("", self._browser.run):
-            self._holdings[self._agents.operator].bound = None
-            for holdings in (self._holdings[agent] for agent in self._agents.all):
+    def _reconnected(self, connected: Connected) -> None:
+        link = self._connection.links[connected.link]
+        for agent, holdings in self._holdings.items() if connected.is_new_run else ():
+            if holdings.bound is not None and link.owns(holdings.bound):
                 holdings.bound = None
-                holdings.stale |= self._closed
-        self._run = self._browser.run
+            if not agent.is_operator:
+                holdings.stale.update(filter(link.owns, self._closed))
         # The browser may not have heard of these while the link was down.
         for tab_id in self._browser.given_back - self._browser.mirrors.keys():
             self._tasks.spawn(self.detach_if_given_back(tab_id))

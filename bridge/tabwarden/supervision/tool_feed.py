@@ -30,7 +30,8 @@ class ToolFeed:
 
     def _publish(self, mirror: Mirror, step: int | None) -> None:
         listing, tab = mirror.tools, self._browser.tab(mirror.tab_id)
-        tools = [offer.for_operator(self._store.policy, tab) for offer in listing.offers]
+        policy = self._store.policy.in_profile(mirror.link.profile)
+        tools = [offer.for_operator(policy, tab) for offer in listing.offers]
         if listing.published != (current := (listing.origin, listing.mechanism, tools)):
             listing.published = current
             self._recorder.emit(

@@ -25,6 +25,7 @@ from tabwarden.reply import BODY_BUDGET, Navigation, Reply
 from tabwarden.secrets.addresses import mask_addresses, tokens_in, with_plain_masks
 from tabwarden.text import MASK, count, inert, quote, shorten
 from tabwarden.tools.links import Destination, destination_of
+from tabwarden.tools.paging import pdf_notice
 from tabwarden.webmcp.wording import mention
 
 History = Literal["back", "forward", "reload"]
@@ -36,6 +37,7 @@ class BrowseArguments(PageArguments):
     fresh: bool = Field(False, description="Walk the page anew. Rarely needed.")
     outline: bool = Field(True, description="false gives only the title; then use find.")
     history: History | None = Field(None, description="Use instead of url.")
+    profile: str | None = Field(None, description="With several browser profiles: which to open url in.")
 
     @model_validator(mode="after")
     def _one_destination(self) -> Self:
@@ -43,6 +45,8 @@ class BrowseArguments(PageArguments):
             raise ValueError("give `url` or `history`, not both")
         if self.new_tab and not self.url:
             raise ValueError("`newTab` needs a `url`")
+        if self.profile and (self.tab_id is not None or not self.url):
+            raise ValueError("`profile` goes with a `url`, and with no `tabId`")
         return self
 
 
@@ -100,14 +104,33 @@ async def _prepare_travel(call: ToolContext, arguments: BrowseArguments, history
     return PreparedCall(intent, run, allowed_before=True, requests=requests)
 
 
+def _choose_profile(call: ToolContext, arguments: BrowseArguments, url: str) -> list[str] | None:
+    """Turns the call to a profile. Returns those that the operator must choose among, if they must."""
+    connection = call.browser.connection
+    if arguments.tab_id in call.browser.tabs:
+        call.work_in(connection.link_of(arguments.tab_id or 0))
+        return None
+    open_to_it = [
+        link for link in connection.linked if not call.permissions.in_profile(link).prohibition(url)
+    ]
+    if arguments.profile:
+        call.work_in(connection.named(arguments.profile))
+    elif open_to_it and not call.settled_link:
+        call.work_in(call.link if call.link in open_to_it else open_to_it[0])
+    # A profile that has closed must not make another the only choice.
+    is_only_choice = open_to_it == [call.link] and not call.agent.profiles
+    return None if call.settled_link or is_only_choice else [link.profile for link in open_to_it]
+
+
 async def _prepare_visit(call: ToolContext, arguments: BrowseArguments, url: str) -> PreparedCall:
-    permissions = call.permissions
     site = site_of(url, call.setup.port)
+    choices = _choose_profile(call, arguments, url)
+    permissions, link, bound = call.permissions, call.link, call.tabs.bound or 0
     if site == FILES:
         call.site_of(url)
     await call.require_browser()
     reuses_tab = not arguments.new_tab and (
-        arguments.tab_id is not None or call.tabs.bound in call.browser.tabs
+        arguments.tab_id is not None or (bound in call.browser.tabs and link.owns(bound))
     )
     tab = await call.tab(arguments.tab_id) if reuses_tab else None
     if tab:
@@ -126,7 +149,8 @@ async def _prepare_visit(call: ToolContext, arguments: BrowseArguments, url: str
 
     async def run() -> Outcome | PreparedCall:
         permissions.allow_site(site, url)
-        tab_id = (await call.tab(tab.id)).id if tab else await call.tabs.open()
+        call.agent.profiles.add(link)
+        tab_id = (await call.tab(tab.id)).id if tab else await call.tabs.open(link)
         call.tabs.bind(tab_id)
         mirror = await call.lock(tab_id)
         await call.expect(tab_id, destination.expectation)
@@ -139,7 +163,10 @@ async def _prepare_visit(call: ToolContext, arguments: BrowseArguments, url: str
     )
     is_known = not (is_new_site or has_new_query)
     requests = [AccessRequest("visit", url, is_plannable=True), *destination.requests]
-    return PreparedCall(intent, run, allowed_before=is_known, requests=requests)
+    reason = "several profiles are linked, and this is its first visit in this one" if choices else None
+    return PreparedCall(
+        intent, run, allowed_before=is_known, requests=requests, asks_because=reason, profiles=choices
+    )
 
 
 def _document_showing(call: ToolContext, url: str) -> DocumentAddress:
@@ -167,7 +194,7 @@ def _was_offered(call: ToolContext, url: str) -> bool:
     query = wanted.partition("?")[2]
     if call.permissions.was_allowed(url) or not query:
         return True
-    for page in (mirror.page for mirror in call.browser.mirrors.values()):
+    for page in (mirror.page for mirror in call.browser.mirrors.values() if mirror.link is call.link):
         links = (e for e in page.elements.values() if query in e.attrs.get("href", ""))
         offered = [page.url, *(urljoin(page.frame_of(link).url, link.attrs["href"]) for link in links)]
         if wanted in (urldefrag(address).url for address in offered):
@@ -211,6 +238,8 @@ async def _navigate(
         except VisitNeeded as redirect:
             return redirect.then(map_it)
         remarks = settled.load_lines()
+        if profile := call.browser.connection.shown_profile(mirror.link):
+            remarks.append(f"in profile {quote(profile)}")
         result = await call.read_through_loads(view, lambda seen: _map(seen, arguments, *remarks))
         result.reply.navigation = Navigation.model_validate({"from": origin, "to": view.page.url})
         return result
@@ -227,7 +256,7 @@ async def _map(view: View, arguments: BrowseArguments, *remarks: str) -> Outcome
     room = BODY_BUDGET - 600 - len("".join(tools))
     overview = [await view.overview(room, with_vocabulary=True)] if arguments.outline else []
     reply = Reply(
-        text="\n".join([heading, *remarks, *tools, *overview]),
+        text="\n".join([heading, *remarks, *pdf_notice(view), *tools, *overview]),
         url=page.url,
         title=view.title,
         counts={"elements": len(page), "frames": len(page.frames), **view.mirror.traffic},

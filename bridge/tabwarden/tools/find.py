@@ -41,8 +41,8 @@ class FilterArguments(PageArguments):
     role: str | None = Field(None, description="ARIA role, such as button, link or textbox.")
     tag: str | None = Field(None, description="HTML tag.")
     region: str | None = Field(None, description="Inside this region: its role, name or ref.")
-    attr: Annotated[str | Attribute | None, WithJsonSchema({"type": ["string", "object"]})] = Field(
-        None, description="Has this attribute: a name, or {name, value}."
+    attr: Annotated[str | Attribute | None, WithJsonSchema({"type": "string"})] = Field(
+        None, description="Has this attribute: a name, or JSON {name, value}."
     )
     selector: str | None = Field(
         None, max_length=2000, description="A ref, CSS, aria/Name, text/… or xpath/…."

@@ -69,3 +69,13 @@ def restricted_notice(view: View) -> list[str]:
     lines = [f"(frame {f.id} from {quote(f.origin)} is not opened yet: pass its frameId)" for f in closed[:3]]
     rest = f'({count(len(closed) - 3, "more such frame")}: tabs with action "frames" lists all)'
     return [*lines, rest] if closed[3:] else lines
+
+
+def pdf_notice(view: View) -> list[str]:
+    frames = [frame for frame in view.frames if frame.document in view.mirror.pdfs]
+    return [
+        f"Frame {frame.id} is a PDF: read with that frameId gives its text."
+        if frame.host
+        else "This is a PDF: read gives its text."
+        for frame in frames[:3]
+    ]

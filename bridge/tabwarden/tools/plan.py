@@ -102,7 +102,7 @@ def _propose(call: ToolContext, arguments: PlanArguments) -> PreparedCall:
             by, approved = BY_OPERATOR, _with_edit(arguments, decision)
         rows, struck, edits = revised(arguments.table, approved.table)
         plan = Plan(approved.goal or "", _sites(call, approved), rows, frozenset(struck))
-        running = call.plans.start(call.step_id, call.agent, plan, approved.minutes, by)
+        running = call.plans.start(call.step_id, call.agent, call.settled_link, plan, approved.minutes, by)
         lines = [
             f"The plan is in force on {', '.join(plan.sites)} for {approved.minutes:g} min.",
             *([f"The operator edited it. {' '.join(edits)}"] if edits else []),

@@ -11,7 +11,7 @@ from tabwarden.errors import CallError, Refused
 from tabwarden.policy.cards import Intent
 from tabwarden.protocol.commands import DebuggerProblem, Navigate, Ping
 from tabwarden.reply import Reply
-from tabwarden.text import count
+from tabwarden.text import count, quote
 
 _LINKS = ("bridge", "extension", "tab", "page")
 
@@ -31,8 +31,10 @@ def _is_off_limits(call: ToolContext, tab_id: int) -> bool:
 async def _walk(call: ToolContext) -> AsyncIterator[str]:
     """Says how each link is, in turn, and raises at one that is broken."""
     yield f"http://127.0.0.1:{call.setup.port}, in {call.permissions.mode} mode"
-    await call.browser.connection.send(Ping())
-    yield f"connected, in {call.browser.name}"
+    await call.link.send(Ping())
+    names = ", ".join(quote(link.profile) for link in call.browser.connection.linked)
+    several = f". The profiles are {names}" if call.browser.connection.has_several else ""
+    yield f"connected, in {call.link.browser}{several}"
     # For a caller with no tab of its own, any attached tab shows whether the browser can be driven.
     tab_id = call.tabs.bound or next(reversed(call.browser.mirrors), None)
     if tab_id is None or not (mirror := call.browser.mirrors.get(call.browser.tab(tab_id).id)):

@@ -66,8 +66,10 @@ class TabsArguments(Arguments):
 
 def _tab_record(call: ToolContext, tab: Tab) -> dict[str, Any]:
     record = tab.to_json() | {"tabId": tab.id, "bound": tab.id == call.tabs.bound}
+    if not call.browser.connection.has_several:
+        record.pop("profile", None)
     # A title and a path are page content, so they wait until their site is allowed.
-    is_open = call.permissions.could_read(tab.url)
+    is_open = call.permissions.in_tab(tab.id).could_read(tab.url)
     return record if is_open else record | {"title": "", "url": origin_only(tab.url)}
 
 
@@ -75,11 +77,12 @@ def _tab_line(record: dict[str, Any], *, with_window: bool) -> str:
     marks = [mark for mark in ("bound", "active", "loading", "discarded") if record[mark]]
     flags = f" [{', '.join(marks)}]" if marks else ""
     window = f" in window {record['windowId']}" if with_window else ""
+    window += f" in profile {quote(record['profile'])}" if "profile" in record else ""
     return f"{record['tabId']} {quote(record['title'], 60)} {quote(record['url'], 100)}{flags}{window}"
 
 
 async def _windows(call: ToolContext) -> tuple[list[dict[str, Any]], list[str]]:
-    windows = await call.browser.connection.send(ListWindows())
+    windows = [window for link in call.browser.connection.linked for window in await link.send(ListWindows())]
     sizes = Counter(tab.window_id for tab in call.browser.tabs.values())
     lines = [
         f"window {w.window_id}: {count(sizes[w.window_id], 'tab')}, {w.state}"
@@ -92,7 +95,7 @@ async def _windows(call: ToolContext) -> tuple[list[dict[str, Any]], list[str]]:
 async def _prepare_list(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
     agent, browser = call.agent, call.browser
     everyone, with_windows = arguments.all, arguments.action == "windows"
-    await call.browser.connection.require()
+    await call.browser.connection.first.require()
 
     async def run() -> Outcome:
         agent.may_list_tabs |= everyone
@@ -100,7 +103,9 @@ async def _prepare_list(call: ToolContext, arguments: TabsArguments) -> Prepared
         own = call.tabs.own
         tabs = sorted(browser.tabs.values(), key=lambda tab: (tab.id not in own, tab.window_id, tab.index))
         listed = [
-            tab for tab in tabs if tab.id in own or (everyone and not call.permissions.prohibition(tab.url))
+            tab
+            for tab in tabs
+            if tab.id in own or (everyone and not call.permissions.in_tab(tab.id).prohibition(tab.url))
         ]
         call.tabs.introduce(tab.id for tab in listed)
         summary, room = count(len(listed), "tab"), BODY_BUDGET - len("\n".join(heading))
@@ -151,7 +156,7 @@ def _intent_on(tab: Tab, verb: str, *facts: Fact) -> Intent:
 
 
 def _require_window(call: ToolContext, window_id: int) -> None:
-    windows = sorted({tab.window_id for tab in call.browser.tabs.values()})
+    windows = sorted({tab.window_id for tab in call.browser.tabs.values() if call.link.owns(tab.id)})
     if window_id not in windows:
         raise Refused(
             "not_found", f"There is no window {window_id}. There are: {', '.join(map(str, windows))}."
@@ -173,13 +178,14 @@ async def prepare_switch(call: ToolContext, tab_id: int | None) -> PreparedCall:
 
 
 async def _prepare_focus(call: ToolContext, arguments: TabsArguments) -> PreparedCall:
-    await call.browser.connection.require()
+    await call.browser.connection.first.require()
     if (wanted := arguments.window_id) is None:
         wanted = (await call.tab(arguments.tab_id)).window_id
+    call.work_in(call.browser.connection.link_of(wanted))
     _require_window(call, wanted)
 
     async def run() -> Outcome:
-        if await call.browser.connection.send(FocusWindow(window_id=wanted)):
+        if await call.link.send(FocusWindow(window_id=wanted)):
             return Outcome(Reply(text=f"Window {wanted} has the focus.", effect="confirmed"), "focused")
         text = f"Window {wanted} asked for the focus, but the desktop has not given it. Ask the person."
         return Outcome(Reply(text=text, effect="suspected_noop"), "suspected_noop")
@@ -220,7 +226,7 @@ async def _prepare_switchread(call: ToolContext, arguments: TabsArguments) -> Pr
     wanted = ReadArguments.model_validate({"tabId": arguments.tab_id, "ref": arguments.selector})
 
     async def bind_and_read(view: View) -> Outcome:
-        result = await read_view(view, wanted)
+        result = await read_view(call, view, wanted)
         call.tabs.bind(view.tab_id)
         rest = "\n(That call is to read, which takes the selector as `ref`.)" if result.reply.cursor else ""
         result.reply.text = f"Bound tab {view.tab_id}.\n{result.reply.text}{rest}"

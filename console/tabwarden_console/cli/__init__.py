@@ -155,6 +155,7 @@ def check(
     name: Annotated[str | None, typer.Option(help="The target's name.")] = None,
     method: Annotated[str | None, typer.Option(help="A write's HTTP method.")] = None,
     agent: Annotated[str | None, typer.Option(help="The agent's name.")] = None,
+    profile: Annotated[str | None, typer.Option(help="The browser profile's name.")] = None,
     file: Annotated[Path | None, typer.Option(help="Check this file instead of your own.")] = None,
     mode: Mode = None,
 ) -> None:
@@ -162,7 +163,7 @@ def check(
     from tabwarden_console.cli.policy import check_policy
 
     given = {"tool": tool, "action": action, "role": role, "name": name, "method": method, "agent": agent}
-    details = {key: value for key, value in given.items() if value}
+    details = {key: value for key, value in (given | {"profile": profile}).items() if value}
     raise typer.Exit(check_policy(*configure(context), file, url, call_class, details))
 
 

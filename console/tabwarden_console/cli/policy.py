@@ -68,8 +68,10 @@ def check_policy(
                 order = f"{stricter.decision} beats {rule.decision} in any order. Narrow that rule."
                 typer.echo(f"    never decides: line {lines[id(stricter)]} covers all of it, and {order}")
         return 0
-    request = _access_request(url, call_class, details)
-    ruling = rule_on([request], PolicySnapshot(settings.mode, policy, read_grants(home)))
+    profile = details.pop("profile", "")
+    request, policy = _access_request(url, call_class, details), policy.in_profile(profile)
+    grants = [grant for grant in read_grants(home) if grant.holds_in(profile, is_alone=True)]
+    ruling = rule_on([request], PolicySnapshot(settings.mode, policy, grants))
     place = f" (line {lines[id(ruling.rule)]})" if ruling.rule else ""
     call = f"this {request.call_class} on {request.url}"
     typer.echo(inert(f"{ruling.permit}: {call} is decided by {ruling.by}{place}"))

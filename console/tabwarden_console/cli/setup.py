@@ -10,7 +10,7 @@ import typer
 
 from tabwarden.browser.pairing import write_extension
 from tabwarden.errors import TabwardenError
-from tabwarden.home import Home
+from tabwarden.home import Home, as_others_see
 from tabwarden.settings import DEFAULT_PORT, Settings
 from tabwarden_console.terminal import command_line
 
@@ -33,9 +33,17 @@ def _own_command() -> list[str]:
     return [script] if script else [sys.executable, "-P", "-m", "tabwarden_console"]
 
 
+def _environment(home: Home) -> dict[str, str]:
+    """A client starts its servers with few of the shell's variables, or none."""
+    if os.environ.get("TABWARDEN_HOME"):
+        return {"TABWARDEN_HOME": str(home.data_dir)}
+    folders = {"XDG_CONFIG_HOME": home.config_dir, "XDG_DATA_HOME": home.data_dir}
+    return {name: str(folder.absolute().parent) for name, folder in folders.items() if os.environ.get(name)}
+
+
 def _instructions(client: str, home: Home, port: int) -> str:
     command, key = [*_own_command(), "mcp"], home.key("agent")
-    environment = {"TABWARDEN_HOME": str(home.data_dir)} if os.environ.get("TABWARDEN_HOME") else {}
+    environment = _environment(home)
     if client in _COMMANDS:
         variables = [part for name, value in environment.items() for part in ("--env", f"{name}={value}")]
         return f"Run:\n\n{_COMMANDS[client]} {command_line(*variables, '--', *command)}"
@@ -61,7 +69,7 @@ def set_up(home: Home, settings: Settings, client: str | None) -> None:
     write_extension(home.extension, port, home.key("pairing"))
     typer.echo(
         "1. Load the extension. Open chrome://extensions, turn on Developer mode, press Load unpacked, "
-        f"and choose:\n\n{home.extension}\n\n"
+        f"and choose:\n\n{as_others_see(home.extension)}\n\n"
         f"   {_TYPE_A_PATH} lets you paste that path. If it is loaded already, press its reload button.\n\n"
         f"2. Connect your agent. {_instructions(name, home, port)}\n\n"
         "3. Run `tabwarden`, and ask your agent to browse."

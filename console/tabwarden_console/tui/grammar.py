@@ -58,18 +58,8 @@ def properties_of(tool: ToolInfo) -> dict[str, dict[str, Any]]:
     return dict(tool.input_schema.get("properties", {}))
 
 
-def _forms(schema: dict[str, Any]) -> list[dict[str, Any]]:
-    return list(schema.get("anyOf", [schema]))
-
-
-def _types(schema: dict[str, Any]) -> set[str]:
-    kinds = [form.get("type", "object") for form in _forms(schema)]
-    return {kind for entry in kinds for kind in ([entry] if isinstance(entry, str) else entry)}
-
-
 def choices_of(schema: dict[str, Any]) -> list[str]:
-    named = [str(value) for form in _forms(schema) for value in form.get("enum", ())]
-    return named or (["true", "false"] if _types(schema) - {"null"} == {"boolean"} else [])
+    return [*map(str, schema.get("enum", ["true", "false"] if schema.get("type") == "boolean" else ()))]
 
 
 def verbs_of(tools: list[ToolInfo]) -> dict[str, Verb]:
@@ -144,14 +134,14 @@ def _unquote(word: str) -> str:
 
 def _convert(text: str, schema: dict[str, Any]) -> Any:
     """Text stays text wherever the tool takes it. Otherwise the bridge judges what does not convert."""
-    types = _types(schema)
-    if types & {"array", "object"} and schema and text.startswith(("[", "{")):
+    kind = schema.get("type", "string")
+    if kind in ("array", "object") and text.startswith(("[", "{")):
         return parse_json(text)
-    if "string" in types or not schema:
+    if kind == "string":
         return text
-    if "boolean" in types and text.lower() in _BOOLEANS:
+    if kind == "boolean" and text.lower() in _BOOLEANS:
         return _BOOLEANS[text.lower()]
-    if "array" in types:
+    if kind == "array":
         return [int(item) if re.fullmatch(r"[0-9]{1,15}", item) else item for item in text.split(",")]
     return parse_json(text) if re.fullmatch(r"-?(0|[1-9][0-9]{0,15})(\.[0-9]+)?", text) else text
 

@@ -27,7 +27,7 @@ _LIMITS: list[dict[str, int]] = [
 def grant_item(grant: Grant, now: float, revoke: Callable[[], None]) -> MenuItem:
     text, left = grant.permission.text, grant.what_is_left(now)
     lasts = f"{_LASTS[grant.until]}, with {left}" if left else _LASTS[grant.until]
-    terms = [grant.agent and f"{grant.agent} only", left or _UNTIL_WORDS[grant.until]]
+    terms = [grant.profile, grant.agent and f"{grant.agent} only", left or _UNTIL_WORDS[grant.until]]
     about = f"Allowed to {grant.agent or 'any agent'} {lasts}:\n{text}"
     return MenuItem(f"grant  {text}", revoke, key=" · ".join(filter(None, terms)), about=about)
 

@@ -20,12 +20,12 @@ const charactersOf = (text) => Array.from(segmenter.segment(text), ({ segment })
 export async function press(tab, { key, code, keyCode, modifiers, text, commands, only }) {
   const common = { key, code, modifiers, windowsVirtualKeyCode: keyCode };
   const down = { ...common, type: text ? "keyDown" : "rawKeyDown", text, commands };
-  if (only !== "up") await tab.send("Input.dispatchKeyEvent", down);
-  if (only !== "down") await tab.send("Input.dispatchKeyEvent", { ...common, type: "keyUp" });
+  if (only !== "up") await tab.sendInput("Input.dispatchKeyEvent", down);
+  if (only !== "down") await tab.sendInput("Input.dispatchKeyEvent", { ...common, type: "keyUp" });
 }
 
 /** @param {AttachedTab} tab @param {string} text */
-const insert = async (tab, text) => text && tab.send("Input.insertText", { text });
+const insert = async (tab, text) => text && tab.sendInput("Input.insertText", { text });
 
 /** One composition, which grows by a character for each key. @param {AttachedTab} tab @param {string[]} characters */
 async function compose(tab, characters) {
@@ -34,7 +34,7 @@ async function compose(tab, characters) {
     text += character;
     const caret = { selectionStart: text.length, selectionEnd: text.length };
     await press(tab, { ...TAKEN_KEY, only: "down" });
-    await tab.send("Input.imeSetComposition", { text, ...caret });
+    await tab.sendInput("Input.imeSetComposition", { text, ...caret });
     if (place === characters.length - 1) await insert(tab, text);
     await press(tab, { ...TAKEN_KEY, only: "up" });
   }
@@ -126,6 +126,8 @@ export async function type(tab, target, gesture) {
   await tell(tab, target, "clear");
   noteTyping(tab);
   const field = await tell(tab, target, "prepareField", { append, model });
+  // A password manager's menu comes with the focus.
+  await tab.wake();
   if (field.kind === "terminal") return typeInTerminal(tab, target, gesture, field);
   if (field.kind === "code" || (field.kind === "rich" && tab.hasDebugger)) {
     // An editor may draw only part of its text, and must itself reach the rest.

@@ -33,8 +33,6 @@ const heldBack = (problem) =>
 const emulateFocus = (tab, enabled) =>
   tab.send("Emulation.setFocusEmulationEnabled", { enabled }).catch(ignore);
 
-export const isHeadless = () => /Headless/.test(navigator.userAgent);
-
 /** For a tab that has just been brought forward. @param {AttachedTab} tab @param {Protocol.OsPrepare} request */
 export async function osPrepare(tab, { target }) {
   // With it on, the page would claim the keyboard wherever that really is.

@@ -51,8 +51,15 @@ export async function paint(tab) {
 /** @param {AttachedTab} tab @param {string} type @param {Point} point @param {object} more */
 export function mouse(tab, type, point, more = {}) {
   resting.set(tab, { point, typedSince: false });
-  return tab.send("Input.dispatchMouseEvent", { type, ...point, ...more });
+  const event = { type, ...point, ...more };
+  // Half a press must not follow the other after a pause, in which the page may have changed.
+  return type === "mouseMoved"
+    ? tab.sendInput("Input.dispatchMouseEvent", event)
+    : tab.send("Input.dispatchMouseEvent", event);
 }
+
+/** @param {AttachedTab} tab */
+export const pointerOf = (tab) => resting.get(tab)?.point;
 
 /** @param {AttachedTab} tab */
 export const noteTyping = (tab) => Object.assign(resting.get(tab) ?? {}, { typedSince: true });

@@ -9,6 +9,7 @@ import { passApprovedMessages } from "../interception/unholdable.js";
 import { hasStalledWrite } from "../interception/writes.js";
 import { ask, askAll, tellAll } from "../pages/content-scripts.js";
 import { attachedTabs } from "../tabs/attached.js";
+import { completeDownloads } from "../tabs/downloads.js";
 import { noteUnprompted } from "../tabs/traffic.js";
 import { followReplies } from "./replies.js";
 import { traceCauses } from "./tracer.js";
@@ -21,7 +22,6 @@ const REQUEST_MS = 5000;
 const BUSY_MS = 1200;
 const TOTAL_MS = 30_000;
 const POLL_MS = 25;
-const DOWNLOAD_STATES = { in_progress: "inProgress", complete: "completed", interrupted: "canceled" };
 
 /** @param {Watch} watch */
 const isLoading = (watch) =>
@@ -39,6 +39,8 @@ async function poll(tab, watch) {
     if (isTarget && result.delivery !== "unseen") watch.delivery = result.delivery;
     else if (result.delivery === "missed" && watch.delivery === "unseen") watch.delivery = "astray";
     if (result.work) watch.work.set(frame.documentId, result.work);
+    if (watch.document) watch.unshownQuestion ??= result.unshown;
+    if (isTarget) watch.wasHidden ||= result.isHidden;
     watch.changedAt = Math.max(watch.changedAt, result.changedAt);
   }
   return answers.some(({ result }) => result.busy);
@@ -84,28 +86,6 @@ async function waitForCalm(tab, watch, grace) {
   }
 }
 
-/** Adds the files' paths, and the downloads that began in a popup before it could be watched. @param {AttachedTab} tab @param {Watch} watch */
-async function completeDownloads(tab, watch) {
-  const deadline = Date.now() + REQUEST_MS;
-  while (watch.downloads.size || watch.popups.size) {
-    for (const item of await chrome.downloads.search({
-      startedAfter: new Date(watch.startedAt - 1).toISOString(),
-    })) {
-      const known = [...watch.downloads].find(([, { url }]) => [item.url, item.finalUrl].includes(url));
-      if (!known && ![...watch.popups.values()].includes(item.url)) continue;
-      watch.downloads.set(known?.[0] ?? item.url, {
-        url: item.url,
-        name: item.filename.split(/[\\/]/).at(-1) ?? "",
-        path: item.filename,
-        bytes: item.bytesReceived,
-        state: DOWNLOAD_STATES[item.state],
-      });
-    }
-    if (!watch.downloading || Date.now() > deadline) return;
-    await tab.nextChange(POLL_MS);
-  }
-}
-
 /** A popup starts out blank, and its address is what matters. @param {number} tabId */
 async function waitForAddress(tabId) {
   const deadline = Date.now() + FRAME_LOAD_MS;
@@ -133,6 +113,7 @@ export async function settle(tab, { grace = false, hasty = false } = {}) {
     if (!(error instanceof Fault)) throw error;
     unresponsive = error.code === "unresponsive";
   }
+  await watch.opening;
   await Promise.all([...watch.popups.keys()].map(waitForAddress));
   await completeDownloads(tab, watch);
   submitMessages(tab);

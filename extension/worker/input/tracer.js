@@ -47,6 +47,8 @@ export function traceCauses(report, _secret, _constants, shared) {
   const RELAY_MS = 500;
   /** No page is slower than this to take up what an input has left for it. */
   const [POLL_MS, BATCH_MS] = [2200, 250];
+  /** No person answers a dialog faster. */
+  const HUMAN_MS = 300;
   const [LIFETIME_MS, KEPT] = [120_000, 200];
 
   const scope = /** @type {any} */ (globalThis);
@@ -94,10 +96,10 @@ export function traceCauses(report, _secret, _constants, shared) {
 
   const isActing = () => !!action && !action.endedAt;
 
-  /** @param {"owner" | "values"} question */
-  function askContentScript(question) {
+  /** @param {"owner" | "values" | "unshown"} question */
+  function askContentScript(question, details = "") {
     if (!link) return 0;
-    link.data = "";
+    link.data = details;
     apply(dispatchEvent, link, [new CustomEvent(question)]);
     return Number(link.data || Number.NaN);
   }
@@ -407,9 +409,21 @@ export function traceCauses(report, _secret, _constants, shared) {
   }
   for (const name of ["alert", "confirm", "prompt"]) {
     wrap(scope, name, (native, self, args) => {
-      announce("dialog", current());
-      return apply(native, self, args);
+      const [cause, askedAt] = [current(), now()];
+      announce("dialog", cause);
+      const answer = apply(native, self, args);
+      const isDoubtful = name !== "alert" && !answer && cause.action && now() < askedAt + HUMAN_MS;
+      if (isDoubtful && askContentScript("unshown", `${args[0] ?? ""}`)) stopUnanswered();
+      return answer;
     });
+  }
+
+  /** With no debugger, Chrome itself says no to a hidden tab's question. The page must take neither branch. */
+  function stopUnanswered() {
+    const event = currentEvent && apply(currentEvent, scope, []);
+    event?.preventDefault();
+    event?.stopImmediatePropagation();
+    throw new DOMException("Tabwarden: nobody could be asked, as the tab is hidden.", "AbortError");
   }
 
   /** A script can set a field with no mutation and no event. @type {Parameters<typeof wrap>[2]} */
@@ -521,6 +535,7 @@ export function traceCauses(report, _secret, _constants, shared) {
     /** @type {Text} */ (link).data = "met";
   }
 
+  shared.isActing = isActing;
   shared.prepareSend = (connection) => {
     const cause = current();
     return (data) => ask(connection, data, cause, true);

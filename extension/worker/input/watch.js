@@ -63,6 +63,13 @@ export class Watch {
   changedAt = 0;
   /** Whether the page set these off by itself, if the tracer has said. @type {{dialog?: boolean, navigation?: boolean}} */
   unasked = {};
+  /** The message of a dialog that a hidden tab with no debugger could not show. @type {string | undefined} */
+  unshownQuestion;
+  wasHidden = false;
+  /** The page has asked for one of the browser's own dialogs. */
+  wasInterrupted = false;
+  /** Until a popup that was put off has opened. @type {Promise<unknown> | undefined} */
+  opening;
 
   constructor() {
     lastId = this.id;
@@ -226,6 +233,9 @@ export class Watch {
       actionId: this.id,
       setTimer: this.#dueAt < Date.now() + UNFINISHED_MS,
       sentMessage: this.#hasSentMessage,
+      unshownQuestion: this.unshownQuestion,
+      wasHidden: this.wasHidden,
+      wasInterrupted: this.wasInterrupted,
       unaskedNavigation: !!this.unasked.navigation,
     };
   }

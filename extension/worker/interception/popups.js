@@ -5,6 +5,7 @@
 import { ignore } from "../fault.js";
 import { notify } from "../link/socket.js";
 import { attachedTab, attachedTabs, restored } from "../tabs/attached.js";
+import { stepBack } from "../tabs/place.js";
 import { announceTab } from "../tabs/tabs.js";
 import {
   ACTIVATION_MS,
@@ -44,6 +45,7 @@ export const isAnyTabUnknown = () => unproven.size > 0 || adoptions.size > 0;
 /** @param {AttachedTab} opener @param {number} tabId @param {string} url */
 async function adopt(opener, tabId, url) {
   opener.watch?.popups.set(tabId, url);
+  stepBack(tabId, opener.id).catch(ignore);
   openers.set(tabId, opener.id);
   const drive = { actedAt: 0, opener: opener.id, isAdopting: true };
   if (driven.has(opener.id)) driven.set(tabId, drive);
@@ -121,7 +123,7 @@ async function reload(tabId, method, url) {
   if (!(await showsErrorFor(tabId, url))) return false;
   await adoptions.get(tabId);
   const tab = attachedTabs.get(tabId);
-  await tab?.attach();
+  await tab?.regain();
   unproven.delete(tabId);
   await updateBlocking();
   const isWrite = !READING_METHOD.test(method);

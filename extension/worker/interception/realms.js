@@ -17,6 +17,8 @@ import { ignore } from "../fault.js";
  * @typedef {object} Shared What the scripts in one realm leave for those after them.
  * @property {string} signal The type of the event by which a content script meets the tracer.
  * @property {Wrap} [wrap]
+ * @property {() => boolean} [isActing] Whether an action is under way.
+ * @property {() => boolean} [isAgents] Also between actions, until the person uses the page.
  * @property {{timerSetAt: number, delay: number, repeats: boolean}} [timer] The one whose callback is running.
  * @property {ReturnType<typeof import("../input/replies.js").followReplies>} [replies]
  * @property {(connection: object) => (data: unknown) => void} [prepareSend] Notes who is sending. Call the result as it leaves.
@@ -178,9 +180,21 @@ export async function whenInstalled(tab) {
  * Calls an operation that a script's `install` returned. Fails if the realm or the debugger has gone.
  * @param {Realm} realm @param {string} name @param {string} operation @param {unknown} [args]
  */
-export async function callRealm({ tab, sessionId, contextId }, name, operation, args = null) {
+export async function callRealm(
+  { tab, sessionId, contextId },
+  name,
+  operation,
+  args = null,
+  userGesture = false,
+) {
   const given = JSON.stringify([secretOf(tab.id), name, operation, args]).slice(1, -1);
-  const call = { expression: `${names.entry}(${given})`, contextId, returnByValue: true, silent: true };
+  const call = {
+    expression: `${names.entry}(${given})`,
+    contextId,
+    returnByValue: true,
+    silent: true,
+    userGesture,
+  };
   const { result, exceptionDetails } = await tab.send("Runtime.evaluate", call, sessionId);
   if (exceptionDetails) throw new Error(`The page's ${name} script failed.`);
   return result.value;

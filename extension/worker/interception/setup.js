@@ -1,6 +1,7 @@
 /** Brings the attached tabs to the wanted interception: when a worker starts, and when the bridge asks. */
-import { ignore } from "../fault.js";
+import { Fault, ignore } from "../fault.js";
 import { attachedTabs, restored } from "../tabs/attached.js";
+import { setConditions } from "../tabs/network.js";
 import { updateBlocking } from "./blocking.js";
 import { submitAllMessages, updateHooks } from "./messages.js";
 import { dropInheritedWrites, interception, isHolding, storeInterception } from "./writes.js";
@@ -11,16 +12,20 @@ const FAILING_MS = 700;
 /** Some were never heard of, so cannot be dropped by id. All are let go while the tab is offline. @param {AttachedTab} tab */
 async function flush(tab) {
   /** @param {Promise<unknown>} command A busy page delays the answer, but not the effect. */
-  const carryOut = (command) => tab.bounded(command, FAILING_MS).catch(ignore);
+  const carryOut = (command) =>
+    tab.bounded(command, FAILING_MS).catch((error) => {
+      if (!(error instanceof Fault)) throw error;
+    });
   const unthrottled = { latency: 0, downloadThroughput: -1, uploadThroughput: -1 };
-  /** @param {boolean} offline */
-  const setOffline = (offline) =>
-    carryOut(tab.send("Network.emulateNetworkConditions", { offline, ...unthrottled }));
-  await setOffline(true);
-  await carryOut(tab.send("Fetch.disable"));
-  await carryOut(tab.intercept());
-  await new Promise((resolve) => setTimeout(resolve, FAILING_MS));
-  await setOffline(false);
+  try {
+    // If this fails they must stay paused.
+    await carryOut(setConditions(tab, { offline: true, ...unthrottled }));
+    await carryOut(tab.send("Fetch.disable"));
+    await carryOut(tab.intercept());
+    await new Promise((resolve) => setTimeout(resolve, FAILING_MS));
+  } finally {
+    await carryOut(setConditions(tab, { offline: false, ...unthrottled }));
+  }
 }
 
 /**
@@ -31,7 +36,7 @@ export async function dropOrphans() {
   await Promise.all([restored, interception.ready, dropInheritedWrites()]);
   // A page that waits for a dialog could not take up the hold again in time.
   const tabs = [...attachedTabs.values()].filter((tab) => isHolding(tab.id) && !tab.dialog);
-  await Promise.all(tabs.map(flush));
+  await Promise.all(tabs.map((tab) => flush(tab).catch((error) => console.error(`Tab ${tab.id}:`, error))));
 }
 
 /** @param {Protocol.SetInterception} wanted */

@@ -181,6 +181,7 @@ async function findProblem(tab) {
 
 /** Why an input could make the page send something that nothing holds, if it could. @param {AttachedTab} tab */
 export async function holdProblem(tab) {
+  await tab.regain();
   const problem = tab.debuggerProblem || (tab.obstacle ? "" : await findProblem(tab));
   if (problem) warned.add(tab);
   else warned.delete(tab);

@@ -15,18 +15,25 @@ import { readEditors, readField } from "../pages/editors.js";
 import { listClickHandlers } from "../pages/listeners.js";
 import { highlight, takePicture } from "../pages/pictures.js";
 import { accessibilityTree, matching } from "../pages/queries.js";
-import { runScript } from "../pages/scripts.js";
+import { revealAutofill, runScript } from "../pages/scripts.js";
 import { sync } from "../pages/sync.js";
 import { expectSecret, redact, unmaskAddress } from "../secrets/redaction.js";
 import { attachedTab, attachedTabs, reattach, reloadExtension } from "../tabs/attached.js";
 import { handleDialog } from "../tabs/dialogs.js";
+import { findDownload } from "../tabs/downloads.js";
 import { emulate } from "../tabs/emulation.js";
 import { fetchedData } from "../tabs/fetched.js";
-import { historyAddress, navigate } from "../tabs/navigation.js";
+import { leaveGroup } from "../tabs/groups.js";
+import { answerInterruption } from "../tabs/interruptions.js";
+import { historyAddress, navigate, revive } from "../tabs/navigation.js";
+import { isHeadless } from "../tabs/place.js";
 import { listCookies, useClipboard } from "../tabs/profile.js";
 import * as tabs from "../tabs/tabs.js";
 import { flushLog } from "../tabs/traffic.js";
 import { callTool, probeTools, readToolAnswer } from "../tools/page-tools.js";
+import { showCards } from "./status.js";
+
+const FETCHING_MS = 30_000;
 
 /**
  * Naming a tab in one of these commands attaches to it.
@@ -35,8 +42,9 @@ import { callTool, probeTools, readToolAnswer } from "../tools/page-tools.js";
  */
 const onTab = (command) => async (args) => {
   if (!attachedTabs.has(args.tabId)) {
-    await tabs.existingTab(args.tabId);
-    attachedTab(args.tabId);
+    const { discarded } = await tabs.existingTab(args.tabId);
+    const tab = attachedTab(args.tabId);
+    tab.isDiscarded = discarded;
     await updateBlocking();
   }
   return command(attachedTab(args.tabId), args);
@@ -45,12 +53,13 @@ const onTab = (command) => async (args) => {
 /** @satisfies {Answerers<Protocol.Commands>} */
 export const commands = {
   ping: () => true,
+  showCards,
   openTab: tabs.openTab,
   closeTab: onTab(tabs.closeTab),
   activateTab: tabs.activateTab,
   async releaseTab({ tabId }) {
     await attachedTabs.get(tabId)?.release();
-    await stopDriving(tabId);
+    await Promise.all([stopDriving(tabId), leaveGroup(tabId)]);
     await updateBlocking();
   },
   navigate: onTab(async (tab, /** @type {Protocol.Navigate} */ request) => {
@@ -66,15 +75,19 @@ export const commands = {
     const { tabId, stalled } = await releaseWrite(id, send);
     if (stalled) attachedTabs.get(tabId)?.watch?.resume();
   },
-  sync: onTab(sync),
+  sync: onTab(async (tab, /** @type {Protocol.Sync} */ request) => {
+    if (tab.isDiscarded) await revive(tab);
+    return sync(tab, request);
+  }),
   ask: onTab((tab, /** @type {Protocol.Ask} */ { document, op, args }) => {
     if (op === "readField") return readField(tab, document, args);
+    if (op === "fetchPdf") return ask(tab, document, op, args, FETCHING_MS);
     return op === "matching" ? matching(tab, document, args) : ask(tab, document, op, args);
   }),
   readEditors: onTab(readEditors),
   emulate: onTab(emulate),
   expectSecret: onTab(expectSecret),
-  debuggerProblem: onTab((tab) => tab.attach().then(() => tab.debuggerProblem)),
+  debuggerProblem: onTab((tab) => tab.regain().then(() => tab.debuggerProblem)),
   holdProblem: onTab(holdProblem),
   fetchedData: (request) => fetchedData(attachedTabs.get(request.tabId), request),
   loadedBy: ({ tabId }) => attachedTabs.get(tabId)?.loadedBy ?? null,
@@ -91,6 +104,9 @@ export const commands = {
     if (tab) endWatch(tab);
   },
   handleDialog: onTab(handleDialog),
+  answerInterruption,
+  findDownload,
+  revealAutofill: onTab(revealAutofill),
   takePicture: onTab(takePicture),
   highlight: onTab(highlight),
   boxOf: onTab((tab, /** @type {Protocol.BoxOf} */ { target }) => boxOf(tab, target)),
@@ -108,7 +124,7 @@ export const commands = {
   listWindows: tabs.listWindows,
   focusWindow: tabs.focusWindow,
   moveTab: tabs.moveTab,
-  isHeadless: os.isHeadless,
+  isHeadless,
   osPrepare: onTab(os.osPrepare),
   osPointer: onTab(os.osPointer),
   osBegin: onTab(os.osBegin),

@@ -1,18 +1,19 @@
 /** The WebSocket to the bridge: pairing, requests, events, and coming back after a loss. */
 import { BUILD } from "../build.js";
 import { Fault, ignore, messageOf } from "../fault.js";
+import { publish } from "./status.js";
 
 /** Chrome ends a worker whose socket has been silent for 30 seconds. */
 const PING_MS = 20_000;
-const RETRY_MS = 1000;
+/** The pause between looks for a bridge doubles from the one to the other. */
+const [FIRST_RETRY_MS, LAST_RETRY_MS] = [125, 8000];
 const REJECTED_RETRY_MS = 5000;
 const HANDSHAKE_MS = 5000;
-const STOPPED = 4000;
+const [RENAMED, STOPPED] = [1000, 4000];
 /** In bytes. The bridge would close the link on a longer one. */
 const MAX_MESSAGE = 256 * 1024 * 1024;
 
 /**
- * @typedef {"connected" | "searching" | "unpaired" | "rejected" | "stopped"} LinkState
  * @typedef {object} Handlers
  * @property {Promise<unknown>} ready No link is made before this.
  * @property {Answerers<Protocol.Commands>} commands
@@ -28,6 +29,7 @@ let handlers;
 let socket = null;
 let paired = false;
 let connecting = false;
+let pause = FIRST_RETRY_MS;
 /** @type {ReturnType<typeof setTimeout> | undefined} */
 let retry;
 
@@ -60,14 +62,6 @@ export async function proof({ port, secret }, speaker, nonces) {
   );
   const digest = await crypto.subtle.sign("HMAC", key, encoder.encode([speaker, port, ...nonces].join(":")));
   return btoa(String.fromCharCode(...new Uint8Array(digest)));
-}
-
-/** The popup draws itself from this. @param {LinkState} state @param {string} detail */
-async function publish(state, detail = "") {
-  await chrome.storage.session.set({ link: { state, detail } });
-  await chrome.action.setBadgeText({
-    text: { connected: "on", stopped: "off" }[/** @type {string} */ (state)] ?? "",
-  });
 }
 
 /** Half of a surrogate pair is no valid UTF-8. @param {object} message */
@@ -159,7 +153,8 @@ function open(pairing) {
     paired = false;
     if (code > STOPPED) refusal = reason;
     if (refusal) publish("rejected", refusal);
-    retryIn(refusal ? REJECTED_RETRY_MS : RETRY_MS / 10);
+    pause = FIRST_RETRY_MS;
+    retryIn(refusal ? REJECTED_RETRY_MS : pause);
   };
 }
 
@@ -187,7 +182,8 @@ export async function connect() {
     if (await isStopped()) return await publish("stopped");
     if (pairing && probe?.headers.get("server") === "tabwarden") return open(pairing);
     await publish(pairing ? "searching" : "unpaired", pairing ? `127.0.0.1:${pairing.port}` : "");
-    retryIn(RETRY_MS);
+    pause = Math.min(pause * 2, LAST_RETRY_MS);
+    retryIn(pause);
   } finally {
     connecting = false;
   }
@@ -196,7 +192,9 @@ export async function connect() {
 /** @param {Handlers} given */
 export function startLink(given) {
   handlers = given;
-  chrome.storage.local.onChanged.addListener(({ stopped }) => {
+  chrome.storage.local.onChanged.addListener(({ stopped, profile }) => {
+    // The bridge learns the name as the link comes up.
+    if (profile) socket?.close(RENAMED);
     if (stopped?.newValue) {
       paired = false;
       socket?.close(STOPPED, "stopped");
@@ -208,5 +206,6 @@ export function startLink(given) {
   chrome.alarms.create("reconnect", { periodInMinutes: 0.5 });
   chrome.alarms.onAlarm.addListener(connect);
   chrome.runtime.onStartup.addListener(connect);
+  chrome.runtime.onMessage.addListener((message) => void (message === "popupOpened" && connect()));
   connect();
 }

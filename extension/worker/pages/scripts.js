@@ -1,6 +1,6 @@
 /** Runs an agent's script in one document, under any content security policy and for a bounded time. */
 import { Fault, ignore, messageOf } from "../fault.js";
-import { beginWatch, settle } from "../input/settle.js";
+import { beginWatch, endWatch, settle } from "../input/settle.js";
 import { gather } from "../secrets/redaction.js";
 import { needDebugger } from "../tabs/attached.js";
 import { contextOf } from "./contexts.js";
@@ -136,4 +136,25 @@ export async function runScript(tab, { document, source, args, seconds }) {
   const settled = await settle(tab);
   await gather(tab);
   return { ...settled, result: outcome };
+}
+
+/**
+ * Chrome keeps a login that it has filled in from the page until a first gesture, and then enters it with
+ * trusted events. Within an action's window those are not taken for the person's.
+ * @param {AttachedTab} tab @param {Protocol.RevealAutofill} request
+ */
+export async function revealAutofill(tab, { document }) {
+  await tab.wake();
+  if (!tab.hasDebugger) return false;
+  const { uniqueId, sessionId } = await contextOf(tab, document);
+  await beginWatch(tab, document, "script");
+  try {
+    const gesture = { expression: "", uniqueContextId: uniqueId, userGesture: true };
+    // A password manager's menu may come with the fields' focus events, and take the debugger.
+    await tab.bounded(tab.send("Runtime.evaluate", gesture, sessionId).catch(ignore));
+    await settle(tab);
+  } finally {
+    endWatch(tab);
+  }
+  return true;
 }

@@ -72,7 +72,7 @@ export async function unmaskAddress({ tabId, document }, masked) {
 /** These can repeat a secret that no sync has come across yet. @type {(keyof Protocol.Events)[]} */
 const HASTY_EVENTS = ["log", "write", "blocked", "unheld", "passed"];
 /** Their answers hold no text of the page's. @type {(keyof Protocol.Commands | keyof Protocol.PageOperations)[]} */
-const TEXTLESS_OPS = ["takePicture", "expectSecret", "tryValue"];
+const TEXTLESS_OPS = ["takePicture", "expectSecret", "tryValue", "fetchPdf"];
 /** @type {Partial<Record<keyof Protocol.Commands, vault.Source>>} */
 const SOURCES = {
   runScript: "script",

@@ -5,6 +5,7 @@ import { patternsFor } from "../interception/gets.js";
 import { releaseHooks } from "../interception/messages.js";
 import { dropRealms, installRealmScripts } from "../interception/realms.js";
 import { dropWrites, guardsGets, interception, isHolding } from "../interception/writes.js";
+import { askAll } from "../pages/content-scripts.js";
 import { BODY_BUFFERS } from "./fetched.js";
 
 const ANSWER_MS = 8000;
@@ -15,6 +16,7 @@ const AWAKE_MS = 5000;
  * frame has arrived stays on and takes no commands, so the requests that it pauses hang for good.
  */
 const WITHDRAWN_MS = 1500;
+const [REGAIN_ROUNDS, REGAIN_PAUSE_MS] = [6, 40];
 
 /** @typedef {Pick<Protocol.DialogOpened, "destination" | "closes">} Departure */
 /** @typedef {Required<Protocol.DialogInfo> & Departure & {login?: {requestId: string, sessionId?: string}}} Dialog */
@@ -28,6 +30,8 @@ export const holdChanges = new EventTarget();
 export class AttachedTab extends EventTarget {
   /** @type {Promise<void> | null} */
   #attaching = null;
+  /** @type {Promise<void> | null} */
+  #regaining = null;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #lapse;
   #awake = false;
@@ -50,6 +54,8 @@ export class AttachedTab extends EventTarget {
   touchedAt = 0;
   /** The person is doing a job in it, to be saved as a routine. */
   isTaught = false;
+  /** Chrome has dropped its document to save memory. */
+  isDiscarded = false;
   /** The request that loaded the page, if that was seen. @type {Protocol.PageLoad | null} */
   loadedBy = null;
   /** How many documents it has loaded. */
@@ -210,6 +216,44 @@ export class AttachedTab extends EventTarget {
     await this.#attaching;
   }
 
+  /** The same for an agent that is about to act, to whom another extension's frames give way. */
+  async regain() {
+    if (this.hasDebugger || this.declined) return;
+    this.#regaining ??= this.#regain().finally(() => {
+      this.#regaining = null;
+    });
+    await this.#regaining;
+  }
+
+  async #regain() {
+    // The first attempt on a tab shows whether anything is in the way.
+    if (!this.debuggerProblem) await this.attach();
+    // A frame that is blanked just as its page arrives keeps that page, and must be blanked again.
+    for (let round = 0; round < REGAIN_ROUNDS && !this.hasDebugger; round++) {
+      const answers = await askAll(this, "blankForeignFrames").catch(() => []);
+      if (!answers.some(({ result }) => result)) return this.attach();
+      this.withdrawnAt = 0;
+      await new Promise((resolve) => setTimeout(resolve, round * REGAIN_PAUSE_MS));
+      await this.attach();
+    }
+  }
+
+  /**
+   * For input, which can bring up a password manager's menu and so lose the debugger in mid-word.
+   * @param {string} method @param {object} params
+   */
+  async sendInput(method, params) {
+    try {
+      await this.send(method, params);
+    } catch (error) {
+      if (this.obstacle || !(await this.hasLostDebugger())) throw error;
+      await this.wake();
+      if (!this.hasDebugger) throw error;
+      // What was under way has reached the page.
+      if (!/Detached while/.test(messageOf(error))) await this.send(method, params);
+    }
+  }
+
   async #attach() {
     while (Date.now() < this.withdrawnAt + WITHDRAWN_MS) await this.nextChange(100);
     try {
@@ -259,7 +303,7 @@ export class AttachedTab extends EventTarget {
 
   /** Input to a tab that is not painting is lost, or takes seconds. A tiny screencast makes it paint. */
   async wake() {
-    await this.attach();
+    await this.regain();
     if (!this.hasDebugger) return false;
     clearTimeout(this.#lapse);
     this.#lapse = setTimeout(() => {
@@ -312,7 +356,7 @@ export const releaseAll = () => Promise.all([...attachedTabs.values()].map((tab)
 /** @param {AttachedTab} tab @param {string} purpose */
 export async function needDebugger(tab, purpose) {
   if (tab.obstacle) throw tab.obstacle;
-  await tab.attach();
+  await tab.regain();
   if (!tab.hasDebugger)
     throw new Fault(
       "unavailable",

@@ -5,6 +5,7 @@ import { Watch } from "../input/watch.js";
 import { holdGets } from "../interception/gets.js";
 import { notify } from "../link/socket.js";
 import { remember } from "./attached.js";
+import { stepBackIfRaised } from "./place.js";
 
 /** @typedef {import("./attached.js").Dialog} Dialog */
 
@@ -30,6 +31,7 @@ export function dialogOpened(tab, dialog) {
     return;
   }
   if (dialog.type === "confirm" || dialog.type === "prompt") holdGets(tab, { scope: "all" });
+  if (dialog.type === "beforeunload") stepBackIfRaised(tab).catch(ignore);
   const { at, ...departure } = tab.departure;
   if (dialog.type === "beforeunload" && Date.now() < at + ASKING_MS) Object.assign(dialog, departure);
   tab.departure = { at: 0 };

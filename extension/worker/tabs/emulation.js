@@ -2,6 +2,7 @@
 import { ignore } from "../fault.js";
 import { paint } from "../input/pointer.js";
 import { needDebugger } from "./attached.js";
+import { setConditions } from "./network.js";
 
 /** @import { Protocol as Cdp } from "devtools-protocol" */
 
@@ -12,12 +13,8 @@ import { needDebugger } from "./attached.js";
 export async function emulate(tab, { screen, touch, network }) {
   await needDebugger(tab, "Emulation");
   if (network) {
-    /** @type {Cdp.Network.EmulateNetworkConditionsRequest} */
-    const conditions = network;
     const sessions = [undefined, ...tab.frameSessions];
-    await tab.bounded(
-      Promise.all(sessions.map((id) => tab.send("Network.emulateNetworkConditions", conditions, id))),
-    );
+    await tab.bounded(Promise.all(sessions.map((id) => setConditions(tab, network, id))));
   }
   if (screen) {
     /** @type {Required<Pick<Cdp.Emulation.SetDeviceMetricsOverrideRequest, keyof typeof screen>>} */

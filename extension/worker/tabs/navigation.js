@@ -1,6 +1,6 @@
 /** Takes an attached tab to an address, and follows every load in it. */
 import { Fault, ignore, messageOf } from "../fault.js";
-import { settle } from "../input/settle.js";
+import { endWatch, settle } from "../input/settle.js";
 import { Watch } from "../input/watch.js";
 import { stopDriving } from "../interception/backstop.js";
 import { hasStalledWrite, isHolding } from "../interception/writes.js";
@@ -37,8 +37,8 @@ async function travel(tab, direction) {
 
 /** @param {AttachedTab} tab @param {Protocol.Navigate} request */
 export async function navigate(tab, { url, history }) {
-  tab.gone = "";
-  await tab.attach();
+  [tab.gone, tab.isDiscarded] = ["", false];
+  await tab.regain();
   await warnOfLeaving(tab);
   const frames = isHolding(tab.id) ? await chrome.webNavigation.getAllFrames({ tabId: tab.id }) : [];
   tab.leftDocuments = new Set(frames?.map((frame) => frame.documentId));
@@ -71,6 +71,17 @@ export async function navigate(tab, { url, history }) {
   const waitsForPerson = tab.dialog || hasStalledWrite(tab.id, watch.startedAt);
   if (outcome.loading === "requested" && !waitsForPerson) await tab.send("Page.stopLoading").catch(ignore);
   return outcome;
+}
+
+/** A discarded tab has no document until it is loaded again. Chrome sends no form again for that. @param {AttachedTab} tab */
+export async function revive(tab) {
+  tab.isDiscarded = false;
+  await tab.attach();
+  tab.watch = new Watch();
+  tab.watch.loads.set(0, { stage: "requested", since: Date.now() });
+  await chrome.tabs.reload(tab.id);
+  await settle(tab);
+  endWatch(tab);
 }
 
 /**

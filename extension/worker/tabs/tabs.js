@@ -5,6 +5,7 @@ import { updateBlocking } from "../interception/blocking.js";
 import { dropWrites } from "../interception/writes.js";
 import { notify } from "../link/socket.js";
 import { attachedTab, attachedTabs, remember, restored } from "./attached.js";
+import { joinGroup } from "./groups.js";
 
 /** @param {chrome.tabs.Tab} tab @returns {Protocol.TabInfo} */
 const describeTab = (tab) => ({
@@ -47,7 +48,11 @@ async function forget(tabId, why) {
 export function followTabs() {
   const { tabs } = chrome;
   tabs.onCreated.addListener((tab) => announceWindow(tab.windowId));
-  tabs.onUpdated.addListener((_id, _change, tab) => notify("tabs", { changed: [describeTab(tab)] }));
+  tabs.onUpdated.addListener((id, { discarded }, tab) => {
+    const attached = attachedTabs.get(id);
+    if (attached && discarded !== undefined) attached.isDiscarded = discarded;
+    notify("tabs", { changed: [describeTab(tab)] });
+  });
   tabs.onActivated.addListener(({ windowId }) => announceWindow(windowId));
   tabs.onMoved.addListener((_id, { windowId }) => announceWindow(windowId));
   tabs.onAttached.addListener((_id, { newWindowId }) => announceWindow(newWindowId));
@@ -62,8 +67,8 @@ export function followTabs() {
 export const existingTab = (tabId) =>
   chrome.tabs.get(tabId).catch(() => Promise.reject(new Fault("no_tab", "The tab was closed.")));
 
-/** A dialog that opens before the debugger attaches can never be answered, so tabs start blank. */
-export async function openTab() {
+/** A dialog that opens before the debugger attaches can never be answered, so tabs start blank. @param {Protocol.OpenTab} request */
+export async function openTab({ group }) {
   const blank = { url: "about:blank" };
   const windows = await chrome.windows.getAll({ windowTypes: ["normal"] });
   const tab = windows.length
@@ -71,6 +76,7 @@ export async function openTab() {
     : (await chrome.windows.create({ ...blank, focused: false }))?.tabs?.[0];
   const id = tab?.id ?? -1;
   const opened = attachedTab(id);
+  if (group) joinGroup(id, group);
   await Promise.all([opened.attach(), updateBlocking()]);
   while ((await existingTab(id)).status === "loading") await opened.nextChange(10);
   await announceTab(id);

@@ -270,6 +270,9 @@ class Action(ABC):
 
         It raises Refused only if its input has left the page as it was.
         """
+        if self.target.is_login_withheld and self.call_class != "read":
+            await self.target.reveal_login()
+            await self.call.tell_pending_changes(self.view)
         await self.call.expect(
             self.view.tab_id,
             self.expectation,
@@ -282,7 +285,7 @@ class Action(ABC):
         observation = self.call.observe(self.view, budget)
         observation.near = self.view.page.with_ancestors([self.scene.id])
         driver = InputDriver(
-            observation, self.call.browser.platform, verify=self.args.verify, by_os=self.args.how == "os"
+            observation, self.view.mirror.link.platform, verify=self.args.verify, by_os=self.args.how == "os"
         )
         done = f"{self.args.action} {self.subject}"
         async with observation:

@@ -51,10 +51,10 @@ class ActionArguments(Arguments):
     )
     value: Annotated[
         bool | str | list[str] | None,
-        WithJsonSchema({"type": ["string", "number", "boolean", "array"], "items": {"type": "string"}}),
+        WithJsonSchema({"type": "string"}),
     ] = Field(
         None,
-        description="form: an option's label (a list for several), true or false, a number, an ISO date.",
+        description="form: an option's label (several as JSON), true or false, a number, an ISO date.",
     )
     from_ref: str | None = Field(None, description="drag: what to drag.")
     to_ref: str | None = Field(None, description="drag: where to drop it.")

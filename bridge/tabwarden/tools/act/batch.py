@@ -435,6 +435,7 @@ class Batch:
         reply.navigation = next(
             (r.reply.navigation for r in reversed(self.results) if r.reply.navigation), None
         )
+        reply.downloads = [saved for r in self.results for saved in r.reply.downloads or ()] or None
         diff = merge([result.diff or Diff() for result in self.results])
         return Outcome(reply, effect, diff, last.denied_by, approved=self.call.approved, names_diff=True)
 

@@ -54,6 +54,10 @@ _CYRILLIC = dict(
 _SPECIAL = {"\n": "Enter", "\t": "Tab", "End": "End"}
 _BY_CODE = {code.lower(): characters[0] for code, _, characters in _LAYOUT}
 _EDITING = {"a": "selectAll", "c": "copy", "x": "cut", "v": "paste", "z": "undo", "y": "redo"}
+_MAC_MOVES = {
+    "ArrowLeft": "moveToLeftEndOfLine", "ArrowRight": "moveToRightEndOfLine",
+    "ArrowUp": "moveToBeginningOfDocument", "ArrowDown": "moveToEndOfDocument",
+}  # fmt: skip
 
 _OS_ACTIONS = ("click", "doubleclick", "rightclick", "hover", "type", "key")
 _OS_GESTURES = (gestures.ClickGesture, gestures.HoverGesture, gestures.KeyGesture, gestures.TypeGesture)
@@ -77,6 +81,21 @@ def modifier_names(bits: int) -> list[str]:
 
 def shortcut_modifier(platform: str) -> str:
     return "meta" if platform == "mac" else "ctrl"
+
+
+def on_platform(stroke: Stroke, platform: str) -> Stroke:
+    """On macOS it is the system that gives Command with an arrow a meaning, and the debugger skips it."""
+    if platform != "mac" or stroke.modifiers & ~_SHIFT != MODIFIER_BITS["meta"]:
+        return stroke
+    if move := _MAC_MOVES.get(stroke.key):
+        return stroke.model_copy(
+            update={"commands": [move + "AndModifySelection" * bool(stroke.modifiers & _SHIFT)]}
+        )
+    return (
+        stroke.model_copy(update={"commands": ["deleteToBeginningOfLine"]})
+        if stroke.key == "Backspace"
+        else stroke
+    )
 
 
 def _has_key(character: str) -> bool:
@@ -130,7 +149,7 @@ async def check_os_input(call: ToolContext, args: ActionArguments) -> None:
             "invalid", f'OS input can do: {", ".join(_OS_ACTIONS)}. To {args.action}, use how "auto".'
         )
     started_headless = call.setup.launched and call.setup.headless
-    if started_headless or await call.browser.connection.send(commands.IsHeadless()):
+    if started_headless or await call.link.send(commands.IsHeadless()):
         advice = 'Start the bridge on a desktop without --headless, or use how "auto".'
         raise Refused("unavailable", f"A headless browser has no window for OS input. {advice}")
     require_device()
@@ -268,7 +287,9 @@ class InputDriver:
         return await self.do(target, gestures.ClickGesture())
 
     async def press(self, target: ResolvedTarget, *strokes: Stroke) -> GestureSettled:
-        return await self.do(target, gestures.KeyGesture(strokes=list(strokes)))
+        return await self.do(
+            target, gestures.KeyGesture(strokes=[on_platform(stroke, self._platform) for stroke in strokes])
+        )
 
     async def type(
         self,

@@ -123,7 +123,8 @@ class FieldLedger:
                 continue
             is_derived = field.flags & _DERIVED or field.attrs.get("maxlength") == "1"
             is_displaced = field.role == "radio" and not field.flags & Flag.CHECKED
-            is_other = element_id not in self._entries and not (is_derived or is_displaced)
+            is_revealed = old.flags & field.flags & Flag.AUTOFILLED and not old.value
+            is_other = element_id not in self._entries and not (is_derived or is_displaced or is_revealed)
             if is_other and old.field_state != field.field_state:
                 yield field
 

@@ -91,7 +91,7 @@ async def preview_of(
         or not all(each.sets_field or each.toggled for each in setting)
     ):
         return None
-    if not _are_told_by_name(setting):
+    if not _are_told_by_name(setting) or last.target.details.withheld:
         return None
     inputs = [action.as_input() for action in actions]
     if not (page := _as_planned(surroundings_of(view.page, view.mirror.entries, inputs), setting)):

@@ -25,7 +25,7 @@ from tabwarden.policy.controls import control_of
 from tabwarden.policy.shown_values import ShownValue
 from tabwarden.policy.tokens import is_anti_forgery, is_form_token
 from tabwarden.polling import async_attempts
-from tabwarden.protocol.commands import AimPointer
+from tabwarden.protocol.commands import AimPointer, RevealAutofill
 from tabwarden.protocol.input import ElementAddress, MaskedValue, Point
 from tabwarden.protocol.page import (
     ContextPart,
@@ -77,6 +77,11 @@ class TargetDetails:
         form = self.form
         return bool(form and form.submits and not (form.searches and form.method == "GET"))
 
+    @property
+    def withheld(self) -> set[int]:
+        """The nodes of its form's fields whose values only Chrome knows so far."""
+        return {entry.node for entry in (self.form.fields if self.form else ()) if entry.is_withheld}
+
     def is_submitted_by(self, other: "TargetDetails") -> bool:
         """Whether the other sends all the fields of this one's form, and to the same address."""
         own, sent = self.form, other.form
@@ -99,7 +104,9 @@ class TargetDetails:
             facts += [Fact(label="with", text=f"{quote(t, 60)} = {_shown(e)}") for t, e in kept if e.value]
             if coming := {e.node: quote(title, 30) for title, e in fields if e.node in set_earlier}:
                 facts.append(Fact(label="with", text=f"{', '.join(coming.values())} as set above"))
-            blank = [(t, e) for t, e in kept if not (e.value or e.hidden or e.is_submitter)]
+            if filled := [t for t, e in kept if e.is_withheld]:
+                facts.append(Fact(label="filled by Chrome", text=f"{_listed(filled)}, from your saved login"))
+            blank = [(t, e) for t, e in kept if not (e.value or e.hidden or e.is_submitter or e.is_withheld)]
             if unticked := [t for t, e in blank if e.unset and e.node in self.checkboxes]:
                 facts.append(Fact(label="not ticked", text=_listed(unticked)))
             if empty := [t for t, e in blank if not (e.unset and e.node in self.checkboxes)]:
@@ -123,7 +130,9 @@ class TargetDetails:
             changes.append(f"its form changed from {before} to {after}")
         if not changes and self._masked_in_address() != now._masked_in_address():
             changes.append("a masked part of its address changed")
-        was, is_now = self._values(own_nodes), now._values(own_nodes)
+        filled = {entry.node for entry in (now.form.fields if now.form else ()) if entry.is_autofilled}
+        foretold = {*own_nodes, *(self.withheld & filled)}
+        was, is_now = self._values(foretold), now._values(foretold)
         for name in dict.fromkeys([*was, *is_now]):
             if was.get(name) != is_now.get(name):
                 old, new = (", ".join(value for value, _ in side.get(name, [])) for side in (was, is_now))
@@ -248,6 +257,8 @@ class ResolvedTarget:
     """Its row and the siblings of that, when it was resolved."""
     watched: list[int] = field(default_factory=list)
     """In a batch: the nodes of the fields that it has set."""
+    is_login_withheld: bool = False
+    """In its document, once it is ready."""
 
     @classmethod
     async def of(cls, view: View, element: Element, needs: Actionability, point: Point | None = None) -> Self:
@@ -438,6 +449,7 @@ class ResolvedTarget:
             fields=self.watched,
         )
         now = await self._inspect(terms if guard else None)
+        self.is_login_withheld = now.withholds
         if details_too and (changes := self.details.differences(self._details_in(now))):
             raise self._changed("; ".join(changes))
         self._refuse_obstacles(now)
@@ -463,6 +475,24 @@ class ResolvedTarget:
             if self.element.id == aimed_at:
                 return
         raise self._changed("the page keeps replacing it")
+
+    async def reveal_login(self) -> None:
+        """Any input would have Chrome enter it. Done first, the values are checked like all others."""
+        mirror = self.view.mirror
+        if not await mirror.send(RevealAutofill(document=self.identity.document)):
+            if self.details.withheld and self.details.submits:
+                problem = "Chrome enters a saved login only at real input, and this tab has no debugger."
+                raise Refused("unavailable", f"{problem} Ask the person, or try a new tab.")
+            return
+        await mirror.sync(sweep=True)
+        self._relocate()
+        now = self._details_in(await self._inspect())
+        # What stands beside the target may be the login itself.
+        shown = replace(self.details, pane=now.pane, row_values=now.row_values)
+        if self.binds_details and (changes := shown.differences(now)):
+            raise self._changed("; ".join(changes))
+        self.details = now
+        await self.get_ready(details_too=self.binds_details)
 
     async def _aim(self) -> None:
         if not self.needs.pointer:

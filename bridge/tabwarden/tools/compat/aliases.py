@@ -142,6 +142,7 @@ class ScreenshotAlias(DebugAlias):
     fixed: ClassVar = {"op": "screenshot"}
     format: Literal["png", "jpeg"] = "png"
     quality: int = 80
+    save: bool = False
 
 
 class SessionAlias(DebugAlias):

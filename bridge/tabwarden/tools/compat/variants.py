@@ -171,7 +171,7 @@ class RealPasteAlias(RealClickAlias):
             )
         if field.flags & Flag.SECRET:
             raise Refused("invalid", 'A secret would stay on the clipboard. Use act\'s type, with how "os".')
-        key = f"{shortcut_modifier(call.browser.platform)}+v"
+        key = f"{shortcut_modifier(call.link.platform)}+v"
         step = {"action": "key", "how": "os", "key": key, "ref": view.show([field])[0].ref}
         prepared = await _prepare_as_act(call, self, step)
         prepared.intent.facts.insert(0, Fact(label="puts on the clipboard", text=quote(self.text, None)))
@@ -204,7 +204,7 @@ async def _prepare_activate(call: ToolContext, given: RealActivateTabAlias) -> P
             own = own[given.index : given.index + 1]
         else:
             # A title is page content, so it waits until its site is allowed.
-            readable = (tab for tab in own if call.permissions.may_read(tab.url))
+            readable = (tab for tab in own if call.permissions.in_tab(tab.id).may_read(tab.url))
             own = [tab for tab in readable if fold(given.match or "") in fold(tab.title)]
         if len(own) != 1:
             message = f"{len(own)} of your tabs fit. List the tabs, and give a `tabId`."

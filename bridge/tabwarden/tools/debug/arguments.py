@@ -32,7 +32,7 @@ _TAKES: dict[Op, set[str]] = {
     "logs": {"kind", "query", "limit", "clear"},
     "cookies": {"action", "url", "name"},
     "clipboard": {"action", "text"},
-    "screenshot": {"format", "quality"},
+    "screenshot": {"format", "quality", "save"},
     "ax": {"action", "query", "role", "name", "cursor"},
     "evaluate": {"func", "args", "query", "cursor"},
     "main_world": {"func", "args"},
@@ -71,9 +71,9 @@ class DebugArguments(PageArguments):
         WithJsonSchema({"type": "string", "enum": ["network", "console"]}),
     ] = Field(None, description="logs: only this kind.")
     func: str | None = Field(None, max_length=MAX_SCRIPT, description="evaluate, main_world: JavaScript.")
-    query: Annotated[QueryOrText, WithJsonSchema({"type": ["string", "object"]})] = Field(
+    query: Annotated[QueryOrText, WithJsonSchema({"type": "string"})] = Field(
         None,
-        description="evaluate with no script: CSS, or {selector, extract: text|value|attrs|html, all}. "
+        description="evaluate with no script: CSS, or JSON {selector, extract: text|value|attrs|html, all}. "
         "logs, ax, explore_page: words to match.",
     )
     action: Annotated[str, AfterValidator(_as_action)] | None = Field(
@@ -82,6 +82,7 @@ class DebugArguments(PageArguments):
     url: str | None = Field(None, max_length=8000, description="cookies: whose; by default your page's.")
     name: str | None = Field(None, description="cookies: only this one.")
     text: str | None = Field(None, min_length=1, max_length=MAX_CLIPBOARD, description="What to copy.")
+    save: bool = Field(False, description="screenshot: also keep it as a file.")
     why: str | None = Field(None, max_length=1000, description="Your reason, shown to the operator.")
     cursor: Cursor = None
     args: Unlisted[list[Any]] = Field(default_factory=list)

@@ -29,7 +29,11 @@ def _cookie_line(cookie: Cookie) -> str:
 
 
 async def _cookie_address(call: ToolContext, arguments: DebugArguments) -> str:
-    await call.browser.connection.require()
+    await call.link.require()
+    if not call.settled_link:
+        raise Refused(
+            "no_tab", "Several profiles are linked. Browse first, so that the operator chooses one."
+        )
     url = complete_url(arguments.url) if arguments.url else (await call.view(arguments.tab_id)).page.url
     site = call.site_of(url)
     if site == BLANK:
@@ -48,7 +52,7 @@ async def prepare_cookies(call: ToolContext, arguments: DebugArguments) -> Prepa
     clears = arguments.action in ("clear", "clear_all")
 
     async def run() -> Outcome:
-        cookies = await call.browser.connection.send(ListCookies(url=url, name=name, clear=clears))
+        cookies = await call.link.send(ListCookies(url=url, name=name, clear=clears))
         summary = count(len(cookies), "cookie") + (" cleared" if clears else "")
         lines = fitting([_cookie_line(cookie) for cookie in cookies], BODY_BUDGET - 400)
         records = [cookie.to_json() | {"value": MASK} for cookie in cookies[: len(lines)]]
@@ -73,13 +77,13 @@ async def prepare_cookies(call: ToolContext, arguments: DebugArguments) -> Prepa
 
 
 async def copy_to_clipboard(call: ToolContext, text: str) -> None:
-    held = await call.browser.connection.send(UseClipboard(text=text, limit=MAX_CLIPBOARD))
+    held = await call.link.send(UseClipboard(text=text, limit=MAX_CLIPBOARD))
     if held.splitlines() != text.splitlines():
         raise Failed("The clipboard did not take the text. Type it with act instead.")
 
 
 async def prepare_clipboard(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
-    await call.browser.connection.require()
+    await call.link.require()
     text = arguments.text or ""
 
     async def copy() -> Outcome:
@@ -88,7 +92,7 @@ async def prepare_clipboard(call: ToolContext, arguments: DebugArguments) -> Pre
         return Outcome(reply, "copied")
 
     async def read() -> Outcome:
-        held = await call.browser.connection.send(UseClipboard(text=None, limit=MAX_CLIPBOARD))
+        held = await call.link.send(UseClipboard(text=None, limit=MAX_CLIPBOARD))
         mirror = call.browser.mirrors.get(call.tabs.bound or 0)
         if mirror and mirror.page.top:
             # It may be the password that the person has just pasted into the page.
@@ -107,12 +111,12 @@ async def prepare_clipboard(call: ToolContext, arguments: DebugArguments) -> Pre
 
 
 async def _reload(call: ToolContext, seconds: float) -> Outcome:
-    browser, run = call.browser, call.browser.run
+    link, run = call.link, call.link.run
     with call.tabs.kept_through_reload():
         with suppress(LinkLost):
-            await browser.connection.send(ReloadExtension())
+            await link.send(ReloadExtension())
         async for _ in async_attempts(seconds, _POLL_SECONDS):
-            if browser.run != run:
+            if link.run != run:
                 break
         else:
             raise Failed("The extension has not come back. Ask the person to check chrome://extensions.")
@@ -135,7 +139,7 @@ async def _reattach_all(call: ToolContext) -> Outcome:
 
 async def prepare_reload(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
     async def check() -> None:
-        await call.browser.connection.require()
+        await call.link.require()
         if call.dialog_tabs or any(mirror.lock.locked() for mirror in call.browser.mirrors.values()):
             raise Refused(
                 "busy", "A dialog is open or a call is running, and would be lost. Try again later."

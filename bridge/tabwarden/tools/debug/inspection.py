@@ -1,9 +1,11 @@
 """The ops that only look at a tab: its picture, its logs and Chrome's accessibility tree."""
 
+import base64
+
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, ToolContext
 from tabwarden.calls.view import View
-from tabwarden.errors import Refused
+from tabwarden.errors import Failed, Refused
 from tabwarden.page.inventory import TOP_FRAME
 from tabwarden.policy.sites import origin_of
 from tabwarden.protocol.commands import AccessibilityNode, AccessibilityTree, FlushLog, Picture, Redact
@@ -25,6 +27,18 @@ def _how_to_aim(picture: Picture) -> str:
     return advice + ("use its pixels as they are." if picture.scale == 1 else "divide its pixels by that.")
 
 
+def _save(call: ToolContext, picture: Picture, suffix: str) -> str:
+    """The agent chooses neither the folder nor the name."""
+    try:
+        path = (
+            call.setup.home.folder("screenshots") / f"{call.setup.journal.path.stem}-{call.step_id}.{suffix}"
+        )
+        path.write_bytes(base64.b64decode(picture.data))
+    except OSError as error:
+        raise Failed(f"The screenshot could not be saved ({error.strerror}). Leave out `save`.") from None
+    return str(path)
+
+
 async def prepare_screenshot(call: ToolContext, arguments: DebugArguments) -> PreparedCall:
     async def capture(view: View) -> Outcome:
         mime_type = f"image/{arguments.format}"
@@ -34,8 +48,12 @@ async def prepare_screenshot(call: ToolContext, arguments: DebugArguments) -> Pr
         if picture.blanked:
             lines.append(f"Greyed out: {count(picture.blanked, 'area')} with a secret or an unopened frame.")
         image = Image(data=picture.data, mime_type=mime_type, width=picture.width, height=picture.height)
+        value: dict[str, object] = {"scale": picture.scale}
+        if arguments.save:
+            value["path"] = path = _save(call, picture, arguments.format)
+            lines.append(f"Saved as {quote(path, None)}.")
         text = "\n".join([*lines, *restricted_notice(view)])
-        return Outcome(Reply(text=text, image=image, value={"scale": picture.scale}), size)
+        return Outcome(Reply(text=text, image=image, value=value), size)
 
     return await call.prepare_read(arguments, "screenshot", "the page", capture)
 

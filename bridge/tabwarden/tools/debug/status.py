@@ -6,7 +6,6 @@ from tabwarden.calls.view import View
 from tabwarden.page.hits import line_for
 from tabwarden.page.roles import DIALOGS
 from tabwarden.policy.cards import Intent
-from tabwarden.protocol.input import Download
 from tabwarden.protocol.page import GetViewport
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.session.events import EVENT
@@ -86,9 +85,11 @@ async def page_status(call: ToolContext, view: View) -> Outcome:
 
 
 async def _downloads(call: ToolContext) -> Outcome:
-    records = [d for step in _own_steps(call) if step.result for d in step.result.reply.downloads or ()][::-1]
+    own = reversed(call.agent.downloads.by_id.values())
+    downloads = [saved.download for saved in own if saved.step > call.agent.reset_at]
+    records = [download.to_json() for download in downloads]
     summary = count(len(records), "download")
-    lines = [Download.model_validate(record).line() for record in records[:10]]
+    lines = [download.line() for download in downloads[:10]]
     reply, shown = page_of(
         f"{summary} of yours, newest first, as each stood when it was reported", lines, None
     )
@@ -101,7 +102,7 @@ async def prepare_status(call: ToolContext, arguments: DebugArguments) -> Prepar
         return PreparedCall(
             Intent(verb="list", subject="its downloads", call_class="read"), lambda: _downloads(call)
         )
-    has_page = call.browser.connection.connected.is_set() and (arguments.tab_id or call.tabs.bound)
+    has_page = call.link.is_up and (arguments.tab_id or call.tabs.bound)
     if arguments.kind in ("bridge", "doctor") or not has_page:
         return await prepare_preflight(call, PreflightArguments())
     tab = await call.tab(arguments.tab_id)

@@ -15,7 +15,7 @@ from tabwarden_console.tui.commands import COMMANDS
 from tabwarden_console.tui.context import ScreenContext
 from tabwarden_console.tui.corrections import RowEditor, value_editor
 from tabwarden_console.tui.grants import GrantPicker
-from tabwarden_console.tui.modals import JsonEditor, TextModal
+from tabwarden_console.tui.modals import GuardedPicker, JsonEditor, MenuItem, TextModal
 from tabwarden_console.tui.render import cards
 from tabwarden_console.tui.render.steps import step_summary
 from tabwarden_console.tui.render.text import minutes, spread, styled
@@ -116,6 +116,7 @@ class CardPanel(Framed):
         rest = f"↓ {count(below, 'more line')}"
         more = keymap.hint("read_card", rest, "doubtful.badge") if below else Text()
         words = (_SHORT_WORDS if width < 125 else {}) | cards.KEY_WORDS[cards.kind_of(self.card)]
+        words |= {"edit": "choose the profile"} if self.card.profiles else {}
         hints = []
         for command in COMMANDS:
             if command.scope == "card" and command.hint and self.can(command.name):
@@ -207,6 +208,8 @@ class CardPanel(Framed):
                 placeholder="the agent reads this, so never a password",
                 submit=lambda text: self._answer(card, text.strip() or None),
             )
+        elif card.profiles:
+            await self.app.push_screen(self._profile_picker(card, card.profiles))
         elif card.correctable:
             await self.app.push_screen(value_editor(self._ctx, card, partial(self._decide, card)))
         elif card.kind == "plan" and card.arguments.get("rows"):
@@ -215,6 +218,17 @@ class CardPanel(Framed):
             self._edit_one(card, name)
         else:
             await self.do_edit_arguments()
+
+    def _profile_picker(self, card: Card, profiles: list[str]) -> GuardedPicker:
+        choices = [
+            MenuItem(
+                name,
+                partial(self._decide, card, Decision(decision="approve", profile=name)),
+                about=f"Approves the visit. {card.agent} goes on in {name}, signed in as you are there.",
+            )
+            for name in profiles
+        ]
+        return GuardedPicker("In which profile?", choices, self._ctx)
 
     def _edit_one(self, card: Card, name: str) -> None:
         def submit(text: str) -> None:

@@ -15,6 +15,7 @@ from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.inventory import Inventory
 from tabwarden.session.events import OPERATOR
 from tabwarden.session.state import SessionState
+from tabwarden.session.wording import linked_browsers
 from tabwarden.text import count, quote, shorten
 from tabwarden_console.tui.commands import BY_NAME, Keymap
 from tabwarden_console.tui.context import ScreenContext
@@ -224,7 +225,7 @@ def _step(number: int, title: str, advice: Text, done: str | None) -> Text:
 
 
 def first_steps(state: SessionState, keymap: Keymap) -> Text:
-    browser = state.link.browser if state.link and state.link.state == "connected" else None
+    browser = linked_browsers(state) or None
     agent = next((agent for agent in state.agents if agent != OPERATOR), None)
     setup = "tabwarden setup", "accent"
     by_hand = f"{keymap.label('command_line')}browse example.org", "accent"

@@ -17,7 +17,8 @@ Line = tuple[ReceiptEntry, FieldChange]
 
 def _searchable(entry: ReceiptEntry, change: FieldChange) -> str:
     sent = entry.sent
-    return fold(f"{change.record} {change.text} {sent.agent} {sent.allowed_by} {sent.request} {entry.answer}")
+    who = f"{sent.agent} {sent.profile or ''} {sent.allowed_by}"
+    return fold(f"{change.record} {change.text} {who} {sent.request} {entry.answer}")
 
 
 class ReceiptPane(Pane[Line]):
@@ -52,6 +53,7 @@ class ReceiptPane(Pane[Line]):
         left = styled(
             (f"{clock_time(sent.at)}  " if wide else "", "muted"),
             column(sent.agent, 13 if wide else 0),
+            column((sent.profile or "", "structure"), 10 if sent.profile else 0),
             column((change.record[:200], "bold"), width // 5), " ",
             column(change.field[:200], width // 7), " ",
         )  # fmt: skip
@@ -73,6 +75,7 @@ class ReceiptPane(Pane[Line]):
         about = {
             "when": clock_time(sent.at),
             "agent": sent.agent,
+            **({"profile": sent.profile} if sent.profile else {}),
             "allowed by": sent.allowed_by,
             "answer": entry.answer,
         }

@@ -22,6 +22,7 @@ class TabRow(NamedTuple):
     frame: Frame | None = None
     size: int = 0
     number: int = 0
+    profile: str = ""
 
     @property
     def key(self) -> tuple[int, int | None, int | None]:
@@ -91,7 +92,8 @@ class TabsPane(Pane[TabRow]):
         for number, (window, tabs) in enumerate(windows.items(), 1):
             found = [tab for tab in tabs if wanted.matches(fold(f"{tab.title} {tab.url} {tab.holder or ''}"))]
             if found:
-                yield TabRow(window, size=len(tabs), number=number)
+                profile = (tabs[0].profile or "") if len(view.state.links) > 1 else ""
+                yield TabRow(window, size=len(tabs), number=number, profile=profile)
             for tab, depth in () if window in self._folded and not self.typed else under_openers(found):
                 yield TabRow(window, depth, tab)
                 page = view.state.pages.get(tab.id)
@@ -105,7 +107,8 @@ class TabsPane(Pane[TabRow]):
         tab, indent = item.tab, "  " * min(item.depth, 4)
         if not tab:
             arrow = "▸" if item.window in self._folded else "▾"
-            return styled((f"{arrow} Window {item.number}", "muted.strong"), (f"  {item.size}", "muted"))
+            name = (item.profile, "structure") if item.profile else (f"Window {item.number}", "muted.strong")
+            return styled((f"{arrow} ", "muted.strong"), name, (f"  {item.size}", "muted"))
         if item.frame:
             return styled((f" {indent}└ frame {without_scheme(item.frame.origin)}", "muted"))
         mark: Part = ("◌", "doubtful") if tab.loading else ("●", "accent") if tab.holder else ("○", "muted")

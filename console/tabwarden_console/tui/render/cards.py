@@ -32,6 +32,7 @@ KEY_WORDS: dict[Kind, dict[str, str]] = {
     "write": {"approve": "send", "deny": "block", "deny_with_note": "note", "edit": "edit a value"},
     "question": {"approve": "done", "deny": "decline", "deny_with_note": "note", "edit": "type an answer"},
     "plan": {"deny_with_note": "note", "edit": "edit rows"},
+    "interruption": {"approve": "show it to me", "deny": "refuse", "deny_with_note": "note"},
     "policy": {"approve": "put it in force", "deny": "refuse it"},
 }
 
@@ -54,7 +55,8 @@ def differs(card: Card) -> bool:
 def headline(card: Card, *, past: bool = False) -> str:
     labels = {fact.label for fact in card.facts}
     warning = "OUTSIDE THE PLAN: " if cards.OUTSIDE_PLAN in labels else "NOT AS APPROVED: "
-    return (warning if differs(card) else "") + _asking(card, past)
+    profile = f" in {quote(card.profile)}" if card.profile else ""
+    return (warning if differs(card) else "") + _asking(card, past) + profile
 
 
 def _change_verb(card: Card) -> str:
@@ -89,6 +91,8 @@ def _asking(card: Card, past: bool) -> str:
             page = "The page" if card.agent == OPERATOR else f"{card.agent}'s page"
             what = "on a socket" if card.subject.startswith(_SOCKET) else "a request"
             return f"{page} {wants} to SEND {what}"
+        case "interruption":
+            return f"{card.agent}'s page {wants} to {card.verb.upper()} {card.subject}".rstrip()
         case "question":
             return f"{card.agent} {asks} you"
         case "policy":
@@ -189,7 +193,7 @@ def _subject(intent: Intent) -> list[Line]:
     if dialog:
         lines: list[Line] = [("message", styled((dialog.message, "bold"), lines=True))]
         return lines + ([("answer", styled(quote(dialog.default, None)))] if dialog.type == "prompt" else [])
-    if isinstance(intent, Card) and kind_of(intent) == "policy":
+    if isinstance(intent, Card) and kind_of(intent) in ("policy", "interruption"):
         return []
     if is_batch(intent) or (intent.call_class == "write" and intent.facts):
         return []
@@ -249,6 +253,9 @@ def intent_lines(intent: Intent, *, whole: bool = False) -> list[Line]:
     facts.sort(key=lambda line: line[0] not in leading and intent.call_class == "write")
     place = len(list(takewhile(lambda line: line[0] in leading, facts)))
     lines += [*facts[:place], *([("on", address(url))] if url else []), *facts[place:]]
+    if isinstance(intent, Card) and intent.profiles:
+        others = "".join(f"   {name}" for name in intent.profiles if name != intent.profile)
+        lines.insert(0, ("profile", styled((intent.profile or "", "bold"), (others, "muted"))))
     if intent.why:
         lines.append(("agent says", styled((f"“{intent.why}”", "said"), ("  unverified", "doubtful"))))
     return lines

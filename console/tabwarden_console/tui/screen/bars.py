@@ -9,6 +9,7 @@ from tabwarden.policy.modes import Mode
 from tabwarden.replay.progress import ReplayProgress
 from tabwarden.routines.requests import time_left
 from tabwarden.session.events import POLICY_FILE, PlanChanged
+from tabwarden.session.wording import linked_browsers
 from tabwarden.text import count
 from tabwarden_console.tui.commands import COMMANDS, KeyCommand
 from tabwarden_console.tui.context import ScreenContext
@@ -74,8 +75,8 @@ def header(ctx: ScreenContext, width: int) -> Text:
     view, state = ctx.view, ctx.view.state
     up = view.link is SourceStatus.UP
     browser = styled(("○ no browser", "muted"))
-    if up and state.link and state.link.state == "connected":
-        browser = styled(("● ", "good"), state.link.browser[:24] or "browser")
+    if up and (names := linked_browsers(state)):
+        browser = styled(("● ", "good"), names[:32])
     agents = [agent[:20] + (" (cut off)" if agent in state.cut_off else "") for agent in view.agents]
     names = ", ".join(agents[-2:]) + (f" +{len(agents) - 2}" if len(agents) > 2 else "")
     parts = [
@@ -119,8 +120,12 @@ def notices(ctx: ScreenContext, banner: Banner) -> list[tuple[str, str]]:
     if trouble := _BRIDGE_TROUBLE.get(ctx.view.link):
         return [(trouble, "bad.badge")]
     state, found = ctx.view.state, []
-    if state.link and state.link.state in _BROWSER_TROUBLE:
-        found.append(_BROWSER_TROUBLE[state.link.state])
+    for link in state.links.values():
+        # With another profile at hand, a closed one matters only if an agent was at work in it.
+        is_missed = any(tab.holder and tab.profile == link.profile for tab in state.tabs.values())
+        if link.state in _BROWSER_TROUBLE and (is_missed or not linked_browsers(state)):
+            words, style = _BROWSER_TROUBLE[link.state]
+            found.append((f"{link.profile}: {words}" if len(state.links) > 1 else words, style))
     if state.paused:
         resume = f"Use the browser, then press {ctx.keymap.label('pause')} to resume."
         found.append((f"No agent acts or reads. {resume}", "waiting.badge"))

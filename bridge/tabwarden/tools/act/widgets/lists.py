@@ -191,7 +191,7 @@ class ListAction(SelectionAction):
     async def _press(self, driver: InputDriver, option: Element) -> None:
         # In many lists of several, a plain click would drop the others.
         adds = self.picker.is_standing and self._says_multiple() and tick_of(self.page, option) is None
-        held = MODIFIER_BITS[shortcut_modifier(self.call.browser.platform)]
+        held = MODIFIER_BITS[shortcut_modifier(self.call.link.platform)]
         is_link = option.tag == "a" and "href" in option.attrs
         before = [value.label for value in self.held()]
         await self.click_part(driver, option, held if adds and not is_link else 0)

@@ -1,0 +1,1 @@
+"""The text of PDFs, workbooks and plain files."""
