@@ -240,3 +240,14 @@ def test_a_discarded_tab_is_woken_when_it_is_bound(devtools, agent, site):
     eventually(lambda: any(tab["discarded"] for tab in agent.call("tabs", all=True).tabs))
     assert agent.call("tabs", action="bind", tabId=tab_id).title == "Asleep"
     assert agent.ref("Wake")
+
+
+def test_an_editor_that_looks_at_the_clipboard_during_an_agents_paste_gets_nothing(visit, agent, operator):
+    visit(
+        """<div contenteditable role=textbox class=ProseMirror aria-label=Notes></div><script>
+        const editor = document.querySelector('div');
+        editor.onpaste = (event) => { event.preventDefault(); const text = event.clipboardData.getData('text/plain');
+          navigator.clipboard.read().catch(() => editor.innerText = text) }</script>"""
+    )
+    reply = agent.act("type", "div", text="One\nTwo")
+    assert reply.effect == "confirmed" and "permission" not in reply.text and not operator.approvals()

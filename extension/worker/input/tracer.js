@@ -536,6 +536,7 @@ export function traceCauses(report, _secret, _constants, shared) {
   }
 
   shared.isActing = isActing;
+  shared.listen = (target, ...args) => apply(addEventListener, target, args);
   shared.prepareSend = (connection) => {
     const cause = current();
     return (data) => ask(connection, data, cause, true);

@@ -17,6 +17,8 @@ import { ignore } from "../fault.js";
  * @typedef {object} Shared What the scripts in one realm leave for those after them.
  * @property {string} signal The type of the event by which a content script meets the tracer.
  * @property {Wrap} [wrap]
+ * @property {(target: EventTarget, type: string, listener: (event: any) => unknown, options?: AddEventListenerOptions | boolean) => void} [listen]
+ *   For our own listeners, which must not count as the page hearing an input.
  * @property {() => boolean} [isActing] Whether an action is under way.
  * @property {() => boolean} [isAgents] Also between actions, until the person uses the page.
  * @property {{timerSetAt: number, delay: number, repeats: boolean}} [timer] The one whose callback is running.

@@ -19,10 +19,11 @@ export function holdInterruptions(report, _secret, _constants, shared) {
   const OWN_SCHEME = /^(https?|about|blob|data|file|filesystem|javascript|chrome[\w-]*|view-source):/i;
   /** With no word by then, the debugger has gone and the page is on its own. */
   const SILENCE_MS = 2000;
+  const PASTE_MS = 2000;
 
   const scope = /** @type {any} */ (globalThis);
-  const { wrap, isActing } = shared;
-  if (!scope.document || !wrap || !isActing) return {};
+  const { wrap, listen, isActing } = shared;
+  if (!scope.document || !wrap || !listen || !isActing) return {};
   const { apply } = Reflect;
   const { setTimeout, clearTimeout } = scope;
 
@@ -37,7 +38,7 @@ export function holdInterruptions(report, _secret, _constants, shared) {
     if (event.isTrusted) isPersons = !isActing?.();
   }
   for (const type of ["pointerdown", "keydown"])
-    addEventListener(type, noteTouch, { capture: true, passive: true });
+    listen(scope, type, noteTouch, { capture: true, passive: true });
   const isAgents = () => isActing() || !isPersons;
   shared.isAgents = isAgents;
 
@@ -96,14 +97,23 @@ export function holdInterruptions(report, _secret, _constants, shared) {
     (native, self, args) => holdsAddress(args[0]) || apply(native, self, args),
     true,
   );
-  addEventListener("click", (event) => {
+  listen(scope, "click", (/** @type {Event} */ event) => {
     const link = event.composedPath().find((node) => node instanceof HTMLAnchorElement);
     if (link?.target && link.href && !event.defaultPrevented && holdsProtocol(link.href))
       event.preventDefault();
   });
 
+  let pastedAt = -PASTE_MS;
+  /** @param {Event} event */
+  function notePaste(event) {
+    if (!event.isTrusted) pastedAt = performance.now();
+  }
+  listen(scope, "paste", notePaste, { capture: true, passive: true });
+
   /** @param {string[]} names */
   async function mayAskFor(names) {
+    // An editor looks for more of what an agent pastes, which was never on the person's clipboard.
+    if (names.includes("clipboard-read") && performance.now() - pastedAt < PASTE_MS) return false;
     const stateOf = (/** @type {string} */ name) =>
       scope.navigator.permissions.query({ name }).catch(() => ({ state: "prompt" }));
     const states = await Promise.all(names.map(stateOf));

@@ -12,8 +12,8 @@ export function openBehind(report, _secret, _constants, shared) {
   const DEFERRABLE = /^(blur|close|focus|moveTo|resizeTo|postMessage|addEventListener|print)$/;
 
   const scope = /** @type {any} */ (globalThis);
-  const { wrap, isAgents } = shared;
-  if (!scope.document || !wrap || !isAgents) return {};
+  const { wrap, listen, isAgents } = shared;
+  if (!scope.document || !wrap || !listen || !isAgents) return {};
   const { apply } = Reflect;
   const { setTimeout, clearTimeout } = scope;
   const mayOpen = () => isAgents() && scope.navigator.userActivation.isActive;
@@ -42,8 +42,8 @@ export function openBehind(report, _secret, _constants, shared) {
     event.stopImmediatePropagation();
     openAll();
   }
-  addEventListener("pointerup", hear, true);
-  addEventListener("mouseup", hear, true);
+  listen(scope, "pointerup", hear, true);
+  listen(scope, "mouseup", hear, true);
 
   /** After the page's own listeners. @param {HTMLAnchorElement} link @param {Event} event */
   function followBehind(link, event) {
@@ -68,7 +68,7 @@ export function openBehind(report, _secret, _constants, shared) {
     /** @param {Event} event */
     const atEnd = (event) =>
       (event.cancelBubble || event.currentTarget === path.at(-1)) && followBehind(link, event);
-    for (const node of path) node.addEventListener("click", atEnd, { once: true, signal: listening.signal });
+    for (const node of path) listen?.(node, "click", atEnd, { once: true, signal: listening.signal });
     setTimeout(() => listening.abort());
   }
 
@@ -78,7 +78,7 @@ export function openBehind(report, _secret, _constants, shared) {
     const link = path.find((node) => node instanceof HTMLAnchorElement);
     if (link && event.cancelable && mayOpen()) awaitClick(link, path.slice(path.indexOf(link)));
   }
-  addEventListener("click", noteClick, true);
+  listen(scope, "click", noteClick, true);
   wrap(scope.HTMLElement.prototype, "click", (native, self, args) => {
     if (self instanceof HTMLAnchorElement && !self.isConnected && mayOpen()) awaitClick(self, [self]);
     return apply(native, self, args);
