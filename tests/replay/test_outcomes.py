@@ -196,3 +196,63 @@ def test_an_autosave_that_falls_due_as_a_menu_opens_is_no_part_of_that_step(repl
     serve(site, "/notes/new", page.format(""))
     replays.passes(timeout=2000)
     assert posts(site) == ["/draft"]
+
+
+def test_a_row_that_leaves_only_during_the_next_step_is_held_to_its_delete(replays, site):
+    page = """<ul><li id=old>Old notes <button id=bin onclick="fetch('/files/old', {{method: 'DELETE'}})">Delete</button><li>Menu</ul>
+    <button id=more onclick="this.after('More'); {}">More</button>"""
+    url = serve(site, "/files", page.format("old.remove()"))
+    site.route("/files/old", lambda _: Response(status=204))
+    with replays.recording() as agent:
+        agent.browse(url)
+        agent.act("click", "#bin")
+        agent.act("click", "#more")
+    serve(site, "/files", page.format("").replace("'DELETE'})", "'DELETE'}).then(() => old.remove())"))
+    replays.passes(timeout=4000)
+    serve(site, "/files", page.format(""))
+    stop = replays.diverges(timeout=1000)
+    assert "Delete" in stop.summary and stop.divergence.problem == '"Old notes" is still there.'
+
+
+def test_a_choice_that_is_sent_as_an_id_must_be_shown_and_not_only_spoken_of(replays, site):
+    page = """<select aria-label=Label onchange="fetch('/label', {{method: 'POST', body: new URLSearchParams({{id: value}})}})
+      .then(() => {{ log.textContent = 'Ada added the urgent label'; {} }})"><option>None<option value=4>urgent</select>
+    <p id=log></p><p id=chip></p>"""
+    url = serve(site, "/issue", page.format("chip.textContent = 'urgent'"))
+    with replays.recording() as agent:
+        agent.browse(url)
+        agent.act("form", "select", value="urgent")
+        agent.call("wait", text="Ada added")
+    replays.passes(timeout=4000)
+    serve(site, "/issue", page.format(""))
+    stop = replays.diverges(timeout=1000)
+    assert "Label" in stop.summary and "urgent" in stop.divergence.problem
+
+
+def test_a_page_that_asks_may_be_renamed_but_must_list_the_same_record(replays, site):
+    def asks(title, name):
+        page = f"<title>{title}</title><h1>{title}</h1><ul><li>User: {name}</ul>"
+        site.route("/users", lambda request: Response(page if request.method == "POST" else form))
+
+    form = "<form method=post><input type=hidden name=id value=4><button>Go</button></form>"
+    asks("Are you sure?", "eli")
+    with replays.recording() as agent:
+        agent.browse(f"{site.origin}/users")
+        agent.act("click", "button")
+    asks("Delete several objects", "eli")
+    replays.passes(timeout=4000)
+    asks("Delete several objects", "dov")
+    assert replays.diverges(timeout=1000).divergence.problem == 'The page does not say "User: eli".'
+
+
+def test_a_column_may_gain_a_word_where_the_name_and_row_tell_the_target(replays, site):
+    table = """<form method=post action=/archive><table><tr><th><th>{}<tr><td><input type=checkbox aria-label=Select>
+    <td>Old notice <button>Archive this notice</button></table></form>"""
+    url = serve(site, "/pages", table.format("Title of 4"))
+    with replays.recording() as agent:
+        agent.browse(url)
+        agent.act("click", "button")
+    serve(site, "/pages", table.format("Owner of 4"))
+    assert replays.diverges(timeout=1000).divergence.is_lost
+    serve(site, "/pages", table.format("Title of 4 pages"))
+    replays.passes(timeout=4000)

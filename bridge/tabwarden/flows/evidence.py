@@ -110,11 +110,14 @@ def _is_telling(value: str) -> bool:
     return len(value.strip()) >= (TELLING if _is_number(value) else _SHORTEST_WORD) and value not in _FLAGS
 
 
-def lines_showing(now: Iterable[Line], before: Iterable[Line], entered: Iterable[str]) -> list[ExpectedLine]:
+def lines_showing(
+    now: Iterable[Line], before: Iterable[Line], entered: Iterable[str], chosen: str | None = None
+) -> list[ExpectedLine]:
+    """`chosen` is the value that the step itself picked."""
     values = [
         v for v in entered if v.strip() and len(v) <= _LONGEST_VALUE and "\n" not in v and MASK not in v
     ]
-    found: dict[tuple[tuple[str, ...], bool], None] = {}
+    found: dict[tuple[tuple[str, ...], bool], bool] = {}
     for line in new_lines(now, before, [*filter(_is_telling, values)]):
         shown = [v for v in values if (_is_telling(v) or _is_number(v)) and mentions(line.text, v)]
         # The 1 of "Table 1" is not the quantity.
@@ -123,20 +126,38 @@ def lines_showing(now: Iterable[Line], before: Iterable[Line], entered: Iterable
             for v in shown
             if not any(v != other and mentions(other, v) and not _is_number(other) for other in shown)
         ]
-        found[tuple(own), line.is_row] = None
+        key = tuple(own), line.is_row
+        found[key] = found.get(key) or (own == [chosen] and _is_only(line.text, own[0]))
     fullest = [
-        ExpectedLine(values=[*own], is_row=is_row)
-        for own, is_row in found
+        ExpectedLine(values=[*own], is_row=is_row, is_alone=is_alone)
+        for (own, is_row), is_alone in found.items()
         if not any(is_row == its and set(own) < set(other) for other, its in found)
     ]
     return sorted(fullest, key=lambda line: -len(line.values))[:_MAX_LINES]
 
 
+def _is_only(text: str, value: str) -> bool:
+    return fold(text) == fold(squeeze(value))
+
+
 def is_shown(expected: ExpectedLine, lines: Iterable[Line]) -> bool:
+    has = _is_only if expected.is_alone else mentions
     return any(
-        line.is_row >= expected.is_row and all(mentions(line.text, v) for v in expected.values if v.strip())
+        line.is_row >= expected.is_row and all(has(line.text, v) for v in expected.values if v.strip())
         for line in lines
     )
+
+
+def rows_of(record: str, lines: Iterable[Line]) -> int:
+    """How many name it."""
+    return sum(line.is_row and mentions(line.text, record) for line in lines) if record.strip() else 0
+
+
+def rows_lost(before: Iterable[Line], now: Iterable[Line]) -> list[Line]:
+    """None where many went, as the list itself may have."""
+    left = {steady(line.text) for line in now if line.is_row}
+    lost = [line for line in before if line.is_row and steady(line.text) not in left]
+    return lost if len(lost) <= _MAX_LINES else []
 
 
 def carries(write: SentWrite, value: str) -> bool:
@@ -190,7 +211,9 @@ def _is_background(step: FlowStep, sent: ExpectedWrite, later: list[set[str]], *
     if write.is_housekeeping or (write.method in READING_METHODS and not (write.removes or sent.values)):
         return True
     if write.method == MESSAGE and not sent.values:
-        return not (is_meant and is_first)
+        # The page's answer tells what a message that cannot be read was for.
+        is_answered = is_press(step) and bool(step.expect.shows) and not sent.delay
+        return not ((is_meant or is_answered) and is_first)
     if sent.values:
         # A draft's values are all in a later write.
         return not is_meant and any(set(sent.values) <= values for values in later)

@@ -14,6 +14,8 @@ from tabwarden.flows.evidence import (
     is_press,
     lines_of,
     lines_showing,
+    rows_lost,
+    rows_of,
     sort_writes,
 )
 from tabwarden.flows.locators import hints_before, selectors_for, shown_by
@@ -126,6 +128,7 @@ class _Draft:
     source_tab: int | None = None
     cause: "_Draft | None" = None
     """For a dialog, the call before it in its tab."""
+    previous: "_Draft | None" = None
     began: float = 0
     ended: float = 0
     reply: Reply | None = None
@@ -136,6 +139,8 @@ class _Draft:
     """A request that it set off was denied, or was corrected and made again."""
     lines: list[Line] = field(default_factory=list)
     """What its tab said before it."""
+    lost: list[Line] = field(default_factory=list)
+    """The rows that left its page, with it or during the next step."""
     entered: list[str] = field(default_factory=list)
     """The latest values that the flow had entered by its end."""
 
@@ -254,8 +259,8 @@ class _FlowBuilder:
         # A step that leaves a page needs nothing of it.
         closes = draft.tool == "tabs" and draft.intent.arguments.get("action") == "close"
         self._close(tab_id, is_awaited=not (closes or draft.tool == "browse"))
-        self._latest[tab_id] = draft
-        if draft.step and self._entered and (page := self._pages.get(tab_id)):
+        draft.previous, self._latest[tab_id] = self._latest.get(tab_id), draft
+        if draft.step and (self._entered or draft.tool == "act") and (page := self._pages.get(tab_id)):
             draft.lines = lines_of(page) if draft.step.act_action not in ("hover", "scroll") else []
 
     def _close(self, tab_id: int, *, is_awaited: bool) -> None:
@@ -264,12 +269,17 @@ class _FlowBuilder:
         if not (draft and draft.step and draft.since):
             return
         page, expected = self._pages[tab_id], draft.step.expect
+        for each in filter(None, (draft, draft.previous)):
+            if each.lines and each.page is page and not each.lost:
+                each.lost = rows_lost(each.lines, lines_of(page))
         # What is waited for is the outcome of the action before it.
         cause = self._acted.get(tab_id) if draft.tool == "wait" else draft
         if cause and cause.step and cause.entered and cause.step.act_action not in ("hover", "scroll"):
             self._acted[tab_id], is_known = cause, cause.lines or not cause.page
             cause.step.expect.shows = (
-                lines_showing(lines_of(page), cause.lines, cause.entered) if is_known else []
+                lines_showing(lines_of(page), cause.lines, cause.entered, _chosen_by(cause.step))
+                if is_known
+                else []
             )
         else:
             self._acted.pop(tab_id, None)
@@ -369,6 +379,7 @@ class _FlowBuilder:
                 values = [value for value in draft.entered if carries(sent.write, value)]
                 delay = round(max(0, sent.began - draft.ended), 2)
                 write = ExpectedWrite(write=sent.write, values=values, status=status, delay=delay)
+                write.takes_row = bool(sent.write.removes and rows_of(sent.write.record, draft.lost))
                 draft.step.expect.sends.append(write)
 
     def flow(self, title: str) -> Flow:
@@ -387,6 +398,11 @@ class _FlowBuilder:
         return Flow(title=title, steps=steps, left_out=list(left_out))
 
 
+def _chosen_by(step: FlowStep) -> str | None:
+    value = entered(step)
+    return value if step.act_action == "form" and isinstance(value, str) else None
+
+
 def _keep_telling_lines(steps: list[FlowStep]) -> None:
     """A line tells what was stored only once its values have been sent, if the flow sends anything."""
     has_writes, stored = any(step.expect.changes for step in steps), set[str]()
@@ -398,7 +414,8 @@ def _keep_telling_lines(steps: list[FlowStep]) -> None:
             values = (
                 sent.values if sent.write.is_readable else (v for line in expected.shows for v in line.values)
             )
-            stored.update(() if is_login else values)
+            # A choice that is saved at once may be sent as its id.
+            stored.update(() if is_login else [*values, *filter(None, [_chosen_by(step)])])
         if has_writes:
             lines = (line for line in expected.shows if expected.changes or line.is_row)
             expected.shows = [line for line in lines if not stored.isdisjoint(line.values)]

@@ -246,6 +246,8 @@ class ExpectedWrite(Model):
     """Seconds from the step's reply."""
     is_background: bool = False
     """Such as a draft or a ping, which may come at another time or not at all."""
+    takes_row: bool = False
+    """It removed a record, whose row then left the page."""
 
 
 class ExpectedLine(Model):
@@ -253,6 +255,8 @@ class ExpectedLine(Model):
 
     values: list[str]
     is_row: bool = False
+    is_alone: bool = False
+    """The line is the value, as a chosen label is. A sentence about it is not enough."""
 
 
 class Expected(Model):

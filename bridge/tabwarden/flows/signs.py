@@ -130,13 +130,13 @@ def ranked(page: Inventory, target: Target, restricted: Collection[int] = ()) ->
     place = target.model_copy(update={"name": "", "told_by": told_by, "regions": []})
     candidates = [*islice(kin, _MAX_RANKED)]
     pool = fitting(page, place, candidates, 0)
-    if not pool and target.name and target.column and "column" not in told_by:
+    if target.name and target.column and "column" not in told_by:
         # Its column told it from no other, and has only gained some words.
         words = words_in(" ".join(target.column))
         grown = [
             e for e in candidates if words_in(" ".join(context_of(page, e).column_key))[: len(words)] == words
         ]
-        pool = fitting(page, place.model_copy(update={"column": []}), grown, 0)
+        pool += [e for e in fitting(page, place.model_copy(update={"column": []}), grown, 0) if e not in pool]
     return sorted(((_score(page, target, element), element) for element in pool), key=lambda pair: -pair[0])
 
 

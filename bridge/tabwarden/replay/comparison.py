@@ -165,9 +165,12 @@ class StepComparison:
         # A link that looks like a change may only lead to a page that asks, in whatever words.
         sent = [each.write.method for each in self.expected.changes]
         only_links = bool(sent) and set(sent) <= set(READING_METHODS)
-        if not (only_links or self._is_said(navigation.title, [summary.title])):
+        # So may a form. That page is known by the records which it asks about.
+        asks = bool(sent) and any(line.endswith("?") for line in navigation.lines)
+        reports = [line for line in navigation.lines if asks and not line.endswith("?")]
+        if not (only_links or reports or self._is_said(navigation.title, [summary.title])):
             yield Mismatch("It led to a page with another title.")
-        for line in () if only_links else navigation.lines:
+        for line in () if only_links else reports or navigation.lines:
             if not self._is_said(line, [*summary.lines, *summary.records]):
                 yield Mismatch(f"The page does not say {quote(self.substitutions.text(line), 200)}.")
         for record in navigation.gone:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from tabwarden.calls.receipt import Released
-from tabwarden.flows.evidence import MESSAGE, Line, carries, is_shown, lines_of, mentions, new_lines
+from tabwarden.flows.evidence import MESSAGE, Line, carries, is_shown, lines_of, mentions, new_lines, rows_of
 from tabwarden.flows.model import Expected, ExpectedLine, ExpectedWrite
 from tabwarden.policy.access_requests import path_of
 from tabwarden.protocol.input import READING_METHODS
@@ -106,9 +106,8 @@ class OutcomeCheck:
                 return
         said = " and ".join(quote(value, 60) for value in missing[0].values)
         found = [quote(line.text, 200) for line in seen] or ["nothing of the kind"]
-        raise failure(
-            f"No {'new ' * as_news}{'row' if missing[0].is_row else 'line'} shows {said}.", [said], found
-        )
+        kind, alone = "row" if missing[0].is_row else "line", " alone" * missing[0].is_alone
+        raise failure(f"No {'new ' * as_news}{kind} shows {said}{alone}.", [said], found)
 
     async def check(
         self, expected: Expected, substitutions: Substitutions, tab_id: int, timeout: int
@@ -117,17 +116,29 @@ class OutcomeCheck:
         for recorded in expected.changes:
             # Only a hold tells such a GET from the others.
             if recorded.write.method not in READING_METHODS:
-                await self._await_recorded(recorded, substitutions, tab_id, timeout)
+                sent = await self._await_recorded(recorded, substitutions, tab_id, timeout)
+                if recorded.takes_row:
+                    record = sent.write.record or substitutions.text(recorded.write.record)
+                    await self._await_removal(record, tab_id, timeout)
         if expected.shows:
             wanted = [
-                ExpectedLine(values=[*map(substitutions.value, line.values)], is_row=line.is_row)
+                line.model_copy(update={"values": [*map(substitutions.value, line.values)]})
                 for line in expected.shows
             ]
             await self.await_lines(wanted, tab_id, timeout, as_news=bool(expected.changes))
 
+    async def _await_removal(self, record: str, tab_id: int, timeout: int) -> None:
+        """Another record may have the same name."""
+        if not (had := rows_of(record, self._before)):
+            return
+        async for _ in self._session.attempts(timeout, tab_id):
+            if (view := await self._session.look(tab_id)) and rows_of(record, lines_of(view.page)) < had:
+                return
+        raise failure(f"{quote(record, 200)} is still there.")
+
     async def _await_recorded(
         self, recorded: ExpectedWrite, substitutions: Substitutions, tab_id: int, timeout: int
-    ) -> None:
+    ) -> Released:
         write, values = recorded.write, [*filter(str.strip, map(substitutions.value, recorded.values))]
 
         def is_it(sent: Released) -> bool:
@@ -144,7 +155,7 @@ class OutcomeCheck:
         wanted = " ".join(
             [write.method, quote(path_of(write.url), 120), ", ".join(quote(v, 40) for v in values)]
         )
-        await self.await_write(
+        return await self.await_write(
             wanted.strip(),
             lambda: next(filter(is_it, self._session.unclaimed_writes), None),
             tab_id,
