@@ -60,6 +60,12 @@ def read_toml(path: Path) -> TomlFile:
     return parse_toml(content, str(path))
 
 
+def header_lines(text: str, name: str) -> list[int]:
+    """Where each [[name]] is."""
+    header = re.compile(rf"\s*\[\[\s*{re.escape(name)}\s*\]\]")
+    return [number for number, line in enumerate(text.split("\n"), 1) if header.match(line)]
+
+
 def line_of(text: str, place: Place) -> int:
     """tomllib keeps no positions, so each part of the place is looked for after the one before."""
     lines, found = text.split("\n"), 0
@@ -68,9 +74,8 @@ def line_of(text: str, place: Place) -> int:
             key = re.compile(rf"""^\s*(?:\[+\s*)?(?:[\w"']+\.)*["']?{re.escape(part)}["']?\s*[=.\]]""")
             found = next((n for n in range(found, len(lines)) if key.match(lines[n])), found)
         elif depth == 1:
-            header = re.compile(rf"\s*\[\[\s*{re.escape(str(place[0]))}\s*\]\]")
-            headers = [n for n, line in enumerate(lines) if header.match(line)]
-            found = headers[part] if part < len(headers) else found
+            headers = header_lines(text, str(place[0]))
+            found = headers[part] - 1 if part < len(headers) else found
     return found + 1
 
 

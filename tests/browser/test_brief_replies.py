@@ -17,3 +17,15 @@ def test_an_outline_can_be_left_out_and_a_shared_row_is_told_once(agent, site):
         "the same row",
     ]
     assert found.hits[0].row == found.hits[1].row
+
+
+def test_a_sites_menu_is_listed_once_and_again_when_it_changes_or_is_asked_for(agent, site):
+    def visit(path, *more):
+        links = "".join(f"<a href=/{name}>{name}</a> " for name in ("Orders", "Stock", "Staff", *more))
+        return agent.browse(site.page(f"<nav>{links}</nav><button>Save {path}</button>", path)).text
+
+    assert 'link "Stock"' in visit("/first")
+    second = visit("/second")
+    assert "Stock" not in second and "): 3 controls" in second and 'button "Save /second"' in second
+    assert 'link "Stock"' in agent.call("browse").text
+    assert 'link "Stock"' in visit("/third", "Reports")

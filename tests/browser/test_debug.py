@@ -123,3 +123,19 @@ def test_reloading_the_extension_keeps_tabs_and_voids_refs(tmp_path, site):
         assert agent.act("click", old).status == "refused"
         agent.act("click", agent.ref("Go"))
         assert site.evaluate("clicks") == 1
+
+
+def test_a_long_history_comes_a_page_at_a_time(agent):
+    debug(agent, "session", action="reset")
+    for _ in range(230):
+        agent.call("guide")
+    first = debug(agent, "session")
+    rest = debug(agent, "session", cursor=first.cursor)
+    numbers = [
+        int(line.partition(".")[0])
+        for reply in (first, rest)
+        for line in reply.text.splitlines()
+        if line[0].isdigit() and "." in line
+    ]
+    assert first.text.startswith("230 steps") and rest.cursor is None
+    assert numbers == list(range(numbers[0], numbers[0] + 231))

@@ -62,3 +62,12 @@ def test_a_nameless_dropdown_is_called_by_the_words_on_it(role):
 def test_a_time_that_passes_is_no_change(moment):
     assert timeless(f"Ada wrote {moment}") == timeless("Ada wrote 2 minutes ago")
     assert timeless("Ada wrote nowhere") == "Ada wrote nowhere"
+
+
+def test_a_heading_that_names_its_region_is_said_once():
+    text = outline_of(
+        page_from(
+            "<nav aria-label='Filter'><p role='heading'>Filter</p><p role='heading'>By date</p><a href='/a'>All</a></nav>"
+        )
+    )
+    assert text.count("Filter") == 1 and 'heading "By date"' in text

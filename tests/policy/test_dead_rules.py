@@ -1,5 +1,7 @@
 """A rule that can match nothing is a mistake, and one that can is not."""
 
+import itertools
+import random
 import re
 from pathlib import Path
 
@@ -7,6 +9,8 @@ import pytest
 
 from tabwarden.errors import TabwardenError
 from tabwarden.page.roles import ROLES
+from tabwarden.policy.overruling import overruled
+from tabwarden.policy.rules import PRECEDENCE, Rule
 from tests.policy.test_policy import parse
 from tests.support.bridge import run_cli
 
@@ -104,7 +108,28 @@ def test_the_roles_are_the_extensions():
 )
 def test_a_rule_that_a_stricter_one_covers_never_decides(stricter, looser, is_overruled):
     policy = parse(rule(looser, "allow") + rule(stricter))
-    assert [bool(policy.overruling(each)) for each in policy.rule] == [is_overruled, False]
+    assert overruled(policy.rule) == ({0: 1} if is_overruled else {})
+
+
+def test_the_index_of_rules_finds_what_comparing_each_with_each_would():
+    choices = {
+        "site": ["*", "a.example", "*.a.example", "https://b.a.example:80", "*.example", "https://*.example"],
+        "name": ["Del*", "*ete", "Déléte", "delete  all", "*", "d*e*l", ".d"],
+        "path": ["/a/*", "/a/b", "*/b", "/"],
+        "class": ["commit", "write", "input"],
+    }
+    chance, rules = random.Random(7), []
+    for _ in range(150):
+        keys = chance.sample([*choices], chance.randint(2, 3))
+        conditions = {key: chance.sample(choices[key], chance.randint(1, 2)) for key in keys}
+        rules.append(Rule.model_validate(conditions | {"decision": chance.choice(PRECEDENCE)}))
+    pairs = [
+        (one, other)
+        for one, other in itertools.product(range(len(rules)), repeat=2)
+        if PRECEDENCE.index(rules[other].decision) < PRECEDENCE.index(rules[one].decision)
+        and rules[other].includes(rules[one])
+    ]
+    assert 10 < len(dict(pairs)) < 140 and overruled(rules) == dict(reversed(pairs))
 
 
 def test_policy_check_tells_of_dead_and_overruled_rules_and_of_twins(tmp_path):

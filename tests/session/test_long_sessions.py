@@ -7,7 +7,8 @@ from tabwarden.page.inventory import Inventory, Patch
 from tabwarden.policy.cards import Intent
 from tabwarden.reply import Reply
 from tabwarden.session.events import StepFinished
-from tabwarden.session.state import AT_HAND, Shelf, StepRecord
+from tabwarden.session.shelf import AT_HAND, Shelf
+from tabwarden.session.state import StepRecord
 from tests.support.markup import page_from, patch_from
 
 
@@ -17,7 +18,7 @@ def finished_step(number):
     return StepRecord(number, 0, "agent", "act", intent, number, {}, result=result)
 
 
-def test_old_steps_are_packed_and_come_back_the_same():
+def test_old_steps_go_to_disk_and_come_back_the_same():
     steps, shelf = [finished_step(number) for number in range(AT_HAND + 20)], Shelf()
     originals = copy.deepcopy(steps)
     for step in steps:

@@ -211,7 +211,6 @@ class Step:
         if diff:
             diff.handle = handle
             reply.diff = cut_short(diff)
-            self.agent.steps.add(self.id)
         # The console shows the page live, and only a reply's first line.
         preface = [] if self.agent.is_operator else self.preface
         remarks = operator_remarks(reply, self._note)
@@ -232,6 +231,7 @@ class Step:
                 elapsed_ms=round((time.monotonic() - self._started) * 1000),
             )
         )
+        self.agent.steps.note(self.id, recorded)
         self.ticket.finish(
             Outcome(
                 reply,

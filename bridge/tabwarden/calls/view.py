@@ -33,6 +33,7 @@ _MANY = 500
 _MAX_COMPARED = 100_000
 ADDRESS = "~ address"
 SINCE = "Since your last call:"
+_MENUS_KEPT = 20
 
 
 @dataclass
@@ -147,18 +148,25 @@ class View:
         hosted = self.page.hosted
         return [e for e in found if all(up.id in ids for up in self.page.ancestors(e) if up.id in hosted)]
 
-    async def overview(self, budget: int, *, with_vocabulary: bool) -> str:
-        page = self.page
+    async def overview(self, budget: int, *, with_vocabulary: bool, has_arrived: bool = True) -> str:
+        """On arrival, a menu that the agent has had on another page is only counted."""
+        page, listed_at = self.page, self.agent.navigation
+        known = frozenset(menu for menu, url in listed_at.items() if has_arrived and url != page.url)
         in_view = None
         if len(controls_of(page, self.restricted)) > SMALL_PAGE:
             in_view = frozenset(element.id for element in await self.in_view(controls_only=True))
-        purpose = ("overview", self.closed_frames, in_view, budget, with_vocabulary)
-        drawn = page.derived(purpose, lambda: self._draw(in_view, budget, with_vocabulary))
+        purpose = ("overview", self.closed_frames, in_view, budget, with_vocabulary, known)
+        drawn = page.derived(purpose, lambda: self._draw(in_view, budget, with_vocabulary, known))
+        self.agent.navigation = dict(
+            [*listed_at.items(), *((menu, page.url) for menu in drawn.menus)][-_MENUS_KEPT:]
+        )
         for element in drawn.shown:
             self.agent.memory.see(page, element)
         return "\n".join(drawn.lines)
 
-    def _draw(self, in_view: frozenset[int] | None, budget: int, with_vocabulary: bool) -> Outline:
+    def _draw(
+        self, in_view: frozenset[int] | None, budget: int, with_vocabulary: bool, known: frozenset[int]
+    ) -> Outline:
         restricted = self.restricted
         listed = everything = controls_of(self.page, restricted)
         heading = f"{count(len(self.page), 'element')}, {count(len(everything), 'control')}"
@@ -168,8 +176,16 @@ class View:
         if with_vocabulary:
             heading += f"\n{vocabulary(self.page, restricted)}"
         room = budget - len(heading)
-        drawn = outline(self.page, listed, len(everything), restricted, room, main_only=not with_vocabulary)
-        return Outline([heading, *drawn.lines], drawn.shown)
+        drawn = outline(
+            self.page,
+            listed,
+            len(everything),
+            restricted,
+            room,
+            main_only=not with_vocabulary,
+            known_menus=known,
+        )
+        return Outline([heading, *drawn.lines], drawn.shown, drawn.menus)
 
     async def picture(
         self, target: Element | None = None, *, mime_type: str = "image/jpeg", quality: int = 80

@@ -1,6 +1,6 @@
 """A page at a glance: its regions, headings and controls, within a budget."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
@@ -28,6 +28,9 @@ _WRAPPER_DEPTH = 3
 _ROW_WORDS = 30
 """More than a line shows of a row."""
 _SURROUNDINGS = frozenset({"banner", "navigation", "contentinfo"})
+_SMALLEST_MENU = 3
+_REGION_NAME = 40
+"""From this length on, a region's line cuts its name."""
 
 
 @dataclass
@@ -99,6 +102,8 @@ def _take(page: Inventory, restricted: frozenset[int]) -> Survey:
 class Outline:
     lines: list[str]
     shown: list[Element]
+    menus: list[int]
+    """Those of the site's menus that it lists, by a hash of what they offer."""
 
 
 def controls_of(page: Inventory, restricted: Collection[int]) -> list[Element]:
@@ -220,6 +225,25 @@ def _surrounding(page: Inventory, element: Element) -> Element | None:
     return next((up for up in reversed(ancestors) if up.role in _SURROUNDINGS), None)
 
 
+def _menus(page: Inventory, listed: list[Element]) -> dict[int, tuple[Element, list[Element]]]:
+    """Each banner, navigation or footer with its controls, by a hash that it keeps from page to page."""
+    inside: defaultdict[int, list[Element]] = defaultdict(list)
+    for control in listed:
+        if around := _surrounding(page, control):
+            inside[around.id].append(control)
+    site, found = page.top and page.top.origin, {}
+    for number, controls in inside.items():
+        offers = tuple((e.role, e.name, e.attrs.get("href"), e.value) for e in controls)
+        if len(controls) >= _SMALLEST_MENU:
+            found[hash((site, offers))] = page.elements[number], controls
+    return found
+
+
+def _repeats_its_region(page: Inventory, heading: Element, regions: Collection[int]) -> bool:
+    around = next((up for up in page.ancestors(heading) if up.id in regions), None)
+    return around is not None and 0 < len(around.name) < _REGION_NAME and around.name == heading.name
+
+
 def _signposts(page: Inventory, survey: Survey, listed: list[Element]) -> list[Element]:
     """The regions around what is listed, and those elsewhere that a name or a role sets apart."""
     around = page.with_ancestors(control.id for control in listed)
@@ -239,10 +263,12 @@ def outline(
     budget: int,
     *,
     main_only: bool = False,
+    known_menus: Collection[int] = (),
 ) -> Outline:
     """`controls` are those to list, of `total` on the page.
 
-    With `main_only`, what a site repeats around its main content is counted and not listed.
+    With `main_only`, what a site repeats around its main content is counted and not listed. So are the
+    `known_menus`, which an earlier outline has listed.
     """
     survey = survey_of(page, restricted)
     listed = [control for control in controls[:_MAX_CONTROLS] if not _is_faded_out(page, control)]
@@ -250,7 +276,10 @@ def outline(
     rows = {part.id for control in listed for part in context_of(page, control).row_parts}
     prose = survey.loose_text(page) if total <= SMALL_PAGE else []
     prose = [line for line in prose if not rows & page.with_ancestors([line.id])]
-    context = [*_signposts(page, survey, listed), *survey.headings[:_MAX_SIGNPOSTS], *prose]
+    signposts = _signposts(page, survey, listed)
+    regions = {region.id for region in signposts}
+    headings = [e for e in survey.headings[:_MAX_SIGNPOSTS] if not _repeats_its_region(page, e, regions)]
+    context = [*signposts, *headings, *prose]
     # A header's own button says the order already.
     told = page.with_ancestors(control.id for control in listed) if survey.sorted_by else set()
     context += [header for header in survey.sorted_by[:_MAX_SIGNPOSTS] if header.id not in told]
@@ -260,6 +289,11 @@ def outline(
         writer.folded.update(up.id for control in listed if (up := _surrounding(page, control)))
         listed = [control for control in listed if not _surrounding(page, control)]
         context = [element for element in context if not _surrounding(page, element)]
+    menus = _menus(page, listed)
+    for menu, offered in (menus.pop(known) for known in known_menus if known in menus):
+        writer.folded[menu.id] = len(offered)
+        listed = [control for control in listed if menu.id not in page.with_ancestors([control.id])]
+        context = [e for e in context if e is menu or menu.id not in page.with_ancestors([e.id])]
     canvases = (e for e in survey.visible if e.tag == "canvas") if survey.tags["canvas"] else ()
     context += islice((canvas for canvas in canvases if canvas.child_ids), 5)
     context += islice((e for e in survey.announcements if text_of(page, e)), 5)
@@ -272,4 +306,5 @@ def outline(
     cut = [element for _, element in entries[listed_lines:] if not element.interactive]
     if untold := len(cut) + len(survey.headings[_MAX_SIGNPOSTS:]):
         lines.append(f"({untold:,} more headings and lines of text: use read)")
-    return Outline(lines, shown)
+    told = {element.id for element in shown}
+    return Outline(lines, shown, [key for key, (_, offered) in menus.items() if offered[-1].id in told])

@@ -46,7 +46,7 @@ Paths = Annotated[
     tuple[Annotated[str, AfterValidator(check_path_pattern)], ...], Several, Field(min_length=1)
 ]
 
-_PRECEDENCE = ("deny", "ask", "allow")
+PRECEDENCE = ("deny", "ask", "allow")
 
 
 class _Strict(BaseModel):
@@ -176,14 +176,7 @@ class Policy(_Strict):
     def deciding(self, request: AccessRequest) -> Rule | None:
         """Deny beats ask, and ask beats allow, in whatever order they are written."""
         applying = [rule for rule in self.rule if rule.applies_to(request)]
-        return min(applying, key=lambda rule: _PRECEDENCE.index(rule.decision), default=None)
-
-    def overruling(self, rule: Rule) -> Rule | None:
-        """A stricter rule that applies wherever this one does, so that this one never decides."""
-        stricter = _PRECEDENCE[: _PRECEDENCE.index(rule.decision)]
-        return next(
-            (other for other in self.rule if other.decision in stricter and other.includes(rule)), None
-        )
+        return min(applying, key=lambda rule: PRECEDENCE.index(rule.decision), default=None)
 
     def loosenings_in(self, edited: "Policy") -> list[str]:
         """What the edit would permit that this policy does not."""

@@ -166,7 +166,7 @@ class Routines:
                 self._jobs.remove(job)
                 self._lost[call.agent, job.file.name] = job.last_row
                 # The run's own steps are no part of the agent's next job.
-                if (latest := max(call.agent.steps, default=0)) > call.step_id:
+                if (latest := call.agent.steps.latest) > call.step_id:
                     call.agent.job_began = latest + 1
 
         return PreparedCall(job.intent, run)

@@ -34,6 +34,7 @@ CREATE INDEX events_by_tab ON events (tab, reset) WHERE kind = 'page_patched';
 COMMIT;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
+PRAGMA cache_size = -128;  -- kilobytes: what is appended is seldom read again
 PRAGMA fullfsync = ON;  -- on macOS a plain fsync stops short of the disk
 """
 _PAGE = "kind = 'page_patched' AND tab = :tab"
@@ -116,9 +117,8 @@ class Journal:
                 raise damage(self.path, row, "belongs to a step whose beginning is missing")
             yield event
 
-    def history(self) -> Iterator[bytes]:
-        """Every event but the pages, which are large and wanted one at a time."""
-        return (inflate(self.path, row) for row in self.rows("kind != 'page_patched'"))
+    def events_of(self, step: int) -> list[Event]:
+        return [decode(self.path, row) for row in self.rows("step = :step", step=step)]
 
     def page_at(self, tab_id: int, seq: int) -> Iterator[bytes]:
         return (inflate(self.path, row) for row in self.page_rows(tab_id, seq))

@@ -1,11 +1,9 @@
 """A session's state as a fold over its events, the same for a live session and a recorded one."""
 
-import pickle
-import zlib
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, assert_never
+from typing import assert_never
 
 from tabwarden.page.inventory import Inventory
 from tabwarden.page_tool import Mechanism, PageTool
@@ -18,10 +16,6 @@ from tabwarden.session.events import CardOutcome, Event, StepEvent, StepFinished
 
 MAX_GAPS = 200
 MAX_LOG = 1000
-AT_HAND = 200
-"""The latest steps, which stay as they are."""
-_SAMPLES, _SAMPLE_BYTES = 6, 5000
-_BULKY = ("intent", "result")
 
 
 @dataclass(frozen=True)
@@ -209,41 +203,3 @@ def fold(history: Iterable[Event]) -> SessionState:
     for event in history:
         state.apply(event)
     return state
-
-
-class _ShelvedStep(StepRecord):
-    """Asked for a bulky field, it unpacks them all and is a plain record again."""
-
-    def __getattribute__(self, name: str) -> Any:
-        own = object.__getattribute__(self, "__dict__")
-        if name in _BULKY and name not in own:
-            packed, likeness = own.pop("packed"), own.pop("likeness")
-            for bulky, value in pickle.loads(zlib.decompressobj(zdict=likeness).decompress(packed)).items():
-                own.setdefault(bulky, value)
-            object.__setattr__(self, "__class__", StepRecord)
-        return object.__getattribute__(self, name)
-
-
-class Shelf:
-    """Keeps old steps compressed, so that a console left open for days stays small."""
-
-    def __init__(self) -> None:
-        self._at_hand: deque[StepRecord] = deque()
-        self._likeness = b""
-        """The first steps. Later ones are mostly the same words, so they pack small against these."""
-        self._samples = 0
-
-    def add(self, finished: StepRecord) -> None:
-        self._at_hand.append(finished)
-        if len(self._at_hand) > AT_HAND and type(oldest := self._at_hand.popleft()) is StepRecord:
-            self._pack(oldest)
-
-    def _pack(self, step: StepRecord) -> None:
-        own = vars(step)
-        plain = pickle.dumps({bulky: own.pop(bulky) for bulky in _BULKY})
-        if self._samples < _SAMPLES:
-            self._likeness += plain[:_SAMPLE_BYTES]
-            self._samples += 1
-        packer = zlib.compressobj(1, zdict=self._likeness)
-        own.update(packed=packer.compress(plain) + packer.flush(), likeness=self._likeness)
-        object.__setattr__(step, "__class__", _ShelvedStep)

@@ -13,6 +13,7 @@ from tabwarden.policy.modes import Mode
 from tabwarden.rates import Allowance, Rate
 from tabwarden.session.events import OPERATOR, REPLAY_AGENT, AgentJoined
 from tabwarden.session.recorder import Recorder
+from tabwarden.session.step_index import StepIndex
 from tabwarden.supervision.downloads import Downloads
 from tabwarden.text import inert, shorten, squeeze
 
@@ -40,8 +41,7 @@ class Agent:
     """Its tabs are in TabAccess."""
 
     name: str
-    steps: set[int] = field(default_factory=set)
-    """Its own steps that have a diff."""
+    steps: StepIndex = field(default_factory=StepIndex)
     cut_off: bool = False
     is_surplus: bool = False
     """It came when the session had all the agents that it may have, so it is not kept or served."""
@@ -73,6 +73,8 @@ class Agent:
     own_mode: OwnMode | None = None
     tab_modes: dict[int, OwnMode] = field(default_factory=dict)
     """By tab: the mode under which it was given the tab, which decides the tab's writes."""
+    navigation: dict[int, str] = field(default_factory=dict)
+    """The sites' menus that its latest outlines listed, each with the page on which."""
     memory: Memory = field(default_factory=Memory)
     pending_changes: dict[int, ChangeLog] = field(default_factory=dict)
     """By tab: what has changed since the agent's last reply about it."""

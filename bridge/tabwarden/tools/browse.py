@@ -254,7 +254,12 @@ async def _map(view: View, arguments: BrowseArguments, *remarks: str) -> Outcome
     heading = f"tab {view.tab_id}: {quote(view.title, 120)} at {quote(page.url, 300)}"
     tools = mention([offer.tool for offer in view.offers])
     room = BODY_BUDGET - 600 - len("".join(tools))
-    overview = [await view.overview(room, with_vocabulary=True)] if arguments.outline else []
+    has_arrived = bool(arguments.url or arguments.history)
+    overview = (
+        [await view.overview(room, with_vocabulary=True, has_arrived=has_arrived)]
+        if arguments.outline
+        else []
+    )
     reply = Reply(
         text="\n".join([heading, *remarks, *pdf_notice(view), *tools, *overview]),
         url=page.url,

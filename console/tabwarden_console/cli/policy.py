@@ -1,6 +1,7 @@
 """`tabwarden policy check`."""
 
 from dataclasses import replace
+from itertools import chain, repeat
 from pathlib import Path
 
 import typer
@@ -9,13 +10,14 @@ from tabwarden.errors import Refused, TabwardenError
 from tabwarden.home import Home
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.dead_rules import usual_call
+from tabwarden.policy.overruling import overruled
 from tabwarden.policy.rules import parse_policy
 from tabwarden.policy.ruling import PolicySnapshot, rule_on
 from tabwarden.policy.sites import complete_url
 from tabwarden.settings import Settings
 from tabwarden.supervision.policy_store import policy_content, read_grants
 from tabwarden.text import count, inert, quote
-from tabwarden.toml_files import line_of
+from tabwarden.toml_files import header_lines, line_of
 from tabwarden.tools.registry import vocabulary
 
 _TOOL_OF_CLASS = {"read": "find", "visit": "browse", "input": "act", "commit": "act", "write": ""}
@@ -58,13 +60,17 @@ def check_policy(
         typer.echo(f"{path} is broken, so every call is denied.\n{error}", err=True)
         return 1
     text = content.decode("utf-8-sig")
-    lines = {id(rule): line_of(text, ("rule", number)) for number, rule in enumerate(policy.rule)}
+    # Rules that are written as one array have no headers.
+    starts = chain(header_lines(text, "rule"), repeat(line_of(text, ("rule",))))
+    lines = dict(zip(map(id, policy.rule), starts, strict=False))
     if not url:
         rules = count(len(policy.rule), "rule")
         typer.echo(f"{path}: {rules}" if path.exists() else f"{path} does not exist: no rules")
-        for rule in policy.rule:
+        overruling = overruled(policy.rule)
+        for position, rule in enumerate(policy.rule):
             typer.echo(inert(f"  line {lines[id(rule)]}: {rule.terms}"))
-            if stricter := policy.overruling(rule):
+            if position in overruling:
+                stricter = policy.rule[overruling[position]]
                 order = f"{stricter.decision} beats {rule.decision} in any order. Narrow that rule."
                 typer.echo(f"    never decides: line {lines[id(stricter)]} covers all of it, and {order}")
         return 0

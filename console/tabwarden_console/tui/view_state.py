@@ -1,7 +1,6 @@
 """What the operator is looking at: which moment, which tab, which element and which card."""
 
 from bisect import bisect_right
-from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -16,7 +15,8 @@ from tabwarden.routines.requests import LessonState
 from tabwarden.session import events
 from tabwarden.session.events import OPERATOR, CardClosed, Event, PagePatched, StepFinished, Tab
 from tabwarden.session.recording import Recording
-from tabwarden.session.state import SessionState, Shelf, StepRecord, ToolList
+from tabwarden.session.shelf import Shelf
+from tabwarden.session.state import SessionState, StepRecord, ToolList
 from tabwarden_console.tui.sources import SourceStatus
 
 
@@ -26,17 +26,25 @@ class History:
 
     recording: Recording | None = None
     """Where a step's events are read from, when they did not come one by one."""
-    _card_events: defaultdict[int, list[Event]] = field(default_factory=lambda: defaultdict(list))
+    shelf: Shelf = field(default_factory=Shelf)
+    _card_events: dict[int, int] = field(default_factory=dict)
+    """By step: their place on the shelf."""
     _modes: list[tuple[int, Mode]] = field(default_factory=list)
 
     def apply(self, event: Event) -> None:
         match event:
             case events.CardOpened():
-                self._card_events[event.card.step].append(event)
+                self._keep(event.card.step, event)
             case events.CardClosed():
-                self._card_events[event.step].append(event)
+                self._keep(event.step, event)
             case events.SessionStarted() | events.ModeChanged():
                 self._modes.append((event.seq, event.mode))
+
+    def _keep(self, step_id: int, event: Event) -> None:
+        self._card_events[step_id] = self.shelf.put([*self._kept(step_id), event])
+
+    def _kept(self, step_id: int) -> list[Event]:
+        return [] if (place := self._card_events.get(step_id)) is None else list(self.shelf.get(place))
 
     def mode_at(self, seq: int) -> Mode | None:
         before = bisect_right(self._modes, seq, key=lambda change: change[0])
@@ -44,7 +52,7 @@ class History:
 
     def cards_of(self, step_id: int) -> list[tuple[Card, CardClosed | None]]:
         """Each with what became of it. One step may have asked several times."""
-        own = self._card_events.get(step_id, [])
+        own = self._kept(step_id)
         # A damaged step says so in its result.
         with suppress(TabwardenError):
             own = self.recording.events_of(step_id) if self.recording else own
@@ -99,12 +107,11 @@ class ViewState:
     """When each tab's page last changed before a step, and since, as far back as the source has told."""
     _last_step_seq: int = 0
     _recalled: _PastPage | None = None
-    _shelf: Shelf = field(default_factory=Shelf)
 
     def start(self, past: list[Event]) -> None:
         self.state, self.link, self._patch_seqs = SessionState(), SourceStatus.UP, {}
         self.last_finished = self.last_change = self._recalled = self.picked_card = None
-        self.history, self.replay, self._shelf = History(), None, Shelf()
+        self.history, self.replay = History(), None
         self._last_step_seq = 0
         self.revision += 1
         for event in past:
@@ -134,7 +141,7 @@ class ViewState:
         self.revision += 1
         if isinstance(event, StepFinished):
             self.last_finished = self.state.steps[event.step]
-            self._shelf.add(self.last_finished)
+            self.history.shelf.add(self.last_finished)
             if not _only_looked(self.last_finished):
                 self.last_change = self.last_finished
 

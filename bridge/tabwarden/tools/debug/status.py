@@ -1,5 +1,7 @@
 """The ops that tell an agent how it stands: its history, its page, its downloads and the link."""
 
+from collections.abc import Iterable
+
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, ToolContext
 from tabwarden.calls.view import View
@@ -8,20 +10,18 @@ from tabwarden.page.roles import DIALOGS
 from tabwarden.policy.cards import Intent
 from tabwarden.protocol.page import GetViewport
 from tabwarden.reply import BODY_BUDGET, Reply
-from tabwarden.session.events import EVENT
 from tabwarden.session.state import StepRecord, fold
 from tabwarden.session.wording import doing, mermaid_edges, moves_in
 from tabwarden.text import count, fence, fitting, inert, quote, shorten
 from tabwarden.tools.debug.arguments import DebugArguments
-from tabwarden.tools.paging import page_of, restricted_notice
+from tabwarden.tools.paging import one_page, page_of, paged_reply, restricted_notice, start_of
 from tabwarden.tools.preflight import PreflightArguments, prepare_preflight
 
+_STEPS_A_PAGE = 200
 
-def _own_steps(call: ToolContext) -> list[StepRecord]:
-    """Those that have ended, since the agent last reset its session."""
-    steps = fold(map(EVENT.validate_json, call.setup.journal.history())).steps.values()
-    agent = call.agent
-    return [step for step in steps if step.agent == agent.name and step.id > agent.reset_at and step.result]
+
+def _read_steps(call: ToolContext, numbers: Iterable[int]) -> list[StepRecord]:
+    return [fold(call.setup.journal.events_of(number)).steps[number] for number in numbers]
 
 
 def _step_line(step: StepRecord) -> str:
@@ -53,11 +53,15 @@ async def prepare_session(call: ToolContext, arguments: DebugArguments) -> Prepa
                 "Your history starts here, and no tab is bound. Your tabs stay open, and the recording whole."
             )
             return Outcome(Reply(text=text), "reset")
-        steps = _own_steps(call)
-        summary = count(len(steps), "step")
+        own = agent.steps.after(agent.reset_at)
+        summary = count(len(own), "step")
         if action == "mermaid":
-            return Outcome(_graph(steps, arguments), summary)
-        return Outcome(page_of(summary, [_step_line(step) for step in steps], arguments.cursor)[0], summary)
+            return Outcome(
+                _graph(_read_steps(call, agent.steps.moving_after(agent.reset_at)), arguments), summary
+            )
+        start = start_of(arguments.cursor, len(own))
+        lines = one_page([*map(_step_line, _read_steps(call, own[start : start + _STEPS_A_PAGE]))])
+        return Outcome(paged_reply([summary, *lines], start + len(lines), len(own), "lines"), summary)
 
     verb = "reset" if action == "reset" else "list"
     return PreparedCall(Intent(verb=verb, subject="its own history", call_class="read"), run)
