@@ -67,7 +67,8 @@ def test_a_time_that_passes_is_no_change(moment):
 def test_a_heading_that_names_its_region_is_said_once():
     text = outline_of(
         page_from(
-            "<nav aria-label='Filter'><p role='heading'>Filter</p><p role='heading'>By date</p><a href='/a'>All</a></nav>"
+            "<nav aria-label='Filter'><p role='heading'>Filter</p>"
+            "<p role='heading'>By date</p><a href='/a'>All</a></nav>"
         )
     )
     assert text.count("Filter") == 1 and 'heading "By date"' in text

@@ -137,8 +137,8 @@ class _Draft:
     """What its page has done since the reply."""
     vetoed: bool = False
     """A request that it set off was denied, or was corrected and made again."""
-    lines: list[Line] = field(default_factory=list)
-    """What its tab said before it."""
+    lines: list[Line] | None = None
+    """What its tab said before it, if that is known."""
     lost: list[Line] = field(default_factory=list)
     """The rows that left its page, with it or during the next step."""
     entered: list[str] = field(default_factory=list)
@@ -261,7 +261,7 @@ class _FlowBuilder:
         self._close(tab_id, is_awaited=not (closes or draft.tool == "browse"))
         draft.previous, self._latest[tab_id] = self._latest.get(tab_id), draft
         if draft.step and (self._entered or draft.tool == "act") and (page := self._pages.get(tab_id)):
-            draft.lines = lines_of(page) if draft.step.act_action not in ("hover", "scroll") else []
+            draft.lines = lines_of(page) if draft.step.act_action not in ("hover", "scroll") else None
 
     def _close(self, tab_id: int, *, is_awaited: bool) -> None:
         """What a page did between two steps is put down to the first, if nothing else ran in between."""
@@ -275,9 +275,9 @@ class _FlowBuilder:
         # What is waited for is the outcome of the action before it.
         cause = self._acted.get(tab_id) if draft.tool == "wait" else draft
         if cause and cause.step and cause.entered and cause.step.act_action not in ("hover", "scroll"):
-            self._acted[tab_id], is_known = cause, cause.lines or not cause.page
+            self._acted[tab_id], is_known = cause, cause.lines is not None or not cause.page
             cause.step.expect.shows = (
-                lines_showing(lines_of(page), cause.lines, cause.entered, _chosen_by(cause.step))
+                lines_showing(lines_of(page), cause.lines or (), cause.entered, _chosen_by(cause.step))
                 if is_known
                 else []
             )
