@@ -2,8 +2,8 @@
 import { ignore } from "../fault.js";
 import { attachedTabs, holdChanges, restored } from "../tabs/attached.js";
 import { afterBlocking, isGuarded, isReadOnly, updateBlocking, wasCovered } from "./blocking.js";
-import { driven, drivenRestored, rememberDriven } from "./driven.js";
-import { isHolding } from "./writes.js";
+import { driven, drivenRestored, goesBy, rememberDriven } from "./driven.js";
+import { interception, isHolding } from "./writes.js";
 
 /** A stuck frame must not hold up an action in the page around it. */
 const ARMING_MS = 1000;
@@ -64,6 +64,15 @@ export async function stopDriving(tabId) {
   await drivenRestored;
   if (!driven.delete(tabId)) return;
   await Promise.all([rememberDriven(), updateBlocking()]);
+}
+
+/**
+ * After an agent's own navigation. A job's tab stays guarded from row to row, since each change of the rules
+ * makes Chrome drop the page's cached files.
+ * @param {AttachedTab} tab
+ */
+export async function noteArrival(tab) {
+  if (!tab.isIntercepting || !goesBy(interception.alsoHold, tab.id)) await stopDriving(tab.id);
 }
 
 /** Before the tabs lose their debuggers with no word from the operator. Their timers run on. */

@@ -2,7 +2,7 @@
 import { Fault, ignore, messageOf } from "../fault.js";
 import { endWatch, settle } from "../input/settle.js";
 import { Watch } from "../input/watch.js";
-import { stopDriving } from "../interception/backstop.js";
+import { noteArrival } from "../interception/backstop.js";
 import { hasStalledWrite, isHolding } from "../interception/writes.js";
 import { notify } from "../link/socket.js";
 import { noteStay, warnOfLeaving } from "../tools/leaving.js";
@@ -65,7 +65,7 @@ export async function navigate(tab, { url, history }) {
   const outcome = await settle(tab);
   tab.leftAt = Date.now();
   if (!outcome.committed) noteStay(tab);
-  if (outcome.committed) await stopDriving(tab.id);
+  if (outcome.committed) await noteArrival(tab);
   else if (!tab.dialog) tab.leftDocuments.clear();
   // Left alone, the page would arrive at some later time and surprise everyone.
   const waitsForPerson = tab.dialog || hasStalledWrite(tab.id, watch.startedAt);
