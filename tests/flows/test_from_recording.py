@@ -8,8 +8,16 @@ import pytest
 from tabwarden.calls.arguments import masked
 from tabwarden.flows.from_recording import flow_from_events
 from tabwarden.policy.cards import CAUSED_BY, COPIED_FROM, READ_VERB, USE_VERB, Fact, Intent
+from tabwarden.policy.changes.fields import SentWrite
 from tabwarden.reply import Reply
-from tabwarden.session.events import DIALOG_DISMISSED, CardOpened, StepFinished, StepPlanned
+from tabwarden.session.events import (
+    DIALOG_DISMISSED,
+    CardOpened,
+    ChangeAnswered,
+    ChangeSent,
+    StepFinished,
+    StepPlanned,
+)
 from tabwarden.session.journal import Journal
 
 RECORDING = Path(__file__).parents[1] / "session" / "files" / "session-1.sqlite"
@@ -71,3 +79,17 @@ def test_a_recorder_step_that_was_refused_before_it_was_understood_is_left_out(h
         StepFinished(step=7, reply=reply, outcome="refused: dialog_open", elapsed_ms=1),
     ]
     assert flow_from_events(history, "todo").left_out == [SAVE, 7]
+
+
+@pytest.mark.parametrize(("status", "left_out"), [(302, []), (500, [SAVE]), (None, [SAVE])])
+def test_a_step_whose_own_write_was_answered_ran_whatever_became_of_a_second(history, status, left_out):
+    planned, ended = event_of(history, StepPlanned, SAVE), event_of(history, StepFinished, SAVE)
+    ended.reply.status = event_of(history, StepFinished, WRITE).reply.status = "unknown"
+    write = SentWrite(method="POST", url="http://127.0.0.1/save")
+    own = {"step": SAVE, "agent": "a", "allowed_by": "", "request": "", "changes": [], "write": write}
+    sent = [ChangeSent(number=n, tab_id=planned.intent.tab_id, began=ended.at, **own) for n in (1, 2)]
+    at = history.index(ended)
+    history[at:at] = [*sent, ChangeAnswered(number=1, status=status)]
+    flow = flow_from_events(history, "todo")
+    assert flow.left_out == left_out
+    assert left_out or [each.is_background for each in flow.steps[-1].expect.sends] == [False, True]

@@ -216,8 +216,8 @@ def test_a_row_that_leaves_only_during_the_next_step_is_held_to_its_delete(repla
 
 def test_a_choice_that_is_sent_as_an_id_must_be_shown_and_not_only_spoken_of(replays, site):
     page = """<select aria-label=Label onchange="fetch('/label', {{method: 'POST', body: new URLSearchParams({{id: value}})}})
-      .then(() => {{ log.textContent = 'Ada added the urgent label'; {} }})"><option>None<option value=4>urgent</select>
-    <p id=log></p><p id=chip></p>"""
+      .then(() => {{ log.innerHTML = 'Ada added <div>urgent</div>'; {} }})"><option>None<option value=4>urgent</select>
+    <div id=log></div><p id=chip></p>"""
     url = serve(site, "/issue", page.format("chip.textContent = 'urgent'"))
     with replays.recording() as agent:
         agent.browse(url)

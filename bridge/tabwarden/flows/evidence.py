@@ -117,7 +117,7 @@ def lines_showing(
     values = [
         v for v in entered if v.strip() and len(v) <= _LONGEST_VALUE and "\n" not in v and MASK not in v
     ]
-    found: dict[tuple[tuple[str, ...], bool], bool] = {}
+    found: dict[tuple[tuple[str, ...], bool], int] = Counter()
     for line in new_lines(now, before, [*filter(_is_telling, values)]):
         shown = [v for v in values if (_is_telling(v) or _is_number(v)) and mentions(line.text, v)]
         # The 1 of "Table 1" is not the quantity.
@@ -126,11 +126,10 @@ def lines_showing(
             for v in shown
             if not any(v != other and mentions(other, v) and not _is_number(other) for other in shown)
         ]
-        key = tuple(own), line.is_row
-        found[key] = found.get(key) or (own == [chosen] and _is_only(line.text, own[0]))
+        found[tuple(own), line.is_row] += own == [chosen] and _is_only(line.text, own[0])
     fullest = [
-        ExpectedLine(values=[*own], is_row=is_row, is_alone=is_alone)
-        for (own, is_row), is_alone in found.items()
+        ExpectedLine(values=[*own], is_row=is_row, times_alone=times)
+        for (own, is_row), times in found.items()
         if not any(is_row == its and set(own) < set(other) for other, its in found)
     ]
     return sorted(fullest, key=lambda line: -len(line.values))[:_MAX_LINES]
@@ -141,8 +140,8 @@ def _is_only(text: str, value: str) -> bool:
 
 
 def is_shown(expected: ExpectedLine, lines: Iterable[Line]) -> bool:
-    has = _is_only if expected.is_alone else mentions
-    return any(
+    has = _is_only if expected.times_alone else mentions
+    return max(expected.times_alone, 1) <= sum(
         line.is_row >= expected.is_row and all(has(line.text, v) for v in expected.values if v.strip())
         for line in lines
     )
@@ -201,6 +200,8 @@ def sort_writes(steps: Sequence[FlowStep]) -> None:
         for place, sent in reversed([*enumerate(step.expect.sends)]):
             is_first = all(other.write.is_housekeeping for other in step.expect.sends[:place])
             sent.is_background = _is_background(step, sent, later, is_first=is_first)
+            # One that was cut off as the page left, after the write that made it leave.
+            sent.is_background |= not is_first and sent.status is None and sent.write.method != MESSAGE
             later += [set(sent.values)] * (not sent.is_background)
 
 

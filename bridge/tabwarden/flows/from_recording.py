@@ -307,10 +307,19 @@ class _FlowBuilder:
         if draft is None:
             return
         draft.reply, draft.diff, draft.ended = reply, diff, self._now
-        if reply.status != "done":
+        if reply.status != "done" and not (reply.status == "unknown" and self._was_answered(draft)):
             self._left_out.add(number)
         elif draft.step:
             self._keep(draft, draft.step, reply)
+
+    def _was_answered(self, draft: _Draft) -> bool:
+        """Then it ran, though the end of a second write, such as an autosave, is not known."""
+        own = (
+            status
+            for sent, status in self._sent.values()
+            if sent.tab_id == draft.intent.tab_id and 0 < draft.began <= (sent.began or 0)
+        )
+        return 0 < (next(own, None) or 0) < 400
 
     def _keep(self, draft: _Draft, step: FlowStep, reply: Reply) -> None:
         tab_id = draft.intent.tab_id or reply.tab_id

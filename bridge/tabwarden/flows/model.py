@@ -255,8 +255,8 @@ class ExpectedLine(Model):
 
     values: list[str]
     is_row: bool = False
-    is_alone: bool = False
-    """The line is the value, as a chosen label is. A sentence about it is not enough."""
+    times_alone: int = 0
+    """How many new lines were just the value, as a chosen label is. A history's mention is not enough."""
 
 
 class Expected(Model):

@@ -298,6 +298,12 @@ def _is_one_link(found: list[Element]) -> bool:
     )
 
 
+def _is_menu_bar(target: Target, parts: Sequence[Element], pool: list[Element]) -> bool:
+    """Links that lie side by side are no record, and how many fit on a line varies."""
+    is_in_menu = any(region.role == "navigation" for region in target.regions)
+    return is_in_menu and len(pool) == 1 and all(part.role == "link" or not part.content for part in parts)
+
+
 def describe(
     page: Inventory, element: Element, typed: Collection[str] = (), *, by_text: bool = True
 ) -> Target:
@@ -317,7 +323,7 @@ def describe(
     if element not in pool:
         pool.append(element)
     may_lose_ids = False
-    if by_text and (parts := context_of(page, element).row_parts):
+    if by_text and (parts := context_of(page, element).row_parts) and not _is_menu_bar(target, parts, pool):
         cells, own = cells_of(page, element), {part.id for part in parts}
         rows = ((other, {part.id for part in context_of(page, other).row_parts}) for other in pool)
         others = [cells_of(page, other) for other, row in rows if row and row != own]

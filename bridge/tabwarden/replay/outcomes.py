@@ -1,6 +1,7 @@
 """Waits for a step's outcome: its write, the server's answer, and what the page then says of its values."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from tabwarden.calls.receipt import Released
@@ -92,22 +93,24 @@ class OutcomeCheck:
         If another line bears the step out, a row may be on a later page of its list.
         """
         values = {value for line in wanted for value in line.values if value.strip()}
-        missing, seen = [*wanted], dict[Line, None]()
+        missing, seen = [*wanted], Counter[Line]()
         async for _ in self._session.attempts(timeout, tab_id):
             if not (view := await self._session.look(tab_id)):
                 continue
             lines = lines_of(view.page)
             before = self._before if as_news and not self._is_unchanged else []
-            seen |= dict.fromkeys([*new_lines(lines, before, values), *self._session.passed_messages(view)])
-            missing = [line for line in wanted if not is_shown(line, seen)]
+            seen |= Counter([*new_lines(lines, before, values), *self._session.passed_messages(view)])
+            missing = [line for line in wanted if not is_shown(line, seen.elements())]
             if not missing or (
                 (is_borne_out or len(missing) < len(wanted)) and _may_be_on_another_page(missing, lines)
             ):
                 return
         said = " and ".join(quote(value, 60) for value in missing[0].values)
         found = [quote(line.text, 200) for line in seen] or ["nothing of the kind"]
-        kind, alone = "row" if missing[0].is_row else "line", " alone" * missing[0].is_alone
-        raise failure(f"No {'new ' * as_news}{kind} shows {said}{alone}.", [said], found)
+        kind = "row" if missing[0].is_row else "line"
+        if missing[0].times_alone:
+            raise failure(f"The page shows {said} in fewer places than it did.", [said], found)
+        raise failure(f"No {'new ' * as_news}{kind} shows {said}.", [said], found)
 
     async def check(
         self, expected: Expected, substitutions: Substitutions, tab_id: int, timeout: int
