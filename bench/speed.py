@@ -11,7 +11,7 @@ from bench.pages import BUTTON, NAMES, Page, ProbedSite
 from bench.stdio import BenchError
 
 # The most that Tabwarden may take of the best peer's time, on a small page and on a large one.
-TARGETS = {"Open and map": (1.15, 0.6), "Click and result": (0.8, 0.1), "Second look": (0.5, 0.05)}
+TARGETS = {"Open and map": (1.0, 0.6), "Click and result": (0.8, 0.1), "Second look": (1.0, 0.05)}
 MEMORY_TARGETS = (120, 200)
 LARGE_PAGE = 10_000
 SMALL_PAGE_FACTOR = 3

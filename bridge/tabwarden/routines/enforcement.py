@@ -182,7 +182,7 @@ class RoutinePlan(Plan):
         )
 
     def judge(self, reduction: Reduction) -> Verdict:
-        turn, write = self.turn, sent_write(reduction)
+        turn, write = self.turn, sent_write(reduction, is_whole=True)
         if self.is_dry and turn and turn.number is not None:
             self.stopped = self.stopped or write
             return Verdict("different", differences=("this is a dry run",), is_forbidden=True)

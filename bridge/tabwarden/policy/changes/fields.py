@@ -83,8 +83,8 @@ def edited_record(reduction: Reduction) -> Record | None:
     return None
 
 
-def sent_write(reduction: Reduction, *, is_housekeeping: bool = False) -> SentWrite:
-    """With more than `MAX_FIELDS`, it has one more than that."""
+def sent_write(reduction: Reduction, *, is_housekeeping: bool = False, is_whole: bool = False) -> SentWrite:
+    """Unless it `is_whole`, as a check needs it, it has at most one field more than `MAX_FIELDS`."""
     fields = _fields_in(reduction) if reduction.is_readable else ()
     edited = edited_record(reduction)
     return SentWrite(
@@ -92,7 +92,7 @@ def sent_write(reduction: Reduction, *, is_housekeeping: bool = False) -> SentWr
         url=reduction.sent.address,
         record=edited.name if edited else "",
         removes=reduction.is_removal or any(record.kind == "removed" for record in reduction.records) or None,
-        fields=[*islice(fields, MAX_FIELDS + 1)],
+        fields=[*islice(fields, None if is_whole else MAX_FIELDS + 1)],
         is_readable=reduction.is_readable,
         is_housekeeping=is_housekeeping or None,
     )
