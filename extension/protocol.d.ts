@@ -183,7 +183,7 @@ declare namespace Protocol {
   interface ListCookies { url: string; name: string | null; clear: boolean }
   interface ListWindows {}
   interface LoadedBy { tabId: number }
-  interface LogEntry { kind: "network" | "console"; at: number; text: string; level?: string | null; method?: string | null; status?: number | null; error?: string | null; resource?: string | null; durationMs?: number | null; source?: string | null }
+  interface LogEntry { kind: "network" | "console"; at: number; text: string; level?: string | null; method?: string | null; status?: number | null; error?: string | null; resource?: string | null; durationMs?: number | null; source?: string | null; chain?: string | null }
   interface MaskedValue { name: string; serial: number; inAddress?: boolean; isLegible?: boolean }
   interface Matching { search: Search }
   interface Mechanism { kind?: "native" | "polyfill" | "none"; location?: "document" | "navigator" | null; lists?: boolean; calls?: boolean; events?: boolean; input?: "object" | "string" | null; cancellation?: boolean | null; secure?: boolean; problem?: string | null }
@@ -275,7 +275,7 @@ declare namespace Protocol {
   interface ViewportInfo { x: number; y: number; maxX: number; maxY: number; width: number; height: number; status: number }
   interface WriteBlocked { tabId: number; method: string; url: string }
   interface WriteEnded { id: string; tabId: number; lostDebugger?: boolean }
-  interface WriteHeld { tabId: number; method: string; url: string; resource: string; contentType?: string; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; startedAt?: number; fromPostedPage?: boolean; id: string; chain?: string; followsRedirect?: boolean; suspect?: boolean; masked?: Array<MaskedValue>; escaped?: boolean; parting?: boolean; outlivedPage?: boolean; stranded?: boolean; habitual?: boolean; redirected?: boolean }
-  interface WritePassed { tabId: number; method: string; url: string; resource: string; contentType?: string; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; startedAt?: number; fromPostedPage?: boolean }
-  interface WriteUnheld { tabId: number; method: string; url: string; resource: string; contentType?: string; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; startedAt?: number; fromPostedPage?: boolean; gap: "debugger" | "worker" | "popup" | "closing"; sent: boolean }
+  interface WriteHeld { tabId: number; method: string; url: string; resource: string; contentType?: string; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; startedAt?: number; fromPostedPage?: boolean; chain?: string; id: string; followsRedirect?: boolean; suspect?: boolean; masked?: Array<MaskedValue>; escaped?: boolean; parting?: boolean; outlivedPage?: boolean; stranded?: boolean; habitual?: boolean; redirected?: boolean }
+  interface WritePassed { tabId: number; method: string; url: string; resource: string; contentType?: string; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; startedAt?: number; fromPostedPage?: boolean; chain?: string }
+  interface WriteUnheld { tabId: number; method: string; url: string; resource: string; contentType?: string; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; startedAt?: number; fromPostedPage?: boolean; chain?: string; gap: "debugger" | "worker" | "popup" | "closing"; sent: boolean }
 }

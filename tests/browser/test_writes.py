@@ -1,6 +1,7 @@
 """`writes` mode holds what an action makes a page send, and `read-only` blocks it."""
 
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -216,3 +217,31 @@ def test_an_edit_in_the_django_admin_takes_one_approval(agent, operator, django_
     assert admin.query("select last_name from auth_user where id = 151") == [
         ("Byron" if decision == "approve" else "",)
     ]
+
+
+@pytest.mark.parametrize("mode", ["auto", "writes"])
+def test_two_writes_to_one_address_each_get_their_own_answer(
+    bridge, visit, agent, operator, site, set_policy, mode
+):
+    second = threading.Event()
+
+    def save(request):
+        if request.form["note"] == "slow":
+            second.wait(10)
+        return Response(status=200 if request.form["note"] == "slow" else 409)
+
+    site.route("/overtaken", save)
+    set_policy('[[rule]]\ndecision = "allow"\nsite = "127.0.0.1"')
+    visit("""<script>const send = (note) => fetch('/overtaken', {method: 'POST', body: new URLSearchParams({note})})
+      .then((answer) => answer.text())</script><button onclick="send('slow'); send('quick')">Save</button>""")
+    operator.set_mode(mode)
+    known = set(bridge.state().receipt)
+
+    def answers():
+        new = (entry for number, entry in bridge.state().receipt.items() if number not in known)
+        return {entry.sent.changes[0].after: entry.answer for entry in new if entry.answered}
+
+    agent.act("click", "button", verify=False)
+    assert eventually(answers) == {"quick": "409"}
+    second.set()
+    eventually(lambda: answers() == {"quick": "409", "slow": "200"})

@@ -87,6 +87,8 @@ class LogEntry(Model):
     duration_ms: int | None = None
     source: str | None = None
     """The origin or the address of the document that it came from."""
+    chain: str | None = Field(default=None, exclude=True)
+    """As in its write. It is not recorded."""
 
     @property
     def is_failure(self) -> bool:
@@ -247,13 +249,13 @@ class PageWrite(Model):
     started_at: float = math.inf
     from_posted_page: bool = False
     """Its page is the answer to a form."""
+    chain: str = ""
+    """The same for a request and its redirects."""
 
 
 class WriteHeld(ExtensionEvent, PageWrite):
     event = "write"
     id: str
-    chain: str = ""
-    """The same for a request and its redirects."""
     follows_redirect: bool = False
     suspect: bool = False
     """A GET that `HoldGets` takes in."""

@@ -6,6 +6,7 @@ import time
 from collections import Counter, deque
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from tabwarden.browser.connection import Connection
 from tabwarden.browser.tabs import Browser
@@ -111,6 +112,11 @@ class Outgoing:
             self._awaited.remove(self)
 
 
+def _likeness(answer: LogEntry, outgoing: Outgoing) -> tuple[bool, bool]:
+    """Answers may overtake each other. A request that was started anew after its hold has another id."""
+    return outgoing.write.chain == answer.chain, outgoing.write.resource == answer.resource
+
+
 class PageData:
     def __init__(self, browser: Browser) -> None:
         self._browser = browser
@@ -139,6 +145,6 @@ class PageData:
             if entry.kind == "network" and (entry.status or "ABORTED" not in (entry.error or "ABORTED")):
                 request = (logged.tab_id, entry.method, entry.text)
                 own = (o for o in self._awaited if (o.write.tab_id, o.write.method, o.write.url) == request)
-                if outgoing := next(own, None):
+                if outgoing := max(own, key=partial(_likeness, entry), default=None):
                     self._awaited.remove(outgoing)
                     outgoing.answer.set_result(entry)

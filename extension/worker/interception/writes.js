@@ -109,7 +109,7 @@ export async function requestPaused(tab, params, sessionId) {
 }
 
 /** @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused. */
-function detailsOf(tab, { request, resourceType }) {
+function detailsOf(tab, { request, resourceType, networkId }) {
   const headers = new Headers(request.headers);
   const contentType = headers.get("content-type") ?? "";
   return {
@@ -117,6 +117,7 @@ function detailsOf(tab, { request, resourceType }) {
     method: request.method,
     url: request.url,
     resource: resourceType,
+    chain: networkId,
     contentType,
     override: overrideIn(request.headers),
     authorized: headers.has("authorization"),
@@ -168,7 +169,6 @@ async function hold(tab, params, sessionId) {
     redirected:
       !!params.redirectedRequestId &&
       new Headers(request.headers).get("origin") === new URL(request.url).origin,
-    chain: networkId,
     ...(READING_METHOD.test(request.method) && detailsOfGet(tab, params)),
     escaped: fate === "escaped",
     ...departure,

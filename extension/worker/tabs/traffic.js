@@ -161,6 +161,7 @@ export function requestEnded(tab, { requestId, errorText }) {
     kind: "network",
     text: url,
     source: request.source,
+    chain: requestId,
     method,
     status,
     error,
