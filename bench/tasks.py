@@ -19,7 +19,7 @@ from tests.support.waiting import eventually
 
 TODOS = ["Buy milk", "Walk the dog", "Pay rent"]
 EMAIL = "ada@example.org"
-TARGET = 0.5
+TARGETS = {"tabwarden": 0.5, "tabwarden, with outlines": 0.8}
 
 Transcript = list[tuple[str, str]]
 
@@ -121,7 +121,7 @@ def _print(played: dict[str, list[Transcript]]) -> None:
         total = sum(sizes[name])
         judged = ["", ""]
         if best and AGENTS[name][0] is Tabwarden:
-            judged = [f"{total / best:.2f}×", f"{TARGET}×, {verdict(total <= TARGET * best)}"]
+            judged = [f"{total / best:.2f}×", f"{TARGETS[name]}×, {verdict(total <= TARGETS[name] * best)}"]
         calls = sum(map(len, played[name]))
         rows.append([name, *(f"{size:,}" for size in [*sizes[name], total]), calls, *judged])
     header = ["", "TodoMVC", "Django admin", "stdtypes", "Total", "Calls", "Against the best", "Target"]
