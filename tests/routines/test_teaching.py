@@ -1,12 +1,16 @@
 """A person does a job with a real mouse and keyboard, and it then runs for other rows."""
 
+import json
 import subprocess
 
 import pytest
 
+from tabwarden.polling import attempts
 from tests.support import needs
 from tests.support.bridge import TABWARDEN, RunningBridge, run_cli
+from tests.support.devtools import DEVTOOLS_FLAG, DevTools
 from tests.support.expenses import Expenses
+from tests.support.processes import in_terminal
 from tests.support.site import WITNESS
 from tests.support.waiting import eventually
 
@@ -81,3 +85,52 @@ def test_a_job_that_was_taught_by_hand_runs_for_three_other_rows(headed, site, t
         for r in app.rows.values()
     ]
     assert stored[1:] == rows[1:] and {write.form["password"] for write in site.writes} == {PIN}
+
+
+def test_a_job_with_an_upload_is_taught_from_the_console(chromium, site, tmp_path):
+    home, folder = tmp_path / "home", tmp_path / "scans"
+    for each in (home, folder):
+        each.mkdir()
+    (home / "policy.toml").write_text(f"[uploads]\nfolders = [{json.dumps(str(folder))}]")
+    for name in ("march", "april"):
+        (folder / f"{name}.txt").write_text(f"The scan of {name}")
+    form = """<form method=post action=/scans enctype=multipart/form-data>
+    <button style="position: fixed; inset: 200px">Send</button>
+    <label>Scan <input type=file name=scan></label></form>"""
+    url = site.page(form, "/scans/new")
+    with (
+        RunningBridge(home, "--launch", "--headless", "--mode", "auto", DEVTOOLS_FLAG) as bridge,
+        DevTools(home / "profile") as person,
+        in_terminal(bridge.environment) as console,
+    ):
+        console.sees("recording")
+        console.press("C-t")
+        console.sees("Teach a routine")
+        console.press("scans", "Tab", url, "Enter")
+        eventually(lambda: any(tab["url"] == url for tab in person.targets("page")))
+        page = person.attach("page", "/scans/new")
+        eventually(lambda: person.evaluate(page, "!!document.querySelector('tabwarden-sign')"))
+        field = person.send("Runtime.evaluate", page, expression="document.querySelector('input')")["result"]
+        person.send(
+            "DOM.setFileInputFiles", page, objectId=field["objectId"], files=[str(folder / "march.txt")]
+        )
+        for kind in ("mousePressed", "mouseReleased"):
+            person.send(
+                "Input.dispatchMouseEvent", page, type=kind, x=220, y=210, button="left", clickCount=1
+            )
+        eventually(lambda: site.writes)
+        console.sees("3 steps")
+        console.press("C-t")
+        console.sees("Is the job done?")
+        # A question takes no key at first, and none that is repeated quickly.
+        for _ in attempts(20, pause=1):
+            if "Is the job done?" not in console.screen:
+                break
+            console.press("Enter")
+        eventually((home / "routines" / "scans.toml").exists)
+        (rows := tmp_path / "rows.csv").write_text(f"scan\n{folder / 'april.txt'}\n")
+        result = run_cli(home, "replay", "scans", "--rows", str(rows))
+    assert result.returncode == 0, (
+        (home / "routines" / "scans.toml").read_text() + result.stdout + result.stderr
+    )
+    assert ["The scan of april" in str(write.body) for write in site.writes] == [False, True]

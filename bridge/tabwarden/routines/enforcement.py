@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import PurePath
 
 from tabwarden.flows.evidence import MESSAGE, mentions
 from tabwarden.flows.similarity import is_same_question
@@ -124,6 +125,8 @@ class Turn:
     row: dict[str, str]
     number: int | None
     """Among the plan's rows. None for the login."""
+    files: frozenset[str] = frozenset()
+    """The parameters whose values are paths."""
     position: int = 0
     """Of the line that runs."""
     sent: set[int] = field(default_factory=set)
@@ -131,6 +134,11 @@ class Turn:
     has_written: bool = False
     """Something other than a background request has been let through."""
     answered: list[Dialog] = field(default_factory=list)
+
+    @property
+    def seen(self) -> dict[str, str]:
+        """The row as the site has it, which knows a file by its name alone."""
+        return {name: PurePath(text).name if name in self.files else text for name, text in self.row.items()}
 
     @property
     def begun(self) -> list[Line]:
@@ -161,6 +169,10 @@ class RoutinePlan(Plan):
     @property
     def is_learnt(self) -> bool:
         return self.routine.knows_its_writes or super().is_learnt
+
+    @property
+    def files(self) -> frozenset[str]:
+        return frozenset(name for name, given in self.routine.parameters.items() if given.kind == "file")
 
     def state_of(self, row: int, *, is_over: bool = False) -> RowState:
         return "denied" if row in self.struck else self.results.get(row, "todo")
@@ -204,12 +216,12 @@ class RoutinePlan(Plan):
     def _against(self, turn: Turn, at: int, reduction: Reduction, write: SentWrite) -> Verdict | None:
         line = turn.lines[at]
         is_draft_address = self._is_listed(write)
-        values = [*value_differences(line, write, turn.row, is_strict=self.is_strict())]
+        values = [*value_differences(line, write, turn.seen, is_strict=self.is_strict())]
         if not (
             goes_to(line.sends or "", write, self.site) or (is_draft_address and line.more and not values)
         ):
             return None
-        found = (*record_differences(line, reduction, write, turn.row), *values)
+        found = (*record_differences(line, reduction, write, turn.seen), *values)
         return Verdict(
             "different" if found else "faithful",
             turn.number,
@@ -271,9 +283,9 @@ class RoutineAnswers(Answers):
         due = [line for line in turn.begun if line.is_answer]
         line = next(iter(due[len(turn.answered) :]), None)
         if line is None or not is_same_question(
-            fill(line.accept or line.dismiss or "", turn.row), dialog.message
+            fill(line.accept or line.dismiss or "", turn.seen), dialog.message
         ):
             return None
         turn.answered.append(dialog)
-        text = None if line.text is None else self._reveal(fill(line.text, turn.row))
+        text = None if line.text is None else self._reveal(fill(line.text, turn.seen))
         return Decision(decision="deny" if line.accept is None else "approve", value=text)

@@ -87,7 +87,7 @@ class RoutineRun:
     async def run(self) -> None:
         rows, started = self._plan.rows, time.monotonic()
         todo = [number for number in range(len(rows)) if number not in self._plan.struck]
-        login = Turn(self._plan.routine.before, dict(rows[todo[0]]), None)
+        login = Turn(self._plan.routine.before, dict(rows[todo[0]]), None, self._plan.files)
         if login.lines and not await self._play("before", login):
             return
         for done, number in enumerate(todo[: 1 if self._plan.is_dry else None], 1):
@@ -99,7 +99,7 @@ class RoutineRun:
 
     async def _play_row(self, number: int) -> bool:
         session, result = self._session, self.results[number]
-        turn = Turn(self._plan.routine.steps, dict(self._plan.rows[number]), number)
+        turn = Turn(self._plan.routine.steps, dict(self._plan.rows[number]), number, self._plan.files)
         session.begin_again()
         self._refused = self._has_pressed = False
         is_done = await self._play("steps", turn)
@@ -134,7 +134,9 @@ class RoutineRun:
         return is_for_a_change(step) or (is_press(step) and not (step.target and step.target.role == "link"))
 
     def _step(self, line: Line, turn: Turn) -> FlowStep:
-        return step_of(line, turn.position + 1, turn.row, self._plan.site)
+        return step_of(
+            line, turn.position + 1, turn.seen if line.upload is None else turn.row, self._plan.site
+        )
 
     async def _play(self, section: Section, turn: Turn) -> bool:
         self._plan.turn = turn
@@ -219,7 +221,7 @@ class RoutineRun:
         if line.sends:
             await self._check_write(line, turn, tab_id, timeout)
         elif line.shows:
-            wanted = ExpectedLine(values=[fill(text, turn.row) for text in line.shows], is_row=line.in_row)
+            wanted = ExpectedLine(values=[fill(text, turn.seen) for text in line.shows], is_row=line.in_row)
             await self._check_shown(wanted, turn, tab_id, timeout)
         elif line.is_check:
             await self._check_page(line, turn, tab_id, timeout)
@@ -278,7 +280,7 @@ class RoutineRun:
                 return
         opened = self._session.dialog_in(tab_id)
         problem = "Another dialog opened, so it was not answered." if opened else "The dialog never opened."
-        expected = [quote(fill(line.accept or line.dismiss or "", turn.row), 200)]
+        expected = [quote(fill(line.accept or line.dismiss or "", turn.seen), 200)]
         raise failure(problem, expected, [dialog_in_words(opened.dialog)] if opened else [])
 
     async def _check_write(self, line: Line, turn: Turn, tab_id: int, timeout: int) -> None:
@@ -330,17 +332,17 @@ class RoutineRun:
             if line.at and is_at(line.at, url, self._plan.site):
                 return
             if line.gone and not any(
-                each.is_row and mentions(each.text, fill(line.gone, turn.row)) for each in lines
+                each.is_row and mentions(each.text, fill(line.gone, turn.seen)) for each in lines
             ):
                 return
             texts = [*(each.text for each in (*lines, *self._session.passed_messages(view))), url]
-            if line.read and len(found := _read(line, turn.row, texts)) == 1:
+            if line.read and len(found := _read(line, turn.seen, texts)) == 1:
                 turn.row[line.read] = found.pop()
                 return
         if line.at:
             raise failure("The tab is on another page.", [line.at], [quote(url, 200)])
         if line.gone:
-            raise failure(f"{quote(fill(line.gone, turn.row))} is still there.")
+            raise failure(f"{quote(fill(line.gone, turn.seen))} is still there.")
         raise failure(f"No line, or more than one, reads {quote(line.source, 200)}.")
 
 
