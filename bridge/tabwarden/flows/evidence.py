@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
+from pathlib import PurePath
 from typing import NamedTuple
 
 from tabwarden.change_words import OPENERS, change_words
@@ -201,14 +202,24 @@ def sort_writes(steps: Sequence[FlowStep]) -> None:
             is_first = all(other.write.is_housekeeping for other in step.expect.sends[:place])
             sent.is_background = _is_background(step, sent, later, is_first=is_first)
             # One that was cut off as the page left, after the write that made it leave.
-            sent.is_background |= not is_first and sent.status is None and sent.write.method != MESSAGE
+            is_second = any(
+                other.status and not other.write.is_housekeeping for other in step.expect.sends[:place]
+            )
+            sent.is_background |= is_second and sent.status is None and sent.write.method != MESSAGE
             later += [set(sent.values)] * (not sent.is_background)
+
+
+def _has_its_file(step: FlowStep, write: SentWrite) -> bool:
+    name = PurePath(str(step.arguments.get("filePath"))).name
+    return any(found.value == name for found in write.fields)
 
 
 def _is_background(step: FlowStep, sent: ExpectedWrite, later: list[set[str]], *, is_first: bool) -> bool:
     write, is_meant = sent.write, is_for_a_change(step) and not sent.delay
     if _only_opens(step) and sent.values:
         return True
+    if step.act_action == "upload" and _has_its_file(step, write):
+        return False
     if write.is_housekeeping or (write.method in READING_METHODS and not (write.removes or sent.values)):
         return True
     if write.method == MESSAGE and not sent.values:

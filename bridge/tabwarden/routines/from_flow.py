@@ -47,10 +47,10 @@ def _kind_of(step: FlowStep, name: str, cell: str) -> Kind:
         return "yes-no"
     if input_type == "date" or re.fullmatch(r"\d{4}-\d\d-\d\d", cell):
         return "date"
-    is_figures = isinstance(plain(cell), Decimal) and bool(
-        re.search(r"\.\d\d$", cell) or _QUANTITY.search(name)
-    )
-    return "number" if input_type in ("number", "range") or is_figures else "text"
+    is_amount = input_type in ("number", "range") or re.search(r"\.\d\d$", cell) or _QUANTITY.search(name)
+    # A slider may be set by the words on it.
+    is_figures = isinstance(plain(cell), Decimal) or input_type == "number"
+    return "number" if is_amount and is_figures else "text"
 
 
 def _is_needless(step: FlowStep, following: list[FlowStep]) -> bool:
@@ -67,6 +67,14 @@ def _is_needless(step: FlowStep, following: list[FlowStep]) -> bool:
         return True
     is_focus = step.act_action == "click" and following and following[0].act_action == "type"
     return bool(is_focus and recorder_field(step) and recorder_field(step) == recorder_field(following[0]))
+
+
+def _by_its_option(step: FlowStep) -> FlowStep:
+    """A radio that was set stands for a choice among its group, which a row makes by name."""
+    if not (step.target and step.target.role == "radio" and entered(step) is True):
+        return step
+    arguments = step.arguments | {"value": step.target.name or step.target.label}
+    return step.model_copy(update={"do": ToolCall(tool="act", arguments=arguments)})
 
 
 def _login_length(steps: list[FlowStep]) -> int:
@@ -139,7 +147,7 @@ class _Writer:
         self.values[name] = PurePath(cell).name if kind == "file" else cell
         if step.target and (field := step.target.attrs.get("name")):
             self._fields[field] = name
-        return f"{{{name}}}"
+        return [f"{{{name}}}"] if isinstance(given, list) and step.act_action == "form" else f"{{{name}}}"
 
     def _action(self, step: FlowStep, call: ToolCall) -> dict[str, Any]:
         verb = "choose" if step.act_action == "form" else step.act_action
@@ -266,7 +274,9 @@ class _Writer:
 def routine_from(flow: Flow, named: Mapping[str, str]) -> Routine:
     """`named` gives names to texts of the flow's, typed or not. Raises TabwardenError if it cannot be one."""
     steps = [
-        step for at, step in enumerate(flow.steps) if not _is_needless(step, flow.steps[at + 1 : at + 9])
+        _by_its_option(step)
+        for at, step in enumerate(flow.steps)
+        if not _is_needless(step, flow.steps[at + 1 : at + 9])
     ]
     first = steps[0].arguments.get("url") if steps and steps[0].tool == "browse" else None
     if not (site := first and origin_of(complete_url(first))):

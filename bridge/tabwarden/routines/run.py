@@ -16,7 +16,7 @@ from tabwarden.replay.players import CallPlayer, dialog_in_words
 from tabwarden.replay.progress import Divergence, StepReport
 from tabwarden.replay.session import Diverged, ReplaySession
 from tabwarden.replay.substitutions import Substitutions
-from tabwarden.routines.enforcement import RoutinePlan, Turn, goes_to, is_at
+from tabwarden.routines.enforcement import RoutinePlan, Turn, goes_to, is_at, value_differences
 from tabwarden.routines.ledger import Ledger, Standing
 from tabwarden.routines.model import Line, Section
 from tabwarden.routines.requests import RowResult
@@ -284,13 +284,16 @@ class RoutineRun:
         raise failure(problem, expected, [dialog_in_words(opened.dialog)] if opened else [])
 
     async def _check_write(self, line: Line, turn: Turn, tab_id: int, timeout: int) -> None:
+        def unlikeness(one: Released) -> int:
+            """A draft may go to the same address, just before or after it."""
+            lacking = line.more.keys() - {found.name for found in one.write.fields}
+            return len([*lacking, *value_differences(line, one.write, turn.seen, is_strict=True)])
+
         def pick() -> Released | None:
             requests = [line.sends or "", *self._plan.routine.background]
             sent = self._session.unclaimed_writes[::-1] if turn.position in turn.sent else []
-            return next(
-                (one for request in requests for one in sent if goes_to(request, one.write, self._plan.site)),
-                None,
-            )
+            there = (one for each in requests for one in sent if goes_to(each, one.write, self._plan.site))
+            return min(there, key=unlikeness, default=None)
 
         try:
             await self._outcome.await_write(line.sends or "", pick, tab_id, timeout)
@@ -298,7 +301,9 @@ class RoutineRun:
             status = self._outcome.status or 0
             self._refused = 400 <= status < 500 and len(turn.sent) == 1
             raise
-        if not any(other.shows or other.gone for other in self._checks_after(turn)):
+        following = next((other for other in turn.lines[turn.position :] if not other.is_check), None)
+        is_awaited = following and following.call == "wait" and "text" in following.more
+        if not (is_awaited or any(other.shows or other.gone for other in self._checks_after(turn))):
             await self._session.look(tab_id)
             if self._new_complaints(tab_id):
                 raise failure("The page complains of its write.")

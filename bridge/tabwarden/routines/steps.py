@@ -118,6 +118,12 @@ def target_of(name: str, where: Whereabouts, verb: str, row: Row) -> Target:
     )
 
 
+def _options_in(item: str, row: Row) -> list[str]:
+    """A cell lists several with commas."""
+    text = fill(item, row)
+    return [*filter(None, map(str.strip, text.split(",")))] if names_in(item) else [text]
+
+
 def _call_of(line: Line, row: Row, site: str) -> ToolCall:
     verb, more = line.verb, map_texts(line.more, partial(fill, row=row))
     if line.go is not None:
@@ -128,6 +134,8 @@ def _call_of(line: Line, row: Row, site: str) -> ToolCall:
     if line.call is not None:
         return ToolCall(tool=line.call, arguments=more)
     given = {ENTRIES[verb]: map_texts(getattr(line, verb), partial(fill, row=row))} if verb in ENTRIES else {}
+    if isinstance(line.choose, list):
+        given = {"value": [option for item in line.choose for option in _options_in(item, row)]}
     action = "form" if verb == "choose" else verb
     return ToolCall(tool="act", arguments={"action": action, "outline": False} | given | more)
 
