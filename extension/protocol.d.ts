@@ -245,7 +245,7 @@ declare namespace Protocol {
   interface ScrolledBox { x: number; y: number; maxX: number; maxY: number; node: number }
   interface Search { kind: "css" | "pierce" | "xpath"; selector: string; within: Array<number> | null }
   interface SentMessage { data: string; binary?: boolean; count?: number }
-  interface SetInterception { hold: boolean; block: boolean; exempt: Array<number>; alsoHold: Array<number>; excused: Array<number>; waived: Array<number> }
+  interface SetInterception { hold: boolean; block: boolean; exempt: Array<number>; alsoHold: Array<number>; inJobs: Array<number>; excused: Array<number>; waived: Array<number> }
   interface SetValueGesture { point: Point | null; kind: "setValue"; value: string }
   interface Settle { tabId: number; grace: boolean }
   interface Settled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; unaskedNavigation?: boolean; unaskedDialog?: boolean; unshownQuestion?: string | null; wasHidden?: boolean; wasInterrupted?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean }

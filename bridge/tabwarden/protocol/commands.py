@@ -429,6 +429,8 @@ class SetInterception(Command[None]):
     """Attached tabs that are the person's for now."""
     also_hold: list[ChromeId] = Field(default_factory=list)
     """Tabs whose writes are held even without `hold`."""
+    in_jobs: list[ChromeId] = Field(default_factory=list)
+    """Those of them that work under a plan."""
     excused: list[ChromeId] = Field(default_factory=list)
     """Tabs whose latest action may send what cannot be held."""
     waived: list[ChromeId] = Field(default_factory=list)

@@ -70,6 +70,7 @@ class Interception:
             block=mode == "read-only" and not browser.paused,
             exempt=own(tab.id for tab in tabs if tab.holder == OPERATOR or browser.is_off_limits(tab.id)),
             also_hold=own({*self._replay_tabs(), *(checked & browser.mirrors.keys())}),
+            in_jobs=own(self._gate.plans.by_tab.keys() & browser.mirrors.keys()),
             excused=own(self._causes.tabs_excused("unholdable", "all")),
             waived=own(self._causes.tabs_excused("all")),
         )

@@ -2,7 +2,7 @@
 import { ignore } from "../fault.js";
 import { attachedTabs, holdChanges, restored } from "../tabs/attached.js";
 import { afterBlocking, isGuarded, isReadOnly, updateBlocking, wasCovered } from "./blocking.js";
-import { driven, drivenRestored, goesBy, rememberDriven } from "./driven.js";
+import { driven, drivenRestored, rememberDriven } from "./driven.js";
 import { interception, isHolding } from "./writes.js";
 
 /** A stuck frame must not hold up an action in the page around it. */
@@ -72,7 +72,7 @@ export async function stopDriving(tabId) {
  * @param {AttachedTab} tab
  */
 export async function noteArrival(tab) {
-  if (!tab.isIntercepting || !goesBy(interception.alsoHold, tab.id)) await stopDriving(tab.id);
+  if (!tab.isIntercepting || !interception.inJobs.includes(tab.id)) await stopDriving(tab.id);
 }
 
 /** Before the tabs lose their debuggers with no word from the operator. Their timers run on. */

@@ -17,6 +17,8 @@ export const interception = {
   exempt: [],
   /** Tabs whose writes are held even without `hold`. @type {number[]} */
   alsoHold: [],
+  /** Those of them that work under a plan. @type {number[]} */
+  inJobs: [],
   /** Tabs whose latest action may send what cannot be held. @type {number[]} */
   excused: [],
   /** Those of them in which that action's writes are not held at all. @type {number[]} */
