@@ -34,7 +34,15 @@ let releasing;
 async function letGo() {
   await abandonDriven();
   await releaseAll();
-  await setInterception({ hold: false, block: false, exempt: [], alsoHold: [], excused: [], waived: [] });
+  await setInterception({
+    hold: false,
+    block: false,
+    exempt: [],
+    alsoHold: [],
+    inJobs: [],
+    excused: [],
+    waived: [],
+  });
 }
 
 function browserName() {
