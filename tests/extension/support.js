@@ -31,7 +31,13 @@ export function fakeChrome(more = {}) {
       sendCommand: async (_target, method, { requestId, url }) =>
         commands.push([method, requestId, ...(url ? [url] : [])]),
     },
-    runtime: { getURL: String, getManifest: () => ({ version: "1" }), onStartup: inert, onMessage: inert },
+    runtime: {
+      getURL: String,
+      getManifest: () => ({ version: "1" }),
+      onStartup: inert,
+      onInstalled: inert,
+      onMessage: inert,
+    },
     ...more,
   };
   globalThis.chrome = new Proxy(known, { get: (_, name) => known[name] ?? inert });

@@ -206,6 +206,8 @@ export function startLink(given) {
   chrome.alarms.create("reconnect", { periodInMinutes: 0.5 });
   chrome.alarms.onAlarm.addListener(connect);
   chrome.runtime.onStartup.addListener(connect);
+  // One that is loaded by a flag counts as installed anew at each start of the browser.
+  chrome.runtime.onInstalled.addListener(connect);
   chrome.runtime.onMessage.addListener((message) => void (message === "popupOpened" && connect()));
   connect();
 }
