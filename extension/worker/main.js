@@ -10,7 +10,7 @@ import { addRealmScript } from "./interception/realms.js";
 import { followServiceWorkers } from "./interception/service-workers.js";
 import { dropOrphans, setInterception } from "./interception/setup.js";
 import { followUnheld } from "./interception/unheld.js";
-import { dropWrites } from "./interception/writes.js";
+import { dropWrites, NO_INTERCEPTION } from "./interception/writes.js";
 import { commands } from "./link/commands.js";
 import { notify, startLink } from "./link/socket.js";
 import { screen } from "./secrets/redaction.js";
@@ -34,15 +34,7 @@ let releasing;
 async function letGo() {
   await abandonDriven();
   await releaseAll();
-  await setInterception({
-    hold: false,
-    block: false,
-    exempt: [],
-    alsoHold: [],
-    inJobs: [],
-    excused: [],
-    waived: [],
-  });
+  await setInterception(NO_INTERCEPTION);
 }
 
 function browserName() {

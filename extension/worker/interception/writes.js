@@ -7,8 +7,8 @@ import { detailsOfGet, mayChange, overrideIn } from "./gets.js";
 import { hasRevivingRequest, ParkedRequest, resumeParked } from "./parking.js";
 import { noteSent, noteUnsent } from "./retries.js";
 
-/** What the bridge wants done about writes. Kept in storage, since the worker can die at any time. */
-export const interception = {
+/** With no word from a bridge, nothing is held or blocked. */
+export const NO_INTERCEPTION = {
   /** Hold them for the bridge to decide. */
   hold: false,
   /** Block them outright. */
@@ -23,6 +23,11 @@ export const interception = {
   excused: [],
   /** Those of them in which that action's writes are not held at all. @type {number[]} */
   waived: [],
+};
+
+/** What the bridge wants done about writes. Kept in storage, since the worker can die at any time. */
+export const interception = {
+  ...NO_INTERCEPTION,
   /** @type {Promise<unknown>} */
   ready: chrome.storage.session.get("interception").then((stored) => {
     Object.assign(interception, stored.interception);
