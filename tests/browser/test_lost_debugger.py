@@ -168,6 +168,9 @@ def test_a_tab_that_is_left_alone_sends_nothing_until_the_person_touches_it(
         # Not by the site's own channel, which a reload of the extension cuts.
         tried = devtools.send("Runtime.evaluate", session, expression=SAVE, awaitPromise=True)
         assert ("exceptionDetails" in tried, site.writes) == (True, [])
+        if "reload" in ending:
+            # Chrome brings the old rules back with the extension, until its worker has started.
+            eventually(lambda: bridge.as_operator("tabs", action="windows")["status"] == "done")
         devtools.send("Page.bringToFront", session)
         devtools.send("Page.captureScreenshot", session)
         for kind in ("mousePressed", "mouseReleased"):

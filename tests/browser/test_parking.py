@@ -300,3 +300,38 @@ def test_a_hold_that_breaks_sends_nothing(rig, visit, bridge, agent, operator, s
         # A browser that was started with --load-extension does not load it a second time.
         rig.restart_browser()
     assert ([result.reply.status for result in results], site.writes) == (["refused"] * 5, [])
+
+
+NEVER_PARK = """{
+  const send = chrome.debugger.sendCommand;
+  globalThis.unparked = 0;
+  chrome.debugger.sendCommand = (target, method, params) => {
+    if (!params?.url?.startsWith('blob:')) return send(target, method, params);
+    if (++unparked == 5) chrome.debugger.sendCommand = send;
+    return new Promise(() => {});
+  };
+}"""
+
+
+def test_a_write_is_sealed_if_the_debugger_leaves_before_it_is_parked(rig, visit, agent, operator, site):
+    tab_id = visit("""<script src=/tools.js></script><form id=f method=post action=/form><input name=a></form>
+      <button onclick="document.cookie = 'a=1'; post('/fetch'); post('/keepalive', {keepalive: true});
+        xhr('/xhr', true); navigator.sendBeacon('/beacon'); f.submit()">Go</button>""").tab_id
+    operator.set_mode("writes")
+    with rig.devtools() as devtools:
+        devtools.in_worker(NEVER_PARK)
+        agent.call("act", action="click", ref="button", wait=0)
+        eventually(lambda: devtools.in_worker("unparked") == 5)
+        devtools.in_worker(f"chrome.debugger.detach({{tabId: {tab_id}}})")
+    eventually(lambda: len(site.unreadable + site.writes) >= 5)
+    assert site.writes == []
+
+
+def test_the_mark_of_a_released_form_shows_nowhere(visit, bridge, agent, operator, site):
+    saved = site.page("<h1>Saved</h1>", "/saved")
+    for action in (saved, f"{saved}#part"):
+        visit(f"<form method=post action={action}><button>Go</button></form>")
+        operator.set_mode("writes")
+        reply = approve(agent, operator, "button")
+        assert site.evaluate("location.href", "/saved") == action
+        assert ":~:" not in reply.text + agent.call("tabs").text + repr(bridge.state().tabs)

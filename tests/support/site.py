@@ -130,6 +130,8 @@ class Site(Routes, _Served):
         self._channels = {}
         self._answers = queue.Queue()
         self._closed = threading.Event()
+        self.unreadable = []
+        """The first lines of the requests that were refused as bad HTTP, before any route saw them."""
         site = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -137,6 +139,10 @@ class Site(Routes, _Served):
                 site._handle(self)
 
             do_POST = do_PUT = do_DELETE = do_PATCH = do_OPTIONS = do_GET
+
+            def send_error(self, *reason):
+                site.unreadable.append(self.requestline)
+                super().send_error(*reason)
 
             def log_message(self, *_):
                 pass

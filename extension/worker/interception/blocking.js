@@ -8,6 +8,7 @@ import { attachedTabs, restored } from "../tabs/attached.js";
 import { driven, drivenRestored, goesBy } from "./driven.js";
 import { awaitsChange, PLAIN_WORDS } from "./gets.js";
 import { hasUnsent, unattendedRetries, unsentRestored } from "./retries.js";
+import { sealRules } from "./seal.js";
 import { interception, isHolding } from "./writes.js";
 
 /** Chrome refuses this port before it looks the name up, so nothing sent here leaves the browser. */
@@ -194,7 +195,8 @@ async function tabRules() {
 export function updateBlocking() {
   updating = updating.catch(ignore).then(async () => {
     await Promise.all([restored, drivenRestored, unsentRestored, interception.ready]);
-    const rules = [...(await tabRules()), ...(await retryRules())];
+    const blocks = [...(await tabRules()), ...(await retryRules())].map((rule) => ({ ...rule, priority: 2 }));
+    const rules = [...blocks, ...sealRules({ ...ANY_WRITE, tabIds: [...driven.keys()].filter(isGuarded) })];
     const addRules = /** @type {chrome.declarativeNetRequest.Rule[]} */ (
       rules.map((rule, index) => ({ id: RULE_IDS[index], ...rule }))
     );

@@ -5,6 +5,7 @@
 import { Fault, ignore, messageOf } from "../fault.js";
 import { installFetch, MARKS } from "./page-fetch.js";
 import { callRealm } from "./realms.js";
+import { marked, reseal, unmarked, unseal } from "./seal.js";
 
 /** How long an answer waits for the page to follow the redirect. */
 const FOLLOW_MS = 8000;
@@ -50,6 +51,8 @@ export class ParkedRequest {
   #isCopyable = false;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #closing;
+  /** @type {Promise<number> | undefined} */
+  #exemption;
 
   /** @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused. @param {string} [sessionId] */
   constructor(tab, { requestId, networkId, frameId, request, resourceType, redirectedRequestId }, sessionId) {
@@ -75,6 +78,13 @@ export class ParkedRequest {
     expected.delete(this);
     this.#arrival.resolve();
     this.#departure.resolve(false);
+    this.#exemption?.then((id) => reseal([id])).catch(ignore);
+    this.#exemption = undefined;
+  }
+
+  #unseal() {
+    this.#exemption = unseal(this.tab.id, this.request.url);
+    return this.#exemption;
   }
 
   /** @param {number} ms */
@@ -117,6 +127,7 @@ export class ParkedRequest {
     this.#restarts = !this.isDocument && canRestart(this.tab, this.request);
     this.#isCopyable = !this.#restarts && !this.isDocument;
     this.#closeAfter(PASS_MS);
+    if (this.#restarts) await this.#unseal();
     await this.#tell("Fetch.fulfillRequest", this.#revival()).catch((error) => {
       this.#close();
       throw /Detached while/.test(messageOf(error)) ? error : givenUp;
@@ -133,7 +144,7 @@ export class ParkedRequest {
 
   #revival() {
     const headers = {
-      Location: addressOf(this.request),
+      Location: marked(addressOf(this.request)),
       "Cache-Control": "no-store",
       "Access-Control-Allow-Origin": new Headers(this.request.headers).get("origin") ?? "*",
       "Access-Control-Allow-Credentials": "true",
@@ -158,8 +169,8 @@ export class ParkedRequest {
     );
   }
 
-  /** For a sender that stopped at our redirect. Given once. @returns {import("./page-fetch.js").Copy | undefined} */
-  takeCopy() {
+  /** For a sender that stopped at our redirect. Given once. @returns {Promise<import("./page-fetch.js").Copy | undefined>} */
+  async takeCopy() {
     const { method, postDataEntries = [], hasPostData } = this.request;
     const isWhole =
       !hasPostData ||
@@ -168,6 +179,7 @@ export class ParkedRequest {
     this.#isCopyable = false;
     this.noteEnd();
     this.#closeAfter(FOLLOW_MS);
+    await this.#unseal();
     const headers = Object.entries(this.request.headers).filter(([name]) => !/^user-agent$/i.test(name));
     return {
       method,
@@ -208,7 +220,9 @@ export class ParkedRequest {
     if (!isDue || isAnother || frameId !== this.frameId || !isSameRequest(request, this.request))
       return false;
     const interceptResponse = this.showsRedirect && !this.#restarts && !this.#passed.size;
-    const leaving = tab.send("Fetch.continueRequest", { requestId, interceptResponse }, sessionId);
+    // The server's own redirect would inherit the mark.
+    const url = request.urlFragment && unmarked(addressOf(request));
+    const leaving = tab.send("Fetch.continueRequest", { requestId, url, interceptResponse }, sessionId);
     this.#departure.resolve(leaving.then(() => true));
     this.#departure.promise.catch(ignore);
     this.#stage = "sent";
@@ -259,12 +273,12 @@ export const pageFetch = {
   install: installFetch,
   constants: MARKS,
   onReady: (realm) => realm.isLate && callRealm(realm, "fetch", "watchResponses"),
-  onReport(realm, { number, change, ...request }) {
+  async onReport(realm, { number, change, ...request }) {
     if (!change) {
       const ours = [...expected].find(
         (parked) => parked.tab === realm.tab && parked.isReviving && parked.request.url === request.url,
       );
-      return callRealm(realm, "fetch", "answer", { number, copy: ours?.takeCopy() });
+      return callRealm(realm, "fetch", "answer", { number, copy: await ours?.takeCopy() });
     }
     const counts = restartable.get(realm) ?? new Map();
     const count = (counts.get(keyOf(request)) ?? 0) + change;

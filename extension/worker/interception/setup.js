@@ -4,6 +4,7 @@ import { attachedTabs, restored } from "../tabs/attached.js";
 import { setConditions } from "../tabs/network.js";
 import { updateBlocking } from "./blocking.js";
 import { submitAllMessages, updateHooks } from "./messages.js";
+import { reseal } from "./seal.js";
 import { dropInheritedWrites, interception, isHolding, storeInterception } from "./writes.js";
 
 /** Chrome tells nobody when a released request has reached the network. */
@@ -33,7 +34,7 @@ async function flush(tab) {
  * the debugger left.
  */
 export async function dropOrphans() {
-  await Promise.all([restored, interception.ready, dropInheritedWrites()]);
+  await Promise.all([restored, interception.ready, dropInheritedWrites(), reseal()]);
   // A page that waits for a dialog could not take up the hold again in time.
   const tabs = [...attachedTabs.values()].filter((tab) => isHolding(tab.id) && !tab.dialog);
   await Promise.all(tabs.map((tab) => flush(tab).catch((error) => console.error(`Tab ${tab.id}:`, error))));

@@ -1,6 +1,8 @@
 /** The WebSocket to the bridge: pairing, requests, events, and coming back after a loss. */
+
 import { BUILD } from "../build.js";
 import { Fault, ignore, messageOf } from "../fault.js";
+import { unmarked } from "../interception/seal.js";
 import { publish } from "./status.js";
 
 /** Chrome ends a worker whose socket has been silent for 30 seconds. */
@@ -64,9 +66,9 @@ export async function proof({ port, secret }, speaker, nonces) {
   return btoa(String.fromCharCode(...new Uint8Array(digest)));
 }
 
-/** Half of a surrogate pair is no valid UTF-8. @param {object} message */
+/** Half of a surrogate pair is no valid UTF-8. A released form leaves its mark in its tab's address. @param {object} message */
 const encode = (message) =>
-  JSON.stringify(message, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
+  unmarked(JSON.stringify(message, (_, value) => (typeof value === "string" ? value.toWellFormed() : value)));
 
 /** Null for anything but a JSON object. @param {unknown} data */
 function decode(data) {
