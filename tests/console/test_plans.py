@@ -111,3 +111,16 @@ async def test_many_new_records_fit_a_small_screen(session, opened):
     async with opened(SMALL) as ui:
         await ui.sees("part8=38")
         assert "more line" not in ui.screen
+
+
+async def test_a_long_change_is_packed_and_covers_the_panes_to_be_seen_whole(session, opened):
+    fields = [f"settings.of.the.page.part{n}" for n in range(16)]
+    changes = [
+        FieldChange(record="Home", field=field, before="old", after="new\nsends  x") for field in fields
+    ]
+    facts = [Fact(label="unchanged", text="9 other fields"), Fact(label="left empty", text='"note"')]
+    session.ask("send", "write", kind="write", changes=changes, facts=facts)
+    async with opened(SMALL) as ui:
+        await ui.sees('unchanged 9 other fields · left empty "note"')
+        assert all(f'"{field}"  old  →  new⏎sends  x' in ui.screen for field in fields)
+        assert "more line" not in ui.screen

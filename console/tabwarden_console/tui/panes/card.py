@@ -4,6 +4,7 @@ import json
 from functools import partial
 from typing import Any
 
+from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
 
@@ -62,7 +63,10 @@ class CardPanel(Framed):
         """The one drawn. Keys decide this one, never one that has arrived since."""
         self._body, self._field = TextView(), Field()
         self._keys = Bar(self._paint_keys)
-        self.display = False
+        self.heights = 0, 0
+        """A change that does not fit the first is packed, and may then cover the panes up to the second."""
+        self._drawn: object = None
+        self._covers = self.display = False
 
     def compose(self) -> ComposeResult:
         yield self._body
@@ -70,7 +74,7 @@ class CardPanel(Framed):
         yield self._keys
 
     def draw(self) -> None:
-        view = self._ctx.view
+        view, (height, at_most) = self._ctx.view, self.heights
         # While the operator types about a card it stays, even if it has expired: were the field to
         # vanish, the rest of their sentence would arrive as commands.
         if not self._field.is_open:
@@ -85,15 +89,22 @@ class CardPanel(Framed):
         before = view.last_finished if (card.mode or view.state.mode) == "step" else None
         before = before if before and before.agent == card.agent else None
         earlier: list[cards.Line] = [("last result", step_summary(before))] if before else []
-        self._body.show(
-            (card, before and before.id), lambda width: cards.labelled(cards.intent_lines(card) + earlier)
-        )
+        edges, width = 3 + self._field.is_open, self.screen.size.width - 5
+        if (subject := (card, before and before.id, height, at_most, width)) != self._drawn:
+            self._drawn, spaced = subject, cards.labelled(cards.intent_lines(card) + earlier)
+            is_packed = bool(card.changes) and self._height_of(spaced, width) > height - 3
+            body = cards.packed(card, earlier) if is_packed else spaced
+            self._covers = bool(is_packed and at_most) and self._height_of(body, width) > height - 3
+            self._body.show(subject, lambda _: body)
+        self.set_class(self._covers, "covering")
+        self._body.styles.max_height = max(1, (at_most if self._covers else height) - edges)
         title = styled(cards.headline(card), f" · {card.call_class}" if classed else "")
         self.set_edges(title, styled(self._timing(card)))
         self._keys.update()
 
-    def limit_height(self, lines: int) -> None:
-        self._body.styles.max_height = max(1, lines - 3 - self._field.is_open)
+    def _height_of(self, body: RenderableType, width: int) -> int:
+        console = self.app.console
+        return len(console.render_lines(body, console.options.update(width=width, height=None), pad=False))
 
     def _timing(self, card: Card) -> str:
         waiting, now = [other.id for other in self._ctx.view.cards], self._ctx.now()

@@ -5,13 +5,14 @@ The bridge's measurements come first, and the agent's own words are set apart.
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import groupby, takewhile
 from typing import Literal
 
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Token, is_token_subtype
 from pygments.util import ClassNotFound
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
@@ -61,8 +62,10 @@ def headline(card: Card, *, past: bool = False) -> str:
 
 def _change_verb(card: Card) -> str:
     """Empty for one press that sends values with no before: its control says more than that."""
-    if any(change.before is not None for change in card.changes):
-        return "CHANGE" if any(change.field for change in card.changes) else "DELETE"
+    if edits := [change for change in card.changes if change.before is not None]:
+        is_one = len({change.record for change in card.changes}) == 1
+        named = edits if is_one else card.changes
+        return "CHANGE" if any(change.field for change in named) else "DELETE"
     return "SEND" if card.changes and (card.kind == "write" or is_batch(card)) else ""
 
 
@@ -120,6 +123,7 @@ def suits(card: Card, command: str) -> bool:
 _ADDRESS = re.compile(r"((?:[A-Z]+ )?\w+://(?:[^/?#@\\\s]*@)*)([^/?#\\\s]*)(.*)", re.DOTALL)
 _LABEL_WIDTH = 19
 _DIFFERENCES = (cards.NOT_AS_APPROVED, cards.NOT_AS_SHOWN, cards.OUTSIDE_PLAN)
+_RUN_IN = ("before", "unchanged", "left empty", "not sent", "tokens and times")
 _TITLE_RECORD = 30
 _ROWS_ON_CARD = 200
 _SOCKET = "SEND "
@@ -164,7 +168,7 @@ def code(source: str, language: str) -> Text:
     return styled(*parts, lines=True)
 
 
-def _fact(fact: Fact) -> RenderableType:
+def _fact(fact: Fact) -> Text:
     if fact.label.startswith(cards.BATCH_STEP):
         return styled((fact.text, "bold"), lines=True)
     if fact.label in _DIFFERENCES:
@@ -259,6 +263,34 @@ def intent_lines(intent: Intent, *, whole: bool = False) -> list[Line]:
     if intent.why:
         lines.append(("agent says", styled((f"“{intent.why}”", "said"), ("  unverified", "doubtful"))))
     return lines
+
+
+def packed(card: Card, more: list[Line]) -> RenderableType:
+    """For a change that would not fit with its labels in a column. It says the same in fewer lines."""
+    unsaid = [fact for fact in card.facts if fact.label in _RUN_IN and not fact.is_detail]
+    rest = card.model_copy(update={"facts": [fact for fact in card.facts if fact not in unsaid]})
+    lines = intent_lines(rest) + more
+    if unsaid:
+        runs = (styled((f"{fact.label} ", "muted"), fact.text) for fact in unsaid)
+        lines.append(("", styled((" · ", "muted")).join(runs)))
+    return Group(*(_Hanging(label, value) for label, value in lines))
+
+
+@dataclass
+class _Hanging:
+    """Only a line's start is at the margin, so a newline in a value cannot pass for another line."""
+
+    label: str
+    value: RenderableType
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        label = styled(
+            (self.label and f"{self.label}  ", "bad.strong" if self.label in _DIFFERENCES else "muted")
+        )
+        parts = self.value.renderables if isinstance(self.value, Group) else [self.value]
+        texts = Text("\n").join(part for part in parts if isinstance(part, Text))
+        for place, line in enumerate((label + texts).wrap(console, options.max_width - 2, overflow="fold")):
+            yield Text("  " if place else "") + line
 
 
 def whole_intent(intent: Intent, more: list[Line] | None = None) -> RenderableType:

@@ -70,15 +70,24 @@ def field_lines(changes: Sequence[FieldChange], *, named: str = "") -> Iterator[
                 yield quote(change.field, 40) if change.field else "the record", before_and_after(change)
 
 
+def _beside(last: str, field: str) -> str:
+    """After `size.width`, its sibling is only `…height`."""
+    if not _PLAIN.fullmatch(field):
+        return quote(field, 40)
+    parent, _, own = field.rpartition(".")
+    return f"…{own}" if parent and parent == last.rpartition(".")[0] else field
+
+
 def _run_in(changes: Sequence[FieldChange]) -> Text:
     """Values are quoted, or one could pass for several."""
+    fields = [change.field for change in changes]
     pairs = (
         styled(
-            (change.field if _PLAIN.fullmatch(change.field) else quote(change.field, 40), "muted"),
+            (_beside(last, change.field), "muted"),
             ("=", "muted"),
             (after if _PLAIN.fullmatch(after := change.after or "") else quote(after, None), "added.strong"),
         )
-        for change in changes
+        for last, change in zip(["", *fields], changes, strict=False)
     )
     return Text(" ").join(pairs)
 

@@ -107,9 +107,12 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._notice.say(self._noticed, margin=1)
         self._message.say([message] if message else [], margin=1)
         self.panes.draw()
-        self.card.draw()
         around = sum(max(1, part.size.height) for part in (self._notice, self._message) if part.display)
-        self.card.limit_height(size.height - around - 6 if self.panes.cramped else size.height // 2)
+        if self.panes.cramped:
+            self.card.heights = size.height - around - 6, 0 if around else size.height - 2
+        else:
+            self.card.heights = size.height // 2, 0
+        self.card.draw()
         self._past_card.draw(height=0 if self.card.display else max(7, size.height // 5))
         for bar in (self._header, self._strip, self._footer):
             bar.update()
