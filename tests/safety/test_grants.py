@@ -16,6 +16,7 @@ from tabwarden.protocol.commands import Perform
 from tabwarden.supervision import policy_store
 from tests.support.bridge import LocalBridge
 from tests.support.fake_browser import FakeBrowser
+from tests.support.waiting import eventually
 
 FILES = Path(__file__).parents[1] / "policy" / "files"
 EDITOR = """<script>body = 'title=a&action=draft'</script>
@@ -227,3 +228,15 @@ def test_a_grant_stored_without_a_context_covers_only_a_control_with_no_twin(has
     )
     needed = permissions_for(request)[0]
     assert needed.model_copy(update={"context": None}).covers(needed, request) != has_twin
+
+
+def test_a_request_grant_lets_through_its_like_that_waits_as_far_as_its_uses_go(visit, agent, operator, site):
+    visit("""<button onclick="post('/size', 'n=1'); post('/size', 'n=2'); post('/size', 'n=3'); post('/pay')">
+      Go</button>""")
+    operator.set_mode("writes")
+    agent.ask("act", action="click", ref="button")
+    first, *_ = eventually(lambda: len(cards := operator.approvals()) == 4 and cards)
+    operator.approve(first["id"], grant={"scope": "request", "uses": 1})
+    eventually(lambda: (len(site.writes), len(operator.approvals())) == (2, 2))
+    assert [write.path for write in site.writes] == ["/size"] * 2
+    assert sorted("/pay" in card["subject"] for card in operator.approvals()) == [False, True]

@@ -64,6 +64,11 @@ class Witness:
             self._approved_at = None
 
 
+def _operation_of(card: Mapping[str, Any]) -> str:
+    """All messages on a socket have one address."""
+    return "".join(f" {offer.get('operation', '')}" for offer in card["offers"][:1])
+
+
 @contextmanager
 def approving(operator: Operator, witness: Witness, background: Sequence[str] = ()) -> Iterator[None]:
     """As a person would, it gives a request grant on a card for a background request."""
@@ -77,7 +82,7 @@ def approving(operator: Operator, witness: Witness, background: Sequence[str] = 
                 kinds = (
                     kind
                     for kind in background
-                    if card["kind"] == "write" and re.search(kind, card["subject"])
+                    if card["kind"] == "write" and re.search(kind, card["subject"] + _operation_of(card))
                 )
                 witness.before_approval(card, kind := next(kinds, None))
                 grants = kind and any(offer["scope"] == "request" for offer in card["offers"])

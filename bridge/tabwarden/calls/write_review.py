@@ -18,6 +18,8 @@ from tabwarden.supervision.page_data import Outgoing, is_failure
 from tabwarden.supervision.plans import RunningPlan
 from tabwarden.text import count, quote
 
+_MAX_NUMBERED = 8
+
 
 @dataclass
 class WriteReview:
@@ -38,8 +40,11 @@ class WriteReview:
         self._changes = changes = changes_of(self.reduction)
         is_told = self.reduction.is_readable and len(changes) < MAX_CHANGES
         sends, *request = self._outgoing.write.facts(is_told=is_told)
+        # By field number, a long message says less than the actions that led to it.
+        is_numbered = self._outgoing.write.body_fields is not None and len(request) > _MAX_NUMBERED
         for fact in request:
-            fact.is_detail = (is_told and fact.label not in ("as", "and")) or None
+            is_detail = fact.label not in ("as", "and") if is_told else is_numbered and fact.label == "with"
+            fact.is_detail = bool(is_detail) or None
         return changes, [sends, *facts_of(self.reduction), *request]
 
     @property

@@ -69,6 +69,7 @@ class WriteStep(StepHandler):
     _values: dict[str, str] = field(default_factory=dict)
     """The operator's corrections, for which it is to be dropped."""
     _answer_by: float = 0
+    _is_granted: bool = False
 
     @property
     def is_under_way(self) -> bool:
@@ -112,7 +113,9 @@ class WriteStep(StepHandler):
                 f"The page's {self._title} could not be held, as its page was being left for another site, "
                 "so it was blocked. To send it, open the page again and leave it for one of its own site.",
             )
-        decision = await self._ask(ruling)
+        if not (decision := await self._ask(ruling)):
+            self.checks.decided(self.write, self.comparison, approved=True)
+            return await self.decide()
         self.step.approved = True
         self._values = decision.values or {}
         if not self._values:
@@ -120,8 +123,16 @@ class WriteStep(StepHandler):
             self.review.note_allowed(for_all=bool(decision.grant and decision.grant.scope == "plan"))
         return BY_OPERATOR
 
-    async def _ask(self, ruling: Ruling) -> Decision:
-        """Raises unless the operator approves."""
+    def note_grant(self) -> bool:
+        """Whether a grant that was given on another card makes its own needless."""
+        with suppress(Forbidden):
+            ruling = self._uphold()
+            self._is_granted = ruling.permit == "allow" and ruling.by.kind == "grant"
+        return self._is_granted
+
+    async def _ask(self, ruling: Ruling) -> Decision | None:
+        """Raises unless the operator approves it, or gives a grant for it meanwhile."""
+        self._is_granted = False
         self.checks.note_asked(self.write, self.intent.url or "")
         # The action that caused the write stops waiting for its response.
         await self.connection.post(StallWrite(tab_id=self.write.tab_id, id=self.write.id))
@@ -138,6 +149,8 @@ class WriteStep(StepHandler):
             raise Refused(
                 "expired", f"The page's {self._title} expired unanswered, and was blocked."
             ) from None
+        if decision is None and self._is_granted:
+            return None
         if decision is None:
             raise Refused(
                 "changed",

@@ -82,6 +82,15 @@ class HeldWrites:
         connection.on(WriteBlocked, self._on_blocked)
         connection.on(Disconnected, self._end_all)
         connection.on(TabClosed, self._forget_tab)
+        self._approvals.on_request_grant = self._release_granted
+
+    def _release_granted(self) -> None:
+        """A page's background requests come in bursts, so the like of one may be waiting already."""
+        waiting = {card.step for card in self._approvals.cards}
+        granted = {
+            held.step.id for held in self._held.values() if held.step.id in waiting and held.note_grant()
+        }
+        self._approvals.withdraw(lambda card: card.step in granted)
 
     def _on_held(self, event: WriteHeld) -> None:
         write, tab = Write.model_construct(**dict(event)), self._browser.tabs.get(event.tab_id)

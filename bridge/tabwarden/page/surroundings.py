@@ -66,6 +66,8 @@ class Surroundings:
     """Whether there has been any since."""
     typed: tuple[str, ...] = ()
     """What has been put in fields since the page loaded."""
+    has_subject: bool = True
+    """False if its first heading is only that of one section among several."""
 
     def as_posted(self) -> "Surroundings":
         """A form that comes back with an error holds what was sent, and not what is stored."""
@@ -86,16 +88,18 @@ def surroundings_of(page: Inventory, entries: Entries, coming: Sequence[Input] =
     inputs = (*entries.inputs, *coming) or ((entries.spent,) if entries.spent else ())
     latest = next(filter(None, (page.elements.get(given.element_id) for given in reversed(inputs))), None)
     form = latest and _form_of(page, latest)
+    headings = _headings(page, latest)
     return Surroundings(
         page.url,
         _fields(page, entries, form or (latest and row_of(page, latest))),
-        _headings(page, latest),
+        tuple(filter(None, (text_of(page, heading) for heading in headings))),
         entries.question
         or (_question(page, latest) if latest and not any(given.sets_field for given in inputs) else ""),
         form.attrs.get("action", "") if form else "",
         inputs,
         is_after_input=bool(entries.inputs),
         typed=tuple(entries.typed),
+        has_subject=not _is_section(page, headings),
     )
 
 
@@ -193,7 +197,7 @@ def _leads_home(page: Inventory, heading: Element) -> bool:
     return not heading.own_text and here.startswith(tuple(above))
 
 
-def _headings(page: Inventory, latest: Element | None) -> tuple[str, ...]:
+def _headings(page: Inventory, latest: Element | None) -> list[Element]:
     """A dialog's come before the page's, and a site's own name is left out."""
     dialog = latest and next((up for up in page.ancestors(latest) if up.role in DIALOGS), None)
     found = [
@@ -205,10 +209,18 @@ def _headings(page: Inventory, latest: Element | None) -> tuple[str, ...]:
         and not _leads_home(page, heading)
     ]
     inner = {element.id for element in page.walk(dialog)} if dialog else set()
-    found.sort(
-        key=lambda heading: (heading.id not in inner, heading.attrs.get("aria-level") or heading.tag[1:])
-    )
-    return tuple(filter(None, (text_of(page, heading) for heading in found[:_MAX_HEADINGS])))
+    found.sort(key=lambda heading: (heading.id not in inner, _level_of(heading)))
+    return found[:_MAX_HEADINGS]
+
+
+def _level_of(heading: Element) -> str:
+    return heading.attrs.get("aria-level") or heading.tag[1:]
+
+
+def _is_section(page: Inventory, headings: list[Element]) -> bool:
+    levels = [_level_of(heading) for heading in headings[:3]]
+    is_in_dialog = headings and any(up.role in DIALOGS for up in page.ancestors(headings[0]))
+    return len(levels) == 3 and len(set(levels)) == 1 and levels[0] != "1" and not is_in_dialog
 
 
 def _question(page: Inventory, pressed: Element) -> str:

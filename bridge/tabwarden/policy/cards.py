@@ -71,6 +71,7 @@ class FieldChange(Model):
     after: str | None = None
     note: str | None = None
     is_entered: bool = Field(default=False, exclude=True)
+    is_pressed: bool = Field(default=False, exclude=True)
     ref: str = Field(default="", exclude=True)
     """The control in which the value can be corrected, if there is one."""
 

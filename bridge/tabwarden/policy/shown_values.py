@@ -46,7 +46,8 @@ class ShownValue:
 
     @property
     def title(self) -> str:
-        return quote(self.label or ".".join(map(str, self.path)) or "a field", 60)
+        nameless = self.value if self.is_file else "a field"
+        return quote(self.label or ".".join(map(str, self.path)) or nameless, 60)
 
     @property
     def words(self) -> set[str]:

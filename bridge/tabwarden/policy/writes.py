@@ -85,7 +85,9 @@ class Write(WriteHeld):
         if self.messages:
             pieces = [piece for piece in self._messages[0].pieces if piece.is_json]
             if self.messages[1:] or not self._messages[0].is_text or self.body_fields is None:
-                return sent
+                values = [field.value for field in self.body_fields or ()]
+                has_bytes = any(value.startswith("0x") or MASK in value for value in values)
+                return sent if has_bytes else replace(sent, legible="\n".join(values))
             is_framed = len(pieces) == 1 and all(field.path for field in self.body_fields)
             content = pieces[0].text.encode() if is_framed else self._messages[0].content
         text = content.decode(self.encoding, "replace") if self.complete else ""

@@ -54,6 +54,7 @@ class Approvals:
         """When a program last asked what waits."""
         self.listeners: list[Callable[[], object]] = []
         """Called whenever a card comes or goes."""
+        self.on_request_grant: Callable[[], object] = lambda: None
         self._connection, self._gate, self._vault, self._recorder = connection, gate, vault, recorder
         self._waiting: dict[str, _Waiting] = {}
         connection.on(TabClosed, self._tab_closed)
@@ -95,6 +96,8 @@ class Approvals:
         if decision.approved and decision.run_on and (waiting.card.mode or self._gate.mode) == "step":
             self._gate.running_on.add(waiting.card.agent)
         self.close(card_id, "approved" if decision.approved else "denied", decision)
+        if decision.grant and decision.grant.scope == "request":
+            self.on_request_grant()
 
     def _grant(self, card: Card, decision: Decision) -> None:
         if not (choice := decision.grant):

@@ -16,11 +16,11 @@ def is_background(reduction: Reduction, known: Sequence[Document], now: float, *
         return False
     earlier = like[0]
     is_own = is_habitual or not (page.is_after_input or any(each.followed_input for each in like))
-    is_state = sent.method == "PUT" or earlier.is_whole
+    is_state = sent.method in ("PUT", "PATCH") or earlier.is_whole
     if not (is_own or (is_state and not page.is_after_input)):
         return False
     diff, noise = TreeDiff([Record((), "changed")]), Noise(page, known, now)
-    diff.compare(diff.records[0], (), earlier.tree, sent.tree)
+    diff.compare(diff.records[0], (), earlier.tree, sent.tree, keeps_rest=sent.method == "PATCH")
     # The page may have fetched a newer state since, which this would undo.
     against_server = reduction.records if reduction.baseline else []
     return all(
@@ -44,9 +44,11 @@ def is_impersonal(reduction: Reduction) -> bool:
     sent = reduction.sent
     if not reduction.is_readable or reduction.is_removal or destructive_words(" ".join(sent.segments)):
         return False
+    # A layout names what was opened, and the press that opened it has had its own write.
+    is_echo = is_own_state(reduction) and not reduction.page.is_after_input
     return not any(
         record.kind == "removed"
         or (record.place and record.id)
-        or any(value.is_entered for value in record.changed)
+        or any(value.is_entered and not (is_echo and value.is_pressed) for value in record.changed)
         for record in reduction.records
     )

@@ -175,6 +175,8 @@ class Document:
     """It was sent as all of the page's state, so a record that it lacks is gone."""
     operation: str = ""
     followed_input: bool = False
+    legible: str = ""
+    """All the values of one that has no tree, if each can be read, as those of protobuf can."""
 
     @cached_property
     def segments(self) -> tuple[str, ...]:

@@ -6,8 +6,9 @@ from typing import Literal
 
 from tabwarden.model import Model
 from tabwarden.page.entries import ID_NAME
+from tabwarden.policy.changes.names import has_letters
 from tabwarden.policy.changes.records import ANY, Record, Value
-from tabwarden.policy.changes.reduction import TELLING, Reduction, has_words
+from tabwarden.policy.changes.reduction import TELLING, Reduction
 from tabwarden.policy.changes.wording import texts_of
 
 MAX_FIELDS = 200
@@ -63,7 +64,7 @@ def _field_of(record: Record, value: Value, is_entered: bool) -> SentField:
 
 def _fields_in(reduction: Reduction) -> Iterator[SentField]:
     """What was typed counts as entered even if a draft has taken it to the site already."""
-    typed = {text for text in reduction.page.typed if len(text) >= TELLING and has_words(text)}
+    typed = {text for text in reduction.page.typed if len(text) >= TELLING and has_letters(text)}
     for record in reduction.records:
         news = set(map(id, record.news))
         for value in record.values if record.kind != "removed" else ():

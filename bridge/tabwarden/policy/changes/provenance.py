@@ -57,7 +57,8 @@ class Readings:
     def marked(self, changes: list[FieldChange], page: str) -> list[FieldChange]:
         marked = [*changes]
         for position, change in enumerate(changes[:_MAX_MARKED]):
-            if change.after and (place := self.place_of(change.after, page, is_entered=change.is_entered)):
+            value = "" if change.is_pressed else change.after
+            if value and (place := self.place_of(value, page, is_entered=change.is_entered)):
                 note = "; ".join(filter(None, [change.note, f"{MATCHES} {shorten(place, 120)}"]))
                 marked[position] = change.model_copy(update={"note": note})
         return marked

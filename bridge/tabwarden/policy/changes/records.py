@@ -16,6 +16,8 @@ NoiseKind = Literal["", "token", "timestamp"]
 
 ANY = "*"
 """Stands for a record's id or position in a path."""
+QUERY = "?"
+"""Where the values of a write's address are, in its own record."""
 ORDER = "(order)"
 _MAX_UNCHANGED = 300
 """Those of one record that are kept, to name it by. The rest are only counted."""
@@ -41,6 +43,8 @@ class Value:
     """In the page's words, where those differ."""
     shown_after: str | None = None
     is_entered: bool = False
+    is_pressed: bool = False
+    """It was entered by pressing a control that stands for it, so its words are the page's."""
     is_hidden: bool = False
     is_from_form: bool = False
     """Its `before` is only what the page put in a field, which the server need never have had."""

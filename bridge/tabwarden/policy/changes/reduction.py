@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
 from tabwarden.change_words import destructive_words
 from tabwarden.page.entries import ID_NAME, parts_of
 from tabwarden.page.surroundings import PageField, Surroundings
+from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.bodies import Path, query_fields, query_of
 from tabwarden.policy.changes.baselines import Baseline, find_baseline
 from tabwarden.policy.changes.documents import (
@@ -21,27 +23,12 @@ from tabwarden.policy.changes.documents import (
     text_of,
     unpacked,
 )
-from tabwarden.policy.changes.records import NoiseKind, Record, TreeDiff, Value
+from tabwarden.policy.changes.names import name_of
+from tabwarden.policy.changes.records import QUERY, NoiseKind, Record, TreeDiff, Value
 from tabwarden.policy.shown_values import last_name
 from tabwarden.policy.tokens import is_present_time, is_random, is_token, words_in
 from tabwarden.text import MASK
 
-QUERY = "?"
-"""Where the values of a write's address are, in its own record."""
-_NAMING = (
-    "name",
-    "title",
-    "label",
-    "subject",
-    "displayname",
-    "fullname",
-    "username",
-    "filename",
-    "summary",
-    "text",
-)
-_QUOTED = re.compile(r'["“„«‘]\s?([^"“”«»‘’]+?)\s?["”“»’]')
-_FILE_NAME = re.compile(r".+\.(?!(json|xml|php|aspx?|jsp|do|cgi)$)[a-z]{2,5}")
 _OPERATION = re.compile(r"[?&](?:op|operation|action|do|cmd|command|task)=(\w+)")
 _NO = ("", "0", "false", "off", "no")
 TELLING = 4
@@ -86,6 +73,8 @@ class Reduction:
     @property
     def has_inputs(self) -> bool:
         """False for a request that leaves while a form is being filled, and has none of its values."""
+        if _lacks_typed(self.sent, self.page):
+            return False
         # A box outside any form is sent as it is ticked.
         loose = {found.element_id for found in self.page.fields if found.kind == "box" and not found.form}
         is_filling = any(given.sets_field and given.element_id not in loose for given in self.page.inputs)
@@ -97,11 +86,8 @@ class Reduction:
         base, sent = self.baseline, replace(self.sent, followed_input=self.page.is_after_input)
         if not base:
             return sent
-        if (
-            base.record_id
-            and type(node := node_at(self.sent.tree, base.path)) is dict
-            and not self.sent.is_form
-        ):
+        node, is_part = node_at(sent.tree, base.path), base.record_id or sent.method == "PATCH"
+        if is_part and type(node) is type(base.tree) is dict and not sent.is_form:
             return replace(sent, tree=base.tree | node)
         return replace(sent, is_whole=base.is_whole and not base.record_id)
 
@@ -114,14 +100,23 @@ def reduce(sent: Document, page: Surroundings, known: Sequence[Document], now: f
         reduction = None
     reduction = reduction or _of_actions(replace(sent, tree=None), page)
     for record in reduction.records:
-        record.name = _name_of(record, reduction, known)
+        record.name = name_of(record, reduction.records, reduction.sent, page, known)
     return reduction
+
+
+def _lacks_typed(sent: Document, page: Surroundings) -> bool:
+    """Whether its values are legible, though their names are not, and none is a text that was typed."""
+    typed = [given.value for given in page.inputs[:-1] if given.action == "type" and given.value]
+    return bool(typed and sent.legible) and not any(text in sent.legible for text in typed)
 
 
 def _of_actions(sent: Document, page: Surroundings) -> Reduction:
     """Of a field that was set several times, only the last value counts."""
     values: dict[Path, Value] = {}
-    for place, given in enumerate(page.inputs):
+    # A message that the page sends beside an input's own says more by its name than by that input.
+    if sent.operation and not page.is_after_input:
+        values["says",] = Value(("says",), None, sent.operation, is_pressed=True)
+    for place, given in enumerate(page.inputs[-1:] if _lacks_typed(sent, page) else page.inputs):
         if given.sets_field and given.value is not None and given.action != "key":
             path: Path = ("set", given.role, given.name)
             label = given.name or given.role
@@ -130,10 +125,11 @@ def _of_actions(sent: Document, page: Surroundings) -> Reduction:
             )
         else:
             path = (given.action, given.role, len(page.inputs) - place)
-            values[path] = Value(path, None, f"{given.value or ''} {given.name}".strip(), label=given.action)
+            pressed = f"{given.value or ''} {given.name}".strip()
+            values[path] = Value(path, None, pressed, label=given.action, is_pressed=True)
     query = [Value((QUERY, found.name), None, found.value) for found in query_fields(query_of(sent.address))]
     for value in query:
-        value.noise = "token" if is_random(value.after or "") else ""
+        value.noise = "token" if value.after == MASK or is_random(value.after or "") else ""
     return Reduction(sent, page, [Record((), "sent", values=[*values.values(), *query])])
 
 
@@ -142,7 +138,7 @@ def _of_tree(sent: Document, page: Surroundings, known: Sequence[Document], now:
     baseline = find_baseline(sent, known, is_edit_form=controls.came_filled)
     root = Record((), "changed" if baseline else "sent", baseline.record_id if baseline else "")
     diff = TreeDiff([root], is_whole=bool(baseline and baseline.is_whole))
-    _compare_from(diff, (), sent.tree, baseline)
+    _compare_from(diff, (), sent.tree, baseline, is_patch=sent.method == "PATCH")
     if query := form_tree(query_fields(query_of(sent.address))):
         diff.add_values(root, (QUERY,), query)
     if baseline and sent.method in ("PATCH", "DELETE"):
@@ -159,15 +155,17 @@ def _of_tree(sent: Document, page: Surroundings, known: Sequence[Document], now:
     return Reduction(sent, page, diff.records, baseline, diff.left_out, diff.unchanged)
 
 
-def _compare_from(diff: TreeDiff, path: Path, node: Node, baseline: Baseline | None) -> None:
+def _compare_from(
+    diff: TreeDiff, path: Path, node: Node, baseline: Baseline | None, *, is_patch: bool
+) -> None:
     """What lies around the part that the baseline is for has no before."""
     root = diff.records[0]
     if baseline and path == baseline.path:
         keeps_rest = baseline.source.is_response or bool(baseline.record_id and not baseline.source.is_form)
-        diff.compare(root, path, baseline.tree, unpacked(node), keeps_rest=keeps_rest)
+        diff.compare(root, path, baseline.tree, unpacked(node), keeps_rest=keeps_rest or is_patch)
     elif baseline and path == baseline.path[: len(path)]:
         for key, inner in unpacked(node).items():
-            _compare_from(diff, (*path, key), inner, baseline)
+            _compare_from(diff, (*path, key), inner, baseline, is_patch=is_patch)
     else:
         diff.add_values(root, path, node)
 
@@ -280,11 +278,19 @@ class _Controls:
                 None if text is None else "yes" if _is_ticked(text) else "no"
                 for text in (value.before, value.after)
             )
-        elif value.is_changed and after and not value.is_entered:
+        elif value.is_changed and after and not (value.is_entered or self._was_there(value, named)):
             self._trace_to_input(value, after)
         # In an editor of names and values, the label is only "Value", and the name is what was typed.
         if not named and value.key in self._page.typed and value.key != after:
             value.label = ""
+
+    def _was_there(self, value: Value, control: PageField | None) -> bool:
+        """Whether the page had it before any input, so that one with the same text is not its source."""
+        if control and value.after in (control.loaded or ()):
+            return True
+        kinds = [word.removesuffix("s") for word in words_in(value.key)]
+        places = pairwise(path_of(self._page.url).split("/"))
+        return any(kind.removesuffix("s") in kinds and own == value.after for kind, own in places)
 
     def _trace_to_input(self, value: Value, after: str) -> None:
         """For an editor, or a menu that is no control of a form."""
@@ -299,7 +305,7 @@ class _Controls:
             if not given.sets_field and given.name and not set(after.split(",")).isdisjoint(given.own_marks):
                 is_its_row = given.row and given.role == "button"
                 value.shown_after = value.shown_after or (given.row[0] if is_its_row else given.name)
-                value.is_entered = True
+                value.is_entered = value.is_pressed = True
                 return
 
 
@@ -359,59 +365,3 @@ class Noise:
             if is_random(after) and not ID_NAME.search(value.key) and not self._is_meant(after)
             else ""
         )
-
-
-def has_words(text: str) -> bool:
-    return bool(re.search(r"[^\W\d]", text))
-
-
-def _is_beside_the_point(root: Record, reduction: Reduction) -> bool:
-    """A page that sends all its state is about the record that it changes, and not about the rest."""
-    tree = reduction.sent.tree
-    has_id = root.id or (type(tree) is dict and own_id(tree))
-    changed = [value for value in root.changed if not value.noise]
-    return bool(reduction.records[1:] and changed) and not (has_id or any(v.is_entered for v in changed))
-
-
-def _name_in_address(sent: Document, known: Sequence[Document]) -> str:
-    """The end of the address, where the site keeps records under their names."""
-    name = "".join(sent.segments[-1:])
-    if sent.method not in ("PUT", "PATCH", "DELETE") or MASK in name or not has_words(name):
-        return ""
-    trees = (each.tree for each in (sent, *known) if each.segments[-1:] == (name,))
-    is_its_name = any(type(tree) is dict and name in map(tree.get, _NAMING[:2]) for tree in trees)
-    return name if is_its_name or " " in name or _FILE_NAME.fullmatch(name) else ""
-
-
-def _name_of(record: Record, reduction: Reduction, known: Sequence[Document]) -> str:
-    """From its address or its own fields, or else the page's question, the pressed row, or a heading."""
-    if not record.place and (name := _name_in_address(reduction.sent, known)):
-        return name
-    page = reduction.page
-    own = (value for value in record.values if not (value.noise or value.is_flag or QUERY in value.path[:1]))
-    texts = [(value, text) for value in own if (text := value.before or value.after)]
-    outermost_first = sorted(texts, key=lambda pair: len(pair[0].path))
-    by_key = {
-        last_name(value.path): text
-        for value, text in reversed(outermost_first)
-        if has_words(text) or len(value.path) == 1
-    }
-    names = [by_key[key] for key in _NAMING if key in by_key and (record.place or not reduction.records[1:])]
-    if record.place:
-        names += [text for value, text in texts if has_words(text) and not ID_NAME.search(value.key)]
-        within = f" of {record.holder.name}" if record.holder and record.holder.place else ""
-        return names[0] if names else f"{record.place[-2:][0]} {record.id}".strip("* ") + within
-    address = "/".join(reduction.sent.segments[-2:])
-    if address and MASK not in address and _is_beside_the_point(record, reduction):
-        return address
-    names += _QUOTED.findall(page.question)
-    if record.kind == "sent":
-        names += [
-            text for value, text in texts if value.is_entered and not value.shown_after and has_words(text)
-        ]
-    sent, headings = reduction.sent, page.headings
-    # Here the address says in words what goes, and a heading that says otherwise is only the page's.
-    if sent.method == "DELETE" and sent.segments and not (sent.address_id or texts or query_of(sent.address)):
-        headings = tuple(text for text in headings if words_in(text) == words_in(sent.segments[-1]))
-    names += [*filter(has_words, page.row), *headings, address]
-    return next((name for name in names if MASK not in name), "")

@@ -6,8 +6,9 @@ from dataclasses import replace
 from tabwarden.page.entries import ID_NAME
 from tabwarden.page.surroundings import Surroundings
 from tabwarden.policy.cards import HIDDEN, NEW_RECORD, Fact, FieldChange
-from tabwarden.policy.changes.records import Record, Value
-from tabwarden.policy.changes.reduction import QUERY, TELLING, Reduction, has_words
+from tabwarden.policy.changes.names import has_letters
+from tabwarden.policy.changes.records import QUERY, Record, Value
+from tabwarden.policy.changes.reduction import TELLING, Reduction
 from tabwarden.secrets.table import is_secret_name
 from tabwarden.text import MASK, count, fitting, quote, shorten
 
@@ -17,6 +18,7 @@ NOT_SET = "the agent did not set this"
 _NAME = 120
 _LISTED = 200
 """Characters up to which unchanged values are spelt out."""
+_FLAT = 3
 
 
 def _title(value: Value, reduction: Reduction) -> str:
@@ -51,7 +53,7 @@ def _was_typed(value: Value, page: Surroundings) -> bool:
         if any(start and latest.value.startswith(start) for start in starts):
             return True
     # A number or a short word that was typed once may be the page's own in another field.
-    telling = (text for text in page.typed if len(text) >= TELLING and has_words(text))
+    telling = (text for text in page.typed if len(text) >= TELLING and has_letters(text))
     return any(text in after and text not in before for text in telling)
 
 
@@ -77,6 +79,7 @@ def _changes_in(record: Record, reduction: Reduction, *, marks_unset: bool) -> I
             after=after,
             note=note or (HIDDEN if value.is_hidden else None),
             is_entered=is_set,
+            is_pressed=value.is_pressed,
             ref=f"e{value.element_id}" if is_correctable else "",
         )
 
@@ -99,11 +102,16 @@ def changes_of(reduction: Reduction) -> list[FieldChange]:
     changed = [value for record in reduction.records for value in record.changed if not value.noise]
     marks_unset = len(changed) > 1 or any(given.sets_field for given in reduction.page.inputs)
     changes: list[FieldChange] = []
+    told: set[tuple[str, str, str | None]] = set()
     for record in reduction.records:
         for change in _changes_in(record, reduction, marks_unset=marks_unset):
             if len(changes) == MAX_CHANGES:
                 return changes
-            changes.append(change)
+            said = (change.record, change.field, change.after)
+            # An editor and the field behind it have one label.
+            if not (change.before is None and change.is_entered and said in told):
+                changes.append(change)
+            told.update([said] if change.before is not None else ())
     if changes or reduction.baseline:
         return changes
     # With no value that differs, the request itself is all that can be said of it.
@@ -121,7 +129,8 @@ def _unchanged(reduction: Reduction) -> str:
     kept = [value for value in own if not (value.is_changed or value.noise) and value.after]
     kept.sort(key=lambda value: bool(value.label))
     named = [f"{quote(_title(value, reduction), 30)} = {quote(texts_of(value)[1] or '')}" for value in kept]
-    spelt = fitting(named, _LISTED) if reduction.unchanged <= len(own) else []
+    is_flat = reduction.unchanged <= len(own) and all(len(value.path) <= _FLAT for value in kept)
+    spelt = fitting(named, _LISTED) if is_flat else []
     rest = reduction.unchanged - len(spelt)
     return ", ".join([*spelt, *([count(rest, "other field")] if rest > 0 else [])])
 
