@@ -23,7 +23,7 @@ from tabwarden.errors import TabwardenError
 DEFAULT_PARTS = ("speed", "tasks", "find", "cards", "startup")
 SCRIPTS = ("console", "recordings")
 """Parts that need no options, and also run by themselves."""
-LONG_PARTS = ("changes", "apps", "releases", "routines", "scale", "soak", *SCRIPTS)
+LONG_PARTS = ("changes", "plans", "jobs", "apps", "releases", "routines", "scale", "soak", *SCRIPTS)
 
 
 def _positive(text: str) -> int:

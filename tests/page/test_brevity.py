@@ -1,10 +1,13 @@
 """Replies say each thing once, and lose nothing that an agent needs to act."""
 
+import re
+
 import pytest
 
 from tabwarden.page.diff_text import without_repeats
 from tabwarden.page.inventory import Patch
-from tabwarden.page.outline import controls_of, outline
+from tabwarden.page.outline import outline, within_reach
+from tabwarden.page.survey import controls_of
 from tests.support.markup import page_from
 
 SITE = (
@@ -26,11 +29,11 @@ def test_a_row_is_told_only_where_it_adds_something():
 
 
 def test_what_surrounds_the_main_content_can_be_counted_but_never_an_alert():
-    text = outline_of(page_from(SITE), main_only=True)
+    text = outline_of(page_from(SITE), occasion="action")
     assert [word in text for word in ("Orders", "Next page", "Pay", "Card declined")] == [False, *[True] * 3]
-    assert "navigation (e3): 2 controls" in text and "(2 more controls: use find)" in text
+    assert "navigation (e3): 2 controls" in text and "more controls" not in text
     assert "Orders" in outline_of(page_from(SITE))
-    assert "Orders" in outline_of(page_from(SITE.replace("main", "group")), main_only=True)
+    assert "Orders" in outline_of(page_from(SITE.replace("main", "group")), occasion="action")
 
 
 def test_the_kept_survey_follows_changes_and_veils():
@@ -70,3 +73,30 @@ def test_an_element_is_described_once(text, shorter):
 )
 def test_news_and_the_pages_own_words_are_left_alone(text):
     assert without_repeats(text) == text
+
+
+def test_a_long_page_offers_what_is_in_view_and_the_button_that_sends_it():
+    far = "".join(f"<a>Help {n}</a>" for n in range(13))
+    page = page_from(f"<form><input/>{far}<button>Save</button></form><form><button>Quit</button></form>")
+    field, *_, save, _ = controls = controls_of(page, ())
+    assert within_reach(page, controls, {field.id}) == [field, save]
+    assert within_reach(page, controls, {control.id for control in controls[:5]}) == controls
+
+
+@pytest.mark.parametrize(("href", "is_listed"), [("#part", False), ("#/part", True), ("/part", True)])
+def test_a_table_of_contents_is_counted_on_arrival_but_an_apps_routes_are_listed(href, is_listed):
+    links = "".join(f"<a href='{href}{n}'>Part {n}</a>" for n in range(13))
+    parts = "".join(f"<p id='part{n}'>Text</p>" for n in range(13))
+    page = page_from(f"<nav>{links}</nav><div role='main'>{parts}</div>")
+    assert ('link "Part 12"' in outline_of(page, occasion="visit")) == is_listed
+    assert 'link "Part 12"' in outline_of(page)
+
+
+def test_a_tables_sorting_links_are_its_columns_names_after_an_action():
+    headers = "".join(
+        f"<th role='columnheader'><a>{name}</a></th>" for name in ("Name", "Age", "Town", "Job")
+    )
+    page = page_from(f"<table><tr>{headers}</tr><tr><td><a>Ada</a></td></tr></table>")
+    text = outline_of(page, occasion="action")
+    assert re.search(r'columns "Name · Age · Town · Job" \(e\d+\): 4 controls', text) and 'link "Ada"' in text
+    assert 'link "Town"' not in text and "more control" not in text

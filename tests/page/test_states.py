@@ -4,7 +4,8 @@ from tabwarden.page.diff import compute_diff
 from tabwarden.page.diff_text import line_of, mutations_of
 from tabwarden.page.hits import hit_for, line_for
 from tabwarden.page.inventory import ChangeLog, Patch
-from tabwarden.page.outline import controls_of, outline
+from tabwarden.page.outline import outline
+from tabwarden.page.survey import controls_of
 from tests.support.markup import page_from
 
 PAGE = """<div id="size" role="slider" onclick="" aria-label="Size" value="2" aria-valuetext="Medium"></div>

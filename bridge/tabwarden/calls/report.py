@@ -184,7 +184,7 @@ class ActionReport:
             self._names_diff = True
         if self.with_outline:
             try:
-                page += f": {await view.overview(self.budget, with_vocabulary=False)}"
+                page += f":{await view.overview(self.budget, 'action')}"
             except Refused:
                 return []
             messages = [c for c in messages if quote(c.after or c.name, None) not in page]

@@ -14,8 +14,9 @@ from tabwarden.page.hits import hit_for
 from tabwarden.page.inventory import TOP_FRAME, ChangeLog, Frame, Inventory
 from tabwarden.page.late import late_changes, without
 from tabwarden.page.messages import Message
-from tabwarden.page.outline import SMALL_PAGE, Outline, controls_of, outline, vocabulary
+from tabwarden.page.outline import SHORT_PAGE, SMALL_PAGE, Occasion, Outline, outline, within_reach
 from tabwarden.page.selectors import SelectorPart, by_aria, by_text, chain_of
+from tabwarden.page.survey import controls_of, title_of_page, vocabulary
 from tabwarden.page_tool import ToolChanges
 from tabwarden.protocol.commands import Picture, TakePicture
 from tabwarden.protocol.page import InView, Search, Ticking
@@ -69,8 +70,7 @@ class View:
 
     @property
     def title(self) -> str:
-        parts = self.page.children(self.page.elements[self.page.frames[TOP_FRAME].root])
-        return next((e.own_text for part in parts for e in self.page.children(part) if e.tag == "title"), "")
+        return title_of_page(self.page)
 
     @property
     def documents(self) -> set[str]:
@@ -148,15 +148,19 @@ class View:
         hosted = self.page.hosted
         return [e for e in found if all(up.id in ids for up in self.page.ancestors(e) if up.id in hosted)]
 
-    async def overview(self, budget: int, *, with_vocabulary: bool, has_arrived: bool = True) -> str:
-        """On arrival, a menu that the agent has had on another page is only counted."""
+    async def overview(self, budget: int, occasion: Occasion) -> str:
+        """On arrival, a menu that the agent has had before is only counted."""
         page, listed_at = self.page, self.agent.navigation
-        known = frozenset(menu for menu, url in listed_at.items() if has_arrived and url != page.url)
+        known = frozenset(
+            menu
+            for menu, url in listed_at.items()
+            if occasion == "action" or (occasion == "visit" and url != page.url)
+        )
         in_view = None
-        if len(controls_of(page, self.restricted)) > SMALL_PAGE:
+        if len(controls_of(page, self.restricted)) > (SMALL_PAGE if occasion == "map" else SHORT_PAGE):
             in_view = frozenset(element.id for element in await self.in_view(controls_only=True))
-        purpose = ("overview", self.closed_frames, in_view, budget, with_vocabulary, known)
-        drawn = page.derived(purpose, lambda: self._draw(in_view, budget, with_vocabulary, known))
+        purpose = ("overview", self.closed_frames, in_view, budget, occasion, known)
+        drawn = page.derived(purpose, lambda: self._draw(in_view, budget, occasion, known))
         self.agent.navigation = dict(
             [*listed_at.items(), *((menu, page.url) for menu in drawn.menus)][-_MENUS_KEPT:]
         )
@@ -165,26 +169,18 @@ class View:
         return "\n".join(drawn.lines)
 
     def _draw(
-        self, in_view: frozenset[int] | None, budget: int, with_vocabulary: bool, known: frozenset[int]
+        self, in_view: frozenset[int] | None, budget: int, occasion: Occasion, known: frozenset[int]
     ) -> Outline:
         restricted = self.restricted
-        listed = everything = controls_of(self.page, restricted)
-        heading = f"{count(len(self.page), 'element')}, {count(len(everything), 'control')}"
-        if in_view is not None:
-            listed = [control for control in everything if control.id in in_view]
-            heading += "; those in view are listed"
-        if with_vocabulary:
+        everything = controls_of(self.page, restricted)
+        listed = everything if in_view is None else within_reach(self.page, everything, in_view)
+        counts = f"{count(len(self.page), 'element')}, {count(len(everything), 'control')}"
+        heading = "" if occasion == "action" else counts
+        if occasion == "map":
+            heading += "; those in view are listed" * (len(listed) < len(everything))
             heading += f"\n{vocabulary(self.page, restricted)}"
         room = budget - len(heading)
-        drawn = outline(
-            self.page,
-            listed,
-            len(everything),
-            restricted,
-            room,
-            main_only=not with_vocabulary,
-            known_menus=known,
-        )
+        drawn = outline(self.page, listed, len(everything), restricted, room, occasion, known)
         return Outline([heading, *drawn.lines], drawn.shown, drawn.menus)
 
     async def picture(

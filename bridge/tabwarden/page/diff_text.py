@@ -7,7 +7,7 @@ from os.path import commonprefix
 from tabwarden.page.diff import by_rank
 from tabwarden.page.hits import line_for, readable, words_of
 from tabwarden.reply import Change, Diff, Hit
-from tabwarden.text import count, inert, quote, shorten
+from tabwarden.text import MASK, count, inert, quote, shorten
 
 SIGNS = {"added": "+", "shown": "+", "removed": "-", "hidden": "-", "flashed": "!"}
 MAX_FLASHED = 5
@@ -24,8 +24,8 @@ _MENTION = re.compile(
 )
 # A step of a batch that typed into an empty field, and the line that says no more than that.
 _ECHO = re.compile(
-    rf"^(?P<step>\d+\. confirmed: type (?:.* \()?(?P<ref>e\d+)\)? ← (?P<text>{_QUOTED}))"
-    r'\n~ (?P=ref) value "" -> (?P=text)$',
+    rf"^(?P<step>\d+\. confirmed: type (?:.* \()?(?P<ref>e\d+)\)? ← (?P<text>{_QUOTED}|{MASK}))"
+    rf'\n~ (?P=ref)(?: in group {_QUOTED})? value "" -> (?:(?P=text)|"(?P=text)")$',
     re.MULTILINE,
 )
 

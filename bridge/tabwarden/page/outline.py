@@ -1,101 +1,45 @@
 """A page at a glance: its regions, headings and controls, within a budget."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
+from typing import Literal
 
 from tabwarden.page.context import LANDMARKS, is_region, region_label, row_text, text_of
 from tabwarden.page.differ import shown_text
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for, line_for, readable, words_of
 from tabwarden.page.inventory import Inventory
-from tabwarden.page.roles import WIDGETS
 from tabwarden.page.states import active_name
+from tabwarden.page.survey import ANNOUNCEMENTS, Survey, survey_of, title_of_page
 from tabwarden.page.target_context import context_of
 from tabwarden.text import count, fitting, inert, quote, shorten
 
-_ANNOUNCEMENTS = frozenset({"alert", "status"})
-_LABELS = frozenset({"label", "caption", "legend"})
-_LOOSE_TEXT = 700
 SMALL_PAGE = 60
-"""Up to this many controls, all are listed, not only those in view."""
+"""Up to this many controls, a map lists all, and not only those in view."""
+SHORT_PAGE = 30
+"""The same for a page that has just been opened."""
+_FEW_BEYOND = 12
+_HEADINGS_ON_ARRIVAL = 6
 _MAX_CONTROLS = 150
 _MAX_SIGNPOSTS = 25
 _LONGEST_LINE = 160
-_COMMONEST = 6
+_ASIDE = 60
+"""Of the prose around a link that its name tells from all others."""
 _WRAPPER_DEPTH = 3
 _ROW_WORDS = 30
 """More than a line shows of a row."""
 _SURROUNDINGS = frozenset({"banner", "navigation", "contentinfo"})
+_ANCHOR = re.compile(r"#[^/!].*")
+_TITLE_BREAK = re.compile(r" [|·•—–-] ")
 _SMALLEST_MENU = 3
 _REGION_NAME = 40
 """From this length on, a region's line cuts its name."""
 
-
-@dataclass
-class Survey:
-    """What one pass over a page finds: only what is visible, and in no restricted frame."""
-
-    visible: list[Element]
-    controls: list[Element]
-    regions: list[Element]
-    headings: list[Element]
-    announcements: list[Element]
-    sorted_by: list[Element]
-    """The headers of the columns by which tables are sorted."""
-    roles: Counter[str]
-    tags: Counter[str]
-
-    def loose_text(self, page: Inventory) -> list[Element]:
-        """The lines of prose on a page that has little of it, such as instructions or an error."""
-        found: dict[int, Element] = {}
-        size = 0
-        for element in self.visible:
-            if not element.own_text:
-                continue
-            lineage = [element, *islice(page.ancestors(element), 6)]
-            if any(e.interactive or e.role == "heading" or e.tag in _LABELS for e in lineage):
-                continue
-            block = next((e for e in lineage if e.flags & Flag.BLOCK), element)
-            line = block if block.own_text else element
-            size += len(element.own_text)
-            if size > _LOOSE_TEXT:
-                return []
-            found[line.id] = line
-        return list(found.values())
-
-
-def survey_of(page: Inventory, restricted: Collection[int]) -> Survey:
-    left_out = frozenset(restricted)
-    return page.derived(("survey", left_out), lambda: _take(page, left_out))
-
-
-def _is_echo(page: Inventory, control: Element) -> bool:
-    """A custom element that only wraps a real control of the same name."""
-    if control.role != "generic" or not control.flags & Flag.SHADOW_HOST or not control.name:
-        return False
-    inside = (part for part in islice(page.walk(control), 1, 6) if part.visible)
-    return any(part.role in WIDGETS and part.name == control.name for part in inside)
-
-
-def _take(page: Inventory, restricted: frozenset[int]) -> Survey:
-    visible = [e for e in page.elements.values() if e.flags & Flag.VISIBLE and e.id not in restricted]
-    marked = [e for e in visible if e.role not in ("generic", "none") or e.id in page.hosted]
-    roles = Counter([element.role for element in marked])
-    del roles["generic"], roles["none"]
-    return Survey(
-        visible=visible,
-        controls=[
-            e for e in visible if e.flags & Flag.INTERACTIVE and e.tag != "option" and not _is_echo(page, e)
-        ],
-        regions=[e for e in marked if is_region(e) or e.id in page.hosted],
-        headings=[element for element in marked if element.role == "heading"],
-        announcements=[element for element in marked if element.role in _ANNOUNCEMENTS],
-        sorted_by=[element for element in marked if element.sort_order],
-        roles=roles,
-        tags=Counter([element.tag for element in visible]),
-    )
+Occasion = Literal["map", "visit", "action"]
+"""A map was asked for. The others come with a page that was opened, and keep to the next action."""
 
 
 @dataclass
@@ -106,16 +50,20 @@ class Outline:
     """Those of the site's menus that it lists, by a hash of what they offer."""
 
 
-def controls_of(page: Inventory, restricted: Collection[int]) -> list[Element]:
-    return survey_of(page, restricted).controls
+def _submits(control: Element) -> bool:
+    default = "submit" if control.tag == "button" else ""
+    return control.attrs.get("type", default).lower() in ("submit", "image")
 
 
-def vocabulary(page: Inventory, restricted: Collection[int]) -> str:
-    def commonest(words: Counter[str]) -> str:
-        return ", ".join(f"{inert(shorten(word, 30))} {n}" for word, n in words.most_common(_COMMONEST))
-
-    survey = survey_of(page, restricted)
-    return f"roles: {commonest(survey.roles)}\ntags: {commonest(survey.tags)}"
+def within_reach(page: Inventory, controls: list[Element], in_view: Collection[int]) -> list[Element]:
+    """Those in view, and what sends the forms in view. A few more cost less than a search for one."""
+    if len(controls) - len(in_view) <= _FEW_BEYOND:
+        return controls
+    fields = (c.id for c in controls if c.id in in_view and c.flags & Flag.FIELD)
+    forms = {up for up in page.with_ancestors(fields) if page.elements[up].tag == "form"}
+    senders = (c for c in controls if _submits(c) and any(up.id in forms for up in page.ancestors(c)))
+    wanted = {*in_view, *(sender.id for sender in islice(senders, _FEW_BEYOND if forms else 0))}
+    return [control for control in controls if control.id in wanted]
 
 
 class _Writer:
@@ -124,33 +72,44 @@ class _Writer:
         self.names = Counter(control.name for control in listed)
         self.folded: Counter[int] = Counter()
         """By region: how many of its controls are left out."""
+        self.columns: dict[int, list[Element]] = {}
+        """By header row: the controls that sort its table, which are told only as the names of columns."""
         self.last_row: set[int] = set()
         self.last_group = ""
         self.twins = Counter((control.name, context_of(page, control).row) for control in listed)
 
-    def indent(self, element: Element) -> str:
-        return " " * sum(is_region(up) or up.id in self.page.hosted for up in self.page.ancestors(element))
-
-    def needs_telling(self, row: Element) -> bool:
+    def needs_telling(self, row: Element, first: Element) -> bool:
         """A row that is nothing but controls, each with a name of its own, tells none from another."""
         controls = [e for e in islice(self.page.walk(row), 400) if e.interactive and e.visible]
+        is_unique = first.name and self.names[first.name] == 1
+        # The rest is a field's help, or what a heading of a menu opens.
+        if is_unique and (first.states[:1] == ["expanded"] or self.is_explained(row, first, controls)):
+            return False
         if any(not control.name or self.names[control.name] > 1 for control in controls):
             return True
         said = words_of(" ".join(row_text(self.page, row).split()[:_ROW_WORDS]))
         return bool(said - words_of(" ".join(control.name for control in controls)))
 
+    def is_explained(self, row: Element, field: Element, controls: list[Element]) -> bool:
+        is_line = row.role in ("row", "listitem") or not field.flags & Flag.FIELD
+        return not is_line and controls == [field] and row_text(self.page, row).startswith(field.name)
+
     def control(self, element: Element) -> str:
         context, hit = context_of(self.page, element), hit_for(self.page, element)
         parts, row = context.row_parts, {part.id for part in context.row_parts}
         # A row's text is given once, with the first control in it, and the rest only to tell twins apart.
-        if not row or row == self.last_row or not (parts[1:] or self.needs_telling(parts[0])):
+        if not row or row == self.last_row or not (parts[1:] or self.needs_telling(parts[0], element)):
             hit.row = None
         has_twin = self.twins[element.name, context.row] > 1
         is_listed = context.headings[-1:] and context.headings[-1].element.role == "heading"
-        hit.column = hit.column if has_twin or not element.name or element.flags & Flag.FIELD else None
+        is_entry = element.flags & Flag.FIELD and element.role != "checkbox"
+        hit.column = hit.column if has_twin or not element.name or is_entry else None
         if is_listed or not (has_twin and context.subgroups) or hit.group == self.last_group:
             hit.group = None
         self.last_row, self.last_group = row, hit.group or self.last_group
+        if hit.row and element.role == "link" and self.names[element.name] == 1 and parts[0].role != "row":
+            is_footer = any(up.role == "contentinfo" for up in self.page.ancestors(element))
+            hit.row = None if is_footer else shorten(hit.row, _ASIDE)
         line = line_for(hit, place=False)
         if element.tag == "select":
             options = [quote(e.name, 30) for e in self.page.walk(element) if e.tag == "option"]
@@ -160,6 +119,10 @@ class _Writer:
         return line
 
     def describe(self, element: Element) -> str:
+        if sorters := self.columns.get(element.id):
+            headers = (cell for cell in self.page.children(element) if _is_column_header(cell))
+            names = " · ".join(filter(None, (text_of(self.page, cell) for cell in headers)))
+            return f"columns {quote(names, None)} ({element.ref}): {count(len(sorters), 'control')}"
         if frame := self.page.hosted.get(element.id):
             hint = ", not opened yet: pass its frameId to ask for it" if frame.root in self.restricted else ""
             return f"frame {frame.id} ({inert(frame.origin)}){hint}"
@@ -170,10 +133,10 @@ class _Writer:
             return f"{region_label(element)} ({element.ref}){modal}{active}{folded}"
         if element.tag == "canvas" and not element.interactive:
             return f"canvas ({element.ref}): use read for what it shows"
-        if (element.interactive and element.role not in _ANNOUNCEMENTS) or element.sort_order:
+        if (element.interactive and element.role not in ANNOUNCEMENTS) or element.sort_order:
             return self.control(element)
         text = readable(element.name or text_of(self.page, element))
-        is_kind = element.role == "heading" or element.role in _ANNOUNCEMENTS
+        is_kind = element.role == "heading" or element.role in ANNOUNCEMENTS
         rest = f" ({_rest_of(self.page, element)}: read {element.ref})" if len(text) > _LONGEST_LINE else ""
         kind = f"{element.ref} " * element.interactive + f"{element.role} " * is_kind
         return kind + quote(text, _LONGEST_LINE) + rest
@@ -181,7 +144,9 @@ class _Writer:
     def write(self, elements: list[Element]) -> list[tuple[str, Element]]:
         positions = self.page.positions
         in_order = sorted({e.id: e for e in elements}.values(), key=lambda e: positions[e.id])
-        return [(self.indent(element) + self.describe(element), element) for element in in_order]
+        holders = {e.id for e in in_order if is_region(e) or e.id in self.page.hosted}
+        depths = (sum(up.id in holders for up in self.page.ancestors(element)) for element in in_order)
+        return [(" " * depth + self.describe(e), e) for depth, e in zip(depths, in_order, strict=True)]
 
 
 def _rest_of(page: Inventory, element: Element) -> str:
@@ -202,7 +167,7 @@ def _without_wrappers(page: Inventory, controls: list[Element]) -> list[Element]
             named.setdefault(up.id, set()).update(words_of(control.name))
 
     def is_wrapper(box: Element) -> bool:
-        if box.role in _ANNOUNCEMENTS:
+        if box.role in ANNOUNCEMENTS:
             return not text_of(page, box)
         is_plain = box.role == "generic" and not box.states and not box.flags & Flag.FOCUSABLE
         is_echo = is_plain and box.id in named and set() < words_of(box.name) <= named[box.id]
@@ -225,18 +190,43 @@ def _surrounding(page: Inventory, element: Element) -> Element | None:
     return next((up for up in reversed(ancestors) if up.role in _SURROUNDINGS), None)
 
 
+def _menu_around(page: Inventory, control: Element) -> Element | None:
+    return _surrounding(page, control) or next(
+        (up for up in page.ancestors(control) if up.role == "navigation"), None
+    )
+
+
 def _menus(page: Inventory, listed: list[Element]) -> dict[int, tuple[Element, list[Element]]]:
     """Each banner, navigation or footer with its controls, by a hash that it keeps from page to page."""
     inside: defaultdict[int, list[Element]] = defaultdict(list)
     for control in listed:
-        if around := _surrounding(page, control):
+        if around := _menu_around(page, control):
             inside[around.id].append(control)
     site, found = page.top and page.top.origin, {}
     for number, controls in inside.items():
         offers = tuple((e.role, e.name, e.attrs.get("href"), e.value) for e in controls)
-        if len(controls) >= _SMALLEST_MENU:
+        if len(controls) >= (_SMALLEST_MENU if _surrounding(page, controls[0]) else _FEW_BEYOND):
             found[hash((site, offers))] = page.elements[number], controls
     return found
+
+
+def _stays_on_page(page: Inventory, link: Element) -> bool:
+    """As a skip link does, or a line of a table of contents. An app's route is no such place."""
+    place = link.attrs.get("href", "")
+    return bool(_ANCHOR.fullmatch(place)) and place[1:] in page.derived("anchors", lambda: _anchors(page))
+
+
+def _is_skip_link(page: Inventory, first: Element) -> bool:
+    return _stays_on_page(page, first) and not any(map(is_region, page.ancestors(first)))
+
+
+def _anchors(page: Inventory) -> set[str | None]:
+    return {element.attrs.get("id") for element in page.elements.values() if element.visible}
+
+
+def _is_contents(page: Inventory, offered: list[Element]) -> bool:
+    inner = (link for link in offered if link.role == "link" and _stays_on_page(page, link))
+    return len(offered) > _FEW_BEYOND and 5 * sum(1 for _ in inner) >= 4 * len(offered)
 
 
 def _repeats_its_region(page: Inventory, heading: Element, regions: Collection[int]) -> bool:
@@ -255,45 +245,104 @@ def _signposts(page: Inventory, survey: Survey, listed: list[Element]) -> list[E
     return [*elsewhere[:_MAX_SIGNPOSTS], *(region for region in survey.regions if region.id in around)]
 
 
+def _context(
+    page: Inventory, survey: Survey, listed: list[Element], total: int, occasion: Occasion
+) -> list[Element]:
+    """The regions, headings and prose that are told beside the controls."""
+    rows = {part.id for control in listed for part in context_of(page, control).row_parts}
+    prose = survey.loose_text(page) if total <= SMALL_PAGE else []
+    prose = [line for line in prose if not rows & page.with_ancestors([line.id])]
+    signposts = _signposts(page, survey, listed)
+    if occasion != "map":
+        prose = [line for line in prose if not any(map(_is_column_header, (line, *page.ancestors(line))))]
+        around = page.with_ancestors(element.id for element in (*listed, *prose))
+        signposts = [r for r in signposts if r.id in around or r.id in page.hosted or not _is_plain(r)]
+        forms = [region for region in signposts if region.role == "form" and not _is_aside(page, region)]
+        signposts = [r for r in signposts if r.role != "form" or r.name or (forms[1:] and r in forms)]
+    regions = {region.id for region in signposts}
+    most = _headings_told(len(listed) < total, occasion)
+    headings = [e for e in survey.headings[:most] if not _repeats_its_region(page, e, regions)]
+    if occasion != "map":
+        headings = [
+            heading for heading in headings if heading.name not in _TITLE_BREAK.split(title_of_page(page))
+        ]
+    # A header's own button says the order already.
+    told = page.with_ancestors(control.id for control in listed) if survey.sorted_by else set()
+    orders = [header for header in survey.sorted_by[:_MAX_SIGNPOSTS] if header.id not in told]
+    return [*signposts, *headings, *prose, *orders]
+
+
+def _headings_told(is_long: bool, occasion: Occasion) -> int:
+    return _HEADINGS_ON_ARRIVAL if is_long and occasion != "map" else _MAX_SIGNPOSTS
+
+
+def _is_column_header(element: Element) -> bool:
+    return element.role == "columnheader"
+
+
+def _is_aside(page: Inventory, form: Element) -> bool:
+    return bool(_surrounding(page, form)) or any(up.role == "search" for up in page.ancestors(form))
+
+
+def _sorters(page: Inventory, listed: list[Element]) -> dict[int, list[Element]]:
+    """By header row, if it has several, and says nothing else of its table's order."""
+    found: defaultdict[int, list[Element]] = defaultdict(list)
+    for control in (control for control in listed if control.role in ("link", "button")):
+        header = next(filter(_is_column_header, islice(page.ancestors(control), 4)), None)
+        if row := header and page.parent(header):
+            found[row.id].append(control)
+    return {
+        row: sorters
+        for row, sorters in found.items()
+        if len(sorters) > _SMALLEST_MENU and not any(c.sort_order for c in page.children(page.elements[row]))
+    }
+
+
+def _is_plain(region: Element) -> bool:
+    """With nothing listed in it, its line would say only that the page is laid out as usual."""
+    return region.role in (*_SURROUNDINGS, "search", "listbox") or (region.role == "form" and not region.name)
+
+
 def outline(
     page: Inventory,
     controls: list[Element],
     total: int,
     restricted: Collection[int],
     budget: int,
-    *,
-    main_only: bool = False,
+    occasion: Occasion = "map",
     known_menus: Collection[int] = (),
 ) -> Outline:
     """`controls` are those to list, of `total` on the page.
 
-    With `main_only`, what a site repeats around its main content is counted and not listed. So are the
-    `known_menus`, which an earlier outline has listed.
+    After an action, what a site repeats around its main content is counted and not listed. So are the
+    `known_menus`, which an earlier outline has listed, and on any arrival a table of contents.
     """
     survey = survey_of(page, restricted)
     listed = [control for control in controls[:_MAX_CONTROLS] if not _is_faded_out(page, control)]
     listed = _without_wrappers(page, listed)
-    rows = {part.id for control in listed for part in context_of(page, control).row_parts}
-    prose = survey.loose_text(page) if total <= SMALL_PAGE else []
-    prose = [line for line in prose if not rows & page.with_ancestors([line.id])]
-    signposts = _signposts(page, survey, listed)
-    regions = {region.id for region in signposts}
-    headings = [e for e in survey.headings[:_MAX_SIGNPOSTS] if not _repeats_its_region(page, e, regions)]
-    context = [*signposts, *headings, *prose]
-    # A header's own button says the order already.
-    told = page.with_ancestors(control.id for control in listed) if survey.sorted_by else set()
-    context += [header for header in survey.sorted_by[:_MAX_SIGNPOSTS] if header.id not in told]
+    skips = bool(occasion != "map" and survey.roles["main"] and listed and _is_skip_link(page, listed[0]))
+    listed = listed[skips:]
+    context = _context(page, survey, listed, total if len(controls) < total else len(listed), occasion)
 
     writer = _Writer(page, restricted, listed)
-    if main_only and survey.roles["main"]:
+    if occasion == "action" and survey.roles["main"]:
         writer.folded.update(up.id for control in listed if (up := _surrounding(page, control)))
         listed = [control for control in listed if not _surrounding(page, control)]
         context = [element for element in context if not _surrounding(page, element)]
+    if occasion == "action":
+        writer.columns = _sorters(page, listed)
+        context += (page.elements[row] for row in writer.columns)
+        listed = [c for c in listed if not any(c in sorters for sorters in writer.columns.values())]
     menus = _menus(page, listed)
-    for menu, offered in (menus.pop(known) for known in known_menus if known in menus):
-        writer.folded[menu.id] = len(offered)
-        listed = [control for control in listed if menu.id not in page.with_ancestors([control.id])]
-        context = [e for e in context if e is menu or menu.id not in page.with_ancestors([e.id])]
+    for key, (menu, offered) in [*menus.items()]:
+        is_aside = (
+            occasion == "action" and survey.roles["main"] and len(listed) - len(offered) > _SMALLEST_MENU
+        )
+        if key in known_menus or is_aside or (occasion != "map" and _is_contents(page, offered)):
+            del menus[key]
+            writer.folded[menu.id] = len(offered)
+            listed = [control for control in listed if menu.id not in page.with_ancestors([control.id])]
+            context = [e for e in context if e is menu or menu.id not in page.with_ancestors([e.id])]
     canvases = (e for e in survey.visible if e.tag == "canvas") if survey.tags["canvas"] else ()
     context += islice((canvas for canvas in canvases if canvas.child_ids), 5)
     context += islice((e for e in survey.announcements if text_of(page, e)), 5)
@@ -301,10 +350,11 @@ def outline(
     lines = fitting([line for line, _ in entries], budget - 120)
     listed_lines = len(lines)
     shown = [element for _, element in entries[:listed_lines] if element.interactive]
-    if len(shown) < total:
-        lines.append(f"({count(total - len(shown), 'more control')}: use find)")
+    counted = sum(writer.folded[e.id] + len(writer.columns.get(e.id, ())) for _, e in entries[:listed_lines])
+    if (rest := total - len(shown) - counted - skips) > 0:
+        lines.append(f"({count(rest, 'more control')}: use find)")
     cut = [element for _, element in entries[listed_lines:] if not element.interactive]
-    if untold := len(cut) + len(survey.headings[_MAX_SIGNPOSTS:]):
+    if untold := len(cut) + len(survey.headings[_headings_told(len(controls) < total, occasion) :]):
         lines.append(f"({untold:,} more headings and lines of text: use read)")
     told = {element.id for element in shown}
     return Outline(lines, shown, [key for key, (_, offered) in menus.items() if offered[-1].id in told])

@@ -254,12 +254,8 @@ async def _map(view: View, arguments: BrowseArguments, *remarks: str) -> Outcome
     heading = f"tab {view.tab_id}: {quote(view.title, 120)} at {quote(page.url, 300)}"
     tools = mention([offer.tool for offer in view.offers])
     room = BODY_BUDGET - 600 - len("".join(tools))
-    has_arrived = bool(arguments.url or arguments.history)
-    overview = (
-        [await view.overview(room, with_vocabulary=True, has_arrived=has_arrived)]
-        if arguments.outline
-        else []
-    )
+    has_arrived = arguments.url or arguments.history
+    overview = [await view.overview(room, "visit" if has_arrived else "map")] if arguments.outline else []
     reply = Reply(
         text="\n".join([heading, *remarks, *pdf_notice(view), *tools, *overview]),
         url=page.url,
@@ -273,8 +269,8 @@ BROWSE = Tool(
     name="browse",
     title="Open and map a page",
     description=(
-        "Go to a URL in your own background tab, or map its page. Start here. Returns counts, "
-        "the roles and tags in use, a region outline, and the controls in view with refs for act. "
+        "Go to a URL in your own background tab. Start here. Returns an outline of the controls in view, "
+        "with refs for act. With no url it maps the page more fully, with the roles and tags in use. "
         "A new site may wait for the operator."
     ),
     arguments=BrowseArguments,
