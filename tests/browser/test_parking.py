@@ -335,3 +335,26 @@ def test_the_mark_of_a_released_form_shows_nowhere(visit, bridge, agent, operato
         reply = approve(agent, operator, "button")
         assert site.evaluate("location.href", "/saved") == action
         assert ":~:" not in reply.text + agent.call("tabs").text + repr(bridge.state().tabs)
+
+
+SLOW_TO_TELL = """{
+  const get = chrome.tabs.get;
+  let closing;
+  chrome.tabs.get = async (id) => {
+    if (id == OPENER) return get(id);
+    await (closing ??= chrome.tabs.remove(OPENER).then(() => chrome.tabs.query({})));
+    chrome.tabs.get = get;
+    return get(id);
+  };
+}"""
+
+
+def test_a_popup_is_held_though_its_opener_closes_before_it_is_heard_of(rig, visit, agent, operator, site):
+    site.route("/saves", Response("<script>fetch('/save', {method: 'POST', body: 'a=1'})</script>"))
+    tab_id = visit("""<button onclick="window.open('/saves')">Go</button>""").tab_id
+    operator.set_mode("writes")
+    with rig.devtools() as devtools:
+        devtools.in_worker(SLOW_TO_TELL.replace("OPENER", str(tab_id)))
+    agent.call("act", action="click", ref="button", wait=0)
+    eventually(lambda: operator.approvals() or site.writes)
+    assert site.writes == []

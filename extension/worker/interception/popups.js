@@ -53,8 +53,9 @@ async function adopt(opener, tabId, url) {
   inheritGets(popup, opener);
   popup.doubtfulSessions.add(undefined);
   const attaching = popup.attach();
-  await announceTab(tabId);
-  notify("popup", { tabId, openerId: opener.id });
+  const telling = announceTab(tabId).then(() => notify("popup", { tabId, openerId: opener.id }));
+  opener.popupsTold = Promise.allSettled([opener.popupsTold, telling]).then(ignore);
+  await telling;
   opener.changed();
   await attaching;
   drive.isAdopting = false;

@@ -78,6 +78,8 @@ export class AttachedTab extends EventTarget {
   leftDocuments = new Set();
   /** When it had left them. */
   leftAt = 0;
+  /** Resolves once the bridge has heard of each popup that it has opened. @type {Promise<unknown>} */
+  popupsTold = Promise.resolve();
   /** Where it is about to go, for a page that asks first. @type {Departure & {at: number}} */
   departure = { at: 0 };
   /** For each frame's document, the iframe element that shows it. @type {Map<string, number>} */

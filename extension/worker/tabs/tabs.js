@@ -37,6 +37,8 @@ async function announceWindow(windowId) {
 async function forget(tabId, why) {
   await restored;
   const tab = attachedTabs.get(tabId);
+  // A popup takes over what the bridge knows of its opener, which goes with this word.
+  await tab?.popupsTold;
   notify("tabs", { removed: [tabId] });
   if (!tab) return;
   tab.gone = why;
