@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from bench.contenders import AgentBrowser, Contender, DevTools, Playwright, Tabwarden
 from bench.stdio import BenchError
 
+_SEARCHES = 5
+
 
 @dataclass(frozen=True)
 class Control:
@@ -33,9 +35,16 @@ class Agent(ABC):
         return text
 
     def refs(self, *controls: Control) -> list[str]:
-        if missing := [control for control in controls if not re.search(control.pattern, self.seen)]:
-            self.seek(missing)
-        return [self.tool.ref(self.seen, control.pattern) for control in controls]
+        # An app may draw a control a moment after its page.
+        for _ in range(_SEARCHES):
+            if missing := [
+                control for control in controls if not re.search(self.line_of(control), self.seen)
+            ]:
+                self.seek(missing)
+        return [self.tool.ref(self.seen, self.line_of(control)) for control in controls]
+
+    def line_of(self, control: Control) -> str:
+        return control.pattern
 
     def learn(self, words: str, pattern: str) -> str:
         """The first group of `pattern`, in what has been seen or else in what a search for `words` shows."""
@@ -134,8 +143,12 @@ class PlaywrightAgent(Agent):
         self.call("navigate", url=url)
 
     def seek(self, controls: list[Control]) -> None:
-        either = "|".join(f'{control.role} "{control.name}' for control in controls)
-        self.call("find", regex=either, maxResults=len(controls))
+        self.call("find", regex="|".join(map(self.line_of, controls)), maxResults=len(controls))
+
+    def line_of(self, control: Control) -> str:
+        """A button whose words are emphasised has them on a line of their own."""
+        own = f'{control.role} "{control.name}'
+        return f"{own}|emphasis .*: {control.name}" if control.role == "button" else own
 
     def search(self, words: str) -> str:
         return self.call("find", text=words, maxResults=1)
