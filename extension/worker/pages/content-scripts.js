@@ -69,8 +69,8 @@ export const injectToolServer = (tab, document) =>
     })
     .catch(ignore);
 
-/** @param {AttachedTab} tab @param {string} document */
-function inject(tab, document) {
+/** @param {AttachedTab} tab @param {string} document One that has none of our scripts. */
+export function inject(tab, document) {
   if (!injections.has(document)) {
     const target = { tabId: tab.id, documentIds: [document] };
     injectToolServer(tab, document);
@@ -90,6 +90,7 @@ function inject(tab, document) {
 /** @param {AttachedTab} tab @param {string} document @param {object} message */
 async function deliver(tab, document, message) {
   const send = () => exchange(tab.id, document, message);
+  if (!lines.has(document)) await injections.get(document)?.catch(ignore);
   try {
     return await send();
   } catch (error) {

@@ -21,9 +21,11 @@ const tinyDocuments = new WeakMap();
 /** @param {AttachedTab} tab */
 async function readStamp(tab) {
   // Asking for the layout brings it up to date, so that no work is left uncounted.
-  const { cssLayoutViewport } = await tab.send("Page.getLayoutMetrics");
-  /** @type {{metrics: {name: string, value: number}[]}} */
-  const { metrics } = await tab.send("Performance.getMetrics");
+  /** @type {[any, {metrics: {name: string, value: number}[]}]} */
+  const [{ cssLayoutViewport }, { metrics }] = await Promise.all([
+    tab.send("Page.getLayoutMetrics"),
+    tab.send("Performance.getMetrics"),
+  ]);
   // The durations tell a count from the same count after Chrome has started over.
   const valuesOf = (/** @type {RegExp} */ names) =>
     metrics.flatMap(({ name, value }) => (names.test(name) ? value : [])).join();

@@ -18,8 +18,23 @@ async function gatherCookies(tab, addresses) {
   vault.keepCookies(tab.id, jar?.cookies ?? [], urls[0].split(/[?#]/)[0]);
 }
 
-/** Brings the vault up to date, as far as the page answers. @param {AttachedTab} tab */
-export async function gather(tab) {
+/** By tab, the gathering that runs, and the one that all who have asked since will share. @type {WeakMap<AttachedTab, {running: Promise<void>, next?: Promise<void>}>} */
+const gatherings = new WeakMap();
+
+/** Brings the vault up to date, as far as the page answers. @param {AttachedTab} tab @returns {Promise<void>} */
+export function gather(tab) {
+  const current = gatherings.get(tab);
+  if (current) {
+    current.next ??= current.running.then(() => gatherings.get(tab)?.running ?? gather(tab));
+    return current.next;
+  }
+  const running = gatherNow(tab).finally(() => gatherings.delete(tab));
+  gatherings.set(tab, { running });
+  return running;
+}
+
+/** @param {AttachedTab} tab */
+async function gatherNow(tab) {
   const frames = ((await framesOf(tab).catch(ignore)) ?? []).filter(({ url }) => url !== "about:blank");
   const fields = frames.map(async ({ documentId }) =>
     vault.keepFields(tab.id, documentId, await ask(tab, documentId, "secrets", undefined, GATHER_MS)),

@@ -5,6 +5,7 @@ import { Watch } from "../input/watch.js";
 import { noteArrival } from "../interception/backstop.js";
 import { hasStalledWrite, isHolding } from "../interception/writes.js";
 import { notify } from "../link/socket.js";
+import { inject } from "../pages/content-scripts.js";
 import { noteStay, warnOfLeaving } from "../tools/leaving.js";
 import { attachedTabs, restored } from "./attached.js";
 
@@ -121,7 +122,13 @@ export function followNavigation() {
   follow(events.onBeforeNavigate, (watch, { frameId }) =>
     watch.loads.set(frameId, { stage: "requested", since: Date.now() }),
   );
-  follow(events.onCommitted, (watch, { frameId }) => watch.noteCommit(frameId));
+  follow(events.onCommitted, (watch, { tabId, frameId, documentId, url, transitionQualifiers }) => {
+    watch.noteCommit(frameId);
+    // The page is about to be mapped, so its scripts go in while it loads. One from the history may have them.
+    const tab = attachedTabs.get(tabId);
+    if (tab && !frameId && url.startsWith("http") && !transitionQualifiers.includes("forward_back"))
+      inject(tab, documentId)?.catch(ignore);
+  });
   follow(events.onDOMContentLoaded, (watch, { frameId }) => {
     if (hasCommitted(watch, frameId)) watch.loads.set(frameId, { stage: "parsed", since: Date.now() });
   });

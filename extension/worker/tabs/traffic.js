@@ -12,6 +12,7 @@ const MAX_BATCH = 100;
 const MAX_TEXT = 2000;
 const MAX_HABIT_BODY = 2000;
 const MAX_TRACKED = 500;
+const WORKER_SCRIPT_MS = 250;
 
 /** @typedef {{open: Map<string, Request & {loader: string, source: string, load?: Protocol.PageLoad}>, unprompted: Map<string, {times: number, body?: string}>, batch: Protocol.LogEntry[], dropped: number}} Ledger */
 
@@ -88,6 +89,8 @@ export function requestSent(
   };
   open.set(requestId, tracked);
   trim(open);
+  // The end of a worker's script is told to that worker's debugger, which a shared one never has.
+  if (type === "Script" && !loaderId) setTimeout(requestEnded, WORKER_SCRIPT_MS, tab, { requestId });
   if (tab.watch) tab.watch.noteRequest(tracked);
   else noteUnprompted(tab, tracked);
 }
