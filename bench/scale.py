@@ -1,6 +1,10 @@
 """Whether time and memory grow no faster than the page, and how a page past the limit is refused."""
 
+import threading
 from argparse import Namespace
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -45,12 +49,32 @@ def _finished(tabwarden: Tabwarden, tool: str, **arguments: object) -> str:
     return text
 
 
+@contextmanager
+def _bystander(tabwarden: Tabwarden) -> Iterator[list[float]]:
+    """Times the operator's asking what waits, twenty times a second."""
+    waits: list[float] = []
+    done = threading.Event()
+
+    def ask() -> None:
+        while not done.wait(0.05):
+            waits.append(timed(tabwarden.bridge.operator.approvals)[0])
+
+    with ThreadPoolExecutor(1) as pool:
+        asking = pool.submit(ask)
+        try:
+            yield waits
+        finally:
+            done.set()
+            asking.result()
+
+
 def _measure(elements: int, browser: str) -> dict[str, float]:
     progress(f"scale: {elements:,} elements")
     with (
         scratch_folder() as folder,
         ProbedSite(_write_index(folder, elements)) as site,
         Tabwarden.running(browser) as tabwarden,
+        _bystander(tabwarden) as waits,
     ):
         call = partial(_finished, tabwarden)
         call("browse", url=site.warm_up)
@@ -71,6 +95,7 @@ def _measure(elements: int, browser: str) -> dict[str, float]:
             "Later find, ms": later_find,
             "Second look, ms": looking,
             "Click and result, ms": clicking,
+            "The operator's longest wait, ms": max(waits),
             "The bridge's peak, MB": peak_memory(tabwarden.process),
             "The page's peak, MB": _renderer_memory(tabwarden.process),
         }

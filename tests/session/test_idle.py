@@ -8,16 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tabwarden.browser.documents import Document, RefNumbers
-from tabwarden.page.inventory import Patch
+from tabwarden.page.inventory import Patch, encode_elements
 from tabwarden.policy.cards import Intent
 from tabwarden.protocol.commands import FrameDelta
 from tabwarden.protocol.events import LogEntry
 from tabwarden.reply import Reply
 from tabwarden.session import events
+from tabwarden.session.events import PagePatched, encode
 from tabwarden.session.journal import Journal
 from tabwarden.session.recorder import Recorder
 from tabwarden.session.state import MAX_LOG, fold
-from tests.support.markup import patch_from
+from tests.support.markup import page_from, patch_from
 
 PAGE = patch_from("<p>Start</p>")
 TAB = events.Tab(id=1, window_id=1, holder="agent", url="https://shop.example/")
@@ -122,3 +123,10 @@ def test_documents_that_redraw_in_turn_keep_their_ids_and_next_to_no_memory(tmp_
             ids[place, last] = document.id_of(last)
     assert len(set(ids.values())) == len(ids) and len(documents[0]._starts) < 200
     assert all(documents[place].id_of(node) == known for (place, node), known in ids.items())
+
+
+def test_a_patch_whose_elements_were_encoded_aside_is_recorded_as_any_other():
+    page = page_from("".join(f"<a href='/{n}' title='\"elements\":[]'>Näme {n}</a>" for n in range(2100)))
+    patch = Patch(reset=True, frames=[*page.frames.values()], elements=[*page.elements.values()])
+    event = PagePatched(tab_id=1, patch=patch)
+    assert encode(event, encode_elements(patch.elements)) == encode(event)

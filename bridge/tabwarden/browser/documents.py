@@ -4,7 +4,7 @@ import json
 from bisect import bisect_right
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field, ValidationError
 
@@ -47,6 +47,12 @@ class RefNumbers:
         return range(self._issued - amount + 1, self._issued + 1)
 
 
+class Reading(NamedTuple):
+    elements: list[Element]
+    nodes: dict[int, int]
+    """By id."""
+
+
 class Document:
     """The page calls its elements nodes and counts them from 1. The bridge calls them by id."""
 
@@ -62,7 +68,7 @@ class Document:
         """0 for a node that no sync has reported yet."""
         return node + self._offsets[bisect_right(self._starts, node) - 1] if node and node < self._end else 0
 
-    def _number_up_to(self, last_node: int) -> None:
+    def number_up_to(self, last_node: int) -> None:
         if (missing := last_node + 1 - self._end) <= 0:
             return
         # Documents that take turns would start a run each time, so they come to take ids ahead.
@@ -72,28 +78,33 @@ class Document:
             self._offsets.append(offset)
         self._end += len(ids)
 
-    def absorb(self, delta: FrameDelta) -> tuple[list[Element], list[int]]:
-        """The changed and the removed elements in one of the page's sync results."""
-        self._number_up_to(delta.last_id)
+    def read(self, delta: FrameDelta) -> Reading:
+        """After `number_up_to`. It changes nothing, so it may run in a thread."""
         id_of = self.id_of
-        records = json.loads(delta.elements)
+        # A hook lets other threads have their turn while a long text is parsed.
+        records = json.loads(delta.elements, object_hook=lambda attributes: attributes)
         elements = [
             Element(
                 id_of(node), tag, role, name, flags, [id_of(p) if type(p) is int else p for p in parts], *rest
             )
             for node, tag, role, name, flags, parts, *rest in records
         ]
-        reported = {element.id: record[0] for element, record in zip(elements, records, strict=True)}
         for place in (place for place, element in enumerate(elements) if element.tables):
             tables = [
                 [[(id_of(node), column, columns) for node, column, columns in line] for line in table]
                 for table in elements[place].tables or ()
             ]
             elements[place] = elements[place]._replace(tables=tables)
+        return Reading(elements, {e.id: record[0] for e, record in zip(elements, records, strict=True)})
+
+    def absorb(self, delta: FrameDelta, reading: Reading | None = None) -> tuple[list[Element], list[int]]:
+        """The changed and the removed elements in one of the page's sync results."""
+        self.number_up_to(delta.last_id)
+        elements, reported = reading or self.read(delta)
         if delta.full:
             removed = list(self.nodes.keys() - reported.keys())
         else:
-            removed = [id_of(node) for node in delta.removed if id_of(node) in self.nodes]
+            removed = [self.id_of(node) for node in delta.removed if self.id_of(node) in self.nodes]
         for gone in removed:
             del self.nodes[gone]
         self.nodes |= reported

@@ -2,19 +2,20 @@
 
 import asyncio
 from collections import Counter, deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from weakref import WeakSet
 
 from tabwarden.browser.connection import Connection
-from tabwarden.browser.documents import Document, RefNumbers
+from tabwarden.browser.documents import Document, Reading, RefNumbers
 from tabwarden.browser.offered_links import OfferedLinks
 from tabwarden.browser.page_tools import ToolListing
 from tabwarden.browser.touches import Touches
 from tabwarden.errors import Refused
 from tabwarden.page.element import Element
 from tabwarden.page.entries import Entries
-from tabwarden.page.inventory import TOP_FRAME, ChangeLog, Frame, Inventory, Patch
+from tabwarden.page.inventory import TOP_FRAME, ChangeLog, Frame, Inventory, Patch, encode_elements
 from tabwarden.page.messages import Message
 from tabwarden.policy.sites import origin_of
 from tabwarden.protocol.commands import EndWatch, FrameDelta, Sync
@@ -24,6 +25,9 @@ from tabwarden.protocol.page import Matching, Search
 from tabwarden.session.events import PagePatched
 from tabwarden.session.recorder import Recorder
 
+T = TypeVar("T")
+_BULKY, _HUGE = 1 << 20, 30_000
+"""Characters of a sync's answer, and elements of a page, from which they take a tenth of a second."""
 _KEPT_ACTIONS = 20
 _PAUSES_BETWEEN_PAGES = (0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 """Seconds. For a moment after one page has gone, Chrome does not know of the next."""
@@ -38,6 +42,12 @@ class Trace:
     invalid: dict[int, str] = field(default_factory=dict)
     """The browser's message about each field that kept a form from being sent."""
     moved_itself: bool = False
+
+
+class _Bulk(NamedTuple):
+    document: Document
+    reading: Reading
+    encoded: bytes
 
 
 class PastAction(NamedTuple):
@@ -142,13 +152,28 @@ class Mirror:
                     if refusal.reason != "stale" or pause is None:
                         raise
                     await asyncio.sleep(pause)
+            bulk = await self._read_aside(deltas[0]) if deltas and len(deltas[0].elements) > _BULKY else None
             self._require_attached()
-            self._absorb(deltas)
+            self._absorb(deltas, bulk)
             self._note_messages(deltas)
             self._note_late_changes(deltas)
             return deltas
 
-    def _absorb(self, deltas: list[FrameDelta]) -> None:
+    async def _read_aside(self, delta: FrameDelta) -> _Bulk:
+        """In a thread, so that a huge page holds up nobody else."""
+        document = self._documents.get(delta.document) or Document(self._ids)
+        document.number_up_to(delta.last_id)
+        reading = await asyncio.to_thread(document.read, delta)
+        return _Bulk(document, reading, await asyncio.to_thread(encode_elements, reading.elements))
+
+    async def aside(self, read: Callable[[], T]) -> T:
+        """For work that only reads the page, and is long if the page is huge. No sync comes meanwhile."""
+        if len(self.page) < _HUGE:
+            return read()
+        async with self._syncing:
+            return await asyncio.to_thread(read)
+
+    def _absorb(self, deltas: list[FrameDelta], bulk: _Bulk | None = None) -> None:
         top = self.page.top
         patch = Patch(frames=[], reset=(top and top.document) != (deltas[0].document if deltas else None))
         if patch.reset:
@@ -156,10 +181,13 @@ class Mirror:
             self._documents = {}
             self.replaced.set()
         self.pdfs = {delta.document for delta in deltas if delta.is_pdf}
+        if bulk:
+            self._documents[deltas[0].document] = bulk.document
         placed: dict[str, Frame] = {}
         # Frames come in the order of their ids, and a parent's id is lower than its children's.
         for delta in deltas:
-            if frame := self._absorb_frame(delta, placed, patch):
+            reading = bulk.reading if bulk and delta is deltas[0] else None
+            if frame := self._absorb_frame(delta, reading, placed, patch):
                 placed[frame.document] = frame
         for name in self._documents.keys() - placed.keys():
             patch.removed += self._documents.pop(name).nodes
@@ -170,7 +198,10 @@ class Mirror:
             self.entries.note_patch(patch)
             self.page.apply(patch)
             self._links.note(self.tab_id, self.page, patch.elements)
-            self._recorder.emit(PagePatched.model_construct(tab_id=self.tab_id, patch=patch))
+            encoded = bulk.encoded if bulk and len(bulk.reading.elements) == len(patch.elements) else None
+            self._recorder.emit(
+                PagePatched.model_construct(tab_id=self.tab_id, patch=patch), elements=encoded
+            )
 
     def _note_messages(self, deltas: list[FrameDelta]) -> None:
         """What came and went while the person had the tab is theirs."""
@@ -205,7 +236,9 @@ class Mirror:
         if not self.lock.locked() and origin_of(self.page.url) not in (None, origin_of(url)):
             self.is_unseen = True
 
-    def _absorb_frame(self, delta: FrameDelta, placed: dict[str, Frame], patch: Patch) -> Frame | None:
+    def _absorb_frame(
+        self, delta: FrameDelta, reading: Reading | None, placed: dict[str, Frame], patch: Patch
+    ) -> Frame | None:
         host, origin = None, origin_of(delta.origin) or origin_of(delta.url)
         if delta.frame_id != TOP_FRAME:
             parent = placed.get(delta.parent or "")
@@ -214,7 +247,7 @@ class Mirror:
                 return None
             origin = origin or parent.origin
         document = self._documents.setdefault(delta.document, Document(self._ids))
-        elements, removed = document.absorb(delta)
+        elements, removed = document.absorb(delta, reading)
         patch.elements += elements
         patch.removed += removed
         self.traffic.update(walks=delta.walked and host is None, received=len(elements))

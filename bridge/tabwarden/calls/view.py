@@ -157,7 +157,9 @@ class View:
             if occasion == "action" or (occasion == "visit" and url != page.url)
         )
         in_view = None
-        if len(controls_of(page, self.restricted)) > (SMALL_PAGE if occasion == "map" else SHORT_PAGE):
+        restricted = self.restricted
+        controls, _ = await self.mirror.aside(lambda: (controls_of(page, restricted), page.positions))
+        if len(controls) > (SMALL_PAGE if occasion == "map" else SHORT_PAGE):
             in_view = frozenset(element.id for element in await self.in_view(controls_only=True))
         purpose = ("overview", self.closed_frames, in_view, budget, occasion, known)
         drawn = page.derived(purpose, lambda: self._draw(in_view, budget, occasion, known))

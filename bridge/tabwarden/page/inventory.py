@@ -5,11 +5,13 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, PlainSerializer
+from pydantic_core import to_json
 
 from tabwarden.model import Model
 from tabwarden.page.element import Element
 from tabwarden.page.messages import MessageLog
 
+_SLICE = 2000
 TOP_FRAME = 0
 
 T = TypeVar("T")
@@ -33,6 +35,12 @@ class Frame(Model):
 def _as_tuples(elements: list[Element]) -> list[tuple[object, ...]]:
     """Pydantic writes plain tuples several times faster than named or typed ones."""
     return [element[:-1] if element.tables is None else tuple(element) for element in elements]
+
+
+def encode_elements(elements: list[Element]) -> bytes:
+    """As a patch has them. It goes in slices, between which other threads have their turn."""
+    slices = (_as_tuples(elements[start : start + _SLICE]) for start in range(0, len(elements), _SLICE))
+    return b"[" + b",".join(to_json(part)[1:-1] for part in slices) + b"]"
 
 
 class Patch(Model):

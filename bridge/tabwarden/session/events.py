@@ -271,7 +271,12 @@ LATE_SECONDS = 5
 """For this long after a step, a request that fails is still put down to it."""
 
 
-def encode(event: Event) -> bytes:
+def encode(event: Event, elements: bytes | None = None) -> bytes:
+    """`elements` are those of its patch, if they have been encoded already."""
+    if elements and isinstance(event, PagePatched):
+        bare = event.model_copy(update={"patch": event.patch.model_copy(update={"elements": []})})
+        head, key, tail = encode(bare).rpartition(b'"elements":')
+        return b"".join([head, key, elements, tail.removeprefix(b"[]")])
     return EVENT.dump_json(event, exclude_none=True)
 
 

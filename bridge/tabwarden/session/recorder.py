@@ -51,13 +51,13 @@ class Recorder:
         """What a full disk has not taken yet. A recording with holes in it could not be read."""
         self._unwritten_bytes = 0
 
-    def emit(self, event: Event, *, durable: bool = False) -> None:
+    def emit(self, event: Event, *, durable: bool = False, elements: bytes | None = None) -> None:
         """A `durable` event must reach the disk, or the call that depends on it is refused."""
         was_writing = not self._unwritten
         if isinstance(event, StepEvent | ActionBegun | ActionEnded):
             self._queue_pages()
             self._queue_anew(self._buffer.take_rest())
-        encoded = encode(self._stamp(event))
+        encoded = encode(self._stamp(event), elements)
         if not durable:
             self._keep(event, encoded)
         try:

@@ -23,6 +23,8 @@ from tabwarden.protocol.events import EntriesLogged, LogEntry, TabClosed
 _MAX_DOCUMENTS = 40
 _MAX_BYTES = 24 << 20
 _MAX_AWAITED = 50
+_BULKY = 1 << 20
+"""A longer body is reduced in a thread, so that it holds up nobody else."""
 
 
 @dataclass(eq=False)
@@ -85,9 +87,13 @@ class Outgoing:
             with suppress(CallError):
                 data.take(await self._connection.send(FetchedData(tab_id=write.tab_id, after=data.fetched)))
         known = [each.document for each in data.known if each.at <= write.started_at]
-        reduction = reduce(write.document, self._page, known, time.time())
-        self.is_background = is_background(reduction, known, time.time(), is_habitual=write.habitual)
-        return reduction
+
+        def read() -> Reduction:
+            reduction = reduce(write.document, self._page, known, time.time())
+            self.is_background = is_background(reduction, known, time.time(), is_habitual=write.habitual)
+            return reduction
+
+        return await asyncio.to_thread(read) if len(write.body) > _BULKY else read()
 
     def await_answer(self) -> None:
         if not self.write.messages:

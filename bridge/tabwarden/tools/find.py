@@ -94,7 +94,7 @@ async def _matching(view: View, arguments: FilterArguments) -> list[Element]:
         within=set.intersection(*subsets) if subsets else None,
         without=view.restricted,
     )
-    return search(page, filters)
+    return await view.mirror.aside(lambda: search(page, filters))
 
 
 def _hit_lines(page: Inventory, elements: list[Element], hits: list[Hit]) -> list[str]:
