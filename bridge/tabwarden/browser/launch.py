@@ -252,6 +252,12 @@ def _explain(browser: str, problem: str, log: str) -> str:
     return f"{browser} could not be used: {problem}.{words} Name another browser with --browser."
 
 
+async def _comes_soon(connected: asyncio.Event) -> bool:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(connected.wait(), _START_SECONDS / 3)
+    return connected.is_set()
+
+
 @asynccontextmanager
 async def launched(
     settings: Settings, profile: Path, extension: Path, connected: asyncio.Event
@@ -268,8 +274,9 @@ async def launched(
         try:
             async with asyncio.timeout(_START_SECONDS):
                 problem = await asyncio.to_thread(_load_afresh, process, extension, profile)
-                if not problem:
-                    await connected.wait()
+                # Now and then Chrome registers no worker for an extension that it loads on top of itself.
+                while not (problem or await _comes_soon(connected)):
+                    problem = await asyncio.to_thread(_load_extension, process, extension)
         except TimeoutError:
             problem = f"its extension did not connect within {_START_SECONDS} seconds"
         if problem:
