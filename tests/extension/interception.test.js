@@ -149,3 +149,20 @@ test("read-only blocks attached tabs, and never the person's", async () => {
   await updateBlocking();
   assert.deepEqual(rules, []);
 });
+
+test("a write that crosses a load is the last page's unless its referrer says otherwise", () => {
+  const [from, url] = ["https://shop.example/cart", "https://shop.example/paid"];
+  const crossed = (referer, kind, arrival = {}) =>
+    writes.crossedLoad(
+      { at: Date.now(), from, url, ...arrival },
+      { headers: referer ? { referer } : {} },
+      kind,
+    );
+  assert.deepEqual([crossed(from, "Fetch"), crossed(from, "Ping"), crossed("", "Ping")], [true, true, true]);
+  assert.deepEqual([crossed(url, "Fetch"), crossed(url, "Ping")], [false, false]);
+  assert.deepEqual(
+    [crossed(url, "Fetch", { from: url }), crossed(url, "Ping", { from: url })],
+    [false, true],
+  );
+  assert.equal(crossed(from, "Ping", { at: 0 }), false);
+});

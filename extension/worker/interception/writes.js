@@ -64,6 +64,7 @@ export const READING_METHOD = /^(GET|HEAD|OPTIONS)$/;
 const LEAVING_MS = 1000;
 const CHECK_MS = 1000;
 const PARTING_MS = 5000;
+const CROSSING_MS = 500;
 
 /** @type {Map<string, HeldWrite>} */
 const writes = new Map();
@@ -135,11 +136,23 @@ function detailsOf(tab, { request, resourceType, networkId }) {
 }
 
 /**
+ * Just as one page gives way to the next, Chrome may put the first one's write down to the second.
+ * Its referrer then tells. A beacon whose referrer does not is taken for the first one's.
+ * @param {AttachedTab["arrival"]} arrival @param {{headers: Record<string, string>}} request @param {string} resourceType
+ */
+export function crossedLoad({ at, from, url }, { headers }, resourceType) {
+  if (Date.now() > at + CROSSING_MS) return false;
+  const referrer = new Headers(headers).get("referer");
+  return resourceType === "Ping" ? referrer !== url || from === url : referrer === from && from !== url;
+}
+
+/**
  * Whether a write comes from a page that has been left. If that was for another site, Chrome may not name
  * its document, and nothing is there to take the request up again later.
  * @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused. @param {string} [sessionId]
  */
 async function departureOf(tab, { request, resourceType, documentId }, sessionId) {
+  const mayBeLastPages = resourceType !== "Document" && crossedLoad(tab.arrival, request, resourceType);
   const frames = await chrome.webNavigation.getAllFrames({ tabId: tab.id }).catch(ignore);
   const origin = new Headers(request.headers).get("origin");
   const isPages = !!origin && resourceType !== "Document" && !tab.serviceWorkers.has(sessionId ?? "");
@@ -149,8 +162,8 @@ async function departureOf(tab, { request, resourceType, documentId }, sessionId
   return {
     parting: documentId ? tab.leftDocuments.has(documentId) : isOfNoFrame && hasJustLeft,
     outlivedPage: documentId
-      ? !present?.some((frame) => frame.documentId === documentId)
-      : resourceType === "Ping" || isOfNoFrame,
+      ? !present?.some((frame) => frame.documentId === documentId) || mayBeLastPages
+      : resourceType === "Ping" || isOfNoFrame || mayBeLastPages,
     stranded: isOfNoFrame && origin !== "null",
   };
 }

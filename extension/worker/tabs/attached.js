@@ -78,6 +78,8 @@ export class AttachedTab extends EventTarget {
   leftDocuments = new Set();
   /** When it had left them. */
   leftAt = 0;
+  /** When its page came, that page's address, and the last one's. Neither has its fragment. */
+  arrival = { at: 0, frameId: "", url: "", from: "" };
   /** Resolves once the bridge has heard of each popup that it has opened. @type {Promise<unknown>} */
   popupsTold = Promise.resolve();
   /** Where it is about to go, for a page that asks first. @type {Departure & {at: number}} */

@@ -82,6 +82,7 @@ const HANDLERS = {
     tab.forgetFrames();
     if (frame.parentId || sessionId) return;
     tab.departure = { at: 0 };
+    tab.arrival = { at: Date.now(), frameId: frame.id, url: frame.url, from: tab.arrival.url };
     pageReplaced(tab, frame.loaderId);
     // A popup shows one of these while its first request is still to be made.
     if (!frame.unreachableUrl && frame.url !== "about:blank") {
@@ -91,7 +92,8 @@ const HANDLERS = {
     // Leaving the page withdraws a login that was never answered.
     if (tab.dialog?.login) dialogClosed(tab, false);
   },
-  "Page.navigatedWithinDocument"(tab, _params, sessionId) {
+  "Page.navigatedWithinDocument"(tab, { frameId, url }, sessionId) {
+    if (frameId === tab.arrival.frameId) tab.arrival.url = url.split("#")[0];
     if (isHolding(tab.id) && !sessionId) routeChanged(tab);
   },
   "Runtime.consoleAPICalled": (tab, { type, args, executionContextId }, sessionId) =>
