@@ -51,7 +51,7 @@ def _parse() -> argparse.Namespace:
     add("--replays", type=int, default=1, help="apps: how many times to replay each recording")
     add("--faults", action="store_true", help="apps: also replay it with each of the app's planted faults")
     add("--elements", type=_positive, default=35_000, help="scale: the smaller page, a tenth of the larger")
-    add("--actions", type=_positive, default=5000, help="soak: with a navigation after every 25")
+    add("--actions", type=_positive, default=10_000, help="soak: with a navigation after every 25")
     options = parser.parse_args()
     known = DEFAULT_PARTS + LONG_PARTS
     if unknown := set(options.parts) - {*known, "all"}:

@@ -1,5 +1,6 @@
 """Memory over thousands of actions, and the CPU that is used while the agent is idle."""
 
+import statistics
 import subprocess
 import threading
 import time
@@ -11,7 +12,7 @@ from itertools import chain
 import psutil
 
 from bench.contenders import IS_ROOT, Tabwarden
-from bench.figures import MB, progress, table, verdict
+from bench.figures import MB, progress, table, timed, verdict
 from bench.pages import BUTTON, Page, ProbedSite
 from bench.stdio import BenchError
 from bench.terminal import Terminal, in_terminal
@@ -20,7 +21,7 @@ from tests.support.devtools import DEVTOOLS_FLAG, DevTools
 from tests.support.processes import family_of, scratch_folder
 
 ACTIONS_PER_PAGE = 25
-CHECKPOINTS = 5
+CHECKPOINTS = 10
 LEVEL = 0.1
 """Memory is level if it grows by less than this share, from the first checkpoint to the last."""
 IDLE_PERCENT = 2
@@ -69,7 +70,9 @@ def _memory(tabwarden: Tabwarden, console: Terminal, site: ProbedSite) -> dict[s
         }
 
 
-def _work_on_a_page(tabwarden: Tabwarden, site: ProbedSite) -> None:
+def _work_on_a_page(tabwarden: Tabwarden, site: ProbedSite) -> float:
+    """Gives the milliseconds of the bridge's own processor time that an action took."""
+    before = sum(tabwarden.process.cpu_times()[:2])
     outline = tabwarden.open(site.url)
     button, field = tabwarden.ref(outline, BUTTON), tabwarden.ref(outline, "textbox")
     for number in range(ACTIONS_PER_PAGE):
@@ -80,6 +83,7 @@ def _work_on_a_page(tabwarden: Tabwarden, site: ProbedSite) -> None:
         if "confirmed: " not in reply:
             raise BenchError(f"An action was not confirmed: {reply}")
     tabwarden.transcript.clear()
+    return (sum(tabwarden.process.cpu_times()[:2]) - before) * 1000 / ACTIONS_PER_PAGE
 
 
 def _idle_percents(groups: dict[str, list[psutil.Process]]) -> dict[str, float]:
@@ -116,14 +120,14 @@ def _print(samples: dict[int, dict[str, float]], idle: dict[str, float], bare: f
     for name in samples[max(samples)]:
         sizes = [sample[name] for sample in samples.values()]
         growth = sizes[-1] / sizes[0] - 1
-        rows.append([name, *(f"{size:.1f} MB" for size in sizes), f"{growth:+.0%}", verdict(growth < LEVEL)])
+        rows.append([name, *(f"{size:.1f}" for size in sizes), f"{growth:+.0%}", verdict(growth < LEVEL)])
     header = [
         "Actions",
         *(f"{pages * ACTIONS_PER_PAGE:,}" for pages in samples),
         "Growth",
         f"Under {LEVEL:.0%}",
     ]
-    table(f"Memory over {max(samples)} navigations", header, rows)
+    table(f"Megabytes and times over {max(samples)} navigations", header, rows)
     extra = sum(idle.values()) - bare
     figures = [f"{percent:.1f}%" for percent in (*idle.values(), bare, extra)]
     header = [*idle, "Bare browser", "Extra", f"Under {IDLE_PERCENT}%"]
@@ -132,7 +136,7 @@ def _print(samples: dict[int, dict[str, float]], idle: dict[str, float], bare: f
 
 def run(options: Namespace) -> None:
     pages_per_checkpoint = max(options.actions // ACTIONS_PER_PAGE // CHECKPOINTS, 1)
-    samples = {}
+    samples, costs = {}, []
     with (
         ProbedSite(Page.named("index")) as site,
         # It starts now, so that its own start-up is long over when the two are compared.
@@ -142,10 +146,13 @@ def run(options: Namespace) -> None:
         _watched(console),
     ):
         for pages in range(1, pages_per_checkpoint * CHECKPOINTS + 1):
-            _work_on_a_page(tabwarden, site)
+            took, used = timed(lambda: _work_on_a_page(tabwarden, site))
+            costs.append((took / ACTIONS_PER_PAGE, used))
             if pages % pages_per_checkpoint == 0:
-                samples[pages] = _memory(tabwarden, console, site)
-                progress(f"soak: {pages * ACTIONS_PER_PAGE:,} actions")
+                took, used = map(statistics.median, zip(*costs[-pages_per_checkpoint:], strict=True))
+                times = {"An action, ms": took, "Of that, the bridge's work, ms": used}
+                samples[pages] = _memory(tabwarden, console, site) | times
+                progress(f"soak: {pages * ACTIONS_PER_PAGE:,} actions, {samples[pages]}")
         time.sleep(WIND_DOWN_SECONDS)
         bridge, *browser = family_of(tabwarden.process.pid)
         ours = {"Bridge": [bridge], "Console": family_of(console.pid), "Browser": browser}
