@@ -153,6 +153,7 @@ APP = App(
     prepare=prepare,
     start=start,
     secrets={"WAGTAIL": _PASSWORD},
+    # The link to the page that confirms a deletion cannot be told from one that deletes.
     background=["GET .*/delete/", "/ping/", "/release/", "/preview/", r'/pages/add/.*/"$', r'/edit/"$'],
     job=job,
     read=read,

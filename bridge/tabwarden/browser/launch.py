@@ -254,7 +254,8 @@ def _explain(browser: str, problem: str, log: str) -> str:
 
 async def _comes_soon(connected: asyncio.Event) -> bool:
     with suppress(TimeoutError):
-        await asyncio.wait_for(connected.wait(), _START_SECONDS / 3)
+        async with asyncio.timeout(_START_SECONDS / 3):
+            await connected.wait()
     return connected.is_set()
 
 

@@ -1,7 +1,7 @@
 """A page at a glance: its regions, headings and controls, within a budget."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
@@ -12,6 +12,16 @@ from tabwarden.page.differ import shown_text
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import hit_for, line_for, readable, words_of
 from tabwarden.page.inventory import Inventory
+from tabwarden.page.menus import (
+    SMALLEST_MENU,
+    SURROUNDINGS,
+    is_column_header,
+    is_contents,
+    is_skip_link,
+    menus_of,
+    sorters_of,
+    surrounding,
+)
 from tabwarden.page.states import active_name
 from tabwarden.page.survey import ANNOUNCEMENTS, Survey, survey_of, title_of_page
 from tabwarden.page.target_context import context_of
@@ -31,10 +41,7 @@ _ASIDE = 60
 _WRAPPER_DEPTH = 3
 _ROW_WORDS = 30
 """More than a line shows of a row."""
-_SURROUNDINGS = frozenset({"banner", "navigation", "contentinfo"})
-_ANCHOR = re.compile(r"#[^/!].*")
 _TITLE_BREAK = re.compile(r" [|·•—–-] ")
-_SMALLEST_MENU = 3
 _REGION_NAME = 40
 """From this length on, a region's line cuts its name."""
 
@@ -120,7 +127,7 @@ class _Writer:
 
     def describe(self, element: Element) -> str:
         if sorters := self.columns.get(element.id):
-            headers = (cell for cell in self.page.children(element) if _is_column_header(cell))
+            headers = (cell for cell in self.page.children(element) if is_column_header(cell))
             names = " · ".join(filter(None, (text_of(self.page, cell) for cell in headers)))
             return f"columns {quote(names, None)} ({element.ref}): {count(len(sorters), 'control')}"
         if frame := self.page.hosted.get(element.id):
@@ -182,53 +189,6 @@ def _is_faded_out(page: Inventory, element: Element) -> bool:
     return any(link.flags & Flag.TRANSPARENT for link in lineage)
 
 
-def _surrounding(page: Inventory, element: Element) -> Element | None:
-    """The outermost banner, navigation or footer around an element, unless it is part of the main content."""
-    ancestors = list(page.ancestors(element))
-    if any(up.role in ("main", "dialog", "alertdialog") for up in ancestors):
-        return None
-    return next((up for up in reversed(ancestors) if up.role in _SURROUNDINGS), None)
-
-
-def _menu_around(page: Inventory, control: Element) -> Element | None:
-    return _surrounding(page, control) or next(
-        (up for up in page.ancestors(control) if up.role == "navigation"), None
-    )
-
-
-def _menus(page: Inventory, listed: list[Element]) -> dict[int, tuple[Element, list[Element]]]:
-    """Each banner, navigation or footer with its controls, by a hash that it keeps from page to page."""
-    inside: defaultdict[int, list[Element]] = defaultdict(list)
-    for control in listed:
-        if around := _menu_around(page, control):
-            inside[around.id].append(control)
-    site, found = page.top and page.top.origin, {}
-    for number, controls in inside.items():
-        offers = tuple((e.role, e.name, e.attrs.get("href"), e.value) for e in controls)
-        if len(controls) >= (_SMALLEST_MENU if _surrounding(page, controls[0]) else _FEW_BEYOND):
-            found[hash((site, offers))] = page.elements[number], controls
-    return found
-
-
-def _stays_on_page(page: Inventory, link: Element) -> bool:
-    """As a skip link does, or a line of a table of contents. An app's route is no such place."""
-    place = link.attrs.get("href", "")
-    return bool(_ANCHOR.fullmatch(place)) and place[1:] in page.derived("anchors", lambda: _anchors(page))
-
-
-def _is_skip_link(page: Inventory, first: Element) -> bool:
-    return _stays_on_page(page, first) and not any(map(is_region, page.ancestors(first)))
-
-
-def _anchors(page: Inventory) -> set[str | None]:
-    return {element.attrs.get("id") for element in page.elements.values() if element.visible}
-
-
-def _is_contents(page: Inventory, offered: list[Element]) -> bool:
-    inner = (link for link in offered if link.role == "link" and _stays_on_page(page, link))
-    return len(offered) > _FEW_BEYOND and 5 * sum(1 for _ in inner) >= 4 * len(offered)
-
-
 def _repeats_its_region(page: Inventory, heading: Element, regions: Collection[int]) -> bool:
     around = next((up for up in page.ancestors(heading) if up.id in regions), None)
     return around is not None and 0 < len(around.name) < _REGION_NAME and around.name == heading.name
@@ -246,61 +206,36 @@ def _signposts(page: Inventory, survey: Survey, listed: list[Element]) -> list[E
 
 
 def _context(
-    page: Inventory, survey: Survey, listed: list[Element], total: int, occasion: Occasion
+    page: Inventory, survey: Survey, listed: list[Element], headings: list[Element], *, is_map: bool
 ) -> list[Element]:
     """The regions, headings and prose that are told beside the controls."""
     rows = {part.id for control in listed for part in context_of(page, control).row_parts}
-    prose = survey.loose_text(page) if total <= SMALL_PAGE else []
+    prose = survey.loose_text(page) if len(survey.controls) <= SMALL_PAGE else []
     prose = [line for line in prose if not rows & page.with_ancestors([line.id])]
     signposts = _signposts(page, survey, listed)
-    if occasion != "map":
-        prose = [line for line in prose if not any(map(_is_column_header, (line, *page.ancestors(line))))]
+    if not is_map:
+        prose = [line for line in prose if not any(map(is_column_header, (line, *page.ancestors(line))))]
         around = page.with_ancestors(element.id for element in (*listed, *prose))
         signposts = [r for r in signposts if r.id in around or r.id in page.hosted or not _is_plain(r)]
         forms = [region for region in signposts if region.role == "form" and not _is_aside(page, region)]
         signposts = [r for r in signposts if r.role != "form" or r.name or (forms[1:] and r in forms)]
+        title = _TITLE_BREAK.split(title_of_page(page))
+        headings = [heading for heading in headings if heading.name not in title]
     regions = {region.id for region in signposts}
-    most = _headings_told(len(listed) < total, occasion)
-    headings = [e for e in survey.headings[:most] if not _repeats_its_region(page, e, regions)]
-    if occasion != "map":
-        headings = [
-            heading for heading in headings if heading.name not in _TITLE_BREAK.split(title_of_page(page))
-        ]
+    headings = [heading for heading in headings if not _repeats_its_region(page, heading, regions)]
     # A header's own button says the order already.
     told = page.with_ancestors(control.id for control in listed) if survey.sorted_by else set()
     orders = [header for header in survey.sorted_by[:_MAX_SIGNPOSTS] if header.id not in told]
     return [*signposts, *headings, *prose, *orders]
 
 
-def _headings_told(is_long: bool, occasion: Occasion) -> int:
-    return _HEADINGS_ON_ARRIVAL if is_long and occasion != "map" else _MAX_SIGNPOSTS
-
-
-def _is_column_header(element: Element) -> bool:
-    return element.role == "columnheader"
-
-
 def _is_aside(page: Inventory, form: Element) -> bool:
-    return bool(_surrounding(page, form)) or any(up.role == "search" for up in page.ancestors(form))
-
-
-def _sorters(page: Inventory, listed: list[Element]) -> dict[int, list[Element]]:
-    """By header row, if it has several, and says nothing else of its table's order."""
-    found: defaultdict[int, list[Element]] = defaultdict(list)
-    for control in (control for control in listed if control.role in ("link", "button")):
-        header = next(filter(_is_column_header, islice(page.ancestors(control), 4)), None)
-        if row := header and page.parent(header):
-            found[row.id].append(control)
-    return {
-        row: sorters
-        for row, sorters in found.items()
-        if len(sorters) > _SMALLEST_MENU and not any(c.sort_order for c in page.children(page.elements[row]))
-    }
+    return bool(surrounding(page, form)) or any(up.role == "search" for up in page.ancestors(form))
 
 
 def _is_plain(region: Element) -> bool:
     """With nothing listed in it, its line would say only that the page is laid out as usual."""
-    return region.role in (*_SURROUNDINGS, "search", "listbox") or (region.role == "form" and not region.name)
+    return region.role in (*SURROUNDINGS, "search", "listbox") or (region.role == "form" and not region.name)
 
 
 def outline(
@@ -320,25 +255,26 @@ def outline(
     survey = survey_of(page, restricted)
     listed = [control for control in controls[:_MAX_CONTROLS] if not _is_faded_out(page, control)]
     listed = _without_wrappers(page, listed)
-    skips = bool(occasion != "map" and survey.roles["main"] and listed and _is_skip_link(page, listed[0]))
+    skips = bool(occasion != "map" and survey.roles["main"] and listed and is_skip_link(page, listed[0]))
     listed = listed[skips:]
-    context = _context(page, survey, listed, total if len(controls) < total else len(listed), occasion)
+    most = _HEADINGS_ON_ARRIVAL if len(controls) < total and occasion != "map" else _MAX_SIGNPOSTS
+    context = _context(page, survey, listed, survey.headings[:most], is_map=occasion == "map")
 
     writer = _Writer(page, restricted, listed)
     if occasion == "action" and survey.roles["main"]:
-        writer.folded.update(up.id for control in listed if (up := _surrounding(page, control)))
-        listed = [control for control in listed if not _surrounding(page, control)]
-        context = [element for element in context if not _surrounding(page, element)]
+        writer.folded.update(up.id for control in listed if (up := surrounding(page, control)))
+        listed = [control for control in listed if not surrounding(page, control)]
+        context = [element for element in context if not surrounding(page, element)]
     if occasion == "action":
-        writer.columns = _sorters(page, listed)
+        writer.columns = sorters_of(page, listed)
         context += (page.elements[row] for row in writer.columns)
         listed = [c for c in listed if not any(c in sorters for sorters in writer.columns.values())]
-    menus = _menus(page, listed)
+    menus = menus_of(page, listed)
     for key, (menu, offered) in [*menus.items()]:
         is_aside = (
-            occasion == "action" and survey.roles["main"] and len(listed) - len(offered) > _SMALLEST_MENU
+            occasion == "action" and survey.roles["main"] and len(listed) - len(offered) > SMALLEST_MENU
         )
-        if key in known_menus or is_aside or (occasion != "map" and _is_contents(page, offered)):
+        if key in known_menus or is_aside or (occasion != "map" and is_contents(page, offered)):
             del menus[key]
             writer.folded[menu.id] = len(offered)
             listed = [control for control in listed if menu.id not in page.with_ancestors([control.id])]
@@ -354,7 +290,7 @@ def outline(
     if (rest := total - len(shown) - counted - skips) > 0:
         lines.append(f"({count(rest, 'more control')}: use find)")
     cut = [element for _, element in entries[listed_lines:] if not element.interactive]
-    if untold := len(cut) + len(survey.headings[_headings_told(len(controls) < total, occasion) :]):
+    if untold := len(cut) + len(survey.headings[most:]):
         lines.append(f"({untold:,} more headings and lines of text: use read)")
     told = {element.id for element in shown}
     return Outline(lines, shown, [key for key, (_, offered) in menus.items() if offered[-1].id in told])
