@@ -26,8 +26,8 @@ from tabwarden.session.events import PagePatched
 from tabwarden.session.recorder import Recorder
 
 T = TypeVar("T")
-_BULKY, _HUGE = 1 << 20, 30_000
-"""Characters of a sync's answer, and elements of a page, from which they take a tenth of a second."""
+_BULKY, _HUGE = 4 << 20, 50_000
+"""Characters of a sync's answer, and elements of a page, from which they take a quarter of a second."""
 _KEPT_ACTIONS = 20
 _PAUSES_BETWEEN_PAGES = (0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 """Seconds. For a moment after one page has gone, Chrome does not know of the next."""
