@@ -106,6 +106,8 @@ const WorkerOperations = {
   beginDrag: onElement(Drags.begin),
   holdDrag: Drags.hold,
   isDragSliding: Drags.isSliding,
+  /** By the page's own timers, so that those of its own that are due by then have run. @param {{ms: number}} request */
+  linger: ({ ms }) => new Promise((resolve) => setTimeout(resolve, ms)),
   isHovered: onElement((element) => Aim.surfacesOf(element).some((surface) => surface.matches(":hover"))),
   /** @param {OnNode & {deltaX: number, deltaY: number}} request */
   beginScroll({ node, ...gesture }) {

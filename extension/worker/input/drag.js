@@ -81,11 +81,8 @@ export async function dragAndDrop(tab, target, start, { to, modifiers }) {
     for (const point of pathOf(at, end, !data && !!(overshoot || target.point))) await moveTo(point);
     const arrivedAt = Date.now();
     const mayStay = (/** @type {number} */ ms) => Date.now() < arrivedAt + ms;
-    while (
-      mayStay(SHORTEST_STAY_MS) ||
-      (mayStay(LONGEST_STAY_MS) && (await ask(tab, to.document, "isDragSliding")))
-    )
-      await paint(tab);
+    await ask(tab, target.document, "linger", { ms: SHORTEST_STAY_MS });
+    while (mayStay(LONGEST_STAY_MS) && (await ask(tab, to.document, "isDragSliding"))) await paint(tab);
     await moveTo(end);
     await paint(tab);
     if (data) await dragEvent("drop", end);
