@@ -166,3 +166,13 @@ test("a write that crosses a load is the last page's unless its referrer says ot
   );
   assert.equal(crossed(from, "Ping", { at: 0 }), false);
 });
+
+test("the mark of a release comes off a fragment, and off nothing else", async () => {
+  const { marked, unmarked } = await import("../../extension/worker/interception/seal.js");
+  for (const url of [
+    "https://a.example/pay",
+    "https://a.example/pay#top",
+    "https://a.example/pa:~:tabwardeny",
+  ])
+    assert.equal(unmarked(marked(url)), url);
+});

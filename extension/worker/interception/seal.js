@@ -6,6 +6,7 @@
 
 /** A fragment directive is never sent, and Chrome hides it from the page. */
 const MARK = ":~:tabwarden";
+const MARKED_FRAGMENT = new RegExp(`#([^\\s"#]*)${MARK}`, "g");
 
 const SEAL = {
   type: "modifyHeaders",
@@ -25,8 +26,9 @@ let exemptions = 0;
 /** @param {string} address */
 export const marked = (address) => address + (address.includes("#") ? "" : "#") + MARK;
 
-/** @param {string} text An address, or a text that holds any number. */
-export const unmarked = (text) => text.replaceAll(`#${MARK}`, "").replaceAll(MARK, "");
+/** Anywhere but in a fragment, those letters are the page's own. @param {string} text An address, or a text that holds any number. */
+export const unmarked = (text) =>
+  text.includes(MARK) ? text.replace(MARKED_FRAGMENT, (_, own) => own && `#${own}`) : text;
 
 /** Any rule that blocks must outrank these. @param {{tabIds: number[], resourceTypes: string[]}} writes A rule's condition. */
 export function sealRules(writes) {
