@@ -41,7 +41,8 @@ class WriteReview:
         is_told = self.reduction.is_readable and len(changes) < MAX_CHANGES
         sends, *request = self._outgoing.write.facts(is_told=is_told)
         # By field number, a long message says less than the actions that led to it.
-        is_numbered = self._outgoing.write.body_fields is not None and len(request) > _MAX_NUMBERED
+        is_decoded = not self.reduction.is_readable and self._outgoing.write.body_fields is not None
+        is_numbered = is_decoded and len(request) > _MAX_NUMBERED
         for fact in request:
             is_detail = fact.label not in ("as", "and") if is_told else is_numbered and fact.label == "with"
             fact.is_detail = bool(is_detail) or None
