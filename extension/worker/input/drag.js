@@ -79,10 +79,9 @@ export async function dragAndDrop(tab, target, start, { to, modifiers }) {
     const middle = (overshoot && first) || (await dropPoint(true).catch(() => first)) || first || start;
     const end = { x: middle.x + (overshoot?.x ?? 0), y: middle.y + (overshoot?.y ?? 0) };
     for (const point of pathOf(at, end, !data && !!(overshoot || target.point))) await moveTo(point);
-    const arrivedAt = Date.now();
-    const mayStay = (/** @type {number} */ ms) => Date.now() < arrivedAt + ms;
+    const leaveBy = Date.now() + LONGEST_STAY_MS;
     await ask(tab, target.document, "linger", { ms: SHORTEST_STAY_MS });
-    while (mayStay(LONGEST_STAY_MS) && (await ask(tab, to.document, "isDragSliding"))) await paint(tab);
+    while (Date.now() < leaveBy && (await ask(tab, to.document, "isDragSliding"))) await paint(tab);
     await moveTo(end);
     await paint(tab);
     if (data) await dragEvent("drop", end);
