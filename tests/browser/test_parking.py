@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from contextlib import nullcontext
 
 import pytest
 
@@ -125,7 +126,7 @@ def sent(site):
     return sorted(re.sub(r"WebKitFormBoundary\w{16}", "", text).replace("\\x00", "") for text in described)
 
 
-def run_twice(operator, site, set_policy, scripts):
+def run_twice(operator, site, set_policy, scripts, drive=None):
     """Runs them all with no hold, and again with each write approved. Returns the cards."""
     calls = []
     for name, script in scripts.items():
@@ -143,6 +144,7 @@ def run_twice(operator, site, set_policy, scripts):
     site.requests.clear()
 
     set_policy('[[rule]]\nmethod = ["POST", "PUT"]\ndecision = "ask"')
+    assert not drive or drive()
     site.start(f"{start}.then(() => new Image().src = '/finished')")
 
     def approve_all():
@@ -159,7 +161,8 @@ def run_twice(operator, site, set_policy, scripts):
     return cards
 
 
-def test_an_approved_write_is_what_it_would_have_been(bridge, agent, operator, site, set_policy):
+@pytest.mark.parametrize("stamped", [False, True])
+def test_an_approved_write_is_what_it_would_have_been(rig, agent, operator, site, set_policy, stamped):
     site.route("/inner", Response("<script src=/tools.js></script>"))
     page = f"""<meta http-equiv=Content-Security-Policy content="connect-src http:; form-action 'self'">
       <iframe src='{site.cross_origin}/inner'></iframe><iframe sandbox=allow-scripts src=/inner></iframe>
@@ -173,7 +176,10 @@ def test_an_approved_write_is_what_it_would_have_been(bridge, agent, operator, s
     for realm, target in REALMS.items():
         for name in ("plain", "manual", "preflight"):
             scripts[f"{realm}-{name}"] = f"ask({target}, {json.dumps(FETCHES[name])})"
-    cards = "\n".join(run_twice(operator, site, set_policy, scripts))
+    with rig.reload_button() if stamped else nullcontext():
+        # An input makes the tab an agent's. This one is no user activation, which a form would tell of.
+        drive = (lambda: agent.act("key", key="Escape").status == "done") if stamped else None
+        cards = "\n".join(run_twice(operator, site, set_policy, scripts, drive))
     assert all(text in cards for text in ("typed bytes", "blob bytes"))
     assert "Jo" in cards[cards.index("/big") :].partition("\n\n")[0]
 
@@ -325,6 +331,42 @@ def test_a_write_is_sealed_if_the_debugger_leaves_before_it_is_parked(rig, visit
         devtools.in_worker(f"chrome.debugger.detach({{tabId: {tab_id}}})")
     eventually(lambda: len(site.unreadable + site.writes) >= 5)
     assert site.writes == []
+
+
+def test_a_write_is_sealed_if_the_extension_is_reloaded_before_it_is_parked(
+    rig, visit, agent, operator, site
+):
+    site.route("/inner", Response("<script src=/tools.js></script>"))
+    visit(f"""<script src=/tools.js></script><iframe src='{site.cross_origin}/inner'></iframe>
+      <form id=f method=post action=/form><input name=a></form><script>worker = new Worker('/tools.js')</script>
+      <button onclick="post('/manual', {{redirect: 'manual'}}); navigator.sendBeacon('/beacon'); f.submit();
+        ask(worker, `xhr('/worker', true)`); ask(frames[0], `post('/frame')`)">Go</button>""")
+    operator.set_mode("writes")
+    with rig.reload_button() as reload:
+        with rig.devtools() as devtools:
+            devtools.in_worker(NEVER_PARK)
+            agent.call("act", action="click", ref="button", wait=0)
+            eventually(lambda: devtools.in_worker("unparked") == 5)
+        reload()
+    # Chrome gives the form up.
+    eventually(lambda: len(site.unreadable + site.writes) >= 4)
+    rig.restart_browser()
+    assert site.writes == []
+
+
+def test_no_stamp_reaches_a_site(rig, visit, agent, operator, site):
+    site.route(
+        "/moved", Response(status=302, headers={"Location": site.page("<img src=/next.png>", "/next")})
+    )
+    visit("""<button onclick="new Image().src = '/a.png'; fetch('/data');
+      new WebSocket('/socket'); new EventSource('/events')">Go</button><a href=/moved>Next</a>""")
+    operator.set_mode("writes")
+    with rig.reload_button():
+        agent.act("click", "button")
+        eventually(lambda: {"/a.png", "/data", "/socket", "/events"} <= {r.path for r in site.requests})
+        agent.act("click", "a")
+        eventually(lambda: "/next.png" in [request.path for request in site.requests])
+    assert site.unreadable == []
 
 
 def test_the_mark_of_a_released_form_shows_nowhere(visit, bridge, agent, operator, site):

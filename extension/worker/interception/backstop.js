@@ -3,6 +3,7 @@ import { ignore } from "../fault.js";
 import { attachedTabs, holdChanges, restored } from "../tabs/attached.js";
 import { afterBlocking, isGuarded, isReadOnly, updateBlocking, wasCovered } from "./blocking.js";
 import { driven, drivenRestored, rememberDriven } from "./driven.js";
+import { isExtensionsPage } from "./seal.js";
 import { interception, isHolding } from "./writes.js";
 
 /** A stuck frame must not hold up an action in the page around it. */
@@ -135,6 +136,7 @@ export function followDriving() {
   afterBlocking.push(armGuarded);
   holdChanges.addEventListener("change", updateBlocking);
   chrome.webNavigation.onCommitted.addListener(documentArrived);
+  chrome.tabs.onUpdated.addListener((_, { url }) => isExtensionsPage(url) && updateBlocking());
   chrome.webNavigation.onErrorOccurred.addListener(async ({ tabId, frameId, error }) => {
     await drivenRestored;
     if (!frameId && error !== "net::ERR_ABORTED") await releaseIfAbandoned(tabId);

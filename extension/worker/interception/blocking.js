@@ -8,7 +8,7 @@ import { attachedTabs, restored } from "../tabs/attached.js";
 import { driven, drivenRestored, goesBy } from "./driven.js";
 import { awaitsChange, PLAIN_WORDS } from "./gets.js";
 import { hasUnsent, unattendedRetries, unsentRestored } from "./retries.js";
-import { sealRules } from "./seal.js";
+import { needsStamps, sealRules, unstampRule } from "./seal.js";
 import { interception, isHolding } from "./writes.js";
 
 /** Chrome refuses this port before it looks the name up, so nothing sent here leaves the browser. */
@@ -196,7 +196,12 @@ export function updateBlocking() {
   updating = updating.catch(ignore).then(async () => {
     await Promise.all([restored, drivenRestored, unsentRestored, interception.ready]);
     const blocks = [...(await tabRules()), ...(await retryRules())].map((rule) => ({ ...rule, priority: 2 }));
-    const rules = [...blocks, ...sealRules({ ...ANY_WRITE, tabIds: [...driven.keys()].filter(isGuarded) })];
+    const guarded = [...driven.keys()].filter(isGuarded);
+    const rules = [...blocks, ...sealRules({ ...ANY_WRITE, tabIds: guarded })];
+    const tabs = [...attachedTabs.values()];
+    const stamped = guarded.length && (await needsStamps()) ? guarded : [];
+    // A request keeps its stamp for as long as it waits or is redirected.
+    if (stamped.length || tabs.some(({ stamping }) => stamping !== "never")) rules.push(unstampRule());
     const addRules = /** @type {chrome.declarativeNetRequest.Rule[]} */ (
       rules.map((rule, index) => ({ id: RULE_IDS[index], ...rule }))
     );
@@ -204,6 +209,7 @@ export function updateBlocking() {
     if (wanted !== applied)
       await chrome.declarativeNetRequest.updateSessionRules({ removeRuleIds: RULE_IDS, addRules });
     applied = wanted;
+    for (const tab of tabs) tab.setStamping(stamped.includes(tab.id));
     for (const listener of afterBlocking) listener();
   });
   return updating;

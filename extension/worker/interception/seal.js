@@ -2,11 +2,20 @@
  * Chrome sends a write that it has paused if the debugger leaves before it is parked. So a rule seals each
  * write as it starts: if it then leaves, it has no credentials, and headers that HTTP obliges a server to refuse.
  * Only a released write is exempt, by a mark in its address.
+ *
+ * A reload of the extension takes the rules away with the debugger. Against that the seal is turned round: the page
+ * itself stamps each request with such a header, and a rule takes it off. That slows every request, so it is done
+ * only while Chrome's page of extensions, which has the Reload button, is open.
  */
 
 /** A fragment directive is never sent, and Chrome hides it from the page. */
 const MARK = ":~:tabwarden";
 const MARKED_FRAGMENT = new RegExp(`#([^\\s"#]*)${MARK}`, "g");
+
+/** Few servers take a line of more than 64 KB. */
+const TOO_LONG = "-".repeat(66_000);
+/** Pages may not set this header, so it is never theirs and needs no preflight. */
+export const STAMP = { Expect: `not-approved${TOO_LONG}` };
 
 const SEAL = {
   type: "modifyHeaders",
@@ -14,8 +23,8 @@ const SEAL = {
     { header: "Cookie", operation: "remove" },
     { header: "Authorization", operation: "remove" },
     { header: "Content-Length", operation: "set", value: "none" },
-    // For a server that leaves the length to its handlers. Few take a line of more than 64 KB.
-    { header: "Not-Approved", operation: "set", value: "-".repeat(66_000) },
+    // For a server that leaves the length to its handlers.
+    { header: "Not-Approved", operation: "set", value: TOO_LONG },
   ],
 };
 
@@ -37,6 +46,23 @@ export function sealRules(writes) {
     { action: SEAL, condition: writes },
     { action: { type: "allow" }, condition: { ...writes, urlFilter: `${MARK}|` } },
   ];
+}
+
+/** For every tab, since a service worker may pass a request on. Outranks the rules that allow. */
+export const unstampRule = () => ({
+  priority: 3,
+  action: { type: "modifyHeaders", requestHeaders: [{ header: "Expect", operation: "remove" }] },
+  condition: { resourceTypes: Object.values(chrome.declarativeNetRequest.ResourceType) },
+});
+
+/** Other browsers put their own name in place of `chrome`. @param {string | undefined} url */
+export const isExtensionsPage = (url) => /^(?!https?:)\w+:\/\/extensions\b/.test(url ?? "");
+
+/** A rule cannot take the stamp off for a site that the person has withheld from the extension. */
+export async function needsStamps() {
+  const tabs = await chrome.tabs.query({});
+  const mayBeReloaded = tabs.some((tab) => isExtensionsPage(tab.pendingUrl ?? tab.url));
+  return mayBeReloaded && chrome.permissions.contains({ origins: ["http://*/*", "https://*/*"] });
 }
 
 /** For a released write that its sender starts again, and so cannot be marked. Gives the rule's id. @param {number} tabId @param {string} url */

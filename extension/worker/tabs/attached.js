@@ -4,6 +4,7 @@ import { Fault, ignore, messageOf } from "../fault.js";
 import { patternsFor } from "../interception/gets.js";
 import { releaseHooks } from "../interception/messages.js";
 import { dropRealms, installRealmScripts } from "../interception/realms.js";
+import { STAMP } from "../interception/seal.js";
 import { dropWrites, guardsGets, interception, isHolding } from "../interception/writes.js";
 import { askAll } from "../pages/content-scripts.js";
 import { BODY_BUFFERS } from "./fetched.js";
@@ -40,6 +41,8 @@ export class AttachedTab extends EventTarget {
   hasDebugger = false;
   /** Whether the debugger has confirmed that it pauses requests. */
   isIntercepting = false;
+  /** Whether its pages stamp their requests. @type {"never" | "on" | "off"} */
+  stamping = "never";
   /** When Chrome last took the debugger away. */
   withdrawnAt = 0;
   /** Why the debugger is not attached. Empty while it is. */
@@ -72,6 +75,8 @@ export class AttachedTab extends EventTarget {
   doubtfulSessions = new Set();
   /** The debugger sessions of its cross-origin frames. @type {Set<string>} */
   frameSessions = new Set();
+  /** Those of its dedicated workers. @type {Set<string>} */
+  workerSessions = new Set();
   /** By debugger session, each service worker that it is attached to, and since when. @type {Map<string, {targetId: string, at: number}>} */
   serviceWorkers = new Map();
   /** The documents that it was last told to leave. @type {Set<string>} */
@@ -151,7 +156,7 @@ export class AttachedTab extends EventTarget {
     return Promise.all([
       this.send("Page.enable", {}, sessionId),
       this.send("Runtime.enable", {}, sessionId),
-      this.send("Network.enable", BODY_BUFFERS, sessionId),
+      this.#watchNetwork(sessionId),
       this.intercept(sessionId),
       this.attachChildren(sessionId),
       installRealmScripts(this, sessionId),
@@ -163,11 +168,35 @@ export class AttachedTab extends EventTarget {
     // A service worker's traffic is also that of the person's tabs, and stays out of this one's logs.
     const enabling =
       type === "worker"
-        ? [this.send("Network.enable", BODY_BUFFERS, sessionId), this.attachChildren(sessionId)]
+        ? [this.#watchNetwork(sessionId), this.attachChildren(sessionId)]
         : [this.intercept(sessionId)];
     if (type !== "worklet")
       enabling.push(installRealmScripts(this, sessionId, { isRunning, maySleep: type === "service_worker" }));
     return Promise.all(enabling);
+  }
+
+  /** @param {string} [sessionId] */
+  #watchNetwork(sessionId) {
+    const enabling = this.send("Network.enable", BODY_BUFFERS, sessionId);
+    return Promise.all([enabling, this.stamping === "on" && this.#tellStamping(sessionId)]);
+  }
+
+  /** @param {string} [sessionId] */
+  #tellStamping(sessionId) {
+    return this.send(
+      "Network.setExtraHTTPHeaders",
+      { headers: this.stamping === "on" ? STAMP : {} },
+      sessionId,
+    );
+  }
+
+  /** It is in force for whatever the page is told next. @param {boolean} isOn */
+  setStamping(isOn) {
+    if (isOn === (this.stamping === "on")) return;
+    this.stamping = isOn ? "on" : "off";
+    remember();
+    for (const session of [undefined, ...this.frameSessions, ...this.workerSessions])
+      this.#tellStamping(session).catch(ignore);
   }
 
   /** Every kind of request that can write, or ask for a login. @param {string} [sessionId] */
@@ -334,7 +363,12 @@ export class AttachedTab extends EventTarget {
 
 /** The worker can die at any time, so what cannot be asked again of Chrome is kept in storage. */
 export function remember() {
-  const tabs = [...attachedTabs.values()].map(({ id, dialog, declined }) => ({ id, dialog, declined }));
+  const tabs = [...attachedTabs.values()].map(({ id, dialog, declined, stamping }) => ({
+    id,
+    dialog,
+    declined,
+    stamping,
+  }));
   return chrome.storage.session.set({ attached: tabs });
 }
 

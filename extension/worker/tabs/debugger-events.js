@@ -130,6 +130,7 @@ const HANDLERS = {
   "Target.attachedToTarget"(tab, { sessionId, targetInfo, waitingForDebugger }) {
     const isFrame = targetInfo.type === "iframe";
     if (isFrame) tab.frameSessions.add(sessionId);
+    if (targetInfo.type === "worker") tab.workerSessions.add(sessionId);
     if (targetInfo.type === "service_worker")
       tab.serviceWorkers.set(sessionId, { targetId: targetInfo.targetId, at: Date.now() });
     if (isFrame && !waitingForDebugger) tab.doubtfulSessions.add(sessionId);
@@ -141,6 +142,7 @@ const HANDLERS = {
   },
   "Target.detachedFromTarget"(tab, { sessionId }) {
     tab.frameSessions.delete(sessionId);
+    tab.workerSessions.delete(sessionId);
     tab.serviceWorkers.delete(sessionId);
     tab.doubtfulSessions.delete(sessionId);
     dropContexts(tab, (context) => context.sessionId === sessionId);
