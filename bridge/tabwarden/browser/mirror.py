@@ -12,6 +12,7 @@ from tabwarden.browser.documents import Document, Reading, RefNumbers
 from tabwarden.browser.offered_links import OfferedLinks
 from tabwarden.browser.page_tools import ToolListing
 from tabwarden.browser.touches import Touches
+from tabwarden.collector import collector_paused
 from tabwarden.errors import Refused
 from tabwarden.page.element import Element
 from tabwarden.page.entries import Entries
@@ -152,9 +153,11 @@ class Mirror:
                     if refusal.reason != "stale" or pause is None:
                         raise
                     await asyncio.sleep(pause)
-            bulk = await self._read_aside(deltas[0]) if deltas and len(deltas[0].elements) > _BULKY else None
-            self._require_attached()
-            self._absorb(deltas, bulk)
+            with collector_paused():
+                is_bulky = deltas and len(deltas[0].elements) > _BULKY
+                bulk = await self._read_aside(deltas[0]) if is_bulky else None
+                self._require_attached()
+                self._absorb(deltas, bulk)
             self._note_messages(deltas)
             self._note_late_changes(deltas)
             return deltas

@@ -25,9 +25,10 @@ def run_bridge(home: Home, settings: Settings, *, as_json: bool, owned: bool) ->
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     # A refused request is the caller's news, and uvicorn's own errors at shutdown are no news at all.
     logging.getLogger("uvicorn.error").addFilter(_is_our_fault)
-    # A large page is 100,000 new objects, which by default are searched for cycles over and over.
+    # A large page is 100,000 new objects, which by default are searched for cycles over and over. But steps
+    # leave cycles behind so slowly that the older generations must come round soon, or never would.
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(5000, 1, 1)
     with suppress(asyncio.CancelledError, KeyboardInterrupt):
         asyncio.run(_serve(home, settings, as_json=as_json, owned=owned))
 

@@ -1,6 +1,5 @@
 """A request's values as one tree, whatever their encoding, and the records in such a tree."""
 
-import gc
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -10,6 +9,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
+from tabwarden.collector import collector_paused
 from tabwarden.page.entries import ID_NAME
 from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.bodies import BodyField, Path
@@ -43,16 +43,11 @@ def parse(text: str) -> Node:
     """None unless the text is a JSON object or list that can be read in only one way."""
     if text.lstrip()[:1] not in ("{", "["):
         return None
-    # The collector would go through a large tree again and again as it grows.
-    is_collecting = gc.isenabled()
-    gc.disable()
     try:
-        return _DECODER.decode(text)
+        with collector_paused():
+            return _DECODER.decode(text)
     except (ValueError, RecursionError):
         return None
-    finally:
-        if is_collecting:
-            gc.enable()
 
 
 def form_tree(fields: Iterable[BodyField]) -> dict[str, Node]:
