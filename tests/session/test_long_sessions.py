@@ -6,7 +6,7 @@ from tabwarden.page.identity import PAGES_REMEMBERED, Memory
 from tabwarden.page.inventory import Inventory, Patch
 from tabwarden.policy.cards import Intent
 from tabwarden.reply import Reply
-from tabwarden.session.events import StepFinished
+from tabwarden.session.events import StepFinished, Tab
 from tabwarden.session.shelf import AT_HAND, Shelf
 from tabwarden.session.state import StepRecord
 from tests.support.markup import page_from, patch_from
@@ -15,7 +15,8 @@ from tests.support.markup import page_from, patch_from
 def finished_step(number):
     intent = Intent(verb="click", subject=f"button {number}", call_class="input")
     result = StepFinished(step=number, reply=Reply(text=f"é {number}"), outcome="confirmed", elapsed_ms=1)
-    return StepRecord(number, 0, "agent", "act", intent, number, {}, result=result)
+    tabs = {1: Tab(id=1, window_id=1, index=0, title=f"Page {number // 5}", url="https://a.example")}
+    return StepRecord(number, 0, "agent", "act", intent, number, tabs, result=result)
 
 
 def test_old_steps_go_to_disk_and_come_back_the_same():
@@ -23,11 +24,12 @@ def test_old_steps_go_to_disk_and_come_back_the_same():
     originals = copy.deepcopy(steps)
     for step in steps:
         shelf.add(step)
-    assert [step.id for step in steps if "result" not in vars(step)] == list(range(20))
+    assert [step.id for step in steps if step.is_on_disk] == list(range(20))
     assert [(step.result, step.intent) for step in steps] == [
         (step.result, step.intent) for step in originals
     ]
     assert steps == originals
+    assert steps[0].tabs is steps[4].tabs
 
 
 def test_refs_of_pages_long_left_are_forgotten_but_not_those_of_another_tab():

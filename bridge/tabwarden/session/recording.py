@@ -3,7 +3,6 @@
 from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from tabwarden.errors import TabwardenError
 from tabwarden.policy.cards import Intent
@@ -15,17 +14,6 @@ from tabwarden.session.journal import Journal, Row, damage, decode
 from tabwarden.session.state import MAX_LOG, SessionState, StepRecord, ToolList
 
 _CUT_OFF = "unknown: The recording ends during this step, which may or may not have taken effect."
-
-
-class _UnreadStep(StepRecord):
-    """Knows its `id`, `seq` and `at`. Asked for more, it decodes its events and is a plain record."""
-
-    def __getattribute__(self, name: str) -> Any:
-        own = object.__getattribute__(self, "__dict__")
-        if name not in own:
-            own |= vars(own.pop("recording").read_step(own["id"]))
-            object.__setattr__(self, "__class__", StepRecord)
-        return object.__getattribute__(self, name)
 
 
 class Recording:
@@ -71,10 +59,8 @@ class Recording:
         return bool(rows or advanced)
 
     def _unread(self, number: int) -> StepRecord:
-        rows, step = self._step_rows[number], _UnreadStep.__new__(_UnreadStep)
-        own = {"id": number, "at": rows[0].at, "seq": rows[-1].seq, "recording": self}
-        object.__setattr__(step, "__dict__", own)
-        return step
+        rows = self._step_rows[number]
+        return StepRecord.unread(number, rows[0].at, rows[-1].seq, self.read_step)
 
     def events_of(self, number: int) -> list[Event]:
         """A step's own events: each intent, card and decision, the dispatch and the result."""

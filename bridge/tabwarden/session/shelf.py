@@ -5,16 +5,20 @@ import pickle
 import tempfile
 import weakref
 import zlib
+from array import array
 from collections import deque
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
-from tabwarden.session.state import StepRecord
+from tabwarden.session.events import Tab
+from tabwarden.session.state import StepRecord, ToolList
 
 AT_HAND = 200
 """The latest steps, which stay as they are."""
-_STAYING = ("id", "tabs", "tools")
-"""The tabs and tools are shared with other steps, and so cost less in memory."""
 _SIZE_BYTES = 4
+
+_Surroundings = tuple[dict[int, Tab], dict[int, ToolList]]
+"""A step's tabs and tools. Steps in a row share them, on disk and once they are read again."""
 
 
 class Shelf:
@@ -22,6 +26,12 @@ class Shelf:
 
     def __init__(self) -> None:
         self._at_hand: deque[StepRecord] = deque()
+        self._places = array("Q")
+        """By step."""
+        self._last_surroundings: tuple[_Surroundings | None, int] = None, 0
+        self._read_surroundings: dict[int, _Surroundings] = {}
+        self._reader = self._read
+        """One bound method for all its steps."""
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
@@ -37,19 +47,19 @@ class Shelf:
 
     def add(self, finished: StepRecord) -> None:
         self._at_hand.append(finished)
-        if len(self._at_hand) > AT_HAND and type(oldest := self._at_hand.popleft()) is StepRecord:
-            own = vars(oldest)
-            place = self.put({name: value for name, value in own.items() if name not in _STAYING})
-            oldest.__dict__ = {**{name: own[name] for name in _STAYING}, "shelf": self, "place": place}
-            object.__setattr__(oldest, "__class__", _ShelvedStep)
+        if len(self._at_hand) <= AT_HAND or (oldest := self._at_hand.popleft()).is_on_disk:
+            return
+        surroundings, shared_at = self._last_surroundings
+        if surroundings != (oldest.tabs, oldest.tools):
+            surroundings = oldest.tabs, oldest.tools
+            self._last_surroundings = surroundings, (shared_at := self.put(surroundings))
+        self._places.extend([0] * (oldest.id + 1 - len(self._places)))
+        self._places[oldest.id] = self.put((replace(oldest, tabs={}, tools={}), shared_at))
+        oldest.put_away(self._reader)
 
-
-class _ShelvedStep(StepRecord):
-    """Asked for a field that is on disk, it reads them all and is a plain record again."""
-
-    def __getattribute__(self, name: str) -> Any:
-        own = object.__getattribute__(self, "__dict__")
-        if name in StepRecord.__dataclass_fields__ and name not in own:
-            own |= own.pop("shelf").get(own.pop("place")) | own
-            object.__setattr__(self, "__class__", StepRecord)
-        return object.__getattribute__(self, name)
+    def _read(self, number: int) -> StepRecord:
+        step, shared_at = self.get(self._places[number])
+        if shared_at not in self._read_surroundings:
+            self._read_surroundings[shared_at] = self.get(shared_at)
+        step.tabs, step.tools = self._read_surroundings[shared_at]
+        return cast(StepRecord, step)

@@ -1,9 +1,9 @@
 """A session's state as a fold over its events, the same for a live session and a recorded one."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import assert_never
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Self, assert_never
 
 from tabwarden.page.inventory import Inventory
 from tabwarden.page_tool import Mechanism, PageTool
@@ -51,9 +51,9 @@ def _place(tool: PageTool) -> tuple[str, str, bool]:
     return tool.name, tool.origin, tool.frame_id == 0
 
 
-@dataclass
+@dataclass(slots=True)
 class StepRecord:
-    """One row of the timeline."""
+    """One row of the timeline. It may be on disk but for a few fields, and is read when another is wanted."""
 
     id: int
     at: float
@@ -71,10 +71,46 @@ class StepRecord:
     note: str | None = None
     allowed_by: str | None = None
     result: StepFinished | None = None
+    _read: "Callable[[int], StepRecord] | None" = field(default=None, repr=False, compare=False)
 
     @property
     def tab_id(self) -> int | None:
         return (self.result and self.result.reply.tab_id) or self.intent.tab_id
+
+    @property
+    def is_on_disk(self) -> bool:
+        return self._read is not None
+
+    @classmethod
+    def unread(cls, number: int, at: float, seq: int, read: "Callable[[int], StepRecord]") -> Self:
+        step = cls.__new__(cls)
+        step.id, step.at, step.seq, step._read = number, at, seq, read
+        return step
+
+    def put_away(self, read: "Callable[[int], StepRecord]") -> None:
+        """Keeps only its id, by which `read` gives the rest."""
+        self._read = read
+        for name in _STORED:
+            delattr(self, name)
+
+    def fetch(self) -> None:
+        """Must come before a field is set."""
+        if read := self._read:
+            whole = read(self.id)
+            for name in _STORED:
+                setattr(self, name, getattr(whole, name))
+            self._read = None
+
+    # To a type checker, this would make any name an attribute.
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            if name in _STORED:
+                self.fetch()
+            return object.__getattribute__(self, name)
+
+
+_STORED = frozenset(each.name for each in fields(StepRecord)) - {"id", "_read"}
 
 
 @dataclass
@@ -170,7 +206,7 @@ class SessionState:
 
     def _change_tabs(self, event: events.TabsChanged) -> None:
         self.tabs = self.tabs | {tab.id: tab for tab in event.changed}
-        self.tools = dict(self.tools)
+        self.tools = dict(self.tools) if event.removed else self.tools
         for tab_id in event.removed:
             for table in (self.tabs, self.tools, self.pages, self.logs):
                 table.pop(tab_id, None)
@@ -180,6 +216,7 @@ class SessionState:
         if isinstance(event, events.StepPlanned) and number not in self.steps:
             self.steps[number] = StepRecord(number, event.at, event.agent, event.tool, event.intent, 0, {})
         step = self.steps[number]
+        step.fetch()
         step.seq, step.tabs, step.tools = event.seq, self.tabs, self.tools
         match event:
             case events.StepPlanned():
