@@ -133,7 +133,7 @@ const WorkerOperations = {
   async poll({ paint }) {
     const delivery = Guard.lower();
     Causes.noteInputEnd();
-    if (paint) await Tree.nextFrame();
+    if (paint) await Guard.nextFrame();
     return { delivery, ...Causes.poll() };
   },
   end: Causes.end,

@@ -63,6 +63,8 @@ const Guard = (() => {
   let listening = null;
   /** @type {Delivery} */
   let delivery = "unseen";
+  /** The frame that follows a click, if that was the last input. @type {Promise<unknown> | null} */
+  let frame = null;
 
   /** @param {Element[]} fields */
   const valuesOf = (fields) =>
@@ -141,6 +143,7 @@ const Guard = (() => {
     listening = new AbortController();
     if (!isTargetFrame) armed = null;
     delivery = "unseen";
+    frame = null;
     const signal = AbortSignal.any([listening.signal, AbortSignal.timeout(LIFETIME)]);
     /** @param {Event} event */
     const check = (event) => {
@@ -149,6 +152,7 @@ const Guard = (() => {
       if (event instanceof KeyboardEvent && /^(Shift|Control|Alt|Meta)$/.test(event.key)) return;
       if (delivery === "unseen") delivery = examine(event);
       if (delivery !== "delivered") swallow(event);
+      frame = event.type === "click" ? Tree.nextFrame() : null;
     };
     for (const type of EVENTS) addEventListener(type, check, { capture: true, signal });
     if (armed?.fields.length) watchLeaving(armed.fields, signal);
@@ -166,5 +170,12 @@ const Guard = (() => {
     return delivery;
   }
 
-  return { arm, raise, clear, lower };
+  /** Resolves once the page has painted since the input. By the time that is asked, it often has. */
+  function nextFrame() {
+    const painting = frame ?? Tree.nextFrame();
+    frame = null;
+    return painting;
+  }
+
+  return { arm, raise, clear, lower, nextFrame };
 })();

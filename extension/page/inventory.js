@@ -188,7 +188,7 @@ const Inventory = (() => {
       for (const child of entry.children) pending.elements.add(child.element);
     };
     const small = entries.size <= SMALL_PAGE;
-    const restyled = !stamp || stamp.style !== sweptAt || (small && pending.dirty);
+    const restyled = !stamp || stamp.style !== sweptAt || (small && pending.elements.size > 0);
     if (small || (restyled && (sweep || pending.dirty))) {
       sweptAt = stamp?.style;
       for (const entry of entries.values()) {

@@ -56,6 +56,7 @@ class Journal:
     def __init__(self, path: Path, database: sqlite3.Connection, resources: ExitStack) -> None:
         self.path = path
         self._database, self._resources = database, resources
+        self._is_durable = False
 
     @classmethod
     def create(cls, path: Path) -> Self:
@@ -88,7 +89,9 @@ class Journal:
             isinstance(event, PagePatched) and event.patch.reset,
             zlib.compress(encoded, 1),
         )
-        self._database.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        if durable != self._is_durable:
+            self._database.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._is_durable = durable
         self._database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def query(self, statement: str, **parameters: int) -> list[Any]:

@@ -44,11 +44,10 @@ async function learnIn(tab, context) {
   const resolving = fresh.map((backendNodeId) =>
     send("DOM.resolveNode", { backendNodeId, executionContextId: context.id, objectGroup }).catch(ignore),
   );
-  const nodes = (await Promise.all(resolving)).flatMap((node) =>
-    node?.object.objectId ? { objectId: node.object.objectId } : [],
-  );
+  const heeding = fresh.length && askAll(tab, "heedListeners", () => ({ signal: tab.signal }));
+  const [resolved] = await Promise.all([Promise.all(resolving), heeding]);
+  const nodes = resolved.flatMap((node) => (node?.object.objectId ? { objectId: node.object.objectId } : []));
   if (nodes.length) {
-    await askAll(tab, "heedListeners", () => ({ signal: tab.signal }));
     await send("Runtime.callFunctionOn", {
       objectId,
       functionDeclaration: String(announce),

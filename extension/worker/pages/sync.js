@@ -13,7 +13,7 @@ const WALK_MS = 30_000;
 /** The debugger gets no answer while a navigation waits for its server. */
 const METRICS_MS = 300;
 /** Up to this many elements, looking at each is quicker than asking Chrome. */
-const TINY_PAGE = 400;
+const TINY_PAGE = 100;
 
 /** @type {WeakMap<AttachedTab, string>} */
 const tinyDocuments = new WeakMap();
