@@ -72,3 +72,9 @@ def test_a_heading_that_names_its_region_is_said_once():
         )
     )
     assert text.count("Filter") == 1 and 'heading "By date"' in text
+
+
+def test_a_link_in_prose_does_not_repeat_the_heading_above_it():
+    section = "<section><h2>{0}</h2><p>Any {0} can be <a href='/{0}'>{0} tested</a> here.</p></section>"
+    text = outline_of(page_from(f"<main>{section.format('Truth')}{section.format('Number')}</main>"))
+    assert 'heading "Truth"' in text and 'link "Truth tested"' in text and "in row" not in text

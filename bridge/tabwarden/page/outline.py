@@ -24,7 +24,7 @@ from tabwarden.page.menus import (
 )
 from tabwarden.page.states import active_name
 from tabwarden.page.survey import ANNOUNCEMENTS, Survey, survey_of, title_of_page
-from tabwarden.page.target_context import context_of
+from tabwarden.page.target_context import CELL_BREAK, TargetContext, context_of
 from tabwarden.text import count, fitting, inert, quote, shorten
 
 SMALL_PAGE = 60
@@ -82,19 +82,21 @@ class _Writer:
         self.columns: dict[int, list[Element]] = {}
         """By header row: the controls that sort its table, which are told only as the names of columns."""
         self.last_row: set[int] = set()
-        self.last_group = ""
+        self.last_group = self.last_heading = ""
         self.twins = Counter((control.name, context_of(page, control).row) for control in listed)
 
-    def needs_telling(self, row: Element, first: Element) -> bool:
+    def needs_telling(self, context: TargetContext, first: Element) -> bool:
         """A row that is nothing but controls, each with a name of its own, tells none from another."""
-        controls = [e for e in islice(self.page.walk(row), 400) if e.interactive and e.visible]
-        is_unique = first.name and self.names[first.name] == 1
+        row, *other_parts = context.row_parts
+        inside = (e for part in context.row_parts for e in islice(self.page.walk(part), 400))
+        controls = [e for e in inside if e.interactive and e.visible]
+        is_unique = first.name and self.names[first.name] == 1 and not other_parts
         # The rest is a field's help, or what a heading of a menu opens.
         if is_unique and (first.states[:1] == ["expanded"] or self.is_explained(row, first, controls)):
             return False
         if any(not control.name or self.names[control.name] > 1 for control in controls):
             return True
-        said = words_of(" ".join(row_text(self.page, row).split()[:_ROW_WORDS]))
+        said = words_of(" ".join(context.row.split()[:_ROW_WORDS]))
         return bool(said - words_of(" ".join(control.name for control in controls)))
 
     def is_explained(self, row: Element, field: Element, controls: list[Element]) -> bool:
@@ -105,7 +107,7 @@ class _Writer:
         context, hit = context_of(self.page, element), hit_for(self.page, element)
         parts, row = context.row_parts, {part.id for part in context.row_parts}
         # A row's text is given once, with the first control in it, and the rest only to tell twins apart.
-        if not row or row == self.last_row or not (parts[1:] or self.needs_telling(parts[0], element)):
+        if not row or row == self.last_row or not self.needs_telling(context, element):
             hit.row = None
         has_twin = self.twins[element.name, context.row] > 1
         is_listed = context.headings[-1:] and context.headings[-1].element.role == "heading"
@@ -116,7 +118,8 @@ class _Writer:
         self.last_row, self.last_group = row, hit.group or self.last_group
         if hit.row and element.role == "link" and self.names[element.name] == 1 and parts[0].role != "row":
             is_footer = any(up.role == "contentinfo" for up in self.page.ancestors(element))
-            hit.row = None if is_footer else shorten(hit.row, _ASIDE)
+            is_section = hit.row.partition(CELL_BREAK)[0] == self.last_heading
+            hit.row = None if is_footer or is_section else shorten(hit.row, _ASIDE)
         line = line_for(hit, place=False)
         if element.tag == "select":
             options = [quote(e.name, 30) for e in self.page.walk(element) if e.tag == "option"]
@@ -143,6 +146,7 @@ class _Writer:
         if (element.interactive and element.role not in ANNOUNCEMENTS) or element.sort_order:
             return self.control(element)
         text = readable(element.name or text_of(self.page, element))
+        self.last_heading = text if element.role == "heading" else self.last_heading
         is_kind = element.role == "heading" or element.role in ANNOUNCEMENTS
         rest = f" ({_rest_of(self.page, element)}: read {element.ref})" if len(text) > _LONGEST_LINE else ""
         kind = f"{element.ref} " * element.interactive + f"{element.role} " * is_kind
