@@ -44,6 +44,10 @@ LOOKS_LIKE_A_CHANGE = "looks like a change"
 """The label of the fact that says why a GET is taken for a write."""
 MATCHES = "matches text read at"
 """The label of the fact, or the start of the note, that says where the agent may have got a value."""
+UNSAID = BEFORE, UNCHANGED, LEFT_EMPTY, NOT_SENT, NOISE = (
+    "before", "unchanged", "left empty", "not sent", "tokens and times",
+)  # fmt: skip
+"""What a write's changes leave out."""
 NEW_RECORD, HIDDEN = "new record", "hidden"
 """Notes on a change."""
 _SPACED_CHANGES = 8

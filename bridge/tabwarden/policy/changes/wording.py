@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tabwarden.page.entries import ID_NAME
 from tabwarden.page.surroundings import Surroundings
+from tabwarden.policy import cards
 from tabwarden.policy.cards import HIDDEN, NEW_RECORD, Fact, FieldChange
 from tabwarden.policy.changes.names import has_letters
 from tabwarden.policy.changes.records import QUERY, Record, Value
@@ -146,13 +147,13 @@ def facts_of(reduction: Reduction) -> list[Fact]:
     lines = {
         "the page asked": reduction.page.question and quote(reduction.page.question, 300),
         "cannot be read": not reduction.is_readable and "these are the actions that led to it",
-        "before": reduction.is_readable
+        cards.BEFORE: reduction.is_readable
         and root.kind == "sent"
         and has_values
         and "none seen, so these are all its values",
-        "unchanged": _unchanged(reduction),
-        "left empty": _listed([_title(value, reduction) for value in blank]),
-        "not sent": _listed(reduction.left_out),
-        "tokens and times": _listed(noise),
+        cards.UNCHANGED: _unchanged(reduction),
+        cards.LEFT_EMPTY: _listed([_title(value, reduction) for value in blank]),
+        cards.NOT_SENT: _listed(reduction.left_out),
+        cards.NOISE: _listed(noise),
     }
     return [Fact(label=label, text=text) for label, text in lines.items() if isinstance(text, str) and text]

@@ -123,7 +123,6 @@ def suits(card: Card, command: str) -> bool:
 _ADDRESS = re.compile(r"((?:[A-Z]+ )?\w+://(?:[^/?#@\\\s]*@)*)([^/?#\\\s]*)(.*)", re.DOTALL)
 _LABEL_WIDTH = 19
 _DIFFERENCES = (cards.NOT_AS_APPROVED, cards.NOT_AS_SHOWN, cards.OUTSIDE_PLAN)
-_RUN_IN = ("before", "unchanged", "left empty", "not sent", "tokens and times")
 _TITLE_RECORD = 30
 _ROWS_ON_CARD = 200
 _SOCKET = "SEND "
@@ -267,7 +266,7 @@ def intent_lines(intent: Intent, *, whole: bool = False) -> list[Line]:
 
 def packed(card: Card, more: list[Line]) -> RenderableType:
     """For a change that would not fit with its labels in a column. It says the same in fewer lines."""
-    unsaid = [fact for fact in card.facts if fact.label in _RUN_IN and not fact.is_detail]
+    unsaid = [fact for fact in card.facts if fact.label in cards.UNSAID and not fact.is_detail]
     rest = card.model_copy(update={"facts": [fact for fact in card.facts if fact not in unsaid]})
     lines = intent_lines(rest) + more
     if unsaid:
