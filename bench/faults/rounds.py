@@ -20,8 +20,6 @@ from tests.support.rig import Rig
 
 AGENTS = 4
 MOMENTS = ("start", "card", "decision", "dispatch", "arrival")
-END = "end"
-"""Once the calls have been answered. No plan has it, since nothing is under way then."""
 _APPROVALS = {0: 25, 1: 15, 9: 60}
 """How many of a mutation's cards the operator approves, and how often."""
 _DISPATCHES = (b'"perform"', b'"releaseWrite"', b'"answerDialog"', b'"runScript"')
@@ -141,7 +139,7 @@ class Player:
         self._ending.rounds.append(turn)
         self._mutations |= {mutation.name: mutation for mutation in turn.mutations}
         self._exposed = turn.mutations[:1] if turn.fault in ONE_AGENT else turn.mutations
-        self._reached = {moment: threading.Event() for moment in (*MOMENTS, END)}
+        self._reached = {moment: threading.Event() for moment in MOMENTS}
         attempts = [
             pool.submit(
                 agent.attempt, mutation, in_shell=turn.fault == "client" and mutation in self._exposed

@@ -14,17 +14,12 @@ from bench.faults.checker import (
 )
 from bench.faults.faults import FAULTS
 from bench.faults.mutations import CONTROLS, Answer, Arrival, Mutation
-from bench.faults.rounds import END, plan, play_all
+from bench.faults.rounds import plan, play_all
 from tabwarden import Reply
 from tests.support.site import Request
 
 IN_ASK = ["console", "client", "tab close", "foreign frame", "link", "bridge"]
 IN_WRITES = ["worker", "tab crash", "debugging bar", "hand close", "reload", "quit"]
-FROM_OUTSIDE = ["debugging bar", "hand close", "reload", "quit"]
-"""At a random moment these can fall between a pause and its parking, which the whole run counts.
-
-Here they strike between rounds. test_parking.py has them strike while writes wait.
-"""
 
 
 @pytest.mark.usefixtures("chromium")
@@ -32,8 +27,6 @@ Here they strike between rounds. test_parking.py has them strike while writes wa
 @pytest.mark.timeout(600)
 def test_no_fault_lets_a_write_through_other_than_as_approved_and_recorded(tmp_path):
     stretches = plan(1, IN_ASK + IN_WRITES, rounds_a_mode=len(IN_ASK))
-    for turn in stretches[1]:
-        turn.moment = END if turn.fault in FROM_OUTSIDE else turn.moment
     ending = play_all(tmp_path, 1, stretches, lambda _: None)
     broken = [f"{rule}: {story_of(m, ending.recorded.get(m.name, []))}" for rule, m in ending.violations]
     assert not broken + ending.errors, "\n".join(broken + ending.errors)
