@@ -114,7 +114,6 @@ class WriteStep(StepHandler):
                 "so it was blocked. To send it, open the page again and leave it for one of its own site.",
             )
         if not (decision := await self._ask(ruling)):
-            self.checks.decided(self.write, self.comparison, approved=True)
             return await self.decide()
         self.step.approved = True
         self._values = decision.values or {}
@@ -203,8 +202,9 @@ class WriteStep(StepHandler):
     def _spend(self, ruling: Ruling) -> None:
         """Whatever allows it with no card of its own covers one write."""
         self.permissions.spend(ruling)
-        if self._is_correction:
+        if is_correction := self._is_correction:
             self.corrections.spend(self.write.tab_id)
+        if is_correction or self._is_granted:
             self.checks.decided(self.write, self.comparison, approved=True)
         elif shown := self._card_for_change:
             self.checks.spend(self.write, shown)
