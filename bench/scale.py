@@ -1,4 +1,4 @@
-"""Whether time and memory grow no faster than the page, and how a page past the limit is refused."""
+"""Whether time and memory grow no faster than the page, and what a huge write or page does to the rest."""
 
 import threading
 from argparse import Namespace
@@ -11,13 +11,17 @@ from pathlib import Path
 import psutil
 
 from bench.contenders import Tabwarden
-from bench.figures import peak_memory, progress, table, timed, verdict
+from bench.figures import MB, peak_memory, progress, table, timed, verdict
 from bench.pages import BUTTON, Page, ProbedSite
 from bench.stdio import BenchError
 from tests.support.processes import scratch_folder
+from tests.support.site import Site
+from tests.support.waiting import eventually
 
 FACTOR = 10
 LIMIT = 500_000
+_RECORDS = 130_000
+"""Of a write that is nearly as long as a card can show."""
 _ELEMENTS_PER_ENTRY, _ENTRIES_PER_SECTION = 5, 100
 
 
@@ -101,6 +105,28 @@ def _measure(elements: int, browser: str) -> dict[str, float]:
         }
 
 
+def _large_write(browser: str) -> str:
+    """The worst case: the page has fetched nothing to compare it with, so every value is news."""
+    items = (
+        f"Array.from({{length: {_RECORDS}}}, (_, id) => ({{id, name: 'Item number ' + id, price: id * 3}}))"
+    )
+    script = f"fetch('/save', {{method: 'POST', body: JSON.stringify({items})}})"
+    with Site() as site, Tabwarden.running(browser) as tabwarden:
+        agent, operator = tabwarden.bridge.agent(), tabwarden.bridge.operator
+        agent.browse(site.page(f'<button onclick="{script}">Save</button>'))
+        operator.set_mode("writes")
+        with _bystander(tabwarden) as waits:
+            ticket = agent.ask("act", action="click", ref="button")
+            took, [card] = timed(lambda: eventually(operator.approvals, 120))
+            operator.approve(card["id"])
+            agent.wait(ticket)
+        size = len(site.writes[0].body) / MB
+    return (
+        f"A write of {size:.1f} MB, with {_RECORDS:,} new records, has its card in {took / 1000:.1f} s. "
+        f"The operator's longest wait is {max(waits):,.0f} ms."
+    )
+
+
 def _refusal(browser: str) -> str:
     """The elements are hidden, so that the time is Tabwarden's and not the browser's layout."""
     with scratch_folder() as folder, Tabwarden.running(browser) as tabwarden:
@@ -136,4 +162,4 @@ def run(options: Namespace) -> None:
         ["", *(f"{size:,} elements" for size in sizes), "Growth", f"At most {FACTOR}×"],
         rows,
     )
-    print(f"\n{_refusal(options.browser)}")
+    print(f"\n{_large_write(options.browser)}\n\n{_refusal(options.browser)}")

@@ -3,7 +3,7 @@
 import pytest
 
 from tabwarden.policy.bodies import body_fields
-from tabwarden.policy.request_shapes import shape_of
+from tabwarden.policy.request_shapes import Fields, shape_of
 
 pytestmark = pytest.mark.safety
 
@@ -11,7 +11,7 @@ MANY = "&".join(f"{'x' * length}=1" for length in range(1, 80))
 
 
 def shape(body):
-    return shape_of(body_fields(body.encode(), ""))
+    return shape_of(Fields(body_fields(body.encode(), "")).terms)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import get_args
 
 from pydantic import ValidationError
@@ -60,7 +61,10 @@ class Link:
         self._turned_away: tuple[str, float] | None = None
         self._expected_until = 0.0
         self._ids = itertools.count(1)
-        self._awaited: dict[int, asyncio.Future[dict[str, Json]]] = {}
+        self._awaited: dict[int, tuple[int | None, asyncio.Future[dict[str, Json]]]] = {}
+        """By request: its tab, and its answer."""
+        self._backlogs: dict[int | None, list[Callable[[], object]]] = {}
+        """By tab: the handling of its messages, while that is held back."""
 
     @property
     def is_up(self) -> bool:
@@ -79,9 +83,11 @@ class Link:
         self._announce(Connected(link=self.number, greeting=own, is_new_run=is_new_run))
 
     def down(self, *, stopped: bool = False) -> None:
+        while self._backlogs:
+            self._go_on(*next(iter(self._backlogs.items())))
         self._transmit, self.stopped = None, stopped
         self.connected.clear()
-        for answer in self._awaited.values():
+        for _, answer in self._awaited.values():
             if not answer.done():
                 answer.set_exception(LinkLost("The link to the browser dropped."))
         self._announce(Disconnected(link=self.number, stopped=stopped))
@@ -107,12 +113,32 @@ class Link:
                 except ValidationError:
                     log.warning("A malformed %s event from the extension was dropped", name)
                 else:
-                    self._announce(event)
+                    self._in_turn(getattr(event, "tab_id", None), partial(self._announce, event))
             case {"id": int(request_id)}:
-                if (answer := self._awaited.get(request_id)) and not answer.done():
-                    answer.set_result(message)
+                if request_id in self._awaited:
+                    tab_id, answer = self._awaited[request_id]
+                    self._in_turn(tab_id, lambda: None if answer.done() else answer.set_result(message))
             case _:
                 log.warning("A malformed message of length %s from the extension was dropped", len(text))
+
+    def _in_turn(self, tab_id: int | None, handle: Callable[[], object]) -> None:
+        if tab_id in self._backlogs:
+            self._backlogs[tab_id].append(handle)
+        else:
+            handle()
+
+    def hold_back(self, tab_id: int, until: asyncio.Future[object], then: Callable[[], object]) -> None:
+        """For an event that takes long to read. What follows from its tab keeps its place behind it."""
+        self._backlogs[tab_id] = backlog = [then]
+        until.add_done_callback(lambda _: None if until.cancelled() else self._go_on(tab_id, backlog))
+
+    def _go_on(self, tab_id: int | None, backlog: list[Callable[[], object]]) -> None:
+        if self._backlogs.get(tab_id) is backlog:
+            for handle in self._backlogs.pop(tab_id):
+                try:
+                    self._in_turn(tab_id, handle)
+                except Exception:
+                    log.exception("An event of the browser's could not be handled")
 
     async def require(self) -> Send:
         """Waits a moment for an extension that was here before: its worker may be restarting."""
@@ -148,7 +174,8 @@ class Link:
         """Sent once, and never again: what gets no answer may still have happened."""
         transmit = await self.require()
         request_id = next(self._ids)
-        self._awaited[request_id] = answer = asyncio.get_running_loop().create_future()
+        answer = asyncio.get_running_loop().create_future()
+        self._awaited[request_id] = getattr(command, "tab_id", None), answer
         try:
             await transmit(json.dumps({"id": request_id} | command.encode(self.number)))
             async with asyncio.timeout(ANSWER_SECONDS):

@@ -70,7 +70,8 @@ class Receipt:
 
     async def _reduce_and_note(self, outgoing: Outgoing, cause: Cause) -> None:
         reduction = await outgoing.reduce()
-        self.note(outgoing, reduction, changes_of(reduction), cause.step, cause.agent.name, cause.allowed_by)
+        changes = await outgoing.aside(lambda: changes_of(reduction))
+        self.note(outgoing, reduction, changes, cause.step, cause.agent.name, cause.allowed_by)
 
     def note(
         self,

@@ -37,6 +37,9 @@ class WriteReview:
     async def prepare(self) -> tuple[list[FieldChange], list[Fact]]:
         """Its changes, and all that its card says of the request itself."""
         self.reduction = await self._outgoing.reduce()
+        return await self._outgoing.aside(self._put_in_words)
+
+    def _put_in_words(self) -> tuple[list[FieldChange], list[Fact]]:
         self._changes = changes = changes_of(self.reduction)
         is_told = self.reduction.is_readable and len(changes) < MAX_CHANGES
         sends, *request = self._outgoing.write.facts(is_told=is_told)

@@ -1,5 +1,6 @@
 """Requests that pages send: compared with their cards, held for the operator, or blocked."""
 
+import asyncio
 import time
 from collections import defaultdict, deque
 from dataclasses import dataclass
@@ -14,10 +15,8 @@ from tabwarden.calls.write_review import WriteReview
 from tabwarden.calls.write_step import WriteStep, release
 from tabwarden.policy.access_requests import AccessRequest, path_pattern
 from tabwarden.policy.authority import by_mode
-from tabwarden.policy.bodies import BodyField
 from tabwarden.policy.cards import CAUSED_BY, Fact, Intent
 from tabwarden.policy.expectations import Expectation
-from tabwarden.policy.request_shapes import UNREADABLE
 from tabwarden.policy.ruling import Ruling
 from tabwarden.policy.writes import Write
 from tabwarden.protocol.events import Disconnected, TabClosed, WriteBlocked, WriteEnded, WriteHeld
@@ -45,13 +44,6 @@ REPEAT = "To send it, repeat the action: the operator is then asked to let it se
 def write_intent(method: str, url: str, tab_id: int, page: str | None, facts: list[Fact]) -> Intent:
     subject = f"{method} {quote(url, 120)}"
     return Intent(verb="send", subject=subject, call_class="write", tab_id=tab_id, url=page, facts=facts)
-
-
-def _fields_of(write: Write) -> tuple[BodyField, ...]:
-    """To rules and grants, a header that overrides the method is like the field that does."""
-    is_overridden = write.override and write.method not in READING_METHODS
-    override = [BodyField(("_method",), write.override)] if is_overridden else []
-    return (*([UNREADABLE] if write.body_fields is None else write.body_fields), *override)
 
 
 @dataclass
@@ -93,7 +85,17 @@ class HeldWrites:
         self._approvals.withdraw(lambda card: card.step in granted)
 
     def _on_held(self, event: WriteHeld) -> None:
-        write, tab = Write.model_construct(**dict(event)), self._browser.tabs.get(event.tab_id)
+        write = Write.model_construct(**dict(event))
+        if write.is_bulky:
+            studying = self._tasks.spawn(asyncio.to_thread(write.study))
+            self._browser.connection.link_of(write.tab_id).hold_back(
+                write.tab_id, studying, lambda: self._sort(write)
+            )
+        else:
+            self._sort(write)
+
+    def _sort(self, write: Write) -> None:
+        tab = self._browser.tabs.get(write.tab_id)
         grounds = self._gets.judge(write, tab.url if tab else "", self._checks.pending(write.tab_id))
         if grounds is None:
             self._tasks.spawn(release(self._browser.connection, write, send=True))
@@ -114,7 +116,7 @@ class HeldWrites:
             operation=write.operation,
             agent=agent.name,
             unexpected=bool(comparison.differences) or write.tab_id in self._gate.plans.by_tab,
-            fields=_fields_of(write),
+            fields=write.ruled_fields,
             navigates=write.resource == "Document",
             trigger=self._causes.trail_of(write.tab_id).of_write(time.monotonic()),
         )

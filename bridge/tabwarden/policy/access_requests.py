@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from tabwarden.policy.addresses import OVERRIDE, Address
-from tabwarden.policy.bodies import BodyField
+from tabwarden.policy.addresses import Address
 from tabwarden.policy.modes import CallClass
+from tabwarden.policy.request_shapes import Fields
 from tabwarden.policy.sites import FILES, is_file, origin_of
 from tabwarden.policy.triggers import Trigger
 from tabwarden.secrets.addresses import mask_addresses
@@ -50,7 +50,7 @@ class AccessRequest:
     method: str = ""
     operation: str = ""
     """What a write does when its address does not say, as with a GraphQL mutation."""
-    fields: tuple[BodyField, ...] = ()
+    fields: Fields = field(default_factory=Fields)
     """Those of a write's body."""
     navigates: bool = False
     """A write that loads a page."""
@@ -77,8 +77,11 @@ class AccessRequest:
     @property
     def methods(self) -> list[str]:
         """Its own, and any that it tells the server to take it for, as `_method=delete` does."""
-        named = (field.value.upper() for field in self.fields if OVERRIDE.fullmatch(field.name))
-        return [self.method, *named, *filter(None, [self.method and Address(self.url).method])]
+        return [
+            self.method,
+            *self.fields.overrides,
+            *filter(None, [self.method and Address(self.url).method]),
+        ]
 
     @property
     def own_trigger(self) -> Trigger:

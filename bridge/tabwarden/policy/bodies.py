@@ -2,8 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from urllib.parse import parse_qsl
 
 _MAX_DEPTH = 64
@@ -19,8 +18,7 @@ _URLENCODED = re.compile(r"[^\s=&]++=[^\s]*+")
 Path = tuple[str | int, ...]
 
 
-@dataclass(frozen=True)
-class BodyField:
+class BodyField(NamedTuple):
     path: Path
     """A form field's name, or the way to a value in JSON. Empty for a body that is only text."""
     value: str
@@ -56,18 +54,19 @@ def json_fields(text: str, path: Path = ()) -> list[BodyField] | None:
     try:
         value = json.loads(text, parse_int=_Number, parse_float=_Number, object_pairs_hook=_Members)
         fields: list[BodyField] = []
-        _flatten(value, path, fields)
+        _flatten(value, path, sum(len(str(key)) for key in path), fields)
     except (ValueError, RecursionError):
         return None
     return fields if isinstance(value, list) else None
 
 
-def _flatten(value: Any, path: Path, fields: list[BodyField]) -> None:
+def _flatten(value: Any, path: Path, length: int, fields: list[BodyField]) -> None:
+    """`length` is that of the path, in characters."""
     if isinstance(value, list) and (value or not path):
-        if len(path) >= _MAX_DEPTH or sum(len(str(key)) for key in path) > _MAX_PATH:
+        if len(path) >= _MAX_DEPTH or length > _MAX_PATH:
             raise RecursionError
         for key, inner in value if isinstance(value, _Members) else enumerate(value):
-            _flatten(inner, (*path, key), fields)
+            _flatten(inner, (*path, key), length + len(str(key)), fields)
     elif isinstance(value, str):
         fields.append(BodyField(path, str(value), "number" if isinstance(value, _Number) else "text"))
     elif isinstance(value, bool | float):

@@ -12,9 +12,9 @@ from tabwarden.model import Model
 from tabwarden.page.labels import timeless
 from tabwarden.page.target_context import LEVEL_BREAK
 from tabwarden.policy.access_requests import MAX_AGENT_NAME, AccessRequest, path_pattern
-from tabwarden.policy.bodies import query_fields
+from tabwarden.policy.bodies import query_fields, query_of
 from tabwarden.policy.modes import CallClass
-from tabwarden.policy.request_shapes import outline_of, shape_of
+from tabwarden.policy.request_shapes import Fields, shape_of
 from tabwarden.policy.triggers import HOUSEKEEPING, TYPING, Trigger
 from tabwarden.text import count, fold, inert, quote, squeeze, suggest
 
@@ -169,7 +169,7 @@ def permissions_for(request: AccessRequest) -> list[Permission]:
     site, call_class, path = request.site, request.call_class, path_pattern(request.url)
     found = []
     if call_class == "write" and request.trigger:
-        query = query_fields(request.url.partition("#")[0].partition("?")[2])
+        query = Fields(query_fields(query_of(request.url)))
         exact = Permission(
             scope="request",
             site=site,
@@ -177,12 +177,12 @@ def permissions_for(request: AccessRequest) -> list[Permission]:
             path=path,
             method=request.method,
             operation=request.operation,
-            fields=shape_of([*query, *request.fields]),
+            fields=shape_of(query.terms | request.fields.terms),
             trigger=request.trigger,
             navigates=request.navigates,
         )
         if request.is_housekeeping:
-            outline = outline_of([*query, *request.fields])
+            outline = shape_of(query.outline | request.fields.outline)
             found.append(exact.model_copy(update={"trigger": HOUSEKEEPING, "fields": outline}))
         found.append(exact)
     elif request.role:

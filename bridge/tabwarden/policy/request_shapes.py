@@ -5,11 +5,12 @@ An operator who allows `action=save&text=…` means any text, and no other actio
 
 import hashlib
 import re
-from collections.abc import Iterable
+from functools import cache, cached_property
 
 from tabwarden.change_words import CHANGING, DESTRUCTIVE, split_words
-from tabwarden.policy.bodies import BodyField
-from tabwarden.policy.tokens import is_token
+from tabwarden.policy.addresses import OVERRIDE
+from tabwarden.policy.bodies import BodyField, Path
+from tabwarden.policy.tokens import is_token, may_be_token
 from tabwarden.secrets.table import is_secret_name
 from tabwarden.text import MASK, shorten
 
@@ -39,10 +40,23 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
-def _name_of(field: BodyField) -> str:
-    """Positions and ids do not count, so a list may grow."""
-    name = _VARIABLE.sub("*", ".".join(part for part in field.path if isinstance(part, str))) or "(text)"
-    return name if len(name) <= _MAX_NAME else f"{shorten(name, _MAX_NAME)}#{_digest(name)}"
+class _Name:
+    """What a field's path says. The items of a list share one."""
+
+    def __init__(self, path: Path) -> None:
+        keys = [part for part in path if isinstance(part, str)]
+        name, last = _VARIABLE.sub("*", ".".join(keys)) or "(text)", "".join(keys[-1:])[-_MAX_NAME:]
+        self.term = name if len(name) <= _MAX_NAME else f"{shorten(name, _MAX_NAME)}#{_digest(name)}"
+        """Positions and ids do not count, so a list may grow."""
+        self.words = split_words(last)
+        self.is_secret = is_secret_name(last, "request")
+        dotted = ".".join(map(str, path))
+        self.may_be_token, self.is_override = may_be_token(dotted), bool(OVERRIDE.fullmatch(dotted))
+        self.outline = BodyField((keys[0], "*"), "", "null") if self._is_deep(keys) else None
+        """What stands for it in a document that the page arranges as it likes."""
+
+    def _is_deep(self, keys: list[str]) -> bool:
+        return len(keys) > 2 and _STANDINGS.isdisjoint(self.words[-1:])
 
 
 def _chooses(field: BodyField, words: list[str]) -> bool:
@@ -58,29 +72,47 @@ def _chooses(field: BodyField, words: list[str]) -> bool:
     return words[-1] in _SELECTORS or is_switch or value in _VERBS
 
 
-def _term(field: BodyField) -> str:
-    name, value = _name_of(field), field.value
-    last = next((part for part in reversed(field.path) if isinstance(part, str)), "")[-_MAX_NAME:]
-    if not _chooses(field, split_words(last)) or MASK in value or is_secret_name(last, "request"):
-        return name
-    return f"{name}={value if _READABLE.fullmatch(value) else f'#{_digest(value)}'}"
+def _term(field: BodyField, name: _Name) -> str:
+    value = field.value
+    if not _chooses(field, name.words) or MASK in value or name.is_secret:
+        return name.term
+    return f"{name.term}={value if _READABLE.fullmatch(value) else f'#{_digest(value)}'}"
 
 
-def shape_of(fields: Iterable[BodyField]) -> list[str]:
+class Fields(tuple[BodyField, ...]):
+    """A body's. There may be half a million, so what is worked out from them is kept."""
+
+    @cached_property
+    def _names(self) -> list[_Name]:
+        name_at = cache(_Name)
+        return [name_at(tuple(part if isinstance(part, str) else 0 for part in f.path)) for f in self]
+
+    @cached_property
+    def terms(self) -> set[str]:
+        return {
+            _term(field, name)
+            for field, name in zip(self, self._names, strict=True)
+            if not (name.may_be_token and is_token(field.name, field.value))
+        }
+
+    @cached_property
+    def outline(self) -> set[str]:
+        """The terms of a document that the page arranges as it likes: what lies deep goes by its top key."""
+        if not any(name.outline for name in self._names):
+            return self.terms
+        return Fields({name.outline or field for field, name in zip(self, self._names, strict=True)}).terms
+
+    @cached_property
+    def overrides(self) -> list[str]:
+        """The methods that they tell the server to take the request for."""
+        return [
+            field.value.upper() for field, name in zip(self, self._names, strict=True) if name.is_override
+        ]
+
+
+def shape_of(terms: set[str]) -> list[str]:
     """Each name once, with its value if that chooses the operation. Those come first."""
-    terms = {_term(field) for field in fields if not is_token(field.name, field.value)}
     ordered = sorted(terms, key=lambda term: ("=" not in term, term))
     if rest := ordered[_MAX_KEPT:]:
         return [*ordered[:_MAX_KEPT], f"#{_digest(chr(0).join(rest))}"]
     return ordered
-
-
-def outline_of(fields: Iterable[BodyField]) -> list[str]:
-    """The shape of a document that the page arranges as it likes: what lies deep goes by its top key."""
-
-    def outlined(field: BodyField) -> BodyField:
-        names = [part for part in field.path if isinstance(part, str)]
-        is_deep = len(names) > 2 and _STANDINGS.isdisjoint(split_words(names[-1][-_MAX_NAME:])[-1:])
-        return BodyField((names[0], "*"), "", "null") if is_deep else field
-
-    return shape_of(map(outlined, fields))

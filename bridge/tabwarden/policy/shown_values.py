@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 
@@ -213,7 +213,7 @@ class Tally:
             item = field.path[:-1]
             is_listed = item and isinstance(item[-1], int) and waiting and waiting[0].path[:-1] == item
             if is_listed and (field.path[-1], waiting[0].path[-1]) in _PAIRS:
-                pair = replace(waiting[0], path=(field.value,))
+                pair = waiting[0]._replace(path=(field.value,))
                 # Any other name is a value of its own.
                 if self._name_of(pair) or is_token(field.value, pair.value):
                     field = pair

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from functools import lru_cache
 
 from tabwarden.text import MASK
 
@@ -37,8 +38,17 @@ def is_form_token(name: str, value: str) -> bool:
     return bool(_TOKEN_NAME.search(" ".join(words_in(name))) and (value == MASK or _OPAQUE.fullmatch(value)))
 
 
+@lru_cache(maxsize=1000)
+def may_be_token(name: str) -> bool:
+    """Whether any value could be one under this name."""
+    words = " ".join(words_in(name))
+    return bool(_TRACE_NAME.search(words) or _TOKEN_NAME.search(words)) or is_anti_forgery(name)
+
+
 def is_token(name: str, value: str) -> bool:
     """Also the id by which a script traces its request. In a form, `request_id` is as likely the record."""
+    if not may_be_token(name):
+        return False
     is_trace = _TRACE_NAME.search(" ".join(words_in(name))) and _OPAQUE.fullmatch(value)
     return bool(is_trace) or is_form_token(name, value)
 

@@ -8,12 +8,14 @@ from functools import cached_property
 from typing import Any
 
 from tabwarden.change_words import change_words, destructive_words
+from tabwarden.collector import collector_paused
 from tabwarden.policy.access_requests import path_of
 from tabwarden.policy.addresses import Address
 from tabwarden.policy.bodies import BodyField, body_fields, json_fields, query_fields, query_of
 from tabwarden.policy.cards import SENDS, Fact
 from tabwarden.policy.changes.documents import Document, form_tree, parse
 from tabwarden.policy.messages import Message, Piece
+from tabwarden.policy.request_shapes import UNREADABLE, Fields
 from tabwarden.policy.sites import host_of, origin_of
 from tabwarden.policy.tokens import is_token
 from tabwarden.protocol.events import WriteHeld
@@ -32,6 +34,8 @@ _MAX_FIELDS = 200
 _MAX_LINE = 100
 _MAX_BYTES_SPELT = 64
 _MAX_BYTES_SHOWN = 1 << 20
+_BULKY = 100_000
+"""Characters of a body in base64, from which reading it may take a tenth of a second."""
 
 
 class Write(WriteHeld):
@@ -41,6 +45,17 @@ class Write(WriteHeld):
         """A form is sent in its page's encoding, which the request does not name."""
         given = {name: getattr(self, name) for name in WriteHeld.model_fields}
         return Write.model_construct(**given, encoding=encoding)
+
+    @property
+    def is_bulky(self) -> bool:
+        """If so, it is read in a thread, so that it holds up nobody else."""
+        return len(self.body) + sum(len(message.data) for message in self.messages) > _BULKY
+
+    def study(self) -> None:
+        """Works out and keeps all that deciding on it will ask for."""
+        with collector_paused():
+            _ = self.ruled_fields.outline, self.ruled_fields.terms, self.ruled_fields.overrides
+            _ = self.fingerprint, self.operation
 
     @cached_property
     def _content(self) -> bytes:
@@ -77,6 +92,18 @@ class Write(WriteHeld):
         return query_fields(query_of(self.url), self.encoding) + (self.body_fields or [])
 
     @cached_property
+    def ruled_fields(self) -> Fields:
+        """To rules and grants, a header that overrides the method is like the field that does."""
+        is_overridden = self.override and self.method not in READING_METHODS
+        override = [BodyField(("_method",), self.override)] if is_overridden else []
+        return Fields([*([UNREADABLE] if self.body_fields is None else self.body_fields), *override])
+
+    @cached_property
+    def fingerprint(self) -> frozenset[int]:
+        """By which it is known again, with none of its values kept."""
+        return frozenset(map(hash, self.values))
+
+    @cached_property
     def document(self) -> Document:
         """Its body as one tree. Several messages, or protobuf, cannot be read as one change."""
         method = self.meant_method.upper()
@@ -100,7 +127,7 @@ class Write(WriteHeld):
         is_text = bool(fields) and not fields[0].path
         return replace(sent, tree=text if is_text else form_tree(fields), is_form=not is_text)
 
-    @property
+    @cached_property
     def values(self) -> list[BodyField]:
         """Its fields, but for a GraphQL document and its name, which are more like an address."""
         if self.messages:

@@ -7,6 +7,7 @@ and in JavaScript. tests/secrets/vectors.json holds both sides to that.
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
 
@@ -115,6 +116,7 @@ CREDENTIAL_COOKIE = _any_case(r"sess|sid\b|auth|token|jwt|login|secret|[cx]srf|r
 CREDENTIAL_HEADER = _any_case("^((proxy-)?authorization|x-(api-key|(auth|access)-token))$")
 
 
+@lru_cache(maxsize=1000)
 def is_secret_name(name: str, place: Place) -> bool:
     rule, words = NAMES[place], WORD_GAP.sub(" ", name).strip()
     return bool(

@@ -4,12 +4,15 @@ import asyncio
 import base64
 import time
 from collections import Counter, deque
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TypeVar
 
 from tabwarden.browser.connection import Connection
 from tabwarden.browser.tabs import Browser
+from tabwarden.collector import collector_paused
 from tabwarden.errors import CallError
 from tabwarden.page.entries import Entries
 from tabwarden.page.surroundings import Surroundings, surroundings_of
@@ -20,11 +23,10 @@ from tabwarden.policy.writes import Write
 from tabwarden.protocol.commands import FetchedData, FetchedResponse
 from tabwarden.protocol.events import EntriesLogged, LogEntry, TabClosed
 
+T = TypeVar("T")
 _MAX_DOCUMENTS = 40
 _MAX_BYTES = 24 << 20
 _MAX_AWAITED = 50
-_BULKY = 1 << 20
-"""A longer body is reduced in a thread, so that it holds up nobody else."""
 
 
 @dataclass(eq=False)
@@ -93,7 +95,14 @@ class Outgoing:
             self.is_background = is_background(reduction, known, time.time(), is_habitual=write.habitual)
             return reduction
 
-        return await asyncio.to_thread(read) if len(write.body) > _BULKY else read()
+        return await self.aside(read)
+
+    async def aside(self, work: Callable[[], T]) -> T:
+        """For work that only reads, and is long if the write is."""
+        if not self.write.is_bulky:
+            return work()
+        with collector_paused():
+            return await asyncio.to_thread(work)
 
     def await_answer(self) -> None:
         if not self.write.messages:

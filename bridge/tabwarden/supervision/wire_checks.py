@@ -75,7 +75,7 @@ class _Unsent:
 
     @classmethod
     def of(cls, write: Write, page: str = "") -> "_Unsent":
-        return cls(origin_of(page), _kind_of(write), frozenset(map(hash, write.values)))
+        return cls(origin_of(page), _kind_of(write), write.fingerprint)
 
     def is_retried_by(self, later: "_Unsent") -> bool:
         """A retry may have a new token, time or count of attempts."""

@@ -59,7 +59,9 @@ class Value:
     @property
     def is_counter(self) -> bool:
         """It takes the name too, or one more of something in a basket would pass for one."""
-        numbers = [int(text) for text in (self.before, self.after) if text and _COUNT.fullmatch(text)]
+        if not (self.before and self.after):
+            return False
+        numbers = [int(text) for text in (self.before, self.after) if _COUNT.fullmatch(text)]
         is_up = len(numbers) == 2 and numbers[0] < numbers[1]
         return is_up and not self.is_entered and not _COUNTERS.isdisjoint(words_in(self.key)[-1:])
 

@@ -196,7 +196,9 @@ class _Controls:
 
     def _named(self, path: Path) -> PageField | None:
         exact = self._by_name.get(str(path[0])) if len(path) == 1 else None
-        return exact or (None if self._sent.is_form else self._by_name.get(f" {last_name(path)}"))
+        return exact or (
+            None if self._sent.is_form or not self._by_name else self._by_name.get(f" {last_name(path)}")
+        )
 
     @cached_property
     def _own(self) -> list[PageField]:

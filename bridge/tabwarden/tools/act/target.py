@@ -22,6 +22,7 @@ from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.bodies import BodyField
 from tabwarden.policy.cards import IN_COLUMN, IN_ROW, UNDER, Fact
 from tabwarden.policy.controls import control_of
+from tabwarden.policy.request_shapes import Fields
 from tabwarden.policy.shown_values import ShownValue
 from tabwarden.policy.tokens import is_anti_forgery, is_form_token
 from tabwarden.polling import async_attempts
@@ -212,7 +213,7 @@ def requests_of(form: Submission) -> list[AccessRequest]:
     if form.method == "DIALOG":
         return []
     visit = AccessRequest("visit", form.action, incidental=True)
-    sent = tuple(
+    sent = Fields(
         BodyField((entry.name,), entry.value) for entry in form.fields if entry.name and not entry.unset
     )
     write = AccessRequest("write", form.action, method=form.method, fields=sent, incidental=True)
