@@ -31,6 +31,8 @@ let handlers;
 let socket = null;
 let paired = false;
 let connecting = false;
+/** Something has changed that the attempt under way may have missed. */
+let isOutdated = false;
 let pause = FIRST_RETRY_MS;
 /** @type {ReturnType<typeof setTimeout> | undefined} */
 let retry;
@@ -170,6 +172,7 @@ const isStopped = async () => (await chrome.storage.local.get("stopped")).stoppe
 
 /** Safe to call at any time. */
 export async function connect() {
+  isOutdated = connecting;
   if (socket || connecting) return;
   connecting = true;
   try {
@@ -188,6 +191,7 @@ export async function connect() {
     retryIn(pause);
   } finally {
     connecting = false;
+    if (isOutdated) connect();
   }
 }
 
