@@ -382,6 +382,15 @@ def test_the_mark_of_a_released_form_shows_nowhere(visit, bridge, agent, operato
 SLOW_TO_TELL = """{
   const get = chrome.tabs.get;
   let closing;
+  // Word of a new tab waits until its frames have been searched for secrets.
+  const {getAllFrames} = chrome.webNavigation;
+  chrome.webNavigation.getAllFrames = async (details) => {
+    if (details.tabId != OPENER && closing) {
+      await new Promise((resolve) => setTimeout(resolve, 200));
+      chrome.webNavigation.getAllFrames = getAllFrames;
+    }
+    return getAllFrames(details);
+  };
   chrome.tabs.get = async (id) => {
     if (id == OPENER) return get(id);
     await (closing ??= chrome.tabs.remove(OPENER).then(() => chrome.tabs.query({})));

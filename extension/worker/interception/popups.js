@@ -4,6 +4,7 @@
  */
 import { ignore } from "../fault.js";
 import { notify } from "../link/socket.js";
+import { whenSent } from "../secrets/redaction.js";
 import { attachedTab, attachedTabs, restored } from "../tabs/attached.js";
 import { stepBack } from "../tabs/place.js";
 import { announceTab } from "../tabs/tabs.js";
@@ -42,6 +43,15 @@ export const isReloading = (tabId) => reloads.has(tabId) || retried.has(tabId);
 
 export const isAnyTabUnknown = () => unproven.size > 0 || adoptions.size > 0;
 
+/** The bridge must have this before it hears that the opener has closed. @param {AttachedTab} opener @param {number} tabId @param {Promise<unknown>} [first] */
+function tellOfPopup(opener, tabId, first) {
+  const tell = () => notify("popup", { tabId, openerId: opener.id });
+  const telling = first ? first.then(tell) : Promise.resolve(tell());
+  const sending = telling.then(() => whenSent(tabId));
+  opener.popupsTold = Promise.allSettled([opener.popupsTold, sending]).then(ignore);
+  return telling;
+}
+
 /** @param {AttachedTab} opener @param {number} tabId @param {string} url */
 async function adopt(opener, tabId, url) {
   opener.watch?.popups.set(tabId, url);
@@ -53,9 +63,7 @@ async function adopt(opener, tabId, url) {
   inheritGets(popup, opener);
   popup.doubtfulSessions.add(undefined);
   const attaching = popup.attach();
-  const telling = announceTab(tabId).then(() => notify("popup", { tabId, openerId: opener.id }));
-  opener.popupsTold = Promise.allSettled([opener.popupsTold, telling]).then(ignore);
-  await telling;
+  await tellOfPopup(opener, tabId, announceTab(tabId));
   opener.changed();
   await attaching;
   drive.isAdopting = false;
@@ -84,7 +92,7 @@ function noteReuse(tabId, url) {
   if (!opener?.watch?.document || !popup || popup.watch || opener.watch.popups.has(tabId)) return;
   opener.watch.popups.set(tabId, url);
   driven.set(tabId, { actedAt: 0, opener: opener.id });
-  notify("popup", { tabId, openerId: opener.id });
+  tellOfPopup(opener, tabId);
 }
 
 /** When Chrome last told which of a tab's navigations was blocked. @type {Map<number, number>} */

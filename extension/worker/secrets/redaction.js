@@ -119,6 +119,9 @@ function enqueue(tabId, learning, send) {
   queues.set(tabId, last);
 }
 
+/** Resolves once the tab's events so far have left. @param {number} tabId */
+export const whenSent = (tabId) => queues.get(tabId)?.catch(ignore);
+
 /** A new title follows once the page's secrets are known. The rest cannot wait. @param {Protocol.TabInfo} described @param {SendEvent} send */
 function screenTab(described, send) {
   const tab = attachedTabs.get(described.id);
@@ -179,9 +182,7 @@ async function screenAnswer({ op, args, result }, answer) {
   const tab = attachedTabs.get(tabId ?? -1);
   const synced = op === "sync" && tab && result && (await screenSync(tab, result));
   const { popups } = /** @type {Protocol.Settled} */ (result ?? {});
-  await Promise.all(
-    [tabId, ...(Array.isArray(popups) ? popups : [])].map((id) => queues.get(id ?? -1)?.catch(ignore)),
-  );
+  await Promise.all([tabId, ...(Array.isArray(popups) ? popups : [])].map((id) => whenSent(id ?? -1)));
   if (synced) return { result: synced };
   const isEcho = op === "useClipboard" && args.text !== null;
   if (result && (isEcho || TEXTLESS_OPS.includes(op === "ask" ? args.op : op))) return answer;
