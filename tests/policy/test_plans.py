@@ -252,3 +252,24 @@ def test_a_value_that_the_first_row_had_no_place_for_is_not_dropped():
     rows = [{"name": "Oak table", "note": ""}, {"name": "Elm stool", "note": "scratched"}]
     writes = [reduced(sent("POST", "/add", {"name": row["name"]})) for row in rows]
     assert follow(Plan("", [SITE], rows), *writes) == ["different"]
+
+
+@pytest.mark.parametrize(
+    ("path", "heading"),
+    [("/bug/{id}", "Edit"), ("/bug{id}", "Edit"), ("/b-{id}.html", "Edit"), ("/bugs/9{id}4", "Bug {id}")],
+)
+def test_a_namesake_of_a_rows_record_is_held_wherever_its_number_is_given(path, heading):
+    rows = [{"id": "3", "title": "Oak", "price": "70"}, {"id": "2", "title": "Elm", "price": "80"}]
+
+    def edit(number, title, price):
+        here = path.format(id=number)
+        on = page(
+            control("title", title),
+            control("price", "10", price),
+            path=here,
+            headings=(heading.format(id=number),),
+        )
+        return reduced(posted(here, {"title": title, "price": price}), on=on)
+
+    writes = edit(3, "Oak", "70"), edit(6, "Elm", "80"), edit(2, "Elm", "80")
+    assert follow(Plan("", [SITE], rows), *writes) == ["different", "faithful"]

@@ -86,7 +86,7 @@ class WriteReview:
             )
             if lesson := verdict.lesson:
                 absent = [quote(name) for name in lesson.shape.lacks(rows[verdict.row])]
-                notes = {"every row gets": lesson.constants, "not in this write": absent}
+                notes = {"every row gets": lesson.constants, "not checked here": absent}
                 facts += [Fact(label=label, text=", ".join(told)) for label, told in notes.items() if told]
         return facts
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from tabwarden.page.entries import ID_NAME
@@ -92,7 +92,23 @@ def _bindings(values: list[Value], row: Row) -> dict[int, list[Binding]]:
             template = Template.found_in(value.after, row)
             if template.columns and template.parts != ("", template.columns[0], ""):
                 bound[position] = [Binding(template)]
-    return bound
+    return bound | dict(_numbers_in_ids(values, row, bound))
+
+
+def _numbers_in_ids(
+    values: list[Value], row: Row, bound: dict[int, list[Binding]]
+) -> Iterator[tuple[int, list[Binding]]]:
+    """For the columns and the values that are left."""
+    placed = _columns_in(bound.values())
+    rest = {column: cell for column, cell in row.items() if column not in placed}
+    for position, value in enumerate(values):
+        is_free = position not in bound and _is_id(value) and not value.noise
+        if is_free and (template := Template.numbered_in(value.after or "", rest)).columns:
+            yield position, [Binding(template)]
+
+
+def _columns_in(bound: Iterable[list[Binding]]) -> set[str]:
+    return {name for bindings in bound for binding in bindings for name in binding.template.columns}
 
 
 def _keys_for(column: str, cell: str, record: Record, reduction: Reduction) -> Iterator[Key]:
@@ -107,8 +123,13 @@ def _keys_for(column: str, cell: str, record: Record, reduction: Reduction) -> I
                 yield Key(binding, source, re.compile("(.+)".join(around)))
 
 
-def _keys(record: Record, reduction: Reduction, row: Row, rows: Sequence[Row], set_by: set[str]) -> list[Key]:
-    """As few columns as tell the rows apart. `set_by` are those whose values the write brings."""
+def _keys(
+    record: Record, reduction: Reduction, row: Row, rows: Sequence[Row], set_by: set[str], carried: set[str]
+) -> list[Key]:
+    """As few columns as tell the rows apart, and any that nothing else checks: records may share a name.
+
+    `carried` are the columns that the write has, and `set_by` those of them whose values it brings.
+    """
     wanted = {value.after for value in values_of(record, reduction) if _is_id(value) and value.is_changed}
 
     def sureness(key: Key) -> tuple[int, bool]:
@@ -130,6 +151,7 @@ def _keys(record: Record, reduction: Reduction, row: Row, rows: Sequence[Row], s
             chosen.append(column)
         if spread(chosen) == len(rows):
             break
+    chosen += (column for column in found if column not in chosen and column not in carried)
     return [found[column] for column in chosen]
 
 
@@ -170,20 +192,13 @@ def _record_shape(
 ) -> RecordShape:
     values = values_of(record, reduction) if record.kind != "removed" else []
     brought = (v for v in values if v.is_changed and v.before is not None)
-    set_by = {
-        name
-        for value in brought
-        for binding in bound.get(value.path, ())
-        for name in binding.template.columns
-    }
+    set_by = _columns_in(bound.get(value.path, []) for value in brought)
+    carried = _columns_in(bound.values())
     is_named_here = record.kind != "added" and (record.place or len(reduction.records) == 1)
-    keys = _keys(record, reduction, row, rows, set_by) if is_named_here else []
+    keys = _keys(record, reduction, row, rows, set_by, carried) if is_named_here else []
     is_named = bool(keys) or any(_is_id(value) and value.path in bound for value in values)
     is_fixed = record.kind in ("changed", "removed") and not is_named
     shape = RecordShape(record.place, record.kind, record.id if is_fixed else None, keys)
-    carried = {
-        name for bindings in bound.values() for binding in bindings for name in binding.template.columns
-    }
     is_whole_row = not keys and all(column in carried for column, cell in row.items() if cell)
     free = [value for value in values if value.path not in bound]
     ids = _id_rules(free, ids_beside(keys[0].source, record, reduction)) if keys else {}

@@ -124,6 +124,14 @@ class Template:
         parts[1::2] = [columns[cell] for cell in parts[1::2]]
         return cls(tuple(parts))
 
+    @classmethod
+    def numbered_in(cls, text: str, row: Row) -> Self:
+        """For an id such as issue7, where a number counts however short, and whatever it is joined to."""
+        columns = {cell.strip(): name for name, cell in reversed([*row.items()]) if cell.strip().isdecimal()}
+        parts = re.split(rf"(?<!\d)({'|'.join(columns)})(?!\d)", text) if columns else [text]
+        parts[1::2] = [columns[cell] for cell in parts[1::2]]
+        return cls(tuple(parts))
+
     @property
     def columns(self) -> tuple[str, ...]:
         return self.parts[1::2]
