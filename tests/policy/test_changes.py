@@ -200,3 +200,10 @@ def test_an_option_that_was_chosen_in_a_menu_goes_by_its_words():
     chosen = Input("form", 1, "combobox", "Labels", "bug", sets_field=True, choices={"1": "bug"})
     reduction = reduced(posted("/issues/labels", {"id": "1"}), on=replace(page(), inputs=(chosen,)))
     assert [line[1:] for line in lines(reduction)] == [("Labels", None, "bug")]
+
+
+def test_a_scripts_own_form_clears_nothing_in_the_pages():
+    on = page(control("action", "edit", kind="hidden"), control("private", "1", None, "choice", {"1": "yes"}))
+    reduction = reduced(posted("/query/1", {"action": "retire"}), on=on)
+    assert [change[1:] for change in lines(reduction)] == [("action", "edit", "retire")]
+    assert facts(reduction)["not sent"] == '"Private"'

@@ -143,7 +143,7 @@ def _of_tree(sent: Document, page: Surroundings, known: Sequence[Document], now:
         diff.add_values(root, (QUERY,), query)
     if baseline and sent.method in ("PATCH", "DELETE"):
         diff.left_out.clear()
-    controls.add_unsent(root)
+    controls.add_unsent(root, diff.left_out)
     if not baseline and controls.is_edit:
         root.kind = "changed"
         diff.unchanged += sum(map(controls.compare_with_loaded, root.values))
@@ -231,11 +231,18 @@ class _Controls:
         is_id = ID_NAME.search(control.name)
         return None if control.kind == "button" or (is_doubtful and not is_id) else control.loaded
 
-    def add_unsent(self, root: Record) -> None:
+    def add_unsent(self, root: Record, left_out: list[str]) -> None:
         """A form says nothing of a box that is not ticked, or of a list with nothing chosen."""
         had = {value.path for value in root.values}
-        for found in self._own if self._sent.is_form else ():
-            if found.kind in ("box", "choice") and found.form and (found.name,) not in had:
+        own = self._own if self._sent.is_form else []
+        # A script may send a form of its own, with the same hidden fields as the page's.
+        is_that_form = any(found.kind != "hidden" and (found.name,) in had for found in own)
+        for found in own:
+            if found.kind not in ("box", "choice") or not found.form or (found.name,) in had:
+                continue
+            if found.now and not is_that_form:
+                left_out.append(found.label or found.name)
+            else:
                 is_known = root.kind == "changed"
                 root.values.append(
                     Value((found.name,), "" if is_known else None, "", is_changed=not is_known)
