@@ -146,3 +146,13 @@ def test_a_row_that_was_read_on_another_site_is_marked(agent, operator, site):
     agent.ask("plan", goal="Pay", sites=[site.origin], rows=[{"to": "1200 5531"}, {"to": "4471 0098"}])
     [mark] = [fact["text"] for fact in operator.card()["facts"] if site.cross_origin in fact["text"]]
     assert "4471 0098" in mark and "1200" not in mark
+
+
+def test_a_field_with_no_label_has_its_before_and_after_beside_its_step(visit, agent, operator):
+    visit("""<form method=post action=/items/7><table><tr><th>Title</th><td><input name=title value=Oak></td></tr>
+      <tr><th>Price</th><td><input id=price name=price value=5></td></tr></table><button id=save>Save</button></form>""")
+    operator.set_mode("ask")
+    agent.ask("act", steps=steps())
+    card = operator.card()
+    assert [(c["field"], c["before"], c["after"]) for c in card["changes"]] == [("price", "5", "199")]
+    assert "step 1" in card["summary"]

@@ -50,10 +50,10 @@ def _as_planned(page: Surroundings, actions: Sequence[Action]) -> Surroundings |
     return replace(page, fields=tuple(fields))
 
 
-def _folded(facts: list[Fact], *, has_form: bool) -> list[Fact]:
+def _folded(facts: list[Fact], *, has_form: bool, keeps_steps: bool) -> list[Fact]:
     """The steps that set fields, and the form's values, are said by the changes."""
     starts = [place for place, fact in enumerate(facts) if fact.label.startswith(BATCH_STEP)]
-    setting = range(starts[0], starts[-1]) if starts else ()
+    setting = range(starts[0], starts[-1]) if starts and not keeps_steps else ()
     return [
         fact.model_copy(update={"is_detail": True})
         if place in setting or (has_form and fact.label in _FORM_FACTS)
@@ -66,6 +66,12 @@ def _are_told_by_name(actions: Sequence[Action]) -> bool:
     """A field that only its row or its column tells from another needs its step's own line."""
     names = {action.target.hit.name for action in actions}
     return "" not in names and len(names) == len(actions) and not any(a.target.hit.column for a in actions)
+
+
+def _have_own_names(actions: Sequence[Action]) -> bool:
+    """For fields that lack a label: whether their form sends each under a name of its own."""
+    names = {action.target.element.attrs.get("name", "") for action in actions}
+    return "" not in names and len(names) == len(actions) and not all(a.target.hit.name for a in actions)
 
 
 def _sent_by(form: Submission, labels: Mapping[int, str]) -> list[BodyField]:
@@ -91,7 +97,8 @@ async def preview_of(
         or not all(each.sets_field or each.toggled for each in setting)
     ):
         return None
-    if not _are_told_by_name(setting) or last.target.details.withheld:
+    is_told = _are_told_by_name(setting)
+    if not (is_told or (posts and _have_own_names(setting))) or last.target.details.withheld:
         return None
     inputs = [action.as_input() for action in actions]
     if not (page := _as_planned(surroundings_of(view.page, view.mirror.entries, inputs), setting)):
@@ -118,7 +125,7 @@ async def preview_of(
     changes = changes_of(reduction)
     if len(changes) >= MAX_CHANGES:
         return None
-    return changes, [*_folded(facts, has_form=bool(posts)), *facts_of(reduction)]
+    return changes, [*_folded(facts, has_form=bool(posts), keeps_steps=not is_told), *facts_of(reduction)]
 
 
 def with_values(actions: Sequence[Action], values: Mapping[str, str]) -> dict[str, Any]:
