@@ -41,3 +41,11 @@ def test_spanning_cells_keep_their_columns():
         "| Mars | Deimos | |",
     ]
     assert read_all(table, markdown=False).splitlines()[1] == "Mars\tPhobos\ta|b"
+
+
+def test_a_table_with_headers_stays_one_though_its_pager_is_a_table_too():
+    text = read_all(
+        "<table><tr><th>Name</th><th>Phone</th></tr><tr><td>Ann</td><td>1</td></tr>"
+        "<tr><td colspan='2'><table><tr><td>1 of 1</td></tr></table></td></tr></table>"
+    )
+    assert "| Ann | 1 |" in text and "1 of 1" in text
