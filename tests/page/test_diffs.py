@@ -183,3 +183,9 @@ TREES = f"<h1>Trees</h1><input aria-label='Filter'/>{items('Oak', 'Elm')}"
 def test_only_a_route_that_replaces_the_view_is_a_new_page(after, address, expected):
     before, after = (f"{NAV}<div data-kept='view'>{view}</div>" for view in (TREES, after))
     assert replaces_view(compare(before, after, address=address)) == expected
+
+
+def test_long_texts_are_shown_where_they_differ():
+    start = "word " * 300
+    text = str(told(f"<p>{start}then Oak</p>", f"<p>{start}then Elm</p>"))
+    assert "then Oak" in text and "then Elm" in text

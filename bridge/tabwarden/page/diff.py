@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
+from os.path import commonprefix
 from typing import get_args
 
 from tabwarden.page.context import ROWS, Lookup, is_region, region_label, row_text, text_under
@@ -22,6 +23,7 @@ MAX_CHANGES = 5000
 """In one group. Beyond it changes are only counted."""
 _MAX_NAME = 200
 _MAX_TEXT = 500
+_LEAD = 20
 _SHORT_TEXT = 60
 """No line shows less of a text."""
 _LISTED_CONTROLS = 12
@@ -98,18 +100,19 @@ class Comparison:
         """Only the first changes get the details that take time to work out."""
         element, has_gone = finding.element, finding.kind in ("removed", "hidden")
         lookup = self.log.old if has_gone else self._differ.new
+        before, after = _near_difference(finding.before, finding.after)
         change = Change(
             kind=finding.kind,
             ref=element.ref,
             role=element.kind,
             name=shorten(element.name or shown_text(lookup, element, _MAX_NAME), _MAX_NAME),
             field=finding.field,
-            before=finding.before and shorten(finding.before, _MAX_TEXT),
-            after=finding.after and shorten(finding.after, _MAX_TEXT),
+            before=before and shorten(before, _MAX_TEXT),
+            after=after and shorten(after, _MAX_TEXT),
             notice=finding.notice,
         )
         if finding.field in ("text", "value"):
-            change.length = _length_of(finding.after or "")
+            change.length = _length_of(after or "")
         if finding.group == "visual":
             return change
         if place < _WITH_CONTEXT and finding.group != "hidden":
@@ -202,6 +205,13 @@ class Comparison:
 
 def _name_and_text(lookup: Lookup, element: Element) -> str:
     return " ".join(dict.fromkeys(filter(None, [element.name, text_under(lookup, element)])))
+
+
+def _near_difference(before: str | None, after: str | None) -> tuple[str | None, str | None]:
+    """Two texts that would read the same once shortened are taken from a little before they part."""
+    if not (before and after) or (shared := len(commonprefix([before, after]))) < _MAX_TEXT - _LEAD:  # noqa: RUF071
+        return before, after
+    return f"…{before[shared - _LEAD :]}", f"…{after[shared - _LEAD :]}"
 
 
 def _length_of(text: str) -> int | None:
