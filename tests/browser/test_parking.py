@@ -409,3 +409,12 @@ def test_a_popup_is_held_though_its_opener_closes_before_it_is_heard_of(rig, vis
     agent.call("act", action="click", ref="button", wait=0)
     eventually(lambda: operator.approvals() or site.writes)
     assert site.writes == []
+
+
+def test_a_form_that_is_dropped_with_its_tab_awaits_no_answer(visit, bridge, agent, operator, site):
+    tab_id = visit("<form id=f method=post></form><button onclick=f.submit()>Go</button>").tab_id
+    operator.set_mode("writes")
+    ticket = agent.ask("act", action="click", ref="button")
+    operator.card()
+    bridge.as_operator("tabs", action="close", tabId=tab_id)
+    assert ("not answered" in agent.wait(ticket).text, site.writes) == (False, [])

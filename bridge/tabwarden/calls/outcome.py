@@ -64,9 +64,10 @@ class Outcome:
     def lines(self, diff_handle: str) -> list[str]:
         """The step's part of the whole text."""
         headline, *rest = self.reply.text.split("\n")
-        approval = APPROVED if self.approved else ""
+        if self.approved:
+            headline = headline.removesuffix(".") + APPROVED + "." * headline.endswith(".")
         diff_line = [f"full diff: {diff_handle}"] if self.names_diff else []
-        return [headline + approval, *rest, *diff_line, *self.postscript]
+        return [headline, *rest, *diff_line, *self.postscript]
 
     @property
     def dispatched(self) -> bool:

@@ -104,7 +104,8 @@ class ActionReport:
             )
         if navigation := self.evidence.navigation:
             lines.append(f"now at {quote(navigation.to, 300)}")
-        lines += settled.load_lines()
+        # A form that was stopped has no answer to wait for.
+        lines += [] if self._stopped_write and settled.loading == "requested" else settled.load_lines()
         lines += [
             f"opened tab {tab_id} at {quote(url, 200)}: pass its tabId to use it"
             for tab_id, url in self.popups.items()
