@@ -60,7 +60,7 @@ class Rig:
         self.bridge = RunningBridge(self.home, "--mode", mode)
         self.relay.bridge_port = int(self.bridge.url.rpartition(":")[2])
 
-    def start_browser(self, *, count_tabs_from=None, is_second_try=False):
+    def start_browser(self, *, count_tabs_from=None, tries=4):
         """Chrome saves its count of tabs only now and then, so after a crash it can use an id again."""
         if count_tabs_from:
             shutil.rmtree(self.profile / "Default" / "Sessions", ignore_errors=True)
@@ -82,12 +82,12 @@ class Rig:
         try:
             eventually(lambda: self.relay.links_begun > self.relay.links_ended, _PATIENCE / 3)
         except AssertionError:
-            # About once in a hundred starts, Chrome registers no worker for an extension that a flag loads.
+            # Now and then Chrome gives an extension that a flag loads no worker, or one that lacks its APIs.
             with self.devtools() as devtools:
-                has_worker = bool(_workers(devtools))
-            if not (has_worker or is_second_try):
+                has_worker = _workers(devtools) and devtools.in_worker("!!globalThis.chrome?.runtime")
+            if not has_worker and tries > 1:
                 self.kill_browser()
-                self.start_browser(count_tabs_from=count_tabs_from, is_second_try=True)
+                self.start_browser(count_tabs_from=count_tabs_from, tries=tries - 1)
                 return
         self.await_link()
         with self.devtools() as devtools:
