@@ -5,6 +5,7 @@ import copy
 from tabwarden.page.identity import PAGES_REMEMBERED, Memory
 from tabwarden.page.inventory import Inventory, Patch
 from tabwarden.policy.cards import Intent
+from tabwarden.policy.changes.provenance import Readings
 from tabwarden.reply import Reply
 from tabwarden.session.events import StepFinished, Tab
 from tabwarden.session.shelf import AT_HAND, Shelf
@@ -45,3 +46,12 @@ def test_refs_of_pages_long_left_are_forgotten_but_not_those_of_another_tab():
         memory.see(tab, tab.elements[root])
     assert [root for root in roots if memory.identity(root)] == list(roots[2:])
     assert memory.identity(3)
+
+
+def test_what_an_agent_read_is_found_once_it_is_packed_until_a_million_characters_have_followed():
+    readings, source, here = Readings(), "https://mail.example/1", "https://bank.example/pay"
+    readings.note("Pay Zoë at NL91ABNA0417164300", source)
+    for filler, place in ((900, source), (200, None)):
+        for _ in range(filler):
+            readings.note("word " * 200, here)
+        assert readings.place_of("NL91ABNA0417164300", here) == place
