@@ -84,10 +84,11 @@ def row_numbers(rows: list[int]) -> str:
 
 def sources_of(call: ToolContext, rows: list[dict[str, str]], site: str) -> list[Fact]:
     """A planted instruction can end up in a row as well."""
-    cells = ((number, cell) for number, row in enumerate(rows) for cell in row.values())
+    cells = [*islice(((number, cell) for number, row in enumerate(rows) for cell in row.values()), _TRACED)]
+    places = call.agent.readings.places_of([cell for _, cell in cells], site)
     found: defaultdict[str, dict[int, str]] = defaultdict(dict)
-    for number, cell in islice(cells, _TRACED):
-        if place := call.agent.readings.place_of(cell, site):
+    for (number, cell), place in zip(cells, places, strict=True):
+        if place:
             found[place].setdefault(number, cell)
     return [
         Fact(label=MATCHES, text=f"{place}: {row_numbers([*own])}, as in {quote(next(iter(own.values())))}")

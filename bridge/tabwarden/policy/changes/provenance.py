@@ -50,7 +50,11 @@ class Readings:
 
     def place_of(self, value: str, page: str) -> str | None:
         """Where it first read the value, if that was on another site, or in somebody's text on this one."""
-        return self._place_in(self._texts(), value, page, is_entered=True)
+        return self.places_of([value], page)[0]
+
+    def places_of(self, values: list[str], page: str) -> list[str | None]:
+        texts = self._texts()
+        return [self._place_in(texts, value, page, is_entered=True) for value in values]
 
     def _place_in(
         self, texts: list[tuple[str, str]], value: str, page: str, *, is_entered: bool
