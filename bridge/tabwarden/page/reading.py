@@ -210,7 +210,7 @@ class _Reader:
         lines = [line for line in table.lines if line.cells]
         # One row of big cells, or a table around a table with no headers of its own, is a layout.
         has_headers = bool(lines) and all(cell.element.role == "columnheader" for cell in lines[0].cells)
-        inner = (e for e in self.page.walk(element) if e is not element and not has_headers)
+        inner = () if has_headers else (e for e in self.page.walk(element) if e is not element)
         is_layout = len(lines) < 2 or any(e.tag == "table" and e.role in TABLES for e in inner)
         if is_layout or any(cell.element.id in self.measured for cell in lines[0].cells):
             return ""

@@ -12,7 +12,7 @@ from tabwarden.text import MASK, fold, shorten, squeeze
 
 _MAX_CHARACTERS = 1_000_000
 _BLOCK = 20_000
-"""Characters that are packed together. One by one, short texts take six times their size."""
+"""Characters that are packed together. One by one, short texts take far more than their size."""
 _MAX_MARKED = 200
 _TELLING = re.compile(r".{6}|\d{4}")
 _BREAKS = re.compile(r'\n|\\n| \| | · |(?<!\\)"')

@@ -116,19 +116,19 @@ class Template:
 
     @classmethod
     def found_in(cls, text: str, row: Row, shortest: int = TELLING) -> Self:
-        columns = {
-            cell.strip(): name for name, cell in reversed([*row.items()]) if len(cell.strip()) >= shortest
-        }
-        cells = "|".join(map(re.escape, sorted(columns, key=len, reverse=True)))
-        parts = re.split(rf"(?<![^\W_])({cells})(?![^\W_])", text) if columns else [text]
-        parts[1::2] = [columns[cell] for cell in parts[1::2]]
-        return cls(tuple(parts))
+        return cls._split(text, row, lambda cell: len(cell) >= shortest, r"[^\W_]")
 
     @classmethod
     def numbered_in(cls, text: str, row: Row) -> Self:
         """For an id such as issue7, where a number counts however short, and whatever it is joined to."""
-        columns = {cell.strip(): name for name, cell in reversed([*row.items()]) if cell.strip().isdecimal()}
-        parts = re.split(rf"(?<!\d)({'|'.join(columns)})(?!\d)", text) if columns else [text]
+        return cls._split(text, row, str.isdecimal, r"\d")
+
+    @classmethod
+    def _split(cls, text: str, row: Row, counts: Callable[[str], bool], joined: str) -> Self:
+        """At each cell that `counts`, unless a `joined` character touches it."""
+        columns = {cell.strip(): name for name, cell in reversed([*row.items()]) if counts(cell.strip())}
+        cells = "|".join(map(re.escape, sorted(columns, key=len, reverse=True)))
+        parts = re.split(rf"(?<!{joined})({cells})(?!{joined})", text) if columns else [text]
         parts[1::2] = [columns[cell] for cell in parts[1::2]]
         return cls(tuple(parts))
 
