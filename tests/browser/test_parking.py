@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import threading
 from contextlib import nullcontext
 
 import pytest
@@ -352,6 +353,28 @@ def test_a_write_is_sealed_if_the_extension_is_reloaded_before_it_is_parked(
     eventually(lambda: len(site.unreadable + site.writes) >= 4)
     rig.restart_browser()
     assert site.writes == []
+
+
+def test_a_sealed_write_arrives_whole_if_holding_ends_before_it_is_paused(visit, agent, operator, site):
+    asked, answered = threading.Event(), threading.Event()
+    allowed = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Methods": "PUT"}
+
+    def answer_late(request):
+        asked.set()
+        answered.wait(20)
+        return Response(headers=allowed)
+
+    site.route("/save", answer_late)
+    visit(
+        f"""<button onclick="fetch('{site.cross_origin}/save', {{method: 'PUT', body: 'a=1'}})">Go</button>"""
+    )
+    operator.set_mode("writes")
+    agent.call("act", action="click", ref="button", wait=0)
+    assert asked.wait(20)
+    operator.set_mode("auto")
+    answered.set()
+    eventually(lambda: site.unreadable or any(write.method == "PUT" for write in site.writes))
+    assert (site.unreadable, [write.body for write in site.writes if write.method == "PUT"]) == ([], [b"a=1"])
 
 
 def test_no_stamp_reaches_a_site(rig, visit, agent, operator, site):

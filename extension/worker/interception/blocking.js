@@ -8,7 +8,7 @@ import { attachedTabs, restored } from "../tabs/attached.js";
 import { driven, drivenRestored, goesBy } from "./driven.js";
 import { awaitsChange, PLAIN_WORDS } from "./gets.js";
 import { hasUnsent, unattendedRetries, unsentRestored } from "./retries.js";
-import { needsStamps, sealRules, unstampRule } from "./seal.js";
+import { needsStamps, sealOnly, sealRules, unstampRule } from "./seal.js";
 import { interception, isHolding } from "./writes.js";
 
 /** Chrome refuses this port before it looks the name up, so nothing sent here leaves the browser. */
@@ -207,7 +207,9 @@ export function updateBlocking() {
     );
     const wanted = JSON.stringify(addRules);
     if (wanted !== applied)
-      await chrome.declarativeNetRequest.updateSessionRules({ removeRuleIds: RULE_IDS, addRules });
+      await sealOnly(guarded, () =>
+        chrome.declarativeNetRequest.updateSessionRules({ removeRuleIds: RULE_IDS, addRules }),
+      );
     applied = wanted;
     for (const tab of tabs) tab.setStamping(stamped.includes(tab.id));
     for (const listener of afterBlocking) listener();

@@ -32,6 +32,22 @@ const SEAL = {
 const EXEMPTION_IDS = Array.from({ length: 100 }, (_, index) => 1001 + index);
 let exemptions = 0;
 
+/** By tab, when its writes stopped being sealed: `Infinity` while they are. @type {Map<number, number>} */
+const liftedAt = new Map();
+/** How long a write is taken to have been on its way, if Chrome has not said when it started. */
+const UNSEEN_MS = 2000;
+
+/** Changes the rules, and keeps track of whose writes they may have sealed. @param {number[]} tabIds @param {() => Promise<void>} update */
+export async function sealOnly(tabIds, update) {
+  for (const id of tabIds) liftedAt.set(id, Infinity);
+  await update();
+  for (const [id, at] of liftedAt) if (at === Infinity && !tabIds.includes(id)) liftedAt.set(id, Date.now());
+}
+
+/** A write keeps the seal that it started with, though the rule has gone since. @param {number} tabId */
+export const mayBeSealed = (tabId, startedAt = Date.now() - UNSEEN_MS) =>
+  startedAt <= (liftedAt.get(tabId) ?? -Infinity);
+
 /** @param {string} address */
 export const marked = (address) => address + (address.includes("#") ? "" : "#") + MARK;
 

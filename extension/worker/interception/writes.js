@@ -1,11 +1,13 @@
 /** Holds a page's writes until the bridge decides. They are parked, so a hold that breaks sends nothing. */
 import { Fault, ignore } from "../fault.js";
 import { isLinked, notify } from "../link/socket.js";
+import { startOf } from "../tabs/traffic.js";
 import { bodyOf } from "./bodies.js";
 import { driven, goesBy } from "./driven.js";
 import { detailsOfGet, mayChange, overrideIn } from "./gets.js";
 import { hasRevivingRequest, ParkedRequest, resumeParked } from "./parking.js";
 import { noteSent, noteUnsent } from "./retries.js";
+import { mayBeSealed } from "./seal.js";
 
 /** With no word from a bridge, nothing is held or blocked. */
 export const NO_INTERCEPTION = {
@@ -107,13 +109,24 @@ export async function requestPaused(tab, params, sessionId) {
     /^https?:/.test(request.url) && (reads ? mayChange(tab, params, guardsGets(tab.id)) : isHolding(tab.id));
   if (reads && !isHeld && params.resourceType === "Document") await letWritesLeave(tab);
   if (!isHeld) {
-    const passing = tab.send("Fetch.continueRequest", { requestId }, sessionId);
-    const isAgents = !reads && (driven.has(tab.id) || tab.isTaught) && /^https?:/.test(request.url);
+    const isWrite = !reads && /^https?:/.test(request.url);
+    const passing =
+      isWrite && mayBeSealed(tab.id, startOf(tab, params.networkId))
+        ? passUnsealed(tab, params, sessionId)
+        : tab.send("Fetch.continueRequest", { requestId }, sessionId);
+    const isAgents = isWrite && (driven.has(tab.id) || tab.isTaught);
     if (isAgents && !params.redirectedRequestId) notify("passed", detailsOf(tab, params));
     return passing;
   }
   if (!isLinked()) return tab.send("Fetch.failRequest", { requestId, errorReason: "Aborted" }, sessionId);
   return hold(tab, params, sessionId);
+}
+
+/** Only a release takes a seal off. @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused. @param {string} [sessionId] */
+async function passUnsealed(tab, params, sessionId) {
+  const parked = new ParkedRequest(tab, params, sessionId);
+  // Not awaited: a page that waits at its checkpoint follows no redirect.
+  if ((await parked.park()) === "parked") parked.send().catch(ignore);
 }
 
 /** @param {AttachedTab} tab @param {any} params Of Fetch.requestPaused. */

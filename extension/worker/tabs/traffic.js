@@ -95,6 +95,9 @@ export function requestSent(
   else noteUnprompted(tab, tracked);
 }
 
+/** @param {AttachedTab} tab @param {string} requestId */
+export const startOf = (tab, requestId) => ledgerOf(tab).open.get(requestId)?.startedAt;
+
 /** The ids of the calls that a page's scripts have started since then. @param {AttachedTab} tab @param {number} since */
 export const unansweredSince = (tab, since) =>
   [...ledgerOf(tab).open].flatMap(([id, { resource, startedAt, status }]) =>
