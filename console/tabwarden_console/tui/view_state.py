@@ -1,5 +1,6 @@
 """What the operator is looking at: which moment, which tab, which element and which card."""
 
+from array import array
 from bisect import bisect_right
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -103,7 +104,7 @@ class ViewState:
     speed: float = 1
     revision: int = 0
     """Goes up with every event but a page's, so that panes can tell when to rebuild."""
-    _patch_seqs: dict[int, list[int]] = field(default_factory=dict)
+    _patch_seqs: "dict[int, array[int]]" = field(default_factory=dict)
     """When each tab's page last changed before a step, and since, as far back as the source has told."""
     _last_step_seq: int = 0
     _recalled: _PastPage | None = None
@@ -131,7 +132,7 @@ class ViewState:
         self.state.apply(event)
         self.history.apply(event)
         if isinstance(event, PagePatched):
-            changes = self._patch_seqs.setdefault(event.tab_id, [])
+            changes = self._patch_seqs.setdefault(event.tab_id, array("Q"))
             if changes and changes[-1] > self._last_step_seq:
                 changes.pop()
             changes.append(event.seq)
@@ -159,7 +160,7 @@ class ViewState:
     def bulk(self) -> int:
         """Roughly how much it holds in memory, in elements."""
         pages = [*self.state.pages.values(), *([self._recalled.page] if self._recalled else [])]
-        return sum(map(len, pages)) + len(self.state.steps) // 4
+        return sum(map(len, pages)) + sum(not step.is_on_disk for step in self.state.steps.values()) // 4
 
     @property
     def ended(self) -> bool:
@@ -245,7 +246,7 @@ class ViewState:
         tab, step = self.tab, self.earlier
         if not step or not tab or not tab.holder:
             return None
-        changes = self._patch_seqs.get(tab.id, [])
+        changes = self._patch_seqs.get(tab.id, ())
         before = bisect_right(changes, step.seq)
         if before == len(changes) and tab.id in self.state.pages:
             return None
