@@ -88,6 +88,7 @@ declare namespace Protocol {
     popup: PopupOpened;
     popupRecalled: PopupRecalled;
     dirty: PageDirty;
+    walked: PartWalked;
     touched: PageTouched;
     acted: PersonActed;
     log: EntriesLogged;
@@ -156,7 +157,7 @@ declare namespace Protocol {
   interface FocusWindow { windowId: number }
   interface Focused {}
   interface FormFault { kind: "noName" | "badName" | "noDescription" | "sharedName" | "noButton" | "namelessField" | "requiredField" | "blockingField"; field?: string }
-  interface FrameDelta { frameId: number; document: string; parent?: string | null; host?: number | null; url: string; origin: string; version: number; full: boolean; walked: boolean; root: number; lastId: number; elements: string; removed: Array<number>; causes?: Record<number, string> | null; scrolled?: Array<ScrolledBox> | null; messages?: Array<PageMessage> | null; movedItself?: boolean | null; invalid?: Array<InvalidField> | null; late?: Array<LateChange> | null; isPdf?: boolean; matched?: Array<number> | null }
+  interface FrameDelta { frameId: number; document: string; parent?: string | null; host?: number | null; url: string; origin: string; version: number; full: boolean; walked: boolean; root: number; lastId: number; sync?: number; parts?: number; elements: string; removed: Array<number>; causes?: Record<number, string> | null; scrolled?: Array<ScrolledBox> | null; messages?: Array<PageMessage> | null; movedItself?: boolean | null; invalid?: Array<InvalidField> | null; late?: Array<LateChange> | null; isPdf?: boolean; matched?: Array<number> | null }
   interface FrameTools { frameId: number; document: string; url: string; origin: string; mechanism: Mechanism; tools: Array<ToolDeclaration> }
   interface GestureSettled { loading?: "requested" | "committed" | "parsed" | null; committed?: boolean; loadError?: string; requests?: Array<PageRequest>; popups?: Array<number>; downloads?: Array<Download>; fileChooser?: boolean; delivery?: "unseen" | "delivered" | "missed" | "changed" | "altered" | "astray"; actionId?: number; setTimer?: boolean; sentMessage?: boolean; unaskedNavigation?: boolean; unaskedDialog?: boolean; unshownQuestion?: string | null; wasHidden?: boolean; wasInterrupted?: boolean; eventful?: boolean; unresponsive?: boolean; gone?: string; debuggerProblem?: string; wasCutOff?: boolean; result?: ScrolledBox | null }
   interface GetViewport {}
@@ -208,13 +209,14 @@ declare namespace Protocol {
   interface PageToolResult { fate: "returned" | "threw" | "filled" | "changed" | "cancelled" | "timeout" | "interrupted" | "held" | "lost"; text?: string; length?: number; thrown?: string }
   interface PageTouched { tabId: number }
   interface PairingProof { proof: string }
+  interface PartWalked { tabId: number; document: string; sync: number; lastId: number; elements: string }
   interface PdfBytes { fate: "read" | "gone" | "oversized"; data?: string }
   interface Perform { tabId: number; target: ElementAddress; gesture: ClickGesture | HoverGesture | KeyGesture | TypeGesture | ScrollGesture | DragGesture | UploadGesture | ChooseGesture | SetValueGesture; first: boolean; verify: boolean }
   interface PersonActed { tabId: number; document: string; node: number; action: "click" | "doubleclick" | "rightclick" | "edit" | "type" | "form" | "upload" | "key" | "go" | "done"; value: string | boolean | Array<string> }
   interface Picture { data: string; width: number; height: number; scale: number; left: number; top: number; blanked: number; box: Array<number> | null }
   interface Ping {}
   interface Point { x: number; y: number }
-  interface PointerSpot { point?: Point | null; cover?: number | null; document?: string | null }
+  interface PointerSpot { point?: Point | null; cover?: number | null; document?: string | null; movedOn?: boolean }
   interface PopupOpened { tabId: number; openerId: number }
   interface PopupRecalled { tabId: number; openerId: number }
   interface ProbeTools { tabId: number }

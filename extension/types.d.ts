@@ -119,9 +119,13 @@ interface SyncRequest {
   signal: string;
   /** The tab's navigations that began before this time are over. */
   settledAt: number;
+  /** A long walk may hand on its records as it goes. */
+  inParts: boolean;
   search?: SafeSearch;
   stamp?: Stamp;
 }
+
+type WalkedPart = Omit<Protocol.PartWalked, "tabId" | "document">;
 
 interface SafeSearch extends Protocol.Search {
   /** The selector before the worker put secrets in it. */

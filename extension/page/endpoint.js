@@ -65,12 +65,15 @@ const BridgeOperations = {
 
 /** What the worker asks on its own account. Its `ask` takes its types from here. */
 const WorkerOperations = {
-  /** @param {SyncRequest} request */
-  async sync(request) {
+  /** @param {SyncRequest} request @param {(part: WalkedPart) => void} [handOn] */
+  async sync(request, handOn) {
     const { trace, document, since, signal, settledAt, search } = request;
     Causes.connect(signal);
     const tools = PageTools.look({ document, thorough: trace || since === undefined, settledAt });
-    const [changes, secrets] = [Inventory.sync(request), Secrets.report()];
+    const [changes, secrets] = [
+      Inventory.sync(request, request.inParts ? handOn : undefined),
+      Secrets.report(),
+    ];
     Causes.noteSync();
     const delta = {
       ...changes,
@@ -83,6 +86,7 @@ const WorkerOperations = {
     const searching = (async () => search && Queries.beginSearch(search))().catch(() => undefined);
     return { delta, size: Inventory.entries.size, secrets, begun: await searching, tools: await tools };
   },
+  walkAhead: Inventory.walkAhead,
   beginSearch: Queries.beginSearch,
   rest() {
     PageTools.rest();
@@ -180,14 +184,16 @@ const WorkerOperations = {
 (() => {
   const operations = { ...BridgeOperations, ...WorkerOperations };
 
-  /** @param {{op: Operation, args: never}} message */
-  async function answer({ op, args }) {
+  /** @param {{op: Operation, args: never}} message @param {(part: WalkedPart) => void} [handOn] */
+  async function answer({ op, args }, handOn) {
     try {
       addEventListener("input", Secrets.noteInput, true);
       // Secrets are asked for while a page loads, and observing the parser would slow it down.
       if (op !== "secrets") Changes.start();
       else if (!Changes.isObserved(document)) FormMembers.search(document);
-      return { result: (await operations[op](args)) ?? null };
+      return {
+        result: (await (op === "sync" ? operations.sync(args, handOn) : operations[op](args))) ?? null,
+      };
     } catch (error) {
       const code = error instanceof PageFault ? error.code : "error";
       return { fault: { code, message: error instanceof Error ? error.message : String(error) } };
@@ -196,7 +202,7 @@ const WorkerOperations = {
 
   chrome.runtime.onConnect.addListener((port) =>
     port.onMessage.addListener(({ id, ...message }) =>
-      answer(message)
+      answer(message, (part) => port.postMessage({ part }))
         .then((answered) => port.postMessage({ id, ...answered }))
         // The worker that asked has ended.
         .catch(() => {}),

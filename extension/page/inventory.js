@@ -6,6 +6,10 @@ const Inventory = (() => {
   const MAX_ELEMENTS = 500_000;
   /** Chrome's parser stops at 512, and its cost for each element grows with the depth. */
   const MAX_DEPTH = 1000;
+  /** A long walk hands on this many records at a time, so that the bridge reads them while it goes on. */
+  const PART = 1000;
+  /** Reading a rule of a style sheet takes as long as looking at this many elements. */
+  const ELEMENTS_PER_RULE = 5;
 
   /** An id lasts as long as its element, even while that is out of the page. @type {WeakMap<Element, number>} */
   const ids = new WeakMap();
@@ -24,6 +28,8 @@ const Inventory = (() => {
   let sweptAt;
   /** @type {string | undefined} */
   let laidOutAt;
+  /** The style sheets as they were at a walk that no sync has reported yet. @type {object | null} */
+  let aheadWith = null;
   /** What looks like a table, as last reported, by the entry that holds it. @type {Map<Entry, string>} */
   let tables = new Map();
   let measuredAt = { style: "", width: 0 };
@@ -71,6 +77,7 @@ const Inventory = (() => {
         readsContent: false,
         notable: false,
         isSecret: false,
+        isPlain: false,
         walkedIn: 0,
       };
       entries.set(id, entry);
@@ -126,6 +133,7 @@ const Inventory = (() => {
     if (editor) pass.editors.push(editor);
     entry.readsContent = about.readsContent;
     entry.tag = tag;
+    entry.isPlain = Records.isPlain(tag, about.attrs);
     entry.role = about.role;
     entry.hasText = content.some((part) => typeof part === "string" && /\S/.test(part));
     entry.isControl = !!(about.flags & Flag.INTERACTIVE);
@@ -162,8 +170,30 @@ const Inventory = (() => {
       }
       refresh(entry, pass);
       entry.walkedIn = pass.id;
+      if (pass.handOn && pass.changed.size >= PART) {
+        pass.handOn({ sync: pass.id, lastId, elements: recordsOf(pass.changed) });
+        pass.changed.clear();
+        pass.parts++;
+      }
       for (let index = entry.children.length; index--; ) stack.push(entry.children[index]);
     }
+  }
+
+  /** @param {Element} top @param {number} size @param {Pass} pass @param {Pass["handOn"]} handOn */
+  function walk(top, size, pass, handOn) {
+    forget();
+    const start = enter(top);
+    root = start;
+    if (size <= SMALL_PAGE) return visit(start, true, pass);
+    Tree.withAllScopes((scopes) => {
+      // A secret must be in the vault before any text that may repeat it leaves.
+      const fields = scopes.flatMap((scope) => [
+        ...scope.querySelectorAll("input, textarea, [contenteditable]"),
+      ]);
+      if (!fields.some(Secrets.holdsOne)) pass.handOn = handOn;
+      visit(start, true, pass);
+    });
+    pass.handOn = undefined;
   }
 
   /** @param {Entry} start */
@@ -173,6 +203,24 @@ const Inventory = (() => {
       yield entry;
       for (const child of entry.children) if (child.parent === entry) stack.push(child);
     }
+  }
+
+  /**
+   * The entries that may have come into sight or gone from it, other than with their parents. Null if any may have.
+   * @returns {Set<Entry | undefined> | null}
+   */
+  function unsteady() {
+    const hidden = !shadowRoots.size && Sheets.hiddenByRules(entries.size / ELEMENTS_PER_RULE);
+    if (!hidden) return null;
+    const animated = document
+      .getAnimations()
+      .flatMap(({ effect }) => Reflect.get(effect ?? {}, "target") ?? []);
+    const found = new Set([...hidden, ...animated].map(entryOf));
+    for (const entry of entries.values())
+      if (!entry.isPlain || !(entry.look & Flag.VISIBLE)) found.add(entry);
+    // Some hide only what is in them, as a closed `details` does.
+    for (const entry of [...found]) for (const child of entry?.children ?? []) found.add(child);
+    return found;
   }
 
   /**
@@ -192,12 +240,17 @@ const Inventory = (() => {
     if (small || (restyled && (sweep || pending.dirty))) {
       sweptAt = stamp?.style;
       for (const entry of entries.values()) {
-        const { element } = entry;
-        if (restyled && (small || Tree.isVisible(element) !== !!(entry.look & Flag.VISIBLE))) check(entry);
+        if (restyled && small) check(entry);
         // What is drawn is restyled when it gets a shadow root.
         if (!restyled && entry.look) continue;
-        const mayHost = !entry.shadow && (small || element.localName.includes("-"));
-        if (mayHost && Tree.shadowOf(element)) pending.subtrees.add(element);
+        const mayHost = !entry.shadow && (small || entry.tag.includes("-"));
+        if (mayHost && Tree.shadowOf(entry.element)) pending.subtrees.add(entry.element);
+      }
+      const due = small ? new Set() : (unsteady() ?? new Set(entries.values()));
+      for (const entry of due) {
+        if (!entry || Tree.isVisible(entry.element) === !!(entry.look & Flag.VISIBLE)) continue;
+        check(entry);
+        for (const child of entry.children) due.add(child);
       }
     }
     for (const element of small ? [] : pending.restyled) {
@@ -244,7 +297,10 @@ const Inventory = (() => {
     const isRestyled = entries.size <= SMALL_PAGE && (!stamp || stamp.style !== before.style);
     const moved = [...pass.changed];
     const isAnywhere =
-      isRestyled || innerWidth !== before.width || moved.some(({ tag }) => tag === "style" || tag === "link");
+      pass.isWalk ||
+      isRestyled ||
+      innerWidth !== before.width ||
+      moved.some(({ tag }) => tag === "style" || tag === "link");
     if (!isAnywhere && !moved.length) return;
     for (const entry of isAnywhere ? [] : [...pending.restyled].map(entryOf))
       if (entry) for (const inner of subtree(entry)) moved.push(inner);
@@ -258,14 +314,18 @@ const Inventory = (() => {
   const recordOf = (entry) =>
     tables.has(entry) ? `${entry.json.slice(0, -1)},[${tables.get(entry)}]]` : entry.json;
 
+  /** One string crosses to the worker much faster than as many objects. @param {Iterable<Entry>} some */
+  const recordsOf = (some) => `[${Array.from(some, recordOf).join()}]`;
+
   /**
-   * What changed since version `since`, or everything if the caller has some other version.
-   * @param {SyncRequest} request
+   * Brings the entries up to date.
+   * @param {Pick<SyncRequest, "fresh" | "sweep" | "stamp">} request @param {Pass["handOn"]} [handOn]
    */
-  function sync({ since, fresh, sweep, again, stamp }) {
+  function refreshAll({ fresh, sweep, stamp }, handOn) {
     const top = document.documentElement;
     if (!top) throw new PageFault("unavailable", "The page has no content yet. Wait, then try again.");
-    if (document.getElementsByTagName("*").length > MAX_ELEMENTS) {
+    const size = document.getElementsByTagName("*").length;
+    if (size > MAX_ELEMENTS) {
       throw new PageFault(
         "too_large",
         `The page has more than ${MAX_ELEMENTS} elements, too many to map. Open a smaller part of it.`,
@@ -274,14 +334,12 @@ const Inventory = (() => {
     const pending = Changes.take();
     Names.forgetLabels();
     Sheets.recheck();
+    const isOutdated = !!aheadWith && aheadWith !== Sheets.stampOf(top);
+    const isWalk = fresh || isOutdated || root?.element !== top;
     /** @type {Pass} */
-    const pass = { id: ++passes, changed: new Set(), orphans: [], editors: [] };
-    const walked = !!fresh || root?.element !== top;
-    const full = walked || since !== version;
-    if (walked) {
-      forget();
-      root = enter(top);
-      visit(root, true, pass);
+    const pass = { id: ++passes, isWalk, changed: new Set(), parts: 0, orphans: [], editors: [] };
+    if (isWalk) {
+      walk(top, size, pass, handOn);
       sweptAt = stamp?.style;
     } else {
       noteRestyled(pending, sweep, stamp);
@@ -290,19 +348,37 @@ const Inventory = (() => {
     for (const entry of pass.editors.map(entryOf)) if (entry) visit(entry, true, pass);
     const removed = dropOrphans(pass);
     if (root) measure(root, pending, pass, stamp);
-    for (const entry of again.map((id) => entries.get(id))) if (entry) pass.changed.add(entry);
-    const reported = full ? [...entries.values()] : [...pass.changed];
-    if (reported.length || removed.length) version++;
-    laidOutAt = stamp?.layout;
-    // One string crosses to the worker much faster than as many objects.
-    const elements = `[${reported.map(recordOf).join()}]`;
+    return { top, pass, removed };
+  }
+
+  /** For a page that is parsed and waits for the network. The first sync then has only to catch up. */
+  function walkAhead() {
+    if (root) return;
+    const { top } = refreshAll({ fresh: false, sweep: false });
+    aheadWith = Sheets.stampOf(top);
+  }
+
+  /**
+   * What changed since version `since`, or everything if the caller has some other version.
+   * @param {SyncRequest} request @param {Pass["handOn"]} handOn
+   */
+  function sync(request, handOn) {
+    const { top, pass, removed } = refreshAll(request, handOn);
+    const walked = pass.isWalk || !!aheadWith;
+    const full = walked || request.since !== version;
+    aheadWith = null;
+    for (const entry of request.again.map((id) => entries.get(id))) if (entry) pass.changed.add(entry);
+    if (full || pass.changed.size || removed.length) version++;
+    laidOutAt = request.stamp?.layout;
     return {
       version,
       full,
       walked,
       root: idOf(top),
       lastId,
-      elements,
+      sync: pass.id,
+      parts: pass.parts,
+      elements: recordsOf(full && !pass.isWalk ? entries.values() : pass.changed),
       removed,
       url: location.href,
       origin,
@@ -310,7 +386,7 @@ const Inventory = (() => {
   }
 
   function forget() {
-    root = null;
+    root = aheadWith = null;
     for (const collection of [entries, volatile, shadowRoots, tables]) collection.clear();
   }
 
@@ -335,6 +411,7 @@ const Inventory = (() => {
 
   return {
     sync,
+    walkAhead,
     forget,
     idOf,
     replaceForms,

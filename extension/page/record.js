@@ -66,6 +66,8 @@ const Records = (() => {
   /** Code and fallback markup are nothing that a person reads, and often hold tokens. */
   const TEXTLESS = /^(script|style|noscript|iframe)$/;
   const MARKUP_TAGS = new Set("span div p pre code em strong b i br ul ol dl dt dd".split(" "));
+  const PLAIN_TAGS = new Set([...MARKUP_TAGS, ..."a li section table tbody tr td th".split(" ")]);
+  const PLAIN_ATTRS = new Set(["class", "id", "href", "title"]);
   const NO_PART_OF_CHOICE = `[aria-hidden=true], button, select, textarea, svg, [role=button], [role=listbox],
     [role=menu], [role=tree], [role=grid], [role=dialog], [role=option]`;
   const MAX_DATA_URL = 200;
@@ -79,14 +81,15 @@ const Records = (() => {
     if (!Tree.isVisible(element) || Surfaces.drawnFor(element)) return 0;
     const style = getComputedStyle(element);
     const { pointsOnHover, generators } = Sheets.traitsOf(element);
-    const points = pointsOnHover || /^(pointer|grab|move)$/.test(style.cursor);
+    const { cursor } = style;
+    const points = pointsOnHover || cursor === "pointer" || cursor === "grab" || cursor === "move";
     const bits =
       Flag.VISIBLE |
       (/^(inline|contents|ruby)/.test(style.display) ? 0 : Flag.BLOCK) |
       (style.opacity === "0" || Concealment.has(element) ? Flag.TRANSPARENT : 0) |
       (style.whiteSpaceCollapse === "collapse" ? 0 : Flag.PREFORMATTED) |
       (points ? POINTER | (hasOwnPointer(element) ? OWN_POINTER : 0) : 0) |
-      (style.cursor === "crosshair" ? CROSSHAIR : 0) |
+      (cursor === "crosshair" ? CROSSHAIR : 0) |
       (Secrets.isDotted(style) ? DOTTED : 0) |
       (TEXT_TRANSFORMS[style.textTransform] ?? 0);
     return bits + generators * GENERATORS;
@@ -217,6 +220,12 @@ const Records = (() => {
     return !listening.has(element) && !DRAG_HANDLE.test(attrs.class ?? "") && !Secrets.holdsOne(element);
   }
 
+  /** Whether neither the browser's own rules nor an attribute can hide it. @param {string} tag @param {Record<string, string>} attrs */
+  function isPlain(tag, attrs) {
+    for (const name in attrs) if (!PLAIN_ATTRS.has(name)) return false;
+    return PLAIN_TAGS.has(tag);
+  }
+
   /**
    * An editor's surface has the name and the states of its hidden input.
    * @param {Element} surface @param {Element} input @param {number} look @returns {Description}
@@ -309,8 +318,19 @@ const Records = (() => {
   function textRun(tag, { element, look, isSecret }, text) {
     if (TEXTLESS.test(tag) || (!look && Surfaces.drawnFor(element))) return "";
     if ((isSecret || look & DOTTED) && text.trim()) return Secrets.MASK;
-    return look & Flag.PREFORMATTED ? text : text.replace(/[ \t\r\n\f]+/g, " ");
+    return look & Flag.PREFORMATTED ? text : text.replace(/[ \t\r\n\f]{2,}|[\t\r\n\f]/g, " ");
   }
 
-  return { listening, Flag, attributesOf, lookOf, describe, textRun, shownValue, isTextField, isDisabled };
+  return {
+    listening,
+    Flag,
+    attributesOf,
+    lookOf,
+    isPlain,
+    describe,
+    textRun,
+    shownValue,
+    isTextField,
+    isDisabled,
+  };
 })();

@@ -254,11 +254,14 @@ const SecretFields = (() => {
     return (mayBeCalled && isCalledSecret(field)) || isDrawnAsDots(field) || codeBoxes(field).length > 0;
   });
 
-  /** @param {Element} element */
-  const takesText = (element) =>
-    element instanceof HTMLInputElement ||
-    element instanceof HTMLTextAreaElement ||
-    (element instanceof HTMLElement && element.hasAttribute("contenteditable") && element.isContentEditable);
+  /** Every element is asked, and its tag is much quicker to get than its class. @param {Element} element */
+  function takesText(element) {
+    const tag = element.localName;
+    if (tag === "input" || tag === "textarea") return element instanceof HTMLElement;
+    return (
+      element.hasAttribute("contenteditable") && element instanceof HTMLElement && element.isContentEditable
+    );
+  }
 
   return {
     codeBoxes,

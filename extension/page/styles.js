@@ -4,14 +4,17 @@
 const Sheets = (() => {
   /**
    * Selectors by the id, class or tag that they end in, so that an element is tried against few.
-   * @typedef {{byKey: Map<string, string[]>, byTagAndClasses: Map<string, string[]>, hasIds: boolean}} Selectors
-   * @typedef {{generating: Selectors, pointing: Selectors, reacting: Selectors, opaque: boolean}} Index
+   * @typedef {{byKey: Map<string, string[]>, byKind: Map<string, string[]>, hasIds: boolean}} Selectors
+   * @typedef {{generating: Selectors, pointing: Selectors, reacting: Selectors, opaque: boolean, size: number}} Index
+   * @typedef {(selectors: string, style: CSSStyleDeclaration) => void} RuleReader
    */
   const HOVER = /(?<!\\):hover(?![\w-])/g;
   /** @type {string[]} */
   const NONE = [];
   const MAX_KINDS = 5000;
   const PSEUDO_ELEMENT = /::(?:before|after)$/;
+  /** A function, such as `var()`, may stand for any value. */
+  const MAY_HIDE = /(^|[ ;])(display|(content-)?visibility|all):[^;]*(none|hidden|collapse|revert|\()/;
 
   /** @type {WeakMap<Node, {signature: unknown[], index: Index}>} */
   const known = new WeakMap();
@@ -40,7 +43,7 @@ const Sheets = (() => {
   const subjectOf = (selector) => selector.slice(skeletonOf(selector).search(/[^ >+~]*$/));
 
   /** @returns {Selectors} */
-  const noSelectors = () => ({ byKey: new Map(), byTagAndClasses: new Map(), hasIds: false });
+  const noSelectors = () => ({ byKey: new Map(), byKind: new Map(), hasIds: false });
 
   /** @param {Selectors} selectors @param {string} selector */
   function add(selectors, selector) {
@@ -53,9 +56,9 @@ const Sheets = (() => {
     selectors.hasIds ||= key.startsWith("#");
   }
 
-  /** @param {Index} index @param {string} list @param {CSSStyleRule | CSSNestedDeclarations} rule */
-  function noteRule(index, list, rule) {
-    const generates = /::(before|after)/.test(list) && !/^(""|none|normal|)$/.test(rule.style.content);
+  /** @param {Index} index @param {string} list @param {CSSStyleDeclaration} style */
+  function noteRule(index, list, style) {
+    const generates = /::(before|after)/.test(list) && !/^(""|none|normal|)$/.test(style.content);
     if (!generates && !list.includes(":hover")) return;
     for (const selector of split(list)) {
       const resting = selector.replace(HOVER, ":is(*)");
@@ -63,7 +66,7 @@ const Sheets = (() => {
         if (!generates || !PSEUDO_ELEMENT.test(selector)) continue;
         add(index.generating, selector.replace(PSEUDO_ELEMENT, ":is(*)"));
       } else if (!selector.includes("::")) {
-        if (rule.style.cursor === "pointer") add(index.pointing, resting);
+        if (style.cursor === "pointer") add(index.pointing, resting);
         if (subjectOf(selector).search(HOVER) >= 0) add(index.reacting, resting);
       }
     }
@@ -78,19 +81,49 @@ const Sheets = (() => {
     }
   }
 
-  /** @param {Index} index @param {CSSRuleList | null} rules @param {string} outer The selector that they nest in. */
-  function noteRules(index, rules, outer = "") {
-    index.opaque ||= !rules;
+  /**
+   * Returns whether all could be read.
+   * @param {CSSRuleList | null} rules @param {RuleReader} read @param {string} outer The selector that they nest in.
+   */
+  function readRules(rules, read, outer = "") {
+    let isWhole = !!rules;
+    /** @param {CSSRuleList | null} inner @param {string} selector */
+    const descend = (inner, selector) => (isWhole = readRules(inner, read, selector) && isWhole);
     for (const rule of rules ?? []) {
       if (rule instanceof CSSStyleRule) {
         const list = outer ? rule.selectorText.replaceAll("&", `:is(${outer})`) : rule.selectorText;
-        noteRule(index, list, rule);
-        if (rule.cssRules.length) noteRules(index, rule.cssRules, list);
-      } else if (rule instanceof CSSImportRule) noteRules(index, rulesOf(rule.styleSheet));
-      else if (rule instanceof CSSScopeRule) index.opaque = true;
-      else if (rule instanceof CSSGroupingRule) noteRules(index, rule.cssRules, outer);
-      else if (rule instanceof CSSNestedDeclarations) noteRule(index, outer, rule);
+        read(list, rule.style);
+        if (rule.cssRules.length) descend(rule.cssRules, list);
+      } else if (rule instanceof CSSImportRule) descend(rulesOf(rule.styleSheet), "");
+      else if (rule instanceof CSSScopeRule) isWhole = false;
+      else if (rule instanceof CSSGroupingRule) descend(rule.cssRules, outer);
+      else if (rule instanceof CSSNestedDeclarations) read(outer, rule.style);
     }
+    return isWhole;
+  }
+
+  /** @param {Document | ShadowRoot} root */
+  const sheetsOf = (root) => [...(root.styleSheets ?? []), ...(root.adoptedStyleSheets ?? [])];
+
+  /** @param {Document | ShadowRoot} root @param {RuleReader} read */
+  const readSheets = (root, read) =>
+    !sheetsOf(root).filter((sheet) => !readRules(rulesOf(sheet), read)).length;
+
+  /** @param {Document | ShadowRoot} root */
+  function makeIndex(root) {
+    /** @type {Index} */
+    const index = {
+      generating: noSelectors(),
+      pointing: noSelectors(),
+      reacting: noSelectors(),
+      opaque: false,
+      size: 0,
+    };
+    index.opaque = !readSheets(root, (list, style) => {
+      index.size++;
+      noteRule(index, list, style);
+    });
+    return index;
   }
 
   /** Differs once rules have been added, removed, replaced or imported. @param {CSSStyleSheet | null} sheet @returns {unknown[]} */
@@ -110,37 +143,37 @@ const Sheets = (() => {
     const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
     let index = checked.get(root);
     if (index) return index;
-    const sheets = [...(root.styleSheets ?? []), ...(root.adoptedStyleSheets ?? [])];
-    const signature = sheets.flatMap(signatureOf);
+    const signature = sheetsOf(root).flatMap(signatureOf);
     const last = known.get(root);
     if (last?.signature.length === signature.length && signature.every((x, i) => x === last.signature[i])) {
       index = last.index;
     } else {
-      index = { generating: noSelectors(), pointing: noSelectors(), reacting: noSelectors(), opaque: false };
-      for (const sheet of sheets) noteRules(index, rulesOf(sheet));
+      index = makeIndex(root);
       known.set(root, { signature, index });
     }
     checked.set(root, index);
     return index;
   }
 
-  /** The selectors that could fit, by tag and classes, which a page repeats many times. @param {Element} element @param {Selectors} selectors */
-  function candidatesFor(element, { byKey, byTagAndClasses, hasIds }) {
-    const classes = element.getAttribute("class") ?? "";
-    const kind = `${element.localName} ${classes}`;
-    let found = byTagAndClasses.get(kind);
+  /** An element's tag and classes, which a page repeats many times. @param {Element} element */
+  const kindOf = (element) => `${element.localName} ${element.getAttribute("class") ?? ""}`;
+
+  /** Those that could fit, but for those that end in an id. @param {string} kind @param {Selectors} selectors */
+  function candidatesFor(kind, { byKey, byKind }) {
+    let found = byKind.get(kind);
     if (!found) {
-      const keys = ["*", element.localName, ...classes.split(/\s+/).map((name) => `.${name}`)];
-      found = keys.flatMap((key) => byKey.get(key) ?? NONE);
-      if (byTagAndClasses.size < MAX_KINDS) byTagAndClasses.set(kind, found);
+      const [tag, ...classes] = kind.split(/\s+/);
+      found = ["*", tag, ...classes.map((name) => `.${name}`)].flatMap((key) => byKey.get(key) ?? NONE);
+      if (byKind.size < MAX_KINDS) byKind.set(kind, found);
     }
-    const own = hasIds && byKey.get(`#${element.getAttribute("id")}`);
-    return own ? [...found, ...own] : found;
+    return found;
   }
 
   /** @param {Element} element @param {Selectors} selectors */
-  function matching(element, selectors) {
-    const candidates = selectors.byKey.size ? candidatesFor(element, selectors) : NONE;
+  function matching(element, selectors, kind = kindOf(element)) {
+    if (!selectors.byKey.size) return NONE;
+    const own = selectors.hasIds && selectors.byKey.get(`#${element.getAttribute("id")}`);
+    const candidates = own ? [...candidatesFor(kind, selectors), ...own] : candidatesFor(kind, selectors);
     return candidates.length ? candidates.filter((selector) => fits(element, selector)) : NONE;
   }
 
@@ -156,10 +189,11 @@ const Sheets = (() => {
   /** `generators` is a number for the rules that put text before or after an element, or 0. @param {Element} element */
   function traitsOf(element) {
     const { generating, pointing } = indexFor(element);
+    const kind = generating.byKey.size || pointing.byKey.size ? kindOf(element) : "";
     let generators = 0;
-    for (const selector of matching(element, generating))
+    for (const selector of matching(element, generating, kind))
       for (const letter of selector) generators = ((generators * 31 + letter.charCodeAt(0)) % 999_983) + 1;
-    return { generators, pointsOnHover: matching(element, pointing).length > 0 };
+    return { generators, pointsOnHover: matching(element, pointing, kind).length > 0 };
   }
 
   /** Whether rules that were not read may apply: another origin's, or a shadow tree's. @param {Element} element */
@@ -169,9 +203,32 @@ const Sheets = (() => {
     element.localName.includes("-") ||
     !!element.parentElement?.localName.includes("-");
 
+  /**
+   * The elements of the document that a rule hides, or would hide under some condition. The rules are read anew,
+   * since a script can edit one unseen. Null if some cannot be read, or if there are more than `most`.
+   * @param {number} most
+   */
+  function hiddenByRules(most) {
+    const { opaque, size } = indexFor(document.documentElement);
+    if (opaque || size > most) return null;
+    /** @type {Set<string>} */
+    const selectors = new Set();
+    const isWhole = readSheets(document, (list, style) => {
+      if (MAY_HIDE.test(style.cssText)) for (const selector of split(list)) selectors.add(selector);
+    });
+    try {
+      return isWhole ? [...selectors].flatMap((selector) => [...document.querySelectorAll(selector)]) : null;
+    } catch {
+      return null;
+    }
+  }
+
   return {
+    hiddenByRules,
     traitsOf,
     hasUnreadRules,
+    /** Another object once the rules for an element have changed. @type {(element: Element) => object} */
+    stampOf: indexFor,
     /** @param {Element} element */
     reactsToHover: (element) => matching(element, indexFor(element).reacting).length > 0,
     /** Call whenever the sheets may have changed. */

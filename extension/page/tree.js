@@ -4,15 +4,43 @@ const Tree = (() => {
     "article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span".split(" "),
   );
 
+  const AS_SEEN = { visibilityProperty: true };
+
   const { openOrClosedShadowRoot } = chrome.dom;
+
+  /** By host, while all are known. @type {Map<Element, ShadowRoot> | null} */
+  let census = null;
 
   /** @param {Element} element @returns {ShadowRoot | null} */
   function shadowOf(element) {
+    if (census) return census.get(element) ?? null;
     const tag = element.localName;
     if (!(SHADOW_HOSTS.has(tag) || tag.includes("-")) || !(element instanceof HTMLElement)) return null;
     const shadow = openOrClosedShadowRoot(element) ?? null;
     if (shadow) FormMembers.searchOnce(shadow);
     return shadow;
+  }
+
+  /** Finds every shadow root first, for work that changes nothing. @param {(scopes: ParentNode[]) => void} work */
+  function withAllScopes(work) {
+    const found = new Map();
+    /** @type {ParentNode[]} */
+    const scopes = [document];
+    for (const scope of scopes) {
+      // A form hosts none, and its fields may hide its members.
+      const all = scope.querySelectorAll(":not(form)");
+      for (let index = 0, count = all.length; index < count; index++) {
+        const shadow = shadowOf(all[index]);
+        if (shadow) found.set(all[index], shadow);
+        if (shadow) scopes.push(shadow);
+      }
+    }
+    census = found;
+    try {
+      work(scopes);
+    } finally {
+      census = null;
+    }
   }
 
   /** @param {Node} node */
@@ -68,7 +96,7 @@ const Tree = (() => {
 
   /** @param {Element} element @returns {boolean} */
   function isVisible(element) {
-    if (element.checkVisibility({ visibilityProperty: true })) return true;
+    if (element.checkVisibility(AS_SEEN)) return true;
     // These have no box of their own, yet show whenever their parent does.
     const inSelect = /^opt(ion|group)$/.test(element.localName);
     const style = getComputedStyle(element);
@@ -79,6 +107,7 @@ const Tree = (() => {
 
   return {
     shadowOf,
+    withAllScopes,
     childrenOf,
     lineage,
     isVisible,

@@ -39,6 +39,8 @@ interface Entry {
   look: number;
   /** Its text is part of a secret field's value. */
   isSecret: boolean;
+  /** Only a rule or an animation can hide it while its parent shows. */
+  isPlain: boolean;
   tag: string;
   role: string;
   /** Whether it has text of its own. */
@@ -57,7 +59,12 @@ interface Entry {
 /** The working state of one sync. */
 interface Pass {
   id: number;
+  /** It starts over, and describes every element. */
+  isWalk: boolean;
   changed: Set<Entry>;
+  /** Takes those that have changed so far, before the sync answers. */
+  handOn?: (part: WalkedPart) => void;
+  parts: number;
   orphans: Entry[];
   /** Editors that were recognised only after their outer parts had been described. */
   editors: Element[];

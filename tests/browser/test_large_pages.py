@@ -1,10 +1,23 @@
 """Replies stay within budget, and cost follows the change."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tabwarden.reply import MAX_TEXT
 from tests.support import needs
-from tests.support.site import Folder
+from tests.support.bridge import RunningBridge
+from tests.support.devtools import DEVTOOLS_FLAG, DevTools
+from tests.support.site import Folder, Response
+from tests.support.waiting import eventually
+
+
+@pytest.fixture(scope="module")
+def shared_bridge(chromium, tmp_path_factory):
+    flags = ["--launch", "--headless", "--mode", "auto", DEVTOOLS_FLAG]
+    with RunningBridge(tmp_path_factory.mktemp("home"), *flags) as bridge:
+        yield bridge
 
 
 def test_a_table_of_3000_rows(agent, site):
@@ -93,3 +106,94 @@ def test_a_large_grid_is_measured_again_when_one_of_its_cells_moves(visit, agent
         found += [agent.call("find", selector=button).hits[0].row for button in ("#b1", "#b0")]
     assert found[:2] == ["Item x", "Item 0"]
     assert found[2:] == ["Item 0", "Item x"]
+
+
+FILLER = "<p><span>Line</span></p>" * 2000
+"""More elements than are looked at one by one, and than go to the bridge at once."""
+WAYS_TO_HIDE = {
+    "a sibling's state": ("#box:checked ~ div .x { display: none }", "box.checked = true"),
+    "an ancestor's state": ("body:has(:checked) .outer { visibility: hidden }", "box.checked = true"),
+    "a variable": (".outer { display: var(--d) } body:has(:checked) { --d: none }", "box.checked = true"),
+    "a nested rule": ("body:has(:checked) { & .x { display: none } }", "box.checked = true"),
+    "hidden content": ("body:has(:checked) .outer { content-visibility: hidden }", "box.checked = true"),
+    "an exception's end": (
+        ".outer { visibility: hidden } body:not(:has(:checked)) .x { visibility: visible }",
+        "box.checked = true",
+    ),
+    "an edited rule": (".x { color: red }", "document.styleSheets[0].cssRules[0].style.display = 'none'"),
+    "an animation": ("", "inner.animate({visibility: ['hidden', 'hidden']}, 1e6)"),
+    "a popover": ("", "menu.hidePopover()"),
+}
+
+
+@pytest.mark.parametrize(("style", "script"), WAYS_TO_HIDE.values(), ids=WAYS_TO_HIDE)
+def test_what_css_hides_in_a_large_page_with_no_mutation_is_seen(visit, agent, site, style, script):
+    visit(f"""<style>{style}</style><input id=box type=checkbox><div id=menu popover=manual>
+      <div class=outer><div><div id=inner class=x><span><a href=/out>Sign out</a></span></div></div></div>
+      </div>{FILLER}<script>menu.showPopover()</script>""")
+    assert agent.find("sign out").hits[0].visible
+    site.evaluate(f"void ({script})")
+    assert not agent.find("sign out").hits[0].visible
+
+
+def test_a_page_that_came_in_parts_is_recorded_whole_and_once(bridge, visit):
+    grid = "".join(f"<b>Item {n}</b><button>Drop</button>" for n in range(5))
+    page = visit(f"<div style='display: grid; grid-template-columns: 1fr 1fr'>{grid}</div>{FILLER}")
+    patch = next(e.patch for e in bridge.events()[::-1] if e.kind == "page_patched" and e.patch.reset)
+    assert len({e.id for e in patch.elements}) == len(patch.elements) == page.counts["elements"] > 4000
+    assert sum(bool(element.tables) for element in patch.elements) == 1
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        "<div><template shadowrootmode=closed>{}</template></div>",
+        '<iframe srcdoc="{}"></iframe>',
+    ],
+)
+def test_a_secret_at_the_end_of_a_large_page_is_masked_at_its_start(bridge, visit, agent, holder):
+    visit(
+        f"<h1>Your code is Vq7-hunter-22</h1>{FILLER}{holder.format('<input type=password value=Vq7-hunter-22>')}"
+    )
+    assert "Your code is" in agent.find(role="heading").text
+    assert [event.kind for event in bridge.events() if "hunter" in str(event)] == []
+
+
+KEEP_FIRST_SYNC = """{
+  const connect = chrome.tabs.connect;
+  Object.assign(globalThis, {hasWalked: false, gate: Promise.withResolvers()});
+  gate.promise.then(() => chrome.tabs.connect = connect);
+  chrome.tabs.connect = (...given) => {
+    const port = connect(...given), post = port.postMessage.bind(port);
+    port.postMessage = (message) => {
+      hasWalked ||= message.op == 'walkAhead';
+      if (message.op == 'sync' && hasWalked) gate.promise.then(() => post(message));
+      else post(message);
+    };
+    return port;
+  };
+}"""
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "text"),
+    [
+        ("a.textContent = 'Last'", "LastSecond"),
+        ("document.styleSheets[0].insertRule('span { display: block }')", "First\nSecond"),
+    ],
+)
+def test_a_page_is_walked_while_it_waits_for_a_picture(bridge, agent, site, meanwhile, text):
+    may_answer = threading.Event()
+    site.route("/slow.png", lambda _: Response(status=404 if may_answer.wait(20) else 500))
+    url = site.page(
+        f"<style></style><div id=both><span id=a>First</span><span>Second</span></div>{FILLER}<img src=/slow.png>"
+    )
+    with DevTools(bridge.home / "profile") as devtools, ThreadPoolExecutor() as threads:
+        devtools.in_worker(KEEP_FIRST_SYNC)
+        browsing = threads.submit(agent.browse, url)
+        eventually(lambda: devtools.in_worker("hasWalked"))
+        site.evaluate(f"void ({meanwhile})")
+        may_answer.set()
+        devtools.in_worker("gate.resolve()")
+        assert browsing.result().counts["walks"] == 1
+    assert text in agent.call("read", ref="#both").text

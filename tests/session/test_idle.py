@@ -8,9 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tabwarden.browser.documents import Document, RefNumbers
-from tabwarden.page.inventory import Patch, encode_elements
+from tabwarden.page.inventory import Patch, encode_element
 from tabwarden.policy.cards import Intent
-from tabwarden.protocol.commands import FrameDelta
 from tabwarden.protocol.events import LogEntry
 from tabwarden.reply import Reply
 from tabwarden.session import events
@@ -117,9 +116,7 @@ def test_documents_that_redraw_in_turn_keep_their_ids_and_next_to_no_memory(tmp_
     documents, ids = [Document(source), Document(source)], {}
     for last in range(1, 5000):
         for place, document in enumerate(documents):
-            document.absorb(
-                FrameDelta.model_construct(last_id=last, elements="[]", removed=[], full=False, version=1)
-            )
+            document.number_up_to(last)
             ids[place, last] = document.id_of(last)
     assert len(set(ids.values())) == len(ids) and len(documents[0]._starts) < 200
     assert all(documents[place].id_of(node) == known for (place, node), known in ids.items())
@@ -129,4 +126,4 @@ def test_a_patch_whose_elements_were_encoded_aside_is_recorded_as_any_other():
     page = page_from("".join(f"<a href='/{n}' title='\"elements\":[]'>Näme {n}</a>" for n in range(2100)))
     patch = Patch(reset=True, frames=[*page.frames.values()], elements=[*page.elements.values()])
     event = PagePatched(tab_id=1, patch=patch)
-    assert encode(event, encode_elements(patch.elements)) == encode(event)
+    assert encode(event, [*map(encode_element, patch.elements)]) == encode(event)

@@ -3,14 +3,16 @@
 import json
 from bisect import bisect_right
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pydantic import Field, ValidationError
 
 from tabwarden.home import write_private
 from tabwarden.model import Model
-from tabwarden.page.element import Element
+from tabwarden.page.element import Element, MeasuredTable
+from tabwarden.page.inventory import encode_element
 from tabwarden.protocol.commands import FrameDelta
 
 _RESERVE = 1000
@@ -47,10 +49,34 @@ class RefNumbers:
         return range(self._issued - amount + 1, self._issued + 1)
 
 
-class Reading(NamedTuple):
-    elements: list[Element]
-    nodes: dict[int, int]
-    """By id."""
+@dataclass
+class Reading:
+    """What one sync has told of a document so far, by id. A later record takes an earlier one's place."""
+
+    document: "Document"
+    parts: int = 0
+    elements: dict[int, Element] = field(default_factory=dict)
+    nodes: dict[int, int] = field(default_factory=dict)
+    encoded: dict[int, bytes] = field(default_factory=dict)
+
+    def add(self, records: str) -> None:
+        """After `number_up_to`. It changes nothing in the document, so it may run in a thread."""
+        id_of = self.document.id_of
+        # A hook lets other threads have their turn while a long text is parsed.
+        for node, tag, role, name, flags, parts, attrs, value, *measured in json.loads(
+            records, object_hook=lambda attributes: attributes
+        ):
+            content = [id_of(part) if type(part) is int else part for part in parts]
+            tables = self._numbered(measured[0]) if measured else None
+            element = Element(own := id_of(node), tag, role, name, flags, content, attrs, value, tables)
+            self.elements[own], self.nodes[own], self.encoded[own] = element, node, encode_element(element)
+
+    def _numbered(self, tables: list[MeasuredTable]) -> list[MeasuredTable]:
+        id_of = self.document.id_of
+        return [
+            [[(id_of(node), column, columns) for node, column, columns in line] for line in table]
+            for table in tables
+        ]
 
 
 class Document:
@@ -78,35 +104,14 @@ class Document:
             self._offsets.append(offset)
         self._end += len(ids)
 
-    def read(self, delta: FrameDelta) -> Reading:
-        """After `number_up_to`. It changes nothing, so it may run in a thread."""
-        id_of = self.id_of
-        # A hook lets other threads have their turn while a long text is parsed.
-        records = json.loads(delta.elements, object_hook=lambda attributes: attributes)
-        elements = [
-            Element(
-                id_of(node), tag, role, name, flags, [id_of(p) if type(p) is int else p for p in parts], *rest
-            )
-            for node, tag, role, name, flags, parts, *rest in records
-        ]
-        for place in (place for place, element in enumerate(elements) if element.tables):
-            tables = [
-                [[(id_of(node), column, columns) for node, column, columns in line] for line in table]
-                for table in elements[place].tables or ()
-            ]
-            elements[place] = elements[place]._replace(tables=tables)
-        return Reading(elements, {e.id: record[0] for e, record in zip(elements, records, strict=True)})
-
-    def absorb(self, delta: FrameDelta, reading: Reading | None = None) -> tuple[list[Element], list[int]]:
-        """The changed and the removed elements in one of the page's sync results."""
-        self.number_up_to(delta.last_id)
-        elements, reported = reading or self.read(delta)
+    def absorb(self, delta: FrameDelta, reading: Reading) -> list[int]:
+        """Returns the ids that the sync has removed."""
         if delta.full:
-            removed = list(self.nodes.keys() - reported.keys())
+            removed = list(self.nodes.keys() - reading.nodes.keys())
         else:
             removed = [self.id_of(node) for node in delta.removed if self.id_of(node) in self.nodes]
         for gone in removed:
             del self.nodes[gone]
-        self.nodes |= reported
+        self.nodes |= reading.nodes
         self.version = delta.version
-        return elements, removed
+        return removed

@@ -13,13 +13,14 @@ from tabwarden.browser.offered_links import OfferedLinks
 from tabwarden.browser.page_tools import ToolListing
 from tabwarden.browser.touches import Touches
 from tabwarden.collector import collector_paused
-from tabwarden.errors import Refused
+from tabwarden.errors import BrowserFailed, Refused
 from tabwarden.page.element import Element
 from tabwarden.page.entries import Entries
-from tabwarden.page.inventory import TOP_FRAME, ChangeLog, Frame, Inventory, Patch, encode_elements
+from tabwarden.page.inventory import TOP_FRAME, ChangeLog, Frame, Inventory, Patch
 from tabwarden.page.messages import Message
 from tabwarden.policy.sites import origin_of
 from tabwarden.protocol.commands import EndWatch, FrameDelta, Sync
+from tabwarden.protocol.events import PartWalked
 from tabwarden.protocol.input import ElementAddress, Point, ScrolledBox
 from tabwarden.protocol.messages import ElementOperation, PageOperation, R, TabCommand
 from tabwarden.protocol.page import Matching, Search
@@ -43,12 +44,6 @@ class Trace:
     invalid: dict[int, str] = field(default_factory=dict)
     """The browser's message about each field that kept a form from being sent."""
     moved_itself: bool = False
-
-
-class _Bulk(NamedTuple):
-    document: Document
-    reading: Reading
-    encoded: bytes
 
 
 class PastAction(NamedTuple):
@@ -86,6 +81,8 @@ class Mirror:
         self._recorder, self._ids = recorder, ids
         self._links = links
         self._documents: dict[str, Document] = {}
+        self._readings: dict[tuple[str, int], Reading] = {}
+        """By document and sync, those under way."""
         self._logs: WeakSet[ChangeLog] = WeakSet()
         self._syncing = asyncio.Lock()
 
@@ -143,31 +140,48 @@ class Mirror:
         async with self._syncing:
             self.dirty.clear()
             for pause in (*_PAUSES_BETWEEN_PAGES, None):
+                self._readings.clear()
                 command.known = {name: document.version for name, document in self._documents.items()}
                 try:
                     deltas = await self.send(command)
                     break
                 except Refused as refusal:
                     if refusal.reason in ("unavailable", "too_large"):
-                        self._absorb([])
+                        self._absorb([], {})
                     if refusal.reason != "stale" or pause is None:
                         raise
                     await asyncio.sleep(pause)
             with collector_paused():
-                is_bulky = deltas and len(deltas[0].elements) > _BULKY
-                bulk = await self._read_aside(deltas[0]) if is_bulky else None
+                readings = {delta.document: await self._read(delta) for delta in deltas}
                 self._require_attached()
-                self._absorb(deltas, bulk)
+                self._absorb(deltas, readings)
             self._note_messages(deltas)
             self._note_late_changes(deltas)
             return deltas
 
-    async def _read_aside(self, delta: FrameDelta) -> _Bulk:
-        """In a thread, so that a huge page holds up nobody else."""
-        document = self._documents.get(delta.document) or Document(self._ids)
-        document.number_up_to(delta.last_id)
-        reading = await asyncio.to_thread(document.read, delta)
-        return _Bulk(document, reading, await asyncio.to_thread(encode_elements, reading.elements))
+    def _reading_of(self, told: FrameDelta | PartWalked) -> Reading:
+        document = self._documents.get(told.document) or Document(self._ids)
+        reading = self._readings.setdefault((told.document, told.sync), Reading(document))
+        reading.document.number_up_to(told.last_id)
+        return reading
+
+    def read_part(self, part: PartWalked) -> None:
+        """While the page walks on. Nothing counts until the sync's answer has come."""
+        if self._syncing.locked():
+            reading = self._reading_of(part)
+            reading.add(part.elements)
+            reading.parts += 1
+
+    async def _read(self, delta: FrameDelta) -> Reading:
+        reading = self._reading_of(delta)
+        if reading.parts != delta.parts:
+            raise BrowserFailed("A part of the page's description was lost on its way. Look again.")
+        if len(delta.elements) > _BULKY:
+            # In a thread, so that it holds up nobody else.
+            await asyncio.to_thread(reading.add, delta.elements)
+        else:
+            reading.add(delta.elements)
+        return reading
 
     async def aside(self, read: Callable[[], T]) -> T:
         """For work that only reads the page, and is long if the page is huge. No sync comes meanwhile."""
@@ -176,7 +190,8 @@ class Mirror:
         async with self._syncing:
             return await asyncio.to_thread(read)
 
-    def _absorb(self, deltas: list[FrameDelta], bulk: _Bulk | None = None) -> None:
+    def _absorb(self, deltas: list[FrameDelta], readings: dict[str, Reading]) -> None:
+        self._readings.clear()
         top = self.page.top
         patch = Patch(frames=[], reset=(top and top.document) != (deltas[0].document if deltas else None))
         if patch.reset:
@@ -184,13 +199,10 @@ class Mirror:
             self._documents = {}
             self.replaced.set()
         self.pdfs = {delta.document for delta in deltas if delta.is_pdf}
-        if bulk:
-            self._documents[deltas[0].document] = bulk.document
         placed: dict[str, Frame] = {}
         # Frames come in the order of their ids, and a parent's id is lower than its children's.
         for delta in deltas:
-            reading = bulk.reading if bulk and delta is deltas[0] else None
-            if frame := self._absorb_frame(delta, reading, placed, patch):
+            if frame := self._absorb_frame(delta, readings[delta.document], placed, patch):
                 placed[frame.document] = frame
         for name in self._documents.keys() - placed.keys():
             patch.removed += self._documents.pop(name).nodes
@@ -201,7 +213,7 @@ class Mirror:
             self.entries.note_patch(patch)
             self.page.apply(patch)
             self._links.note(self.tab_id, self.page, patch.elements)
-            encoded = bulk.encoded if bulk and len(bulk.reading.elements) == len(patch.elements) else None
+            encoded = [record for name in placed for record in readings[name].encoded.values()]
             self._recorder.emit(
                 PagePatched.model_construct(tab_id=self.tab_id, patch=patch), elements=encoded
             )
@@ -240,7 +252,7 @@ class Mirror:
             self.is_unseen = True
 
     def _absorb_frame(
-        self, delta: FrameDelta, reading: Reading | None, placed: dict[str, Frame], patch: Patch
+        self, delta: FrameDelta, reading: Reading, placed: dict[str, Frame], patch: Patch
     ) -> Frame | None:
         host, origin = None, origin_of(delta.origin) or origin_of(delta.url)
         if delta.frame_id != TOP_FRAME:
@@ -249,11 +261,10 @@ class Mirror:
             if not parent or host not in self._documents[parent.document].nodes:
                 return None
             origin = origin or parent.origin
-        document = self._documents.setdefault(delta.document, Document(self._ids))
-        elements, removed = document.absorb(delta, reading)
-        patch.elements += elements
-        patch.removed += removed
-        self.traffic.update(walks=delta.walked and host is None, received=len(elements))
+        document = self._documents[delta.document] = reading.document
+        patch.elements += reading.elements.values()
+        patch.removed += document.absorb(delta, reading)
+        self.traffic.update(walks=delta.walked and host is None, received=len(reading.elements))
         return Frame(
             id=delta.frame_id,
             document=delta.document,

@@ -23,6 +23,7 @@ from tabwarden.protocol.events import (
     LogEntry,
     PageDirty,
     PageTouched,
+    PartWalked,
     PopupOpened,
     PopupRecalled,
     TabClosed,
@@ -54,6 +55,7 @@ class Browser:
         connection.on(Disconnected, self._disconnected)
         connection.on(TabsUpdated, lambda updated: self._update(updated.changed, updated.removed))
         connection.on(PageDirty, self._mark_dirty)
+        connection.on(PartWalked, self._read_part)
         connection.on(PageTouched, self._note_touch)
         connection.on(EntriesLogged, self._logged)
         self._popups: set[int] = set()
@@ -199,6 +201,10 @@ class Browser:
     def _mark_dirty(self, event: PageDirty) -> None:
         if mirror := self.mirrors.get(event.tab_id):
             mirror.dirty.set()
+
+    def _read_part(self, part: PartWalked) -> None:
+        if mirror := self.mirrors.get(part.tab_id):
+            mirror.read_part(part)
 
     def _note_touch(self, event: PageTouched) -> None:
         if mirror := self.mirrors.get(event.tab_id):

@@ -11,7 +11,6 @@ from tabwarden.model import Model
 from tabwarden.page.element import Element
 from tabwarden.page.messages import MessageLog
 
-_SLICE = 2000
 TOP_FRAME = 0
 
 T = TypeVar("T")
@@ -32,15 +31,18 @@ class Frame(Model):
         return self.url if self.url.startswith(("http", "file:")) else self.origin
 
 
-def _as_tuples(elements: list[Element]) -> list[tuple[object, ...]]:
+def _as_tuple(element: Element) -> tuple[object, ...]:
     """Pydantic writes plain tuples several times faster than named or typed ones."""
-    return [element[:-1] if element.tables is None else tuple(element) for element in elements]
+    return element[:-1] if element.tables is None else tuple(element)
 
 
-def encode_elements(elements: list[Element]) -> bytes:
-    """As a patch has them. It goes in slices, between which other threads have their turn."""
-    slices = (_as_tuples(elements[start : start + _SLICE]) for start in range(0, len(elements), _SLICE))
-    return b"[" + b",".join(to_json(part)[1:-1] for part in slices) + b"]"
+def _as_tuples(elements: list[Element]) -> list[tuple[object, ...]]:
+    return [*map(_as_tuple, elements)]
+
+
+def encode_element(element: Element) -> bytes:
+    """As a patch has it."""
+    return to_json(_as_tuple(element))
 
 
 class Patch(Model):

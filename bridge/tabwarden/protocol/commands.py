@@ -225,6 +225,10 @@ class FrameDelta(Model):
     walked: bool
     root: int
     last_id: int
+    sync: int = 0
+    """The document's own count of its syncs."""
+    parts: int = 0
+    """How many `PartWalked` came ahead with more of `elements`."""
     elements: str
     """A JSON list of records. One string crosses much faster than as many objects."""
     removed: list[int]

@@ -54,6 +54,17 @@ class PageDirty(ExtensionEvent):
     tab_id: ChromeId
 
 
+class PartWalked(ExtensionEvent):
+    """Some records of a long walk, ahead of its sync's answer."""
+
+    event = "walked"
+    tab_id: ChromeId
+    document: str
+    sync: int
+    last_id: int
+    elements: str
+
+
 class PageTouched(ExtensionEvent):
     """The person clicked or typed in it."""
 

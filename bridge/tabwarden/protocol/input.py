@@ -264,6 +264,8 @@ class PointerSpot(Model):
     point: Point | None = None
     cover: int | None = None
     document: str | None = None
+    moved_on: bool = False
+    """The target did not hold still, so what was asked meanwhile saw the pointer elsewhere."""
 
 
 class ScreenPlacement(Model):

@@ -6,7 +6,7 @@ They are the recording's format: a change that an older file would not satisfy n
 
 from typing import Annotated, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import ConfigDict, Field, TypeAdapter
 
 from tabwarden.model import Model
 from tabwarden.page.inventory import Patch
@@ -253,7 +253,8 @@ Event = Annotated[
     | ActionEnded,
     Field(discriminator="kind"),
 ]
-EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+# A cache of values would fill with refs and ids that never come again.
+EVENT: TypeAdapter[Event] = TypeAdapter(Event, config=ConfigDict(cache_strings="keys"))
 
 CAUGHT_UP = '{"kind":"caught_up"}'
 """On the events socket, what separates the past from live events. It is no event itself."""
@@ -271,12 +272,12 @@ LATE_SECONDS = 5
 """For this long after a step, a request that fails is still put down to it."""
 
 
-def encode(event: Event, elements: bytes | None = None) -> bytes:
+def encode(event: Event, elements: list[bytes] | None = None) -> bytes:
     """`elements` are those of its patch, if they have been encoded already."""
     if elements and isinstance(event, PagePatched):
         bare = event.model_copy(update={"patch": event.patch.model_copy(update={"elements": []})})
         head, key, tail = encode(bare).rpartition(b'"elements":')
-        return b"".join([head, key, elements, tail.removeprefix(b"[]")])
+        return b"".join([head, key, b"[", b",".join(elements), tail.removeprefix(b"[")])
     return EVENT.dump_json(event, exclude_none=True)
 
 

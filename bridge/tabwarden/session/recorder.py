@@ -51,7 +51,7 @@ class Recorder:
         """What a full disk has not taken yet. A recording with holes in it could not be read."""
         self._unwritten_bytes = 0
 
-    def emit(self, event: Event, *, durable: bool = False, elements: bytes | None = None) -> None:
+    def emit(self, event: Event, *, durable: bool = False, elements: list[bytes] | None = None) -> None:
         """A `durable` event must reach the disk, or the call that depends on it is refused."""
         was_writing = not self._unwritten
         if isinstance(event, StepEvent | ActionBegun | ActionEnded):

@@ -6,6 +6,8 @@ import { ask, framesOf } from "../pages/content-scripts.js";
 const ATTEMPTS = 20;
 /** @type {WeakMap<AttachedTab, {point: Point, typedSince: boolean}>} */
 const resting = new WeakMap();
+/** @type {WeakMap<AttachedTab, Promise<void>>} */
+const arrivals = new WeakMap();
 
 /** The iframes around a document, innermost first. @param {AttachedTab} tab @param {string} document */
 async function hostsAround(tab, document) {
@@ -75,26 +77,48 @@ async function leaveRest(tab) {
 
 /**
  * Scrolls the target clear and, with `hover`, moves onto it until it holds still under the pointer.
- * @param {AttachedTab} tab @param {Protocol.AimPointer} request @returns {Promise<Protocol.PointerSpot>}
+ * @param {AttachedTab} tab @param {Protocol.AimPointer} request
+ * @param {() => void} onArrival Called once the pointer is where it will most likely stay.
+ * @returns {Promise<Protocol.PointerSpot>}
  */
-export async function aimPointer(tab, { target, hover }) {
+async function aimPointer(tab, { target, hover }, onArrival) {
   if (await tab.wake()) await paint(tab);
   if (hover && tab.hasDebugger) await leaveRest(tab);
   let spot = await locate(tab, target);
+  let movedOn = false;
   for (let attempt = 0; attempt < ATTEMPTS && spot.point && tab.hasDebugger; attempt++) {
+    movedOn = attempt > 0;
     if (spot.scrolled) await paint(tab);
     if (!hover && !spot.revealing) break;
     const { point, revealing } = spot;
     await tab.bounded(mouse(tab, "mouseMoved", point));
-    spot = await locate(tab, target);
+    const locating = locate(tab, target);
+    onArrival();
+    spot = await locating;
     if (revealing && spot.revealing) return {};
     const isStill = spot.point && Math.hypot(spot.point.x - point.x, spot.point.y - point.y) < 1;
     // Chrome picks the frame that gets an event from data that can lag behind the page.
     const inFrame = tab.hosts.has(target.document);
     if (isStill && (!inFrame || (await ask(tab, target.document, "isHovered", target)))) break;
   }
-  return spot.revealing ? {} : { point: spot.point, cover: spot.cover, document: spot.document };
+  return spot.revealing ? {} : { point: spot.point, cover: spot.cover, document: spot.document, movedOn };
 }
+
+/**
+ * The same once the tab is `ready`, while what the bridge has sent behind it waits for the pointer.
+ * @param {AttachedTab} tab @param {Protocol.AimPointer} request @param {Promise<void>} [ready]
+ */
+export function aimAhead(tab, request, ready) {
+  /** @type {PromiseWithResolvers<void>} */
+  const arrival = Promise.withResolvers();
+  arrivals.set(tab, arrival.promise);
+  return Promise.resolve(ready)
+    .then(() => aimPointer(tab, request, arrival.resolve))
+    .finally(arrival.resolve);
+}
+
+/** @param {AttachedTab} tab */
+export const pointerArrived = (tab) => arrivals.get(tab);
 
 /** @param {Box} box @param {Placement} placement @returns {Box} */
 export const place = ([left, top, width, height], { x, y, scale }) => [

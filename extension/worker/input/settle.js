@@ -7,7 +7,7 @@ import { isReloading, reloadOf, whenBlockIsTold } from "../interception/popups.j
 import { addRealmScript, tracerSignal } from "../interception/realms.js";
 import { passApprovedMessages } from "../interception/unholdable.js";
 import { hasStalledWrite } from "../interception/writes.js";
-import { ask, askAll, tellAll } from "../pages/content-scripts.js";
+import { ask, askAll, framesOf, tellAll } from "../pages/content-scripts.js";
 import { attachedTabs } from "../tabs/attached.js";
 import { completeDownloads } from "../tabs/downloads.js";
 import { noteUnprompted } from "../tabs/traffic.js";
@@ -22,12 +22,26 @@ const REQUEST_MS = 5000;
 const BUSY_MS = 1200;
 const TOTAL_MS = 30_000;
 const POLL_MS = 25;
+const IDLE_MS = 80;
+
+const walkedAhead = new WeakSet();
 
 /** @param {Watch} watch */
 const isLoading = (watch) =>
   [...watch.loads].some(
     ([frameId, load]) => Date.now() < load.since + (frameId ? FRAME_LOAD_MS : LOAD_MS[load.stage]),
   );
+
+/** Uses the time in which a parsed page only waits for its pictures and frames. @param {AttachedTab} tab @param {Watch} watch */
+function walkIfIdle(tab, watch) {
+  const load = watch.loads.get(0);
+  const isWaiting = load?.stage === "parsed" && Date.now() > load.since + IDLE_MS;
+  if (!isWaiting || walkedAhead.has(load) || !watch.requests.some(({ done }) => !done)) return;
+  walkedAhead.add(load);
+  framesOf(tab)
+    .then(([top]) => ask(tab, top.documentId, "walkAhead"))
+    .catch(ignore);
+}
 
 /** @param {AttachedTab} tab @param {Watch} watch */
 async function poll(tab, watch) {
@@ -60,6 +74,7 @@ async function waitForCalm(tab, watch, grace) {
     const awaitsNetwork = () =>
       tab.hasDebugger && watch.inFlight.length > 0 && Date.now() < loadedAt + REQUEST_MS;
     if (isLoading(watch)) {
+      walkIfIdle(tab, watch);
       await tab.nextChange(100);
       loadedAt = answeredAt = Date.now();
       continue;

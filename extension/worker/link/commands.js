@@ -1,7 +1,7 @@
 /** Everything that the bridge can ask of the browser. */
 import { perform } from "../input/gestures.js";
 import * as os from "../input/os-input.js";
-import { aimPointer, boxOf } from "../input/pointer.js";
+import { aimAhead, boxOf, pointerArrived } from "../input/pointer.js";
 import { endWatch, settle } from "../input/settle.js";
 import { abandonDriven, stopDriving } from "../interception/backstop.js";
 import { updateBlocking } from "../interception/blocking.js";
@@ -77,9 +77,11 @@ export const commands = {
   },
   sync: onTab(async (tab, /** @type {Protocol.Sync} */ request) => {
     if (tab.isDiscarded) await revive(tab);
+    await pointerArrived(tab);
     return sync(tab, request);
   }),
-  ask: onTab((tab, /** @type {Protocol.Ask} */ { document, op, args }) => {
+  ask: onTab(async (tab, /** @type {Protocol.Ask} */ { document, op, args }) => {
+    await pointerArrived(tab);
     if (op === "readField") return readField(tab, document, args);
     if (op === "fetchPdf") return ask(tab, document, op, args, FETCHING_MS);
     return op === "matching" ? matching(tab, document, args) : ask(tab, document, op, args);
@@ -93,10 +95,9 @@ export const commands = {
   loadedBy: ({ tabId }) => attachedTabs.get(tabId)?.loadedBy ?? null,
   historyAddress: onTab(historyAddress),
   listClickHandlers: onTab(listClickHandlers),
-  aimPointer: onTab(async (tab, /** @type {Protocol.AimPointer} */ request) => {
-    await noteAgentInput(tab);
-    return aimPointer(tab, request);
-  }),
+  aimPointer: onTab((tab, /** @type {Protocol.AimPointer} */ request) =>
+    aimAhead(tab, request, noteAgentInput(tab)),
+  ),
   perform: onTab(perform),
   settle: onTab((tab, /** @type {Protocol.Settle} */ { grace }) => settle(tab, { grace })),
   endWatch: ({ tabId }) => {

@@ -1,6 +1,7 @@
 /** Talks to the content scripts in an attached tab's frames, and puts them there first if need be. */
 import { Fault, ignore, messageOf } from "../fault.js";
 import { injectTouchRelay } from "../interception/realms.js";
+import { notify } from "../link/socket.js";
 import { serveModelContext } from "../tools/model-context.js";
 
 /** @typedef {{tabId: number, port: chrome.runtime.Port, awaited: Map<number, PromiseWithResolvers<any>>}} Line */
@@ -13,7 +14,8 @@ let lastId = 0;
 function connect(tabId, document) {
   /** @type {Line} */
   const line = { tabId, port: chrome.tabs.connect(tabId, { documentId: document }), awaited: new Map() };
-  line.port.onMessage.addListener(({ id, ...answer }) => {
+  line.port.onMessage.addListener(({ id, part, ...answer }) => {
+    if (part) return notify("walked", { ...part, tabId, document });
     line.awaited.get(id)?.resolve(answer);
     line.awaited.delete(id);
   });

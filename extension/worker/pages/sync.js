@@ -86,6 +86,8 @@ export async function sync(tab, { known, fresh, sweep, trace, searches }) {
     sweep,
     trace,
     settledAt,
+    // Another frame may hold a secret that this one repeats.
+    inParts: frames.length === 1,
     search: safe[frame.documentId],
     signal: tracerSignal(),
     stamp: frame === top ? stamp : undefined,

@@ -139,6 +139,13 @@ function screenTab(described, send) {
   return cleared();
 }
 
+/** @param {number} tabId @param {{document: string, elements: string}} records */
+function screenElements(tabId, { document, elements }) {
+  const scrubbed = maskElements(vault.secretsFor(tabId, "page"), elements);
+  vault.noteMasked(document, scrubbed.masked);
+  return scrubbed.elements;
+}
+
 /** @param {Notice} notice @param {SendEvent} send */
 function screenEvent({ event, details }, send) {
   if (event === "ping") return send(details);
@@ -150,6 +157,17 @@ function screenEvent({ event, details }, send) {
   const { tabId } = details;
   if (event === "popup") vault.shareSecrets(details.openerId, tabId);
   const tab = attachedTabs.get(tabId);
+  if (event === "walked") {
+    const cookies =
+      tab &&
+      framesOf(tab).then((frames) =>
+        gatherCookies(
+          tab,
+          frames.map(({ url }) => url),
+        ),
+      );
+    return enqueue(tabId, cookies, () => send({ ...details, elements: screenElements(tabId, details) }));
+  }
   const learning = tab && HASTY_EVENTS.includes(event) ? gather(tab) : undefined;
   enqueue(tabId, learning, () => {
     if (event !== "write" && event !== "unheld" && event !== "passed")
@@ -168,11 +186,10 @@ async function screenSync(tab, deltas) {
   const addresses = deltas.map(({ url }) => url);
   if (deltas.some(({ elements, messages }) => elements !== "[]" || messages?.length))
     await gatherCookies(tab, addresses);
-  return deltas.map(({ elements, ...delta }) => {
-    const scrubbed = maskElements(vault.secretsFor(tab.id, "page"), elements);
-    vault.noteMasked(delta.document, scrubbed.masked);
-    return { ...scrub(tab.id, delta), elements: scrubbed.elements };
-  });
+  return deltas.map((delta) => ({
+    ...scrub(tab.id, { ...delta, elements: "" }),
+    elements: screenElements(tab.id, delta),
+  }));
 }
 
 /** @param {Served} served With no result if it failed. @param {{result?: unknown, fault?: object}} answer */

@@ -462,11 +462,7 @@ class ResolvedTarget:
             self._relocate()
             aimed_at = self.element.id
             try:
-                await self._aim()
-                # The page answers in the order asked, so the sync sees all that the guard started from.
-                await asyncio.gather(
-                    self.verify(details_too=details_too, guard=True), self.view.mirror.sync()
-                )
+                await (self._aim_and_look() if self.needs.pointer else self._look())
             except Refused as refusal:
                 if refusal.reason != "stale":
                     raise
@@ -495,13 +491,23 @@ class ResolvedTarget:
         self.details = now
         await self.get_ready(details_too=self.binds_details)
 
-    async def _aim(self) -> None:
-        if not self.needs.pointer:
-            return
+    async def _look(self) -> None:
+        # The page answers in the order asked, so the sync sees all that the guard started from.
+        await asyncio.gather(self.verify(details_too=self.binds_details, guard=True), self.view.mirror.sync())
+
+    async def _aim_and_look(self) -> None:
+        """In one round trip: the extension keeps the look back until the pointer has arrived."""
         mirror = self.view.mirror
-        spot = await mirror.send(AimPointer(target=self.address, hover=self.needs.hover))
+        aiming = mirror.send(AimPointer(target=self.address, hover=self.needs.hover))
+        spot, objection = await asyncio.gather(aiming, self._look(), return_exceptions=True)
+        if isinstance(spot, BaseException):
+            raise spot
         if not spot.point:
             await mirror.sync()
             self._relocate()
             raise self.out_of_reach(spot.document, spot.cover)
         self.aimed_at = spot.point
+        if spot.moved_on:
+            await self._look()
+        elif objection:
+            raise objection
