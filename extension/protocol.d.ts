@@ -180,7 +180,7 @@ declare namespace Protocol {
   interface KeepAlive {}
   interface KeyGesture { point: Point | null; kind: "key"; strokes: Array<Stroke> }
   interface LateChange { node: number; action: number }
-  interface ListClickHandlers { tabId: number; target: ElementAddress }
+  interface ListClickHandlers { tabId: number; target: ElementAddress; inherited: boolean }
   interface ListCookies { url: string; name: string | null; clear: boolean }
   interface ListWindows {}
   interface LoadedBy { tabId: number }

@@ -191,6 +191,8 @@ class ClickHandlers(Model):
 
 class ListClickHandlers(TabCommand[ClickHandlers]):
     target: ElementAddress
+    inherited: bool = True
+    """Those of its ancestors too, which takes much longer."""
 
 
 class PageMessage(Model):

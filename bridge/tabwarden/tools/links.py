@@ -82,12 +82,12 @@ async def _skipped_script(call: ToolContext, link: _Link, address: Address) -> s
     if not link.mirror or call.browser.is_off_limits(link.offered.tab_id):
         return ""
     with suppress(Refused):
-        handlers = await link.mirror.send(
-            ListClickHandlers(target=link.mirror.address_of(link.offered.element))
-        )
+        target = link.mirror.address_of(link.offered.element)
         # One that serves the whole page may be meant for other links.
-        sources = handlers.own + (handlers.inherited if address.acts_on_a_record else [])
-        if any(map(CONFIRMS.search, sources)):
+        handlers = await link.mirror.send(
+            ListClickHandlers(target=target, inherited=address.acts_on_a_record)
+        )
+        if any(map(CONFIRMS.search, handlers.own + handlers.inherited)):
             return "a click on its link may ask for confirmation first"
         if handlers.own and address.passes_a_record:
             return "a click on its link runs a script first, which may stop it"

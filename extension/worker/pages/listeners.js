@@ -72,7 +72,7 @@ export async function learnListeners(tab) {
  * What would run if an element were clicked. It comes back as far as the debugger can tell in time.
  * @param {AttachedTab} tab @param {Protocol.ListClickHandlers} request @returns {Promise<Protocol.ClickHandlers>}
  */
-export async function listClickHandlers(tab, { target }) {
+export async function listClickHandlers(tab, { target, inherited }) {
   if (!tab.hasDebugger) return {};
   const context = await contextOf(tab, target.document);
   const objectGroup = crypto.randomUUID();
@@ -101,7 +101,7 @@ export async function listClickHandlers(tab, { target }) {
       .filter((source) => !DOES_NOTHING.test(source));
   }
   const nodes = members.result.filter((/** @type {any} */ member) => member.value?.subtype === "node");
-  const [own = [], ...inherited] = await Promise.all(nodes.map(sourcesOn));
+  const [own = [], ...above] = await Promise.all((inherited ? nodes : nodes.slice(0, 1)).map(sourcesOn));
   send("Runtime.releaseObjectGroup", { objectGroup }).catch(ignore);
-  return { own, inherited: inherited.flat() };
+  return { own, inherited: above.flat() };
 }
