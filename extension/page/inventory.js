@@ -8,8 +8,6 @@ const Inventory = (() => {
   const MAX_DEPTH = 1000;
   /** A long walk hands on this many records at a time, so that the bridge reads them while it goes on. */
   const PART = 1000;
-  /** Reading a rule of a style sheet takes as long as looking at this many elements. */
-  const ELEMENTS_PER_RULE = 5;
 
   /** An id lasts as long as its element, even while that is out of the page. @type {WeakMap<Element, number>} */
   const ids = new WeakMap();
@@ -24,8 +22,6 @@ const Inventory = (() => {
   let lastId = 0;
   let version = 0;
   let passes = 0;
-  /** The style stamp as of the last look at every element. @type {string | undefined} */
-  let sweptAt;
   /** @type {string | undefined} */
   let laidOutAt;
   /** The style sheets as they were at a walk that no sync has reported yet. @type {object | null} */
@@ -46,6 +42,8 @@ const Inventory = (() => {
 
   /** @param {Element} element */
   const entryOf = (element) => entries.get(ids.get(element) ?? 0);
+
+  const isSmall = () => entries.size <= SMALL_PAGE;
 
   /** From now on, each form goes by another object. @param {(form: HTMLFormElement) => Element} standInFor */
   function replaceForms(standInFor) {
@@ -205,60 +203,6 @@ const Inventory = (() => {
     }
   }
 
-  /**
-   * The entries that may have come into sight or gone from it, other than with their parents. Null if any may have.
-   * @returns {Set<Entry | undefined> | null}
-   */
-  function unsteady() {
-    const hidden = !shadowRoots.size && Sheets.hiddenByRules(entries.size / ELEMENTS_PER_RULE);
-    if (!hidden) return null;
-    const animated = document
-      .getAnimations()
-      .flatMap(({ effect }) => Reflect.get(effect ?? {}, "target") ?? []);
-    const found = new Set([...hidden, ...animated].map(entryOf));
-    for (const entry of entries.values())
-      if (!entry.isPlain || !(entry.look & Flag.VISIBLE)) found.add(entry);
-    // Some hide only what is in them, as a closed `details` does.
-    for (const entry of [...found]) for (const child of entry?.children ?? []) found.add(child);
-    return found;
-  }
-
-  /**
-   * Finds what CSS alone changed, and shadow roots attached since.
-   * @param {Pending} pending @param {boolean} sweep @param {Stamp} [stamp]
-   */
-  function noteRestyled(pending, sweep, stamp) {
-    /** @param {Entry} entry */
-    const check = (entry) => {
-      if (entry.look === Records.lookOf(entry.element)) return;
-      pending.elements.add(entry.element);
-      // A child's pointer cursor counts only where its parent has none.
-      for (const child of entry.children) pending.elements.add(child.element);
-    };
-    const small = entries.size <= SMALL_PAGE;
-    const restyled = !stamp || stamp.style !== sweptAt || (small && pending.elements.size > 0);
-    if (small || (restyled && (sweep || pending.dirty))) {
-      sweptAt = stamp?.style;
-      for (const entry of entries.values()) {
-        if (restyled && small) check(entry);
-        // What is drawn is restyled when it gets a shadow root.
-        if (!restyled && entry.look) continue;
-        const mayHost = !entry.shadow && (small || entry.tag.includes("-"));
-        if (mayHost && Tree.shadowOf(entry.element)) pending.subtrees.add(entry.element);
-      }
-      const due = small ? new Set() : (unsteady() ?? new Set(entries.values()));
-      for (const entry of due) {
-        if (!entry || Tree.isVisible(entry.element) === !!(entry.look & Flag.VISIBLE)) continue;
-        check(entry);
-        for (const child of entry.children) due.add(child);
-      }
-    }
-    for (const element of small ? [] : pending.restyled) {
-      const entry = entryOf(element);
-      if (entry) for (const inner of subtree(entry)) check(inner);
-    }
-  }
-
   /** @param {Pending} pending @param {Pass} pass */
   function update(pending, pass) {
     for (const entry of volatile) pending.elements.add(entry.element);
@@ -294,10 +238,12 @@ const Inventory = (() => {
   function measure(top, pending, pass, stamp) {
     const before = measuredAt;
     measuredAt = { style: stamp?.style ?? "", width: innerWidth };
-    const isRestyled = entries.size <= SMALL_PAGE && (!stamp || stamp.style !== before.style);
+    const isRestyled = isSmall() && (!stamp || stamp.style !== before.style);
     const moved = [...pass.changed];
     const isAnywhere =
       pass.isWalk ||
+      // Pictures have taken their places since.
+      !!aheadWith ||
       isRestyled ||
       innerWidth !== before.width ||
       moved.some(({ tag }) => tag === "style" || tag === "link");
@@ -340,9 +286,9 @@ const Inventory = (() => {
     const pass = { id: ++passes, isWalk, changed: new Set(), parts: 0, orphans: [], editors: [] };
     if (isWalk) {
       walk(top, size, pass, handOn);
-      sweptAt = stamp?.style;
+      Sweep.noteWalk(stamp);
     } else {
-      noteRestyled(pending, sweep, stamp);
+      Sweep.run(pending, sweep, stamp);
       update(pending, pass);
     }
     for (const entry of pass.editors.map(entryOf)) if (entry) visit(entry, true, pass);
@@ -419,6 +365,10 @@ const Inventory = (() => {
     select,
     fields,
     entries,
+    entryOf,
+    subtree,
+    isSmall,
+    hasShadowRoots: () => shadowRoots.size > 0,
     /** Differs once anything may have moved. Empty if there is no telling. */
     layoutStamp: () => (laidOutAt ? `${laidOutAt} ${version} ${Changes.scrolls()}` : ""),
     /** @param {Element} element */ has: (element) => !!entryOf(element),

@@ -49,7 +49,7 @@ async function exchange(tabId, document, message) {
 
 /** In the order in which they load. */
 export const PAGE_SCRIPTS =
-  "form-members tree roles secret-table secret-fields secrets styles names surfaces record validation rhythm causes messages concealment changes boxes layout inventory aim drops drags scrolling submission guard editors fields typing synthetic frames queries tools witness scene teaching foreign-frames pdf endpoint"
+  "form-members tree roles secret-table secret-fields secrets styles names surfaces record validation rhythm causes messages concealment changes boxes layout inventory sweep aim drops drags scrolling submission guard editors fields typing synthetic frames queries tools witness scene teaching foreign-frames pdf endpoint"
     .split(" ")
     .map((name) => `page/${name}.js`);
 /** A stuck advertisement must not hold up the page around it. */
