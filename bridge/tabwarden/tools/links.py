@@ -16,7 +16,7 @@ from tabwarden.policy.expectations import Expectation
 from tabwarden.policy.modes import CallClass
 from tabwarden.protocol.commands import ListClickHandlers
 from tabwarden.reply import Hit
-from tabwarden.tools.act.target import context_facts
+from tabwarden.tools.act.details import context_facts
 
 _MAX_SHOWN = 3
 _MAX_PROBED = 3

@@ -29,10 +29,11 @@ from tabwarden.protocol.commands import DebuggerProblem
 from tabwarden.reply import Change
 from tabwarden.text import MASK
 from tabwarden.tools.act.arguments import ActionArguments
+from tabwarden.tools.act.details import requests_of
 from tabwarden.tools.act.driver import FieldAltered, InputDriver
 from tabwarden.tools.act.expectation import expectation_of
 from tabwarden.tools.act.gets import ControlUse
-from tabwarden.tools.act.target import Actionability, ResolvedTarget, requests_of
+from tabwarden.tools.act.target import Actionability, ResolvedTarget
 from tabwarden.tools.act.twins import Twin, control_around, filling, pressing, twins_on
 
 _INTERRUPTIONS = ("stale", "dialog_open", "no_tab", "no_browser", "unavailable", "unresponsive")

@@ -27,13 +27,14 @@ from tabwarden.secrets.table import is_secret_name
 from tabwarden.text import MASK, count, fitting, quote, shorten
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActArguments, ActionArguments
+from tabwarden.tools.act.details import context_in_words, shown_value_of
 from tabwarden.tools.act.driver import FieldAltered
 from tabwarden.tools.act.foresight import DormantStep, is_as_shown, is_foretold
 from tabwarden.tools.act.keyboard import KeyAction, only_moves
 from tabwarden.tools.act.kinds import prepare_action
 from tabwarden.tools.act.ledger import FieldLedger
 from tabwarden.tools.act.preview import preview_of, with_values
-from tabwarden.tools.act.target import ATTEMPTS, context_in_words, shown_value_of
+from tabwarden.tools.act.target import ATTEMPTS
 from tabwarden.tools.locators import resolve
 
 _UNUSABLE, _UNRESOLVED = ("hidden", "covered", "disabled"), ("not_found", "ambiguous")

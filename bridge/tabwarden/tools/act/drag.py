@@ -11,8 +11,9 @@ from tabwarden.protocol.commands import Settle
 from tabwarden.protocol.input import DragGesture
 from tabwarden.protocol.page import DragEnd, DropSpot, EndDrag
 from tabwarden.tools.act.action import Action
+from tabwarden.tools.act.details import context_in_words
 from tabwarden.tools.act.driver import InputDriver, bits_of
-from tabwarden.tools.act.target import Actionability, ResolvedTarget, context_in_words
+from tabwarden.tools.act.target import Actionability, ResolvedTarget
 from tabwarden.tools.act.twins import Twin, twins_on
 from tabwarden.tools.locators import resolve, resolve_point
 

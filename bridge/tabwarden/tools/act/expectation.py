@@ -9,7 +9,7 @@ from tabwarden.policy.shown_values import ShownValue
 from tabwarden.policy.sites import origin_of
 from tabwarden.policy.tokens import is_form_token
 from tabwarden.protocol.page import Submission
-from tabwarden.tools.act.target import TargetDetails
+from tabwarden.tools.act.details import TargetDetails
 
 
 def expectation_of(

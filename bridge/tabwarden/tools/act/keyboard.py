@@ -23,8 +23,9 @@ from tabwarden.secrets.vault import PLACEHOLDER
 from tabwarden.text import MASK, count, quote, squeeze
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActionArguments
+from tabwarden.tools.act.details import shown_value_of
 from tabwarden.tools.act.driver import InputDriver, modifier_names, parse_key
-from tabwarden.tools.act.target import Actionability, Use, shown_value_of
+from tabwarden.tools.act.target import Actionability, Use
 from tabwarden.tools.act.terminals import terminal_output
 from tabwarden.tools.act.twins import Twin, keying, twins_on
 from tabwarden.tools.editors import editor_around, is_editor, text_in

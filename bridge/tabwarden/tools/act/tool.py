@@ -13,9 +13,9 @@ from tabwarden.text import MASK
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActArguments
 from tabwarden.tools.act.batch import Batch
+from tabwarden.tools.act.details import context_facts
 from tabwarden.tools.act.kinds import prepare_action
 from tabwarden.tools.act.preview import preview_of, with_values
-from tabwarden.tools.act.target import context_facts
 
 
 async def _prepare_one(call: ToolContext, arguments: ActArguments) -> PreparedCall:

@@ -29,8 +29,8 @@ from tabwarden.protocol.commands import ProbeTools
 from tabwarden.protocol.page import ToolForm, ToolFormDetails
 from tabwarden.reply import BODY_BUDGET, Reply
 from tabwarden.text import count, fence, fitting, quote
+from tabwarden.tools.act.details import TargetDetails, context_facts, requests_of
 from tabwarden.tools.act.expectation import expectation_of
-from tabwarden.tools.act.target import TargetDetails, context_facts, requests_of
 from tabwarden.tools.act.twins import filling
 from tabwarden.tools.page_tools.invocation import Input, prepare_input, run_tool, secret_properties
 from tabwarden.webmcp.declarations import problems_with
