@@ -283,15 +283,21 @@ def _are_not_just_closed(contents: _Contents) -> bool:
     return any(framing.isdisjoint(split_words(words)) and words != "×" for _, words in contents.controls)
 
 
-def changes_named(page: Inventory, control: Element) -> set[str]:
+@lru_cache(maxsize=500)
+def _verbs_of(label: str) -> frozenset[str]:
+    words = split_words(label)
+    if words[:1] in (["yes"], ["ok"]):
+        return frozenset({"confirm"})
+    return frozenset(() if is_about_the_view(words) else change_words(label) - OPENERS)
+
+
+def changes_named(page: Inventory, control: Element) -> frozenset[str]:
     if not control.interactive or control.flags & Flag.FIELD:
-        return set()
+        return frozenset()
     words = control.name[:80] if any(map(str.isalnum, control.name)) else hint_in_markup(page, control)
     if any(sign in control.name for sign in "🗑❌"):
         words += " delete"
-    if split_words(words)[:1] in (["yes"], ["ok"]):
-        return {"confirm"}
-    verbs = set() if is_about_the_view(split_words(words)) else change_words(words) - OPENERS
+    verbs = _verbs_of(words)
     # "Start" may be the title of a tab.
     opens_a_part = control.role == "tab" or re.match("#.", control.attrs.get("href", ""))
     return verbs & _GRAVE if opens_a_part else verbs
