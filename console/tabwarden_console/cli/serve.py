@@ -19,6 +19,12 @@ from tabwarden.server.bridge import running_bridge
 from tabwarden.settings import Settings
 from tabwarden_console.lifetime import on_ending
 
+if sys.platform == "win32":
+    from asyncio import run
+else:
+    # asyncio's own loop allocates 256 KB for each read, which leaves ever more holes in the heap.
+    from uvloop import run
+
 
 def run_bridge(home: Home, settings: Settings, *, as_json: bool, owned: bool) -> None:
     """An `owned` bridge keeps the operator's key off the disk, and ends when its stdin closes."""
@@ -30,7 +36,7 @@ def run_bridge(home: Home, settings: Settings, *, as_json: bool, owned: bool) ->
     gc.freeze()
     gc.set_threshold(5000, 1, 1)
     with suppress(asyncio.CancelledError, KeyboardInterrupt):
-        asyncio.run(_serve(home, settings, as_json=as_json, owned=owned))
+        run(_serve(home, settings, as_json=as_json, owned=owned))
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:
