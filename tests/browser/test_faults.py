@@ -10,6 +10,7 @@ from tabwarden.session.events import CAUGHT_UP, EVENT
 from tabwarden.session.state import fold
 from tests.support.bridge import RunningBridge
 from tests.support.devtools import DEVTOOLS_FLAG, DevTools
+from tests.support.site import Response
 from tests.support.waiting import eventually
 
 SENDER = (
@@ -24,6 +25,11 @@ setInterval(() => {
     if (feed.children.length > 100) feed.firstChild.remove();
   }
 }, 4);
+</script>"""
+# With a listener for its end, Chrome has to ask the page to close, and cannot just end its process.
+RELOADING = """<script>
+onunload = onpagehide = () => {};
+onload = () => setTimeout(() => (location.search = Math.random()));
 </script>"""
 
 can_limit_files = pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="needs prlimit")
@@ -72,6 +78,23 @@ def test_a_stuck_page_gets_a_bounded_answer_and_other_tabs_go_on(visit, agent, s
     reply = agent.wait(ticket)
     assert reply.effect == "unverifiable" and "stopped answering" in reply.text
     assert agent.call("tabs", action="close").status == "done"
+
+
+@pytest.mark.parametrize("closer", ["agent", "hand"])
+def test_tabs_that_keep_navigating_can_be_closed(agent, site, devtools, closer):
+    site.route("/reloading", Response(RELOADING))
+    for _ in range(4):
+        url = agent.browse(site.page("<h1>Calm</h1>"), newTab=True).url
+        # While a tab navigates, DevTools may give it no address.
+        [target] = [tab["targetId"] for tab in devtools.targets("page") if tab["url"] == url]
+        asked = len(site.requests)
+        site.start("location = '/reloading'")
+        eventually(lambda asked=asked: len(site.requests) > asked + 3)
+        if closer == "agent":
+            assert agent.call("tabs", action="close").effect == "confirmed"
+        else:
+            devtools.close_tabs(lambda tab, target=target: tab["targetId"] == target)
+        eventually(lambda target=target: all(tab["targetId"] != target for tab in devtools.targets("page")))
 
 
 def test_a_page_that_changes_a_thousand_times_a_second_is_read_and_used(visit, agent, site):

@@ -45,9 +45,7 @@ def person(bridge):
         before = {target["targetId"] for target in devtools.targets("page")}
         yield lambda url: devtools.send("Target.createTarget", url=url, background=True)
         bridge.reset()
-        for target in devtools.targets("page"):
-            if target["targetId"] not in before:
-                devtools.post("Target.closeTarget", targetId=target["targetId"])
+        devtools.close_tabs(lambda tab: tab["targetId"] not in before)
 
 
 def sent(site):

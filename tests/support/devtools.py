@@ -3,12 +3,16 @@ unless asked to, since a second debugger changes how dialogs and background tabs
 
 import itertools
 import json
+import time
 
 from websockets.sync.client import connect
 
 from tests.support.waiting import eventually
 
 DEVTOOLS_FLAG = "--browser-arg=--remote-debugging-port=0"
+_CLOSE_AGAIN_SECONDS = 1.5
+"""Chrome drops a close that races a navigation's commit (crbug.com/536385539). Closing again much sooner
+would keep a stuck page open, since each close gives it more time to unload."""
 
 
 class DevTools:
@@ -40,9 +44,17 @@ class DevTools:
     def close_tabs(self, applies):
         """All at once, as a window closes. One may have gone by itself meanwhile."""
         closing = {tab["targetId"] for tab in self.targets("page") if applies(tab)}
-        for tab in closing:
-            self.post("Target.closeTarget", targetId=tab)
-        eventually(lambda: closing.isdisjoint(tab["targetId"] for tab in self.targets("page")), 60)
+        due = 0
+
+        def are_gone():
+            nonlocal due
+            if time.monotonic() >= due:
+                due = time.monotonic() + _CLOSE_AGAIN_SECONDS
+                for tab in closing:
+                    self.post("Target.closeTarget", targetId=tab)
+            return closing.isdisjoint(tab["targetId"] for tab in self.targets("page"))
+
+        eventually(are_gone, 60)
 
     def evaluate(self, session, script):
         answer = self.send(
