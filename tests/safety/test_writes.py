@@ -56,6 +56,32 @@ def test_a_denied_write_makes_the_call_denied_whatever_the_page_drew(agent, oper
     assert (reply.status, reply.effect) == ("denied", None)
 
 
+TYPE_AND_GO = [{"action": "type", "ref": "input", "text": "hi"}, {"action": "click", "ref": "button"}]
+
+
+def test_a_batch_whose_write_is_denied_is_denied(agent, operator, site):
+    open_page(agent, site, SAVE)
+    operator.set_mode("writes")
+    ticket = agent.ask("act", steps=TYPE_AND_GO)
+    operator.deny(operator.card()["id"])
+    reply = agent.wait(ticket)
+    assert (reply.status, reply.effect) == ("denied", None)
+    assert reply.text.startswith("denied: 1 of 2 steps done")
+
+
+def test_a_batch_that_may_have_sent_its_write_does_not_say_that_it_failed(fake, agent, operator, site):
+    open_page(agent, site, SAVE)
+    operator.set_mode("writes")
+    ticket = agent.ask("act", steps=TYPE_AND_GO)
+    card, release = operator.card(), fake.delay(ReleaseWrite)
+    operator.approve(card["id"])
+    release.wait()
+    fake.drop_link()
+    reply = agent.wait(ticket)
+    assert (reply.status, reply.effect) == ("unknown", None)
+    assert reply.text.startswith("unknown: 1 of 2 steps done")
+
+
 def test_a_write_that_comes_long_after_its_action_is_held_too(bridge, agent, operator, site):
     open_page(agent, site, "this.after('Queued')")
     operator.set_mode("writes")

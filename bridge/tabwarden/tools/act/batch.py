@@ -425,12 +425,11 @@ class Batch:
             _step_text(result, room, f"d{self.call.step_id}")
             for result, room in zip(self.results, rooms, strict=True)
         ]
-        effects = {result.reply.effect for result in self.results}
-        order: tuple[Effect, ...] = ("failed", "confirmed", "unverifiable", "suspected_noop")
-        effect = "failed" if last.reply.is_error else next(effect for effect in order if effect in effects)
+        effect = _effect_of(self.results)
+        summary = effect or last.reply.status
         done = sum(not result.reply.is_error for result in self.results)
         lines = [f"{number}. {text}" for number, text in enumerate(texts, 1)]
-        headline = f"{effect}: {done} of {count(len(self.steps), 'step')} done"
+        headline = f"{summary}: {done} of {count(len(self.steps), 'step')} done"
         text = "\n".join([headline, without_repeats("\n".join(lines))])
         reply = last.reply.model_copy(update={"text": text, "effect": effect})
         reply.navigation = next(
@@ -438,7 +437,17 @@ class Batch:
         )
         reply.downloads = [saved for r in self.results for saved in r.reply.downloads or ()] or None
         diff = merge([result.diff or Diff() for result in self.results])
-        return Outcome(reply, effect, diff, last.denied_by, approved=self.call.approved, names_diff=True)
+        return Outcome(reply, summary, diff, last.denied_by, approved=self.call.approved, names_diff=True)
+
+
+def _effect_of(results: Sequence[Outcome]) -> Effect | None:
+    last = results[-1].reply
+    # An agent repeats what has failed, and must repeat neither of these.
+    if last.status in ("denied", "unknown"):
+        return None
+    effects = {result.reply.effect for result in results}
+    order: tuple[Effect, ...] = ("failed", "confirmed", "unverifiable", "suspected_noop")
+    return "failed" if last.is_error else next(effect for effect in order if effect in effects)
 
 
 def _step_text(result: Outcome, room: int, handle: str) -> str:
