@@ -22,6 +22,7 @@ from tabwarden.polling import async_attempts
 from tabwarden.processes import APART
 from tabwarden.secrets.store import environment_without_secrets
 from tabwarden.settings import Settings
+from tabwarden.tasks import is_set_within
 from tabwarden.text import quote
 
 _COMMANDS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
@@ -252,13 +253,6 @@ def _explain(browser: str, problem: str, log: str) -> str:
     return f"{browser} could not be used: {problem}.{words} Name another browser with --browser."
 
 
-async def _comes_soon(connected: asyncio.Event) -> bool:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_START_SECONDS / 3):
-            await connected.wait()
-    return connected.is_set()
-
-
 @asynccontextmanager
 async def launched(
     settings: Settings, profile: Path, extension: Path, connected: asyncio.Event
@@ -276,7 +270,7 @@ async def launched(
             async with asyncio.timeout(_START_SECONDS):
                 problem = await asyncio.to_thread(_load_afresh, process, extension, profile)
                 # Now and then Chrome registers no worker for an extension that it loads on top of itself.
-                while not (problem or await _comes_soon(connected)):
+                while not (problem or await is_set_within(connected, _START_SECONDS / 3)):
                     problem = await asyncio.to_thread(_load_extension, process, extension)
         except TimeoutError:
             problem = f"its extension did not connect within {_START_SECONDS} seconds"

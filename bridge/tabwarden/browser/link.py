@@ -16,6 +16,7 @@ from tabwarden.errors import BrowserFailed, LinkLost, Refused
 from tabwarden.protocol.events import EXTENSION_EVENTS, Connected, Disconnected, Greeting
 from tabwarden.protocol.messages import IDS_OF_A_LINK, Command, Json, LinkEvent, R
 from tabwarden.reply import Reason
+from tabwarden.tasks import is_set_within
 from tabwarden.text import inert, quote, squeeze
 
 ANSWER_SECONDS = 90
@@ -144,9 +145,7 @@ class Link:
         """Waits a moment for an extension that was here before: its worker may be restarting."""
         patience = RECONNECT_SECONDS if self.run else self._expected_until - time.monotonic()
         if not (self._transmit or self.stopped or self._turned_away) and patience > 0:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(patience):
-                    await self.connected.wait()
+            await is_set_within(self.connected, patience)
         if self._transmit:
             return self._transmit
         if self.stopped:

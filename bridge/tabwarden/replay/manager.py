@@ -18,7 +18,7 @@ from tabwarden.replay.substitutions import Substitutions
 from tabwarden.supervision.approvals import Approvals
 from tabwarden.supervision.gate import Gate
 from tabwarden.supervision.interception import Interception
-from tabwarden.tasks import Tasks
+from tabwarden.tasks import Tasks, is_set_within
 from tabwarden.text import inert
 from tabwarden.tools.placeholders import look_up
 
@@ -84,9 +84,7 @@ class ReplayManager:
 
     async def require_browser(self) -> None:
         if self._home.extension.exists() and not self._connection.first.stopped:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_CONNECT_SECONDS):
-                    await self._connection.connected.wait()
+            await is_set_within(self._connection.connected, _CONNECT_SECONDS)
         try:
             await self._connection.first.require()
         except CallError as error:

@@ -4,7 +4,6 @@ import asyncio
 import fnmatch
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from functools import partial
 from typing import Annotated, Self, TypeVar
 
@@ -18,6 +17,7 @@ from tabwarden.errors import Failed, Refused
 from tabwarden.page.element import parse_ref
 from tabwarden.reply import Reply
 from tabwarden.secrets.addresses import mask_addresses
+from tabwarden.tasks import is_set_within
 from tabwarden.text import fold, quote, squeeze
 from tabwarden.tools.editors import read_whole
 
@@ -100,9 +100,7 @@ async def _wait(call: ToolContext, view: View, arguments: WaitArguments, spent: 
         if time.monotonic() >= deadline:
             break
         call.unlock()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(min(_RECHECK_SECONDS, deadline - time.monotonic())):
-                await view.mirror.dirty.wait()
+        await is_set_within(view.mirror.dirty, min(_RECHECK_SECONDS, deadline - time.monotonic()))
         await asyncio.sleep(_PAUSE_SECONDS)
         look = partial(call.view, view.tab_id, view.frame_id, sweep=True, quietly=True)
         view = await _once_it_answers(call, look, deadline)
