@@ -2,9 +2,8 @@
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 from tabwarden.flows.effects import drop_passing, expected_of, note_later, note_requests, note_return
 from tabwarden.flows.evidence import (
@@ -18,101 +17,20 @@ from tabwarden.flows.evidence import (
     rows_of,
     sort_writes,
 )
-from tabwarden.flows.locators import hints_before, selectors_for, shown_by
-from tabwarden.flows.model import DialogAnswer, ExpectedWrite, Flow, FlowStep, Target, ToolCall
-from tabwarden.flows.signs import lookalikes_of
-from tabwarden.flows.targets import describe
+from tabwarden.flows.from_call import draft_step, element_in, is_worth_repeating, source_tab_of
+from tabwarden.flows.locators import shown_by
+from tabwarden.flows.model import DialogAnswer, ExpectedWrite, Flow, FlowStep, ToolCall
 from tabwarden.flows.variables import entered
-from tabwarden.page.element import Element, parse_ref
 from tabwarden.page.inventory import ChangeLog, Inventory
-from tabwarden.policy.cards import CAUSED_BY, COPIED_FROM, READ_VERB, USE_VERB, Intent
+from tabwarden.policy.cards import CAUSED_BY, READ_VERB, USE_VERB, Intent
 from tabwarden.protocol.events import LogEntry
 from tabwarden.reply import Dialog, Diff, Reply
 from tabwarden.session import events
 from tabwarden.session.events import Event, Tab
 from tabwarden.text import MASK
 
-_OF_THE_MOMENT = ("tabId", "frameId", "why", "fresh", "newTab", "fromTab", "toTab")
-_NAMING_THE_TARGET = ("ref", "selector", "fromRef", "toSelector")
 _VALUES_IN_PLAY = 40
 _PAGES_KEPT = 4
-_SURFACES = frozenset({"canvas", "svg", "video", "img", "area", "html", "body"})
-
-
-def _is_worth_repeating(tool: str, arguments: Mapping[str, Any]) -> bool:
-    """A call that only looks, or only arranges the person's screen, leaves nothing for a later step."""
-    action = arguments.get("action")
-    match tool:
-        case "act":
-            return action not in ("dialog", None)
-        case "browse":
-            return "url" in arguments or "history" in arguments
-        case "tabs":
-            return action in ("close", "transfer")
-        case "wait":
-            return not parse_ref(str(arguments.get("selector", "")))
-        case "debug":
-            return "func" in arguments or action in ("clear", "clear_all", "copy")
-        case "page_tools":
-            return action == "call"
-        case "recorder":
-            return "step" in arguments and arguments["step"]["do"].get("key") != MASK
-        case _:
-            return tool == "ask"
-
-
-def _element_in(page: Inventory | None, ref: object) -> Element | None:
-    return page.elements.get(parse_ref(str(ref)) or 0) if page else None
-
-
-def _target(page: Inventory, element: Element, typed: Collection[str], *, by_text: bool = True) -> Target:
-    target = describe(page, element, typed, by_text=by_text)
-    target.selectors, target.lookalikes = selectors_for(page, element), lookalikes_of(page, element)
-    return target
-
-
-def _is_about_the_point(element: Element) -> bool:
-    """On a button any point will do. On a drawing or a slider, the point is what was meant."""
-    return element.tag in _SURFACES or element.role == "slider" or not element.interactive
-
-
-def _draft_step(
-    number: int, tool: str, intent: Intent, pages: Mapping[int, Inventory], typed: Collection[str]
-) -> FlowStep:
-    """One recorded call as a step, while its page is still as the call found it."""
-    given = intent.arguments
-    if tool == "recorder":
-        return FlowStep.model_validate(given["step"] | {"number": number})
-    arguments = {name: value for name, value in given.items() if name not in _OF_THE_MOMENT}
-    page = pages.get(intent.tab_id or 0)
-    step = FlowStep(number=number, do=ToolCall(tool=tool), url=page.url if page else intent.url or "")
-    element = _element_in(page, intent.target and intent.target.ref)
-    drop = _element_in(page, arguments.get("toRef"))
-    is_aimed = arguments.get("action") == "type" or not arguments.keys().isdisjoint(_NAMING_THE_TARGET)
-    if page and element and (is_aimed or ("x" in arguments and not _is_about_the_point(element))):
-        step.target = _target(page, element, typed, by_text=arguments.get("action") != "scroll")
-        arguments = {name: v for name, v in arguments.items() if name not in (*_NAMING_THE_TARGET, "x", "y")}
-    elif page and given.get("frameId") and (frame := page.frames.get(given["frameId"])):
-        step.target = describe(page, page.elements[frame.root], by_text=False)
-    if page and drop:
-        step.drop = _target(page, drop, typed)
-        del arguments["toRef"]
-    if "fromSelector" in arguments:
-        source_page = pages.get(_source_tab_of(intent, pages) or 0)
-        if source_page and (source := _element_in(source_page, arguments["fromSelector"])):
-            step.source = _target(source_page, source, typed, by_text=False)
-            del arguments["fromSelector"]
-    step.do = ToolCall(tool=tool, arguments=arguments)
-    if page:
-        step.hints = hints_before(page, element if step.target else None, drop, arguments)
-    return step
-
-
-def _source_tab_of(intent: Intent, pages: Mapping[int, Inventory]) -> int | None:
-    """For a transfer. With no tab named, it was the agent's own, and the card gave its address."""
-    copied_from = next((fact.text for fact in intent.facts if fact.label == COPIED_FROM), None)
-    showing = (tab_id for tab_id, page in pages.items() if page.url == copied_from)
-    return (intent.arguments.get("fromTab") or next(showing, None)) if copied_from else None
 
 
 @dataclass(eq=False)
@@ -229,7 +147,7 @@ class _FlowBuilder:
                 self._behind_writes[event.step] = cause
         elif intent.call_class == "visit" and intent.verb in (USE_VERB, READ_VERB):
             return
-        elif _is_worth_repeating(event.tool, intent.arguments):
+        elif is_worth_repeating(event.tool, intent.arguments):
             self._draft(event.step, event.tool, intent)
         elif "steps" in intent.arguments:
             self._drafts[event.step] = _Draft(event.tool, intent)
@@ -238,8 +156,8 @@ class _FlowBuilder:
         draft = self._drafts[number] = _Draft(tool, intent, page=self._pages.get(intent.tab_id or 0))
         # A Recorder step that ended before it was classified is recorded masked, and cannot be read back.
         if self._wants(number) and not (tool == "recorder" and intent.call_class == "free"):
-            draft.step = _draft_step(number, tool, intent, self._pages, self._typed)
-            draft.source_tab = _source_tab_of(intent, self._pages)
+            draft.step = draft_step(number, tool, intent, self._pages, self._typed)
+            draft.source_tab = source_tab_of(intent, self._pages)
 
     def _draft_answer(self, number: int, intent: Intent, dialog: Dialog) -> None:
         tab_id = intent.tab_id or 0
@@ -343,7 +261,7 @@ class _FlowBuilder:
         for popup in (reply.tabs or []) if reply.effect else []:
             step.expect.opens.append(self._numbers.setdefault(popup["tabId"], len(self._numbers)))
         if page and step.hints:
-            element = _element_in(page, draft.intent.target and draft.intent.target.ref)
+            element = element_in(page, draft.intent.target and draft.intent.target.ref)
             step.hints.shown = shown_by(page, draft.diff, element)
         self._note_entry(entered(step))
         draft.entered = self._entered
