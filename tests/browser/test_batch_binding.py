@@ -109,3 +109,24 @@ def test_keys_go_on_while_the_row_only_echoes_them(visit, agent, operator, shown
     operator.approve(operator.card()["id"])
     eventually(lambda: agent.call("wait", ticket=ticket, wait=0.1).status == "done" or operator.approvals())
     assert len(operator.approvals()) == cards
+
+
+DRAWN_SELECT = """<form method=post action=/save><select name=team id=team aria-label=Team><option>Sales<option>Support</select>
+<span><span role=combobox aria-expanded=false tabindex=0 id=face>Sales</span><input type=search id=find placeholder=Choose></span>
+<span role=combobox aria-expanded=false aria-label=Rank tabindex=0 id=rank>Junior</span><button id=save>Save</button></form>
+<script>team.onchange = () => { face.textContent = team.value; document.getElementById("find").placeholder = ""; ALSO }</script>"""
+
+
+@pytest.mark.parametrize(("also", "status"), [("", "done"), ("rank.textContent = 'Chief'", "pending")])
+def test_what_only_shows_a_selects_value_is_no_other_field(visit, agent, operator, site, also, status):
+    visit(DRAWN_SELECT.replace("ALSO", also))
+    operator.set_mode("ask")
+    steps = [{"action": "form", "ref": "#team", "value": "Support"}, {"action": "click", "ref": "#save"}]
+    ticket = agent.ask("act", steps=steps)
+    operator.approve(operator.card()["id"])
+    eventually(lambda: agent.call("wait", ticket=ticket, wait=0.2).status == "done" or operator.approvals())
+    if status == "done":
+        assert operator.approvals() == []
+        assert [write.body for write in site.writes] == [b"team=Support"]
+    else:
+        assert "Chief" in operator.card()["summary"] and not site.writes

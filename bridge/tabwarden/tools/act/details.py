@@ -130,7 +130,8 @@ class TargetDetails:
     def _values(self, own_nodes: Collection[int]) -> dict[str, list[tuple[str, int]]]:
         values: dict[str, list[tuple[str, int]]] = {}
         for title, entry in self._telling_fields():
-            if entry.node not in own_nodes and not entry.unset:
+            # With neither a name nor a value it sends nothing, whatever it is called just now.
+            if entry.node not in own_nodes and not entry.unset and (entry.name or entry.value):
                 values.setdefault(entry.name or title, []).append((entry.value, entry.revision))
         return values
 

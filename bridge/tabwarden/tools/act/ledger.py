@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from tabwarden.browser.mirror import Mirror
 from tabwarden.page.context import text_of
 from tabwarden.page.element import Element, Flag
+from tabwarden.page.entries import FORM_TAGS
 from tabwarden.page.formatting import is_reformatting
 from tabwarden.page.hits import hit_for, title_of
 from tabwarden.page.identity import Identity, identity_of, relocate
+from tabwarden.page.widgets import parts_of
 from tabwarden.policy.cards import NOT_AS_SHOWN, Fact
 from tabwarden.text import MASK, quote
 from tabwarden.tools.act.action import Action
@@ -115,13 +117,26 @@ class FieldLedger:
         changed = map(self._page.elements.get, self._log.before)
         return bool(text) and any(element and str(text) in element.own_text for element in changed)
 
+    def _faces(self) -> set[int]:
+        """What a page draws after a select that was set, to show its value. It holds none of its own."""
+        page, found = self._page, set[int]()
+        for select in filter(None, map(page.elements.get, self._entries)):
+            if select.tag == "select" and (parent := page.parent(select)):
+                after = parent.child_ids[parent.child_ids.index(select.id) + 1 :]
+                parts = (part for box in after[:1] for part in parts_of(page, page.elements[box]))
+                found.update(
+                    part.id for part in parts if part.role == "combobox" and part.tag not in FORM_TAGS
+                )
+        return found
+
     def _side_effects(self) -> Iterator[Element]:
         """Fields that no step was aimed at, and that changed while others were filled in."""
+        faces = self._faces()
         for element_id, old in self._log.before.items():
             field = self._page.elements.get(element_id)
             if not (old and field and field.flags & Flag.FIELD and old.visible and field.visible):
                 continue
-            is_derived = field.flags & _DERIVED or field.attrs.get("maxlength") == "1"
+            is_derived = field.flags & _DERIVED or field.attrs.get("maxlength") == "1" or element_id in faces
             is_displaced = field.role == "radio" and not field.flags & Flag.CHECKED
             is_revealed = old.flags & field.flags & Flag.AUTOFILLED and not old.value
             is_other = element_id not in self._entries and not (is_derived or is_displaced or is_revealed)
