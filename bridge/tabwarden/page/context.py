@@ -1,8 +1,9 @@
 """What surrounds an element: its text, its row and its region."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import dropwhile, islice, pairwise, takewhile
 
+from tabwarden.change_words import CHANGING, split_words
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.records import (
@@ -29,6 +30,8 @@ _REGIONS = LANDMARKS | DIALOGS | {"table", "grid", "treegrid", "tree", "menu", "
 _NAMED_REGIONS = frozenset({"list", "listbox", "group", "radiogroup", "tabpanel", "toolbar", "article"})
 ROWS = frozenset({"row", "listitem", "article"})
 _ROW_REACH = 8
+_ROW_PARTS = 100
+_LOOKING = frozenset({"show", "view", "open", "details", "preview"})
 _NOT_ROW_TEXT = frozenset({"button", "tooltip", "timer", "menu", "listbox"})
 _BLOCKS = frozenset({"div", "p", "li", "tr", "td", "th", "dt", "dd", "h1", "h2", "h3", "h4", "option"})
 """What is hidden has no layout to say where its lines end."""
@@ -106,6 +109,27 @@ def text_cells(page: Inventory, row: Element, without: Collection[int] = ()) -> 
 
     cells = _gather(text_runs(page.elements.__getitem__, row, skip)).split("\n")
     return " · ".join(filter(None, map(squeeze, cells)))[:MAX_CONTEXT]
+
+
+def _link_texts(page: Inventory, row: Element) -> set[str]:
+    return {text_of(page, part) for part in islice(page.walk(row), _ROW_PARTS) if part.role == "link"}
+
+
+def naming_cells(page: Inventory, cells: Iterable[str], rows: Iterable[Element]) -> tuple[str, ...]:
+    """Of a row's cells, those that may name its record. Links such as "Show" are for any record."""
+    commands: set[str] = set()
+    for row in rows:
+        links = _link_texts(page, row)
+        others = (_link_texts(page, other) for other in neighbours_of(page, row) if links and other.visible)
+        theirs = [texts for texts in others if not texts.isdisjoint(links)]
+        for text in links:
+            words = split_words(text)
+            is_verb = len(words) == 1 and (words[0] in _LOOKING or words[0] in CHANGING)
+            is_everywhere = len(theirs) > 1 and all(text in texts for texts in theirs)
+            commands.update(words if is_verb or is_everywhere else ())
+    cells = tuple(cells)
+    naming = (cell for cell in cells if not (words := split_words(cell)) or not commands.issuperset(words))
+    return tuple(naming) or cells
 
 
 def _label_of_line(page: Inventory, box: Element) -> str:

@@ -2,15 +2,17 @@
 
 import re
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Self
 
-from tabwarden.page.context import row_text
+from tabwarden.page.context import naming_cells, row_text
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import name_of
 from tabwarden.page.inventory import Inventory, Patch
 from tabwarden.page.nameless import guess_label
+from tabwarden.page.roles import DIALOGS
 from tabwarden.page.target_context import context_of
 
 FORM_TAGS = frozenset({"input", "select", "textarea", "option"})
@@ -53,6 +55,10 @@ class Input:
     """The same for its whole row, each under the place where it stands."""
     choices: dict[str, str] = field(default_factory=dict)
     """The options that it has pressed in a menu: their words, by the values that the page knows them by."""
+    naming: tuple[str, ...] = ()
+    """The cells of its row that are more than links for any record."""
+    dialog: int = 0
+    """The page's own dialog that the target is in."""
 
     @classmethod
     def of(
@@ -70,8 +76,30 @@ class Input:
         cells = tuple(text.split(" · ")) if rows else ()
         name = name_of(page, element) or (guess_label(page, element) if sets_field else "")
         return cls(
-            action, element.id, element.role, name, value, sets_field, cells, _own_marks(element), marks
+            action,
+            element.id,
+            element.role,
+            name,
+            value,
+            sets_field,
+            cells,
+            _own_marks(element),
+            marks,
+            naming=naming_cells(page, cells, rows),
+            dialog=next((up.id for up in page.ancestors(element) if up.role in DIALOGS), 0),
         )
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What its record may be called."""
+        return self.naming or self.row
+
+
+def opener_of(inputs: Sequence[Input]) -> Input | None:
+    """If the last of them is in a dialog: the press in a row that came just before that dialog's."""
+    dialog = inputs[-1].dialog if inputs else 0
+    before = next((given for given in reversed(inputs) if given.dialog != dialog), None) if dialog else None
+    return before if before and before.row and not (before.sets_field or before.dialog) else None
 
 
 def _state_of(control: Element) -> tuple[str | None, int]:

@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Literal
 
-from tabwarden.page.context import row_of, row_text, text_cells, text_of
+from tabwarden.page.context import naming_cells, row_of, row_text, text_cells, text_of
 from tabwarden.page.element import Element, Flag
-from tabwarden.page.entries import Entries, Input
+from tabwarden.page.entries import Entries, Input, opener_of
 from tabwarden.page.hits import name_of
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.records import is_dialog
@@ -68,6 +68,17 @@ class Surroundings:
     """What has been put in fields since the page loaded."""
     has_subject: bool = True
     """False if its first heading is only that of one section among several."""
+    opener: Input | None = None
+    """The press that opened the latest input's dialog, if the write is known to be for its row."""
+
+    def for_record(self, ids: Collection[str]) -> "Surroundings":
+        """One dialog may serve all the rows of a list. Only the write's ids show which it is for."""
+        opener = opener_of(self.inputs)
+        return (
+            replace(self, opener=opener)
+            if opener and not set(ids).isdisjoint(opener.marks.values())
+            else self
+        )
 
     def as_posted(self) -> "Surroundings":
         """A form that comes back with an error holds what was sent, and not what is stored."""
@@ -80,7 +91,7 @@ class Surroundings:
 
     @property
     def row_input(self) -> Input | None:
-        return next((given for given in reversed(self.inputs) if given.row), None)
+        return self.opener or next((given for given in reversed(self.inputs) if given.row), None)
 
 
 def surroundings_of(page: Inventory, entries: Entries, coming: Sequence[Input] = ()) -> Surroundings:
@@ -89,12 +100,13 @@ def surroundings_of(page: Inventory, entries: Entries, coming: Sequence[Input] =
     latest = next(filter(None, (page.elements.get(given.element_id) for given in reversed(inputs))), None)
     form = latest and _form_of(page, latest)
     headings = _headings(page, latest)
+    # Beside fields, a question is their label. What was set before a dialog opened is not beside it.
+    is_filled = any(given.sets_field and inputs[-1].dialog in (0, given.dialog) for given in inputs)
     return Surroundings(
         page.url,
         _fields(page, entries, form or (latest and row_of(page, latest))),
         tuple(filter(None, (text_of(page, heading) for heading in headings))),
-        entries.question
-        or (_question(page, latest) if latest and not any(given.sets_field for given in inputs) else ""),
+        entries.question or (_question(page, latest) if latest and not is_filled else ""),
         form.attrs.get("action", "") if form else "",
         inputs,
         is_after_input=bool(entries.inputs),
@@ -169,7 +181,9 @@ def _value_of(page: Inventory, choice: Element) -> str:
 def _words_for(page: Inventory, box: Element) -> str:
     """A box that picks its row goes by that row."""
     row = row_of(page, box)
-    return (row_text(page, row).partition(" · ")[0] if row else "") or name_of(page, box)
+    return (naming_cells(page, row_text(page, row).split(" · "), [row])[0] if row else "") or name_of(
+        page, box
+    )
 
 
 def _sent_by(page: Inventory, controls: list[Element], loaded: Entries | None) -> tuple[str, ...]:

@@ -79,8 +79,9 @@ def _names_on(page: Surroundings, sent: Document, *, has_values: bool) -> list[s
     ):
         headings = tuple(text for text in headings if words_in(text) == words_in(sent.segments[-1]))
     # Nor does a group of options that was filled in on the way name the form's record.
-    is_option = page.row_input and page.row_input.role == "radio" and page.row_input is not page.inputs[-1]
-    row = () if is_chatter or is_option else filter(has_letters, page.row)
+    given = page.row_input
+    is_option = given and given.role == "radio" and given is not page.inputs[-1]
+    row = () if is_chatter or is_option or not given else filter(has_letters, given.names)
     return [*filter(None, [_to_be_removed(page.question)]), *row, *(_to_be_removed(h) or h for h in headings)]
 
 

@@ -94,6 +94,7 @@ class Reduction:
 
 def reduce(sent: Document, page: Surroundings, known: Sequence[Document], now: float) -> Reduction:
     """`known` is what the page has fetched and sent, the newest first."""
+    page = page.for_record(_ids_in(sent))
     try:
         reduction = _of_tree(sent, page, known, now) if sent.tree is not None else None
     except RecursionError:
@@ -102,6 +103,13 @@ def reduce(sent: Document, page: Surroundings, known: Sequence[Document], now: f
     for record in reduction.records:
         record.name = name_of(record, reduction.records, reduction.sent, page, known)
     return reduction
+
+
+def _ids_in(sent: Document) -> set[str]:
+    """Those by which it may name its record."""
+    in_query = (found.value for found in query_fields(query_of(sent.address)) if ID_NAME.search(found.name))
+    own = own_id(sent.tree) if type(sent.tree) is dict else ""
+    return {sent.address_id, own, *in_query} - {""}
 
 
 def _lacks_typed(sent: Document, page: Surroundings) -> bool:
@@ -313,7 +321,7 @@ class _Controls:
                 return
             if not given.sets_field and given.name and not set(after.split(",")).isdisjoint(given.own_marks):
                 is_its_row = given.row and given.role == "button"
-                value.shown_after = value.shown_after or (given.row[0] if is_its_row else given.name)
+                value.shown_after = value.shown_after or (given.names[0] if is_its_row else given.name)
                 value.is_entered = value.is_pressed = True
                 return
 
@@ -340,7 +348,12 @@ def _worded(text: str | None, control: PageField) -> str | None:
     if not text:
         return text
     parts = [text] if text in control.words else text.split(", ")
-    return ", ".join(control.words.get(part, part) for part in parts)
+    times = Counter(control.words.values())
+    worded = ((part, control.words.get(part, part)) for part in parts)
+    # Where two choices read alike, only the value says which is meant.
+    return ", ".join(
+        f"{words} ({part})" if part in control.words and times[words] > 1 else words for part, words in worded
+    )
 
 
 class Noise:

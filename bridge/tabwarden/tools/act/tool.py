@@ -6,10 +6,13 @@ from functools import partial
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.errors import Refused
+from tabwarden.page.entries import opener_of
 from tabwarden.page.inventory import TOP_FRAME
+from tabwarden.page.roles import DIALOGS
+from tabwarden.page.target_context import CELL_BREAK
 from tabwarden.policy.cards import Decision, Fact, Intent
 from tabwarden.policy.modes import agent_may_answer
-from tabwarden.text import MASK
+from tabwarden.text import MASK, quote
 from tabwarden.tools.act.action import Action
 from tabwarden.tools.act.arguments import ActArguments
 from tabwarden.tools.act.batch import Batch
@@ -23,11 +26,24 @@ async def _prepare_one(call: ToolContext, arguments: ActArguments) -> PreparedCa
     return _prepared(call, arguments, await prepare_action(call, view, arguments))
 
 
+def _opener_facts(action: Action) -> list[Fact]:
+    """A dialog that serves a whole list may not say which row it is about."""
+    earlier = action.view.mirror.entries.inputs
+    is_in_dialog = any(up.role in DIALOGS for up in action.view.page.ancestors(action.target.element))
+    if not (is_in_dialog and (opener := opener_of([*earlier, action.as_input()]))):
+        return []
+    row = quote(CELL_BREAK.join(opener.names), 200)
+    return [
+        Fact(label="follows", text=f"{opener.action} {opener.role} {quote(opener.name.strip())} in row {row}")
+    ]
+
+
 def _prepared(call: ToolContext, arguments: ActArguments, action: Action) -> PreparedCall:
     view = action.view
     intent, hit = action.intent(action.call_class), action.target.hit
     intent.subject, intent.why = action.subject, arguments.why
     intent.facts += context_facts(hit)
+    intent.facts += _opener_facts(action)
     if hit.frame_id != TOP_FRAME:
         intent.facts.append(Fact(label="in a frame from", text=hit.frame or ""))
     intent.facts += action.facts()
