@@ -189,7 +189,7 @@ declare namespace Protocol {
   interface Matching { search: Search }
   interface Mechanism { kind?: "native" | "polyfill" | "none"; location?: "document" | "navigator" | null; lists?: boolean; calls?: boolean; events?: boolean; input?: "object" | "string" | null; cancellation?: boolean | null; secure?: boolean; problem?: string | null }
   interface MoveTab { tabId: number; windowId: number }
-  interface Navigate { tabId: number; url: string | null; shownIn: DocumentAddress | null; history: "back" | "forward" | "reload" | null }
+  interface Navigate { tabId: number; url: string | null; shownIn: DocumentAddress | null; history: "back" | "forward" | "reload" | null; commits: boolean }
   interface NetworkConditions { offline: boolean; latency: number; downloadThroughput: number; uploadThroughput: number }
   interface NextFrame {}
   interface NodeAtPoint { node: number; point: Point }
@@ -278,6 +278,6 @@ declare namespace Protocol {
   interface WriteBlocked { tabId: number; method: string; url: string }
   interface WriteEnded { id: string; tabId: number; lostDebugger?: boolean }
   interface WriteHeld { tabId: number; method: string; url: string; resource: string; contentType?: string; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; startedAt?: number; fromPostedPage?: boolean; chain?: string; id: string; followsRedirect?: boolean; suspect?: boolean; masked?: Array<MaskedValue>; escaped?: boolean; parting?: boolean; outlivedPage?: boolean; stranded?: boolean; habitual?: boolean; redirected?: boolean }
-  interface WritePassed { tabId: number; method: string; url: string; resource: string; contentType?: string; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; startedAt?: number; fromPostedPage?: boolean; chain?: string }
+  interface WritePassed { tabId: number; method: string; url: string; resource: string; contentType?: string; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; startedAt?: number; fromPostedPage?: boolean; chain?: string; suspect?: boolean }
   interface WriteUnheld { tabId: number; method: string; url: string; resource: string; contentType?: string; override?: string; authorized?: boolean; body?: string; messages?: Array<SentMessage>; complete?: boolean; startedAt?: number; fromPostedPage?: boolean; chain?: string; gap: "debugger" | "worker" | "popup" | "closing"; sent: boolean }
 }

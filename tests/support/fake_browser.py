@@ -279,8 +279,8 @@ class FakeBrowser(FakeLink):
             request.error, request.done = "net::ERR_BLOCKED_BY_CLIENT", True
             self.notify(events.WriteBlocked(tab_id=tab.id, method=method, url=url))
         elif not (is_blocking or self.is_holding(tab)):
-            if request.is_write:
-                self.notify(events.WritePassed(**details))
+            if not redirects or request.is_write:
+                self.notify(events.WritePassed(**details, suspect=is_suspect))
             send()
         elif self._socket:
             held = events.WriteHeld(

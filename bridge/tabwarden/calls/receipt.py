@@ -17,6 +17,7 @@ from tabwarden.protocol.events import LogEntry, WritePassed
 from tabwarden.secrets.vault import Vault
 from tabwarden.session.events import ChangeAnswered, ChangeSent
 from tabwarden.session.recorder import Recorder
+from tabwarden.supervision.changing_gets import ChangingGets
 from tabwarden.supervision.interception import Cause, Causes
 from tabwarden.supervision.page_data import Outgoing, PageData
 from tabwarden.tasks import Tasks
@@ -38,6 +39,7 @@ class Released:
 class Receipt:
     _browser: Browser
     _causes: Causes
+    _gets: ChangingGets
     _data: PageData
     _recorder: Recorder
     _vault: Vault
@@ -50,18 +52,25 @@ class Receipt:
         self._browser.connection.on(WritePassed, self._on_passed)
 
     def _on_passed(self, event: WritePassed) -> None:
-        self.note_unasked(Write.model_construct(id="", **dict(event)), self._causes.of(event.tab_id))
+        write, tab = Write.model_construct(id="", **dict(event)), self._browser.tabs.get(event.tab_id)
+        load = self._causes.take_load(write)
+        if load or self._gets.judge(write, tab.url if tab else "", ()) is not None:
+            self._gets.note_sent(write)
+            self.note_unasked(write, load or self._causes.of(write.tab_id), is_load=bool(load))
 
     def outgoing(self, write: Write) -> Outgoing:
         return self._data.outgoing(write)
 
-    def note_unasked(self, write: Write, cause: Cause | None) -> None:
-        """For a write with no step. One that no action led to is the page's own, or the person's."""
+    def note_unasked(self, write: Write, cause: Cause | None, *, is_load: bool = False) -> None:
+        """For a write with no step. One that no action led to is the page's own, or the person's.
+
+        `is_load`: the agent went straight to it, so the page that the tab shows says nothing of its record.
+        """
         tab = self._browser.tabs.get(write.tab_id)
         if write.only_reads or write.is_foreign_beacon([tab.url if tab else ""]):
             return
         is_change = cause and not (write.is_upkeep or write.is_bare_beacon)
-        outgoing = self._data.outgoing(write, with_page=bool(is_change))
+        outgoing = self._data.outgoing(write, with_page=bool(is_change) and not is_load)
         outgoing.await_answer()
         if cause and is_change:
             self._tasks.spawn(self._reduce_and_note(outgoing, cause))

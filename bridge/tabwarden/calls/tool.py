@@ -435,6 +435,9 @@ class ToolContext:
         cause = Cause(
             step.id, step.agent, f"browse {command.url or command.history}", mirror.page.url, tab_id
         )
+        if step.intent and step.intent.call_class == "commit":
+            command.commits = True
+            self._causes.note_load(replace(cause, allowed_by=str(step.allowed_by)))
         with self._gets.browsing(tab_id, cause):
             async with self.observe(View(mirror, self.permissions)) as observation:
                 settled = await observation.absorb(mirror.send(command))

@@ -123,6 +123,7 @@ class HeldWrites:
 
     def _decide(self, write: Write, grounds: list[Fact]) -> None:
         tab, cause = self._browser.tabs.get(write.tab_id), self._cause_of(write)
+        load = self._causes.take_load(write)
         page, agent = tab.url if tab else "", cause.agent if cause else self._access.holder_of(write.tab_id)
         comparison, running = self._checks.compare(write), self._gate.plans.for_write(agent, write.tab_id)
         request = self._request_of(write, agent, comparison)
@@ -135,7 +136,7 @@ class HeldWrites:
             self._on_blocked(WriteBlocked(tab_id=write.tab_id, method=write.method, url=write.url))
         if passes and (comparison.met or not write.is_foreign_beacon([page])):
             self._gets.note_sent(write)
-            self._receipt.note_unasked(write, cause)
+            self._receipt.note_unasked(write, load or cause, is_load=bool(load))
         waiting = sum(not held.step.ticket.outcome for held in self._held.values())
         if passes or is_blocked or waiting >= MAX_HELD:
             self._tasks.spawn(release(self._browser.connection, write, send=passes))

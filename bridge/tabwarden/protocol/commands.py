@@ -144,6 +144,8 @@ class Navigate(TabCommand[Settled]):
     shown_in: DocumentAddress | None = None
     """For a masked address: the document that has the real one, as its own or in a link."""
     history: Literal["back", "forward", "reload"] | None = None
+    commits: bool = False
+    """Its own request is a change, and is reported even if it is not held."""
 
 
 class PageLoad(Model):

@@ -327,9 +327,10 @@ class WriteUnheld(ExtensionEvent, PageWrite):
 
 
 class WritePassed(ExtensionEvent, PageWrite):
-    """It follows an agent's input in a tab whose writes are not held."""
+    """It follows an agent's input in a tab whose writes are not held. A GET may yet turn out only to read."""
 
     event = "passed"
+    suspect: bool = False
 
 
 # The link itself

@@ -100,7 +100,7 @@ def wire(home: Home, settings: Settings, recorder: Recorder, port: int) -> Parts
     tickets = Tickets(settings.ticket_seconds)
     new_step = partial(Step, recorder, vault, approvals, dialogs, browser, settings.ticket_seconds)
     steps = Steps(new_step, tickets, tasks)
-    receipt = Receipt(browser, causes, PageData(browser), recorder, vault, tasks)
+    receipt = Receipt(browser, causes, gets, PageData(browser), recorder, vault, tasks)
     corrections = Corrections(lambda *call: pipeline.submit(*call))
     writes = HeldWrites(
         browser, gate, approvals, access, causes, checks, gets, receipt, corrections, steps, tasks

@@ -17,7 +17,7 @@ from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.cards import SENDS, Fact
 from tabwarden.policy.triggers import TriggerTrail
 from tabwarden.protocol.commands import SetInterception
-from tabwarden.protocol.events import Connected, Gap, PageLeft, PageTouched, PopupOpened, TabClosed
+from tabwarden.protocol.events import Connected, Gap, PageLeft, PageTouched, PageWrite, PopupOpened, TabClosed
 from tabwarden.session.events import OPERATOR
 from tabwarden.supervision.agents import Agent
 from tabwarden.supervision.gate import Gate
@@ -139,6 +139,7 @@ class Causes:
         self._by_tab: dict[int, Cause] = {}
         self._trails: dict[int, TriggerTrail] = {}
         self._leaving: dict[int, Cause] = {}
+        self._loading: dict[int, Cause] = {}
         self._blocked: defaultdict[int, dict[Control, Blocked]] = defaultdict(dict)
         connection.on(PopupOpened, self._inherit)
         connection.on(PageTouched, lambda touched: self.forget(touched.tab_id))
@@ -149,6 +150,7 @@ class Causes:
 
     def note(self, tab_id: int, cause: Cause) -> None:
         self._by_tab[tab_id] = cause
+        self._loading.pop(tab_id, None)
         # The debugger may well stay the next time. A shared worker does not go away.
         if cause.excuse == "all":
             self._blocked[tab_id].pop(cause.control, None)
@@ -156,6 +158,14 @@ class Causes:
     def forget(self, tab_id: int) -> None:
         self._by_tab.pop(tab_id, None)
         self._trails.pop(tab_id, None)
+        self._loading.pop(tab_id, None)
+
+    def note_load(self, cause: Cause) -> None:
+        """For a visit that is itself a change. Only its own request is its doing."""
+        self._loading[cause.tab_id] = cause
+
+    def take_load(self, write: PageWrite) -> Cause | None:
+        return self._loading.pop(write.tab_id, None) if write.resource == "Document" else None
 
     def note_trigger(self, tab_id: int, action: AccessRequest) -> None:
         """For each action, of a batch too. An autosave is still the typing's after a scroll or a hover."""
@@ -199,6 +209,7 @@ class Causes:
         if cause := self.of(closed.tab_id):
             self.leave(closed.tab_id, cause)
         self._blocked.pop(closed.tab_id, None)
+        self._loading.pop(closed.tab_id, None)
 
     def _inherit(self, popup: PopupOpened) -> None:
         if cause := self.of(popup.opener_id):

@@ -105,17 +105,22 @@ export async function requestPaused(tab, params, sessionId) {
   await interception.ready;
   // No other scheme reaches a server.
   const reads = READING_METHOD.test(request.method);
-  const isHeld =
-    /^https?:/.test(request.url) && (reads ? mayChange(tab, params, guardsGets(tab.id)) : isHolding(tab.id));
+  const isWeb = /^https?:/.test(request.url);
+  const [isGuarded, isDriven] = [guardsGets(tab.id), driven.has(tab.id)];
+  const isTelling = isWeb && reads && mayChange(tab, params, isGuarded || isDriven);
+  const isHeld = reads ? isTelling && isGuarded : isWeb && isHolding(tab.id);
+  const isCommit = tab.loadCommits && params.resourceType === "Document";
+  if (isCommit) tab.loadCommits = false;
   if (reads && !isHeld && params.resourceType === "Document") await letWritesLeave(tab);
   if (!isHeld) {
-    const isWrite = !reads && /^https?:/.test(request.url);
+    const isWrite = !reads && isWeb;
     const passing =
       isWrite && mayBeSealed(tab.id, startOf(tab, params.networkId))
         ? passUnsealed(tab, params, sessionId)
         : tab.send("Fetch.continueRequest", { requestId }, sessionId);
-    const isAgents = isWrite && (driven.has(tab.id) || tab.isTaught);
-    if (isAgents && !params.redirectedRequestId) notify("passed", detailsOf(tab, params));
+    const isAgents = isCommit || isTelling || (isWrite && (isDriven || tab.isTaught));
+    if (isAgents && !params.redirectedRequestId)
+      notify("passed", { ...detailsOf(tab, params), suspect: reads && detailsOfGet(tab, params).suspect });
     return passing;
   }
   if (!isLinked()) return tab.send("Fetch.failRequest", { requestId, errorReason: "Aborted" }, sessionId);

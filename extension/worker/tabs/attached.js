@@ -89,6 +89,8 @@ export class AttachedTab extends EventTarget {
   popupsTold = Promise.resolve();
   /** Where it is about to go, for a page that asks first. @type {Departure & {at: number}} */
   departure = { at: 0 };
+  /** Whether its next request for a page is a change that an agent has asked for. */
+  loadCommits = false;
   /** For each frame's document, the iframe element that shows it. @type {Map<string, number>} */
   hosts = new Map();
   /** Chrome's list of its frames, while that is known to hold. @type {Promise<Frame[] | null> | null} */

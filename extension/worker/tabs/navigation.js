@@ -37,7 +37,7 @@ async function travel(tab, direction) {
 }
 
 /** @param {AttachedTab} tab @param {Protocol.Navigate} request */
-export async function navigate(tab, { url, history }) {
+export async function navigate(tab, { url, history, commits }) {
   [tab.gone, tab.isDiscarded] = ["", false];
   await tab.regain();
   await warnOfLeaving(tab);
@@ -46,6 +46,7 @@ export async function navigate(tab, { url, history }) {
   const watch = new Watch();
   watch.loads.set(0, { stage: "requested", since: Date.now() });
   tab.watch = watch;
+  tab.loadCommits = !!commits;
   tab.departure = { destination: url ?? tab.loadedBy?.url, at: Date.now() };
   /** @param {unknown} error */
   function fail(error) {
