@@ -112,7 +112,10 @@ def text_cells(page: Inventory, row: Element, without: Collection[int] = ()) -> 
 
 
 def _link_texts(page: Inventory, row: Element) -> set[str]:
-    return {text_of(page, part) for part in islice(page.walk(row), _ROW_PARTS) if part.role == "link"}
+    def read() -> set[str]:
+        return {text_of(page, part) for part in islice(page.walk(row), _ROW_PARTS) if part.role == "link"}
+
+    return page.derived(("link texts", row.id), read)
 
 
 def naming_cells(page: Inventory, cells: Iterable[str], rows: Iterable[Element]) -> tuple[str, ...]:

@@ -181,9 +181,8 @@ def _value_of(page: Inventory, choice: Element) -> str:
 def _words_for(page: Inventory, box: Element) -> str:
     """A box that picks its row goes by that row."""
     row = row_of(page, box)
-    return (naming_cells(page, row_text(page, row).split(" · "), [row])[0] if row else "") or name_of(
-        page, box
-    )
+    words = naming_cells(page, row_text(page, row).split(" · "), [row])[0] if row else ""
+    return words or name_of(page, box)
 
 
 def _sent_by(page: Inventory, controls: list[Element], loaded: Entries | None) -> tuple[str, ...]:
