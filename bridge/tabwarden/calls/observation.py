@@ -13,7 +13,7 @@ from tabwarden.calls.step import Step
 from tabwarden.calls.tickets import Ticket
 from tabwarden.calls.view import View
 from tabwarden.calls.writes import HeldWrites
-from tabwarden.errors import LinkLost, Refused
+from tabwarden.errors import CallError, LinkLost, Refused
 from tabwarden.page.diff import Comparison
 from tabwarden.page.hits import title_of
 from tabwarden.page.late import without
@@ -160,6 +160,7 @@ class Observation:
             await self._gather(patient=verify and read_back is None)
         except Refused as refusal:
             evidence.blind = f"The result could not be seen. {refusal}"
+        await self._ask_whose_doing()
         self._add_browser_evidence()
         self._tell_late_effects()
         effect, remark = judge(evidence) if verify else ("unverifiable", "You asked for no verification.")
@@ -187,6 +188,16 @@ class Observation:
             budget=self._budget,
         )
         return await report.outcome(action, effect, remark)
+
+    async def _ask_whose_doing(self) -> None:
+        """A dialog or another page may come after the browser's last account, as the page is read."""
+        settled, is_left = self.settled, self.log.replaced and not self.settled.committed
+        is_news = is_left or (self._tab_id in self._dialogs and not settled.unasked_dialog)
+        if is_news and not (self._lease.revoked or self._overtaken):
+            with suppress(CallError):
+                later = await self.view.mirror.send(Settle())
+                settled.unasked_dialog |= later.unasked_dialog
+                settled.unasked_navigation |= later.unasked_navigation
 
     def _tell_late_effects(self) -> None:
         """Those of earlier actions that came during this one, which may have its own."""
