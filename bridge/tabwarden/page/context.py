@@ -216,6 +216,10 @@ def _find_row(page: Inventory, element: Element) -> Element | None:
     return next((box for box in boxes if is_row_for(page, box, standing(page, box), element)), None)
 
 
+def dialog_around(page: Inventory, element: Element) -> Element | None:
+    return next((up for up in page.ancestors(element) if up.role in DIALOGS), None)
+
+
 def is_region(element: Element) -> bool:
     return element.role in _REGIONS or (element.role in _NAMED_REGIONS and bool(element.name))
 

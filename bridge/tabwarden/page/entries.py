@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Self
 
-from tabwarden.page.context import naming_cells, row_text
+from tabwarden.page.context import dialog_around, naming_cells, row_text
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.hits import name_of
 from tabwarden.page.inventory import Inventory, Patch
 from tabwarden.page.nameless import guess_label
-from tabwarden.page.roles import DIALOGS
 from tabwarden.page.target_context import context_of
 
 FORM_TAGS = frozenset({"input", "select", "textarea", "option"})
@@ -75,6 +74,7 @@ class Input:
         text = context_of(page, element).row if rows[1:] else "".join(row_text(page, row) for row in rows)
         cells = tuple(text.split(" · ")) if rows else ()
         name = name_of(page, element) or (guess_label(page, element) if sets_field else "")
+        dialog = dialog_around(page, element)
         return cls(
             action,
             element.id,
@@ -86,7 +86,7 @@ class Input:
             _own_marks(element),
             marks,
             naming=naming_cells(page, cells, rows),
-            dialog=next((up.id for up in page.ancestors(element) if up.role in DIALOGS), 0),
+            dialog=dialog.id if dialog else 0,
         )
 
     @property

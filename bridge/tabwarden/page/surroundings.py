@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Literal
 
-from tabwarden.page.context import naming_cells, row_of, row_text, text_cells, text_of
+from tabwarden.page.context import dialog_around, naming_cells, row_of, row_text, text_cells, text_of
 from tabwarden.page.element import Element, Flag
 from tabwarden.page.entries import Entries, Input, opener_of
 from tabwarden.page.hits import name_of
@@ -212,7 +212,7 @@ def _leads_home(page: Inventory, heading: Element) -> bool:
 
 def _headings(page: Inventory, latest: Element | None) -> list[Element]:
     """A dialog's come before the page's, and a site's own name is left out."""
-    dialog = latest and next((up for up in page.ancestors(latest) if up.role in DIALOGS), None)
+    dialog = latest and dialog_around(page, latest)
     found = [
         heading
         for heading in page.elements.values()
@@ -232,7 +232,7 @@ def _level_of(heading: Element) -> str:
 
 def _is_section(page: Inventory, headings: list[Element]) -> bool:
     levels = [_level_of(heading) for heading in headings[:3]]
-    is_in_dialog = headings and any(up.role in DIALOGS for up in page.ancestors(headings[0]))
+    is_in_dialog = headings and dialog_around(page, headings[0])
     return len(levels) == 3 and len(set(levels)) == 1 and levels[0] != "1" and not is_in_dialog
 
 

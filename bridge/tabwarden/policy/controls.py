@@ -13,12 +13,11 @@ from tabwarden.change_words import (
     split_words,
     verbs_in,
 )
-from tabwarden.page.context import text_of
+from tabwarden.page.context import dialog_around, text_of
 from tabwarden.page.element import Element
 from tabwarden.page.hits import name_of, readable
 from tabwarden.page.inventory import Inventory
 from tabwarden.page.nameless import markup_label
-from tabwarden.page.roles import DIALOGS
 from tabwarden.policy.access_requests import AccessRequest
 from tabwarden.policy.addresses import WRITING_METHODS, Address
 from tabwarden.text import quote
@@ -119,7 +118,7 @@ class Control:
 def control_of(page: Inventory, element: Element, row: str = "") -> Control:
     name = name_of(page, element)
     hint = "" if any(map(str.isalnum, name)) else markup_label(page, element)
-    dialog = next((up for up in page.ancestors(element) if up.role in DIALOGS), None)
+    dialog = dialog_around(page, element)
     question = f"{dialog.name} {text_of(page, dialog)}" if dialog else ""
     return Control(f"{name} {hint}".strip(), element.attrs, question, is_hint=bool(hint), row=row)
 

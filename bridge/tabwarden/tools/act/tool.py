@@ -6,9 +6,9 @@ from functools import partial
 from tabwarden.calls.outcome import Outcome
 from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.errors import Refused
+from tabwarden.page.context import dialog_around
 from tabwarden.page.entries import opener_of
 from tabwarden.page.inventory import TOP_FRAME
-from tabwarden.page.roles import DIALOGS
 from tabwarden.page.target_context import CELL_BREAK
 from tabwarden.policy.cards import Decision, Fact, Intent
 from tabwarden.policy.modes import agent_may_answer
@@ -29,7 +29,7 @@ async def _prepare_one(call: ToolContext, arguments: ActArguments) -> PreparedCa
 def _opener_facts(action: Action) -> list[Fact]:
     """A dialog that serves a whole list may not say which row it is about."""
     earlier = action.view.mirror.entries.inputs
-    is_in_dialog = any(up.role in DIALOGS for up in action.view.page.ancestors(action.target.element))
+    is_in_dialog = dialog_around(action.view.page, action.target.element)
     if not (is_in_dialog and (opener := opener_of([*earlier, action.as_input()]))):
         return []
     row = quote(CELL_BREAK.join(opener.names), 200)
