@@ -8,6 +8,7 @@ from tabwarden.calls.tool import PreparedCall, Tool, ToolContext
 from tabwarden.errors import Refused
 from tabwarden.page.context import dialog_around
 from tabwarden.page.entries import opener_of
+from tabwarden.page.hits import readable
 from tabwarden.page.inventory import TOP_FRAME
 from tabwarden.page.target_context import CELL_BREAK
 from tabwarden.policy.cards import Decision, Fact, Intent
@@ -34,7 +35,9 @@ def _opener_facts(action: Action) -> list[Fact]:
         return []
     row = quote(CELL_BREAK.join(opener.names), 200)
     return [
-        Fact(label="follows", text=f"{opener.action} {opener.role} {quote(opener.name.strip())} in row {row}")
+        Fact(
+            label="follows", text=f"{opener.action} {opener.role} {quote(readable(opener.name))} in row {row}"
+        )
     ]
 
 
